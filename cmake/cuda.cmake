@@ -1,0 +1,56 @@
+# Sets LOCKSTEP_HAVE_CUDA, and the architectures unless CMAKE_CUDA_ARCHITECTURES or CUDAARCHS does.
+
+set(LOCKSTEP_HAVE_CUDA OFF)
+if(NOT LOCKSTEP_CUDA)
+  return()
+endif()
+
+find_package(CUDAToolkit 12 QUIET)
+if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
+  if(LOCKSTEP_RELEASE)
+    message(FATAL_ERROR "A release needs the CUDA toolkit, 12 or newer (or -DLOCKSTEP_CUDA=OFF).")
+  endif()
+  message(STATUS "No CUDA toolkit 12 or newer was found: building the CPU backends only")
+  return()
+endif()
+
+if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code
+                  OUTPUT_VARIABLE listed COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "[0-9]+" supported "${listed}")
+  list(SORT supported COMPARE NATURAL)
+  if(LOCKSTEP_RELEASE)
+    # Native code for each, and PTX as well for the newest.
+    list(POP_BACK supported newest)
+    list(TRANSFORM supported APPEND -real OUTPUT_VARIABLE CMAKE_CUDA_ARCHITECTURES)
+    list(APPEND CMAKE_CUDA_ARCHITECTURES ${newest})
+  else()
+    # This machine's GPUs; with none, the oldest architecture, whose PTX runs on every later one.
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                    OUTPUT_VARIABLE present ERROR_QUIET)
+    set(CMAKE_CUDA_ARCHITECTURES)
+    string(REPLACE "." "" present "${present}")
+    string(REPLACE "\n" ";" present "${present}")
+    foreach(architecture IN LISTS supported)
+      if(architecture IN_LIST present)
+        list(APPEND CMAKE_CUDA_ARCHITECTURES ${architecture})
+      endif()
+    endforeach()
+    if(NOT CMAKE_CUDA_ARCHITECTURES)
+      list(GET supported 0 CMAKE_CUDA_ARCHITECTURES)
+    endif()
+  endif()
+endif()
+
+if(NOT CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+enable_language(CUDA)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_STANDARD_REQUIRED ON)
+# Debian 12's CMake, 3.25.1, does not know this flag yet.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+message(STATUS "CUDA ${CUDAToolkit_VERSION}, architectures ${CMAKE_CUDA_ARCHITECTURES}")
+set(LOCKSTEP_HAVE_CUDA ON)

@@ -1,0 +1,116 @@
+#include "core/array/array.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace lockstep {
+namespace {
+
+/// Element p of the result is the source's element first + sum of p[axis] * strides[axis].
+Array gather(const Array& source, const ArraySpec& spec, Index first, const Shape& strides) {
+  Array result(spec);
+  const Index length = spec.extent(-1);
+  const Index lines = length == 0 ? 0 : result.size() / length;
+  with_type(spec.dtype, [&]<class T>(T) {
+    const auto in = source.values<T>();
+    const auto out = result.writable<T>();
+#pragma omp parallel for
+    for (Index line = 0; line < lines; ++line) {
+      Index offset = first;
+      Index rest = line;
+      for (int axis = spec.rank() - 2; axis >= 0; --axis) {
+        offset += rest % spec.extent(axis) * strides[axis];
+        rest /= spec.extent(axis);
+      }
+      for (Index i = 0; i < length; ++i) out[line * length + i] = in[offset + i * strides.back()];
+    }
+  });
+  return result;
+}
+
+}  // namespace
+
+Array::Array(ArraySpec spec, Memory memory) : spec_(std::move(spec)), memory_(std::move(memory)) {
+  if (spec_.bytes() != std::ssize(memory_.bytes())) {
+    throw std::length_error("the data's size does not fit " + describe(spec_));
+  }
+}
+
+void Array::read(Index first, std::span<double> out) const {
+  with_type(spec_.dtype, [&]<class T>(T) {
+    std::ranges::copy(values<T>().subspan(first, out.size()), out.begin());
+  });
+}
+
+double Array::at(Index offset) const {
+  double value = 0;
+  read(offset, {&value, 1});
+  return value;
+}
+
+Box whole_box(const ArraySpec& spec) {
+  Box box;
+  box.reserve(spec.axes.size());
+  for (const Axis& axis : spec.axes) box.push_back({0, axis.size});
+  return box;
+}
+
+ArraySpec crop(ArraySpec spec, const Box& box) {
+  auto& angles = spec.attributes.angles;
+  for (int axis = 0; axis < spec.rank(); ++axis) {
+    spec.axes[axis].size = box[axis].size();
+    if (spec.axes[axis].name == "angle" && !angles.empty()) {
+      angles = std::vector(angles.begin() + box[axis].from, angles.begin() + box[axis].to);
+    }
+  }
+  return spec;
+}
+
+Array crop(const Array& array, const Box& box) {
+  const ArraySpec& spec = array.spec();
+  if (box == whole_box(spec)) return array;
+  Shape strides(box.size());
+  Index first = 0;
+  for (int axis = 0; axis < spec.rank(); ++axis) {
+    strides[axis] = spec.stride(axis);
+    first += box[axis].from * strides[axis];
+  }
+  return gather(array, crop(spec, box), first, strides);
+}
+
+ArraySpec transpose(const ArraySpec& spec, const std::vector<int>& order) {
+  ArraySpec result = spec;
+  for (int axis = 0; axis < spec.rank(); ++axis) result.axes[axis] = spec.axes[order[axis]];
+  return result;
+}
+
+Array transpose(const Array& array, const std::vector<int>& order) {
+  if (std::ranges::is_sorted(order)) return array;
+  Shape strides(order.size());
+  std::ranges::transform(order, strides.begin(),
+                         [&](int axis) { return array.spec().stride(axis); });
+  return gather(array, transpose(array.spec(), order), 0, strides);
+}
+
+Array convert(const Array& array, DType real) {
+  if (array.spec().dtype == real) return array;
+  Array result(array.spec().as(real));
+  with_type(array.spec().dtype, [&]<class From>(From) {
+    with_real_type(real, [&]<class To>(To) {
+      const auto in = array.values<From>();
+      const auto out = result.writable<To>();
+#pragma omp parallel for
+      for (std::size_t i = 0; i < in.size(); ++i) out[i] = static_cast<To>(in[i]);
+    });
+  });
+  return result;
+}
+
+bool same_bits(const Array& a, const Array& b) {
+  if (a.spec().dtype != b.spec().dtype || a.spec().shape() != b.spec().shape()) return false;
+  const auto left = a.memory().bytes();
+  const auto right = b.memory().bytes();
+  return left.data() == right.data() || std::memcmp(left.data(), right.data(), left.size()) == 0;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+#include "core/array/memory.hpp"
+#include "core/array/spec.hpp"
+
+namespace lockstep {
+
+/// A dense array on the host. Copies share their elements: whoever makes an array fills it, and
+/// nobody changes it afterwards.
+class Array {
+ public:
+  Array() : Array(ArraySpec()) {}
+
+  /// An array of zeros.
+  explicit Array(ArraySpec spec) : spec_(std::move(spec)), memory_(spec_.bytes()) {}
+  Array(ArraySpec spec, Memory memory);
+
+  [[nodiscard]] const ArraySpec& spec() const { return spec_; }
+  [[nodiscard]] const Memory& memory() const { return memory_; }
+  [[nodiscard]] Index size() const { return std::ssize(memory_.bytes()) / size_of(spec_.dtype); }
+
+  template <class T>
+  [[nodiscard]] std::span<const T> values() const {
+    return elements<T>();
+  }
+
+  template <class T>
+  [[nodiscard]] std::span<T> writable() {
+    return elements<T>();
+  }
+
+  /// Elements of any type, from `first` on.
+  void read(Index first, std::span<double> out) const;
+
+  /// One element of any type. Too slow for loops over large arrays.
+  [[nodiscard]] double at(Index offset) const;
+
+ private:
+  template <class T>
+  [[nodiscard]] std::span<T> elements() const {
+    if (dtype_of<T>() != spec_.dtype) throw std::logic_error("array read as the wrong type");
+    return {reinterpret_cast<T*>(memory_.bytes().data()), memory_.bytes().size() / sizeof(T)};
+  }
+
+  ArraySpec spec_;
+  Memory memory_;
+};
+
+/// The indices from `from` up to but not including `to`.
+struct Range {
+  Index from = 0;
+  Index to = 0;
+
+  [[nodiscard]] Index size() const { return to - from; }
+  bool operator==(const Range&) const = default;
+};
+
+/// A range along each axis.
+using Box = std::vector<Range>;
+
+Box whole_box(const ArraySpec& spec);
+
+/// The part inside a box, with that part's angles.
+ArraySpec crop(ArraySpec spec, const Box& box);
+Array crop(const Array& array, const Box& box);
+
+/// Axis i of the result is axis order[i] of the argument.
+ArraySpec transpose(const ArraySpec& spec, const std::vector<int>& order);
+Array transpose(const Array& array, const std::vector<int>& order);
+
+/// The array as float32 or float64; itself if it has that type.
+Array convert(const Array& array, DType real);
+
+/// Whether both have the same type, shape and bits.
+bool same_bits(const Array& a, const Array& b);
+
+}  // namespace lockstep

@@ -1,0 +1,53 @@
+#include "core/array/memory.hpp"
+
+#include <vector>
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr Index smallest_shared = Index{1} << 20;
+
+[[noreturn]] void refuse(Index size, const std::string& reason) {
+  throw OutOfMemory(
+      fmt::format("out of host memory: {} more is needed ({}); --select takes fewer rows",
+                  format_bytes(static_cast<double>(size)), reason));
+}
+
+}  // namespace
+
+Memory::Memory(Index size) {
+  if (size < smallest_shared) {
+    auto block = std::make_shared<std::vector<std::byte>>(size);
+    bytes_ = *block;
+    owner_ = std::move(block);
+    return;
+  }
+  if (const auto kibibytes = kernel_figure("/proc/meminfo", "MemAvailable")) {
+    const double available = 1024 * std::stod(*kibibytes);
+    if (static_cast<double>(size) > available) refuse(size, format_bytes(available) + " is free");
+  }
+  Descriptor file(memfd_create("lockstep-array", MFD_CLOEXEC));
+  if (!file || ftruncate(file.get(), size) != 0) refuse(size, system_message());
+  map(std::move(file), size, PROT_READ | PROT_WRITE);
+}
+
+Memory::Memory(Descriptor file, Index size) { map(std::move(file), size, PROT_READ); }
+
+void Memory::map(Descriptor file, Index size, int protection) {
+  void* start = mmap(nullptr, size, protection, MAP_SHARED, file.get(), 0);
+  if (start == MAP_FAILED) refuse(size, system_message());
+  descriptor_ = file.get();
+  bytes_ = {static_cast<std::byte*>(start), static_cast<std::size_t>(size)};
+  owner_ = {start, [size, file = std::make_shared<Descriptor>(std::move(file))](void* block) {
+              munmap(block, size);
+            }};
+}
+
+}  // namespace lockstep

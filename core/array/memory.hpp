@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "core/array/dtype.hpp"
+#include "core/system.hpp"
+
+namespace lockstep {
+
+/// Host bytes; copies refer to the same block. A large block is an anonymous file, which another
+/// process can map from its descriptor and which vanishes with its last user, however that ends.
+class Memory {
+ public:
+  Memory() = default;
+
+  /// Zeroed bytes. Throws OutOfMemory rather than leave the matter to the kernel's OOM killer.
+  explicit Memory(Index size);
+
+  /// Maps, read-only, a block that another process made.
+  Memory(Descriptor file, Index size);
+
+  [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+
+  /// The descriptor to share, or -1 for a small block.
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+ private:
+  void map(Descriptor file, Index size, int protection);
+
+  std::shared_ptr<void> owner_;
+  std::span<std::byte> bytes_;
+  int descriptor_ = -1;
+};
+
+}  // namespace lockstep

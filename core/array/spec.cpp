@@ -1,0 +1,97 @@
+#include "core/array/spec.hpp"
+
+#include <numbers>
+
+#include <fmt/format.h>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace lockstep {
+
+Shape ArraySpec::shape() const {
+  Shape shape;
+  shape.reserve(axes.size());
+  for (const Axis& axis : axes) shape.push_back(axis.size);
+  return shape;
+}
+
+Index ArraySpec::size() const { return bytes() / size_of(dtype); }
+
+Index ArraySpec::bytes() const {
+  Index bytes = size_of(dtype);
+  for (const Axis& axis : axes) {
+    if (axis.size < 0 || __builtin_mul_overflow(bytes, axis.size, &bytes)) {
+      throw InputError(describe(*this) + " is too large to be an array");
+    }
+  }
+  return bytes;
+}
+
+Index ArraySpec::stride(int axis) const {
+  Index stride = 1;
+  for (int later = axis + 1; later < rank(); ++later) stride *= extent(later);
+  return stride;
+}
+
+std::optional<int> ArraySpec::find_axis(std::string_view name) const {
+  const Axis* axis = find_named(axes, name);
+  if (!axis) return std::nullopt;
+  return static_cast<int>(axis - axes.data());
+}
+
+Shape ArraySpec::position(Index offset) const {
+  Shape position(axes.size());
+  for (int axis = rank() - 1; axis >= 0; --axis) {
+    position[axis] = offset % extent(axis);
+    offset /= extent(axis);
+  }
+  return position;
+}
+
+std::vector<Axis> unnamed_axes(const Shape& shape) {
+  constexpr std::string_view from_last = "xyzt";
+  std::vector<Axis> axes;
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    const std::size_t back = shape.size() - 1 - i;
+    axes.push_back(
+        {back < from_last.size() ? std::string(1, from_last[back]) : fmt::format("axis{}", i),
+         shape[i]});
+  }
+  return axes;
+}
+
+std::string describe(const ArraySpec& spec) {
+  return name_of(spec.dtype) + " " +
+         (spec.axes.empty() ? "scalar" : describe_position(spec, spec.shape()));
+}
+
+std::string describe_position(const ArraySpec& spec, const Shape& position) {
+  Names parts;
+  for (std::size_t i = 0; i < position.size(); ++i) {
+    parts.push_back(fmt::format("{} {}", spec.axes.at(i).name, position[i]));
+  }
+  return "(" + join(parts) + ")";
+}
+
+std::vector<Names> describe_attributes(const ArraySpec& spec) {
+  const Attributes& attributes = spec.attributes;
+  std::vector<Names> rows;
+  if (!attributes.unit.empty()) rows.push_back({"unit", attributes.unit});
+  if (!attributes.geometry.empty()) rows.push_back({"geometry", attributes.geometry});
+  if (attributes.center) rows.push_back({"center", fmt::format("{:.7g}", *attributes.center)});
+  Names spacings;
+  for (const Axis& axis : spec.axes) {
+    if (axis.spacing > 0) spacings.push_back(fmt::format("{} {:g} mm", axis.name, axis.spacing));
+  }
+  if (!spacings.empty()) rows.push_back({"spacing", join(spacings)});
+  if (!attributes.angles.empty()) {
+    constexpr double degrees = 180 / std::numbers::pi;
+    rows.push_back({"angles", fmt::format("{} from {:g} to {:g} degrees", attributes.angles.size(),
+                                          attributes.angles.front() * degrees,
+                                          attributes.angles.back() * degrees)});
+  }
+  return rows;
+}
+
+}  // namespace lockstep

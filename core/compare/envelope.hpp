@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/compare/judge.hpp"
+
+namespace lockstep {
+
+/// An element's limit is this many times its envelope.
+constexpr double envelope_factor = 64;
+
+/// The array as `real`, with each value moved one unit in the last place, up or down at random.
+/// Zeros, which are exact in any precision, and values that are not finite stay.
+Array nudge(const Array& array, DType real, std::uint64_t seed);
+
+/// How far rounding alone moves each element of one output (docs/verdict.md).
+class Envelope {
+ public:
+  /// `truth` is the output in higher precision than the one that is judged.
+  explicit Envelope(Array truth);
+
+  /// Takes in the error of a run at the judged precision.
+  void include(const Array& run);
+
+  /// Spreads the errors along the mixed axes, floors them and applies the factor.
+  Limit limit(const std::vector<int>& mixed_axes, bool transform, DType judged) &&;
+
+ private:
+  Array truth_;
+  Array errors_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,6 @@
+find_package(HDF5 1.10 REQUIRED COMPONENTS C GLOBAL)
+find_package(TIFF 4.5 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(lockstep_io STATIC ${sources})
+target_link_libraries(lockstep_io PUBLIC lockstep_core HDF5::HDF5 PRIVATE TIFF::TIFF)

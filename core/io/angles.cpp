@@ -1,0 +1,62 @@
+#include "core/io/angles.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/tomography/geometry.hpp"
+
+namespace lockstep::io {
+namespace {
+
+double radians_per_unit(const std::vector<double>& angles, const std::string& stated) {
+  const std::string unit = lower_case(split(stated, ',').front());
+  if (unit == "degrees" || unit == "degree" || unit == "deg" || unit == "°")
+    return tomography::degree;
+  if (unit == "radians" || unit == "radian" || unit == "rad") return 1;
+  constexpr const char* remedy = "say which with --set angles.unit=degrees or radians";
+  if (!unit.empty()) throw InputError(fmt::format("the angles' unit is '{}'; {}", stated, remedy));
+
+  // No scan turns three times round, or through under 7 degrees.
+  const auto [least, most] = std::ranges::minmax(angles);
+  const double span = most - least;
+  if (span > 20) return tomography::degree;
+  if (span > 2.5 && span < 7) return 1;
+  throw InputError(
+      fmt::format("the angles run from {:g} to {:g} in no stated unit; {}", least, most, remedy));
+}
+
+std::vector<double> in_radians(std::vector<double> angles, const std::string& unit) {
+  const auto bad =
+      std::ranges::find_if(angles, [](double angle) { return !(std::abs(angle) < 1e9); });
+  if (bad != angles.end())
+    throw InputError(fmt::format("angle {} is {}", bad - angles.begin(), *bad));
+  const double factor = radians_per_unit(angles, unit);
+  for (double& angle : angles) angle *= factor;
+  return angles;
+}
+
+}  // namespace
+
+std::vector<double> read_angles(const StoredArray& array, const std::string& unit) {
+  const Shape shape = array.spec.shape();
+  if (array.spec.size() == 0 || std::ranges::count(shape, 1) + 1 < array.spec.rank()) {
+    throw InputError("the angles must be a list, not " + describe(array.spec));
+  }
+  std::vector<double> angles(array.spec.size());
+  array.read(whole_box(array.spec), {}).read(0, angles);
+  return in_radians(std::move(angles), unit.empty() ? array.spec.attributes.unit : unit);
+}
+
+std::vector<double> angle_range(const InputDefinition& input, Index count) {
+  if (!input.start || !input.stop) throw InputError("a range of angles needs both start and stop");
+  const auto steps = static_cast<double>(std::max<Index>(1, input.endpoint ? count - 1 : count));
+  std::vector<double> angles(count);
+  for (Index i = 0; i < count; ++i) {
+    angles[i] = *input.start + (*input.stop - *input.start) * static_cast<double>(i) / steps;
+  }
+  return in_radians(std::move(angles), input.unit);
+}
+
+}  // namespace lockstep::io

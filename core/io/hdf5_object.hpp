@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <hdf5.h>
+
+#include "core/io/file.hpp"
+
+// The HDF5 library behind values and exceptions.
+namespace lockstep::io::hdf5 {
+
+/// Keeps the library from printing its errors on this thread. Call it before any other use.
+void prepare();
+
+/// Throws InputError with the library's own cause if `status` is negative.
+void check(std::int64_t status, const std::string& doing);
+
+class Object {
+ public:
+  Object(hid_t id, const std::string& doing) : id_(id) { check(id, doing); }
+  Object(Object&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+  Object& operator=(Object&&) = delete;
+  ~Object() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+
+  [[nodiscard]] hid_t id() const { return id_; }
+
+  /// Closing can write, and so can fail.
+  void close() { check(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID)), "closing it"); }
+
+  /// An attribute's strings, or numbers; none if it is absent or holds something else.
+  [[nodiscard]] Names texts(const char* name) const;
+  [[nodiscard]] std::vector<double> numbers(const char* name) const;
+
+  void set(const char* name, const std::string& text) const;
+  void set(const char* name, const Array& numbers) const;
+
+ private:
+  hid_t id_;
+};
+
+hid_t native_type(DType dtype);
+
+/// The type that a dataset's elements are read as; nothing if they are not real numbers.
+std::optional<DType> dtype_of(const Object& dataset);
+
+Object make_space(const Shape& shape);
+
+/// Reads a box of a dataset into `array`, or writes it from there, in slabs with progress.
+void transfer(const Object& dataset, const Box& box, const Array& array, bool writing,
+              const Monitor& monitor);
+
+}  // namespace lockstep::io::hdf5

@@ -1,0 +1,179 @@
+#include "core/io/inputs.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/io/angles.hpp"
+#include "core/io/source.hpp"
+
+namespace lockstep::io {
+namespace {
+
+struct Located {
+  StoredArray array;
+  Path file;
+};
+
+FileContents open_input(const InputDefinition& input) {
+  if (input.path.empty()) throw InputError("it has no path");
+  return open_data(input.path, input.folder, input.dataset);
+}
+
+std::optional<Located> part_in(const FileContents& contents, const std::string& part) {
+  const auto name = contents.parts.find(part);
+  if (name == contents.parts.end()) return std::nullopt;
+  return Located{*find_named(contents.arrays, name->second), contents.file};
+}
+
+Located main_array(const FileContents& contents) {
+  if (const StoredArray* array = find_named(contents.arrays, contents.main))
+    return {*array, contents.file};
+  throw InputError(fmt::format("{0} holds several arrays; name one as {0}:NAME, from {1}",
+                               contents.file.string(), join(names_of(contents.arrays))));
+}
+
+bool is_part(const InputDefinition& input) {
+  return std::ranges::count(scan_parts(), input.name) > 0;
+}
+
+/// One input with the parts that belong to it.
+class Assembly {
+ public:
+  /// `given` holds the inputs that are this one's parts.
+  Assembly(const InputDefinition& input, const std::vector<InputDefinition>& given)
+      : input_(input), given_(given), contents_(open_input(input)), main_(main_array(contents_)) {}
+
+  void add_to(Sources& sources, const std::vector<Selection>& everywhere) {
+    StoredArray& scan = main_.array;
+    if (!input_.axes.empty()) name_axes(scan, input_.axes);
+    const std::optional<Located> flats = find_part("flats");
+    attach_angles(flats);
+    apply_description(scan, input_);
+
+    std::vector<Selection> selections = input_.select;
+    selections.insert(selections.end(), everywhere.begin(), everywhere.end());
+    for (const Selection& selection : input_.select) {
+      if (scan.spec.find_axis(selection.axis)) continue;
+      throw InputError(unknown_name("axis", selection.axis, names_of(scan.spec.axes)));
+    }
+    sources[input_.name] = make_source(scan, selections, main_.file);
+    add_frames(sources, "flats", flats, selections);
+    add_frames(sources, "darks", find_part("darks"), selections);
+  }
+
+ private:
+  [[nodiscard]] std::optional<Located> find_part(const std::string& part) const {
+    const InputDefinition* given = find_named(given_, part);
+    if (!given || given->path.empty()) return part_in(contents_, part);
+    try {
+      const FileContents contents = open_input(*given);
+      const bool whole_file =
+          given->dataset.empty() && contents.file == given->folder / given->path;
+      return (whole_file ? part_in(contents, part) : std::nullopt).value_or(main_array(contents));
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("its {}: {}", part, error.what()));
+    }
+  }
+
+  /// Names a scan's axes where the number of angles, or the flats' shape, leaves no doubt.
+  void infer_axes(Index angles, const std::optional<Located>& flats) {
+    const Shape shape = main_.array.spec.shape();
+    if (main_.array.named_axes || shape.size() < 2 || shape.size() > 3) return;
+    bool views_first = shape[0] == angles && std::ranges::count(shape, angles) == 1;
+    if (flats && flats->array.spec.rank() >= 2 && shape.size() == 3 && shape[0] != shape[1]) {
+      const ArraySpec& frames = flats->array.spec;
+      views_first = views_first || (frames.extent(-2) == shape[1] && frames.extent(-1) == shape[2]);
+    }
+    if (!views_first) return;
+    name_axes(main_.array,
+              shape.size() == 3 ? Names{"angle", "row", "column"} : Names{"angle", "column"});
+  }
+
+  void attach_angles(const std::optional<Located>& flats) {
+    const InputDefinition* given = find_named(given_, "angles");
+    const bool range = given && (given->start || given->stop);
+    std::vector<double> angles;
+    if (const auto stored = range ? std::nullopt : find_part("angles")) {
+      angles = read_angles(stored->array, given ? given->unit : "");
+    }
+    infer_axes(std::ssize(angles), flats);
+
+    ArraySpec& spec = main_.array.spec;
+    const auto axis = spec.find_axis("angle");
+    if (!axis) return;
+    if (range) angles = angle_range(*given, spec.extent(*axis));
+    if (angles.empty()) return;
+    if (std::ssize(angles) != spec.extent(*axis)) {
+      throw InputError(
+          fmt::format("it has {} frames but {} angles", spec.extent(*axis), angles.size()));
+    }
+    spec.attributes.angles = angles;
+  }
+
+  void add_frames(Sources& sources, const std::string& part, std::optional<Located> frames,
+                  std::vector<Selection> selections) const {
+    const InputDefinition* given = find_named(given_, part);
+    if (!frames) {
+      if (given) throw InputError(fmt::format("its {} have no path", part));
+      return;
+    }
+    StoredArray& array = frames->array;
+    if (given) {
+      apply_description(array, *given);
+      selections.insert(selections.begin(), given->select.begin(), given->select.end());
+    }
+    // Frames are laid out like the scan's, and a selection of views leaves them whole.
+    Names names = names_of(main_.array.spec.axes);
+    if (array.spec.rank() + 1 == main_.array.spec.rank()) std::erase(names, "angle");
+    if (!array.named_axes && std::ssize(names) == array.spec.rank()) name_axes(array, names);
+    if (const auto axis = array.spec.find_axis("angle")) array.spec.axes[*axis].name = "frame";
+    array.spec.attributes.angles.clear();
+    const Source source = make_source(array, selections, frames->file);
+    sources[input_.name + "." + part] = source;
+    if (given) sources[part] = source;
+  }
+
+  const InputDefinition& input_;
+  const std::vector<InputDefinition>& given_;
+  FileContents contents_;
+  Located main_;
+};
+
+void check_selections(const Pipeline& pipeline, const Sources& sources) {
+  Names axes;
+  for (const auto& [name, source] : sources) {
+    for (const Axis& axis : source.spec.axes) {
+      if (std::ranges::count(axes, axis.name) == 0) axes.push_back(axis.name);
+    }
+  }
+  for (const Selection& selection : pipeline.select) {
+    if (std::ranges::count(axes, selection.axis) > 0) continue;
+    throw InputError(selection.origin + ": " + unknown_name("axis", selection.axis, axes));
+  }
+}
+
+}  // namespace
+
+Sources open_inputs(const Pipeline& pipeline) {
+  std::vector<InputDefinition> parts;
+  std::vector<InputDefinition> others;
+  for (const InputDefinition& input : pipeline.inputs)
+    (is_part(input) ? parts : others).push_back(input);
+  if (others.empty()) std::swap(parts, others);  // With no scan to complete, they are plain inputs.
+  const InputDefinition* scan = find_named(others, "scan");
+
+  Sources sources;
+  for (const InputDefinition& input : others) {
+    const auto own_parts = &input == (scan ? scan : &others.front()) ? parts : decltype(parts)();
+    try {
+      Assembly(input, own_parts).add_to(sources, pipeline.select);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: input '{}': {}", input.origin, input.name, error.what()));
+    }
+  }
+  check_selections(pipeline, sources);
+  return sources;
+}
+
+}  // namespace lockstep::io

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/pipeline/plan.hpp"
+
+namespace lockstep::io {
+
+/// Reads the headers of a pipeline's inputs, and completes each scan with its flats, darks and
+/// angles: those given as inputs, or else those in its own file.
+Sources open_inputs(const Pipeline& pipeline);
+
+}  // namespace lockstep::io

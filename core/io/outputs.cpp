@@ -1,0 +1,120 @@
+#include "core/io/outputs.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <random>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "core/json_documents.hpp"
+
+namespace lockstep::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse(const Path& file, const std::string& cause) {
+  throw InputError(fmt::format("cannot write {}: {}", file.string(), cause));
+}
+
+/// A link is written through, not replaced.
+Path target_of(const Path& file) {
+  std::error_code error;
+  const Path target = fs::weakly_canonical(fs::absolute(file), error);
+  if (error) refuse(file, error.message());
+  return target;
+}
+
+/// A device or a pipe, such as /dev/stdout, which a rename would destroy.
+bool is_stream(const Path& file) {
+  std::error_code absent;
+  return fs::is_other(fs::status(file, absent));
+}
+
+Path create_hidden(const Path& file) {
+  Path hidden =
+      target_of(file).parent_path() / fmt::format(".lockstep-{:08x}.part", std::random_device()());
+  if (!Descriptor(open(hidden.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))) {
+    refuse(file, system_message());
+  }
+  return hidden;
+}
+
+const Format& format_to_write(const Path& file) {
+  const Format* format = format_for(file);
+  if (!format) refuse(file, "its name must end in one of " + known_endings());
+  return *format;
+}
+
+Path sidecar_of(const Path& file) { return file.string() + ".json"; }
+
+}  // namespace
+
+Outputs::Outputs(const Pipeline& pipeline, const Sources& inputs) : inputs_{pipeline.file} {
+  for (const auto& [name, source] : inputs) inputs_.push_back(source.file);
+  for (const InputDefinition& input : pipeline.inputs) inputs_.push_back(input.folder / input.path);
+}
+
+Outputs::~Outputs() {
+  for (const Pending& file : pending_) unlink(file.hidden.c_str());
+}
+
+void Outputs::reserve(const Path& file) {
+  if (is_stream(file)) return;
+  const Path target = target_of(file);
+  for (const Path& input : inputs_) {
+    std::error_code absent;
+    if (fs::equivalent(input, target, absent)) refuse(file, "it is an input");
+  }
+  if (std::ranges::count(reserved_, target) > 0) refuse(file, "it is named for two outputs");
+  if (fs::is_directory(target)) refuse(file, "it is a folder");
+  if (fs::exists(target) && access(target.c_str(), W_OK) != 0) refuse(file, system_message());
+  fs::remove(create_hidden(file));
+  reserved_.push_back(target);
+}
+
+void Outputs::reserve_array(const Path& file) {
+  const Format& format = format_to_write(file);
+  reserve(file);
+  if (!format.keeps_attributes) reserve(sidecar_of(file));
+}
+
+void Outputs::write(const Path& file, const std::function<void(const Path&)>& writer) {
+  const bool direct = is_stream(file);
+  const Path path =
+      direct ? file : pending_.emplace_back(Pending{create_hidden(file), target_of(file)}).hidden;
+  try {
+    errno = 0;
+    writer(path);
+  } catch (const InputError& error) {
+    refuse(file, error.what());
+  }
+  // Network file systems report a full disk only now.
+  if (!direct && fdatasync(Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC)).get()) != 0) {
+    refuse(file, system_message());
+  }
+}
+
+void Outputs::write(const Path& file, const Array& array, const Monitor& monitor) {
+  const Format& format = format_to_write(file);
+  write(file, [&](const Path& path) { format.write(path, array, monitor); });
+  if (!format.keeps_attributes) write(sidecar_of(file), spec_json(array.spec()) + "\n");
+}
+
+void Outputs::write(const Path& file, const std::string& text) {
+  write(file, [&](const Path& path) {
+    if (!(std::ofstream(path) << text << std::flush)) throw InputError(system_message());
+  });
+}
+
+void Outputs::commit() {
+  for (; !pending_.empty(); pending_.pop_back()) {
+    const auto& [hidden, target] = pending_.back();
+    if (std::rename(hidden.c_str(), target.c_str()) != 0) refuse(target, system_message());
+  }
+}
+
+}  // namespace lockstep::io

@@ -1,0 +1,98 @@
+#include "core/json_documents.hpp"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+namespace lockstep {
+namespace {
+
+// It writes a number that is not finite as null.
+using Json = nlohmann::ordered_json;
+
+constexpr int format = 1;
+
+std::string text_of(const Json& document) {
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json side_entry(const BackendInfo& info) {
+  return {{"name", info.name}, {"environment", info.environment}};
+}
+
+Json spec_entry(const ArraySpec& spec) {
+  Json entry{
+      {"shape", spec.shape()}, {"dtype", name_of(spec.dtype)}, {"axis_names", names_of(spec.axes)}};
+  if (std::ranges::any_of(spec.axes, [](const Axis& axis) { return axis.spacing > 0; })) {
+    for (const Axis& axis : spec.axes) {
+      entry["spacing_mm"].push_back(axis.spacing > 0 ? Json(axis.spacing) : Json());
+    }
+  }
+  const Attributes& attributes = spec.attributes;
+  if (!attributes.unit.empty()) entry["unit"] = attributes.unit;
+  if (!attributes.geometry.empty()) entry["geometry"] = attributes.geometry;
+  if (attributes.center) entry["center"] = *attributes.center;
+  if (attributes.grid)
+    entry["grid"] = {{"first", attributes.grid->first}, {"step", attributes.grid->step}};
+  return entry;
+}
+
+Json stage_entry(const StageReport& stage, const std::string& backend) {
+  const Judgement& judgement = stage.judgement;
+  Json entry{{"id", stage.id},
+             {"kind", stage.kind},
+             {"backend", backend},
+             {"verdict", name_of(judgement.verdict)},
+             {"basis", judgement.basis},
+             {"max_abs_error", judgement.max_abs_error},
+             {"relative_l2", judgement.relative_l2},
+             {"error_over_limit", judgement.error_over_limit},
+             {"worst_index", judgement.worst ? Json(judgement.worst->index) : Json()},
+             {"elements_off", stage.coverage > 0 ? Json(judgement.elements_off) : Json()},
+             {"coverage", stage.coverage},
+             {"drift", stage.drift},
+             {"seconds", stage.seconds},
+             {"reference_seconds", stage.reference_seconds},
+             {"message", explain(stage)},
+             {"warnings", stage.warnings}};
+  if (!stage.output.empty()) entry["output"] = stage.output;
+  if (stage.value) entry["value"] = *stage.value;
+  return entry;
+}
+
+}  // namespace
+
+std::string report_json(const Report& report) {
+  const StageReport* first = report.first_divergence();
+  Json document{{"format", format},
+                {"verdict", name_of(report.verdict())},
+                {"first_divergence", first ? Json(first->id) : Json()},
+                {"backend", side_entry(report.backend)},
+                {"reference", side_entry(report.reference)}};
+  for (const StageReport& stage : report.stages) {
+    document["stages"].push_back(stage_entry(stage, report.backend.name));
+  }
+  return text_of(document);
+}
+
+std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& stages) {
+  Json document{{"format", format}, {"backend", side_entry(backend)}, {"stages", Json::array()}};
+  for (const StageRun& stage : stages) {
+    Json entry{{"id", stage.id},
+               {"kind", stage.kind},
+               {"seconds", stage.seconds},
+               {"warnings", stage.warnings},
+               {"result", spec_entry(stage.specs.front())}};
+    if (const auto value = stage.value()) entry["value"] = *value;
+    document["stages"].push_back(entry);
+  }
+  return text_of(document);
+}
+
+std::string spec_json(const ArraySpec& spec) {
+  Json entry = spec_entry(spec);
+  if (!spec.attributes.angles.empty()) entry["angles_radians"] = spec.attributes.angles;
+  return entry.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+}  // namespace lockstep

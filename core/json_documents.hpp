@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/compare/report.hpp"
+#include "core/pipeline/run.hpp"
+
+// The JSON that users' programs read (docs/commands.md). Fields may be added, never changed.
+namespace lockstep {
+
+std::string report_json(const Report& report);
+
+std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& stages);
+
+/// An array's shape, axes and attributes, on one line of ASCII.
+std::string spec_json(const ArraySpec& spec);
+
+}  // namespace lockstep

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+#include <string>
+
+#include "core/monitor.hpp"
+
+namespace lockstep {
+
+struct Activity {
+  std::size_t step;  ///< Index into the plan's steps.
+  std::string what;  ///< "reading scan", or "on cuda".
+  double fraction;   ///< Of this step.
+};
+
+/// How work on a whole pipeline reports its progress and learns that it should stop.
+struct Observer {
+  std::stop_token stop;
+  std::function<void(const Activity&)> on_activity;
+
+  /// Announces an activity that takes a step from one fraction to another, and monitors it.
+  [[nodiscard]] Monitor begin(std::size_t step, const std::string& what, double from = 0,
+                              double to = 1) const {
+    Monitor monitor{stop, [=, this](double fraction) {
+                      if (on_activity) on_activity({step, what, from + (to - from) * fraction});
+                    }};
+    monitor.report(0);
+    return monitor;
+  }
+};
+
+}  // namespace lockstep

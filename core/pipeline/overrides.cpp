@@ -1,0 +1,74 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/error.hpp"
+#include "core/pipeline/pipeline.hpp"
+
+namespace lockstep {
+namespace {
+
+/// The input of that name, which is added if it is a part of a scan.
+InputDefinition& input_named(Pipeline& pipeline, const std::string& name, const std::string& origin,
+                             const char* what, Names also_valid) {
+  if (InputDefinition* input = find_named(pipeline.inputs, name)) return *input;
+  const Names parts = scan_parts();
+  if (std::ranges::count(parts, name) > 0) {
+    return pipeline.inputs.emplace_back(InputDefinition{.name = name, .origin = origin});
+  }
+  for (const InputDefinition& input : pipeline.inputs) also_valid.push_back(input.name);
+  for (const std::string& part : parts) {
+    if (!find_named(pipeline.inputs, part)) also_valid.push_back(part);
+  }
+  throw InputError(origin + ": " + unknown_name(what, name, also_valid));
+}
+
+std::size_t position_of(const Pipeline& pipeline, const std::string& id, const char* flag) {
+  return &pipeline.stage(id, fmt::format("{} {}", flag, id)) - pipeline.stages.data();
+}
+
+}  // namespace
+
+std::pair<std::string, std::string> split_assignment(const std::string& text, char separator,
+                                                     const std::string& origin, const char* form) {
+  const std::size_t at = text.find(separator);
+  if (at == 0 || at == std::string::npos || at + 1 == text.size()) {
+    throw InputError(fmt::format("{}: expected {}", origin, form));
+  }
+  return {text.substr(0, at), text.substr(at + 1)};
+}
+
+Pipeline with_overrides(Pipeline pipeline, const Overrides& overrides) {
+  for (const std::string& text : overrides.inputs) {
+    const std::string origin = "--input " + text;
+    const auto [name, path] = split_assignment(text, '=', origin, "NAME=PATH, as in scan=data.h5");
+    // Another file inherits nothing that described the pipeline's own.
+    input_named(pipeline, name, origin, "input", {}) = {
+        .name = name, .origin = origin, .path = path};
+  }
+  for (const std::string& text : overrides.settings) {
+    const std::string origin = "--set " + text;
+    constexpr const char* form = "ID.PARAM=VALUE, as in recon.center=296";
+    const auto [target, written] = split_assignment(text, '=', origin, form);
+    const auto [id, key] = split_assignment(target, '.', origin, form);
+    const Setting value = Setting::from_argument(origin, written);
+    if (StageDefinition* stage = find_named(pipeline.stages, id)) {
+      stage->set(key, value);
+    } else {
+      input_named(pipeline, id, origin, "stage or input", names_of(pipeline.stages))
+          .set(key, value, {});
+    }
+  }
+  for (const std::string& text : overrides.select) {
+    pipeline.select.push_back(Selection::parse(text, "--select " + text));
+  }
+  for (const std::string& id : overrides.skip) {
+    pipeline.stages[position_of(pipeline, id, "--skip")].enabled = false;
+  }
+  if (!overrides.until.empty()) {
+    pipeline.stages.resize(position_of(pipeline, overrides.until, "--until") + 1);
+  }
+  return pipeline;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,169 @@
+#include <algorithm>
+#include <cctype>
+#include <fstream>
+#include <sstream>
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include "core/error.hpp"
+#include "core/pipeline/pipeline.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr Index current_format = 1;
+
+class Parser {
+ public:
+  explicit Parser(const std::filesystem::path& file) : pipeline_{.file = file} {}
+
+  Pipeline parse(const std::string& text) {
+    toml::table root;
+    try {
+      root = toml::parse(text);
+    } catch (const toml::parse_error& error) {
+      refuse(error.source(), std::string(error.description()));
+    }
+    check_format(root);
+    for (const auto& [key, node] : root) {
+      if (key != "format" && key != "inputs" && key != "stage") {
+        refuse(key.source(), unknown_name("key", key.str(), {"format", "inputs", "stage"}));
+      }
+    }
+    if (const toml::node* inputs = root.get("inputs")) {
+      if (!inputs->is_table()) refuse(inputs->source(), "inputs must be a table, [inputs]");
+      for (const auto& [key, node] : in_file_order(*inputs->as_table())) add_input(*key, *node);
+    }
+    const toml::node* stages = root.get("stage");
+    if (!stages || !stages->is_array_of_tables()) {
+      refuse((stages ? stages : &root)->source(), "a pipeline needs stages, each headed [[stage]]");
+    }
+    for (const toml::node& stage : *stages->as_array()) add_stage(*stage.as_table());
+    return std::move(pipeline_);
+  }
+
+ private:
+  using Entry = std::pair<const toml::key*, const toml::node*>;
+
+  static std::vector<Entry> in_file_order(const toml::table& table) {
+    std::vector<Entry> entries;
+    for (const auto& [key, node] : table) entries.emplace_back(&key, &node);
+    std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
+      return a.first->source().begin < b.first->source().begin;
+    });
+    return entries;
+  }
+
+  [[nodiscard]] std::string where(const toml::source_region& region) const {
+    return fmt::format("{}:{}:{}", pipeline_.file.string(), region.begin.line, region.begin.column);
+  }
+
+  [[noreturn]] void refuse(const toml::source_region& region, const std::string& message) const {
+    throw InputError(where(region) + ": " + message);
+  }
+
+  [[nodiscard]] Setting setting_of(const toml::node& node) const {
+    std::ostringstream shown;
+    if (node.is_table()) {
+      shown << "a table";
+    } else {
+      shown << toml::node_view<const toml::node>(node);
+    }
+    Setting setting{where(node.source()),
+                    shown.str(),
+                    node.value_exact<bool>(),
+                    node.value_exact<Index>(),
+                    std::nullopt,
+                    node.value_exact<std::string>(),
+                    {}};
+    if (node.is_number()) setting.number = node.value<double>();
+    if (const toml::array* list = node.as_array()) {
+      for (const toml::node& item : *list) setting.items.push_back(setting_of(item));
+    }
+    return setting;
+  }
+
+  void check_format(const toml::table& root) const {
+    const toml::node* node = root.get("format");
+    if (!node) refuse(root.source(), "a pipeline starts with the line: format = 1");
+    const Setting format = setting_of(*node);
+    if (format.integer > current_format) {
+      format.refuse(fmt::format("format {} needs a newer Lockstep; this one reads format {}",
+                                format.shown, current_format));
+    }
+    if (format.integer != current_format) format.refuse("format must be 1, not " + format.shown);
+  }
+
+  void check_new_name(const std::string& name, const toml::source_region& region) const {
+    const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+    if (name.empty() || !std::ranges::all_of(name, allowed)) {
+      refuse(region, fmt::format("'{}' must be made of letters, digits and underscores", name));
+    }
+    if (find_named(pipeline_.inputs, name) || find_named(pipeline_.stages, name)) {
+      refuse(region, fmt::format("'{}' is already in use; give this stage an id of its own", name));
+    }
+  }
+
+  void add_input(const toml::key& name, const toml::node& node) {
+    InputDefinition input{.name = std::string(name.str()), .origin = where(name.source())};
+    check_new_name(input.name, name.source());
+    const std::filesystem::path folder = pipeline_.file.parent_path();
+    if (const toml::table* table = node.as_table()) {
+      for (const auto& [key, value] : in_file_order(*table)) {
+        input.set(std::string(key->str()), setting_of(*value), folder);
+      }
+    } else {
+      input.set("path", setting_of(node), folder);
+    }
+    pipeline_.inputs.push_back(std::move(input));
+  }
+
+  void add_stage(const toml::table& table) {
+    const toml::node* kind_node = table.get("kind");
+    if (!kind_node) refuse(table.source(), "this stage has no kind; `lockstep stages` lists them");
+    const std::string kind = setting_of(*kind_node).as_text("kind");
+    StageDefinition stage{.name = kind, .origin = where(table.source())};
+    try {
+      stage.declaration = &find_stage(kind);
+    } catch (const InputError& error) {
+      refuse(kind_node->source(), error.what());
+    }
+    const toml::node* id = table.get("id");
+    if (id) stage.name = setting_of(*id).as_text("id");
+    check_new_name(stage.name, (id ? id : kind_node)->source());
+    for (const auto& [key, value] : in_file_order(table)) {
+      if (*key != "kind" && *key != "id") stage.set(std::string(key->str()), setting_of(*value));
+    }
+    pipeline_.stages.push_back(std::move(stage));
+  }
+
+  Pipeline pipeline_;
+};
+
+}  // namespace
+
+Pipeline parse_pipeline(const std::string& text, const std::filesystem::path& file) {
+  return Parser(file).parse(text);
+}
+
+Pipeline read_pipeline(const std::filesystem::path& file) {
+  constexpr std::uintmax_t largest = 1U << 22U;
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(file, error);
+  std::ifstream stream(file, std::ios::binary);
+  if (error || !stream) {
+    throw InputError(fmt::format("cannot read the pipeline {}: {}", file.string(),
+                                 error ? error.message() : system_message()));
+  }
+  std::string text(std::min(size, largest), '\0');
+  stream.read(text.data(), std::ssize(text));
+  if (size > largest || text.find('\0') != std::string::npos) {
+    throw InputError(fmt::format(
+        "{} is not a pipeline, which is TOML text in UTF-8; data is given with --input NAME=PATH",
+        file.string()));
+  }
+  return parse_pipeline(text, file);
+}
+
+}  // namespace lockstep

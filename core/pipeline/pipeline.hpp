@@ -1,0 +1,95 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/pipeline/setting.hpp"
+#include "core/stage/declaration.hpp"
+
+namespace lockstep {
+
+/// AXIS=FROM:TO, where TO is excluded and either end may be left out.
+struct Selection {
+  std::string axis;
+  Index from = 0;
+  std::optional<Index> to;
+  std::string origin;
+
+  static Selection parse(const std::string& text, const std::string& origin);
+};
+
+struct InputDefinition {
+  std::string name;
+  std::string origin;
+  std::string path;              ///< FILE, FILE:NAME or sample:NAME.
+  std::filesystem::path folder;  ///< What a relative path starts from.
+  std::string dataset;
+  Names axes;
+  std::vector<double> spacing;
+  std::vector<Selection> select;
+  std::string unit;
+  std::optional<double> start;  ///< With `stop`, evenly spaced angles in place of a path.
+  std::optional<double> stop;
+  bool endpoint = true;
+
+  /// Sets a key of the long form. A path is taken relative to `base`.
+  void set(const std::string& key, const Setting& value, const std::filesystem::path& base);
+};
+
+/// A mention of an input or a stage's output: "scan", "center" or "center.cost".
+struct Wire {
+  std::string source;
+  std::string origin;
+};
+
+struct StageDefinition {
+  std::string name;  ///< The id.
+  std::string origin;
+  const StageDeclaration* declaration = nullptr;
+  std::map<std::string, Wire> inputs;
+  Parameters parameters;
+  std::map<std::string, Wire> references;  ///< Parameters that are another stage's result.
+  std::optional<double> tolerance;
+  bool enabled = true;
+
+  /// Sets an input, a parameter, `enabled` or `tolerance`.
+  void set(const std::string& key, const Setting& value);
+};
+
+/// A pipeline as it was written, before any data is opened.
+struct Pipeline {
+  std::filesystem::path file;
+  std::vector<InputDefinition> inputs;
+  std::vector<StageDefinition> stages;
+  std::vector<Selection> select;  ///< For every input that has the axis.
+
+  [[nodiscard]] const StageDefinition& stage(const std::string& id,
+                                             const std::string& origin) const;
+};
+
+/// The inputs that complete a scan; they may be given though the pipeline does not list them.
+Names scan_parts();
+
+Pipeline read_pipeline(const std::filesystem::path& file);
+Pipeline parse_pipeline(const std::string& text, const std::filesystem::path& file);
+
+/// The command line's changes to a pipeline, as they were typed.
+struct Overrides {
+  Names inputs;    ///< NAME=PATH
+  Names settings;  ///< ID.KEY=VALUE
+  Names select;    ///< AXIS=FROM:TO
+  Names skip;
+  std::string until;
+};
+
+/// Splits an option's value at the first `separator`. Throws InputError, showing the expected
+/// `form`, unless there is something on either side.
+std::pair<std::string, std::string> split_assignment(const std::string& text, char separator,
+                                                     const std::string& origin, const char* form);
+
+Pipeline with_overrides(Pipeline pipeline, const Overrides& overrides);
+
+}  // namespace lockstep

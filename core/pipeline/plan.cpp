@@ -1,0 +1,201 @@
+#include "core/pipeline/plan.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+namespace lockstep {
+namespace {
+
+/// What each name in a pipeline stands for, as far as it has been read.
+class Wiring {
+ public:
+  explicit Wiring(const Pipeline& pipeline) : pipeline_(pipeline) {
+    for (const InputDefinition& input : pipeline.inputs) {
+      keys_[input.name] = input.name;
+      roots_[input.name] = input.name;
+    }
+    if (!pipeline.inputs.empty()) above_ = pipeline.inputs.front().name;
+    if (keys_.contains("scan")) above_ = "scan";
+  }
+
+  void add(const StageDefinition& stage) {
+    Step step{.name = stage.name,
+              .origin = stage.origin,
+              .declaration = stage.declaration,
+              .parameters = stage.declaration->with_defaults(stage.parameters),
+              .tolerance = stage.tolerance};
+    for (const auto& [port, wire] : stage.inputs) step.inputs[port] = key_of(wire);
+    if (!step.inputs.contains("input")) {
+      if (above_.empty()) throw InputError(stage.origin + ": the pipeline has no [inputs]");
+      step.inputs["input"] = above_;
+    }
+    const std::string input = step.inputs["input"];
+    if (!stage.enabled) {
+      above_ = keys_[stage.name] = input;  // A skipped stage passes its input on.
+      return;
+    }
+    for (const auto& [parameter, wire] : stage.references) {
+      step.references[parameter] = result_key(wire, stage.name + "." + parameter);
+    }
+    for (const Port& port : stage.declaration->inputs) {
+      // A further input that is not wired is the pipeline's input of that name, or the scan's own.
+      const bool given = find_named(pipeline_.inputs, port.name) != nullptr;
+      step.inputs.emplace(port.name, given ? port.name : roots_[input] + "." + port.name);
+    }
+    for (const Port& port : stage.declaration->outputs) {
+      const std::string& key = step.outputs.emplace_back(stage.name + "." + port.name);
+      keys_[key] = key;
+      roots_[key] = roots_[input];
+    }
+    above_ = keys_[stage.name] = step.outputs.front();
+    steps.push_back(std::move(step));
+  }
+
+  [[nodiscard]] std::string key_of(const Wire& wire) const {
+    if (const auto known = keys_.find(wire.source); known != keys_.end()) return known->second;
+    const std::string id = split(wire.source, '.').front();
+    const StageDefinition* stage = find_named(pipeline_.stages, id);
+    if (stage && !keys_.contains(id)) {
+      throw InputError(
+          fmt::format("{}: stage '{}' must come before the stage that reads it", wire.origin, id));
+    }
+    if (stage && !stage->enabled) throw InputError(wire.origin + ": stage '" + id + "' is skipped");
+    Names valid;
+    for (const auto& [name, key] : keys_) {
+      if (stage ? name.starts_with(id + ".") : name.find('.') == std::string::npos) {
+        valid.push_back(name);
+      }
+    }
+    throw InputError(wire.origin + ": " +
+                     unknown_name(stage ? "output" : "input or stage", wire.source, valid));
+  }
+
+  /// Like key_of, where a skipped stage's input is no stand-in for its result.
+  [[nodiscard]] std::string result_key(const Wire& wire, const std::string& parameter) const {
+    const StageDefinition* stage = find_named(pipeline_.stages, wire.source);
+    if (!stage || stage->enabled) return key_of(wire);
+    throw InputError(fmt::format(
+        "{}: stage '{}' is skipped, so it has no result{}", wire.origin, stage->name,
+        parameter.empty() ? "" : fmt::format("; give a number, as in --set {}=VALUE", parameter)));
+  }
+
+  std::vector<Step> steps;
+
+ private:
+  const Pipeline& pipeline_;
+  std::map<std::string, std::string> keys_;
+  std::map<std::string, std::string> roots_;  ///< The input that each key descends from.
+  std::string above_;
+};
+
+void keep_needed(std::vector<Step>& steps, const Names& targets) {
+  std::set<std::string> needed(targets.begin(), targets.end());
+  for (auto step = steps.end(); step != steps.begin();) {
+    --step;
+    if (std::ranges::none_of(step->outputs,
+                             [&](const auto& key) { return needed.contains(key); })) {
+      step = steps.erase(step);
+    } else {
+      for (const std::string& key : step->needs()) needed.insert(key);
+    }
+  }
+}
+
+void derive_specs(Step& step, std::map<std::string, ArraySpec>& specs) {
+  InputSpecs inputs;
+  for (const Port& port : step.declaration->inputs) {
+    if (const auto spec = specs.find(step.inputs.at(port.name)); spec != specs.end()) {
+      inputs.emplace(port.name, spec->second);
+    } else if (port.optional) {
+      step.inputs.erase(port.name);
+    } else {
+      throw InputError(
+          fmt::format("its input has no {0}; give them with --input {0}=FILE", port.name));
+    }
+  }
+  for (const auto& [parameter, key] : step.references) {
+    if (specs.at(key).size() != 1) {
+      throw InputError(fmt::format("{} must be one number, but {} is {}", parameter, key,
+                                   describe(specs.at(key))));
+    }
+  }
+  const Call call =
+      make_call(*step.declaration, inputs, step.parameters,
+                working_precision(*step.declaration, inputs.at("input"), Precision::float32));
+  for (std::size_t i = 0; i < step.outputs.size(); ++i) specs[step.outputs[i]] = call.outputs[i];
+}
+
+}  // namespace
+
+Names Step::needs() const {
+  Names keys;
+  for (const auto& [port, key] : inputs) keys.push_back(key);
+  for (const auto& [parameter, key] : references) keys.push_back(key);
+  return keys;
+}
+
+Parameters Step::resolve(const std::function<double(const std::string&)>& scalar) const {
+  Parameters resolved = parameters;
+  for (const ParameterDeclaration& parameter : declaration->parameters) {
+    const auto reference = references.find(parameter.name);
+    if (reference == references.end()) continue;
+    try {
+      parameter.check(resolved.values[parameter.name] = scalar(reference->second));
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}, which came from {}", error.what(), reference->second));
+    }
+  }
+  return resolved;
+}
+
+Names Step::warnings(const InputSpecs& specs, const Parameters& resolved,
+                     const Counts& counts) const {
+  Names all = declaration->derive(specs, resolved).warnings;
+  for (std::string& warning : warnings_from(*declaration, counts))
+    all.push_back(std::move(warning));
+  return all;
+}
+
+bool Plan::needed_after(std::size_t index, const std::string& key) const {
+  return std::ranges::any_of(std::span(steps).subspan(index + 1), [&](const Step& step) {
+    return std::ranges::count(step.needs(), key) > 0;
+  });
+}
+
+void Plan::check_backend(const BackendInfo& backend) const {
+  for (const Step& step : steps) {
+    if (std::ranges::count(backend.stages, step.declaration->name) == 0) {
+      throw Unavailable(fmt::format("{} has no {} stage; is it an older build?", backend.name,
+                                    step.declaration->name));
+    }
+  }
+}
+
+Plan make_plan(const Pipeline& pipeline, const std::function<Sources(const Pipeline&)>& open_inputs,
+               const std::vector<Wire>& targets) {
+  Wiring wiring(pipeline);
+  for (const StageDefinition& stage : pipeline.stages) wiring.add(stage);
+  if (wiring.steps.empty()) throw InputError(pipeline.file.string() + ": every stage is skipped");
+
+  Plan plan{.steps = wiring.steps};
+  for (const Wire& target : targets) {
+    plan.targets.push_back(target.source.empty() ? plan.steps.back().outputs.front()
+                                                 : wiring.result_key(target, ""));
+  }
+  if (!targets.empty()) keep_needed(plan.steps, plan.targets);
+
+  plan.sources = open_inputs(pipeline);
+  for (const auto& [key, source] : plan.sources) plan.specs.emplace(key, source.spec);
+  for (Step& step : plan.steps) {
+    try {
+      derive_specs(step, plan.specs);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: stage '{}': {}", step.origin, step.name, error.what()));
+    }
+  }
+  return plan;
+}
+
+}  // namespace lockstep

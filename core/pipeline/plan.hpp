@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/pipeline/pipeline.hpp"
+#include "core/stage/backend.hpp"
+
+namespace lockstep {
+
+/// An input whose header is known and whose elements are read on demand.
+struct Source {
+  ArraySpec spec;
+  std::function<Array(const Monitor&)> read;
+  std::filesystem::path file;  ///< Empty for simulated data.
+};
+
+/// By input name; the parts of a scan are "scan.flats" and "scan.darks".
+using Sources = std::map<std::string, Source>;
+
+/// An enabled stage, with every wire resolved to a key: a source's name, or "ID.OUTPUT".
+struct Step {
+  std::string name;  ///< The stage's id.
+  std::string origin;
+  const StageDeclaration* declaration = nullptr;
+  std::map<std::string, std::string> inputs;
+  Parameters parameters;
+  std::map<std::string, std::string> references;
+  std::optional<double> tolerance;
+  Names outputs;
+
+  /// The keys of all that it reads.
+  [[nodiscard]] Names needs() const;
+
+  /// Its parameters, with those that other stages computed filled in and checked.
+  [[nodiscard]] Parameters resolve(const std::function<double(const std::string&)>& scalar) const;
+
+  /// What the stage warns of, given its inputs and what it counted.
+  [[nodiscard]] Names warnings(const InputSpecs& specs, const Parameters& resolved,
+                               const Counts& counts) const;
+};
+
+/// A pipeline that is known to fit its data, before any element is read.
+struct Plan {
+  Sources sources;
+  std::vector<Step> steps;
+  std::map<std::string, ArraySpec> specs;  ///< Of every key.
+  Names targets;                           ///< The key of each output that was asked for.
+
+  /// Whether a step after the one at `index` reads a key.
+  [[nodiscard]] bool needed_after(std::size_t index, const std::string& key) const;
+
+  /// Throws Unavailable if the backend lacks one of the stages.
+  void check_backend(const BackendInfo& backend) const;
+};
+
+/// Checks every name, then opens the inputs and checks every shape. With `targets`, the plan has
+/// only the steps that they need; a target with no source is the last stage's output.
+Plan make_plan(const Pipeline& pipeline, const std::function<Sources(const Pipeline&)>& open_inputs,
+               const std::vector<Wire>& targets = {});
+
+}  // namespace lockstep

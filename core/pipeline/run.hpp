@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "core/pipeline/observer.hpp"
+#include "core/pipeline/plan.hpp"
+
+namespace lockstep {
+
+struct StageRun {
+  std::string id;
+  std::string kind;
+  double seconds = 0;
+  Names warnings;
+  std::vector<ArraySpec> specs;
+  std::vector<std::optional<Array>> outputs;  ///< Those that are targets or scalars.
+
+  /// The first output, if it is a scalar.
+  [[nodiscard]] std::optional<double> value() const {
+    const std::optional<Array>& first = outputs.front();
+    if (!first || first->spec().rank() > 0) return std::nullopt;
+    return first->at(0);
+  }
+};
+
+/// Runs the steps in order, with arrays staying in the backend between them. Returns the targets.
+/// An exception names the stage that it came from.
+std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& observer = {},
+                            const std::function<void(const StageRun&)>& on_stage = {});
+
+/// The backend, and a line for each stage, for a terminal.
+std::string run_text(const BackendInfo& backend, const std::vector<StageRun>& stages);
+
+}  // namespace lockstep

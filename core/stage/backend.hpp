@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/array/array.hpp"
+#include "core/monitor.hpp"
+#include "core/stage/call.hpp"
+
+namespace lockstep {
+
+/// An array that a backend keeps, in whatever memory it works in.
+struct Resident {
+  explicit Resident(ArraySpec array_spec) : spec(std::move(array_spec)) {}
+  Resident(const Resident&) = delete;
+  Resident& operator=(const Resident&) = delete;
+  virtual ~Resident() = default;
+
+  ArraySpec spec;
+};
+
+/// Keeps a resident array alive. It serves only the backend that made it, and must not outlive it.
+using Handle = std::shared_ptr<const Resident>;
+using Handles = std::map<std::string, Handle>;
+
+struct CallResult {
+  std::vector<Handle> outputs;
+  Counts counts;
+  double seconds = 0;
+};
+
+struct BackendInfo {
+  std::string name;
+  Precision precision = Precision::float32;
+  Names stages;
+  Environment environment;
+};
+
+/// "cuda on NVIDIA H100 80GB HBM3"
+std::string describe(const BackendInfo& info);
+
+/// Runs stages: in this process, or as the near end of a worker.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual const BackendInfo& info() const = 0;
+  virtual Handle put(const Array& array) = 0;
+  virtual Array get(const Handle& handle) = 0;
+
+  /// Returns when the outputs are complete.
+  virtual CallResult run(const Call& call, const Handles& inputs, const Monitor& monitor) = 0;
+};
+
+/// Arrays on the host, by input name.
+using Arrays = std::map<std::string, Array>;
+
+struct HostResult {
+  std::vector<Array> outputs;
+  Counts counts;
+  double seconds = 0;
+};
+
+InputSpecs specs_of(const Arrays& arrays);
+
+/// Sends the inputs, runs the call and fetches its outputs.
+HostResult run_on(Backend& backend, const Call& call, const Arrays& inputs, const Monitor& monitor);
+
+}  // namespace lockstep

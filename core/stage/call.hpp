@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/stage/declaration.hpp"
+
+namespace lockstep {
+
+/// The arithmetic that a stage works in. `extended` is long double, stored as float64.
+enum class Precision { float32, float64, extended };
+
+constexpr DType storage_of(Precision precision) {
+  return precision == Precision::float32 ? DType::float32 : DType::float64;
+}
+
+/// Where a call's first input lies in the whole array that it was cut from.
+struct Region {
+  Shape offset;
+  ArraySpec whole;
+};
+
+/// One execution of a stage: all that a backend needs besides the input elements.
+struct Call {
+  std::string kind;
+  Parameters parameters;
+  Precision precision = Precision::float32;
+  Region region;
+  std::vector<ArraySpec> outputs;
+};
+
+/// What the stage counted, by the names of its declared counters.
+using Counts = std::map<std::string, Index>;
+
+/// The precision in which a backend of the given precision runs a stage on this input.
+Precision working_precision(const StageDeclaration& stage, const ArraySpec& input,
+                            Precision backend);
+
+/// A call on whole arrays.
+Call make_call(const StageDeclaration& stage, const InputSpecs& inputs,
+               const Parameters& parameters, Precision precision);
+
+Names warnings_from(const StageDeclaration& stage, const Counts& counts);
+
+}  // namespace lockstep

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/array/spec.hpp"
+#include "core/stage/parameters.hpp"
+
+namespace lockstep {
+
+/// A named input or output. A stage's first input is always called "input".
+struct Port {
+  std::string name;
+  std::string help;
+  bool optional = false;
+};
+
+/// Something that implementations count as they work; a count above zero is a warning.
+struct Counter {
+  std::string name;
+  std::string warning;  ///< "{}" stands for the count.
+};
+
+/// How two backends' outputs are judged (docs/verdict.md).
+struct Comparison {
+  enum class Rule {
+    exact,     ///< The stage only selects and decides, so the bits must agree.
+    envelope,  ///< Each element has a limit.
+    search,    ///< The outputs are a choice and the cost curve that it minimises.
+  };
+  Rule rule = Rule::envelope;
+  bool transform = false;  ///< Either side may use an FFT along the mixed axes.
+  int nudges = 1;
+};
+
+/// The stage can run on slabs cut along an axis, each widened by `overlap` on both sides.
+struct Split {
+  std::string input_axis;
+  std::string output_axis;
+  Index overlap = 0;
+};
+
+/// What follows from a stage's input specs and parameters.
+struct Derivation {
+  std::vector<ArraySpec> outputs;  ///< Their type is that of the working precision, set later.
+  std::vector<int> mixed_axes;     ///< Output axes along which an element depends on others.
+  std::vector<Split> splits;
+  Names warnings;
+};
+
+/// Specs by input name; an optional input that is not wired is absent.
+using InputSpecs = std::map<std::string, ArraySpec>;
+
+/// All that is known of a stage outside its implementations.
+struct StageDeclaration {
+  std::string name;
+  std::string family;
+  std::string summary;
+  std::string definition;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<ParameterDeclaration> parameters;
+  std::vector<Counter> counters;
+  Comparison comparison;
+  bool float32_on_gpu = false;  ///< Even for a float64 input.
+
+  /// The shape rule. Throws InputError for inputs that the stage cannot take. A parameter that
+  /// comes from another stage is absent until that stage has run, so no shape may depend on a
+  /// real parameter's presence.
+  Derivation (*derive)(const InputSpecs&, const Parameters&) = nullptr;
+
+  /// `given`, with defaults for the rest.
+  [[nodiscard]] Parameters with_defaults(Parameters given) const {
+    for (const ParameterDeclaration& parameter : parameters) {
+      if (parameter.default_value) given.values.emplace(parameter.name, *parameter.default_value);
+    }
+    return given;
+  }
+};
+
+/// Splits along the first `count` axes, for a stage that keeps its input's axes.
+std::vector<Split> leading_splits(const ArraySpec& spec, int count);
+
+/// Every stage, in the order of the reference.
+const std::vector<StageDeclaration>& stage_catalog();
+
+/// Throws InputError, with the nearest kind, if there is no such stage.
+const StageDeclaration& find_stage(const std::string& kind);
+
+}  // namespace lockstep

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "core/array/dtype.hpp"
+#include "core/text.hpp"
+
+namespace lockstep {
+
+using ParameterValue = std::variant<Index, double, std::string>;
+
+struct Parameters {
+  std::map<std::string, ParameterValue> values;
+
+  [[nodiscard]] bool has(const std::string& name) const { return values.contains(name); }
+  [[nodiscard]] Index integer(const std::string& name) const {
+    return std::get<Index>(values.at(name));
+  }
+  [[nodiscard]] double real(const std::string& name) const {
+    return std::get<double>(values.at(name));
+  }
+  [[nodiscard]] std::string choice(const std::string& name) const {
+    return std::get<std::string>(values.at(name));
+  }
+
+  bool operator==(const Parameters&) const = default;
+};
+
+enum class ParameterType { integer, odd_integer, real, choice };
+
+struct ParameterDeclaration {
+  std::string name;
+  ParameterType type = ParameterType::real;
+  std::optional<ParameterValue> default_value;
+  std::string automatic;  ///< With no default value: what the stage uses when none is given.
+  double least = std::numeric_limits<double>::lowest();
+  double most = std::numeric_limits<double>::max();
+  Names choices;
+  std::string unit;
+  std::string help;
+
+  /// "an odd integer from 3 to 15"
+  [[nodiscard]] std::string allowed() const;
+
+  /// Throws InputError unless the value is of this type and in range.
+  void check(const ParameterValue& value) const;
+};
+
+std::string to_text(const ParameterValue& value);
+
+}  // namespace lockstep

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "core/stage/declaration.hpp"
+
+namespace lockstep {
+
+/// A line for each stage.
+std::string stage_list();
+
+/// One stage's definition, ports and parameters, for a terminal.
+std::string stage_help(const StageDeclaration& stage);
+
+/// Every stage in Markdown: the text of docs/stages.md.
+std::string stage_reference();
+
+}  // namespace lockstep

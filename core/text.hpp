@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lockstep {
+
+using Names = std::vector<std::string>;
+
+/// "unknown stage kind 'medain'; did you mean 'median'?", or the valid names if none is near.
+std::string unknown_name(std::string_view what, std::string_view name, const Names& valid);
+
+std::string join(const Names& parts, std::string_view separator = ", ");
+
+/// The parts between separators, without surrounding blanks.
+Names split(std::string_view text, char separator);
+
+std::string lower_case(std::string text);
+
+/// The number that the whole text spells, whatever the locale.
+std::optional<std::int64_t> parse_integer(std::string_view text);
+std::optional<double> parse_number(std::string_view text);
+
+std::string format_bytes(double bytes);
+std::string format_seconds(double seconds);
+
+/// Lines of left-aligned columns.
+std::string format_table(const std::vector<Names>& rows, std::string_view indent = "");
+
+/// The `name` member of each item.
+template <class Items>
+Names names_of(const Items& items) {
+  Names names;
+  names.reserve(items.size());
+  for (const auto& item : items) names.emplace_back(item.name);
+  return names;
+}
+
+/// The item whose `name` member is `name`, or null.
+template <class Items>
+auto find_named(Items& items, std::string_view name) -> decltype(&*items.begin()) {
+  for (auto& item : items) {
+    if (item.name == name) return &item;
+  }
+  return nullptr;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <numbers>
+#include <vector>
+
+#include "core/array/dtype.hpp"
+
+// The discrete choices that belong to the definitions of the tomography stages. All arithmetic on
+// data, weights included, is left to each backend.
+namespace lockstep::tomography {
+
+constexpr double degree = std::numbers::pi / 180;
+
+/// Views closer than this (radians) look in one direction: float32 degrees are good to 5e-7.
+constexpr double same_direction = 1e-5;
+
+/// The widest gap between directions is a missing wedge if it exceeds both of these.
+constexpr double wedge_least = 10 * degree;
+constexpr double wedge_ratio = 4;  ///< Times the next widest gap.
+
+/// A flat must exceed the dark by this fraction of itself, so that rounding never decides.
+constexpr double least_flat_margin = 1e-6;
+
+/// The least 2^k, 3 * 2^k or 5 * 2^k that is at least 64 and twice `columns`.
+Index padded_length(Index columns);
+
+/// The width of the missing wedge in radians, or 0 if there is none.
+double missing_wedge(const std::vector<double>& angles);
+
+/// The two views from which the projection in some direction is estimated linearly.
+struct Estimate {
+  double direction;
+  Index nearest;
+  Index next;
+};
+
+struct OpposedViews {
+  Estimate front;
+  Estimate back;  ///< Half a turn from the front.
+};
+
+/// Up to 16 pairs. Throws InputError if the scan falls well short of half a turn.
+std::vector<OpposedViews> opposed_views(const std::vector<double>& angles);
+
+/// Up to 32 rows, spread evenly.
+std::vector<Index> sampled_rows(Index rows);
+
+}  // namespace lockstep::tomography

@@ -1,0 +1,113 @@
+#include "core/tomography/sample.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/random.hpp"
+
+namespace lockstep::tomography {
+namespace {
+
+constexpr Index views = 480;
+constexpr Index rows = 16;
+constexpr Index columns = 384;
+constexpr Index calibration_frames = 20;
+constexpr double dark_level = 100;
+
+/// Lengths in pixels from the volume's centre; `tilt` turns it about z; `mu` adds per pixel.
+struct Ellipsoid {
+  double x, y, z, a, b, c, tilt, mu;
+};
+
+// A dense shell around a matrix with pores and grains, some of which end within the 16 slices.
+constexpr std::array<Ellipsoid, 12> phantom{{{4, -3, 0, 165, 140, 400, 0.35, 0.008},
+                                             {5, -1, 0, 153, 127, 380, 0.35, -0.004},
+                                             {-62, -38, 0, 44, 26, 30, -0.6, -0.004},
+                                             {58, 46, 2, 36, 21, 16, 1.1, 0.003},
+                                             {22, -72, -3, 24, 24, 11, 0, 0.002},
+                                             {-38, 58, 0, 30, 13, 60, 0.2, 0.001},
+                                             {96, -18, 4, 12, 12, 9, 0, -0.004},
+                                             {-108, 4, -4, 9, 9, 9, 0, 0.006},
+                                             {14, 92, 0, 6, 6, 40, 0, 0.006},
+                                             {32, 96, 0, 4, 4, 40, 0, 0.006},
+                                             {46, 98, 0, 3, 3, 40, 0, 0.006},
+                                             {57, 99, 0, 2, 2, 40, 0, 0.006}}};
+
+/// Adds an ellipsoid's chords to one detector row, for the ray x cos(angle) - y sin(angle) = u.
+void add_chords(const Ellipsoid& e, double angle, double z, std::span<double> integrals) {
+  const double section = 1 - std::pow((z - e.z) / e.c, 2);
+  const double reach_squared =
+      std::pow(e.a * std::cos(angle + e.tilt), 2) + std::pow(e.b * std::sin(angle + e.tilt), 2);
+  const double middle = simulated_center + e.x * std::cos(angle) - e.y * std::sin(angle);
+  for (Index column = 0; column < columns; ++column) {
+    const double u = static_cast<double>(column) - middle;
+    const double inside = section * reach_squared - u * u;
+    if (inside > 0) integrals[column] += 2 * e.mu * e.a * e.b * std::sqrt(inside) / reach_squared;
+  }
+}
+
+double open_beam(Index pixel) {
+  const double across = static_cast<double>(pixel % columns) / columns - 0.45;
+  return 30000 * (1 - 0.6 * across * across) * (1 + 0.02 * Random(1).normal(pixel));
+}
+
+double gain_drift(Index pixel) {
+  return Random(2).uniform(pixel) < 0.04 ? 1 + 0.02 * Random(3).normal(pixel) : 1;
+}
+
+std::uint16_t detect(double photons, double noise) {
+  constexpr double read_variance = 9;
+  const double counts = dark_level + photons + std::sqrt(photons + read_variance) * noise;
+  return static_cast<std::uint16_t>(std::clamp(std::round(counts), 0.0, 65535.0));
+}
+
+ArraySpec frames_spec(const char* axis, Index count) {
+  return {DType::uint16, {{axis, count}, {"row", rows}, {"column", columns}}, {.unit = "counts"}};
+}
+
+Array calibration(double exposure, const Random& noise) {
+  Array frames(frames_spec("frame", calibration_frames));
+  const auto out = frames.writable<std::uint16_t>();
+  for (Index i = 0; i < frames.size(); ++i) {
+    out[i] = detect(exposure * open_beam(i % (rows * columns)), noise.normal(i));
+  }
+  return frames;
+}
+
+Array projections() {
+  ArraySpec spec = frames_spec("angle", views);
+  for (Index view = 0; view < views; ++view) {
+    spec.attributes.angles.push_back(std::numbers::pi * static_cast<double>(view) / views);
+  }
+  std::vector<double> beam(rows * columns);
+  for (Index pixel = 0; pixel < rows * columns; ++pixel) {
+    beam[pixel] = open_beam(pixel) * gain_drift(pixel);
+  }
+  Array scan(spec);
+  const auto out = scan.writable<std::uint16_t>();
+#pragma omp parallel for
+  for (Index line = 0; line < views * rows; ++line) {
+    const Index row = line % rows;
+    std::array<double, columns> integrals{};
+    for (const Ellipsoid& ellipsoid : phantom) {
+      add_chords(ellipsoid, spec.attributes.angles[line / rows],
+                 static_cast<double>(row) - (rows - 1) / 2.0, integrals);
+    }
+    for (Index column = 0; column < columns; ++column) {
+      const Index i = line * columns + column;
+      const double zinger = Random(4).uniform(i) < 1e-4 ? 25000 : 0;
+      out[i] = detect(beam[row * columns + column] * std::exp(-integrals[column]) + zinger,
+                      Random(5).normal(i));
+    }
+  }
+  return scan;
+}
+
+}  // namespace
+
+SimulatedScan simulate_parallel_scan() {
+  return {projections(), calibration(1, Random(6)), calibration(0, Random(7))};
+}
+
+}  // namespace lockstep::tomography

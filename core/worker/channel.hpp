@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+#include "core/array/memory.hpp"
+
+namespace lockstep {
+
+struct Frame {
+  std::string header;
+  Memory payload;
+};
+
+/// The other end has gone.
+struct ChannelClosed : std::runtime_error {
+  ChannelClosed() : runtime_error("the connection closed") {}
+};
+
+/// Frames over a byte stream: a socket, or a pair of pipes (docs/workers.md).
+class Channel {
+ public:
+  /// Called before each transfer and every 50 ms of a wait, with the seconds since bytes last
+  /// moved. It may throw, after which the channel is unusable.
+  using Watch = std::function<void(double silent_seconds)>;
+
+  Channel(Descriptor in, Descriptor out);
+
+  /// With `share`, a large payload crosses as a descriptor, which takes a local socket.
+  void send(const Frame& frame, bool share, const Watch& watch = {}) const;
+
+  [[nodiscard]] Frame receive(const Watch& watch = {}) const;
+
+ private:
+  void write_all(std::span<const std::byte> bytes, int attached, const Watch& watch) const;
+  Descriptor read_all(std::span<std::byte> bytes, const Watch& watch) const;
+
+  Descriptor in_;
+  Descriptor out_;
+  bool socket_in_;
+  bool socket_out_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "core/stage/backend.hpp"
+
+namespace lockstep {
+
+struct WorkerOptions {
+  double timeout = 60;   ///< Seconds without progress after which a worker has hung.
+  std::stop_token stop;  ///< Gives up on the worker, whatever it is doing.
+};
+
+/// The GPU that "cuda" or "cuda:N" names; nothing for any other backend.
+std::optional<int> cuda_ordinal(const std::string& backend);
+
+/// Throws InputError unless the name is cuda, cuda:N, cpu, cpu64 or worker:COMMAND.
+void check_backend_name(const std::string& backend);
+
+/// Starts a worker process. Throws Unavailable if it cannot serve. Afterwards, a crash or a hang is
+/// a StageFailure, and the backend is of no further use.
+std::unique_ptr<Backend> start_worker(const std::string& backend, const WorkerOptions& options);
+
+struct DefaultBackend {
+  std::unique_ptr<Backend> backend;
+  std::string why_not_cuda;  ///< Empty if it is cuda.
+};
+
+/// `cuda` where it works, otherwise `cpu`. Never for a command that checks.
+DefaultBackend start_default_worker(const WorkerOptions& options);
+
+}  // namespace lockstep

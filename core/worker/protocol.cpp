@@ -1,0 +1,148 @@
+#include "core/worker/protocol.hpp"
+
+#include <array>
+
+#include <nlohmann/json.hpp>
+
+using nlohmann::json;
+
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& j, const std::optional<T>& value) { j = value ? json(*value) : json(); }
+  static void from_json(const json& j, std::optional<T>& value) {
+    if (!j.is_null()) value = j.get<T>();
+  }
+};
+
+namespace lockstep {
+
+// These are found by argument-dependent lookup, so they cannot be in an unnamed namespace.
+// NOLINTBEGIN(misc-use-internal-linkage)
+
+void to_json(json& j, DType dtype) { j = name_of(dtype); }
+void from_json(const json& j, DType& dtype) {
+  const auto known = find_dtype(j.get<std::string>());
+  if (!known) throw Unavailable("this build has no arrays of type " + j.dump());
+  dtype = *known;
+}
+
+void to_json(json& j, const Parameters& parameters) {
+  j = json::object();
+  for (const auto& entry : parameters.values) {
+    std::visit([&](const auto& value) { j[entry.first] = value; }, entry.second);
+  }
+}
+void from_json(const json& j, Parameters& parameters) {
+  for (const auto& entry : j.items()) {
+    ParameterValue& value = parameters.values[entry.key()];
+    if (entry.value().is_number_integer()) {
+      value = entry.value().get<Index>();
+    } else if (entry.value().is_number()) {
+      value = entry.value().get<double>();
+    } else {
+      value = entry.value().get<std::string>();
+    }
+  }
+}
+
+// NOLINTNEXTLINE(modernize-avoid-c-arrays)
+NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::float32, "float32"},
+                                         {Precision::float64, "float64"},
+                                         {Precision::extended, "extended"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Axis, name, size, spacing)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid, first, step)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Attributes, angles, unit, geometry, center, grid)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArraySpec, dtype, axes, attributes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Region, offset, whole)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, kind, parameters, precision, region, outputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BackendInfo, name, precision, stages, environment)
+
+namespace protocol {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hello, protocol, shared_memory)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ready, protocol, info)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Get, id)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Release, id)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, call, inputs, outputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, fraction)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Done, counts, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, cause, message)
+
+// NOLINTEND(misc-use-internal-linkage)
+
+namespace {
+
+constexpr std::array<std::string_view, std::variant_size_v<Message>> type_names{
+    "hello", "ready",  "put",      "get",  "data",   "release",
+    "run",   "cancel", "progress", "done", "failure"};
+
+template <class T>
+constexpr bool carries_array = std::is_same_v<T, Put> || std::is_same_v<T, Data>;
+
+template <std::size_t I = 0>
+Message read_as(std::string_view type, const json& header, const Memory& payload) {
+  if constexpr (I == type_names.size()) {
+    throw StageFailure("unknown worker message '" + std::string(type) + "'");
+  } else {
+    if (type != type_names[I]) return read_as<I + 1>(type, header, payload);
+    using T = std::variant_alternative_t<I, Message>;
+    T message;
+    if constexpr (carries_array<T>) {
+      message.array = Array(header.at("spec").get<ArraySpec>(), payload);
+      if constexpr (std::is_same_v<T, Put>) header.at("id").get_to(message.id);
+    } else if constexpr (!std::is_empty_v<T>) {
+      header.get_to(message);
+    }
+    return message;
+  }
+}
+
+}  // namespace
+
+Frame encode(const Message& message) {
+  json header;
+  Frame frame;
+  std::visit(
+      [&]<class T>(const T& body) {
+        if constexpr (carries_array<T>) {
+          header["spec"] = body.array.spec();
+          frame.payload = body.array.memory();
+          if constexpr (std::is_same_v<T, Put>) header["id"] = body.id;
+        } else if constexpr (!std::is_empty_v<T>) {
+          header = body;
+        }
+      },
+      message);
+  header["type"] = type_names[message.index()];
+  frame.header = header.dump(-1, ' ', false, json::error_handler_t::replace);
+  return frame;
+}
+
+Message decode(const Frame& frame) {
+  try {
+    const json header = json::parse(frame.header);
+    return read_as(header.at("type").get<std::string>(), header, frame.payload);
+  } catch (const json::exception& error) {
+    throw StageFailure(std::string("a worker message is malformed: ") + error.what());
+  }
+}
+
+Failure failure_from(const std::exception& error) {
+  std::string cause = "error";
+  if (dynamic_cast<const Cancelled*>(&error)) cause = "cancelled";
+  if (dynamic_cast<const Unavailable*>(&error)) cause = "unavailable";
+  if (dynamic_cast<const OutOfMemory*>(&error) || dynamic_cast<const std::bad_alloc*>(&error)) {
+    cause = "memory";
+  }
+  return {cause, message_of(error)};
+}
+
+void rethrow(const Failure& failure) {
+  if (failure.cause == "cancelled") throw Cancelled();
+  if (failure.cause == "unavailable") throw Unavailable(failure.message);
+  if (failure.cause == "memory") throw OutOfMemory(failure.message);
+  throw StageFailure(failure.message);
+}
+
+}  // namespace protocol
+}  // namespace lockstep

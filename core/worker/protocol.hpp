@@ -1,0 +1,72 @@
+#pragma once
+
+#include <exception>
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/stage/backend.hpp"
+#include "core/worker/channel.hpp"
+
+// The messages between a program and a worker (docs/workers.md).
+namespace lockstep::protocol {
+
+/// Raised only by a change that an older build would misread. Unknown fields are ignored.
+constexpr int version = 1;
+
+using Id = Index;
+
+struct Hello {
+  int protocol = version;
+  bool shared_memory = false;
+};
+struct Ready {
+  int protocol = version;
+  BackendInfo info;
+};
+struct Put {
+  Id id = 0;
+  Array array;
+};
+struct Get {
+  Id id = 0;
+};
+struct Data {
+  Array array;
+};
+struct Release {
+  Id id = 0;
+};
+struct Run {
+  Call call;
+  std::map<std::string, Id> inputs;
+  std::vector<Id> outputs;
+};
+struct Cancel {};
+struct Progress {
+  double fraction = 0;
+};
+struct Done {
+  Counts counts;
+  double seconds = 0;
+};
+struct Failure {
+  std::string cause;
+  std::string message;
+};
+
+using Message =
+    std::variant<Hello, Ready, Put, Get, Data, Release, Run, Cancel, Progress, Done, Failure>;
+
+Frame encode(const Message& message);
+
+/// Throws StageFailure if the frame is no message.
+Message decode(const Frame& frame);
+
+Failure failure_from(const std::exception& error);
+
+/// Throws the kind of exception that the worker caught.
+[[noreturn]] void rethrow(const Failure& failure);
+
+}  // namespace lockstep::protocol

@@ -1,0 +1,175 @@
+#include "core/worker/server.hpp"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "core/stopwatch.hpp"
+#include "core/worker/protocol.hpp"
+
+namespace lockstep {
+namespace {
+
+using namespace protocol;
+
+struct Request {
+  Message message;
+  std::stop_token stop;
+};
+
+/// Reads on a thread of its own, so that a cancel or a lost connection is seen during a stage.
+class Inbox {
+ public:
+  Inbox(const Channel& channel, const std::function<void()>& abandon)
+      : reader_([this, &channel, &abandon](const std::stop_token& served) {
+          read(channel, served, abandon);
+        }) {}
+
+  /// Nothing, once the channel has closed.
+  std::optional<Request> next() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return closed_ || !waiting_.empty(); });
+    if (waiting_.empty()) return std::nullopt;
+    Request request = std::move(waiting_.front());
+    waiting_.pop_front();
+    return request;
+  }
+
+ private:
+  void read(const Channel& channel, const std::stop_token& served,
+            const std::function<void()>& abandon) {
+    std::stop_source latest_run;
+    const auto watch = [&](double /*silent*/) { Monitor{served}.check(); };
+    try {
+      while (true) {
+        Message message = decode(channel.receive(watch));
+        if (std::holds_alternative<Run>(message)) latest_run = {};
+        if (std::holds_alternative<Cancel>(message)) {
+          latest_run.request_stop();
+        } else {
+          push({std::move(message), latest_run.get_token()});
+        }
+      }
+    } catch (const ChannelClosed&) {
+      latest_run.request_stop();
+    } catch (const std::exception& error) {
+      push({failure_from(error), {}});
+    }
+    std::unique_lock lock(mutex_);
+    closed_ = true;
+    changed_.notify_all();
+    changed_.wait_for(lock, served, std::chrono::seconds(1), [] { return false; });
+    if (!served.stop_requested()) abandon();
+  }
+
+  void push(Request request) {
+    const std::scoped_lock lock(mutex_);
+    waiting_.push_back(std::move(request));
+    changed_.notify_all();
+  }
+
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<Request> waiting_;
+  bool closed_ = false;
+  std::jthread reader_;
+};
+
+class Server {
+ public:
+  Server(const Channel& channel, const std::function<std::unique_ptr<Backend>()>& open_backend)
+      : channel_(channel), open_backend_(open_backend) {}
+
+  void answer(const Request& request) {
+    try {
+      stop_ = request.stop;
+      std::visit([this](const auto& message) { this->on(message); }, request.message);
+    } catch (const ChannelClosed&) {
+      throw;
+    } catch (const std::exception& error) {
+      send(failure_from(error));
+    }
+  }
+
+ private:
+  void on(const Hello& hello) {
+    if (hello.protocol != protocol::version) {
+      throw Unavailable(fmt::format("the worker (Lockstep {}) speaks protocol {}, not {}",
+                                    lockstep::version(), protocol::version, hello.protocol));
+    }
+    share_ = hello.shared_memory;
+    if (!backend_) backend_ = open_backend_();
+    send(Ready{.info = backend_->info()});
+  }
+
+  void on(const Put& put) {
+    arrays_[put.id] = backend().put(put.array);
+    send(Done{});
+  }
+
+  void on(const Get& get) { send(Data{backend().get(arrays_.at(get.id))}); }
+
+  void on(const Release& release) { arrays_.erase(release.id); }
+
+  void on(const Run& run) {
+    Handles inputs;
+    for (const auto& [name, id] : run.inputs) inputs.emplace(name, arrays_.at(id));
+    Stopwatch since_report;
+    const auto report = [&](double fraction) {
+      if (since_report.seconds() < 0.05) return;
+      send(Progress{fraction});
+      since_report = {};
+    };
+    const CallResult result = backend().run(run.call, inputs, {stop_, report});
+    for (std::size_t i = 0; i < run.outputs.size(); ++i)
+      arrays_[run.outputs[i]] = result.outputs.at(i);
+    send(Done{result.counts, result.seconds});
+  }
+
+  /// The inbox could not read a request.
+  void on(const Failure& failure) { send(failure); }
+
+  static void on(const auto& /*reply*/) { throw StageFailure("that message is not a request"); }
+
+  Backend& backend() {
+    if (!backend_) throw StageFailure("a request came before hello");
+    return *backend_;
+  }
+
+  void send(const Message& message) const { channel_.send(encode(message), share_); }
+
+  const Channel& channel_;
+  const std::function<std::unique_ptr<Backend>()>& open_backend_;
+  std::unique_ptr<Backend> backend_;
+  std::map<Id, Handle> arrays_;
+  std::stop_token stop_;
+  bool share_ = false;
+};
+
+}  // namespace
+
+Channel take_standard_streams() {
+  Descriptor in(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3));
+  Descriptor out(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
+  dup2(Descriptor(open("/dev/null", O_RDONLY | O_CLOEXEC)).get(), STDIN_FILENO);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  return {std::move(in), std::move(out)};
+}
+
+void serve(const Channel& channel, const std::function<std::unique_ptr<Backend>()>& open_backend,
+           const std::function<void()>& abandon) {
+  Server server(channel, open_backend);
+  Inbox inbox(channel, abandon);
+  try {
+    while (const auto request = inbox.next()) server.answer(*request);
+  } catch (const ChannelClosed&) {
+    return;  // Nobody is waiting for the answer.
+  }
+}
+
+}  // namespace lockstep

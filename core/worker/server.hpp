@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/stage/backend.hpp"
+#include "core/worker/channel.hpp"
+
+namespace lockstep {
+
+/// Takes standard input and output for the protocol, and points what the process prints at
+/// standard error. A worker calls this before anything else, because users' kernels print.
+Channel take_standard_streams();
+
+/// Answers requests until the channel closes. If a stage is still busy a second later, nobody is
+/// left to kill it, so `abandon` is called from another thread and must end the process.
+void serve(const Channel& channel, const std::function<std::unique_ptr<Backend>()>& open_backend,
+           const std::function<void()>& abandon);
+
+}  // namespace lockstep
