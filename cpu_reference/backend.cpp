@@ -1,0 +1,45 @@
+#include "cpu_reference/backend.hpp"
+
+#include <omp.h>
+
+#include "cpu_reference/filters/stages.hpp"
+#include "cpu_reference/tomography/stages.hpp"
+
+namespace lockstep::cpu {
+namespace {
+
+const std::vector<Implementation>& implementations() {
+  static const std::vector<Implementation> all = [] {
+    std::vector<Implementation> list;
+    for (const auto family : {tomography_stages, filter_stages}) {
+      for (Implementation& stage : family()) list.push_back(std::move(stage));
+    }
+    return list;
+  }();
+  return all;
+}
+
+class CpuBackend final : public HostBackend {
+ public:
+  using HostBackend::HostBackend;
+
+ private:
+  void compute(HostTask& task) override {
+    const Implementation* stage = find_named(implementations(), task.call.kind);
+    if (!stage) throw Unavailable("the CPU backend has no stage " + task.call.kind);
+    stage->run(task);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(Precision precision) {
+  Environment environment = host_environment();
+  environment["device"] = kernel_figure("/proc/cpuinfo", "model name").value_or("CPU");
+  environment["threads"] = std::to_string(omp_get_max_threads());
+  return std::make_unique<CpuBackend>(BackendInfo{precision == Precision::float32 ? "cpu" : "cpu64",
+                                                  precision, names_of(implementations()),
+                                                  environment});
+}
+
+}  // namespace lockstep::cpu

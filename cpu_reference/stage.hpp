@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cmath>
+#include <functional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "core/stage/host_backend.hpp"
+
+namespace lockstep::cpu {
+
+/// The type in which arrays of the working type T are stored.
+template <class T>
+using Stored = std::conditional_t<std::is_same_v<T, float>, float, double>;
+
+/// The type for tables and coordinates: at least double.
+template <class T>
+using Wide = std::common_type_t<T, double>;
+
+/// Calls `f` with a zero of the task's working type.
+template <class F>
+void with_precision(const HostTask& task, F&& f) {
+  if (task.call.precision == Precision::float32) return f(0.0F);
+  if (task.call.precision == Precision::float64) return f(0.0);
+  return f(0.0L);
+}
+
+template <class T>
+T finite_or_zero(T value) {
+  return std::isfinite(value) ? value : 0;
+}
+
+Index count_not_finite(const Array& array);
+
+/// Runs body(0) to body(count - 1) on all cores, with progress and cancellation. No result may
+/// depend on which thread ran what.
+void parallel_for(Index count, const Monitor& monitor, const std::function<void(Index)>& body);
+
+/// The same for cheap items, handed out in runs of `grain`.
+void parallel_ranges(Index count, Index grain, const Monitor& monitor,
+                     const std::function<void(Range)>& body);
+
+struct Implementation {
+  std::string name;
+  void (*run)(HostTask&);
+};
+
+}  // namespace lockstep::cpu

@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <complex>
+#include <numbers>
+#include <numeric>
+
+#include <unsupported/Eigen/FFT>
+
+#include "core/tomography/geometry.hpp"
+#include "cpu_reference/tomography/stages.hpp"
+
+namespace lockstep::cpu {
+namespace {
+
+template <class W>
+W window_at(const std::string& window, W f) {
+  constexpr W pi = std::numbers::pi_v<W>;
+  if (window == "shepp-logan") return f == 0 ? 1 : std::sin(pi * f / 2) / (pi * f / 2);
+  if (window == "cosine") return std::cos(pi * f / 2);
+  if (window == "hamming") return (54 + 46 * std::cos(pi * f)) / 100;
+  if (window == "hann") return (1 + std::cos(pi * f)) / 2;
+  if (window == "parzen") return 2 * f <= 1 ? 1 - 6 * f * f * (1 - f) : 2 * std::pow(1 - f, 3);
+  return 1;
+}
+
+/// H(f) W(f) at the frequencies 0 to length / 2. H comes from the band-limited ramp's samples in
+/// space, not from |f|, which would lose the mean of the image.
+template <class T>
+std::vector<T> response(Index length, const std::string& window) {
+  using W = Wide<T>;
+  std::vector<W> kernel(length);
+  kernel[0] = 0.25;
+  for (Index n = 1; n <= length / 2; n += 2) {
+    kernel[n] = kernel[length - n] = -1 / std::pow(std::numbers::pi_v<W> * static_cast<W>(n), 2);
+  }
+  std::vector<std::complex<W>> spectrum;
+  Eigen::FFT<W>().fwd(spectrum, kernel);
+  std::vector<T> result(length / 2 + 1);
+  for (Index k = 0; k <= length / 2; ++k) {
+    const W f = static_cast<W>(2 * k) / static_cast<W>(length);
+    result[k] = static_cast<T>(spectrum[k].real() * window_at(window, f));
+  }
+  return result;
+}
+
+template <class W>
+std::vector<W> view_weights(const std::vector<double>& angles) {
+  constexpr W pi = std::numbers::pi_v<W>;
+  const std::size_t count = angles.size();
+  std::vector<std::pair<W, std::size_t>> views;
+  views.reserve(count);
+  for (std::size_t view = 0; view < count; ++view) {
+    views.emplace_back(angles[view] - pi * std::floor(angles[view] / pi), view);
+  }
+  std::ranges::sort(views);
+
+  std::vector<W> gap_after(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    gap_after[i] = (i + 1 < count ? views[i + 1].first : views[0].first + pi) - views[i].first;
+  }
+  const auto widest = std::ranges::max_element(gap_after);
+  if (tomography::missing_wedge(angles) > 0) {
+    *widest = 0;
+    *widest = std::ranges::max(gap_after);
+  }
+
+  // Walk once around the circle from the widest gap, closing a direction at each real gap.
+  std::vector<W> weights(count);
+  std::vector<std::size_t> direction;
+  W share = *widest / 2;
+  for (std::size_t step = 1; step <= count; ++step) {
+    const std::size_t i = (widest - gap_after.begin() + step) % count;
+    direction.push_back(views[i].second);
+    if (gap_after[i] <= tomography::same_direction && step < count) {
+      share += gap_after[i];
+      continue;
+    }
+    share += gap_after[i] / 2;
+    for (const std::size_t view : direction)
+      weights[view] = share / static_cast<W>(direction.size());
+    direction.clear();
+    share = gap_after[i] / 2;
+  }
+  return weights;
+}
+
+template <class T>
+void filter_lines(HostTask& task) {
+  const ArraySpec& scan = task.input().spec();
+  const auto in = task.input().values<Stored<T>>();
+  const auto out = task.outputs[0].writable<Stored<T>>();
+  const Index rows = scan.extent(1);
+  const Index columns = scan.extent(2);
+  const Index length = tomography::padded_length(columns);
+  const bool edge = task.parameters().choice("padding") == "edge";
+  const double pixel = scan.axes[2].spacing > 0 ? scan.axes[2].spacing : 1;
+  const std::vector<T> gain = response<T>(length, task.parameters().choice("window"));
+  const Region& region = task.call.region;
+  const auto weights = view_weights<Wide<T>>(region.whole.attributes.angles);
+
+  parallel_ranges(scan.extent(0) * rows, 128, task.monitor, [&](Range lines) {
+    Eigen::FFT<T> fft;
+    fft.SetFlag(Eigen::FFT<T>::HalfSpectrum);
+    std::vector<T> padded(length);
+    std::vector<std::complex<T>> spectrum(gain.size());
+    for (Index line = lines.from; line < lines.to; ++line) {
+      for (Index i = 0; i < columns; ++i) padded[i] = finite_or_zero(in[line * columns + i]);
+      const auto seam = padded.begin() + (length + columns) / 2;
+      std::fill(padded.begin() + columns, seam, edge ? padded[columns - 1] : 0);
+      std::fill(seam, padded.end(), edge ? padded[0] : 0);
+
+      fft.fwd(spectrum.data(), padded.data(), length);
+      for (std::size_t k = 0; k < gain.size(); ++k) spectrum[k] *= gain[k];
+      fft.inv(padded.data(), spectrum.data(), length);
+
+      const auto scale = static_cast<T>(weights[region.offset[0] + line / rows] / pixel);
+      for (Index i = 0; i < columns; ++i) out[line * columns + i] = scale * padded[i];
+    }
+  });
+  task.counts["not_finite"] = count_not_finite(task.input());
+}
+
+}  // namespace
+
+void fbp_filter(HostTask& task) {
+  with_precision(task, [&]<class T>(T) { filter_lines<T>(task); });
+}
+
+}  // namespace lockstep::cpu
