@@ -1,0 +1,45 @@
+#include "gpu/convert.hpp"
+#include "gpu/launch.cuh"
+
+namespace lockstep::gpu {
+namespace {
+
+constexpr int per_thread = 8;
+
+template <class From, class To>
+__global__ void convert_kernel(const From* __restrict__ in, To* __restrict__ out, Index count) {
+  const Index first = Index{blockIdx.x} * block_threads * per_thread + threadIdx.x;
+  From values[per_thread] = {};
+  for (int i = 0; i < per_thread; ++i) {
+    if (first + i * block_threads < count) values[i] = in[first + i * block_threads];
+  }
+  for (int i = 0; i < per_thread; ++i) {
+    if (first + i * block_threads < count)
+      out[first + i * block_threads] = static_cast<To>(values[i]);
+  }
+}
+
+template <class To>
+void convert_to(const void* in, DType from, void* out, Index count) {
+  with_type(from, [&](auto zero) {
+    using From = decltype(zero);
+    launch(for_each("converting", divide_up(count, per_thread)), convert_kernel<From, To>,
+           static_cast<const From*>(in), static_cast<To*>(out), count);
+  });
+}
+
+}  // namespace
+
+void convert(const void* in, DType from, void* out, DType to, Index count) {
+  (to == DType::float32 ? convert_to<float> : convert_to<double>)(in, from, out, count);
+}
+
+cudaError_t kernel_architecture(int& binary, int& ptx) {
+  cudaFuncAttributes attributes{};
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, convert_kernel<float, double>);
+  binary = attributes.binaryVersion;
+  ptx = attributes.ptxVersion;
+  return status;
+}
+
+}  // namespace lockstep::gpu

@@ -1,0 +1,48 @@
+#include "gpu/runtime.hpp"
+
+#include <fmt/format.h>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace lockstep::gpu {
+
+void check(cudaError_t status, const char* what) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Or the next launch would report it again.
+  if (status == cudaErrorMemoryAllocation) {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    cudaMemGetInfo(&free, &total);
+    throw OutOfMemory(fmt::format(
+        "out of GPU memory while {} ({} of {} is free); --select takes fewer rows", what,
+        format_bytes(static_cast<double>(free)), format_bytes(static_cast<double>(total))));
+  }
+  throw StageFailure(fmt::format("CUDA error while {}: {} ({})", what, cudaGetErrorString(status),
+                                 cudaGetErrorName(status)));
+}
+
+void synchronize() { check(cudaStreamSynchronize(cudaStreamPerThread), "running kernels"); }
+
+std::shared_ptr<void> allocate(Index bytes) {
+  void* memory = nullptr;
+  if (const cudaError_t status = cudaMallocAsync(&memory, bytes, cudaStreamPerThread)) {
+    check(status, ("allocating " + format_bytes(static_cast<double>(bytes))).c_str());
+  }
+  return {memory, [](void* block) { cudaFreeAsync(block, cudaStreamPerThread); }};
+}
+
+void copy_to_device(void* to, const void* from, Index bytes) {
+  // From pageable memory, the call returns once the source has been staged.
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, cudaStreamPerThread),
+        "copying to the GPU");
+}
+
+void copy_to_host(void* to, const void* from, Index bytes) {
+  synchronize();
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, cudaStreamPerThread),
+        "copying from the GPU");
+  synchronize();
+}
+
+}  // namespace lockstep::gpu

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include <cuda_runtime_api.h>
+
+#include "core/array/dtype.hpp"
+
+// All work goes to the calling thread's own stream, in order, and a backend has one thread.
+namespace lockstep::gpu {
+
+/// Throws OutOfMemory or StageFailure, naming `what` was being done.
+void check(cudaError_t status, const char* what);
+
+void synchronize();
+
+/// Uninitialised device memory from the stream-ordered pool.
+std::shared_ptr<void> allocate(Index bytes);
+
+void copy_to_device(void* to, const void* from, Index bytes);
+
+/// Waits for all earlier work.
+void copy_to_host(void* to, const void* from, Index bytes);
+
+template <class T>
+class DeviceBuffer {
+ public:
+  explicit DeviceBuffer(Index count) : memory_(allocate(count * Index{sizeof(T)})) {}
+  explicit DeviceBuffer(const std::vector<T>& values) : DeviceBuffer(std::ssize(values)) {
+    copy_to_device(data(), values.data(), std::ssize(values) * Index{sizeof(T)});
+  }
+
+  [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
+
+ private:
+  std::shared_ptr<void> memory_;
+};
+
+/// A count on the device. Integer atomics give the same total in any order.
+using Tally = unsigned long long;
+
+constexpr Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
+
+}  // namespace lockstep::gpu

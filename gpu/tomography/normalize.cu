@@ -1,0 +1,122 @@
+// Pointwise kernels, bound by memory bandwidth: each thread has several wide loads in flight.
+
+#include "core/tomography/geometry.hpp"
+#include "gpu/launch.cuh"
+#include "gpu/tomography/kernels.hpp"
+
+namespace lockstep::gpu {
+namespace {
+
+__device__ double mean_at(Frames frames, Index pixels, Index pixel) {
+  double sum = 0;
+#pragma unroll 10
+  for (Index frame = 0; frame < frames.count; ++frame) sum += frames.values[frame * pixels + pixel];
+  return frames.count > 0 ? sum / static_cast<double>(frames.count) : 0;
+}
+
+__global__ void calibrate_kernel(Frames flats, Frames darks, Index pixels, float* dark, float* beam,
+                                 Tally* dead) {
+  const Index pixel = thread_index();
+  if (pixel >= pixels) return;
+  const double bright = mean_at(flats, pixels, pixel);
+  const double offset = mean_at(darks, pixels, pixel);
+  const double open = bright - offset;
+  const bool live = isfinite(open) && open > tomography::least_flat_margin * fabs(bright);
+  dark[pixel] = static_cast<float>(offset);
+  beam[pixel] = live ? static_cast<float>(open) : 0;
+  add_to(dead, beam[pixel] == 0);
+}
+
+/// A thread takes Width neighbouring pixels through Depth frames.
+template <class T, int Width, int Depth>
+__global__ void __launch_bounds__(block_threads)
+    correct_kernel(const T* __restrict__ in, float* __restrict__ out, Index frames, Index pixels,
+                   unsigned blocks_per_frame, const float* __restrict__ dark,
+                   const float* __restrict__ beam, Tally* not_finite) {
+  using Floats = Pack<float, Width>;
+  const Index pixel = (Index{blockIdx.x % blocks_per_frame} * block_threads + threadIdx.x) * Width;
+  const Index first = Index{blockIdx.x / blocks_per_frame} * Depth;
+  if (pixel >= pixels) return;
+  const int depth = static_cast<int>(min(Index{Depth}, frames - first));
+  in += first * pixels + pixel;
+  out += first * pixels + pixel;
+
+  Pack<T, Width> counts[Depth];
+#pragma unroll
+  for (int i = 0; i < Depth; ++i) {
+    if (i < depth) counts[i] = *reinterpret_cast<const Pack<T, Width>*>(in + i * pixels);
+  }
+  const Floats offset = *reinterpret_cast<const Floats*>(dark + pixel);
+  const Floats open = *reinterpret_cast<const Floats*>(beam + pixel);
+  int bad = 0;
+#pragma unroll
+  for (int i = 0; i < Depth; ++i) {
+    if (i >= depth) break;
+    Floats result;
+#pragma unroll
+    for (int k = 0; k < Width; ++k) {
+      const float signal = static_cast<float>(counts[i].at[k]) - offset.at[k];
+      result.at[k] = open.at[k] == 0 ? 1 : finite_or(signal / open.at[k], 1, bad);
+    }
+    *reinterpret_cast<Floats*>(out + i * pixels) = result;
+  }
+  add_to(not_finite, bad);
+}
+
+__global__ void __launch_bounds__(block_threads)
+    logarithm_kernel(const float* __restrict__ in, float* __restrict__ out, Index count,
+                     float floor, Tally* floored, Tally* not_finite) {
+  int low = 0;
+  int bad = 0;
+  const auto attenuation = [&](float transmission) {
+    transmission = finite_or(transmission, 1, bad);
+    low += transmission < floor;
+    return -logf(fmaxf(transmission, floor));
+  };
+  const Index first = 4 * thread_index();
+  if (first + 4 <= count) {
+    auto values = *reinterpret_cast<const Pack<float, 4>*>(in + first);
+    for (float& value : values.at) value = attenuation(value);
+    *reinterpret_cast<Pack<float, 4>*>(out + first) = values;
+  } else {
+    for (Index i = first; i < count; ++i) out[i] = attenuation(in[i]);
+  }
+  add_to(floored, low);
+  add_to(not_finite, bad);
+}
+
+template <int Width, int Depth, class T>
+void launch_correct(const T* in, float* out, Index frames, Index pixels, const float* dark,
+                    const float* beam, Tally* not_finite) {
+  const Index per_frame = divide_up(pixels, Width * block_threads);
+  launch({"correcting frames", per_frame * divide_up(frames, Depth)},
+         correct_kernel<T, Width, Depth>, in, out, frames, pixels, static_cast<unsigned>(per_frame),
+         dark, beam, not_finite);
+}
+
+}  // namespace
+
+void calibrate(Frames flats, Frames darks, Index pixels, float* dark, float* beam, Tally* dead) {
+  launch(for_each("averaging flats and darks", pixels), calibrate_kernel, flats, darks, pixels,
+         dark, beam, dead);
+}
+
+template <class T>
+void correct_frames(const T* in, float* out, Index frames, Index pixels, const float* dark,
+                    const float* beam, Tally* not_finite) {
+  const auto run = pixels % 4 == 0 ? launch_correct<4, 4, T> : launch_correct<1, 16, T>;
+  run(in, out, frames, pixels, dark, beam, not_finite);
+}
+
+template void correct_frames(const float*, float*, Index, Index, const float*, const float*,
+                             Tally*);
+template void correct_frames(const std::uint16_t*, float*, Index, Index, const float*, const float*,
+                             Tally*);
+
+void negative_logarithm(const float* in, float* out, Index count, float floor, Tally* floored,
+                        Tally* not_finite) {
+  launch(for_each("taking logarithms", divide_up(count, 4)), logarithm_kernel, in, out, count,
+         floor, floored, not_finite);
+}
+
+}  // namespace lockstep::gpu

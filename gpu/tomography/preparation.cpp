@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/tomography/geometry.hpp"
+#include "gpu/filters/stages.hpp"
+#include "gpu/tomography/stages.hpp"
+
+namespace lockstep::gpu {
+
+void flat_field(Task& task) {
+  const Index pixels = task.spec().extent(-2) * task.spec().extent(-1);
+  const auto frames_of = [&](const std::string& name) {
+    if (!task.has(name)) return Frames{};
+    return Frames{task.input<float>(name), task.spec(name).size() / pixels};
+  };
+  const DeviceBuffer<float> dark(pixels);
+  const DeviceBuffer<float> beam(pixels);
+  calibrate(frames_of("flats"), frames_of("darks"), pixels, dark.data(), beam.data(),
+            task.tally("dead_pixels"));
+
+  const auto correct = [&](const auto* in) {
+    correct_frames(in, task.output<float>(), task.spec().size() / pixels, pixels, dark.data(),
+                   beam.data(), task.tally("not_finite"));
+  };
+  // Most detectors give 16 bits, which are read as they are to save a pass.
+  if (task.spec().dtype == DType::uint16) {
+    correct(task.input<std::uint16_t>());
+  } else {
+    correct(task.input<float>());
+  }
+}
+
+void minus_log(Task& task) {
+  negative_logarithm(task.input<float>(), task.output<float>(), task.spec().size(),
+                     static_cast<float>(task.parameters().real("floor")), task.tally("floored"),
+                     task.tally("not_finite"));
+}
+
+void remove_stripes(Task& task) {
+  constexpr Index most_elements = Index{1} << 26;  // Bounds the scratch memory at about 1 GB.
+  const Scan scan = scan_of(task);
+  const Index step = std::max<Index>(1, most_elements / (scan.views * scan.columns));
+  for (Index row = 0; row < scan.rows; row += step) {
+    task.progress(row, scan.rows);
+    remove_stripes_by_sorting(scan, row, std::min(step, scan.rows - row),
+                              static_cast<int>(task.parameters().integer("size")),
+                              task.output<float>());
+  }
+}
+
+void find_center(Task& task) {
+  const Scan scan = scan_of(task);
+  const std::vector<double>& angles = task.spec().attributes.angles;
+  const auto source_of = [&](const tomography::Estimate& estimate, Index row) {
+    const auto from_nearest = [&](double angle) {
+      const double turn = angle - angles[estimate.nearest];
+      return std::atan2(std::sin(turn), std::cos(turn));
+    };
+    return ProfileSource{estimate.nearest * scan.rows + row, estimate.next * scan.rows + row,
+                         from_nearest(estimate.direction) / from_nearest(angles[estimate.next])};
+  };
+  std::vector<ProfileSource> sources;
+  for (const tomography::OpposedViews& pair : tomography::opposed_views(angles)) {
+    for (const Index row : tomography::sampled_rows(scan.rows)) {
+      sources.push_back(source_of(pair.front, row));
+      sources.push_back(source_of(pair.back, row));
+    }
+  }
+
+  const double sigma = task.parameters().real("smoothing");
+  const auto radius = static_cast<int>(std::ceil(4 * sigma));
+  const DeviceBuffer device_sources(sources);
+  const DeviceBuffer smoothing(gaussian_half(sigma, radius));
+  const ArraySpec& cost = task.call().outputs.at(1);
+  search_center(scan,
+                {device_sources.data(), std::ssize(sources), smoothing.data(), radius,
+                 std::llround(2 * cost.attributes.grid.value_or(Grid{}).first), cost.size()},
+                task.output<float>(1), task.output<float>(0), task.tally("at_edge"),
+                task.tally("weak"));
+}
+
+}  // namespace lockstep::gpu

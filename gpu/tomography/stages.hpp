@@ -1,0 +1,25 @@
+#pragma once
+
+#include "gpu/task.hpp"
+#include "gpu/tomography/kernels.hpp"
+
+namespace lockstep::gpu {
+
+void flat_field(Task& task);
+void minus_log(Task& task);
+void remove_stripes(Task& task);
+void find_center(Task& task);
+void fbp_filter(Task& task);
+void backproject(Task& task);
+
+inline std::vector<Implementation> tomography_stages() {
+  return {{"flat_field", flat_field},         {"minus_log", minus_log},
+          {"remove_stripes", remove_stripes}, {"find_center", find_center},
+          {"fbp_filter", fbp_filter},         {"backproject", backproject}};
+}
+
+inline Scan scan_of(Task& task) {
+  return {task.input<float>(), task.spec().extent(0), task.spec().extent(1), task.spec().extent(2)};
+}
+
+}  // namespace lockstep::gpu
