@@ -1,0 +1,23 @@
+find_package(CLI11 2.1 REQUIRED)
+
+add_executable(lockstep-worker worker_main.cpp)
+target_link_libraries(lockstep-worker PRIVATE lockstep_cpu)
+if(LOCKSTEP_HAVE_CUDA)
+  add_dependencies(lockstep-worker lockstep_cuda)
+endif()
+
+# CLI11 is slow to compile, so both programs' options live in one file.
+add_library(lockstep_arguments STATIC arguments.cpp interrupt.cpp)
+target_link_libraries(lockstep_arguments PUBLIC lockstep_io PRIVATE CLI11::CLI11)
+
+add_executable(lockstep main.cpp commands.cpp terminal.cpp)
+target_link_libraries(lockstep PRIVATE lockstep_arguments)
+add_dependencies(lockstep lockstep-worker)
+install(TARGETS lockstep lockstep-worker DESTINATION bin)
+
+if(LOCKSTEP_GUI)
+  add_executable(lockstep-gui gui_main.cpp)
+  target_link_libraries(lockstep-gui PRIVATE lockstep_arguments lockstep_ui)
+  add_dependencies(lockstep-gui lockstep-worker)
+  install(TARGETS lockstep-gui DESTINATION bin)
+endif()

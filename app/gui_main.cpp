@@ -1,0 +1,87 @@
+#include <QApplication>
+#include <QImageWriter>
+#include <QTimer>
+#include <cstdio>
+
+#include "app/arguments.hpp"
+#include "app/interrupt.hpp"
+#include "core/io/outputs.hpp"
+#include "ui/main_window.hpp"
+
+namespace {
+
+using namespace lockstep;
+
+/// Qt aborts without a display, and a screenshot needs none.
+void choose_platform(bool screenshot) {
+  for (const char* variable : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) {
+    if (!qEnvironmentVariableIsEmpty(variable)) return;
+  }
+  if (!screenshot)
+    throw Unavailable("there is no display; use lockstep compare, or --screenshot FILE");
+  qputenv("QT_QPA_PLATFORM", "offscreen");
+}
+
+QByteArray picture_format(const std::string& file) {
+  QByteArray format = QByteArray::fromStdString(lower_case(io::Path(file).extension())).mid(1);
+  if (!QImageWriter::supportedImageFormats().contains(format)) {
+    throw InputError("cannot write " + file + ": its name must end in .png");
+  }
+  return format;
+}
+
+ExitStatus show_window(const Arguments& arguments, const std::stop_token& stop) {
+  const bool screenshot = !arguments.screenshot.empty();
+  io::Outputs outputs;
+  if (screenshot) outputs.reserve(arguments.screenshot);
+  const QByteArray format = screenshot ? picture_format(arguments.screenshot) : QByteArray();
+
+  ui::MainWindow window({arguments.subject, arguments.overrides, arguments.backend,
+                         arguments.reference, arguments.timeout, arguments.require_identical});
+  bool compare = arguments.compare;
+  ExitStatus outcome = ExitStatus::done;
+  QObject::connect(
+      &window.session(), &ui::Session::finished, [&](ExitStatus status, const QString& error) {
+        if (std::exchange(compare, false) && status == ExitStatus::done)
+          return window.session().compare();
+        if (!screenshot) return;
+        if (!error.isEmpty()) std::fprintf(stderr, "lockstep-gui: %s\n", qUtf8Printable(error));
+        outcome = status;
+        QTimer::singleShot(100, [] { QApplication::exit(); });  // After the layout has settled.
+      });
+  const std::stop_callback on_signal(stop, [] {
+    QMetaObject::invokeMethod(qApp, [] { QApplication::exit(); }, Qt::QueuedConnection);
+  });
+  window.show();
+  QApplication::exec();
+  Monitor{stop}.check();
+  if (!screenshot) return ExitStatus::done;
+  if (window.session().isBusy()) throw Cancelled();
+
+  outputs.write(arguments.screenshot, [&](const io::Path& path) {
+    QImageWriter writer(QString::fromStdString(path), format);
+    if (!writer.write(window.grab().toImage()))
+      throw InputError(writer.errorString().toStdString());
+  });
+  outputs.commit();
+  return outcome;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const Interrupt interrupt;
+  try {
+    const auto arguments = parse_window_line(argc, argv);
+    if (!arguments) return 0;
+    choose_platform(!arguments->screenshot.empty());
+    int name_only = 1;
+    const QApplication application(name_only, argv);
+    QApplication::setApplicationName("Lockstep");
+    return static_cast<int>(show_window(*arguments, interrupt.token()));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "lockstep-gui: %s\n", message_of(error).c_str());
+    interrupt.pass_on();
+    return static_cast<int>(exit_status_of(error));
+  }
+}

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "core/pipeline/observer.hpp"
+#include "core/pipeline/plan.hpp"
+#include "core/stopwatch.hpp"
+
+namespace lockstep {
+
+/// Progress and notices on standard error. A terminal gets one line that is redrawn; a log gets a
+/// line every few seconds, and none from short work.
+class Terminal {
+ public:
+  Terminal(const Plan& plan, std::stop_token stop);
+  Terminal(const Terminal&) = delete;
+  Terminal& operator=(const Terminal&) = delete;
+  ~Terminal() { clear(); }
+
+  [[nodiscard]] const Observer& observer() const { return observer_; }
+
+  /// A monitor for work that belongs to no stage.
+  [[nodiscard]] Monitor monitor(const std::string& what);
+
+  void warn(const std::string& stage, const Names& warnings);
+  void clear();
+
+ private:
+  void show(const std::string& what, double fraction);
+
+  Observer observer_;
+  bool redraws_;
+  bool drawn_ = false;
+  Stopwatch since_shown_;
+};
+
+}  // namespace lockstep

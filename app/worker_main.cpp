@@ -1,0 +1,44 @@
+#include <cstdio>
+#include <cstdlib>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "core/worker/client.hpp"
+#include "core/worker/module.hpp"
+#include "core/worker/server.hpp"
+#include "cpu_reference/backend.hpp"
+
+namespace {
+
+using namespace lockstep;
+
+std::unique_ptr<Backend> open_backend(const std::string& name) {
+  if (const auto ordinal = cuda_ordinal(name)) return load_cuda_backend(*ordinal);
+  if (name == "cpu") return cpu::make_backend(Precision::float32);
+  if (name == "cpu64") return cpu::make_backend(Precision::float64);
+  throw Unavailable(unknown_name("backend", name, {"cuda", "cuda:0", "cpu", "cpu64"}));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Names arguments(argv + 1, argv + argc);
+  const bool understood =
+      arguments.empty() || (arguments.size() == 2 && arguments[0] == "--backend");
+  if (!understood || isatty(STDIN_FILENO) != 0) {
+    fmt::print(
+        stderr,
+        "usage: lockstep-worker [--backend cuda|cuda:N|cpu|cpu64]\n"
+        "Runs stages for lockstep, which starts it: --backend 'worker:ssh HOST lockstep-worker'\n");
+    return static_cast<int>(ExitStatus::bad_input);
+  }
+  const Channel channel = take_standard_streams();
+  serve(
+      channel, [&] { return open_backend(arguments.empty() ? "cuda" : arguments[1]); },
+      [] { std::_Exit(EXIT_FAILURE); });
+  return EXIT_SUCCESS;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "lockstep-worker: %s\n", error.what());
+  return EXIT_FAILURE;
+}
