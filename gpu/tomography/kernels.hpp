@@ -16,17 +16,16 @@ struct Scan {
 
 // normalize.cu
 
+template <class T>
 struct Frames {
-  const float* values = nullptr;
+  const T* values = nullptr;
   Index count = 0;
 };
 
-/// Each pixel's mean dark, and its mean flat above that; the latter is 0 for a dead pixel.
-void calibrate(Frames flats, Frames darks, Index pixels, float* dark, float* beam, Tally* dead);
-
+/// For float and std::uint16_t.
 template <class T>
-void correct_frames(const T* in, float* out, Index frames, Index pixels, const float* dark,
-                    const float* beam, Tally* not_finite);
+void correct_frames(Frames<T> scan, Frames<T> flats, Frames<T> darks, Index pixels, float* out,
+                    Tally* dead, Tally* not_finite);
 
 void negative_logarithm(const float* in, float* out, Index count, float floor, Tally* floored,
                         Tally* not_finite);

@@ -7,15 +7,18 @@
 namespace lockstep::gpu {
 namespace {
 
-__device__ double mean_at(Frames frames, Index pixels, Index pixel) {
+template <class T>
+__device__ double mean_at(Frames<T> frames, Index pixels, Index pixel) {
   double sum = 0;
 #pragma unroll 10
   for (Index frame = 0; frame < frames.count; ++frame) sum += frames.values[frame * pixels + pixel];
   return frames.count > 0 ? sum / static_cast<double>(frames.count) : 0;
 }
 
-__global__ void calibrate_kernel(Frames flats, Frames darks, Index pixels, float* dark, float* beam,
-                                 Tally* dead) {
+/// Each pixel's mean dark, and its mean flat above that; the latter is 0 for a dead pixel.
+template <class T>
+__global__ void calibrate_kernel(Frames<T> flats, Frames<T> darks, Index pixels, float* dark,
+                                 float* beam, Tally* dead) {
   const Index pixel = thread_index();
   if (pixel >= pixels) return;
   const double bright = mean_at(flats, pixels, pixel);
@@ -48,6 +51,9 @@ __global__ void __launch_bounds__(block_threads)
   }
   const Floats offset = *reinterpret_cast<const Floats*>(dark + pixel);
   const Floats open = *reinterpret_cast<const Floats*>(beam + pixel);
+  Floats gain;
+#pragma unroll
+  for (int k = 0; k < Width; ++k) gain.at[k] = open.at[k] == 0 ? 0 : 1 / open.at[k];
   int bad = 0;
 #pragma unroll
   for (int i = 0; i < Depth; ++i) {
@@ -56,7 +62,10 @@ __global__ void __launch_bounds__(block_threads)
 #pragma unroll
     for (int k = 0; k < Width; ++k) {
       const float signal = static_cast<float>(counts[i].at[k]) - offset.at[k];
-      result.at[k] = open.at[k] == 0 ? 1 : finite_or(signal / open.at[k], 1, bad);
+      // A division, as one Newton step from the reciprocal that all the frames share.
+      const float guess = signal * gain.at[k];
+      const float ratio = fmaf(fmaf(-guess, open.at[k], signal), gain.at[k], guess);
+      result.at[k] = open.at[k] == 0 ? 1 : finite_or(ratio, 1, bad);
     }
     *reinterpret_cast<Floats*>(out + i * pixels) = result;
   }
@@ -96,22 +105,21 @@ void launch_correct(const T* in, float* out, Index frames, Index pixels, const f
 
 }  // namespace
 
-void calibrate(Frames flats, Frames darks, Index pixels, float* dark, float* beam, Tally* dead) {
-  launch(for_each("averaging flats and darks", pixels), calibrate_kernel, flats, darks, pixels,
-         dark, beam, dead);
-}
-
 template <class T>
-void correct_frames(const T* in, float* out, Index frames, Index pixels, const float* dark,
-                    const float* beam, Tally* not_finite) {
-  const auto run = pixels % 4 == 0 ? launch_correct<4, 4, T> : launch_correct<1, 16, T>;
-  run(in, out, frames, pixels, dark, beam, not_finite);
+void correct_frames(Frames<T> scan, Frames<T> flats, Frames<T> darks, Index pixels, float* out,
+                    Tally* dead, Tally* not_finite) {
+  const DeviceBuffer<float> dark(pixels);
+  const DeviceBuffer<float> beam(pixels);
+  launch(for_each("averaging flats and darks", pixels), calibrate_kernel<T>, flats, darks, pixels,
+         dark.data(), beam.data(), dead);
+  const auto run = pixels % 4 == 0 ? launch_correct<4, 8, T> : launch_correct<1, 16, T>;
+  run(scan.values, out, scan.count, pixels, dark.data(), beam.data(), not_finite);
 }
 
-template void correct_frames(const float*, float*, Index, Index, const float*, const float*,
+template void correct_frames(Frames<float>, Frames<float>, Frames<float>, Index, float*, Tally*,
                              Tally*);
-template void correct_frames(const std::uint16_t*, float*, Index, Index, const float*, const float*,
-                             Tally*);
+template void correct_frames(Frames<std::uint16_t>, Frames<std::uint16_t>, Frames<std::uint16_t>,
+                             Index, float*, Tally*, Tally*);
 
 void negative_logarithm(const float* in, float* out, Index count, float floor, Tally* floored,
                         Tally* not_finite) {

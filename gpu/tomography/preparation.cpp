@@ -9,24 +9,22 @@ namespace lockstep::gpu {
 
 void flat_field(Task& task) {
   const Index pixels = task.spec().extent(-2) * task.spec().extent(-1);
-  const auto frames_of = [&](const std::string& name) {
-    if (!task.has(name)) return Frames{};
-    return Frames{task.input<float>(name), task.spec(name).size() / pixels};
-  };
-  const DeviceBuffer<float> dark(pixels);
-  const DeviceBuffer<float> beam(pixels);
-  calibrate(frames_of("flats"), frames_of("darks"), pixels, dark.data(), beam.data(),
-            task.tally("dead_pixels"));
-
-  const auto correct = [&](const auto* in) {
-    correct_frames(in, task.output<float>(), task.spec().size() / pixels, pixels, dark.data(),
-                   beam.data(), task.tally("not_finite"));
+  const auto correct = [&]<class T>(T) {
+    const auto frames = [&](const std::string& name) {
+      if (!task.has(name)) return Frames<T>{};
+      return Frames<T>{task.input<T>(name), task.spec(name).size() / pixels};
+    };
+    correct_frames(frames("input"), frames("flats"), frames("darks"), pixels, task.output<float>(),
+                   task.tally("dead_pixels"), task.tally("not_finite"));
   };
   // Most detectors give 16 bits, which are read as they are to save a pass.
-  if (task.spec().dtype == DType::uint16) {
-    correct(task.input<std::uint16_t>());
+  const auto sixteen_bits = [&](const std::string& name) {
+    return !task.has(name) || task.spec(name).dtype == DType::uint16;
+  };
+  if (sixteen_bits("input") && sixteen_bits("flats") && sixteen_bits("darks")) {
+    correct(std::uint16_t{});
   } else {
-    correct(task.input<float>());
+    correct(0.0F);
   }
 }
 
