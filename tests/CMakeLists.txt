@@ -1,0 +1,43 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include(GoogleTest)
+
+add_library(lockstep_test_stages STATIC support/arrays.cpp support/reordered.cpp support/reordered_stages.cpp)
+target_link_libraries(lockstep_test_stages PUBLIC lockstep_core)
+
+add_executable(lockstep-test-worker support/worker_main.cpp)
+target_link_libraries(lockstep-test-worker PRIVATE lockstep_test_stages)
+
+add_executable(lockstep-bench bench/bench.cpp bench/copy_rate.cpp)
+target_link_libraries(lockstep-bench PRIVATE lockstep_test_stages lockstep_cpu)
+if(LOCKSTEP_HAVE_CUDA)
+  target_sources(lockstep-bench PRIVATE ${PROJECT_SOURCE_DIR}/gpu/runtime.cpp)
+  target_compile_definitions(lockstep-bench PRIVATE LOCKSTEP_HAVE_CUDA)
+  target_link_libraries(lockstep-bench PRIVATE CUDA::cudart_static)
+  add_dependencies(lockstep-bench lockstep_cuda)
+endif()
+
+# Test bodies gain nothing from optimisation, and compile much faster without it.
+add_compile_options(-O0)
+
+add_library(lockstep_test_harness STATIC support/harness.cpp support/program.cpp)
+target_link_libraries(lockstep_test_harness PUBLIC lockstep_test_stages lockstep_cpu lockstep_io GTest::gmock)
+
+function(add_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LIBRARIES")
+  list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE lockstep_test_harness ${arg_LIBRARIES})
+  add_dependencies(${name} lockstep lockstep-test-worker)
+  gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
+                       DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+endfunction()
+
+add_tests(lockstep-stage-tests FOLDERS stages gpu LIBRARIES GTest::gtest_main)
+add_tests(lockstep-tests FOLDERS core app LIBRARIES GTest::gtest_main nlohmann_json::nlohmann_json)
+if(LOCKSTEP_GUI)
+  find_package(Qt6 REQUIRED COMPONENTS Test)
+  add_tests(lockstep-ui-tests FOLDERS ui LIBRARIES lockstep_ui Qt6::Test)
+  add_dependencies(lockstep-ui-tests lockstep-gui)
+endif()

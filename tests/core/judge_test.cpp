@@ -1,0 +1,122 @@
+#include <cmath>
+
+#include "core/compare/envelope.hpp"
+#include "tests/support/harness.hpp"
+
+namespace lockstep::test {
+namespace {
+
+using testing::ElementsAre;
+
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+constexpr double inf = std::numeric_limits<double>::infinity();
+
+Limit within(double limit) { return {.kind = Limit::Kind::uniform, .uniform = limit}; }
+
+Limit each_within(const Array& limits) {
+  return {.kind = Limit::Kind::per_element, .per_element = limits};
+}
+
+TEST(Judge, MeasuresTheError) {
+  const Judgement result =
+      judge(array_of({2, 2}, {3, 0.5, 0, 4.25}), array_of({2, 2}, {3, 0, 0, 4}), within(0.3));
+  EXPECT_EQ(result.verdict, Verdict::diverged);
+  EXPECT_EQ(result.elements_off, 1);
+  EXPECT_EQ(result.max_abs_error, 0.5);
+  EXPECT_DOUBLE_EQ(result.relative_l2, std::sqrt(0.3125) / 5);
+  EXPECT_THAT(result.worst.value_or(WorstElement{}).index, ElementsAre(0, 1));
+}
+
+TEST(Judge, IdenticalMeansTheSameBits) {
+  const Array values = array_of({4}, {1, nan, inf, 0.0});
+  EXPECT_EQ(judge(values, values, {}).verdict, Verdict::identical);
+  const Array other_zero = with_values(values, {{3, -0.0}});
+  EXPECT_EQ(judge(other_zero, values, {}).verdict, Verdict::diverged);
+  EXPECT_EQ(judge(other_zero, values, within(0)).verdict, Verdict::rounding);
+}
+
+TEST(Judge, NoLimitExcusesAMisplacedNanOrInfinity) {
+  const Array values = array_of({3}, {1, nan, inf});
+  for (const auto& change :
+       std::vector<std::map<Index, double>>{{{0, nan}}, {{1, 1}}, {{2, -inf}}, {{1, inf}}}) {
+    EXPECT_EQ(judge(with_values(values, change), values, within(inf)).verdict, Verdict::diverged);
+  }
+}
+
+TEST(Judge, FindsOneElementAmongMany) {
+  const Array reference = random_array(image_spec({3, 211, 509}), 1);
+  const Judgement result = judge(with_values(reference, {{300000, 2}}), reference, within(1e-6));
+  EXPECT_EQ(result.elements_off, 1);
+  EXPECT_THAT(result.worst.value_or(WorstElement{}).index, ElementsAre(2, 167, 199));
+}
+
+TEST(Judge, IsInconclusiveWhenOverOnePercentOfLimitsAreWide) {
+  const ArraySpec spec = image_spec({200}, DType::float64);
+  const Array ones = array_from(spec, [](Index) { return 1; });
+  const Array tested = with_values(ones, {{7, 1.0001}});
+  const auto with_wide = [&](Index count) {
+    return each_within(array_from(spec, [=](Index i) { return i < count ? 0.02 : 0.001; }));
+  };
+  EXPECT_EQ(judge(tested, ones, with_wide(2)).verdict, Verdict::rounding);
+  EXPECT_EQ(judge(tested, ones, with_wide(3)).verdict, Verdict::inconclusive);
+  EXPECT_EQ(judge(with_values(ones, {{100, 2}}), ones, with_wide(3)).verdict, Verdict::diverged);
+}
+
+TEST(JudgeChoice, PassesAnyChoiceWhoseCostIsLeastWithinTheLimit) {
+  ArraySpec spec = image_spec({7}, DType::float64);
+  spec.attributes.grid = Grid{100, 0.5};
+  const Array cost(spec, array_of({7}, {2, 1.0001, 2, 5, 2, 1, 2}, DType::float64).memory());
+  const auto verdict = [&](double choice, double limit) {
+    return judge_choice(array_of({}, {choice}), array_of({}, {102.5}), cost, within(limit)).verdict;
+  };
+  EXPECT_EQ(verdict(102.5, 1e-6), Verdict::identical);
+  EXPECT_EQ(verdict(102.5005, 1e-6), Verdict::rounding);
+  EXPECT_EQ(verdict(102.51, 1e-6), Verdict::diverged);
+  EXPECT_EQ(verdict(100.5, 1e-3), Verdict::rounding);  // A rival minimum.
+  EXPECT_EQ(verdict(100.5, 1e-6), Verdict::diverged);
+  for (const double wild : {-5.0, 1e30, nan}) EXPECT_EQ(verdict(wild, 1e-3), Verdict::diverged);
+}
+
+TEST(Nudge, MovesEachValueOneStepEitherWay) {
+  const Array nudged = nudge(array_from(image_spec({1000}, DType::uint8), [](Index) { return 3; }),
+                             DType::float32, 1);
+  const std::vector<double> values = values_of(nudged);
+  const auto up = std::ranges::count(values, std::nextafter(3.0F, 4.0F));
+  EXPECT_EQ(up + std::ranges::count(values, std::nextafter(3.0F, 0.0F)), 1000);
+  EXPECT_THAT(up, testing::AllOf(testing::Gt(400), testing::Lt(600)));
+  const Array fixed = array_of({3}, {0, inf, nan});
+  EXPECT_TRUE(same_bits(nudge(fixed, DType::float32, 1), fixed));
+}
+
+Array limits_after(const std::map<Index, double>& errors, const std::vector<int>& mixed,
+                   bool transform) {
+  const Array truth(image_spec({12, 16}, DType::float64));
+  Envelope envelope(truth);
+  envelope.include(with_values(truth, errors));
+  envelope.include(truth);
+  return std::move(envelope).limit(mixed, transform, DType::float32).per_element;
+}
+
+TEST(Envelope, SpreadsOverNineNeighboursAlongMixedAxesOnly) {
+  const auto widened = [](const std::vector<int>& mixed) {
+    return std::ranges::count(values_of(limits_after({{5 * 16 + 7, -1}}, mixed, false)), 64);
+  };
+  EXPECT_EQ(widened({}), 1);
+  EXPECT_EQ(widened({1}), 9);
+  EXPECT_EQ(widened({0, 1}), 81);
+}
+
+TEST(Envelope, OfATransformIsAtLeastItsLinesRmsError) {
+  const Array limits = limits_after({{0, 1}}, {1}, true);
+  EXPECT_EQ(limits.at(15), 64 * 0.25);
+  EXPECT_EQ(limits.at(16), 64 * 1e-38);
+}
+
+TEST(Envelope, IsAtLeastTheTypesEpsilon) {
+  const Array truth = array_of({1}, {-8});
+  EXPECT_EQ(Envelope(truth).limit({}, false, DType::float32).per_element.at(0), 64 * 8 * 0x1p-23);
+  EXPECT_EQ(Envelope(truth).limit({}, false, DType::float64).per_element.at(0), 64 * 8 * 0x1p-52);
+}
+
+}  // namespace
+}  // namespace lockstep::test

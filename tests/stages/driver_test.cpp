@@ -1,0 +1,181 @@
+// Crosses every stage's cases and known answers with every backend.
+
+#include <algorithm>
+
+#include <omp.h>
+
+#include "tests/stages/suites.hpp"
+
+namespace lockstep::test {
+namespace {
+
+const std::vector<Suite>& suites() {
+  static const std::vector<Suite> all = [] {
+    std::vector<Suite> list;
+    for (const auto family : {preparation_suites, reconstruction_suites, filter_suites}) {
+      for (Suite& suite : family()) list.push_back(std::move(suite));
+    }
+    return list;
+  }();
+  return all;
+}
+
+TEST(Stages, EachHasCasesAndAKnownAnswer) {
+  for (const StageDeclaration& stage : stage_catalog()) {
+    const Suite* suite = find_named(suites(), stage.name);
+    ASSERT_NE(suite, nullptr) << stage.name;
+    EXPECT_FALSE(suite->cases().empty()) << stage.name;
+    EXPECT_FALSE(suite->answers.empty()) << stage.name;
+  }
+}
+
+TEST(Stages, DefaultsAreValid) {
+  for (const StageDeclaration& stage : stage_catalog()) {
+    for (const ParameterDeclaration& parameter : stage.parameters) {
+      EXPECT_NE(parameter.default_value.has_value(), !parameter.automatic.empty())
+          << parameter.name;
+      if (!parameter.default_value) continue;
+      EXPECT_NO_THROW(parameter.check(*parameter.default_value));
+    }
+  }
+}
+
+class EachStage : public testing::TestWithParam<std::tuple<std::string, std::string>> {
+ protected:
+  void SetUp() override {
+    if (have_backend(backend_name())) backend_ = open_here(backend_name());
+  }
+
+  static const std::string& backend_name() { return std::get<0>(GetParam()); }
+  static const std::string& kind() { return std::get<1>(GetParam()); }
+  static const Suite& suite() { return *find_named(suites(), kind()); }
+
+  HostResult run(const Case& example) {
+    return run_stage(*backend_, kind(), example.inputs, example.parameters);
+  }
+
+  std::unique_ptr<Backend> backend_;
+};
+
+class Agreement : public EachStage {};
+
+TEST_P(Agreement, WithTheReference) {
+  for (const Case& example : suite().cases()) {
+    const Report report =
+        compare_here(plan_of_one_stage(kind(), example.inputs, example.parameters), backend_name());
+    EXPECT_EQ(report.exit_status(), ExitStatus::done) << example.label << '\n'
+                                                      << report_text(report);
+  }
+}
+
+TEST_P(EachStage, GivesTheKnownAnswers) {
+  for (const KnownAnswer& answer : suite().answers) {
+    SCOPED_TRACE(answer.label);
+    answer.check(*backend_);
+  }
+}
+
+TEST_P(EachStage, RepeatsItsBitsOnAnyNumberOfThreads) {
+  const int threads = omp_get_max_threads();
+  for (const Case& example : suite().cases()) {
+    omp_set_num_threads(1);
+    const HostResult first = run(example);
+    omp_set_num_threads(3);
+    const HostResult second = run(example);
+    EXPECT_TRUE(std::ranges::equal(first.outputs, second.outputs, same_bits)) << example.label;
+    EXPECT_EQ(first.counts, second.counts) << example.label;
+  }
+  omp_set_num_threads(threads);
+}
+
+TEST_P(EachStage, CountsWhatTheReferenceCounts) {
+  const auto reference = open_here("cpu64");
+  const StageDeclaration& stage = find_stage(kind());
+  for (const Case& example : suite().cases()) {
+    const Counts counts = run(example).counts;
+    EXPECT_EQ(counts.size(), stage.counters.size());
+    EXPECT_EQ(counts, run_stage(*reference, kind(), example.inputs, example.parameters).counts)
+        << example.label;
+  }
+}
+
+Array slab_of(const Array& array, int axis, Range range) {
+  Box box = whole_box(array.spec());
+  box[axis] = range;
+  return crop(array, box);
+}
+
+/// Runs the stage on the middle third along an axis, and returns that third of its output.
+Array run_on_slab(Backend& backend, const StageDeclaration& stage, const Case& example,
+                  const Split& split, Range third) {
+  const ArraySpec& whole = example.inputs.at("input").spec();
+  const int axis = whole.find_axis(split.input_axis).value_or(-1);
+  const Range wide{std::max<Index>(0, third.from - split.overlap),
+                   std::min(whole.extent(axis), third.to + split.overlap)};
+  Arrays inputs = example.inputs;
+  for (auto& [port, array] : inputs) {
+    if (const auto own = array.spec().find_axis(split.input_axis))
+      array = slab_of(array, *own, wide);
+  }
+  Call call = make_call(stage, specs_of(inputs), stage.with_defaults({example.parameters}),
+                        working_precision(stage, whole, backend.info().precision));
+  call.region.whole = whole;
+  call.region.offset[axis] = wide.from;
+  const Array output = run_on(backend, call, inputs, {}).outputs.front();
+  return slab_of(output, output.spec().find_axis(split.output_axis).value_or(-1),
+                 {third.from - wide.from, third.to - wide.from});
+}
+
+TEST_P(EachStage, GivesTheSameBitsOnASlabAlongEachDeclaredSplit) {
+  const StageDeclaration& stage = find_stage(kind());
+  for (const Case& example : suite().cases()) {
+    const Array whole = run(example).outputs.front();
+    for (const Split& split :
+         stage.derive(specs_of(example.inputs), stage.with_defaults({example.parameters})).splits) {
+      const int axis = whole.spec().find_axis(split.output_axis).value_or(-1);
+      const Index size = whole.spec().extent(axis);
+      const Range third{size / 3, 2 * size / 3};
+      if (third.size() == 0) continue;
+      EXPECT_TRUE(same_bits(run_on_slab(*backend_, stage, example, split, third),
+                            slab_of(whole, axis, third)))
+          << example.label << ", along " << split.input_axis;
+    }
+  }
+}
+
+TEST_P(EachStage, StopsWhenCancelled) {
+  const Case example = suite().cases().front();
+  const StageDeclaration& stage = find_stage(kind());
+  const Call call = make_call(stage, specs_of(example.inputs),
+                              stage.with_defaults({example.parameters}), Precision::float32);
+  std::stop_source stop;
+  stop.request_stop();
+  EXPECT_THROW(run_on(*backend_, call, example.inputs, {stop.get_token(), {}}), Cancelled);
+}
+
+class WrongBackend : public testing::TestWithParam<std::string> {};
+
+TEST_P(WrongBackend, IsCaught) {
+  const Case example = find_named(suites(), GetParam())->cases().front();
+  const Plan plan = plan_of_one_stage(GetParam(), example.inputs, example.parameters);
+  for (const char* fault : {":element", ":half", ":nan"}) {
+    EXPECT_EQ(compare_here(plan, "reordered:" + GetParam() + fault).verdict(), Verdict::diverged)
+        << fault;
+  }
+}
+
+auto on(const Names& backends) {
+  return testing::Combine(testing::ValuesIn(backends), testing::ValuesIn(names_of(suites())));
+}
+
+std::string name_of_pair(const testing::TestParamInfo<EachStage::ParamType>& info) {
+  return std::get<0>(info.param) + "_" + std::get<1>(info.param);
+}
+
+INSTANTIATE_TEST_SUITE_P(, EachStage, on({"cpu", "cpu64", "cuda"}), name_of_pair);
+INSTANTIATE_TEST_SUITE_P(, Agreement, on({"reordered", "cpu64", "cuda"}), name_of_pair);
+INSTANTIATE_TEST_SUITE_P(, WrongBackend, testing::ValuesIn(names_of(suites())),
+                         [](const auto& test) { return test.param; });
+
+}  // namespace
+}  // namespace lockstep::test

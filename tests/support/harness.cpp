@@ -1,0 +1,160 @@
+#include "tests/support/harness.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+
+#include "core/io/outputs.hpp"
+#include "core/tomography/sample.hpp"
+#include "core/worker/module.hpp"
+#include "cpu_reference/backend.hpp"
+#include "tests/support/reordered.hpp"
+
+namespace lockstep::test {
+namespace {
+
+void skip_unless_required(const char* variable, const std::string& why) {
+  const char* value = std::getenv(variable);
+  if (value && *value != '\0' && *value != '0') FAIL() << why << ", and " << variable << " is set";
+  GTEST_SKIP() << why;
+}
+
+Array thin_out(const Array& frames, Index view_step) {
+  ArraySpec spec = frames.spec();
+  spec.axes[0].size /= view_step;
+  spec.axes[1].size = 3;
+  spec.axes[2].size /= 4;
+  std::vector<double>& angles = spec.attributes.angles;
+  for (Index i = 0; i < std::ssize(angles) / view_step; ++i) angles[i] = angles[i * view_step];
+  angles.resize(angles.size() / view_step);
+  return array_from(spec, [&](Index i) {
+    const Shape at = spec.position(i);
+    return frames.at(at[0] * view_step * frames.spec().stride(0) +
+                     (at[1] + 6) * frames.spec().stride(1) + 4 * at[2]);
+  });
+}
+
+}  // namespace
+
+std::unique_ptr<Backend> open_here(const std::string& name) {
+  if (name == "cuda") return load_cuda_backend(0);
+  if (name == "cpu") return cpu::make_backend(Precision::float32);
+  if (name == "cpu64") return cpu::make_backend(Precision::float64);
+  return make_reordered_backend(name == "reordered" ? "" : name.substr(name.find(':') + 1));
+}
+
+std::string test_worker(const std::string& defect) {
+  return "worker:'" + (program_folder() / "lockstep-test-worker").string() + "' " + defect;
+}
+
+Report compare_here(const Plan& plan, const std::string& backend, const std::string& reference) {
+  return compare_plan(plan, {.backend = backend, .reference = reference, .open = open_here});
+}
+
+Names stages_blamed(const Report& report) {
+  Names ids;
+  for (const StageReport& stage : report.stages) {
+    if (stage.judgement.verdict > Verdict::rounding) ids.push_back(stage.id);
+  }
+  return ids;
+}
+
+bool have_backend(const std::string& name) {
+  try {
+    return open_here(name) != nullptr;
+  } catch (const Unavailable& error) {
+    skip_unless_required("LOCKSTEP_REQUIRE_GPU", error.what());
+    return false;
+  }
+}
+
+bool have_data() {
+  if (std::filesystem::exists(data_file("ct/tooth.h5"))) return true;
+  skip_unless_required("CI", "the real data is not in " + data_file("") + " (LOCKSTEP_TEST_DATA)");
+  return false;
+}
+
+std::string data_file(const std::string& name) {
+  const char* folder = std::getenv("LOCKSTEP_TEST_DATA");
+  return Path(folder ? folder : "../shared/data") / name;
+}
+
+Array load(const std::string& location) {
+  const io::FileContents contents = io::open_data(location);
+  const io::StoredArray& array = *find_named(contents.arrays, contents.main);
+  return array.read(whole_box(array.spec), {});
+}
+
+void save(const Path& file, const Array& array) {
+  io::Outputs outputs;
+  outputs.write(file, array, {});
+  outputs.commit();
+}
+
+std::string read_text(const Path& file) {
+  std::ostringstream text;
+  text << std::ifstream(file, std::ios::binary).rdbuf();
+  return text.str();
+}
+
+Folder::Folder() {
+  std::string pattern = std::filesystem::temp_directory_path() / "lockstep-test-XXXXXX";
+  if (!mkdtemp(pattern.data())) throw std::runtime_error(system_message());
+  path_ = pattern;
+}
+
+Folder::~Folder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string Folder::write(const std::string& name, const std::string& text) const {
+  std::ofstream(path_ / name, std::ios::binary) << text;
+  return path_ / name;
+}
+
+Names Folder::files() const {
+  Names names;
+  for (const auto& entry : std::filesystem::directory_iterator(path_))
+    names.push_back(entry.path().filename());
+  std::ranges::sort(names);
+  return names;
+}
+
+Names save_small_scan(const Folder& folder) {
+  const tomography::SimulatedScan sample = tomography::simulate_parallel_scan();
+  save(folder / "scan.h5", thin_out(sample.scan, 4));
+  save(folder / "flats.h5", thin_out(sample.flats, 1));
+  save(folder / "darks.h5", thin_out(sample.darks, 1));
+  return {"scan=" + folder / "scan.h5", "flats=" + folder / "flats.h5",
+          "darks=" + folder / "darks.h5"};
+}
+
+std::vector<PlantedDefect> planted_defects() {
+  struct Target {
+    const char* id;
+    std::string kind;
+    Names more_faults;
+  };
+  std::vector<PlantedDefect> defects;
+  for (Target target : {Target{"flat_field", "flat_field", {}},
+                        {"remove_outliers", "remove_outliers", {"border"}},
+                        {"minus_log", "minus_log", {}},
+                        {"remove_stripes", "remove_stripes", {"border", "angle"}},
+                        {"center", "find_center", {"border", "angle"}},
+                        {"fbp_filter", "fbp_filter", {"border", "angle"}},
+                        {"recon", "backproject", {"border", "angle"}}}) {
+    target.more_faults.insert(target.more_faults.end(), {"element", "half"});
+    for (const std::string& fault : target.more_faults)
+      defects.push_back({target.id, target.kind + ":" + fault});
+  }
+  return defects;
+}
+
+std::string test_name(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return text;
+}
+
+}  // namespace lockstep::test

@@ -1,0 +1,60 @@
+#include "tests/support/program.hpp"
+
+#include <thread>
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace lockstep::test {
+
+Program::Program(const std::string& name, const Names& arguments, const std::string& shell_setup) {
+  Names words{"/bin/sh", "-c", shell_setup + R"(; exec "$@" >"$0/out" 2>"$0/err")", streams_ / "",
+              program_folder() / name};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  std::vector<char*> pointers(words.size() + 1);
+  for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+  if (posix_spawn(&pid_, words[0].c_str(), nullptr, nullptr, pointers.data(), environ) != 0) {
+    throw std::runtime_error("cannot start " + name);
+  }
+}
+
+Outcome Program::wait() {
+  int status = 0;
+  waitpid(pid_, &status, 0);
+  Outcome outcome{WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+                  read_text(streams_ / "out"), read_text(streams_ / "err")};
+  // A sanitizer's exit status may be the one that the test expects, or a worker's, which is unseen.
+  EXPECT_THAT(outcome.err, testing::Not(testing::ContainsRegex("Sanitizer|runtime error")));
+  return outcome;
+}
+
+Outcome cli(const Names& arguments, const std::string& shell_setup) {
+  return Program("lockstep", arguments, shell_setup).wait();
+}
+
+Names with_option(Names arguments, const std::string& flag, const Names& values) {
+  for (const std::string& value : values) arguments.insert(arguments.end(), {flag, value});
+  return arguments;
+}
+
+std::vector<pid_t> processes_with(const std::string& text) {
+  std::vector<pid_t> found;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    const auto pid = parse_integer(entry.path().filename().string());
+    if (pid && read_text(entry.path() / "cmdline").find(text) != std::string::npos) {
+      found.push_back(static_cast<pid_t>(*pid));
+    }
+  }
+  return found;
+}
+
+bool eventually(const std::function<bool()>& condition) {
+  for (int tries = 0; tries < 6000; ++tries) {
+    if (condition()) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return false;
+}
+
+}  // namespace lockstep::test

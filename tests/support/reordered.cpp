@@ -1,0 +1,80 @@
+#include "tests/support/reordered.hpp"
+
+#include <cmath>
+#include <csignal>
+#include <cstdio>
+#include <thread>
+
+#include <sys/resource.h>
+
+#include "core/compare/judge.hpp"
+#include "tests/support/arrays.hpp"
+
+namespace lockstep::test {
+namespace {
+
+/// Half precision's 11 bits, without its limits on range.
+double to_half(double value) {
+  int exponent = 0;
+  const double fraction = std::frexp(value, &exponent);
+  return std::ldexp(std::nearbyint(fraction * 2048) / 2048, exponent);
+}
+
+void misbehave(const std::string& fault, const Monitor& monitor) {
+  if (fault == "crash") {
+    const rlimit no_core{0, 0};
+    setrlimit(RLIMIT_CORE, &no_core);
+    std::signal(SIGSEGV, SIG_DFL);
+    std::raise(SIGSEGV);
+  }
+  if (fault == "hang") std::this_thread::sleep_for(std::chrono::minutes(10));
+  if (fault == "memory") Memory(Index{1} << 50).bytes()[0] = {};
+  if (fault == "error") throw StageFailure("planted error");
+  if (fault == "print") {
+    std::puts("printed by a stage");
+    std::fflush(stdout);
+  }
+  for (int step = 0; fault == "slow" && step < 150; ++step) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    monitor.report(step / 150.0);
+  }
+}
+
+void spoil(const std::string& fault, std::vector<Array>& outputs) {
+  Array& first = outputs.front();
+  const Index victim = first.size() * 5 / 7;
+  if (fault == "element") {
+    first = with_values(first, {{victim, first.at(victim) + 0.01 * largest_magnitude(first)}});
+  }
+  if (fault == "nan") first = with_values(first, {{victim, std::nan("")}});
+  if (fault != "half") return;
+  for (Array& output : outputs) {
+    output = array_from(output.spec(), [&](Index i) { return to_half(output.at(i)); });
+  }
+}
+
+class ReorderedBackend final : public HostBackend {
+ public:
+  explicit ReorderedBackend(const std::string& defect)
+      : HostBackend(
+            {"reordered", Precision::float32, names_of(stage_catalog()), host_environment()}),
+        defect_(split(defect, ':')) {}
+
+ private:
+  void compute(HostTask& task) override {
+    const std::string fault = defect_.front() == task.call.kind ? defect_.back() : "";
+    misbehave(fault, task.monitor);
+    compute_reordered(task, {.border = fault == "border", .angle = fault == "angle"});
+    spoil(fault, task.outputs);
+  }
+
+  Names defect_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_reordered_backend(const std::string& defect) {
+  return std::make_unique<ReorderedBackend>(defect);
+}
+
+}  // namespace lockstep::test

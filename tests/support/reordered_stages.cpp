@@ -1,0 +1,379 @@
+// Each stage straight from its definition in docs/stages.md, with no care for speed.
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "core/tomography/geometry.hpp"
+#include "tests/support/reordered.hpp"
+
+namespace lockstep::test {
+namespace {
+
+constexpr double pi = std::numbers::pi;
+
+template <class T>
+bool precedes(T a, T b) {
+  if (std::isnan(a) || std::isnan(b)) {
+    const auto side = [](T x) { return std::isnan(x) ? (std::signbit(x) ? -1 : 1) : 0; };
+    return side(a) < side(b);
+  }
+  return a < b || (a == b && std::signbit(a) && !std::signbit(b));
+}
+
+template <class T>
+T median_of(std::vector<T> values) {
+  std::ranges::sort(values, precedes<T>);
+  return values[values.size() / 2];
+}
+
+/// The index of each position from -reach to n + reach, found by walking outwards; -1 for zero.
+std::vector<Index> extended(Index n, Index reach, const std::string& border) {
+  std::vector<Index> period(n);
+  std::iota(period.begin(), period.end(), 0);
+  for (Index i = n - 1; i >= 0; --i) {
+    if (border == "reflect" || (border == "mirror" && i > 0 && i < n - 1)) period.push_back(i);
+  }
+  std::vector<Index> indices;
+  for (Index i = -reach; i < n + reach; ++i) {
+    Index index = period[(i + reach * std::ssize(period)) % std::ssize(period)];
+    if (border == "nearest") index = std::clamp<Index>(i, 0, n - 1);
+    if (border == "constant" && (i < 0 || i >= n)) index = -1;
+    indices.push_back(index);
+  }
+  return indices;
+}
+
+template <class T>
+class Stages {
+ public:
+  Stages(HostTask& task, Fault fault)
+      : task_(task),
+        fault_(fault),
+        spec_(task.input().spec()),
+        in_(task.input().values<T>()),
+        out_(task.outputs[0].writable<T>()),
+        height_(spec_.rank() > 1 ? spec_.extent(-2) : 1),
+        width_(spec_.extent(-1)),
+        views_(spec_.extent(0) - (fault.angle ? 1 : 0)) {}
+
+  void flat_field() {
+    const Index pixels = height_ * width_;
+    const auto mean = [&](const std::string& name, Index pixel) -> T {
+      if (!task_.inputs.contains(name)) return 0;
+      const auto frames = task_.inputs.at(name).template values<T>();
+      const Index count = std::ssize(frames) / pixels;
+      T sum = 0;
+      for (Index frame = count - 1; frame >= 0; --frame) sum += frames[frame * pixels + pixel];
+      return sum / static_cast<T>(count);
+    };
+    for (Index pixel = 0; pixel < pixels; ++pixel) {
+      const T flat = mean("flats", pixel);
+      const T dark = mean("darks", pixel);
+      const bool live = std::isfinite(flat - dark) && flat - dark > 1e-6 * std::abs(flat);
+      for (Index i = pixel; i < std::ssize(in_); i += pixels) {
+        const T value = (in_[i] - dark) * (1 / (flat - dark));
+        out_[i] = live && std::isfinite(value) ? value : 1;
+      }
+    }
+  }
+
+  void minus_log() {
+    const auto floor = static_cast<T>(task_.parameters().real("floor"));
+    std::ranges::transform(in_, out_.begin(), [&](T x) {
+      return std::isfinite(x) ? -std::log2(std::max(x, floor)) * std::numbers::ln2_v<T> : 0;
+    });
+  }
+
+  void median() {
+    const Index size = task_.parameters().integer("size");
+    const auto ys = extended(height_, size / 2, border(task_.parameters().choice("border")));
+    const auto xs = extended(width_, size / 2, border(task_.parameters().choice("border")));
+    std::vector<T> window(size * size);
+    for (Index i = 0; i < std::ssize(in_); ++i) {
+      for (Index k = 0; k < size * size; ++k) {
+        window[k] = pixel(in_, i, ys[i / width_ % height_ + k / size], xs[i % width_ + k % size]);
+      }
+      out_[i] = median_of(window);
+    }
+  }
+
+  void remove_outliers() {
+    median();
+    const std::string which = task_.parameters().choice("which");
+    for (Index i = 0; i < std::ssize(in_); ++i) {
+      T excess = in_[i] - out_[i];
+      if (which != "bright") excess = which == "dark" ? -excess : std::abs(excess);
+      if (!(excess >= static_cast<T>(task_.parameters().real("threshold")))) out_[i] = in_[i];
+    }
+  }
+
+  void gaussian() {
+    const double sigma = task_.parameters().real("sigma");
+    const Index radius = std::lround(4 * sigma);
+    const std::vector<T> taps = bell(sigma, radius);
+    const auto ys = extended(height_, radius, border(task_.parameters().choice("border")));
+    const auto xs = extended(width_, radius, border(task_.parameters().choice("border")));
+    std::vector<T> across(in_.size());
+    for (Index i = 0; i < std::ssize(in_); ++i) {
+      for (Index k = 2 * radius; k >= 0; --k) {
+        across[i] =
+            std::fma(taps[k], pixel(in_, i, i / width_ % height_, xs[i % width_ + k]), across[i]);
+      }
+    }
+    for (Index i = 0; i < std::ssize(in_); ++i) {
+      for (Index k = 2 * radius; k >= 0; --k) {
+        out_[i] =
+            std::fma(taps[k], pixel(across, i, ys[i / width_ % height_ + k], i % width_), out_[i]);
+      }
+    }
+  }
+
+  void remove_stripes() {
+    const Index size = task_.parameters().integer("size");
+    const auto xs = extended(width_, size / 2, border("reflect"));
+    std::ranges::copy(in_, out_.begin());
+    std::vector<T> window(size);
+    for (Index row = 0; row < height_; ++row) {
+      std::vector<std::vector<Index>> ranked(width_);
+      for (Index x = 0; x < width_; ++x) {
+        for (Index view = 0; view < views_; ++view)
+          ranked[x].push_back((view * height_ + row) * width_ + x);
+        std::ranges::stable_sort(ranked[x], precedes<T>, [&](Index i) { return in_[i]; });
+      }
+      for (Index i = 0; i < width_ * views_; ++i) {
+        const Index x = i / views_;
+        for (Index k = 0; k < size; ++k)
+          window[k] = xs[x + k] < 0 ? 0 : in_[ranked[xs[x + k]][i % views_]];
+        out_[ranked[x][i % views_]] = median_of(window);
+      }
+    }
+  }
+
+  void find_center() {
+    std::vector<double> angles = spec_.attributes.angles;
+    angles.resize(views_);
+    std::vector<std::vector<T>> profiles;
+    for (const auto& pair : tomography::opposed_views(angles)) {
+      for (const Index row : tomography::sampled_rows(height_)) {
+        profiles.push_back(profile(pair.front, row));
+        profiles.push_back(profile(pair.back, row));
+      }
+    }
+    const double first = task_.outputs[1].spec().attributes.grid.value_or(Grid{}).first;
+    const auto cost = task_.outputs[1].writable<T>();
+    for (Index k = 0; k < std::ssize(cost); ++k)
+      cost[k] = cost_of(profiles, std::lround(2 * first) + k);
+    const Index best = std::ranges::min_element(cost) - cost.begin();
+    T shift = 0;
+    if (best > 0 && best + 1 < std::ssize(cost)) {
+      shift = (cost[best - 1] - cost[best + 1]) /
+              (2 * std::fma(T{-2}, cost[best], cost[best - 1] + cost[best + 1]));
+    }
+    out_[0] = static_cast<T>(first) + (static_cast<T>(best) + shift) / 2;
+  }
+
+  void fbp_filter() {
+    const Index length = tomography::padded_length(width_);
+    const std::vector<T> kernel = filter_kernel(length);
+    const bool edge = task_.parameters().choice("padding") == "edge";
+    const double spacing = spec_.axes[2].spacing > 0 ? spec_.axes[2].spacing : 1;
+    std::vector<T> padded(length);
+    for (Index line = 0; line < views_ * height_; ++line) {
+      for (Index i = 0; i < length; ++i) {
+        const Index outside = i < (length + width_) / 2 ? width_ - 1 : 0;
+        padded[i] = i < width_ ? sample(line, i) : (edge ? sample(line, outside) : 0);
+        if (fault_.border)
+          padded[i] =
+              sample(line, (i < (length + width_) / 2 ? i : i + width_ * length - length) % width_);
+      }
+      const auto scale =
+          static_cast<T>(weight_of(task_.call.region.offset[0] + line / height_) / spacing);
+      for (Index x = 0; x < width_; ++x) {
+        T sum = 0;
+        for (Index i = length - 1; i >= 0; --i)
+          sum = std::fma(padded[i], kernel[std::abs(x - i)], sum);
+        out_[line * width_ + x] = sum * scale;
+      }
+    }
+  }
+
+  void backproject() {
+    const ArraySpec& volume = task_.outputs[0].spec();
+    const Index size = volume.extent(2);
+    const auto center = static_cast<T>(volume.attributes.center.value_or(0));
+    const T middle = static_cast<T>(size - 1) / 2;
+    for (Index view = views_ - 1; view >= 0; --view) {
+      const auto cosine = static_cast<T>(std::cos(spec_.attributes.angles[view]));
+      const auto sine = static_cast<T>(std::sin(spec_.attributes.angles[view]));
+      for (Index i = 0; i < std::ssize(out_); ++i) {
+        const Index y = i / size % size;
+        const T u = std::fma(static_cast<T>(i % size) - middle, cosine,
+                             std::fma(middle - static_cast<T>(y), sine, center));
+        const auto bin = static_cast<Index>(std::floor(u));
+        const T weight = u - std::floor(u);
+        const auto at = [&](Index x) -> T {
+          if (fault_.border) x = std::clamp<Index>(x, 0, width_ - 1);
+          return x < 0 || x >= width_ ? 0 : sample(view * height_ + i / (size * size), x);
+        };
+        out_[i] = std::fma(weight, at(bin + 1), std::fma(1 - weight, at(bin), out_[i]));
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string border(const std::string& right) const {
+    return fault_.border ? "constant" : right;
+  }
+
+  [[nodiscard]] T sample(Index line, Index x) const {
+    return std::isfinite(in_[line * width_ + x]) ? in_[line * width_ + x] : 0;
+  }
+
+  /// At (y, x) of the image that holds offset i.
+  [[nodiscard]] T pixel(std::span<const T> images, Index i, Index y, Index x) const {
+    return y < 0 || x < 0 ? 0 : images[i - i % (height_ * width_) + y * width_ + x];
+  }
+
+  static std::vector<T> bell(double sigma, Index radius) {
+    std::vector<double> taps;
+    for (Index n = -radius; n <= radius; ++n)
+      taps.push_back(std::exp(-0.5 * std::pow(static_cast<double>(n) / sigma, 2)));
+    const double sum = std::accumulate(taps.begin(), taps.end(), 0.0);
+    for (double& tap : taps) tap /= sum;
+    return {taps.begin(), taps.end()};
+  }
+
+  [[nodiscard]] std::vector<T> profile(const tomography::Estimate& estimate, Index row) const {
+    const std::vector<double>& angles = spec_.attributes.angles;
+    const auto t =
+        static_cast<T>(std::remainder(estimate.direction - angles[estimate.nearest], 2 * pi) /
+                       std::remainder(angles[estimate.next] - angles[estimate.nearest], 2 * pi));
+    const double sigma = task_.parameters().real("smoothing");
+    const Index radius = std::lround(std::ceil(4 * sigma));
+    const std::vector<T> taps = bell(sigma, radius);
+    const auto xs = extended(width_, radius, border("nearest"));
+    std::vector<T> smooth(width_);
+    for (Index x = 0; x < width_; ++x) {
+      for (Index k = 2 * radius; k >= 0; --k) {
+        if (xs[x + k] < 0) continue;
+        const T value = std::fma(t, sample(estimate.next * height_ + row, xs[x + k]),
+                                 (1 - t) * sample(estimate.nearest * height_ + row, xs[x + k]));
+        smooth[x] = std::fma(taps[k], value, smooth[x]);
+      }
+    }
+    return smooth;
+  }
+
+  [[nodiscard]] T cost_of(const std::vector<std::vector<T>>& profiles, Index doubled) const {
+    const Index last = std::min(doubled, width_ - 1);
+    const Index first = doubled - last;
+    T apart = 0;
+    T both = 0;
+    T whole = 0;
+    for (Index p = std::ssize(profiles) - 2; p >= 0; p -= 2) {
+      const std::vector<T>& a = profiles[p];
+      const std::vector<T>& b = profiles[p + 1];
+      const auto mean = [&](const std::vector<T>& v) {
+        return std::accumulate(v.rend() - last - 1, v.rend() - first, T{0}) /
+               static_cast<T>(last - first + 1);
+      };
+      const T mean_a = mean(a);
+      const T mean_b = mean(b);
+      for (Index i = last; i >= first; --i) {
+        const T x = a[i] - mean_a;
+        const T y = b[doubled - i] - mean_b;
+        apart = std::fma(x - y, x - y, apart);
+        both = std::fma(x, x, std::fma(y, y, both));
+      }
+      for (Index i = 0; i < width_; ++i) whole = std::fma(a[i], a[i], std::fma(b[i], b[i], whole));
+    }
+    return whole > 0 ? std::fma(whole, T{1e-6F}, apart) / std::fma(whole, T{1e-6F}, both) : 1;
+  }
+
+  [[nodiscard]] double window_at(double f) const {
+    const std::map<std::string, double> windows{
+        {"ramp", 1},
+        {"shepp-logan", f > 0 ? std::sin(pi * f / 2) / (pi * f / 2) : 1},
+        {"cosine", std::cos(pi * f / 2)},
+        {"hamming", 0.54 + 0.46 * std::cos(pi * f)},
+        {"hann", 0.5 + 0.5 * std::cos(pi * f)},
+        {"parzen", f <= 0.5 ? 1 - 6 * f * f * (1 - f) : 2 * (1 - f) * (1 - f) * (1 - f)}};
+    return windows.at(task_.parameters().choice("window"));
+  }
+
+  /// The inverse DFT of H W, by plain sums.
+  [[nodiscard]] std::vector<T> filter_kernel(Index length) const {
+    const auto size = static_cast<double>(length);
+    std::vector<double> cosines(length);
+    for (Index n = 0; n < length; ++n)
+      cosines[n] = std::cos(2 * pi * static_cast<double>(n) / size);
+    std::vector<double> kernel(length);
+    for (Index k = 0; k < length; ++k) {
+      double gain = 0.25;
+      for (Index n = 1; n < length / 2; n += 2)
+        gain -= 2 * cosines[k * n % length] / (pi * pi * static_cast<double>(n * n));
+      gain *= window_at(2 * static_cast<double>(std::min(k, length - k)) / size) / size;
+      for (Index n = 0; n < length; ++n) kernel[n] += gain * cosines[k * n % length];
+    }
+    return {kernel.begin(), kernel.end()};
+  }
+
+  /// The distance from a view to the next direction on one side, modulo pi.
+  [[nodiscard]] double gap_from(double angle, double side) const {
+    double gap = pi;
+    for (const double other : task_.call.region.whole.attributes.angles) {
+      const double turn = side * std::remainder(other - angle, pi);
+      if (std::abs(turn) > tomography::same_direction)
+        gap = std::min(gap, turn > 0 ? turn : turn + pi);
+    }
+    return gap;
+  }
+
+  [[nodiscard]] double weight_of(Index view) const {
+    const std::vector<double>& angles = task_.call.region.whole.attributes.angles;
+    double widest = pi;
+    if (const double wedge = tomography::missing_wedge(angles); wedge > 0) {
+      widest = 0;
+      for (const double angle : angles) {
+        if (const double gap = gap_from(angle, 1); gap < wedge / 2) widest = std::max(widest, gap);
+      }
+    }
+    const auto sharing = std::ranges::count_if(angles, [&](double other) {
+      return std::abs(std::remainder(other - angles[view], pi)) <= tomography::same_direction;
+    });
+    return (std::min(gap_from(angles[view], 1), widest) +
+            std::min(gap_from(angles[view], -1), widest)) /
+           static_cast<double>(2 * sharing);
+  }
+
+  HostTask& task_;
+  Fault fault_;
+  const ArraySpec& spec_;
+  std::span<const T> in_;
+  std::span<T> out_;
+  Index height_;
+  Index width_;
+  Index views_;
+};
+
+}  // namespace
+
+void compute_reordered(HostTask& task, Fault fault) {
+  with_real_type(task.input().spec().dtype, [&]<class T>(T) {
+    using S = Stages<T>;
+    const std::map<std::string, void (S::*)()> stages{{"flat_field", &S::flat_field},
+                                                      {"minus_log", &S::minus_log},
+                                                      {"remove_stripes", &S::remove_stripes},
+                                                      {"find_center", &S::find_center},
+                                                      {"fbp_filter", &S::fbp_filter},
+                                                      {"backproject", &S::backproject},
+                                                      {"remove_outliers", &S::remove_outliers},
+                                                      {"median", &S::median},
+                                                      {"gaussian", &S::gaussian}};
+    (S(task, fault).*stages.at(task.call.kind))();
+  });
+}
+
+}  // namespace lockstep::test
