@@ -3,7 +3,7 @@ project(Lockstep VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LOCKSTEP_CUDA "Build the CUDA backend, if a toolkit is found" ON)
 option(LOCKSTEP_GUI "Build the desktop program" ON)
-option(LOCKSTEP_TESTS "Build the tests and the benchmark" ON)
+option(LOCKSTEP_TESTS "Build the tests and the benchmark" OFF)
 option(LOCKSTEP_RELEASE "Compile kernels for every architecture that the toolkit supports" OFF)
 option(LOCKSTEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(LOCKSTEP_WERROR "Treat compiler warnings as errors" OFF)

@@ -1,4 +1,6 @@
 #include <QApplication>
+#include <QDir>
+#include <QFontDatabase>
 #include <QImageWriter>
 #include <QTimer>
 #include <cstdio>
@@ -20,6 +22,15 @@ void choose_platform(bool screenshot) {
   if (!screenshot)
     throw Unavailable("there is no display; use lockstep compare, or --screenshot FILE");
   qputenv("QT_QPA_PLATFORM", "offscreen");
+}
+
+/// The tarball brings a font, for hosts that have none.
+void use_bundled_font() {
+  const QDir fonts(QApplication::applicationDirPath() + "/../share/lockstep/fonts");
+  if (!fonts.exists() || !QFontDatabase::families().isEmpty()) return;
+  for (const QString& file : fonts.entryList(QDir::Files))
+    QFontDatabase::addApplicationFont(fonts.filePath(file));
+  QApplication::setFont(QFont("DejaVu Sans", QApplication::font().pointSize()));
 }
 
 QByteArray picture_format(const std::string& file) {
@@ -78,6 +89,7 @@ int main(int argc, char** argv) {
     int name_only = 1;
     const QApplication application(name_only, argv);
     QApplication::setApplicationName("Lockstep");
+    use_bundled_font();
     return static_cast<int>(show_window(*arguments, interrupt.token()));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "lockstep-gui: %s\n", message_of(error).c_str());
