@@ -122,13 +122,15 @@ void MainWindow::buildViews() {
   stages_->setItemDelegate(new StageDelegate(stages_));
   stages_->setRootIsDecorated(false);
   stages_->setAllColumnsShowFocus(true);
+  stages_->header()->setStretchLastSection(false);
   stages_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+  stages_->header()->setSectionResizeMode(StageModel::Stage, QHeaderView::Stretch);
 
   auto* splitter = new QSplitter;
   splitter->addWidget(stages_);
   splitter->addWidget(view_);
   splitter->setStretchFactor(1, 1);
-  splitter->setSizes({370, 970});
+  splitter->setSizes({390, 950});
   QFont bold = font();
   bold.setBold(true);
   banner_->setFont(bold);

@@ -34,7 +34,7 @@ StageView::StageView(QWidget* parent)
   axis_->setAccessibleName(tr("Axis to slice along"));
   axis_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   slider_->setAccessibleName(tr("Slice"));
-  position_->setMinimumWidth(fontMetrics().horizontalAdvance("0000 of 0 to 0000"));
+  position_->setMinimumWidth(fontMetrics().horizontalAdvance("0000 / 0000"));
   referenceCanvas_->setObjectName("reference");
   referenceCanvas_->setTitle(tr("Reference"));
   resultCanvas_->setObjectName("result");
@@ -164,7 +164,7 @@ void StageView::showSlice() {
       ours.marker = theirs.marker = apart.marker = slicing.pointOf(worst->index);
     }
   }
-  position_->setText(tr("%1 of 0 to %2").arg(slider_->value()).arg(slider_->maximum()));
+  position_->setText(QString("%1 / %2").arg(slider_->value()).arg(slider_->maximum()));
   resultCanvas_->setContent(std::move(ours));
   referenceCanvas_->setContent(std::move(theirs));
   differenceCanvas_->setContent(std::move(apart));

@@ -54,7 +54,7 @@ struct Size {
 };
 
 void row(const std::string& what, const Size& size, double seconds, const std::string& rate = "") {
-  fmt::print("  {:<26}{:<28}{:>10.2f} ms  {}\n", what, size.text(), 1e3 * seconds, rate);
+  fmt::print("  {:<30}{:<28}{:>10.2f} ms  {}\n", what, size.text(), 1e3 * seconds, rate);
   std::fflush(stdout);
 }
 

@@ -29,7 +29,7 @@ def report(what: str, size: Size, work: Callable[[], object], wait: Callable[[],
     median = statistics.median(seconds[1:])
     shape = f"{size.columns}^2 x {size.rows}, {size.views} angles"
     rate = size.columns**2 * size.rows * size.views / median / 1e9
-    print(f"  {what:<26}{shape:<28}{1e3 * median:>10.2f} ms  {rate:.4g} GUPS", flush=True)
+    print(f"  {what:<30}{shape:<28}{1e3 * median:>10.2f} ms  {rate:.4g} GUPS", flush=True)
 
 
 def angles(size: Size, half_turn: float) -> Any:
@@ -79,9 +79,6 @@ def leap_gpu(size: Size) -> None:
     wait = torch.cuda.synchronize
     report("LEAP backproject", size, lambda: leap.backproject(scan, volume), wait)
     report("LEAP FBP", size, lambda: leap.FBP(scan, volume), wait)
-    leap.set_projector("VD")
-    report("LEAP backproject, VD", size, lambda: leap.backproject(scan, volume), wait)
-    report("LEAP FBP, VD", size, lambda: leap.FBP(scan, volume), wait)
 
 
 def main(chosen: list[str]) -> None:
