@@ -42,7 +42,13 @@ Estimate estimate_at(const std::vector<double>& angles, double direction) {
   const auto next = std::ranges::min_element(angles, {}, [&](double a) {
     return distance(a, *nearest) < baseline ? 2 * pi : distance(a, direction);
   });
-  return {direction, nearest - angles.begin(), next - angles.begin()};
+  const auto too_near = [&](double a) {
+    return std::min(distance(a, *nearest), distance(a, *next)) < 0.99 * distance(*nearest, *next);
+  };
+  auto spare = std::ranges::min_element(
+      angles, {}, [&](double a) { return too_near(a) ? 2 * pi : distance(a, direction); });
+  if (too_near(*spare)) spare = next;
+  return {direction, {nearest - angles.begin(), next - angles.begin(), spare - angles.begin()}};
 }
 
 }  // namespace
@@ -55,9 +61,13 @@ Index padded_length(Index columns) {
   }
 }
 
+bool one_direction(const std::vector<double>& angles) {
+  return angles.size() < 2 || gaps_between(angles, pi)[1].width <= same_direction;
+}
+
 double missing_wedge(const std::vector<double>& angles) {
+  if (one_direction(angles)) return 0;
   const std::vector<Gap> gaps = gaps_between(angles, pi);
-  if (gaps.size() < 2 || gaps[1].width <= same_direction) return 0;
   return gaps[0].width > std::max(wedge_least, wedge_ratio * gaps[1].width) ? gaps[0].width : 0;
 }
 
@@ -66,8 +76,9 @@ std::vector<OpposedViews> opposed_views(const std::vector<double>& angles) {
   const double surplus = pi - unseen.width;  // How far the scan goes beyond half a turn.
   if (surplus < -wedge_least - same_direction) {
     throw InputError(fmt::format(
-        "the views span {:.4g} degrees, and finding the axis takes 170 or more; skip this stage "
-        "and give the centre as a number",
+        "the views span {:.4g} degrees, and finding the axis takes 170 or more; check the angles "
+        "and their unit (--set angles.unit=radians), or skip this stage and give the centre as a "
+        "number",
         (pi + surplus) / degree));
   }
   const int count = std::clamp(static_cast<int>(surplus / (5 * degree)), 1, 16);

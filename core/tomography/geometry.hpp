@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <numbers>
 #include <vector>
 
@@ -24,14 +25,22 @@ constexpr double least_flat_margin = 1e-6;
 /// The least 2^k, 3 * 2^k or 5 * 2^k that is at least 64 and twice `columns`.
 Index padded_length(Index columns);
 
+/// Whether all the angles are the same, modulo pi.
+bool one_direction(const std::vector<double>& angles);
+
 /// The width of the missing wedge in radians, or 0 if there is none.
 double missing_wedge(const std::vector<double>& angles);
 
-/// The two views from which the projection in some direction is estimated linearly.
+/// One of three neighbouring views is odd if the first two differ, in sum of squares, by more than
+/// this many times the closer of the other pairs, plus the floor times their own sum of squares.
+constexpr double odd_view_ratio = 16;
+constexpr double odd_view_floor = 1e-4;
+
+/// The projection in some direction is estimated linearly from the first two of these views. The
+/// third stands in for one that is odd; it repeats the second if there is no other.
 struct Estimate {
   double direction;
-  Index nearest;
-  Index next;
+  std::array<Index, 3> views;
 };
 
 struct OpposedViews {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -19,10 +20,10 @@ const ArraySpec& scan_of(const InputSpecs& inputs) {
         describe(scan)));
   }
   if (names_of(scan.axes) != Names{"angle", "row", "column"}) {
-    throw InputError(fmt::format(
-        "it takes a scan with the axes (angle, row, column), but its input is {}; name the axes in "
-        "the file's order, as in --set scan.axes=angle,row,column",
-        describe(scan)));
+    throw InputError(
+        fmt::format("it takes a scan, but its input is {}; name the axes in the file's order, as "
+                    "in --set scan.axes={}",
+                    describe(scan), scan.rank() == 2 ? "angle,column" : "angle,row,column"));
   }
   return scan;
 }
@@ -70,16 +71,19 @@ StageDeclaration flat_field() {
                  {"darks", "Frames with no beam; by default the scan's own, or 0.", true}},
       .outputs = {{"output", "Transmission."}},
       .counters = {{"dead_pixels",
-                    "{} detector pixels have a flat at or below the dark; their transmission is "
-                    "set to 1"},
+                    "{} detector pixels have a flat at or below the dark (or one that is not "
+                    "finite); their transmission is set to 1"},
                    {"not_finite", "{} values are NaN or infinite; their transmission is set to 1"}},
       .derive = derive_flat_field};
 }
 
 Derivation derive_minus_log(const InputSpecs& inputs, const Parameters& /*parameters*/) {
   ArraySpec spec = inputs.at("input");
-  spec.attributes.unit = "line integral";
-  return {.outputs = {spec}, .splits = leading_splits(spec, spec.rank())};
+  Names warnings;
+  if (std::exchange(spec.attributes.unit, "line integral") == "counts") {
+    warnings.emplace_back("its input is counts, not transmission; is flat_field missing?");
+  }
+  return {.outputs = {spec}, .splits = leading_splits(spec, spec.rank()), .warnings = warnings};
 }
 
 StageDeclaration minus_log() {
@@ -143,11 +147,17 @@ StageDeclaration find_center() {
       .summary = "Finds the rotation axis, to a fraction of a pixel.",
       .definition =
           "Views half a turn apart are mirror images about the axis. For up to 16 directions and\n"
-          "32 evenly spread rows, estimate the profile a in that direction and b opposite it,\n"
-          "each linearly from two nearby views (so a scan may stop short of 180 degrees), and\n"
-          "smooth both with a Gaussian cut at ceil(4 sigma), repeating the end values.\n"
+          "32 evenly spread rows, estimate the profile a in that direction and b opposite it:\n"
+          "take three nearby views, each through a median of 5 columns (border reflected) to drop\n"
+          "dead pixels; go linearly from the nearest two (so a scan may stop short of 180 "
+          "degrees);\n"
+          "and smooth with a Gaussian cut at ceil(4 sigma), repeating the end values. If those "
+          "two\n"
+          "differ, in sum of squares, by over 16 times the closer of the other pairs plus 1e-4 of\n"
+          "their own squares, one is a bad frame, and that closer pair is used.\n"
           "For each candidate c, in steps of half a column, pair a[i] with b[2c - i] wherever\n"
-          "both exist and subtract each profile's mean over those pairs. Over all profiles,\n"
+          "both exist and subtract each profile's mean over those pairs. Summing each profile "
+          "first,\n"
           "  cost(c) = (sum (a - b)^2 + d) / (sum (a^2 + b^2) + d),\n"
           "where d is 1e-6 times the sum of squares of the whole profiles (cost 1 if that is 0).\n"
           "The centre is the vertex of the parabola through the first least cost and its two\n"
@@ -168,24 +178,46 @@ StageDeclaration find_center() {
                       .most = 50,
                       .unit = "columns",
                       .help = "The Gaussian's sigma; raise it for noisy scans."}},
-      .counters = {{"at_edge",
-                    "the best centre is at the end of the range searched, so it is probably wrong; "
-                    "raise `search`, or give the centre as a number"},
-                   {"weak",
-                    "opposed views match poorly (least cost above 0.5), so the centre may be "
-                    "wrong; check the angles, or give the centre as a number"}},
+      .counters =
+          {{"at_edge",
+            "the best centre is at the end of the range searched, so it is probably wrong; "
+            "raise `search`, or give the centre as a number"},
+           {"odd_views",
+            "a view differs sharply from its neighbours (a blank, flat or repeated frame?); the "
+            "search left it out, and --select angle=FROM:TO leaves it out of the image"},
+           {"weak",
+            "opposed views match poorly (least cost above 0.5), so the centre may be "
+            "wrong; check the angles, or give the centre as a number"}},
       .comparison = {.rule = Comparison::Rule::search, .nudges = 8},
       .derive = derive_find_center};
 }
 
-Derivation derive_fbp_filter(const InputSpecs& inputs, const Parameters& /*parameters*/) {
-  ArraySpec scan = scan_with_angles(inputs);
-  scan.attributes.unit = scan.axes[2].spacing > 0 ? "1/mm" : "1/pixel";
+Names doubts_about(const std::vector<double>& angles) {
   Names warnings;
-  if (const double wedge = missing_wedge(scan.attributes.angles); wedge > 0) {
+  if (one_direction(angles))
+    warnings.emplace_back("all the views look in one direction; check the angles");
+  if (const double wedge = missing_wedge(angles); wedge > 0) {
     warnings.push_back(fmt::format(
         "no view covers a wedge of {:.4g} degrees; expect streaks, and values that are too low",
         wedge / degree));
+  }
+  const auto [least, most] = std::ranges::minmax(angles);
+  if (const double turns = (most - least) / (360 * degree); turns > 10) {
+    warnings.push_back(fmt::format(
+        "the angles span {:.0f} turns; if they are degrees, say so with --set angles.unit=degrees",
+        turns));
+  }
+  return warnings;
+}
+
+Derivation derive_fbp_filter(const InputSpecs& inputs, const Parameters& /*parameters*/) {
+  ArraySpec scan = scan_with_angles(inputs);
+  Names warnings = doubts_about(scan.attributes.angles);
+  const std::string unit =
+      std::exchange(scan.attributes.unit, scan.axes[2].spacing > 0 ? "1/mm" : "1/pixel");
+  if (unit == "counts" || unit == "transmission") {
+    warnings.push_back("its input is " + unit +
+                       ", so the result is not attenuation; is minus_log missing?");
   }
   return {.outputs = {scan},
           .mixed_axes = {2},
@@ -239,6 +271,11 @@ Derivation derive_backproject(const InputSpecs& inputs, const Parameters& parame
   if (center < 0 || center > last) {
     warnings.push_back(
         fmt::format("the centre, {:g}, is off the detector (columns 0 to {:g})", center, last));
+  } else if (const double reach = std::min(center, last - center); reach < 0.3 * last) {
+    warnings.push_back(fmt::format(
+        "the axis is far from the detector's middle; only within {:.0f} pixels of it is the image "
+        "seen from every angle, and right",
+        reach));
   }
   const ArraySpec volume{
       .axes = {{"z", row.size, row.spacing},

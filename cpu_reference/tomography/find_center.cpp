@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <array>
 #include <numbers>
 
 #include "core/tomography/geometry.hpp"
+#include "cpu_reference/border.hpp"
 #include "cpu_reference/filters/stages.hpp"
 #include "cpu_reference/tomography/stages.hpp"
 
@@ -15,30 +17,61 @@ struct Profiles {
 };
 
 template <class T>
-std::vector<T> smoothed_profile(const HostTask& task, const tomography::Estimate& estimate,
-                                Index row) {
-  const ArraySpec& scan = task.input().spec();
-  const auto in = task.input().values<Stored<T>>();
-  const Index columns = scan.extent(2);
-  const auto turn_to = [&](Wide<T> angle) {
-    return std::remainder(angle - scan.attributes.angles[estimate.nearest],
-                          2 * std::numbers::pi_v<Wide<T>>);
+std::vector<T> without_spikes(const Array& scan, Index view, Index row) {
+  const Index columns = scan.spec().extent(2);
+  const auto line =
+      scan.values<Stored<T>>().subspan((view * scan.spec().extent(1) + row) * columns, columns);
+  std::vector<T> medians(columns);
+  for (Index i = 0; i < columns; ++i) {
+    std::array<T, 5> window{};
+    for (Index n = 0; n < 5; ++n)
+      window[n] = finite_or_zero(line[source_index(i + n - 2, columns, Border::reflect)]);
+    std::ranges::sort(window);
+    medians[i] = window[2];
+  }
+  return medians;
+}
+
+/// The first two of three lines, unless one of those is odd.
+template <class T>
+std::pair<int, int> trusted_pair(const std::array<std::vector<T>, 3>& lines) {
+  const auto apart = [](const std::vector<T>& a, const std::vector<T>& b) {
+    Wide<T> sum = 0;
+    for (std::size_t i = 0; i < a.size(); ++i) sum += std::pow(Wide<T>{a[i]} - b[i], 2);
+    return sum;
   };
-  const auto along =
-      static_cast<T>(turn_to(estimate.direction) / turn_to(scan.attributes.angles[estimate.next]));
-  const auto at = [&](Index view, Index column) -> T {
-    return finite_or_zero(in[(view * scan.extent(1) + row) * columns + column]);
+  const std::vector<T> zeros(lines[0].size());
+  const Wide<T> without_second = apart(lines[0], lines[2]);
+  const Wide<T> without_first = apart(lines[1], lines[2]);
+  const Wide<T> usual =
+      tomography::odd_view_ratio * std::min(without_first, without_second) +
+      tomography::odd_view_floor * (apart(lines[0], zeros) + apart(lines[1], zeros));
+  if (apart(lines[0], lines[1]) <= usual) return {0, 1};
+  return {without_second < without_first ? 0 : 1, 2};
+}
+
+template <class T>
+std::vector<T> smoothed_profile(HostTask& task, const tomography::Estimate& estimate, Index row) {
+  const auto& views = estimate.views;
+  std::array<std::vector<T>, 3> lines;
+  for (int i = 0; i < 3; ++i) lines[i] = without_spikes<T>(task.input(), views[i], row);
+  const auto [from, to] = views[2] == views[1] ? std::pair(0, 1) : trusted_pair(lines);
+  task.counts["odd_views"] += to == 2 ? 1 : 0;
+
+  const std::vector<double>& angles = task.input().spec().attributes.angles;
+  const auto turn_to = [start = angles[views[from]]](Wide<T> angle) {
+    return std::remainder(angle - start, 2 * std::numbers::pi_v<Wide<T>>);
   };
+  const auto along = static_cast<T>(turn_to(estimate.direction) / turn_to(angles[views[to]]));
 
   const double sigma = task.parameters().real("smoothing");
   const auto radius = static_cast<Index>(std::ceil(4 * sigma));
   const std::vector<T> taps = gaussian_taps<T>(sigma, radius);
-  std::vector<T> profile(columns);
-  for (Index i = 0; i < columns; ++i) {
+  std::vector<T> profile(lines[0].size());
+  for (Index i = 0; i < std::ssize(profile); ++i) {
     for (Index n = -radius; n <= radius; ++n) {
-      const Index column = std::clamp<Index>(i + n, 0, columns - 1);
-      const T nearest = at(estimate.nearest, column);
-      profile[i] += taps[n + radius] * (nearest + along * (at(estimate.next, column) - nearest));
+      const Index x = source_index(i + n, std::ssize(profile), Border::nearest);
+      profile[i] += taps[n + radius] * (lines[from][x] + along * (lines[to][x] - lines[from][x]));
     }
   }
   return profile;
@@ -123,7 +156,7 @@ void search(HostTask& task) {
     position += (fall - rise) / (2 * (fall + rise));
   }
   task.outputs[0].writable<Stored<T>>()[0] = grid.first + grid.step * position;
-  task.counts = {{"at_edge", at_edge}, {"weak", cost[best] > 0.5}};
+  task.counts.insert({{"at_edge", at_edge}, {"weak", cost[best] > 0.5}});
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // A block for each candidate, and a warp for each pair of profiles in turn. The work is small, so
 // it is done in double, where the moments can be taken in one pass.
 
+#include "core/tomography/geometry.hpp"
 #include "gpu/order.cuh"
 #include "gpu/tomography/kernels.hpp"
 
@@ -20,24 +21,67 @@ __device__ double sum_of_warps(double value) {
   return sum;
 }
 
-/// A block for each profile.
-__global__ void profile_kernel(Scan scan, CenterSearch search, double* profiles, double* squares) {
-  const ProfileSource source = search.sources[blockIdx.x];
-  const float* nearest = scan.values + source.nearest * scan.columns;
-  const float* next = scan.values + source.next * scan.columns;
+__device__ double block_sum(double value) { return sum_of_warps(warp_sum(value)); }
+
+/// The median of the five values around a column.
+__device__ double despiked(Scan scan, ViewLine view, Index column) {
   int ignored = 0;
+  const auto at = [&](int n) {
+    const Index i = fold(column + n, scan.columns, filters::Border::reflect);
+    return finite_or(scan.values[view.line * scan.columns + i], 0, ignored);
+  };
+  const float a = at(-2), b = at(-1), c = at(1), d = at(2);
+  const float low = fmaxf(fminf(a, b), fminf(c, d));
+  const float high = fminf(fmaxf(a, b), fmaxf(c, d));
+  return fmaxf(fminf(low, high), fminf(fmaxf(low, high), at(0)));
+}
+
+/// Puts the spare view in the place of one that is odd, and says whether it did.
+__device__ bool replace_odd_view(Scan scan, ProfileSource& source) {
+  if (source.spare.line == source.next.line) return false;
+  double excess = 0;
+  double from_nearest = 0;
+  double from_next = 0;
+  for (Index column = threadIdx.x; column < scan.columns; column += block_threads) {
+    const double a = despiked(scan, source.nearest, column);
+    const double b = despiked(scan, source.next, column);
+    const double c = despiked(scan, source.spare, column);
+    excess += (a - b) * (a - b) - tomography::odd_view_floor * (a * a + b * b);
+    from_nearest += (a - c) * (a - c);
+    from_next += (b - c) * (b - c);
+  }
+  from_nearest = block_sum(from_nearest);
+  from_next = block_sum(from_next);
+  if (block_sum(excess) <= tomography::odd_view_ratio * fmin(from_nearest, from_next)) return false;
+  if (from_next <= from_nearest) source.nearest = source.next;
+  source.next = source.spare;
+  return true;
+}
+
+/// A block for each profile.
+__global__ void profile_kernel(Scan scan, CenterSearch search, double* unsmoothed, double* profiles,
+                               double* squares, Tally* odd_views) {
+  ProfileSource source = search.sources[blockIdx.x];
+  if (replace_odd_view(scan, source) && threadIdx.x == 0) add_to(odd_views, 1);
+  const double along = source.nearest.turn / (source.nearest.turn - source.next.turn);
+  double* line = unsmoothed + blockIdx.x * scan.columns;
+  for (Index column = threadIdx.x; column < scan.columns; column += block_threads) {
+    line[column] = (1 - along) * despiked(scan, source.nearest, column) +
+                   along * despiked(scan, source.next, column);
+  }
+  __syncthreads();
+
   double energy = 0;
   for (Index column = threadIdx.x; column < scan.columns; column += block_threads) {
     double sum = 0;
     for (int n = -search.radius; n <= search.radius; ++n) {
-      const Index i = fold(column + n, scan.columns, filters::Border::nearest);
-      sum += search.smoothing[abs(n)] * ((1 - source.along) * finite_or(nearest[i], 0, ignored) +
-                                         source.along * finite_or(next[i], 0, ignored));
+      sum +=
+          search.smoothing[abs(n)] * line[fold(column + n, scan.columns, filters::Border::nearest)];
     }
     profiles[blockIdx.x * scan.columns + column] = sum;
     energy += sum * sum;
   }
-  energy = sum_of_warps(warp_sum(energy));
+  energy = block_sum(energy);
   if (threadIdx.x == 0) squares[blockIdx.x] = energy;
 }
 
@@ -103,11 +147,12 @@ __global__ void choose_kernel(const float* cost, CenterSearch search, float* cen
 }  // namespace
 
 void search_center(Scan scan, CenterSearch search, float* cost, float* center, Tally* at_edge,
-                   Tally* weak) {
+                   Tally* weak, Tally* odd_views) {
+  const DeviceBuffer<double> unsmoothed(search.profiles * scan.columns);
   const DeviceBuffer<double> profiles(search.profiles * scan.columns);
   const DeviceBuffer<double> squares(search.profiles);
-  launch({"smoothing profiles", search.profiles}, profile_kernel, scan, search, profiles.data(),
-         squares.data());
+  launch({"smoothing profiles", search.profiles}, profile_kernel, scan, search, unsmoothed.data(),
+         profiles.data(), squares.data(), odd_views);
   launch({"matching profiles", search.candidates}, cost_kernel, profiles.data(), squares.data(),
          scan.columns, search, cost);
   launch({"choosing the centre", 1, warp_lanes}, choose_kernel, cost, search, center, at_edge,

@@ -37,11 +37,16 @@ void remove_stripes_by_sorting(Scan scan, Index first_row, Index rows, int size,
 
 // center.cu
 
-/// A detector row in some direction: the line `nearest`, moved `along` the way to the line `next`.
+struct ViewLine {
+  Index line;   ///< Of the scan's views x rows lines.
+  double turn;  ///< From the direction that is wanted to this view's.
+};
+
+/// A detector row in some direction, which lies on the line through two of these.
 struct ProfileSource {
-  Index nearest;
-  Index next;
-  double along;
+  ViewLine nearest;
+  ViewLine next;
+  ViewLine spare;
 };
 
 struct CenterSearch {
@@ -54,7 +59,7 @@ struct CenterSearch {
 };
 
 void search_center(Scan scan, CenterSearch search, float* cost, float* center, Tally* at_edge,
-                   Tally* weak);
+                   Tally* weak, Tally* odd_views);
 
 // ramp.cu
 

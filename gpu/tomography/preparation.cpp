@@ -50,12 +50,12 @@ void find_center(Task& task) {
   const Scan scan = scan_of(task);
   const std::vector<double>& angles = task.spec().attributes.angles;
   const auto source_of = [&](const tomography::Estimate& estimate, Index row) {
-    const auto from_nearest = [&](double angle) {
-      const double turn = angle - angles[estimate.nearest];
-      return std::atan2(std::sin(turn), std::cos(turn));
+    const auto line_of = [&](Index view) {
+      const double turn = angles[view] - estimate.direction;
+      return ViewLine{view * scan.rows + row, std::atan2(std::sin(turn), std::cos(turn))};
     };
-    return ProfileSource{estimate.nearest * scan.rows + row, estimate.next * scan.rows + row,
-                         from_nearest(estimate.direction) / from_nearest(angles[estimate.next])};
+    return ProfileSource{line_of(estimate.views[0]), line_of(estimate.views[1]),
+                         line_of(estimate.views[2])};
   };
   std::vector<ProfileSource> sources;
   for (const tomography::OpposedViews& pair : tomography::opposed_views(angles)) {
@@ -74,7 +74,7 @@ void find_center(Task& task) {
                 {device_sources.data(), std::ssize(sources), smoothing.data(), radius,
                  std::llround(2 * cost.attributes.grid.value_or(Grid{}).first), cost.size()},
                 task.output<float>(1), task.output<float>(0), task.tally("at_edge"),
-                task.tally("weak"));
+                task.tally("weak"), task.tally("odd_views"));
 }
 
 }  // namespace lockstep::gpu

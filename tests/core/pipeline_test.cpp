@@ -125,6 +125,27 @@ TEST(Plan, RefusesToSearchALimitedAngleScan) {
               HasSubstr("span 118 degrees"));
 }
 
+TEST(Stages, WarnOfInputsThatGiveAWrongImage) {
+  const auto warnings = [](const char* kind, const std::vector<double>& degrees, const char* unit,
+                           const ParameterValues& values = {}) {
+    ArraySpec scan = scan_spec(degrees, 1, 101);
+    scan.attributes.unit = unit;
+    return join(find_stage(kind).derive({{"input", scan}}, {values}).warnings);
+  };
+  EXPECT_EQ(warnings("fbp_filter", even_angles(90, 360), "line integral"), "");
+  EXPECT_THAT(warnings("fbp_filter", even_angles(50, 100), ""), HasSubstr("wedge of 82 degrees"));
+  EXPECT_THAT(warnings("fbp_filter", {0, 0, 0}, ""), HasSubstr("one direction"));
+  EXPECT_THAT(warnings("fbp_filter", even_angles(180, 180 * 57.29578), ""), HasSubstr("28 turns"));
+  EXPECT_THAT(warnings("fbp_filter", even_angles(90), "transmission"),
+              HasSubstr("minus_log missing"));
+  EXPECT_THAT(warnings("minus_log", even_angles(90), "counts"), HasSubstr("flat_field missing"));
+  EXPECT_EQ(warnings("backproject", even_angles(90), "", {{"center", 60.0}}), "");
+  EXPECT_THAT(warnings("backproject", even_angles(90), "", {{"center", 80.0}}),
+              HasSubstr("within 20 pixels"));
+  EXPECT_THAT(warnings("backproject", even_angles(90), "", {{"center", 101.0}}),
+              HasSubstr("off the detector"));
+}
+
 TEST(StageReference, IsWhatTheDocsHold) {
   EXPECT_EQ(read_text("docs/stages.md"), stage_reference())
       << "run: lockstep stages --markdown > docs/stages.md";

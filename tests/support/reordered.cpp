@@ -74,6 +74,7 @@ class ReorderedBackend final : public HostBackend {
 }  // namespace
 
 std::unique_ptr<Backend> make_reordered_backend(const std::string& defect) {
+  if (!defect.empty()) find_stage(split(defect, ':').front());
   return std::make_unique<ReorderedBackend>(defect);
 }
 

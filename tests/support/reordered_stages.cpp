@@ -245,11 +245,39 @@ class Stages {
     return {taps.begin(), taps.end()};
   }
 
+  [[nodiscard]] std::vector<T> despiked(Index view, Index row) const {
+    const auto xs = extended(width_, 2, "reflect");
+    std::vector<T> line(width_);
+    std::vector<T> window(5);
+    for (Index x = 0; x < width_; ++x) {
+      for (Index k = 0; k < 5; ++k) window[k] = sample(view * height_ + row, xs[x + k]);
+      line[x] = median_of(window);
+    }
+    return line;
+  }
+
+  [[nodiscard]] std::pair<Index, Index> views_to_use(const tomography::Estimate& estimate,
+                                                     Index row) const {
+    const auto dot = [&](Index i, Index j) {
+      const std::vector<T> a = despiked(i, row);
+      return std::inner_product(a.begin(), a.end(), despiked(j, row).begin(), 0.0, std::plus(),
+                                std::multiplies<double>());
+    };
+    const auto apart = [&](Index i, Index j) { return dot(i, i) + dot(j, j) - 2 * dot(i, j); };
+    const auto [a, b, c] = estimate.views;
+    if (c == b ||
+        apart(a, b) <= 16 * std::min(apart(a, c), apart(b, c)) + 1e-4 * (dot(a, a) + dot(b, b)))
+      return {a, b};
+    return {apart(a, c) < apart(b, c) ? a : b, c};
+  }
+
   [[nodiscard]] std::vector<T> profile(const tomography::Estimate& estimate, Index row) const {
     const std::vector<double>& angles = spec_.attributes.angles;
-    const auto t =
-        static_cast<T>(std::remainder(estimate.direction - angles[estimate.nearest], 2 * pi) /
-                       std::remainder(angles[estimate.next] - angles[estimate.nearest], 2 * pi));
+    const auto [from, to] = views_to_use(estimate, row);
+    const std::vector<T> start = despiked(from, row);
+    const std::vector<T> end = despiked(to, row);
+    const auto t = static_cast<T>(std::remainder(estimate.direction - angles[from], 2 * pi) /
+                                  std::remainder(angles[to] - angles[from], 2 * pi));
     const double sigma = task_.parameters().real("smoothing");
     const Index radius = std::lround(std::ceil(4 * sigma));
     const std::vector<T> taps = bell(sigma, radius);
@@ -258,8 +286,7 @@ class Stages {
     for (Index x = 0; x < width_; ++x) {
       for (Index k = 2 * radius; k >= 0; --k) {
         if (xs[x + k] < 0) continue;
-        const T value = std::fma(t, sample(estimate.next * height_ + row, xs[x + k]),
-                                 (1 - t) * sample(estimate.nearest * height_ + row, xs[x + k]));
+        const T value = std::fma(t, end[xs[x + k]], (1 - t) * start[xs[x + k]]);
         smooth[x] = std::fma(taps[k], value, smooth[x]);
       }
     }
@@ -281,13 +308,18 @@ class Stages {
       };
       const T mean_a = mean(a);
       const T mean_b = mean(b);
+      T own_apart = 0;
+      T own_both = 0;
       for (Index i = last; i >= first; --i) {
         const T x = a[i] - mean_a;
         const T y = b[doubled - i] - mean_b;
-        apart = std::fma(x - y, x - y, apart);
-        both = std::fma(x, x, std::fma(y, y, both));
+        own_apart = std::fma(x - y, x - y, own_apart);
+        own_both = std::fma(x, x, std::fma(y, y, own_both));
       }
-      for (Index i = 0; i < width_; ++i) whole = std::fma(a[i], a[i], std::fma(b[i], b[i], whole));
+      apart += own_apart;
+      both += own_both;
+      whole += std::inner_product(a.rbegin(), a.rend(), a.rbegin(), T{0}) +
+               std::inner_product(b.rbegin(), b.rend(), b.rbegin(), T{0});
     }
     return whole > 0 ? std::fma(whole, T{1e-6F}, apart) / std::fma(whole, T{1e-6F}, both) : 1;
   }
