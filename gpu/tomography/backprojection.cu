@@ -234,14 +234,12 @@ Index backproject_groups(Scan scan, const Geometry& g, float* volume, Tally* not
   return std::min(rows, groups * Slices);
 }
 
-/// Whether a multiprocessor holds two blocks of 16 slices, so that one sums while the other waits.
-bool fits_sixteen_slices() {
+std::size_t device_limit(cudaDeviceAttr attribute) {
   int device = 0;
   int bytes = 0;
   check(cudaGetDevice(&device), "querying the GPU");
-  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerMultiprocessor, device),
-        "querying the GPU");
-  return static_cast<std::size_t>(bytes) > 2 * shared_bytes<16>;
+  check(cudaDeviceGetAttribute(&bytes, attribute, device), "querying the GPU");
+  return static_cast<std::size_t>(bytes);
 }
 
 }  // namespace
@@ -258,9 +256,11 @@ Index backproject_rows(Scan scan, const Backprojection& geometry, Index first_ro
              .rows = scan.rows};
   std::copy_n(geometry.batches_through.begin(), 4, g.batches_through);
   const Index rows = scan.rows - first_row;
-  if (rows > 12 && fits_sixteen_slices())
+  // Sixteen slices pay only where two such blocks fit, so that one sums while the other waits.
+  if (rows > 12 && device_limit(cudaDevAttrMaxSharedMemoryPerMultiprocessor) > 2 * shared_bytes<16>)
     return backproject_groups<16>(scan, g, volume, not_finite);
-  if (rows > 4) return backproject_groups<8>(scan, g, volume, not_finite);
+  if (rows > 4 && device_limit(cudaDevAttrMaxSharedMemoryPerBlockOptin) >= shared_bytes<8>)
+    return backproject_groups<8>(scan, g, volume, not_finite);
   if (rows > 1) return backproject_groups<4>(scan, g, volume, not_finite);
   return backproject_groups<1>(scan, g, volume, not_finite);
 }
