@@ -130,6 +130,7 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
       *app.add_subcommand("doctor", "Say whether the GPU can be used, and if not why"), arguments);
 
   if (!parse(app, arguments, argc, argv)) return std::nullopt;
+  if (arguments.json == "/dev/stdout") arguments.json = "-";
   arguments.command = app.get_subcommands().front()->get_name();
   return arguments;
 }

@@ -92,23 +92,21 @@ ExitStatus compare(const Arguments& arguments, const std::stop_token& stop) {
   io::Outputs outputs(pipeline, plan.sources);
   if (json_to_file(arguments)) outputs.reserve(arguments.json);
 
+  const std::string tested = arguments.backend.empty() ? "cuda" : arguments.backend;
   const auto open = [&](const std::string& name) {
     try {
       return start_worker(name, {arguments.timeout, stop});
     } catch (const Unavailable& error) {
-      if (!cuda_ordinal(name)) throw;
+      if (name != tested || !cuda_ordinal(name)) throw;
       throw Unavailable(fmt::format(
           "{}\nThe GPU was not checked. --backend cpu compares the two CPU precisions instead.",
           error.what()));
     }
   };
   Terminal terminal(plan, stop);
-  const Report report = compare_plan(plan,
-                                     {arguments.backend.empty() ? "cuda" : arguments.backend,
-                                      arguments.reference, arguments.require_identical, open},
-                                     terminal.observer(), [&](const StageTrial& trial) {
-                                       terminal.warn(trial.report.id, trial.report.warnings);
-                                     });
+  const Report report = compare_plan(
+      plan, {tested, arguments.reference, arguments.require_identical, open}, terminal.observer(),
+      [&](const StageTrial& trial) { terminal.warn(trial.report.id, trial.report.warnings); });
   terminal.clear();
   publish(arguments, outputs, report_text(report), report_json(report), stop);
   return report.exit_status();

@@ -16,11 +16,13 @@ using namespace lockstep;
 
 /// Qt aborts without a display, and a screenshot needs none.
 void choose_platform(bool screenshot) {
-  for (const char* variable : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) {
+  for (const char* variable : {"DISPLAY", "QT_QPA_PLATFORM"}) {
     if (!qEnvironmentVariableIsEmpty(variable)) return;
   }
   if (!screenshot)
-    throw Unavailable("there is no display; use lockstep compare, or --screenshot FILE");
+    throw Unavailable(
+        "there is no X display; use lockstep compare or --screenshot FILE, or name another Qt "
+        "platform in QT_QPA_PLATFORM");
   qputenv("QT_QPA_PLATFORM", "offscreen");
 }
 

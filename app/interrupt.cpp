@@ -4,6 +4,8 @@
 
 #include <pthread.h>
 
+#include "core/stopwatch.hpp"
+
 namespace lockstep {
 namespace {
 
@@ -35,9 +37,12 @@ Interrupt::Interrupt() {
     const std::stop_callback wake(finished,
                                   [self = pthread_self()] { pthread_kill(self, wake_up); });
     int signal = 0;
+    Stopwatch since_first;
     while (sigwait(&signals, &signal) == 0 && !finished.stop_requested()) {
       if (signal == wake_up) continue;
-      signal_ = signal;
+      // An impatient double press still gets the clean-up; a later one ends a call that is stuck.
+      if (signal_ != 0 && since_first.seconds() > 2) die_of(signal);
+      if (signal_.exchange(signal) == 0) since_first = {};
       source_.request_stop();
     }
   });

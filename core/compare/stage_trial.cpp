@@ -81,6 +81,7 @@ class Trial {
     if (sides_.require_identical) return {count, {.basis = "identical bits required"}};
     if (step_.tolerance) {
       std::vector<Limit> all;
+      all.reserve(count);
       for (const Array& reference : result_.reference) {
         all.push_back({.kind = Limit::Kind::uniform,
                        .basis = "tolerance",

@@ -1,9 +1,9 @@
 #include "core/io/file.hpp"
 
 #include <algorithm>
-#include <fstream>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "core/tomography/sample.hpp"
 
@@ -39,7 +39,7 @@ auto naming(const Path& file, const Work& work) {
 }
 
 FileContents open_file(const Path& file, const std::string& dataset) {
-  if (!std::ifstream(file)) throw InputError(system_message());
+  if (access(file.c_str(), R_OK) != 0) throw InputError(system_message());
   if (!std::filesystem::is_regular_file(file)) throw InputError("it is not a plain file");
   if (std::filesystem::file_size(file) == 0) throw InputError("the file is empty");
   const Format* format = format_for(file);

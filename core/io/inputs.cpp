@@ -23,7 +23,10 @@ FileContents open_input(const InputDefinition& input) {
 std::optional<Located> part_in(const FileContents& contents, const std::string& part) {
   const auto name = contents.parts.find(part);
   if (name == contents.parts.end()) return std::nullopt;
-  return Located{*find_named(contents.arrays, name->second), contents.file};
+  const StoredArray& array = *find_named(contents.arrays, name->second);
+  if (array.spec.size() == 0)
+    return std::nullopt;  // Beamlines write one with no frames for "none".
+  return Located{array, contents.file};
 }
 
 Located main_array(const FileContents& contents) {
@@ -101,14 +104,33 @@ class Assembly {
 
     ArraySpec& spec = main_.array.spec;
     const auto axis = spec.find_axis("angle");
-    if (!axis) return;
+    if (!axis && !given) return;
+    if (!axis) {
+      throw InputError(
+          fmt::format("which axis of {} do the {}angles belong to? Name the axes in the file's "
+                      "order, as in --set {}.axes={}",
+                      describe(spec), range ? "" : fmt::format("{} ", angles.size()), input_.name,
+                      spec.rank() == 2 ? "angle,column" : "angle,row,column"));
+    }
+    if (given && !range && !given->endpoint)
+      throw InputError("angles.endpoint needs a start and a stop");
     if (range) angles = angle_range(*given, spec.extent(*axis));
     if (angles.empty()) return;
     if (std::ssize(angles) != spec.extent(*axis)) {
       throw InputError(
-          fmt::format("it has {} frames but {} angles", spec.extent(*axis), angles.size()));
+          fmt::format("it has {} frames but {} angles; if its axes are not ({}), name them with "
+                      "--set {}.axes=...",
+                      spec.extent(*axis), angles.size(), join(names_of(spec.axes)), input_.name));
     }
     spec.attributes.angles = angles;
+  }
+
+  /// Whether only the order (frame, row, column) fits the scan's detector.
+  [[nodiscard]] bool is_stack_of_frames(const ArraySpec& frames) const {
+    const ArraySpec& scan = main_.array.spec;
+    const auto row = scan.find_axis("row");
+    return row && frames.rank() == 3 && scan.rank() == 3 &&
+           frames.extent(*row) != scan.extent(*row) && frames.extent(1) == scan.extent(*row);
   }
 
   void add_frames(Sources& sources, const std::string& part, std::optional<Located> frames,
@@ -123,9 +145,10 @@ class Assembly {
       apply_description(array, *given);
       selections.insert(selections.begin(), given->select.begin(), given->select.end());
     }
-    // Frames are laid out like the scan's, and a selection of views leaves them whole.
+    // Frames are usually laid out like the scan's, and a selection of views leaves them whole.
     Names names = names_of(main_.array.spec.axes);
     if (array.spec.rank() + 1 == main_.array.spec.rank()) std::erase(names, "angle");
+    if (!array.named_axes && is_stack_of_frames(array.spec)) names = {"frame", "row", "column"};
     if (!array.named_axes && std::ssize(names) == array.spec.rank()) name_axes(array, names);
     if (const auto axis = array.spec.find_axis("angle")) array.spec.axes[*axis].name = "frame";
     array.spec.attributes.angles.clear();

@@ -76,36 +76,45 @@ Header read_header(const Path& file) {
   return header;
 }
 
-template <class Move>
-void in_blocks(const Array& array, const Monitor& monitor, Move move) {
-  const auto bytes = array.memory().bytes();
-  for (Index done = 0; done < std::ssize(bytes); done += block_bytes) {
-    monitor.report(static_cast<double>(done) / static_cast<double>(bytes.size()));
-    move(reinterpret_cast<char*>(bytes.data()) + done,
-         std::min(block_bytes, std::ssize(bytes) - done));
-  }
-}
-
-Array read_elements(const Path& file, const Header& header, const Monitor& monitor) {
-  std::vector<int> order(header.spec.axes.size());
+/// Reads the box as runs: along the last axis that it cuts, with all the axes after that.
+Array read_elements(const Path& file, const Header& header, Box box, const Monitor& monitor) {
+  std::vector<int> order(box.size());
   std::iota(order.begin(), order.end(), 0);
-  if (header.fortran_order) std::ranges::reverse(order);
-  const Array array(transpose(header.spec, order));
-  const Index width = size_of(header.spec.dtype);
+  if (header.fortran_order) {
+    std::ranges::reverse(order);
+    std::ranges::reverse(box);
+  }
+  const ArraySpec stored = transpose(header.spec, order);
+  const Array array(crop(stored, box));
+  const Index width = size_of(stored.dtype);
+  Index run = array.size();
+  for (int axis = 0; axis < stored.rank(); ++axis) {
+    if (box[axis].size() < stored.extent(axis)) run = box[axis].size() * stored.stride(axis);
+  }
+
   std::ifstream stream(file, std::ios::binary);
-  stream.seekg(header.data_offset);
-  in_blocks(array, monitor, [&](char* block, Index size) {
-    if (!stream.read(block, size)) throw InputError("it could not be read to its end");
-    for (Index i = 0; header.swapped && i < size; i += width)
+  for (Index done = 0; done < array.size();) {
+    monitor.report(static_cast<double>(done) / static_cast<double>(array.size()));
+    const Shape position = array.spec().position(done);
+    Index offset = 0;
+    for (int axis = 0; axis < stored.rank(); ++axis)
+      offset += (box[axis].from + position[axis]) * stored.stride(axis);
+    const Index bytes = std::min(block_bytes, (run - done % run) * width);
+    char* block = reinterpret_cast<char*>(array.memory().bytes().data()) + done * width;
+    if (!stream.seekg(header.data_offset + offset * width).read(block, bytes)) {
+      throw InputError("it could not be read to its end");
+    }
+    for (Index i = 0; header.swapped && i < bytes; i += width)
       std::reverse(block + i, block + i + width);
-  });
+    done += bytes / width;
+  }
   return transpose(array, order);
 }
 
 FileContents open_npy(const Path& file, const std::string& /*dataset*/) {
   const Header header = read_header(file);
   const auto read = [=](const Box& box, const Monitor& monitor) {
-    return crop(read_elements(file, header, monitor), box);
+    return read_elements(file, header, box, monitor);
   };
   return {.format = "NumPy", .arrays = {{.spec = header.spec, .read = read}}};
 }
@@ -121,9 +130,11 @@ void write_npy(const Path& file, const Array& array, const Monitor& monitor) {
   std::ofstream stream(file, std::ios::binary);
   stream << magic << '\1' << '\0' << static_cast<char>(dict.size() % 256)
          << static_cast<char>(dict.size() / 256) << dict;
-  in_blocks(array, monitor, [&](const char* block, Index size) {
-    if (!stream.write(block, size)) throw InputError(system_message());
-  });
+  const auto* bytes = reinterpret_cast<const char*>(array.memory().bytes().data());
+  for (Index done = 0; stream && done < spec.bytes(); done += block_bytes) {
+    monitor.report(static_cast<double>(done) / static_cast<double>(spec.bytes()));
+    stream.write(bytes + done, std::min(block_bytes, spec.bytes() - done));
+  }
   stream.close();
   if (!stream) throw InputError(system_message());
 }

@@ -69,6 +69,10 @@ void Outputs::reserve(const Path& file) {
     std::error_code absent;
     if (fs::equivalent(input, target, absent)) refuse(file, "it is an input");
   }
+  for (const char* stream : {"/proc/self/fd/1", "/proc/self/fd/2"}) {
+    std::error_code closed;
+    if (fs::equivalent(stream, target, closed)) refuse(file, "this program's messages go there");
+  }
   if (std::ranges::count(reserved_, target) > 0) refuse(file, "it is named for two outputs");
   if (fs::is_directory(target)) refuse(file, "it is a folder");
   if (fs::exists(target) && access(target.c_str(), W_OK) != 0) refuse(file, system_message());
@@ -92,10 +96,11 @@ void Outputs::write(const Path& file, const std::function<void(const Path&)>& wr
   } catch (const InputError& error) {
     refuse(file, error.what());
   }
+  if (direct) return;
   // Network file systems report a full disk only now.
-  if (!direct && fdatasync(Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC)).get()) != 0) {
-    refuse(file, system_message());
-  }
+  const int fd = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  const Descriptor written(fd);
+  if (fd < 0 || fdatasync(fd) != 0) refuse(file, system_message());
 }
 
 void Outputs::write(const Path& file, const Array& array, const Monitor& monitor) {

@@ -37,6 +37,9 @@ Box box_of(const ArraySpec& spec, const std::vector<Selection>& selections) {
     if (!axis) continue;
     const Index size = spec.extent(*axis);
     const Range range{selection.from, selection.to.value_or(size)};
+    if (selection.to && range.size() <= 0) {
+      throw InputError(selection.origin + " selects nothing, as the end is excluded");
+    }
     if (range.size() <= 0 || range.to > size) {
       throw InputError(fmt::format("{} asks for {}:{}, but {} runs 0:{} (the end is excluded)",
                                    selection.origin, range.from, range.to, selection.axis, size));
@@ -74,6 +77,9 @@ void apply_description(StoredArray& array, const InputDefinition& input) {
       throw InputError(unknown_name("unit of spacing", input.unit, {"m", "cm", "mm", "um", "nm"}));
     }
     apply_spacing(array.spec, input.spacing, length.value_or(1));
+  } else if (length) {
+    throw InputError(fmt::format("the unit {0} needs a pixel size, as in --set {1}.spacing=0.65",
+                                 input.unit, input.name));
   } else if (!input.unit.empty()) {
     array.spec.attributes.unit = input.unit;
   }

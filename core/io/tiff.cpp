@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdarg>
@@ -87,35 +88,59 @@ ArraySpec page_spec(const Tiff& tiff) {
           {}};
 }
 
-Array read_pages(const Path& file, const ArraySpec& spec, const Monitor& monitor) {
+Array read_pages(const Path& file, const ArraySpec& spec, const Box& box, const Monitor& monitor) {
   const Tiff tiff(file, "rm");
-  const Array array(spec);
-  const Index line_bytes = spec.extent(-1) * size_of(spec.dtype);
-  const Index lines = spec.size() / spec.extent(-1);
-  for (Index line = 0; line < lines; ++line) {
-    const auto row = static_cast<std::uint32_t>(line % spec.extent(-2));
-    if (row == 0) {
-      monitor.report(static_cast<double>(line) / static_cast<double>(lines));
-      tiff.require((line == 0 || tiff.next_page()) && TIFFScanlineSize(tiff.get()) == line_bytes);
+  const Array array(crop(spec, box));
+  const Range pages = spec.rank() == 3 ? box[0] : Range{0, 1};
+  const Range rows = box[box.size() - 2];
+  const Index width = size_of(spec.dtype);
+  std::vector<std::byte> line(spec.extent(-1) * width);
+  auto out = array.memory().bytes().begin();
+  for (Index page = 0; page < pages.to; ++page) {
+    monitor.report(static_cast<double>(page) / static_cast<double>(pages.to));
+    tiff.require((page == 0 || tiff.next_page()) &&
+                 TIFFScanlineSize(tiff.get()) == std::ssize(line));
+    if (page < pages.from) continue;
+    // A compressed strip can be read only from its start.
+    const Index strip = std::max<Index>(1, tiff.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP));
+    for (Index row = rows.from - rows.from % strip; row < rows.to; ++row) {
+      tiff.require(TIFFReadScanline(tiff.get(), line.data(), static_cast<std::uint32_t>(row)) == 1);
+      if (row < rows.from) continue;
+      out = std::copy_n(line.begin() + box.back().from * width, box.back().size() * width, out);
     }
-    tiff.require(TIFFReadScanline(tiff.get(), &array.memory().bytes()[line * line_bytes], row) ==
-                 1);
   }
   return array;
+}
+
+/// How many images ImageJ says there are; past 4 GB it gives a page to the first only.
+Index imagej_images(const Tiff& tiff) {
+  const char* description = nullptr;
+  if (TIFFGetField(tiff.get(), TIFFTAG_IMAGEDESCRIPTION, &description) != 1) return 0;
+  constexpr std::string_view key = "images=";
+  for (const std::string& line : split(description, '\n')) {
+    if (line.starts_with(key)) return parse_integer(line.substr(key.size())).value_or(0);
+  }
+  return 0;
 }
 
 FileContents open_tiff(const Path& file, const std::string& /*dataset*/) {
   const Tiff tiff(file, "rm");
   ArraySpec spec = page_spec(tiff);
+  const Index promised = imagej_images(tiff);
   Index pages = 1;
   for (; tiff.next_page(); ++pages) {
     if (page_spec(tiff) == spec) continue;
     throw InputError(fmt::format("page {} is {}, but the first is {}", pages + 1,
                                  describe(page_spec(tiff)), describe(spec)));
   }
+  if (promised > pages) {
+    throw InputError(fmt::format(
+        "it is an ImageJ stack of {} images with pages for only {}; save it as BigTIFF or HDF5",
+        promised, pages));
+  }
   if (pages > 1) spec.axes = unnamed_axes({pages, spec.extent(0), spec.extent(1)});
   const auto read = [=](const Box& box, const Monitor& monitor) {
-    return crop(read_pages(file, spec, monitor), box);
+    return read_pages(file, spec, box, monitor);
   };
   return {.format = "TIFF", .arrays = {{.spec = spec, .read = read}}};
 }

@@ -151,7 +151,8 @@ Pipeline read_pipeline(const std::filesystem::path& file) {
   constexpr std::uintmax_t largest = 1U << 22U;
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(file, error);
-  std::ifstream stream(file, std::ios::binary);
+  std::ifstream stream;
+  if (!error) stream.open(file, std::ios::binary);
   if (error || !stream) {
     throw InputError(fmt::format("cannot read the pipeline {}: {}", file.string(),
                                  error ? error.message() : system_message()));

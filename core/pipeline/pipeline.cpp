@@ -21,8 +21,9 @@ ParameterValue read_value(const ParameterDeclaration& parameter, const Setting& 
   } else if (value.integer) {
     return *value.integer;
   }
-  throw InputError(
-      fmt::format("{} must be {}, not {}", parameter.name, parameter.allowed(), value.shown));
+  const bool may_refer = parameter.type == ParameterType::real;
+  throw InputError(fmt::format("{} must be {}{}, not {}", parameter.name, parameter.allowed(),
+                               may_refer ? " or a stage's result, \"@ID\"" : "", value.shown));
 }
 
 void set_parameter(StageDefinition& stage, const ParameterDeclaration& parameter,

@@ -26,7 +26,7 @@ const std::vector<StageDeclaration>& stage_catalog() {
   return catalog;
 }
 
-const StageDeclaration& find_stage(const std::string& kind) {
+const StageDeclaration& find_stage(std::string_view kind) {
   if (const StageDeclaration* stage = find_named(stage_catalog(), kind)) return *stage;
   throw InputError(unknown_name("stage kind", kind, names_of(stage_catalog())));
 }

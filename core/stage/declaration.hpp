@@ -86,6 +86,6 @@ std::vector<Split> leading_splits(const ArraySpec& spec, int count);
 const std::vector<StageDeclaration>& stage_catalog();
 
 /// Throws InputError, with the nearest kind, if there is no such stage.
-const StageDeclaration& find_stage(const std::string& kind);
+const StageDeclaration& find_stage(std::string_view kind);
 
 }  // namespace lockstep

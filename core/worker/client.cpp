@@ -198,6 +198,9 @@ std::optional<int> cuda_ordinal(const std::string& backend) {
 void check_backend_name(const std::string& backend) {
   if (backend == "cpu" || backend == "cpu64" || cuda_ordinal(backend)) return;
   if (backend.starts_with(command_prefix) && backend != command_prefix) return;
+  // By spelling the nearest is cpu, with which a comparison would pass and check no GPU.
+  if (lower_case(backend).starts_with("gpu"))
+    throw InputError("unknown backend '" + backend + "'; did you mean 'cuda'?");
   throw InputError(
       unknown_name("backend", backend, {"cuda", "cuda:0", "cpu", "cpu64", "worker:COMMAND"}));
 }

@@ -156,7 +156,10 @@ class Server {
 Channel take_standard_streams() {
   Descriptor in(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3));
   Descriptor out(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
-  dup2(Descriptor(open("/dev/null", O_RDONLY | O_CLOEXEC)).get(), STDIN_FILENO);
+  const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  if (!in || !out || !nothing)
+    throw Unavailable("cannot take the standard streams: " + system_message());
+  dup2(nothing.get(), STDIN_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   return {std::move(in), std::move(out)};
 }

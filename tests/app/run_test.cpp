@@ -116,6 +116,8 @@ TEST(CommandLine, BadUsageExitsWithTwo) {
       {{}, "--help"},
       {{"comapre", ct_plain}, "did you mean 'compare'?"},
       {{"compare", ct_plain, "--bakend", "cpu"}, "did you mean '--backend'?"},
+      {{"compare", ct_plain, "--backend", "gpu"}, "did you mean 'cuda'?"},
+      {{"compare", ct_plain, "--json", "/dev/stderr"}, "messages go there"},
       {{"compare", ct_plain, "--timeout", "0"}, "above 0"},
       {{"compare", "absent.toml"}, "absent.toml: No such file"},
       {{"run", ct_plain}, "-o FILE"},

@@ -37,6 +37,28 @@ TEST_F(Files, EveryFormatKeepsValuesAndType) {
   }
 }
 
+TEST_F(Files, EveryFormatReadsAnyBox) {
+  const Array array = random_array(image_spec({4, 5, 6}), 1);
+  for (const char* name : {"a.npy", "a.tif", "a.h5"}) {
+    const io::StoredArray stored = io::open_data(saved(name, array)).arrays.at(0);
+    for (const Box& box :
+         {Box{{1, 3}, {0, 5}, {0, 6}}, {{0, 4}, {2, 4}, {0, 6}}, {{3, 4}, {1, 5}, {2, 5}}}) {
+      EXPECT_TRUE(same_bits(stored.read(box, {}), crop(array, box))) << name;
+    }
+  }
+}
+
+TEST_F(Files, ARowOfAnNpyLargerThanMemoryIsRead) {
+  const std::string dict =
+      "{'descr': '<f4', 'fortran_order': False, 'shape': (100, 10000000, 100), }\n";
+  const std::string header =
+      std::string("\x93NUMPY\1\0", 8) + static_cast<char>(dict.size()) + '\0' + dict;
+  const std::string file = folder_.write("sparse.npy", header);
+  std::filesystem::resize_file(file, header.size() + 400'000'000'000);
+  EXPECT_EQ(open({.inputs = {"scan=" + file}, .select = {"y=7:8"}}).at("scan").read({}).size(),
+            10000);
+}
+
 TEST_F(Files, Hdf5KeepsAxesAndAttributes) {
   const ArraySpec spec{DType::float32,
                        {{"z", 2, 0.5}, {"y", 3, 0.25}, {"x", 3, 0.25}},
@@ -49,6 +71,8 @@ TEST_F(Files, NpyInFortranOrderAndBigEndian) {
   const std::string bytes = std::string("\x93NUMPY\1\0", 8) + static_cast<char>(dict.size()) +
                             '\0' + dict + std::string("\0\1\0\4\0\2\0\5\0\3\1\0", 12);
   EXPECT_THAT(values_of(load(folder_.write("a.npy", bytes))), ElementsAre(1, 2, 3, 4, 5, 256));
+  EXPECT_THAT(values_of(io::open_data(folder_ / "a.npy").arrays.at(0).read({{1, 2}, {1, 3}}, {})),
+              ElementsAre(5, 256));
 }
 
 TEST_F(Files, DamagedOnesAreRefusedByName) {
@@ -120,6 +144,11 @@ TEST_F(Files, AmbiguityIsAskedAbout) {
               HasSubstr("3 frames but 2 angles"));
   EXPECT_THAT(problem({.inputs = {cube, angles({0, 5, 10})}, .settings = named}),
               HasSubstr("no stated unit"));
+  EXPECT_THAT(problem({.inputs = {"scan=" + saved("line.npy", Array(image_spec({3, 4})))},
+                       .settings = {"angles.start=0", "angles.stop=180"}}),
+              HasSubstr("--set scan.axes=angle,column"));
+  EXPECT_THAT(problem({.settings = {"scan.unit=um"}}), HasSubstr("needs a pixel size"));
+  EXPECT_THAT(problem({.select = {"row=2:2"}}), HasSubstr("selects nothing"));
   EXPECT_THAT(problem({.select = {"rows=0:1"}}), HasSubstr("did you mean 'row'?"));
   EXPECT_THAT(problem({.select = {"row=0:17"}}), HasSubstr("row runs 0:16"));
 }
