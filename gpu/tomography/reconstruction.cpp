@@ -105,9 +105,9 @@ void fbp_filter(Task& task) {
   }
   const DeviceBuffer view_scale(scales);
 
-  // A batch of 16 MB stays in the L2 cache through its five passes. Its size depends on the
+  // A batch of up to 16 MB stays in the L2 cache through its five passes. Its size depends on the
   // length alone, so cuFFT picks the same kernels, and gives the same bits, for any region.
-  const Index capacity = std::max<Index>(1, (Index{1} << 22) / length);
+  const Index capacity = std::clamp<Index>((Index{1} << 22) / length, 1, 4096);
   const RealFft& fft = task.plans().real(length, capacity);
   const DeviceBuffer<float> padded(capacity * (length + 2));
   const bool edge = task.parameters().choice("padding") == "edge";
