@@ -1,4 +1,5 @@
-cmake_minimum_required(VERSION 3.25)
+# With 3.25 here, Debian 12's FindCUDAToolkit fails on toolkits that have no nvToolsExt.
+cmake_minimum_required(VERSION 3.24)
 project(Lockstep VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LOCKSTEP_CUDA "Build the CUDA backend, if a toolkit is found" ON)
