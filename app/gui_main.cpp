@@ -29,7 +29,7 @@ void choose_platform(bool screenshot) {
 /// The tarball brings a font, for hosts that have none.
 void use_bundled_font() {
   const QDir fonts(QApplication::applicationDirPath() + "/../share/lockstep/fonts");
-  if (!fonts.exists() || !QFontDatabase::families().isEmpty()) return;
+  if (!fonts.exists()) return;
   for (const QString& file : fonts.entryList(QDir::Files))
     QFontDatabase::addApplicationFont(fonts.filePath(file));
   QApplication::setFont(QFont("DejaVu Sans", QApplication::font().pointSize()));
