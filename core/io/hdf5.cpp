@@ -5,6 +5,8 @@
 #include <set>
 
 #include "core/io/hdf5_object.hpp"
+#include "core/io/source.hpp"
+#include "core/tomography/stages.hpp"
 
 namespace lockstep::io {
 namespace {
@@ -93,10 +95,7 @@ void find_parts(FileContents& contents) {
   if (group.string().starts_with("exchange")) {
     contents.format = "HDF5, Data Exchange";
     if (scan.named_axes || scan.spec.rank() != 3) return;
-    scan.spec.axes[0].name = "angle";  // The standard's default order.
-    scan.spec.axes[1].name = "row";
-    scan.spec.axes[2].name = "column";
-    scan.named_axes = true;
+    name_axes(scan, tomography::scan_axes(3));  // The standard's default order.
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/io/angles.hpp"
 #include "core/io/source.hpp"
+#include "core/tomography/stages.hpp"
 
 namespace lockstep::io {
 namespace {
@@ -89,8 +90,7 @@ class Assembly {
       views_first = views_first || (frames.extent(-2) == shape[1] && frames.extent(-1) == shape[2]);
     }
     if (!views_first) return;
-    name_axes(main_.array,
-              shape.size() == 3 ? Names{"angle", "row", "column"} : Names{"angle", "column"});
+    name_axes(main_.array, tomography::scan_axes(main_.array.spec.rank()));
   }
 
   void attach_angles(const std::optional<Located>& flats) {
@@ -110,7 +110,7 @@ class Assembly {
           fmt::format("which axis of {} do the {}angles belong to? Name the axes in the file's "
                       "order, as in --set {}.axes={}",
                       describe(spec), range ? "" : fmt::format("{} ", angles.size()), input_.name,
-                      spec.rank() == 2 ? "angle,column" : "angle,row,column"));
+                      join(tomography::scan_axes(spec.rank()), ",")));
     }
     if (given && !range && !given->endpoint)
       throw InputError("angles.endpoint needs a start and a stop");

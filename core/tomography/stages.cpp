@@ -19,11 +19,11 @@ const ArraySpec& scan_of(const InputSpecs& inputs) {
         "it takes a scan, but its input is {}; say which stage it reads with input = \"ID\"",
         describe(scan)));
   }
-  if (names_of(scan.axes) != Names{"angle", "row", "column"}) {
+  if (names_of(scan.axes) != scan_axes(3)) {
     throw InputError(
         fmt::format("it takes a scan, but its input is {}; name the axes in the file's order, as "
                     "in --set scan.axes={}",
-                    describe(scan), scan.rank() == 2 ? "angle,column" : "angle,row,column"));
+                    describe(scan), join(scan_axes(scan.rank()), ",")));
   }
   return scan;
 }
@@ -314,6 +314,10 @@ StageDeclaration backproject() {
 }
 
 }  // namespace
+
+Names scan_axes(int rank) {
+  return rank == 2 ? Names{"angle", "column"} : Names{"angle", "row", "column"};
+}
 
 std::vector<StageDeclaration> stages() {
   std::vector all{flat_field(),  minus_log(),  remove_stripes(),
