@@ -166,7 +166,7 @@ void MainWindow::connectSession() {
   connect(&session_, &Session::compared, this, &MainWindow::showBanner);
   connect(&session_, &Session::finished, this, &MainWindow::finish);
   connect(&session_.model(), &StageModel::modelReset, this, [this] { selectStage(0); });
-  connect(&session_.model(), &StageModel::dataChanged, this, &MainWindow::followResults);
+  connect(&session_.model(), &StageModel::recorded, this, &MainWindow::followResults);
   connect(stages_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
           &MainWindow::showCurrentStage);
 }
@@ -206,13 +206,8 @@ void MainWindow::finish(ExitStatus status, const QString& error) {
 
 /// Selects each stage as it finishes, up to the first divergence. Once the user has chosen a
 /// stage, only a divergence moves the selection.
-void MainWindow::followResults() {
-  const StageModel& model = session_.model();
-  int latest = -1;
-  for (int row = 0; row < model.rowCount(); ++row) {
-    if (model.entry(row).report || !model.entry(row).results.empty()) latest = row;
-  }
-  const auto divergence = model.firstDivergence();
+void MainWindow::followResults(int latest) {
+  const auto divergence = session_.model().firstDivergence();
   const int current = stages_->currentIndex().row();
   const int target = divergence.value_or(latest);
   if (target > followed_ && (divergence || current == followed_)) {

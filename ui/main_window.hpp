@@ -30,7 +30,7 @@ class MainWindow : public QMainWindow {
   void saveResult();
   void begin(void (Session::*action)());
   void finish(ExitStatus status, const QString& error);
-  void followResults();
+  void followResults(int latest);
   void selectStage(int row);
   void showCurrentStage();
   void showBanner(Verdict verdict, const QString& text);

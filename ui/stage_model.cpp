@@ -30,6 +30,7 @@ void StageModel::record(const StageTrial& trial) {
   stage->results = trial.tested;
   stage->references = trial.reference;
   refresh();
+  Q_EMIT recorded(static_cast<int>(stage - entries_.data()));
 }
 
 void StageModel::record(const StageRun& run) {
@@ -41,6 +42,7 @@ void StageModel::record(const StageRun& run) {
     if (output) stage->results.push_back(*output);
   }
   refresh();
+  Q_EMIT recorded(static_cast<int>(stage - entries_.data()));
 }
 
 std::optional<int> StageModel::firstDivergence() const {

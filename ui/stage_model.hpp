@@ -43,6 +43,10 @@ class StageModel : public QAbstractTableModel {
   [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation,
                                     int role) const override;
 
+ Q_SIGNALS:
+  /// A stage has its result.
+  void recorded(int row);
+
  private:
   [[nodiscard]] QString text(const StageEntry& stage, int column) const;
   void refresh();

@@ -74,7 +74,7 @@ void StageView::showStage(StageEntry stage) {
     for (const Port& port : stage_.declaration->outputs)
       output_->addItem(QString::fromStdString(port.name));
   }
-  // A number is in the description already, so the first output with a picture opens.
+  // A number is in the description already, so the last output opens instead.
   if (result() && result()->spec().rank() == 0) output_->setCurrentIndex(output_->count() - 1);
   if (stage_.report && !stage_.report->output.empty() &&
       is_divergence(stage_.report->judgement.verdict)) {
