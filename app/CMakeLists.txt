@@ -2,9 +2,7 @@ find_package(CLI11 2.1 REQUIRED)
 
 add_executable(lockstep-worker worker_main.cpp)
 target_link_libraries(lockstep-worker PRIVATE lockstep_cpu)
-if(LOCKSTEP_HAVE_CUDA)
-  add_dependencies(lockstep-worker lockstep_cuda)
-endif()
+add_dependencies(lockstep-worker lockstep_modules)
 
 # CLI11 is slow to compile, so both programs' options live in one file.
 add_library(lockstep_arguments STATIC arguments.cpp interrupt.cpp)

@@ -15,7 +15,7 @@ void add_list(CLI::App& app, const char* flag, Names& values, const char* form, 
 
 void add_backend_options(CLI::App& app, Arguments& arguments) {
   app.add_option("--backend", arguments.backend,
-                 "cuda (the default), cuda:N, cpu, cpu64 or worker:COMMAND")
+                 "cuda (the default), cuda:N, cuda-jit, cpu, cpu64 or worker:COMMAND")
       ->type_name("B");
   app.add_option("--timeout", arguments.timeout,
                  "A stage has hung after this long without progress (default 60)")
@@ -49,6 +49,9 @@ void add_comparison_options(CLI::App& app, Arguments& arguments) {
          },
          "Count any difference in bits as a divergence")
       ->type_name("identical");
+  app.add_option("--repeat", arguments.repeats,
+                 "Run each stage this often, on freshly poisoned memory (default 3)")
+      ->type_name("N");
 }
 
 void add_json_option(CLI::App& app, Arguments& arguments) {
@@ -87,6 +90,7 @@ bool parse(CLI::App& app, const Arguments& arguments, int argc, char** argv) {
   for (const CLI::App* command : app.get_subcommands()) refuse_leftovers(*command);
   if (!problem.empty()) throw InputError(problem + "; --help shows the usage");
   if (!(arguments.timeout > 0)) throw InputError("--timeout must be above 0 seconds");
+  if (arguments.repeats < 1) throw InputError("--repeat must be 1 or more");
   if (!arguments.backend.empty()) check_backend_name(arguments.backend);
   check_backend_name(arguments.reference);
   return true;
@@ -117,11 +121,24 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
   add_comparison_options(compare, arguments);
   add_json_option(compare, arguments);
 
+  CLI::App& diagnose = *app.add_subcommand("diagnose", "Find out why a stage diverges");
+  add_pipeline_options(diagnose, arguments);
+  add_comparison_options(diagnose, arguments);
+  diagnose
+      .add_option("--stage", arguments.stage, "This stage, rather than the first that diverges")
+      ->type_name("ID");
+  diagnose
+      .add_option("--repro", arguments.reproducer,
+                  "Write a small reproducer and a draft bug report")
+      ->type_name("DIR");
+  add_json_option(diagnose, arguments);
+
   CLI::App& stages = *app.add_subcommand("stages", "List the stages, or describe one");
   stages.add_flag("--markdown", arguments.markdown, "Print the whole reference as Markdown")
       ->excludes(stages.add_option("KIND", arguments.subject, "A stage's kind")->type_name(""));
 
-  app.add_subcommand("info", "Describe the arrays in a file")
+  app.add_subcommand("info",
+                     "Describe the arrays in a file, or print a stage for a file of kernels")
       ->add_option("FILE", arguments.subject, "FILE, FILE:DATASET or sample:NAME")
       ->type_name("")
       ->required();
@@ -142,6 +159,7 @@ std::optional<Arguments> parse_window_line(int argc, char** argv) {
   app.get_option("PIPELINE")->required(false);
   add_comparison_options(app, arguments);
   app.add_flag("--compare", arguments.compare, "Compare at once")->needs("PIPELINE");
+  app.add_flag("--trust", arguments.trust, "Run a pipeline's kernels and plugins without asking");
   app.add_option("--screenshot", arguments.screenshot,
                  "Save the window as a picture and exit, after the comparison if there is one")
       ->type_name("FILE");

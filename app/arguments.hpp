@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/error.hpp"
+#include "core/compare/compare.hpp"
 #include "core/pipeline/pipeline.hpp"
 
 namespace lockstep {
@@ -16,11 +16,15 @@ struct Arguments {
   std::string reference = "cpu64";
   double timeout = 60;
   bool require_identical = false;
+  Index repeats = usual_repeats;
+  std::string stage;
+  std::string reproducer;
   std::string output;
   Names save;
   std::string json;
   bool markdown = false;
   bool compare = false;
+  bool trust = false;
   std::string screenshot;
 };
 

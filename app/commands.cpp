@@ -8,10 +8,14 @@
 #include "core/compare/compare.hpp"
 #include "core/io/inputs.hpp"
 #include "core/io/outputs.hpp"
+#include "core/io/reproducer.hpp"
 #include "core/io/summary.hpp"
 #include "core/json_documents.hpp"
 #include "core/pipeline/run.hpp"
 #include "core/stage/reference.hpp"
+#include "core/user/code.hpp"
+#include "core/user/signature.hpp"
+#include "core/user/starter.hpp"
 #include "core/worker/client.hpp"
 #include "core/worker/doctor.hpp"
 
@@ -86,43 +90,102 @@ ExitStatus run(const Arguments& arguments, const std::stop_token& stop) {
   return ExitStatus::done;
 }
 
-ExitStatus compare(const Arguments& arguments, const std::stop_token& stop) {
-  const Pipeline pipeline = with_overrides(read_pipeline(arguments.subject), arguments.overrides);
-  const Plan plan = make_plan(pipeline, io::open_inputs);
-  io::Outputs outputs(pipeline, plan.sources);
-  if (json_to_file(arguments)) outputs.reserve(arguments.json);
-
+CompareOptions compare_options(const Arguments& arguments, const std::stop_token& stop) {
   const std::string tested = arguments.backend.empty() ? "cuda" : arguments.backend;
-  const auto open = [&](const std::string& name) {
+  const auto open = [tested,
+                     options = WorkerOptions{arguments.timeout, stop}](const std::string& name) {
     try {
-      return start_worker(name, {arguments.timeout, stop});
+      return start_worker(name, options);
     } catch (const Unavailable& error) {
-      if (name != tested || !cuda_ordinal(name)) throw;
+      if (name != tested || !gpu_named(name)) throw;
       throw Unavailable(fmt::format(
           "{}\nThe GPU was not checked. --backend cpu compares the two CPU precisions instead.",
           error.what()));
     }
   };
-  Terminal terminal(plan, stop);
-  const Report report = compare_plan(
-      plan, {tested, arguments.reference, arguments.require_identical, open}, terminal.observer(),
-      [&](const StageTrial& trial) { terminal.warn(trial.report.id, trial.report.warnings); });
-  terminal.clear();
-  publish(arguments, outputs, report_text(report), report_json(report), stop);
+  return {tested, arguments.reference, arguments.require_identical, open, arguments.repeats};
+}
+
+/// What the commands that check a pipeline start from.
+struct Check {
+  Check(const Arguments& arguments, const std::stop_token& stop)
+      : pipeline(with_overrides(read_pipeline(arguments.subject), arguments.overrides)),
+        plan(make_plan(pipeline, io::open_inputs)),
+        outputs(pipeline, plan.sources),
+        terminal(plan, stop) {
+    if (json_to_file(arguments)) outputs.reserve(arguments.json);
+  }
+
+  auto warner() {
+    return
+        [this](const StageTrial& trial) { terminal.warn(trial.report.id, trial.report.warnings); };
+  }
+
+  Pipeline pipeline;
+  Plan plan;
+  io::Outputs outputs;
+  Terminal terminal;
+};
+
+ExitStatus compare(const Arguments& arguments, const std::stop_token& stop) {
+  Check check(arguments, stop);
+  const Report report = compare_plan(check.plan, compare_options(arguments, stop),
+                                     check.terminal.observer(), check.warner());
+  check.terminal.clear();
+  publish(arguments, check.outputs, report_text(report), report_json(report), stop);
   return report.exit_status();
+}
+
+ExitStatus find_cause(const Arguments& arguments, const std::stop_token& stop) {
+  Check check(arguments, stop);
+  std::optional<io::ReproducerFolder> folder;
+  if (!arguments.reproducer.empty()) folder.emplace(arguments.reproducer);
+  const diagnose::DiagnoseOptions options{compare_options(arguments, stop),
+                                          {arguments.timeout, stop},
+                                          arguments.stage,
+                                          folder.has_value()};
+  diagnose::Diagnosis diagnosis =
+      diagnose_plan(check.plan, options, check.terminal.observer(), check.warner());
+  if (folder && diagnosis.specimen) {
+    diagnosis.reproducer =
+        folder->write(diagnosis, *diagnosis.specimen, options,
+                      check.terminal.monitor("writing and running the reproducer"));
+    folder->commit();
+  }
+  check.terminal.clear();
+  publish(arguments, check.outputs, diagnosis_text(diagnosis), diagnosis_json(diagnosis), stop);
+  return diagnosis.exit_status();
 }
 
 ExitStatus stages(const Arguments& arguments, const std::stop_token& /*stop*/) {
   if (!arguments.subject.empty()) {
-    fmt::print("{}", stage_help(find_stage(arguments.subject)));
+    fmt::print("{}", stage_help(arguments.subject));
   } else {
     fmt::print("{}", arguments.markdown ? stage_reference() : stage_list());
   }
   return ExitStatus::done;
 }
 
-ExitStatus info(const Arguments& arguments, const std::stop_token& /*stop*/) {
-  fmt::print("{}", io::summarize(io::open_data(arguments.subject)));
+std::vector<Signature> kernels_in(const Code& code, const WorkerOptions& options) {
+  if (code.form == Code::Form::source) return user::source_signatures(code.content);
+  if (code.form == Code::Form::ptx) return user::ptx_signatures(code.content);
+  const bool only_ptx =
+      code.form == Code::Form::fatbin && user::fatbin_part(code.content, false).empty();
+  try {
+    return start_worker(only_ptx ? "cuda-jit" : "cuda", options)->inspect(code);
+  } catch (const Unavailable& error) {
+    throw Unavailable(
+        fmt::format("only the driver can list the kernels of {}, and {}", code.file, error.what()));
+  }
+}
+
+ExitStatus info(const Arguments& arguments, const std::stop_token& stop) {
+  if (user::kernel_form(arguments.subject)) {
+    const Code code = user::read_kernel(arguments.subject);
+    fmt::print("{}", user::starter_pipeline(code, kernels_in(code, {arguments.timeout, stop})));
+  } else {
+    fmt::print("{}", io::summarize(io::open_data(arguments.subject)));
+  }
   return ExitStatus::done;
 }
 
@@ -136,7 +199,8 @@ ExitStatus doctor(const Arguments& arguments, const std::stop_token& stop) {
 
 ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) {
   const std::map<std::string, ExitStatus (*)(const Arguments&, const std::stop_token&)> commands{
-      {"run", run}, {"compare", compare}, {"stages", stages}, {"info", info}, {"doctor", doctor}};
+      {"run", run},       {"compare", compare}, {"diagnose", find_cause},
+      {"stages", stages}, {"info", info},       {"doctor", doctor}};
   return commands.at(arguments.command)(arguments, stop);
 }
 

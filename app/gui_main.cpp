@@ -50,7 +50,8 @@ ExitStatus show_window(const Arguments& arguments, const std::stop_token& stop) 
   const QByteArray format = screenshot ? picture_format(arguments.screenshot) : QByteArray();
 
   ui::MainWindow window({arguments.subject, arguments.overrides, arguments.backend,
-                         arguments.reference, arguments.timeout, arguments.require_identical});
+                         arguments.reference, arguments.timeout, arguments.require_identical,
+                         arguments.repeats, arguments.trust});
   bool compare = arguments.compare;
   ExitStatus outcome = ExitStatus::done;
   QObject::connect(

@@ -14,6 +14,10 @@ Terminal::Terminal(const Plan& plan, std::stop_token stop)
                   show(fmt::format("[{}/{}] {}: {}", activity.step + 1, plan.steps.size(),
                                    plan.steps[activity.step].name, activity.what),
                        activity.fraction);
+                },
+                [this](std::size_t /*step*/, const std::string& text) {
+                  clear();
+                  fmt::print(stderr, "{}", text);
                 }},
       redraws_(isatty(STDERR_FILENO) != 0) {}
 

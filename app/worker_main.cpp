@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "core/worker/client.hpp"
 #include "core/worker/module.hpp"
 #include "core/worker/server.hpp"
 #include "cpu_reference/backend.hpp"
@@ -14,10 +13,10 @@ namespace {
 using namespace lockstep;
 
 std::unique_ptr<Backend> open_backend(const std::string& name) {
-  if (const auto ordinal = cuda_ordinal(name)) return load_cuda_backend(*ordinal);
+  if (const auto gpu = gpu_named(name)) return load_cuda_backend(*gpu);
   if (name == "cpu") return cpu::make_backend(Precision::float32);
   if (name == "cpu64") return cpu::make_backend(Precision::float64);
-  throw Unavailable(unknown_name("backend", name, {"cuda", "cuda:0", "cpu", "cpu64"}));
+  throw Unavailable(unknown_name("backend", name, {"cuda", "cuda:0", "cuda-jit", "cpu", "cpu64"}));
 }
 
 }  // namespace
@@ -29,7 +28,7 @@ int main(int argc, char** argv) try {
   if (!understood || isatty(STDIN_FILENO) != 0) {
     fmt::print(
         stderr,
-        "usage: lockstep-worker [--backend cuda|cuda:N|cpu|cpu64]\n"
+        "usage: lockstep-worker [--backend cuda|cuda:N|cuda-jit|cpu|cpu64]\n"
         "Runs stages for lockstep, which starts it: --backend 'worker:ssh HOST lockstep-worker'\n");
     return static_cast<int>(ExitStatus::bad_input);
   }

@@ -13,6 +13,16 @@ struct InputError : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+/// An InputError whose message already says where in the pipeline it lies.
+struct PlacedError : InputError {
+  using InputError::InputError;
+};
+
+/// A user's code does not compile, or does not fit what the pipeline says of it.
+struct CodeError : InputError {
+  using InputError::InputError;
+};
+
 /// A backend cannot be used here.
 struct Unavailable : std::runtime_error {
   using runtime_error::runtime_error;
@@ -25,6 +35,10 @@ struct OutOfMemory : std::runtime_error {
 /// A stage crashed, hung or returned an error.
 struct StageFailure : std::runtime_error {
   using runtime_error::runtime_error;
+};
+
+struct Hang : StageFailure {
+  using StageFailure::StageFailure;
 };
 
 struct Cancelled : std::runtime_error {

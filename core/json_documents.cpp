@@ -57,12 +57,21 @@ Json stage_entry(const StageReport& stage, const std::string& backend) {
              {"warnings", stage.warnings}};
   if (!stage.output.empty()) entry["output"] = stage.output;
   if (stage.value) entry["value"] = *stage.value;
+  entry["repeats"] = stage.repeats;
+  entry["repeatable"] = stage.repeats > 1 ? Json(stage.repeatable) : Json();
+  entry["faults"] = Json::array();
+  for (const Fault& fault : stage.faults) {
+    constexpr std::array places{"before_start", "past_end", "input_changed"};
+    entry["faults"].push_back({{"kind", places.at(static_cast<std::size_t>(fault.place))},
+                               {"buffer", fault.buffer},
+                               {"bytes", fault.bytes}});
+  }
+  if (!stage.against.empty()) entry["compared_with"] = stage.against;
+  if (!stage.compiler.empty()) entry["compiler"] = stage.compiler;
   return entry;
 }
 
-}  // namespace
-
-std::string report_json(const Report& report) {
+Json report_entry(const Report& report) {
   const StageReport* first = report.first_divergence();
   Json document{{"format", format},
                 {"verdict", name_of(report.verdict())},
@@ -72,6 +81,39 @@ std::string report_json(const Report& report) {
   for (const StageReport& stage : report.stages) {
     document["stages"].push_back(stage_entry(stage, report.backend.name));
   }
+  return document;
+}
+
+Json diagnosis_entry(const diagnose::Diagnosis& diagnosis) {
+  Json entry{{"stage", diagnosis.report.stages.back().id},
+             {"cause", name_of(diagnosis.findings.likeliest())},
+             {"findings", Json::array()},
+             {"experiments", Json::array()},
+             {"reproducer", Json()}};
+  for (const diagnose::Finding& finding : diagnosis.findings.all()) {
+    entry["findings"].push_back(
+        {{"cause", name_of(finding.cause)}, {"evidence", finding.evidence}});
+  }
+  for (const diagnose::Experiment& experiment : diagnosis.experiments) {
+    entry["experiments"].push_back({{"what", experiment.what}, {"result", experiment.result}});
+  }
+  if (const auto& reproducer = diagnosis.reproducer; reproducer && diagnosis.specimen) {
+    entry["reproducer"] = {
+        {"folder", reproducer->folder},
+        {"shape", diagnosis.specimen->trial.work.inputs.at("input").spec().shape()},
+        {"still_fails", reproducer->still_fails ? Json(*reproducer->still_fails) : Json()},
+        {"message", reproducer->account}};
+  }
+  return entry;
+}
+
+}  // namespace
+
+std::string report_json(const Report& report) { return text_of(report_entry(report)); }
+
+std::string diagnosis_json(const diagnose::Diagnosis& diagnosis) {
+  Json document = report_entry(diagnosis.report);
+  document["diagnosis"] = diagnosis.examined ? diagnosis_entry(diagnosis) : Json();
   return text_of(document);
 }
 
@@ -83,6 +125,7 @@ std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& st
                {"seconds", stage.seconds},
                {"warnings", stage.warnings},
                {"result", spec_entry(stage.specs.front())}};
+    if (!stage.compiler.empty()) entry["compiler"] = stage.compiler;
     if (const auto value = stage.value()) entry["value"] = *value;
     document["stages"].push_back(entry);
   }

@@ -3,13 +3,15 @@
 #include <string>
 #include <vector>
 
-#include "core/compare/report.hpp"
+#include "core/diagnose/diagnosis.hpp"
 #include "core/pipeline/run.hpp"
 
 // The JSON that users' programs read (docs/commands.md). Fields may be added, never changed.
 namespace lockstep {
 
 std::string report_json(const Report& report);
+
+std::string diagnosis_json(const diagnose::Diagnosis& diagnosis);
 
 std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& stages);
 

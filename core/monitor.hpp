@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <stop_token>
+#include <string>
 
 #include "core/error.hpp"
 
@@ -11,6 +12,9 @@ namespace lockstep {
 struct Monitor {
   std::stop_token stop;
   std::function<void(double)> on_progress;
+
+  /// Takes what a stage prints in its worker. Without it, that goes to standard error.
+  std::function<void(const std::string&)> on_print;
 
   void check() const {
     if (stop.stop_requested()) throw Cancelled();
@@ -24,7 +28,13 @@ struct Monitor {
 
   /// A monitor for part `index` of `count` equal parts. It must not outlive this one.
   [[nodiscard]] Monitor part(double index, double count) const {
-    return {stop, [this, index, count](double fraction) { report((index + fraction) / count); }};
+    return {stop, [this, index, count](double fraction) { report((index + fraction) / count); },
+            on_print};
+  }
+
+  /// For a further run of a stage, whose printing the user has already seen.
+  [[nodiscard]] Monitor quiet() const {
+    return {stop, on_progress, [](const std::string&) {}};
   }
 };
 

@@ -1,14 +1,30 @@
 #include "core/system.hpp"
 
+#include <cstdlib>
 #include <fstream>
 
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "core/error.hpp"
+#include "core/text.hpp"
+
 namespace lockstep {
 
 Descriptor::~Descriptor() {
   if (fd_ >= 0) close(fd_);
+}
+
+TemporaryFolder::TemporaryFolder(const std::filesystem::path& parent) {
+  std::string pattern = parent / ".lockstep-XXXXXX";
+  if (!mkdtemp(pattern.data()))
+    throw Unavailable("cannot make a folder in " + parent.string() + ": " + system_message());
+  path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
 }
 
 Environment host_environment() {
@@ -24,6 +40,29 @@ std::string version() { return LOCKSTEP_VERSION; }
 
 std::filesystem::path program_folder() {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+}
+
+std::filesystem::path module_folder() { return program_folder().parent_path() / "lib/lockstep"; }
+
+std::optional<std::filesystem::path> find_cuda_program(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  for (const std::string& folder :
+       split(std::string(path ? path : "") + ":/usr/local/cuda/bin", ':')) {
+    const std::filesystem::path file = std::filesystem::path(folder) / name;
+    if (file.is_absolute() && access(file.c_str(), X_OK) == 0) return file;
+  }
+  return std::nullopt;
+}
+
+std::string read_file(const std::filesystem::path& file) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(file, error);
+  std::string bytes(error ? 0 : size, '\0');
+  if (error || !std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+    throw InputError("cannot read " + file.string() + ": " +
+                     (error ? error.message() : system_message()));
+  }
+  return bytes;
 }
 
 std::optional<std::string> kernel_figure(const char* table, std::string_view key) {

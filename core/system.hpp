@@ -28,6 +28,22 @@ class Descriptor {
   int fd_;
 };
 
+/// A hidden folder that is removed with all that it holds.
+class TemporaryFolder {
+ public:
+  /// Throws Unavailable.
+  explicit TemporaryFolder(
+      const std::filesystem::path& parent = std::filesystem::temp_directory_path());
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
 /// Facts about a machine and a build, as reports show them.
 using Environment = std::map<std::string, std::string>;
 
@@ -36,6 +52,15 @@ std::string version();
 
 /// The folder of the running program.
 std::filesystem::path program_folder();
+
+/// The folder of what workers load.
+std::filesystem::path module_folder();
+
+/// One of the toolkit's programs: on the PATH, or in /usr/local/cuda/bin.
+std::optional<std::filesystem::path> find_cuda_program(const std::string& name);
+
+/// Throws InputError, naming the file.
+std::string read_file(const std::filesystem::path& file);
 
 /// What follows `key` on its line of a table such as /proc/meminfo.
 std::optional<std::string> kernel_figure(const char* table, std::string_view key);

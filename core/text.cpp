@@ -4,6 +4,7 @@
 #include <cctype>
 #include <charconv>
 #include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -64,6 +65,19 @@ Names split(std::string_view text, char separator) {
   return parts;
 }
 
+bool is_identifier(std::string_view text) {
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  return !text.empty() && std::ranges::all_of(text, allowed);
+}
+
+bool contains_word(std::string_view text, std::string_view word) {
+  for (std::size_t at = text.find(word); at < text.size(); at = text.find(word, at + 1)) {
+    const bool starts = at == 0 || !is_identifier(text.substr(at - 1, 1));
+    if (starts && !is_identifier(text.substr(at + word.size(), 1))) return true;
+  }
+  return false;
+}
+
 std::string lower_case(std::string text) {
   for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return text;
@@ -85,6 +99,36 @@ std::string format_seconds(double seconds) {
   if (seconds < 0.01) return fmt::format("{:.2f} ms", seconds * 1e3);
   if (seconds < 1) return fmt::format("{:.0f} ms", seconds * 1e3);
   return fmt::format("{:.1f} s", seconds);
+}
+
+std::string as_sentence(std::string text) {
+  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  return text + ".";
+}
+
+std::string wrapped(const std::string& text, const std::string& lead) {
+  constexpr std::size_t width = 100;
+  std::string lines;
+  std::string line = lead;
+  for (const std::string& word : split(text, ' ')) {
+    if (word.empty()) continue;
+    if (line.size() > lead.size() && line.size() + 1 + word.size() > width) {
+      lines += std::exchange(line, std::string(lead.size(), ' ')) + "\n";
+    }
+    line += (line.size() > lead.size() ? " " : "") + word;
+  }
+  return lines + line + "\n";
+}
+
+std::string shell_word(const std::string& text) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-=:./,+").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, plain)) return text;
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + "'";
 }
 
 std::string format_table(const std::vector<Names>& rows, std::string_view indent) {

@@ -20,12 +20,27 @@ Names split(std::string_view text, char separator);
 
 std::string lower_case(std::string text);
 
+/// Whether it is made of letters, digits and underscores, and not empty.
+bool is_identifier(std::string_view text);
+
+/// Whether the word stands in the text, and not only as part of a longer one.
+bool contains_word(std::string_view text, std::string_view word);
+
 /// The number that the whole text spells, whatever the locale.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 std::optional<double> parse_number(std::string_view text);
 
 std::string format_bytes(double bytes);
 std::string format_seconds(double seconds);
+
+/// With a capital and a full stop.
+std::string as_sentence(std::string text);
+
+/// Lines of at most 100 columns. The first begins with `lead`, and the others with as many spaces.
+std::string wrapped(const std::string& text, const std::string& lead);
+
+/// Quoted, if a shell would not read it as one plain word.
+std::string shell_word(const std::string& text);
 
 /// Lines of left-aligned columns.
 std::string format_table(const std::vector<Names>& rows, std::string_view indent = "");

@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include "cpu_reference/filters/stages.hpp"
+#include "cpu_reference/primitives/stages.hpp"
 #include "cpu_reference/tomography/stages.hpp"
 
 namespace lockstep::cpu {
@@ -11,7 +12,7 @@ namespace {
 const std::vector<Implementation>& implementations() {
   static const std::vector<Implementation> all = [] {
     std::vector<Implementation> list;
-    for (const auto family : {tomography_stages, filter_stages}) {
+    for (const auto family : {tomography_stages, filter_stages, primitive_stages}) {
       for (Implementation& stage : family()) list.push_back(std::move(stage));
     }
     return list;

@@ -1,18 +1,35 @@
-# The kernels see only core's headers, so nvcc never meets its libraries or flags.
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
-add_library(lockstep_kernels OBJECT ${kernels})
-target_include_directories(lockstep_kernels PRIVATE ${PROJECT_SOURCE_DIR})
-if(LOCKSTEP_WERROR)
-  target_compile_options(lockstep_kernels PRIVATE --Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror)
-endif()
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(lockstep_cuda MODULE ${sources})
-target_link_libraries(lockstep_cuda PRIVATE lockstep_kernels lockstep_core CUDA::cudart_static CUDA::cufft)
-target_link_options(lockstep_cuda PRIVATE LINKER:--no-undefined)
-set_target_properties(lockstep_cuda PROPERTIES
-  PREFIX "" OUTPUT_NAME cuda INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR};/usr/local/cuda/lib64")
+list(FILTER sources EXCLUDE REGEX "/gpu/compiler/[^/]+$")
+
+function(add_module name file)
+  add_library(${name} MODULE ${ARGN})
+  target_link_options(${name} PRIVATE LINKER:--no-undefined)
+  set_target_properties(${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${file} INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR};/usr/local/cuda/lib64")
+  add_dependencies(lockstep_modules ${name})
+  install(TARGETS ${name} DESTINATION lib/lockstep)
+endfunction()
+
+add_library(lockstep_gpu OBJECT ${sources})
+target_link_libraries(lockstep_gpu PUBLIC lockstep_core CUDA::cudart_static CUDA::cufft)
 list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
 set_source_files_properties(device.cpp PROPERTIES
   COMPILE_DEFINITIONS "LOCKSTEP_CUDA_ARCHITECTURES=\"${architectures}\"")
-install(TARGETS lockstep_cuda DESTINATION lib/lockstep)
+
+function(add_backend name file architectures)
+  # The kernels see only core's headers, so nvcc never meets its libraries or flags.
+  add_library(${name}_kernels OBJECT ${kernels})
+  target_include_directories(${name}_kernels PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(${name}_kernels PRIVATE ${LOCKSTEP_CUDA_WARNINGS})
+  set_target_properties(${name}_kernels PROPERTIES CUDA_ARCHITECTURES "${architectures}")
+  add_module(${name} ${file})
+  target_link_libraries(${name} PRIVATE ${name}_kernels lockstep_gpu)
+endfunction()
+
+add_backend(lockstep_cuda cuda "${CMAKE_CUDA_ARCHITECTURES}")
+add_backend(lockstep_cuda_jit cuda-jit ${LOCKSTEP_OLDEST_ARCHITECTURE}-virtual)
+
+find_library(NVJITLINK_LIBRARY nvJitLink HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
+add_module(lockstep_compiler compiler compiler/compile.cpp)
+target_link_libraries(lockstep_compiler PRIVATE lockstep_core CUDA::toolkit ${CUDA_nvrtc_LIBRARY} ${NVJITLINK_LIBRARY})

@@ -1,26 +1,29 @@
-#include "core/stopwatch.hpp"
+#include "core/user/plugin.hpp"
 #include "core/worker/module.hpp"
 #include "gpu/device.hpp"
 #include "gpu/filters/stages.hpp"
+#include "gpu/primitives/stages.hpp"
 #include "gpu/tomography/stages.hpp"
+#include "gpu/user/run.hpp"
 
 namespace lockstep::gpu {
 namespace {
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(int ordinal) {
-    for (const auto family : {tomography_stages, filter_stages}) {
-      for (Implementation& stage : family()) stages_.push_back(std::move(stage));
+  CudaBackend(const Gpu& gpu, const Device& device)
+      : info_{name_of(gpu), Precision::float32, {"kernel", "plugin"}, device.environment},
+        libraries_({device.architecture, gpu.jit, device.environment.at("driver")}) {
+    for (const auto family : {tomography_stages, filter_stages, primitive_stages}) {
+      for (Implementation& stage : family())
+        info_.stages.push_back(stages_.emplace_back(std::move(stage)).name);
     }
-    info_ = {ordinal == 0 ? "cuda" : "cuda:" + std::to_string(ordinal), Precision::float32,
-             names_of(stages_), open_device(ordinal)};
   }
 
   [[nodiscard]] const BackendInfo& info() const override { return info_; }
 
   Handle put(const Array& array) override {
-    auto resident = std::make_shared<DeviceArray>(array.spec());
+    auto resident = std::make_shared<DeviceArray>(array.spec(), allocate(array.spec().bytes()));
     copy_to_device(resident->memory.get(), array.memory().bytes().data(), array.spec().bytes());
     synchronize();
     return resident;
@@ -28,32 +31,49 @@ class CudaBackend final : public Backend {
 
   Array get(const Handle& handle) override {
     Array array(handle->spec);
-    copy_to_host(array.memory().bytes().data(),
-                 dynamic_cast<const DeviceArray&>(*handle).memory.get(), handle->spec.bytes());
+    copy_to_host(array.memory().bytes().data(), memory_of(handle).get(), handle->spec.bytes());
     return array;
   }
 
   CallResult run(const Call& call, const Handles& inputs, const Monitor& monitor) override {
+    monitor.check();
+    if (const auto& program = call.program) {
+      const bool on_host =
+          program->code.form == Code::Form::plugin && !user::runs_on_device(*program);
+      return on_host ? run_on_host(call, inputs, monitor)
+                     : run_program(call, *program, inputs, libraries_, monitor);
+    }
     const Implementation* stage = find_named(stages_, call.kind);
     if (!stage) throw Unavailable("the CUDA backend has no stage " + call.kind);
-    monitor.check();
-    const Stopwatch stopwatch;
     Task task(call, inputs, monitor, plans_);
     stage->run(task);
-    CallResult result = task.finish();
-    result.seconds = stopwatch.seconds();
-    return result;
+    return task.finish();
+  }
+
+  std::vector<Signature> inspect(const Code& code) override {
+    return libraries_.load({.code = code}).all_kernels();
   }
 
  private:
+  CallResult run_on_host(const Call& call, const Handles& inputs, const Monitor& monitor) {
+    Arrays arrays;
+    for (const auto& [name, handle] : inputs) arrays.emplace(name, get(handle));
+    const HostResult done = user::run_host_plugin(call, arrays, monitor);
+    CallResult result{done, {}};
+    for (const Array& output : done.outputs) result.outputs.push_back(put(output));
+    return result;
+  }
+
   std::vector<Implementation> stages_;
   BackendInfo info_;
   FftPlans plans_;
+  Libraries libraries_;
 };
 
 }  // namespace
 }  // namespace lockstep::gpu
 
-void lockstep_open_backend(int ordinal, std::unique_ptr<lockstep::Backend>& backend) {
-  backend = std::make_unique<lockstep::gpu::CudaBackend>(ordinal);
+void lockstep_open_backend(const lockstep::Gpu& gpu, std::unique_ptr<lockstep::Backend>& backend) {
+  backend =
+      std::make_unique<lockstep::gpu::CudaBackend>(gpu, lockstep::gpu::open_device(gpu.ordinal));
 }

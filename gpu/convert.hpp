@@ -4,7 +4,7 @@
 
 namespace lockstep::gpu {
 
-/// Converts `count` elements to float32 or float64.
+/// Converts `count` elements to a float or complex type.
 void convert(const void* in, DType from, void* out, DType to, Index count);
 
 /// The architecture (90 for sm_90) of the code that the current device runs, and of the PTX that

@@ -1,13 +1,28 @@
 #pragma once
 
 #include <map>
+#include <tuple>
 #include <utility>
+#include <vector>
 
 #include <cufft.h>
 
 #include "gpu/runtime.hpp"
 
 namespace lockstep::gpu {
+
+class FftPlan {
+ public:
+  FftPlan(std::vector<long long> sizes, Index batch, cufftType type);
+  FftPlan(const FftPlan&) = delete;
+  FftPlan& operator=(const FftPlan&) = delete;
+  ~FftPlan() { cufftDestroy(handle_); }
+
+  [[nodiscard]] cufftHandle handle() const { return handle_; }
+
+ private:
+  cufftHandle handle_ = 0;
+};
 
 /// In-place transforms of `batch` real lines of `length`, stored length + 2 floats apart.
 class RealFft {
@@ -20,17 +35,20 @@ class RealFft {
   void inverse(float* lines) const;
 
  private:
-  struct Plan {
-    Plan(Index length, Index batch, cufftType type);
-    Plan(const Plan&) = delete;
-    Plan& operator=(const Plan&) = delete;
-    ~Plan() { cufftDestroy(handle); }
+  FftPlan forward_;
+  FftPlan inverse_;
+};
 
-    cufftHandle handle = 0;
-  };
+/// Unnormalised transforms of `batch` complex images, from one array to another.
+class ComplexFft {
+ public:
+  ComplexFft(DType type, Index height, Index width, Index batch);
 
-  Plan forward_;
-  Plan inverse_;
+  void transform(const void* in, void* out, bool inverse) const;
+
+ private:
+  DType type_;
+  FftPlan plan_;
 };
 
 /// Plans take milliseconds to make, so a backend keeps them.
@@ -40,8 +58,14 @@ class FftPlans {
     return real_.try_emplace({length, batch}, length, batch).first->second;
   }
 
+  const ComplexFft& complex(DType type, Index height, Index width, Index batch) {
+    return complex_.try_emplace({type, height, width, batch}, type, height, width, batch)
+        .first->second;
+  }
+
  private:
   std::map<std::pair<Index, Index>, RealFft> real_;
+  std::map<std::tuple<DType, Index, Index, Index>, ComplexFft> complex_;
 };
 
 }  // namespace lockstep::gpu

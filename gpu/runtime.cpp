@@ -6,6 +6,19 @@
 #include "core/text.hpp"
 
 namespace lockstep::gpu {
+namespace {
+
+// Like the stream, it belongs to the thread, so that no kernel's launcher has to pass it along.
+thread_local ScratchSource* scratch_source = nullptr;
+
+}  // namespace
+
+ScratchSource::ScratchSource() { scratch_source = this; }
+ScratchSource::~ScratchSource() { scratch_source = nullptr; }
+
+std::shared_ptr<void> allocate_scratch(Index bytes) {
+  return scratch_source ? scratch_source->scratch(bytes) : allocate(bytes);
+}
 
 void check(cudaError_t status, const char* what) {
   if (status == cudaSuccess) return;
@@ -36,6 +49,11 @@ void copy_to_device(void* to, const void* from, Index bytes) {
   // From pageable memory, the call returns once the source has been staged.
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, cudaStreamPerThread),
         "copying to the GPU");
+}
+
+void copy_on_device(void* to, const void* from, Index bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, cudaStreamPerThread),
+        "copying on the GPU");
 }
 
 void copy_to_host(void* to, const void* from, Index bytes) {

@@ -19,7 +19,21 @@ void synchronize();
 /// Uninitialised device memory from the stream-ordered pool.
 std::shared_ptr<void> allocate(Index bytes);
 
+/// While one lives, it gives the memory of every DeviceBuffer that its thread makes.
+class ScratchSource {
+ public:
+  ScratchSource();
+  ScratchSource(const ScratchSource&) = delete;
+  ScratchSource& operator=(const ScratchSource&) = delete;
+  virtual ~ScratchSource();
+
+  virtual std::shared_ptr<void> scratch(Index bytes) = 0;
+};
+
+std::shared_ptr<void> allocate_scratch(Index bytes);
+
 void copy_to_device(void* to, const void* from, Index bytes);
+void copy_on_device(void* to, const void* from, Index bytes);
 
 /// Waits for all earlier work.
 void copy_to_host(void* to, const void* from, Index bytes);
@@ -27,7 +41,7 @@ void copy_to_host(void* to, const void* from, Index bytes);
 template <class T>
 class DeviceBuffer {
  public:
-  explicit DeviceBuffer(Index count) : memory_(allocate(count * Index{sizeof(T)})) {}
+  explicit DeviceBuffer(Index count) : memory_(allocate_scratch(count * Index{sizeof(T)})) {}
   explicit DeviceBuffer(const std::vector<T>& values) : DeviceBuffer(std::ssize(values)) {
     copy_to_device(data(), values.data(), std::ssize(values) * Index{sizeof(T)});
   }

@@ -2,7 +2,8 @@ find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
-add_library(lockstep_test_stages STATIC support/arrays.cpp support/reordered.cpp support/reordered_stages.cpp)
+add_library(lockstep_test_stages STATIC support/arrays.cpp support/reordered.cpp support/reordered_stages.cpp
+  support/reordered_primitives.cpp)
 target_link_libraries(lockstep_test_stages PUBLIC lockstep_core)
 
 add_executable(lockstep-test-worker support/worker_main.cpp)
@@ -14,7 +15,26 @@ if(LOCKSTEP_HAVE_CUDA)
   target_sources(lockstep-bench PRIVATE ${PROJECT_SOURCE_DIR}/gpu/runtime.cpp)
   target_compile_definitions(lockstep-bench PRIVATE LOCKSTEP_HAVE_CUDA)
   target_link_libraries(lockstep-bench PRIVATE CUDA::cudart_static)
-  add_dependencies(lockstep-bench lockstep_cuda)
+  add_dependencies(lockstep-bench lockstep_modules)
+endif()
+
+function(add_plugin name source)
+  add_library(lockstep_${name}_plugin MODULE ${source})
+  target_include_directories(lockstep_${name}_plugin PRIVATE ${PROJECT_SOURCE_DIR})
+  set_target_properties(lockstep_${name}_plugin PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tests)
+endfunction()
+add_plugin(faulty support/faulty_plugin.cpp)
+add_plugin(solvers calibration/solvers.cpp)
+
+add_executable(lockstep-calibrate calibration/calibrate.cpp calibration/cases.cpp)
+target_link_libraries(lockstep-calibrate PRIVATE lockstep_test_stages lockstep_cpu)
+add_dependencies(lockstep-calibrate lockstep_modules lockstep_solvers_plugin)
+add_test(NAME Calibration.OnTheCpu COMMAND lockstep-calibrate reordered 85 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+if(LOCKSTEP_HAVE_CUDA AND LOCKSTEP_WERROR)
+  add_library(lockstep_test_warnings OBJECT gpu/kernels.cu calibration/orders.cu)
+  target_compile_options(lockstep_test_warnings PRIVATE ${LOCKSTEP_CUDA_WARNINGS})
 endif()
 
 # Test bodies gain nothing from optimisation, and compile much faster without it.
@@ -29,12 +49,12 @@ function(add_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE lockstep_test_harness ${arg_LIBRARIES})
-  add_dependencies(${name} lockstep lockstep-test-worker)
+  add_dependencies(${name} lockstep lockstep-test-worker lockstep_faulty_plugin)
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 endfunction()
 
-add_tests(lockstep-stage-tests FOLDERS stages gpu LIBRARIES GTest::gtest_main)
+add_tests(lockstep-stage-tests FOLDERS stages gpu LIBRARIES GTest::gtest_main nlohmann_json::nlohmann_json)
 add_tests(lockstep-tests FOLDERS core app LIBRARIES GTest::gtest_main nlohmann_json::nlohmann_json)
 if(LOCKSTEP_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)

@@ -7,7 +7,9 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenuBar>
+#include <QMessageBox>
 #include <QProgressBar>
+#include <QPushButton>
 #include <QSplitter>
 #include <QStatusBar>
 #include <QStyledItemDelegate>
@@ -48,7 +50,7 @@ QComboBox* backendChooser(const QString& name, const std::string& chosen) {
   chooser->setMinimumContentsLength(14);
   chooser->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   chooser->setToolTip(QObject::tr("Choose one, or type cuda:N or worker:COMMAND"));
-  chooser->addItems({"cuda", "cpu", "cpu64"});
+  chooser->addItems({"cuda", "cuda-jit", "cpu", "cpu64"});
   const QString text = QString::fromStdString(chosen);
   if (!text.isEmpty() && chooser->findText(text) < 0) chooser->addItem(text);
   chooser->setCurrentIndex(std::max(0, chooser->findText(text)));
@@ -177,6 +179,7 @@ void MainWindow::openPipeline() {
   if (file.isEmpty()) return;
   session_.settings.pipeline = file.toStdString();
   session_.settings.overrides = {};
+  session_.settings.trusted = {};
   session_.model().setPipeline({});
   begin(&Session::open);
 }
@@ -193,6 +196,7 @@ void MainWindow::begin(void (Session::*action)()) {
   session_.settings.backend = backend_->currentText().trimmed().toStdString();
   session_.settings.reference = reference_->currentText().trimmed().toStdString();
   banner_->hide();
+  lastAction_ = action;
   (session_.*action)();
 }
 
@@ -202,6 +206,25 @@ void MainWindow::finish(ExitStatus status, const QString& error) {
     showBanner(status == ExitStatus::diverged ? Verdict::failed : Verdict::inconclusive, error);
   }
   updateControls();
+  if (!session_.untrusted().empty()) askToTrust(session_.untrusted());
+}
+
+void MainWindow::askToTrust(const Names& files) {
+  auto* question = new QMessageBox(QMessageBox::Warning, tr("Run this pipeline's code?"),
+                                   tr("This pipeline runs code, which can do anything that you "
+                                      "can:\n\n%1\n\nRun it only if you trust where it came from.")
+                                       .arg(QString::fromStdString(join(files, "\n"))),
+                                   QMessageBox::Cancel, this);
+  question->setTextFormat(Qt::PlainText);
+  question->setAttribute(Qt::WA_DeleteOnClose);
+  question->setDefaultButton(QMessageBox::Cancel);
+  connect(question->addButton(tr("&Trust and Run"), QMessageBox::AcceptRole), &QPushButton::clicked,
+          this, [this, files] {
+            session_.settings.trusted.insert(session_.settings.trusted.end(), files.begin(),
+                                             files.end());
+            begin(lastAction_);
+          });
+  question->open();
 }
 
 /// Selects each stage as it finishes, up to the first divergence. Once the user has chosen a

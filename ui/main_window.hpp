@@ -30,6 +30,7 @@ class MainWindow : public QMainWindow {
   void saveResult();
   void begin(void (Session::*action)());
   void finish(ExitStatus status, const QString& error);
+  void askToTrust(const Names& files);
   void followResults(int latest);
   void selectStage(int row);
   void showCurrentStage();
@@ -49,6 +50,7 @@ class MainWindow : public QMainWindow {
   QTreeView* stages_;
   StageView* view_;
   QProgressBar* progress_;
+  void (Session::*lastAction_)() = &Session::compare;
   int followed_ = -1;  ///< The row that was last selected for the user.
 };
 

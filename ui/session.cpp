@@ -1,6 +1,7 @@
 #include "ui/session.hpp"
 
-#include "core/compare/compare.hpp"
+#include <algorithm>
+
 #include "core/io/inputs.hpp"
 #include "core/io/outputs.hpp"
 #include "core/worker/client.hpp"
@@ -16,6 +17,7 @@ void Session::connectJob() {
 
 void Session::start(Job::Work work) {
   if (isBusy()) return;
+  untrusted_.clear();
   job_.start(std::move(work));
   Q_EMIT started();
 }
@@ -26,8 +28,20 @@ Pipeline Session::load(const Settings& chosen) {
   return pipeline;
 }
 
+Plan Session::planToRun(const Settings& chosen) {
+  const Pipeline pipeline = load(chosen);
+  Names files = chosen.trustAll ? Names() : pipeline.code_files();
+  std::erase_if(
+      files, [&](const std::string& file) { return std::ranges::count(chosen.trusted, file) > 0; });
+  if (files.empty()) return make_plan(pipeline, io::open_inputs);
+  job_.post([this, files] { untrusted_ = files; });
+  throw InputError("Nothing was run, because this pipeline has code of its own: " + join(files) +
+                   ". --trust allows it.");
+}
+
 Observer Session::observe(const Plan& plan, const std::stop_token& stop) {
-  return {stop, [this, &plan](const Activity& activity) {
+  return {stop,
+          [this, &plan](const Activity& activity) {
             const std::string id = plan.steps[activity.step].name;
             const double fraction = (static_cast<double>(activity.step) + activity.fraction) /
                                     static_cast<double>(plan.steps.size());
@@ -35,6 +49,9 @@ Observer Session::observe(const Plan& plan, const std::stop_token& stop) {
               model_.setRunning(id);
               Q_EMIT progressed(QString::fromStdString(id + ": " + activity.what), fraction);
             });
+          },
+          [this, &plan](std::size_t step, const std::string& text) {
+            job_.post([this, id = plan.steps[step].name, text] { model_.addPrinted(id, text); });
           }};
 }
 
@@ -54,7 +71,7 @@ void Session::open() {
 
 void Session::run() {
   start([this, chosen = settings](const std::stop_token& stop) {
-    Plan plan = make_plan(load(chosen), io::open_inputs);
+    Plan plan = planToRun(chosen);
     for (const Step& step : plan.steps) {
       plan.targets.insert(plan.targets.end(), step.outputs.begin(), step.outputs.end());
     }
@@ -67,12 +84,12 @@ void Session::run() {
 
 void Session::compare() {
   start([this, chosen = settings](const std::stop_token& stop) {
-    const Plan plan = make_plan(load(chosen), io::open_inputs);
+    const Plan plan = planToRun(chosen);
     const auto open = [&](const std::string& name) {
       return start_worker(name, {chosen.timeout, stop});
     };
     const Report report = compare_plan(
-        plan, {chosen.backend, chosen.reference, chosen.requireIdentical, open},
+        plan, {chosen.backend, chosen.reference, chosen.requireIdentical, open, chosen.repeats},
         observe(plan, stop),
         [&](const StageTrial& trial) { job_.post([this, trial] { model_.record(trial); }); });
     const std::string sides = describe(report.backend) + " against " + report.reference.name;

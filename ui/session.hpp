@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "core/compare/compare.hpp"
 #include "ui/job.hpp"
 #include "ui/stage_model.hpp"
 
@@ -15,6 +16,9 @@ struct Settings {
   std::string reference = "cpu64";
   double timeout = 60;
   bool requireIdentical = false;
+  Index repeats = usual_repeats;
+  bool trustAll = false;
+  Names trusted;  ///< The files of code that the user has agreed to run.
 };
 
 /// What the window does, apart from how it looks. Every action ends in `finished`.
@@ -30,9 +34,12 @@ class Session : public QObject {
   /// Reads the pipeline, and finds the backend to use if none is set.
   void open();
 
-  /// These read the pipeline afresh, so an edit to its file takes effect.
+  /// These read the pipeline afresh, so an edit to its file takes effect. If it has code that is
+  /// not trusted, they run nothing, and `untrusted` lists it.
   void run();
   void compare();
+
+  [[nodiscard]] const Names& untrusted() const { return untrusted_; }
 
   void save(const Array& array, const std::filesystem::path& file);
   void cancel() { job_.cancel(); }
@@ -52,8 +59,10 @@ class Session : public QObject {
 
   /// These are for the job's thread.
   Pipeline load(const Settings& chosen);
+  Plan planToRun(const Settings& chosen);
   Observer observe(const Plan& plan, const std::stop_token& stop);
 
+  Names untrusted_;
   StageModel model_;
   Job job_;  // Last, so that its thread ends before anything that it uses.
 };

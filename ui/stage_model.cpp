@@ -21,6 +21,14 @@ void StageModel::setRunning(const std::string& id) {
   if (std::exchange(running_, id) != id) refresh();
 }
 
+void StageModel::addPrinted(const std::string& id, const std::string& text) {
+  constexpr std::size_t longest = 1 << 20;
+  StageEntry* stage = find_named(entries_, id);
+  if (!stage) return;
+  stage->printed += text;
+  if (stage->printed.size() > longest) stage->printed.erase(0, stage->printed.size() - longest);
+}
+
 void StageModel::record(const StageTrial& trial) {
   StageEntry* stage = find_named(entries_, trial.report.id);
   if (!stage) return;
@@ -28,7 +36,7 @@ void StageModel::record(const StageTrial& trial) {
   stage->seconds = trial.report.seconds;
   stage->warnings = trial.report.warnings;
   stage->results = trial.tested;
-  stage->references = trial.reference;
+  stage->references = trial.expected.outputs;
   refresh();
   Q_EMIT recorded(static_cast<int>(stage - entries_.data()));
 }

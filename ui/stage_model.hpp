@@ -11,11 +11,12 @@ namespace lockstep::ui {
 
 struct StageEntry {
   std::string name;  ///< The stage's id.
-  const StageDeclaration* declaration = nullptr;
+  Declared declaration;
   bool enabled = true;
   std::optional<StageReport> report;  ///< After a comparison.
   double seconds = not_measured;
   Names warnings;
+  std::string printed;  ///< The end of what the stage's code printed.
   std::vector<Array> results;
   std::vector<Array> references;
 };
@@ -31,6 +32,7 @@ class StageModel : public QAbstractTableModel {
 
   void setPipeline(const Pipeline& pipeline);
   void setRunning(const std::string& id);
+  void addPrinted(const std::string& id, const std::string& text);
   void record(const StageTrial& trial);
   void record(const StageRun& run);
 

@@ -2,7 +2,9 @@
 
 #include <QBoxLayout>
 #include <QComboBox>
+#include <QFontDatabase>
 #include <QLabel>
+#include <QPlainTextEdit>
 #include <QSlider>
 
 #include "ui/plane_canvas.hpp"
@@ -18,6 +20,7 @@ StageView::StageView(QWidget* parent)
       slider_(new QSlider(Qt::Horizontal)),
       position_(new QLabel),
       sliceControls_(new QWidget),
+      printed_(new QPlainTextEdit),
       referenceCanvas_(new PlaneCanvas),
       resultCanvas_(new PlaneCanvas),
       differenceCanvas_(new PlaneCanvas) {
@@ -59,6 +62,12 @@ StageView::StageView(QWidget* parent)
   layout->addWidget(details_);
   layout->addLayout(pictures, 1);
   layout->addWidget(sliceControls_);
+  layout->addWidget(printed_);
+  printed_->setObjectName("printed");
+  printed_->setAccessibleName(tr("What the stage printed"));
+  printed_->setReadOnly(true);
+  printed_->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+  printed_->setMaximumHeight(7 * printed_->fontMetrics().height());
 
   connect(output_, &QComboBox::activated, this, &StageView::chooseOutput);
   connect(axis_, &QComboBox::activated, this, &StageView::chooseAxis);
@@ -69,6 +78,8 @@ StageView::StageView(QWidget* parent)
 void StageView::showStage(StageEntry stage) {
   stage_ = std::move(stage);
   heading_->setText(QString::fromStdString(stage_.name));
+  printed_->setPlainText(QString::fromStdString(stage_.printed));
+  printed_->setVisible(!stage_.printed.empty());
   output_->clear();
   if (stage_.declaration) {
     for (const Port& port : stage_.declaration->outputs)
@@ -89,7 +100,8 @@ const Array* StageView::result() const {
 }
 
 const Array* StageView::reference() const {
-  return stage_.references.empty() ? nullptr : &stage_.references.at(output_->currentIndex());
+  const auto index = static_cast<std::size_t>(output_->currentIndex());
+  return index < stage_.references.size() ? &stage_.references[index] : nullptr;
 }
 
 const WorstElement* StageView::worstElement() const {
@@ -112,6 +124,7 @@ QString StageView::description() const {
     lines.push_back(join(facts, "; "));
   }
   if (stage_.report) lines.push_back(explain(*stage_.report));
+  if (stage_.report && !stage_.report->against.empty()) lines.push_back(provenance(*stage_.report));
   for (const std::string& warning : stage_.warnings)
     lines.push_back(tr("Warning: ").toStdString() + warning);
   return QString::fromStdString(join(lines, "\n"));

@@ -6,6 +6,7 @@
 
 class QComboBox;
 class QLabel;
+class QPlainTextEdit;
 class QSlider;
 
 namespace lockstep::ui {
@@ -42,6 +43,7 @@ class StageView : public QWidget {
   QSlider* slider_;
   QLabel* position_;
   QWidget* sliceControls_;
+  QPlainTextEdit* printed_;
   PlaneCanvas* referenceCanvas_;
   PlaneCanvas* resultCanvas_;
   PlaneCanvas* differenceCanvas_;

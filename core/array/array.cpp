@@ -1,6 +1,8 @@
 #include "core/array/array.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstring>
 
 namespace lockstep {
@@ -11,9 +13,9 @@ Array gather(const Array& source, const ArraySpec& spec, Index first, const Shap
   Array result(spec);
   const Index length = spec.extent(-1);
   const Index lines = length == 0 ? 0 : result.size() / length;
-  with_type(spec.dtype, [&]<class T>(T) {
-    const auto in = source.values<T>();
-    const auto out = result.writable<T>();
+  const auto copy = [&]<class T>(T) {
+    const auto* in = reinterpret_cast<const T*>(source.memory().bytes().data());
+    auto* out = reinterpret_cast<T*>(result.memory().bytes().data());
 #pragma omp parallel for
     for (Index line = 0; line < lines; ++line) {
       Index offset = first;
@@ -24,7 +26,9 @@ Array gather(const Array& source, const ArraySpec& spec, Index first, const Shap
       }
       for (Index i = 0; i < length; ++i) out[line * length + i] = in[offset + i * strides.back()];
     }
-  });
+  };
+  with_type(spec.dtype,
+            [&]<class T>(T) { is_complex(spec.dtype) ? copy(std::array<T, 2>{}) : copy(T{}); });
   return result;
 }
 
@@ -38,7 +42,14 @@ Array::Array(ArraySpec spec, Memory memory) : spec_(std::move(spec)), memory_(st
 
 void Array::read(Index first, std::span<double> out) const {
   with_type(spec_.dtype, [&]<class T>(T) {
-    std::ranges::copy(values<T>().subspan(first, out.size()), out.begin());
+    const auto in = values<T>();
+    if (!is_complex(spec_.dtype)) {
+      std::ranges::copy(in.subspan(first, out.size()), out.begin());
+      return;
+    }
+    for (Index i = 0; i < std::ssize(out); ++i) {
+      out[i] = std::hypot(in[2 * (first + i)], in[2 * (first + i) + 1]);
+    }
   });
 }
 
@@ -92,18 +103,30 @@ Array transpose(const Array& array, const std::vector<int>& order) {
   return gather(array, transpose(array.spec(), order), 0, strides);
 }
 
-Array convert(const Array& array, DType real) {
-  if (array.spec().dtype == real) return array;
-  Array result(array.spec().as(real));
-  with_type(array.spec().dtype, [&]<class From>(From) {
-    with_real_type(real, [&]<class To>(To) {
+Array convert(const Array& array, DType to) {
+  const DType from = array.spec().dtype;
+  if (from == to) return array;
+  if (is_integer(to) || (is_complex(from) && !is_complex(to))) {
+    throw std::logic_error(name_of(from) + " cannot be converted to " + name_of(to));
+  }
+  Array result(array.spec().as(to));
+  const std::size_t step = is_complex(to) && !is_complex(from) ? 2 : 1;
+  with_type(from, [&]<class From>(From) {
+    with_real_type(to, [&]<class To>(To) {
       const auto in = array.values<From>();
       const auto out = result.writable<To>();
 #pragma omp parallel for
-      for (std::size_t i = 0; i < in.size(); ++i) out[i] = static_cast<To>(in[i]);
+      for (std::size_t i = 0; i < in.size(); ++i) out[i * step] = static_cast<To>(in[i]);
     });
   });
   return result;
+}
+
+Array parts_of(const Array& array) {
+  if (!is_complex(array.spec().dtype)) return array;
+  ArraySpec spec = array.spec().as(part_of(array.spec().dtype));
+  spec.axes.push_back({"part", 2});
+  return {spec, array.memory()};
 }
 
 bool same_bits(const Array& a, const Array& b) {

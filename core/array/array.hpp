@@ -23,6 +23,7 @@ class Array {
   [[nodiscard]] const Memory& memory() const { return memory_; }
   [[nodiscard]] Index size() const { return std::ssize(memory_.bytes()) / size_of(spec_.dtype); }
 
+  /// Of a complex array, the real and imaginary parts in turn.
   template <class T>
   [[nodiscard]] std::span<const T> values() const {
     return elements<T>();
@@ -33,7 +34,7 @@ class Array {
     return elements<T>();
   }
 
-  /// Elements of any type, from `first` on.
+  /// Elements of any type, from `first` on; of complex ones, the magnitudes.
   void read(Index first, std::span<double> out) const;
 
   /// One element of any type. Too slow for loops over large arrays.
@@ -42,7 +43,8 @@ class Array {
  private:
   template <class T>
   [[nodiscard]] std::span<T> elements() const {
-    if (dtype_of<T>() != spec_.dtype) throw std::logic_error("array read as the wrong type");
+    if (dtype_of<T>() != part_of(spec_.dtype))
+      throw std::logic_error("array read as the wrong type");
     return {reinterpret_cast<T*>(memory_.bytes().data()), memory_.bytes().size() / sizeof(T)};
   }
 
@@ -72,8 +74,11 @@ Array crop(const Array& array, const Box& box);
 ArraySpec transpose(const ArraySpec& spec, const std::vector<int>& order);
 Array transpose(const Array& array, const std::vector<int>& order);
 
-/// The array as float32 or float64; itself if it has that type.
-Array convert(const Array& array, DType real);
+/// The array in a float or complex type; itself if it has that type.
+Array convert(const Array& array, DType to);
+
+/// A complex array as a real one with a last axis "part" of two; any other array itself.
+Array parts_of(const Array& array);
 
 /// Whether both have the same type, shape and bits.
 bool same_bits(const Array& a, const Array& b);

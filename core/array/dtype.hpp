@@ -6,18 +6,50 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 namespace lockstep {
 
 using Index = std::int64_t;
 
-enum class DType { int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32, float64 };
+enum class DType {
+  int8,
+  uint8,
+  int16,
+  uint16,
+  int32,
+  uint32,
+  int64,
+  uint64,
+  float32,
+  float64,
+  complex64,
+  complex128
+};
 
-/// Calls `f` with a zero of the C++ type that `dtype` stands for.
+constexpr bool is_integer(DType dtype) { return dtype < DType::float32; }
+constexpr bool is_complex(DType dtype) { return dtype >= DType::complex64; }
+
+/// The type of a complex number's real and imaginary parts; any other type itself.
+constexpr DType part_of(DType dtype) {
+  if (!is_complex(dtype)) return dtype;
+  return dtype == DType::complex64 ? DType::float32 : DType::float64;
+}
+
+constexpr DType complex_of(DType real) {
+  return part_of(real) == DType::float64 ? DType::complex128 : DType::complex64;
+}
+
+/// `real`, or its complex type if `dtype` is complex.
+constexpr DType in_precision(DType dtype, DType real) {
+  return is_complex(dtype) ? complex_of(real) : real;
+}
+
+/// Calls `f` with a zero of the C++ type that `dtype` stands for, or that its parts have.
 template <class F>
 constexpr decltype(auto) with_type(DType dtype, F&& f) {
   // clang-format off
-  switch (dtype) {
+  switch (part_of(dtype)) {
     case DType::int8: return f(std::int8_t{});
     case DType::uint8: return f(std::uint8_t{});
     case DType::int16: return f(std::int16_t{});
@@ -27,16 +59,16 @@ constexpr decltype(auto) with_type(DType dtype, F&& f) {
     case DType::int64: return f(std::int64_t{});
     case DType::uint64: return f(std::uint64_t{});
     case DType::float32: return f(float{});
-    case DType::float64: break;
+    default: break;
   }
   // clang-format on
   return f(double{});
 }
 
-/// Like with_type, for a type known to be float32 or float64.
+/// Like with_type, for a type known to be no integer.
 template <class F>
 constexpr decltype(auto) with_real_type(DType dtype, F&& f) {
-  return dtype == DType::float32 ? f(float{}) : f(double{});
+  return part_of(dtype) == DType::float32 ? f(float{}) : f(double{});
 }
 
 template <class T>
@@ -51,10 +83,11 @@ constexpr DType dtype_of() {
 Index size_of(DType dtype);
 std::string name_of(DType dtype);
 
-/// NumPy's letter for the kind of number: 'i', 'u' or 'f'.
+/// NumPy's letter for the kind of number: 'i', 'u', 'f' or 'c'.
 char kind_of(DType dtype);
 
 std::optional<DType> find_dtype(char kind, Index bytes);
 std::optional<DType> find_dtype(std::string_view name);
+std::vector<std::string> dtype_names();
 
 }  // namespace lockstep

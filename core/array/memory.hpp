@@ -23,6 +23,14 @@ class Memory {
 
   [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
 
+  /// Some of the bytes, which keep the whole block alive and cannot be shared as a descriptor.
+  [[nodiscard]] Memory slice(Index first, Index size) const {
+    Memory part = *this;
+    part.bytes_ = bytes_.subspan(first, size);
+    part.descriptor_ = -1;
+    return part;
+  }
+
   /// The descriptor to share, or -1 for a small block.
   [[nodiscard]] int descriptor() const { return descriptor_; }
 

@@ -7,15 +7,55 @@
 
 namespace lockstep {
 
+constexpr Index usual_repeats = 3;
+
 struct CompareOptions {
   std::string backend = "cuda";
   std::string reference = "cpu64";
   bool require_identical = false;
   BackendOpener open;
+  Index repeats = usual_repeats;
 };
 
-/// Runs every step on both backends, each from the input that the tested backend really had.
-/// Throws Unavailable if either cannot start: a check never passes with its backend unused.
+/// The values that one side's run of the pipeline has reached, by key.
+struct Chain {
+  Arrays values;
+
+  /// The first key that the step needs and an earlier failure left without a value.
+  [[nodiscard]] std::optional<std::string> missing(const Step& step) const;
+  [[nodiscard]] Arrays inputs(const Step& step) const;
+  [[nodiscard]] Parameters parameters(const Step& step) const;
+  void store(const Step& step, const std::vector<Array>& outputs);
+};
+
+/// Runs a plan's steps on both backends, each from the input that the tested backend really had.
+class Comparer {
+ public:
+  /// Throws Unavailable if either cannot start: a check never passes with its backend unused.
+  Comparer(const Plan& plan, const CompareOptions& options, const Observer& observer);
+
+  /// Judges the next step, and adds it to the report.
+  StageTrial next(bool measure_drift);
+
+  [[nodiscard]] bool finished() const { return report_.stages.size() == plan_.steps.size(); }
+  [[nodiscard]] const Report& report() const { return report_; }
+  [[nodiscard]] const Sides& sides() const { return sides_; }
+
+ private:
+  StageTrial judge_step(std::size_t index);
+  void follow_reference(std::size_t index, StageTrial& trial);
+
+  const Plan& plan_;
+  const Observer& observer_;
+  Side tested_side_;
+  Side reference_side_;
+  Side cpu_side_;
+  Sides sides_;
+  Chain tested_;
+  Chain reference_;
+  Report report_;
+};
+
 Report compare_plan(const Plan& plan, const CompareOptions& options, const Observer& observer = {},
                     const std::function<void(const StageTrial&)>& on_stage = {});
 

@@ -1,5 +1,6 @@
 #include "core/compare/envelope.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -48,16 +49,47 @@ void floor_at_rms(Array& errors, int first, int last) {
   });
 }
 
+/// A transform's large values, such as its mean, leave errors in all the others.
+void floor_at_peak(Array& errors, const Array& truth, int first, double epsilon) {
+  for_each_slab(errors, first, [&](std::span<double> slab) {
+    const Index start = slab.data() - errors.values<double>().data();
+    const Array part({truth.spec().dtype, {{"x", std::ssize(slab)}}, {}},
+                     truth.memory().slice(start * size_of(truth.spec().dtype),
+                                          std::ssize(slab) * size_of(truth.spec().dtype)));
+    const double floor = epsilon * largest_magnitude(part) / 16;
+    for (double& error : slab) error = std::max(error, floor);
+  });
+}
+
+/// Of the finite values among a few thousand: the median magnitude, or the RMS.
+double typical_magnitude(const Array& array, bool rms) {
+  constexpr Index samples = 1 << 14;
+  std::vector<double> sizes;
+  for (Index i = 0; i < std::min(samples, array.size()); ++i) {
+    const double value = array.at(
+        array.size() <= samples ? i : static_cast<Index>(Random(0).bits(i) % array.size()));
+    if (std::isfinite(value)) sizes.push_back(std::abs(value));
+  }
+  if (sizes.empty()) return 0;
+  std::ranges::sort(sizes);
+  double norm = 0;
+  for (const double size : sizes) norm = std::hypot(norm, size);
+  return rms ? norm / std::sqrt(static_cast<double>(sizes.size())) : sizes[sizes.size() / 2];
+}
+
+double epsilon_of(DType judged) { return judged == DType::float32 ? 0x1p-23 : 0x1p-52; }
+
 }  // namespace
 
 Array nudge(const Array& array, DType real, std::uint64_t seed) {
-  Array result(array.spec().as(real));
+  Array result(array.spec().as(in_precision(array.spec().dtype, real)));
+  const Array parts = parts_of(array);
   const Random random(seed);
   with_real_type(real, [&]<class T>(T) {
     using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
     const auto out = result.writable<T>();
-    for_each_chunk(array.size(), [&](Range run) {
-      const Chunk values(array, run);
+    for_each_chunk(parts.size(), [&](Range run) {
+      const Chunk values(parts, run);
       for (Index i = run.from; i < run.to; ++i) {
         const auto value = static_cast<T>(values[i - run.from]);
         const Bits step = static_cast<Bits>(random.bits(i) & 2U) - 1;
@@ -70,14 +102,18 @@ Array nudge(const Array& array, DType real, std::uint64_t seed) {
   return result;
 }
 
-Envelope::Envelope(Array truth)
-    : truth_(std::move(truth)), errors_(truth_.spec().as(DType::float64)) {}
+Envelope::Envelope(const Array& truth)
+    : complex_(is_complex(truth.spec().dtype)),
+      truth_(parts_of(truth)),
+      errors_(truth_.spec().as(DType::float64)) {}
 
-void Envelope::include(const Array& run) {
+void Envelope::include(const Array& run, const Array& other) {
+  const Array ours = parts_of(run);
+  const Array theirs = parts_of(other);
   const auto errors = errors_.writable<double>();
   for_each_chunk(truth_.size(), [&](Range range) {
-    const Chunk truth(truth_, range);
-    const Chunk rounded(run, range);
+    const Chunk truth(theirs, range);
+    const Chunk rounded(ours, range);
     for (Index i = 0; i < range.size(); ++i) {
       // Where NaN and infinity fall is judged apart from the limit.
       const double error = std::abs(rounded[i] - truth[i]);
@@ -86,12 +122,34 @@ void Envelope::include(const Array& run) {
   });
 }
 
-Limit Envelope::limit(const std::vector<int>& mixed_axes, bool transform, DType judged) && {
+Limit Envelope::limit_from_data(double terms, bool transform, DType judged) && {
+  // A float sum of n like terms in plain order is off by about sqrt(n) / 6 units in the last place.
+  const double relative = epsilon_of(judged) * std::max(4.0, std::sqrt(terms) / 32);
+  const double typical = typical_magnitude(truth_, transform);
+  const auto errors = errors_.writable<double>();
+  for_each_chunk(truth_.size(), [&](Range run) {
+    const Chunk truth(truth_, run);
+    for (Index i = 0; i < run.size(); ++i) {
+      const double size = std::isfinite(truth[i]) ? std::max(typical, std::abs(truth[i])) : typical;
+      errors[run.from + i] = std::max(errors[run.from + i], relative * size);
+    }
+  });
+  const int rank = truth_.spec().rank() - (complex_ ? 1 : 0);
+  std::vector<int> axes;
+  for (int axis = std::max(0, rank - 2); axis < rank; ++axis) axes.push_back(axis);
+  Limit result = std::move(*this).limit(axes, {.spectrum = transform}, judged);
+  result.basis = "type and data";
+  return result;
+}
+
+Limit Envelope::limit(const std::vector<int>& mixed_axes, const Comparison& comparison,
+                      DType judged) && {
+  const double epsilon = epsilon_of(judged);
   if (truth_.spec().rank() > 0 && !mixed_axes.empty()) {
-    if (transform) floor_at_rms(errors_, mixed_axes.front(), mixed_axes.back());
+    if (comparison.transform) floor_at_rms(errors_, mixed_axes.front(), mixed_axes.back());
+    if (comparison.spectrum) floor_at_peak(errors_, truth_, mixed_axes.front(), epsilon);
     for (const int axis : mixed_axes) spread_along(errors_, axis);
   }
-  const double epsilon = judged == DType::float32 ? 0x1p-23 : 0x1p-52;
   const auto errors = errors_.writable<double>();
   for_each_chunk(truth_.size(), [&](Range run) {
     const Chunk truth(truth_, run);
@@ -100,6 +158,9 @@ Limit Envelope::limit(const std::vector<int>& mixed_axes, bool transform, DType 
       double& error = errors[run.from + i];
       error = envelope_factor * std::max({error, own, least_envelope});
     }
+    // A complex number's parts are rounded relative to the larger of them.
+    for (Index i = run.from; complex_ && i < run.to; i += 2)
+      errors[i] = errors[i + 1] = std::max(errors[i], errors[i + 1]);
   });
   return {.kind = Limit::Kind::per_element, .basis = "envelope", .per_element = std::move(errors_)};
 }

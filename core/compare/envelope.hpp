@@ -4,30 +4,39 @@
 #include <vector>
 
 #include "core/compare/judge.hpp"
+#include "core/stage/declaration.hpp"
 
 namespace lockstep {
 
 /// An element's limit is this many times its envelope.
 constexpr double envelope_factor = 64;
 
-/// The array as `real`, with each value moved one unit in the last place, up or down at random.
-/// Zeros, which are exact in any precision, and values that are not finite stay.
+/// The array in the precision of `real`, with each value moved one unit in the last place, up or
+/// down at random. Zeros, which are exact in any precision, and values that are not finite stay.
 Array nudge(const Array& array, DType real, std::uint64_t seed);
 
 /// How far rounding alone moves each element of one output (docs/verdict.md).
 class Envelope {
  public:
   /// `truth` is the output in higher precision than the one that is judged.
-  explicit Envelope(Array truth);
+  explicit Envelope(const Array& truth);
 
   /// Takes in the error of a run at the judged precision.
-  void include(const Array& run);
+  void include(const Array& run) { include(run, truth_); }
+
+  /// Takes in the distance between two runs.
+  void include(const Array& run, const Array& other);
 
   /// Spreads the errors along the mixed axes, floors them and applies the factor.
-  Limit limit(const std::vector<int>& mixed_axes, bool transform, DType judged) &&;
+  Limit limit(const std::vector<int>& mixed_axes, const Comparison& comparison, DType judged) &&;
+
+  /// With no definition to go by, floors the errors at what summing `terms` values of the output's
+  /// own size would lose.
+  Limit limit_from_data(double terms, bool transform, DType judged) &&;
 
  private:
-  Array truth_;
+  bool complex_;
+  Array truth_;  ///< Its parts, if it is complex.
   Array errors_;
 };
 

@@ -1,6 +1,7 @@
 #include "core/compare/judge.hpp"
 
 #include <cmath>
+#include <cstring>
 
 #include <fmt/format.h>
 
@@ -66,20 +67,58 @@ double limit_at(const Limit& limit, Index offset) {
   return limit.kind == Limit::Kind::per_element ? limit.per_element.at(offset) : limit.uniform;
 }
 
-Tally tally_chunk(const Array& tested, const Array& reference, const Limit& limit, Range run,
-                  double scale, double rms) {
-  const Chunk ours(tested, run);
-  const Chunk theirs(reference, run);
+/// Two arrays of real numbers: those that are judged, or their parts.
+struct Pairing {
+  Pairing(const Array& ours, const Array& theirs, const Limit& allowed)
+      : tested(parts_of(ours)),
+        reference(parts_of(theirs)),
+        limit(allowed),
+        parts(is_complex(ours.spec().dtype) ? 2 : 1) {
+    if (tested.spec().shape() != reference.spec().shape())
+      throw std::logic_error("arrays of different shapes cannot be judged");
+    const DType type = tested.spec().dtype;
+    const bool integers = is_integer(reference.spec().dtype);
+    if (is_integer(type) && !integers) slack = 0.5;
+    wide_integers =
+        is_integer(type) && integers && size_of(type) == 8 && size_of(reference.spec().dtype) == 8;
+  }
+
+  /// For integers that a double cannot tell apart.
+  [[nodiscard]] bool bits_differ(Index i) const {
+    return wide_integers &&
+           std::memcmp(&tested.memory().bytes()[8 * i], &reference.memory().bytes()[8 * i], 8) != 0;
+  }
+
+  Array tested;
+  Array reference;
+  const Limit& limit;
+  Index parts;
+  double slack = 0;  ///< An integer result may be the reference's value rounded.
+  bool wide_integers = false;
+};
+
+/// `marks`, unless it is empty, gets a 1 for each element that is off.
+Tally tally_chunk(const Pairing& pair, Range run, double scale, double rms,
+                  std::span<std::uint8_t> marks = {}) {
+  const Limit& limit = pair.limit;
+  const Chunk ours(pair.tested, run);
+  const Chunk theirs(pair.reference, run);
   const bool per_element = limit.kind == Limit::Kind::per_element;
   const Chunk limits(limit.per_element, per_element ? run : Range{});
   Tally tally;
+  Index last_off = -1;
+  const auto count_off = [&](Index i) {
+    const Index element = (run.from + i) / pair.parts;
+    if (std::exchange(last_off, element) != element) ++tally.off;
+    if (!marks.empty()) marks[element] = 1;
+  };
   for (Index i = 0; i < run.size(); ++i) {
     const double allowed = per_element ? limits[i] : limit.uniform;
     if (per_element && allowed > one_percent * std::max(std::abs(theirs[i]), rms)) ++tally.loose;
-    if (same_value(ours[i], theirs[i])) continue;
+    if (same_value(ours[i], theirs[i]) && !pair.bits_differ(run.from + i)) continue;
     ++tally.different;
     if (!std::isfinite(ours[i]) || !std::isfinite(theirs[i])) {
-      ++tally.off;
+      count_off(i);
       ++tally.misplaced;
       tally.consider({infinity, infinity}, run.from + i);
       continue;
@@ -87,8 +126,8 @@ Tally tally_chunk(const Array& tested, const Array& reference, const Limit& limi
     const double error = std::abs(ours[i] - theirs[i]);
     tally.max_error = std::max(tally.max_error, error);
     tally.squared_error += (error / scale) * (error / scale);
-    if (limit.kind == Limit::Kind::same_bits || error > allowed) ++tally.off;
-    tally.consider({allowed > 0 ? error / allowed : infinity, error}, run.from + i);
+    if (limit.kind == Limit::Kind::same_bits || error > allowed + pair.slack) count_off(i);
+    tally.consider({allowed > 0 ? error / (allowed + pair.slack) : infinity, error}, run.from + i);
   }
   return tally;
 }
@@ -132,19 +171,26 @@ double largest_magnitude(const Array& array) {
   }));
 }
 
-Judgement judge(const Array& tested, const Array& reference, const Limit& limit) {
-  if (tested.spec().shape() != reference.spec().shape()) {
-    throw std::logic_error("arrays of different shapes cannot be judged");
-  }
+Array mark_off(const Array& tested, const Array& reference, const Limit& limit) {
+  const Pairing pair(tested, reference, limit);
+  Array marks(tested.spec().as(DType::uint8));
+  for_each_chunk(pair.tested.size(),
+                 [&](Range run) { tally_chunk(pair, run, 1, 0, marks.writable<std::uint8_t>()); });
+  return marks;
+}
+
+Judgement judge(const Array& ours, const Array& theirs, const Limit& limit) {
+  const Pairing pair(ours, theirs, limit);
+  const Array& tested = pair.tested;
+  const Array& reference = pair.reference;
   const auto size = static_cast<double>(reference.size());
   const double largest = largest_magnitude(reference);
   const double scale = largest > 0 ? largest : 1;
   const double squares = sum_of_squares(reference, scale);
   const double rms = scale * std::sqrt(squares / size);
   Tally total;
-  for (const Tally& tally : map_chunks(reference.size(), [&](Range run) {
-         return tally_chunk(tested, reference, limit, run, scale, rms);
-       })) {
+  for (const Tally& tally : map_chunks(
+           reference.size(), [&](Range run) { return tally_chunk(pair, run, scale, rms); })) {
     total.add(tally);
   }
 
@@ -157,8 +203,10 @@ Judgement judge(const Array& tested, const Array& reference, const Limit& limit)
   if (total.different == 0) return result;
   result.verdict = total.off > 0 ? Verdict::diverged : Verdict::rounding;
   result.error_over_limit = total.worst_score.first;
-  result.worst = {reference.spec().position(total.worst), tested.at(total.worst),
-                  reference.at(total.worst), limit_at(limit, total.worst)};
+  const char* part = total.worst % 2 == 0 ? "real" : "imaginary";
+  result.worst = {theirs.spec().position(total.worst / pair.parts), tested.at(total.worst),
+                  reference.at(total.worst), limit_at(limit, total.worst),
+                  pair.parts == 2 ? part : ""};
   if (total.misplaced > 0) {
     result.reason = fmt::format("NaN or infinity falls in different places ({})", total.misplaced);
   } else if (total.off == 0 && static_cast<double>(total.loose) > one_percent * size) {

@@ -24,7 +24,7 @@ struct Limit {
   Kind kind = Kind::same_bits;
   std::string basis;  ///< Where it came from, for the report.
   double uniform = 0;
-  Array per_element;
+  Array per_element;  ///< For each part, of complex elements.
 };
 
 /// The element that is furthest off for its limit.
@@ -33,6 +33,7 @@ struct WorstElement {
   double tested = 0;
   double reference = 0;
   double limit = 0;
+  std::string part;  ///< "real" or "imaginary", of a complex element.
 };
 
 struct Judgement {
@@ -46,8 +47,12 @@ struct Judgement {
   std::optional<WorstElement> worst;
 };
 
-/// Holds every element to its limit. Errors are measured where both values are finite.
-Judgement judge(const Array& tested, const Array& reference, const Limit& limit);
+/// Holds every element of ours to its limit from the reference's. Errors are measured where both
+/// values are finite.
+Judgement judge(const Array& ours, const Array& theirs, const Limit& limit);
+
+/// A uint8 array that is 1 where `judge` finds an element off.
+Array mark_off(const Array& tested, const Array& reference, const Limit& limit);
 
 /// Judges a search's choice: it passes if, on the reference's cost curve, it costs no more than the
 /// least plus the curve's limit. Between samples the curve is the parabola through the nearest

@@ -21,12 +21,14 @@ std::string ratio(double value) {
 std::string time(double seconds) { return std::isfinite(seconds) ? format_seconds(seconds) : "-"; }
 
 std::string describe_worst(const StageReport& stage, const WorstElement& worst) {
-  const int digits = stage.spec.dtype == DType::float64 ? 17 : 9;
+  const int digits = part_of(stage.spec.dtype) == DType::float32 ? 9 : 17;
   std::string text = fmt::format(
-      "{} is {:.{}g} where the reference has {:.{}g}",
+      "{} is {:.{}g}{} where {} has {:.{}g}",
       worst.index.empty() ? "The value"
                           : "The worst, at " + describe_position(stage.spec, worst.index) + ",",
-      worst.tested, digits, worst.reference, digits);
+      worst.tested, digits, worst.part.empty() ? "" : " in its " + worst.part + " part",
+      stage.judgement.basis == "repeats" ? "the first run" : "the reference", worst.reference,
+      digits);
   if (worst.limit > 0) text += fmt::format("; the limit there is {:.2g}", worst.limit);
   return text + ".";
 }
@@ -60,19 +62,36 @@ std::string explain(const StageReport& stage) {
         fmt::format("{}: {}.", judgement.verdict == Verdict::inconclusive ? "Not judged" : "Cause",
                     judgement.reason));
   }
-  if (judgement.verdict == Verdict::identical) sentences.emplace_back("The bits are the same.");
+  if (judgement.verdict == Verdict::identical) {
+    sentences.push_back(judgement.basis == "repeats"
+                            ? fmt::format("{} runs gave the same bits.", stage.repeats)
+                            : "The bits are the same.");
+  }
   if (judgement.verdict == Verdict::rounding) {
     sentences.push_back(judgement.basis == "tolerance"
                             ? "Every element is within the tolerance that was set."
                             : "Every element is within what rounding explains.");
   }
-  if (judgement.verdict == Verdict::diverged && stage.spec.rank() > 0) {
+  if (!stage.repeatable && judgement.verdict == Verdict::rounding) {
+    sentences.emplace_back("It is not repeatable: the last bits vary from run to run.");
+  }
+  if (judgement.elements_off > 0 && stage.spec.rank() > 0) {
     sentences.push_back(fmt::format("{} of {} elements{} {} off ({}).", judgement.elements_off,
                                     stage.spec.size(), of_output,
                                     judgement.elements_off == 1 ? "is" : "are", judgement.basis));
   }
-  if (judgement.worst) sentences.push_back(describe_worst(stage, *judgement.worst));
+  if (judgement.worst && (stage.faults.empty() || judgement.elements_off > 0))
+    sentences.push_back(describe_worst(stage, *judgement.worst));
   return join(sentences, " ");
+}
+
+std::string provenance(const StageReport& stage) {
+  if (stage.against.empty()) return "";
+  const std::string compared = stage.judgement.basis == "repeats"
+                                   ? "With no reference, it was compared only with "
+                                   : "Compared with ";
+  return compared + stage.against +
+         (stage.compiler.empty() ? "" : "; compiled by " + stage.compiler) + ".";
 }
 
 std::string headline(const Report& report) {
@@ -94,9 +113,12 @@ std::string report_text(const Report& report) {
   for (const StageReport& stage : report.stages) {
     const Judgement& judgement = stage.judgement;
     rows.push_back({&stage == report.first_divergence() ? ">" : " ", stage.id,
-                    std::string(name_of(judgement.verdict)), figure(judgement.max_abs_error),
-                    figure(judgement.relative_l2), ratio(judgement.error_over_limit),
-                    figure(stage.drift), time(stage.seconds), time(stage.reference_seconds)});
+                    std::string(name_of(judgement.verdict)) +
+                        (stage.repeatable || stage.unsteady ? "" : ", not repeatable"),
+                    figure(judgement.max_abs_error), figure(judgement.relative_l2),
+                    ratio(judgement.error_over_limit), figure(stage.drift), time(stage.seconds),
+                    time(stage.reference_seconds)});
+    if (!stage.against.empty()) notes += fmt::format("{}: {}\n", stage.id, provenance(stage));
     if (stage.value) notes += fmt::format("{} = {:.7g}\n", stage.id, *stage.value);
     if (judgement.basis == "tolerance") {
       notes += fmt::format("{} was judged by the tolerance that was set for it.\n", stage.id);

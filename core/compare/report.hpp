@@ -21,6 +21,16 @@ struct StageReport {
   double reference_seconds = not_measured;
   std::optional<double> value;  ///< A scalar first output, as the tested backend gave it.
   Names warnings;
+
+  Index repeats = 0;       ///< How often the tested backend ran it.
+  bool repeatable = true;  ///< Each run gave the same bits.
+  bool unsteady = false;   ///< The runs differ by more than rounding.
+  bool hung = false;
+  Index unwritten = 0;  ///< Elements that still hold the poison.
+  std::vector<Fault> faults;
+
+  std::string against;  ///< These two are for a user's code.
+  std::string compiler;
 };
 
 struct Report {
@@ -39,6 +49,9 @@ struct Report {
 
 /// A stage's result in a sentence or two.
 std::string explain(const StageReport& stage);
+
+/// What a user's code was compared with and compiled by; empty for a built-in stage.
+std::string provenance(const StageReport& stage);
 
 /// The whole result in one sentence.
 std::string headline(const Report& report);

@@ -5,187 +5,191 @@
 
 #include <fmt/format.h>
 
-#include "core/compare/envelope.hpp"
+#include "core/compare/reference.hpp"
 
 namespace lockstep {
 namespace {
 
-using Rule = Comparison::Rule;
+Poison poison_for(Index run) { return poison::cycle[run % poison::cycle.size()]; }
 
 class Trial {
  public:
-  Trial(const Step& step, std::size_t index, Arrays inputs, const Parameters& parameters,
-        const Sides& sides, const Observer& observer)
+  Trial(const Step& step, std::size_t index, StageCase work, const Sides& sides,
+        const Observer& observer)
       : step_(step),
         index_(index),
-        inputs_(std::move(inputs)),
-        parameters_(parameters),
         sides_(sides),
         observer_(observer),
-        result_{.report = {.id = step.name, .kind = step.declaration->name}} {}
+        result_{.report = {.id = step.name, .kind = step.declaration->name},
+                .work = std::move(work)} {}
 
   StageTrial conclude() && {
     attempt("", [&] { narrow_inputs(); });
-    attempt("", [&] {
-      const HostResult run = run_on_side(sides_.tested, 0, 0.15);
-      result_.tested = run.outputs;
-      result_.report.seconds = run.seconds;
-      result_.report.warnings = step_.warnings(specs_of(inputs_), parameters_, run.counts);
-      if (run.outputs.front().spec().rank() == 0) result_.report.value = run.outputs.front().at(0);
-    });
+    attempt("", [&] { run_first(); });
+    bool have_reference = false;
     attempt("on the reference, ", [&] {
-      const HostResult run = run_on_side(sides_.reference, 0.15, 0.4);
-      result_.reference = run.outputs;
-      result_.report.reference_seconds = run.seconds;
+      const HostResult run = run_reference(
+          work(), sides_, observer_.begin(index_, "on " + sides_.reference.name(), 0.1, 0.3));
+      result_.expected.outputs = run.outputs;
+      report().reference_seconds = run.seconds;
+      have_reference = !first_.empty() || run.outputs.size() == step_.outputs.size();
     });
-    if (!failed_)
-      attempt("while measuring rounding on the CPU, ", [&] { judge_outputs(limits()); });
+    if (have_reference) {
+      attempt("while measuring rounding, ", [&] {
+        result_.expected = expect(work(), result_.expected.outputs, first_, step_.tolerance, sides_,
+                                  observer_.begin(index_, "measuring rounding", 0.3, 0.6));
+      });
+    }
+    if (!failed_) take(first_, 0);
+    for (Index run = 1; run < sides_.repeats && !failed_; ++run) {
+      attempt(fmt::format("on run {} of {}, ", run + 1, sides_.repeats), [&] { repeat(run); });
+    }
+    if (!failed_) rule();
     return std::move(result_);
   }
 
  private:
+  StageReport& report() { return result_.report; }
+  [[nodiscard]] const StageCase& work() const { return result_.work; }
+
   /// Turns an error into the stage's verdict, unless it already has one as bad.
-  void attempt(const std::string& where, const std::function<void()>& work) {
+  void attempt(const std::string& where, const std::function<void()>& action) {
     try {
-      work();
+      action();
     } catch (const Cancelled&) {
       throw;
+    } catch (const CodeError& error) {
+      throw CodeError(fmt::format("{}: stage '{}': {}", step_.origin, step_.name, error.what()));
     } catch (const std::exception& error) {
       const Verdict verdict =
           exit_status_of(error) == ExitStatus::diverged ? Verdict::failed : Verdict::inconclusive;
-      if (failed_ && verdict <= result_.report.judgement.verdict) return;
-      result_.report.judgement = {
+      if (failed_ && verdict <= report().judgement.verdict) return;
+      report().judgement = {
           .verdict = verdict, .basis = "none", .reason = where + message_of(error)};
+      report().hung = dynamic_cast<const Hang*>(&error) != nullptr;
       failed_ = true;
     }
   }
 
-  /// A side that works in float32 never sees more of a float64 input, so neither may the other.
+  /// A side that takes an input in a narrower type never sees more of it, so neither may the other.
   void narrow_inputs() {
-    judged_ = std::min(sides_.tested.precision_for(step_, inputs_),
-                       sides_.reference.precision_for(step_, inputs_));
-    for (auto& [port, array] : inputs_) {
-      if (judged_ != Precision::float32 || array.spec().dtype != DType::float64) continue;
-      array = convert(array, DType::float32);
-      result_.narrowed = true;
+    const std::optional<Program> program = work().derive().program;
+    const bool single = !program && judged_precision(work(), sides_) == Precision::float32;
+    for (auto& [port, array] : result_.work.inputs) {
+      const DType own = array.spec().dtype;
+      DType taken =
+          single && part_of(own) == DType::float64 ? in_precision(own, DType::float32) : own;
+      const Buffer* buffer = program ? find_named(program->buffers, port) : nullptr;
+      if (buffer && buffer->is_read()) taken = buffer->spec.dtype;
+      array = convert(array, taken);
+      result_.narrowed = result_.narrowed || taken != own;
     }
+    if (program) report().against = describe_reference(*work().stage, sides_);
   }
 
-  HostResult run_on_side(Side& side, double from, double to) {
-    return side.run(step_, inputs_, parameters_, side.precision_for(step_, inputs_),
-                    observer_.begin(index_, "on " + side.name(), from, to));
-  }
-
-  std::vector<Limit> limits() {
-    const std::size_t count = step_.outputs.size();
-    if (sides_.require_identical) return {count, {.basis = "identical bits required"}};
-    if (step_.tolerance) {
-      std::vector<Limit> all;
-      all.reserve(count);
-      for (const Array& reference : result_.reference) {
-        all.push_back({.kind = Limit::Kind::uniform,
-                       .basis = "tolerance",
-                       .uniform = *step_.tolerance * largest_magnitude(reference)});
-      }
-      return all;
-    }
-    if (step_.declaration->comparison.rule == Rule::exact) return {count, {.basis = "exact"}};
-    return envelopes();
-  }
-
-  std::vector<Limit> envelopes() {
-    const Comparison& comparison = step_.declaration->comparison;
-    const Monitor monitor = observer_.begin(index_, "measuring rounding", 0.4, 0.8);
-    const double runs = comparison.nudges + 2;
-    const auto run = [&](const Arrays& inputs, Precision precision, int part) {
-      return sides_.cpu.run(step_, inputs, parameters_, precision, monitor.part(part, runs))
-          .outputs;
+  HostResult run_tested(Index run, const Monitor& monitor) {
+    HostResult result = sides_.tested.run(work(), Checks::all(poison_for(run)), monitor);
+    report().seconds = std::fmin(report().seconds, result.seconds);
+    report().repeats = run + 1;
+    // A byte that is written with the guard's own value is missed, so the fullest account is kept.
+    const auto bytes = [](const std::vector<Fault>& faults) {
+      return faults.empty() ? 0 : faults.front().bytes;
     };
-
-    const bool single = judged_ == Precision::float32;
-    std::vector<Envelope> envelopes;
-    for (Array& truth : single&& sides_.reference.name() == "cpu64"
-                            ? std::vector(result_.reference)
-                            : run(inputs_, single ? Precision::float64 : Precision::extended, 0)) {
-      envelopes.emplace_back(std::move(truth));
-    }
-    std::uint64_t seed = 0;
-    for (int trial = 0; trial <= comparison.nudges; ++trial) {
-      Arrays inputs = inputs_;
-      if (trial > 0) {
-        for (auto& [port, array] : inputs) array = nudge(array, storage_of(judged_), ++seed);
-      }
-      const std::vector<Array> outputs = run(inputs, judged_, trial + 1);
-      for (std::size_t i = 0; i < outputs.size(); ++i) envelopes[i].include(outputs[i]);
-    }
-
-    const auto mixed = step_.declaration->derive(specs_of(inputs_), parameters_).mixed_axes;
-    std::vector<Limit> all;
-    for (Envelope& envelope : envelopes) {
-      monitor.check();
-      all.push_back(std::move(envelope).limit(mixed, comparison.transform, storage_of(judged_)));
-    }
-    return all;
+    if (bytes(result.faults) > bytes(report().faults)) report().faults = result.faults;
+    return result;
   }
 
-  void judge_outputs(const std::vector<Limit>& limits) {
-    const bool search = step_.declaration->comparison.rule == Rule::search &&
-                        limits.back().kind == Limit::Kind::per_element;
-    const auto severity = [](const Judgement& judgement) {
-      return std::pair(judgement.verdict, std::fmax(judgement.error_over_limit, 0));
-    };
-    StageReport& report = result_.report;
-    for (std::size_t i = 0; i < limits.size(); ++i) {
-      const Array& tested = result_.tested[i];
-      const Array& reference = result_.reference[i];
-      const Judgement judgement =
-          search && i == 0 ? judge_choice(tested, reference, result_.reference[1], limits[1])
-                           : judge(tested, reference, limits[i]);
-      if (i > 0 && severity(judgement) <= severity(report.judgement)) continue;
-      report.judgement = judgement;
-      report.spec = tested.spec();
-      if (limits.size() > 1) report.output = step_.declaration->outputs[i].name;
+  void run_first() {
+    const HostResult run =
+        run_tested(0, observer_.begin(index_, "on " + sides_.tested.name(), 0, 0.1));
+    result_.tested = first_ = run.outputs;
+    report().compiler = run.compiler;
+    report().warnings = step_.warnings(specs_of(work().inputs), work().parameters, run.counts);
+    const Array& output = first_.front();
+    if (output.spec().rank() == 0 && !is_complex(output.spec().dtype))
+      report().value = output.at(0);
+  }
+
+  void repeat(Index run) {
+    const Monitor monitor =
+        observer_.begin(index_, "repeating on " + sides_.tested.name(), 0.6, 0.8);
+    const std::vector<Array> outputs =
+        run_tested(
+            run, monitor.part(static_cast<double>(run - 1), static_cast<double>(sides_.repeats - 1))
+                     .quiet())
+            .outputs;
+    if (std::ranges::equal(outputs, first_, same_bits)) return;
+    const Verdict from_first =
+        judge_outputs(*work().stage, outputs, {first_, result_.expected.limits}).judgement.verdict;
+    if (from_first == Verdict::identical) return;  // Only the payloads of NaNs differ.
+    report().repeatable = false;
+    report().unsteady = report().unsteady || from_first == Verdict::diverged;
+    take(outputs, run);
+  }
+
+  /// Keeps the first run that diverges, or else the worst.
+  void take(const std::vector<Array>& outputs, Index run) {
+    if (run > 0 && ruling_.judgement.verdict == Verdict::diverged) return;
+    const Ruling ruling = judge_outputs(*work().stage, outputs, result_.expected);
+    if (run > 0 && !ruling.is_worse_than(ruling_)) return;
+    ruling_ = ruling;
+    if (ruling.judgement.verdict != Verdict::diverged) return;
+    result_.tested = outputs;
+    diverging_run_ = run;
+  }
+
+  void rule() {
+    Judgement& judgement = report().judgement = ruling_.judgement;
+    const Array& output = result_.tested[ruling_.output];
+    report().spec = output.spec();
+    report().coverage = 1;
+    if (step_.outputs.size() > 1) report().output = work().stage->outputs[ruling_.output].name;
+    const bool alone = reference_for(*work().stage, sides_) == Against::repeats;
+    if (alone && judgement.basis != "tolerance") judgement.basis = "repeats";
+    if (alone && sides_.repeats == 1) {
+      judgement = {.basis = "none", .reason = "it has no reference, and was not repeated"};
+      report().coverage = 0;
     }
-    report.coverage = 1;
+
+    Names reasons;
+    for (const Fault& fault : report().faults) reasons.push_back(describe(fault));
+    if (judgement.verdict == Verdict::diverged) {
+      // Narrower elements equal the poison by chance.
+      if (size_of(output.spec().dtype) >= 4)
+        report().unwritten = count_poison(output, poison_for(diverging_run_));
+      if (report().unwritten > 0) {
+        reasons.push_back(
+            fmt::format("{} of the output's elements still hold the poison that it was filled with",
+                        report().unwritten));
+      } else if (report().unsteady) {
+        reasons.push_back(
+            fmt::format("{} runs on differently poisoned memory disagree by more than rounding",
+                        report().repeats));
+      }
+      if (!judgement.reason.empty() && report().unwritten == 0) reasons.push_back(judgement.reason);
+    }
+    if (reasons.empty()) return;
+    judgement.verdict = Verdict::diverged;
+    judgement.reason = join(reasons, "; ");
   }
 
   const Step& step_;
   std::size_t index_;
-  Arrays inputs_;
-  const Parameters& parameters_;
   const Sides& sides_;
   const Observer& observer_;
   StageTrial result_;
-  Precision judged_ = Precision::float32;  ///< The lower of the two sides' precisions.
+  std::vector<Array> first_;
+  Ruling ruling_;
+  Index diverging_run_ = 0;
   bool failed_ = false;
 };
 
 }  // namespace
 
-const BackendInfo& Side::info() {
-  if (!backend_) backend_ = open_(name_);
-  return backend_->info();
-}
-
-Precision Side::precision_for(const Step& step, const Arrays& inputs) {
-  return working_precision(*step.declaration, inputs.at("input").spec(), info().precision);
-}
-
-HostResult Side::run(const Step& step, const Arrays& inputs, const Parameters& parameters,
-                     Precision precision, const Monitor& monitor) {
-  const Call call = make_call(*step.declaration, specs_of(inputs), parameters, precision);
-  info();
-  try {
-    return run_on(*backend_, call, inputs, monitor);
-  } catch (...) {
-    backend_.reset();
-    throw;
-  }
-}
-
 StageTrial try_stage(const Step& step, std::size_t index, Arrays inputs,
                      const Parameters& parameters, const Sides& sides, const Observer& observer) {
-  return Trial(step, index, std::move(inputs), parameters, sides, observer).conclude();
+  return Trial(step, index, {step.declaration, std::move(inputs), parameters}, sides, observer)
+      .conclude();
 }
 
 }  // namespace lockstep

@@ -45,14 +45,6 @@ ParameterDeclaration window_size() {
           .help = "The side of the square window."};
 }
 
-ParameterDeclaration border() {
-  return {.name = "border",
-          .type = ParameterType::choice,
-          .default_value = "reflect",
-          .choices = {border_names.begin(), border_names.end()},
-          .help = "What lies beyond the edge, as in SciPy; constant is 0."};
-}
-
 StageDeclaration remove_outliers() {
   return {.name = "remove_outliers",
           .summary = "Replaces zingers by the median around them.",
@@ -111,6 +103,14 @@ StageDeclaration gaussian() {
 }
 
 }  // namespace
+
+ParameterDeclaration border() {
+  return {.name = "border",
+          .type = ParameterType::choice,
+          .default_value = "reflect",
+          .choices = {border_names.begin(), border_names.end()},
+          .help = "What lies beyond the edge, as in SciPy; constant is 0."};
+}
 
 std::vector<StageDeclaration> stages() {
   std::vector all{remove_outliers(), median(), gaussian()};

@@ -8,4 +8,7 @@ namespace lockstep::filters {
 
 std::vector<StageDeclaration> stages();
 
+/// The parameter `border`.
+ParameterDeclaration border();
+
 }  // namespace lockstep::filters

@@ -40,6 +40,7 @@ std::vector<double> in_radians(std::vector<double> angles, const std::string& un
 }  // namespace
 
 std::vector<double> read_angles(const StoredArray& array, const std::string& unit) {
+  if (is_complex(array.spec.dtype)) throw InputError("angles cannot be complex");
   const Shape shape = array.spec.shape();
   if (array.spec.size() == 0 || std::ranges::count(shape, 1) + 1 < array.spec.rank()) {
     throw InputError("the angles must be a list, not " + describe(array.spec));

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "core/primitives/sample.hpp"
 #include "core/tomography/sample.hpp"
 
 namespace lockstep::io {
@@ -21,7 +22,14 @@ StoredArray stored(const std::string& name, const Array& array) {
 }
 
 FileContents open_sample(const std::string& name) {
-  if (name != "ct-parallel") throw InputError(unknown_name("sample", name, {"ct-parallel"}));
+  if (const auto pattern = primitives::find_pattern(name)) {
+    const auto read = [make = pattern->make](const Box& box, const Monitor&) {
+      return crop(make(), box);
+    };
+    return {.format = "simulated data", .arrays = {{.spec = pattern->spec, .read = read}}};
+  }
+  if (name != "ct-parallel")
+    throw InputError(unknown_name("sample", name, {"ct-parallel", "noise-SHAPE", "waves-SHAPE"}));
   const auto [scan, flats, darks] = tomography::simulate_parallel_scan();
   return {.format = "simulated data",
           .arrays = {stored("scan", scan), stored("flats", flats), stored("darks", darks)},

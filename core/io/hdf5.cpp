@@ -130,7 +130,7 @@ Array array_of(const std::vector<double>& values, const Shape& shape) {
 
 Object write_dataset(const Object& root, const char* name, const Array& array,
                      const Monitor& monitor) {
-  Object dataset(H5Dcreate2(root.id(), name, hdf5::native_type(array.spec().dtype),
+  Object dataset(H5Dcreate2(root.id(), name, hdf5::native_type(array.spec().dtype).id(),
                             hdf5::make_space(array.spec().shape()).id(), H5P_DEFAULT, H5P_DEFAULT,
                             H5P_DEFAULT),
                  "creating a dataset");

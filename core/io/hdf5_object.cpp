@@ -109,21 +109,33 @@ void Object::set(const char* name, const std::string& text) const {
 }
 
 void Object::set(const char* name, const Array& numbers) const {
-  write_attribute(id_, name, native_type(numbers.spec().dtype), numbers.spec().shape(),
+  write_attribute(id_, name, native_type(numbers.spec().dtype).id(), numbers.spec().shape(),
                   numbers.memory().bytes().data());
 }
 
-hid_t native_type(DType dtype) {
+Object native_type(DType dtype) {
   const std::array types{H5T_NATIVE_INT8,  H5T_NATIVE_UINT8,  H5T_NATIVE_INT16, H5T_NATIVE_UINT16,
                          H5T_NATIVE_INT32, H5T_NATIVE_UINT32, H5T_NATIVE_INT64, H5T_NATIVE_UINT64,
                          H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
-  return types.at(static_cast<std::size_t>(dtype));
+  const hid_t part = types.at(static_cast<std::size_t>(part_of(dtype)));
+  if (!is_complex(dtype)) return {H5Tcopy(part), "making a type"};
+  Object pair(H5Tcreate(H5T_COMPOUND, size_of(dtype)), "making a type");  // As h5py has it.
+  H5Tinsert(pair.id(), "r", 0, part);
+  H5Tinsert(pair.id(), "i", size_of(part_of(dtype)), part);
+  return pair;
 }
 
 std::optional<DType> dtype_of(const Object& dataset) {
   const Object type(H5Dget_type(dataset.id()), "reading a type");
   const auto bytes = static_cast<Index>(H5Tget_size(type.id()));
   if (H5Tget_class(type.id()) == H5T_FLOAT) return bytes <= 4 ? DType::float32 : DType::float64;
+  if (H5Tget_class(type.id()) == H5T_COMPOUND && H5Tget_nmembers(type.id()) == 2) {
+    for (const char* name : {"r", "i"}) {
+      const int member = H5Tget_member_index(type.id(), name);
+      if (member < 0 || H5Tget_member_class(type.id(), member) != H5T_FLOAT) return std::nullopt;
+    }
+    return find_dtype('c', bytes);
+  }
   if (H5Tget_class(type.id()) != H5T_INTEGER) return std::nullopt;
   return find_dtype(H5Tget_sign(type.id()) == H5T_SGN_NONE ? 'u' : 'i', bytes);
 }
@@ -137,11 +149,11 @@ Object make_space(const Shape& shape) {
 void transfer(const Object& dataset, const Box& box, const Array& array, bool writing,
               const Monitor& monitor) {
   const ArraySpec& spec = array.spec();
-  const hid_t type = native_type(spec.dtype);
+  const Object type = native_type(spec.dtype);
   const auto move = [&](hid_t memory, hid_t file, Index offset) {
     std::byte* data = array.memory().bytes().data() + offset * size_of(spec.dtype);
-    check(writing ? H5Dwrite(dataset.id(), type, memory, file, H5P_DEFAULT, data)
-                  : H5Dread(dataset.id(), type, memory, file, H5P_DEFAULT, data),
+    check(writing ? H5Dwrite(dataset.id(), type.id(), memory, file, H5P_DEFAULT, data)
+                  : H5Dread(dataset.id(), type.id(), memory, file, H5P_DEFAULT, data),
           writing ? "writing the data" : "reading the data");
   };
   if (spec.size() == 0) return;

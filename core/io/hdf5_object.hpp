@@ -43,7 +43,7 @@ class Object {
   hid_t id_;
 };
 
-hid_t native_type(DType dtype);
+Object native_type(DType dtype);
 
 /// The type that a dataset's elements are read as; nothing if they are not real numbers.
 std::optional<DType> dtype_of(const Object& dataset);

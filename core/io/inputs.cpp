@@ -6,6 +6,7 @@
 
 #include "core/io/angles.hpp"
 #include "core/io/source.hpp"
+#include "core/io/values.hpp"
 #include "core/tomography/stages.hpp"
 
 namespace lockstep::io {
@@ -17,6 +18,8 @@ struct Located {
 };
 
 FileContents open_input(const InputDefinition& input) {
+  if (input.values) return open_values(*input.values, input.type.value_or(DType::float32));
+  if (input.type) throw InputError("type is for values; a file has its own");
   if (input.path.empty()) throw InputError("it has no path");
   return open_data(input.path, input.folder, input.dataset);
 }
@@ -57,6 +60,7 @@ class Assembly {
 
     std::vector<Selection> selections = input_.select;
     selections.insert(selections.end(), everywhere.begin(), everywhere.end());
+    if (input_.values) selections = input_.select;  // Weights are no part of what --select cuts.
     for (const Selection& selection : input_.select) {
       if (scan.spec.find_axis(selection.axis)) continue;
       throw InputError(unknown_name("axis", selection.axis, names_of(scan.spec.axes)));
@@ -69,7 +73,7 @@ class Assembly {
  private:
   [[nodiscard]] std::optional<Located> find_part(const std::string& part) const {
     const InputDefinition* given = find_named(given_, part);
-    if (!given || given->path.empty()) return part_in(contents_, part);
+    if (!given || (given->path.empty() && !given->values)) return part_in(contents_, part);
     try {
       const FileContents contents = open_input(*given);
       const bool whole_file =
@@ -191,6 +195,8 @@ Sources open_inputs(const Pipeline& pipeline) {
     const auto own_parts = &input == (scan ? scan : &others.front()) ? parts : decltype(parts)();
     try {
       Assembly(input, own_parts).add_to(sources, pipeline.select);
+    } catch (const PlacedError&) {
+      throw;
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: input '{}': {}", input.origin, input.name, error.what()));
     }

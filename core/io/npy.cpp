@@ -38,7 +38,8 @@ Header parse_dict(const std::string& dict) {
                          ? std::nullopt
                          : find_dtype(type[1], parse_integer(type.substr(2)).value_or(0));
   if (!dtype) {
-    throw InputError(fmt::format("its elements ('{}') are not integers, float32 or float64", type));
+    throw InputError(fmt::format(
+        "its elements ('{}') are not integers, or real or complex floats of 32 or 64 bits", type));
   }
   Shape shape;
   for (const std::string& digits : split(value_of(dict, "shape", ")").substr(1), ',')) {
@@ -104,8 +105,9 @@ Array read_elements(const Path& file, const Header& header, Box box, const Monit
     if (!stream.seekg(header.data_offset + offset * width).read(block, bytes)) {
       throw InputError("it could not be read to its end");
     }
-    for (Index i = 0; header.swapped && i < bytes; i += width)
-      std::reverse(block + i, block + i + width);
+    const Index part = size_of(part_of(stored.dtype));
+    for (Index i = 0; header.swapped && i < bytes; i += part)
+      std::reverse(block + i, block + i + part);
     done += bytes / width;
   }
   return transpose(array, order);

@@ -55,6 +55,7 @@ Path sidecar_of(const Path& file) { return file.string() + ".json"; }
 
 Outputs::Outputs(const Pipeline& pipeline, const Sources& inputs) : inputs_{pipeline.file} {
   for (const auto& [name, source] : inputs) inputs_.push_back(source.file);
+  for (const std::string& file : pipeline.code_files()) inputs_.emplace_back(file);
   for (const InputDefinition& input : pipeline.inputs) inputs_.push_back(input.folder / input.path);
 }
 

@@ -70,8 +70,8 @@ class Tiff {
   std::unique_ptr<TIFF, decltype(&TIFFClose)> handle_{nullptr, TIFFClose};
 };
 
-// By SAMPLEFORMAT_UINT, _INT and _IEEEFP, which are 1, 2 and 3.
-constexpr std::string_view sample_kinds = "?uif";
+// By SAMPLEFORMAT_UINT, _INT, _IEEEFP and _COMPLEXIEEEFP, which are 1, 2, 3 and 6.
+constexpr std::string_view sample_kinds = "?uif??c";
 
 ArraySpec page_spec(const Tiff& tiff) {
   const auto format = tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);

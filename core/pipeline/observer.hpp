@@ -18,6 +18,7 @@ struct Activity {
 struct Observer {
   std::stop_token stop;
   std::function<void(const Activity&)> on_activity;
+  std::function<void(std::size_t step, const std::string&)> on_print;
 
   /// Announces an activity that takes a step from one fraction to another, and monitors it.
   [[nodiscard]] Monitor begin(std::size_t step, const std::string& what, double from = 0,
@@ -25,6 +26,7 @@ struct Observer {
     Monitor monitor{stop, [=, this](double fraction) {
                       if (on_activity) on_activity({step, what, from + (to - from) * fraction});
                     }};
+    if (on_print) monitor.on_print = [=, this](const std::string& text) { on_print(step, text); };
     monitor.report(0);
     return monitor;
   }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cctype>
 #include <fstream>
 #include <sstream>
 
@@ -8,6 +7,8 @@
 
 #include "core/error.hpp"
 #include "core/pipeline/pipeline.hpp"
+#include "core/user/declare.hpp"
+#include "core/user/kinds.hpp"
 
 namespace lockstep {
 namespace {
@@ -78,8 +79,15 @@ class Parser {
                     node.value_exact<std::string>(),
                     {}};
     if (node.is_number()) setting.number = node.value<double>();
+    setting.folder = pipeline_.file.parent_path();
     if (const toml::array* list = node.as_array()) {
+      setting.is_list = true;
       for (const toml::node& item : *list) setting.items.push_back(setting_of(item));
+    }
+    if (const toml::table* table = node.as_table()) {
+      setting.is_table = true;
+      for (const auto& [key, value] : in_file_order(*table))
+        setting.put(std::string(key->str()), setting_of(*value));
     }
     return setting;
   }
@@ -96,8 +104,7 @@ class Parser {
   }
 
   void check_new_name(const std::string& name, const toml::source_region& region) const {
-    const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-    if (name.empty() || !std::ranges::all_of(name, allowed)) {
+    if (!is_identifier(name)) {
       refuse(region, fmt::format("'{}' must be made of letters, digits and underscores", name));
     }
     if (find_named(pipeline_.inputs, name) || find_named(pipeline_.stages, name)) {
@@ -124,16 +131,26 @@ class Parser {
     if (!kind_node) refuse(table.source(), "this stage has no kind; `lockstep stages` lists them");
     const std::string kind = setting_of(*kind_node).as_text("kind");
     StageDefinition stage{.name = kind, .origin = where(table.source())};
-    try {
-      stage.declaration = &find_stage(kind);
-    } catch (const InputError& error) {
-      refuse(kind_node->source(), error.what());
+    Setting rest = setting_of(table);
+    if (find_named(user::kinds, kind)) {
+      stage.code = {.origin = stage.origin, .is_table = true};
+      for (const std::string& key : user::code_keys(kind)) {
+        if (const Setting* value = rest.find(key)) stage.code.put(key, *value);
+        rest.erase(key);
+      }
+      stage.declaration = user::declare(kind, stage.code);
+    } else {
+      try {
+        stage.declaration = share_stage(kind);
+      } catch (const InputError& error) {
+        refuse(kind_node->source(), error.what());
+      }
     }
     const toml::node* id = table.get("id");
     if (id) stage.name = setting_of(*id).as_text("id");
     check_new_name(stage.name, (id ? id : kind_node)->source());
-    for (const auto& [key, value] : in_file_order(table)) {
-      if (*key != "kind" && *key != "id") stage.set(std::string(key->str()), setting_of(*value));
+    for (const Setting& value : rest.members) {
+      if (value.name != "kind" && value.name != "id") stage.set(value.name, value);
     }
     pipeline_.stages.push_back(std::move(stage));
   }

@@ -5,26 +5,11 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
+#include "core/user/code.hpp"
+#include "core/user/declare.hpp"
 
 namespace lockstep {
 namespace {
-
-std::vector<Setting> items_of(const Setting& value) {
-  return value.items.empty() ? std::vector{value} : value.items;
-}
-
-ParameterValue read_value(const ParameterDeclaration& parameter, const Setting& value) {
-  if (parameter.type == ParameterType::choice) {
-    if (value.text) return *value.text;
-  } else if (parameter.type == ParameterType::real) {
-    if (value.number) return *value.number;
-  } else if (value.integer) {
-    return *value.integer;
-  }
-  const bool may_refer = parameter.type == ParameterType::real;
-  throw InputError(fmt::format("{} must be {}{}, not {}", parameter.name, parameter.allowed(),
-                               may_refer ? " or a stage's result, \"@ID\"" : "", value.shown));
-}
 
 void set_parameter(StageDefinition& stage, const ParameterDeclaration& parameter,
                    const Setting& value) {
@@ -34,13 +19,17 @@ void set_parameter(StageDefinition& stage, const ParameterDeclaration& parameter
     stage.references[parameter.name] = {value.text->substr(1), value.origin};
     return;
   }
-  try {
-    const ParameterValue read = read_value(parameter, value);
-    parameter.check(read);
-    stage.parameters.values.emplace(parameter.name, read);
-  } catch (const InputError& error) {
-    value.refuse(error.what());
+  if (parameter.type == ParameterType::real && !value.number) {
+    value.refuse(fmt::format("{} must be {} or a stage's result, \"@ID\", not {}", parameter.name,
+                             parameter.allowed(), value.shown));
   }
+  stage.parameters.values.emplace(parameter.name, value.as_parameter(parameter));
+}
+
+void set_code(StageDefinition& stage, const std::string& key, const Setting& value) {
+  if (key == "grid" || key == "threads") stage.code.erase(key == "grid" ? "threads" : "grid");
+  stage.code.put(key, value);
+  stage.declaration = user::declare(stage.declaration->name, stage.code);
 }
 
 }  // namespace
@@ -70,6 +59,15 @@ void InputDefinition::set(const std::string& key, const Setting& value,
     folder = base;
     origin = value.origin;
     start = stop = std::nullopt;
+    values.reset();
+  } else if (key == "values") {
+    values = value;
+    path.clear();
+  } else if (key == "type") {
+    const auto named = find_dtype(value.as_text(key));
+    if (!named || is_complex(*named))
+      value.refuse("type must be a real one, such as float64 or int32, not " + value.shown);
+    type = named;
   } else if (key == "dataset") {
     dataset = value.as_text(key);
   } else if (key == "unit") {
@@ -80,28 +78,31 @@ void InputDefinition::set(const std::string& key, const Setting& value,
     endpoint = value.as_flag(key);
   } else if (key == "axes") {
     axes.clear();
-    for (const Setting& item : items_of(value)) {
+    for (const Setting& item : value.as_list()) {
       for (const std::string& axis : split(item.as_text(key), ',')) axes.push_back(axis);
     }
   } else if (key == "spacing") {
     spacing.clear();
-    for (const Setting& item : items_of(value)) {
+    for (const Setting& item : value.as_list()) {
       if (spacing.emplace_back(item.as_number(key)) <= 0) value.refuse("spacing must be above 0");
     }
   } else if (key == "select") {
     select.clear();
-    for (const Setting& item : items_of(value)) {
+    for (const Setting& item : value.as_list()) {
       select.push_back(Selection::parse(item.as_text(key), value.origin));
     }
   } else {
-    value.refuse(unknown_name(
-        "input key", key,
-        {"path", "dataset", "axes", "spacing", "select", "unit", "start", "stop", "endpoint"}));
+    value.refuse(unknown_name("input key", key,
+                              {"path", "dataset", "axes", "spacing", "select", "unit", "start",
+                               "stop", "endpoint", "values", "type"}));
   }
 }
 
 void StageDefinition::set(const std::string& key, const Setting& value) {
-  if (key == "enabled") {
+  Names keys = declaration->stand_in ? user::code_keys(declaration->name) : Names();
+  if (std::ranges::count(keys, key) > 0) {
+    set_code(*this, key, value);
+  } else if (key == "enabled") {
     enabled = value.as_flag(key);
   } else if (key == "tolerance") {
     if (tolerance.emplace(value.as_number(key)) < 0) value.refuse("tolerance must be 0 or more");
@@ -110,7 +111,7 @@ void StageDefinition::set(const std::string& key, const Setting& value) {
   } else if (const auto* parameter = find_named(declaration->parameters, key)) {
     set_parameter(*this, *parameter, value);
   } else {
-    Names keys = names_of(declaration->parameters);
+    for (const ParameterDeclaration& other : declaration->parameters) keys.push_back(other.name);
     for (const Port& port : declaration->inputs) keys.push_back(port.name);
     keys.insert(keys.end(), {"enabled", "tolerance"});
     value.refuse(unknown_name(declaration->name + " parameter", key, keys));
@@ -120,6 +121,21 @@ void StageDefinition::set(const std::string& key, const Setting& value) {
 const StageDefinition& Pipeline::stage(const std::string& id, const std::string& origin) const {
   if (const StageDefinition* found = find_named(stages, id)) return *found;
   throw InputError(origin + ": " + unknown_name("stage", id, names_of(stages)));
+}
+
+Names Pipeline::code_files() const {
+  Names files;
+  for (const StageDefinition& stage : stages) {
+    for (const Setting* table : {&stage.code, stage.code.find("reference")}) {
+      const Setting* given = table && stage.enabled ? table->find("file") : nullptr;
+      if (!given) continue;
+      std::string name = given->as_text("file");
+      if (!name.starts_with(user::example_prefix))
+        name = std::filesystem::absolute(given->folder / name).lexically_normal();
+      if (std::ranges::count(files, name) == 0) files.push_back(name);
+    }
+  }
+  return files;
 }
 
 Names scan_parts() { return {"flats", "darks", "angles"}; }

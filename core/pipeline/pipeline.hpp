@@ -34,6 +34,8 @@ struct InputDefinition {
   std::optional<double> start;  ///< With `stop`, evenly spaced angles in place of a path.
   std::optional<double> stop;
   bool endpoint = true;
+  std::optional<Setting> values;  ///< Numbers in the pipeline itself, in place of a path.
+  std::optional<DType> type;      ///< Theirs.
 
   /// Sets a key of the long form. A path is taken relative to `base`.
   void set(const std::string& key, const Setting& value, const std::filesystem::path& base);
@@ -48,14 +50,15 @@ struct Wire {
 struct StageDefinition {
   std::string name;  ///< The id.
   std::string origin;
-  const StageDeclaration* declaration = nullptr;
+  Declared declaration;
+  Setting code;  ///< For a kernel or a plugin, the table that it is declared from.
   std::map<std::string, Wire> inputs;
   Parameters parameters;
   std::map<std::string, Wire> references;  ///< Parameters that are another stage's result.
   std::optional<double> tolerance;
   bool enabled = true;
 
-  /// Sets an input, a parameter, `enabled` or `tolerance`.
+  /// Sets an input, a parameter, `enabled`, `tolerance` or a key of the stage's code.
   void set(const std::string& key, const Setting& value);
 };
 
@@ -68,6 +71,9 @@ struct Pipeline {
 
   [[nodiscard]] const StageDefinition& stage(const std::string& id,
                                              const std::string& origin) const;
+
+  /// The files of code that running it would run.
+  [[nodiscard]] Names code_files() const;
 };
 
 /// The inputs that complete a scan; they may be given though the pipeline does not list them.

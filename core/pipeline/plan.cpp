@@ -24,6 +24,7 @@ class Wiring {
     Step step{.name = stage.name,
               .origin = stage.origin,
               .declaration = stage.declaration,
+              .code = stage.code,
               .parameters = stage.declaration->with_defaults(stage.parameters),
               .tolerance = stage.tolerance};
     for (const auto& [port, wire] : stage.inputs) step.inputs[port] = key_of(wire);
@@ -110,14 +111,18 @@ void derive_specs(Step& step, std::map<std::string, ArraySpec>& specs) {
       inputs.emplace(port.name, spec->second);
     } else if (port.optional) {
       step.inputs.erase(port.name);
+    } else if (std::ranges::count(scan_parts(), port.name) == 0) {
+      throw InputError(fmt::format(
+          "nothing gives its input '{}'; name a file under [inputs], or a stage with {} = \"ID\"",
+          port.name, port.name));
     } else {
       throw InputError(
           fmt::format("its input has no {0}; give them with --input {0}=FILE", port.name));
     }
   }
   for (const auto& [parameter, key] : step.references) {
-    if (specs.at(key).size() != 1) {
-      throw InputError(fmt::format("{} must be one number, but {} is {}", parameter, key,
+    if (specs.at(key).size() != 1 || is_complex(specs.at(key).dtype)) {
+      throw InputError(fmt::format("{} must be one real number, but {} is {}", parameter, key,
                                    describe(specs.at(key))));
     }
   }
@@ -164,9 +169,14 @@ bool Plan::needed_after(std::size_t index, const std::string& key) const {
   });
 }
 
-void Plan::check_backend(const BackendInfo& backend) const {
+void Plan::check_backend(const BackendInfo& backend, bool tested) const {
   for (const Step& step : steps) {
+    if (step.declaration->stand_in && !tested) continue;
     if (std::ranges::count(backend.stages, step.declaration->name) == 0) {
+      if (step.declaration->name == "kernel") {
+        throw Unavailable(fmt::format("stage '{}' is a CUDA kernel, which {} cannot run", step.name,
+                                      backend.name));
+      }
       throw Unavailable(fmt::format("{} has no {} stage; is it an older build?", backend.name,
                                     step.declaration->name));
     }
@@ -191,6 +201,8 @@ Plan make_plan(const Pipeline& pipeline, const std::function<Sources(const Pipel
   for (Step& step : plan.steps) {
     try {
       derive_specs(step, plan.specs);
+    } catch (const PlacedError&) {
+      throw;
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: stage '{}': {}", step.origin, step.name, error.what()));
     }

@@ -25,7 +25,8 @@ using Sources = std::map<std::string, Source>;
 struct Step {
   std::string name;  ///< The stage's id.
   std::string origin;
-  const StageDeclaration* declaration = nullptr;
+  Declared declaration;
+  Setting code;  ///< For a kernel or a plugin, the table that it is declared from.
   std::map<std::string, std::string> inputs;
   Parameters parameters;
   std::map<std::string, std::string> references;
@@ -53,8 +54,9 @@ struct Plan {
   /// Whether a step after the one at `index` reads a key.
   [[nodiscard]] bool needed_after(std::size_t index, const std::string& key) const;
 
-  /// Throws Unavailable if the backend lacks one of the stages.
-  void check_backend(const BackendInfo& backend) const;
+  /// Throws Unavailable if the backend lacks one of the stages. A reference need not run users'
+  /// code.
+  void check_backend(const BackendInfo& backend, bool tested = true) const;
 };
 
 /// Checks every name, then opens the inputs and checks every shape. With `targets`, the plan has

@@ -28,7 +28,9 @@ class Runner {
 
     StageRun stage{step.name,      step.declaration->name,
                    result.seconds, step.warnings(specs, parameters, result.counts),
-                   call.outputs,   {}};
+                   call.outputs,   {},
+                   result.compiler};
+    for (const Fault& fault : result.faults) stage.warnings.push_back(describe(fault));
     for (std::size_t i = 0; i < step.outputs.size(); ++i) {
       const std::string& key = step.outputs[i];
       handles_[key] = result.outputs.at(i);
@@ -80,6 +82,8 @@ std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& 
       if (on_stage) on_stage(stage);
     } catch (const StageFailure& error) {
       throw StageFailure(in_stage(error));
+    } catch (const CodeError& error) {
+      throw CodeError(in_stage(error));
     } catch (const OutOfMemory& error) {
       throw OutOfMemory(in_stage(error));
     } catch (const Unavailable& error) {

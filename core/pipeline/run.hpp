@@ -15,11 +15,12 @@ struct StageRun {
   Names warnings;
   std::vector<ArraySpec> specs;
   std::vector<std::optional<Array>> outputs;  ///< Those that are targets or scalars.
+  std::string compiler;
 
   /// The first output, if it is a scalar.
   [[nodiscard]] std::optional<double> value() const {
     const std::optional<Array>& first = outputs.front();
-    if (!first || first->spec().rank() > 0) return std::nullopt;
+    if (!first || first->spec().rank() > 0 || is_complex(first->spec().dtype)) return std::nullopt;
     return first->at(0);
   }
 };

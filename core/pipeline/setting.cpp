@@ -1,6 +1,9 @@
 #include "core/pipeline/setting.hpp"
 
+#include <algorithm>
 #include <cmath>
+
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -22,6 +25,7 @@ Setting read_word(const std::string& origin, std::string text) {
 
 Setting Setting::from_argument(const std::string& origin, const std::string& text) {
   Setting setting = read_word(origin, text);
+  setting.is_list = true;
   const bool bracketed = text.starts_with('[') && text.ends_with(']');
   for (const std::string& part : split(bracketed ? text.substr(1, text.size() - 2) : text, ',')) {
     setting.items.push_back(read_word(origin, part));
@@ -44,8 +48,84 @@ std::string Setting::as_text(const std::string& key) const {
   return *text;
 }
 
+ParameterValue Setting::as_parameter(const ParameterDeclaration& parameter) const {
+  std::optional<ParameterValue> value;
+  if (parameter.type == ParameterType::choice || parameter.type == ParameterType::text) {
+    value = text;
+    if (!text && integer && parameter.type == ParameterType::text) value = std::to_string(*integer);
+  } else if (parameter.type == ParameterType::real) {
+    value = number;
+  } else {
+    value = integer;
+  }
+  if (!value)
+    refuse(fmt::format("{} must be {}, not {}", parameter.name, parameter.allowed(), shown));
+  try {
+    parameter.check(*value);
+  } catch (const InputError& error) {
+    refuse(error.what());
+  }
+  return *value;
+}
+
+const std::vector<Setting>& Setting::as_table() const {
+  if (!is_table) refuse("expected a table, { KEY = VALUE, ... }, not " + shown);
+  return members;
+}
+
+const Setting& Setting::require(const std::string& key) const {
+  const Setting* member = find(key);
+  if (!member) refuse("the key '" + key + "' is missing");
+  return *member;
+}
+
+void Setting::put(const std::string& key, Setting value) {
+  erase(key);
+  value.name = key;
+  members.push_back(std::move(value));
+}
+
+void Setting::erase(const std::string& key) {
+  std::erase_if(members, [&](const Setting& member) { return member.name == key; });
+}
+
+void Setting::allow_only(const Names& keys, const std::string& what) const {
+  for (const Setting& member : as_table()) {
+    if (std::ranges::count(keys, member.name) == 0)
+      member.refuse(unknown_name(what, member.name, keys));
+  }
+}
+
+std::string Setting::toml() const {
+  Names parts;
+  if (is_table) {
+    for (const Setting& member : members) {
+      parts.push_back((is_identifier(member.name) ? member.name : toml_string(member.name)) +
+                      " = " + member.toml());
+    }
+    return "{ " + join(parts) + " }";
+  }
+  if (is_list && (!text || items.size() > 1)) {
+    for (const Setting& item : items) parts.push_back(item.toml());
+    return "[" + join(parts) + "]";
+  }
+  if (flag) return *flag ? "true" : "false";
+  if (integer) return std::to_string(*integer);
+  return number ? fmt::format("{:.17e}", *number) : toml_string(text.value_or(""));
+}
+
 void Setting::refuse(const std::string& message) const {
-  throw InputError(origin + ": " + message);
+  throw PlacedError(origin + ": " + message);
+}
+
+std::string toml_string(const std::string& text) {
+  std::string quoted = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted +=
+        (c >= 0 && c < ' ') || c == '\x7f' ? fmt::format("\\u{:04x}", int{c}) : std::string(1, c);
+  }
+  return quoted + '"';
 }
 
 }  // namespace lockstep

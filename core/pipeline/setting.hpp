@@ -1,10 +1,11 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/array/dtype.hpp"
+#include "core/stage/parameters.hpp"
 
 namespace lockstep {
 
@@ -17,6 +18,11 @@ struct Setting {
   std::optional<double> number;
   std::optional<std::string> text;
   std::vector<Setting> items;  ///< Of a list, or of a text with commas.
+  std::string name;            ///< Its key, in a table.
+  bool is_list = false;
+  bool is_table = false;
+  std::vector<Setting> members;
+  std::filesystem::path folder;  ///< What a relative path in it starts from.
 
   /// Command-line text has no type, so it is read as whatever its key needs.
   static Setting from_argument(const std::string& origin, const std::string& text);
@@ -25,9 +31,31 @@ struct Setting {
   [[nodiscard]] bool as_flag(const std::string& key) const;
   [[nodiscard]] double as_number(const std::string& key) const;
   [[nodiscard]] std::string as_text(const std::string& key) const;
+  [[nodiscard]] ParameterValue as_parameter(const ParameterDeclaration& parameter) const;
+  [[nodiscard]] const std::vector<Setting>& as_table() const;
+
+  /// Anything but a list is a list of one.
+  [[nodiscard]] std::vector<Setting> as_list() const {
+    return is_list ? items : std::vector{*this};
+  }
+
+  [[nodiscard]] const Setting* find(const std::string& key) const {
+    return find_named(members, key);
+  }
+  [[nodiscard]] const Setting& require(const std::string& key) const;
+  void put(const std::string& key, Setting value);
+  void erase(const std::string& key);
+
+  /// Refuses anything but a table of these keys.
+  void allow_only(const Names& keys, const std::string& what) const;
+
+  /// On one line, as a pipeline would have it.
+  [[nodiscard]] std::string toml() const;
 
   /// Throws InputError with the origin before the message.
   [[noreturn]] void refuse(const std::string& message) const;
 };
+
+std::string toml_string(const std::string& text);
 
 }  // namespace lockstep

@@ -13,14 +13,23 @@ InputSpecs specs_of(const Arrays& arrays) {
   return specs;
 }
 
+std::vector<Signature> Backend::inspect(const Code& code) {
+  throw Unavailable(code.file + " holds machine code, which only a GPU backend can read");
+}
+
+HostResult run_and_fetch(Backend& backend, const Call& call, const Handles& inputs,
+                         const Monitor& monitor) {
+  const CallResult result = backend.run(call, inputs, monitor);
+  HostResult fetched{result, {}};
+  for (const Handle& output : result.outputs) fetched.outputs.push_back(backend.get(output));
+  return fetched;
+}
+
 HostResult run_on(Backend& backend, const Call& call, const Arrays& inputs,
                   const Monitor& monitor) {
   Handles handles;
   for (const auto& [name, array] : inputs) handles.emplace(name, backend.put(array));
-  const CallResult result = backend.run(call, handles, monitor);
-  HostResult fetched{.counts = result.counts, .seconds = result.seconds};
-  for (const Handle& output : result.outputs) fetched.outputs.push_back(backend.get(output));
-  return fetched;
+  return run_and_fetch(backend, call, handles, monitor);
 }
 
 }  // namespace lockstep

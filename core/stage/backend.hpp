@@ -25,10 +25,16 @@ struct Resident {
 using Handle = std::shared_ptr<const Resident>;
 using Handles = std::map<std::string, Handle>;
 
-struct CallResult {
-  std::vector<Handle> outputs;
+/// What a backend tells of a call besides its outputs.
+struct Remarks {
   Counts counts;
   double seconds = 0;
+  std::vector<Fault> faults;  ///< What the call's checks found.
+  std::string compiler;       ///< What made the machine code of a user's kernel.
+};
+
+struct CallResult : Remarks {
+  std::vector<Handle> outputs;
 };
 
 struct BackendInfo {
@@ -55,18 +61,23 @@ class Backend {
 
   /// Returns when the outputs are complete.
   virtual CallResult run(const Call& call, const Handles& inputs, const Monitor& monitor) = 0;
+
+  /// The kernels in a cubin or fatbin, which only a driver can read.
+  virtual std::vector<Signature> inspect(const Code& code);
 };
 
 /// Arrays on the host, by input name.
 using Arrays = std::map<std::string, Array>;
 
-struct HostResult {
+struct HostResult : Remarks {
   std::vector<Array> outputs;
-  Counts counts;
-  double seconds = 0;
 };
 
 InputSpecs specs_of(const Arrays& arrays);
+
+/// Runs the call and fetches its outputs.
+HostResult run_and_fetch(Backend& backend, const Call& call, const Handles& inputs,
+                         const Monitor& monitor);
 
 /// Sends the inputs, runs the call and fetches its outputs.
 HostResult run_on(Backend& backend, const Call& call, const Arrays& inputs, const Monitor& monitor);

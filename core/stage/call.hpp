@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/stage/checks.hpp"
 #include "core/stage/declaration.hpp"
 
 namespace lockstep {
@@ -28,6 +29,8 @@ struct Call {
   Precision precision = Precision::float32;
   Region region;
   std::vector<ArraySpec> outputs;
+  std::optional<Program> program;
+  std::optional<Checks> checks;
 };
 
 /// What the stage counted, by the names of its declared counters.

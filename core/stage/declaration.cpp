@@ -2,7 +2,9 @@
 
 #include "core/error.hpp"
 #include "core/filters/stages.hpp"
+#include "core/primitives/stages.hpp"
 #include "core/tomography/stages.hpp"
+#include "core/user/kinds.hpp"
 
 namespace lockstep {
 
@@ -18,7 +20,7 @@ std::vector<Split> leading_splits(const ArraySpec& spec, int count) {
 const std::vector<StageDeclaration>& stage_catalog() {
   static const std::vector<StageDeclaration> catalog = [] {
     std::vector<StageDeclaration> all;
-    for (const auto family : {tomography::stages, filters::stages}) {
+    for (const auto family : {tomography::stages, filters::stages, primitives::stages}) {
       for (StageDeclaration& stage : family()) all.push_back(std::move(stage));
     }
     return all;
@@ -28,7 +30,11 @@ const std::vector<StageDeclaration>& stage_catalog() {
 
 const StageDeclaration& find_stage(std::string_view kind) {
   if (const StageDeclaration* stage = find_named(stage_catalog(), kind)) return *stage;
-  throw InputError(unknown_name("stage kind", kind, names_of(stage_catalog())));
+  Names kinds = names_of(stage_catalog());
+  for (const user::Kind& own : user::kinds) kinds.emplace_back(own.name);
+  throw InputError(unknown_name("stage kind", kind, kinds));
 }
+
+Declared share_stage(std::string_view kind) { return {Declared(), &find_stage(kind)}; }
 
 }  // namespace lockstep

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/array/spec.hpp"
 #include "core/stage/parameters.hpp"
+#include "core/user/program.hpp"
 
 namespace lockstep {
 
@@ -31,6 +35,7 @@ struct Comparison {
   };
   Rule rule = Rule::envelope;
   bool transform = false;  ///< Either side may use an FFT along the mixed axes.
+  bool spectrum = false;   ///< The output is itself a Fourier transform.
   int nudges = 1;
 };
 
@@ -43,14 +48,44 @@ struct Split {
 
 /// What follows from a stage's input specs and parameters.
 struct Derivation {
-  std::vector<ArraySpec> outputs;  ///< Their type is that of the working precision, set later.
+  std::vector<ArraySpec> outputs;  ///< Their type gives way to the working precision, later.
   std::vector<int> mixed_axes;     ///< Output axes along which an element depends on others.
   std::vector<Split> splits;
   Names warnings;
+  bool exact = false;  ///< With these parameters it only selects, whatever its usual rule.
+  std::optional<Program> program;  ///< For a user's code.
 };
 
 /// Specs by input name; an optional input that is not wired is absent.
 using InputSpecs = std::map<std::string, ArraySpec>;
+
+/// What a stage's arrays may hold.
+enum class Elements {
+  real,       ///< Inputs are converted to the working precision, and outputs have it.
+  complex,    ///< Likewise, but they may be complex too.
+  untouched,  ///< Inputs stay as they are, and outputs have the type that the shape rule gives.
+};
+
+struct StageDeclaration;
+using Declared = std::shared_ptr<const StageDeclaration>;
+
+/// What a user's code is checked against. With neither a stage nor stored arrays, it has nothing.
+struct StandIn {
+  Declared stage;  ///< A built-in stage, or the user's CPU function.
+  Parameters parameters;
+  std::map<std::string, std::string> inputs;  ///< For each of its ports, that of the user's stage.
+  Names stored;  ///< The pipeline's inputs that hold the right outputs.
+
+  /// The user's stage's arrays or specs, under this one's port names.
+  template <class Value>
+  [[nodiscard]] auto pick(const std::map<std::string, Value>& own) const {
+    std::map<std::string, Value> picked;
+    for (const auto& [port, name] : inputs) {
+      if (own.contains(name)) picked.emplace(port, own.at(name));
+    }
+    return picked;
+  }
+};
 
 /// All that is known of a stage outside its implementations.
 struct StageDeclaration {
@@ -63,12 +98,16 @@ struct StageDeclaration {
   std::vector<ParameterDeclaration> parameters;
   std::vector<Counter> counters;
   Comparison comparison;
+  Elements elements = Elements::real;
   bool float32_on_gpu = false;  ///< Even for a float64 input.
 
   /// The shape rule. Throws InputError for inputs that the stage cannot take. A parameter that
   /// comes from another stage is absent until that stage has run, so no shape may depend on a
   /// real parameter's presence.
-  Derivation (*derive)(const InputSpecs&, const Parameters&) = nullptr;
+  std::function<Derivation(const InputSpecs&, const Parameters&)> derive;
+
+  /// Present if, and only if, the stage is a user's code.
+  std::optional<StandIn> stand_in;
 
   /// `given`, with defaults for the rest.
   [[nodiscard]] Parameters with_defaults(Parameters given) const {
@@ -87,5 +126,6 @@ const std::vector<StageDeclaration>& stage_catalog();
 
 /// Throws InputError, with the nearest kind, if there is no such stage.
 const StageDeclaration& find_stage(std::string_view kind);
+Declared share_stage(std::string_view kind);
 
 }  // namespace lockstep

@@ -1,6 +1,8 @@
 #include "core/stage/host_backend.hpp"
 
+#include "core/stage/host_inspection.hpp"
 #include "core/stopwatch.hpp"
+#include "core/user/plugin.hpp"
 
 namespace lockstep {
 namespace {
@@ -19,16 +21,35 @@ Array HostBackend::get(const Handle& handle) {
 }
 
 CallResult HostBackend::run(const Call& call, const Handles& inputs, const Monitor& monitor) {
-  const Stopwatch stopwatch;
-  HostTask task{.call = call, .monitor = monitor};
-  for (const auto& [name, handle] : inputs) {
-    task.inputs.emplace(name, convert(get(handle), storage_of(call.precision)));
-  }
-  for (const ArraySpec& spec : call.outputs) task.outputs.emplace_back(spec);
-  compute(task);
-  CallResult result{.counts = task.counts, .seconds = stopwatch.seconds()};
-  for (const Array& output : task.outputs) result.outputs.push_back(put(output));
+  Arrays arrays;
+  for (const auto& [name, handle] : inputs) arrays.emplace(name, get(handle));
+  const HostResult done = call.program ? user::run_host_plugin(call, arrays, monitor)
+                                       : run_built_in(call, arrays, monitor);
+  CallResult result{done, {}};
+  for (const Array& output : done.outputs) result.outputs.push_back(put(output));
   return result;
+}
+
+HostResult HostBackend::run_built_in(const Call& call, const Arrays& inputs,
+                                     const Monitor& monitor) {
+  const StageDeclaration* stage = find_named(stage_catalog(), call.kind);
+  if (!stage) throw Unavailable(info_.name + " has no stage " + call.kind);
+  HostInspection inspection(call.checks);
+  HostTask task{.call = call, .monitor = monitor};
+  for (const auto& [name, array] : inputs) {
+    DType type = array.spec().dtype;
+    if (stage->elements != Elements::untouched)
+      type = in_precision(type, storage_of(call.precision));
+    task.inputs.emplace(name, inspection.input(name, convert(array, type)));
+  }
+  for (std::size_t i = 0; i < call.outputs.size(); ++i) {
+    task.outputs.push_back(
+        inspection.blank(stage->outputs.at(i).name, call.outputs[i], &Checks::outputs));
+  }
+  const Stopwatch stopwatch;
+  compute(task);
+  return {{task.counts, stopwatch.seconds(), inspection.faults(), {}},
+          inspection.release(task.outputs)};
 }
 
 }  // namespace lockstep

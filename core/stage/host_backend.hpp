@@ -11,8 +11,8 @@ namespace lockstep {
 struct HostTask {
   const Call& call;
   const Monitor& monitor;
-  Arrays inputs;               ///< Converted to the type of the outputs.
-  std::vector<Array> outputs;  ///< Zeros, to be filled.
+  Arrays inputs;               ///< In the working precision, unless the stage takes them untouched.
+  std::vector<Array> outputs;  ///< The stage must write every element.
   Counts counts;
 
   [[nodiscard]] const Array& input() const { return inputs.at("input"); }
@@ -22,7 +22,9 @@ struct HostTask {
 /// The part of a backend that is the same for all that work in host memory.
 class HostBackend : public Backend {
  public:
-  explicit HostBackend(BackendInfo info) : info_(std::move(info)) {}
+  explicit HostBackend(BackendInfo info) : info_(std::move(info)) {
+    info_.stages.emplace_back("plugin");
+  }
 
   [[nodiscard]] const BackendInfo& info() const override { return info_; }
   Handle put(const Array& array) override;
@@ -30,6 +32,7 @@ class HostBackend : public Backend {
   CallResult run(const Call& call, const Handles& inputs, const Monitor& monitor) override;
 
  private:
+  HostResult run_built_in(const Call& call, const Arrays& inputs, const Monitor& monitor);
   virtual void compute(HostTask& task) = 0;
 
   BackendInfo info_;

@@ -10,6 +10,7 @@ namespace lockstep {
 
 std::string ParameterDeclaration::allowed() const {
   if (type == ParameterType::choice) return "one of " + join(choices);
+  if (type == ParameterType::text) return "text";
   std::string text = "a number";
   if (type == ParameterType::integer) text = "an integer";
   if (type == ParameterType::odd_integer) text = "an odd integer";
@@ -22,7 +23,7 @@ void ParameterDeclaration::check(const ParameterValue& value) const {
   const auto in_range = [&](double number) { return number >= least && number <= most; };
   bool valid = false;
   if (const auto* text = std::get_if<std::string>(&value)) {
-    valid = std::ranges::count(choices, *text) > 0;
+    valid = type == ParameterType::text || std::ranges::count(choices, *text) > 0;
     if (!valid && !choices.empty()) throw InputError(unknown_name(name, *text, choices));
   } else if (const auto* integer = std::get_if<Index>(&value)) {
     valid = in_range(static_cast<double>(*integer)) &&

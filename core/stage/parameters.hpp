@@ -30,7 +30,7 @@ struct Parameters {
   bool operator==(const Parameters&) const = default;
 };
 
-enum class ParameterType { integer, odd_integer, real, choice };
+enum class ParameterType { integer, odd_integer, real, choice, text };
 
 struct ParameterDeclaration {
   std::string name;

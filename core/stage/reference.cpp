@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/user/kinds.hpp"
+
 namespace lockstep {
 namespace {
 
@@ -39,10 +41,15 @@ std::string stage_list() {
   for (const StageDeclaration& stage : stage_catalog()) {
     rows.push_back({stage.name, stage.family, stage.summary});
   }
+  for (const user::Kind& kind : user::kinds)
+    rows.push_back({std::string(kind.name), "user", std::string(kind.summary)});
   return format_table(rows);
 }
 
-std::string stage_help(const StageDeclaration& stage) {
+std::string stage_help(const std::string& kind) {
+  if (const user::Kind* own = find_named(user::kinds, kind))
+    return fmt::format("{}: {}\n\n{}\n", own->name, own->summary, own->help);
+  const StageDeclaration& stage = find_stage(kind);
   std::vector<Names> rows;
   for (const Names& row : rows_of(stage)) {
     rows.push_back({row[0], row[1], row[4]});
@@ -54,7 +61,9 @@ std::string stage_help(const StageDeclaration& stage) {
 
 std::string stage_reference() {
   std::string text =
-      "# Stages\n\nGenerated from the stage declarations by `lockstep stages --markdown`.\n";
+      "# Stages\n\nGenerated from the stage declarations by `lockstep stages --markdown`. The "
+      "kinds\n"
+      "`kernel` and `plugin` run [your own code](own-code.md).\n";
   for (const StageDeclaration& stage : stage_catalog()) {
     text += fmt::format("\n## {}\n\n{} {}\n\n```text\n{}\n```\n\n", stage.name, stage.summary,
                         comparison_text(stage.comparison), stage.definition);

@@ -10,7 +10,7 @@ namespace lockstep {
 std::string stage_list();
 
 /// One stage's definition, ports and parameters, for a terminal.
-std::string stage_help(const StageDeclaration& stage);
+std::string stage_help(const std::string& kind);
 
 /// Every stage in Markdown: the text of docs/stages.md.
 std::string stage_reference();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -44,6 +45,11 @@ class Connection {
   template <class Reply>
   Reply ask(const Message& request, const Monitor& monitor = {}) {
     Message reply;
+    on_print_ = monitor.on_print;
+    const std::unique_ptr<Connection, void (*)(Connection*)> at_end(this, [](Connection* self) {
+      self->pass_on_printed();
+      self->on_print_ = nullptr;
+    });
     transfer([&] { reply = exchange(request, monitor); });
     if (const auto* failure = std::get_if<Failure>(&reply)) rethrow(*failure);
     if (auto* expected = std::get_if<Reply>(&reply)) return std::move(*expected);
@@ -60,11 +66,19 @@ class Connection {
   }
 
  private:
-  [[nodiscard]] Channel::Watch watch(double timeout) const {
+  void pass_on_printed() {
+    const std::string text = process_->take_printed();
+    if (text.empty()) return;
+    if (on_print_) return on_print_(text);
+    std::fwrite(text.data(), 1, text.size(), stderr);
+  }
+
+  [[nodiscard]] Channel::Watch watch(double timeout) {
     return [this, timeout](double silent) {
+      pass_on_printed();
       if (options_.stop.stop_requested()) throw Cancelled();
       if (silent > timeout) {
-        throw StageFailure(fmt::format(
+        throw Hang(fmt::format(
             "the worker hung: no progress for {:g} s, so it was stopped (--timeout changes that)",
             timeout));
       }
@@ -116,13 +130,16 @@ class Connection {
 
   Process::Ending close(double grace) {
     channel_.reset();
-    return process_->end(grace);
+    Process::Ending ending = process_->end(grace);
+    pass_on_printed();
+    return ending;
   }
 
   bool share_;
   WorkerOptions options_;
   std::unique_ptr<Channel> channel_;
   std::unique_ptr<Process> process_;
+  std::function<void(const std::string&)> on_print_;
 };
 
 struct RemoteArray : Resident {
@@ -170,10 +187,12 @@ class RemoteBackend final : public Backend {
       request.outputs.push_back(++last_id_);
       result.outputs.push_back(std::make_shared<RemoteArray>(spec, last_id_, connection_));
     }
-    const Done done = connection_.ask<Done>(request, monitor);
-    result.counts = done.counts;
-    result.seconds = done.seconds;
+    static_cast<Remarks&>(result) = connection_.ask<Done>(request, monitor);
     return result;
+  }
+
+  std::vector<Signature> inspect(const Code& code) override {
+    return connection_.ask<Kernels>(Inspect{code}).kernels;
   }
 
  private:
@@ -186,30 +205,22 @@ class RemoteBackend final : public Backend {
 
 }  // namespace
 
-std::optional<int> cuda_ordinal(const std::string& backend) {
-  constexpr std::string_view prefix = "cuda:";
-  if (backend == "cuda") return 0;
-  if (!backend.starts_with(prefix)) return std::nullopt;
-  const auto ordinal = parse_integer(backend.substr(prefix.size()));
-  if (!ordinal || *ordinal < 0 || *ordinal > 9999) return std::nullopt;
-  return static_cast<int>(*ordinal);
-}
-
 void check_backend_name(const std::string& backend) {
-  if (backend == "cpu" || backend == "cpu64" || cuda_ordinal(backend)) return;
+  if (backend == "cpu" || backend == "cpu64" || gpu_named(backend)) return;
   if (backend.starts_with(command_prefix) && backend != command_prefix) return;
   // By spelling the nearest is cpu, with which a comparison would pass and check no GPU.
   if (lower_case(backend).starts_with("gpu"))
     throw InputError("unknown backend '" + backend + "'; did you mean 'cuda'?");
-  throw InputError(
-      unknown_name("backend", backend, {"cuda", "cuda:0", "cpu", "cpu64", "worker:COMMAND"}));
+  throw InputError(unknown_name("backend", backend,
+                                {"cuda", "cuda:0", "cuda-jit", "cpu", "cpu64", "worker:COMMAND"}));
 }
 
 std::unique_ptr<Backend> start_worker(const std::string& backend, const WorkerOptions& options) {
   check_backend_name(backend);
   const bool built_in = !backend.starts_with(command_prefix);
-  const Names command = built_in ? Names{program_folder() / "lockstep-worker", "--backend", backend}
-                                 : Names{"/bin/sh", "-c", backend.substr(command_prefix.size())};
+  Names command = built_in ? Names{program_folder() / "lockstep-worker", "--backend", backend}
+                           : Names{"/bin/sh", "-c", backend.substr(command_prefix.size())};
+  if (built_in) command.insert(command.begin(), options.launcher.begin(), options.launcher.end());
   try {
     return std::make_unique<RemoteBackend>(backend, command, built_in, options);
   } catch (const Cancelled&) {

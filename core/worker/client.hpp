@@ -5,19 +5,17 @@
 #include <stop_token>
 #include <string>
 
-#include "core/stage/backend.hpp"
+#include "core/worker/module.hpp"
 
 namespace lockstep {
 
 struct WorkerOptions {
   double timeout = 60;   ///< Seconds without progress after which a worker has hung.
   std::stop_token stop;  ///< Gives up on the worker, whatever it is doing.
+  Names launcher;        ///< A program that a built-in worker runs under, with its options.
 };
 
-/// The GPU that "cuda" or "cuda:N" names; nothing for any other backend.
-std::optional<int> cuda_ordinal(const std::string& backend);
-
-/// Throws InputError unless the name is cuda, cuda:N, cpu, cpu64 or worker:COMMAND.
+/// Throws InputError unless the name is that of a GPU, cpu, cpu64 or worker:COMMAND.
 void check_backend_name(const std::string& backend);
 
 /// Starts a worker process. Throws Unavailable if it cannot serve. Afterwards, a crash or a hang is

@@ -1,16 +1,30 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "core/stage/backend.hpp"
 
-/// The one symbol of the CUDA module, which is always built together with the worker.
-extern "C" [[gnu::visibility("default")]] void lockstep_open_backend(
-    int ordinal, std::unique_ptr<lockstep::Backend>& backend);
-
 namespace lockstep {
 
-/// Loads the CUDA module into this process. Throws Unavailable with the reason and the remedy.
-std::unique_ptr<Backend> load_cuda_backend(int ordinal);
+struct Gpu {
+  int ordinal = 0;
+  bool jit = false;  ///< The driver compiles the kernels, from PTX.
+};
+
+/// What "cuda", "cuda-jit" or either with ":N" names; nothing for any other backend.
+std::optional<Gpu> gpu_named(const std::string& backend);
+std::string name_of(const Gpu& gpu);
+
+/// Loads one of the modules that need CUDA's libraries, for good, and finds a symbol in it. Throws
+/// Unavailable with the reason and the remedy.
+void* module_symbol(const std::string& module, const char* symbol);
+
+std::unique_ptr<Backend> load_cuda_backend(const Gpu& gpu);
 
 }  // namespace lockstep
+
+/// The one symbol of the CUDA module, which is always built together with the worker.
+extern "C" [[gnu::visibility("default")]] void lockstep_open_backend(
+    const lockstep::Gpu& gpu, std::unique_ptr<lockstep::Backend>& backend);

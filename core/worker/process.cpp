@@ -4,8 +4,11 @@
 #include <cstring>
 #include <thread>
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,24 +20,29 @@ namespace {
 
 std::optional<std::string> oom_kills() { return kernel_figure("/proc/vmstat", "oom_kill"); }
 
-/// Leaves the child unreaped, so that its number still names its process group.
-bool has_exited(pid_t pid) {
-  siginfo_t info{};
-  return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+/// A file rather than a pipe, so that a child which prints a lot never waits for a reader.
+Descriptor make_log() {
+  Descriptor log(memfd_create("lockstep-printed", MFD_CLOEXEC));
+  if (!log || fcntl(log.get(), F_SETFL, O_APPEND) != 0)
+    throw Unavailable("cannot start a program: " + system_message());
+  return log;
 }
 
 }  // namespace
 
-Process::Process(const Names& command, const Descriptor& stream)
-    : oom_kills_at_start_(oom_kills()) {
+Process::Process(const Names& command, const Descriptor& stream,
+                 const std::filesystem::path& folder)
+    : printed_(make_log()), oom_kills_at_start_(oom_kills()) {
   std::vector<char*> arguments;
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, stream.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, stream.get(), STDOUT_FILENO);
+  if (stream) posix_spawn_file_actions_adddup2(&actions, stream.get(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, (stream ? stream : printed_).get(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, printed_.get(), STDERR_FILENO);
+  if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   sigset_t none;
   sigemptyset(&none);
   posix_spawnattr_t attributes;
@@ -50,12 +58,29 @@ Process::Process(const Names& command, const Descriptor& stream)
   }
 }
 
+bool Process::has_exited() const {
+  // The child is left unreaped, so that its number still names its process group.
+  siginfo_t info{};
+  return pid_ < 0 || waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         info.si_pid != 0;
+}
+
+std::string Process::take_printed() {
+  struct stat status{};
+  if (fstat(printed_.get(), &status) != 0 || status.st_size <= taken_) return "";
+  std::string text(status.st_size - taken_, '\0');
+  text.resize(std::max<ssize_t>(0, pread(printed_.get(), text.data(), text.size(), taken_)));
+  taken_ += std::ssize(text);
+  fallocate(printed_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, taken_);
+  return text;
+}
+
 Process::Ending Process::end(double grace_seconds) {
   if (pid_ < 0) return ending_;
-  for (const Stopwatch waited; !has_exited(pid_) && waited.seconds() < grace_seconds;) {
+  for (const Stopwatch waited; !has_exited() && waited.seconds() < grace_seconds;) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  const bool by_itself = has_exited(pid_);
+  const bool by_itself = has_exited();
   kill(-pid_, SIGKILL);
   int status = 0;
   while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
@@ -70,9 +95,20 @@ Process::Ending Process::end(double grace_seconds) {
     ending_.how = fmt::format("was killed by signal {} ({})", signal, strsignal(signal));
     ending_.out_of_memory = signal == SIGKILL && oom_kills() != oom_kills_at_start_;
   } else {
-    ending_.how = fmt::format("exited with status {}", WEXITSTATUS(status));
+    ending_.how = fmt::format("exited with status {}", ending_.status.emplace(WEXITSTATUS(status)));
   }
   return ending_;
+}
+
+Finished run_to_end(const Names& command, const std::filesystem::path& folder,
+                    const Monitor& monitor) {
+  Process process(command, Descriptor(), folder);
+  while (!process.has_exited()) {
+    monitor.report(0);
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  const int status = process.end(0).status.value_or(-1);
+  return {status, process.take_printed()};
 }
 
 }  // namespace lockstep

@@ -1,7 +1,9 @@
 #include "core/worker/protocol.hpp"
 
 #include <array>
+#include <charconv>
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 using nlohmann::json;
@@ -54,7 +56,58 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid, first, step)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Attributes, angles, unit, geometry, center, grid)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArraySpec, dtype, axes, attributes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Region, offset, whole)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, kind, parameters, precision, region, outputs)
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+NLOHMANN_JSON_SERIALIZE_ENUM(Code::Form, {{Code::Form::source, "source"},
+                                          {Code::Form::ptx, "ptx"},
+                                          {Code::Form::cubin, "cubin"},
+                                          {Code::Form::fatbin, "fatbin"},
+                                          {Code::Form::plugin, "plugin"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Buffer::Role, {{Buffer::Role::input, "input"},
+                                            {Buffer::Role::output, "output"},
+                                            {Buffer::Role::in_place, "in_place"},
+                                            {Buffer::Role::scratch, "scratch"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Field::Kind, {{Field::Kind::number, "number"},
+                                           {Field::Kind::pointer, "pointer"},
+                                           {Field::Kind::texture, "texture"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Fault::Place, {{Fault::Place::before, "before"},
+                                            {Fault::Place::after, "after"},
+                                            {Fault::Place::input, "input"}})
+// NOLINTEND(modernize-avoid-c-arrays)
+
+// JSON's strings hold only UTF-8, so the content goes in hexadecimal.
+void to_json(json& j, const Code& code) {
+  const std::span bytes(reinterpret_cast<const std::uint8_t*>(code.content.data()),
+                        code.content.size());
+  j = {{"form", code.form},
+       {"file", code.file},
+       {"flags", code.flags},
+       {"content", fmt::format("{:02x}", fmt::join(bytes, ""))}};
+}
+void from_json(const json& j, Code& code) {
+  code = {j.at("form"), j.at("file"), {}, j.at("flags")};
+  const auto& digits = j.at("content").get_ref<const std::string&>();
+  for (std::size_t i = 0; i + 1 < digits.size(); i += 2) {
+    std::uint8_t byte = 0;
+    std::from_chars(&digits[i], &digits[i] + 2, byte, 16);
+    code.content.push_back(static_cast<char>(byte));
+  }
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tuning, optimisation, flags, precise_math)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, name, role, spec, zero)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, interpolated, address, normalized, flat)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, kind, offset, type, bits, buffer, sampling)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, fields, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Constant, name, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelLaunch, entry, grid, block, shared, arguments, constants)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Program, code, tuning, buffers, launches, function, host_only)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelParameter, name, type, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, name, symbol, parameters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks, outputs, scratch, shared, guards, rehearse)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fault, place, buffer, bytes, first)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, kind, parameters, precision, region, outputs, program,
+                                   checks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BackendInfo, name, precision, stages, environment)
 
 namespace protocol {
@@ -65,7 +118,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Get, id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Release, id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, call, inputs, outputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, fraction)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Done, counts, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Done, counts, seconds, faults, compiler)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspect, code)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernels, kernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, cause, message)
 
 // NOLINTEND(misc-use-internal-linkage)
@@ -73,8 +128,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, cause, message)
 namespace {
 
 constexpr std::array<std::string_view, std::variant_size_v<Message>> type_names{
-    "hello", "ready",  "put",      "get",  "data",   "release",
-    "run",   "cancel", "progress", "done", "failure"};
+    "hello",  "ready",    "put",  "get",     "data",    "release", "run",
+    "cancel", "progress", "done", "failure", "inspect", "kernels"};
 
 template <class T>
 constexpr bool carries_array = std::is_same_v<T, Put> || std::is_same_v<T, Data>;
@@ -131,6 +186,7 @@ Failure failure_from(const std::exception& error) {
   std::string cause = "error";
   if (dynamic_cast<const Cancelled*>(&error)) cause = "cancelled";
   if (dynamic_cast<const Unavailable*>(&error)) cause = "unavailable";
+  if (dynamic_cast<const CodeError*>(&error)) cause = "code";
   if (dynamic_cast<const OutOfMemory*>(&error) || dynamic_cast<const std::bad_alloc*>(&error)) {
     cause = "memory";
   }
@@ -140,6 +196,7 @@ Failure failure_from(const std::exception& error) {
 void rethrow(const Failure& failure) {
   if (failure.cause == "cancelled") throw Cancelled();
   if (failure.cause == "unavailable") throw Unavailable(failure.message);
+  if (failure.cause == "code") throw CodeError(failure.message);
   if (failure.cause == "memory") throw OutOfMemory(failure.message);
   throw StageFailure(failure.message);
 }

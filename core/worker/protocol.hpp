@@ -47,17 +47,20 @@ struct Cancel {};
 struct Progress {
   double fraction = 0;
 };
-struct Done {
-  Counts counts;
-  double seconds = 0;
+struct Done : Remarks {};
+struct Inspect {
+  Code code;
+};
+struct Kernels {
+  std::vector<Signature> kernels;
 };
 struct Failure {
   std::string cause;
   std::string message;
 };
 
-using Message =
-    std::variant<Hello, Ready, Put, Get, Data, Release, Run, Cancel, Progress, Done, Failure>;
+using Message = std::variant<Hello, Ready, Put, Get, Data, Release, Run, Cancel, Progress, Done,
+                             Failure, Inspect, Kernels>;
 
 Frame encode(const Message& message);
 

@@ -1,6 +1,7 @@
 #include "core/worker/server.hpp"
 
 #include <condition_variable>
+#include <cstdio>
 #include <deque>
 #include <mutex>
 #include <thread>
@@ -128,8 +129,11 @@ class Server {
     const CallResult result = backend().run(run.call, inputs, {stop_, report});
     for (std::size_t i = 0; i < run.outputs.size(); ++i)
       arrays_[run.outputs[i]] = result.outputs.at(i);
-    send(Done{result.counts, result.seconds});
+    std::fflush(stdout);
+    send(Done{result});
   }
+
+  void on(const Inspect& inspect) { send(Kernels{backend().inspect(inspect.code)}); }
 
   /// The inbox could not read a request.
   void on(const Failure& failure) { send(failure); }
@@ -161,6 +165,7 @@ Channel take_standard_streams() {
     throw Unavailable("cannot take the standard streams: " + system_message());
   dup2(nothing.get(), STDIN_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // The last lines before a crash matter most.
   return {std::move(in), std::move(out)};
 }
 

@@ -89,7 +89,7 @@ void bench_preparation(Backend& backend, const Size& size, DType counts, double 
 }
 
 void bench_cuda() {
-  const auto backend = load_cuda_backend(0);
+  const auto backend = load_cuda_backend({});
   const double copy_rate = device_copy_rate();
   fmt::print("{}; a device copy moves {:.0f} GB/s\n", describe(backend->info()), 1e-9 * copy_rate);
   const Size full{2048, 64, 1536};

@@ -186,5 +186,25 @@ TEST_F(Files, BadOutputsAreRefusedBeforehand) {
   }
 }
 
+TEST(ComplexNumbers, SurviveEveryFormat) {
+  const Folder folder;
+  for (const DType type : {DType::complex64, DType::complex128}) {
+    const Array array = random_array(image_spec({2, 3, 5}, type), 1, -1, 1);
+    for (const char* name : {"a.npy", "a.h5", "a.tif"}) {
+      save(folder / name, array);
+      EXPECT_TRUE(same_bits(load(folder / name), array)) << name;
+    }
+  }
+}
+
+TEST(Samples, HaveTheShapeAndTypeThatTheyAreNamedBy) {
+  EXPECT_EQ(describe(load("sample:waves-2x3x4-complex128").spec()), "complex128 (z 2, y 3, x 4)");
+  EXPECT_EQ(std::ranges::max(values_of(load("sample:noise-9999-uint8"))), 255);
+  for (const char* name :
+       {"sample:noise", "sample:noise-0x4", "sample:noise-4x", "sample:waves-4-half"}) {
+    EXPECT_THROW(load(name), InputError) << name;
+  }
+}
+
 }  // namespace
 }  // namespace lockstep::test

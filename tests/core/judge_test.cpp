@@ -94,7 +94,7 @@ Array limits_after(const std::map<Index, double>& errors, const std::vector<int>
   Envelope envelope(truth);
   envelope.include(with_values(truth, errors));
   envelope.include(truth);
-  return std::move(envelope).limit(mixed, transform, DType::float32).per_element;
+  return std::move(envelope).limit(mixed, {.transform = transform}, DType::float32).per_element;
 }
 
 TEST(Envelope, SpreadsOverNineNeighboursAlongMixedAxesOnly) {
@@ -112,10 +112,42 @@ TEST(Envelope, OfATransformIsAtLeastItsLinesRmsError) {
   EXPECT_EQ(limits.at(16), 64 * 1e-38);
 }
 
+TEST(Envelope, OfASpectrumIsAtLeastASixteenthOfItsPeaksEpsilon) {
+  const Array truth = array_of({2, 2}, {0, 16, 0, 0, 0, 0, 0, 0}, DType::complex128);
+  const Array limits = Envelope(truth).limit({1}, {.spectrum = true}, DType::float32).per_element;
+  const double peak = 64 * 16 * 0x1p-23;
+  EXPECT_THAT(values_of(limits),
+              ElementsAre(peak, peak, peak / 16, peak / 16, 64e-38, 64e-38, 64e-38, 64e-38));
+}
+
+TEST(Envelope, FromTheDataIsNotWidenedByAFarHotPixel) {
+  const Array truth = with_values(array_of({30}, std::vector<double>(30, 2)), {{0, 1e9}, {29, 0}});
+  EXPECT_EQ(Envelope(truth).limit_from_data(1, false, DType::float32).per_element.at(29),
+            256 * 2 * 0x1p-23);
+}
+
+TEST(Judge, CountsAComplexElementOnceAndNamesThePart) {
+  const Judgement result = judge(array_of({2}, {1, 2, 4, 6}, DType::complex64),
+                                 array_of({2}, {1, 2, 3, 4}, DType::complex128), within(0.5));
+  EXPECT_EQ(result.elements_off, 1);
+  EXPECT_THAT(result.worst.value_or(WorstElement{}).index, ElementsAre(1));
+  EXPECT_EQ(result.worst.value_or(WorstElement{}).part, "imaginary");
+}
+
+TEST(Judge, AnIntegerMayBeTheReferenceRoundedButNoMore) {
+  const Array three = array_of({1}, {3}, DType::uint8);
+  EXPECT_EQ(judge(three, array_of({1}, {2.5}), within(0)).verdict, Verdict::rounding);
+  EXPECT_EQ(judge(three, array_of({1}, {3.6}), within(0)).verdict, Verdict::diverged);
+  const Array large = array_of({1}, {0x1p60}, DType::int64);
+  Array next = array_of({1}, {0x1p60}, DType::int64);
+  ++next.writable<std::int64_t>()[0];
+  EXPECT_EQ(judge(next, large, {}).verdict, Verdict::diverged);
+}
+
 TEST(Envelope, IsAtLeastTheTypesEpsilon) {
   const Array truth = array_of({1}, {-8});
-  EXPECT_EQ(Envelope(truth).limit({}, false, DType::float32).per_element.at(0), 64 * 8 * 0x1p-23);
-  EXPECT_EQ(Envelope(truth).limit({}, false, DType::float64).per_element.at(0), 64 * 8 * 0x1p-52);
+  EXPECT_EQ(Envelope(truth).limit({}, {}, DType::float32).per_element.at(0), 64 * 8 * 0x1p-23);
+  EXPECT_EQ(Envelope(truth).limit({}, {}, DType::float64).per_element.at(0), 64 * 8 * 0x1p-52);
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ TEST(Pipeline, MistakesGetTheirLineAndTheNearestName) {
        "did you mean 'find_center.cost'?"},
       {"[[stage]]\nkind = 'find_center'\n[[stage]]\nkind = 'fbp_filter'",
        "p.toml:6:1: stage 'fbp_filter': it takes a scan, but its input is float32 scalar"},
-      {"[[stage]]\nkind = 'backproject'\ncenter = '@scan'", "center must be one number"},
+      {"[[stage]]\nkind = 'backproject'\ncenter = '@scan'", "center must be one real number"},
       {"[[stage]]\nid = 'a'", "p.toml:4:1: this stage has no kind"},
       {"[[stages]]\nkind = 'median'", "p.toml:4:3: unknown key 'stages'; did you mean 'stage'?"},
       {"[stage]\nkind = 'median'", "each headed [[stage]]"},

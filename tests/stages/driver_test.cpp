@@ -12,7 +12,8 @@ namespace {
 const std::vector<Suite>& suites() {
   static const std::vector<Suite> all = [] {
     std::vector<Suite> list;
-    for (const auto family : {preparation_suites, reconstruction_suites, filter_suites}) {
+    for (const auto family :
+         {preparation_suites, reconstruction_suites, filter_suites, primitive_suites}) {
       for (Suite& suite : family()) list.push_back(std::move(suite));
     }
     return list;
@@ -169,11 +170,11 @@ auto on(const Names& backends) {
 }
 
 std::string name_of_pair(const testing::TestParamInfo<EachStage::ParamType>& info) {
-  return std::get<0>(info.param) + "_" + std::get<1>(info.param);
+  return test_name(std::get<0>(info.param) + "_" + std::get<1>(info.param));
 }
 
 INSTANTIATE_TEST_SUITE_P(, EachStage, on({"cpu", "cpu64", "cuda"}), name_of_pair);
-INSTANTIATE_TEST_SUITE_P(, Agreement, on({"reordered", "cpu64", "cuda"}), name_of_pair);
+INSTANTIATE_TEST_SUITE_P(, Agreement, on({"reordered", "cpu64", "cuda", "cuda-jit"}), name_of_pair);
 INSTANTIATE_TEST_SUITE_P(, WrongBackend, testing::ValuesIn(names_of(suites())),
                          [](const auto& test) { return test.param; });
 

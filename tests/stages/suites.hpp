@@ -29,6 +29,7 @@ struct Suite {
 std::vector<Suite> preparation_suites();
 std::vector<Suite> reconstruction_suites();
 std::vector<Suite> filter_suites();
+std::vector<Suite> primitive_suites();
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 constexpr double inf = std::numeric_limits<double>::infinity();

@@ -27,13 +27,15 @@ Array random_array(const ArraySpec& spec, std::uint64_t seed, double low, double
 }
 
 Array with_values(const Array& array, const std::map<Index, double>& changes) {
+  const Array parts = parts_of(array);
   return array_from(array.spec(),
-                    [&](Index i) { return changes.contains(i) ? changes.at(i) : array.at(i); });
+                    [&](Index i) { return changes.contains(i) ? changes.at(i) : parts.at(i); });
 }
 
 std::vector<double> values_of(const Array& array) {
-  std::vector<double> values(array.size());
-  array.read(0, values);
+  const Array parts = parts_of(array);
+  std::vector<double> values(parts.size());
+  parts.read(0, values);
   return values;
 }
 
@@ -98,19 +100,30 @@ Array apply_stage(Backend& backend, const std::string& kind, const Array& input,
   return run_stage(backend, kind, {{"input", input}}, parameters).outputs.front();
 }
 
-Plan plan_of_one_stage(const std::string& kind, const Arrays& inputs,
-                       const ParameterValues& parameters) {
-  Pipeline pipeline;
-  StageDefinition stage{.name = kind, .declaration = &find_stage(kind), .parameters = {parameters}};
+namespace {
+
+Plan plan_on(Pipeline pipeline, const Arrays& inputs) {
   Sources sources;
   for (const auto& input : inputs) {
     pipeline.inputs.push_back({.name = input.first});
-    stage.inputs[input.first] = {input.first, ""};
+    pipeline.stages[0].inputs[input.first] = {input.first, ""};
     sources[input.first] = {
         input.second.spec(), [array = input.second](const Monitor&) { return array; }, {}};
   }
-  pipeline.stages.push_back(stage);
   return make_plan(pipeline, [&](const Pipeline&) { return sources; });
+}
+
+}  // namespace
+
+Plan plan_of_one_stage(const std::string& kind, const Arrays& inputs,
+                       const ParameterValues& parameters) {
+  return plan_on(
+      {.stages = {{.name = kind, .declaration = share_stage(kind), .parameters = {parameters}}}},
+      inputs);
+}
+
+Plan plan_of_text(const std::string& keys, const Arrays& inputs) {
+  return plan_on(parse_pipeline("format = 1\n[[stage]]\n" + keys, "test.toml"), inputs);
 }
 
 }  // namespace lockstep::test

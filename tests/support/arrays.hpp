@@ -6,7 +6,8 @@
 
 #include "core/pipeline/plan.hpp"
 
-// Making small arrays, and running one stage on them.
+// Making small arrays, and running one stage on them. Offsets and values are those of a complex
+// array's parts.
 namespace lockstep::test {
 
 Array array_from(const ArraySpec& spec, const std::function<double(Index offset)>& value);
@@ -47,5 +48,8 @@ Array apply_stage(Backend& backend, const std::string& kind, const Array& input,
 
 Plan plan_of_one_stage(const std::string& kind, const Arrays& inputs,
                        const ParameterValues& parameters = {});
+
+/// `keys` are those of its [[stage]]; its file is "test.toml", in the current folder.
+Plan plan_of_text(const std::string& keys, const Arrays& inputs);
 
 }  // namespace lockstep::test

@@ -38,7 +38,7 @@ Array thin_out(const Array& frames, Index view_step) {
 }  // namespace
 
 std::unique_ptr<Backend> open_here(const std::string& name) {
-  if (name == "cuda") return load_cuda_backend(0);
+  if (const auto gpu = gpu_named(name)) return load_cuda_backend(*gpu);
   if (name == "cpu") return cpu::make_backend(Precision::float32);
   if (name == "cpu64") return cpu::make_backend(Precision::float64);
   return make_reordered_backend(name == "reordered" ? "" : name.substr(name.find(':') + 1));
@@ -47,6 +47,8 @@ std::unique_ptr<Backend> open_here(const std::string& name) {
 std::string test_worker(const std::string& defect) {
   return "worker:'" + (program_folder() / "lockstep-test-worker").string() + "' " + defect;
 }
+
+std::string faulty_plugin() { return module_folder() / "tests/faulty.so"; }
 
 Report compare_here(const Plan& plan, const std::string& backend, const std::string& reference) {
   return compare_plan(plan, {.backend = backend, .reference = reference, .open = open_here});

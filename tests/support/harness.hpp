@@ -24,6 +24,9 @@ std::unique_ptr<Backend> open_here(const std::string& name);
 /// The reordered backend, with that KIND:FAULT, as a `worker:` backend.
 std::string test_worker(const std::string& defect = "");
 
+/// The library of tests/support/faulty_plugin.cpp.
+std::string faulty_plugin();
+
 Report compare_here(const Plan& plan, const std::string& backend,
                     const std::string& reference = "cpu64");
 

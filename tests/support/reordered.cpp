@@ -1,13 +1,16 @@
 #include "tests/support/reordered.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <csignal>
 #include <cstdio>
+#include <numeric>
 #include <thread>
 
 #include <sys/resource.h>
 
 #include "core/compare/judge.hpp"
+#include "core/stage/host_inspection.hpp"
 #include "tests/support/arrays.hpp"
 
 namespace lockstep::test {
@@ -40,19 +43,6 @@ void misbehave(const std::string& fault, const Monitor& monitor) {
   }
 }
 
-void spoil(const std::string& fault, std::vector<Array>& outputs) {
-  Array& first = outputs.front();
-  const Index victim = first.size() * 5 / 7;
-  if (fault == "element") {
-    first = with_values(first, {{victim, first.at(victim) + 0.01 * largest_magnitude(first)}});
-  }
-  if (fault == "nan") first = with_values(first, {{victim, std::nan("")}});
-  if (fault != "half") return;
-  for (Array& output : outputs) {
-    output = array_from(output.spec(), [&](Index i) { return to_half(output.at(i)); });
-  }
-}
-
 class ReorderedBackend final : public HostBackend {
  public:
   explicit ReorderedBackend(const std::string& defect)
@@ -64,7 +54,10 @@ class ReorderedBackend final : public HostBackend {
   void compute(HostTask& task) override {
     const std::string fault = defect_.front() == task.call.kind ? defect_.back() : "";
     misbehave(fault, task.monitor);
-    compute_reordered(task, {.border = fault == "border", .angle = fault == "angle"});
+    for (const Array& output : task.outputs) fill_with(output, 0);
+    const bool primitive = find_stage(task.call.kind).family == "primitives";
+    (primitive ? compute_reordered_primitive : compute_reordered)(
+        task, {.border = fault == "border", .angle = fault == "angle"});
     spoil(fault, task.outputs);
   }
 
@@ -72,6 +65,38 @@ class ReorderedBackend final : public HostBackend {
 };
 
 }  // namespace
+
+std::vector<Index> extended(Index n, Index reach, const std::string& border) {
+  std::vector<Index> period(n);
+  std::iota(period.begin(), period.end(), 0);
+  for (Index i = n - 1; i >= 0; --i) {
+    if (border == "reflect" || (border == "mirror" && i > 0 && i < n - 1)) period.push_back(i);
+  }
+  std::vector<Index> indices;
+  for (Index i = -reach; i < n + reach; ++i) {
+    Index index = period[(i + reach * std::ssize(period)) % std::ssize(period)];
+    if (border == "nearest") index = std::clamp<Index>(i, 0, n - 1);
+    if (border == "constant" && (i < 0 || i >= n)) index = -1;
+    indices.push_back(index);
+  }
+  return indices;
+}
+
+void spoil(const std::string& fault, std::vector<Array>& outputs) {
+  Array& first = outputs.front();
+  const Array parts = parts_of(first);
+  const Index victim = parts.size() * 5 / 7;
+  const double error = 0.01 * largest_magnitude(first);
+  const bool whole = is_integer(first.spec().dtype);
+  if (fault == "element")
+    first = with_values(first, {{victim, parts.at(victim) + (whole ? std::ceil(error) : error)}});
+  if (fault == "nan") first = with_values(first, {{victim, whole ? 0 : std::nan("")}});
+  if (fault != "half") return;
+  for (Array& output : outputs) {
+    output = array_from(output.spec(),
+                        [exact = parts_of(output)](Index i) { return to_half(exact.at(i)); });
+  }
+}
 
 std::unique_ptr<Backend> make_reordered_backend(const std::string& defect) {
   if (!defect.empty()) find_stage(split(defect, ':').front());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <string>
 
@@ -12,19 +13,37 @@ namespace lockstep::test {
 /// `defect` is empty, or KIND:FAULT, where FAULT is
 ///   element  one element of the first output is off by 1% of the largest
 ///   half     the outputs are rounded to half precision
-///   nan      one element is NaN
+///   nan      one element is NaN, or 0 among integers
 ///   border   the stage treats its border wrongly
-///   angle    the stage drops its last view
+///   angle    the stage drops its last view, or the last element of a sum
 ///   crash, hang, memory, error   the stage fails in that way
 ///   slow     the stage takes 1.5 s, and reports its progress
 ///   print    the stage writes to standard output
 std::unique_ptr<Backend> make_reordered_backend(const std::string& defect = "");
 
-struct Fault {
+/// A defect in how a stage computes.
+struct Slip {
   bool border = false;
   bool angle = false;
 };
 
-void compute_reordered(HostTask& task, Fault fault);
+void compute_reordered(HostTask& task, Slip slip);
+void compute_reordered_primitive(HostTask& task, Slip slip);
+
+/// Applies the fault `element`, `half` or `nan`.
+void spoil(const std::string& fault, std::vector<Array>& outputs);
+
+/// IEEE 754 total order.
+template <class T>
+bool precedes(T a, T b) {
+  if (std::isnan(a) || std::isnan(b)) {
+    const auto side = [](T x) { return std::isnan(x) ? (std::signbit(x) ? -1 : 1) : 0; };
+    return side(a) < side(b);
+  }
+  return a < b || (a == b && std::signbit(a) && !std::signbit(b));
+}
+
+/// The index of each position from -reach to n + reach, found by walking outwards; -1 for zero.
+std::vector<Index> extended(Index n, Index reach, const std::string& border);
 
 }  // namespace lockstep::test

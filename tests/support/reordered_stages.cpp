@@ -14,49 +14,23 @@ namespace {
 constexpr double pi = std::numbers::pi;
 
 template <class T>
-bool precedes(T a, T b) {
-  if (std::isnan(a) || std::isnan(b)) {
-    const auto side = [](T x) { return std::isnan(x) ? (std::signbit(x) ? -1 : 1) : 0; };
-    return side(a) < side(b);
-  }
-  return a < b || (a == b && std::signbit(a) && !std::signbit(b));
-}
-
-template <class T>
 T median_of(std::vector<T> values) {
   std::ranges::sort(values, precedes<T>);
   return values[values.size() / 2];
 }
 
-/// The index of each position from -reach to n + reach, found by walking outwards; -1 for zero.
-std::vector<Index> extended(Index n, Index reach, const std::string& border) {
-  std::vector<Index> period(n);
-  std::iota(period.begin(), period.end(), 0);
-  for (Index i = n - 1; i >= 0; --i) {
-    if (border == "reflect" || (border == "mirror" && i > 0 && i < n - 1)) period.push_back(i);
-  }
-  std::vector<Index> indices;
-  for (Index i = -reach; i < n + reach; ++i) {
-    Index index = period[(i + reach * std::ssize(period)) % std::ssize(period)];
-    if (border == "nearest") index = std::clamp<Index>(i, 0, n - 1);
-    if (border == "constant" && (i < 0 || i >= n)) index = -1;
-    indices.push_back(index);
-  }
-  return indices;
-}
-
 template <class T>
 class Stages {
  public:
-  Stages(HostTask& task, Fault fault)
+  Stages(HostTask& task, Slip slip)
       : task_(task),
-        fault_(fault),
+        slip_(slip),
         spec_(task.input().spec()),
         in_(task.input().values<T>()),
         out_(task.outputs[0].writable<T>()),
         height_(spec_.rank() > 1 ? spec_.extent(-2) : 1),
         width_(spec_.extent(-1)),
-        views_(spec_.extent(0) - (fault.angle ? 1 : 0)) {}
+        views_(spec_.extent(0) - (slip.angle ? 1 : 0)) {}
 
   void flat_field() {
     const Index pixels = height_ * width_;
@@ -184,7 +158,7 @@ class Stages {
       for (Index i = 0; i < length; ++i) {
         const Index outside = i < (length + width_) / 2 ? width_ - 1 : 0;
         padded[i] = i < width_ ? sample(line, i) : (edge ? sample(line, outside) : 0);
-        if (fault_.border)
+        if (slip_.border)
           padded[i] =
               sample(line, (i < (length + width_) / 2 ? i : i + width_ * length - length) % width_);
       }
@@ -214,7 +188,7 @@ class Stages {
         const auto bin = static_cast<Index>(std::floor(u));
         const T weight = u - std::floor(u);
         const auto at = [&](Index x) -> T {
-          if (fault_.border) x = std::clamp<Index>(x, 0, width_ - 1);
+          if (slip_.border) x = std::clamp<Index>(x, 0, width_ - 1);
           return x < 0 || x >= width_ ? 0 : sample(view * height_ + i / (size * size), x);
         };
         out_[i] = std::fma(weight, at(bin + 1), std::fma(1 - weight, at(bin), out_[i]));
@@ -224,7 +198,7 @@ class Stages {
 
  private:
   [[nodiscard]] std::string border(const std::string& right) const {
-    return fault_.border ? "constant" : right;
+    return slip_.border ? "constant" : right;
   }
 
   [[nodiscard]] T sample(Index line, Index x) const {
@@ -381,7 +355,7 @@ class Stages {
   }
 
   HostTask& task_;
-  Fault fault_;
+  Slip slip_;
   const ArraySpec& spec_;
   std::span<const T> in_;
   std::span<T> out_;
@@ -392,7 +366,7 @@ class Stages {
 
 }  // namespace
 
-void compute_reordered(HostTask& task, Fault fault) {
+void compute_reordered(HostTask& task, Slip slip) {
   with_real_type(task.input().spec().dtype, [&]<class T>(T) {
     using S = Stages<T>;
     const std::map<std::string, void (S::*)()> stages{{"flat_field", &S::flat_field},
@@ -404,7 +378,7 @@ void compute_reordered(HostTask& task, Fault fault) {
                                                       {"remove_outliers", &S::remove_outliers},
                                                       {"median", &S::median},
                                                       {"gaussian", &S::gaussian}};
-    (S(task, fault).*stages.at(task.call.kind))();
+    (S(task, slip).*stages.at(task.call.kind))();
   });
 }
 

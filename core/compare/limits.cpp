@@ -1,0 +1,187 @@
+#include "core/compare/limits.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/compare/envelope.hpp"
+#include "core/compare/reference.hpp"
+
+namespace lockstep {
+namespace {
+
+using Rule = Comparison::Rule;
+
+/// An output this small has too few neighbours to borrow errors from, and counts as a scalar.
+constexpr Index few_elements = 64;
+constexpr int scalar_nudges = 8;
+
+bool is_small(const std::vector<Array>& outputs) { return outputs.front().size() < few_elements; }
+
+/// `truth` is the reference's result if that is good enough to measure errors from.
+std::vector<Limit> envelope_limits(const StageCase& work, Comparison comparison,
+                                   std::vector<Array> truth, Precision judged, Side& cpu,
+                                   const Monitor& monitor) {
+  const auto run = [&](const Arrays& inputs, Precision precision, const Monitor& part) {
+    return cpu
+        .run(make_call(*work.stage, specs_of(inputs), work.parameters, precision), inputs, part)
+        .outputs;
+  };
+  if (truth.empty()) {
+    truth =
+        run(work.inputs, judged == Precision::float32 ? Precision::float64 : Precision::extended,
+            monitor.part(0, 3));
+  }
+  if (is_small(truth)) comparison.nudges = scalar_nudges;
+  std::vector<Envelope> envelopes(truth.begin(), truth.end());
+  std::uint64_t seed = 0;
+  for (int trial = 0; trial <= comparison.nudges; ++trial) {
+    Arrays inputs = work.inputs;
+    if (trial > 0) {
+      for (auto& [port, array] : inputs) array = nudge(array, storage_of(judged), ++seed);
+    }
+    const std::vector<Array> outputs =
+        run(inputs, judged, monitor.part(trial + 1, comparison.nudges + 2));
+    for (std::size_t i = 0; i < envelopes.size(); ++i) envelopes[i].include(outputs[i]);
+  }
+  const std::vector<int> mixed = work.derive().mixed_axes;
+  std::vector<Limit> limits;
+  for (Envelope& envelope : envelopes) {
+    monitor.check();
+    limits.push_back(std::move(envelope).limit(mixed, comparison, storage_of(judged)));
+  }
+  return limits;
+}
+
+std::vector<Limit> built_in_limits(const StageCase& work, const StageCase& built_in,
+                                   const std::vector<Array>& reference, const Sides& sides,
+                                   const Monitor& monitor) {
+  Comparison comparison = built_in.stage->comparison;
+  comparison.transform = comparison.transform || work.stage->comparison.transform;
+  if (comparison.rule == Rule::exact || built_in.derive().exact) {
+    return {built_in.stage->outputs.size(), {.basis = "exact"}};
+  }
+  const Precision judged = judged_precision(work, sides);
+  const bool have_truth = judged == Precision::float32 && sides.reference.name() == "cpu64";
+  std::vector<Array> truth = have_truth ? reference : std::vector<Array>();
+  truth.resize(std::min(truth.size(), built_in.stage->outputs.size()));
+  return envelope_limits(built_in, comparison, truth, judged, sides.cpu, monitor);
+}
+
+/// Adds how far a user's own code moves its result when its inputs are nudged. Code that does not
+/// repeat its bits is left out, or a race would widen its own limit.
+void add_sensitivity(const StageCase& work, Side& side, std::vector<Envelope>& envelopes,
+                     std::size_t first, const Monitor& monitor) {
+  const auto run = [&](const StageCase& given) {
+    return side.run(given, Checks::all(poison::zero), monitor.quiet()).outputs;
+  };
+  const std::vector<Array> plain = run(work);
+  if (!std::ranges::equal(plain, run(work), same_bits)) return;
+  std::uint64_t seed = 0;
+  for (int trial = is_small(plain) ? scalar_nudges : 2; trial > 0; --trial) {
+    StageCase nudged = work;
+    for (auto& [port, array] : nudged.inputs) {
+      if (!is_integer(array.spec().dtype))
+        array = nudge(array, part_of(array.spec().dtype), ++seed);
+    }
+    const std::vector<Array> outputs = run(nudged);
+    for (std::size_t i = 0; i < envelopes.size(); ++i)
+      envelopes[i].include(outputs[first + i], plain[first + i]);
+  }
+}
+
+/// For the outputs from `first` on, which no built-in stage defines.
+std::vector<Limit> data_limits(const StageCase& work, const std::vector<Array>& expected,
+                               std::size_t first, bool ran, const Sides& sides,
+                               const Monitor& monitor) {
+  const std::vector<ArraySpec> specs = work.derive().outputs;
+  std::vector<Envelope> envelopes(expected.begin() + first, expected.end());
+  const Against against = reference_for(*work.stage, sides);
+  if (against == Against::function) {
+    add_sensitivity(stand_in_case(work), sides.cpu, envelopes, first, monitor);
+  } else if (ran && (against == Against::stored || against == Against::same_stage)) {
+    add_sensitivity(work, sides.tested, envelopes, first, monitor);
+  }
+  std::vector<Limit> limits;
+  for (std::size_t i = first; i < expected.size(); ++i) {
+    const DType ours = part_of(specs[i].dtype);
+    const DType theirs = part_of(expected[i].spec().dtype);
+    if (is_integer(ours) && is_integer(theirs)) {
+      limits.push_back({.basis = "exact"});
+      continue;
+    }
+    const DType judged =
+        ours == DType::float32 || theirs == DType::float32 ? DType::float32 : DType::float64;
+    const double terms = static_cast<double>(work.inputs.at("input").size()) /
+                         static_cast<double>(expected[i].size());
+    limits.push_back(std::move(envelopes[i - first])
+                         .limit_from_data(terms, work.stage->comparison.transform, judged));
+  }
+  return limits;
+}
+
+}  // namespace
+
+Precision judged_precision(const StageCase& work, const Sides& sides) {
+  const Call tested = work.call_on(sides.tested.info().precision);
+  if (!work.stage->stand_in)
+    return std::min(tested.precision, work.call_on(sides.reference.info().precision).precision);
+  // A user's code is held to the precision of what it writes; wide integers hold what float32
+  // cannot.
+  const DType type = part_of(tested.outputs.front().dtype);
+  const Precision own =
+      type == DType::float32 || size_of(type) < 4 ? Precision::float32 : Precision::float64;
+  if (reference_for(*work.stage, sides) != Against::built_in) return own;
+  return std::min(own, stand_in_case(work).call_on(sides.reference.info().precision).precision);
+}
+
+Expectation expect(const StageCase& work, std::vector<Array> reference,
+                   const std::vector<Array>& first_run, std::optional<double> tolerance,
+                   const Sides& sides, const Monitor& monitor) {
+  Expectation expected{std::move(reference), {}};
+  const std::size_t count = work.stage->outputs.size();
+  while (expected.outputs.size() < count)
+    expected.outputs.push_back(first_run.at(expected.outputs.size()));
+  if (sides.require_identical) {
+    expected.limits.assign(count, {.basis = "identical bits required"});
+  } else if (tolerance) {
+    for (const Array& output : expected.outputs) {
+      expected.limits.push_back({.kind = Limit::Kind::uniform,
+                                 .basis = "tolerance",
+                                 .uniform = *tolerance * largest_magnitude(output)});
+    }
+  } else if (const auto built_in = built_in_case(work)) {
+    expected.limits = built_in_limits(work, *built_in, expected.outputs, sides, monitor);
+    expected.limits.resize(std::min(count, expected.limits.size()));
+  }
+  if (expected.limits.size() < count) {
+    std::ranges::move(data_limits(work, expected.outputs, expected.limits.size(),
+                                  !first_run.empty(), sides, monitor),
+                      std::back_inserter(expected.limits));
+  }
+  return expected;
+}
+
+bool Ruling::is_worse_than(const Ruling& other) const {
+  const auto severity = [](const Judgement& of) {
+    return std::pair(of.verdict, std::fmax(of.error_over_limit, 0));
+  };
+  return severity(judgement) > severity(other.judgement);
+}
+
+Ruling judge_outputs(const StageDeclaration& stage, const std::vector<Array>& outputs,
+                     const Expectation& expected) {
+  const auto& [reference, limits] = expected;
+  const bool search =
+      stage.comparison.rule == Rule::search && limits.back().kind == Limit::Kind::per_element;
+  Ruling worst;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const Ruling ruling{search && i == 0
+                            ? judge_choice(outputs[0], reference[0], reference[1], limits[1])
+                            : judge(outputs[i], reference[i], limits[i]),
+                        i};
+    if (i == 0 || ruling.is_worse_than(worst)) worst = ruling;
+  }
+  return worst;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,73 @@
+#include "core/compare/reference.hpp"
+
+#include "core/user/declare.hpp"
+
+namespace lockstep {
+namespace {
+
+const StandIn& stand_in_of(const StageDeclaration& stage) {
+  if (!stage.stand_in) throw std::logic_error(stage.name + " is a built-in stage");
+  return *stage.stand_in;
+}
+
+/// A user's code must not be trusted as a reference while it writes where it should not.
+HostResult run_checked(Side& side, const StageCase& work, const Monitor& monitor) {
+  HostResult result = side.run(work, Checks::all(poison::moderate), monitor);
+  if (!result.faults.empty()) throw StageFailure(describe(result.faults.front()));
+  return result;
+}
+
+}  // namespace
+
+Against reference_for(const StageDeclaration& stage, const Sides& sides) {
+  if (!stage.stand_in || sides.reference.runs_kernels()) return Against::same_stage;
+  if (const Declared& other = stage.stand_in->stage)
+    return other->stand_in ? Against::function : Against::built_in;
+  return stage.stand_in->stored.empty() ? Against::repeats : Against::stored;
+}
+
+std::string describe_reference(const StageDeclaration& stage, const Sides& sides) {
+  const Against against = reference_for(stage, sides);
+  if (against == Against::same_stage) return "itself on " + sides.reference.name();
+  if (against == Against::built_in)
+    return stand_in_of(stage).stage->name + " on " + sides.reference.name();
+  if (against == Against::stored) return "the stored " + join(stand_in_of(stage).stored);
+  return against == Against::function ? "your CPU function" : "its own repeats";
+}
+
+StageCase stand_in_case(const StageCase& work) {
+  const StandIn& stand_in = stand_in_of(*work.stage);
+  return {stand_in.stage, stand_in.pick(work.inputs),
+          user::stand_in_parameters(stand_in, work.parameters)};
+}
+
+std::optional<StageCase> built_in_case(const StageCase& work) {
+  const std::optional<StandIn>& stand_in = work.stage->stand_in;
+  if (!stand_in) return work;
+  if (!stand_in->stage || stand_in->stage->stand_in) return std::nullopt;
+  return stand_in_case(work);
+}
+
+HostResult run_reference(const StageCase& work, const Sides& sides, const Monitor& monitor) {
+  HostResult result{{.seconds = std::numeric_limits<double>::quiet_NaN()}, {}};
+  switch (reference_for(*work.stage, sides)) {
+    case Against::same_stage:
+      return work.stage->stand_in ? run_checked(sides.reference, work, monitor.quiet())
+                                  : sides.reference.run(work, std::nullopt, monitor);
+    case Against::function:
+      return run_checked(sides.cpu, stand_in_case(work), monitor);
+    case Against::built_in:
+      result = sides.reference.run(stand_in_case(work), std::nullopt, monitor);
+      result.outputs.resize(std::min(result.outputs.size(), work.stage->outputs.size()));
+      break;
+    case Against::stored:
+      for (const std::string& port : stand_in_of(*work.stage).stored)
+        result.outputs.push_back(work.inputs.at(port));
+      break;
+    case Against::repeats:
+      break;
+  }
+  return result;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "core/stage/backend.hpp"
+
+namespace lockstep {
+
+using BackendOpener = std::function<std::unique_ptr<Backend>(const std::string& name)>;
+
+/// A stage with all that it reads.
+struct StageCase {
+  Declared stage;
+  Arrays inputs;
+  Parameters parameters;
+
+  /// As a backend of that precision runs it.
+  [[nodiscard]] Call call_on(Precision backend) const;
+  [[nodiscard]] Derivation derive() const { return stage->derive(specs_of(inputs), parameters); }
+};
+
+/// A backend that starts when it is first needed, and afresh after any failure: a crash or an
+/// illegal address spoils a worker for good, and later stages still deserve a verdict.
+class Side {
+ public:
+  Side(std::string name, BackendOpener open) : name_(std::move(name)), open_(std::move(open)) {}
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  const BackendInfo& info();
+  bool runs_kernels();
+
+  HostResult run(const Call& call, const Arrays& inputs, const Monitor& monitor);
+
+  /// At this side's own precision.
+  HostResult run(const StageCase& work, const std::optional<Checks>& checks,
+                 const Monitor& monitor);
+
+  std::vector<Signature> inspect(const Code& code);
+
+  /// The next run gets a new worker.
+  void restart();
+
+ private:
+  struct Sent {
+    Array array;
+    Handle handle;
+  };
+
+  Handles send(const Arrays& inputs);
+
+  std::string name_;
+  BackendOpener open_;
+  std::unique_ptr<Backend> backend_;
+  std::map<std::string, Sent> sent_;  ///< The last inputs, which repeats need not send again.
+};
+
+struct Sides {
+  Side& tested;
+  Side& reference;
+  Side& cpu;  ///< Measures envelopes. It is the reference itself if that is a built-in CPU backend.
+  bool require_identical = false;
+  Index repeats = 1;
+};
+
+}  // namespace lockstep

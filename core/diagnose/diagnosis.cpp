@@ -1,0 +1,151 @@
+#include "core/diagnose/diagnosis.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/diagnose/error_shape.hpp"
+#include "core/diagnose/probes.hpp"
+#include "core/diagnose/shrink.hpp"
+#include "core/user/signature.hpp"
+
+namespace lockstep::diagnose {
+namespace {
+
+constexpr double shrinking_seconds = 6;
+constexpr double sanitizer_seconds = 10;
+
+/// What the comparison itself saw.
+void read_verdict(Lab& lab) {
+  const StageReport& report = lab.trial().report;
+  for (const Fault& fault : report.faults) {
+    lab.findings.add(
+        fault.place == Fault::Place::input ? Cause::input_overwritten : Cause::out_of_bounds_write,
+        as_sentence(describe(fault)));
+  }
+  if (report.judgement.verdict != Verdict::failed) return;
+  const std::string& reason = report.judgement.reason;
+  const auto says = [&](const char* text) { return reason.find(text) != std::string::npos; };
+  Cause cause = says("killed by signal") || says("exited with") ? Cause::crash : Cause::error;
+  if (says("IllegalAddress") || says("MisalignedAddress") || says("Segmentation fault"))
+    cause = Cause::illegal_address;
+  lab.findings.add(report.hung ? Cause::hang : cause, as_sentence(reason));
+}
+
+/// The hardware's weights have 8 fractional bits, so each is off by up to 2^-9.
+void look_at_textures(Lab& lab, const Program& program) {
+  const Judgement& judgement = lab.trial().report.judgement;
+  for (const KernelLaunch& launch : program.launches) {
+    for (const Argument& argument : launch.arguments) {
+      for (const Field& field : argument.fields) {
+        if (!field.sampling.interpolated || !(judgement.relative_l2 < 0x1p-7) ||
+            judgement.elements_off == 0)
+          continue;
+        return lab.findings.add(Cause::texture_interpolation,
+                                fmt::format("It reads '{}' through linear filtering, whose weights "
+                                            "have only 8 fractional bits, and the "
+                                            "error is of that size: {:.1e} of the result.",
+                                            field.buffer, judgement.relative_l2));
+      }
+    }
+  }
+}
+
+void look_at_error(Lab& lab) {
+  const StageTrial& trial = lab.trial();
+  if (!lab.has_reference() || trial.tested.empty()) return;
+  lab.begin("looking at the error").check();
+  find_error_shape(trial, lab.findings);
+  if (const auto& program = lab.program()) look_at_textures(lab, *program);
+}
+
+bool shows_poison(const Findings& findings) {
+  return std::ranges::any_of(std::array{Cause::unwritten_output, Cause::uninitialised_read,
+                                        Cause::uninitialised_shared, Cause::out_of_bounds_read},
+                             [&](Cause cause) { return findings.has(cause); });
+}
+
+void examine(Lab& lab, const DiagnoseOptions& options, const BackendOpener& open,
+             Diagnosis& diagnosis) {
+  Findings& findings = lab.findings;
+  const StageReport& report = lab.trial().report;
+  read_verdict(lab);
+  StageTrial smallest = lab.trial();
+  if (!report.judgement.reason.starts_with("on the reference")) {
+    if (!report.hung) probe_index_range(lab);
+    const auto settled = [&] {
+      return findings.has(Cause::index_overflow) || findings.has(Cause::second_call);
+    };
+    if (!settled()) probe_memory(lab);
+    // Poison in the result would be taken for the error's shape.
+    if (!shows_poison(findings)) look_at_error(lab);
+    if (!settled()) {
+      probe_compilers(lab, open);
+      const bool sanitize = lab.sides().tested.runs_kernels() && !report.hung;
+      if (sanitize || options.for_reproducer) smallest = shrink(lab, shrinking_seconds);
+      const WorkerOptions brief{std::min(options.worker.timeout, sanitizer_seconds),
+                                options.worker.stop};
+      const bool no_hazard = sanitize && probe_with_sanitizer(lab, smallest.work, brief);
+      // What an earlier block left in shared memory varies with the schedule, as does the grouping
+      // of a scan. Neither is a race.
+      if (no_hazard) findings.explain_by(Cause::race, Cause::uninitialised_shared);
+      if (no_hazard) findings.explain_by(Cause::race, Cause::carry);
+      findings.explain_by(Cause::uninitialised_read, Cause::race);
+      findings.explain_by(Cause::uninitialised_shared, Cause::race);
+    }
+  }
+  diagnosis.findings = findings;
+  diagnosis.experiments = lab.experiments;
+  diagnosis.specimen = {lab.step(), std::move(smallest), lab.has_reference(), 0, {}};
+}
+
+std::vector<Signature> kernels_of(const Code& code, Side& side) {
+  if (code.form == Code::Form::ptx) return user::ptx_signatures(code.content);
+  if (code.form != Code::Form::cubin && code.form != Code::Form::fatbin) return {};
+  return side.inspect(code);
+}
+
+}  // namespace
+
+ExitStatus Diagnosis::exit_status() const {
+  return one_stage ? Report{.stages = {report.stages.back()}}.exit_status() : report.exit_status();
+}
+
+Diagnosis diagnose_plan(const Plan& plan, const DiagnoseOptions& options, const Observer& observer,
+                        const std::function<void(const StageTrial&)>& on_stage) {
+  if (!options.stage.empty() && !find_named(plan.steps, options.stage)) {
+    throw InputError("--stage " + options.stage + ": " +
+                     unknown_name("stage", options.stage, names_of(plan.steps)));
+  }
+  Comparer comparer(plan, options.compare, observer);
+  StageTrial trial;
+  do {
+    trial = comparer.next(false);
+    if (on_stage) on_stage(trial);
+  } while (!comparer.finished() &&
+           (options.stage.empty() ? !is_divergence(trial.report.judgement.verdict)
+                                  : trial.report.id != options.stage));
+  Diagnosis diagnosis{comparer.report(), is_divergence(trial.report.judgement.verdict),
+                      !options.stage.empty()};
+  if (!diagnosis.examined) return diagnosis;
+
+  // Each experiment on a stage that hangs must not wait as long again.
+  WorkerOptions worker = options.worker;
+  if (trial.report.hung) worker.timeout = std::min(worker.timeout, 2.0);
+  const BackendOpener open = [&](const std::string& name) { return start_worker(name, worker); };
+  const Sides& usual = comparer.sides();
+  Side impatient(usual.tested.name(), open);
+  const Sides sides{trial.report.hung ? impatient : usual.tested, usual.reference, usual.cpu,
+                    usual.require_identical, usual.repeats};
+  const std::size_t index = diagnosis.report.stages.size() - 1;
+  Lab lab(plan.steps[index], index, std::move(trial), sides, observer);
+  examine(lab, options, open, diagnosis);
+  if (auto& specimen = diagnosis.specimen) {
+    specimen->timeout = worker.timeout;
+    if (const auto& program = lab.program(); program && options.for_reproducer)
+      specimen->kernels = kernels_of(program->code, sides.tested);
+  }
+  return diagnosis;
+}
+
+}  // namespace lockstep::diagnose

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lockstep::diagnose {
+
+/// Where several are found, an earlier one explains a later one better than the reverse.
+enum class Cause {
+  hang,
+  index_overflow,
+  illegal_address,
+  crash,
+  error,
+  out_of_bounds_write,
+  input_overwritten,
+  second_call,
+  race,
+  unwritten_output,
+  uninitialised_read,
+  uninitialised_shared,
+  out_of_bounds_read,
+  fast_math,
+  fma,
+  compiler,
+  optimisation,
+  nan,
+  transpose,
+  flip,
+  shift,
+  truncation,
+  scale,
+  offset,
+  texture_interpolation,
+  tail,
+  border,
+  period,
+  precision,
+  carry,
+  unknown
+};
+
+/// As reports spell it: "out_of_bounds_write".
+std::string_view name_of(Cause cause);
+
+/// "it writes out of bounds"
+std::string_view in_words(Cause cause);
+
+struct Finding {
+  Cause cause = Cause::unknown;
+  std::vector<std::string> evidence;  ///< Sentences.
+};
+
+/// One for each cause, the likeliest first.
+class Findings {
+ public:
+  void add(Cause cause, std::string evidence);
+  [[nodiscard]] bool has(Cause cause) const;
+
+  /// Takes a finding as a mere sign of another.
+  void explain_by(Cause sign, Cause cause);
+
+  [[nodiscard]] Cause likeliest() const {
+    return all_.empty() ? Cause::unknown : all_.front().cause;
+  }
+  [[nodiscard]] const std::vector<Finding>& all() const { return all_; }
+
+ private:
+  std::vector<Finding> all_;
+};
+
+}  // namespace lockstep::diagnose

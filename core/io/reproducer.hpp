@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/diagnose/diagnosis.hpp"
+#include "core/io/file.hpp"
+
+namespace lockstep::io {
+
+/// A reproducer's folder. It is written under a hidden name, and appears whole or not at all.
+class ReproducerFolder {
+ public:
+  /// Throws InputError now, before the work, if the folder holds anything or cannot be made.
+  explicit ReproducerFolder(const Path& folder);
+
+  /// Writes the files and runs them. `options` are those of the diagnosis.
+  diagnose::Reproducer write(const diagnose::Diagnosis& diagnosis,
+                             const diagnose::Specimen& specimen,
+                             const diagnose::DiagnoseOptions& options, const Monitor& monitor);
+
+  void commit();
+
+ private:
+  Path shown_;
+  Path target_;
+  TemporaryFolder hidden_;
+};
+
+}  // namespace lockstep::io

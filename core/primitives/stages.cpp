@@ -1,0 +1,270 @@
+#include "core/primitives/stages.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "core/array/array.hpp"
+#include "core/error.hpp"
+#include "core/filters/stages.hpp"
+
+namespace lockstep::primitives {
+namespace {
+
+ParameterDeclaration choice(const char* name, const Names& choices, const char* help) {
+  return {.name = name,
+          .type = ParameterType::choice,
+          .default_value = choices.front(),
+          .choices = choices,
+          .help = help};
+}
+
+ParameterDeclaration axis() {
+  return {.name = "axis",
+          .type = ParameterType::text,
+          .default_value = "-1",
+          .help = "An axis's name or number (-1 is the last), or \"all\" for the flattened array."};
+}
+
+/// The last `count` axes, or all if there are fewer.
+std::vector<int> last_axes(const ArraySpec& spec, int count) {
+  std::vector<int> axes(std::min(count, spec.rank()));
+  std::iota(axes.begin(), axes.end(), spec.rank() - std::ssize(axes));
+  return axes;
+}
+
+bool selects(const Parameters& parameters) {
+  return parameters.choice("op") == "min" || parameters.choice("op") == "max";
+}
+
+StageDeclaration transpose_stage() {
+  return {.name = "transpose",
+          .summary = "Reorders the axes of an array of any type.",
+          .definition = "Axis i of the output is the input's axis named at place i of `axes`.",
+          .inputs = {{"input", "Any array."}},
+          .outputs = {{"output", "The same elements, in the new order."}},
+          .parameters = {{.name = "axes",
+                          .type = ParameterType::text,
+                          .automatic = "swap the last two",
+                          .help = "Every axis's name or number, as in \"y,z,x\"."}},
+          .comparison = {.rule = Comparison::Rule::exact},
+          .elements = Elements::untouched,
+          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+            const ArraySpec& spec = inputs.at("input");
+            return Derivation{.outputs = {transpose(spec, axis_order(spec, parameters))}};
+          }};
+}
+
+Derivation derive_reduce(const InputSpecs& inputs, const Parameters& parameters) {
+  ArraySpec spec = inputs.at("input");
+  if (const auto along = working_axis(spec, parameters)) {
+    spec.axes.erase(spec.axes.begin() + *along);
+  } else {
+    spec.axes.clear();
+  }
+  if (!spec.find_axis("angle")) spec.attributes.angles.clear();
+  spec.attributes.grid.reset();
+  return {.outputs = {spec}, .exact = selects(parameters)};
+}
+
+StageDeclaration reduce() {
+  return {.name = "reduce",
+          .summary = "Takes the sum, mean, least or greatest along an axis.",
+          .definition =
+              "The output lacks the axis. The mean is the sum over the axis's length. min and max\n"
+              "put -0 below +0, are NaN if any element is, and must give the same bits.",
+          .inputs = {{"input", "Real numbers."}},
+          .outputs = {{"output", "One value for each line along the axis."}},
+          .parameters = {choice("op", {"sum", "mean", "min", "max"}, "What to take."), axis()},
+          .comparison = {.nudges = 8},
+          .derive = derive_reduce};
+}
+
+Derivation derive_scan(const InputSpecs& inputs, const Parameters& parameters) {
+  const ArraySpec& spec = inputs.at("input");
+  const auto along = working_axis(spec, parameters);
+  return {.outputs = {spec},
+          .mixed_axes = along ? std::vector{*along} : last_axes(spec, 1),
+          .exact = selects(parameters)};
+}
+
+StageDeclaration scan() {
+  return {.name = "scan",
+          .summary = "Takes the running sum, least or greatest along an axis.",
+          .definition =
+              "out[i] = `reduce` of in[0] to in[i] (inclusive) or to in[i - 1] (exclusive, where\n"
+              "out[0] is 0, +infinity for min and -infinity for max).",
+          .inputs = {{"input", "Real numbers."}},
+          .outputs = {{"output", "The running values."}},
+          .parameters = {choice("op", {"sum", "min", "max"}, "What to take."), axis(),
+                         choice("mode", {"inclusive", "exclusive"},
+                                "Whether an element counts in its own result.")},
+          .comparison = {.nudges = 8},
+          .derive = derive_scan};
+}
+
+Derivation derive_histogram(const InputSpecs& inputs, const Parameters& parameters) {
+  if (is_complex(inputs.at("input").dtype)) {
+    throw InputError("it takes real numbers, but its input is " + describe(inputs.at("input")));
+  }
+  const Index bins = parameters.integer("bins");
+  ArraySpec spec{DType::int64, {{"bin", bins}}, {}};
+  if (parameters.has("low") && parameters.has("high")) {
+    const double span = parameters.real("high") - parameters.real("low");
+    if (span <= 0 || !std::isfinite(span) || !std::isfinite(static_cast<double>(bins) / span)) {
+      throw InputError("high must be above low");
+    }
+    const double step = span / static_cast<double>(bins);
+    spec.attributes.grid = {parameters.real("low") + step / 2, step};
+  }
+  return {.outputs = {spec}};
+}
+
+StageDeclaration histogram() {
+  return {
+      .name = "histogram",
+      .summary = "Counts the values in bins of equal width.",
+      .definition =
+          "A value x from low to high, both included, counts in the bin\n"
+          "min(floor((x - low) * (bins / (high - low))), bins - 1), worked out in float64.\n"
+          "Other values, and NaN, are not counted.",
+      .inputs = {{"input", "Real numbers."}},
+      .outputs = {{"output", "The counts, as int64."}},
+      .parameters = {{.name = "bins",
+                      .type = ParameterType::integer,
+                      .default_value = Index{256},
+                      .least = 1,
+                      .most = 1e8,
+                      .help = "How many bins there are."},
+                     {.name = "low", .default_value = 0.0, .help = "The first bin's lower edge."},
+                     {.name = "high", .default_value = 1.0, .help = "The last bin's upper edge."}},
+      .comparison = {.rule = Comparison::Rule::exact},
+      .elements = Elements::untouched,
+      .derive = derive_histogram};
+}
+
+Derivation derive_matmul(const InputSpecs& inputs, const Parameters& /*parameters*/) {
+  const ArraySpec& left = inputs.at("input");
+  const ArraySpec& right = inputs.at("right");
+  const Product product = product_of(left, right);
+  Shape shape = left.shape();
+  shape.pop_back();
+  if (right.rank() > 1) shape.push_back(product.columns);
+  const ArraySpec spec{left.dtype, unnamed_axes(shape), {}};
+  return {.outputs = {spec},
+          .mixed_axes = last_axes(spec, (left.rank() > 1 ? 1 : 0) + (right.rank() > 1 ? 1 : 0))};
+}
+
+StageDeclaration matmul() {
+  return {.name = "matmul",
+          .summary = "Multiplies matrices.",
+          .definition =
+              "out[i, j] = the sum over k of input[i, k] right[k, j], for each matrix of a stack.\n"
+              "A vector is a row on the left and a column on the right, as in NumPy.",
+          .inputs = {{"input", "A vector, a matrix or a stack of them."},
+                     {"right", "A vector, a matrix, or a matrix for each of the stack."}},
+          .outputs = {{"output", "The products."}},
+          .derive = derive_matmul};
+}
+
+Derivation derive_arithmetic(const InputSpecs& inputs, const Parameters& parameters) {
+  ArraySpec spec = inputs.at("input");
+  if (const auto other = inputs.find("other"); other != inputs.end()) {
+    if (parameters.has("value")) throw InputError("it takes either other or value, not both");
+    const Shape ours = spec.shape();
+    const Shape theirs = other->second.shape();
+    if (theirs.size() > ours.size() || !std::equal(theirs.rbegin(), theirs.rend(), ours.rbegin())) {
+      throw InputError(fmt::format("other, {}, must have the shape of the last axes of {}",
+                                   describe(other->second), describe(spec)));
+    }
+    if (is_complex(other->second.dtype)) spec.dtype = other->second.dtype;
+  }
+  if (is_complex(spec.dtype) && selects(parameters)) {
+    throw InputError("complex numbers have no " + parameters.choice("op"));
+  }
+  return {.outputs = {spec}};
+}
+
+StageDeclaration arithmetic() {
+  return {
+      .name = "arithmetic",
+      .summary = "Combines each element with another array's, or with a number.",
+      .definition =
+          "out = input op other, where other repeats along the input's leading axes, or else\n"
+          "out = input op value. min and max are as in `reduce`.",
+      .inputs = {{"input", "Real or complex numbers."}, {"other", "The second operands.", true}},
+      .outputs = {{"output", "The results."}},
+      .parameters = {choice("op", {"add", "subtract", "multiply", "divide", "min", "max"},
+                            "The operation."),
+                     {.name = "value",
+                      .automatic = "1",
+                      .help = "The second operand, if there is no other."}},
+      .elements = Elements::complex,
+      .derive = derive_arithmetic};
+}
+
+Derivation derive_convolve(const InputSpecs& inputs, const Parameters& /*parameters*/) {
+  const ArraySpec& spec = inputs.at("input");
+  const ArraySpec& weights = inputs.at("weights");
+  if (weights.rank() < 1 || weights.rank() > std::min(2, spec.rank())) {
+    throw InputError(fmt::format("its weights, {}, must have one or two axes, and no more than {}",
+                                 describe(weights), describe(spec)));
+  }
+  return {.outputs = {spec}, .mixed_axes = last_axes(spec, weights.rank())};
+}
+
+StageDeclaration convolve() {
+  return {.name = "convolve",
+          .summary = "Convolves each line or image with given weights.",
+          .definition =
+              "out[i] = the sum over k of weights[k] input[i + c - k] (convolution) or\n"
+              "weights[k] input[i + k - c] (correlation) along each axis of the weights, where\n"
+              "c = floor(their length / 2), as in scipy.ndimage.",
+          .inputs = {{"input", "Lines or images."},
+                     {"weights", "A vector for the last axis, or a matrix for the last two."}},
+          .outputs = {{"output", "The filtered array."}},
+          .parameters = {choice("mode", {"convolution", "correlation"},
+                                "Correlation does not flip the weights."),
+                         filters::border()},
+          .derive = derive_convolve};
+}
+
+Derivation derive_fft2(const InputSpecs& inputs, const Parameters& /*parameters*/) {
+  const ArraySpec& input = inputs.at("input");
+  if (input.rank() < 1) throw InputError("it takes images, but its input is " + describe(input));
+  ArraySpec spec{complex_of(input.dtype), input.axes, {}};
+  const std::vector<int> axes = last_axes(spec, 2);
+  for (const int transformed : axes) spec.axes[transformed].spacing = 0;
+  return {.outputs = {spec}, .mixed_axes = axes};
+}
+
+StageDeclaration fft2() {
+  return {
+      .name = "fft2",
+      .summary = "Takes the discrete Fourier transform of each image.",
+      .definition =
+          "out[u, v] = s * the sum of input[y, x] exp(-2 pi i (u y / H + v x / W)), with +2 pi i "
+          "for\n"
+          "the inverse; frequency 0 is at index 0. s is 1 (none), 1 / sqrt(H W) (ortho), or as in\n"
+          "NumPy (backward): 1 forward and 1 / (H W) for the inverse.",
+      .inputs = {{"input", "Real or complex images; a vector is an image of one row."}},
+      .outputs = {{"output", "The complex transforms."}},
+      .parameters = {choice("direction", {"forward", "inverse"}, "The exponent's sign."),
+                     choice("norm", {"backward", "ortho", "none"}, "The scale; cuFFT's is none.")},
+      .comparison = {.transform = true, .spectrum = true},
+      .elements = Elements::complex,
+      .derive = derive_fft2};
+}
+
+}  // namespace
+
+std::vector<StageDeclaration> stages() {
+  std::vector all{transpose_stage(), reduce(),     scan(),     histogram(),
+                  matmul(),          arithmetic(), convolve(), fft2()};
+  for (StageDeclaration& stage : all) stage.family = "primitives";
+  return all;
+}
+
+}  // namespace lockstep::primitives

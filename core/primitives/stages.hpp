@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "core/stage/declaration.hpp"
+
+// The operations that users' kernels are usually checked against.
+namespace lockstep::primitives {
+
+std::vector<StageDeclaration> stages();
+
+/// An array seen as (outer, length, inner), with the axis that a stage works along in the middle.
+struct Lines {
+  Index outer = 1;
+  Index length = 1;
+  Index inner = 1;
+};
+
+/// By the parameter `axis`; nothing for "all".
+std::optional<int> working_axis(const ArraySpec& spec, const Parameters& parameters);
+Lines lines_of(const ArraySpec& spec, const Parameters& parameters);
+
+/// By the parameter `axes`: axis i of the result is axis order[i] of the input.
+std::vector<int> axis_order(const ArraySpec& spec, const Parameters& parameters);
+
+/// `batch` products of a rows x depth matrix and a depth x columns one.
+struct Product {
+  Index batch = 1;
+  Index rows = 1;
+  Index depth = 1;
+  Index columns = 1;
+  bool one_right = true;  ///< The same right matrix serves them all.
+};
+
+Product product_of(const ArraySpec& left, const ArraySpec& right);
+
+/// An array seen as a stack of images; a vector is one image of one row.
+struct Planes {
+  Index count = 1;
+  Index height = 1;
+  Index width = 1;
+};
+
+Planes planes_of(const ArraySpec& spec);
+
+}  // namespace lockstep::primitives

@@ -1,0 +1,254 @@
+#include "core/user/declare.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include <fmt/format.h>
+
+#include "core/error.hpp"
+#include "core/stage/call.hpp"
+#include "core/user/binding.hpp"
+#include "core/user/buffers.hpp"
+#include "core/user/code.hpp"
+
+namespace lockstep::user {
+namespace {
+
+Code plugin_code(const Setting& file) {
+  const std::string name = file.as_text("file");
+  if (name.starts_with(example_prefix)) return {.form = Code::Form::plugin, .file = name};
+  return {.form = Code::Form::plugin,
+          .file = std::filesystem::absolute(file.folder / name).lexically_normal()};
+}
+
+Code kernel_code(const Setting& table) {
+  const Setting& file = table.require("file");
+  const std::filesystem::path path = file.folder / file.as_text("file");
+  const Setting* given = table.find("flags");
+  Names flags;
+  for (const Setting& item : given ? given->as_list() : std::vector<Setting>()) {
+    // One text holds them as a command line does.
+    const Names words =
+        given->text ? split(item.as_text("flags"), ' ') : Names{item.as_text("flags")};
+    std::ranges::copy_if(words, std::back_inserter(flags),
+                         [](const std::string& word) { return !word.empty(); });
+  }
+  try {
+    return read_kernel(path, flags, given ? given->folder : "");
+  } catch (const InputError& error) {
+    file.refuse(error.what());
+  }
+}
+
+/// The arguments of a plugin that names none.
+Setting usual_arguments(const std::string& origin) {
+  Setting list{.origin = origin, .name = "args", .is_list = true};
+  for (const char* name : {"input", "output"}) {
+    list.items.push_back({.origin = origin,
+                          .is_table = true,
+                          .members = {{.origin = origin, .text = name, .name = name}}});
+  }
+  return list;
+}
+
+void add_input(StageDeclaration& stage, const std::string& name, bool optional = false) {
+  if (!find_named(stage.inputs, name)) stage.inputs.push_back({name, "", optional});
+}
+
+void add_ports(StageDeclaration& stage, const Setting& table) {
+  add_input(stage, "input");
+  for (const Mention& mention : mentioned_buffers(table)) {
+    const Buffer buffer{.role = mention.role};
+    if (buffer.is_read()) add_input(stage, mention.name);
+    if (buffer.is_result()) stage.outputs.push_back({mention.name, ""});
+  }
+  if (stage.outputs.empty()) table.refuse("its args must include an output, or an in_place buffer");
+}
+
+void add_parameters(StageDeclaration& stage, const Setting& table) {
+  const Setting* parameters = table.find("parameters");
+  for (const Setting& value : parameters ? parameters->as_table() : std::vector<Setting>()) {
+    check_own_name(value.name, value, true);
+    if (find_named(stage.inputs, value.name))
+      value.refuse("'" + value.name + "' is already an input");
+    stage.parameters.push_back(
+        {.name = value.name,
+         .type = value.integer ? ParameterType::integer : ParameterType::real,
+         .default_value =
+             value.integer ? ParameterValue(*value.integer) : value.as_number(value.name)});
+  }
+}
+
+StandIn built_in_stand_in(StageDeclaration& own, const Setting& kind, const Setting& reference) {
+  StandIn stand_in;
+  if (!find_named(stage_catalog(), kind.as_text("kind"))) {
+    kind.refuse(unknown_name("built-in stage", kind.as_text("kind"), names_of(stage_catalog())));
+  }
+  stand_in.stage = share_stage(kind.as_text("kind"));
+  Names keys = names_of(stand_in.stage->parameters);
+  keys.emplace_back("kind");
+  for (const Port& port : stand_in.stage->inputs) {
+    const Setting* given = reference.find(keys.emplace_back(port.name));
+    add_input(own, stand_in.inputs[port.name] = given ? given->as_text(port.name) : port.name,
+              port.optional && !given);
+  }
+  if (reference.is_table) reference.allow_only(keys, stand_in.stage->name + " parameter");
+  for (const ParameterDeclaration& parameter : stand_in.stage->parameters) {
+    if (const Setting* given = reference.find(parameter.name)) {
+      stand_in.parameters.values.emplace(parameter.name, given->as_parameter(parameter));
+    }
+  }
+  return stand_in;
+}
+
+/// The CPU function takes the same buffers and parameters as the stage itself.
+StandIn function_stand_in(const StageDeclaration& own, const Setting& table,
+                          const Setting& reference) {
+  reference.allow_only({"file", "entry"}, "reference key");
+  const Setting& file =
+      (own.name == "plugin" && !reference.find("file") ? table : reference).require("file");
+  StageDeclaration function = own;
+  function.name = "plugin";
+  function.derive = [derive = own.derive, code = plugin_code(file),
+                     entry = reference.require("entry").as_text("entry")](
+                        const InputSpecs& inputs, const Parameters& parameters) {
+    Derivation derived = derive(inputs, parameters);
+    derived.program = {.code = code,
+                       .buffers = derived.program.value_or(Program{}).buffers,
+                       .function = entry,
+                       .host_only = true};
+    return derived;
+  };
+  StandIn stand_in{.stage = std::make_shared<StageDeclaration>(function)};
+  for (const Port& port : own.inputs) stand_in.inputs[port.name] = port.name;
+  return stand_in;
+}
+
+/// Everything but a CPU function, which has no say in the outputs' shapes.
+StandIn shaping_stand_in(StageDeclaration& own, const Setting* reference) {
+  if (!reference || reference->text == "none" || reference->find("entry")) return {};
+  if (reference->text) return built_in_stand_in(own, *reference, *reference);
+  if (const Setting* kind = reference->find("kind"))
+    return built_in_stand_in(own, *kind, *reference);
+  const Setting* stored = reference->find("stored");
+  if (!stored) {
+    reference->refuse(
+        R"(a reference is { kind = "STAGE", ... }, { file = "LIBRARY", entry = "FUNCTION" } or { stored = "INPUT" })");
+  }
+  reference->allow_only({"stored"}, "reference key");
+  StandIn stand_in;
+  for (const Setting& name : stored->as_list())
+    add_input(own, stand_in.stored.emplace_back(name.as_text("stored")));
+  if (stand_in.stored.size() > own.outputs.size())
+    stored->refuse("it names more arrays than the stage has outputs");
+  return stand_in;
+}
+
+std::vector<ArraySpec> expected_specs(const StandIn& stand_in, const InputSpecs& inputs,
+                                      const Parameters& parameters) {
+  const DType real =
+      part_of(inputs.at("input").dtype) == DType::float64 ? DType::float64 : DType::float32;
+  std::vector<ArraySpec> specs;
+  for (const std::string& port : stand_in.stored) {
+    const ArraySpec& spec = inputs.at(port);
+    specs.push_back(is_integer(spec.dtype) ? spec : spec.as(in_precision(spec.dtype, real)));
+  }
+  if (!stand_in.stage) return specs;
+  try {
+    return make_call(*stand_in.stage, stand_in.pick(inputs),
+                     stand_in_parameters(stand_in, parameters),
+                     real == DType::float64 ? Precision::float64 : Precision::float32)
+        .outputs;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("its reference, {}: {}", stand_in.stage->name, error.what()));
+  }
+}
+
+}  // namespace
+
+Names launch_keys() { return {"entry", "grid", "threads", "block", "shared", "args", "constants"}; }
+
+Names code_keys(const std::string& kind) {
+  Names keys = kind == "kernel" ? launch_keys() : Names{"entry", "args"};
+  if (kind == "kernel") keys.insert(keys.end(), {"flags", "launch"});
+  keys.insert(keys.end(), {"file", "parameters", "reference", "uses_fft"});
+  return keys;
+}
+
+bool is_reserved(const std::string& name) {
+  Names keys = code_keys("kernel");
+  keys.insert(keys.end(), {"id", "kind", "enabled", "tolerance"});
+  return std::ranges::count(keys, name) > 0;
+}
+
+void check_own_name(const std::string& name, const Setting& where, bool is_key) {
+  if (!is_identifier(name))
+    where.refuse("'" + name + "' must be made of letters, digits and underscores");
+  if (is_key && is_reserved(name))
+    where.refuse("'" + name + "' is a key of the stage; choose another name");
+}
+
+Declared declare(const std::string& kind, Setting table) {
+  const bool kernel = kind == "kernel";
+  if (!kernel && !table.find("args")) table.members.push_back(usual_arguments(table.origin));
+  const Setting* fft = table.find("uses_fft");
+  StageDeclaration stage{
+      .name = kind,
+      .family = "user",
+      .summary = fmt::format("Your {} in {}.", kind, table.require("file").as_text("file")),
+      .comparison = {.transform = fft && fft->as_flag("uses_fft")},
+      .elements = Elements::untouched};
+  for (const Setting& entry : kernel ? std::vector<Setting>() : table.require("args").as_list()) {
+    if (!buffer_key(entry) || entry.find("texture")) {
+      entry.refuse(
+          "a plugin's args are inputs, outputs, in_place buffers and scratch; numbers go in "
+          "parameters");
+    }
+  }
+  add_ports(stage, table);
+  add_parameters(stage, table);
+  const Setting* reference = table.find("reference");
+  const StandIn shaping = shaping_stand_in(stage, reference);
+  stage.stand_in = shaping;
+
+  const auto code = std::async(std::launch::deferred, [=] {
+                      return kernel ? kernel_code(table) : plugin_code(table.require("file"));
+                    }).share();
+  stage.derive = [=, declared = stage.parameters](const InputSpecs& given,
+                                                  const Parameters& parameters) {
+    const InputSpecs inputs = as_taken(mentioned_buffers(table), given);
+    const std::vector<ArraySpec> expected = expected_specs(shaping, inputs, parameters);
+    // A parameter that another stage has yet to give is real, and so has no say in any size.
+    Parameters known = parameters;
+    for (const ParameterDeclaration& parameter : declared)
+      known.values.emplace(parameter.name, 0.0);
+    Program program = bind_program(table, kernel, inputs, known, expected);
+    program.code = code.get();
+    if (!kernel) program.function = table.require("entry").as_text("entry");
+    Derivation derived;
+    for (const Buffer& buffer : program.buffers) {
+      if (buffer.is_result()) derived.outputs.push_back(buffer.spec);
+    }
+    derived.program = std::move(program);
+    return derived;
+  };
+  if (reference && reference->find("entry"))
+    stage.stand_in = function_stand_in(stage, table, *reference);
+  return std::make_shared<StageDeclaration>(std::move(stage));
+}
+
+Parameters stand_in_parameters(const StandIn& stand_in, const Parameters& own) {
+  Parameters parameters = stand_in.parameters;
+  for (const ParameterDeclaration& parameter : stand_in.stage->parameters) {
+    if (!own.has(parameter.name) || parameters.has(parameter.name)) continue;
+    ParameterValue value = own.values.at(parameter.name);
+    if (const Index* whole = std::get_if<Index>(&value);
+        whole && parameter.type == ParameterType::real) {
+      value = static_cast<double>(*whole);
+    }
+    parameter.check(parameters.values[parameter.name] = value);
+  }
+  return stand_in.stage->with_defaults(parameters);
+}
+
+}  // namespace lockstep::user

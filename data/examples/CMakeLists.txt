@@ -1,0 +1,26 @@
+# The plugins that pipelines name as example:NAME. Kernels are compiled when their stage runs.
+function(add_example file)
+  cmake_path(GET file STEM name)
+  add_library(example_${name} MODULE ${file})
+  target_include_directories(example_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_compile_options(example_${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${LOCKSTEP_CUDA_WARNINGS}>")
+  target_link_libraries(example_${name} PRIVATE m)
+  set_target_properties(example_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/examples)
+  add_dependencies(lockstep_modules example_${name})
+  install(TARGETS example_${name} DESTINATION lib/lockstep/examples)
+endfunction()
+
+add_example(references.c)
+add_example(smooth_rows.c)
+if(LOCKSTEP_HAVE_CUDA)
+  add_example(thrust_initial_value.cu)
+  add_example(thrust_scan.cu)
+endif()
+
+if(LOCKSTEP_HAVE_CUDA AND LOCKSTEP_WERROR)
+  file(GLOB kernels CONFIGURE_DEPENDS *.cu)
+  list(FILTER kernels EXCLUDE REGEX "/thrust_[^/]+$")
+  add_library(example_warnings OBJECT ${kernels})
+  target_compile_options(example_warnings PRIVATE ${LOCKSTEP_CUDA_WARNINGS})
+endif()

@@ -1,0 +1,14 @@
+// Transposes through a 32 x 32 tile in shared memory.
+
+template <bool wait>
+__global__ void transpose(const float* in, float* out, int width, int height) {
+  __shared__ float tile[32][33];
+  const int left = blockIdx.x * 32;
+  const int top = blockIdx.y * 32;
+  const int i = threadIdx.x;
+  const int j = threadIdx.y;
+  if (left + i < width && top + j < height) tile[j][i] = in[(top + j) * width + left + i];
+  // Defect, without it: a warp reads a column of the tile before the others have written theirs.
+  if (wait) __syncthreads();
+  if (top + i < height && left + j < width) out[(left + j) * height + top + i] = tile[i][j];
+}

@@ -1,0 +1,108 @@
+/* Your own code as a stage of a Lockstep pipeline. This is C99, and there is nothing to link.
+ *
+ *   #include <lockstep/plugin.h>
+ *
+ *   LOCKSTEP_HOST_STAGE(twice) {
+ *     const lockstep_array* in = lockstep_find(call, "input", LOCKSTEP_FLOAT32);
+ *     const lockstep_array* out = lockstep_find(call, "output", LOCKSTEP_FLOAT32);
+ *     if (!in || !out) return 1;
+ *     for (int64_t i = 0; i < in->size; ++i) ((float*)out->data)[i] = 2 * ((float*)in->data)[i];
+ *     return 0;
+ *   }
+ *
+ * Build it with `cc -shared -fPIC`, or with `nvcc -shared -Xcompiler -fPIC`. Later versions only
+ * add members at the end of lockstep_call, so a built plugin keeps working. */
+#ifndef LOCKSTEP_PLUGIN_H
+#define LOCKSTEP_PLUGIN_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+  LOCKSTEP_ANY_TYPE = -1,
+  LOCKSTEP_INT8,
+  LOCKSTEP_UINT8,
+  LOCKSTEP_INT16,
+  LOCKSTEP_UINT16,
+  LOCKSTEP_INT32,
+  LOCKSTEP_UINT32,
+  LOCKSTEP_INT64,
+  LOCKSTEP_UINT64,
+  LOCKSTEP_FLOAT32,
+  LOCKSTEP_FLOAT64,
+  LOCKSTEP_COMPLEX64, /* A real and an imaginary float. */
+  LOCKSTEP_COMPLEX128
+};
+
+/* Dense and row-major. Outputs and scratch are not initialised, unless the pipeline says zero. */
+typedef struct lockstep_array {
+  const char* name;
+  void* data;
+  const int64_t* shape;
+  int64_t size; /* Elements in all. */
+  int32_t rank;
+  int32_t type;
+} lockstep_array;
+
+typedef struct lockstep_parameter {
+  const char* name;
+  double value;
+} lockstep_parameter;
+
+typedef struct lockstep_call {
+  size_t struct_size;
+  const lockstep_array* arrays; /* In the order of the stage's args. */
+  size_t array_count;
+  const lockstep_parameter* parameters;
+  size_t parameter_count;
+
+  /* Long work calls this now and then, from the thread that the stage was called on, or it counts
+   * as hung. If the result is not 0, the user has cancelled: return at once. */
+  int (*progress)(struct lockstep_call* call, double fraction);
+  const void* internal;
+
+  char error[256]; /* Why the stage returns something other than 0. */
+} lockstep_call;
+
+#ifdef __cplusplus
+#define LOCKSTEP_EXPORT extern "C" __attribute__((visibility("default")))
+#else
+#define LOCKSTEP_EXPORT __attribute__((visibility("default")))
+#endif
+
+/* A stage whose arrays are in host memory. It runs on any backend, and can serve as a reference. */
+#define LOCKSTEP_HOST_STAGE(name) LOCKSTEP_EXPORT int lockstep_host_##name(lockstep_call* call)
+
+/* A stage whose arrays are on the current GPU. It may use any stream: the device is synchronised
+ * before and after. A GPU backend prefers it to a host stage of the same name. */
+#define LOCKSTEP_DEVICE_STAGE(name) LOCKSTEP_EXPORT int lockstep_device_##name(lockstep_call* call)
+
+/* The array of that name. If there is none, or its type is another, NULL, with the error set. */
+static inline const lockstep_array* lockstep_find(lockstep_call* call, const char* name,
+                                                  int32_t type) {
+  const char* types[] = {"int8",  "uint8",  "int16",   "uint16",  "int32",     "uint32",
+                         "int64", "uint64", "float32", "float64", "complex64", "complex128"};
+  size_t i = 0;
+  while (i < call->array_count && strcmp(call->arrays[i].name, name) != 0) ++i;
+  const lockstep_array* array = i < call->array_count ? &call->arrays[i] : NULL;
+  if (array && (type == LOCKSTEP_ANY_TYPE || type == array->type)) return array;
+  if (call->error[0] != '\0') return NULL;
+  if (array) {
+    snprintf(call->error, sizeof call->error, "it needs '%s' to have type = \"%s\"", name,
+             types[type]);
+  } else {
+    snprintf(call->error, sizeof call->error, "it needs a buffer named '%s'", name);
+  }
+  return NULL;
+}
+
+/* The value of one of the stage's parameters, or `otherwise` if it has none of that name. */
+static inline double lockstep_value(const lockstep_call* call, const char* name, double otherwise) {
+  size_t i = 0;
+  while (i < call->parameter_count && strcmp(call->parameters[i].name, name) != 0) ++i;
+  return i < call->parameter_count ? call->parameters[i].value : otherwise;
+}
+
+#endif

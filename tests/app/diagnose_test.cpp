@@ -1,0 +1,230 @@
+#include <nlohmann/json.hpp>
+
+#include "tests/support/program.hpp"
+
+namespace lockstep::test {
+namespace {
+
+using nlohmann::json;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsSupersetOf;
+using testing::Not;
+
+const std::string demo = "data/pipelines/demo-defect.toml";
+
+/// A pipeline of one stage of the faulty plugin, which should copy its input.
+class Plugin : public testing::Test {
+ protected:
+  Outcome command(const std::string& name, const std::string& entry, const Names& more = {}) {
+    Names arguments{name,     pipeline_,         "--backend", "cpu", "--set", "mine.entry=" + entry,
+                    "--json", folder_ / "r.json"};
+    arguments.insert(arguments.end(), more.begin(), more.end());
+    return cli(arguments);
+  }
+
+  json report() { return json::parse(read_text(folder_ / "r.json")); }
+
+  void use_reference(const std::string& reference, const std::string& inputs = "") {
+    pipeline_ = folder_.write(
+        "p.toml", "format = 1\n[inputs]\ndata = 'sample:waves-61x203'\n" + inputs +
+                      "\n[[stage]]\nid = 'mine'\nkind = 'plugin'\nentry = 'copy'\nfile = " +
+                      toml_string(faulty_plugin()) +
+                      "\nargs = [{ input = 'input' }, { output = 'output' }, { scratch = 'work', "
+                      "shape = 8 }]\n" +
+                      reference);
+  }
+
+  void SetUp() override {
+    use_reference(
+        "parameters = { value = 1.0 }\nreference = { kind = 'arithmetic', op = 'multiply' }");
+  }
+
+  Folder folder_;
+  std::string pipeline_;
+};
+
+class Causes
+    : public Plugin,
+      public testing::WithParamInterface<std::tuple<std::string, std::string, std::string>> {};
+
+TEST_P(Causes, AreNamedWithTheirEvidence) {
+  const auto& [entry, cause, evidence] = GetParam();
+  const Outcome outcome = command("diagnose", entry, {"--timeout", entry == "hang" ? "0.5" : "60"});
+  EXPECT_EQ(outcome.status, 1) << outcome.err;
+  const json diagnosis = report()["diagnosis"];
+  EXPECT_EQ(diagnosis["stage"], "mine");
+  EXPECT_EQ(diagnosis["cause"], cause) << outcome.out;
+  EXPECT_THAT(cause == "unknown" ? outcome.out : diagnosis["findings"][0].dump(),
+              HasSubstr(evidence));
+}
+
+using Row = Causes::ParamType;
+INSTANTIATE_TEST_SUITE_P(
+    , Causes,
+    testing::Values(
+        Row{"race", "race", "differed from the first"},
+        Row{"second_call", "second_call", "two new processes"},
+        Row{"unwritten", "unwritten_output", "1 of the 12383 elements"},
+        Row{"reads_output", "uninitialised_read", "what the outputs held"},
+        Row{"reads_scratch", "uninitialised_read", "say zero = true"},
+        Row{"maximum_of_scratch", "uninitialised_read", "what scratch memory held"},
+        Row{"reads_past_the_end", "out_of_bounds_read", "just outside"},
+        Row{"writes_past_the_end", "out_of_bounds_write", "past the end of 'output'"},
+        Row{"writes_before_scratch", "out_of_bounds_write", "4 bytes before the start of 'work'"},
+        Row{"overwrites_input", "input_overwritten", "from byte 4 on"},
+        Row{"crash", "illegal_address", "signal 11"}, Row{"hang", "hang", "no progress"},
+        Row{"throws", "error", "out of ideas"}, Row{"scale", "scale", "times 1.25"},
+        Row{"offset", "offset", "plus 0.0"}, Row{"flip", "flip", "reversed along y."},
+        Row{"transpose", "transpose", "y and x"},
+        Row{"shift", "shift", "+1 along y and by -2 along x"},
+        Row{"half_pixel", "shift", "+0.50 along x"}, Row{"border", "border", "within 2 of an edge"},
+        Row{"period", "period", "every 32 elements along x"},
+        Row{"tail", "tail", "last 3 of the 203"}, Row{"nan", "nan", "the result is nan"},
+        Row{"precision", "precision", "about 12 of 24 bits"},
+        Row{"truncation", "truncation", "whole numbers"},
+        Row{"carry", "carry", "first 12 elements along x"},
+        Row{"one_element", "unknown", "cannot tell"}),
+    [](const auto& test) { return std::get<0>(test.param); });
+
+TEST_F(Plugin, AHealthyOneHasNothingToDiagnose) {
+  const Outcome outcome =
+      command("diagnose", "gain", {"--set", "mine.value=2.5", "--repro", folder_ / "repro"});
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+  EXPECT_THAT(outcome.out, HasSubstr("nothing to diagnose"));
+  EXPECT_TRUE(report()["diagnosis"].is_null());
+  EXPECT_THAT(folder_.files(), ElementsAre("p.toml", "r.json"));
+}
+
+TEST_F(Plugin, VaryingWithinRoundingIsNotRepeatable) {
+  for (const char* reference : {"reference = 'arithmetic'\nparameters = { value = 0.0 }", ""}) {
+    use_reference(reference);
+    const Outcome outcome = command("compare", "last_bits_vary", {"--repeat", "5"});
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.out, HasSubstr("rounding, not repeatable"));
+    EXPECT_EQ(report()["stages"][0]["repeatable"], false);
+    EXPECT_EQ(report()["stages"][0]["repeats"], 5);
+    EXPECT_EQ(command("compare", "last_bits_vary", {"--require", "identical"}).status, 1);
+  }
+}
+
+TEST_F(Plugin, WithNoReferenceIsJudgedByItsRepeats) {
+  use_reference("");
+  const Outcome steady = command("compare", "scale");
+  EXPECT_EQ(steady.status, 0);
+  EXPECT_THAT(steady.out, HasSubstr("With no reference"));
+  EXPECT_EQ(report()["stages"][0]["basis"], "repeats");
+  EXPECT_EQ(command("compare", "scale", {"--repeat", "1"}).status, 3);
+  for (const auto& [entry, cause] : {std::pair("race", "race"),
+                                     {"unwritten", "unwritten_output"},
+                                     {"reads_scratch", "uninitialised_read"},
+                                     {"writes_past_the_end", "out_of_bounds_write"},
+                                     {"second_call", "second_call"}}) {
+    EXPECT_EQ(command("diagnose", entry).status, 1) << entry;
+    EXPECT_EQ(report()["diagnosis"]["cause"], cause);
+  }
+}
+
+TEST_F(Plugin, IsJudgedByACpuFunctionOrAStoredArray) {
+  for (const char* reference :
+       {"reference = { entry = 'copy' }", "reference = { stored = 'right' }"}) {
+    use_reference(reference, "right = 'sample:waves-61x203-float64'");
+    EXPECT_EQ(command("compare", "last_bits_vary").status, 0) << reference;
+    EXPECT_EQ(report()["stages"][0]["basis"], "type and data");
+    EXPECT_EQ(command("diagnose", "precision", {"--repro", folder_ / "repro"}).status, 1)
+        << reference;
+    EXPECT_EQ(report()["diagnosis"]["reproducer"]["still_fails"], true);
+    std::filesystem::remove_all(folder_ / "repro");
+  }
+}
+
+TEST_F(Plugin, AFaultyReferenceIsNamed) {
+  use_reference("reference = { entry = 'writes_past_the_end' }");
+  EXPECT_THAT(command("compare", "copy").out, HasSubstr("on the reference, it wrote"));
+}
+
+TEST_F(Plugin, WhatItPrintsIsShownOnceAndSurvivesACrash) {
+  EXPECT_EQ(command("compare", "print").err, "copied 12383\n");
+  EXPECT_EQ(command("run", "print", {"-o", folder_ / "out.npy"}).err, "copied 12383\n");
+  EXPECT_EQ(command("diagnose", "crash").err, "about to crash\n");
+}
+
+TEST_F(Plugin, ProgressIsNoHang) {
+  EXPECT_EQ(command("compare", "slow", {"--timeout", "1", "--repeat", "1"}).status, 0);
+}
+
+TEST_F(Plugin, MistakesInItsNameOrTypesAreExplained) {
+  const Outcome misspelt = command("compare", "cpoy");
+  EXPECT_EQ(misspelt.status, 2);
+  EXPECT_THAT(misspelt.err, HasSubstr("has no LOCKSTEP_HOST_STAGE(cpoy)"));
+  const Outcome absent =
+      command("run", "copy", {"--set", "mine.file=absent.so", "-o", folder_ / "o.npy"});
+  EXPECT_EQ(absent.status, 2);
+  EXPECT_THAT(absent.err, HasSubstr("absent.so"));
+  EXPECT_THAT(command("compare", "copy", {"--input", "data=sample:noise-4x4-float64"}).out,
+              HasSubstr("returned 7: it needs 'input' to have type = \"float32\""));
+}
+
+TEST_F(Plugin, TheReproducerIsSmallThoughMostSizesPass) {
+  const Outcome outcome = command("diagnose", "some_sizes",
+                                  {"--input", "data=sample:noise-300x996", "--set",
+                                   "data.select=x=0:992", "--repro", folder_ / "repro"});
+  EXPECT_EQ(outcome.status, 1);
+  const json reproducer = report()["diagnosis"]["reproducer"];
+  EXPECT_EQ(reproducer["shape"], json::array({1, 5}));
+  EXPECT_EQ(reproducer["still_fails"], true);
+  const std::string repro = folder_ / "repro/";
+  EXPECT_NEAR(load(repro + "actual.npy").at(0), load(repro + "expected.npy").at(0) + 1, 1e-6);
+  EXPECT_EQ(load(repro + "input.npy").at(0), load(repro + "expected.npy").at(0));
+  EXPECT_THAT(read_text(repro + "report.md"),
+              HasSubstr("lockstep compare pipeline.toml --backend cpu"));
+
+  // It holds all that it needs, wherever it is moved.
+  std::filesystem::rename(repro, folder_ / "moved");
+  EXPECT_THAT(read_text(folder_ / "moved/pipeline.toml"), Not(HasSubstr(faulty_plugin())));
+  EXPECT_EQ(cli({"compare", folder_ / "moved/pipeline.toml", "--backend", "cpu"}).status, 1);
+}
+
+TEST_F(Plugin, AReproducerReplacesNothing) {
+  std::filesystem::create_directory(folder_ / "repro");
+  const std::string mine = folder_.write("repro/mine.txt", "kept");
+  const Outcome outcome = command("diagnose", "scale", {"--repro", folder_ / "repro"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("not an empty folder"));
+  EXPECT_EQ(read_text(mine), "kept");
+  EXPECT_EQ(command("diagnose", "scale", {"--repro", folder_ / "no/such"}).status, 2);
+  EXPECT_THAT(folder_.files(), ElementsAre("p.toml", "repro"));
+}
+
+TEST(Diagnose, FindsTheDemosDefectAndPassesItsTwin) {
+  const Outcome faulty = cli({"diagnose", demo, "--backend", "cpu", "--json", "-"});
+  EXPECT_EQ(faulty.status, 1);
+  const json document = json::parse(faulty.out);
+  EXPECT_EQ(document["first_divergence"], "smooth");
+  EXPECT_EQ(document["diagnosis"]["cause"], "period");
+  EXPECT_EQ(
+      cli({"compare", demo, "--backend", "cpu", "--set", "smooth.entry=smooth_corrected"}).status,
+      0);
+  EXPECT_EQ(cli({"diagnose", demo, "--backend", "cpu", "--stage", "minus_log"}).status, 0);
+  EXPECT_THAT(cli({"diagnose", demo, "--backend", "cpu", "--stage", "smoth"}).err,
+              HasSubstr("did you mean 'smooth'"));
+}
+
+TEST(Diagnose, WritesAReproducerOfABuiltInStage) {
+  const Folder folder;
+  const Outcome outcome =
+      cli(with_option({"diagnose", ct_plain, "--backend", test_worker("backproject:angle"),
+                       "--repro", folder / "repro", "--json", "-"},
+                      "--input", save_small_scan(folder)));
+  const json diagnosis = json::parse(outcome.out)["diagnosis"];
+  EXPECT_EQ(diagnosis["stage"], "recon");
+  EXPECT_EQ(diagnosis["reproducer"]["still_fails"], true) << outcome.err;
+  Names files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder / "repro"))
+    files.push_back(entry.path().filename());
+  EXPECT_THAT(files, IsSupersetOf({"input.npy", "angles.npy", "expected.npy", "environment.txt",
+                                   "report.md"}));
+}
+
+}  // namespace
+}  // namespace lockstep::test

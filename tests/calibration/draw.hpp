@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cmath>
+#include <string>
+
+#include <fmt/format.h>
+
+#include "core/random.hpp"
+#include "tests/support/arrays.hpp"
+
+namespace lockstep::calibration {
+
+/// One case's random choices.
+class Draw {
+ public:
+  enum class Values { positive, signed_values, mostly_zero, hot_pixel, all_decades, zero };
+
+  Draw(std::uint64_t seed, Index number) : random_(Random(seed).bits(number)) {
+    // All zeros tell little, so they are rare.
+    values = integer(0, 39) == 0 ? Values::zero : static_cast<Values>(integer(0, 4));
+    dtype = integer(0, 3) == 0 ? DType::float64 : DType::float32;
+    decade = integer(-12, 12);
+  }
+
+  Index integer(Index least, Index most) {
+    return least + static_cast<Index>(random_.bits(used_++) % (most - least + 1));
+  }
+  double real(double least, double most) {
+    return least + (most - least) * random_.uniform(used_++);
+  }
+  std::string one_of(const Names& names) { return names[integer(0, std::ssize(names) - 1)]; }
+
+  /// Mostly odd, and as likely to be near 10 as near 100.
+  Index size(Index most) {
+    const auto drawn = static_cast<Index>(std::exp(real(0.5, std::log(most))));
+    return integer(0, 4) == 0 ? drawn : drawn | 1;
+  }
+
+  [[nodiscard]] double scale() const {
+    return std::pow(10, values == Values::hot_pixel ? std::min<Index>(decade, 3) : decade);
+  }
+
+  /// A hot pixel is 10^3 to 10^9 times the rest; nothing exceeds 10^12.
+  Array array(const ArraySpec& spec) {
+    const Random own(random_.bits(used_++));
+    const Index hot = integer(0, spec.size() - 1);
+    const double heat = std::pow(10, real(3, 9));
+    return test::array_from(spec.as(in_precision(spec.dtype, dtype)), [&, unit = scale()](Index i) {
+      const double u = own.uniform(2 * i);
+      if (values == Values::zero || (values == Values::mostly_zero && own.uniform(2 * i + 1) < 0.8))
+        return 0.0;
+      if (values == Values::all_decades) return std::pow(10, 24 * u - 12);
+      if (values == Values::hot_pixel && i == hot) return heat * unit;
+      return unit * (values == Values::signed_values ? 2 * u - 1 : u);
+    });
+  }
+
+  Array image(const Shape& shape) { return array(test::image_spec(shape)); }
+
+  /// From `low` to `high`, whatever the case's values.
+  Array plain(const ArraySpec& spec, double low, double high) {
+    return test::random_array(spec.as(dtype), random_.bits(used_++), low, high);
+  }
+
+  [[nodiscard]] std::string describe() const {
+    constexpr std::array names{"positive",    "signed",     "mostly zero",
+                               "a hot pixel", "24 decades", "zero"};
+    return fmt::format("{}, scale {:g}", names.at(static_cast<std::size_t>(values)), scale());
+  }
+
+  Values values;
+  DType dtype;
+  Index decade;
+
+ private:
+  Random random_;
+  Index used_ = 0;
+};
+
+}  // namespace lockstep::calibration

@@ -1,0 +1,116 @@
+// A plugin whose stages copy an image, each with one kind of defect.
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <csignal>
+#include <random>
+#include <stdexcept>
+#include <thread>
+
+#include <sys/resource.h>
+
+#include "include/lockstep/plugin.h"
+
+namespace {
+
+struct Images {
+  float* in;
+  float* out;
+  float* scratch;
+  int64_t height;
+  int64_t width;
+  int64_t size;
+
+  [[nodiscard]] float at(int64_t y, int64_t x) const {
+    return in[std::clamp<int64_t>(y, 0, height - 1) * width + std::clamp<int64_t>(x, 0, width - 1)];
+  }
+
+  template <class Value>
+  void make(Value value) const {
+    for (int64_t i = 0; i < size; ++i) out[i] = value(i / width, i % width, in[i]);
+  }
+};
+
+/// Copies the input, and then calls `spoil`.
+template <class Spoil>
+int copy_and(lockstep_call* call, Spoil spoil) {
+  const lockstep_array* in = lockstep_find(call, "input", LOCKSTEP_FLOAT32);
+  const lockstep_array* out = lockstep_find(call, "output", LOCKSTEP_FLOAT32);
+  if (!in || !out) return 7;
+  const lockstep_array* scratch = lockstep_find(call, "work", LOCKSTEP_ANY_TYPE);
+  const Images images{static_cast<float*>(in->data),
+                      static_cast<float*>(out->data),
+                      scratch ? static_cast<float*>(scratch->data) : nullptr,
+                      in->shape[0],
+                      in->shape[1],
+                      in->size};
+  const float last = images.out[images.size - 1];
+  std::copy_n(images.in, images.size, images.out);
+  spoil(images, last);
+  return 0;
+}
+
+void crash() {
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(SIGSEGV, SIG_DFL);
+  std::raise(SIGSEGV);
+}
+
+int calls() {
+  static int count = 0;
+  return ++count;
+}
+
+float chance() { return static_cast<float>(std::random_device()() % 1000); }
+
+}  // namespace
+
+// `m` is the Images, and `last` is what the output's last element held before.
+#define STAGE(name, ...)                                                                       \
+  LOCKSTEP_HOST_STAGE(name) {                                                                  \
+    return copy_and(call, [&]([[maybe_unused]] const Images& m, [[maybe_unused]] float last) { \
+      __VA_ARGS__;                                                                             \
+    });                                                                                        \
+  }
+
+// The value of the pixel (y, x), where the input has v.
+#define PIXELS(name, ...)                                                        \
+  STAGE(name, m.make([&]([[maybe_unused]] int64_t y, [[maybe_unused]] int64_t x, \
+                         [[maybe_unused]] float v) { return __VA_ARGS__; }))
+
+STAGE(copy, )
+STAGE(print, std::printf("copied %d\n", static_cast<int>(m.size)))
+STAGE(last_bits_vary, m.out[0] = m.in[0] + static_cast<float>(calls() % 3) * 1e-7F)
+STAGE(race, m.out[m.size / 2] += chance())
+STAGE(second_call, m.out[0] += calls() > 1 ? 1 : 0)
+STAGE(unwritten, m.out[m.size - 1] = last)
+STAGE(reads_output, m.out[m.size - 1] += last)
+STAGE(reads_scratch, m.out[0] += m.scratch[0])
+STAGE(maximum_of_scratch, m.out[0] = std::fmax(m.out[0], m.scratch[0]))
+STAGE(reads_past_the_end, m.out[0] += m.in[m.size])
+STAGE(writes_past_the_end, m.out[m.size] = m.in[m.size])
+STAGE(writes_before_scratch, m.scratch[-1] = 0)
+STAGE(overwrites_input, m.in[1] = -1)
+STAGE(crash, std::puts("about to crash"); crash())
+STAGE(hang, std::this_thread::sleep_for(std::chrono::minutes(10)))
+STAGE(throws, throw std::runtime_error("out of ideas"))
+STAGE(slow, for (int i = 0; i < 100 && call->progress(call, i / 100.0) == 0; ++i)
+                std::this_thread::sleep_for(std::chrono::milliseconds(15)))
+STAGE(some_sizes, m.out[0] += m.width % 7 == 5 ? 1 : 0)
+STAGE(one_element, m.out[m.size / 2 + m.width / 2] += 1)
+PIXELS(gain, v* static_cast<float>(lockstep_value(call, "value", 1)))
+PIXELS(scale, v * 1.25F)
+PIXELS(offset, v + 0.01F)
+PIXELS(flip, m.at(m.height - 1 - y, x))
+PIXELS(transpose, m.in[x * m.height + y])
+PIXELS(shift, m.at(y - 1, x + 2))
+PIXELS(half_pixel, (v + m.at(y, x - 1)) / 2)
+PIXELS(border, std::min({y, x, m.height - 1 - y, m.width - 1 - x}) < 2 ? 0 : v)
+PIXELS(period, x % 32 == 31 ? 0 : v)
+PIXELS(tail, x >= m.width / 8 * 8 ? 0 : v)
+PIXELS(nan, v > 0.9F ? NAN : v)
+PIXELS(precision, std::rint(v * 2048) / 2048)
+PIXELS(truncation, std::trunc(v * 1.5F))
+PIXELS(carry, x < 12 ? v : v + m.at(y, 11))
