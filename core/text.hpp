@@ -33,6 +33,9 @@ std::optional<double> parse_number(std::string_view text);
 std::string format_bytes(double bytes);
 std::string format_seconds(double seconds);
 
+/// "1 byte", "2 bytes"
+std::string counted(std::int64_t count, std::string_view noun);
+
 /// With a capital and a full stop.
 std::string as_sentence(std::string text);
 

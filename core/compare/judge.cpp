@@ -209,7 +209,8 @@ Judgement judge(const Array& ours, const Array& theirs, const Limit& limit) {
                   pair.parts == 2 ? part : ""};
   if (total.misplaced > 0) {
     result.reason = fmt::format("NaN or infinity falls in different places ({})", total.misplaced);
-  } else if (total.off == 0 && static_cast<double>(total.loose) > one_percent * size) {
+  } else if (total.off == 0 && total.max_error > 0 &&
+             static_cast<double>(total.loose) > one_percent * size) {
     result.verdict = Verdict::inconclusive;
     result.reason = fmt::format(
         "rounding alone could move {:.3g}% of the elements by over 1%, so a defect could hide",

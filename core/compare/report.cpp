@@ -58,9 +58,8 @@ std::string explain(const StageReport& stage) {
   const std::string of_output = stage.output.empty() ? "" : " of " + stage.output;
   Names sentences;
   if (!judgement.reason.empty()) {
-    sentences.push_back(
-        fmt::format("{}: {}.", judgement.verdict == Verdict::inconclusive ? "Not judged" : "Cause",
-                    judgement.reason));
+    sentences.push_back(as_sentence(
+        (judgement.verdict == Verdict::inconclusive ? "not judged: " : "") + judgement.reason));
   }
   if (judgement.verdict == Verdict::identical) {
     sentences.push_back(judgement.basis == "repeats"

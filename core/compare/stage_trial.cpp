@@ -158,9 +158,8 @@ class Trial {
       if (size_of(output.spec().dtype) >= 4)
         report().unwritten = count_poison(output, poison_for(diverging_run_));
       if (report().unwritten > 0) {
-        reasons.push_back(
-            fmt::format("{} of the output's elements still hold the poison that it was filled with",
-                        report().unwritten));
+        reasons.push_back("the poison that the output was filled with is still in " +
+                          counted(report().unwritten, "element"));
       } else if (report().unsteady) {
         reasons.push_back(
             fmt::format("{} runs on differently poisoned memory disagree by more than rounding",

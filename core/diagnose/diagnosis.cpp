@@ -78,7 +78,7 @@ void examine(Lab& lab, const DiagnoseOptions& options, const BackendOpener& open
     };
     if (!settled()) probe_memory(lab);
     // Poison in the result would be taken for the error's shape.
-    if (!shows_poison(findings)) look_at_error(lab);
+    if (!settled() && !shows_poison(findings)) look_at_error(lab);
     if (!settled()) {
       probe_compilers(lab, open);
       const bool sanitize = lab.sides().tested.runs_kernels() && !report.hung;

@@ -42,7 +42,7 @@ std::string diagnosis_text(const Diagnosis& diagnosis) {
         report_text(report), subject);
   }
   std::string text =
-      fmt::format("Stage '{}' {} on {}.\n{}", stage.id, name_of(stage.judgement.verdict),
+      fmt::format("Stage '{}' {} ({}).\n{}", stage.id, name_of(stage.judgement.verdict),
                   describe(report.backend), wrapped(explain(stage), "  "));
   if (!stage.against.empty()) text += wrapped(provenance(stage), "  ");
   if (report.first_divergence() != &stage)

@@ -25,9 +25,10 @@ auto kind_of_failure(const StageReport& report) {
   const std::size_t start = reason.starts_with("on run ") ? reason.find(", ") + 2 : 0;
   const bool not_finite =
       !report.unsteady && judgement.worst && !std::isfinite(judgement.worst->tested);
-  return std::tuple(judgement.verdict,
-                    judgement.verdict == Verdict::failed ? reason.substr(start) : "", places,
-                    report.unwritten > 0, report.unsteady, not_finite);
+  return std::tuple(
+      judgement.verdict,
+      judgement.verdict == Verdict::failed && !report.hung ? reason.substr(start) : "", report.hung,
+      places, report.unwritten > 0, report.unsteady, not_finite);
 }
 
 Cause shape_of(const StageTrial& trial) {
@@ -119,9 +120,9 @@ class Shrinker {
     const auto input_of = [](const StageTrial& trial) {
       return describe(trial.work.inputs.at("input").spec());
     };
-    lab_.log(fmt::format("{} smaller inputs", tried_),
-             input_of(best_) == input_of(lab_.trial()) ? "none fails in the same way"
-                                                       : "it still fails on " + input_of(best_));
+    lab_.log(counted(tried_, "smaller input"), input_of(best_) == input_of(lab_.trial())
+                                                   ? "none fails in the same way"
+                                                   : "it still fails on " + input_of(best_));
     return std::move(best_);
   }
 

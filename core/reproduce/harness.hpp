@@ -108,7 +108,7 @@ struct Buffer {
     const size_t end = after.size() - guard;
     if (std::memcmp(&after[0], &before[0], guard)) fail("it wrote before the start of " + name);
     if (std::memcmp(&after[end], &before[end], guard)) fail("it wrote past the end of " + name);
-    if (role == INPUT && after != before) fail("it changed its read-only input " + name);
+    if (role == INPUT && after != before) fail("it changed its read-only buffer " + name);
     if (role == INPUT || role == SCRATCH) return;
     now.bytes.assign(after.begin() + guard, after.begin() + end);
     if (!expected.kind) expected = now;  // With no reference, every run must agree with the first.
@@ -122,7 +122,7 @@ struct Buffer {
         std::snprintf(first, sizeof first, "number %zu is %.17Lg, not %.17Lg", i, got, wanted);
       }
     }
-    if (off) fail(std::to_string(off) + " values of " + name + " are wrong; " + first);
+    if (off) fail(name + " has wrong values (" + std::to_string(off) + "); " + first);
   }
 };
 

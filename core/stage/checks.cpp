@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/text.hpp"
+
 namespace lockstep {
 namespace {
 
@@ -15,17 +17,17 @@ bool matches(const std::byte* bytes, Index first, Index width, Poison word) {
 }  // namespace
 
 std::string describe(const Fault& fault) {
-  const std::string bytes = fmt::format("{} byte{}", fault.bytes, fault.bytes == 1 ? "" : "s");
+  const std::string bytes = counted(fault.bytes, "byte");
   if (fault.place == Fault::Place::input) {
     return fmt::format("it changed {} of its read-only input '{}', from byte {} on", bytes,
                        fault.buffer, fault.first);
   }
   if (fault.place == Fault::Place::before) {
-    return fmt::format("it wrote {} before the start of '{}', up to {} bytes before it", bytes,
+    return fmt::format("it changed {} before the start of '{}', up to {} bytes before it", bytes,
                        fault.buffer, guard_bytes - fault.first);
   }
   return fmt::format(
-      "it wrote {} past the end of '{}', starting {}", bytes, fault.buffer,
+      "it changed {} past the end of '{}', starting {}", bytes, fault.buffer,
       fault.first == 0 ? "right at the end" : fmt::format("{} bytes beyond it", fault.first));
 }
 

@@ -33,7 +33,10 @@ struct Checks {
   Poison guards = 0;
   bool rehearse = false;  ///< A user's code runs twice, and finds its own scratch the second time.
 
-  static constexpr Checks all(Poison word) { return {word, word, word, word}; }
+  /// Each kind of memory gets its own variant, so that poison in an output tells where it is from.
+  static constexpr Checks all(Poison word) {
+    return word == 0 ? Checks{} : Checks{word, word ^ 0x1000U, word ^ 0x2000U, word};
+  }
 
   /// Guards differ between buffers, or copying one buffer's guard to another's would not show.
   [[nodiscard]] constexpr Poison guard_of(std::size_t buffer) const {
@@ -60,7 +63,7 @@ struct Fault {
   Index first = 0;  ///< The first of them: bytes into the guard or the input.
 };
 
-/// "it wrote 4 bytes past the end of output"
+/// "it changed 4 bytes past the end of output"
 std::string describe(const Fault& fault);
 
 /// Whether an element has exactly the poison's bytes.

@@ -96,6 +96,11 @@ Compiled compile_source(const Compilation& job, const std::string& target) {
   Names options = toolkit_includes();
   options.insert(options.begin(), flags.begin(), flags.end());
   options.emplace_back("--pre-include=math.h");
+  int major = 0;
+  int minor = 0;
+  nvrtcVersion(&major, &minor);
+  // From 12.9 on it has a cache, which gives the same code with --use_fast_math as without.
+  if (std::pair(major, minor) >= std::pair(12, 9)) options.emplace_back("--no-cache");
   if (nvrtcCompileProgram(program, static_cast<int>(options.size()), pointers_to(options).data()) !=
       NVRTC_SUCCESS) {
     const std::string log = trimmed(fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog));
@@ -103,9 +108,6 @@ Compiled compile_source(const Compilation& job, const std::string& target) {
   }
 
   const std::string ptx = fetch(program, nvrtcGetPTXSize, nvrtcGetPTX);
-  int major = 0;
-  int minor = 0;
-  nvrtcVersion(&major, &minor);
   Compiled compiled{.image = job.for_jit ? ptx : fetch(program, nvrtcGetCUBINSize, nvrtcGetCUBIN),
                     .compiler = fmt::format("NVRTC {}.{} {}", major, minor, join(flags, " "))};
   if (compiled.image.empty())

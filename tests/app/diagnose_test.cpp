@@ -140,7 +140,7 @@ TEST_F(Plugin, IsJudgedByACpuFunctionOrAStoredArray) {
 
 TEST_F(Plugin, AFaultyReferenceIsNamed) {
   use_reference("reference = { entry = 'writes_past_the_end' }");
-  EXPECT_THAT(command("compare", "copy").out, HasSubstr("on the reference, it wrote"));
+  EXPECT_THAT(command("compare", "copy").out, HasSubstr("On the reference, it changed"));
 }
 
 TEST_F(Plugin, WhatItPrintsIsShownOnceAndSurvivesACrash) {

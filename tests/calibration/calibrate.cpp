@@ -29,6 +29,7 @@ class Planted final : public Backend {
   Handle put(const Array& array) override {
     std::vector<Array> changed{array};
     if (fault_ == "tf32") test::spoil("half", changed);  // Both keep 11 bits.
+    if (fault_ == "single") changed[0] = convert(convert(array, DType::float32), DType::float64);
     if (fault_ != "drop") return backend_.put(changed[0]);
     const Index width = array.spec().extent(-1);
     return backend_.put(test::array_from(

@@ -220,6 +220,11 @@ std::vector<TableCase> table_cases(std::uint64_t seed, Index round, bool kernels
   const Index side = 12 + draw.size(20);
   cases.push_back(solver_case("cgls_step", "One step of CGLS: 8-bit weights", draw,
                               {{"input", draw.image({side, side})}}));
+  Draw wide = draw;
+  wide.dtype = DType::float64;
+  const Stage rows{{{"input", wide.image({64, 4096})}}, {}};
+  const Case sums = case_of("reduce", wide, rows);
+  cases.push_back({sums, "Row sums of float64: terms rounded to float32", "single", sums.plan});
   if (!kernels) return cases;
   const Arrays views{
       {"input", draw.array(scan_spec(even_angles(30 + draw.size(200)), 1, 40 + draw.size(300)))}};

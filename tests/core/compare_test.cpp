@@ -65,7 +65,7 @@ TEST_F(Compare, AStageFedANanParameterIsNotJudged) {
 TEST_F(Compare, AFailingReferenceIsNamed) {
   const Report report = compare_here(plan(), "cpu", "reordered:minus_log:error");
   EXPECT_THAT(stages_blamed(report), ElementsAre("minus_log"));
-  EXPECT_THAT(explain(report.stages[2]), HasSubstr("on the reference, planted error"));
+  EXPECT_THAT(explain(report.stages[2]), HasSubstr("On the reference, planted error"));
 }
 
 TEST(CompareFloat64, HasLimitsOfDoublePrecision) {

@@ -126,6 +126,13 @@ TEST(Envelope, FromTheDataIsNotWidenedByAFarHotPixel) {
             256 * 2 * 0x1p-23);
 }
 
+TEST(Judge, ZerosOfAnotherSignAreNoReasonForDoubt) {
+  const Array zero = array_of({1}, {0.0});
+  EXPECT_EQ(
+      judge(array_of({1}, {-0.0}), zero, Envelope(zero).limit({}, {}, DType::float32)).verdict,
+      Verdict::rounding);
+}
+
 TEST(Judge, CountsAComplexElementOnceAndNamesThePart) {
   const Judgement result = judge(array_of({2}, {1, 2, 4, 6}, DType::complex64),
                                  array_of({2}, {1, 2, 3, 4}, DType::complex128), within(0.5));

@@ -78,7 +78,7 @@ TEST_F(KernelOnGpu, TakesNumbersStructsAndConstantsAndPrints) {
   expect_same_in_reproducer(pipeline("{ values = [6, 7] }\nright = { values = [-3, 5, 7, 3, 0.5, "
                                      "-1, 8589934592, 1, 4, 1e9], type = 'float64' }",
                                      stage + "reference = { stored = 'right' }"),
-                            "cuda", "1 values of output are wrong; number 9 is -7");
+                            "cuda", "wrong values (1); number 9 is -7");
 }
 
 TEST_F(KernelOnGpu, WorksInPlaceWithAnOutputThatStartsAtZero) {
@@ -114,7 +114,7 @@ TEST_F(KernelOnGpu, ReadsEachKindOfTexture) {
   EXPECT_THAT(result_of(pipeline(data, stage)), ElementsAre(5, 5, 2));
   expect_same_in_reproducer(pipeline(data + "\nright = { values = [5, 5, 3] }",
                                      stage + "reference = { stored = 'right' }"),
-                            "cuda", "1 values of output are wrong; number 2 is 2");
+                            "cuda", "wrong values (1); number 2 is 2");
 }
 
 TEST_F(KernelOnGpu, GetsMoreThanTheUsualSharedMemory) {

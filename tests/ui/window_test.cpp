@@ -1,8 +1,11 @@
+#include <QAbstractButton>
 #include <QAbstractItemModelTester>
 #include <QAction>
 #include <QApplication>
 #include <QComboBox>
 #include <QLabel>
+#include <QMessageBox>
+#include <QPlainTextEdit>
 #include <QSlider>
 #include <QTest>
 #include <QTreeView>
@@ -83,6 +86,57 @@ TEST_F(Window, AgreesWithABackendThatRoundsDifferently) {
   EXPECT_THAT(label("banner"),
               testing::AllOf(HasSubstr("Every stage agrees"), HasSubstr("test-worker")));
   EXPECT_EQ(selected(), "recon");
+}
+
+TEST_F(Window, AsksBeforeRunningCodeAndShowsWhatItPrints) {
+  const std::string stage = "\n[[stage]]\nkind = 'plugin'\nentry = 'print'\nfile = ";
+  const std::string start = "format = 1\n[inputs]\nscan = 'absent'\nimage = 'sample:noise-3x4'";
+  const std::string file =
+      folder_.write("p.toml", start + stage + toml_string(faulty_plugin()) + "\ninput = 'image'");
+  const auto answer = [&](QMessageBox::ButtonRole role) {
+    settle();
+    auto* question = window_->findChild<QMessageBox*>();
+    ASSERT_NE(question, nullptr);
+    EXPECT_EQ(cell(0, StageModel::Status), "");
+    for (QAbstractButton* button : question->buttons()) {
+      if (question->buttonRole(button) == role) button->click();
+    }
+    settle();
+    QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+  };
+  open("cpu", file);
+  press("compare");
+  answer(QMessageBox::RejectRole);
+  EXPECT_THAT(label("banner"), HasSubstr("Nothing was run"));
+  press("run");
+  answer(QMessageBox::AcceptRole);
+  EXPECT_EQ(cell(0, StageModel::Status), "done");
+  press("compare");
+  settle();
+  EXPECT_EQ(cell(0, StageModel::Status), "identical");
+  EXPECT_EQ(find<QPlainTextEdit>("printed").toPlainText(), "copied 12\n");
+
+  // An edit that brings in other code is asked about again.
+  std::ignore = folder_.write("p.toml", start + stage + "'other.so'");
+  press("compare");
+  answer(QMessageBox::RejectRole);
+}
+
+TEST(WindowProgram, RunsCodeOnlyWithTrust) {
+  const Folder folder;
+  Names arguments{"data/pipelines/demo-defect.toml",
+                  "--backend",
+                  "cpu",
+                  "--until",
+                  "smooth",
+                  "--compare",
+                  "--screenshot",
+                  folder / "w.png"};
+  const Outcome untrusted = Program("lockstep-gui", arguments).wait();
+  EXPECT_EQ(untrusted.status, 2);
+  EXPECT_THAT(untrusted.err, HasSubstr("--trust"));
+  arguments.emplace_back("--trust");
+  EXPECT_EQ(Program("lockstep-gui", arguments).wait().status, 1);
 }
 
 TEST_F(Window, OpensOnTheWorstElementAndSlides) {
