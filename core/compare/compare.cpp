@@ -1,7 +1,9 @@
 #include "core/compare/compare.hpp"
 
 #include <algorithm>
+#include <cmath>
 
+#include "core/compare/chunks.hpp"
 #include "core/compare/reference.hpp"
 
 namespace lockstep {
@@ -29,6 +31,24 @@ void Chain::store(const Step& step, const std::vector<Array>& outputs) {
 
 namespace {
 
+Array rounded_to(DType integer, const Array& array) {
+  if (array.spec().dtype == integer) return array;
+  Array result(array.spec().as(integer));
+  with_type(integer, [&]<class T>(T) {
+    const auto out = result.writable<T>();
+    for_each_chunk(array.size(), [&](Range run) {
+      const Chunk values(array, run);
+      for (Index i = 0; i < run.size(); ++i) {
+        using Limits = std::numeric_limits<T>;
+        const long double whole = std::nearbyint(values[i]);
+        out[run.from + i] =
+            static_cast<T>(std::fmin(std::fmax(whole, Limits::lowest()), Limits::max()));
+      }
+    });
+  });
+  return result;
+}
+
 /// The reference's result, to carry on from. A user's code is given the types that it was planned
 /// with.
 std::vector<Array> in_place_of_tested(const StageTrial& trial) {
@@ -36,7 +56,8 @@ std::vector<Array> in_place_of_tested(const StageTrial& trial) {
   if (outputs.empty()) return outputs;
   const std::vector<ArraySpec> specs = trial.work.call_on(Precision::float32).outputs;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    if (!is_integer(specs[i].dtype)) outputs[i] = convert(outputs[i], specs[i].dtype);
+    outputs[i] = is_integer(specs[i].dtype) ? rounded_to(specs[i].dtype, outputs[i])
+                                            : convert(outputs[i], specs[i].dtype);
   }
   return outputs;
 }
@@ -115,8 +136,7 @@ void Comparer::follow_reference(std::size_t index, StageTrial& trial) {
           work.stage->stand_in && reference_for(*work.stage, sides_) != Against::built_in;
       for (auto& [port, array] : work.inputs) {
         const DType taken = trial.work.inputs.at(port).spec().dtype;
-        if (own_code && is_integer(taken) && array.spec().dtype != taken) return;
-        if (own_code) array = convert(array, taken);
+        if (own_code) array = is_integer(taken) ? rounded_to(taken, array) : convert(array, taken);
       }
       std::ranges::copy(run_reference(work, sides_, monitor.quiet()).outputs, own.begin());
     } catch (const Cancelled&) {

@@ -107,32 +107,47 @@ Envelope::Envelope(const Array& truth)
       truth_(parts_of(truth)),
       errors_(truth_.spec().as(DType::float64)) {}
 
-void Envelope::include(const Array& run, const Array& other) {
-  const Array ours = parts_of(run);
-  const Array theirs = parts_of(other);
+template <class Error>
+void Envelope::raise(const Array& a, const Array& b, Error error) {
+  const Array left = parts_of(a);
+  const Array right = parts_of(b);
   const auto errors = errors_.writable<double>();
   for_each_chunk(truth_.size(), [&](Range range) {
-    const Chunk truth(theirs, range);
-    const Chunk rounded(ours, range);
+    const Chunk x(left, range);
+    const Chunk y(right, range);
     for (Index i = 0; i < range.size(); ++i) {
       // Where NaN and infinity fall is judged apart from the limit.
-      const double error = std::abs(rounded[i] - truth[i]);
-      if (std::isfinite(error)) errors[range.from + i] = std::max(errors[range.from + i], error);
+      const double size = error(x[i], y[i]);
+      if (std::isfinite(size)) errors[range.from + i] = std::max(errors[range.from + i], size);
     }
   });
+}
+
+void Envelope::include(const Array& run) {
+  raise(run, truth_, [](double rounded, double truth) { return std::abs(rounded - truth); });
+}
+
+void Envelope::include_nudge(const Array& nudged, const Array& plain) {
+  raise(nudged, plain, [typical = typical_magnitude(truth_, false)](double moved, double value) {
+    const double distance = std::abs(moved - value);
+    return distance > 1e-3 * std::max(std::abs(value), typical) ? 0 : distance;
+  });
+}
+
+void Envelope::include_magnitudes(const Array& total) {
+  // In plain order, n terms of either sign lose about a quarter of a unit of that total.
+  raise(total, total,
+        [epsilon = epsilon_of(part_of(total.spec().dtype))](double size, double /*same*/) {
+          return epsilon * std::abs(size) / 16;
+        });
 }
 
 Limit Envelope::limit_from_data(double terms, bool transform, DType judged) && {
   // A float sum of n like terms in plain order is off by about sqrt(n) / 6 units in the last place.
   const double relative = epsilon_of(judged) * std::max(4.0, std::sqrt(terms) / 32);
   const double typical = typical_magnitude(truth_, transform);
-  const auto errors = errors_.writable<double>();
-  for_each_chunk(truth_.size(), [&](Range run) {
-    const Chunk truth(truth_, run);
-    for (Index i = 0; i < run.size(); ++i) {
-      const double size = std::isfinite(truth[i]) ? std::max(typical, std::abs(truth[i])) : typical;
-      errors[run.from + i] = std::max(errors[run.from + i], relative * size);
-    }
+  raise(truth_, truth_, [=](double value, double /*same*/) {
+    return relative * (std::isfinite(value) ? std::max(typical, std::abs(value)) : typical);
   });
   const int rank = truth_.spec().rank() - (complex_ ? 1 : 0);
   std::vector<int> axes;

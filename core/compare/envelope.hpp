@@ -22,10 +22,13 @@ class Envelope {
   explicit Envelope(const Array& truth);
 
   /// Takes in the error of a run at the judged precision.
-  void include(const Array& run) { include(run, truth_); }
+  void include(const Array& run);
 
-  /// Takes in the distance between two runs.
-  void include(const Array& run, const Array& other);
+  /// Takes in how far a nudge moved a result. A jump, as across a threshold, is no rounding.
+  void include_nudge(const Array& nudged, const Array& plain);
+
+  /// Takes in what rounding does to terms that cancel, given the result of adding their magnitudes.
+  void include_magnitudes(const Array& total);
 
   /// Spreads the errors along the mixed axes, floors them and applies the factor.
   Limit limit(const std::vector<int>& mixed_axes, const Comparison& comparison, DType judged) &&;
@@ -35,6 +38,10 @@ class Envelope {
   Limit limit_from_data(double terms, bool transform, DType judged) &&;
 
  private:
+  /// Raises each error to `error(a's element, b's element)`, where that is finite.
+  template <class Error>
+  void raise(const Array& a, const Array& b, Error error);
+
   bool complex_;
   Array truth_;  ///< Its parts, if it is complex.
   Array errors_;

@@ -85,7 +85,33 @@ void add_sensitivity(const StageCase& work, Side& side, std::vector<Envelope>& e
     }
     const std::vector<Array> outputs = run(nudged);
     for (std::size_t i = 0; i < envelopes.size(); ++i)
-      envelopes[i].include(outputs[first + i], plain[first + i]);
+      envelopes[i].include_nudge(outputs[first + i], plain[first + i]);
+  }
+}
+
+/// A sum of terms that cancel is small, but has the rounding of its terms. The code's own result on
+/// their magnitudes gives their size in the output's unit.
+void add_cancellation(StageCase work, Side& side, std::vector<Envelope>& envelopes,
+                      std::size_t first, const Monitor& monitor) {
+  bool negative = false;
+  for (auto& [port, array] : work.inputs) {
+    if (is_integer(array.spec().dtype)) continue;
+    Array magnitudes(array.spec());
+    with_real_type(array.spec().dtype, [&, &given = array]<class T>(T) {
+      std::ranges::transform(given.template values<T>(), magnitudes.writable<T>().begin(),
+                             [](T value) { return std::abs(value); });
+    });
+    negative = negative || !same_bits(array, magnitudes);
+    array = magnitudes;
+  }
+  if (!negative) return;
+  try {
+    const std::vector<Array> totals =
+        side.run(work, Checks::all(poison::zero), monitor.quiet()).outputs;
+    for (std::size_t i = 0; i < envelopes.size(); ++i)
+      envelopes[i].include_magnitudes(totals[first + i]);
+  } catch (const StageFailure&) {
+    return;  // It need not work on an input that the user never gave it.
   }
 }
 
@@ -100,6 +126,12 @@ std::vector<Limit> data_limits(const StageCase& work, const std::vector<Array>& 
     add_sensitivity(stand_in_case(work), sides.cpu, envelopes, first, monitor);
   } else if (ran && (against == Against::stored || against == Against::same_stage)) {
     add_sensitivity(work, sides.tested, envelopes, first, monitor);
+  }
+  const bool reduces = work.inputs.at("input").size() >= 4 * expected[first].size();
+  if (reduces && against == Against::function) {
+    add_cancellation(stand_in_case(work), sides.cpu, envelopes, first, monitor);
+  } else if (reduces && ran) {
+    add_cancellation(work, sides.tested, envelopes, first, monitor);
   }
   std::vector<Limit> limits;
   for (std::size_t i = first; i < expected.size(); ++i) {
@@ -125,9 +157,11 @@ Precision judged_precision(const StageCase& work, const Sides& sides) {
   const Call tested = work.call_on(sides.tested.info().precision);
   if (!work.stage->stand_in)
     return std::min(tested.precision, work.call_on(sides.reference.info().precision).precision);
-  // A user's code is held to the precision of what it writes; wide integers hold what float32
-  // cannot.
-  const DType type = part_of(tested.outputs.front().dtype);
+  // A user's code is held to the precision of what it writes. Integers are made in the precision of
+  // a real input, and from integers, wide ones hold what float32 cannot.
+  DType type = part_of(tested.outputs.front().dtype);
+  const DType read = part_of(work.inputs.at("input").spec().dtype);
+  if (is_integer(type) && !is_integer(read)) type = read;
   const Precision own =
       type == DType::float32 || size_of(type) < 4 ? Precision::float32 : Precision::float64;
   if (reference_for(*work.stage, sides) != Against::built_in) return own;

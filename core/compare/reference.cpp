@@ -10,10 +10,17 @@ const StandIn& stand_in_of(const StageDeclaration& stage) {
   return *stage.stand_in;
 }
 
-/// A user's code must not be trusted as a reference while it writes where it should not.
-HostResult run_checked(Side& side, const StageCase& work, const Monitor& monitor) {
-  HostResult result = side.run(work, Checks::all(poison::moderate), monitor);
+/// A user's function is no reference while it writes where it should not, or leaves a part out.
+HostResult run_function(Side& cpu, const StageCase& work, const Monitor& monitor) {
+  const Checks checks = Checks::all(poison::moderate);
+  HostResult result = cpu.run(work, checks, monitor);
   if (!result.faults.empty()) throw StageFailure(describe(result.faults.front()));
+  for (const Array& output : result.outputs) {
+    const Index unwritten =
+        size_of(output.spec().dtype) < 4 ? 0 : count_poison(output, checks.outputs);
+    if (unwritten > 0)
+      throw StageFailure("it left " + counted(unwritten, "element") + " unwritten");
+  }
   return result;
 }
 
@@ -52,10 +59,11 @@ HostResult run_reference(const StageCase& work, const Sides& sides, const Monito
   HostResult result{{.seconds = std::numeric_limits<double>::quiet_NaN()}, {}};
   switch (reference_for(*work.stage, sides)) {
     case Against::same_stage:
-      return work.stage->stand_in ? run_checked(sides.reference, work, monitor.quiet())
-                                  : sides.reference.run(work, std::nullopt, monitor);
+      return work.stage->stand_in
+                 ? sides.reference.run(work, Checks::all(poison::moderate), monitor.quiet())
+                 : sides.reference.run(work, std::nullopt, monitor);
     case Against::function:
-      return run_checked(sides.cpu, stand_in_case(work), monitor);
+      return run_function(sides.cpu, stand_in_case(work), monitor);
     case Against::built_in:
       result = sides.reference.run(stand_in_case(work), std::nullopt, monitor);
       result.outputs.resize(std::min(result.outputs.size(), work.stage->outputs.size()));

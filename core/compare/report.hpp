@@ -26,7 +26,8 @@ struct StageReport {
   bool repeatable = true;  ///< Each run gave the same bits.
   bool unsteady = false;   ///< The runs differ by more than rounding.
   bool hung = false;
-  Index unwritten = 0;  ///< Elements that still hold the poison.
+  bool reference_failed = false;  ///< And the stage itself did not.
+  Index unwritten = 0;            ///< Elements that still hold the poison.
   std::vector<Fault> faults;
 
   std::string against;  ///< These two are for a user's code.

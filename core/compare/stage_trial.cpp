@@ -10,8 +10,6 @@
 namespace lockstep {
 namespace {
 
-Poison poison_for(Index run) { return poison::cycle[run % poison::cycle.size()]; }
-
 class Trial {
  public:
   Trial(const Step& step, std::size_t index, StageCase work, const Sides& sides,
@@ -26,6 +24,7 @@ class Trial {
   StageTrial conclude() && {
     attempt("", [&] { narrow_inputs(); });
     attempt("", [&] { run_first(); });
+    const bool sound = !failed_;
     bool have_reference = false;
     attempt("on the reference, ", [&] {
       const HostResult run = run_reference(
@@ -34,6 +33,7 @@ class Trial {
       report().reference_seconds = run.seconds;
       have_reference = !first_.empty() || run.outputs.size() == step_.outputs.size();
     });
+    report().reference_failed = sound && failed_;
     if (have_reference) {
       attempt("while measuring rounding, ", [&] {
         result_.expected = expect(work(), result_.expected.outputs, first_, step_.tolerance, sides_,
@@ -88,7 +88,7 @@ class Trial {
   }
 
   HostResult run_tested(Index run, const Monitor& monitor) {
-    HostResult result = sides_.tested.run(work(), Checks::all(poison_for(run)), monitor);
+    HostResult result = sides_.tested.run(work(), Checks::for_run(run), monitor);
     report().seconds = std::fmin(report().seconds, result.seconds);
     report().repeats = run + 1;
     // A byte that is written with the guard's own value is missed, so the fullest account is kept.
@@ -156,7 +156,7 @@ class Trial {
     if (judgement.verdict == Verdict::diverged) {
       // Narrower elements equal the poison by chance.
       if (size_of(output.spec().dtype) >= 4)
-        report().unwritten = count_poison(output, poison_for(diverging_run_));
+        report().unwritten = count_poison(output, Checks::for_run(diverging_run_).outputs);
       if (report().unwritten > 0) {
         reasons.push_back("the poison that the output was filled with is still in " +
                           counted(report().unwritten, "element"));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/compare/compare.hpp"
 #include "core/diagnose/probes.hpp"
 #include "core/user/code.hpp"
 
@@ -14,12 +15,19 @@ class CompilerProbes {
       : lab_(lab), failed_(lab.trial().report.judgement.verdict == Verdict::failed) {}
 
   void compare_routes(Side& other) {
-    const Outcome outcome = attempt("on " + other.name(), other, {});
-    if (outcome.unable) return;
-    if (!outcome.right()) return try_levels(other);
     const auto by = [](const std::string& compiler) {
       return compiler.empty() ? "" : ", compiled by " + compiler;
     };
+    const Outcome outcome = attempt("on " + other.name(), other, {});
+    if (outcome.unable) return;
+    if (!outcome.right()) return try_levels(other);
+    if (other.name() == lab_.sides().reference.name() && !failed_) {
+      return lab_.findings.add(
+          Cause::compiler, fmt::format("The result on {}{}, is not that on {}{}. Only a reference "
+                                       "on the CPU can say which is right.",
+                                       lab_.sides().tested.name(), by(lab_.trial().report.compiler),
+                                       other.name(), by(outcome.result.compiler)));
+    }
     lab_.findings.add(
         Cause::compiler,
         fmt::format(
@@ -71,15 +79,18 @@ class CompilerProbes {
   }
 
  private:
-  [[nodiscard]] const char* good() const { return lab_.has_reference() ? "right" : "steady"; }
+  [[nodiscard]] std::string good() const {
+    if (!lab_.has_reference()) return "steady";
+    return lab_.sides().reference.runs_kernels() ? "the same as on " + lab_.sides().reference.name()
+                                                 : "right";
+  }
 
   /// A setting is right only if it is so on each poison, as the comparison asks.
   Outcome attempt(const std::string& what, Side& side, const Tuning& tuning) {
-    Outcome first = lab_.run(what, Checks::all(poison::cycle[0]), side, tuning);
-    const std::size_t runs = lab_.trial().report.unsteady ? 2 * poison::cycle.size() : 1;
-    for (std::size_t run = 1; run < runs && first.right(); ++run) {
-      Outcome next =
-          lab_.run(what, Checks::all(poison::cycle[run % poison::cycle.size()]), side, tuning);
+    Outcome first = lab_.run(what, Checks::for_run(0), side, tuning);
+    const Index runs = lab_.trial().report.unsteady ? 8 : usual_repeats;
+    for (Index run = 1; run < runs && first.right(); ++run) {
+      Outcome next = lab_.run(what, Checks::for_run(run), side, tuning);
       if (next.right() && lab_.differ(first, next)) next.failure = "its runs disagree";
       if (!next.right()) first = next;
     }

@@ -25,6 +25,9 @@ void read_verdict(Lab& lab) {
   }
   if (report.judgement.verdict != Verdict::failed) return;
   const std::string& reason = report.judgement.reason;
+  if (report.reference_failed)
+    return lab.findings.add(Cause::reference,
+                            as_sentence(reason) + " To examine it, make it the stage under test.");
   const auto says = [&](const char* text) { return reason.find(text) != std::string::npos; };
   Cause cause = says("killed by signal") || says("exited with") ? Cause::crash : Cause::error;
   if (says("IllegalAddress") || says("MisalignedAddress") || says("Segmentation fault"))
@@ -71,7 +74,7 @@ void examine(Lab& lab, const DiagnoseOptions& options, const BackendOpener& open
   const StageReport& report = lab.trial().report;
   read_verdict(lab);
   StageTrial smallest = lab.trial();
-  if (!report.judgement.reason.starts_with("on the reference")) {
+  if (!report.reference_failed) {
     if (!report.hung) probe_index_range(lab);
     const auto settled = [&] {
       return findings.has(Cause::index_overflow) || findings.has(Cause::second_call);

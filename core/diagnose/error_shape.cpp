@@ -8,8 +8,23 @@
 namespace lockstep::diagnose {
 namespace {
 
-bool find_lost_precision(const Array& tested, const Judgement& judgement, double largest,
+/// 1 if nearly all of a sample of the errors are too high, -1 if too low, and otherwise 0.
+int common_sign(const Array& tested, const Array& reference) {
+  const Array ours = parts_of(tested);
+  const Array theirs = parts_of(reference);
+  Index high = 0;
+  Index low = 0;
+  for (Index i = 0; i < ours.size(); i += 1 + ours.size() / 4001) {
+    high += ours.at(i) > theirs.at(i) ? 1 : 0;
+    low += ours.at(i) < theirs.at(i) ? 1 : 0;
+  }
+  if (high + low < 10 || 50 * std::min(high, low) > high + low) return 0;
+  return high > low ? 1 : -1;
+}
+
+bool find_lost_precision(const Array& tested, const Array& reference, const Judgement& judgement,
                          Findings& findings) {
+  const double largest = largest_magnitude(reference);
   const double share =
       static_cast<double>(judgement.elements_off) / static_cast<double>(tested.size());
   const double bits = -std::log2(judgement.relative_l2);
@@ -17,6 +32,14 @@ bool find_lost_precision(const Array& tested, const Judgement& judgement, double
   if (share < 0.05 || !(bits >= 6) || !std::isfinite(bits) || !even ||
       is_integer(tested.spec().dtype))
     return false;
+  if (const int sign = common_sign(tested, reference); sign != 0) {
+    findings.add(Cause::bias,
+                 fmt::format("{:.0f}% of the elements are off, nearly all too {}, by about {:.1e} "
+                             "of their size: a term {}, or rounding that goes one way.",
+                             100 * share, sign > 0 ? "high" : "low", judgement.relative_l2,
+                             sign > 0 ? "counted twice" : "left out"));
+    return true;
+  }
   const bool wide = part_of(tested.spec().dtype) == DType::float64;
   std::string like;
   if (bits < 15) like = " Half precision and TF32 keep 11 bits, and a texture's weights 8.";
@@ -55,8 +78,7 @@ void find_error_shape(const StageTrial& trial, Findings& findings) {
   }
   if (find_transformation(tested, reference, marks, findings) || find_place(marks, findings))
     return;
-  if (!find_lost_precision(tested, judgement, largest_magnitude(reference), findings))
-    find_onset(marks, findings);
+  if (!find_lost_precision(tested, reference, judgement, findings)) find_onset(marks, findings);
 }
 
 }  // namespace lockstep::diagnose

@@ -13,6 +13,7 @@ struct Wording {
 };
 
 constexpr std::array<Wording, static_cast<std::size_t>(Cause::unknown) + 1> wordings{{
+    {Cause::reference, "reference", "the reference fails, not the stage"},
     {Cause::hang, "hang", "it does not finish"},
     {Cause::index_overflow, "index_overflow", "a 32-bit index overflows"},
     {Cause::illegal_address, "illegal_address", "it uses an illegal address"},
@@ -42,6 +43,7 @@ constexpr std::array<Wording, static_cast<std::size_t>(Cause::unknown) + 1> word
     {Cause::tail, "tail", "the tail is wrong"},
     {Cause::border, "border", "the borders are wrong"},
     {Cause::period, "period", "an error at the edges of tiles or warps"},
+    {Cause::bias, "bias", "a small error of one sign"},
     {Cause::precision, "precision", "precision is lost throughout"},
     {Cause::carry, "carry", "partial results are combined wrongly"},
     {Cause::unknown, "unknown", "cannot tell"},

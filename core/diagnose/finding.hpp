@@ -8,6 +8,7 @@ namespace lockstep::diagnose {
 
 /// Where several are found, an earlier one explains a later one better than the reverse.
 enum class Cause {
+  reference,
   hang,
   index_overflow,
   illegal_address,
@@ -36,6 +37,7 @@ enum class Cause {
   tail,
   border,
   period,
+  bias,
   precision,
   carry,
   unknown

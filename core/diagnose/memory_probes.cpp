@@ -42,27 +42,27 @@ class MemoryProbes {
 
  private:
   bool keeps_state() {
-    const auto two_calls = [&] {
+    const auto calls = [&] {
       lab_.sides().tested.restart();
-      Outcome first = lab_.run("a first call", zeroed);
-      return std::pair(std::move(first), lab_.run("a second call", zeroed));
+      std::vector<Outcome> outcomes(std::clamp<Index>(lab_.sides().repeats, 3, 8));
+      for (Outcome& outcome : outcomes)
+        outcome = lab_.run("the first calls of a new process", zeroed);
+      return outcomes;
     };
-    const auto [first, second] = two_calls();
-    bool found = first.right() && lab_.differ(first, second);
-    if (found) {
-      const auto [again_first, again_second] = two_calls();
-      found = !lab_.differ(first, again_first) && !lab_.differ(second, again_second);
-    }
-    lab_.log(
-        "a new process's first call, then its second",
-        first.text() + ", then " + (found && second.right() ? "another result" : second.text()));
-    if (found) {
-      lab_.findings.add(Cause::second_call,
-                        "In each of two new processes the first call gave one result and the "
-                        "second call another. Look "
-                        "for a static or __device__ variable that is not reset.");
-    }
-    return found;
+    const std::vector<Outcome> first = calls();
+    const auto changed = std::ranges::find_if(
+        first, [&](const Outcome& later) { return lab_.differ(first[0], later); });
+    Names results(first.size());
+    std::ranges::transform(first, results.begin(), &Outcome::text);
+    lab_.log("the first calls of a new process", join(results, "; "));
+    const auto alike = [&](const Outcome& a, const Outcome& b) { return !lab_.differ(a, b); };
+    if (changed == first.end() || !std::ranges::equal(first, calls(), alike)) return false;
+    lab_.findings.add(Cause::second_call,
+                      fmt::format("In each of two new processes, call {} differed from the first, "
+                                  "in the same way. Look for a static or "
+                                  "__device__ variable that is not reset, or is set too late.",
+                                  changed - first.begin() + 1));
+    return true;
   }
 
   void repeat() {

@@ -75,7 +75,7 @@ StageDeclaration reduce() {
           .definition =
               "The output lacks the axis. The mean is the sum over the axis's length. min and max\n"
               "put -0 below +0, are NaN if any element is, and must give the same bits.",
-          .inputs = {{"input", "Real numbers."}},
+          .inputs = {{"input", "Real numbers; integers become floats, as in any stage."}},
           .outputs = {{"output", "One value for each line along the axis."}},
           .parameters = {choice("op", {"sum", "mean", "min", "max"}, "What to take."), axis()},
           .comparison = {.nudges = 8},
@@ -96,7 +96,7 @@ StageDeclaration scan() {
           .definition =
               "out[i] = `reduce` of in[0] to in[i] (inclusive) or to in[i - 1] (exclusive, where\n"
               "out[0] is 0, +infinity for min and -infinity for max).",
-          .inputs = {{"input", "Real numbers."}},
+          .inputs = {{"input", "Real numbers; integers become floats, as in any stage."}},
           .outputs = {{"output", "The running values."}},
           .parameters = {choice("op", {"sum", "min", "max"}, "What to take."), axis(),
                          choice("mode", {"inclusive", "exclusive"},

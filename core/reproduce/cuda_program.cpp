@@ -8,6 +8,7 @@
 
 #include "core/reproduce/harness.hpp"
 #include "core/user/code.hpp"
+#include "core/user/compiler.hpp"
 #include "core/user/signature.hpp"
 
 namespace lockstep::reproduce {
@@ -36,7 +37,7 @@ std::string literal(const Field& field) {
 /// Text as one C string a line, and anything else as numbers.
 std::string embedded(const std::string& bytes, bool text) {
   std::string out =
-      text ? "const char image[] =\n    \"" : "alignas(16) const unsigned char image[] = {";
+      std::string("\nalignas(16) const unsigned char code[] =") + (text ? "\n    \"" : " {");
   for (std::size_t i = 0; i < bytes.size(); ++i) {
     const auto c = static_cast<unsigned char>(bytes[i]);
     if (!text) {
@@ -48,7 +49,9 @@ std::string embedded(const std::string& bytes, bool text) {
       out += plain ? std::string(1, bytes[i]) : fmt::format("\\{:03o}", c);
     }
   }
-  return out + (text ? "\";\n" : "};\n");
+  return out + (text ? "\";\n" : "};\n") +
+         "\nconst unsigned char* image(size_t* size) {\n  *size = sizeof code;\n  return "
+         "code;\n}\n";
 }
 
 class Writer {
@@ -57,6 +60,7 @@ class Writer {
       : specimen_(specimen),
         program_(program),
         code_(program.code),
+        names_(user::compilation_of(program, 0, false)),
         source_(code_.form == Code::Form::source),
         jit_(fact(backend, "backend", backend.name).starts_with("cuda-jit")),
         architecture_(fact(backend, "architecture", "sm_75")) {}
@@ -64,23 +68,25 @@ class Writer {
   [[nodiscard]] CudaProgram write() const {
     CudaProgram written{.flags = flags()};
     std::string harness_text = harness;
-    constexpr std::string_view mark = "POISONS";
-    harness_text.replace(harness_text.find(mark), mark.size(),
-                         fmt::format("{:#x}", fmt::join(poison::cycle, ", ")));
+    for (const auto& [mark, words] :
+         {std::pair("POISONS", poison::cycle), {"GUARDS", poison::guard_cycle}}) {
+      harness_text.replace(harness_text.find(mark), std::strlen(mark),
+                           fmt::format("{:#x}", fmt::join(words, ", ")));
+    }
     const std::string head = fmt::format(
         "// Build and run this in the folder that holds its .npy files:\n//   {} && ./repro\n"
         "// It exits with 1 if the failure shows, 0 if it does not, and 2 if it cannot run.\n"
-        "// An argument picks the GPU.\n\n",
+        "// An argument picks the GPU. The code under test is at the end.\n",
         written.build_line());
-    const std::string code = source_ ? "#include <cmath>\n#include <cstdint>\n#include "
-                                       "<cstdio>\n#define main unused_main\n" +
-                                           code_.content + "#undef main\n"
-                                     : embedded(image(), code_.form == Code::Form::ptx);
-    written.source = head + code;
-    if (source_)
-      written.source +=
-          fmt::format("#line {} \"repro.cu\"\n", std::ranges::count(written.source, '\n') + 2);
-    written.source += harness_text + loader() + main_function();
+    // The user's code comes last, where its macros can spoil nothing.
+    written.source = head + harness_text;
+    if (source_) {
+      written.source += "\n" + hooks(false) + main_function() + "\n#define main unused_main\n" +
+                        code_.content + "\n" + hooks(true);
+    } else {
+      written.source += "\nconst unsigned char* image(size_t* size);\n" + loader() +
+                        main_function() + embedded(image(), code_.form == Code::Form::ptx);
+    }
     return written;
   }
 
@@ -119,14 +125,15 @@ class Writer {
     if (source_) return "";
     std::string text =
         assembles() ? "\n#include <cuda.h>\n#include <nvJitLink.h>\n" : "\n#include <cuda.h>\n";
-    text += "\nCUmodule load_module() {\n  CUmodule module;\n";
+    text +=
+        "\nCUmodule load_module() {\n  CUmodule module;\n  size_t size = 0;\n  const void* code = "
+        "image(&size);\n";
     if (assembles()) {
       const bool specific = contains_word(code_.content, architecture_ + "a");
       text += fmt::format(R"(  const char* options[] = {{"-arch={}{}"}};
   nvJitLinkHandle linker;
-  size_t size = 0;
   repro::need(!nvJitLinkCreate(&linker, 1, options) &&
-                  !nvJitLinkAddData(linker, NVJITLINK_INPUT_PTX, image, sizeof image, "kernel") &&
+                  !nvJitLinkAddData(linker, NVJITLINK_INPUT_PTX, code, size, "kernel") &&
                   !nvJitLinkComplete(linker) && !nvJitLinkGetLinkedCubinSize(linker, &size),
               "the PTX does not assemble");
   std::vector<char> cubin(size);
@@ -137,7 +144,26 @@ class Writer {
     return text +
            fmt::format(
                "  repro::need((cudaError_t)cuModuleLoadData(&module, {}));\n  return module;\n}}\n",
-               assembles() ? "cubin.data()" : "image");
+               assembles() ? "cubin.data()" : "code");
+  }
+
+  /// The functions through which main reaches the source's kernels and variables.
+  [[nodiscard]] std::string hooks(bool define) const {
+    std::string text;
+    const auto add = [&](const Names& names, const char* form, const char* body) {
+      for (std::size_t i = 0; i < names.size(); ++i) {
+        text += fmt::format(fmt::runtime(form), i) +
+                (define ? fmt::format(fmt::runtime(body), names[i]) : ";  // " + names[i]) + "\n";
+      }
+    };
+    add(names_.entries, "const void* repro_kernel_{}()", " {{ return (const void*)&{}; }}");
+    add(names_.variables, "cudaError_t repro_variable_{}(void** repro_to)",
+        " {{ return cudaGetSymbolAddress(repro_to, {}); }}");
+    return text;
+  }
+
+  static Index number_of(const std::string& name, const Names& names) {
+    return std::ranges::find(names, name) - names.begin();
   }
 
   static std::string variable(const std::string& buffer) { return "repro_" + buffer + "_"; }
@@ -192,7 +218,8 @@ class Writer {
   [[nodiscard]] std::string set(const Constant& constant) const {
     const std::string* contents = constant.contents();
     const std::string find = source_
-                                 ? fmt::format("cudaGetSymbolAddress(&repro_to, {})", constant.name)
+                                 ? fmt::format("repro_variable_{}(&repro_to)",
+                                               number_of(constant.name, names_.variables))
                                  : fmt::format(
                                        "(cudaError_t)cuModuleGetGlobal((CUdeviceptr*)&repro_to, "
                                        "nullptr, module, \"{}\")",
@@ -210,12 +237,12 @@ class Writer {
     const std::string block = fmt::format("{}", fmt::join(launch.block, ", "));
     if (source_) {
       return fmt::format(
-          "      const void* repro_kernel = (const void*)&{0};\n"
+          "      const void* repro_kernel = repro_kernel_{0}();\n"
           "      cudaFuncSetAttribute(repro_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, "
           "{3});\n"
           "      return cudaLaunchKernel(repro_kernel, dim3({1}), dim3({2}), repro_arguments, "
           "{3});\n",
-          launch.entry, grid, block, launch.shared);
+          number_of(launch.entry, names_.entries), grid, block, launch.shared);
     }
     return fmt::format(
         "      CUfunction kernel;\n      repro::need((cudaError_t)cuModuleGetFunction(&kernel, "
@@ -253,6 +280,7 @@ class Writer {
   const diagnose::Specimen& specimen_;
   const Program& program_;
   const Code& code_;
+  user::Compilation names_;
   bool source_;
   bool jit_;
   std::string architecture_;

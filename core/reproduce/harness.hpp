@@ -208,10 +208,11 @@ void launch(const char* name, double timeout, std::vector<Argument> arguments, S
 template <class Launches>
 int repeat(int runs, std::vector<Buffer*> buffers, Launches launches) {
   const uint32_t poisons[] = {POISONS};  // NaN, huge, hugely negative, moderate.
+  const uint32_t guards[] = {GUARDS};  // NaN, tiny, huge, hugely negative.
   for (run = 0; run < runs; ++run) {
     poison = poisons[run % 4];
     uint32_t distinct = 0;
-    for (Buffer* buffer : buffers) buffer->fill(poison ^ (distinct++ % 15 + 1) * 0x010101);
+    for (Buffer* buffer : buffers) buffer->fill(guards[run % 4] ^ (distinct++ % 15 + 1) * 0x010101);
     launches();
     for (Buffer* buffer : buffers) buffer->check();
   }

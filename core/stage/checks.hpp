@@ -18,10 +18,14 @@ constexpr Poison nan = 0x7ff8dead;
 constexpr Poison huge = 0x7e5cba98;
 constexpr Poison huge_negative = 0xfe3a7654;
 constexpr Poison moderate = 0x40d5c3b7;
+constexpr Poison tiny = 0x0095c3b7;
 constexpr Poison zero = 0;
 
 /// What a stage's repeats get in turn. A maximum or a comparison drops NaN, but not the next two.
 inline constexpr std::array<Poison, 4> cycle{nan, huge, huge_negative, moderate};
+
+/// Likewise for guards. Adding to a NaN or a huge value can leave its bits, but not to a tiny one.
+inline constexpr std::array<Poison, 4> guard_cycle{nan, tiny, huge, huge_negative};
 
 }  // namespace poison
 
@@ -36,6 +40,12 @@ struct Checks {
   /// Each kind of memory gets its own variant, so that poison in an output tells where it is from.
   static constexpr Checks all(Poison word) {
     return word == 0 ? Checks{} : Checks{word, word ^ 0x1000U, word ^ 0x2000U, word};
+  }
+
+  static constexpr Checks for_run(Index run) {
+    Checks checks = all(poison::cycle[run % poison::cycle.size()]);
+    checks.guards = poison::guard_cycle[run % poison::guard_cycle.size()];
+    return checks;
   }
 
   /// Guards differ between buffers, or copying one buffer's guard to another's would not show.

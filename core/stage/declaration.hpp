@@ -74,6 +74,8 @@ struct StandIn {
   Declared stage;  ///< A built-in stage, or the user's CPU function.
   Parameters parameters;
   std::map<std::string, std::string> inputs;  ///< For each of its ports, that of the user's stage.
+  std::map<std::string, std::string>
+      follows;   ///< Likewise for parameters that it takes from there.
   Names stored;  ///< The pipeline's inputs that hold the right outputs.
 
   /// The user's stage's arrays or specs, under this one's port names.

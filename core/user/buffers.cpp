@@ -64,13 +64,19 @@ std::optional<DType> type_of(const Setting& entry) {
   return type;
 }
 
-void match_reference(Buffer& buffer, const Mention& mention, const ArraySpec& expected) {
-  if (buffer.spec.size() != expected.size() ||
-      is_complex(buffer.spec.dtype) != is_complex(expected.dtype)) {
-    mention.entry.refuse(fmt::format("'{}' is {}, but the reference gives {}", buffer.name,
-                                     describe(buffer.spec), describe(expected)));
-  }
-  buffer.spec = expected.as(buffer.spec.dtype);
+void match_reference(const Buffer& buffer, const Mention& mention, const ArraySpec& expected) {
+  const auto squeezed = [](const ArraySpec& spec) {
+    Shape shape = spec.shape();
+    std::erase(shape, 1);
+    return shape;
+  };
+  // A flat array, or one that is changed in place, may come out in another shape.
+  const bool any_shape = buffer.role == Role::in_place || squeezed(buffer.spec).size() == 1;
+  const bool fits = any_shape ? buffer.spec.size() == expected.size()
+                              : squeezed(buffer.spec) == squeezed(expected);
+  if (fits && is_complex(buffer.spec.dtype) == is_complex(expected.dtype)) return;
+  mention.entry.refuse(fmt::format("'{}' is {}, but the reference gives {}", buffer.name,
+                                   describe(buffer.spec), describe(expected)));
 }
 
 }  // namespace
@@ -140,6 +146,13 @@ Scope::Scope(const std::vector<Mention>& mentions, const InputSpecs& inputs,
     buffer.spec = buffer.is_read() ? inputs.at(mention.name)
                                    : spec_of(mention, reference ? *reference : input);
     if (reference) match_reference(buffer, mention, *reference);
+    if (buffer.role == Role::output && is_integer(input.dtype) && !is_integer(buffer.spec.dtype) &&
+        !mention.entry.find("type")) {
+      mention.entry.refuse(fmt::format(
+          "the input is {} and the reference gives {}, so say which type '{}' has, as in type = "
+          "\"{}\"",
+          name_of(input.dtype), name_of(buffer.spec.dtype), buffer.name, name_of(input.dtype)));
+    }
     if (const Setting* zero = mention.entry.find("zero")) buffer.zero = zero->as_flag("zero");
     if (!buffer.is_read()) name_sizes(buffer.name + ".", buffer.spec);
   }

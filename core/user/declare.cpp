@@ -82,7 +82,8 @@ void add_parameters(StageDeclaration& stage, const Setting& table) {
 StandIn built_in_stand_in(StageDeclaration& own, const Setting& kind, const Setting& reference) {
   StandIn stand_in;
   if (!find_named(stage_catalog(), kind.as_text("kind"))) {
-    kind.refuse(unknown_name("built-in stage", kind.as_text("kind"), names_of(stage_catalog())));
+    kind.refuse(unknown_name("built-in stage", kind.as_text("kind"), names_of(stage_catalog())) +
+                R"( (a function of your own is { file = "LIBRARY", entry = "FUNCTION" }))");
   }
   stand_in.stage = share_stage(kind.as_text("kind"));
   Names keys = names_of(stand_in.stage->parameters);
@@ -94,7 +95,14 @@ StandIn built_in_stand_in(StageDeclaration& own, const Setting& kind, const Sett
   }
   if (reference.is_table) reference.allow_only(keys, stand_in.stage->name + " parameter");
   for (const ParameterDeclaration& parameter : stand_in.stage->parameters) {
-    if (const Setting* given = reference.find(parameter.name)) {
+    const Setting* given = reference.find(parameter.name);
+    std::string source = given ? given->text.value_or("") : parameter.name;
+    if (source.starts_with('@')) source.erase(0, 1);
+    const bool numeric =
+        parameter.type != ParameterType::choice && parameter.type != ParameterType::text;
+    if (numeric && find_named(own.parameters, source)) {
+      stand_in.follows[parameter.name] = source;
+    } else if (given) {
       stand_in.parameters.values.emplace(parameter.name, given->as_parameter(parameter));
     }
   }
@@ -121,6 +129,8 @@ StandIn function_stand_in(const StageDeclaration& own, const Setting& table,
   };
   StandIn stand_in{.stage = std::make_shared<StageDeclaration>(function)};
   for (const Port& port : own.inputs) stand_in.inputs[port.name] = port.name;
+  for (const ParameterDeclaration& parameter : own.parameters)
+    stand_in.follows[parameter.name] = parameter.name;
   return stand_in;
 }
 
@@ -137,8 +147,14 @@ StandIn shaping_stand_in(StageDeclaration& own, const Setting* reference) {
   }
   reference->allow_only({"stored"}, "reference key");
   StandIn stand_in;
-  for (const Setting& name : stored->as_list())
+  for (const Setting& name : stored->as_list()) {
+    if (!is_identifier(name.as_text("stored")))
+      name.refuse(
+          fmt::format("stored names an input: write expected = {} under [inputs], and stored = "
+                      "\"expected\" here",
+                      name.shown));
     add_input(own, stand_in.stored.emplace_back(name.as_text("stored")));
+  }
   if (stand_in.stored.size() > own.outputs.size())
     stored->refuse("it names more arrays than the stage has outputs");
   return stand_in;
@@ -227,7 +243,10 @@ Declared declare(const std::string& kind, Setting table) {
     if (!kernel) program.function = table.require("entry").as_text("entry");
     Derivation derived;
     for (const Buffer& buffer : program.buffers) {
-      if (buffer.is_result()) derived.outputs.push_back(buffer.spec);
+      const std::size_t i = derived.outputs.size();
+      if (buffer.is_result())
+        derived.outputs.push_back(i < expected.size() ? expected[i].as(buffer.spec.dtype)
+                                                      : buffer.spec);
     }
     derived.program = std::move(program);
     return derived;
@@ -240,8 +259,9 @@ Declared declare(const std::string& kind, Setting table) {
 Parameters stand_in_parameters(const StandIn& stand_in, const Parameters& own) {
   Parameters parameters = stand_in.parameters;
   for (const ParameterDeclaration& parameter : stand_in.stage->parameters) {
-    if (!own.has(parameter.name) || parameters.has(parameter.name)) continue;
-    ParameterValue value = own.values.at(parameter.name);
+    const auto source = stand_in.follows.find(parameter.name);
+    if (source == stand_in.follows.end() || !own.has(source->second)) continue;
+    ParameterValue value = own.values.at(source->second);
     if (const Index* whole = std::get_if<Index>(&value);
         whole && parameter.type == ParameterType::real) {
       value = static_cast<double>(*whole);

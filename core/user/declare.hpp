@@ -22,7 +22,7 @@ void check_own_name(const std::string& name, const Setting& where, bool is_key);
 /// `table` holds the stage's code_keys. Its file is read when the stage's shapes are first derived.
 Declared declare(const std::string& kind, Setting table);
 
-/// The parameters of what a user's stage is checked against: it shares those of the same name.
+/// The parameters of what a user's stage is checked against.
 Parameters stand_in_parameters(const StandIn& stand_in, const Parameters& own);
 
 }  // namespace lockstep::user

@@ -127,7 +127,8 @@ HostResult run_host_plugin(const Call& call, const Arrays& inputs, const Monitor
       if (buffer.role == Buffer::Role::output) fill_with(arrays[i], checks.outputs);
       if (buffer.role == Buffer::Role::in_place) copy_elements(input_for(buffer), arrays[i]);
       if (buffer.zero) fill_with(arrays[i], 0);
-      if (buffer.is_result()) result.outputs.push_back(arrays[i]);
+      if (buffer.is_result())
+        result.outputs.emplace_back(call.outputs.at(result.outputs.size()), arrays[i].memory());
     }
     const Stopwatch stopwatch;
     call_plugin(call, false, memory, monitor);

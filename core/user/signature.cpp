@@ -56,6 +56,20 @@ std::pair<std::string, std::string> last_word(std::string text) {
   return {{start, text.end()}, split(std::string(text.begin(), start), '\n').front()};
 }
 
+/// "outer::inner::", for the namespaces that are open at a place.
+std::string namespaces_at(const std::string& text, std::size_t place) {
+  Names open;
+  std::size_t start = 0;
+  for (std::size_t i = text.find_first_of(";{}"); i < place;
+       i = text.find_first_of(";{}", start = i + 1)) {
+    const Names words = split(split(text.substr(start, i - start), '\n').front(), ' ');
+    const bool named = words.size() > 1 && words.front() == "namespace";
+    if (text[i] == '{') open.push_back(named ? words.back() + "::" : "");
+    if (text[i] == '}' && !open.empty()) open.pop_back();
+  }
+  return join(open, "");
+}
+
 KernelParameter source_parameter(std::string text) {
   text = text.substr(0, text.find('='));
   const bool array = text.find('[') != nowhere;
@@ -96,7 +110,7 @@ std::vector<Signature> source_signatures(const std::string& source) {
         continue;
       }
       const std::size_t start = text.find_last_of(";{}", at) + 1;
-      Signature kernel{.name = name,
+      Signature kernel{.name = namespaces_at(text, at) + name,
                        .symbol = name,
                        .is_template = contains_word(text.substr(start, at - start), "template")};
       for (const std::string& item : list_items(text.substr(open + 1, close - open - 1))) {
@@ -154,7 +168,8 @@ Signature demangled(Signature signature) {
 Signature with_source(Signature signature, const std::string& source) {
   const std::string name = last_word(signature.name.substr(0, signature.name.find('<'))).first;
   for (const Signature& written : source_signatures(source)) {
-    if (written.name != name || written.parameters.size() != signature.parameters.size()) continue;
+    if (written.symbol != name || written.parameters.size() != signature.parameters.size())
+      continue;
     for (std::size_t i = 0; i < written.parameters.size(); ++i) {
       signature.parameters[i].name = written.parameters[i].name;
       if (signature.name == signature.symbol)

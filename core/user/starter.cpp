@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -31,10 +32,13 @@ std::string usual_meaning(const std::string& name) {
 
 class Starter {
  public:
-  explicit Starter(const Signature& kernel) : kernel_(kernel) {
+  Starter(const Signature& kernel, std::set<std::string>& further_inputs)
+      : kernel_(kernel), further_inputs_(further_inputs) {
     for (const KernelParameter& parameter : kernel.parameters) {
       const ParameterKind kind = classify(parameter);
       pointers_ += is_pointer(parameter) ? 1 : 0;
+      integers_ += !kind.pointer && kind.element && is_integer(*kind.element) ? 1 : 0;
+      any_named_result_ = any_named_result_ || (kind.pointer && is_named_result(parameter));
       any_constant_ = any_constant_ || (kind.pointer && kind.constant) || is_texture(parameter);
     }
   }
@@ -64,6 +68,12 @@ class Starter {
     return parameter.type.find("cudaTextureObject_t") != std::string::npos;
   }
 
+  static bool is_named_result(const KernelParameter& parameter) {
+    const std::string name = lower_case(parameter.name);
+    return name.find("out") != std::string::npos || name.ends_with("odata") ||
+           name.starts_with("dst") || name.starts_with("dest") || name.starts_with("res");
+  }
+
   static bool is_pointer(const KernelParameter& parameter) {
     return classify(parameter).pointer || (parameter.type.empty() && parameter.size == 8);
   }
@@ -82,25 +92,25 @@ class Starter {
     if (!kind.element && parameter.size != 4)
       return fmt::format("struct = [{{ int32 = \"{}\" }}]", blank);
     const DType type = kind.element.value_or(DType::int32);
-    const std::string meaning = is_integer(type) ? usual_meaning(parameter.name) : blank;
+    std::string meaning = is_integer(type) ? usual_meaning(parameter.name) : blank;
+    if (meaning == "size" && integers_ > 1) meaning = blank;  // As the N of M, N and K.
     planar_ = planar_ || meaning == "height";
     return fmt::format("{} = \"{}\"", name_of(type), meaning);
   }
 
   std::string buffer(const KernelParameter& parameter, const ParameterKind& kind) {
-    // Where nothing is const, the last array is taken for the output.
+    // Where neither const nor a name tells, the last array is taken for the output.
     const bool last = --pointers_ == 0;
-    if (any_constant_ ? kind.constant : !last)
-      return fmt::format("input = \"{}\"", input_name(parameter));
-    const std::string name = lower_case(parameter.name);
-    const bool result =
-        name.find("out") != std::string::npos || name.starts_with("dst") || name.starts_with("res");
-    if (inputs_ == 0 && !any_constant_ && !result) return "in_place = \"input\"";
+    bool read = any_named_result_ ? !is_named_result(parameter) : !last;
+    if (any_constant_) read = kind.constant;
+    if (read) return fmt::format("input = \"{}\"", input_name(parameter));
+    if (inputs_ == 0 && !any_constant_ && !any_named_result_) return "in_place = \"input\"";
     return fmt::format("output = \"{}\"", name_for(parameter, "output", ++outputs_));
   }
 
   std::string input_name(const KernelParameter& parameter) {
-    return ++inputs_ == 1 ? "input" : name_for(parameter, "input", inputs_);
+    return ++inputs_ == 1 ? "input"
+                          : *further_inputs_.insert(name_for(parameter, "input", inputs_)).first;
   }
 
   static std::string name_for(const KernelParameter& parameter, const std::string& role,
@@ -111,6 +121,9 @@ class Starter {
   }
 
   const Signature& kernel_;
+  std::set<std::string>& further_inputs_;
+  int integers_ = 0;
+  bool any_named_result_ = false;
   int pointers_ = 0;
   int inputs_ = 0;
   int outputs_ = 0;
@@ -122,18 +135,22 @@ class Starter {
 
 std::string starter_pipeline(const Code& code, const std::vector<Signature>& kernels) {
   if (kernels.empty()) throw InputError(code.file + " defines no kernel");
-  std::string text = fmt::format(
-      "# Check the roles and sizes, which are guesses, and replace each {}.\n"
-      "format = 1\n\n[inputs]\ndata = \"sample:noise-512x512\" # or --input data=FILE\n",
-      blank);
+  std::string stages;
+  std::set<std::string> inputs;
   Names ids{"data"};
   for (const Signature& kernel : kernels) {
     std::string id = kernel.name;
     std::ranges::replace_if(id, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
     if (std::ranges::count(ids, id) > 0) id += "_" + std::to_string(ids.size());
-    text += Starter(kernel).stage(ids.emplace_back(id), code);
+    stages += Starter(kernel, inputs).stage(ids.emplace_back(id), code);
   }
-  return text;
+  std::string text = fmt::format(
+      "# Check the roles and sizes, which are guesses, and replace each {}.\n"
+      "format = 1\n\n[inputs]\ndata = \"sample:noise-512x512\" # or --input data=FILE\n",
+      blank);
+  inputs.erase("data");
+  for (const std::string& name : inputs) text += name + " = \"sample:waves-512x512\"\n";
+  return text + stages;
 }
 
 }  // namespace lockstep::user

@@ -99,7 +99,8 @@ Compiled compile_source(const Compilation& job, const std::string& target) {
   int major = 0;
   int minor = 0;
   nvrtcVersion(&major, &minor);
-  // From 12.9 on it has a cache, which gives the same code with --use_fast_math as without.
+  // From 12.9 on it has a cache, through which examples/fast_math.cu gave the same results with
+  // --use_fast_math as without.
   if (std::pair(major, minor) >= std::pair(12, 9)) options.emplace_back("--no-cache");
   if (nvrtcCompileProgram(program, static_cast<int>(options.size()), pointers_to(options).data()) !=
       NVRTC_SUCCESS) {

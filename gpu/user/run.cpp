@@ -53,12 +53,12 @@ class Workspace {
   }
   [[nodiscard]] const Inspection& inspection() const { return inspection_; }
 
-  void finish(CallResult& result) {
+  void finish(const Call& call, CallResult& result) {
     result.faults = inspection_.faults();
     for (const Buffer& buffer : buffers_) {
       if (buffer.is_result())
-        result.outputs.push_back(
-            std::make_shared<DeviceArray>(buffer.spec, memory_.at(buffer.name)));
+        result.outputs.push_back(std::make_shared<DeviceArray>(
+            call.outputs.at(result.outputs.size()), memory_.at(buffer.name)));
     }
   }
 
@@ -175,7 +175,7 @@ CallResult run_program(const Call& call, const Program& program, const Handles& 
       result.seconds += Launcher(*library, workspace).run(program.launches[i]);
     }
   }
-  workspace.finish(result);
+  workspace.finish(call, result);
   return result;
 }
 

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <nlohmann/json.hpp>
 
 #include "tests/support/program.hpp"
@@ -65,6 +67,10 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(
         Row{"race", "race", "differed from the first"},
         Row{"second_call", "second_call", "two new processes"},
+        Row{"first_call", "second_call", "call 2 differed"},
+        Row{"third_call", "second_call", "call 3 differed"},
+        Row{"adds_past_the_end", "out_of_bounds_write", "past the end"},
+        Row{"bias", "bias", "too low"},
         Row{"unwritten", "unwritten_output", "1 of the 12383 elements"},
         Row{"reads_output", "uninitialised_read", "what the outputs held"},
         Row{"reads_scratch", "uninitialised_read", "say zero = true"},
@@ -139,8 +145,48 @@ TEST_F(Plugin, IsJudgedByACpuFunctionOrAStoredArray) {
 }
 
 TEST_F(Plugin, AFaultyReferenceIsNamed) {
-  use_reference("reference = { entry = 'writes_past_the_end' }");
-  EXPECT_THAT(command("compare", "copy").out, HasSubstr("On the reference, it changed"));
+  for (const std::string entry : {"writes_past_the_end", "unwritten", "crash"}) {
+    use_reference("reference = { entry = '" + entry + "' }");
+    EXPECT_EQ(command("diagnose", "copy").status, 1) << entry;
+    EXPECT_EQ(report()["diagnosis"]["cause"], "reference") << entry;
+  }
+}
+
+TEST_F(Plugin, AThresholdDoesNotWidenItsOwnLimit) {
+  use_reference("reference = { entry = 'from_half' }");
+  save(folder_ / "in.npy", with_values(load("sample:waves-61x203"), {{100, 0.5}, {9000, 0.5}}));
+  EXPECT_EQ(command("compare", "above_half", {"--input", "data=" + folder_ / "in.npy"}).status, 1);
+  EXPECT_EQ(report()["stages"][0]["elements_off"], 2);
+}
+
+TEST_F(Plugin, ASumThatCancelsMayVaryByTheRoundingOfItsTerms) {
+  const Array terms = array_from(image_spec({1 << 16}), [](Index i) {
+    return std::sin(0.001 * static_cast<double>(i % 32768)) * (i < 1 << 15 ? 1 : -1);
+  });
+  const Report sums =
+      compare_here(plan_of_text("kind = 'plugin'\nentry = 'sum_in_any_order'\nargs = [{ input = "
+                                "'input' }, { output = 'sum', shape = [] }]\nfile = " +
+                                    toml_string(faulty_plugin()),
+                                {{"input", terms}}),
+                   "cpu");
+  EXPECT_LE(sums.verdict(), Verdict::inconclusive) << report_text(sums);
+  EXPECT_FALSE(sums.stages[0].repeatable);
+}
+
+TEST_F(Plugin, IntegersAreRoundedFromFloatsAndKeepTheirTypeAfterAFailure) {
+  const std::string stage = "\n[[stage]]\nkind = 'plugin'\nfile = " + toml_string(faulty_plugin());
+  pipeline_ = folder_.write(
+      "p.toml", "format = 1\n[inputs]\ndata = 'sample:noise-200x300'" + stage +
+                    "\nid = 'mine'\nentry = 'quantise'\nparameters = { levels = 65535 }\nargs = [{ "
+                    "input = 'input' }, { output = 'output', type = 'int32' }]"
+                    "\nreference = { kind = 'arithmetic', op = 'multiply', value = 'levels' }" +
+                    stage +
+                    "\nentry = 'transpose_in_place'\nargs = [{ in_place = 'input' }]\nreference = "
+                    "{ kind = 'transpose', axes = [1, 0] }");
+  EXPECT_EQ(command("compare", "quantise", {"--set", "mine.levels=60001"}).status, 0);
+  EXPECT_EQ(command("compare", "copy").status, 1);
+  EXPECT_EQ(report()["stages"][0]["verdict"], "failed");
+  EXPECT_EQ(report()["stages"][1]["verdict"], "identical");
 }
 
 TEST_F(Plugin, WhatItPrintsIsShownOnceAndSurvivesACrash) {

@@ -152,6 +152,7 @@ TEST(Binding, NamesEachMistakeAndItsPlace) {
         {"grid = [1, 'size * 7']\nblock = 1", "grid along y must be at most 65535"},
         {"grid = 1\nblock = 1\nreference = 'transpose'", "but the reference gives"},
         {"grid = 1\nblock = 1\nreference = { kind = 'reduce', opp = 'sum' }", "did you mean 'op'"},
+        {"grid = 1\nblock = 1\nreference = { stored = 'right.npy' }", "under [inputs]"},
         {"grid = 1\nblock = 1\nblok = 2", "did you mean 'block'"}}) {
     EXPECT_THAT(refusal([&, given = keys] { program_of(rest + given); }), HasSubstr(message));
   }
@@ -259,7 +260,9 @@ TEST(Compiler, NvccBuildsTheReproducerOfSourceAndOfPtx) {
   if (!have_compiler()) return;
   for (const char* name : {"data/examples/tile_halo.toml", "data/examples/past_the_end.toml"}) {
     const Plan plan = make_plan(read_pipeline(name), io::open_inputs);
-    const Program program = call_of(plan, plan.steps[1]).program.value_or(Program{});
+    Program program = call_of(plan, plan.steps[1]).program.value_or(Program{});
+    if (program.code.form == Code::Form::source)
+      program.code.content += "#define width 5\n#define T float\nint main() { return 0; }\n";
     const reproduce::CudaProgram written =
         reproduce::cuda_program({.step = plan.steps[1],
                                  .timeout = 1,
@@ -291,6 +294,18 @@ TEST(Starter, IsAPipelineThatFitsItsKernel) {
   EXPECT_THAT(names_of(program.buffers), ElementsAre("input", "dst"));
   EXPECT_THAT(program.launches[0].grid, ElementsAre(32, 32, 1));
   if (have_compiler()) compile_and_check(program);
+}
+
+TEST(Starter, GoesByNamesWhereNothingIsConst) {
+  const Code code{.content =
+                      "namespace a { namespace { __global__ void k(float* odata, float* idata, "
+                      "float* b, int M, int N) { } } }\n__global__ void after(float* x) {}"};
+  const std::string text = user::starter_pipeline(code, user::source_signatures(code.content));
+  for (const char* part : {R"(entry = "a::k")", R"(entry = "after")", R"({ output = "odata")",
+                           R"({ input = "b")", "\nb = \"sample:"}) {
+    EXPECT_THAT(text, HasSubstr(part));
+  }
+  EXPECT_THAT(text, testing::Not(HasSubstr(R"(int32 = "size")")));
 }
 
 TEST(Signature, IsReadFromPtx) {

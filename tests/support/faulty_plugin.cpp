@@ -7,6 +7,7 @@
 #include <random>
 #include <stdexcept>
 #include <thread>
+#include <vector>
 
 #include <sys/resource.h>
 
@@ -85,6 +86,9 @@ STAGE(print, std::printf("copied %d\n", static_cast<int>(m.size)))
 STAGE(last_bits_vary, m.out[0] = m.in[0] + static_cast<float>(calls() % 3) * 1e-7F)
 STAGE(race, m.out[m.size / 2] += chance())
 STAGE(second_call, m.out[0] += calls() > 1 ? 1 : 0)
+STAGE(first_call, m.out[0] += calls() == 1 ? 1 : 0)
+STAGE(third_call, m.out[0] += calls() > 2 ? 1 : 0)
+STAGE(adds_past_the_end, m.out[m.size] += 1e-12F)
 STAGE(unwritten, m.out[m.size - 1] = last)
 STAGE(reads_output, m.out[m.size - 1] += last)
 STAGE(reads_scratch, m.out[0] += m.scratch[0])
@@ -101,6 +105,9 @@ STAGE(slow, for (int i = 0; i < 100 && call->progress(call, i / 100.0) == 0; ++i
 STAGE(some_sizes, m.out[0] += m.width % 7 == 5 ? 1 : 0)
 STAGE(one_element, m.out[m.size / 2 + m.width / 2] += 1)
 PIXELS(gain, v* static_cast<float>(lockstep_value(call, "value", 1)))
+PIXELS(from_half, v >= 0.5F ? v : 0)
+PIXELS(above_half, v > 0.5F ? v : 0)
+PIXELS(bias, v - 0.001F * m.at(x, y))
 PIXELS(scale, v * 1.25F)
 PIXELS(offset, v + 0.01F)
 PIXELS(flip, m.at(m.height - 1 - y, x))
@@ -114,3 +121,33 @@ PIXELS(nan, v > 0.9F ? NAN : v)
 PIXELS(precision, std::rint(v * 2048) / 2048)
 PIXELS(truncation, std::trunc(v * 1.5F))
 PIXELS(carry, x < 12 ? v : v + m.at(y, 11))
+
+/// The sum of the input, from another starting point in each call.
+LOCKSTEP_HOST_STAGE(sum_in_any_order) {
+  const auto* in = static_cast<const float*>(call->arrays[0].data);
+  const int64_t size = call->arrays[0].size;
+  float sum = 0;
+  for (int64_t i = 0, start = int64_t{977} * calls(); i < size; ++i) sum += in[(start + i) % size];
+  *static_cast<float*>(call->arrays[1].data) = sum;
+  return 0;
+}
+
+LOCKSTEP_HOST_STAGE(quantise) {
+  const lockstep_array* in = lockstep_find(call, "input", LOCKSTEP_FLOAT32);
+  const lockstep_array* out = lockstep_find(call, "output", LOCKSTEP_INT32);
+  if (!in || !out) return 1;
+  const auto* values = static_cast<const float*>(in->data);
+  const auto levels = static_cast<float>(lockstep_value(call, "levels", 1));
+  std::transform(values, values + in->size, static_cast<int32_t*>(out->data),
+                 [=](float value) { return std::lrint(value * levels); });
+  return 0;
+}
+
+LOCKSTEP_HOST_STAGE(transpose_in_place) {
+  const lockstep_array& image = call->arrays[0];
+  auto* values = static_cast<int32_t*>(image.data);
+  const std::vector<int32_t> before(values, values + image.size);
+  for (int64_t i = 0; i < image.size; ++i)
+    values[i % image.shape[1] * image.shape[0] + i / image.shape[1]] = before[i];
+  return image.type == LOCKSTEP_INT32 ? 0 : 1;
+}
