@@ -1,4 +1,5 @@
 find_package(CLI11 2.1 REQUIRED)
+add_compile_options(${LOCKSTEP_QUICK_TO_COMPILE})
 
 add_executable(lockstep-worker worker_main.cpp)
 target_link_libraries(lockstep-worker PRIVATE lockstep_cpu)

@@ -116,7 +116,7 @@ QString StageView::description() const {
   if (!stage_.declaration) return tr("Open a pipeline to begin.");
   Names lines{stage_.declaration->summary};
   if (!stage_.results.empty() && stage_.results[0].spec().rank() == 0) {
-    lines[0] += " " + tr("Result: %1").arg(stage_.results[0].at(0), 0, 'g', 7).toStdString();
+    lines[0] += tr(" Result: %1").arg(stage_.results[0].at(0), 0, 'g', 7).toStdString();
   }
   if (const Array* array = either()) {
     Names facts{describe(array->spec())};

@@ -71,7 +71,7 @@ std::string describe_position(const ArraySpec& spec, const Shape& position) {
   for (std::size_t i = 0; i < position.size(); ++i) {
     parts.push_back(fmt::format("{} {}", spec.axes.at(i).name, position[i]));
   }
-  return "(" + join(parts) + ")";
+  return fmt::format("({})", join(parts));
 }
 
 std::vector<Names> describe_attributes(const ArraySpec& spec) {

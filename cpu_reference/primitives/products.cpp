@@ -1,6 +1,7 @@
 // Matrix products and convolutions: sums of products, each in plain order.
 
 #include <algorithm>
+#include <array>
 
 #include "cpu_reference/border.hpp"
 #include "cpu_reference/primitives/stages.hpp"
@@ -8,36 +9,59 @@
 namespace lockstep::cpu {
 namespace {
 
+// A tile of the output, and a slab of the right matrix for it, stay in the cache.
+constexpr Index tile_side = 64;
+constexpr Index slab_depth = 256;
+
+/// Adds a row's products with a slab to `width` sums, as many at a time as stay in registers.
+template <class T>
+void add_products(const Stored<T>* row, const std::vector<Stored<T>>& slab, Index depth,
+                  Index width, T* sums) {
+  constexpr Index lanes = sizeof(T) > sizeof(double) ? 4 : 128 / sizeof(T);
+  for (Index j = 0; j < width; j += lanes) {
+    std::array<T, lanes> held{};
+    for (Index lane = 0; lane < lanes; ++lane) held[lane] = sums[j + lane];
+    for (Index k = 0; k < depth; ++k) {
+      const T factor = row[k];
+      const Stored<T>* line = &slab[k * tile_side + j];
+      for (Index lane = 0; lane < lanes; ++lane) held[lane] += factor * line[lane];
+    }
+    for (Index lane = 0; lane < lanes; ++lane) sums[j + lane] = held[lane];
+  }
+}
+
 template <class T>
 void multiply(HostTask& task) {
-  // A tile of the output, small enough that its sums stay in the nearest cache.
-  constexpr Index tile_rows = 16;
-  constexpr Index tile_columns = 256;
   const Array& right = task.inputs.at("right");
   const auto a = task.input().values<Stored<T>>();
   const auto b = right.values<Stored<T>>();
   const auto out = task.outputs[0].writable<Stored<T>>();
   const primitives::Product size = primitives::product_of(task.input().spec(), right.spec());
-  const Index down = (size.rows + tile_rows - 1) / tile_rows;
-  const Index across = (size.columns + tile_columns - 1) / tile_columns;
+  const Index down = (size.rows + tile_side - 1) / tile_side;
+  const Index across = (size.columns + tile_side - 1) / tile_side;
 
   parallel_for(size.batch * down * across, task.monitor, [&](Index tile) {
     const Index matrix = tile / (down * across);
-    const Index top = tile / across % down * tile_rows;
-    const Index left = tile % across * tile_columns;
-    const Index height = std::min(tile_rows, size.rows - top);
-    const Index width = std::min(tile_columns, size.columns - left);
+    const Index top = tile / across % down * tile_side;
+    const Index left = tile % across * tile_side;
+    const Index height = std::min(tile_side, size.rows - top);
+    const Index width = std::min(tile_side, size.columns - left);
     const Index first_row = matrix * size.rows + top;
-    std::vector<T> sums(height * width);
-    for (Index k = 0; k < size.depth; ++k) {
-      const auto* line = &b[((size.one_right ? 0 : matrix) * size.depth + k) * size.columns + left];
+    const Index first_line = size.one_right ? 0 : matrix * size.depth;
+    std::vector<T> sums(height * tile_side);
+    std::vector<Stored<T>> slab(std::min(slab_depth, size.depth) * tile_side);
+    for (Index from = 0; from < size.depth; from += slab_depth) {
+      const Index depth = std::min(slab_depth, size.depth - from);
+      for (Index k = 0; k < depth; ++k) {
+        std::copy_n(&b[(first_line + from + k) * size.columns + left], width, &slab[k * tile_side]);
+      }
       for (Index i = 0; i < height; ++i) {
-        const T factor = a[(first_row + i) * size.depth + k];
-        for (Index j = 0; j < width; ++j) sums[i * width + j] += factor * line[j];
+        add_products<T>(&a[(first_row + i) * size.depth + from], slab, depth, width,
+                        &sums[i * tile_side]);
       }
     }
     for (Index i = 0; i < height; ++i) {
-      std::copy_n(&sums[i * width], width, &out[(first_row + i) * size.columns + left]);
+      std::copy_n(&sums[i * tile_side], width, &out[(first_row + i) * size.columns + left]);
     }
   });
 }

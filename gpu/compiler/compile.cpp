@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 
+#include <cuda.h>
 #include <dlfcn.h>
 #include <fmt/format.h>
 #include <nvJitLink.h>
@@ -164,7 +165,12 @@ Compiled assemble(const Compilation& job) {
   if (job.tuning.optimisation)
     flags.push_back(fmt::format("-Xptxas=-O{}", *job.tuning.optimisation));
   Names options = flags;
+  unsigned major = CUDA_VERSION / 1000;
+  unsigned minor = CUDA_VERSION % 1000 / 10;
+#if CUDA_VERSION >= 12030
+  nvJitLinkVersion(&major, &minor);
   options.emplace_back("-no-cache");
+#endif
   nvJitLinkHandle linker = nullptr;
   const nvJitLinkResult created =
       nvJitLinkCreate(&linker, options.size(), pointers_to(options).data());
@@ -179,9 +185,6 @@ Compiled assemble(const Compilation& job) {
         fmt::format("{} does not assemble:\n{}", job.code.file,
                     trimmed(fetch(linker, nvJitLinkGetErrorLogSize, nvJitLinkGetErrorLog))));
   }
-  unsigned major = 0;
-  unsigned minor = 0;
-  nvJitLinkVersion(&major, &minor);
   return {.image = fetch(linker, nvJitLinkGetLinkedCubinSize, nvJitLinkGetLinkedCubin),
           .compiler = fmt::format("the toolkit's assembler (nvJitLink {}.{} {})", major, minor,
                                   join(flags, " "))};

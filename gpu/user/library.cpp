@@ -99,6 +99,9 @@ std::pair<void*, Index> Library::variable(const std::string& name) const {
 
 std::vector<Signature> Library::all_kernels() const {
   const std::string doing = "listing the kernels of " + compilation_.code.file;
+#if CUDA_VERSION < 12040
+  throw Unavailable(doing + " needs a build with CUDA 12.4 or newer");
+#else
   unsigned count = 0;
   check(LOCKSTEP_DRIVER(cuModuleGetFunctionCount)(&count, module_.get()), doing);
   std::vector<CUfunction> functions(count);
@@ -121,6 +124,7 @@ std::vector<Signature> Library::all_kernels() const {
     kernels.push_back(user::demangled(kernel));
   }
   return kernels;
+#endif
 }
 
 const Library& Libraries::load(const Program& program) {

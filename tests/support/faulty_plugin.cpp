@@ -42,7 +42,7 @@ int copy_and(lockstep_call* call, Spoil spoil) {
   const lockstep_array* scratch = lockstep_find(call, "work", LOCKSTEP_ANY_TYPE);
   const Images images{static_cast<float*>(in->data),
                       static_cast<float*>(out->data),
-                      scratch ? static_cast<float*>(scratch->data) : nullptr,
+                      static_cast<float*>((scratch ? scratch : out)->data),
                       in->shape[0],
                       in->shape[1],
                       in->size};
