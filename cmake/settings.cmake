@@ -40,8 +40,7 @@ if(LOCKSTEP_SANITIZE)
   add_link_options(${sanitizers})
 endif()
 
-# Parsing these takes most of a small file's time. The linter runs without them, and so still finds
-# an #include that is missing.
+# Parsing these takes most of a small file's time.
 function(precompile target)
   target_precompile_headers(${target} PRIVATE
     <algorithm> <cmath> <filesystem> <functional> <map> <memory> <optional> <span> <stop_token>

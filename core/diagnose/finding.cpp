@@ -71,7 +71,7 @@ bool Findings::has(Cause cause) const {
 void Findings::explain_by(Cause sign, Cause cause) {
   if (!has(sign) || !has(cause)) return;
   const auto place = std::ranges::find(all_, sign, &Finding::cause);
-  const Finding taken = *place;
+  const Finding taken = std::move(*place);
   all_.erase(place);
   for (const std::string& evidence : taken.evidence) add(cause, evidence);
 }

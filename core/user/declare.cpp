@@ -26,10 +26,9 @@ Code kernel_code(const Setting& table) {
   const std::filesystem::path path = file.folder / file.as_text("file");
   const Setting* given = table.find("flags");
   Names flags;
+  const bool one_text = given && given->text;  // It holds them as a command line does.
   for (const Setting& item : given ? given->as_list() : std::vector<Setting>()) {
-    // One text holds them as a command line does.
-    const Names words =
-        given->text ? split(item.as_text("flags"), ' ') : Names{item.as_text("flags")};
+    const Names words = one_text ? split(item.as_text("flags"), ' ') : Names{item.as_text("flags")};
     std::ranges::copy_if(words, std::back_inserter(flags),
                          [](const std::string& word) { return !word.empty(); });
   }
