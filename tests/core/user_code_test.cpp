@@ -78,7 +78,7 @@ TEST(Expression, WorksAsCDoes) {
                                       {"2 3", "'3' is unexpected"},
                                       {"ceil(1, 2)", "unknown function"},
                                       {"9223372036854775807 + 1", "64 bits"}}) {
-    EXPECT_THAT(refusal([&, text = text] { user::evaluate(text, names); }), HasSubstr(message));
+    EXPECT_THAT(refusal([&, given = text] { user::evaluate(given, names); }), HasSubstr(message));
   }
 }
 
