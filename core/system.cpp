@@ -48,7 +48,7 @@ std::optional<std::filesystem::path> find_cuda_program(const std::string& name) 
   const char* path = std::getenv("PATH");
   for (const std::string& folder :
        split(std::string(path ? path : "") + ":/usr/local/cuda/bin", ':')) {
-    const std::filesystem::path file = std::filesystem::path(folder) / name;
+    std::filesystem::path file = std::filesystem::path(folder) / name;
     if (file.is_absolute() && access(file.c_str(), X_OK) == 0) return file;
   }
   return std::nullopt;
