@@ -66,8 +66,8 @@ class Parser {
 
   [[nodiscard]] Setting setting_of(const toml::node& node) const {
     std::ostringstream shown;
-    if (node.is_table()) {
-      shown << "a table";
+    if (node.is_table() || node.is_array()) {
+      shown << (node.is_table() ? "a table" : "a list");
     } else {
       shown << toml::node_view<const toml::node>(node);
     }
