@@ -11,6 +11,7 @@ target_link_libraries(lockstep_arguments PUBLIC lockstep_io PRIVATE CLI11::CLI11
 
 add_executable(lockstep main.cpp commands.cpp terminal.cpp)
 target_link_libraries(lockstep PRIVATE lockstep_arguments)
+compile_by_folder(lockstep)
 add_dependencies(lockstep lockstep-worker)
 install(TARGETS lockstep lockstep-worker DESTINATION bin)
 

@@ -18,8 +18,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lockstep)
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # Without these, it caches nothing that uses a precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
@@ -40,11 +39,20 @@ if(LOCKSTEP_SANITIZE)
   add_link_options(${sanitizers})
 endif()
 
-# Parsing these takes most of a small file's time.
-function(precompile target)
-  target_precompile_headers(${target} PRIVATE
-    <algorithm> <cmath> <filesystem> <functional> <map> <memory> <optional> <span> <stop_token>
-    <string> <variant> <vector> <fmt/format.h> ${ARGN})
+# Most of a small file's time goes to the same headers and templates, so each folder of a target is
+# compiled as one source. -DCMAKE_UNITY_BUILD=OFF compiles file by file.
+function(compile_by_folder target)
+  if(DEFINED CMAKE_UNITY_BUILD)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 # For code whose speed does not matter.

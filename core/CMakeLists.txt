@@ -13,7 +13,7 @@ list(REMOVE_ITEM sources ${numerical})
 add_library(lockstep_numerical OBJECT ${numerical})
 target_include_directories(lockstep_numerical PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(lockstep_numerical PUBLIC fmt::fmt OpenMP::OpenMP_CXX)
-precompile(lockstep_numerical)
+compile_by_folder(lockstep_numerical)
 
 add_library(lockstep_core STATIC ${sources})
 target_include_directories(lockstep_core SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
@@ -21,7 +21,7 @@ target_compile_options(lockstep_core PRIVATE ${LOCKSTEP_QUICK_TO_COMPILE})
 target_link_libraries(lockstep_core
   PUBLIC lockstep_numerical Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)
-precompile(lockstep_core)
+compile_by_folder(lockstep_core)
 set_source_files_properties(system.cpp PROPERTIES COMPILE_DEFINITIONS
   "LOCKSTEP_VERSION=\"${PROJECT_VERSION}\";LOCKSTEP_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
 

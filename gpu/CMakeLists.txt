@@ -13,7 +13,7 @@ endfunction()
 
 add_library(lockstep_gpu OBJECT ${sources})
 target_link_libraries(lockstep_gpu PUBLIC lockstep_core CUDA::cudart_static CUDA::cufft)
-precompile(lockstep_gpu)
+compile_by_folder(lockstep_gpu)
 list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
 set_source_files_properties(device.cpp PROPERTIES
   COMPILE_DEFINITIONS "LOCKSTEP_CUDA_ARCHITECTURES=\"${architectures}\"")

@@ -5,6 +5,7 @@ include(GoogleTest)
 add_library(lockstep_test_stages STATIC support/arrays.cpp support/reordered.cpp support/reordered_stages.cpp
   support/reordered_primitives.cpp)
 target_link_libraries(lockstep_test_stages PUBLIC lockstep_core)
+compile_by_folder(lockstep_test_stages)
 
 add_executable(lockstep-test-worker support/worker_main.cpp)
 target_link_libraries(lockstep-test-worker PRIVATE lockstep_test_stages)
@@ -29,6 +30,7 @@ add_plugin(solvers calibration/solvers.cpp)
 
 add_executable(lockstep-calibrate calibration/calibrate.cpp calibration/cases.cpp)
 target_link_libraries(lockstep-calibrate PRIVATE lockstep_test_stages lockstep_cpu)
+compile_by_folder(lockstep-calibrate)
 add_dependencies(lockstep-calibrate lockstep_modules lockstep_solvers_plugin)
 add_test(NAME Calibration.OnTheCpu COMMAND lockstep-calibrate reordered 85 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
@@ -42,6 +44,7 @@ add_compile_options(-O0)
 
 add_library(lockstep_test_harness STATIC support/harness.cpp support/program.cpp)
 target_link_libraries(lockstep_test_harness PUBLIC lockstep_test_stages lockstep_cpu lockstep_io GTest::gmock)
+compile_by_folder(lockstep_test_harness)
 
 function(add_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LIBRARIES")
@@ -49,10 +52,7 @@ function(add_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE lockstep_test_harness ${arg_LIBRARIES})
-  list(LENGTH sources count)
-  if(count GREATER 2)
-    precompile(${name} <gmock/gmock.h> <nlohmann/json.hpp>)
-  endif()
+  compile_by_folder(${name})
   add_dependencies(${name} lockstep lockstep-test-worker lockstep_faulty_plugin)
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)

@@ -16,17 +16,17 @@ namespace fs = std::filesystem;
 using diagnose::Reproducer;
 using diagnose::Specimen;
 
-[[noreturn]] void refuse(const Path& folder, const std::string& cause) {
+[[noreturn]] void refuse_folder(const Path& folder, const std::string& cause) {
   throw InputError(fmt::format("cannot write the reproducer {}: {}", folder.string(), cause));
 }
 
 Path empty_place(const Path& folder) {
   std::error_code error;
   Path target = fs::weakly_canonical(fs::absolute(folder / ""), error);
-  if (error) refuse(folder, error.message());
+  if (error) refuse_folder(folder, error.message());
   if (!target.has_filename()) target = target.parent_path();
   if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target))) {
-    refuse(folder, "it exists, and is not an empty folder");
+    refuse_folder(folder, "it exists, and is not an empty folder");
   }
   return target;
 }
@@ -35,7 +35,7 @@ TemporaryFolder hidden_beside(const Path& target, const Path& shown) {
   try {
     return TemporaryFolder(target.parent_path());
   } catch (const Unavailable& error) {
-    refuse(shown, error.what());
+    refuse_folder(shown, error.what());
   }
 }
 
@@ -174,15 +174,15 @@ Reproducer ReproducerFolder::write(const diagnose::Diagnosis& diagnosis, const S
              reproduce::bug_report(diagnosis, specimen, command, result->account, files));
   return *result;
 } catch (const InputError& error) {
-  refuse(shown_, error.what());
+  refuse_folder(shown_, error.what());
 } catch (const fs::filesystem_error& error) {
-  refuse(shown_, error.what());
+  refuse_folder(shown_, error.what());
 }
 
 void ReproducerFolder::commit() {
   std::error_code error;
   fs::rename(hidden_.path() / "reproducer", target_, error);
-  if (error) refuse(shown_, error.message());
+  if (error) refuse_folder(shown_, error.message());
 }
 
 }  // namespace lockstep::io

@@ -17,16 +17,16 @@ constexpr Index slab_depth = 256;
 template <class T>
 void add_products(const Stored<T>* row, const std::vector<Stored<T>>& slab, Index depth,
                   Index width, T* sums) {
-  constexpr Index lanes = sizeof(T) > sizeof(double) ? 4 : 128 / sizeof(T);
-  for (Index j = 0; j < width; j += lanes) {
-    std::array<T, lanes> held{};
-    for (Index lane = 0; lane < lanes; ++lane) held[lane] = sums[j + lane];
+  constexpr Index held_sums = sizeof(T) > sizeof(double) ? 4 : 128 / sizeof(T);
+  for (Index j = 0; j < width; j += held_sums) {
+    std::array<T, held_sums> held{};
+    for (Index lane = 0; lane < held_sums; ++lane) held[lane] = sums[j + lane];
     for (Index k = 0; k < depth; ++k) {
       const T factor = row[k];
       const Stored<T>* line = &slab[k * tile_side + j];
-      for (Index lane = 0; lane < lanes; ++lane) held[lane] += factor * line[lane];
+      for (Index lane = 0; lane < held_sums; ++lane) held[lane] += factor * line[lane];
     }
-    for (Index lane = 0; lane < lanes; ++lane) sums[j + lane] = held[lane];
+    for (Index lane = 0; lane < held_sums; ++lane) sums[j + lane] = held[lane];
   }
 }
 

@@ -11,7 +11,7 @@ namespace lockstep::cpu {
 namespace {
 
 constexpr int tile = 32;
-constexpr int window = 48;  // A tile's diagonal covers 31 sqrt(2) = 43.9 columns.
+constexpr int tile_window = 48;  // A tile's diagonal covers 31 sqrt(2) = 43.9 columns.
 
 template <class T, int Slices>
 class SliceGroup {
@@ -21,7 +21,7 @@ class SliceGroup {
   explicit SliceGroup(HostTask& task)
       : task_(task),
         scan_(task.input().spec()),
-        pitch_(scan_.extent(2) + 2 * Index{window}),
+        pitch_(scan_.extent(2) + 2 * Index{tile_window}),
         size_(task.outputs[0].spec().extent(2)),
         lines_(scan_.extent(0) * pitch_) {
     for (const Wide<T> angle : scan_.attributes.angles) {
@@ -51,7 +51,7 @@ class SliceGroup {
       for (Index row = rows.from; row < rows.to; ++row) {
         const auto line = in.subspan((view * scan_.extent(1) + row) * columns, columns);
         for (Index i = 0; i < columns; ++i) {
-          lines_[view * pitch_ + window + i][row - rows.from] = finite_or_zero(line[i]);
+          lines_[view * pitch_ + tile_window + i][row - rows.from] = finite_or_zero(line[i]);
         }
       }
     });
@@ -68,8 +68,8 @@ class SliceGroup {
       const Wide<T> least =
           corner + (tile - 1) * (std::min<Wide<T>>(step.x, 0) + std::min<Wide<T>>(step.y, 0));
       const Index first = static_cast<Index>(std::floor(least)) - 1;
-      if (first < -window || first >= scan_.extent(2)) continue;
-      add_view(&lines_[view * pitch_ + window + first],
+      if (first < -tile_window || first >= scan_.extent(2)) continue;
+      add_view(&lines_[view * pitch_ + tile_window + first],
                static_cast<T>(corner - static_cast<Wide<T>>(first)), static_cast<T>(step.x),
                static_cast<T>(step.y), sums.data());
     }
