@@ -1,5 +1,7 @@
 #include "app/arguments.hpp"
 
+#include <cmath>
+
 #include <CLI/CLI.hpp>
 
 #include "core/system.hpp"
@@ -14,9 +16,8 @@ void add_list(CLI::App& app, const char* flag, Names& values, const char* form, 
 }
 
 void add_backend_options(CLI::App& app, Arguments& arguments) {
-  app.add_option("--backend", arguments.backend,
-                 "cuda (the default), cuda:N, cuda-jit, cpu, cpu64 or worker:COMMAND")
-      ->type_name("B");
+  add_list(app, "--backend", arguments.backends, "B",
+           "cuda (the default), cuda:N, cuda-jit, cpu, cpu64 or worker:COMMAND");
   app.add_option("--timeout", arguments.timeout,
                  "A stage has hung after this long without progress (default 60)")
       ->type_name("SECONDS");
@@ -37,9 +38,12 @@ void add_pipeline_options(CLI::App& app, Arguments& arguments) {
   app.add_option("--until", overrides.until, "Stop after this stage")->type_name("ID");
 }
 
-void add_comparison_options(CLI::App& app, Arguments& arguments) {
+void add_reference_option(CLI::App& app, Arguments& arguments) {
   app.add_option("--reference", arguments.reference, "The backend to compare with (default cpu64)")
       ->type_name("B");
+}
+
+void add_require_option(CLI::App& app, Arguments& arguments) {
   app.add_option_function<std::string>(
          "--require",
          [&arguments](const std::string& level) {
@@ -49,14 +53,131 @@ void add_comparison_options(CLI::App& app, Arguments& arguments) {
          },
          "Count any difference in bits as a divergence")
       ->type_name("identical");
+}
+
+void add_repeat_option(CLI::App& app, Arguments& arguments) {
   app.add_option("--repeat", arguments.repeats,
                  "Run each stage this often, on freshly poisoned memory (default 3)")
       ->type_name("N");
 }
 
+void add_comparison_options(CLI::App& app, Arguments& arguments) {
+  add_reference_option(app, arguments);
+  add_require_option(app, arguments);
+  add_repeat_option(app, arguments);
+}
+
 void add_json_option(CLI::App& app, Arguments& arguments) {
   app.add_option("--json", arguments.json, "Write the report as JSON; - is standard output")
       ->type_name("FILE|-");
+}
+
+void add_report_options(CLI::App& app, Arguments& arguments) {
+  add_json_option(app, arguments);
+  app.add_option("--html", arguments.html, "Write the report as one page, with pictures")
+      ->type_name("FILE");
+  app.add_option("--junit", arguments.junit, "Write the report as JUnit XML")->type_name("FILE");
+}
+
+void add_repro_option(CLI::App& app, Arguments& arguments) {
+  app.add_option("--repro", arguments.reproducer, "Write a small reproducer and a draft bug report")
+      ->type_name("DIR");
+}
+
+void allow_several_backends(CLI::App& app) {
+  CLI::Option& option = *app.get_option("--backend");
+  option.type_name("B...")->description(option.get_description() + "; may be repeated");
+}
+
+void add_baseline_commands(CLI::App& app, Arguments& arguments) {
+  CLI::App& record = *app.add_subcommand("record", "Keep a known-good run as a baseline");
+  add_pipeline_options(record, arguments);
+  record.add_option("-o,--output", arguments.output, "The baseline, an HDF5 file")
+      ->type_name("FILE")
+      ->required();
+  record
+      .add_option(
+          "--max-size", arguments.max_size,
+          "Record a part of the data, so that the arrays take no more than this, as in 200MB")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->type_name("SIZE");
+  add_repeat_option(record, arguments);
+  add_json_option(record, arguments);
+
+  CLI::App& verify = *app.add_subcommand("verify", "Replay a baseline here, stage by stage");
+  verify.add_option("BASELINE", arguments.subject, "What record wrote")->type_name("")->required();
+  add_backend_options(verify, arguments);
+  allow_several_backends(verify);
+  verify.add_flag("--trust", arguments.trust,
+                  "Run the kernels and plugins that the baseline holds");
+  verify
+      .add_option("--code", arguments.code,
+                  "Run this pipeline's kernels and plugins in their place")
+      ->type_name("PIPELINE");
+  add_list(verify, "--set", arguments.overrides.settings, "ID.PARAM=VALUE", "Change a stage");
+  verify.add_option("--until", arguments.overrides.until, "Stop after this stage")->type_name("ID");
+  add_comparison_options(verify, arguments);
+  verify.get_option("--reference")
+      ->description("The backend that says which result is wrong (default cpu64)");
+  add_report_options(verify, arguments);
+}
+
+void add_diff_command(CLI::App& app, Arguments& arguments) {
+  CLI::App& diff =
+      *app.add_subcommand("diff", "Compare two arrays, two baselines or two folders of taps");
+  diff.add_option("GOOD", arguments.subject, "The known-good one")->type_name("")->required();
+  diff.add_option("BAD", arguments.other, "The one in doubt")->type_name("")->required();
+  add_list(diff, "--also-good", arguments.also_good, "PATH",
+           "A further known-good run, which shows how far results vary");
+  diff.add_option(
+          "--tolerance", arguments.tolerance,
+          "In place of the derived limit, this fraction of each good array's largest magnitude")
+      ->type_name("T");
+  add_require_option(diff, arguments);
+  add_report_options(diff, arguments);
+}
+
+void add_health_commands(CLI::App& app, Arguments& arguments) {
+  CLI::App& doctor =
+      *app.add_subcommand("doctor", "Say whether each GPU can be used, and if not why");
+  add_backend_options(doctor, arguments);
+  allow_several_backends(doctor);
+  doctor.add_option("--binary", arguments.binary, "Say it of another CUDA program or library")
+      ->type_name("FILE")
+      ->excludes("--backend");
+
+  CLI::App& selftest = *app.add_subcommand("selftest", "Compare every built-in stage on each GPU");
+  add_backend_options(selftest, arguments);
+  allow_several_backends(selftest);
+  selftest
+      .add_option("--duration", arguments.schedule.duration,
+                  "Keep testing each backend for this long, as in 90, 10min or 8h")
+      ->transform(CLI::AsNumberWithUnit(
+                      std::map<std::string, double>{{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}})
+                      .description(""))
+      ->type_name("TIME");
+  selftest.add_option("--seed", arguments.schedule.seed, "Draw other cases (default 1)")
+      ->type_name("N");
+  add_comparison_options(selftest, arguments);
+  add_repro_option(selftest, arguments);
+  add_report_options(selftest, arguments);
+}
+
+void check_values(const CLI::App& command, const Arguments& arguments) {
+  if (!(arguments.timeout > 0)) throw InputError("--timeout must be above 0 seconds");
+  if (arguments.repeats < 1) throw InputError("--repeat must be 1 or more");
+  const auto is_amount = [](double value) { return std::isfinite(value) && value >= 0; };
+  if (const double duration = arguments.schedule.duration.value_or(1);
+      !is_amount(duration) || duration == 0)
+    throw InputError("--duration must be above 0 seconds");
+  if (!is_amount(arguments.tolerance.value_or(0)))
+    throw InputError("--tolerance must be 0 or more");
+  for (const std::string& backend : arguments.backends) check_backend_name(backend);
+  check_backend_name(arguments.reference);
+  if (arguments.backends.size() > 1 &&
+      !command.get_option("--backend")->get_type_name().ends_with("..."))
+    throw InputError(command.get_name() +
+                     " takes one --backend; compare, verify, selftest and doctor take several");
 }
 
 /// Names the nearest option or command to the first word that nothing took.
@@ -89,10 +210,7 @@ bool parse(CLI::App& app, const Arguments& arguments, int argc, char** argv) {
   refuse_leftovers(app);
   for (const CLI::App* command : app.get_subcommands()) refuse_leftovers(*command);
   if (!problem.empty()) throw InputError(problem + "; --help shows the usage");
-  if (!(arguments.timeout > 0)) throw InputError("--timeout must be above 0 seconds");
-  if (arguments.repeats < 1) throw InputError("--repeat must be 1 or more");
-  if (!arguments.backend.empty()) check_backend_name(arguments.backend);
-  check_backend_name(arguments.reference);
+  check_values(app.get_subcommands().empty() ? app : *app.get_subcommands().front(), arguments);
   return true;
 }
 
@@ -119,7 +237,8 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
   CLI::App& compare = *app.add_subcommand("compare", "Run on two backends and compare each stage");
   add_pipeline_options(compare, arguments);
   add_comparison_options(compare, arguments);
-  add_json_option(compare, arguments);
+  allow_several_backends(compare);
+  add_report_options(compare, arguments);
 
   CLI::App& diagnose = *app.add_subcommand("diagnose", "Find out why a stage diverges");
   add_pipeline_options(diagnose, arguments);
@@ -127,11 +246,12 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
   diagnose
       .add_option("--stage", arguments.stage, "This stage, rather than the first that diverges")
       ->type_name("ID");
-  diagnose
-      .add_option("--repro", arguments.reproducer,
-                  "Write a small reproducer and a draft bug report")
-      ->type_name("DIR");
+  add_repro_option(diagnose, arguments);
   add_json_option(diagnose, arguments);
+
+  add_baseline_commands(app, arguments);
+  add_diff_command(app, arguments);
+  add_health_commands(app, arguments);
 
   CLI::App& stages = *app.add_subcommand("stages", "List the stages, or describe one");
   stages.add_flag("--markdown", arguments.markdown, "Print the whole reference as Markdown")
@@ -142,9 +262,6 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
       ->add_option("FILE", arguments.subject, "FILE, FILE:DATASET or sample:NAME")
       ->type_name("")
       ->required();
-
-  add_backend_options(
-      *app.add_subcommand("doctor", "Say whether the GPU can be used, and if not why"), arguments);
 
   if (!parse(app, arguments, argc, argv)) return std::nullopt;
   if (arguments.json == "/dev/stdout") arguments.json = "-";

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "core/compare/compare.hpp"
 #include "core/pipeline/pipeline.hpp"
+#include "core/selftest/selftest.hpp"
 
 namespace lockstep {
 
@@ -12,7 +12,7 @@ struct Arguments {
   std::string command;
   std::string subject;  ///< The pipeline, data file or stage kind.
   Overrides overrides;
-  std::string backend;  ///< Empty unless one was asked for.
+  Names backends;  ///< Those that were asked for.
   std::string reference = "cpu64";
   double timeout = 60;
   bool require_identical = false;
@@ -22,10 +22,28 @@ struct Arguments {
   std::string output;
   Names save;
   std::string json;
+  std::string html;
+  std::string junit;
+  std::optional<Index> max_size;
+  std::string code;   ///< The pipeline whose code replaces a baseline's.
+  std::string other;  ///< What is set beside the subject.
+  Names also_good;
+  std::optional<double> tolerance;
+  std::string binary;
+  selftest::Schedule schedule;
   bool markdown = false;
   bool compare = false;
   bool trust = false;
   std::string screenshot;
+
+  [[nodiscard]] Names backends_or(const std::string& usual) const {
+    return backends.empty() ? Names{usual} : backends;
+  }
+
+  /// For a command that takes one.
+  [[nodiscard]] std::string backend_or(const std::string& usual) const {
+    return backends.empty() ? usual : backends.front();
+  }
 };
 
 /// Nothing if help or the version was asked for and printed. Throw InputError for bad usage.

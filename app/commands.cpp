@@ -4,11 +4,12 @@
 
 #include <fmt/format.h>
 
+#include "app/checks.hpp"
+#include "app/publish.hpp"
 #include "app/terminal.hpp"
-#include "core/compare/compare.hpp"
+#include "core/doctor/doctor.hpp"
 #include "core/io/inputs.hpp"
 #include "core/io/outputs.hpp"
-#include "core/io/reproducer.hpp"
 #include "core/io/summary.hpp"
 #include "core/json_documents.hpp"
 #include "core/pipeline/run.hpp"
@@ -17,24 +18,9 @@
 #include "core/user/signature.hpp"
 #include "core/user/starter.hpp"
 #include "core/worker/client.hpp"
-#include "core/worker/doctor.hpp"
 
 namespace lockstep {
 namespace {
-
-bool json_to_file(const Arguments& arguments) {
-  return !arguments.json.empty() && arguments.json != "-";
-}
-
-/// Commits the files, then prints. With `--json -`, standard output holds the JSON alone.
-void publish(const Arguments& arguments, io::Outputs& outputs, const std::string& text,
-             const std::string& json, const std::stop_token& stop) {
-  if (json_to_file(arguments)) outputs.write(arguments.json, json);
-  Monitor{stop}.check();
-  outputs.commit();
-  fmt::print(arguments.json == "-" ? stderr : stdout, "{}", text);
-  if (arguments.json == "-") fmt::print("{}", json);
-}
 
 struct Saving {
   std::vector<Wire> targets;
@@ -56,7 +42,7 @@ Saving what_to_save(const Arguments& arguments) {
 }
 
 std::unique_ptr<Backend> backend_for_run(const Arguments& arguments, const WorkerOptions& options) {
-  if (!arguments.backend.empty()) return start_worker(arguments.backend, options);
+  if (!arguments.backends.empty()) return start_worker(arguments.backends.front(), options);
   auto [backend, why_not_cuda] = start_default_worker(options);
   if (!why_not_cuda.empty()) fmt::print(stderr, "notice: using cpu, because {}\n", why_not_cuda);
   return std::move(backend);
@@ -68,7 +54,7 @@ ExitStatus run(const Arguments& arguments, const std::stop_token& stop) {
   const Plan plan = make_plan(pipeline, io::open_inputs, targets);
   io::Outputs outputs(pipeline, plan.sources);
   for (const io::Path& file : files) outputs.reserve_array(file);
-  if (json_to_file(arguments)) outputs.reserve(arguments.json);
+  reserve_reports(arguments, outputs);
 
   const auto backend = backend_for_run(arguments, {arguments.timeout, stop});
   Terminal terminal(plan, stop);
@@ -88,73 +74,6 @@ ExitStatus run(const Arguments& arguments, const std::stop_token& stop) {
   terminal.clear();
   publish(arguments, outputs, text, run_json(backend->info(), stages), stop);
   return ExitStatus::done;
-}
-
-CompareOptions compare_options(const Arguments& arguments, const std::stop_token& stop) {
-  const std::string tested = arguments.backend.empty() ? "cuda" : arguments.backend;
-  const auto open = [tested,
-                     options = WorkerOptions{arguments.timeout, stop}](const std::string& name) {
-    try {
-      return start_worker(name, options);
-    } catch (const Unavailable& error) {
-      if (name != tested || !gpu_named(name)) throw;
-      throw Unavailable(fmt::format(
-          "{}\nThe GPU was not checked. --backend cpu compares the two CPU precisions instead.",
-          error.what()));
-    }
-  };
-  return {tested, arguments.reference, arguments.require_identical, open, arguments.repeats};
-}
-
-/// What the commands that check a pipeline start from.
-struct Check {
-  Check(const Arguments& arguments, const std::stop_token& stop)
-      : pipeline(with_overrides(read_pipeline(arguments.subject), arguments.overrides)),
-        plan(make_plan(pipeline, io::open_inputs)),
-        outputs(pipeline, plan.sources),
-        terminal(plan, stop) {
-    if (json_to_file(arguments)) outputs.reserve(arguments.json);
-  }
-
-  auto warner() {
-    return
-        [this](const StageTrial& trial) { terminal.warn(trial.report.id, trial.report.warnings); };
-  }
-
-  Pipeline pipeline;
-  Plan plan;
-  io::Outputs outputs;
-  Terminal terminal;
-};
-
-ExitStatus compare(const Arguments& arguments, const std::stop_token& stop) {
-  Check check(arguments, stop);
-  const Report report = compare_plan(check.plan, compare_options(arguments, stop),
-                                     check.terminal.observer(), check.warner());
-  check.terminal.clear();
-  publish(arguments, check.outputs, report_text(report), report_json(report), stop);
-  return report.exit_status();
-}
-
-ExitStatus find_cause(const Arguments& arguments, const std::stop_token& stop) {
-  Check check(arguments, stop);
-  std::optional<io::ReproducerFolder> folder;
-  if (!arguments.reproducer.empty()) folder.emplace(arguments.reproducer);
-  const diagnose::DiagnoseOptions options{compare_options(arguments, stop),
-                                          {arguments.timeout, stop},
-                                          arguments.stage,
-                                          folder.has_value()};
-  diagnose::Diagnosis diagnosis =
-      diagnose_plan(check.plan, options, check.terminal.observer(), check.warner());
-  if (folder && diagnosis.specimen) {
-    diagnosis.reproducer =
-        folder->write(diagnosis, *diagnosis.specimen, options,
-                      check.terminal.monitor("writing and running the reproducer"));
-    folder->commit();
-  }
-  check.terminal.clear();
-  publish(arguments, check.outputs, diagnosis_text(diagnosis), diagnosis_json(diagnosis), stop);
-  return diagnosis.exit_status();
 }
 
 ExitStatus stages(const Arguments& arguments, const std::stop_token& /*stop*/) {
@@ -189,8 +108,11 @@ ExitStatus info(const Arguments& arguments, const std::stop_token& stop) {
   return ExitStatus::done;
 }
 
-ExitStatus doctor(const Arguments& arguments, const std::stop_token& stop) {
-  const Checkup checkup = check_up(arguments.backend, {arguments.timeout, stop});
+ExitStatus check_health(const Arguments& arguments, const std::stop_token& stop) {
+  const WorkerOptions options{arguments.timeout, stop};
+  const doctor::Checkup checkup = arguments.binary.empty()
+                                      ? doctor::check_up(arguments.backends, options)
+                                      : doctor::check_binary(arguments.binary, options);
   fmt::print("{}", checkup.text);
   return checkup.healthy ? ExitStatus::done : ExitStatus::unable;
 }
@@ -199,8 +121,9 @@ ExitStatus doctor(const Arguments& arguments, const std::stop_token& stop) {
 
 ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) {
   const std::map<std::string, ExitStatus (*)(const Arguments&, const std::stop_token&)> commands{
-      {"run", run},       {"compare", compare}, {"diagnose", find_cause},
-      {"stages", stages}, {"info", info},       {"doctor", doctor}};
+      {"run", run},       {"compare", compare},    {"diagnose", find_cause}, {"record", record},
+      {"verify", verify}, {"diff", difference},    {"selftest", test_self},  {"stages", stages},
+      {"info", info},     {"doctor", check_health}};
   return commands.at(arguments.command)(arguments, stop);
 }
 

@@ -49,7 +49,7 @@ ExitStatus show_window(const Arguments& arguments, const std::stop_token& stop) 
   if (screenshot) outputs.reserve(arguments.screenshot);
   const QByteArray format = screenshot ? picture_format(arguments.screenshot) : QByteArray();
 
-  ui::MainWindow window({arguments.subject, arguments.overrides, arguments.backend,
+  ui::MainWindow window({arguments.subject, arguments.overrides, arguments.backend_or(""),
                          arguments.reference, arguments.timeout, arguments.require_identical,
                          arguments.repeats, arguments.trust});
   bool compare = arguments.compare;

@@ -8,18 +8,22 @@
 
 namespace lockstep {
 
-Terminal::Terminal(const Plan& plan, std::stop_token stop)
+Terminal::Terminal(std::stop_token stop)
     : observer_{std::move(stop),
-                [this, &plan](const Activity& activity) {
-                  show(fmt::format("[{}/{}] {}: {}", activity.step + 1, plan.steps.size(),
-                                   plan.steps[activity.step].name, activity.what),
-                       activity.fraction);
-                },
+                {},
                 [this](std::size_t /*step*/, const std::string& text) {
                   clear();
                   fmt::print(stderr, "{}", text);
                 }},
       redraws_(isatty(STDERR_FILENO) != 0) {}
+
+Terminal::Terminal(const Plan& plan, std::stop_token stop) : Terminal(std::move(stop)) {
+  observer_.on_activity = [this, &plan](const Activity& activity) {
+    show(fmt::format("[{}/{}] {}: {}", activity.step + 1, plan.steps.size(),
+                     plan.steps[activity.step].name, activity.what),
+         activity.fraction);
+  };
+}
 
 Monitor Terminal::monitor(const std::string& what) {
   return {observer_.stop, [this, what](double fraction) { show(what, fraction); }};

@@ -12,6 +12,7 @@ namespace lockstep {
 /// line every few seconds, and none from short work.
 class Terminal {
  public:
+  explicit Terminal(std::stop_token stop);
   Terminal(const Plan& plan, std::stop_token stop);
   Terminal(const Terminal&) = delete;
   Terminal& operator=(const Terminal&) = delete;
@@ -24,6 +25,11 @@ class Terminal {
 
   void warn(const std::string& stage, const Names& warnings);
   void clear();
+
+  /// Passes on each stage's warnings.
+  [[nodiscard]] auto warner() {
+    return [this](const auto& trial) { warn(trial.report.id, trial.report.warnings); };
+  }
 
  private:
   void show(const std::string& what, double fraction);

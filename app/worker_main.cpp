@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "core/doctor/driver.hpp"
 #include "core/worker/module.hpp"
 #include "core/worker/server.hpp"
 #include "cpu_reference/backend.hpp"
@@ -23,6 +24,10 @@ std::unique_ptr<Backend> open_backend(const std::string& name) {
 
 int main(int argc, char** argv) try {
   const Names arguments(argv + 1, argv + argc);
+  if (arguments == Names{"--survey"}) {
+    fmt::print("\n{}", doctor::driver_json(doctor::survey_driver()));  // A line of its own.
+    return EXIT_SUCCESS;
+  }
   const bool understood =
       arguments.empty() || (arguments.size() == 2 && arguments[0] == "--backend");
   if (!understood || isatty(STDIN_FILENO) != 0) {

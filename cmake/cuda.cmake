@@ -1,14 +1,15 @@
 # Sets LOCKSTEP_HAVE_CUDA, and the architectures unless CMAKE_CUDA_ARCHITECTURES or CUDAARCHS does.
 
 set(LOCKSTEP_HAVE_CUDA OFF)
+set(LOCKSTEP_CUDA_VERSION 0)
 if(NOT LOCKSTEP_CUDA)
   return()
 endif()
 
 find_package(CUDAToolkit 12 QUIET)
 if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
-  if(LOCKSTEP_RELEASE)
-    message(FATAL_ERROR "A release needs the CUDA toolkit, 12 or newer (or -DLOCKSTEP_CUDA=OFF).")
+  if(LOCKSTEP_RELEASE OR LOCKSTEP_WORKER_ONLY)
+    message(FATAL_ERROR "This build needs the CUDA toolkit, 12 or newer (or -DLOCKSTEP_CUDA=OFF).")
   endif()
   message(STATUS "No CUDA toolkit 12 or newer was found: building the CPU backends only")
   return()
@@ -54,8 +55,19 @@ set(CMAKE_CUDA_STANDARD_REQUIRED ON)
 # Debian 12's CMake, 3.25.1, does not know this flag yet.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Wno-deprecated-gpu-targets>)
 if(LOCKSTEP_WERROR)
   set(LOCKSTEP_CUDA_WARNINGS --Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror)
 endif()
 message(STATUS "CUDA ${CUDAToolkit_VERSION}, architectures ${CMAKE_CUDA_ARCHITECTURES}")
 set(LOCKSTEP_HAVE_CUDA ON)
+
+# For doctor, which says what a GPU can run without loading it.
+math(EXPR LOCKSTEP_CUDA_VERSION "1000 * ${CUDAToolkit_VERSION_MAJOR} + 10 * ${CUDAToolkit_VERSION_MINOR}")
+if(CMAKE_CUDA_ARCHITECTURES MATCHES "^(native|all|all-major)$")
+  string(TOUPPER ${CMAKE_CUDA_ARCHITECTURES} keyword)
+  string(REPLACE "-" "_" keyword ${keyword})
+  set(CMAKE_CUDA_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES_${keyword}})
+endif()
+list(JOIN CMAKE_CUDA_ARCHITECTURES " " LOCKSTEP_NATIVE_TARGETS)
+set(LOCKSTEP_JIT_TARGETS ${LOCKSTEP_OLDEST_ARCHITECTURE}-virtual)

@@ -55,6 +55,14 @@ function(compile_by_folder target)
   endforeach()
 endfunction()
 
+# The flags that a user chose for a language, as reports state them.
+function(flags_of language result)
+  string(TOUPPER ${CMAKE_BUILD_TYPE} type)
+  string(STRIP "${CMAKE_${language}_FLAGS} ${CMAKE_${language}_FLAGS_${type}}" flags)
+  string(REGEX REPLACE "[\"\\;]" "" flags "${flags}")
+  set(${result} "${flags}" PARENT_SCOPE)
+endfunction()
+
 # For code whose speed does not matter.
 if(LOCKSTEP_SANITIZE)
   set(LOCKSTEP_QUICK_TO_COMPILE -O0)

@@ -3,15 +3,18 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/core/io/[^/]+$")
 file(GLOB numerical CONFIGURE_DEPENDS
-  array/*.cpp compare/envelope.cpp compare/judge.cpp */sample.cpp stage/checks.cpp stage/host_inspection.cpp)
+  array/*.cpp compare/envelope.cpp compare/judge.cpp compare/snapshot.cpp */sample.cpp
+  stage/checks.cpp stage/host_inspection.cpp)
 list(REMOVE_ITEM sources ${numerical})
 
 add_library(lockstep_numerical OBJECT ${numerical})
 target_include_directories(lockstep_numerical PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(lockstep_numerical SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(lockstep_numerical PUBLIC fmt::fmt OpenMP::OpenMP_CXX)
 compile_by_folder(lockstep_numerical)
 
@@ -22,7 +25,14 @@ target_link_libraries(lockstep_core
   PUBLIC lockstep_numerical Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)
 compile_by_folder(lockstep_core)
-set_source_files_properties(system.cpp PROPERTIES COMPILE_DEFINITIONS
-  "LOCKSTEP_VERSION=\"${PROJECT_VERSION}\";LOCKSTEP_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
+flags_of(CXX flags)
+set_property(SOURCE system.cpp PROPERTY COMPILE_DEFINITIONS
+  "LOCKSTEP_VERSION=\"${PROJECT_VERSION}\"" "LOCKSTEP_FLAGS=\"${flags}\""
+  "LOCKSTEP_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
+set_property(SOURCE doctor/own_code.cpp PROPERTY COMPILE_DEFINITIONS
+  LOCKSTEP_CUDA_VERSION=${LOCKSTEP_CUDA_VERSION} "LOCKSTEP_NATIVE_TARGETS=\"${LOCKSTEP_NATIVE_TARGETS}\""
+  "LOCKSTEP_JIT_TARGETS=\"${LOCKSTEP_JIT_TARGETS}\"")
 
-add_subdirectory(io)
+if(NOT LOCKSTEP_WORKER_ONLY)
+  add_subdirectory(io)
+endif()

@@ -68,18 +68,49 @@ Json stage_entry(const StageReport& stage, const std::string& backend) {
   }
   if (!stage.against.empty()) entry["compared_with"] = stage.against;
   if (!stage.compiler.empty()) entry["compiler"] = stage.compiler;
+  if (stage.iteration) entry["iteration"] = *stage.iteration;
+  if (!stage.mismatch.empty()) entry["mismatch"] = stage.mismatch;
+  if (stage.blame) entry["wrong"] = name_of(stage.blame->wrong);
+  if (stage.slower) entry["slower"] = true;
+  if (stage.cases > 0) entry["cases"] = stage.cases;
+  if (!stage.example.empty()) entry["case"] = stage.example;
+  if (!stage.checksums.empty()) entry["checksums"] = stage.checksums;
   return entry;
 }
 
-Json report_entry(const Report& report) {
+Json id_entry(const StageReport* stage) { return stage ? Json(stage->id) : Json(); }
+
+Json outcome_entry(const Report& report) {
   const StageReport* first = report.first_divergence();
-  Json document{{"format", format},
-                {"verdict", name_of(report.verdict())},
-                {"first_divergence", first ? Json(first->id) : Json()},
-                {"backend", side_entry(report.backend)},
-                {"reference", side_entry(report.reference)}};
-  for (const StageReport& stage : report.stages) {
-    document["stages"].push_back(stage_entry(stage, report.backend.name));
+  Json entry{{"verdict", name_of(report.verdict())}, {"first_divergence", id_entry(first)}};
+  if (first && first->iteration) entry["iteration"] = *first->iteration;
+  if (!report.unavailable.empty()) entry["unavailable"] = report.unavailable;
+  if (!report.over_time) return entry;
+  entry["first_difference"] = id_entry(report.first_difference());
+  entry["environment_changes"] = Json::array();
+  const auto stated = [](const std::string& fact) { return fact.empty() ? Json() : Json(fact); };
+  for (const auto& [name, before, after] : report.changes()) {
+    entry["environment_changes"].push_back(
+        {{"name", name}, {"old", stated(before)}, {"new", stated(after)}});
+  }
+  return entry;
+}
+
+Json report_entry(const Reports& reports) {
+  const Report& main = decisive(reports);
+  Json document{{"format", format}};
+  document.update(outcome_entry(main));
+  document["backend"] = side_entry(main.backend);
+  document["reference"] = side_entry(main.reference);
+  document["notes"] = notes_of(reports);
+  for (const Report& report : reports) {
+    Json entry = side_entry(report.backend);
+    entry.update(outcome_entry(report));
+    document["backends"].push_back(entry);
+  }
+  for (const Report& report : reports) {
+    for (const StageReport& stage : report.stages)
+      document["stages"].push_back(stage_entry(stage, report.backend.name));
   }
   return document;
 }
@@ -109,10 +140,10 @@ Json diagnosis_entry(const diagnose::Diagnosis& diagnosis) {
 
 }  // namespace
 
-std::string report_json(const Report& report) { return text_of(report_entry(report)); }
+std::string report_json(const Reports& reports) { return text_of(report_entry(reports)); }
 
 std::string diagnosis_json(const diagnose::Diagnosis& diagnosis) {
-  Json document = report_entry(diagnosis.report);
+  Json document = report_entry({diagnosis.report});
   document["diagnosis"] = diagnosis.examined ? diagnosis_entry(diagnosis) : Json();
   return text_of(document);
 }

@@ -9,7 +9,7 @@
 // The JSON that users' programs read (docs/commands.md). Fields may be added, never changed.
 namespace lockstep {
 
-std::string report_json(const Report& report);
+std::string report_json(const Reports& reports);
 
 std::string diagnosis_json(const diagnose::Diagnosis& diagnosis);
 

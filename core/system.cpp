@@ -33,7 +33,8 @@ Environment host_environment() {
   return {{"lockstep", version()},
           {"host", system.nodename},
           {"system", std::string(system.sysname) + " " + system.release + " " + system.machine},
-          {"compiler", LOCKSTEP_COMPILER}};
+          {"compiler", LOCKSTEP_COMPILER},
+          {"flags", LOCKSTEP_FLAGS}};
 }
 
 std::string version() { return LOCKSTEP_VERSION; }
@@ -63,6 +64,11 @@ std::string read_file(const std::filesystem::path& file) {
                      (error ? error.message() : system_message()));
   }
   return bytes;
+}
+
+void write_file(const std::filesystem::path& file, const std::string& bytes) {
+  if (!(std::ofstream(file, std::ios::binary) << bytes << std::flush))
+    throw InputError(system_message());
 }
 
 std::optional<std::string> kernel_figure(const char* table, std::string_view key) {

@@ -62,6 +62,9 @@ std::optional<std::filesystem::path> find_cuda_program(const std::string& name);
 /// Throws InputError, naming the file.
 std::string read_file(const std::filesystem::path& file);
 
+/// Throws InputError with the cause alone.
+void write_file(const std::filesystem::path& file, const std::string& bytes);
+
 /// What follows `key` on its line of a table such as /proc/meminfo.
 std::optional<std::string> kernel_figure(const char* table, std::string_view key);
 

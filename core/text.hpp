@@ -45,6 +45,9 @@ std::string wrapped(const std::string& text, const std::string& lead);
 /// Quoted, if a shell would not read it as one plain word.
 std::string shell_word(const std::string& text);
 
+/// With U+FFFD in place of each byte that is not UTF-8, as a file's name may hold.
+std::string valid_utf8(const std::string& text);
+
 /// Lines of left-aligned columns.
 std::string format_table(const std::vector<Names>& rows, std::string_view indent = "");
 

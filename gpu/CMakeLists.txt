@@ -6,7 +6,8 @@ function(add_module name file)
   add_library(${name} MODULE ${ARGN})
   target_link_options(${name} PRIVATE LINKER:--no-undefined)
   set_target_properties(${name} PROPERTIES
-    PREFIX "" OUTPUT_NAME ${file} INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR};/usr/local/cuda/lib64")
+    PREFIX "" OUTPUT_NAME ${file} BUILD_WITH_INSTALL_RPATH ON
+    INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR};/usr/local/cuda/lib64")
   add_dependencies(lockstep_modules ${name})
   install(TARGETS ${name} DESTINATION lib/lockstep)
 endfunction()
@@ -14,9 +15,9 @@ endfunction()
 add_library(lockstep_gpu OBJECT ${sources})
 target_link_libraries(lockstep_gpu PUBLIC lockstep_core CUDA::cudart_static CUDA::cufft)
 compile_by_folder(lockstep_gpu)
-list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
-set_source_files_properties(device.cpp PROPERTIES
-  COMPILE_DEFINITIONS "LOCKSTEP_CUDA_ARCHITECTURES=\"${architectures}\"")
+flags_of(CUDA flags)
+set_source_files_properties(device.cpp PROPERTIES COMPILE_DEFINITIONS
+  "LOCKSTEP_NVCC=\"${CMAKE_CUDA_COMPILER_VERSION}\";LOCKSTEP_NVCC_FLAGS=\"${flags}\"")
 
 function(add_backend name file architectures)
   # The kernels see only core's headers, so nvcc never meets its libraries or flags.
@@ -29,7 +30,7 @@ function(add_backend name file architectures)
 endfunction()
 
 add_backend(lockstep_cuda cuda "${CMAKE_CUDA_ARCHITECTURES}")
-add_backend(lockstep_cuda_jit cuda-jit ${LOCKSTEP_OLDEST_ARCHITECTURE}-virtual)
+add_backend(lockstep_cuda_jit cuda-jit ${LOCKSTEP_JIT_TARGETS})
 
 find_library(NVJITLINK_LIBRARY nvJitLink HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
 add_module(lockstep_compiler compiler compiler/compile.cpp)

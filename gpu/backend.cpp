@@ -73,7 +73,8 @@ class CudaBackend final : public Backend {
 }  // namespace
 }  // namespace lockstep::gpu
 
-void lockstep_open_backend(const lockstep::Gpu& gpu, std::unique_ptr<lockstep::Backend>& backend) {
-  backend =
-      std::make_unique<lockstep::gpu::CudaBackend>(gpu, lockstep::gpu::open_device(gpu.ordinal));
+void lockstep_open_backend(const lockstep::Gpu& gpu, const lockstep::Environment& known,
+                           std::unique_ptr<lockstep::Backend>& backend) {
+  backend = std::make_unique<lockstep::gpu::CudaBackend>(
+      gpu, lockstep::gpu::open_device(gpu.ordinal, known));
 }

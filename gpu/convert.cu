@@ -44,12 +44,4 @@ void convert(const void* in, DType from, void* out, DType to, Index count) {
                                                        is_complex(to) && !is_complex(from));
 }
 
-cudaError_t kernel_architecture(int& binary, int& ptx) {
-  cudaFuncAttributes attributes{};
-  const cudaError_t status = cudaFuncGetAttributes(&attributes, convert_kernel<float, double>);
-  binary = attributes.binaryVersion;
-  ptx = attributes.ptxVersion;
-  return status;
-}
-
 }  // namespace lockstep::gpu

@@ -9,8 +9,8 @@ struct Device {
   Environment environment;
 };
 
-/// Makes a GPU this thread's own and describes it. Throws Unavailable, with the remedy, if our
-/// kernels cannot run on it.
-Device open_device(int ordinal);
+/// Makes a GPU this thread's own and adds the toolkit's facts to what is known of it. Throws
+/// Unavailable.
+Device open_device(int ordinal, Environment environment);
 
 }  // namespace lockstep::gpu

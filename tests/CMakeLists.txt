@@ -28,6 +28,21 @@ endfunction()
 add_plugin(faulty support/faulty_plugin.cpp)
 add_plugin(solvers calibration/solvers.cpp)
 
+# A driver, and a module that needs a library which the loader does not find.
+function(add_stand_in target file folder source)
+  add_library(${target} SHARED ${source})
+  set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${file} SKIP_BUILD_RPATH ON
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tests/${folder})
+endfunction()
+add_stand_in(lockstep_fake_driver libcuda.so.1 driver support/fake_driver.c)
+add_stand_in(lockstep_fake_fft libcufft.so.99 hidden support/fake_driver.c)
+add_stand_in(lockstep_needy_module needy.so . support/fake_driver.c)
+target_link_libraries(lockstep_needy_module PRIVATE -Wl,--no-as-needed lockstep_fake_fft)
+
+add_executable(lockstep-tapped support/tapped.c support/tapped_part.cpp)
+target_include_directories(lockstep-tapped PRIVATE ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(lockstep-tapped PROPERTIES CXX_STANDARD 11)
+
 add_executable(lockstep-calibrate calibration/calibrate.cpp calibration/cases.cpp)
 target_link_libraries(lockstep-calibrate PRIVATE lockstep_test_stages lockstep_cpu)
 compile_by_folder(lockstep-calibrate)
@@ -43,7 +58,8 @@ endif()
 add_compile_options(-O0)
 
 add_library(lockstep_test_harness STATIC support/harness.cpp support/program.cpp)
-target_link_libraries(lockstep_test_harness PUBLIC lockstep_test_stages lockstep_cpu lockstep_io GTest::gmock)
+target_link_libraries(lockstep_test_harness PUBLIC lockstep_test_stages lockstep_cpu lockstep_io GTest::gmock
+  nlohmann_json::nlohmann_json)
 compile_by_folder(lockstep_test_harness)
 
 function(add_tests name)
@@ -53,13 +69,14 @@ function(add_tests name)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE lockstep_test_harness ${arg_LIBRARIES})
   compile_by_folder(${name})
-  add_dependencies(${name} lockstep lockstep-test-worker lockstep_faulty_plugin)
+  add_dependencies(${name} lockstep lockstep-test-worker lockstep-tapped lockstep_faulty_plugin
+                   lockstep_fake_driver lockstep_needy_module)
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 endfunction()
 
-add_tests(lockstep-stage-tests FOLDERS stages gpu LIBRARIES GTest::gtest_main nlohmann_json::nlohmann_json)
-add_tests(lockstep-tests FOLDERS core app LIBRARIES GTest::gtest_main nlohmann_json::nlohmann_json)
+add_tests(lockstep-stage-tests FOLDERS stages gpu LIBRARIES GTest::gtest_main)
+add_tests(lockstep-tests FOLDERS core app LIBRARIES GTest::gtest_main)
 if(LOCKSTEP_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)
   add_tests(lockstep-ui-tests FOLDERS ui LIBRARIES lockstep_ui Qt6::Test)

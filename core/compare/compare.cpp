@@ -64,18 +64,21 @@ std::vector<Array> in_place_of_tested(const StageTrial& trial) {
 
 }  // namespace
 
+Panel::Panel(const CompareOptions& options)
+    : tested_(options.backend, options.open),
+      reference_(options.reference, options.open),
+      cpu_("cpu", options.open),
+      sides{tested_,
+            reference_,
+            options.reference == "cpu" || options.reference == "cpu64" ? reference_ : cpu_,
+            options.require_identical,
+            options.repeats,
+            {}} {}
+
 Comparer::Comparer(const Plan& plan, const CompareOptions& options, const Observer& observer)
-    : plan_(plan),
-      observer_(observer),
-      tested_side_(options.backend, options.open),
-      reference_side_(options.reference, options.open),
-      cpu_side_("cpu", options.open),
-      sides_{
-          tested_side_, reference_side_,
-          options.reference == "cpu" || options.reference == "cpu64" ? reference_side_ : cpu_side_,
-          options.require_identical, options.repeats} {
-  plan.check_backend(report_.backend = tested_side_.info());
-  plan.check_backend(report_.reference = reference_side_.info(), false);
+    : plan_(plan), observer_(observer), panel_(options), illustrations_(options.illustrations) {
+  plan.check_backend(report_.backend = sides().tested.info());
+  plan.check_backend(report_.reference = sides().reference.info(), false);
 }
 
 StageTrial Comparer::next(bool measure_drift) {
@@ -89,6 +92,7 @@ StageTrial Comparer::next(bool measure_drift) {
   }
 
   StageTrial trial = judge_step(index);
+  illustrate(trial, illustrations_, {observer_.stop});
   if (measure_drift) follow_reference(index, trial);
   // Poison in a result would be blamed on the stages that it reaches, so it goes no further.
   const bool spoilt = trial.tested.empty() || trial.report.unsteady;
@@ -110,7 +114,7 @@ StageTrial Comparer::judge_step(std::size_t index) {
   };
   if (const auto key = tested_.missing(step)) return not_run("neither side gave " + *key);
   try {
-    return try_stage(step, index, tested_.inputs(step), tested_.parameters(step), sides_,
+    return try_stage(step, index, tested_.inputs(step), tested_.parameters(step), sides(),
                      observer_);
   } catch (const CodeError&) {
     throw;
@@ -133,12 +137,12 @@ void Comparer::follow_reference(std::size_t index, StageTrial& trial) {
     try {
       StageCase work{step.declaration, reference_.inputs(step), reference_.parameters(step)};
       const bool own_code =
-          work.stage->stand_in && reference_for(*work.stage, sides_) != Against::built_in;
+          work.stage->stand_in && reference_for(*work.stage, sides()) != Against::built_in;
       for (auto& [port, array] : work.inputs) {
         const DType taken = trial.work.inputs.at(port).spec().dtype;
         if (own_code) array = is_integer(taken) ? rounded_to(taken, array) : convert(array, taken);
       }
-      std::ranges::copy(run_reference(work, sides_, monitor.quiet()).outputs, own.begin());
+      std::ranges::copy(run_reference(work, sides(), monitor.quiet()).outputs, own.begin());
     } catch (const Cancelled&) {
       throw;
     } catch (const std::exception& error) {  // Drift never decides a verdict.
@@ -149,6 +153,31 @@ void Comparer::follow_reference(std::size_t index, StageTrial& trial) {
   reference_.store(step, own);
   if (trial.tested.empty()) return;
   trial.report.drift = judge(trial.tested[0], own[0], {}).relative_l2;
+}
+
+Reports for_each_backend(const Names& backends,
+                         const std::function<Report(const std::string&)>& check) {
+  Reports reports;
+  Names reasons;
+  std::optional<Report> blank;
+  for (const std::string& backend : backends) {
+    try {
+      blank = reports.emplace_back(check(backend));
+    } catch (const Unavailable& error) {
+      reports.push_back({.backend = {backend}, .unavailable = error.what()});
+      reasons.emplace_back(error.what());
+    }
+  }
+  if (!blank) throw Unavailable(join(reasons, "\n"));
+  for (Report& report : reports) {
+    if (report.unavailable.empty()) continue;
+    report.reference = blank->reference;
+    report.wording = blank->wording;
+    for (const StageReport& stage : blank->stages)
+      report.stages.push_back(
+          {stage.id, stage.kind, {.basis = "none", .reason = report.unavailable}});
+  }
+  return reports;
 }
 
 Report compare_plan(const Plan& plan, const CompareOptions& options, const Observer& observer,

@@ -15,6 +15,23 @@ struct CompareOptions {
   bool require_identical = false;
   BackendOpener open;
   Index repeats = usual_repeats;
+  Illustrations illustrations;
+};
+
+/// The workers of one check. Each starts when it is first needed.
+class Panel {
+ public:
+  explicit Panel(const CompareOptions& options);
+  Panel(const Panel&) = delete;
+  Panel& operator=(const Panel&) = delete;
+
+ private:
+  Side tested_;
+  Side reference_;
+  Side cpu_;
+
+ public:
+  Sides sides;
 };
 
 /// The values that one side's run of the pipeline has reached, by key.
@@ -39,7 +56,7 @@ class Comparer {
 
   [[nodiscard]] bool finished() const { return report_.stages.size() == plan_.steps.size(); }
   [[nodiscard]] const Report& report() const { return report_; }
-  [[nodiscard]] const Sides& sides() const { return sides_; }
+  [[nodiscard]] const Sides& sides() const { return panel_.sides; }
 
  private:
   StageTrial judge_step(std::size_t index);
@@ -47,14 +64,17 @@ class Comparer {
 
   const Plan& plan_;
   const Observer& observer_;
-  Side tested_side_;
-  Side reference_side_;
-  Side cpu_side_;
-  Sides sides_;
+  Panel panel_;
+  Illustrations illustrations_;
   Chain tested_;
   Chain reference_;
   Report report_;
 };
+
+/// Makes a check on each backend in turn. One that is unavailable gets a report in which nothing is
+/// judged; if all are, this throws Unavailable.
+Reports for_each_backend(const Names& backends,
+                         const std::function<Report(const std::string&)>& check);
 
 Report compare_plan(const Plan& plan, const CompareOptions& options, const Observer& observer = {},
                     const std::function<void(const StageTrial&)>& on_stage = {});

@@ -11,7 +11,6 @@ namespace lockstep {
 namespace {
 
 constexpr double least_envelope = 1e-38;
-constexpr Index neighbour_reach = 4;  // Nine neighbours along each axis.
 
 /// Calls `visit` with each slab that spans the axes from `first` on.
 template <class Visit>
@@ -77,9 +76,12 @@ double typical_magnitude(const Array& array, bool rms) {
   return rms ? norm / std::sqrt(static_cast<double>(sizes.size())) : sizes[sizes.size() / 2];
 }
 
-double epsilon_of(DType judged) { return judged == DType::float32 ? 0x1p-23 : 0x1p-52; }
-
 }  // namespace
+
+double rounding_of_sum(double terms, DType judged) {
+  // A float sum of n like terms in plain order is off by about sqrt(n) / 6 units in the last place.
+  return epsilon_of(judged) * std::max(4.0, std::sqrt(terms) / 32);
+}
 
 Array nudge(const Array& array, DType real, std::uint64_t seed) {
   Array result(array.spec().as(in_precision(array.spec().dtype, real)));
@@ -143,16 +145,18 @@ void Envelope::include_magnitudes(const Array& total) {
 }
 
 Limit Envelope::limit_from_data(double terms, bool transform, DType judged) && {
-  // A float sum of n like terms in plain order is off by about sqrt(n) / 6 units in the last place.
-  const double relative = epsilon_of(judged) * std::max(4.0, std::sqrt(terms) / 32);
-  const double typical = typical_magnitude(truth_, transform);
+  return std::move(*this).limit_from_size(rounding_of_sum(terms, judged),
+                                          typical_magnitude(truth_, transform), transform, judged);
+}
+
+Limit Envelope::limit_from_size(double relative, double typical, bool spectrum, DType judged) && {
   raise(truth_, truth_, [=](double value, double /*same*/) {
     return relative * (std::isfinite(value) ? std::max(typical, std::abs(value)) : typical);
   });
   const int rank = truth_.spec().rank() - (complex_ ? 1 : 0);
   std::vector<int> axes;
   for (int axis = std::max(0, rank - 2); axis < rank; ++axis) axes.push_back(axis);
-  Limit result = std::move(*this).limit(axes, {.spectrum = transform}, judged);
+  Limit result = std::move(*this).limit(axes, {.spectrum = spectrum}, judged);
   result.basis = "type and data";
   return result;
 }

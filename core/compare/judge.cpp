@@ -16,33 +16,6 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 /// inconclusive if that holds for over this part of its elements.
 constexpr double one_percent = 0.01;
 
-struct Tally {
-  double max_error = 0;
-  double squared_error = 0;
-  Index different = 0;
-  Index off = 0;
-  Index misplaced = 0;  ///< NaN or infinity on one side only.
-  Index loose = 0;
-  std::pair<double, double> worst_score{-1, -1};  ///< Error over limit, then error.
-  Index worst = 0;
-
-  void add(const Tally& other) {
-    max_error = std::max(max_error, other.max_error);
-    squared_error += other.squared_error;
-    different += other.different;
-    off += other.off;
-    misplaced += other.misplaced;
-    loose += other.loose;
-    consider(other.worst_score, other.worst);
-  }
-
-  void consider(std::pair<double, double> score, Index offset) {
-    if (score <= worst_score) return;
-    worst_score = score;
-    worst = offset;
-  }
-};
-
 /// NaNs count as the same whatever their payload, which hardware does not agree on.
 bool same_value(double a, double b) {
   return (a == b && std::signbit(a) == std::signbit(b)) || (std::isnan(a) && std::isnan(b));
@@ -78,7 +51,7 @@ struct Pairing {
       throw std::logic_error("arrays of different shapes cannot be judged");
     const DType type = tested.spec().dtype;
     const bool integers = is_integer(reference.spec().dtype);
-    if (is_integer(type) && !integers) slack = 0.5;
+    slack = slack_between(type, reference.spec().dtype);
     wide_integers =
         is_integer(type) && integers && size_of(type) == 8 && size_of(reference.spec().dtype) == 8;
   }
@@ -93,7 +66,7 @@ struct Pairing {
   Array reference;
   const Limit& limit;
   Index parts;
-  double slack = 0;  ///< An integer result may be the reference's value rounded.
+  double slack = 0;
   bool wide_integers = false;
 };
 
@@ -107,7 +80,8 @@ Tally tally_chunk(const Pairing& pair, Range run, double scale, double rms,
   const Chunk limits(limit.per_element, per_element ? run : Range{});
   Tally tally;
   Index last_off = -1;
-  const auto count_off = [&](Index i) {
+  const auto count_off = [&](Index i, double error) {
+    tally.largest_off = std::max(tally.largest_off, error);
     const Index element = (run.from + i) / pair.parts;
     if (std::exchange(last_off, element) != element) ++tally.off;
     if (!marks.empty()) marks[element] = 1;
@@ -118,7 +92,7 @@ Tally tally_chunk(const Pairing& pair, Range run, double scale, double rms,
     if (same_value(ours[i], theirs[i]) && !pair.bits_differ(run.from + i)) continue;
     ++tally.different;
     if (!std::isfinite(ours[i]) || !std::isfinite(theirs[i])) {
-      count_off(i);
+      count_off(i, infinity);
       ++tally.misplaced;
       tally.consider({infinity, infinity}, run.from + i);
       continue;
@@ -126,7 +100,7 @@ Tally tally_chunk(const Pairing& pair, Range run, double scale, double rms,
     const double error = std::abs(ours[i] - theirs[i]);
     tally.max_error = std::max(tally.max_error, error);
     tally.squared_error += (error / scale) * (error / scale);
-    if (limit.kind == Limit::Kind::same_bits || error > allowed + pair.slack) count_off(i);
+    if (limit.kind == Limit::Kind::same_bits || error > allowed + pair.slack) count_off(i, error);
     tally.consider({allowed > 0 ? error / (allowed + pair.slack) : infinity, error}, run.from + i);
   }
   return tally;
@@ -179,44 +153,83 @@ Array mark_off(const Array& tested, const Array& reference, const Limit& limit) 
   return marks;
 }
 
-Judgement judge(const Array& ours, const Array& theirs, const Limit& limit) {
-  const Pairing pair(ours, theirs, limit);
-  const Array& tested = pair.tested;
-  const Array& reference = pair.reference;
-  const auto size = static_cast<double>(reference.size());
-  const double largest = largest_magnitude(reference);
-  const double scale = largest > 0 ? largest : 1;
-  const double squares = sum_of_squares(reference, scale);
-  const double rms = scale * std::sqrt(squares / size);
-  Tally total;
-  for (const Tally& tally : map_chunks(
-           reference.size(), [&](Range run) { return tally_chunk(pair, run, scale, rms); })) {
-    total.add(tally);
-  }
+void Magnitude::add(const Array& block) {
+  const Array parts = parts_of(block);
+  if (parts.size() == 0) return;
+  const double own = largest_magnitude(parts);
+  const double scale = own > 0 ? own : 1;
+  const auto before = static_cast<double>(count);
+  const auto after = static_cast<double>(count += parts.size());
+  largest = std::max(largest, own);
+  rms = std::hypot(rms * std::sqrt(before / after),
+                   scale * std::sqrt(sum_of_squares(parts, scale) / after));
+}
 
-  Judgement result{
-      .verdict = Verdict::identical,
-      .basis = limit.basis,
-      .max_abs_error = total.max_error,
-      .relative_l2 = total.squared_error > 0 ? std::sqrt(total.squared_error / squares) : 0,
-      .elements_off = total.off};
-  if (total.different == 0) return result;
-  result.verdict = total.off > 0 ? Verdict::diverged : Verdict::rounding;
-  result.error_over_limit = total.worst_score.first;
-  const char* part = total.worst % 2 == 0 ? "real" : "imaginary";
-  result.worst = {theirs.spec().position(total.worst / pair.parts), tested.at(total.worst),
-                  reference.at(total.worst), limit_at(limit, total.worst),
-                  pair.parts == 2 ? part : ""};
-  if (total.misplaced > 0) {
-    result.reason = fmt::format("NaN or infinity falls in different places ({})", total.misplaced);
-  } else if (total.off == 0 && total.max_error > 0 &&
-             static_cast<double>(total.loose) > one_percent * size) {
+void Tally::add(const Tally& other) {
+  max_error = std::max(max_error, other.max_error);
+  largest_off = std::max(largest_off, other.largest_off);
+  squared_error += other.squared_error;
+  different += other.different;
+  off += other.off;
+  misplaced += other.misplaced;
+  loose += other.loose;
+  consider(other.worst_score, other.worst);
+}
+
+void Tally::consider(std::pair<double, double> score, Index offset) {
+  if (score <= worst_score) return;
+  worst_score = score;
+  worst = offset;
+}
+
+void Judge::add(const Array& ours, const Array& theirs, const Limit& limit, const Box& block) {
+  const Pairing pair(ours, theirs, limit);
+  const auto before = total_.worst_score;
+  for (const Tally& tally : map_chunks(pair.reference.size(), [&](Range run) {
+         return tally_chunk(pair, run, scale(), reference_.rms);
+       })) {
+    total_.add(tally);
+  }
+  if (total_.worst_score == before) return;
+  const Index at = total_.worst;
+  Shape index = theirs.spec().position(at / pair.parts);
+  for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] += block[axis].from;
+  const char* part = at % 2 == 0 ? "real" : "imaginary";
+  worst_ = {index, pair.tested.at(at), pair.reference.at(at), limit_at(limit, at),
+            pair.parts == 2 ? part : ""};
+}
+
+Judgement Judge::conclude(const std::string& basis) const {
+  const auto size = static_cast<double>(reference_.count);
+  const double rms_error = std::sqrt(total_.squared_error / size);
+  Judgement result{.verdict = Verdict::identical,
+                   .basis = basis,
+                   .max_abs_error = total_.max_error,
+                   .relative_l2 = rms_error > 0 ? rms_error / (reference_.rms / scale()) : 0,
+                   .elements_off = total_.off,
+                   .largest_off = total_.largest_off};
+  if (total_.different == 0) return result;
+  result.verdict = total_.off > 0 ? Verdict::diverged : Verdict::rounding;
+  result.error_over_limit = total_.worst_score.first;
+  result.worst = worst_;
+  if (total_.misplaced > 0) {
+    result.reason = fmt::format("NaN or infinity falls in different places ({})", total_.misplaced);
+  } else if (total_.off == 0 && total_.max_error > 0 &&
+             static_cast<double>(total_.loose) > one_percent * size) {
     result.verdict = Verdict::inconclusive;
     result.reason = fmt::format(
         "rounding alone could move {:.3g}% of the elements by over 1%, so a defect could hide",
-        100 * static_cast<double>(total.loose) / size);
+        100 * static_cast<double>(total_.loose) / size);
   }
   return result;
+}
+
+Judgement judge(const Array& ours, const Array& theirs, const Limit& limit) {
+  Magnitude magnitude;
+  magnitude.add(theirs);
+  Judge whole(magnitude);
+  whole.add(ours, theirs, limit, whole_box(theirs.spec()));
+  return whole.conclude(limit.basis);
 }
 
 Judgement judge_choice(const Array& tested, const Array& reference, const Array& reference_cost,

@@ -44,8 +44,56 @@ struct Judgement {
   double relative_l2 = not_measured;
   double error_over_limit = not_measured;
   Index elements_off = 0;
+  double largest_off = 0;  ///< The largest error among those; infinite if one is not finite.
   std::optional<WorstElement> worst;
 };
+
+/// The size of an array's finite values, or of their parts.
+struct Magnitude {
+  double largest = 0;
+  double rms = 0;
+  Index count = 0;
+
+  void add(const Array& block);
+};
+
+struct Tally {
+  double max_error = 0;
+  double largest_off = 0;
+  double squared_error = 0;
+  Index different = 0;
+  Index off = 0;
+  Index misplaced = 0;  ///< NaN or infinity on one side only.
+  Index loose = 0;
+  std::pair<double, double> worst_score{-1, -1};  ///< Error over limit, then error.
+  Index worst = 0;
+
+  void add(const Tally& other);
+  void consider(std::pair<double, double> score, Index offset);
+};
+
+/// Judges two arrays block by block.
+class Judge {
+ public:
+  explicit Judge(const Magnitude& reference) : reference_(reference) {}
+
+  /// `block` is where the arrays lie in the whole.
+  void add(const Array& ours, const Array& theirs, const Limit& limit, const Box& block);
+
+  [[nodiscard]] Judgement conclude(const std::string& basis) const;
+
+ private:
+  [[nodiscard]] double scale() const { return reference_.largest > 0 ? reference_.largest : 1; }
+
+  Magnitude reference_;
+  Tally total_;
+  std::optional<WorstElement> worst_;
+};
+
+/// How much further than its limit an output of one type may be from a reference of another.
+constexpr double slack_between(DType tested, DType reference) {
+  return is_integer(tested) && !is_integer(reference) ? 0.5 : 0;  // The value, rounded.
+}
 
 /// Holds every element of ours to its limit from the reference's. Errors are measured where both
 /// values are finite.

@@ -122,16 +122,19 @@ std::vector<Limit> data_limits(const StageCase& work, const std::vector<Array>& 
   const std::vector<ArraySpec> specs = work.derive().outputs;
   std::vector<Envelope> envelopes(expected.begin() + first, expected.end());
   const Against against = reference_for(*work.stage, sides);
-  if (against == Against::function) {
-    add_sensitivity(stand_in_case(work), sides.cpu, envelopes, first, monitor);
-  } else if (ran && (against == Against::stored || against == Against::same_stage)) {
-    add_sensitivity(work, sides.tested, envelopes, first, monitor);
-  }
-  const bool reduces = work.inputs.at("input").size() >= 4 * expected[first].size();
-  if (reduces && against == Against::function) {
-    add_cancellation(stand_in_case(work), sides.cpu, envelopes, first, monitor);
-  } else if (reduces && ran) {
-    add_cancellation(work, sides.tested, envelopes, first, monitor);
+  const bool function = against == Against::function;
+  const bool has_floats =
+      std::any_of(specs.begin() + first, specs.end(),
+                  [](const ArraySpec& spec) { return !is_integer(spec.dtype); }) ||
+      std::any_of(expected.begin() + first, expected.end(),
+                  [](const Array& array) { return !is_integer(array.spec().dtype); });
+  if (has_floats && (function || ran)) {
+    const StageCase code = function ? stand_in_case(work) : work;
+    Side& side = function ? sides.cpu : sides.tested;
+    if (sides.recorded || (against != Against::repeats && against != Against::built_in))
+      add_sensitivity(code, side, envelopes, first, monitor);
+    if (work.inputs.at("input").size() >= 4 * expected[first].size())
+      add_cancellation(code, side, envelopes, first, monitor);
   }
   std::vector<Limit> limits;
   for (std::size_t i = first; i < expected.size(); ++i) {
@@ -141,8 +144,7 @@ std::vector<Limit> data_limits(const StageCase& work, const std::vector<Array>& 
       limits.push_back({.basis = "exact"});
       continue;
     }
-    const DType judged =
-        ours == DType::float32 || theirs == DType::float32 ? DType::float32 : DType::float64;
+    const DType judged = coarser_of(ours, theirs);
     const double terms = static_cast<double>(work.inputs.at("input").size()) /
                          static_cast<double>(expected[i].size());
     limits.push_back(std::move(envelopes[i - first])
@@ -154,7 +156,8 @@ std::vector<Limit> data_limits(const StageCase& work, const std::vector<Array>& 
 }  // namespace
 
 Precision judged_precision(const StageCase& work, const Sides& sides) {
-  const Call tested = work.call_on(sides.tested.info().precision);
+  const Precision backend = sides.tested.info().precision;
+  const Call tested = work.call_on(std::min(backend, sides.recorded.value_or(backend)));
   if (!work.stage->stand_in)
     return std::min(tested.precision, work.call_on(sides.reference.info().precision).precision);
   // A user's code is held to the precision of what it writes. Integers are made in the precision of
@@ -166,6 +169,22 @@ Precision judged_precision(const StageCase& work, const Sides& sides) {
       type == DType::float32 || size_of(type) < 4 ? Precision::float32 : Precision::float64;
   if (reference_for(*work.stage, sides) != Against::built_in) return own;
   return std::min(own, stand_in_case(work).call_on(sides.reference.info().precision).precision);
+}
+
+bool narrow_inputs(StageCase& work, const Sides& sides) {
+  const std::optional<Program> program = work.derive().program;
+  const bool single = !program && judged_precision(work, sides) == Precision::float32;
+  bool narrowed = false;
+  for (auto& [port, array] : work.inputs) {
+    const DType own = array.spec().dtype;
+    DType taken =
+        single && part_of(own) == DType::float64 ? in_precision(own, DType::float32) : own;
+    const Buffer* buffer = program ? find_named(program->buffers, port) : nullptr;
+    if (buffer && buffer->is_read()) taken = buffer->spec.dtype;
+    array = convert(array, taken);
+    narrowed = narrowed || taken != own;
+  }
+  return narrowed;
 }
 
 Expectation expect(const StageCase& work, std::vector<Array> reference,

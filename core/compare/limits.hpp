@@ -17,6 +17,10 @@ struct Expectation {
 /// The precision whose rounding is excused: the lower of the two sides'.
 Precision judged_precision(const StageCase& work, const Sides& sides);
 
+/// A side that takes an input in a narrower type never sees more of it, so neither may the other.
+/// Returns whether any was converted.
+bool narrow_inputs(StageCase& work, const Sides& sides);
+
 /// `first_run` stands in for the outputs that the reference does not give. It may be empty if the
 /// reference gives them all.
 Expectation expect(const StageCase& work, std::vector<Array> reference,

@@ -8,18 +8,6 @@
 namespace lockstep {
 namespace {
 
-std::string figure(double value) {
-  if (!std::isfinite(value)) return "-";
-  return value == 0 ? "0" : fmt::format("{:.1e}", value);
-}
-
-std::string ratio(double value) {
-  if (!std::isfinite(value)) return "-";
-  return value < 100 ? fmt::format("{:.2g}", value) : fmt::format("{:.0f}", value);
-}
-
-std::string time(double seconds) { return std::isfinite(seconds) ? format_seconds(seconds) : "-"; }
-
 std::string describe_worst(const StageReport& stage, const WorstElement& worst) {
   const int digits = part_of(stage.spec.dtype) == DType::float32 ? 9 : 17;
   std::string text = fmt::format(
@@ -27,13 +15,40 @@ std::string describe_worst(const StageReport& stage, const WorstElement& worst) 
       worst.index.empty() ? "The value"
                           : "The worst, at " + describe_position(stage.spec, worst.index) + ",",
       worst.tested, digits, worst.part.empty() ? "" : " in its " + worst.part + " part",
-      stage.judgement.basis == "repeats" ? "the first run" : "the reference", worst.reference,
+      stage.judgement.basis == "repeats" ? "the first run" : stage.counterpart, worst.reference,
       digits);
   if (worst.limit > 0) text += fmt::format("; the limit there is {:.2g}", worst.limit);
   return text + ".";
 }
 
 }  // namespace
+
+std::string_view name_of(Blame::Wrong wrong) {
+  constexpr std::array names{"old", "new", "both", "neither", "unknown"};
+  return names.at(static_cast<std::size_t>(wrong));
+}
+
+std::string StageReport::label() const {
+  return iteration ? fmt::format("{}[{}]", id, *iteration) : id;
+}
+
+std::vector<Change> Report::changes() const {
+  std::map<std::string, Change> facts;
+  for (const auto& [name, value] : reference.environment) facts[name].before = value;
+  for (const auto& [name, value] : backend.environment) facts[name].after = value;
+  std::vector<Change> changed;
+  for (const auto& [name, fact] : facts) {
+    if (fact.before != fact.after) changed.push_back({name, fact.before, fact.after});
+  }
+  return changed;
+}
+
+const StageReport* Report::first_difference() const {
+  const auto first = std::ranges::find_if(stages, [](const StageReport& stage) {
+    return stage.judgement.worst || is_divergence(stage.judgement.verdict);
+  });
+  return first == stages.end() ? nullptr : &*first;
+}
 
 const StageReport* Report::first_divergence() const {
   const auto first = std::ranges::find_if(
@@ -53,6 +68,23 @@ ExitStatus Report::exit_status() const {
   return verdict() == Verdict::inconclusive ? ExitStatus::unable : ExitStatus::done;
 }
 
+const Report& decisive(const Reports& reports) {
+  return *std::ranges::max_element(reports, {}, [](const Report& report) {
+    const StageReport* first = report.first_divergence();
+    return std::tuple(first != nullptr, first ? report.stages.data() - first : 0, report.verdict());
+  });
+}
+
+Names notes_of(const Reports& reports) {
+  Names notes;
+  for (const Report& report : reports) {
+    for (const std::string& note : report.notes) {
+      if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+    }
+  }
+  return notes;
+}
+
 std::string explain(const StageReport& stage) {
   const Judgement& judgement = stage.judgement;
   const std::string of_output = stage.output.empty() ? "" : " of " + stage.output;
@@ -66,7 +98,7 @@ std::string explain(const StageReport& stage) {
                             ? fmt::format("{} runs gave the same bits.", stage.repeats)
                             : "The bits are the same.");
   }
-  if (judgement.verdict == Verdict::rounding) {
+  if (judgement.verdict == Verdict::rounding && judgement.reason.empty()) {
     sentences.push_back(judgement.basis == "tolerance"
                             ? "Every element is within the tolerance that was set."
                             : "Every element is within what rounding explains.");
@@ -81,6 +113,9 @@ std::string explain(const StageReport& stage) {
   }
   if (judgement.worst && (stage.faults.empty() || judgement.elements_off > 0))
     sentences.push_back(describe_worst(stage, *judgement.worst));
+  if (stage.blame) sentences.push_back(stage.blame->account);
+  if (judgement.verdict > Verdict::rounding && !stage.example.empty())
+    sentences.push_back(fmt::format("The case: {}.", stage.example));
   return join(sentences, " ");
 }
 
@@ -93,44 +128,39 @@ std::string provenance(const StageReport& stage) {
          (stage.compiler.empty() ? "" : "; compiled by " + stage.compiler) + ".";
 }
 
-std::string headline(const Report& report) {
-  if (const StageReport* first = report.first_divergence()) {
-    return fmt::format("First divergence: {}{}", first->id,
-                       first->judgement.verdict == Verdict::failed ? " (failed)" : "");
+Names remarks(const StageReport& stage) {
+  Names said;
+  if (!stage.against.empty()) said.push_back(fmt::format("{}: {}", stage.id, provenance(stage)));
+  if (stage.value) said.push_back(fmt::format("{} = {:.7g}", stage.id, *stage.value));
+  if (stage.judgement.basis == "tolerance")
+    said.push_back(fmt::format("{} was judged by the tolerance that was set for it.", stage.id));
+  if (stage.slower) {
+    said.push_back(fmt::format("{} has become {:.1f} times slower: {}, from {}.", stage.id,
+                               stage.seconds / stage.reference_seconds,
+                               format_seconds(stage.seconds),
+                               format_seconds(stage.reference_seconds)));
   }
-  if (report.verdict() == Verdict::inconclusive) {
-    return "No divergence was found, but not every stage could be judged.";
-  }
-  if (report.verdict() == Verdict::identical) return "Every stage is identical.";
-  return "Every stage agrees.";
+  return said;
 }
 
-std::string report_text(const Report& report) {
-  std::vector<Names> rows{{"", "stage", "verdict", "max error", "relative L2", "error/limit",
-                           "drift", "time", "reference"}};
-  std::string notes;
-  for (const StageReport& stage : report.stages) {
-    const Judgement& judgement = stage.judgement;
-    rows.push_back({&stage == report.first_divergence() ? ">" : " ", stage.id,
-                    std::string(name_of(judgement.verdict)) +
-                        (stage.repeatable || stage.unsteady ? "" : ", not repeatable"),
-                    figure(judgement.max_abs_error), figure(judgement.relative_l2),
-                    ratio(judgement.error_over_limit), figure(stage.drift), time(stage.seconds),
-                    time(stage.reference_seconds)});
-    if (!stage.against.empty()) notes += fmt::format("{}: {}\n", stage.id, provenance(stage));
-    if (stage.value) notes += fmt::format("{} = {:.7g}\n", stage.id, *stage.value);
-    if (judgement.basis == "tolerance") {
-      notes += fmt::format("{} was judged by the tolerance that was set for it.\n", stage.id);
-    }
-    if (judgement.verdict > Verdict::rounding && &stage != report.first_divergence()) {
-      notes += fmt::format("{}: {}\n", stage.id, explain(stage));
-    }
+std::string headline(const Report& report) {
+  if (const StageReport* first = report.first_divergence()) {
+    const std::string how =
+        first->judgement.verdict == Verdict::failed ? "failed" : first->mismatch;
+    return fmt::format("First divergence: {}{}", first->label(),
+                       how.empty() ? "" : fmt::format(" ({})", how));
   }
-  std::string text = format_table({{"tested", describe(report.backend)},
-                                   {"reference", describe(report.reference)}}) +
-                     "\n" + format_table(rows) + "\n" + notes + headline(report) + "\n";
-  if (const StageReport* first = report.first_divergence()) text += explain(*first) + "\n";
-  return text;
+  const std::string& item = report.wording.item;
+  if (report.verdict() == Verdict::inconclusive)
+    return fmt::format("No divergence was found, but not every {} could be judged.", item);
+  return fmt::format("Every {} {}.", item,
+                     report.verdict() == Verdict::identical ? "is identical" : "agrees");
+}
+
+std::string headline(const Reports& reports) {
+  const Report& report = decisive(reports);
+  if (reports.size() == 1 || !report.first_divergence()) return headline(report);
+  return fmt::format("{}, on {}", headline(report), report.backend.name);
 }
 
 }  // namespace lockstep

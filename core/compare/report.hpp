@@ -4,10 +4,19 @@
 #include <string>
 #include <vector>
 
-#include "core/compare/judge.hpp"
+#include "core/compare/snapshot.hpp"
 #include "core/stage/backend.hpp"
 
 namespace lockstep {
+
+/// Which of two results that differ is wrong.
+struct Blame {
+  enum class Wrong { old_result, new_result, both, neither, unknown };
+  Wrong wrong = Wrong::unknown;
+  std::string account;  ///< In a sentence or two.
+};
+
+std::string_view name_of(Blame::Wrong wrong);
 
 struct StageReport {
   std::string id;
@@ -32,12 +41,49 @@ struct StageReport {
 
   std::string against;  ///< These two are for a user's code.
   std::string compiler;
+
+  std::string counterpart = "the reference";  ///< What holds the values that it was judged by.
+  std::optional<Index> iteration;             ///< Which of the taps of one name, from 0.
+  std::string mismatch;                       ///< "missing", "extra" or "reshaped".
+  std::optional<Blame> blame;
+  bool slower = false;  ///< Much slower than it was recorded to be.
+  Index cases = 0;      ///< In a self-test, how many were judged, and which of them this is.
+  std::string example;
+  Names checksums;
+  std::optional<Snapshot> snapshot;
+
+  /// "blur", or "blur[3]"
+  [[nodiscard]] std::string label() const;
+};
+
+/// What a command calls the two sides, and the things that it judges.
+struct Wording {
+  std::string tested = "tested";
+  std::string reference = "reference";
+  std::string item = "stage";
+};
+
+/// A fact that two environments disagree on. It is empty on a side that does not state it.
+struct Change {
+  std::string name;
+  std::string before;
+  std::string after;
 };
 
 struct Report {
   BackendInfo backend;
   BackendInfo reference;
   std::vector<StageReport> stages;
+  Wording wording;
+  bool over_time = false;  ///< The reference is an earlier run, so what has changed is of interest.
+  Names notes;
+  std::string unavailable;  ///< Why the backend, one of several, could not be used.
+
+  /// From the reference's environment to the backend's.
+  [[nodiscard]] std::vector<Change> changes() const;
+
+  /// The first stage whose bits differ, or null.
+  [[nodiscard]] const StageReport* first_difference() const;
 
   /// The first stage that diverged or failed, or null.
   [[nodiscard]] const StageReport* first_divergence() const;
@@ -48,6 +94,15 @@ struct Report {
   [[nodiscard]] ExitStatus exit_status() const;
 };
 
+/// Of the same stages on several backends.
+using Reports = std::vector<Report>;
+
+/// The report that diverges first, or else the one with the worst verdict.
+const Report& decisive(const Reports& reports);
+
+/// Those of all the reports, each once.
+Names notes_of(const Reports& reports);
+
 /// A stage's result in a sentence or two.
 std::string explain(const StageReport& stage);
 
@@ -56,8 +111,13 @@ std::string provenance(const StageReport& stage);
 
 /// The whole result in one sentence.
 std::string headline(const Report& report);
+std::string headline(const Reports& reports);
+
+/// What there is to say of a stage besides its verdict, a sentence for each.
+Names remarks(const StageReport& stage);
 
 /// The table and the conclusion, for a terminal.
 std::string report_text(const Report& report);
+std::string report_text(const Reports& reports);
 
 }  // namespace lockstep

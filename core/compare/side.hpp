@@ -62,6 +62,7 @@ struct Sides {
   Side& cpu;  ///< Measures envelopes. It is the reference itself if that is a built-in CPU backend.
   bool require_identical = false;
   Index repeats = 1;
+  std::optional<Precision> recorded;  ///< That of a baseline's backend, if results are held to one.
 };
 
 }  // namespace lockstep

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/array/checksum.hpp"
 #include "core/compare/reference.hpp"
 
 namespace lockstep {
@@ -13,33 +14,29 @@ namespace {
 class Trial {
  public:
   Trial(const Step& step, std::size_t index, StageCase work, const Sides& sides,
-        const Observer& observer)
+        const Observer& observer, const std::vector<Array>* recorded)
       : step_(step),
         index_(index),
         sides_(sides),
         observer_(observer),
+        recorded_(recorded),
         result_{.report = {.id = step.name, .kind = step.declaration->name},
                 .work = std::move(work)} {}
 
   StageTrial conclude() && {
-    attempt("", [&] { narrow_inputs(); });
-    attempt("", [&] { run_first(); });
-    const bool sound = !failed_;
-    bool have_reference = false;
-    attempt("on the reference, ", [&] {
-      const HostResult run = run_reference(
-          work(), sides_, observer_.begin(index_, "on " + sides_.reference.name(), 0.1, 0.3));
-      result_.expected.outputs = run.outputs;
-      report().reference_seconds = run.seconds;
-      have_reference = !first_.empty() || run.outputs.size() == step_.outputs.size();
+    attempt("", [&] {
+      result_.narrowed = narrow_inputs(result_.work, sides_);
+      if (work().stage->stand_in && !recorded_)
+        report().against = describe_reference(*work().stage, sides_);
     });
-    report().reference_failed = sound && failed_;
-    if (have_reference) {
-      attempt("while measuring rounding, ", [&] {
-        result_.expected = expect(work(), result_.expected.outputs, first_, step_.tolerance, sides_,
-                                  observer_.begin(index_, "measuring rounding", 0.3, 0.6));
-      });
+    attempt("", [&] { run_first(); });
+    if (recorded_) {
+      result_.expected.outputs = recorded_->empty() ? first_ : *recorded_;
+      result_.expected.limits.assign(step_.outputs.size(), {.basis = "same bits"});
+    } else {
+      consult_reference(result_.expected, first_);
     }
+    if (!failed_) find_limits_for(first_);
     if (!failed_) take(first_, 0);
     for (Index run = 1; run < sides_.repeats && !failed_; ++run) {
       attempt(fmt::format("on run {} of {}, ", run + 1, sides_.repeats), [&] { repeat(run); });
@@ -71,20 +68,34 @@ class Trial {
     }
   }
 
-  /// A side that takes an input in a narrower type never sees more of it, so neither may the other.
-  void narrow_inputs() {
-    const std::optional<Program> program = work().derive().program;
-    const bool single = !program && judged_precision(work(), sides_) == Precision::float32;
-    for (auto& [port, array] : result_.work.inputs) {
-      const DType own = array.spec().dtype;
-      DType taken =
-          single && part_of(own) == DType::float64 ? in_precision(own, DType::float32) : own;
-      const Buffer* buffer = program ? find_named(program->buffers, port) : nullptr;
-      if (buffer && buffer->is_read()) taken = buffer->spec.dtype;
-      array = convert(array, taken);
-      result_.narrowed = result_.narrowed || taken != own;
-    }
-    if (program) report().against = describe_reference(*work().stage, sides_);
+  /// `fallback` stands in for the outputs that the reference does not give.
+  void consult_reference(Expectation& expected, const std::vector<Array>& fallback) {
+    const bool sound = !failed_;
+    bool have_reference = false;
+    attempt("on the reference, ", [&] {
+      const HostResult run = run_reference(
+          work(), sides_, observer_.begin(index_, "on " + sides_.reference.name(), 0.1, 0.3));
+      expected.outputs = run.outputs;
+      result_.answered = run.outputs.size();
+      report().reference_seconds = run.seconds;
+      have_reference = !fallback.empty() || run.outputs.size() == step_.outputs.size();
+    });
+    report().reference_failed = sound && failed_;
+    if (!have_reference) return;
+    attempt("while measuring rounding, ", [&] {
+      expected = expect(work(), expected.outputs, fallback, step_.tolerance, sides_,
+                        observer_.begin(index_, "measuring rounding", 0.3, 0.6));
+    });
+  }
+
+  /// A recording's limits are worked out only for a run that does not have its bits.
+  void find_limits_for(const std::vector<Array>& outputs) {
+    Expectation& expected = result_.expected;
+    if (!recorded_ || !result_.truth.limits.empty() ||
+        std::ranges::equal(outputs, expected.outputs, same_bits))
+      return;
+    consult_reference(result_.truth, expected.outputs);
+    if (!failed_) expected.limits = result_.truth.limits;
   }
 
   HostResult run_tested(Index run, const Monitor& monitor) {
@@ -119,6 +130,7 @@ class Trial {
                      .quiet())
             .outputs;
     if (std::ranges::equal(outputs, first_, same_bits)) return;
+    find_limits_for(outputs);
     const Verdict from_first =
         judge_outputs(*work().stage, outputs, {first_, result_.expected.limits}).judgement.verdict;
     if (from_first == Verdict::identical) return;  // Only the payloads of NaNs differ.
@@ -141,10 +153,12 @@ class Trial {
   void rule() {
     Judgement& judgement = report().judgement = ruling_.judgement;
     const Array& output = result_.tested[ruling_.output];
+    result_.judged = ruling_.output;
     report().spec = output.spec();
     report().coverage = 1;
     if (step_.outputs.size() > 1) report().output = work().stage->outputs[ruling_.output].name;
-    const bool alone = reference_for(*work().stage, sides_) == Against::repeats;
+    const bool alone =
+        recorded_ ? recorded_->empty() : reference_for(*work().stage, sides_) == Against::repeats;
     if (alone && judgement.basis != "tolerance") judgement.basis = "repeats";
     if (alone && sides_.repeats == 1) {
       judgement = {.basis = "none", .reason = "it has no reference, and was not repeated"};
@@ -176,6 +190,7 @@ class Trial {
   std::size_t index_;
   const Sides& sides_;
   const Observer& observer_;
+  const std::vector<Array>* recorded_;
   StageTrial result_;
   std::vector<Array> first_;
   Ruling ruling_;
@@ -187,8 +202,27 @@ class Trial {
 
 StageTrial try_stage(const Step& step, std::size_t index, Arrays inputs,
                      const Parameters& parameters, const Sides& sides, const Observer& observer) {
-  return Trial(step, index, {step.declaration, std::move(inputs), parameters}, sides, observer)
+  return Trial(step, index, {step.declaration, std::move(inputs), parameters}, sides, observer,
+               nullptr)
       .conclude();
+}
+
+StageTrial replay_stage(const Step& step, std::size_t index, StageCase work,
+                        const std::vector<Array>& recorded, const Sides& sides,
+                        const Observer& observer) {
+  return Trial(step, index, std::move(work), sides, observer, &recorded).conclude();
+}
+
+void illustrate(StageTrial& trial, const Illustrations& wanted, const Monitor& monitor) {
+  if (trial.tested.empty() || trial.report.coverage == 0) return;
+  StageReport& report = trial.report;
+  if (wanted.checksums) {
+    for (const Array& output : trial.tested) report.checksums.push_back(checksum(output));
+  }
+  if (!wanted.snapshots) return;
+  report.snapshot =
+      take_snapshot(source_of(trial.tested[trial.judged]),
+                    source_of(trial.expected.outputs[trial.judged]), report.judgement, monitor);
 }
 
 }  // namespace lockstep

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "core/io/baseline_file.hpp"
 #include "core/primitives/sample.hpp"
 #include "core/tomography/sample.hpp"
 
@@ -17,8 +18,22 @@ const std::vector<Format>& formats() {
 }
 
 StoredArray stored(const std::string& name, const Array& array) {
-  return {name, array.spec(), true,
-          [array](const Box& box, const Monitor&) { return crop(array, box); }};
+  return {name, array.spec(), true, source_of(array).read_box};
+}
+
+tomography::ScanSize scan_size_in(const std::string& name) {
+  if (name == "ct-parallel") return {};
+  constexpr std::string_view sized = "ct-parallel-";
+  if (!name.starts_with(sized))
+    throw InputError(unknown_name("sample", name, {"ct-parallel", "noise-SHAPE", "waves-SHAPE"}));
+  Shape shape;
+  for (const std::string& digits : split(name.substr(sized.size()), 'x'))
+    shape.push_back(parse_integer(digits).value_or(0));
+  if (shape.size() != 3 || std::ranges::min(shape) < 1)
+    throw InputError(fmt::format(
+        "sample:{} should give its views, rows and columns, as in sample:ct-parallel-90x3x96",
+        name));
+  return {shape[0], shape[1], shape[2]};
 }
 
 FileContents open_sample(const std::string& name) {
@@ -28,9 +43,7 @@ FileContents open_sample(const std::string& name) {
     };
     return {.format = "simulated data", .arrays = {{.spec = pattern->spec, .read = read}}};
   }
-  if (name != "ct-parallel")
-    throw InputError(unknown_name("sample", name, {"ct-parallel", "noise-SHAPE", "waves-SHAPE"}));
-  const auto [scan, flats, darks] = tomography::simulate_parallel_scan();
+  const auto [scan, flats, darks] = tomography::simulate_parallel_scan(scan_size_in(name));
   return {.format = "simulated data",
           .arrays = {stored("scan", scan), stored("flats", flats), stored("darks", darks)},
           .main = "scan",
@@ -82,6 +95,18 @@ std::string known_endings() {
   return join(all);
 }
 
+const StoredArray& FileContents::main_array() const {
+  if (const StoredArray* array = find_named(arrays, main)) return *array;
+  throw InputError(fmt::format("{0} holds several arrays; name one as {0}:NAME, from {1}",
+                               file.string(), join(names_of(arrays))));
+}
+
+Source open_array(const std::string& location) {
+  const FileContents contents = open_data(location);
+  const StoredArray& array = contents.main_array();
+  return {array.spec, array.read, contents.file};
+}
+
 FileContents open_data(const std::string& location, const Path& folder,
                        const std::string& dataset) {
   const auto exists = [&](const std::string& path) {
@@ -90,7 +115,9 @@ FileContents open_data(const std::string& location, const Path& folder,
   };
   const auto open = [&](const std::string& path, const std::string& name) {
     const Path file = folder / path;
-    return naming(file, [&] { return open_file(file, dataset.empty() ? name : dataset); });
+    const std::string& wanted = dataset.empty() ? name : dataset;
+    if (is_baseline(file)) return baseline_contents(file, wanted);
+    return naming(file, [&] { return open_file(file, wanted); });
   };
   if (exists(location)) return open(location, "");
   constexpr std::string_view sample = "sample:";

@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/array/array.hpp"
-#include "core/monitor.hpp"
+#include "core/array/source.hpp"
 #include "core/text.hpp"
 
 namespace lockstep::io {
@@ -28,12 +27,18 @@ struct FileContents {
   std::vector<StoredArray> arrays;
   std::string main;                          ///< The array that is meant, unless that is unclear.
   std::map<std::string, std::string> parts;  ///< The names of its "flats", "darks" and "angles".
+
+  /// Throws InputError, listing the arrays, if it is unclear.
+  [[nodiscard]] const StoredArray& main_array() const;
 };
 
 /// Opens FILE, FILE:NAME or sample:NAME, with a relative path taken from `folder`. A path that
 /// exists as written wins.
 FileContents open_data(const std::string& location, const Path& folder = {},
                        const std::string& dataset = "");
+
+/// The array that a location means, as its file has it.
+Source open_array(const std::string& location);
 
 /// A file format. Its functions throw InputError with the cause alone; callers add the path.
 struct Format {

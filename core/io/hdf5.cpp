@@ -12,11 +12,7 @@ namespace lockstep::io {
 namespace {
 
 using hdf5::Object;
-
-Object open_for_reading(const Path& file) {
-  hdf5::prepare();
-  return {H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), "opening it"};
-}
+using hdf5::open_for_reading;
 
 /// Data Exchange calls the axes of frames theta (theta_white, theta_dark), y and x.
 Names axis_names(const Object& dataset) {
@@ -58,11 +54,8 @@ std::optional<StoredArray> open_dataset(const Path& file, const Object& root,
   const Object space(H5Dget_space(id), "reading the shape of " + name);
   const auto dtype = hdf5::dtype_of(dataset);
   if (!dtype || H5Sget_simple_extent_type(space.id()) == H5S_NULL) return std::nullopt;
-  std::vector<hsize_t> extents(H5Sget_simple_extent_ndims(space.id()));
-  H5Sget_simple_extent_dims(space.id(), extents.data(), nullptr);
 
-  StoredArray array{.name = name,
-                    .spec = {*dtype, unnamed_axes({extents.begin(), extents.end()}), {}}};
+  StoredArray array{.name = name, .spec = {*dtype, unnamed_axes(hdf5::shape_of(dataset)), {}}};
   read_attributes(dataset, array);
   array.read = [file, name, spec = array.spec](const Box& box, const Monitor& monitor) {
     const Object again = open_for_reading(file);
@@ -72,16 +65,6 @@ std::optional<StoredArray> open_dataset(const Path& file, const Object& root,
     return part;
   };
   return array;
-}
-
-Names link_names(const Object& root) {
-  Names names;
-  const auto keep = [](hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, void* list) {
-    static_cast<Names*>(list)->emplace_back(name);
-    return herr_t{0};
-  };
-  hdf5::check(H5Lvisit(root.id(), H5_INDEX_NAME, H5_ITER_INC, keep, &names), "listing it");
-  return names;
 }
 
 void find_parts(FileContents& contents) {
@@ -102,7 +85,7 @@ void find_parts(FileContents& contents) {
 FileContents open_hdf5(const Path& file, const std::string& dataset) {
   const Object root = open_for_reading(file);
   const std::string wanted = Path(dataset).relative_path();
-  Names names = link_names(root);
+  Names names = root.links();
   // A listing does not follow links to groups, but a name may lead through one.
   if (!wanted.empty() && std::ranges::count(names, wanted) == 0) names.push_back(wanted);
 
@@ -126,16 +109,6 @@ Array array_of(const std::vector<double>& values, const Shape& shape) {
   Array array({DType::float64, unnamed_axes(shape), {}});
   std::ranges::copy(values, array.writable<double>().begin());
   return array;
-}
-
-Object write_dataset(const Object& root, const char* name, const Array& array,
-                     const Monitor& monitor) {
-  Object dataset(H5Dcreate2(root.id(), name, hdf5::native_type(array.spec().dtype).id(),
-                            hdf5::make_space(array.spec().shape()).id(), H5P_DEFAULT, H5P_DEFAULT,
-                            H5P_DEFAULT),
-                 "creating a dataset");
-  hdf5::transfer(dataset, whole_box(array.spec()), array, true, monitor);
-  return dataset;
 }
 
 void write_hdf5(const Path& file, const Array& array, const Monitor& monitor) {

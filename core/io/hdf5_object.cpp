@@ -33,6 +33,20 @@ void write_attribute(hid_t owner, const char* name, hid_t type, const Shape& sha
   check(H5Awrite(attribute.id(), type, data), doing);
 }
 
+Object fixed_string_type(const std::string& text) {
+  Object type(H5Tcopy(H5T_C_S1), "making a string type");
+  H5Tset_size(type.id(), std::max<std::size_t>(1, text.size()));
+  H5Tset_strpad(type.id(), H5T_STR_NULLPAD);
+  H5Tset_cset(type.id(), H5T_CSET_UTF8);
+  return type;
+}
+
+template <class Info>
+herr_t keep_name(hid_t /*owner*/, const char* name, const Info* /*info*/, void* list) {
+  static_cast<Names*>(list)->emplace_back(name);
+  return 0;
+}
+
 /// How many indices of the first axis to move at once: whole chunks, or each would be decompressed
 /// more than once.
 Index slab_depth(const Object& dataset, const ArraySpec& spec) {
@@ -111,6 +125,64 @@ void Object::set(const char* name, const std::string& text) const {
 void Object::set(const char* name, const Array& numbers) const {
   write_attribute(id_, name, native_type(numbers.spec().dtype).id(), numbers.spec().shape(),
                   numbers.memory().bytes().data());
+}
+
+void Object::set_fixed(const char* name, const std::string& text) const {
+  write_attribute(id_, name, fixed_string_type(text).id(), {}, text.c_str());
+}
+
+Names Object::attribute_names() const {
+  Names names;
+  check(H5Aiterate2(id_, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, keep_name<H5A_info_t>, &names),
+        "listing attributes");
+  return names;
+}
+
+Names Object::links() const {
+  Names names;
+  check(H5Lvisit(id_, H5_INDEX_NAME, H5_ITER_INC, keep_name<H5L_info_t>, &names), "listing it");
+  return names;
+}
+
+Object Object::open(const std::string& path) const {
+  return {H5Oopen(id_, path.c_str(), H5P_DEFAULT), "opening " + path};
+}
+
+Object Object::group(const std::string& name) const {
+  if (H5Lexists(id_, name.c_str(), H5P_DEFAULT) > 0) return open(name);
+  return {H5Gcreate2(id_, name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT), "creating " + name};
+}
+
+Object open_for_reading(const Path& file) {
+  prepare();
+  return {H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), "opening it"};
+}
+
+Object write_dataset(const Object& group, const std::string& name, const Array& array,
+                     const Monitor& monitor) {
+  Object dataset(
+      H5Dcreate2(group.id(), name.c_str(), native_type(array.spec().dtype).id(),
+                 make_space(array.spec().shape()).id(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
+      "creating a dataset");
+  transfer(dataset, whole_box(array.spec()), array, true, monitor);
+  return dataset;
+}
+
+Object write_text(const Object& group, const std::string& name, const std::string& text) {
+  const Object type = fixed_string_type(text);
+  Object dataset(H5Dcreate2(group.id(), name.c_str(), type.id(), make_space({}).id(), H5P_DEFAULT,
+                            H5P_DEFAULT, H5P_DEFAULT),
+                 "creating " + name);
+  check(H5Dwrite(dataset.id(), type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT, text.c_str()),
+        "writing " + name);
+  return dataset;
+}
+
+Shape shape_of(const Object& dataset) {
+  const Object space(H5Dget_space(dataset.id()), "reading a shape");
+  std::vector<hsize_t> extents(H5Sget_simple_extent_ndims(space.id()));
+  H5Sget_simple_extent_dims(space.id(), extents.data(), nullptr);
+  return {extents.begin(), extents.end()};
 }
 
 Object native_type(DType dtype) {

@@ -39,9 +39,30 @@ class Object {
   void set(const char* name, const std::string& text) const;
   void set(const char* name, const Array& numbers) const;
 
+  /// As a string of fixed length.
+  void set_fixed(const char* name, const std::string& text) const;
+
+  [[nodiscard]] Names attribute_names() const;
+
+  /// The paths of all that lies below a group.
+  [[nodiscard]] Names links() const;
+
+  [[nodiscard]] Object open(const std::string& path) const;
+
+  /// It is made if it is absent.
+  [[nodiscard]] Object group(const std::string& name) const;
+
  private:
   hid_t id_;
 };
+
+Object open_for_reading(const Path& file);
+
+Object write_dataset(const Object& group, const std::string& name, const Array& array,
+                     const Monitor& monitor);
+Object write_text(const Object& group, const std::string& name, const std::string& text);
+
+Shape shape_of(const Object& dataset);
 
 Object native_type(DType dtype);
 

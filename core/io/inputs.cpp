@@ -33,12 +33,7 @@ std::optional<Located> part_in(const FileContents& contents, const std::string& 
   return Located{array, contents.file};
 }
 
-Located main_array(const FileContents& contents) {
-  if (const StoredArray* array = find_named(contents.arrays, contents.main))
-    return {*array, contents.file};
-  throw InputError(fmt::format("{0} holds several arrays; name one as {0}:NAME, from {1}",
-                               contents.file.string(), join(names_of(contents.arrays))));
-}
+Located main_array(const FileContents& contents) { return {contents.main_array(), contents.file}; }
 
 bool is_part(const InputDefinition& input) {
   return std::ranges::count(scan_parts(), input.name) > 0;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <fstream>
 #include <random>
 
 #include <fcntl.h>
@@ -53,10 +52,20 @@ Path sidecar_of(const Path& file) { return file.string() + ".json"; }
 
 }  // namespace
 
-Outputs::Outputs(const Pipeline& pipeline, const Sources& inputs) : inputs_{pipeline.file} {
-  for (const auto& [name, source] : inputs) inputs_.push_back(source.file);
-  for (const std::string& file : pipeline.code_files()) inputs_.emplace_back(file);
-  for (const InputDefinition& input : pipeline.inputs) inputs_.push_back(input.folder / input.path);
+void writing(const Path& file, const std::function<void()>& work) {
+  try {
+    errno = 0;
+    work();
+  } catch (const InputError& error) {
+    refuse(file, error.what());
+  }
+}
+
+void Outputs::protect(const Pipeline& pipeline, const Sources& inputs) {
+  protect(pipeline.file);
+  for (const auto& [name, source] : inputs) protect(source.file);
+  for (const std::string& file : pipeline.code_files()) protect(file);
+  for (const InputDefinition& input : pipeline.inputs) protect(input.folder / input.path);
 }
 
 Outputs::~Outputs() {
@@ -87,21 +96,14 @@ void Outputs::reserve_array(const Path& file) {
   if (!format.keeps_attributes) reserve(sidecar_of(file));
 }
 
+Path Outputs::begin(const Path& file) {
+  if (is_stream(file)) return file;
+  return pending_.emplace_back(Pending{create_hidden(file), target_of(file), file}).hidden;
+}
+
 void Outputs::write(const Path& file, const std::function<void(const Path&)>& writer) {
-  const bool direct = is_stream(file);
-  const Path path =
-      direct ? file : pending_.emplace_back(Pending{create_hidden(file), target_of(file)}).hidden;
-  try {
-    errno = 0;
-    writer(path);
-  } catch (const InputError& error) {
-    refuse(file, error.what());
-  }
-  if (direct) return;
-  // Network file systems report a full disk only now.
-  const int fd = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-  const Descriptor written(fd);
-  if (fd < 0 || fdatasync(fd) != 0) refuse(file, system_message());
+  const Path path = begin(file);
+  writing(file, [&] { writer(path); });
 }
 
 void Outputs::write(const Path& file, const Array& array, const Monitor& monitor) {
@@ -111,15 +113,20 @@ void Outputs::write(const Path& file, const Array& array, const Monitor& monitor
 }
 
 void Outputs::write(const Path& file, const std::string& text) {
-  write(file, [&](const Path& path) {
-    if (!(std::ofstream(path) << text << std::flush)) throw InputError(system_message());
-  });
+  write(file, [&](const Path& path) { write_file(path, text); });
 }
 
-void Outputs::commit() {
+void Outputs::commit(const Monitor& monitor) {
+  for (const Pending& file : pending_) {
+    // Network file systems report a full disk only now.
+    const int fd = open(file.hidden.c_str(), O_WRONLY | O_CLOEXEC);
+    const Descriptor written(fd);
+    if (fd < 0 || fdatasync(fd) != 0) refuse(file.shown, system_message());
+  }
+  monitor.check();
   for (; !pending_.empty(); pending_.pop_back()) {
-    const auto& [hidden, target] = pending_.back();
-    if (std::rename(hidden.c_str(), target.c_str()) != 0) refuse(target, system_message());
+    const auto& [hidden, target, shown] = pending_.back();
+    if (std::rename(hidden.c_str(), target.c_str()) != 0) refuse(shown, system_message());
   }
 }
 

@@ -9,16 +9,22 @@
 
 namespace lockstep::io {
 
+/// Turns an InputError into one that says which file could not be written.
+void writing(const Path& file, const std::function<void()>& work);
+
 /// The files that one command writes. Each is written under a hidden name beside its own, and
 /// `commit` renames them, so they appear whole or not at all and earlier files survive a failure.
 class Outputs {
  public:
-  /// No output may replace the pipeline's file or one of its inputs.
-  Outputs(const Pipeline& pipeline, const Sources& inputs);
+  Outputs(const Pipeline& pipeline, const Sources& inputs) { protect(pipeline, inputs); }
   Outputs() = default;
   Outputs(const Outputs&) = delete;
   Outputs& operator=(const Outputs&) = delete;
   ~Outputs();
+
+  /// No output may replace that file, or a pipeline's own or any that it reads.
+  void protect(const Path& input) { inputs_.push_back(input); }
+  void protect(const Pipeline& pipeline, const Sources& inputs);
 
   /// Throw InputError now, before the work, if the file could not be written afterwards.
   void reserve(const Path& file);
@@ -29,12 +35,16 @@ class Outputs {
   void write(const Path& file, const std::string& text);
   void write(const Path& file, const std::function<void(const Path& hidden)>& writer);
 
-  void commit();
+  /// Where to write a file that grows during other work.
+  Path begin(const Path& file);
+
+  void commit(const Monitor& monitor = {});
 
  private:
   struct Pending {
     Path hidden;
     Path target;
+    Path shown;
   };
 
   std::vector<Path> inputs_;

@@ -1,7 +1,6 @@
 #include "core/io/reproducer.hpp"
 
 #include <algorithm>
-#include <fstream>
 
 #include <fmt/format.h>
 
@@ -39,14 +38,9 @@ TemporaryFolder hidden_beside(const Path& target, const Path& shown) {
   }
 }
 
-void write_text(const Path& file, const std::string& text) {
-  if (!(std::ofstream(file, std::ios::binary) << text << std::flush))
-    throw InputError(system_message());
-}
-
 /// The limit of each value as one float64 array, which is all that a reader without Lockstep needs.
 Array spelled_out(const Limit& limit, const Array& expected, DType output) {
-  const double slack = is_integer(output) && !is_integer(expected.spec().dtype) ? 0.5 : 0;
+  const double slack = slack_between(output, expected.spec().dtype);
   Array array(parts_of(expected).spec().as(DType::float64));
   const auto values = array.writable<double>();
   if (limit.kind == Limit::Kind::per_element) limit.per_element.read(0, values);
@@ -143,9 +137,9 @@ Reproducer ReproducerFolder::write(const diagnose::Diagnosis& diagnosis, const S
   const Path folder = hidden_.path() / "reproducer";
   fs::create_directory(folder);
   write_arrays(folder, specimen, monitor);
-  write_text(folder / "environment.txt", reproduce::environment_text(diagnosis.report));
+  write_file(folder / "environment.txt", reproduce::environment_text(diagnosis.report));
   const reproduce::OneStage pipeline = reproduce::one_stage_pipeline(specimen);
-  write_text(folder / "pipeline.toml", pipeline.toml);
+  write_file(folder / "pipeline.toml", pipeline.toml);
   for (const auto& [name, library] : pipeline.plugins) fs::copy_file(library, folder / name);
 
   std::string command = compare_line(options.compare, specimen);
@@ -153,10 +147,10 @@ Reproducer ReproducerFolder::write(const diagnose::Diagnosis& diagnosis, const S
   std::string aside;
   if (const auto program = specimen.trial.work.derive().program;
       program && !pipeline.code_file.empty()) {
-    write_text(folder / pipeline.code_file, program->code.content);
+    write_file(folder / pipeline.code_file, program->code.content);
     const reproduce::CudaProgram standalone =
         reproduce::cuda_program(specimen, *program, diagnosis.report.backend);
-    write_text(folder / "repro.cu", standalone.source);
+    write_file(folder / "repro.cu", standalone.source);
     command = standalone.build_line() + " && ./repro\n\n# or, with Lockstep:\n" + command;
     result = build_and_run(folder, standalone, options.compare.backend, monitor);
     aside = " repro.cu was not built, as that needs nvcc and the GPU on this host.";
@@ -170,7 +164,7 @@ Reproducer ReproducerFolder::write(const diagnose::Diagnosis& diagnosis, const S
   Names files;
   for (const auto& entry : fs::directory_iterator(folder)) files.push_back(entry.path().filename());
   std::ranges::sort(files);
-  write_text(folder / "report.md",
+  write_file(folder / "report.md",
              reproduce::bug_report(diagnosis, specimen, command, result->account, files));
   return *result;
 } catch (const InputError& error) {

@@ -97,12 +97,16 @@ Source make_source(const StoredArray& array, const std::vector<Selection>& selec
   std::iota(order.begin(), order.end(), 0);
   if (frames) std::ranges::sort(order, {}, [&](int axis) { return place_in_frames(axes[axis]); });
 
-  ArraySpec spec = transpose(crop(array.spec, box), order);
-  if (frames && !spec.find_axis("row")) {
-    spec.axes.insert(spec.axes.end() - 1, {"row", 1, spec.axes.back().spacing});
-  }
-  const auto read = [spec, box, order, read_box = array.read](const Monitor& monitor) {
-    return Array(spec, transpose(read_box(box, monitor), order).memory());
+  const Source selected = crop(Source{array.spec, array.read, file}, box);
+  ArraySpec spec = transpose(selected.spec, order);
+  const bool one_row = frames && !spec.find_axis("row");
+  if (one_row) spec.axes.insert(spec.axes.end() - 1, {"row", 1, spec.axes.back().spacing});
+  const auto read = [=](const Box& wanted, const Monitor& monitor) {
+    Box part = wanted;
+    if (one_row) part.erase(part.end() - 2);
+    Box stored(part.size());
+    for (std::size_t axis = 0; axis < part.size(); ++axis) stored[order[axis]] = part[axis];
+    return Array(crop(spec, wanted), transpose(selected.read_box(stored, monitor), order).memory());
   };
   return {spec, read, file};
 }

@@ -17,7 +17,8 @@ constexpr Index current_format = 1;
 
 class Parser {
  public:
-  explicit Parser(const std::filesystem::path& file) : pipeline_{.file = file} {}
+  Parser(const std::filesystem::path& file, std::filesystem::path folder)
+      : pipeline_{.file = file}, folder_(std::move(folder)) {}
 
   Pipeline parse(const std::string& text) {
     toml::table root;
@@ -79,7 +80,7 @@ class Parser {
                     node.value_exact<std::string>(),
                     {}};
     if (node.is_number()) setting.number = node.value<double>();
-    setting.folder = pipeline_.file.parent_path();
+    setting.folder = folder_;
     if (const toml::array* list = node.as_array()) {
       setting.is_list = true;
       for (const toml::node& item : *list) setting.items.push_back(setting_of(item));
@@ -115,13 +116,13 @@ class Parser {
   void add_input(const toml::key& name, const toml::node& node) {
     InputDefinition input{.name = std::string(name.str()), .origin = where(name.source())};
     check_new_name(input.name, name.source());
-    const std::filesystem::path folder = pipeline_.file.parent_path();
+
     if (const toml::table* table = node.as_table()) {
       for (const auto& [key, value] : in_file_order(*table)) {
-        input.set(std::string(key->str()), setting_of(*value), folder);
+        input.set(std::string(key->str()), setting_of(*value), folder_);
       }
     } else {
-      input.set("path", setting_of(node), folder);
+      input.set("path", setting_of(node), folder_);
     }
     pipeline_.inputs.push_back(std::move(input));
   }
@@ -156,12 +157,14 @@ class Parser {
   }
 
   Pipeline pipeline_;
+  std::filesystem::path folder_;
 };
 
 }  // namespace
 
-Pipeline parse_pipeline(const std::string& text, const std::filesystem::path& file) {
-  return Parser(file).parse(text);
+Pipeline parse_pipeline(const std::string& text, const std::filesystem::path& file,
+                        const std::optional<std::filesystem::path>& folder) {
+  return Parser(file, folder.value_or(file.parent_path())).parse(text);
 }
 
 Pipeline read_pipeline(const std::filesystem::path& file) {

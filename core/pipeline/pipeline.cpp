@@ -26,9 +26,10 @@ void set_parameter(StageDefinition& stage, const ParameterDeclaration& parameter
   stage.parameters.values.emplace(parameter.name, value.as_parameter(parameter));
 }
 
-void set_code(StageDefinition& stage, const std::string& key, const Setting& value) {
+void set_code(StageDefinition& stage, const std::string& key, Setting value) {
+  if (key == "entry" || key == "file") value.is_list = false;  // A comma is part of a name.
   if (key == "grid" || key == "threads") stage.code.erase(key == "grid" ? "threads" : "grid");
-  stage.code.put(key, value);
+  stage.code.put(key, std::move(value));
   stage.declaration = user::declare(stage.declaration->name, stage.code);
 }
 

@@ -80,7 +80,14 @@ struct Pipeline {
 Names scan_parts();
 
 Pipeline read_pipeline(const std::filesystem::path& file);
-Pipeline parse_pipeline(const std::string& text, const std::filesystem::path& file);
+
+/// Its paths start from `folder`, or else from the file's.
+Pipeline parse_pipeline(const std::string& text, const std::filesystem::path& file,
+                        const std::optional<std::filesystem::path>& folder = {});
+
+/// As TOML, with every parameter spelled out. The paths of code stay as they are.
+std::string stage_text(const StageDefinition& stage);
+std::string pipeline_text(const Pipeline& pipeline);
 
 /// The command line's changes to a pipeline, as they were typed.
 struct Overrides {

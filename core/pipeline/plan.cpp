@@ -169,6 +169,16 @@ bool Plan::needed_after(std::size_t index, const std::string& key) const {
   });
 }
 
+Names Plan::used_sources() const {
+  Names keys;
+  for (const Step& step : steps) {
+    for (const std::string& key : step.needs()) {
+      if (sources.contains(key) && std::ranges::count(keys, key) == 0) keys.push_back(key);
+    }
+  }
+  return keys;
+}
+
 void Plan::check_backend(const BackendInfo& backend, bool tested) const {
   for (const Step& step : steps) {
     if (step.declaration->stand_in && !tested) continue;
@@ -208,6 +218,23 @@ Plan make_plan(const Pipeline& pipeline, const std::function<Sources(const Pipel
     }
   }
   return plan;
+}
+
+Plan plan_on_arrays(Pipeline pipeline, const Arrays& inputs) {
+  Sources sources;
+  for (const auto& [port, array] : inputs) {
+    pipeline.inputs.push_back({.name = port});
+    pipeline.stages.at(0).inputs[port] = {port, ""};
+    sources[port] = source_of(array);
+  }
+  return make_plan(pipeline, [&](const Pipeline&) { return sources; });
+}
+
+Plan plan_of_one_stage(const std::string& kind, const Arrays& inputs,
+                       const ParameterValues& parameters) {
+  return plan_on_arrays(
+      {.stages = {{.name = kind, .declaration = share_stage(kind), .parameters = {parameters}}}},
+      inputs);
 }
 
 }  // namespace lockstep

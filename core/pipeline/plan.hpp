@@ -6,20 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "core/array/source.hpp"
 #include "core/pipeline/pipeline.hpp"
 #include "core/stage/backend.hpp"
 
 namespace lockstep {
-
-/// An input whose header is known and whose elements are read on demand.
-struct Source {
-  ArraySpec spec;
-  std::function<Array(const Monitor&)> read;
-  std::filesystem::path file;  ///< Empty for simulated data.
-};
-
-/// By input name; the parts of a scan are "scan.flats" and "scan.darks".
-using Sources = std::map<std::string, Source>;
 
 /// An enabled stage, with every wire resolved to a key: a source's name, or "ID.OUTPUT".
 struct Step {
@@ -54,6 +45,9 @@ struct Plan {
   /// Whether a step after the one at `index` reads a key.
   [[nodiscard]] bool needed_after(std::size_t index, const std::string& key) const;
 
+  /// The keys of the sources that its steps read.
+  [[nodiscard]] Names used_sources() const;
+
   /// Throws Unavailable if the backend lacks one of the stages. A reference need not run users'
   /// code.
   void check_backend(const BackendInfo& backend, bool tested = true) const;
@@ -63,5 +57,11 @@ struct Plan {
 /// only the steps that they need; a target with no source is the last stage's output.
 Plan make_plan(const Pipeline& pipeline, const std::function<Sources(const Pipeline&)>& open_inputs,
                const std::vector<Wire>& targets = {});
+
+/// For a pipeline with no inputs, whose first stage gets the arrays under their ports' names.
+Plan plan_on_arrays(Pipeline pipeline, const Arrays& inputs);
+
+Plan plan_of_one_stage(const std::string& kind, const Arrays& inputs,
+                       const ParameterValues& parameters = {});
 
 }  // namespace lockstep

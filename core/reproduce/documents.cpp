@@ -33,19 +33,16 @@ void bring_plugin(Setting& table, const std::string& prefix, OneStage& result) {
   table.put("file", {.text = name});
 }
 
-std::string code_lines(Setting table, const Program& program, OneStage& result) {
+Setting brought_code(Setting table, const Program& program, OneStage& result) {
   if (program.code.form == Code::Form::plugin) {
     bring_plugin(table, "plugin_", result);
   } else {
     result.code_file = "kernel" + std::filesystem::path(program.code.file).extension().string();
     table.put("file", {.text = result.code_file});
   }
-  std::string text;
-  for (Setting& member : table.members) {
-    if (member.name == "reference") bring_plugin(member, "reference_", result);
-    text += member.name + " = " + member.toml() + "\n";
-  }
-  return text;
+  if (Setting* reference = find_named(table.members, "reference"))
+    bring_plugin(*reference, "reference_", result);
+  return table;
 }
 
 /// Indented, it is code to Markdown whatever it holds.
@@ -85,17 +82,14 @@ OneStage one_stage_pipeline(const diagnose::Specimen& specimen) {
     result.toml += "angles = { path = \"angles.npy\", unit = \"radians\" }\n";
   }
   const std::string& id = specimen.step.name;
-  result.toml +=
-      fmt::format("\n[[stage]]\nid = \"{}{}\"\nkind = \"{}\"\ninput = \"input\"\n", id,
-                  work.inputs.contains(id) || id == "angles" ? "_stage" : "", work.stage->name);
+  StageDefinition stage{.name = work.inputs.contains(id) || id == "angles" ? id + "_stage" : id,
+                        .declaration = work.stage,
+                        .inputs = {{"input", {"input", ""}}},
+                        .parameters = work.parameters,
+                        .tolerance = specimen.step.tolerance};
   if (const auto program = work.derive().program)
-    result.toml += code_lines(specimen.step.code, *program, result);
-  for (const auto& [name, value] : work.parameters.values) {
-    const auto* text = std::get_if<std::string>(&value);
-    result.toml += name + " = " + (text ? toml_string(*text) : to_text(value)) + "\n";
-  }
-  if (const auto& tolerance = specimen.step.tolerance)
-    result.toml += fmt::format("tolerance = {}\n", *tolerance);
+    stage.code = brought_code(specimen.step.code, *program, result);
+  result.toml += stage_text(stage);
   return result;
 }
 

@@ -13,8 +13,10 @@ namespace lockstep {
 
 using ParameterValue = std::variant<Index, double, std::string>;
 
+using ParameterValues = std::map<std::string, ParameterValue>;
+
 struct Parameters {
-  std::map<std::string, ParameterValue> values;
+  ParameterValues values;
 
   [[nodiscard]] bool has(const std::string& name) const { return values.contains(name); }
   [[nodiscard]] Index integer(const std::string& name) const {

@@ -4,14 +4,13 @@
 #include <array>
 #include <cmath>
 
+#include "core/array/make.hpp"
 #include "core/random.hpp"
+#include "core/tomography/geometry.hpp"
 
 namespace lockstep::tomography {
 namespace {
 
-constexpr Index views = 480;
-constexpr Index rows = 16;
-constexpr Index columns = 384;
 constexpr Index calibration_frames = 20;
 constexpr double dark_level = 100;
 
@@ -34,21 +33,27 @@ constexpr std::array<Ellipsoid, 12> phantom{{{4, -3, 0, 165, 140, 400, 0.35, 0.0
                                              {46, 98, 0, 3, 3, 40, 0, 0.006},
                                              {57, 99, 0, 2, 2, 40, 0, 0.006}}};
 
+/// The side of a pixel, in those of the usual detector.
+double pixel_side(Index columns) {
+  return static_cast<double>(ScanSize().columns) / static_cast<double>(columns);
+}
+
 /// Adds an ellipsoid's chords to one detector row, for the ray x cos(angle) - y sin(angle) = u.
 void add_chords(const Ellipsoid& e, double angle, double z, std::span<double> integrals) {
   const double section = 1 - std::pow((z - e.z) / e.c, 2);
   const double reach_squared =
       std::pow(e.a * std::cos(angle + e.tilt), 2) + std::pow(e.b * std::sin(angle + e.tilt), 2);
   const double middle = simulated_center + e.x * std::cos(angle) - e.y * std::sin(angle);
-  for (Index column = 0; column < columns; ++column) {
-    const double u = static_cast<double>(column) - middle;
+  const double side = pixel_side(std::ssize(integrals));
+  for (Index column = 0; column < std::ssize(integrals); ++column) {
+    const double u = static_cast<double>(column) * side - middle;
     const double inside = section * reach_squared - u * u;
     if (inside > 0) integrals[column] += 2 * e.mu * e.a * e.b * std::sqrt(inside) / reach_squared;
   }
 }
 
-double open_beam(Index pixel) {
-  const double across = static_cast<double>(pixel % columns) / columns - 0.45;
+double open_beam(Index pixel, Index columns) {
+  const double across = static_cast<double>(pixel % columns) / static_cast<double>(columns) - 0.45;
   return 30000 * (1 - 0.6 * across * across) * (1 + 0.02 * Random(1).normal(pixel));
 }
 
@@ -62,37 +67,47 @@ std::uint16_t detect(double photons, double noise) {
   return static_cast<std::uint16_t>(std::clamp(std::round(counts), 0.0, 65535.0));
 }
 
-ArraySpec frames_spec(const char* axis, Index count) {
-  return {DType::uint16, {{axis, count}, {"row", rows}, {"column", columns}}, {.unit = "counts"}};
+ArraySpec frames_spec(const char* axis, Index count, const ScanSize& size) {
+  return {DType::uint16,
+          {{axis, count}, {"row", size.rows}, {"column", size.columns}},
+          {.unit = "counts"}};
 }
 
-Array calibration(double exposure, const Random& noise) {
-  Array frames(frames_spec("frame", calibration_frames));
+Array calibration(double exposure, const Random& noise, const ScanSize& size) {
+  Array frames(frames_spec("frame", calibration_frames, size));
   const auto out = frames.writable<std::uint16_t>();
   for (Index i = 0; i < frames.size(); ++i) {
-    out[i] = detect(exposure * open_beam(i % (rows * columns)), noise.normal(i));
+    out[i] =
+        detect(exposure * open_beam(i % (size.rows * size.columns), size.columns), noise.normal(i));
   }
   return frames;
 }
 
-Array projections() {
-  ArraySpec spec = frames_spec("angle", views);
+Array projections(const ScanSize& size) {
+  const Index views = size.views;
+  const Index rows = size.rows;
+  const Index columns = size.columns;
+  ArraySpec spec = frames_spec("angle", views, size);
+
   for (Index view = 0; view < views; ++view) {
-    spec.attributes.angles.push_back(std::numbers::pi * static_cast<double>(view) / views);
+    spec.attributes.angles.push_back(std::numbers::pi * static_cast<double>(view) /
+                                     static_cast<double>(views));
   }
   std::vector<double> beam(rows * columns);
   for (Index pixel = 0; pixel < rows * columns; ++pixel) {
-    beam[pixel] = open_beam(pixel) * gain_drift(pixel);
+    beam[pixel] = open_beam(pixel, columns) * gain_drift(pixel);
   }
   Array scan(spec);
   const auto out = scan.writable<std::uint16_t>();
 #pragma omp parallel for
   for (Index line = 0; line < views * rows; ++line) {
     const Index row = line % rows;
-    std::array<double, columns> integrals{};
+    std::vector<double> integrals(columns);
     for (const Ellipsoid& ellipsoid : phantom) {
-      add_chords(ellipsoid, spec.attributes.angles[line / rows],
-                 static_cast<double>(row) - (rows - 1) / 2.0, integrals);
+      add_chords(
+          ellipsoid, spec.attributes.angles[line / rows],
+          (static_cast<double>(row) - static_cast<double>(rows - 1) / 2) * pixel_side(columns),
+          integrals);
     }
     for (Index column = 0; column < columns; ++column) {
       const Index i = line * columns + column;
@@ -106,8 +121,35 @@ Array projections() {
 
 }  // namespace
 
-SimulatedScan simulate_parallel_scan() {
-  return {projections(), calibration(1, Random(6)), calibration(0, Random(7))};
+SimulatedScan simulate_parallel_scan(const ScanSize& size) {
+  return {projections(size), calibration(1, Random(6), size), calibration(0, Random(7), size)};
+}
+
+ArraySpec scan_spec(const std::vector<double>& degrees, Index rows, Index columns) {
+  ArraySpec spec{.axes = {{"angle", std::ssize(degrees)}, {"row", rows}, {"column", columns}}};
+  for (const double angle : degrees) spec.attributes.angles.push_back(angle * degree);
+  return spec;
+}
+
+std::vector<double> even_angles(Index count, double span) {
+  std::vector<double> angles(count);
+  for (Index i = 0; i < count; ++i)
+    angles[i] = span * static_cast<double>(i) / static_cast<double>(count);
+  return angles;
+}
+
+Array project_discs(const ArraySpec& scan, double center, const std::vector<Disc>& discs) {
+  const Index per_view = scan.stride(0);
+  return array_from(scan, [&](Index i) {
+    const double angle = scan.attributes.angles[i / per_view];
+    const double u = static_cast<double>(i % scan.extent(2)) - center;
+    double integral = 0;
+    for (const Disc& disc : discs) {
+      const double off = u - disc.x * std::cos(angle) + disc.y * std::sin(angle);
+      integral += 2 * disc.mu * std::sqrt(std::max(0.0, disc.radius * disc.radius - off * off));
+    }
+    return integral;
+  });
 }
 
 }  // namespace lockstep::tomography

@@ -27,4 +27,5 @@ std::unique_ptr<Backend> load_cuda_backend(const Gpu& gpu);
 
 /// The one symbol of the CUDA module, which is always built together with the worker.
 extern "C" [[gnu::visibility("default")]] void lockstep_open_backend(
-    const lockstep::Gpu& gpu, std::unique_ptr<lockstep::Backend>& backend);
+    const lockstep::Gpu& gpu, const lockstep::Environment& known,
+    std::unique_ptr<lockstep::Backend>& backend);

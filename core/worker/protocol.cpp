@@ -182,6 +182,16 @@ Message decode(const Frame& frame) {
   }
 }
 
+std::string spec_text(const ArraySpec& spec) {
+  return json(spec).dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+ArraySpec parse_spec(const std::string& text) try {
+  return json::parse(text).get<ArraySpec>();
+} catch (const json::exception& error) {
+  throw InputError(fmt::format("an array's description is malformed: {}", error.what()));
+}
+
 Failure failure_from(const std::exception& error) {
   std::string cause = "error";
   if (dynamic_cast<const Cancelled*>(&error)) cause = "cancelled";

@@ -67,6 +67,10 @@ Frame encode(const Message& message);
 /// Throws StageFailure if the frame is no message.
 Message decode(const Frame& frame);
 
+/// A spec as the protocol has it, which baselines store too. Parsing throws InputError.
+std::string spec_text(const ArraySpec& spec);
+ArraySpec parse_spec(const std::string& text);
+
 Failure failure_from(const std::exception& error);
 
 /// Throws the kind of exception that the worker caught.

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "tests/support/program.hpp"
@@ -21,17 +22,7 @@ class CompareCommand : public testing::Test {
 
   json report() { return json::parse(read_text(folder_ / "r.json")); }
 
-  /// "ID VERDICT" for each stage that does not agree.
-  Names blamed() {
-    Names found;
-    const json document = report();
-    for (const json& stage : document["stages"]) {
-      const auto verdict = stage["verdict"].get<std::string>();
-      if (verdict != "identical" && verdict != "rounding")
-        found.push_back(stage["id"].get<std::string>() + " " + verdict);
-    }
-    return found;
-  }
+  Names blamed() { return disagreements(read_text(folder_ / "r.json")); }
 
   Folder folder_;
   Names inputs_ = save_small_scan(folder_);
@@ -103,6 +94,48 @@ TEST_F(CompareCommand, NeverPassesWithTheGpuUnused) {
   EXPECT_EQ(outcome.status, 3);
   EXPECT_EQ(outcome.out, "");
   EXPECT_THAT(outcome.err, HasSubstr("--backend cpu compares the two CPU precisions"));
+}
+
+TEST_F(CompareCommand, SeveralBackendsMakeOneTable) {
+  const Outcome outcome = compare(test_worker("backproject:half"),
+                                  {"--backend", "cpu", "--backend", test_worker("minus_log:half")});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, testing::ContainsRegex(
+                               "flat_field +rounding[^\n]+rounding[^\n]+rounding[^\n]+A = C\n"));
+  EXPECT_THAT(outcome.out,
+              testing::ContainsRegex("> +minus_log +rounding[^\n]+rounding[^\n]+diverged"));
+  const json document = report();
+  EXPECT_EQ(document["first_divergence"], "minus_log");
+  EXPECT_EQ(document["backend"]["name"], test_worker("minus_log:half"));
+  EXPECT_EQ(document["backends"][0]["first_divergence"], "recon");
+  EXPECT_EQ(document["stages"].size(), 21);
+  EXPECT_EQ(document["stages"][7]["backend"], "cpu");
+}
+
+TEST_F(CompareCommand, AnUnavailableBackendAmongSeveralIsNoPass) {
+  const Outcome outcome = compare("worker:false", {"--backend", "cpu", "--until", "flat_field"});
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.out, HasSubstr("A: worker:false is unavailable"));
+  EXPECT_EQ(compare("worker:false",
+                    {"--backend", test_worker("flat_field:half"), "--until", "flat_field"})
+                .status,
+            1);
+  EXPECT_THAT(
+      cli({"run", ct_plain, "-o", folder_ / "x.npy", "--backend", "cpu", "--backend", "cpu64"}).err,
+      HasSubstr("run takes one --backend"));
+}
+
+TEST_F(CompareCommand, AWorkerIsReachedThroughAPlainByteStream) {
+  // Like ssh, it runs a command line elsewhere, between pipes that pass no descriptors and cut the
+  // stream anywhere.
+  const std::string ssh = folder_.write(
+      "ssh", "shift; cd /; dd bs=997 status=none | env -i sh -c \"$*\" | dd bs=4001 status=none\n");
+  const std::string worker = fmt::format("worker:sh {} gpuhost {} --backend cpu", ssh,
+                                         (program_folder() / "lockstep-worker").string());
+  const Outcome outcome = cli({"compare", ct_plain, "--select", "row=7:9", "--backend", worker,
+                               "--reference", "cpu", "--require", "identical", "--repeat", "1"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("Every stage is identical."));
 }
 
 class Planted : public CompareCommand, public testing::WithParamInterface<PlantedDefect> {};

@@ -32,8 +32,8 @@ class Planted final : public Backend {
     if (fault_ == "single") changed[0] = convert(convert(array, DType::float32), DType::float64);
     if (fault_ != "drop") return backend_.put(changed[0]);
     const Index width = array.spec().extent(-1);
-    return backend_.put(test::array_from(
-        array.spec(), [&](Index i) { return (i + 1) % width == 0 ? 0 : array.at(i); }));
+    return backend_.put(
+        array_from(array.spec(), [&](Index i) { return (i + 1) % width == 0 ? 0 : array.at(i); }));
   }
 
   CallResult run(const Call& call, const Handles& inputs, const Monitor& monitor) override {
@@ -59,8 +59,8 @@ using Passes = std::array<bool, 3>;
 Passes passes(const StageTrial& trial) {
   Passes passed{trial.report.judgement.verdict <= Verdict::rounding, true, true};
   for (std::size_t i = 0; i < trial.tested.size(); ++i) {
-    const std::vector<double> ours = test::values_of(trial.tested[i]);
-    const std::vector<double> theirs = test::values_of(trial.expected.outputs.at(i));
+    const std::vector<double> ours = values_of(trial.tested[i]);
+    const std::vector<double> theirs = values_of(trial.expected.outputs.at(i));
     const double largest = largest_magnitude(trial.expected.outputs[i]);
     for (std::size_t k = 0; k < ours.size(); ++k) {
       if (ours[k] == theirs[k] || (std::isnan(ours[k]) && std::isnan(theirs[k]))) continue;

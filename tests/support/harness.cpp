@@ -20,21 +20,6 @@ void skip_unless_required(const char* variable, const std::string& why) {
   GTEST_SKIP() << why;
 }
 
-Array thin_out(const Array& frames, Index view_step) {
-  ArraySpec spec = frames.spec();
-  spec.axes[0].size /= view_step;
-  spec.axes[1].size = 3;
-  spec.axes[2].size /= 4;
-  std::vector<double>& angles = spec.attributes.angles;
-  for (Index i = 0; i < std::ssize(angles) / view_step; ++i) angles[i] = angles[i * view_step];
-  angles.resize(angles.size() / view_step);
-  return array_from(spec, [&](Index i) {
-    const Shape at = spec.position(i);
-    return frames.at(at[0] * view_step * frames.spec().stride(0) +
-                     (at[1] + 6) * frames.spec().stride(1) + 4 * at[2]);
-  });
-}
-
 }  // namespace
 
 std::unique_ptr<Backend> open_here(const std::string& name) {
@@ -100,35 +85,24 @@ std::string read_text(const Path& file) {
   return text.str();
 }
 
-Folder::Folder() {
-  std::string pattern = std::filesystem::temp_directory_path() / "lockstep-test-XXXXXX";
-  if (!mkdtemp(pattern.data())) throw std::runtime_error(system_message());
-  path_ = pattern;
-}
-
-Folder::~Folder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
 std::string Folder::write(const std::string& name, const std::string& text) const {
-  std::ofstream(path_ / name, std::ios::binary) << text;
-  return path_ / name;
+  write_file(*this / name, text);
+  return *this / name;
 }
 
 Names Folder::files() const {
   Names names;
-  for (const auto& entry : std::filesystem::directory_iterator(path_))
+  for (const auto& entry : std::filesystem::directory_iterator(folder_.path()))
     names.push_back(entry.path().filename());
   std::ranges::sort(names);
   return names;
 }
 
 Names save_small_scan(const Folder& folder) {
-  const tomography::SimulatedScan sample = tomography::simulate_parallel_scan();
-  save(folder / "scan.h5", thin_out(sample.scan, 4));
-  save(folder / "flats.h5", thin_out(sample.flats, 1));
-  save(folder / "darks.h5", thin_out(sample.darks, 1));
+  const tomography::SimulatedScan sample = tomography::simulate_parallel_scan({120, 3, 96});
+  save(folder / "scan.h5", sample.scan);
+  save(folder / "flats.h5", sample.flats);
+  save(folder / "darks.h5", sample.darks);
   return {"scan=" + folder / "scan.h5", "flats=" + folder / "flats.h5",
           "darks=" + folder / "darks.h5"};
 }

@@ -18,6 +18,8 @@ using Path = std::filesystem::path;
 inline const std::string ct_parallel = "data/pipelines/ct-parallel.toml";
 inline const std::string ct_plain = "data/pipelines/ct-plain.toml";
 
+inline const std::string small_scan = "scan=sample:ct-parallel-60x2x65";
+
 /// A backend in this process: cpu, cpu64, cuda, reordered or reordered:KIND:FAULT.
 std::unique_ptr<Backend> open_here(const std::string& name);
 
@@ -47,22 +49,17 @@ std::string read_text(const Path& file);
 /// A temporary folder.
 class Folder {
  public:
-  Folder();
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder();
-
-  std::string operator/(const std::string& name) const { return path_ / name; }
+  std::string operator/(const std::string& name) const { return folder_.path() / name; }
   [[nodiscard]] std::string write(const std::string& name, const std::string& text) const;
 
   /// Sorted, hidden ones included.
   [[nodiscard]] Names files() const;
 
  private:
-  Path path_;
+  TemporaryFolder folder_;
 };
 
-/// Saves every fourth view and column of three rows of the sample. Returns NAME=PATH for each part.
+/// Saves the sample, at 120 views of 3 rows of 96 columns. Returns NAME=PATH for each part.
 Names save_small_scan(const Folder& folder);
 
 /// A fault of the reordered backend, and the stage of ct-parallel.toml that has it.

@@ -2,7 +2,10 @@
 
 #include <thread>
 
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,9 +24,10 @@ Program::Program(const std::string& name, const Names& arguments, const std::str
 
 Outcome Program::wait() {
   int status = 0;
-  waitpid(pid_, &status, 0);
+  rusage usage{};
+  wait4(pid_, &status, 0, &usage);
   Outcome outcome{WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
-                  read_text(streams_ / "out"), read_text(streams_ / "err")};
+                  read_text(streams_ / "out"), read_text(streams_ / "err"), usage.ru_maxrss * 1024};
   // A sanitizer's exit status may be the one that the test expects, or a worker's, which is unseen.
   EXPECT_THAT(outcome.err, testing::Not(testing::ContainsRegex("Sanitizer|runtime error")));
   return outcome;
@@ -31,6 +35,33 @@ Outcome Program::wait() {
 
 Outcome cli(const Names& arguments, const std::string& shell_setup) {
   return Program("lockstep", arguments, shell_setup).wait();
+}
+
+Outcome shell(const std::string& script, const std::string& folder) {
+  return Program("/bin/sh", {"-c", script},
+                 fmt::format("cd {}; export PATH={}:$PATH", shell_word(folder),
+                             shell_word(program_folder())))
+      .wait();
+}
+
+std::string python(const std::string& program, const std::string& folder) {
+  const Outcome outcome = shell("/usr/bin/python3 -c " + shell_word(program), folder);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  return outcome.out;
+}
+
+Names disagreements(const std::string& report) {
+  Names found;
+  const auto document = nlohmann::json::parse(report);
+  for (const auto& stage : document["stages"]) {
+    const std::string verdict = stage.value("mismatch", stage.value("verdict", ""));
+    if (verdict == "identical" || verdict == "rounding") continue;
+    Names words{stage.value("id", ""), verdict};
+    if (stage.contains("iteration")) words[0] += fmt::format("[{}]", stage.value("iteration", 0));
+    if (stage.contains("wrong")) words.push_back(stage.value("wrong", ""));
+    found.push_back(join(words, " "));
+  }
+  return found;
 }
 
 Names with_option(Names arguments, const std::string& flag, const Names& values) {

@@ -13,6 +13,7 @@ struct Outcome {
   int status = 0;  ///< As a shell gives it: 128 + the signal for a program that was killed.
   std::string out;
   std::string err;
+  Index peak_bytes = 0;  ///< Of resident memory.
 };
 
 /// One of the built programs, running.
@@ -30,6 +31,15 @@ class Program {
 };
 
 Outcome cli(const Names& arguments, const std::string& shell_setup = ":");
+
+/// Runs a script with /bin/sh in a folder, with the built programs on the PATH.
+Outcome shell(const std::string& script, const std::string& folder);
+
+/// Runs Debian's Python, which has NumPy and h5py. Returns what it printed.
+std::string python(const std::string& program, const std::string& folder);
+
+/// "ID VERDICT", and the side that is wrong, for each stage of a JSON report that does not agree.
+Names disagreements(const std::string& report);
 
 /// The arguments, and then `flag` before each of the values.
 Names with_option(Names arguments, const std::string& flag, const Names& values);

@@ -5,10 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "core/array/make.hpp"
 #include "core/random.hpp"
-#include "tests/support/arrays.hpp"
+#include "core/stage/backend.hpp"
 
-namespace lockstep::calibration {
+namespace lockstep::selftest {
 
 /// One case's random choices.
 class Draw {
@@ -30,11 +31,15 @@ class Draw {
   }
   std::string one_of(const Names& names) { return names[integer(0, std::ssize(names) - 1)]; }
 
-  /// Mostly odd, and as likely to be near 10 as near 100.
+  /// Mostly odd, and as likely to be near 10 as near 100. A large case has up to twice as much.
   Index size(Index most) {
+    if (large) return integer(most, 2 * most) | 1;
     const auto drawn = static_cast<Index>(std::exp(real(0.5, std::log(most))));
     return integer(0, 4) == 0 ? drawn : drawn | 1;
   }
+
+  /// Of slices or images.
+  Index depth(Index most) { return large ? integer(9, 19) : integer(1, most); }
 
   [[nodiscard]] double scale() const {
     return std::pow(10, values == Values::hot_pixel ? std::min<Index>(decade, 3) : decade);
@@ -45,7 +50,7 @@ class Draw {
     const Random own(random_.bits(used_++));
     const Index hot = integer(0, spec.size() - 1);
     const double heat = std::pow(10, real(3, 9));
-    return test::array_from(spec.as(in_precision(spec.dtype, dtype)), [&, unit = scale()](Index i) {
+    return array_from(spec.as(in_precision(spec.dtype, dtype)), [&, unit = scale()](Index i) {
       const double u = own.uniform(2 * i);
       if (values == Values::zero || (values == Values::mostly_zero && own.uniform(2 * i + 1) < 0.8))
         return 0.0;
@@ -55,12 +60,14 @@ class Draw {
     });
   }
 
-  Array image(const Shape& shape) { return array(test::image_spec(shape)); }
+  Array image(const Shape& shape) { return array(image_spec(shape)); }
 
   /// From `low` to `high`, whatever the case's values.
   Array plain(const ArraySpec& spec, double low, double high) {
-    return test::random_array(spec.as(dtype), random_.bits(used_++), low, high);
+    return random_array(spec.as(dtype), random_.bits(used_++), low, high);
   }
+
+  Array images() { return image({depth(2), size(150), size(300)}); }
 
   [[nodiscard]] std::string describe() const {
     constexpr std::array names{"positive",    "signed",     "mostly zero",
@@ -71,10 +78,27 @@ class Draw {
   Values values;
   DType dtype;
   Index decade;
+  bool large = false;
+  Index window = 3;  ///< The side of a filter, for a stage that has one.
 
  private:
   Random random_;
   Index used_ = 0;
 };
 
-}  // namespace lockstep::calibration
+/// What to give one stage.
+struct Example {
+  Arrays inputs;
+  ParameterValues parameters;
+};
+
+/// For each of a family's stages, by kind, how to draw an example.
+using Examples = std::map<std::string, std::function<Example(Draw&)>>;
+
+/// Throws std::logic_error for a stage whose family gives no examples of it.
+Example draw_example(const std::string& kind, Draw& draw);
+
+/// "float32 (y 7, x 131), signed, scale 1e-3, sigma 2"
+std::string describe(const Example& example, const Draw& draw);
+
+}  // namespace lockstep::selftest

@@ -1,0 +1,59 @@
+#include "core/array/source.hpp"
+
+#include <algorithm>
+
+namespace lockstep {
+
+Source source_of(const Array& array) {
+  return {array.spec(), [array](const Box& box, const Monitor&) { return crop(array, box); }, {}};
+}
+
+Source crop(const Source& source, const Box& box) {
+  const auto read = [source, box](Box part, const Monitor& monitor) {
+    for (std::size_t axis = 0; axis < box.size(); ++axis)
+      part[axis] = {box[axis].from + part[axis].from, box[axis].from + part[axis].to};
+    return source.read_box(part, monitor);
+  };
+  return {crop(source.spec, box), read, source.file};
+}
+
+std::optional<Source> with_axes(const Source& source, const std::vector<Axis>& axes) {
+  const ArraySpec spec{source.spec.dtype, axes, {}};
+  const auto squeezed = [](Shape shape) {
+    std::erase(shape, 1);
+    return shape;
+  };
+  if (squeezed(spec.shape()) != squeezed(source.spec.shape())) return std::nullopt;
+  const auto read = [source, spec](const Box& part, const Monitor& monitor) {
+    Box box = whole_box(source.spec);
+    int axis = 0;
+    for (Range& range : box) {
+      if (range.size() == 1) continue;
+      while (spec.extent(axis) == 1) ++axis;
+      range = part[axis++];
+    }
+    return Array(crop(spec, part), source.read_box(box, monitor).memory());
+  };
+  return Source{spec, read, source.file};
+}
+
+std::vector<Box> blocks_of(const Box& whole) {
+  constexpr Index least_lines = 64;  // So that a margin of a few lines adds little to a block.
+  Index room = Index{1} << 20;
+  std::vector<Box> blocks{whole};
+  for (Index axis = std::ssize(whole) - 1; axis >= 0; --axis) {
+    const bool along_lines = axis > 0 && axis + 1 == std::ssize(whole);
+    const Index lines = along_lines ? std::clamp<Index>(whole[axis - 1].size(), 1, least_lines) : 1;
+    const Index length = std::max<Index>(1, std::min(whole[axis].size(), room / lines));
+    room /= length;
+    std::vector<Box> cut;
+    for (Index from = whole[axis].from; from < whole[axis].to; from += length) {
+      for (const Box& block : blocks)
+        cut.emplace_back(block)[axis] = {from, std::min(from + length, whole[axis].to)};
+    }
+    blocks = std::move(cut);
+  }
+  return blocks;
+}
+
+}  // namespace lockstep

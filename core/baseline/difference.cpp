@@ -1,0 +1,129 @@
+#include "core/baseline/difference.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "core/baseline/blame.hpp"
+
+namespace lockstep::baseline {
+namespace {
+
+StageReport only_in(const Unpacked& baseline, bool good) {
+  return {.judgement = {.verdict = good ? Verdict::diverged : Verdict::inconclusive,
+                        .basis = "none",
+                        .reason = fmt::format("only {} has it", baseline.record.file.string())},
+          .mismatch = good ? "missing" : "extra"};
+}
+
+class Differ {
+ public:
+  Differ(const Unpacked& good, const Unpacked& bad, const diff::Rules& rules, const Sides& sides)
+      : good_(good), bad_(bad), rules_(rules), sides_(sides) {}
+
+  StageReport input(const std::string& key, const Monitor& monitor) {
+    StageReport report = arrays(good_.record.inputs.at(key).read(monitor),
+                                bad_.record.inputs.at(key).read(monitor), monitor);
+    if (report.judgement.verdict > Verdict::rounding) changed_.insert(key);
+    return report;
+  }
+
+  StageReport stage(const Step& before, const Step& now, const Monitor& monitor) {
+    const std::vector<Array> old_outputs = good_.outputs_of(before, {monitor.stop});
+    const std::vector<Array> new_outputs = bad_.outputs_of(now, {monitor.stop});
+    StageReport report;
+    for (std::size_t i = 0; i < std::min(old_outputs.size(), new_outputs.size()); ++i) {
+      StageReport own = arrays(old_outputs[i], new_outputs[i], {monitor.stop});
+      if (now.outputs.size() > 1) own.output = now.declaration->outputs[i].name;
+      if (i == 0 || own.judgement.verdict > report.judgement.verdict) report = own;
+    }
+    const bool inherits = std::ranges::any_of(
+        now.needs(), [&](const std::string& key) { return changed_.contains(key); });
+    if (report.judgement.worst) {
+      const auto judged = [&](const Unpacked& side, const Step& step,
+                              const std::vector<Array>& outputs, double half) {
+        return judge_recorded(side.case_of(step, {monitor.stop}), outputs,
+                              side.record.backend.precision, sides_, monitor.part(half, 2));
+      };
+      arbitrate(report, judged(good_, before, old_outputs, 0), judged(bad_, now, new_outputs, 1),
+                changed_settings(before, now), inherits);
+    }
+    if (is_divergence(report.judgement.verdict) || inherits)
+      changed_.insert(now.outputs.begin(), now.outputs.end());
+    return report;
+  }
+
+ private:
+  StageReport arrays(const Array& before, const Array& now, const Monitor& monitor) {
+    const diff::Pair pair{source_of(before), source_of(now), {}};
+    StageReport report = diff::judge_pair(pair, rules_, history_, monitor);
+    if (rules_.snapshots && report.coverage > 0)
+      report.snapshot = take_snapshot(pair.bad, pair.good, report.judgement, monitor);
+    report.counterpart = "the good one";
+    return report;
+  }
+
+  void arbitrate(StageReport& report, const std::optional<Judgement>& then,
+                 const std::optional<Judgement>& now, const Names& changes, bool inherits) const {
+    const std::string& reference = sides_.reference.name();
+    Blame verdict = blame(then, now, reference);
+    if (then && now && !rules_.require_identical && !rules_.tolerance) {
+      if (verdict.wrong == Blame::Wrong::neither && changes.empty() && !inherits)
+        return excuse(report, *then, *now, reference);
+      const bool one_wrong = is_divergence(then->verdict) != is_divergence(now->verdict);
+      if (one_wrong) report.judgement.verdict = Verdict::diverged;
+    }
+    if (!changes.empty())
+      verdict.account += fmt::format(" Its settings have changed: {}.", join(changes, "; "));
+    if (is_divergence(report.judgement.verdict)) report.blame = verdict;
+  }
+
+  const Unpacked& good_;
+  const Unpacked& bad_;
+  const diff::Rules& rules_;
+  const Sides& sides_;
+  diff::History history_;
+  std::set<std::string> changed_;  ///< Keys at or below a real difference.
+};
+
+}  // namespace
+
+Report compare_baselines(const Unpacked& good, const Unpacked& bad, const diff::Rules& rules,
+                         const Sides& sides, const Monitor& monitor) {
+  Report report{.backend = recorded_side(bad.record),
+                .reference = recorded_side(good.record),
+                .wording = {"new", "old"},
+                .over_time = true,
+                .notes = provenance(good.record)};
+  std::ranges::copy(provenance(bad.record), std::back_inserter(report.notes));
+  const auto add = [&](StageReport stage, const std::string& id,
+                       const std::string& kind) -> StageReport& {
+    stage.id = id;
+    stage.kind = kind;
+    stage.coverage *= std::min(good.record.coverage, bad.record.coverage);
+    return report.stages.emplace_back(std::move(stage));
+  };
+  Differ differ(good, bad, rules, sides);
+  for (const std::string& key : good.plan.used_sources()) {
+    // One that only this run has shows in the settings of the stage that reads it.
+    if (bad.record.inputs.contains(key)) add(differ.input(key, {monitor.stop}), key, "input");
+  }
+  const std::vector<Step>& steps = good.plan.steps;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Step* other = find_named(bad.plan.steps, steps[i].name);
+    const Monitor part = monitor.part(static_cast<double>(i), static_cast<double>(steps.size()));
+    StageReport& stage = add(other ? differ.stage(steps[i], *other, part) : only_in(good, true),
+                             steps[i].name, steps[i].declaration->name);
+    if (const RecordedStage* timed = find_named(good.record.stages, stage.id))
+      stage.reference_seconds = timed->seconds;
+    if (const RecordedStage* timed = find_named(bad.record.stages, stage.id))
+      stage.seconds = timed->seconds;
+  }
+  for (const Step& step : bad.plan.steps) {
+    if (!find_named(steps, step.name)) add(only_in(bad, false), step.name, step.declaration->name);
+  }
+  return report;
+}
+
+}  // namespace lockstep::baseline

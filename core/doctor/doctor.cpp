@@ -1,0 +1,174 @@
+#include "core/doctor/doctor.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/doctor/binary.hpp"
+#include "core/stopwatch.hpp"
+#include "core/worker/process.hpp"
+
+namespace lockstep::doctor {
+namespace {
+
+void try_a_stage(Backend& backend) {
+  Array quarter({.axes = {{"x", 1}}});
+  quarter.writable<float>()[0] = 0.25F;
+  const Arrays inputs{{"input", quarter}};
+  const StageDeclaration& stage = find_stage("minus_log");
+  const Call call =
+      make_call(stage, specs_of(inputs), stage.with_defaults({}), backend.info().precision);
+  const double result = run_on(backend, call, inputs, {}).outputs.at(0).at(0);
+  if (!(std::abs(result - std::log(4)) < 1e-5)) {
+    throw StageFailure(fmt::format("it computes -ln(1/4) as {}", result));
+  }
+}
+
+/// In a worker, which a broken driver may hang or crash.
+Driver survey_apart(const WorkerOptions& options) {
+  const Stopwatch stopwatch;
+  const auto watch = [&](double /*fraction*/) {
+    if (stopwatch.seconds() < options.timeout) return;
+    throw Unavailable(
+        fmt::format("the NVIDIA driver gave no answer in {:g} s; see whether nvidia-smi hangs too, "
+                    "and reboot if it does",
+                    options.timeout));
+  };
+  const Finished run =
+      run_to_end({program_folder() / "lockstep-worker", "--survey"}, {}, {options.stop, watch});
+  if (run.status != 0)
+    throw Unavailable("the NVIDIA driver crashed as it started; install it again. " + run.printed);
+  return parse_driver(run.printed.substr(run.printed.rfind('\n') + 1));
+}
+
+std::string card_line(const Driver& driver, int ordinal) {
+  const Card& card = driver.cards[ordinal];
+  return fmt::format("\nGPU {}: {}, sm_{}, {} MiB, {}\n", ordinal, card.name, card.architecture,
+                     card.memory >> 20U, card.uuid);
+}
+
+/// Also lists its facts, but for those that are `shown` already. Returns whether it works.
+bool examine(const std::string& name, const WorkerOptions& options, const Environment& shown,
+             std::string& text) {
+  Environment environment;
+  bool works = false;
+  try {
+    const auto backend = start_worker(name, options);
+    environment = backend->info().environment;
+    try_a_stage(*backend);
+    const auto code = environment.extract("code");
+    text +=
+        fmt::format("{} works{}\n", name,
+                    code.empty() ? "" : (code.mapped() == "JIT" ? ", through JIT" : ", natively"));
+    works = true;
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const std::exception& error) {
+    text += environment.empty() ? fmt::format("{}\n", error.what())
+                                : fmt::format("{} starts but fails: {}\n", name, error.what());
+  }
+  std::vector<Names> rows;
+  for (const auto& fact : environment) {
+    if (fact.second != name && std::ranges::count(shown, fact) == 0)
+      rows.push_back({fact.first, fact.second});
+  }
+  text += format_table(rows, "  ");
+  return works;
+}
+
+std::string facts_text(const Environment& facts) {
+  std::vector<Names> rows;
+  for (const auto& [name, value] : facts) rows.push_back({name, value});
+  return format_table(rows);
+}
+
+Environment driver_facts(const Driver& driver, const std::optional<GpuCode>& code) {
+  Environment facts{{"driver", describe_driver(driver)}};
+  if (!driver.library.empty()) facts["driver's library"] = driver.library;
+  if (!driver.kernel_module.empty()) facts["driver's module"] = driver.kernel_module;
+  facts["runtime"] =
+      !code ? "none" : (code->toolkit > 0 ? "CUDA " + cuda_version(code->toolkit) : "unknown");
+  if (code) facts["GPU code"] = describe_code(*code);
+  return facts;
+}
+
+/// Users' kernels need libraries that the built-in stages do not.
+std::string compiler_line() try {
+  module_symbol("compiler", "lockstep_compile");
+  return "";
+} catch (const Unavailable& error) {
+  return fmt::format("\nKernels of your own cannot be compiled: {}\n", error.what());
+}
+
+}  // namespace
+
+Checkup check_up(const Names& backends, const WorkerOptions& options) {
+  Environment shown = host_environment();
+  Checkup checkup;
+  const auto require = [&](const std::string& name) {
+    checkup.healthy = examine(name, options, shown, checkup.text) && checkup.healthy;
+  };
+  if (!backends.empty()) {
+    checkup.text = facts_text(shown);
+    for (const std::string& name : backends) {
+      checkup.text += "\n";
+      require(name);
+    }
+    return checkup;
+  }
+  const Driver driver = survey_apart(options);
+  const std::optional<GpuCode> code = own_code(false);
+  shown.merge(driver_facts(driver, code));
+  checkup.text = facts_text(shown) + "\n";
+  require("cpu");
+  for (int ordinal = 0; ordinal < std::ssize(driver.cards); ++ordinal) {
+    checkup.text += card_line(driver, ordinal);
+    require(name_of(Gpu{ordinal}));
+    // Not required: a driver that is older than the toolkit still runs machine code.
+    std::string jit;
+    examine(name_of(Gpu{ordinal, true}), options, shown, jit);
+    checkup.text += jit.substr(0, jit.find('\n') + 1);
+  }
+  if (driver.cards.empty()) {
+    checkup.text += "\n";
+    require("cuda");
+  } else if (code) {
+    checkup.text += compiler_line();
+  }
+  return checkup;
+}
+
+Checkup check_binary(const std::filesystem::path& file, const WorkerOptions& options) {
+  const Binary binary = inspect_binary(file, {options.stop});
+  const Driver driver = survey_apart(options);
+  Environment facts = driver_facts(driver, binary.code);
+  facts["host"] = host_environment().at("host");
+  Checkup checkup{fmt::format("{}\n{}", file.string(), facts_text(facts))};
+  for (int ordinal = 0; ordinal < std::max<Index>(1, std::ssize(driver.cards)); ++ordinal) {
+    const Prognosis prognosis = foresee(binary.code, driver, ordinal);
+    Names remedies;
+    if (prognosis.route == Prognosis::Route::none) remedies.push_back(prognosis.remedy);
+    for (const std::string& library : binary.missing_libraries)
+      remedies.push_back(remedy_for_library(library));
+    checkup.text += driver.cards.empty() ? "\n" : card_line(driver, ordinal);
+    for (const std::string& remedy : remedies)
+      checkup.text += fmt::format("It will not run: {}\n", remedy);
+    checkup.healthy = checkup.healthy && remedies.empty();
+    if (!remedies.empty()) continue;
+    checkup.text += prognosis.route == Prognosis::Route::native
+                        ? "It will run natively.\n"
+                        : "It will run through JIT: the driver compiles its PTX, so a new driver "
+                          "can change its results.\n";
+  }
+  return checkup;
+}
+
+Names gpu_backends(const WorkerOptions& options) {
+  Names names{"cuda"};
+  const Index cards = std::ssize(survey_apart(options).cards);
+  for (int ordinal = 1; ordinal < cards; ++ordinal) names.push_back(name_of(Gpu{ordinal}));
+  return names;
+}
+
+}  // namespace lockstep::doctor

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "core/worker/client.hpp"
+
+namespace lockstep::doctor {
+
+struct Checkup {
+  std::string text;
+  bool healthy = true;
+};
+
+/// Starts the backends, or else `cpu` and every GPU, and has each run a small stage.
+Checkup check_up(const Names& backends, const WorkerOptions& options);
+
+/// Says how someone else's CUDA program would run on each GPU.
+Checkup check_binary(const std::filesystem::path& file, const WorkerOptions& options);
+
+/// The native backend of each GPU of this host; "cuda" alone if none is seen.
+Names gpu_backends(const WorkerOptions& options);
+
+}  // namespace lockstep::doctor

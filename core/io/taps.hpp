@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/diff/taps.hpp"
+#include "core/io/file.hpp"
+
+namespace lockstep::io {
+
+/// Reads the headers of a folder's NNN_name.npy files, and its environment.txt if it has one.
+diff::TapSeries open_taps(const Path& folder);
+
+}  // namespace lockstep::io

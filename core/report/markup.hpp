@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace lockstep {
+
+/// Text that stays text in HTML and XML, between tags or in an attribute.
+std::string escape_markup(const std::string& text);
+
+}  // namespace lockstep

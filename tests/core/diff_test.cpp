@@ -1,0 +1,132 @@
+#include <cmath>
+
+#include "core/compare/envelope.hpp"
+#include "core/diff/taps.hpp"
+#include "core/random.hpp"
+#include "tests/support/harness.hpp"
+
+namespace lockstep::test {
+namespace {
+
+diff::TapSeries series_of(const std::vector<Array>& arrays) {
+  diff::TapSeries series;
+  for (const Array& array : arrays)
+    series.taps.push_back({std::to_string(series.taps.size()), source_of(array)});
+  return series;
+}
+
+Judgement last_of(const diff::TapSeries& good, const diff::TapSeries& bad,
+                  const std::vector<diff::TapSeries>& also = {}) {
+  return compare_taps(good, bad, also, {}, {}).stages.back().judgement;
+}
+
+Verdict verdict_on(const std::vector<Array>& good, const std::vector<Array>& bad) {
+  return last_of(series_of(good), series_of(bad)).verdict;
+}
+
+/// Each value moved by up to `relative` of itself, and `absolute`.
+Array shaken(const Array& array, double relative, double absolute = 0, std::uint64_t seed = 9) {
+  const Array parts = parts_of(array);
+  return array_from(array.spec(), [&](Index i) {
+    return parts.at(i) + (relative * parts.at(i) + absolute) * (2 * Random(seed).uniform(i) - 1);
+  });
+}
+
+TEST(Blocks, TileAnyBoxOnce) {
+  for (const Shape& shape :
+       {Shape{}, {0, 3}, {3'000'001}, {3, 2'000'001}, {1001, 1103}, {5, 1, 700, 701}}) {
+    const ArraySpec spec = image_spec(shape);
+    Index covered = 0;
+    for (const Box& block : blocks_of(whole_box(spec))) {
+      EXPECT_LE(crop(spec, block).size(), 1 << 20);
+      covered += crop(spec, block).size();
+    }
+    EXPECT_EQ(covered, spec.size()) << describe(spec);
+  }
+}
+
+TEST(Diff, InBlocksGivesTheFiguresOfTheWhole) {
+  const Array good = random_array(image_spec({1030, 1031}), 1, 1, 2);
+  const Array bad = with_values(nudge(good, DType::float32, 1), {{1020 * 1031 + 3, 5}, {7, 3}});
+  const Judgement blocks = last_of(series_of({good}), series_of({bad}));
+  const Judgement whole = judge(bad, good, {Limit::Kind::uniform, "", 1e-4, {}});
+  EXPECT_EQ(blocks.elements_off, 2);
+  EXPECT_EQ(blocks.worst.value_or(WorstElement{}).index, (Shape{1020, 3}));
+  EXPECT_EQ(blocks.max_abs_error, whole.max_abs_error);
+  EXPECT_NEAR(blocks.relative_l2 / whole.relative_l2, 1, 1e-12);
+}
+
+TEST(Diff, TheLimitFollowsTheTypeAtAnyScale) {
+  for (const double scale : {1e-12, 1.0, 1e12}) {
+    for (const DType type : {DType::float32, DType::float64, DType::complex64}) {
+      const Array good = random_array(image_spec({40, 41}, type), 2, -scale, scale);
+      const double epsilon = epsilon_of(part_of(type));
+      EXPECT_EQ(verdict_on({good}, {shaken(good, 8 * epsilon)}), Verdict::rounding);
+      EXPECT_EQ(verdict_on({good}, {shaken(good, 4096 * epsilon)}), Verdict::diverged);
+    }
+  }
+}
+
+TEST(Diff, EarlierDriftWidensTheLimitUnlessTheRunWasReplayed) {
+  const Array image = random_array(image_spec({40, 41}), 3, 1, 2);
+  const diff::TapSeries good = series_of({image, image});
+  diff::TapSeries bad = series_of({shaken(image, 1e-5), shaken(image, 2e-4)});
+  EXPECT_EQ(last_of(good, bad).verdict, Verdict::rounding);
+  EXPECT_EQ(last_of(good, bad).basis, "type, data and drift");
+  bad.replayed = true;
+  EXPECT_EQ(last_of(good, bad).verdict, Verdict::diverged);
+}
+
+TEST(Diff, AnErrorThatCreepsUpNeverPasses) {
+  const Array image = random_array(image_spec({40, 41}), 3, 1, 2);
+  std::vector<Array> bad;
+  for (int turn = 0; turn < 6; ++turn) bad.push_back(shaken(image, 1e-6 * std::pow(8, turn)));
+  EXPECT_EQ(verdict_on(std::vector(bad.size(), image), bad), Verdict::inconclusive);
+}
+
+TEST(Diff, FurtherGoodRunsShowHowFarResultsVary) {
+  const Array image = random_array(image_spec({40, 41}), 4, 1, 2);
+  const diff::TapSeries good = series_of({image});
+  const std::vector others{series_of({shaken(image, 1e-4, 0, 1)})};
+  EXPECT_EQ(last_of(good, series_of({shaken(image, 1e-4)})).verdict, Verdict::diverged);
+  EXPECT_EQ(last_of(good, series_of({shaken(image, 1e-4)}), others).verdict, Verdict::rounding);
+  EXPECT_EQ(last_of(good, series_of({shaken(image, 0.1)}), others).verdict, Verdict::diverged);
+}
+
+TEST(Diff, NoiseOnAnEmptyBackgroundPassesButAHotPixelHidesNothing) {
+  const Array object = array_from(image_spec({64, 64}), [](Index i) { return i < 600 ? 1 : 0; });
+  EXPECT_EQ(verdict_on({object}, {shaken(object, 0, 2e-7)}), Verdict::rounding);
+  const Array hot = with_values(random_array(image_spec({64, 64}), 5), {{0, 1e9}});
+  EXPECT_EQ(verdict_on({hot}, {with_values(hot, {{2000, 3}})}), Verdict::inconclusive);
+}
+
+TEST(Diff, IntegersAreExactButForAFlipAfterDrift) {
+  const Array image = random_array(image_spec({40, 41}), 6, 1, 2);
+  const Array mask = array_from(image_spec({40, 41}, DType::uint8), [](Index i) { return i % 2; });
+  const Array flipped = with_values(mask, {{0, 1}});
+  EXPECT_EQ(verdict_on({image, mask}, {image, flipped}), Verdict::diverged);
+  EXPECT_EQ(verdict_on({image, mask}, {shaken(image, 1e-6), flipped}), Verdict::inconclusive);
+  EXPECT_EQ(verdict_on({image, mask}, {shaken(image, 1e-6), with_values(mask, {{0, 9}})}),
+            Verdict::diverged);
+}
+
+TEST(Diff, NanMustFallInTheSamePlaces) {
+  const Array image = with_values(random_array(image_spec({9}), 7), {{1, std::nan("")}});
+  EXPECT_EQ(verdict_on({image}, {with_values(image, {})}), Verdict::identical);
+  EXPECT_EQ(verdict_on({image}, {with_values(image, {{1, 0}})}), Verdict::diverged);
+  EXPECT_EQ(verdict_on({Array(image_spec({0, 3}))}, {Array(image_spec({0, 3}))}),
+            Verdict::identical);
+}
+
+TEST(Snapshot, KeepsOneWrongElementOfALargePlane) {
+  const Array good(image_spec({1000, 2, 777}));
+  const Array bad = with_values(good, {{(501 * 2 + 1) * 777 + 302, -4}});
+  const Snapshot snapshot =
+      take_snapshot(source_of(bad), source_of(good), judge(bad, good, {}), {}).value_or(Snapshot{});
+  EXPECT_EQ(snapshot.caption, "at y 1, z down (1000), x across (777)");
+  EXPECT_EQ(snapshot.worst, 167 * 259 + 100);
+  EXPECT_EQ(snapshot.pixels.at(167 * 259 + 100).difference, -4);
+}
+
+}  // namespace
+}  // namespace lockstep::test
