@@ -247,7 +247,7 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
       .add_option("--stage", arguments.stage, "This stage, rather than the first that diverges")
       ->type_name("ID");
   add_repro_option(diagnose, arguments);
-  add_json_option(diagnose, arguments);
+  add_report_options(diagnose, arguments);
 
   add_baseline_commands(app, arguments);
   add_diff_command(app, arguments);

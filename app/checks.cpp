@@ -87,6 +87,7 @@ ExitStatus find_cause(const Arguments& arguments, const std::stop_token& stop) {
   if (!arguments.reproducer.empty()) folder.emplace(arguments.reproducer);
   const diagnose::Diagnosis diagnosis =
       examine(check.plan, arguments, arguments.backend_or("cuda"), folder, stop);
+  write_pages(arguments, check.outputs, {diagnosis.annotated_report()});
   publish(arguments, check.outputs, diagnosis_text(diagnosis), diagnosis_json(diagnosis), stop);
   return diagnosis.exit_status();
 }

@@ -33,14 +33,18 @@ void publish(const Arguments& arguments, io::Outputs& outputs, const std::string
   if (arguments.json == "-") fmt::print("{}", json);
 }
 
-ExitStatus publish(const Arguments& arguments, io::Outputs& outputs, const Reports& reports,
-                   const std::stop_token& stop, const std::string& more) {
+void write_pages(const Arguments& arguments, io::Outputs& outputs, const Reports& reports) {
   Names words{"lockstep", arguments.command, arguments.subject, arguments.other};
   std::erase(words, "");
   const std::string title = join(words, " ");
   if (!arguments.html.empty())
     outputs.write(arguments.html, report_html(reports, title, io::encode_png));
   if (!arguments.junit.empty()) outputs.write(arguments.junit, report_junit(reports, title));
+}
+
+ExitStatus publish(const Arguments& arguments, io::Outputs& outputs, const Reports& reports,
+                   const std::stop_token& stop, const std::string& more) {
+  write_pages(arguments, outputs, reports);
   publish(arguments, outputs, report_text(reports) + more, report_json(reports), stop);
   return decisive(reports).exit_status();
 }

@@ -9,6 +9,9 @@ namespace lockstep {
 /// Throws InputError now, before the work, if a report's file could not be written afterwards.
 void reserve_reports(const Arguments& arguments, io::Outputs& outputs);
 
+/// The HTML and the JUnit, if they were asked for.
+void write_pages(const Arguments& arguments, io::Outputs& outputs, const Reports& reports);
+
 /// Commits the files, then prints. With `--json -`, standard output holds the JSON alone.
 void publish(const Arguments& arguments, io::Outputs& outputs, const std::string& text,
              const std::string& json, const std::stop_token& stop);

@@ -42,6 +42,9 @@ struct Diagnosis {
   std::optional<Reproducer> reproducer;
 
   [[nodiscard]] ExitStatus exit_status() const;
+
+  /// With the cause and its evidence as notes.
+  [[nodiscard]] Report annotated_report() const;
 };
 
 /// Compares up to the stage in question, and runs experiments on it.

@@ -30,6 +30,16 @@ std::string experiments_text(const std::vector<Experiment>& experiments) {
   return format_table(rows, "  ");
 }
 
+Report Diagnosis::annotated_report() const {
+  Report annotated = report;
+  if (!examined) return annotated;
+  annotated.notes.push_back(fmt::format("Likely cause in {}: {}.", report.stages.back().id,
+                                        in_words(findings.likeliest())));
+  for (const Finding& finding : findings.all())
+    annotated.notes.push_back(join(finding.evidence, " "));
+  return annotated;
+}
+
 std::string diagnosis_text(const Diagnosis& diagnosis) {
   const Report& report = diagnosis.report;
   const StageReport& stage = report.stages.back();

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <numbers>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -259,6 +260,40 @@ TEST_F(Baselines, AreAStagesReference) {
   };
   EXPECT_EQ(status("smooth_corrected"), 0);
   EXPECT_EQ(status("smooth"), 1);
+}
+
+TEST(ShippedBaselines, HoldTheCpuToAnH100OnEveryStage) {
+  Names kinds;
+  for (const char* name : {"ct-parallel", "stages"}) {
+    const std::string file = fmt::format("data/baselines/{}-h100.h5", name);
+    EXPECT_EQ(cli({"verify", file}, "export CUDA_VISIBLE_DEVICES=-1").status, 3);
+    const Outcome outcome =
+        cli({"verify", file, "--backend", "cpu", "--backend", "cpu64", "--json", "-"});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    const json report = json::parse(outcome.out);
+    EXPECT_EQ(report["reference"]["environment"]["device"], "NVIDIA H100 80GB HBM3");
+    for (const json& stage : report["stages"]) kinds.push_back(stage["kind"]);
+  }
+  EXPECT_THAT(kinds, testing::IsSupersetOf(names_of(stage_catalog())));
+}
+
+TEST(ShippedBaselines, Format1OpensWhole) {
+  const baseline::Unpacked scan(io::open_baseline("data/baselines/ct-parallel-h100.h5"));
+  EXPECT_EQ(scan.record.created, "2026-12-25 19:30 UTC");
+  const StageCase last = scan.case_of(scan.plan.steps.back(), {});
+  EXPECT_NEAR(last.parameters.real("center"), 50.7163, 1e-4);
+  EXPECT_EQ(describe(last.inputs.at("input").spec()), "float32 (angle 91, row 3, column 97)");
+  EXPECT_DOUBLE_EQ(last.inputs.at("input").spec().attributes.angles.at(1), std::numbers::pi / 91);
+
+  const baseline::Unpacked kernel(io::open_baseline("data/baselines/kernel-h100.h5"));
+  const Step& step = kernel.plan.steps.at(0);
+  EXPECT_THAT(kernel.record.code.at(0).content, HasSubstr("__global__"));
+  EXPECT_THAT(kernel.record.stages.at(0).compiler, HasSubstr("NVRTC 13.0"));
+  const StageCase work = kernel.case_of(step, {});
+  const Array expected = run_stage(*open_here("cpu64"), "convolve", work.inputs,
+                                   {{"mode", "correlation"}, {"border", "nearest"}})
+                             .outputs[0];
+  EXPECT_LT(judge(kernel.outputs_of(step, {}).at(0), expected, {}).max_abs_error, 1e-6);
 }
 
 TEST_F(Baselines, TwoAreComparedStageByStage) {
