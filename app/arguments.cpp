@@ -142,6 +142,7 @@ void add_health_commands(CLI::App& app, Arguments& arguments) {
       *app.add_subcommand("doctor", "Say whether each GPU can be used, and if not why");
   add_backend_options(doctor, arguments);
   allow_several_backends(doctor);
+  add_json_option(doctor, arguments);
   doctor.add_option("--binary", arguments.binary, "Say it of another CUDA program or library")
       ->type_name("FILE")
       ->excludes("--backend");

@@ -24,6 +24,9 @@ Report differences(const Arguments& arguments, io::Outputs& outputs, const Monit
   std::error_code absent;
   if (std::filesystem::is_directory(good, absent) || std::filesystem::is_directory(bad, absent)) {
     const auto open = [&](const std::string& folder) {
+      if (std::filesystem::is_regular_file(folder, absent))
+        throw InputError(folder +
+                         " is a file, and taps are compared only with another folder of taps");
       diff::TapSeries series = io::open_taps(folder);
       for (const diff::Tap& tap : series.taps) outputs.protect(tap.array.file);
       outputs.protect(io::Path(folder) / "environment.txt");

@@ -109,11 +109,14 @@ ExitStatus info(const Arguments& arguments, const std::stop_token& stop) {
 }
 
 ExitStatus check_health(const Arguments& arguments, const std::stop_token& stop) {
+  io::Outputs outputs;
+  outputs.protect(arguments.binary);
+  reserve_reports(arguments, outputs);
   const WorkerOptions options{arguments.timeout, stop};
   const doctor::Checkup checkup = arguments.binary.empty()
                                       ? doctor::check_up(arguments.backends, options)
                                       : doctor::check_binary(arguments.binary, options);
-  fmt::print("{}", checkup.text);
+  publish(arguments, outputs, checkup.text, checkup_json(checkup), stop);
   return checkup.healthy ? ExitStatus::done : ExitStatus::unable;
 }
 

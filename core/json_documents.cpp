@@ -83,7 +83,7 @@ Json id_entry(const StageReport* stage) { return stage ? Json(stage->id) : Json(
 Json outcome_entry(const Report& report) {
   const StageReport* first = report.first_divergence();
   Json entry{{"verdict", name_of(report.verdict())}, {"first_divergence", id_entry(first)}};
-  if (first && first->iteration) entry["iteration"] = *first->iteration;
+  entry["iteration"] = first && first->iteration ? Json(*first->iteration) : Json();
   if (!report.unavailable.empty()) entry["unavailable"] = report.unavailable;
   if (!report.over_time) return entry;
   entry["first_difference"] = id_entry(report.first_difference());
@@ -145,6 +145,14 @@ std::string report_json(const Reports& reports) { return text_of(report_entry(re
 std::string diagnosis_json(const diagnose::Diagnosis& diagnosis) {
   Json document = report_entry({diagnosis.report});
   document["diagnosis"] = diagnosis.examined ? diagnosis_entry(diagnosis) : Json();
+  return text_of(document);
+}
+
+std::string checkup_json(const doctor::Checkup& checkup) {
+  Json document{{"format", format}, {"healthy", checkup.healthy}, {"environment", checkup.facts}};
+  for (const auto& [name, works, message, environment] : checkup.examined)
+    document["backends"].push_back(
+        {{"name", name}, {"works", works}, {"message", message}, {"environment", environment}});
   return text_of(document);
 }
 

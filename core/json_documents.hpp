@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/diagnose/diagnosis.hpp"
+#include "core/doctor/doctor.hpp"
 #include "core/pipeline/run.hpp"
 
 // The JSON that users' programs read (docs/commands.md). Fields may be added, never changed.
@@ -12,6 +13,8 @@ namespace lockstep {
 std::string report_json(const Reports& reports);
 
 std::string diagnosis_json(const diagnose::Diagnosis& diagnosis);
+
+std::string checkup_json(const doctor::Checkup& checkup);
 
 std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& stages);
 

@@ -41,6 +41,7 @@ target_link_libraries(lockstep_needy_module PRIVATE -Wl,--no-as-needed lockstep_
 
 add_executable(lockstep-tapped support/tapped.c support/tapped_part.cpp)
 target_include_directories(lockstep-tapped PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(lockstep-tapped PRIVATE -Wconversion -Wsign-conversion)
 set_target_properties(lockstep-tapped PROPERTIES CXX_STANDARD 11)
 
 add_executable(lockstep-calibrate calibration/calibrate.cpp calibration/cases.cpp)

@@ -9,12 +9,25 @@
 namespace lockstep::baseline {
 namespace {
 
-std::map<std::string, std::string> settings_of(const Step& step) {
+std::map<std::string, std::string> settings_of(const Step& step, bool with_reference) {
   std::map<std::string, std::string> settings = step.inputs;
   for (const auto& [name, value] : step.parameters.values) settings[name] = to_text(value);
   for (const auto& [name, key] : step.references) settings[name] = "@" + key;
   if (!step.declaration->stand_in) settings["kind"] = step.declaration->name;
+  if (const auto& stand_in = step.declaration->stand_in; stand_in && with_reference) {
+    settings["reference"] = stand_in->stage->name;
+    for (const auto& [name, value] : stand_in->stage->with_defaults(stand_in->parameters).values)
+      settings["reference." + name] = to_text(value);
+    for (const auto* wires : {&stand_in->inputs, &stand_in->follows}) {
+      for (const auto& [name, source] : *wires) settings["reference." + name] = source;
+    }
+  }
   return settings;
+}
+
+bool names_a_built_in(const Step& step) {
+  const std::optional<StandIn>& stand_in = step.declaration->stand_in;
+  return stand_in && stand_in->stage && !stand_in->stage->stand_in;
 }
 
 }  // namespace
@@ -55,8 +68,10 @@ Blame blame(const std::optional<Judgement>& old_result, const std::optional<Judg
 }
 
 Names changed_settings(const Step& before, const Step& now) {
-  auto then = settings_of(before);
-  auto today = settings_of(now);
+  // A reference that only one of them has is taken to define both.
+  const bool with_reference = names_a_built_in(before) && names_a_built_in(now);
+  auto then = settings_of(before, with_reference);
+  auto today = settings_of(now, with_reference);
   for (const auto& [name, value] : then) today.emplace(name, "not set");
   Names changes;
   for (const auto& [name, value] : today) {
@@ -75,6 +90,10 @@ void excuse(StageReport& stage, const Judgement& old_result, const Judgement& ne
   judgement.reason = worse.verdict > Verdict::rounding
                          ? worse.reason
                          : fmt::format("each is within rounding of {} on its own input", reference);
+  if (judgement.verdict == Verdict::rounding && judgement.relative_l2 > 0.01) {
+    judgement.verdict = Verdict::inconclusive;
+    judgement.reason += ", but they differ by over 1%";
+  }
   judgement.error_over_limit = std::fmax(old_result.error_over_limit, new_result.error_over_limit);
   judgement.elements_off = 0;
   if (judgement.worst) judgement.worst->limit = 0;

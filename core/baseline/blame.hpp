@@ -22,7 +22,7 @@ Blame blame(const std::optional<Judgement>& old_result, const std::optional<Judg
 /// "sigma was 2 and is 3", for each setting or wire that differs.
 Names changed_settings(const Step& before, const Step& now);
 
-/// Makes the verdict `rounding`, for results that differ but are each within the reference's limit.
+/// Withdraws a divergence, for results that are each within the reference's limit.
 void excuse(StageReport& stage, const Judgement& old_result, const Judgement& new_result,
             const std::string& reference);
 

@@ -17,6 +17,12 @@ StageReport only_in(const Unpacked& baseline, bool good) {
           .mismatch = good ? "missing" : "extra"};
 }
 
+std::string description(const ArraySpec& spec) {
+  Names facts{describe(spec)};
+  for (const Names& row : describe_attributes(spec)) facts.push_back(join(row, " "));
+  return join(facts);
+}
+
 class Differ {
  public:
   Differ(const Unpacked& good, const Unpacked& bad, const diff::Rules& rules, const Sides& sides)
@@ -25,6 +31,13 @@ class Differ {
   StageReport input(const std::string& key, const Monitor& monitor) {
     StageReport report = arrays(good_.record.inputs.at(key).read(monitor),
                                 bad_.record.inputs.at(key).read(monitor), monitor);
+    const ArraySpec& before = good_.record.inputs.at(key).spec;
+    const ArraySpec& now = bad_.record.inputs.at(key).spec;
+    if (report.mismatch.empty() && now.as(before.dtype) != before) {
+      report.judgement.verdict = Verdict::diverged;
+      report.judgement.reason = fmt::format("it is described as {}, and was as {}",
+                                            description(now), description(before));
+    }
     if (report.judgement.verdict > Verdict::rounding) changed_.insert(key);
     return report;
   }
@@ -32,14 +45,15 @@ class Differ {
   StageReport stage(const Step& before, const Step& now, const Monitor& monitor) {
     const std::vector<Array> old_outputs = good_.outputs_of(before, {monitor.stop});
     const std::vector<Array> new_outputs = bad_.outputs_of(now, {monitor.stop});
+    const bool inherits = std::ranges::any_of(
+        now.needs(), [&](const std::string& key) { return changed_.contains(key); });
+    if (inherits) history_ = {};  // A real change is no drift.
     StageReport report;
     for (std::size_t i = 0; i < std::min(old_outputs.size(), new_outputs.size()); ++i) {
       StageReport own = arrays(old_outputs[i], new_outputs[i], {monitor.stop});
       if (now.outputs.size() > 1) own.output = now.declaration->outputs[i].name;
       if (i == 0 || own.judgement.verdict > report.judgement.verdict) report = own;
     }
-    const bool inherits = std::ranges::any_of(
-        now.needs(), [&](const std::string& key) { return changed_.contains(key); });
     if (report.judgement.worst) {
       const auto judged = [&](const Unpacked& side, const Step& step,
                               const std::vector<Array>& outputs, double half) {

@@ -69,20 +69,29 @@ std::vector<Limit> built_in_limits(const StageCase& work, const StageCase& built
 
 /// Adds how far a user's own code moves its result when its inputs are nudged. Code that does not
 /// repeat its bits is left out, or a race would widen its own limit.
-void add_sensitivity(const StageCase& work, Side& side, std::vector<Envelope>& envelopes,
+void add_sensitivity(StageCase work, Side& side, std::vector<Envelope>& envelopes,
                      std::size_t first, const Monitor& monitor) {
   const auto run = [&](const StageCase& given) {
     return side.run(given, Checks::all(poison::zero), monitor.quiet()).outputs;
   };
+  const auto nudge_all = [](StageCase& moved, std::uint64_t& seed) {
+    for (auto& [port, array] : moved.inputs) {
+      if (!is_integer(array.spec().dtype))
+        array = nudge(array, part_of(array.spec().dtype), ++seed);
+    }
+  };
+  // Counts lie right on the steps of a coarser type, where code that rounds to one would jump and
+  // so widen its own limit. Three units away, no nudge crosses those steps.
+  for (int unit = 0; unit < 3; ++unit) {
+    std::uint64_t same_way = 1000;
+    nudge_all(work, same_way);
+  }
   const std::vector<Array> plain = run(work);
   if (!std::ranges::equal(plain, run(work), same_bits)) return;
   std::uint64_t seed = 0;
   for (int trial = is_small(plain) ? scalar_nudges : 2; trial > 0; --trial) {
     StageCase nudged = work;
-    for (auto& [port, array] : nudged.inputs) {
-      if (!is_integer(array.spec().dtype))
-        array = nudge(array, part_of(array.spec().dtype), ++seed);
-    }
+    nudge_all(nudged, seed);
     const std::vector<Array> outputs = run(nudged);
     for (std::size_t i = 0; i < envelopes.size(); ++i)
       envelopes[i].include_nudge(outputs[first + i], plain[first + i]);
@@ -151,6 +160,19 @@ std::vector<Limit> data_limits(const StageCase& work, const std::vector<Array>& 
                          .limit_from_data(terms, work.stage->comparison.transform, judged));
   }
   return limits;
+}
+
+/// The other side's choice is judged too, as a baseline's may be the wrong one.
+Judgement judge_choices(const Array& ours, const Array& theirs, const Array& cost,
+                        const Limit& limit) {
+  Judgement judgement = judge_choice(ours, theirs, cost, limit);
+  const Judgement other = judge_choice(theirs, ours, cost, limit);
+  if (is_divergence(judgement.verdict) || !is_divergence(other.verdict)) return judgement;
+  judgement.verdict = other.verdict;
+  judgement.elements_off = other.elements_off;
+  judgement.error_over_limit = other.error_over_limit;
+  judgement.reason = "the other side's choice is not where its cost is least";
+  return judgement;
 }
 
 }  // namespace
@@ -229,7 +251,7 @@ Ruling judge_outputs(const StageDeclaration& stage, const std::vector<Array>& ou
   Ruling worst;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Ruling ruling{search && i == 0
-                            ? judge_choice(outputs[0], reference[0], reference[1], limits[1])
+                            ? judge_choices(outputs[0], reference[0], reference[1], limits[1])
                             : judge(outputs[i], reference[i], limits[i]),
                         i};
     if (i == 0 || ruling.is_worse_than(worst)) worst = ruling;

@@ -132,7 +132,7 @@ Names remarks(const StageReport& stage) {
   Names said;
   if (!stage.against.empty()) said.push_back(fmt::format("{}: {}", stage.id, provenance(stage)));
   if (stage.value) said.push_back(fmt::format("{} = {:.7g}", stage.id, *stage.value));
-  if (stage.judgement.basis == "tolerance")
+  if (stage.judgement.basis == "tolerance" && stage.kind != "tap")
     said.push_back(fmt::format("{} was judged by the tolerance that was set for it.", stage.id));
   if (stage.slower) {
     said.push_back(fmt::format("{} has become {:.1f} times slower: {}, from {}.", stage.id,

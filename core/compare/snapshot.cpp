@@ -65,9 +65,11 @@ std::optional<Snapshot> take_snapshot(const Source& tested, const Source& refere
   const auto step_along = [&](int axis) { return (spec.extent(axis) - 1) / longest_side + 1; };
   const Index step_x = step_along(across);
   const Index step_y = curve ? spec.extent(down) : step_along(down);
-  Snapshot snapshot{.height = (spec.extent(down) - 1) / step_y + 1,
-                    .width = (spec.extent(across) - 1) / step_x + 1,
-                    .caption = join(caption)};
+  Snapshot snapshot{
+      .height = (spec.extent(down) - 1) / step_y + 1,
+      .width = (spec.extent(across) - 1) / step_x + 1,
+      .aspect = static_cast<double>(spec.extent(down)) / static_cast<double>(spec.extent(across)),
+      .caption = join(caption)};
   const auto place = [&](Index y, Index x) { return y / step_y * snapshot.width + x / step_x; };
   if (const auto& worst = judgement.worst)
     snapshot.worst = place(worst->index[down], worst->index[across]);

@@ -20,6 +20,7 @@ struct Snapshot {
 
   Index height = 1;
   Index width = 1;
+  double aspect = 1;  ///< The plane's own height over its width.
   std::vector<Pixel> pixels;
   std::optional<Index> worst;  ///< The pixel that holds the worst element.
   std::string caption;

@@ -57,6 +57,29 @@ StageReport unmatched(const std::string& name, const Indexed& good, const Indexe
       .mismatch = now < before ? "missing" : "extra"};
 }
 
+Names advice_on(const Report& report, bool replayed) {
+  const StageReport* first = report.first_divergence();
+  const auto doubtful = std::ranges::find_if(report.stages, [](const StageReport& stage) {
+    return stage.judgement.verdict == Verdict::inconclusive && stage.coverage > 0;
+  });
+  const bool doubt = doubtful != report.stages.end();
+  Names notes;
+  if (first && doubt && &*doubtful < first)
+    notes.push_back(fmt::format("The cause may lie earlier: taps are inconclusive from {} on.",
+                                doubtful->label()));
+  if (replayed) {
+    notes.emplace_back("The bad run was a replay, so each tap shows its own step's error.");
+  } else if (first && first->coverage > 0 && first != report.first_difference()) {
+    notes.emplace_back(
+        "Rounding differed before the first divergence, and a threshold or a sensitive step can "
+        "magnify that. A replay rules it out.");
+  } else if (doubt || (first && first->coverage > 0 && first != &report.stages.back())) {
+    notes.emplace_back(
+        "Each tap inherits the errors before it; a replay judges each step on good input.");
+  }
+  return notes;
+}
+
 Report report_between(const BackendInfo& good, const BackendInfo& bad, const char* item) {
   return {.backend = bad, .reference = good, .wording = {"bad", "good", item}, .over_time = true};
 }
@@ -70,6 +93,12 @@ Report compare_taps(const TapSeries& good, const TapSeries& bad,
   const Indexed before(good);
   const Indexed now(bad);
   const std::vector<Indexed> others(also_good.begin(), also_good.end());
+  for (std::size_t i = 0; i < others.size(); ++i) {
+    if (std::ranges::none_of(others[i].order,
+                             [&](const TapKey& key) { return before.arrays.contains(key); }))
+      throw InputError(
+          fmt::format("{} has none of the taps of {}", also_good[i].origin.name, good.origin.name));
+  }
   const std::vector<TapKey> keys = line_up(before, now);
   Report report = report_between(good.origin, bad.origin, "tap");
   History history;
@@ -103,22 +132,9 @@ Report compare_taps(const TapSeries& good, const TapSeries& bad,
     report.stages.push_back(std::move(stage));
   }
 
-  const auto count = [&](Verdict verdict) {
-    return std::ranges::count_if(report.stages, [&](const StageReport& stage) {
-      return stage.judgement.verdict == verdict && stage.coverage > 0;
-    });
-  };
-  if (bad.replayed) {
-    report.notes.emplace_back("The bad run was a replay, so each tap shows its own step's error.");
-  } else if (count(Verdict::diverged) > 1) {
-    report.notes.emplace_back(
-        "Later taps may only inherit the first one's error; a replay (LOCKSTEP_REPLAY) judges each "
-        "step on good input.");
-  }
-  if (count(Verdict::inconclusive) > 0)
-    report.notes.emplace_back(
-        "A replay, further known-good runs (--also-good) or --tolerance may settle what is "
-        "inconclusive.");
+  report.notes = advice_on(report, bad.replayed);
+  if (rules.tolerance && !rules.require_identical)
+    report.notes.emplace_back("The taps were judged by the tolerance that was given.");
   return report;
 }
 

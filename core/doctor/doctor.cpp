@@ -48,33 +48,37 @@ std::string card_line(const Driver& driver, int ordinal) {
                      card.memory >> 20U, card.uuid);
 }
 
-/// Also lists its facts, but for those that are `shown` already. Returns whether it works.
-bool examine(const std::string& name, const WorkerOptions& options, const Environment& shown,
-             std::string& text) {
-  Environment environment;
-  bool works = false;
+Examined examine(const std::string& name, const WorkerOptions& options) {
+  Examined result{name};
+  Environment& environment = result.environment;
   try {
     const auto backend = start_worker(name, options);
     environment = backend->info().environment;
     try_a_stage(*backend);
-    const auto code = environment.extract("code");
-    text +=
-        fmt::format("{} works{}\n", name,
-                    code.empty() ? "" : (code.mapped() == "JIT" ? ", through JIT" : ", natively"));
-    works = true;
+    result.message = name + " works";
+    if (environment.contains("code"))
+      result.message += environment["code"] == "JIT" ? ", through JIT" : ", natively";
+    result.works = true;
   } catch (const Cancelled&) {
     throw;
   } catch (const std::exception& error) {
-    text += environment.empty() ? fmt::format("{}\n", error.what())
-                                : fmt::format("{} starts but fails: {}\n", name, error.what());
+    result.message = environment.empty()
+                         ? error.what()
+                         : fmt::format("{} starts but fails: {}", name, error.what());
   }
+  return result;
+}
+
+/// Examines a backend that must work, and lists those of its facts that are not the host's.
+void require_backend(const std::string& name, const WorkerOptions& options, Checkup& checkup) {
+  const Examined& result = checkup.examined.emplace_back(examine(name, options));
   std::vector<Names> rows;
-  for (const auto& fact : environment) {
-    if (fact.second != name && std::ranges::count(shown, fact) == 0)
+  for (const auto& fact : result.environment) {
+    if (fact.second != name && std::ranges::count(checkup.facts, fact) == 0)
       rows.push_back({fact.first, fact.second});
   }
-  text += format_table(rows, "  ");
-  return works;
+  checkup.text += fmt::format("{}\n{}", result.message, format_table(rows, "  "));
+  checkup.healthy = checkup.healthy && result.works;
 }
 
 std::string facts_text(const Environment& facts) {
@@ -104,13 +108,10 @@ std::string compiler_line() try {
 }  // namespace
 
 Checkup check_up(const Names& backends, const WorkerOptions& options) {
-  Environment shown = host_environment();
-  Checkup checkup;
-  const auto require = [&](const std::string& name) {
-    checkup.healthy = examine(name, options, shown, checkup.text) && checkup.healthy;
-  };
+  Checkup checkup{host_environment()};
+  const auto require = [&](const std::string& name) { require_backend(name, options, checkup); };
   if (!backends.empty()) {
-    checkup.text = facts_text(shown);
+    checkup.text = facts_text(checkup.facts);
     for (const std::string& name : backends) {
       checkup.text += "\n";
       require(name);
@@ -119,16 +120,15 @@ Checkup check_up(const Names& backends, const WorkerOptions& options) {
   }
   const Driver driver = survey_apart(options);
   const std::optional<GpuCode> code = own_code(false);
-  shown.merge(driver_facts(driver, code));
-  checkup.text = facts_text(shown) + "\n";
+  checkup.facts.merge(driver_facts(driver, code));
+  checkup.text = facts_text(checkup.facts) + "\n";
   require("cpu");
   for (int ordinal = 0; ordinal < std::ssize(driver.cards); ++ordinal) {
     checkup.text += card_line(driver, ordinal);
     require(name_of(Gpu{ordinal}));
     // Not required: a driver that is older than the toolkit still runs machine code.
-    std::string jit;
-    examine(name_of(Gpu{ordinal, true}), options, shown, jit);
-    checkup.text += jit.substr(0, jit.find('\n') + 1);
+    checkup.text +=
+        checkup.examined.emplace_back(examine(name_of(Gpu{ordinal, true}), options)).message + "\n";
   }
   if (driver.cards.empty()) {
     checkup.text += "\n";
@@ -144,22 +144,25 @@ Checkup check_binary(const std::filesystem::path& file, const WorkerOptions& opt
   const Driver driver = survey_apart(options);
   Environment facts = driver_facts(driver, binary.code);
   facts["host"] = host_environment().at("host");
-  Checkup checkup{fmt::format("{}\n{}", file.string(), facts_text(facts))};
+  Checkup checkup{facts, {}, fmt::format("{}\n{}", file.string(), facts_text(facts))};
   for (int ordinal = 0; ordinal < std::max<Index>(1, std::ssize(driver.cards)); ++ordinal) {
     const Prognosis prognosis = foresee(binary.code, driver, ordinal);
     Names remedies;
     if (prognosis.route == Prognosis::Route::none) remedies.push_back(prognosis.remedy);
     for (const std::string& library : binary.missing_libraries)
       remedies.push_back(remedy_for_library(library));
-    checkup.text += driver.cards.empty() ? "\n" : card_line(driver, ordinal);
-    for (const std::string& remedy : remedies)
-      checkup.text += fmt::format("It will not run: {}\n", remedy);
-    checkup.healthy = checkup.healthy && remedies.empty();
-    if (!remedies.empty()) continue;
-    checkup.text += prognosis.route == Prognosis::Route::native
-                        ? "It will run natively.\n"
-                        : "It will run through JIT: the driver compiles its PTX, so a new driver "
-                          "can change its results.\n";
+    Examined result{name_of(Gpu{ordinal}), remedies.empty(),
+                    "It will not run: " + join(remedies, "\nAlso, ")};
+    if (result.works) {
+      result.message = prognosis.route == Prognosis::Route::native
+                           ? "It will run natively."
+                           : "It will run through JIT: the driver compiles its PTX, so a new "
+                             "driver can change its results.";
+    }
+    checkup.text += fmt::format("{}{}\n", driver.cards.empty() ? "\n" : card_line(driver, ordinal),
+                                result.message);
+    checkup.healthy = checkup.healthy && result.works;
+    checkup.examined.push_back(result);
   }
   return checkup;
 }

@@ -7,7 +7,17 @@
 
 namespace lockstep::doctor {
 
+/// A backend, or how a program would run on a GPU.
+struct Examined {
+  std::string name;
+  bool works = false;
+  std::string message;
+  Environment environment;
+};
+
 struct Checkup {
+  Environment facts;
+  std::vector<Examined> examined;
   std::string text;
   bool healthy = true;
 };

@@ -68,7 +68,8 @@ auto suspecting_damage(const Path& file, const Work& work) {
   try {
     return work();
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{} is damaged or cut short: {}", file.string(), error.what()));
+    throw InputError(
+        fmt::format("{}: it is damaged or cut short: {}", file.string(), error.what()));
   }
 }
 
@@ -161,6 +162,9 @@ Baseline open_baseline(const Path& file) {
   if (access(file.c_str(), R_OK) != 0)
     throw InputError(
         fmt::format("cannot read the baseline {}: {}", file.string(), system_message()));
+  if (std::filesystem::is_directory(file))
+    throw InputError(file.string() +
+                     " is a folder, not a baseline; lockstep diff compares folders of taps");
   if (!is_baseline(file)) {
     throw InputError(
         fmt::format("{} is not a baseline, or is damaged at its start; lockstep record makes one",

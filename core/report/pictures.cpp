@@ -103,8 +103,8 @@ std::string curve_of(const Snapshot& snapshot, Channel channel, const Contrast& 
 std::string snapshot_figures(const Snapshot& snapshot, const Wording& wording,
                              const PngEncoder& encode) {
   const bool curve = snapshot.height == 1;
-  const double aspect = static_cast<double>(snapshot.height) / static_cast<double>(snapshot.width);
-  const double height = box_width * (curve ? 0.6 : std::clamp(aspect, 0.25, 1.5));
+
+  const double height = box_width * (curve ? 0.6 : std::clamp(snapshot.aspect, 0.25, 1.5));
   const auto panel = [&](const std::string& name, Channel channel, const Contrast& contrast) {
     std::string drawing = curve ? curve_of(snapshot, channel, contrast, height)
                                 : image_of(snapshot, channel, contrast, height, encode);

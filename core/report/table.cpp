@@ -55,9 +55,12 @@ std::vector<const StageReport*> stages_to_show(const Report& report) {
   constexpr std::size_t screenful = 40;
   std::vector<const StageReport*> shown;
   std::map<std::string, std::string> latest;
+  std::map<std::string, const StageReport*> last;
+  for (const StageReport& stage : report.stages) last[stage.id] = &stage;
   for (const StageReport& stage : report.stages) {
     const bool news = std::exchange(latest[stage.id], verdict_cell(stage)) != verdict_cell(stage);
-    if (news || report.stages.size() <= screenful) shown.push_back(&stage);
+    if (news || &stage == last[stage.id] || report.stages.size() <= screenful)
+      shown.push_back(&stage);
   }
   return shown;
 }

@@ -7,7 +7,8 @@
 // The tables that a terminal and a page both show. Each begins with its heading row.
 namespace lockstep {
 
-/// Of a long series of taps, those that begin a name or change its verdict; otherwise all.
+/// Of a long series of taps, the first and the last of a name and those that change its verdict;
+/// otherwise all.
 std::vector<const StageReport*> stages_to_show(const Report& report);
 
 /// A row for each of those.

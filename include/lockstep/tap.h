@@ -34,21 +34,23 @@
 #endif
 
 #define LOCKSTEP_TAP(name, data, type, ...) \
-  lockstep_tap(name, data, type, NULL, 0, NULL, __VA_ARGS__, LOCKSTEP_TAP_ENDS)
+  lockstep_tap(name, data, type, lockstep_tap_host, 0, NULL, LOCKSTEP_TAP_SIZES(__VA_ARGS__))
 
 #define LOCKSTEP_TAP_DEVICE(name, data, type, stream, ...) \
   LOCKSTEP_TAP_PITCHED(name, data, type, 0, stream, __VA_ARGS__)
 
 #define LOCKSTEP_TAP_PITCHED(name, data, type, pitch, stream, ...)                        \
   lockstep_tap(name, data, type, lockstep_tap_cuda, pitch, (void*)(cudaStream_t)(stream), \
-               __VA_ARGS__, LOCKSTEP_TAP_ENDS)
+               LOCKSTEP_TAP_SIZES(__VA_ARGS__))
 
 /* The rest is not for use by programs. */
 
 #define LOCKSTEP_TAP_END (-0x7fffffffL)
-#define LOCKSTEP_TAP_ENDS                                                                   \
-  LOCKSTEP_TAP_END, LOCKSTEP_TAP_END, LOCKSTEP_TAP_END, LOCKSTEP_TAP_END, LOCKSTEP_TAP_END, \
-      LOCKSTEP_TAP_END
+#define LOCKSTEP_TAP_SIZES(...)                                                         \
+  LOCKSTEP_TAP_SEVEN(__VA_ARGS__, LOCKSTEP_TAP_END, LOCKSTEP_TAP_END, LOCKSTEP_TAP_END, \
+                     LOCKSTEP_TAP_END, LOCKSTEP_TAP_END, LOCKSTEP_TAP_END, 0)
+#define LOCKSTEP_TAP_SEVEN(a, b, c, d, e, f, g, ...) \
+  (int64_t)(a), (int64_t)(b), (int64_t)(c), (int64_t)(d), (int64_t)(e), (int64_t)(f), (int64_t)(g)
 
 enum { LOCKSTEP_TAP_PATH = 4608, LOCKSTEP_TAP_BLOCK = 1 << 25 };
 
@@ -71,14 +73,14 @@ __attribute__((weak, visibility("default"))) lockstep_tap_state lockstep_taps_v1
 
 typedef struct lockstep_tap_array lockstep_tap_array;
 
-/* Moves `rows` runs of `width` bytes between a device, from `offset` on, and the host. */
+/* Moves `rows` runs of `width` bytes from the array, from `offset` on, to a block, or back. */
 typedef void (*lockstep_tap_mover)(const lockstep_tap_array* array, size_t offset, size_t width,
-                                   size_t rows, void* host, int to_device);
+                                   size_t rows, void* block, int back);
 
 struct lockstep_tap_array {
   const char* name;
   char* data;
-  lockstep_tap_mover move; /* Null for host memory. */
+  lockstep_tap_mover move;
   void* stream;
   size_t pitch;
   size_t row_bytes;
@@ -168,22 +170,22 @@ static inline int lockstep_tap_transfer(const lockstep_tap_array* array, FILE* f
   const size_t width =
       array->row_bytes < (size_t)LOCKSTEP_TAP_BLOCK ? array->row_bytes : (size_t)LOCKSTEP_TAP_BLOCK;
   size_t row, at, depth;
-  char* block = NULL;
+  char* block;
   int sound = 1;
   if (width == 0 || array->rows == 0) return 1;
-  depth = array->move ? LOCKSTEP_TAP_BLOCK / width : 1;
+  depth = LOCKSTEP_TAP_BLOCK / width;
   if (depth > array->rows) depth = array->rows;
-  if (array->move) block = (char*)malloc(depth * width);
-  if (array->move && !block) lockstep_tap_stop(array->name, "out of memory");
+  block = (char*)malloc(depth * width);
+  if (!block) lockstep_tap_stop(array->name, "out of memory");
   for (row = 0; sound && row < array->rows; row += depth) {
     for (at = 0; sound && at < array->row_bytes; at += width) {
       const size_t rows = array->rows - row < depth ? array->rows - row : depth;
       const size_t bytes = array->row_bytes - at < width ? array->row_bytes - at : width;
       const size_t offset = row * array->pitch + at;
-      char* host = array->move ? block : array->data + offset;
-      if (array->move && !reading) array->move(array, offset, bytes, rows, host, 0);
-      sound = (reading ? fread(host, bytes, rows, file) : fwrite(host, bytes, rows, file)) == rows;
-      if (array->move && reading && sound) array->move(array, offset, bytes, rows, host, 1);
+      if (!reading) array->move(array, offset, bytes, rows, block, 0);
+      sound =
+          (reading ? fread(block, bytes, rows, file) : fwrite(block, bytes, rows, file)) == rows;
+      if (reading && sound) array->move(array, offset, bytes, rows, block, 1);
     }
   }
   free(block);
@@ -276,10 +278,10 @@ static inline void lockstep_tap_shape(lockstep_tap_array* array, const int64_t* 
   }
 }
 
-static inline void lockstep_tap(const char* name, void* data, const char* type,
+static inline void lockstep_tap(const char* name, const void* data, const char* type,
                                 lockstep_tap_mover move, size_t pitch, void* stream, int64_t n0,
                                 int64_t n1, int64_t n2, int64_t n3, int64_t n4, int64_t n5,
-                                int64_t n6, ...) {
+                                int64_t n6) {
   const char* folder = lockstep_tap_folder("LOCKSTEP_TAPS");
   const char* replay = lockstep_tap_folder("LOCKSTEP_REPLAY");
   const int64_t sizes[7] = {n0, n1, n2, n3, n4, n5, n6};
@@ -292,7 +294,7 @@ static inline void lockstep_tap(const char* name, void* data, const char* type,
   if (!folder) return;
 
   array.name = name;
-  array.data = (char*)data;
+  memcpy((void*)&array.data, (const void*)&data, sizeof data); /* A replay writes to it. */
   array.move = move;
   array.stream = stream;
   array.pitch = pitch;
@@ -308,6 +310,16 @@ static inline void lockstep_tap(const char* name, void* data, const char* type,
   if (replay) lockstep_tap_load(&array, file);
   __sync_lock_release(&lockstep_taps_v1.lock);
   errno = callers_errno;
+}
+
+/* A host array is one run. It is left alone if it already has the bytes, as a constant one does. */
+static inline void lockstep_tap_host(const lockstep_tap_array* array, size_t offset, size_t width,
+                                     size_t rows, void* block, int back) {
+  if (!back) {
+    memcpy(block, array->data + offset, width * rows);
+  } else if (memcmp(array->data + offset, block, width * rows) != 0) {
+    memcpy(array->data + offset, block, width * rows);
+  }
 }
 
 #ifdef CUDART_VERSION
@@ -339,18 +351,18 @@ static inline void lockstep_tap_describe_device(void) {
 }
 
 static inline void lockstep_tap_cuda(const lockstep_tap_array* array, size_t offset, size_t width,
-                                     size_t rows, void* host, int to_device) {
+                                     size_t rows, void* block, int back) {
   cudaStream_t stream = (cudaStream_t)array->stream;
   char* device = array->data + offset;
   cudaError_t status;
   if (rows == 1) {
-    status = cudaMemcpyAsync(to_device ? device : host, to_device ? host : device, width,
-                             cudaMemcpyDefault, stream);
-  } else if (to_device) {
-    status = cudaMemcpy2DAsync(device, array->pitch, host, width, width, rows, cudaMemcpyDefault,
+    status = cudaMemcpyAsync(back ? device : block, back ? block : device, width, cudaMemcpyDefault,
+                             stream);
+  } else if (back) {
+    status = cudaMemcpy2DAsync(device, array->pitch, block, width, width, rows, cudaMemcpyDefault,
                                stream);
   } else {
-    status = cudaMemcpy2DAsync(host, width, device, array->pitch, width, rows, cudaMemcpyDefault,
+    status = cudaMemcpy2DAsync(block, width, device, array->pitch, width, rows, cudaMemcpyDefault,
                                stream);
   }
   if (status == cudaSuccess) status = cudaStreamSynchronize(stream);

@@ -103,6 +103,34 @@ TEST_F(Baselines, TellRoundingFromARealChangeAndSayWhichSideIsWrong) {
               ElementsAre("remove_stripes diverged both"));
 }
 
+TEST_F(Baselines, AWrongChoiceInTheRecordingIsFound) {
+  record(test_worker("find_center:element"), {"--until", "center"});
+  EXPECT_THAT(disagreements(verify().out), ElementsAre("center diverged old"));
+}
+
+TEST_F(Baselines, CodeThatRoundsCountsDoesNotWidenItsOwnLimit) {
+  const auto pipeline = [&](const std::string& entry, const std::string& more) {
+    return folder_.write(
+        "p.toml", fmt::format("format = 1\n[inputs]\na = {{ values = [[2049, 3001, 2000, 4000]] "
+                              "}}\n[[stage]]\nkind = 'plugin'\nfile = '{}'\nentry = '{}'\n{}",
+                              faulty_plugin(), entry, more));
+  };
+  cli({"record", pipeline("copy", ""), "--backend", "cpu", "-o", file_});
+  EXPECT_THAT(disagreements(verify({"--code", pipeline("even_counts", "")}).out),
+              ElementsAre("plugin diverged unknown"));
+
+  // Another reference is another question, so the old answer was not wrong.
+  cli({"record", pipeline("copy", "reference = { kind = 'arithmetic', value = 0 }"), "--backend",
+       "cpu", "-o", file_});
+  EXPECT_THAT(
+      disagreements(
+          verify({"--code",
+                  pipeline("scale",
+                           "reference = { kind = 'arithmetic', op = 'multiply', value = 1.25 }")})
+              .out),
+      ElementsAre("plugin diverged neither"));
+}
+
 TEST_F(Baselines, AreVerifiedAcrossPrecisions) {
   record("cpu64");
   EXPECT_EQ(json::parse(verify().out)["verdict"], "identical");
@@ -308,6 +336,8 @@ TEST_F(Baselines, TwoAreComparedStageByStage) {
               ElementsAre("fbp_filter diverged new", "recon diverged neither"));
   EXPECT_THAT(differences("cpu", {"--set", "fbp_filter.window=hann", "--until", "fbp_filter"}),
               ElementsAre("fbp_filter diverged neither", "recon missing"));
+  EXPECT_THAT(differences("cpu", {"--set", "scan.spacing=0.5"}),
+              testing::IsSupersetOf({"scan diverged", "recon diverged neither"}));
   EXPECT_THAT(differences("cpu", {"--select", "row=0:1"}), testing::Contains("scan reshaped"));
 }
 

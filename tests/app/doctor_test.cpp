@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "core/doctor/prognosis.hpp"
 #include "tests/support/program.hpp"
@@ -152,6 +153,14 @@ TEST(DoctorOfABinary, GivesTheOtherRemediesToo) {
   EXPECT_THAT(examine_binary(fake_driver("13000 0 80"), module_folder() / "tests/needy.so").out,
               HasSubstr("It will not run: the library libcufft.so.99 is missing"));
   EXPECT_EQ(examine_binary(fake_driver("13000 0 80"), "absent").status, 2);
+}
+
+TEST(DoctorAsJson, ListsEachBackend) {
+  const auto report = nlohmann::json::parse(
+      cli({"doctor", "--backend", "cpu", "--backend", "worker:false", "--json", "-"}).out);
+  EXPECT_EQ(report["healthy"], false);
+  EXPECT_EQ(report["backends"][0]["message"], "cpu works");
+  EXPECT_EQ(report["backends"][1]["works"], false);
 }
 
 TEST(Prognosis, FollowsTheRulesOfArchitectures) {

@@ -89,7 +89,7 @@ TEST_F(Taps, AreOrderedByNumberAndALongSeriesIsAbridged) {
      "cp good/002_step.npy b/1000_x.npy");
   const Outcome outcome = diff("a b");
   EXPECT_THAT(disagreements(outcome.out), ElementsAre("x[50] diverged"));
-  EXPECT_THAT(outcome.err, HasSubstr("98 more have the verdict"));
+  EXPECT_THAT(outcome.err, HasSubstr("97 more have the verdict"));
 }
 
 TEST_F(Taps, NeverOverwriteARunOrFailInSilence) {
@@ -102,7 +102,7 @@ TEST_F(Taps, NeverOverwriteARunOrFailInSilence) {
         {"trap '' XFSZ; ulimit -f 1; LOCKSTEP_TAPS=e lockstep-tapped", "File too large"},
         {"mkdir f; lockstep diff good f", "f holds no taps"},
         {"cp good/001_step.npy f/step.npy; lockstep diff good f", "is not named as a tap is"},
-        {"lockstep diff good good/001_step.npy", "Not a directory"},
+        {"lockstep diff good good/001_step.npy", "only with another folder"},
         {"lockstep diff good good --json good/001_step.npy", "it is an input"}}) {
     const Outcome outcome = sh(script);
     EXPECT_EQ(outcome.status, 2) << script;

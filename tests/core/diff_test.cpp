@@ -77,6 +77,29 @@ TEST(Diff, EarlierDriftWidensTheLimitUnlessTheRunWasReplayed) {
   EXPECT_EQ(last_of(good, bad).verdict, Verdict::diverged);
 }
 
+TEST(Diff, DriftInOneTapDoesNotSpoilAnotherThatAgrees) {
+  const Array image = random_array(image_spec({40, 41}), 3, 1, 2);
+  EXPECT_EQ(verdict_on({image, image, image},
+                       {shaken(image, 2e-5), shaken(image, 6e-4), shaken(image, 1e-6)}),
+            Verdict::rounding);
+}
+
+TEST(Diff, ALittleBeyondTheLimitIsInconclusiveOnlyAfterDrift) {
+  const Array image = random_array(image_spec({40, 41}), 3, 1, 2);
+  EXPECT_EQ(verdict_on({image, image}, {shaken(image, 1e-7), shaken(image, 1e-4)}),
+            Verdict::inconclusive);
+  EXPECT_EQ(verdict_on({image, image}, {image, shaken(image, 1e-4)}), Verdict::diverged);
+}
+
+TEST(Diff, Float32ResultsThatWereWidenedAreJudgedAsSuch) {
+  const Array image = random_array(image_spec({40, 41}), 3, 1, 2);
+  const auto wide = [](const Array& array) { return convert(array, DType::float64); };
+  EXPECT_EQ(verdict_on({wide(image)}, {wide(shaken(image, 1e-6))}), Verdict::rounding);
+  const Array counts = array_from(image_spec({40, 41}, DType::float64),
+                                  [](Index i) { return 1e6 + static_cast<double>(i); });
+  EXPECT_EQ(verdict_on({counts}, {with_values(counts, {{0, 1e6 + 1}})}), Verdict::diverged);
+}
+
 TEST(Diff, AnErrorThatCreepsUpNeverPasses) {
   const Array image = random_array(image_spec({40, 41}), 3, 1, 2);
   std::vector<Array> bad;
@@ -100,10 +123,23 @@ TEST(Diff, NoiseOnAnEmptyBackgroundPassesButAHotPixelHidesNothing) {
   EXPECT_EQ(verdict_on({hot}, {with_values(hot, {{2000, 3}})}), Verdict::inconclusive);
 }
 
+TEST(Diff, AFillValueOrAComplexPeakHidesNothing) {
+  const Array data = random_array(image_spec({64, 64}), 5, 0, 0.01);
+  const Array filled =
+      array_from(data.spec(), [&](Index i) { return i < 400 ? -9999 : data.at(i); });
+  EXPECT_GE(verdict_on({filled}, {with_values(filled, {{2000, 0}})}), Verdict::inconclusive);
+  const Array peak =
+      with_values(random_array(image_spec({64, 64}, DType::complex64), 5), {{0, 1e9}});
+  EXPECT_EQ(verdict_on({peak}, {with_values(peak, {{2000, 3}})}), Verdict::inconclusive);
+}
+
 TEST(Diff, IntegersAreExactButForAFlipAfterDrift) {
   const Array image = random_array(image_spec({40, 41}), 6, 1, 2);
   const Array mask = array_from(image_spec({40, 41}, DType::uint8), [](Index i) { return i % 2; });
   const Array flipped = with_values(mask, {{0, 1}});
+  EXPECT_EQ(verdict_on({image, convert(mask, DType::float32)},
+                       {shaken(image, 1e-6), convert(flipped, DType::float32)}),
+            Verdict::inconclusive);
   EXPECT_EQ(verdict_on({image, mask}, {image, flipped}), Verdict::diverged);
   EXPECT_EQ(verdict_on({image, mask}, {shaken(image, 1e-6), flipped}), Verdict::inconclusive);
   EXPECT_EQ(verdict_on({image, mask}, {shaken(image, 1e-6), with_values(mask, {{0, 9}})}),
