@@ -1,6 +1,7 @@
 #include "app/arguments.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include <CLI/CLI.hpp>
 
@@ -164,6 +165,26 @@ void add_health_commands(CLI::App& app, Arguments& arguments) {
   add_report_options(selftest, arguments);
 }
 
+void add_file_commands(CLI::App& app, Arguments& arguments) {
+  constexpr const char* location = "FILE, FILE:NAME, a folder or glob of images, or sample:NAME";
+  CLI::App& info = *app.add_subcommand(
+      "info", "Describe the arrays in a file, or print a stage for a file of kernels");
+  info.add_option("FILE", arguments.subject, location)->type_name("");
+  add_json_option(info, arguments);
+  info.get_option("--json")->expected(0, 1)->default_str("-");
+
+  CLI::App& convert = *app.add_subcommand(
+      "convert", "Rewrite an array in another format, with its values and type intact");
+  convert.add_option("IN", arguments.subject, location)->type_name("")->required();
+  convert
+      .add_option("OUT", arguments.output,
+                  "A file, whose ending gives its format, or DIR/ for TIFF slices")
+      ->type_name("")
+      ->required();
+  add_list(convert, "--select", arguments.overrides.select, "AXIS=FROM:TO",
+           "Take part of it; TO is excluded");
+}
+
 void check_values(const CLI::App& command, const Arguments& arguments) {
   if (!(arguments.timeout > 0)) throw InputError("--timeout must be above 0 seconds");
   if (arguments.repeats < 1) throw InputError("--repeat must be 1 or more");
@@ -230,7 +251,8 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
 
   CLI::App& run = *app.add_subcommand("run", "Run a pipeline and write its result");
   add_pipeline_options(run, arguments);
-  run.add_option("-o,--output", arguments.output, "The last stage's output: .npy, .tif or .h5")
+  run.add_option("-o,--output", arguments.output,
+                 "The last stage's output: .h5, .tif, .npy and others, or DIR/ for TIFF slices")
       ->type_name("FILE");
   add_list(run, "--save", arguments.save, "ID=FILE", "Write another stage's output");
   add_json_option(run, arguments);
@@ -258,13 +280,15 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
   stages.add_flag("--markdown", arguments.markdown, "Print the whole reference as Markdown")
       ->excludes(stages.add_option("KIND", arguments.subject, "A stage's kind")->type_name(""));
 
-  app.add_subcommand("info",
-                     "Describe the arrays in a file, or print a stage for a file of kernels")
-      ->add_option("FILE", arguments.subject, "FILE, FILE:DATASET or sample:NAME")
-      ->type_name("")
-      ->required();
+  add_file_commands(app, arguments);
 
   if (!parse(app, arguments, argc, argv)) return std::nullopt;
+  if (app.got_subcommand("info") && arguments.subject.empty()) {
+    // In "info --json FILE", the option has taken the file.
+    arguments.subject = std::exchange(arguments.json, "-");
+    if (arguments.subject.empty() || arguments.subject == "-")
+      throw InputError("FILE is required; --help shows the usage");
+  }
   if (arguments.json == "/dev/stdout") arguments.json = "-";
   arguments.command = app.get_subcommands().front()->get_name();
   return arguments;

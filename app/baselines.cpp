@@ -22,7 +22,7 @@ Report differences(const Arguments& arguments, io::Outputs& outputs, const Monit
   const std::string& good = arguments.subject;
   const std::string& bad = arguments.other;
   std::error_code absent;
-  if (std::filesystem::is_directory(good, absent) || std::filesystem::is_directory(bad, absent)) {
+  if (io::is_for_taps(good) || io::is_for_taps(bad)) {
     const auto open = [&](const std::string& folder) {
       if (std::filesystem::is_regular_file(folder, absent))
         throw InputError(folder +
@@ -52,7 +52,7 @@ Report differences(const Arguments& arguments, io::Outputs& outputs, const Monit
   }
   const auto open = [&](const std::string& location) {
     Source source = io::open_array(location);
-    outputs.protect(source.file);
+    outputs.protect(source);
     return source;
   };
   diff::Pair pair{open(good), open(bad), {}};
@@ -79,13 +79,12 @@ ExitStatus record(const Arguments& arguments, const std::stop_token& stop) {
 
   Terminal terminal(part.plan, stop);
   const io::Path hidden = outputs.begin(file);
-  std::optional<io::BaselineWriter> writer;
-  io::writing(file, [&] { writer.emplace(hidden); });
-  const auto keep = [&, &into = *writer](const std::string& key, const Array& array,
-                                         const Monitor& monitor) {
+  std::unique_ptr<io::BaselineWriter> writer;
+  io::writing(file, [&] { writer = std::make_unique<io::BaselineWriter>(hidden); });
+  const auto keep = [&](const std::string& key, const Array& array, const Monitor& monitor) {
     io::writing(file, [&] {
-      part.plan.sources.contains(key) ? into.add_input(key, array, monitor)
-                                      : into.add_output(key, array, monitor);
+      part.plan.sources.contains(key) ? writer->add_input(key, array, monitor)
+                                      : writer->add_output(key, array, monitor);
     });
   };
   std::vector<StageRun> stages;

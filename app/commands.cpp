@@ -8,6 +8,7 @@
 #include "app/publish.hpp"
 #include "app/terminal.hpp"
 #include "core/doctor/doctor.hpp"
+#include "core/io/conversion.hpp"
 #include "core/io/inputs.hpp"
 #include "core/io/outputs.hpp"
 #include "core/io/summary.hpp"
@@ -53,7 +54,8 @@ ExitStatus run(const Arguments& arguments, const std::stop_token& stop) {
   const auto [targets, files] = what_to_save(arguments);
   const Plan plan = make_plan(pipeline, io::open_inputs, targets);
   io::Outputs outputs(pipeline, plan.sources);
-  for (const io::Path& file : files) outputs.reserve_array(file);
+  for (std::size_t i = 0; i < files.size(); ++i)
+    outputs.reserve_array(files[i], plan.specs.at(plan.targets[i]));
   reserve_reports(arguments, outputs);
 
   const auto backend = backend_for_run(arguments, {arguments.timeout, stop});
@@ -67,7 +69,8 @@ ExitStatus run(const Arguments& arguments, const std::stop_token& stop) {
 
   std::string text = run_text(backend->info(), stages);
   for (std::size_t i = 0; i < files.size(); ++i) {
-    outputs.write(files[i], results[i], terminal.monitor("writing " + files[i].string()));
+    outputs.write(files[i], results[i], terminal.monitor("writing " + files[i].string()),
+                  {pipeline_text(pipeline), backend->info().environment});
     text += fmt::format("\n{}: {}\n{}", files[i].string(), describe(results[i].spec()),
                         format_table(describe_attributes(results[i].spec()), "  "));
   }
@@ -100,11 +103,31 @@ std::vector<Signature> kernels_in(const Code& code, const WorkerOptions& options
 
 ExitStatus info(const Arguments& arguments, const std::stop_token& stop) {
   if (user::kernel_form(arguments.subject)) {
+    if (!arguments.json.empty())
+      throw InputError("--json is for data; a file of kernels gets a pipeline");
     const Code code = user::read_kernel(arguments.subject);
     fmt::print("{}", user::starter_pipeline(code, kernels_in(code, {arguments.timeout, stop})));
-  } else {
-    fmt::print("{}", io::summarize(io::open_data(arguments.subject)));
+    return ExitStatus::done;
   }
+  const io::FileContents contents = io::open_data(arguments.subject);
+  io::Outputs outputs;
+  outputs.protect({.file = contents.file, .other_files = contents.other_files});
+  reserve_reports(arguments, outputs);
+  publish(arguments, outputs, arguments.json == "-" ? "" : io::summarize(contents),
+          arguments.json.empty() ? "" : io::summary_json(contents), stop);
+  return ExitStatus::done;
+}
+
+ExitStatus rewrite(const Arguments& arguments, const std::stop_token& stop) {
+  std::vector<Selection> selections;
+  for (const std::string& text : arguments.overrides.select)
+    selections.push_back(Selection::parse(text, "--select " + text));
+  io::Outputs outputs;
+  Terminal terminal(stop);
+  const ArraySpec spec = io::convert_file(arguments.subject, arguments.output, selections, outputs,
+                                          terminal.monitor("converting"));
+  terminal.clear();
+  publish(arguments, outputs, fmt::format("{}: {}\n", arguments.output, describe(spec)), "", stop);
   return ExitStatus::done;
 }
 
@@ -124,9 +147,9 @@ ExitStatus check_health(const Arguments& arguments, const std::stop_token& stop)
 
 ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) {
   const std::map<std::string, ExitStatus (*)(const Arguments&, const std::stop_token&)> commands{
-      {"run", run},       {"compare", compare},    {"diagnose", find_cause}, {"record", record},
-      {"verify", verify}, {"diff", difference},    {"selftest", test_self},  {"stages", stages},
-      {"info", info},     {"doctor", check_health}};
+      {"run", run},       {"compare", compare},     {"diagnose", find_cause}, {"record", record},
+      {"verify", verify}, {"diff", difference},     {"selftest", test_self},  {"stages", stages},
+      {"info", info},     {"doctor", check_health}, {"convert", rewrite}};
   return commands.at(arguments.command)(arguments, stop);
 }
 

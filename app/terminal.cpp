@@ -26,7 +26,8 @@ Terminal::Terminal(const Plan& plan, std::stop_token stop) : Terminal(std::move(
 }
 
 Monitor Terminal::monitor(const std::string& what) {
-  return {observer_.stop, [this, what](double fraction) { show(what, fraction); }};
+  return {observer_.stop, [this, what](double fraction) { show(what, fraction); },
+          [this](const std::string& text) { observer_.on_print(0, text); }};
 }
 
 void Terminal::show(const std::string& what, double fraction) {

@@ -39,6 +39,10 @@ if(LOCKSTEP_SANITIZE)
   add_link_options(${sanitizers})
 endif()
 
+if(LOCKSTEP_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 # Most of a small file's time goes to the same headers and templates, so each folder of a target is
 # compiled as one source. -DCMAKE_UNITY_BUILD=OFF compiles file by file.
 function(compile_by_folder target)

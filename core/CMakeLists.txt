@@ -6,9 +6,9 @@ find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
-list(FILTER sources EXCLUDE REGEX "/core/io/[^/]+$")
+list(FILTER sources EXCLUDE REGEX "/core/io/")
 file(GLOB numerical CONFIGURE_DEPENDS
-  array/*.cpp compare/envelope.cpp compare/judge.cpp compare/snapshot.cpp */sample.cpp
+  parallel.cpp array/*.cpp compare/envelope.cpp compare/judge.cpp compare/snapshot.cpp */sample.cpp
   stage/checks.cpp stage/host_inspection.cpp)
 list(REMOVE_ITEM sources ${numerical})
 

@@ -177,4 +177,29 @@ std::string spec_json(const ArraySpec& spec) {
   return entry.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
+std::optional<ArraySpec> parse_spec_json(const std::string& text) try {
+  const Json entry = Json::parse(text);
+  const auto is_extent = [](const Json& size) {
+    return size.is_number_integer() && size > 0 && size < 1e15;
+  };
+  if (!std::ranges::all_of(entry.at("shape"), is_extent)) return std::nullopt;
+  ArraySpec spec{.axes = unnamed_axes(entry.at("shape"))};
+  for (int i = 0; i < spec.rank(); ++i) {
+    if (entry.contains("axis_names")) spec.axes[i].name = entry["axis_names"].at(i);
+    if (entry.contains("spacing_mm") && entry["spacing_mm"].at(i) > 0)
+      spec.axes[i].spacing = entry["spacing_mm"][i];
+  }
+  spec.attributes = {entry.value("angles_radians", std::vector<double>()), entry.value("unit", ""),
+                     entry.value("geometry", "")};
+  if (entry.contains("center")) spec.attributes.center = entry["center"].get<double>();
+  if (entry.contains("grid"))
+    spec.attributes.grid = Grid{entry["grid"].at("first"), entry["grid"].at("step")};
+  const auto views = spec.find_axis("angle");
+  if (!views || spec.extent(*views) != std::ssize(spec.attributes.angles))
+    spec.attributes.angles.clear();
+  return spec;
+} catch (const Json::exception&) {
+  return std::nullopt;
+}
+
 }  // namespace lockstep

@@ -21,4 +21,7 @@ std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& st
 /// An array's shape, axes and attributes, on one line of ASCII.
 std::string spec_json(const ArraySpec& spec);
 
+/// Reads that back but for the type, or a mere {"shape": [...]}. Nothing if it is neither.
+std::optional<ArraySpec> parse_spec_json(const std::string& text);
+
 }  // namespace lockstep

@@ -26,6 +26,10 @@ struct Monitor {
     if (on_progress) on_progress(fraction);
   }
 
+  void warn(const std::string& text) const {
+    if (on_print) on_print("warning: " + text + "\n");
+  }
+
   /// A monitor for part `index` of `count` equal parts. It must not outlive this one.
   [[nodiscard]] Monitor part(double index, double count) const {
     return {stop, [this, index, count](double fraction) { report((index + fraction) / count); },

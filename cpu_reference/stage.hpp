@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/parallel.hpp"
 #include "core/stage/host_backend.hpp"
 
 namespace lockstep::cpu {
@@ -30,16 +31,6 @@ template <class T>
 T finite_or_zero(T value) {
   return std::isfinite(value) ? value : 0;
 }
-
-Index count_not_finite(const Array& array);
-
-/// Runs body(0) to body(count - 1) on all cores, with progress and cancellation. No result may
-/// depend on which thread ran what.
-void parallel_for(Index count, const Monitor& monitor, const std::function<void(Index)>& body);
-
-/// The same for cheap items, handed out in runs of `grain`.
-void parallel_ranges(Index count, Index grain, const Monitor& monitor,
-                     const std::function<void(Range)>& body);
 
 struct Implementation {
   std::string name;

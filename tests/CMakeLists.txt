@@ -19,6 +19,9 @@ if(LOCKSTEP_HAVE_CUDA)
   add_dependencies(lockstep-bench lockstep_modules)
 endif()
 
+add_executable(lockstep-bench-read bench/read.cpp)
+target_link_libraries(lockstep-bench-read PRIVATE lockstep_io)
+
 function(add_plugin name source)
   add_library(lockstep_${name}_plugin MODULE ${source})
   target_include_directories(lockstep_${name}_plugin PRIVATE ${PROJECT_SOURCE_DIR})
@@ -55,6 +58,13 @@ if(LOCKSTEP_HAVE_CUDA AND LOCKSTEP_WERROR)
   target_compile_options(lockstep_test_warnings PRIVATE ${LOCKSTEP_CUDA_WARNINGS})
 endif()
 
+add_library(lockstep_fuzz_target OBJECT fuzz/files.cpp)
+target_link_libraries(lockstep_fuzz_target PUBLIC lockstep_io)
+if(LOCKSTEP_FUZZ)
+  add_executable(lockstep-fuzz)
+  target_link_libraries(lockstep-fuzz PRIVATE lockstep_fuzz_target -fsanitize=fuzzer)
+endif()
+
 # Test bodies gain nothing from optimisation, and compile much faster without it.
 add_compile_options(-O0)
 
@@ -77,7 +87,7 @@ function(add_tests name)
 endfunction()
 
 add_tests(lockstep-stage-tests FOLDERS stages gpu LIBRARIES GTest::gtest_main)
-add_tests(lockstep-tests FOLDERS core app LIBRARIES GTest::gtest_main)
+add_tests(lockstep-tests FOLDERS core io app LIBRARIES GTest::gtest_main)
 if(LOCKSTEP_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)
   add_tests(lockstep-ui-tests FOLDERS ui LIBRARIES lockstep_ui Qt6::Test)

@@ -185,7 +185,8 @@ void MainWindow::openPipeline() {
 }
 
 void MainWindow::saveResult() {
-  QFileDialog dialog(this, tr("Save Result"), {}, tr("Arrays (*.h5 *.tif *.npy)"));
+  QFileDialog dialog(this, tr("Save Result"), {},
+                     tr("Arrays (*.h5 *.tif *.npy *.mat *.nii *.nii.gz *.cfl *.png *.csv *.mtx)"));
   dialog.setAcceptMode(QFileDialog::AcceptSave);
   dialog.setDefaultSuffix("h5");
   if (dialog.exec() != QDialog::Accepted || !view_->result()) return;

@@ -104,11 +104,13 @@ void Session::save(const Array& array, const std::filesystem::path& file) {
   start([this, array, file, chosen = settings](const std::stop_token& stop) {
     const Pipeline pipeline = with_overrides(read_pipeline(chosen.pipeline), chosen.overrides);
     io::Outputs outputs(pipeline, io::open_inputs(pipeline));
-    outputs.reserve_array(file);
+    outputs.reserve_array(file, array.spec());
     outputs.write(file, array,
-                  {stop, [this](double fraction) {
+                  {stop,
+                   [this](double fraction) {
                      job_.post([=, this] { Q_EMIT progressed(tr("saving"), fraction); });
-                   }});
+                   }},
+                  {pipeline_text(pipeline), host_environment()});
     outputs.commit();
     return ExitStatus::done;
   });

@@ -129,6 +129,17 @@ Array parts_of(const Array& array) {
   return {spec, array.memory()};
 }
 
+Index count_not_finite(const Array& array) {
+  if (is_integer(array.spec().dtype)) return 0;
+  return with_real_type(array.spec().dtype, [&]<class T>(T) {
+    const auto values = array.values<T>();
+    Index count = 0;
+#pragma omp parallel for reduction(+ : count)
+    for (std::size_t i = 0; i < values.size(); ++i) count += std::isfinite(values[i]) ? 0 : 1;
+    return count;
+  });
+}
+
 bool same_bits(const Array& a, const Array& b) {
   if (a.spec().dtype != b.spec().dtype || a.spec().shape() != b.spec().shape()) return false;
   const auto left = a.memory().bytes();

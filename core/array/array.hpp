@@ -80,6 +80,9 @@ Array convert(const Array& array, DType to);
 /// A complex array as a real one with a last axis "part" of two; any other array itself.
 Array parts_of(const Array& array);
 
+/// Of a complex array, each part counts.
+Index count_not_finite(const Array& array);
+
 /// Whether both have the same type, shape and bits.
 bool same_bits(const Array& a, const Array& b);
 

@@ -40,6 +40,13 @@ Memory::Memory(Index size) {
 
 Memory::Memory(Descriptor file, Index size) { map(std::move(file), size, PROT_READ); }
 
+void Memory::prepare_for_writing() const {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  void* start = bytes_.data();
+  std::size_t size = bytes_.size();
+  if (std::align(page, page, start, size)) madvise(start, size / page * page, MADV_POPULATE_WRITE);
+}
+
 void Memory::map(Descriptor file, Index size, int protection) {
   void* start = mmap(nullptr, size, protection, MAP_SHARED, file.get(), 0);
   if (start == MAP_FAILED) refuse(size, system_message());

@@ -31,6 +31,9 @@ class Memory {
     return part;
   }
 
+  /// Has the kernel provide the pages now, which costs less than a fault for each.
+  void prepare_for_writing() const;
+
   /// The descriptor to share, or -1 for a small block.
   [[nodiscard]] int descriptor() const { return descriptor_; }
 

@@ -15,7 +15,8 @@ namespace lockstep {
 struct Source {
   ArraySpec spec;
   std::function<Array(const Box&, const Monitor&)> read_box;
-  std::filesystem::path file;  ///< Empty for simulated data.
+  std::filesystem::path file;                           ///< Empty for simulated data.
+  std::vector<std::filesystem::path> other_files = {};  ///< That it is read from too.
 
   [[nodiscard]] Array read(const Monitor& monitor) const {
     return read_box(whole_box(spec), monitor);

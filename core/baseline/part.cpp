@@ -67,7 +67,8 @@ Part part_within(const Pipeline& pipeline, const Plan& plan, Precision precision
   Part part{plan};
   if (fits(plan)) return part;
   for (const Step& step : plan.steps) {
-    if (!step.declaration->stand_in || step.declaration->stand_in->stored.empty()) continue;
+    const std::optional<StandIn>& stand_in = step.declaration->stand_in;
+    if (!stand_in || stand_in->stored.empty()) continue;
     throw InputError(fmt::format(
         "--max-size cannot cut the data, as stage '{}' has a stored reference for all of it",
         step.name));

@@ -43,7 +43,10 @@ std::vector<double> read_angles(const StoredArray& array, const std::string& uni
   if (is_complex(array.spec.dtype)) throw InputError("angles cannot be complex");
   const Shape shape = array.spec.shape();
   if (array.spec.size() == 0 || std::ranges::count(shape, 1) + 1 < array.spec.rank()) {
-    throw InputError("the angles must be a list, not " + describe(array.spec));
+    throw InputError(fmt::format("the angles must be a list, not {}; {}", describe(array.spec),
+                                 array.warnings.empty()
+                                     ? "FILE:NAME or FILE:2 takes a column of a table"
+                                     : array.warnings[0]));
   }
   std::vector<double> angles(array.spec.size());
   array.read(whole_box(array.spec), {}).read(0, angles);

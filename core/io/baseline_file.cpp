@@ -186,7 +186,7 @@ FileContents baseline_contents(const Path& file, const std::string& dataset) {
                         .file = file};
   std::map<std::string, std::string> aliases;
   const auto add = [&](const std::string& key, const std::string& path, const Source& source) {
-    contents.arrays.push_back({path, source.spec, true, source.read_box});
+    contents.arrays.push_back({path, source.spec, source.read_box});
     aliases[key] = aliases[path] = path;
   };
   for (const auto& [key, source] : baseline.inputs) add(key, "inputs/" + key, source);

@@ -3,22 +3,18 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "core/io/baseline_file.hpp"
+#include "core/io/format.hpp"
+#include "core/io/series.hpp"
 #include "core/primitives/sample.hpp"
 #include "core/tomography/sample.hpp"
 
 namespace lockstep::io {
 namespace {
 
-const std::vector<Format>& formats() {
-  static const std::vector<Format> all{npy_format(), tiff_format(), hdf5_format()};
-  return all;
-}
-
 StoredArray stored(const std::string& name, const Array& array) {
-  return {name, array.spec(), true, source_of(array).read_box};
+  return {name, array.spec(), source_of(array).read_box};
 }
 
 tomography::ScanSize scan_size_in(const std::string& name) {
@@ -50,82 +46,69 @@ FileContents open_sample(const std::string& name) {
           .parts = {{"flats", "flats"}, {"darks", "darks"}}};
 }
 
-template <class Work>
-auto naming(const Path& file, const Work& work) {
-  try {
-    return work();
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
-  }
-}
-
-FileContents open_file(const Path& file, const std::string& dataset) {
-  if (access(file.c_str(), R_OK) != 0) throw InputError(system_message());
-  if (!std::filesystem::is_regular_file(file)) throw InputError("it is not a plain file");
-  if (std::filesystem::file_size(file) == 0) throw InputError("the file is empty");
-  const Format* format = format_for(file);
-  if (!format) throw InputError("Lockstep reads files that end in " + known_endings());
-
-  FileContents contents = format->open(file, dataset);
-  contents.file = file;
-  if (!dataset.empty() && contents.arrays.size() == 1 && contents.arrays[0].name.empty()) {
-    throw InputError(fmt::format("it holds one array with no name, so no '{}'", dataset));
-  }
-  for (StoredArray& array : contents.arrays) {
-    array.read = [file, read = array.read](const Box& box, const Monitor& monitor) {
-      return naming(file, [&] { return read(box, monitor); });
-    };
-  }
-  return contents;
-}
-
 }  // namespace
 
-const Format* format_for(const Path& file) {
-  const std::string ending = lower_case(file.extension());
-  for (const Format& format : formats()) {
-    if (std::ranges::count(format.endings, ending) > 0) return &format;
-  }
-  return nullptr;
-}
-
-std::string known_endings() {
-  Names all;
-  for (const Format& format : formats()) all.push_back(join(format.endings));
-  return join(all);
+void FileContents::choose(const std::string& name) {
+  if (!main.empty()) return;
+  main = name.empty() && arrays.size() == 1 ? arrays[0].name : name;
+  if (name.empty() || find_named(arrays, name)) return;
+  if (arrays.size() == 1 && arrays[0].name.empty())
+    throw InputError(fmt::format("it holds one array with no name, so no '{}'", name));
+  throw InputError(unknown_name("array", name, names_of(arrays)));
 }
 
 const StoredArray& FileContents::main_array() const {
   if (const StoredArray* array = find_named(arrays, main)) return *array;
+  constexpr std::size_t most_listed = 20;
+  std::vector<const StoredArray*> largest;
+  largest.reserve(arrays.size());
+  for (const StoredArray& array : arrays) largest.push_back(&array);
+  std::ranges::stable_sort(largest, std::greater(),
+                           [](const StoredArray* array) { return array->spec.size(); });
+  Names listed;
+  for (const StoredArray* array : std::span(largest).first(std::min(most_listed, largest.size())))
+    listed.push_back(
+        fmt::format("{} ({})", array->name,
+                    fmt::join(array->spec.rank() > 0 ? array->spec.shape() : Shape{1}, "x")));
+  if (arrays.size() > most_listed) listed.emplace_back("and smaller ones that lockstep info lists");
   throw InputError(fmt::format("{0} holds several arrays; name one as {0}:NAME, from {1}",
-                               file.string(), join(names_of(arrays))));
+                               file.string(), join(listed)));
+}
+
+const StoredArray* FileContents::part(const std::string& role) const {
+  if (problems.contains(role))
+    throw InputError(fmt::format("{}: {}", file.string(), problems.at(role)));
+  const StoredArray* array = parts.contains(role) ? find_named(arrays, parts.at(role)) : nullptr;
+  return array && array->spec.size() > 0 ? array : nullptr;
 }
 
 Source open_array(const std::string& location) {
   const FileContents contents = open_data(location);
   const StoredArray& array = contents.main_array();
-  return {array.spec, array.read, contents.file};
+  return {array.spec, array.read, contents.file, contents.other_files};
 }
 
 FileContents open_data(const std::string& location, const Path& folder,
                        const std::string& dataset) {
+  std::error_code unreadable;
   const auto exists = [&](const std::string& path) {
-    std::error_code unreadable;
     return std::filesystem::exists(folder / path, unreadable);
   };
   const auto open = [&](const std::string& path, const std::string& name) {
     const Path file = folder / path;
     const std::string& wanted = dataset.empty() ? name : dataset;
-    if (is_baseline(file)) return baseline_contents(file, wanted);
-    return naming(file, [&] { return open_file(file, wanted); });
+    if (exists(path) ? std::filesystem::is_directory(file, unreadable) : is_glob(file))
+      return open_series(file, wanted);
+    return is_baseline(file) ? baseline_contents(file, wanted) : open_file(file, wanted);
   };
   if (exists(location)) return open(location, "");
+  if (exists(location + ".cfl")) return open(location + ".cfl", "");  // As BART names its pairs.
   constexpr std::string_view sample = "sample:";
   if (location.starts_with(sample)) return open_sample(location.substr(sample.size()));
   for (auto colon = location.rfind(':'); colon != std::string::npos && colon > 0;
        colon = location.rfind(':', colon - 1)) {
     const std::string path = location.substr(0, colon);
-    if (exists(path)) return open(path, location.substr(colon + 1));
+    if (exists(path) || is_glob(path)) return open(path, location.substr(colon + 1));
   }
   return open(location, "");
 }

@@ -7,56 +7,71 @@
 #include <vector>
 
 #include "core/array/source.hpp"
+#include "core/array/sparse.hpp"
 #include "core/text.hpp"
 
 namespace lockstep::io {
 
 using Path = std::filesystem::path;
 
+/// The axis of an image's colours, which files have last.
+constexpr const char* colour_axis = "sample";
+
 /// An array in a file, of which only the header has been read.
 struct StoredArray {
   std::string name;
   ArraySpec spec;
-  bool named_axes = false;  ///< Whether the file says what its axes are.
   std::function<Array(const Box&, const Monitor&)> read;
+
+  /// Where the format can, it reads into memory that is given.
+  std::function<void(const Box&, const Array& into, const Monitor&)> fill;
+
+  std::function<SparseMatrix(const Monitor&)> read_sparse;  ///< Only if it is stored so.
+  Names warnings;
 };
 
 struct FileContents {
   std::string format;
-  Path file;  ///< Empty for simulated data.
+  Path file;                      ///< Empty for simulated data.
+  std::vector<Path> other_files;  ///< That its arrays are in.
   std::vector<StoredArray> arrays;
-  std::string main;                          ///< The array that is meant, unless that is unclear.
-  std::map<std::string, std::string> parts;  ///< The names of its "flats", "darks" and "angles".
+  std::string main;  ///< The array that is meant, unless that is unclear.
+
+  /// The names of its "flats", "darks" and "angles"; and of the "scan", if `main` holds all frames.
+  std::map<std::string, std::string> parts;
+
+  std::map<std::string, std::string> problems;  ///< Why some of those cannot be read.
+
+  /// Where a scan's frames are mixed with others, which of them all are the scan's.
+  std::vector<bool> is_view;
+
+  /// Unless there is a main array, makes it the one of that name; with no name, the only one.
+  void choose(const std::string& name);
 
   /// Throws InputError, listing the arrays, if it is unclear.
   [[nodiscard]] const StoredArray& main_array() const;
+
+  /// Null if it has none, or one with no frames, as beamlines write for "none". Throws
+  /// InputError if it cannot be read.
+  [[nodiscard]] const StoredArray* part(const std::string& role) const;
 };
 
-/// Opens FILE, FILE:NAME or sample:NAME, with a relative path taken from `folder`. A path that
-/// exists as written wins.
+/// Opens FILE, FILE:NAME, a folder or a glob of images, or sample:NAME, with a relative path taken
+/// from `folder`. A path that exists as written wins.
 FileContents open_data(const std::string& location, const Path& folder = {},
                        const std::string& dataset = "");
 
 /// The array that a location means, as its file has it.
 Source open_array(const std::string& location);
 
-/// A file format. Its functions throw InputError with the cause alone; callers add the path.
-struct Format {
-  std::string name;
-  Names endings;
-  FileContents (*open)(const Path& file, const std::string& dataset);
-  void (*write)(const Path& file, const Array& array, const Monitor& monitor);
-  bool keeps_attributes;
-};
-
-/// By the file's ending, in any letter case; null if it has none that we know.
-const Format* format_for(const Path& file);
-
-/// ".npy, .tif, ..."
-std::string known_endings();
-
-Format npy_format();
-Format tiff_format();
-Format hdf5_format();
+/// Puts the file's name before the message of an InputError, which is one line.
+template <class Work>
+auto naming(const Path& file, const Work& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    throw InputError(file.string() + ": " + join(split(error.what(), '\n'), " "));
+  }
+}
 
 }  // namespace lockstep::io

@@ -144,6 +144,19 @@ Names Object::links() const {
   return names;
 }
 
+Names Object::children() const {
+  Names names;
+  check(H5Literate(id_, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep_name<H5L_info_t>, &names),
+        "listing it");
+  return names;
+}
+
+Path Object::file() const {
+  std::string name(std::max<ssize_t>(0, H5Fget_name(id_, nullptr, 0)), '\0');
+  H5Fget_name(id_, name.data(), name.size() + 1);
+  return name;
+}
+
 Object Object::open(const std::string& path) const {
   return {H5Oopen(id_, path.c_str(), H5P_DEFAULT), "opening " + path};
 }
@@ -180,7 +193,7 @@ Object write_text(const Object& group, const std::string& name, const std::strin
 
 Shape shape_of(const Object& dataset) {
   const Object space(H5Dget_space(dataset.id()), "reading a shape");
-  std::vector<hsize_t> extents(H5Sget_simple_extent_ndims(space.id()));
+  std::vector<hsize_t> extents(std::max(0, H5Sget_simple_extent_ndims(space.id())));
   H5Sget_simple_extent_dims(space.id(), extents.data(), nullptr);
   return {extents.begin(), extents.end()};
 }
@@ -208,6 +221,8 @@ std::optional<DType> dtype_of(const Object& dataset) {
     }
     return find_dtype('c', bytes);
   }
+  if (H5Tget_class(type.id()) == H5T_ENUM)
+    return find_dtype(bytes == 1 ? 'u' : 'i', bytes);  // As h5py's bool.
   if (H5Tget_class(type.id()) != H5T_INTEGER) return std::nullopt;
   return find_dtype(H5Tget_sign(type.id()) == H5T_SGN_NONE ? 'u' : 'i', bytes);
 }

@@ -47,6 +47,12 @@ class Object {
   /// The paths of all that lies below a group.
   [[nodiscard]] Names links() const;
 
+  /// The names in a group.
+  [[nodiscard]] Names children() const;
+
+  /// The file that it is in, at the end of any links.
+  [[nodiscard]] Path file() const;
+
   [[nodiscard]] Object open(const std::string& path) const;
 
   /// It is made if it is absent.

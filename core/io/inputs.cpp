@@ -5,8 +5,10 @@
 #include <fmt/format.h>
 
 #include "core/io/angles.hpp"
+#include "core/io/flats.hpp"
 #include "core/io/source.hpp"
 #include "core/io/values.hpp"
+#include "core/io/views.hpp"
 #include "core/tomography/stages.hpp"
 
 namespace lockstep::io {
@@ -19,21 +21,22 @@ struct Located {
 
 FileContents open_input(const InputDefinition& input) {
   if (input.values) return open_values(*input.values, input.type.value_or(DType::float32));
-  if (input.type) throw InputError("type is for values; a file has its own");
   if (input.path.empty()) throw InputError("it has no path");
-  return open_data(input.path, input.folder, input.dataset);
+  if (!input.type && input.shape.empty() && input.offset == 0 && !input.big_endian)
+    return open_data(input.path, input.folder, input.dataset);
+  if (!input.type || input.shape.empty())
+    throw InputError("a raw file needs both a type and a shape; any other file has its own");
+  return open_data(
+      input.path, input.folder,
+      fmt::format("{},{},offset={},{}", name_of(*input.type), fmt::join(input.shape, "x"),
+                  input.offset, input.big_endian ? "big" : "little"));
 }
 
-std::optional<Located> part_in(const FileContents& contents, const std::string& part) {
-  const auto name = contents.parts.find(part);
-  if (name == contents.parts.end()) return std::nullopt;
-  const StoredArray& array = *find_named(contents.arrays, name->second);
-  if (array.spec.size() == 0)
-    return std::nullopt;  // Beamlines write one with no frames for "none".
-  return Located{array, contents.file};
+/// The part if the file has it, or else its main array.
+Located part_or_main(const FileContents& contents, const std::string& part) {
+  const StoredArray* array = contents.part(part);
+  return {array ? *array : contents.main_array(), contents.file};
 }
-
-Located main_array(const FileContents& contents) { return {contents.main_array(), contents.file}; }
 
 bool is_part(const InputDefinition& input) {
   return std::ranges::count(scan_parts(), input.name) > 0;
@@ -44,7 +47,10 @@ class Assembly {
  public:
   /// `given` holds the inputs that are this one's parts.
   Assembly(const InputDefinition& input, const std::vector<InputDefinition>& given)
-      : input_(input), given_(given), contents_(open_input(input)), main_(main_array(contents_)) {}
+      : input_(input),
+        given_(given),
+        contents_(open_input(input)),
+        main_(part_or_main(contents_, "scan")) {}
 
   void add_to(Sources& sources, const std::vector<Selection>& everywhere) {
     StoredArray& scan = main_.array;
@@ -56,34 +62,45 @@ class Assembly {
     std::vector<Selection> selections = input_.select;
     selections.insert(selections.end(), everywhere.begin(), everywhere.end());
     if (input_.values) selections = input_.select;  // Weights are no part of what --select cuts.
-    for (const Selection& selection : input_.select) {
-      if (scan.spec.find_axis(selection.axis)) continue;
-      throw InputError(unknown_name("axis", selection.axis, names_of(scan.spec.axes)));
-    }
-    sources[input_.name] = make_source(scan, selections, main_.file);
+    require_axes(scan.spec, input_.select);
+    Source& source = sources[input_.name] = make_source(scan, selections, main_.file);
     add_frames(sources, "flats", flats, selections);
     add_frames(sources, "darks", find_part("darks"), selections);
+    source.other_files = files_;
+    if (!flats && is_sinogram(scan.spec)) {
+      std::erase_if(selections,
+                    [](const Selection& selection) { return selection.axis == "column"; });
+      sources[input_.name + ".flats"] =
+          open_beam(make_source(scan, selections, main_.file), source.spec.extent(-1));
+    }
   }
 
  private:
-  [[nodiscard]] std::optional<Located> find_part(const std::string& part) const {
+  std::optional<Located> find_part(const std::string& part) {
     const InputDefinition* given = find_named(given_, part);
-    if (!given || (given->path.empty() && !given->values)) return part_in(contents_, part);
+    if (!given || (given->path.empty() && !given->values))
+      return contents_.part(part) ? std::optional(part_or_main(contents_, part)) : std::nullopt;
     try {
       const FileContents contents = open_input(*given);
+      files_.push_back(contents.file);
+      files_.insert(files_.end(), contents.other_files.begin(), contents.other_files.end());
       const bool whole_file =
           given->dataset.empty() && contents.file == given->folder / given->path;
-      return (whole_file ? part_in(contents, part) : std::nullopt).value_or(main_array(contents));
+      return part_or_main(contents, whole_file ? part : "");
     } catch (const InputError& error) {
       throw InputError(fmt::format("its {}: {}", part, error.what()));
     }
   }
 
-  /// Names a scan's axes where the number of angles, or the flats' shape, leaves no doubt.
-  void infer_axes(Index angles, const std::optional<Located>& flats) {
+  /// Names a scan's axes where the number of angles, or the flats' shape, leaves no doubt. One
+  /// image with a range of angles is a sinogram, which has a line for each view.
+  void infer_axes(Index angles, bool range, const std::optional<Located>& flats) {
     const Shape shape = main_.array.spec.shape();
-    if (main_.array.named_axes || shape.size() < 2 || shape.size() > 3) return;
+    if (!has_plain_axes(main_.array.spec) || shape.size() < 2 || shape.size() > 3) return;
     bool views_first = shape[0] == angles && std::ranges::count(shape, angles) == 1;
+    if (shape.size() == 2 && (range || shape[0] == angles)) views_first = true;
+    if (shape.size() == 2 && !views_first && shape[1] == angles)
+      return name_axes(main_.array, {"column", "angle"});
     if (flats && flats->array.spec.rank() >= 2 && shape.size() == 3 && shape[0] != shape[1]) {
       const ArraySpec& frames = flats->array.spec;
       views_first = views_first || (frames.extent(-2) == shape[1] && frames.extent(-1) == shape[2]);
@@ -97,9 +114,12 @@ class Assembly {
     const bool range = given && (given->start || given->stop);
     std::vector<double> angles;
     if (const auto stored = range ? std::nullopt : find_part("angles")) {
-      angles = read_angles(stored->array, given ? given->unit : "");
+      StoredArray list = stored->array;
+      if (list.spec.rank() == 1 && list.spec.size() == std::ssize(contents_.is_view))
+        list = frames_of(list, indices_of(contents_.is_view));
+      angles = read_angles(list, given ? given->unit : "");
     }
-    infer_axes(std::ssize(angles), flats);
+    infer_axes(std::ssize(angles), range, flats);
 
     ArraySpec& spec = main_.array.spec;
     const auto axis = spec.find_axis("angle");
@@ -147,11 +167,13 @@ class Assembly {
     // Frames are usually laid out like the scan's, and a selection of views leaves them whole.
     Names names = names_of(main_.array.spec.axes);
     if (array.spec.rank() + 1 == main_.array.spec.rank()) std::erase(names, "angle");
-    if (!array.named_axes && is_stack_of_frames(array.spec)) names = {"frame", "row", "column"};
-    if (!array.named_axes && std::ssize(names) == array.spec.rank()) name_axes(array, names);
+    if (is_stack_of_frames(array.spec)) names = {"frame", "row", "column"};
+    if (has_plain_axes(array.spec) && std::ssize(names) == array.spec.rank())
+      name_axes(array, names);
     if (const auto axis = array.spec.find_axis("angle")) array.spec.axes[*axis].name = "frame";
     array.spec.attributes.angles.clear();
-    const Source source = make_source(array, selections, frames->file);
+    Source source = make_source(array, selections, frames->file);
+    if (part == "flats") source = watched_for_blanks(source);
     sources[input_.name + "." + part] = source;
     if (given) sources[part] = source;
   }
@@ -160,6 +182,7 @@ class Assembly {
   const std::vector<InputDefinition>& given_;
   FileContents contents_;
   Located main_;
+  std::vector<Path> files_ = contents_.other_files;
 };
 
 void check_selections(const Pipeline& pipeline, const Sources& sources) {

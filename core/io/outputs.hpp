@@ -4,13 +4,16 @@
 #include <string>
 #include <vector>
 
-#include "core/io/file.hpp"
+#include "core/io/format.hpp"
 #include "core/pipeline/plan.hpp"
 
 namespace lockstep::io {
 
 /// Turns an InputError into one that says which file could not be written.
 void writing(const Path& file, const std::function<void()>& work);
+
+/// By the ending; DIR/ is a folder of TIFF slices. Throws InputError if there is none.
+const Format& format_to_write(const Path& file);
 
 /// The files that one command writes. Each is written under a hidden name beside its own, and
 /// `commit` renames them, so they appear whole or not at all and earlier files survive a failure.
@@ -24,14 +27,18 @@ class Outputs {
 
   /// No output may replace that file, or a pipeline's own or any that it reads.
   void protect(const Path& input) { inputs_.push_back(input); }
+  void protect(const Source& input);
   void protect(const Pipeline& pipeline, const Sources& inputs);
 
   /// Throw InputError now, before the work, if the file could not be written afterwards.
   void reserve(const Path& file);
-  void reserve_array(const Path& file);
 
-  /// For a format with no place for attributes, they go to FILE.json.
-  void write(const Path& file, const Array& array, const Monitor& monitor);
+  /// Returns the type that the array would be stored as.
+  DType reserve_array(const Path& file, const ArraySpec& spec);
+
+  /// Warns if the format changes its values.
+  void write(const Path& file, const Array& array, const Monitor& monitor,
+             const Extras& extras = {});
   void write(const Path& file, const std::string& text);
   void write(const Path& file, const std::function<void(const Path& hidden)>& writer);
 
@@ -46,6 +53,10 @@ class Outputs {
     Path target;
     Path shown;
   };
+
+  void reserve_target(const Path& file);
+  void reserve_folder(const Path& folder);
+  void write_slices(const Path& folder, const Array& array, const Monitor& monitor);
 
   std::vector<Path> inputs_;
   std::vector<Path> reserved_;

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/io/format.hpp"
 #include "core/io/inputs.hpp"
 #include "core/reproduce/documents.hpp"
 #include "core/worker/process.hpp"
@@ -50,7 +51,7 @@ Array spelled_out(const Limit& limit, const Array& expected, DType output) {
 
 void write_arrays(const Path& folder, const Specimen& specimen, const Monitor& monitor) {
   const auto save = [&](const std::string& name, const Array& array) {
-    npy_format().write(folder / name, array, monitor);
+    format_for(name)->write(folder / name, array, {}, monitor);
   };
   const StageTrial& trial = specimen.trial;
   for (const auto& [port, array] : trial.work.inputs) save(reproduce::input_file(port), array);

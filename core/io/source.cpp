@@ -1,25 +1,24 @@
 #include "core/io/source.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
+
+#include "core/io/views.hpp"
 
 namespace lockstep::io {
 namespace {
 
-std::optional<double> millimetres_in(const std::string& unit) {
-  const std::map<std::string, double> lengths{{"m", 1e3},   {"cm", 10},   {"mm", 1},   {"um", 1e-3},
-                                              {"µm", 1e-3}, {"μm", 1e-3}, {"nm", 1e-6}};
-  const auto length = lengths.find(unit);
-  return length == lengths.end() ? std::nullopt : std::optional(length->second);
+bool is_in_space(const Axis& axis) {
+  return std::ranges::count(Names{"angle", "frame", "t", "c", "coil", colour_axis}, axis.name) == 0;
 }
 
 void apply_spacing(ArraySpec& spec, const std::vector<double>& spacing, double millimetres) {
   std::vector<Axis*> spatial;
   for (Axis& axis : spec.axes) {
-    if (axis.name != "angle" && axis.name != "frame" && axis.name != "t") spatial.push_back(&axis);
+    if (is_in_space(axis)) spatial.push_back(&axis);
   }
   if (spacing.size() != 1 && spacing.size() != spatial.size()) {
     throw InputError(fmt::format("spacing has {} values, but {} has {} axes in space",
@@ -27,6 +26,82 @@ void apply_spacing(ArraySpec& spec, const std::vector<double>& spacing, double m
   }
   for (std::size_t i = 0; i < spatial.size(); ++i) {
     spatial[i]->spacing = millimetres * spacing[spacing.size() == 1 ? 0 : i];
+  }
+}
+
+/// The place of an axis in a stack of frames; nothing for any other axis.
+std::optional<int> place_in_frames(const Axis& axis) {
+  if (axis.name == "angle" || axis.name == "frame") return 0;
+  if (axis.name == "row") return 1;
+  if (axis.name == "column") return 2;
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<double> millimetres_in(const std::string& unit) {
+  const std::map<std::string, double> lengths{
+      {"m", 1e3},        {"meter", 1e3},       {"metre", 1e3},
+      {"inch", 25.4},    {"cm", 10},           {"mm", 1},
+      {"millimeter", 1}, {"millimetre", 1},    {"um", 1e-3},
+      {"µm", 1e-3},      {"μm", 1e-3},         {"micron", 1e-3},
+      {"microns", 1e-3}, {"micrometer", 1e-3}, {"micrometre", 1e-3},
+      {"nm", 1e-6},      {"Å", 1e-7},          {"angstrom", 1e-7}};
+  const auto length = lengths.find(unit);
+  return length == lengths.end() ? std::nullopt : std::optional(length->second);
+}
+
+bool has_plain_axes(const ArraySpec& spec) {
+  return std::ranges::all_of(spec.axes, [](const Axis& axis) {
+    return axis.name == "t" || axis.name == "z" || axis.name == "y" || axis.name == "x";
+  });
+}
+
+Source watched(const StoredArray& array, const Path& file) {
+  const std::string label =
+      array.name.empty() || file.empty() ? file.string() : file.string() + ":" + array.name;
+  const auto read = [=, told = std::make_shared<bool>()](const Box& box, const Monitor& monitor) {
+    Array values = array.read(box, monitor);
+    if (file.empty() || !monitor.on_print || std::exchange(*told, true)) return values;
+    for (const std::string& warning : array.warnings)
+      monitor.warn(fmt::format("{}: {}", label, warning));
+    if (const Index count = count_not_finite(values); count > 0)
+      monitor.warn(fmt::format("{}: it holds NaN or infinity in {} of {}", label, count,
+                               counted(parts_of(values).size(), "value")));
+    return values;
+  };
+  return {array.spec, read, file};
+}
+
+void name_axes(StoredArray& array, const Names& names) {
+  if (names.size() != array.spec.axes.size() ||
+      std::set(names.begin(), names.end()).size() != names.size()) {
+    throw InputError(fmt::format("axes ({}) must give a different name to each axis of {}",
+                                 join(names), describe(array.spec)));
+  }
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    Axis& axis = array.spec.axes[i];
+    axis.name = names[i];
+    if (!is_in_space(axis)) axis.spacing = 0;
+  }
+  const auto views = array.spec.find_axis("angle");
+  std::vector<double>& angles = array.spec.attributes.angles;
+  if (!views || array.spec.extent(*views) != std::ssize(angles)) angles.clear();
+}
+
+void apply_description(StoredArray& array, const InputDefinition& input) {
+  if (!input.axes.empty()) name_axes(array, input.axes);
+  const auto length = millimetres_in(input.unit);
+  if (!input.spacing.empty()) {
+    if (!length && !input.unit.empty()) {
+      throw InputError(unknown_name("unit of spacing", input.unit, {"m", "cm", "mm", "um", "nm"}));
+    }
+    apply_spacing(array.spec, input.spacing, length.value_or(1));
+  } else if (length) {
+    throw InputError(fmt::format("the unit {0} needs a pixel size, as in --set {1}.spacing=0.65",
+                                 input.unit, input.name));
+  } else if (!input.unit.empty()) {
+    array.spec.attributes.unit = input.unit;
   }
 }
 
@@ -49,39 +124,10 @@ Box box_of(const ArraySpec& spec, const std::vector<Selection>& selections) {
   return box;
 }
 
-/// The place of an axis in a stack of frames; nothing for any other axis.
-std::optional<int> place_in_frames(const Axis& axis) {
-  if (axis.name == "angle" || axis.name == "frame") return 0;
-  if (axis.name == "row") return 1;
-  if (axis.name == "column") return 2;
-  return std::nullopt;
-}
-
-}  // namespace
-
-void name_axes(StoredArray& array, const Names& names) {
-  if (names.size() != array.spec.axes.size() ||
-      std::set(names.begin(), names.end()).size() != names.size()) {
-    throw InputError(fmt::format("axes ({}) must give a different name to each axis of {}",
-                                 join(names), describe(array.spec)));
-  }
-  for (std::size_t i = 0; i < names.size(); ++i) array.spec.axes[i].name = names[i];
-  array.named_axes = true;
-}
-
-void apply_description(StoredArray& array, const InputDefinition& input) {
-  if (!input.axes.empty()) name_axes(array, input.axes);
-  const auto length = millimetres_in(input.unit);
-  if (!input.spacing.empty()) {
-    if (!length && !input.unit.empty()) {
-      throw InputError(unknown_name("unit of spacing", input.unit, {"m", "cm", "mm", "um", "nm"}));
-    }
-    apply_spacing(array.spec, input.spacing, length.value_or(1));
-  } else if (length) {
-    throw InputError(fmt::format("the unit {0} needs a pixel size, as in --set {1}.spacing=0.65",
-                                 input.unit, input.name));
-  } else if (!input.unit.empty()) {
-    array.spec.attributes.unit = input.unit;
+void require_axes(const ArraySpec& spec, const std::vector<Selection>& selections) {
+  for (const Selection& selection : selections) {
+    if (!spec.find_axis(selection.axis))
+      throw InputError(unknown_name("axis", selection.axis, names_of(spec.axes)));
   }
 }
 
@@ -93,11 +139,10 @@ Source make_source(const StoredArray& array, const std::vector<Selection>& selec
   const bool frames =
       array.spec.find_axis("column") &&
       std::ranges::all_of(axes, [](const Axis& axis) { return place_in_frames(axis).has_value(); });
-  std::vector<int> order(axes.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<int> order = colour_order(array.spec, false);
   if (frames) std::ranges::sort(order, {}, [&](int axis) { return place_in_frames(axes[axis]); });
 
-  const Source selected = crop(Source{array.spec, array.read, file}, box);
+  const Source selected = crop(watched(array, file), box);
   ArraySpec spec = transpose(selected.spec, order);
   const bool one_row = frames && !spec.find_axis("row");
   if (one_row) spec.axes.insert(spec.axes.end() - 1, {"row", 1, spec.axes.back().spacing});

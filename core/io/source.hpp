@@ -8,14 +8,28 @@
 // From an array as a file has it to one as stages take it.
 namespace lockstep::io {
 
+/// Nothing if it is no unit of length.
+std::optional<double> millimetres_in(const std::string& unit);
+
+/// Whether its axes have only the names that any array's get, which say nothing of a scan.
+bool has_plain_axes(const ArraySpec& spec);
+
 /// Throws InputError unless there is one distinct name for each axis.
 void name_axes(StoredArray& array, const Names& names);
 
 /// Applies an input's `axes`, `spacing` and `unit`.
 void apply_description(StoredArray& array, const InputDefinition& input);
 
-/// Keeps what the selections name (the last for an axis wins, and other axes' are ignored), and
-/// puts frames in the order (angle or frame, row, column).
+/// Its first reading passes on the array's warnings, and counts NaN and infinity.
+Source watched(const StoredArray& array, const Path& file);
+
+/// The last selection for an axis wins, and other axes' are ignored.
+Box box_of(const ArraySpec& spec, const std::vector<Selection>& selections);
+
+void require_axes(const ArraySpec& spec, const std::vector<Selection>& selections);
+
+/// Keeps what the selections name, and puts frames in the order (angle or frame, row, column) and
+/// colours before rows.
 Source make_source(const StoredArray& array, const std::vector<Selection>& selections,
                    const Path& file);
 

@@ -8,5 +8,6 @@ namespace lockstep::io {
 
 /// What `lockstep info` prints: the arrays in a file, and which of them form a scan.
 std::string summarize(const FileContents& contents);
+std::string summary_json(const FileContents& contents);
 
 }  // namespace lockstep::io

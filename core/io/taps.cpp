@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "core/io/series.hpp"
+
 namespace lockstep::io {
 namespace {
 
@@ -22,6 +24,16 @@ Environment read_environment(const Path& file) {
 }
 
 }  // namespace
+
+bool is_for_taps(const Path& path) {
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(path, absent)) {
+    if (lower_case(entry.path().extension()) == ".npy" &&
+        std::isdigit(static_cast<unsigned char>(entry.path().filename().c_str()[0])) != 0)
+      return true;
+  }
+  return std::filesystem::is_directory(path, absent) && !holds_images(path);
+}
 
 diff::TapSeries open_taps(const Path& folder) try {
   std::vector<std::tuple<Index, std::string, Path>> files;

@@ -28,6 +28,8 @@ T element(const Setting& value) {
 }  // namespace
 
 FileContents open_values(const Setting& values, DType type) {
+  if (is_complex(type))
+    values.refuse("the type of values must be a real one, such as float64 or int32");
   Shape shape;
   for (const Setting* level = &values; level->is_list; level = level->items.data()) {
     if (level->items.empty()) level->refuse("the list is empty");

@@ -33,6 +33,25 @@ void set_code(StageDefinition& stage, const std::string& key, Setting value) {
   stage.declaration = user::declare(stage.declaration->name, stage.code);
 }
 
+void describe_elements(InputDefinition& input, const std::string& key, const Setting& value) {
+  const auto count = [&](const Setting& item, Index least) {
+    if (item.integer.value_or(-1) < least)
+      item.refuse(fmt::format("{} takes integers from {} up, not {}", key, least, item.shown));
+    return item.integer.value_or(0);
+  };
+  if (key == "type") {
+    input.type = find_dtype(value.as_text(key));
+    if (!input.type) value.refuse(unknown_name("type", value.as_text(key), dtype_names()));
+  } else if (key == "shape") {
+    input.shape.clear();
+    for (const Setting& item : value.as_list()) input.shape.push_back(count(item, 1));
+  } else if (key == "offset") {
+    input.offset = count(value, 0);
+  } else {
+    input.big_endian = value.as_flag(key);
+  }
+}
+
 }  // namespace
 
 Selection Selection::parse(const std::string& text, const std::string& origin) {
@@ -64,11 +83,8 @@ void InputDefinition::set(const std::string& key, const Setting& value,
   } else if (key == "values") {
     values = value;
     path.clear();
-  } else if (key == "type") {
-    const auto named = find_dtype(value.as_text(key));
-    if (!named || is_complex(*named))
-      value.refuse("type must be a real one, such as float64 or int32, not " + value.shown);
-    type = named;
+  } else if (key == "type" || key == "shape" || key == "offset" || key == "big_endian") {
+    describe_elements(*this, key, value);
   } else if (key == "dataset") {
     dataset = value.as_text(key);
   } else if (key == "unit") {
@@ -93,9 +109,10 @@ void InputDefinition::set(const std::string& key, const Setting& value,
       select.push_back(Selection::parse(item.as_text(key), value.origin));
     }
   } else {
-    value.refuse(unknown_name("input key", key,
-                              {"path", "dataset", "axes", "spacing", "select", "unit", "start",
-                               "stop", "endpoint", "values", "type"}));
+    value.refuse(
+        unknown_name("input key", key,
+                     {"path", "dataset", "axes", "spacing", "select", "unit", "start", "stop",
+                      "endpoint", "values", "type", "shape", "offset", "big_endian"}));
   }
 }
 

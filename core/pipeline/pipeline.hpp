@@ -35,7 +35,10 @@ struct InputDefinition {
   std::optional<double> stop;
   bool endpoint = true;
   std::optional<Setting> values;  ///< Numbers in the pipeline itself, in place of a path.
-  std::optional<DType> type;      ///< Theirs.
+  std::optional<DType> type;      ///< Theirs, or a raw file's.
+  Shape shape;                    ///< These describe a raw file.
+  Index offset = 0;
+  bool big_endian = false;
 
   /// Sets a key of the long form. A path is taken relative to `base`.
   void set(const std::string& key, const Setting& value, const std::filesystem::path& base);

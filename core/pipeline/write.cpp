@@ -26,6 +26,9 @@ std::string input_text(const InputDefinition& input) {
   add_text("dataset", input.dataset);
   if (input.values) keys.push_back("values = " + input.values->toml());
   if (input.type) add_text("type", name_of(*input.type));
+  add_list("shape", input.shape, [](Index size) { return std::to_string(size); });
+  if (input.offset > 0) keys.push_back(fmt::format("offset = {}", input.offset));
+  if (input.big_endian) keys.emplace_back("big_endian = true");
   add_list("axes", input.axes, toml_string);
   add_list("spacing", input.spacing, [](double size) { return fmt::to_string(size); });
   add_list("select", input.select,

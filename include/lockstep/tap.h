@@ -130,13 +130,14 @@ static inline void lockstep_tap_list(const char* folder) {
   while ((entry = readdir(listing)) != NULL) {
     const size_t digits = strspn(entry->d_name, "0123456789");
     const char* ending = strrchr(entry->d_name, '.');
-    struct dirent* copy;
+    struct dirent *copy, **longer;
     if (digits == 0 || entry->d_name[digits] != '_' || !ending || strcmp(ending, ".npy") != 0)
       continue;
     copy = (struct dirent*)malloc(sizeof *copy);
-    state->good = (struct dirent**)realloc(
-        (void*)state->good, (size_t)(state->good_count + 1) * sizeof copy); /* NOLINT */
-    if (!copy || !state->good) lockstep_tap_stop(folder, "out of memory");
+    longer = (struct dirent**)realloc((void*)state->good,
+                                      (size_t)(state->good_count + 1) * sizeof copy); /* NOLINT */
+    if (!copy || !longer) lockstep_tap_stop(folder, "out of memory");
+    state->good = longer;
     snprintf(copy->d_name, sizeof copy->d_name, "%s", entry->d_name);
     state->good[state->good_count++] = copy;
   }

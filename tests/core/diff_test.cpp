@@ -102,8 +102,8 @@ TEST(Diff, Float32ResultsThatWereWidenedAreJudgedAsSuch) {
 
 TEST(Diff, AnErrorThatCreepsUpNeverPasses) {
   const Array image = random_array(image_spec({40, 41}), 3, 1, 2);
-  std::vector<Array> bad;
-  for (int turn = 0; turn < 6; ++turn) bad.push_back(shaken(image, 1e-6 * std::pow(8, turn)));
+  std::vector<Array> bad(6);
+  for (int turn = 0; turn < 6; ++turn) bad[turn] = shaken(image, 1e-6 * std::pow(8, turn));
   EXPECT_EQ(verdict_on(std::vector(bad.size(), image), bad), Verdict::inconclusive);
 }
 

@@ -144,9 +144,9 @@ TEST_F(Files, AmbiguityIsAskedAbout) {
               HasSubstr("3 frames but 2 angles"));
   EXPECT_THAT(problem({.inputs = {cube, angles({0, 5, 10})}, .settings = named}),
               HasSubstr("no stated unit"));
-  EXPECT_THAT(problem({.inputs = {"scan=" + saved("line.npy", Array(image_spec({3, 4})))},
-                       .settings = {"angles.start=0", "angles.stop=180"}}),
-              HasSubstr("--set scan.axes=angle,column"));
+  EXPECT_THAT(problem({.inputs = {"scan=" + saved("line.npy", Array(image_spec({3, 4}))),
+                                  angles({0, 90})}}),
+              HasSubstr("which axis of float32 (y 3, x 4) do the 2 angles belong to?"));
   EXPECT_THAT(problem({.settings = {"scan.unit=um"}}), HasSubstr("needs a pixel size"));
   EXPECT_THAT(problem({.select = {"row=2:2"}}), HasSubstr("selects nothing"));
   EXPECT_THAT(problem({.select = {"rows=0:1"}}), HasSubstr("did you mean 'row'?"));
@@ -176,12 +176,12 @@ TEST_F(Files, BadOutputsAreRefusedBeforehand) {
   const std::string input = saved("in.h5", Array());
   std::filesystem::create_symlink(input, folder_ / "link.h5");
   io::Outputs outputs({}, {{"scan", {.file = input}}});
-  outputs.reserve_array(folder_ / "twice.h5");
+  outputs.reserve_array(folder_ / "twice.h5", {});
   for (const auto& bad : {std::pair("link.h5", "it is an input"),
                           {"no/a.h5", "No such file"},
-                          {"a.png", "must end in"},
+                          {"a.jpg", "must end in"},
                           {"twice.h5", "two outputs"}}) {
-    EXPECT_THAT(refusal([&] { outputs.reserve_array(folder_ / bad.first); }),
+    EXPECT_THAT(refusal([&] { outputs.reserve_array(folder_ / bad.first, {}); }),
                 HasSubstr(bad.second));
   }
 }

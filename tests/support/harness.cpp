@@ -67,11 +67,7 @@ std::string data_file(const std::string& name) {
   return Path(folder ? folder : "../shared/data") / name;
 }
 
-Array load(const std::string& location) {
-  const io::FileContents contents = io::open_data(location);
-  const io::StoredArray& array = *find_named(contents.arrays, contents.main);
-  return array.read(whole_box(array.spec), {});
-}
+Array load(const std::string& location) { return io::open_array(location).read({}); }
 
 void save(const Path& file, const Array& array) {
   io::Outputs outputs;

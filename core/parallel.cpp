@@ -1,4 +1,4 @@
-#include "cpu_reference/stage.hpp"
+#include "core/parallel.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -6,17 +6,7 @@
 
 #include <omp.h>
 
-namespace lockstep::cpu {
-
-Index count_not_finite(const Array& array) {
-  return with_real_type(array.spec().dtype, [&]<class T>(T) {
-    const auto values = array.values<T>();
-    Index count = 0;
-#pragma omp parallel for reduction(+ : count)
-    for (std::size_t i = 0; i < values.size(); ++i) count += std::isfinite(values[i]) ? 0 : 1;
-    return count;
-  });
-}
+namespace lockstep {
 
 void parallel_for(Index count, const Monitor& monitor, const std::function<void(Index)>& body) {
   std::atomic<bool> stopped = false;
@@ -43,4 +33,4 @@ void parallel_ranges(Index count, Index grain, const Monitor& monitor,
                [&](Index run) { body({run * grain, std::min(count, (run + 1) * grain)}); });
 }
 
-}  // namespace lockstep::cpu
+}  // namespace lockstep

@@ -1,0 +1,148 @@
+// NeXus keeps all frames in one dataset, `data`, and their kinds beside it in `image_key`: 0 for a
+// view, 1 for a flat, 2 for a dark and 3 for one to ignore. NXtomo fixes where they and the angles
+// lie, but beamlines also write files that do not follow it.
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "core/array/make.hpp"
+#include "core/io/formats/hdf5.hpp"
+#include "core/io/source.hpp"
+#include "core/io/views.hpp"
+#include "core/tomography/stages.hpp"
+
+namespace lockstep::io::hdf5 {
+namespace {
+
+std::string entry_of(const std::string& name) {
+  const std::size_t slash = name.find('/');
+  return name.substr(0, slash == std::string::npos ? 0 : slash + 1);
+}
+
+std::string beside(const std::string& name, const char* other) {
+  return Path(name).replace_filename(other);
+}
+
+std::vector<double> values_in(const StoredArray& array) {
+  return values_of(array.read(whole_box(array.spec), {}));
+}
+
+/// The `image_key` of each detector that `wanted` could mean.
+Names keys_for(const FileContents& contents, const std::string& wanted) {
+  const StoredArray* named = find_named(contents.arrays, wanted);
+  if (named && named->spec.rank() != 3) return {};
+  if (named && find_named(contents.arrays, beside(wanted, "image_key")))
+    return {beside(wanted, "image_key")};
+  const std::string within = named ? entry_of(wanted) : (wanted.empty() ? "" : wanted + "/");
+  std::map<std::string, std::map<int, Names>> found;  // By entry, and by how usual the place is.
+  for (const StoredArray& keys : contents.arrays) {
+    if (Path(keys.name).filename() != "image_key" || !keys.name.starts_with(within)) continue;
+    const StoredArray* frames = find_named(contents.arrays, beside(keys.name, "data"));
+    if (!frames || frames->spec.rank() != 3 ||
+        (named && frames->spec.shape() != named->spec.shape()))
+      continue;
+    const int place = keys.name.ends_with("instrument/detector/image_key")
+                          ? 0
+                          : (contains_word(keys.name, "instrument") ? 1 : 2);
+    found[entry_of(keys.name)][place].push_back(keys.name);
+  }
+  Names all;
+  for (const auto& [entry, places] : found)
+    std::ranges::copy(places.begin()->second, std::back_inserter(all));
+  return all;
+}
+
+/// The list of the entry that is best named, among those with a value for each frame or view.
+std::string angles_for(const FileContents& contents, const std::string& entry,
+                       const std::set<Index>& counts) {
+  for (const char* sign :
+       {"sample/rotation_angle", "rotation_angle", "theta", "rotation", "angle"}) {
+    for (const StoredArray& array : contents.arrays) {
+      const bool named = array.name.starts_with(entry) &&
+                         lower_case(array.name).find(sign, entry.size()) != std::string::npos;
+      const bool fits =
+          counts.contains(array.spec.size()) || array.name.ends_with("rotation_angle");
+      if (named && fits && array.spec.rank() == 1 && !array.name.ends_with("_set"))
+        return array.name;
+    }
+  }
+  return "";
+}
+
+/// The size at the sample, where optics make it differ from the detector's.
+double pixel_size(const FileContents& contents, const std::string& keys, const std::string& name) {
+  for (const std::string& path : {entry_of(keys) + "sample/" + name, beside(keys, name.c_str())}) {
+    const StoredArray* size = find_named(contents.arrays, path);
+    if (!size || size->spec.size() != 1) continue;
+    const double millimetres =
+        values_in(*size)[0] * millimetres_in(size->spec.attributes.unit).value_or(0);
+    if (std::isfinite(millimetres) && millimetres > 0) return millimetres;
+  }
+  return 0;
+}
+
+std::vector<double> kinds_of_frames(const FileContents& contents, const StoredArray& keys,
+                                    Index frames) {
+  if (keys.spec.size() != frames)
+    throw InputError(fmt::format("it has {}, but {} has {}", counted(frames, "frame"), keys.name,
+                                 counted(keys.spec.size(), "key")));
+  std::vector<double> kinds = values_in(keys);
+  // Views that were taken only to check the alignment are -1 there.
+  const StoredArray* control = find_named(contents.arrays, keys.name + "_control");
+  if (!control || control->spec.size() != frames) return kinds;
+  std::ranges::transform(kinds, values_in(*control), kinds.begin(),
+                         [](double kind, double own) { return own < 0 ? own : kind; });
+  return kinds;
+}
+
+}  // namespace
+
+bool find_nexus_scan(FileContents& contents, const std::string& wanted,
+                     const std::function<void(const std::string&)>& require_sound) {
+  const bool named = find_named(contents.arrays, wanted) != nullptr;
+  const bool made_here =
+      !named && std::ranges::count(Names{"scan", "flats", "darks", "angles"}, wanted) > 0;
+  const Names found = keys_for(contents, made_here ? "" : wanted);
+  if (found.size() != 1) return false;
+  const std::string& keys = found[0];
+  const std::string data = named ? wanted : beside(keys, "data");
+  for (const std::string& name : {data, keys}) require_sound(name);
+  StoredArray frames = *find_named(contents.arrays, data);
+  const std::vector<double> kinds =
+      kinds_of_frames(contents, *find_named(contents.arrays, keys), frames.spec.extent(0));
+  name_axes(frames, tomography::scan_axes(3));
+  frames.spec.axes[1].spacing = pixel_size(contents, keys, "y_pixel_size");
+  frames.spec.axes[2].spacing = pixel_size(contents, keys, "x_pixel_size");
+
+  const auto add = [&](const char* part, StoredArray array) {
+    contents.parts[part] = array.name =
+        find_named(contents.arrays, part) ? fmt::format("{} by key", part) : part;
+    contents.arrays.push_back(std::move(array));
+  };
+  for (const auto& [kind, part] : {std::pair(0, "scan"), {1, "flats"}, {2, "darks"}}) {
+    std::vector<bool> chosen(kinds.size());
+    for (std::size_t i = 0; i < kinds.size(); ++i) chosen[i] = kinds[i] == kind;
+    add(part, frames_of(frames, indices_of(chosen)));
+    if (kind == 0) contents.is_view = chosen;
+    frames.spec.axes[0].name = "frame";
+  }
+  const std::vector<Index> views = indices_of(contents.is_view);
+  if (const std::string name =
+          angles_for(contents, entry_of(keys), {std::ssize(kinds), std::ssize(views)});
+      !name.empty()) {
+    require_sound(name);
+    const StoredArray& angles = *find_named(contents.arrays, name);
+    add("angles", angles.spec.size() == std::ssize(kinds) ? frames_of(angles, views) : angles);
+  }
+  contents.format = fmt::format("HDF5, NeXus with frames in {}", data);
+  contents.main = named || made_here ? wanted : contents.parts["scan"];
+  if (!made_here || wanted == "scan") return true;
+  if (!contents.parts.contains(wanted)) throw InputError("its scan has no " + wanted);
+  contents.parts.clear();
+  return true;
+}
+
+}  // namespace lockstep::io::hdf5

@@ -1,0 +1,173 @@
+// A hyperstack as ImageJ lays it out. It reads one page's header and takes all images to follow
+// that one's, whereas libtiff puts a header after each image. Past 4 GB, only the first has a page.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+#include <tiff.h>
+
+#include "core/io/formats/tiff.hpp"
+#include "core/io/layout.hpp"
+#include "core/json_documents.hpp"
+
+namespace lockstep::io::tiff {
+namespace {
+
+constexpr Index classic_limit = (Index{1} << 32) - 1;
+
+template <class T>
+std::string packed(Index value) {
+  const auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(static_cast<T>(value));
+  return {bytes.begin(), bytes.end()};
+}
+
+struct Hyperstack {
+  explicit Hyperstack(const Array& given) : array(given) {
+    const ArraySpec& spec = given.spec();
+    if (spec.rank() > 2 && spec.axes.back().name == colour_axis) samples = spec.extent(-1);
+    const int plane =
+        spec.rank() - (spec.rank() > 2 && spec.axes.back().name == colour_axis ? 3 : 2);
+    if (plane >= 0) y = spec.axes[plane];
+    if (plane >= -1) x = spec.axes[plane + 1];
+    std::vector<int> order(spec.axes.size());
+    std::iota(order.begin(), order.end(), 0);
+    const auto leading = std::span(order).first(std::max(plane, 0));
+    const auto place = [&](int axis) {
+      return spec.axes[axis].name.size() == 1 ? std::string_view("tzc").find(spec.axes[axis].name)
+                                              : 3;
+    };
+    const bool named = std::ranges::all_of(leading, [&](int axis) { return place(axis) < 3; });
+    if (named) std::ranges::sort(leading, {}, place);
+    for (std::size_t i = 0; i < leading.size(); ++i) {
+      // Other axes fill z, then t and z, then t, z and c.
+      const Index by_position =
+          leading.size() == 1
+              ? 1
+              : std::max<Index>(0, static_cast<Index>(i) - std::max<Index>(0, plane - 3));
+      Axis& slot = tzc.at(named ? place(leading[i]) : by_position);
+      slot = {"", slot.size * spec.extent(leading[i]), spec.axes[leading[i]].spacing};
+    }
+    array = transpose(given, order);
+  }
+
+  [[nodiscard]] Index images() const { return tzc[0].size * tzc[1].size * tzc[2].size; }
+  [[nodiscard]] bool is_calibrated() const { return x.spacing > 0 && y.spacing > 0; }
+
+  /// In millimetres, and as ImageJ names it.
+  [[nodiscard]] std::pair<double, const char*> unit() const {
+    if (x.spacing >= 0.1) return {1, "mm"};
+    return x.spacing >= 1e-5 ? std::pair(1e-3, "micron") : std::pair(1e-6, "nm");
+  }
+
+  [[nodiscard]] std::string description() const {
+    std::string text = fmt::format("ImageJ=1.11a\nimages={}\n", images());
+    for (const auto& [key, axis] :
+         {std::pair("channels", tzc[2]), {"slices", tzc[1]}, {"frames", tzc[0]}}) {
+      if (axis.size > 1) text += fmt::format("{}={}\n", key, axis.size);
+    }
+    if (images() > tzc[1].size) text += "hyperstack=true\n";
+    if (tzc[2].size > 1) text += "mode=grayscale\n";
+    if (is_calibrated()) text += fmt::format("unit={}\n", unit().second);
+    if (is_calibrated() && tzc[1].spacing > 0)
+      text += fmt::format("spacing={:.12g}\n", tzc[1].spacing / unit().first);
+    return fmt::format("{}lockstep={}\n", text, spec_json(array.spec()));
+  }
+
+  Array array;
+  std::array<Axis, 3> tzc{};
+  Axis y;
+  Axis x;
+  Index samples = 1;
+};
+
+/// Pixels in a unit, as a fraction of two 32-bit numbers.
+std::string rational(double value) {
+  const double denominator = std::clamp(std::exp2(std::floor(30 - std::log2(value))), 1.0, 0x1p31);
+  return packed<std::uint32_t>(std::llround(std::min(value * denominator, 0x1p31))) +
+         packed<std::uint32_t>(std::llround(denominator));
+}
+
+/// A page's header at that offset, followed by the values that do not fit in it.
+std::string directory(const Hyperstack& stack, Index at, Index pixels,
+                      const std::string& description, bool last) {
+  struct Entry {
+    std::uint16_t tag;
+    TIFFDataType type;
+    std::string bytes;
+  };
+  const DType dtype = stack.array.spec().dtype;
+  const auto shorts = [](Index value, Index count = 1) {
+    std::string bytes;
+    for (Index i = 0; i < count; ++i) bytes += packed<std::uint16_t>(value);
+    return bytes;
+  };
+  const Index colours = stack.samples >= 3 ? 3 : 1;
+  std::vector<Entry> entries{
+      {TIFFTAG_IMAGEWIDTH, TIFF_LONG, packed<std::uint32_t>(stack.x.size)},
+      {TIFFTAG_IMAGELENGTH, TIFF_LONG, packed<std::uint32_t>(stack.y.size)},
+      {TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, shorts(8 * size_of(dtype), stack.samples)},
+      {TIFFTAG_COMPRESSION, TIFF_SHORT, shorts(COMPRESSION_NONE)},
+      {TIFFTAG_PHOTOMETRIC, TIFF_SHORT,
+       shorts(colours == 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK)},
+      {TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, description.empty() ? "" : description + '\0'},
+      {TIFFTAG_STRIPOFFSETS, TIFF_LONG, packed<std::uint32_t>(pixels)},
+      {TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, shorts(stack.samples)},
+      {TIFFTAG_ROWSPERSTRIP, TIFF_LONG, packed<std::uint32_t>(stack.y.size)},
+      {TIFFTAG_STRIPBYTECOUNTS, TIFF_LONG,
+       packed<std::uint32_t>(stack.array.spec().bytes() / stack.images())},
+      {TIFFTAG_XRESOLUTION, TIFF_RATIONAL,
+       stack.is_calibrated() ? rational(stack.unit().first / stack.x.spacing) : ""},
+      {TIFFTAG_YRESOLUTION, TIFF_RATIONAL,
+       stack.is_calibrated() ? rational(stack.unit().first / stack.y.spacing) : ""},
+      {TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, shorts(RESUNIT_NONE)},
+      {TIFFTAG_EXTRASAMPLES, TIFF_SHORT, shorts(EXTRASAMPLE_UNSPECIFIED, stack.samples - colours)},
+      {TIFFTAG_SAMPLEFORMAT, TIFF_SHORT,
+       shorts(static_cast<Index>(std::string_view("?uif??c").find(kind_of(dtype))),
+              stack.samples)}};
+  std::erase_if(entries, [](const Entry& entry) { return entry.bytes.empty(); });
+  const Index beyond = at + 6 + 12 * std::ssize(entries);
+  std::string table = packed<std::uint16_t>(std::ssize(entries));
+  std::string values;
+  for (auto& [tag, type, bytes] : entries) {
+    const std::map<TIFFDataType, Index> widths{
+        {TIFF_ASCII, 1}, {TIFF_SHORT, 2}, {TIFF_LONG, 4}, {TIFF_RATIONAL, 8}};
+    table += packed<std::uint16_t>(tag) + packed<std::uint16_t>(type) +
+             packed<std::uint32_t>(std::ssize(bytes) / widths.at(type));
+    bytes.resize(std::max<std::size_t>(4, bytes.size() + bytes.size() % 2));
+    table += bytes.size() == 4 ? bytes : packed<std::uint32_t>(beyond + std::ssize(values));
+    if (bytes.size() > 4) values += bytes;
+  }
+  return table + packed<std::uint32_t>(last ? 0 : beyond + std::ssize(values)) + values;
+}
+
+}  // namespace
+
+void write_hyperstack(const Path& file, const Array& array, const Extras& /*extras*/,
+                      const Monitor& monitor) {
+  const Hyperstack stack(array);
+  const Index bytes = array.spec().bytes();
+  const Index image_bytes = bytes / stack.images();
+  if (image_bytes > classic_limit || stack.samples > 255)
+    throw InputError("one image of it is too large for ImageJ's TIFF; .h5 holds it");
+  const std::string description = stack.description();
+  const Index first = std::ssize(directory(stack, 0, 0, description, true));
+  const Index further = std::ssize(directory(stack, 0, 0, "", true));
+  const auto start_after = [&](Index pages) {
+    return (8 + first + (pages - 1) * further + 15) / 16 * 16;
+  };
+  const Index pages = start_after(stack.images()) + bytes > classic_limit ? 1 : stack.images();
+
+  std::string head = std::string("II*\0", 4) + packed<std::uint32_t>(8);
+  for (Index page = 0; page < pages; ++page)
+    head += directory(stack, std::ssize(head), start_after(pages) + page * image_bytes,
+                      page == 0 ? description : "", page + 1 == pages);
+  head.resize(start_after(pages));
+  Sink sink(file);
+  sink.write(head);
+  sink.write(stack.array.memory().bytes(), monitor);
+  sink.close();
+}
+
+}  // namespace lockstep::io::tiff

@@ -1,0 +1,137 @@
+#include "core/io/layout.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/io/views.hpp"
+#include "core/parallel.hpp"
+
+namespace lockstep::io {
+namespace {
+
+float from_half(std::uint16_t bits) {
+  const int exponent = (bits >> 10U) & 31;
+  const auto fraction = static_cast<float>(bits & 1023U);
+  float value =
+      exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+  if (exponent == 31) value = fraction == 0 ? INFINITY : NAN;
+  return bits >= 0x8000 ? -value : value;
+}
+
+Index stored_width(const Layout& layout) {
+  return size_of(layout.spec.dtype) / (layout.half ? 2 : 1);
+}
+
+/// Serves short runs from a larger reading, as a system call for each would be slow.
+class Window {
+ public:
+  explicit Window(const Bytes& bytes) : bytes_(bytes) {}
+
+  void read(Index offset, std::span<std::byte> out) {
+    constexpr Index shortest = 256;
+    if (bytes_.packed || std::ssize(out) >= shortest) return bytes_.read(offset, out);
+    if (offset + std::ssize(out) > start_ + std::ssize(held_))
+      held_ = bytes_.text(start_ = offset, 16 * shortest);
+    if (offset + std::ssize(out) > start_ + std::ssize(held_)) throw InputError("it is cut short");
+    std::memcpy(out.data(), &held_[offset - start_], out.size());
+  }
+
+ private:
+  const Bytes& bytes_;
+  std::string held_;
+  Index start_ = 0;
+};
+
+/// Reads the box as runs: along the last axis that it cuts, with all the axes after that.
+void read_runs(const Bytes& bytes, const Layout& layout, const Box& box, const Array& into,
+               const Monitor& monitor) {
+  const ArraySpec& stored = layout.spec;
+  const Shape shape = crop(stored, box).shape();
+  const Index width = stored_width(layout);
+  const Index size = size_of(stored.dtype);
+  Index run = into.size();
+  for (int axis = 0; axis < stored.rank(); ++axis) {
+    if (shape[axis] < stored.extent(axis)) run = shape[axis] * stored.stride(axis);
+  }
+  const auto read_range = [&](Range range) {
+    Window window(bytes);
+    const auto out = into.memory().slice(range.from * size, range.size() * size);
+    out.prepare_for_writing();
+    for (Index done = range.from; done < range.to;) {
+      Index offset = 0;
+      for (Index axis = stored.rank() - 1, rest = done, stride = 1; axis >= 0; --axis) {
+        offset += (box[axis].from + rest % shape[axis]) * stride;
+        rest /= shape[axis];
+        stride *= stored.axes[axis].size;
+      }
+      const Index count = std::min(range.to - done, run - done % run);
+      window.read(layout.offset + offset * width,
+                  out.bytes().subspan((done - range.from) * width, count * width));
+      done += count;
+    }
+    decode(layout, out.bytes());
+  };
+  const Index grain = (Index{1} << 21) / size;
+  if (!bytes.packed) return parallel_ranges(into.size(), grain, monitor, read_range);
+  for (Index from = 0; from < into.size(); from += grain) {
+    monitor.report(static_cast<double>(from) / static_cast<double>(into.size()));
+    read_range({from, std::min(into.size(), from + grain)});
+  }
+  // The stream's checksum is at its end.
+  if (into.size() == stored.size())
+    std::ignore = bytes.text(layout.offset + stored.size() * width, 1);
+}
+
+}  // namespace
+
+void decode(const Layout& layout, std::span<std::byte> bytes) {
+  const Index part = size_of(part_of(layout.spec.dtype)) / (layout.half ? 2 : 1);
+  const Index stored = std::ssize(bytes) / (layout.half ? 2 : 1);
+  for (Index i = 0; layout.swapped && i < stored; i += part)
+    std::reverse(&bytes[i], &bytes[i] + part);
+  for (Index i = stored / 2 - 1; layout.half && i >= 0; --i) {
+    std::uint16_t bits = 0;
+    std::memcpy(&bits, &bytes[2 * i], sizeof bits);
+    const float value = from_half(bits);
+    std::memcpy(&bytes[4 * i], &value, sizeof value);
+  }
+}
+
+void require_room(const ArraySpec& spec, Index bytes, Index stored, Index ratio) {
+  if (bytes / ratio <= stored) return;
+  throw InputError(fmt::format("it is cut short, or its header is wrong: {} takes {}, and {}",
+                               describe(spec), counted(bytes, "byte"),
+                               ratio > 1
+                                   ? "its compressed data cannot hold that"
+                                   : fmt::format("{} are there", std::max<Index>(0, stored))));
+}
+
+ArraySpec claimed_spec(DType dtype, const Shape& shape) {
+  constexpr std::size_t most_axes = 32;
+  constexpr double most_bytes = 0x1p56;
+  if (shape.size() > most_axes)
+    throw InputError(
+        fmt::format("it claims {} axes, and the limit is {}", shape.size(), most_axes));
+  auto bytes = static_cast<double>(size_of(dtype));
+  for (const Index extent : shape)
+    bytes *= extent < 0 ? INFINITY : static_cast<double>(std::max<Index>(1, extent));
+  if (bytes > most_bytes)
+    throw InputError(fmt::format("it claims the impossible shape ({})", fmt::join(shape, ", ")));
+  return {dtype, unnamed_axes(shape), {}};
+}
+
+StoredArray laid_out(const std::function<Bytes()>& open, const Layout& layout) {
+  const Bytes bytes = open();
+  if (layout.offset < 0 || layout.offset > bytes.size)
+    throw InputError("it is cut short: its data would begin past its end");
+  const Index needed = layout.spec.size() * stored_width(layout);
+  if (bytes.packed) require_room(layout.spec, needed, bytes.size / deflate_ratio, deflate_ratio);
+  if (!bytes.packed) require_room(layout.spec, needed, bytes.size - layout.offset);
+  return filled_by(layout.spec, [=](const Box& box, const Array& into, const Monitor& monitor) {
+    read_runs(open(), layout, box, into, monitor);
+  });
+}
+
+}  // namespace lockstep::io

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+
+#include "core/array/array.hpp"
+#include "core/monitor.hpp"
+
+namespace lockstep {
+
+/// Runs body(0) to body(count - 1) on all cores, with progress and cancellation. No result may
+/// depend on which thread ran what.
+void parallel_for(Index count, const Monitor& monitor, const std::function<void(Index)>& body);
+
+/// The same for cheap items, handed out in runs of `grain`.
+void parallel_ranges(Index count, Index grain, const Monitor& monitor,
+                     const std::function<void(Range)>& body);
+
+}  // namespace lockstep

@@ -1,0 +1,59 @@
+// libFuzzer's target for the files that users bring. An input is a name's ending, a line feed and
+// the file's bytes. Anything but an array or an InputError is a finding.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+
+#include "core/io/file.hpp"
+#include "core/io/summary.hpp"
+#include "core/pipeline/pipeline.hpp"
+#include "core/user/signature.hpp"
+
+namespace {
+
+using namespace lockstep;
+
+void read_data(const std::string& location) {
+  const io::FileContents contents = io::open_data(location);
+  summarize(contents);
+  summary_json(contents);
+  for (const io::StoredArray& array : contents.arrays) {
+    constexpr Index most_bytes = 1 << 22;
+    if (array.spec.bytes() > most_bytes || array.spec.size() == 0) continue;
+    const Array whole = array.read(whole_box(array.spec), {});
+    Box part = whole_box(array.spec);
+    for (Range& range : part) range.from = range.to / 2;
+    if (!same_bits(array.read(part, {}), crop(whole, part))) std::abort();
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const TemporaryFolder folder;
+  const std::string input(data, data + size);
+  const std::string ending = input.substr(0, input.find('\n'));
+  const std::string file = ending.substr(0, ending.find(':'));
+  // The other formats are parsed by their libraries alone.
+  const Names ours{"npy",    "npz", "csv", "txt", "mtx",  "mtx.gz", "mrc", "nii",
+                   "nii.gz", "tif", "hdr", "raw", "toml", "ptx",    "cu"};
+  if (ending.size() == input.size() || std::ranges::count(ours, file) == 0 ||
+      ending.find('/') != std::string::npos)
+    return -1;
+  const std::string bytes = input.substr(ending.size() + 1);
+  write_file(folder.path() / ("a." + file), bytes);
+  if (file == "hdr") write_file(folder.path() / "a.cfl", std::string(480, '\1'));
+  try {
+    if (file == "toml") {
+      pipeline_text(parse_pipeline(bytes, folder.path() / "a.toml"));
+    } else if (file == "ptx" || file == "cu") {
+      file == "ptx" ? user::ptx_signatures(bytes) : user::source_signatures(bytes);
+    } else {
+      read_data(folder.path() / ("a." + ending));
+    }
+  } catch (const InputError&) {
+    return 0;
+  }
+  return 0;
+}
