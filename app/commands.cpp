@@ -111,7 +111,7 @@ ExitStatus info(const Arguments& arguments, const std::stop_token& stop) {
   }
   const io::FileContents contents = io::open_data(arguments.subject);
   io::Outputs outputs;
-  outputs.protect({.file = contents.file, .other_files = contents.other_files});
+  outputs.protect(contents);
   reserve_reports(arguments, outputs);
   publish(arguments, outputs, arguments.json == "-" ? "" : io::summarize(contents),
           arguments.json.empty() ? "" : io::summary_json(contents), stop);

@@ -64,7 +64,7 @@ ArraySpec convert_file(const std::string& from, const Path& to,
                        const Monitor& monitor) {
   const FileContents contents = open_data(from);
   StoredArray array = contents.main_array();
-  outputs.protect({.file = contents.file, .other_files = contents.other_files});
+  outputs.protect(contents);
   require_axes(array.spec, selections);
   const ArraySpec spec = crop(array.spec, box_of(array.spec, selections));
   DType type = outputs.reserve_array(to, spec);

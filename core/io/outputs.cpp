@@ -92,6 +92,11 @@ void Outputs::protect(const Source& input) {
   inputs_.insert(inputs_.end(), input.other_files.begin(), input.other_files.end());
 }
 
+void Outputs::protect(const FileContents& input) {
+  protect(input.file);
+  inputs_.insert(inputs_.end(), input.other_files.begin(), input.other_files.end());
+}
+
 void Outputs::protect(const Pipeline& pipeline, const Sources& inputs) {
   protect(pipeline.file);
   for (const auto& [name, source] : inputs) protect(source);

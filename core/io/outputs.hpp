@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/io/file.hpp"
 #include "core/io/format.hpp"
 #include "core/pipeline/plan.hpp"
 
@@ -28,6 +29,7 @@ class Outputs {
   /// No output may replace that file, or a pipeline's own or any that it reads.
   void protect(const Path& input) { inputs_.push_back(input); }
   void protect(const Source& input);
+  void protect(const FileContents& input);
   void protect(const Pipeline& pipeline, const Sources& inputs);
 
   /// Throw InputError now, before the work, if the file could not be written afterwards.
