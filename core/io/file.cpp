@@ -17,6 +17,16 @@ StoredArray stored(const std::string& name, const Array& array) {
   return {name, array.spec(), source_of(array).read_box};
 }
 
+/// Formats name axes and add pixel sizes after they have made an array's reader.
+FileContents as_described(FileContents contents) {
+  for (StoredArray& array : contents.arrays) {
+    array.read = [spec = array.spec, read = array.read](const Box& box, const Monitor& monitor) {
+      return Array(crop(spec, box), read(box, monitor).memory());
+    };
+  }
+  return contents;
+}
+
 tomography::ScanSize scan_size_in(const std::string& name) {
   if (name == "ct-parallel") return {};
   constexpr std::string_view sized = "ct-parallel-";
@@ -98,8 +108,9 @@ FileContents open_data(const std::string& location, const Path& folder,
     const Path file = folder / path;
     const std::string& wanted = dataset.empty() ? name : dataset;
     if (exists(path) ? std::filesystem::is_directory(file, unreadable) : is_glob(file))
-      return open_series(file, wanted);
-    return is_baseline(file) ? baseline_contents(file, wanted) : open_file(file, wanted);
+      return as_described(open_series(file, wanted));
+    return is_baseline(file) ? baseline_contents(file, wanted)
+                             : as_described(open_file(file, wanted));
   };
   if (exists(location)) return open(location, "");
   if (exists(location + ".cfl")) return open(location + ".cfl", "");  // As BART names its pairs.

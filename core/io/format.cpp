@@ -64,13 +64,16 @@ const Format* format_for(const Path& file) {
 
 const Format* format_inside(const Path& file) {
   const std::string start = plain_bytes(file).text(0, 512);
+  const Format* found = nullptr;
   for (const Format& format : formats()) {
     for (const auto& [offset, bytes] : format.magic) {
-      if (offset < start.size() && std::string_view(start).substr(offset).starts_with(bytes))
-        return &format;
+      // A DICOM file may begin as a TIFF file does.
+      if (offset < start.size() && std::string_view(start).substr(offset).starts_with(bytes) &&
+          (!found || bytes == "DICM"))
+        found = &format;
     }
   }
-  return nullptr;
+  return found;
 }
 
 std::string known_endings(bool to_write) {

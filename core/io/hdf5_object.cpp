@@ -5,8 +5,25 @@
 #include <cerrno>
 #include <cstring>
 
+extern "C" {
+#include <liblzf/lzf.h>
+}
+
 namespace lockstep::io::hdf5 {
 namespace {
+
+/// Reads h5py's LZF, whose third setting is a chunk's size. Debian's plugin for it does not load.
+std::size_t unpack_lzf(unsigned flags, std::size_t count, const unsigned* settings,
+                       std::size_t bytes, std::size_t* capacity, void** chunk) {
+  if ((flags & H5Z_FLAG_REVERSE) == 0 || count < 3) return 0;
+  void* unpacked = H5allocate_memory(settings[2], false);
+  if (!unpacked) return 0;
+  const unsigned size = lzf_decompress(*chunk, static_cast<unsigned>(bytes), unpacked, settings[2]);
+  const bool whole = size == settings[2];
+  H5free_memory(whole ? std::exchange(*chunk, unpacked) : unpacked);
+  if (whole) *capacity = size;
+  return whole ? size : 0;
+}
 
 struct Attribute {
   Object attribute;
@@ -64,6 +81,8 @@ Index slab_depth(const Object& dataset, const ArraySpec& spec) {
 void prepare() {
   H5dont_atexit();  // Its exit handler crashes on a file that failed to close.
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  const H5Z_class2_t lzf{H5Z_CLASS_T_VERS, 32000, 0, 1, "lzf", nullptr, nullptr, unpack_lzf};
+  H5Zregister(&lzf);
 }
 
 void check(std::int64_t status, const std::string& doing) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/io/file.hpp"
 #include "core/io/inputs.hpp"
 #include "tests/support/program.hpp"
 

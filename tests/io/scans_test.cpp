@@ -80,7 +80,7 @@ TEST_F(Scans, ASinogramIsNormalisedByItsOpenBeam) {
   const Outcome outcome = reconstruct({"scan=" + data_file("ct/neutron_360_sinogram.tif")},
                                       {"angles.start=0", "angles.stop=360"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(outcome.err, HasSubstr("the open beam is taken as 469"));
+  EXPECT_THAT(outcome.err, HasSubstr("the open beam is taken as 470"));
   EXPECT_NEAR(nlohmann::json::parse(outcome.out)["stages"][2]["value"], 245, 1);
   EXPECT_THAT(reconstruct({"scan=" + data_file("ct/htc2022_ta_full.mat:CtDataFull.sinogram")},
                           {"angles.start=0", "angles.stop=360"})

@@ -82,8 +82,8 @@ void require_filters(const Object& layout) {
                                                title.size() - 1, title.data(), nullptr);
     if (H5Zfilter_avail(filter) > 0) continue;
     const std::map<int, std::string> known{
-        {307, "bzip2"},        {32000, "LZF"}, {32001, "Blosc"},     {32004, "LZ4"},
-        {32008, "bitshuffle"}, {32013, "ZFP"}, {32015, "Zstandard"}, {32026, "Blosc2"}};
+        {307, "bzip2"}, {32001, "Blosc"},     {32004, "LZ4"},   {32008, "bitshuffle"},
+        {32013, "ZFP"}, {32015, "Zstandard"}, {32026, "Blosc2"}};
     throw InputError(fmt::format(
         "it needs the HDF5 filter {} ({}); name the folder of that plugin in HDF5_PLUGIN_PATH",
         filter, known.contains(filter) ? known.at(filter) : title.data()));

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 #include <matio.h>
+#include <zlib.h>
 
 #include "core/io/format.hpp"
 #include "core/io/hdf5_object.hpp"
@@ -202,6 +203,33 @@ std::optional<StoredArray> open_leaf(const matvar_t& variable, const Leaf& leaf,
       }));
 }
 
+/// How many numbers follow the flags, the shape and the name of a plain array; matio reads as many
+/// as the shape says. Nothing for any other variable.
+std::optional<Index> numbers_held(std::string head, bool packed, bool swapped) {
+  if (packed) {
+    std::string plain(512, '\0');
+    uLongf size = plain.size();
+    uncompress(reinterpret_cast<Bytef*>(plain.data()), &size,
+               reinterpret_cast<const Bytef*>(head.data()), head.size());
+    head = plain.substr(8);
+  }
+  const auto word = [&](std::size_t at) {
+    return at + 4 <= head.size() ? number_at<std::uint32_t>(head, at, swapped) : 0;
+  };
+  if (!dtype_at(mat_classes,
+                static_cast<matio_classes>(std::min<std::uint32_t>(word(8) & 0xffU, MAT_C_OPAQUE))))
+    return std::nullopt;
+  std::size_t at = 0;
+  // A short part has its length beside its type, and its bytes in the tag's second half.
+  for (int part = 0; part < 3; ++part)
+    at += word(at) >> 16U != 0 ? 8 : 8 + (std::size_t{word(at + 4)} + 7) / 8 * 8;
+  const auto type =
+      dtype_at(mat_types,
+               static_cast<matio_types>(std::min<std::uint32_t>(word(at) & 0xffffU, MAT_T_MATRIX)));
+  if (!type) return std::nullopt;
+  return (word(at) >> 16U != 0 ? word(at) >> 16U : word(at + 4)) / size_of(*type);
+}
+
 /// Holds the variables' lengths to the file's. Returns the most elements that each could have.
 std::vector<Index> survey_variables(const Bytes& bytes, bool swapped) {
   std::vector<Index> rooms;
@@ -211,11 +239,15 @@ std::vector<Index> survey_variables(const Bytes& bytes, bool swapped) {
     const auto type = number_at<std::uint32_t>(tag, 0, swapped);
     if (type != MAT_T_COMPRESSED && type != MAT_T_MATRIX)
       throw InputError(fmt::format("it is damaged: no variable begins at byte {}", at));
+    const bool packed = type == MAT_T_COMPRESSED;
+    const auto held =
+        numbers_held(bytes.text(at + 8, std::min<Index>(length, 1024)), packed, swapped);
     at += 8 + length;
     if (at > bytes.size)
       throw InputError(fmt::format("it is cut short: a variable ends at byte {}, and {} are there",
                                    at, bytes.size));
-    rooms.push_back(length * (type == MAT_T_COMPRESSED ? deflate_ratio : 1));
+    const Index room = length * (packed ? deflate_ratio : 1);
+    rooms.push_back(std::min(room, held.value_or(room)));
   }
   return rooms;
 }

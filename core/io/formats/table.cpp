@@ -95,9 +95,13 @@ struct Dialect {
       separator = ' ';
     if (separator == 0) separator = numbers_with(',') > 0 ? ',' : ' ';
     if (separator == ',') consider_decimal_commas(sample);
+    std::map<std::size_t, Index> widths;
+    for (const std::string& line : sample) {
+      split_cells(line, separator, cells);
+      if (++widths[cells.size()] >= widths[numeric.size()]) numeric.resize(cells.size());
+    }
     for (const std::string& line : std::span(sample).subspan(sample.size() / 2)) {
       split_cells(line, separator, cells);
-      if (numeric.empty()) numeric.resize(cells.size());
       for (std::size_t i = 0; cells.size() == numeric.size() && i < cells.size(); ++i)
         numeric[i] = numeric[i] || number_in(cells[i]) || is_missing(cells[i]);
     }
@@ -176,6 +180,7 @@ class Table {
   [[nodiscard]] bool is_heading(const Cells& cells) const {
     Index numbers = 0;
     Index words = 0;
+    const bool titled = unquoted(cells[0]).find(' ') != std::string::npos;  // "Scan 12, 2024"
     bool counts_up =
         cells.size() > 2 && is_blank(cells[0]);  // As pandas heads a table that has no names.
     for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -184,7 +189,8 @@ class Table {
       if (!is_missing(cells[i])) ++(number_in(cells[i]) ? numbers : words);
     }
     // A row with one mistake in it is no heading.
-    return counts_up || (words > 0 && (cells.size() != filled_.size() || numbers < words)) ||
+    return counts_up ||
+           (words > 0 && (cells.size() != filled_.size() || numbers < words + (titled ? 1 : 0))) ||
            (numbers == 0 && std::ranges::count_if(cells, is_missing) < std::ssize(cells));
   }
 
