@@ -98,6 +98,52 @@ for name in ['notes.txt', '._p1.tif', 'Thumbs.db']: open('s: ü/' + name, 'w').w
   EXPECT_THAT(problem_with("two/q*"), HasSubstr("no image matches"));
 }
 
+TEST_F(Reading, StacksThatAreEasyToMisread) {
+  py(R"(import tifffile as t, h5py
+a = ramp((5, 3, 4), 'u2')
+names = {'signed': ['p_-10', 'p_-5', 'p_0', 'p_5', 'p_10'], 'decimal': ['p0.0', 'p0.25', 'p0.5', 'p0.75', 'p1.0'],
+         'counted': ['1.1', '1.2', '1.3', '1.10', '1.11'], 'paired': ['1_0deg', '2_7deg', '3_9deg', '5_11deg', '6_20deg']}
+for folder, stems in names.items():
+    os.mkdir(folder)
+    for stem, frame in zip(stems, a): t.imwrite(f'{folder}/{stem}.tif', frame)
+os.mkdir('set')
+planes = ''.join(f'<TiffData FirstZ="{i}" PlaneCount="1"><UUID FileName="z{i}.ome.tif">u{i}</UUID></TiffData>' for i in range(5))
+for i, frame in enumerate(a):
+    t.imwrite(f'set/z{i}.ome.tif', frame, metadata=None, ome=False, description='<OME><Image><Pixels DimensionOrder="XYZCT" '
+              f'Type="uint16" SizeX="4" SizeY="3" SizeZ="5" SizeC="1" SizeT="1">{planes}</Pixels></Image></OME>')
+t.imwrite('short.tif', a, truncate=True, photometric='minisblack')
+t.imwrite('deep.tif', a, volumetric=True, photometric='minisblack')
+t.imwrite('zc.tif', ramp((5, 2, 3, 4)), imagej=True, metadata={'axes': 'ZCYX', 'unit': 'nm', 'zunit': 'um', 'spacing': 3})
+with h5py.File('a.h5', 'w') as f:
+    f.create_dataset('part', a.shape, 'u2', chunks=(1, 3, 4))[0] = 1
+    layout = h5py.VirtualLayout(a.shape, 'u2')
+    layout[:] = h5py.VirtualSource(f['part'])
+    f.create_virtual_dataset('view', layout)
+    f['records'] = np.zeros(3, 'f4,i2'))");
+  for (const char* name : {"signed", "decimal", "counted", "paired", "set", "short.tif"})
+    EXPECT_EQ(ramp_in(name), "uint16 (z 5, y 3, x 4)") << name;
+  EXPECT_EQ(warnings_of("signed") + warnings_of("decimal"), "");
+  EXPECT_THAT(warnings_of("paired"), HasSubstr("a gap between 3_9deg.tif"));
+  EXPECT_THAT(problem_with("deep.tif"), HasSubstr("ImageDepth"));
+  EXPECT_THAT(warnings_of("a.h5:view"), HasSubstr("only 1 of its 5 chunks"));
+  EXPECT_THAT(problem_with("a.h5:records"), HasSubstr("it holds text, records"));
+  EXPECT_EQ(sh("lockstep convert zc.tif zc.nii && lockstep convert zc.tif slices/").status, 0);
+  const ArraySpec volume = load(folder_ / "zc.nii").spec();
+  EXPECT_EQ(describe(volume), "float32 (c 2, t 1, z 5, y 3, x 4)");
+  EXPECT_NEAR(volume.axes[2].spacing, 0.003, 1e-9);
+  EXPECT_EQ(ramp_in("slices"), "float32 (z 5, c 2, y 3, x 4)");
+}
+
+TEST_F(Reading, ADamagedSliceIsNotLeftOutOfItsSeries) {
+  if (!have_data()) return;
+  const std::string whole = read_text(data_file("formats/CT_small.dcm"));
+  std::ignore = folder_.write("IM1", whole);
+  for (const std::size_t size : {0, 100, 3212}) {
+    std::ignore = folder_.write("IM2", whole.substr(0, size));
+    EXPECT_THAT(problem_with(""), testing::AllOf(HasSubstr("IM2"), HasSubstr("cut short"))) << size;
+  }
+}
+
 TEST_F(Reading, Hdf5) {
   py(R"(import h5py
 a = ramp((4, 5, 6))
@@ -231,6 +277,16 @@ TEST_F(Reading, TablesAsPeopleSaveThem) {
   for (const char* text : {"0\n0,5\n1\n", "Angles of scan 7\nangle (deg)\n0\n0.5\n1\n", "0, 0.5, 1",
                            "0,00\n0,50\n1,00\n", "0°\n0.5°\n1°"})
     EXPECT_THAT(values_of(load(folder_.write("a.txt", text))), ElementsAre(0, 0.5, 1)) << text;
+  for (const char* text : {",0\n0,0\n1,0.5\n2,1\n", "Angle,Note\n0,start\n0.5,\n1,\n"})
+    EXPECT_THAT(values_of(load(folder_.write("a.csv", text))), ElementsAre(0, 0.5, 1)) << text;
+  EXPECT_EQ(load(folder_.write("a.csv", "index,angle\n,deg\n0,0.25\n1,15.25\n") + ":angle")
+                .spec()
+                .attributes.unit,
+            "degrees");
+  EXPECT_EQ(load(folder_.write("a.csv", "1.5,2\n#DIV/0!,3\n4.5,6\n")).spec().shape(),
+            (Shape{3, 2}));
+  std::ignore = folder_.write("a.csv", "angle\nabout 0.25\n15.25\n30.25\n");
+  EXPECT_THAT(warnings_of("a.csv"), HasSubstr("'about 0.25' is taken as a heading"));
   const std::string log =
       folder_.write("log.csv", "file,theta_rad,gain\na.tif,0.1,\nb.tif,0.2,NA\n");
   EXPECT_EQ(load(log + ":theta_rad").spec().attributes.unit, "radians");

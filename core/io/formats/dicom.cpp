@@ -5,8 +5,10 @@
 
 #include <dcmtk/dcmdata/dcdeftag.h>
 #include <dcmtk/dcmdata/dcfilefo.h>
+#include <dcmtk/dcmdata/dcmetinf.h>
 #include <dcmtk/dcmdata/dcpixel.h>
 #include <dcmtk/dcmdata/dcrledrg.h>
+#include <dcmtk/dcmdata/dcuid.h>
 #include <dcmtk/dcmjpeg/djdecode.h>
 #include <dcmtk/dcmjpls/djdecode.h>
 #include <fmt/format.h>
@@ -150,7 +152,13 @@ ArraySpec frame_spec(const FrameTags& tags) {
 std::vector<Slice> slices_in(const Path& file) {
   const auto loaded = load_dicom(file);
   DcmDataset& data = *loaded->getDataset();
-  if (!data.tagExists(DCM_Rows)) return {};
+  if (!data.tagExists(DCM_Rows)) {
+    const char* kind = nullptr;
+    loaded->getMetaInfo()->findAndGetString(DCM_MediaStorageSOPClassUID, kind);
+    if (kind && dcmIsImageStorageSOPClassUID(kind))
+      throw InputError("it is cut short: it is an image, but has no rows");
+    return {};
+  }
   const ArraySpec spec = frame_spec({data, 0});
   const Index frames = std::max<Index>(1, FrameTags(data, 0).count(DCM_NumberOfFrames, 1));
   const DcmXfer syntax(data.getOriginalXfer());

@@ -22,7 +22,13 @@ class Listing {
     if (!wanted.empty() && !find_named(contents.arrays, wanted) && !unopened_.contains(wanted)) {
       const hid_t id =
           H5Oopen(root_.id(), wanted.c_str(), H5P_DEFAULT);  // It may lie past the limits.
-      if (id >= 0) add_dataset({id, wanted}, wanted);
+      if (id < 0) return;
+      const bool dataset = H5Iget_type(id) == H5I_DATASET;
+      add_dataset({id, wanted}, wanted);
+      if (dataset && !find_named(contents.arrays, wanted))
+        unopened_.emplace(
+            wanted,
+            "it holds text, records or nothing; complex numbers must have the fields r and i");
     }
   }
 

@@ -90,7 +90,8 @@ void require_filters(const Object& layout) {
   }
 }
 
-void require_sources(const Object& dataset, const Object& layout, std::vector<Path>& files) {
+void require_sources(const Object& dataset, const Object& layout, std::vector<Path>& files,
+                     Names& warnings) {
   std::size_t count = 0;
   H5Pget_virtual_count(layout.id(), &count);
   std::set<std::pair<std::string, std::string>> sources;
@@ -110,7 +111,14 @@ void require_sources(const Object& dataset, const Object& layout, std::vector<Pa
       file = dataset.file().parent_path() / file.filename();
     if (!std::filesystem::exists(file, absent))
       throw InputError(fmt::format("it is a virtual dataset whose source {} is missing", name));
-    naming(file, [&] { require_filters(layout_of(open_for_reading(file).open(path))); });
+    naming(file, [&, &own = path] {
+      const Object source = open_for_reading(file).open(own);
+      auto array = open_dataset(file, source, own);
+      if (!array || H5Pget_layout(layout_of(source).id()) == H5D_VIRTUAL) return;
+      inspect(source, *array, files);
+      for (const std::string& warning : array->warnings)
+        warnings.push_back(fmt::format("its source {}: {}", file.filename().string(), warning));
+    });
     files.push_back(file);
   }
 }
@@ -157,7 +165,7 @@ void inspect(const Object& dataset, StoredArray& array, std::vector<Path>& files
   const Object layout = layout_of(dataset);
   require_filters(layout);
   const H5D_layout_t kind = H5Pget_layout(layout.id());
-  if (kind == H5D_VIRTUAL) return require_sources(dataset, layout, files);
+  if (kind == H5D_VIRTUAL) return require_sources(dataset, layout, files, array.warnings);
   if (H5Pget_external_count(layout.id()) > 0) return;
   const auto stored = static_cast<Index>(H5Dget_storage_size(dataset.id()));
   if (stored == 0)

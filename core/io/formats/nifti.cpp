@@ -31,6 +31,7 @@ ArraySpec nifti_spec(const Header& header, bool colour) {
   if (colour) shape.push_back(header.datatype == DT_RGB24 ? 3 : 4);
   ArraySpec spec = claimed_spec(static_cast<DType>(type - nifti_types.begin()), shape);
   name_as_image(spec, colour);
+  if (rank == 5) spec.axes[0].name = "c";
   const int unit = XYZT_TO_SPACE(header.xyzt_units);
   const double millimetres =
       unit == NIFTI_UNITS_METER ? 1e3 : (unit == NIFTI_UNITS_MICRON ? 1e-3 : 1);
@@ -98,9 +99,23 @@ std::string nifti_header(Header* made, const ArraySpec& spec) {
          std::string(4, '\0');
 }
 
+/// NIfTI knows an axis by its place, so time and channels go before z, which may have length 1.
+Array in_nifti_order(const Array& array) {
+  const ArraySpec& spec = array.spec();
+  ArraySpec placed{spec.dtype, {}, {}};
+  std::vector<int> order;
+  for (const char* name : {spec.find_axis("c") ? "c" : colour_axis, "t", "z", "y", "x"}) {
+    const auto axis = spec.find_axis(name);
+    if (axis) order.push_back(*axis);
+    if (!order.empty()) placed.axes.push_back(axis ? spec.axes[*axis] : Axis{name});
+  }
+  return std::ssize(order) == spec.rank() ? Array(placed, transpose(array, order).memory()) : array;
+}
+
 template <bool Packed>
-void write_nifti(const Path& file, const Array& array, const Extras& /*extras*/,
+void write_nifti(const Path& file, const Array& given, const Extras& /*extras*/,
                  const Monitor& monitor) {
+  const Array array = in_nifti_order(given);
   ArraySpec spec = array.spec();
   if (spec.rank() == 0) spec.axes.push_back({"x", 1});
   std::array<std::int64_t, 8> dimensions{spec.rank()};

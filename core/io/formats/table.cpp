@@ -47,14 +47,18 @@ std::optional<double> number_in(std::string_view cell) {
 
 bool is_blank(std::string_view cell) { return unquoted(cell).empty(); }
 
+/// A spreadsheet's errors count as missing.
 bool is_missing(std::string_view cell) {
-  return std::ranges::count(Names{"", "na", "n/a", "#n/a", "null", "none"},
-                            lower_case(std::string(unquoted(cell)))) > 0;
+  constexpr std::array<std::string_view, 12> marks{"",      "na",     "n/a",     "null",
+                                                   "none",  "#n/a",   "#div/0!", "#value!",
+                                                   "#ref!", "#name?", "#num!",   "#null!"};
+  return std::ranges::count(marks, lower_case(std::string(unquoted(cell)))) > 0;
 }
 
 bool is_comment(std::string_view line) {
   line = trimmed(line);
-  return (line.starts_with('#') && !line.starts_with("#N/A")) || line.starts_with('%');
+  return (line.starts_with('#') && !is_missing(line.substr(0, line.find_first_of(",;| \t")))) ||
+         line.starts_with('%');
 }
 
 /// Whether a comma can only be a decimal one: 1,5 and 0,125, but not 1,250.
@@ -95,18 +99,32 @@ struct Dialect {
       separator = ' ';
     if (separator == 0) separator = numbers_with(',') > 0 ? ',' : ' ';
     if (separator == ',') consider_decimal_commas(sample);
+    find_numeric_columns(sample);
+    if (std::ranges::count(numeric, true) == 0)
+      throw InputError(excerpt(typical) + " is not a row of numbers");
+  }
+
+  /// Those with a number below any titles, or with no word beside other numbers.
+  void find_numeric_columns(const Names& sample) {
+    Cells cells;
     std::map<std::size_t, Index> widths;
     for (const std::string& line : sample) {
       split_cells(line, separator, cells);
       if (++widths[cells.size()] >= widths[numeric.size()]) numeric.resize(cells.size());
     }
-    for (const std::string& line : std::span(sample).subspan(sample.size() / 2)) {
-      split_cells(line, separator, cells);
-      for (std::size_t i = 0; cells.size() == numeric.size() && i < cells.size(); ++i)
-        numeric[i] = numeric[i] || number_in(cells[i]) || is_missing(cells[i]);
+    std::vector<bool> worded(numeric.size());
+    const auto is_number = [](std::string_view cell) { return number_in(cell).has_value(); };
+    for (std::size_t row = 0; row < sample.size(); ++row) {
+      split_cells(sample[row], separator, cells);
+      const bool late = row >= sample.size() / 2;
+      if (cells.size() != numeric.size() || !(late || std::ranges::any_of(cells, is_number)))
+        continue;
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        if (is_number(cells[i])) numeric[i] = numeric[i] || late;
+        if (!is_number(cells[i]) && !is_missing(cells[i])) worded[i] = true;
+      }
     }
-    if (std::ranges::count(numeric, true) == 0)
-      throw InputError(excerpt(typical) + " is not a row of numbers");
+    for (std::size_t i = 0; i < numeric.size(); ++i) numeric[i] = numeric[i] || !worded[i];
   }
 
   /// Lines such as 1,5 may be one column. They are if some have no comma, or one reads 1,05.
@@ -163,7 +181,9 @@ class Table {
         rows_ == 1 || width == 1 ? Shape{rows_ * width} : Shape{rows_, width}, DType::float64);
     if (spec.rank() == 1)
       spec.attributes.unit =
-          angle_unit(header_.size() > 1 && width == 1 ? header_[chosen[0]] : heading_);
+          angle_unit(header_.size() > 1 && width == 1
+                         ? header_[chosen[0]] + " " + (units_.empty() ? "" : units_[chosen[0]])
+                         : heading_);
     const Array values = array_from(
         spec, [&](Index i) { return values_[i / width * filled_.size() + chosen[i % width]]; });
     StoredArray array{.name = column, .spec = spec, .read = source_of(values).read_box};
@@ -171,6 +191,8 @@ class Table {
       array.warnings.emplace_back(
           "lines such as 1,5 are read as two columns; if that is a decimal comma, save it with a "
           "point");
+    if (doubtful_heading_)
+      array.warnings.push_back(excerpt(heading_) + " is taken as a heading, not as a value");
     if (column.empty() && std::ranges::count(dialect_.numeric, false) > 0)
       array.warnings.emplace_back("its columns of text are left out");
     return array;
@@ -182,7 +204,7 @@ class Table {
     Index words = 0;
     const bool titled = unquoted(cells[0]).find(' ') != std::string::npos;  // "Scan 12, 2024"
     bool counts_up =
-        cells.size() > 2 && is_blank(cells[0]);  // As pandas heads a table that has no names.
+        cells.size() > 1 && is_blank(cells[0]);  // As pandas heads a table that has no names.
     for (std::size_t i = 0; i < cells.size(); ++i) {
       counts_up = counts_up && (i == 0 || unquoted(cells[i]) == std::to_string(i - 1));
       if (cells.size() == filled_.size() && !dialect_.numeric[i]) continue;
@@ -195,10 +217,19 @@ class Table {
   }
 
   void add_heading(std::string_view line, const Cells& cells) {
+    const auto is_unit = [&](std::string_view cell) {
+      return is_blank(cell) || unquoted(cell).find_first_of("([") == 0 ||
+             (cell.size() < 8 && !angle_unit(std::string(cell)).empty());
+    };
+    const bool units = cells.size() > 1 && cells.size() == header_.size() &&
+                       std::ranges::count(header_, "") == 0 && std::ranges::any_of(cells, is_unit);
+    doubtful_heading_ = !heading_.empty() && filled_.size() == 1 && !is_comment(line) &&
+                        line.find_first_of(decimal_digits) != std::string::npos;
     heading_ = line;
-    header_.clear();
+    Names& row = units ? units_ : header_;
+    row.clear();
     if (cells.size() != filled_.size()) return;
-    for (const std::string_view cell : cells) header_.emplace_back(unquoted(cell));
+    for (const std::string_view cell : cells) row.emplace_back(unquoted(cell));
   }
 
   void add_row(Cells& cells) {
@@ -269,6 +300,8 @@ class Table {
   std::vector<bool> filled_;
   std::string heading_;  ///< The last line above the numbers.
   Names header_;         ///< Its cells, if it has one for each column.
+  Names units_;          ///< A row below those that gives their units.
+  bool doubtful_heading_ = false;
   std::vector<double> values_;
   Index rows_ = 0;
   std::string comma_, point_;  ///< The first number with each.

@@ -86,6 +86,10 @@ struct Page {
             tiled ? tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH)
                   : std::min<Index>(height, tiff.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP))),
         block_width(tiled ? tiff.field<std::uint32_t>(TIFFTAG_TILEWIDTH) : width) {
+    if (tiff.field<std::uint32_t>(TIFFTAG_IMAGEDEPTH) > 1)
+      throw InputError(
+          "its pages are volumes (the tag ImageDepth), which cannot be read; save it with a page "
+          "for each slice");
     // By SAMPLEFORMAT_UINT, _INT, _IEEEFP, _VOID and _COMPLEXIEEEFP, which are 1, 2, 3, 4 and 6.
     constexpr std::string_view kinds = "?uifu?c";
     const auto format = tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);

@@ -30,9 +30,9 @@ void set_spacing(ArraySpec& spec, const char* name, double millimetres) {
   if (axis && std::isfinite(millimetres) && millimetres > 0) spec.axes[*axis].spacing = millimetres;
 }
 
-void set_pixel_size(ArraySpec& spec, const Pages& pages, double unit) {
+void set_pixel_size(ArraySpec& spec, const Pages& pages, double unit, double y_unit) {
   if (pages.per_unit_x > 0) set_spacing(spec, "x", unit / pages.per_unit_x);
-  if (pages.per_unit_y > 0) set_spacing(spec, "y", unit / pages.per_unit_y);
+  if (pages.per_unit_y > 0) set_spacing(spec, "y", y_unit / pages.per_unit_y);
 }
 
 StoredArray imagej_stack(const Path& file, const Pages& pages, Keys keys) {
@@ -66,10 +66,12 @@ StoredArray imagej_stack(const Path& file, const Pages& pages, Keys keys) {
                                           ? leading
                                           : std::vector<Axis>{{"z", std::ssize(pages.images)}});
   }
-  if (const auto unit = millimetres_in(keys["unit"] == "\\u00B5m" ? "um" : keys["unit"])) {
-    set_pixel_size(array.spec, pages, *unit);
-    set_spacing(array.spec, "z", *unit * parse_number(keys["spacing"]).value_or(1));
-  }
+  const auto unit_along = [&](const char* key) {
+    const std::string& name = keys[keys.contains(key) ? key : "unit"];
+    return millimetres_in(name == "\\u00B5m" ? "um" : name).value_or(0);
+  };
+  set_pixel_size(array.spec, pages, unit_along("unit"), unit_along("yunit"));
+  set_spacing(array.spec, "z", unit_along("zunit") * parse_number(keys["spacing"]).value_or(1));
   return array;
 }
 
@@ -80,7 +82,7 @@ void apply_shape(StoredArray& array, const Pages& pages, std::optional<ArraySpec
   const ArraySpec& page = pages.images[0].spec;
   const Index leading = spec->rank() - page.rank();
   const bool colour = page.rank() == 3 && leading >= 0 && spec->extent(-1) == page.extent(-1);
-  if (spec->rank() > 0 && spec->axes.back().name == "x") name_as_image(*spec, colour);
+  if (colour && spec->axes.back().name == "x") name_as_image(*spec, colour);
   if (const auto same = with_axes({array.spec, array.read, {}}, spec->axes)) {
     if (spec->shape() != array.spec.shape()) array = StoredArray{"", *spec, same->read_box};
   } else if (leading > 0 && spec->size() == array.spec.size() &&
@@ -121,9 +123,17 @@ FileContents assemble(const Path& file, const Pages& pages) {
   const Index count = std::ssize(pages.images);
   StoredArray array =
       stack_pages(pages.images, count > 1 ? std::vector<Axis>{{"z", count}} : std::vector<Axis>());
-  apply_shape(array, pages, parse_spec_json(description));
+  const std::optional<ArraySpec> described = parse_spec_json(description);
+  if (described && count == 1 && pages.first_offset &&
+      description.find("\"truncated\": true") != std::string::npos) {
+    // As in ImageJ's large files, the other images follow the first.
+    array = laid_out(
+        [file] { return plain_bytes(file); },
+        {claimed_spec(array.spec.dtype, described->shape()), *pages.first_offset, pages.swapped});
+  }
+  apply_shape(array, pages, described);
   // A resolution in inches is nearly always a printer's, such as 72.
-  if (pages.in_centimetres) set_pixel_size(array.spec, pages, 10);
+  if (pages.in_centimetres) set_pixel_size(array.spec, pages, 10, 10);
   return {.format = "TIFF", .arrays = {array}};
 }
 
