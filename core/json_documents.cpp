@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/stage/solver.hpp"
+
 namespace lockstep {
 namespace {
 
@@ -31,6 +33,7 @@ Json spec_entry(const ArraySpec& spec) {
   const Attributes& attributes = spec.attributes;
   if (!attributes.unit.empty()) entry["unit"] = attributes.unit;
   if (!attributes.geometry.empty()) entry["geometry"] = attributes.geometry;
+  if (!attributes.columns.empty()) entry["columns"] = attributes.columns;
   if (attributes.center) entry["center"] = *attributes.center;
   if (attributes.grid)
     entry["grid"] = {{"first", attributes.grid->first}, {"step", attributes.grid->step}};
@@ -69,6 +72,8 @@ Json stage_entry(const StageReport& stage, const std::string& backend) {
   if (!stage.against.empty()) entry["compared_with"] = stage.against;
   if (!stage.compiler.empty()) entry["compiler"] = stage.compiler;
   if (stage.iteration) entry["iteration"] = *stage.iteration;
+  if (!stage.phase.empty()) entry["phase"] = stage.phase;
+  if (stage.iterations > 0) entry["iterations"] = stage.iterations;
   if (!stage.mismatch.empty()) entry["mismatch"] = stage.mismatch;
   if (stage.blame) entry["wrong"] = name_of(stage.blame->wrong);
   if (stage.slower) entry["slower"] = true;
@@ -166,6 +171,12 @@ std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& st
                {"result", spec_entry(stage.specs.front())}};
     if (!stage.compiler.empty()) entry["compiler"] = stage.compiler;
     if (const auto value = stage.value()) entry["value"] = *value;
+    for (const auto& [name, value] : stage.scalars) entry["values"][name] = value;
+    if (const auto& residuals = stage.residuals) {
+      entry["iterations"] = iterations_in(*residuals);
+      for (Index i = 0, count = iterations_in(*residuals); i < count; ++i)
+        entry["residuals"].push_back(residuals->at(i));
+    }
     document["stages"].push_back(entry);
   }
   return text_of(document);
@@ -191,6 +202,7 @@ std::optional<ArraySpec> parse_spec_json(const std::string& text) try {
   }
   spec.attributes = {entry.value("angles_radians", std::vector<double>()), entry.value("unit", ""),
                      entry.value("geometry", "")};
+  spec.attributes.columns = entry.value("columns", Names());
   if (entry.contains("center")) spec.attributes.center = entry["center"].get<double>();
   if (entry.contains("grid"))
     spec.attributes.grid = Grid{entry["grid"].at("first"), entry["grid"].at("step")};

@@ -16,6 +16,9 @@ struct Monitor {
   /// Takes what a stage prints in its worker. Without it, that goes to standard error.
   std::function<void(const std::string&)> on_print;
 
+  /// Takes a few words on how it is going, to show with the next progress.
+  std::function<void(const std::string&)> on_status;
+
   void check() const {
     if (stop.stop_requested()) throw Cancelled();
   }
@@ -33,12 +36,12 @@ struct Monitor {
   /// A monitor for part `index` of `count` equal parts. It must not outlive this one.
   [[nodiscard]] Monitor part(double index, double count) const {
     return {stop, [this, index, count](double fraction) { report((index + fraction) / count); },
-            on_print};
+            on_print, on_status};
   }
 
   /// For a further run of a stage, whose printing the user has already seen.
   [[nodiscard]] Monitor quiet() const {
-    return {stop, on_progress, [](const std::string&) {}};
+    return {stop, on_progress, [](const std::string&) {}, on_status};
   }
 };
 

@@ -2,7 +2,12 @@
 
 #include <omp.h>
 
+#include "core/stage/solver.hpp"
+#include "cpu_reference/deconvolution/stages.hpp"
 #include "cpu_reference/filters/stages.hpp"
+#include "cpu_reference/images/stages.hpp"
+#include "cpu_reference/linalg/stages.hpp"
+#include "cpu_reference/mri/stages.hpp"
 #include "cpu_reference/primitives/stages.hpp"
 #include "cpu_reference/tomography/stages.hpp"
 
@@ -12,7 +17,9 @@ namespace {
 const std::vector<Implementation>& implementations() {
   static const std::vector<Implementation> all = [] {
     std::vector<Implementation> list;
-    for (const auto family : {tomography_stages, filter_stages, primitive_stages}) {
+    for (const auto family :
+         {tomography_stages, geometry_stages, intensity_stages, filter_stages, measure_stages,
+          deconvolution_stages, low_rank_stages, system_stages, mri_stages, primitive_stages}) {
       for (Implementation& stage : family()) list.push_back(std::move(stage));
     }
     return list;
@@ -38,9 +45,9 @@ std::unique_ptr<Backend> make_backend(Precision precision) {
   Environment environment = host_environment();
   environment["device"] = kernel_figure("/proc/cpuinfo", "model name").value_or("CPU");
   environment["threads"] = std::to_string(omp_get_max_threads());
-  return std::make_unique<CpuBackend>(BackendInfo{precision == Precision::float32 ? "cpu" : "cpu64",
-                                                  precision, names_of(implementations()),
-                                                  environment});
+  return std::make_unique<CpuBackend>(
+      BackendInfo{precision == Precision::float32 ? "cpu" : "cpu64", precision,
+                  with_solvers(names_of(implementations())), environment});
 }
 
 }  // namespace lockstep::cpu

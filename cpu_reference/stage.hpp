@@ -8,6 +8,7 @@
 
 #include "core/parallel.hpp"
 #include "core/stage/host_backend.hpp"
+#include "core/stage/host_inspection.hpp"
 
 namespace lockstep::cpu {
 
@@ -30,6 +31,15 @@ void with_precision(const HostTask& task, F&& f) {
 template <class T>
 T finite_or_zero(T value) {
   return std::isfinite(value) ? value : 0;
+}
+
+/// Makes an output a copy of an input.
+inline void pass_on(HostTask& task, const std::string& input, std::string_view output) {
+  copy_elements(task.inputs.at(input), task.output(output));
+}
+
+inline void start_from_zero(HostTask& task) {
+  for (const Array& output : task.outputs) fill_with(output, 0);
 }
 
 struct Implementation {

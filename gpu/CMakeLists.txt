@@ -1,6 +1,6 @@
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/gpu/compiler/[^/]+$")
+list(FILTER sources EXCLUDE REGEX "/gpu/(compiler|dense)/[^/]+$")
 
 function(add_module name file)
   add_library(${name} MODULE ${ARGN})
@@ -14,6 +14,7 @@ endfunction()
 
 add_library(lockstep_gpu OBJECT ${sources})
 target_link_libraries(lockstep_gpu PUBLIC lockstep_core CUDA::cudart_static CUDA::cufft)
+target_compile_options(lockstep_gpu PRIVATE ${LOCKSTEP_QUICK_TO_COMPILE})
 compile_by_folder(lockstep_gpu)
 flags_of(CUDA flags)
 set_source_files_properties(device.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -23,7 +24,7 @@ function(add_backend name file architectures)
   # The kernels see only core's headers, so nvcc never meets its libraries or flags.
   add_library(${name}_kernels OBJECT ${kernels})
   target_include_directories(${name}_kernels PRIVATE ${PROJECT_SOURCE_DIR})
-  target_compile_options(${name}_kernels PRIVATE ${LOCKSTEP_CUDA_WARNINGS})
+  target_compile_options(${name}_kernels PRIVATE ${LOCKSTEP_CUDA_WARNINGS} --extended-lambda --expt-relaxed-constexpr)
   set_target_properties(${name}_kernels PROPERTIES CUDA_ARCHITECTURES "${architectures}")
   add_module(${name} ${file})
   target_link_libraries(${name} PRIVATE ${name}_kernels lockstep_gpu)
@@ -31,6 +32,10 @@ endfunction()
 
 add_backend(lockstep_cuda cuda "${CMAKE_CUDA_ARCHITECTURES}")
 add_backend(lockstep_cuda_jit cuda-jit ${LOCKSTEP_JIT_TARGETS})
+
+# Apart, so that stages which need neither library neither wait for them nor require them.
+add_module(lockstep_dense dense dense/library.cpp runtime.cpp)
+target_link_libraries(lockstep_dense PRIVATE lockstep_core CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 
 find_library(NVJITLINK_LIBRARY nvJitLink HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
 add_module(lockstep_compiler compiler compiler/compile.cpp)

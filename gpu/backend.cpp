@@ -1,7 +1,12 @@
+#include "core/stage/solver.hpp"
 #include "core/user/plugin.hpp"
 #include "core/worker/module.hpp"
+#include "gpu/deconvolution/stages.hpp"
 #include "gpu/device.hpp"
 #include "gpu/filters/stages.hpp"
+#include "gpu/images/stages.hpp"
+#include "gpu/linalg/stages.hpp"
+#include "gpu/mri/stages.hpp"
 #include "gpu/primitives/stages.hpp"
 #include "gpu/tomography/stages.hpp"
 #include "gpu/user/run.hpp"
@@ -14,10 +19,13 @@ class CudaBackend final : public Backend {
   CudaBackend(const Gpu& gpu, const Device& device)
       : info_{name_of(gpu), Precision::float32, {"kernel", "plugin"}, device.environment},
         libraries_({device.architecture, gpu.jit, device.environment.at("driver")}) {
-    for (const auto family : {tomography_stages, filter_stages, primitive_stages}) {
+    for (const auto family :
+         {tomography_stages, geometry_stages, intensity_stages, filter_stages, measure_stages,
+          deconvolution_stages, low_rank_stages, system_stages, mri_stages, primitive_stages}) {
       for (Implementation& stage : family())
         info_.stages.push_back(stages_.emplace_back(std::move(stage)).name);
     }
+    info_.stages = with_solvers(info_.stages);
   }
 
   [[nodiscard]] const BackendInfo& info() const override { return info_; }
@@ -43,9 +51,11 @@ class CudaBackend final : public Backend {
       return on_host ? run_on_host(call, inputs, monitor)
                      : run_program(call, *program, inputs, libraries_, monitor);
     }
+    if (const StageDeclaration* declared = stage_named(call.kind); declared && declared->solver)
+      return run_solver(*this, call, inputs, monitor);
     const Implementation* stage = find_named(stages_, call.kind);
     if (!stage) throw Unavailable("the CUDA backend has no stage " + call.kind);
-    Task task(call, inputs, monitor, plans_);
+    Task task(call, inputs, monitor, tools_);
     stage->run(task);
     return task.finish();
   }
@@ -66,7 +76,7 @@ class CudaBackend final : public Backend {
 
   std::vector<Implementation> stages_;
   BackendInfo info_;
-  FftPlans plans_;
+  Toolbox tools_;
   Libraries libraries_;
 };
 

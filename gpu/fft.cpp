@@ -1,6 +1,9 @@
 #include "gpu/fft.hpp"
 
+#include <algorithm>
 #include <string>
+
+#include <cufftXt.h>
 
 #include "core/error.hpp"
 
@@ -29,20 +32,40 @@ FftPlan::FftPlan(std::vector<long long> sizes, Index batch, cufftType type) {
 RealFft::RealFft(Index length, Index batch)
     : forward_({length}, batch, CUFFT_R2C), inverse_({length}, batch, CUFFT_C2R) {}
 
-ComplexFft::ComplexFft(DType type, Index height, Index width, Index batch)
-    : type_(type),
-      plan_({height, width}, batch, type == DType::complex64 ? CUFFT_C2C : CUFFT_Z2Z) {}
+cufftHandle FftPlans::plan(const Volumes& shape, cufftType type) {
+  std::vector<long long> sizes{shape.depth, shape.height, shape.width};
+  sizes.erase(std::remove(sizes.begin(), sizes.end() - 1, 1), sizes.end() - 1);
+  return volumes_
+      .try_emplace({type, shape.count, shape.depth, shape.height, shape.width}, sizes, shape.count,
+                   type)
+      .first->second.handle();
+}
 
-void ComplexFft::transform(const void* in, void* out, bool inverse) const {
-  // Out of place, a complex transform leaves its input as it is.
-  void* source = const_cast<void*>(in);
-  const int direction = inverse ? CUFFT_INVERSE : CUFFT_FORWARD;
-  check_fft(type_ == DType::complex64
-                ? cufftExecC2C(plan_.handle(), static_cast<cufftComplex*>(source),
-                               static_cast<cufftComplex*>(out), direction)
-                : cufftExecZ2Z(plan_.handle(), static_cast<cufftDoubleComplex*>(source),
-                               static_cast<cufftDoubleComplex*>(out), direction),
+void FftPlans::transform(DType precision, const Volumes& shape, const void* in, void* out,
+                         bool inverse) {
+  const cufftType type = part_of(precision) == DType::float32 ? CUFFT_C2C : CUFFT_Z2Z;
+  check_fft(cufftXtExec(plan(shape, type), const_cast<void*>(in), out,
+                        inverse ? CUFFT_INVERSE : CUFFT_FORWARD),
             "transforming");
+}
+
+void FftPlans::to_half_spectrum(DType precision, const Volumes& shape, const void* in,
+                                void* spectrum) {
+  const cufftType type = part_of(precision) == DType::float32 ? CUFFT_R2C : CUFFT_D2Z;
+  check_fft(cufftXtExec(plan(shape, type), const_cast<void*>(in), spectrum, CUFFT_FORWARD),
+            "transforming");
+}
+
+void FftPlans::from_half_spectrum(DType precision, const Volumes& shape, void* spectrum,
+                                  void* out) {
+  const cufftType type = part_of(precision) == DType::float32 ? CUFFT_C2R : CUFFT_Z2D;
+  check_fft(cufftXtExec(plan(shape, type), spectrum, out, CUFFT_INVERSE), "transforming back");
+}
+
+void FftPlans::drop_if_many() {
+  if (real_.size() + volumes_.size() <= 16) return;
+  real_.clear();
+  volumes_.clear();
 }
 
 void RealFft::forward(float* lines) const {

@@ -7,6 +7,7 @@
 
 #include <cufft.h>
 
+#include "core/images/volumes.hpp"
 #include "gpu/runtime.hpp"
 
 namespace lockstep::gpu {
@@ -39,33 +40,30 @@ class RealFft {
   FftPlan inverse_;
 };
 
-/// Unnormalised transforms of `batch` complex images, from one array to another.
-class ComplexFft {
- public:
-  ComplexFft(DType type, Index height, Index width, Index batch);
-
-  void transform(const void* in, void* out, bool inverse) const;
-
- private:
-  DType type_;
-  FftPlan plan_;
-};
-
-/// Plans take milliseconds to make, so a backend keeps them.
+/// Plans take milliseconds to make, so a backend keeps them. Transforms of volumes are
+/// unnormalised, and `precision` is a real type or its complex one.
 class FftPlans {
  public:
   const RealFft& real(Index length, Index batch) {
     return real_.try_emplace({length, batch}, length, batch).first->second;
   }
 
-  const ComplexFft& complex(DType type, Index height, Index width, Index batch) {
-    return complex_.try_emplace({type, height, width, batch}, type, height, width, batch)
-        .first->second;
-  }
+  /// In place, or leaving its input as it is.
+  void transform(DType precision, const Volumes& shape, const void* in, void* out, bool inverse);
+
+  void to_half_spectrum(DType precision, const Volumes& shape, const void* in, void* spectrum);
+
+  /// It overwrites the spectrum.
+  void from_half_spectrum(DType precision, const Volumes& shape, void* spectrum, void* out);
+
+  /// Each plan holds memory, so a backend calls this between stages.
+  void drop_if_many();
 
  private:
+  cufftHandle plan(const Volumes& shape, cufftType type);
+
   std::map<std::pair<Index, Index>, RealFft> real_;
-  std::map<std::tuple<DType, Index, Index, Index>, ComplexFft> complex_;
+  std::map<std::tuple<cufftType, Index, Index, Index, Index>, FftPlan> volumes_;
 };
 
 }  // namespace lockstep::gpu

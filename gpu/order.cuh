@@ -27,20 +27,26 @@ __device__ inline double from_key(unsigned long long key) {
 template <class T>
 using Key = std::conditional_t<std::is_same_v<T, float>, unsigned, unsigned long long>;
 
-/// Brings position i into [0, n) by the border's rule; -1 if it lies in a constant border.
-__device__ inline Index fold(Index i, Index n, filters::Border border) {
+/// Not inlined, as it is rare and its division is long.
+__device__ __noinline__ inline Index fold_outside(Index i, Index n, filters::Border border) {
   using filters::Border;
+  if (border == Border::constant) return -1;
+  if (border == Border::nearest || n == 1) return i < 0 ? 0 : n - 1;
+  const Index edge_repeats = border == Border::reflect ? 1 : 0;
+  if (i < -n || i > 2 * n) i %= border == Border::wrap ? n : 2 * (n - 1 + edge_repeats);
   while (i < 0 || i >= n) {
-    if (border == Border::constant) return -1;
-    if (border == Border::nearest || n == 1) return i < 0 ? 0 : n - 1;
     if (border == Border::wrap) {
       i += i < 0 ? n : -n;
     } else {
-      const Index edge_repeats = border == Border::reflect ? 1 : 0;
       i = i < 0 ? -i - edge_repeats : 2 * (n - 1) - i + edge_repeats;
     }
   }
   return i;
+}
+
+/// Brings position i into [0, n) by the border's rule; -1 if it lies in a constant border.
+__device__ inline Index fold(Index i, Index n, filters::Border border) {
+  return i >= 0 && i < n ? i : fold_outside(i, n, border);
 }
 
 }  // namespace lockstep::gpu

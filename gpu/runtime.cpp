@@ -56,10 +56,14 @@ void copy_on_device(void* to, const void* from, Index bytes) {
         "copying on the GPU");
 }
 
+void clear(void* memory, Index bytes) {
+  check(cudaMemsetAsync(memory, 0, bytes, cudaStreamPerThread), "clearing memory");
+}
+
 void copy_to_host(void* to, const void* from, Index bytes) {
-  synchronize();
+  // It waits for earlier kernels, so their errors show here too.
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, cudaStreamPerThread),
-        "copying from the GPU");
+        "running kernels");
   synchronize();
 }
 

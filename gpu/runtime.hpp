@@ -38,6 +38,23 @@ void copy_on_device(void* to, const void* from, Index bytes);
 /// Waits for all earlier work.
 void copy_to_host(void* to, const void* from, Index bytes);
 
+void clear(void* memory, Index bytes);
+
+/// These wait too.
+template <class T>
+T fetch(const T* element) {
+  T value{};
+  copy_to_host(&value, element, sizeof value);
+  return value;
+}
+
+template <class T>
+std::vector<T> fetch(const T* elements, Index count) {
+  std::vector<T> values(count);
+  copy_to_host(values.data(), elements, count * Index{sizeof(T)});
+  return values;
+}
+
 template <class T>
 class DeviceBuffer {
  public:
@@ -47,6 +64,9 @@ class DeviceBuffer {
   }
 
   [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
+
+  /// It waits for the device.
+  [[nodiscard]] T front() const { return fetch(data()); }
 
  private:
   std::shared_ptr<void> memory_;

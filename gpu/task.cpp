@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/worker/module.hpp"
 #include "gpu/convert.hpp"
 
 namespace lockstep::gpu {
@@ -14,8 +15,9 @@ DeviceMemory converted(const DeviceMemory& memory, const ArraySpec& spec, DType 
   return copy;
 }
 
-Task::Task(const Call& call, const Handles& inputs, const Monitor& monitor, FftPlans& plans)
-    : call_(call), monitor_(monitor), plans_(plans), inspection_(call.checks) {
+Task::Task(const Call& call, const Handles& inputs, const Monitor& monitor, Toolbox& tools)
+    : call_(call), monitor_(monitor), tools_(tools), inspection_(call.checks) {
+  tools.plans.drop_if_many();
   for (const auto& [name, handle] : inputs) {
     inputs_.try_emplace(name, handle->spec,
                         inspection_.input(name, memory_of(handle), handle->spec.bytes()));
@@ -26,8 +28,7 @@ Task::Task(const Call& call, const Handles& inputs, const Monitor& monitor, FftP
     outputs_.push_back(std::make_shared<DeviceArray>(
         spec, inspection_.blank(ports.at(i).name, spec.bytes(), &Checks::outputs)));
   }
-  check(cudaMemsetAsync(tallies_.data(), 0, most_tallies * sizeof(Tally), cudaStreamPerThread),
-        "clearing counters");
+  if (!find_stage(call.kind).counters.empty()) clear(tallies_.data(), most_tallies * sizeof(Tally));
   inspection_.poison_shared_memory();
   if (call.checks) synchronize();
   stopwatch_ = {};
@@ -40,6 +41,45 @@ const void* Task::input_as(const std::string& name, DType dtype) {
       .emplace_back(inspection_.input(name, converted(array.memory, array.spec, dtype),
                                       array.spec.as(dtype).bytes()))
       .get();
+}
+
+InputSpecs Task::specs() const {
+  InputSpecs all;
+  for (const auto& [name, array] : inputs_) all.emplace(name, array.spec);
+  return all;
+}
+
+void* Task::result_as(std::string_view name, DType part) {
+  const std::size_t index = output_index(call_, name);
+  const ArraySpec wanted = call_.outputs[index].as(in_precision(call_.outputs[index].dtype, part));
+  if (wanted.dtype == call_.outputs[index].dtype) return output_memory(index);
+  return pending_.emplace_back(Pending{index, wanted.dtype, allocate_scratch(wanted.bytes())})
+      .memory.get();
+}
+
+void Task::set(std::string_view name, const std::vector<double>& values) {
+  with_real_type(output_spec(name).dtype, [&]<class T>(T) {
+    const std::vector<T> rounded(values.begin(), values.end());
+    copy_to_device(result<T>(name), rounded.data(), output_spec(name).bytes());
+  });
+}
+
+void Task::pass_on(const std::string& input, std::string_view output) {
+  const ArraySpec& wanted = output_spec(output);
+  copy_on_device(output_memory(output_index(call_, output)), input_as(input, wanted.dtype),
+                 wanted.bytes());
+}
+
+void Task::clear_outputs() const {
+  for (const auto& array : outputs_) clear(array->memory.get(), array->spec.bytes());
+}
+
+DenseLibrary& Task::dense() {
+  if (!tools_.dense)
+    reinterpret_cast<decltype(&lockstep_open_dense)>(module_symbol("dense", "lockstep_open_dense"))(
+        tools_.dense);
+  used_dense_ = true;
+  return *tools_.dense;
 }
 
 Tally* Task::tally(const std::string& name) {
@@ -56,11 +96,16 @@ void Task::progress(Index done, Index total) const {
 
 CallResult Task::finish() {
   std::array<Tally, most_tallies> totals{};
-  copy_to_host(totals.data(), tallies_.data(), sizeof totals);
+  for (const auto& [index, type, memory] : pending_)
+    convert(memory.get(), type, output_memory(index), call_.outputs[index].dtype,
+            call_.outputs[index].size());
+  synchronize();
+  if (!tally_names_.empty()) copy_to_host(totals.data(), tallies_.data(), sizeof totals);
   CallResult result{{.seconds = stopwatch_.seconds()}, {outputs_.begin(), outputs_.end()}};
   for (std::size_t i = 0; i < tally_names_.size(); ++i) {
     result.counts[tally_names_[i]] = static_cast<Index>(totals[i]);
   }
+  if (used_dense_) result.compiler = tools_.dense->versions();
   result.faults = inspection_.faults();
   return result;
 }

@@ -5,8 +5,10 @@
 
 #include "core/stage/backend.hpp"
 #include "core/stopwatch.hpp"
+#include "gpu/dense/library.hpp"
 #include "gpu/fft.hpp"
 #include "gpu/inspection.hpp"
+#include "gpu/vectors.hpp"
 
 namespace lockstep::gpu {
 
@@ -24,14 +26,22 @@ inline const DeviceMemory& memory_of(const Handle& handle) {
 /// An array's elements in a float or complex type; the same memory if they have that type.
 DeviceMemory converted(const DeviceMemory& memory, const ArraySpec& spec, DType dtype);
 
+/// What a backend keeps from call to call.
+struct Toolbox {
+  FftPlans plans;
+  std::unique_ptr<DenseLibrary> dense;
+};
+
 /// A call as a stage on the GPU sees it.
 class Task {
  public:
-  Task(const Call& call, const Handles& inputs, const Monitor& monitor, FftPlans& plans);
+  Task(const Call& call, const Handles& inputs, const Monitor& monitor, Toolbox& tools);
 
   [[nodiscard]] const Call& call() const { return call_; }
   [[nodiscard]] const Parameters& parameters() const { return call_.parameters; }
-  [[nodiscard]] FftPlans& plans() const { return plans_; }
+  [[nodiscard]] FftPlans& plans() const { return tools_.plans; }
+  [[nodiscard]] InputSpecs specs() const;
+
   [[nodiscard]] bool has(const std::string& name) const { return inputs_.contains(name); }
   [[nodiscard]] const ArraySpec& spec(const std::string& name = "input") const {
     return inputs_.at(name).spec;
@@ -44,6 +54,47 @@ class Task {
   }
 
   const void* input_as(const std::string& name, DType dtype);
+
+  /// An input's real elements, or the parts of its complex ones; with `complex`, always those.
+  template <class T>
+  const T* parts(const std::string& name, bool complex = false) {
+    return static_cast<const T*>(input_as(
+        name, complex ? complex_of(dtype_of<T>()) : in_precision(spec(name).dtype, dtype_of<T>())));
+  }
+
+  /// A scalar input. It waits for the device.
+  double number(const std::string& name) { return fetch(input<double>(name)); }
+
+  [[nodiscard]] const ArraySpec& output_spec(std::string_view name) const {
+    return call_.outputs[output_index(call_, name)];
+  }
+
+  /// Where to write an output's parts as T, whatever its precision.
+  template <class T>
+  T* result(std::string_view name) {
+    return static_cast<T*>(result_as(name, dtype_of<T>()));
+  }
+
+  /// Writes a real output from the host.
+  void set(std::string_view name, const std::vector<double>& values);
+
+  /// Writes a step's residual, from the squared norms of a difference and of its scale.
+  void set_residual(const DeviceBuffer<Totals>& squares) const {
+    store_root_of_ratio(squares, output_memory(outputs_.size() - 1), call_.outputs.back().dtype);
+  }
+
+  /// Makes an output a copy of an input.
+  void pass_on(const std::string& input, std::string_view output);
+
+  void clear_outputs() const;
+
+  /// Loads cuBLAS and cuSOLVER when they are first needed.
+  DenseLibrary& dense();
+
+  /// For a kernel that does that much for each element.
+  [[nodiscard]] Pace pace(Index work) const {
+    return {work, std::bind_front(&Task::progress, this)};
+  }
 
   /// Uninitialised: the stage must write every element.
   [[nodiscard]] void* output_memory(std::size_t index = 0) const {
@@ -71,17 +122,32 @@ class Task {
  private:
   static constexpr Index most_tallies = 8;
 
+  void* result_as(std::string_view name, DType part);
+
   const Call& call_;
   const Monitor& monitor_;
-  FftPlans& plans_;
+  Toolbox& tools_;
+  bool used_dense_ = false;
   Inspection inspection_;
   Stopwatch stopwatch_;
   std::map<std::string, DeviceArray> inputs_;
   std::vector<std::shared_ptr<DeviceArray>> outputs_;
   std::vector<DeviceMemory> converted_;
+  struct Pending {
+    std::size_t output;
+    DType type;
+    DeviceMemory memory;
+  };
+  std::vector<Pending> pending_;  ///< Results that are yet to be converted.
   Names tally_names_;
   DeviceBuffer<Tally> tallies_{most_tallies};
 };
+
+/// Calls `work` with a zero of the task's working type.
+template <class F>
+void with_precision(const Task& task, F work) {
+  with_real_type(storage_of(task.call().precision), work);
+}
 
 struct Implementation {
   std::string name;

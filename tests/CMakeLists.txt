@@ -4,13 +4,14 @@ include(GoogleTest)
 
 add_library(lockstep_test_stages STATIC support/arrays.cpp support/reordered.cpp support/reordered_stages.cpp
   support/reordered_primitives.cpp)
-target_link_libraries(lockstep_test_stages PUBLIC lockstep_core)
+target_link_libraries(lockstep_test_stages PUBLIC lockstep_cpu)
 compile_by_folder(lockstep_test_stages)
 
 add_executable(lockstep-test-worker support/worker_main.cpp)
 target_link_libraries(lockstep-test-worker PRIVATE lockstep_test_stages)
 
-add_executable(lockstep-bench bench/bench.cpp bench/copy_rate.cpp)
+add_executable(lockstep-bench bench/bench.cpp bench/copy_rate.cpp bench/processing.cpp)
+compile_by_folder(lockstep-bench)
 target_link_libraries(lockstep-bench PRIVATE lockstep_test_stages lockstep_cpu)
 if(LOCKSTEP_HAVE_CUDA)
   target_sources(lockstep-bench PRIVATE ${PROJECT_SOURCE_DIR}/gpu/runtime.cpp)

@@ -69,6 +69,8 @@ Box whole_box(const ArraySpec& spec) {
 ArraySpec crop(ArraySpec spec, const Box& box) {
   auto& angles = spec.attributes.angles;
   for (int axis = 0; axis < spec.rank(); ++axis) {
+    if (axis + 1 == spec.rank() && box[axis].size() != spec.extent(axis))
+      spec.attributes.columns.clear();
     spec.axes[axis].size = box[axis].size();
     if (spec.axes[axis].name == "angle" && !angles.empty()) {
       angles = std::vector(angles.begin() + box[axis].from, angles.begin() + box[axis].to);
@@ -92,6 +94,7 @@ Array crop(const Array& array, const Box& box) {
 ArraySpec transpose(const ArraySpec& spec, const std::vector<int>& order) {
   ArraySpec result = spec;
   for (int axis = 0; axis < spec.rank(); ++axis) result.axes[axis] = spec.axes[order[axis]];
+  if (!order.empty() && order.back() + 1 != spec.rank()) result.attributes.columns.clear();
   return result;
 }
 

@@ -80,6 +80,7 @@ std::vector<Names> describe_attributes(const ArraySpec& spec) {
   if (!attributes.unit.empty()) rows.push_back({"unit", attributes.unit});
   if (!attributes.geometry.empty()) rows.push_back({"geometry", attributes.geometry});
   if (attributes.center) rows.push_back({"center", fmt::format("{:.7g}", *attributes.center)});
+  if (!attributes.columns.empty()) rows.push_back({"columns", join(attributes.columns)});
   Names spacings;
   for (const Axis& axis : spec.axes) {
     if (axis.spacing > 0) spacings.push_back(fmt::format("{} {:g} mm", axis.name, axis.spacing));

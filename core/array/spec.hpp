@@ -33,6 +33,7 @@ struct Attributes {
   std::string geometry;
   std::optional<double> center;  ///< The detector column of the rotation axis.
   std::optional<Grid> grid;
+  std::vector<std::string> columns;  ///< Of a table, what each index of the last axis holds.
 
   bool operator==(const Attributes&) const = default;
 };

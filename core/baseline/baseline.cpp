@@ -43,10 +43,12 @@ Unpacked::Unpacked(Baseline baseline) : record(std::move(baseline)) {
   pipeline = parse_pipeline(record.pipeline, record.file.string() + ":/pipeline", folder.path());
   plan = plan_for(pipeline);
   for (const Step& step : plan.steps) {
-    for (const std::string& key : step.outputs) {
+    for (std::size_t i = 0; i < step.outputs.size(); ++i) {
+      const std::string& key = step.outputs[i];
       const auto stored = record.outputs.find(key);
       if (stored != record.outputs.end() &&
-          diff::comparable(stored->second.spec, plan.specs.at(key)))
+          (step.declaration->outputs[i].open_ended ||
+           diff::comparable(stored->second.spec, plan.specs.at(key))))
         continue;
       throw InputError(fmt::format("{} is damaged: it does not hold {} as {}", record.file.string(),
                                    key, describe(plan.specs.at(key))));

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/baseline/blame.hpp"
+#include "core/baseline/phases.hpp"
 
 namespace lockstep::baseline {
 namespace {
@@ -50,18 +51,15 @@ class Differ {
     if (inherits) history_ = {};  // A real change is no drift.
     StageReport report;
     for (std::size_t i = 0; i < std::min(old_outputs.size(), new_outputs.size()); ++i) {
+      if (now.declaration->outputs[i].role == Port::Role::unjudged && !rules_.require_identical)
+        continue;
       StageReport own = arrays(old_outputs[i], new_outputs[i], {monitor.stop});
       if (now.outputs.size() > 1) own.output = now.declaration->outputs[i].name;
       if (i == 0 || own.judgement.verdict > report.judgement.verdict) report = own;
     }
     if (report.judgement.worst) {
-      const auto judged = [&](const Unpacked& side, const Step& step,
-                              const std::vector<Array>& outputs, double half) {
-        return judge_recorded(side.case_of(step, {monitor.stop}), outputs,
-                              side.record.backend.precision, sides_, monitor.part(half, 2));
-      };
-      arbitrate(report, judged(good_, before, old_outputs, 0), judged(bad_, now, new_outputs, 1),
-                changed_settings(before, now), inherits);
+      arbitrate(report, judged(good_, before, monitor.part(0, 2)),
+                judged(bad_, now, monitor.part(1, 2)), changed_settings(before, now), inherits);
     }
     if (is_divergence(report.judgement.verdict) || inherits)
       changed_.insert(now.outputs.begin(), now.outputs.end());
@@ -69,6 +67,20 @@ class Differ {
   }
 
  private:
+  /// A solver is as right as the worst of its recorded steps.
+  [[nodiscard]] std::optional<Judgement> judged(const Unpacked& side, const Step& step,
+                                                const Monitor& monitor) const {
+    std::optional<Judgement> worst;
+    for (const Step& part :
+         step.declaration->solver ? recorded_phases(side, step) : std::vector{step}) {
+      const std::optional<Judgement> one =
+          judge_recorded(side.case_of(part, {monitor.stop}), side.outputs_of(part, {monitor.stop}),
+                         side.record.backend.precision, sides_, monitor);
+      if (one && (!worst || Ruling{*one}.is_worse_than({*worst}))) worst = one;
+    }
+    return worst;
+  }
+
   StageReport arrays(const Array& before, const Array& now, const Monitor& monitor) {
     const diff::Pair pair{source_of(before), source_of(now), {}};
     StageReport report = diff::judge_pair(pair, rules_, history_, monitor);

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "core/baseline/phases.hpp"
 #include "core/baseline/record.hpp"
 
 namespace lockstep::baseline {
@@ -12,8 +13,9 @@ Index bytes_to_record(const Plan& plan, Precision precision) {
   Index bytes = 0;
   for (const std::string& key : plan.used_sources()) bytes += plan.specs.at(key).bytes();
   for (const Step& step : plan.steps) {
-    for (const std::string& key : step.outputs) {
-      const ArraySpec& spec = plan.specs.at(key);
+    std::vector<ArraySpec> kept = recorded_state(step, plan);
+    for (const std::string& key : step.outputs) kept.push_back(plan.specs.at(key));
+    for (const ArraySpec& spec : kept) {
       bytes += spec.bytes() *
                (precision > Precision::float32 && part_of(spec.dtype) == DType::float32 ? 2 : 1);
     }

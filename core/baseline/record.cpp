@@ -5,6 +5,8 @@
 
 #include <fmt/chrono.h>
 
+#include "core/baseline/phases.hpp"
+#include "core/stage/solver.hpp"
 #include "core/user/code.hpp"
 
 namespace lockstep::baseline {
@@ -86,6 +88,10 @@ Baseline record(const Pipeline& pipeline, const Part& part, const Sides& sides,
     on_stage(trial);
     for (std::size_t i = 0; i < step.outputs.size(); ++i)
       keep(step.outputs[i], trial.tested[i], observer.begin(index, "writing its result", 0.8, 1));
+    if (step.declaration->solver) {
+      record_phases(step, trial.work, iterations_in(trial.tested.back()), sides.tested,
+                    observer.begin(index, "keeping its states"), keep);
+    }
     chain.store(step, trial.tested);
     std::erase_if(chain.values,
                   [&](const auto& held) { return !plan.needed_after(index, held.first); });

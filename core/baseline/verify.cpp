@@ -5,7 +5,9 @@
 #include <fmt/format.h>
 
 #include "core/baseline/blame.hpp"
+#include "core/baseline/phases.hpp"
 #include "core/compare/reference.hpp"
+#include "core/compare/solver_trial.hpp"
 #include "core/diff/arrays.hpp"
 
 namespace lockstep::baseline {
@@ -47,27 +49,74 @@ class Verifier {
       obstacle->kind = step.declaration->name;
       return {.report = *obstacle};
     }
-    const Monitor reading = observer_.begin(index, "reading the baseline", 0, 0);
-    const std::vector<Array> before = baseline_.outputs_of(*recorded, reading);
-    StageTrial trial = replay_stage(step, index, baseline_.case_of(step, reading), before,
-                                    panel_.sides, observer_);
+    StageTrial trial = replay(step, *recorded, index);
+    if (trial.report.coverage > 0 && trial.report.judgement.verdict != Verdict::identical &&
+        changed_settings(*recorded, step).empty() && !options_.require_identical)
+      trial = by_phases(std::move(trial), step, index);
     StageReport& report = trial.report;
-    report.counterpart = "the baseline";
-    if (report.judgement.verdict == Verdict::diverged) arbitrate(trial, index, *recorded);
-    if (options_.require_identical && report.judgement.worst &&
-        !is_divergence(report.judgement.verdict)) {
-      report.judgement = judge(trial.tested[trial.judged], before[trial.judged],
-                               {.basis = "identical bits required"});
-    }
     const RecordedStage* timed = find_named(baseline_.record.stages, step.name);
     report.reference_seconds = timed ? timed->seconds : not_measured;
-    report.slower = panel_.sides.tested.runs_kernels() == baseline_.record.on_gpu &&
+    report.slower = !trial.phase && panel_.sides.tested.runs_kernels() == baseline_.record.on_gpu &&
                     much_slower(report, baseline_.record.on_gpu);
     illustrate(trial, options_.illustrations, {observer_.stop});
     return trial;
   }
 
  private:
+  StageTrial replay(const Step& step, const Step& recorded, std::size_t index) {
+    const Monitor reading = observer_.begin(index, "reading the baseline", 0, 0);
+    const std::vector<Array> before = baseline_.outputs_of(recorded, reading);
+    StageCase work = baseline_.case_of(step, reading);
+    if (const ArraySpec now = work.call_on(Precision::float32).outputs[0];
+        !diff::comparable(now, before[0].spec())) {
+      StageReport report = diff::reshaped(now, before[0].spec());
+      report.id = step.name;
+      report.kind = step.declaration->name;
+      return {.report = report};
+    }
+    StageTrial trial = replay_stage(step, index, std::move(work), before, panel_.sides, observer_);
+    StageReport& report = trial.report;
+    report.counterpart = "the baseline";
+    if (report.judgement.verdict == Verdict::diverged) arbitrate(trial, index, step, recorded);
+    if (options_.require_identical && report.judgement.worst &&
+        !is_divergence(report.judgement.verdict)) {
+      report.judgement = judge(trial.tested[trial.judged], before[trial.judged],
+                               {.basis = "identical bits required"});
+    }
+    return trial;
+  }
+
+  /// A solver's result can hide a defect, or be moved far by rounding, so its steps decide: the
+  /// recorded ones, and if the result has moved, all of today's.
+  StageTrial by_phases(StageTrial whole, const Step& step, std::size_t index) {
+    const std::vector<Step> phases = recorded_phases(baseline_, step);
+    if (phases.empty()) return whole;
+    Ruling worst{{.verdict = Verdict::rounding}};
+    for (const Step& phase : phases) {
+      StageTrial trial = replay(phase, phase, index);
+      const Ruling ruling{trial.report.judgement};
+      if (is_divergence(ruling.judgement.verdict) || trial.report.coverage == 0)
+        return as_solver(std::move(trial), step, phase);
+      if (ruling.is_worse_than(worst)) worst = ruling;
+    }
+    StageReport& report = whole.report;
+    report.iterations = iterations_in(whole.expected.outputs.back());
+    report.coverage =
+        static_cast<double>(phases.size()) / static_cast<double>(report.iterations + 2);
+    if (report.judgement.verdict > Verdict::rounding) {
+      StageTrial today = try_solver(step, index, whole.work, panel_.sides, observer_);
+      const Judgement& judgement = today.report.judgement;
+      if (is_divergence(judgement.verdict))
+        today.report.blame = blame(std::nullopt, judgement, panel_.sides.reference.name());
+      if (judgement.verdict > Verdict::rounding) return today;
+      if (report.unsteady || !report.faults.empty()) return whole;
+      excuse(report, worst.judgement, judgement, panel_.sides.reference.name());
+    } else if (worst.judgement.verdict > Verdict::rounding) {
+      excuse(report, worst.judgement, report.judgement, panel_.sides.reference.name());
+    }
+    return whole;
+  }
+
   [[nodiscard]] std::optional<StageReport> obstacle_to(const Step& step,
                                                        const Step* recorded) const {
     const auto not_run = [](const std::string& reason) {
@@ -83,12 +132,13 @@ class Verifier {
     for (std::size_t i = 0; i < step.outputs.size(); ++i) {
       const ArraySpec& now = plan_.specs.at(step.outputs[i]);
       const ArraySpec& before = baseline_.record.outputs.at(recorded->outputs[i]).spec;
-      if (!diff::comparable(now, before)) return diff::reshaped(now, before);
+      if (!step.declaration->outputs[i].open_ended && !diff::comparable(now, before))
+        return diff::reshaped(now, before);
     }
     return std::nullopt;
   }
 
-  void arbitrate(StageTrial& trial, std::size_t index, const Step& recorded) {
+  void arbitrate(StageTrial& trial, std::size_t index, const Step& step, const Step& recorded) {
     const Sides& sides = panel_.sides;
     const StageDeclaration& stage = *trial.work.stage;
     StageReport& report = trial.report;
@@ -97,7 +147,7 @@ class Verifier {
       outputs.resize(trial.answered);
       return judge_outputs(stage, outputs, trial.truth).judgement;
     };
-    const Names changes = changed_settings(recorded, plan_.steps[index]);
+    const Names changes = changed_settings(recorded, step);
     std::optional<Judgement> then =
         changes.empty() ? by_reference(trial.expected.outputs) : std::nullopt;
     // The old result answered another question if it had other settings, or more digits of its

@@ -51,10 +51,14 @@ Array rounded_to(DType integer, const Array& array) {
 
 /// The reference's result, to carry on from. A user's code is given the types that it was planned
 /// with.
-std::vector<Array> in_place_of_tested(const StageTrial& trial) {
-  std::vector<Array> outputs = trial.expected.outputs;
+std::vector<Array> in_place_of_tested(const Step& step, const StageTrial& trial) {
+  std::vector<Array> outputs = trial.phase ? trial.carried : trial.expected.outputs;
   if (outputs.empty()) return outputs;
-  const std::vector<ArraySpec> specs = trial.work.call_on(Precision::float32).outputs;
+  StageCase whole = trial.work;
+  whole.stage = step.declaration;
+  std::erase_if(whole.inputs,
+                [&](const auto& input) { return !step.inputs.contains(input.first); });
+  const std::vector<ArraySpec> specs = whole.call_on(Precision::float32).outputs;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     outputs[i] = is_integer(specs[i].dtype) ? rounded_to(specs[i].dtype, outputs[i])
                                             : convert(outputs[i], specs[i].dtype);
@@ -95,8 +99,8 @@ StageTrial Comparer::next(bool measure_drift) {
   illustrate(trial, illustrations_, {observer_.stop});
   if (measure_drift) follow_reference(index, trial);
   // Poison in a result would be blamed on the stages that it reaches, so it goes no further.
-  const bool spoilt = trial.tested.empty() || trial.report.unsteady;
-  tested_.store(step, spoilt ? in_place_of_tested(trial) : trial.tested);
+  const bool spoilt = trial.tested.empty() || trial.report.unsteady || trial.phase;
+  tested_.store(step, spoilt ? in_place_of_tested(step, trial) : trial.tested);
   for (Chain* chain : {&tested_, &reference_}) {
     std::erase_if(chain->values,
                   [&](const auto& held) { return !plan_.needed_after(index, held.first); });
@@ -126,7 +130,7 @@ StageTrial Comparer::judge_step(std::size_t index) {
 /// Advances the reference's own chain, and measures the drift from it.
 void Comparer::follow_reference(std::size_t index, StageTrial& trial) {
   const Step& step = plan_.steps[index];
-  if (trial.expected.outputs.empty() || reference_.missing(step)) return;
+  if (trial.phase || trial.expected.outputs.empty() || reference_.missing(step)) return;
   const bool same_start =
       !trial.narrowed && std::ranges::all_of(step.needs(), [&](const auto& key) {
         return same_bits(tested_.values.at(key), reference_.values.at(key));

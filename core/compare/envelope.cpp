@@ -129,6 +129,10 @@ void Envelope::include(const Array& run) {
   raise(run, truth_, [](double rounded, double truth) { return std::abs(rounded - truth); });
 }
 
+void Envelope::include_error(double error) {
+  for (double& own : errors_.writable<double>()) own = std::max(own, error);
+}
+
 void Envelope::include_nudge(const Array& nudged, const Array& plain) {
   raise(nudged, plain, [typical = typical_magnitude(truth_, false)](double moved, double value) {
     const double distance = std::abs(moved - value);

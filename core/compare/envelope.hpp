@@ -38,6 +38,8 @@ class Envelope {
   /// Takes in the error of a run at the judged precision.
   void include(const Array& run);
 
+  void include_error(double error);
+
   /// Takes in how far a nudge moved a result. A jump, as across a threshold, is no rounding.
   void include_nudge(const Array& nudged, const Array& plain);
 

@@ -37,17 +37,34 @@ std::vector<Limit> envelope_limits(const StageCase& work, Comparison comparison,
   for (int trial = 0; trial <= comparison.nudges; ++trial) {
     Arrays inputs = work.inputs;
     if (trial > 0) {
-      for (auto& [port, array] : inputs) array = nudge(array, storage_of(judged), ++seed);
+      for (auto& [port, array] : inputs) {
+        if (work.stage->converts(port)) array = nudge(array, storage_of(judged), ++seed);
+      }
     }
     const std::vector<Array> outputs =
         run(inputs, judged, monitor.part(trial + 1, comparison.nudges + 2));
     for (std::size_t i = 0; i < envelopes.size(); ++i) envelopes[i].include(outputs[i]);
   }
+  const std::vector<Port>& ports = work.stage->outputs;
   const std::vector<int> mixed = work.derive().mixed_axes;
+  const auto lead =
+      std::ranges::find_if(truth, [](const Array& one) { return one.spec().rank() > 0; });
   std::vector<Limit> limits;
-  for (Envelope& envelope : envelopes) {
+  for (std::size_t i = 0; i < envelopes.size(); ++i) {
     monitor.check();
-    limits.push_back(std::move(envelope).limit(mixed, comparison, storage_of(judged)));
+    std::vector<int> own;
+    for (const int axis : lead == truth.end() ? std::vector<int>() : mixed) {
+      if (const int same = axis + truth[i].spec().rank() - lead->spec().rank(); same >= 0)
+        own.push_back(same);
+    }
+    if (ports[i].role == Port::Role::ratio)
+      envelopes[i].include_error(epsilon_of(storage_of(judged)));
+    limits.push_back(std::move(envelopes[i]).limit(own, comparison, storage_of(judged)));
+    const Port* source = find_named(ports, ports[i].floor);
+    if (!source) continue;
+    const auto widths = limits[i].per_element.writable<double>();
+    std::ranges::transform(widths, limits.at(source - ports.data()).per_element.values<double>(),
+                           widths.begin(), [](double a, double b) { return std::max(a, b); });
   }
   return limits;
 }
@@ -198,6 +215,8 @@ bool narrow_inputs(StageCase& work, const Sides& sides) {
   const bool single = !program && judged_precision(work, sides) == Precision::float32;
   bool narrowed = false;
   for (auto& [port, array] : work.inputs) {
+    if (!program && !work.stage->converts(port) && work.stage->elements != Elements::untouched)
+      continue;
     const DType own = array.spec().dtype;
     DType taken =
         single && part_of(own) == DType::float64 ? in_precision(own, DType::float32) : own;
@@ -250,10 +269,17 @@ Ruling judge_outputs(const StageDeclaration& stage, const std::vector<Array>& ou
       stage.comparison.rule == Rule::search && limits.back().kind == Limit::Kind::per_element;
   Ruling worst;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const Ruling ruling{search && i == 0
-                            ? judge_choices(outputs[0], reference[0], reference[1], limits[1])
-                            : judge(outputs[i], reference[i], limits[i]),
-                        i};
+    const Port::Role role = stage.outputs[i].role;
+    if (role == Port::Role::unjudged && limits[i].kind != Limit::Kind::same_bits) continue;
+    Ruling ruling{search && i == 0
+                      ? judge_choices(outputs[0], reference[0], reference[1], limits[1])
+                      : judge(outputs[i], reference[i], limits[i]),
+                  i};
+    if ((role == Port::Role::auxiliary || role == Port::Role::ratio) &&
+        ruling.judgement.verdict == Verdict::inconclusive) {
+      ruling.judgement.verdict = Verdict::rounding;
+      ruling.judgement.reason.clear();
+    }
     if (i == 0 || ruling.is_worse_than(worst)) worst = ruling;
   }
   return worst;

@@ -45,7 +45,8 @@ std::vector<Change> Report::changes() const {
 
 const StageReport* Report::first_difference() const {
   const auto first = std::ranges::find_if(stages, [](const StageReport& stage) {
-    return stage.judgement.worst || is_divergence(stage.judgement.verdict);
+    return stage.judgement.worst || stage.judgement.max_abs_error > 0 ||
+           is_divergence(stage.judgement.verdict);
   });
   return first == stages.end() ? nullptr : &*first;
 }
@@ -89,6 +90,13 @@ std::string explain(const StageReport& stage) {
   const Judgement& judgement = stage.judgement;
   const std::string of_output = stage.output.empty() ? "" : " of " + stage.output;
   Names sentences;
+  if (stage.phase == "step") {
+    sentences.push_back(fmt::format("In iteration {}, from the same state on both sides.",
+                                    stage.iteration.value_or(0)));
+  } else if (!stage.phase.empty()) {
+    sentences.push_back(stage.phase == "start" ? "Before the first iteration."
+                                               : "After the last iteration.");
+  }
   if (!judgement.reason.empty()) {
     sentences.push_back(as_sentence(
         (judgement.verdict == Verdict::inconclusive ? "not judged: " : "") + judgement.reason));
@@ -132,6 +140,9 @@ Names remarks(const StageReport& stage) {
   Names said;
   if (!stage.against.empty()) said.push_back(fmt::format("{}: {}", stage.id, provenance(stage)));
   if (stage.value) said.push_back(fmt::format("{} = {:.7g}", stage.id, *stage.value));
+  if (stage.iterations > 0)
+    said.push_back(fmt::format("{} was judged step by step; it took {}.", stage.id,
+                               counted(stage.iterations, "iteration")));
   if (stage.judgement.basis == "tolerance" && stage.kind != "tap")
     said.push_back(fmt::format("{} was judged by the tolerance that was set for it.", stage.id));
   if (stage.slower) {

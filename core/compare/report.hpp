@@ -43,8 +43,11 @@ struct StageReport {
   std::string compiler;
 
   std::string counterpart = "the reference";  ///< What holds the values that it was judged by.
-  std::optional<Index> iteration;             ///< Which of the taps of one name, from 0.
-  std::string mismatch;                       ///< "missing", "extra" or "reshaped".
+  std::optional<Index>
+      iteration;         ///< A solver's, from 1; or which of the taps of one name, from 0.
+  std::string phase;     ///< Of a solver that stopped the check: "start", "step" or "finish".
+  Index iterations = 0;  ///< Of a solver that did not.
+  std::string mismatch;  ///< "missing", "extra" or "reshaped".
   std::optional<Blame> blame;
   bool slower = false;  ///< Much slower than it was recorded to be.
   Index cases = 0;      ///< In a self-test, how many were judged, and which of them this is.

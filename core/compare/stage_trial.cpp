@@ -7,6 +7,7 @@
 
 #include "core/array/checksum.hpp"
 #include "core/compare/reference.hpp"
+#include "core/compare/solver_trial.hpp"
 
 namespace lockstep {
 namespace {
@@ -202,9 +203,9 @@ class Trial {
 
 StageTrial try_stage(const Step& step, std::size_t index, Arrays inputs,
                      const Parameters& parameters, const Sides& sides, const Observer& observer) {
-  return Trial(step, index, {step.declaration, std::move(inputs), parameters}, sides, observer,
-               nullptr)
-      .conclude();
+  StageCase work{step.declaration, std::move(inputs), parameters};
+  if (step.declaration->solver) return try_solver(step, index, std::move(work), sides, observer);
+  return Trial(step, index, std::move(work), sides, observer, nullptr).conclude();
 }
 
 StageTrial replay_stage(const Step& step, std::size_t index, StageCase work,
@@ -219,7 +220,7 @@ void illustrate(StageTrial& trial, const Illustrations& wanted, const Monitor& m
   if (wanted.checksums) {
     for (const Array& output : trial.tested) report.checksums.push_back(checksum(output));
   }
-  if (!wanted.snapshots) return;
+  if (!wanted.snapshots || trial.expected.outputs.empty()) return;
   report.snapshot =
       take_snapshot(source_of(trial.tested[trial.judged]),
                     source_of(trial.expected.outputs[trial.judged]), report.judgement, monitor);

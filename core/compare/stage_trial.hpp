@@ -20,6 +20,8 @@ struct StageTrial {
   std::size_t judged = 0;    ///< The output that the report describes.
   std::size_t answered = 0;  ///< How many of the outputs the reference gave.
   Expectation truth;  ///< In a replay, the reference's. It is asked only if the bits have changed.
+  std::optional<Step> phase;   ///< All of the above is about this phase of a solver,
+  std::vector<Array> carried;  ///< and these are the reference's results of the whole.
 };
 
 /// Runs one step on both sides, from the same bits, and judges each of the tested side's repeats.

@@ -85,7 +85,9 @@ void examine(Lab& lab, const DiagnoseOptions& options, const BackendOpener& open
     if (!settled()) {
       probe_compilers(lab, open);
       const bool sanitize = lab.sides().tested.runs_kernels() && !report.hung;
-      if (sanitize || options.for_reproducer) smallest = shrink(lab, shrinking_seconds);
+      // The parts of a solver's state fit only each other.
+      if ((sanitize || options.for_reproducer) && !lab.trial().phase)
+        smallest = shrink(lab, shrinking_seconds);
       const WorkerOptions brief{std::min(options.worker.timeout, sanitizer_seconds),
                                 options.worker.stop};
       const bool no_hazard = sanitize && probe_with_sanitizer(lab, smallest.work, brief);
@@ -141,7 +143,8 @@ Diagnosis diagnose_plan(const Plan& plan, const DiagnoseOptions& options, const 
   const Sides sides{trial.report.hung ? impatient : usual.tested, usual.reference, usual.cpu,
                     usual.require_identical, usual.repeats};
   const std::size_t index = diagnosis.report.stages.size() - 1;
-  Lab lab(plan.steps[index], index, std::move(trial), sides, observer);
+  const Step step = trial.phase.value_or(plan.steps[index]);
+  Lab lab(step, index, std::move(trial), sides, observer);
   examine(lab, options, open, diagnosis);
   if (auto& specimen = diagnosis.specimen) {
     specimen->timeout = worker.timeout;

@@ -1,48 +1,29 @@
 #include "core/filters/stages.hpp"
 
-#include "core/error.hpp"
 #include "core/filters/border.hpp"
+#include "core/stage/declare.hpp"
 
 namespace lockstep::filters {
 namespace {
 
-/// For a filter that reaches `radius` pixels along each of the last two axes.
-Derivation derive_plane_filter(const InputSpecs& inputs, Index radius, bool wraps) {
-  const ArraySpec& spec = inputs.at("input");
-  if (spec.rank() < 2) throw InputError("it takes images, but its input is " + describe(spec));
-  Derivation result{.outputs = {spec},
-                    .mixed_axes = {spec.rank() - 2, spec.rank() - 1},
-                    .splits = leading_splits(spec, spec.rank() - 2)};
-  if (wraps) return result;
-  for (const int axis : result.mixed_axes) {
-    result.splits.push_back({spec.axes[axis].name, spec.axes[axis].name, radius});
-  }
-  return result;
-}
-
-bool wraps(const Parameters& parameters) {
-  return border_named(parameters.choice("border")) == Border::wrap;
-}
+using namespace declare;
+using images::dimensions;
+using images::images_port;
 
 Derivation derive_median(const InputSpecs& inputs, const Parameters& parameters) {
-  return derive_plane_filter(inputs, parameters.integer("size") / 2, wraps(parameters));
+  return derive_filter(inputs, parameters, parameters.integer("size") / 2);
 }
 
 Derivation derive_gaussian(const InputSpecs& inputs, const Parameters& parameters) {
-  const auto reach = static_cast<Index>(4 * parameters.real("sigma")) + 1;
-  return derive_plane_filter(inputs, reach, wraps(parameters));
+  const ArraySpec& spec = inputs.at("input");
+  double sigma = parameters.real("sigma");
+  if (images::volumes_of(spec, parameters).dimensions == 3)
+    sigma = std::max(sigma, images::sigma_along_z(spec, parameters));
+  return derive_filter(inputs, parameters, static_cast<Index>(4 * sigma) + 1);
 }
 
-Port images_port() { return {"input", "Images; the last two axes are filtered."}; }
-
 ParameterDeclaration window_size() {
-  return {.name = "size",
-          .type = ParameterType::odd_integer,
-          .default_value = Index{3},
-          .least = 3,
-          .most = 15,
-          .unit = "pixels",
-          .help = "The side of the square window."};
+  return odd_size("size", 3, {3, 15}, "The side of the window.");
 }
 
 StageDeclaration remove_outliers() {
@@ -65,57 +46,151 @@ StageDeclaration remove_outliers() {
                           .choices = {"bright", "dark", "both"},
                           .help = "Zingers are bright in transmission; dead pixels are dark."},
                          window_size(),
-                         border()},
+                         border(),
+                         dimensions()},
           .comparison = {.rule = Comparison::Rule::exact},
           .derive = derive_median};
 }
 
 StageDeclaration median() {
   return {.name = "median",
-          .summary = "Takes the median of a square window in each image.",
+          .summary = "Takes the median of a square or cubic window.",
           .definition =
-              "out = the middle one of the size x size values centred on the pixel, in IEEE 754\n"
+              "out = the middle one of the values in the window centred on the pixel, in IEEE 754\n"
               "total order (-0 below +0; NaN beyond the infinity of its sign).",
           .inputs = {images_port()},
           .outputs = {{"output", "The filtered images."}},
-          .parameters = {window_size(), border()},
+          .parameters = {window_size(), border(), dimensions()},
           .comparison = {.rule = Comparison::Rule::exact},
           .derive = derive_median};
 }
 
+std::vector<ParameterDeclaration> blur_parameters() {
+  return {real("sigma", 1.0, {0.1, 250}, "The standard deviation.", "pixels"), images::sigma_z(),
+          border(), dimensions()};
+}
+
 StageDeclaration gaussian() {
-  return {
-      .name = "gaussian",
-      .summary = "Blurs each image with a Gaussian.",
-      .definition =
-          "Convolve along the second last axis, then along the last, with exp(-n^2/(2 sigma^2))\n"
-          "for |n| <= floor(4 sigma + 1/2), scaled to sum to 1.",
-      .inputs = {images_port()},
-      .outputs = {{"output", "The blurred images."}},
-      .parameters = {{.name = "sigma",
-                      .default_value = 1.0,
-                      .least = 0.1,
-                      .most = 250,
-                      .unit = "pixels",
-                      .help = "The standard deviation."},
-                     border()},
-      .derive = derive_gaussian};
+  return {.name = "gaussian",
+          .summary = "Blurs with a Gaussian.",
+          .definition =
+              "Convolve along each axis in turn, the last one last, with exp(-n^2/(2 sigma^2))\n"
+              "for |n| <= floor(4 sigma + 1/2), scaled to sum to 1.",
+          .inputs = {images_port()},
+          .outputs = {{"output", "The blurred images."}},
+          .parameters = blur_parameters(),
+          .derive = derive_gaussian};
+}
+
+StageDeclaration unsharp() {
+  std::vector parameters = blur_parameters();
+  parameters.insert(parameters.begin(), real("amount", 1.0, {0, 100}, "How much detail is added."));
+  return {.name = "unsharp",
+          .summary = "Sharpens by unsharp masking.",
+          .definition = "out = input + amount (input - `gaussian` of it).",
+          .inputs = {images_port()},
+          .outputs = {{"output", "The sharpened images."}},
+          .parameters = parameters,
+          .derive = derive_gaussian};
+}
+
+StageDeclaration gradient_magnitude() {
+  return {.name = "gradient_magnitude",
+          .summary = "Finds edges, by Sobel's operator.",
+          .definition =
+              "The root of the sum of squares, over the axes, of the correlation with (-1, 0, 1) "
+              "along\n"
+              "that axis and (1, 2, 1) along the others, as scipy.ndimage.sobel takes it.",
+          .inputs = {images_port()},
+          .outputs = {{"output", "8 times the slope, or 32 times in volumes."}},
+          .parameters = {border(), dimensions()},
+          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+            return derive_filter(inputs, parameters, 1);
+          }};
+}
+
+StageDeclaration bandpass() {
+  return {.name = "bandpass",
+          .summary = "Keeps structures between two sizes, in Fourier space.",
+          .definition =
+              "The spectrum is multiplied by G(small) (1 - G(large)), where G(s) = exp(-2 pi^2 s^2 "
+              "f^2) at\n"
+              "f cycles a pixel, as in scipy.ndimage.fourier_gaussian. Opposite edges are joined; "
+              "`pad` parts them.",
+          .inputs = {images_port()},
+          .outputs = {{"output", "The filtered images, whose mean is 0."}},
+          .parameters = {real("small", 1.0, {0, 1e6}, "Finer detail is smoothed away.", "pixels"),
+                         real("large", 20.0, {0.1, 1e6}, "Broader shading is removed.", "pixels"),
+                         dimensions()},
+          .comparison = {.transform = true},
+          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+            const ArraySpec& spec = inputs.at("input");
+            return Derivation{
+                .outputs = {spec},
+                .mixed_axes = last_axes(spec, images::volumes_of(spec, parameters).dimensions)};
+          }};
+}
+
+StageDeclaration by_shape(StageDeclaration stage, double size) {
+  stage.inputs = {images_port()};
+  stage.outputs = {{"output", "The filtered images."}};
+  stage.parameters.insert(
+      stage.parameters.end(),
+      {odd_size("size", size, {1, 501}, "The window's width."),
+       choice("shape", {"box", "ball"},
+              "A ball holds what lies within (size - 1) / 2; a box is quicker."),
+       border(), dimensions()});
+  stage.comparison.rule = Comparison::Rule::exact;
+  stage.derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+    return derive_filter(inputs, parameters, parameters.integer("size") - 1);
+  };
+  return stage;
+}
+
+StageDeclaration morphology() {
+  return by_shape(
+      {.name = "morphology",
+       .summary = "Erodes, dilates, opens or closes a mask or a grey image.",
+       .definition = "erode takes the least in the window and dilate the greatest, in the order of "
+                     "`median`.\n"
+                     "open erodes and then dilates; close dilates and then erodes.",
+       .parameters = {choice("op", {"open", "close", "erode", "dilate"}, "The operation.")}},
+      3);
+}
+
+StageDeclaration top_hat() {
+  return by_shape(
+      {.name = "top_hat",
+       .summary = "Removes an uneven background.",
+       .definition =
+           "out = input - its opening (bright), or its closing - input (dark), as in `morphology`.",
+       .parameters = {choice("objects", {"bright", "dark"},
+                             "What is kept, if it is narrower than the window.")}},
+      51);
 }
 
 }  // namespace
 
-ParameterDeclaration border() {
+ParameterDeclaration border(const char* preset) {
   return {.name = "border",
           .type = ParameterType::choice,
-          .default_value = "reflect",
+          .default_value = preset,
           .choices = {border_names.begin(), border_names.end()},
           .help = "What lies beyond the edge, as in SciPy; constant is 0."};
 }
 
+Derivation derive_filter(const InputSpecs& inputs, const Parameters& parameters, Index radius) {
+  const ArraySpec& spec = inputs.at("input");
+  Derivation result = images::derive_by_volume(spec, images::volumes_of(spec, parameters));
+  if (border_named(parameters.choice("border")) == Border::wrap) return result;
+  for (const int axis : result.mixed_axes)
+    result.splits.push_back({spec.axes[axis].name, spec.axes[axis].name, radius});
+  return result;
+}
+
 std::vector<StageDeclaration> stages() {
-  std::vector all{remove_outliers(), median(), gaussian()};
-  for (StageDeclaration& stage : all) stage.family = "filters";
-  return all;
+  return family("filters", {remove_outliers(), median(), gaussian(), unsharp(),
+                            gradient_magnitude(), bandpass(), morphology(), top_hat()});
 }
 
 }  // namespace lockstep::filters

@@ -8,6 +8,7 @@
 #include "core/io/format.hpp"
 #include "core/io/series.hpp"
 #include "core/primitives/sample.hpp"
+#include "core/simulation/sample.hpp"
 #include "core/tomography/sample.hpp"
 
 namespace lockstep::io {
@@ -30,8 +31,11 @@ FileContents as_described(FileContents contents) {
 tomography::ScanSize scan_size_in(const std::string& name) {
   if (name == "ct-parallel") return {};
   constexpr std::string_view sized = "ct-parallel-";
-  if (!name.starts_with(sized))
-    throw InputError(unknown_name("sample", name, {"ct-parallel", "noise-SHAPE", "waves-SHAPE"}));
+  if (!name.starts_with(sized)) {
+    Names valid = names_of(simulation::samples());
+    valid.insert(valid.end(), {"ct-parallel", "noise-SHAPE", "waves-SHAPE"});
+    throw InputError(unknown_name("sample", name, valid));
+  }
   Shape shape;
   for (const std::string& digits : split(name.substr(sized.size()), 'x'))
     shape.push_back(parse_integer(digits).value_or(0));
@@ -48,6 +52,16 @@ FileContents open_sample(const std::string& name) {
       return crop(make(), box);
     };
     return {.format = "simulated data", .arrays = {{.spec = pattern->spec, .read = read}}};
+  }
+  const Names names = split(name, ':');
+  if (const simulation::Sample* sample = find_named(simulation::samples(), names.front())) {
+    FileContents contents{.format = "simulated data"};
+    for (const auto& [part, array] : sample->make()) {
+      contents.arrays.push_back(stored(part, array));
+      if (part != "data") contents.parts[part] = part;
+    }
+    contents.choose(names.size() > 1 ? names[1] : "data");
+    return contents;
   }
   const auto [scan, flats, darks] = tomography::simulate_parallel_scan(scan_size_in(name));
   return {.format = "simulated data",

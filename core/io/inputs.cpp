@@ -9,6 +9,7 @@
 #include "core/io/source.hpp"
 #include "core/io/values.hpp"
 #include "core/io/views.hpp"
+#include "core/linalg/stages.hpp"
 #include "core/tomography/stages.hpp"
 
 namespace lockstep::io {
@@ -67,11 +68,26 @@ class Assembly {
     add_frames(sources, "flats", flats, selections);
     add_frames(sources, "darks", find_part("darks"), selections);
     source.other_files = files_;
+    for (const auto& [part, name] : contents_.parts) {
+      if (contents_.file.empty() && !sources.contains(input_.name + "." + part))
+        sources[input_.name + "." + part] = make_source(*contents_.part(part), {}, {});
+    }
     if (!flats && is_sinogram(scan.spec)) {
       std::erase_if(selections,
                     [](const Selection& selection) { return selection.axis == "column"; });
       sources[input_.name + ".flats"] =
           open_beam(make_source(scan, selections, main_.file), source.spec.extent(-1));
+    }
+  }
+
+  /// The entries are counted only by reading them.
+  void add_sparse_parts(Sources& sources) const {
+    const StoredArray& matrix = main_.array;
+    if (!matrix.read_sparse || sources.at(input_.name).spec.shape() != matrix.spec.shape()) return;
+    const SparseMatrix entries = naming(main_.file, [&] { return matrix.read_sparse({}); });
+    for (const auto& [part, array] : linalg::sparse_parts(entries)) {
+      sources[input_.name + "." + (part == "input" ? "entries" : part)] =
+          watched({"", array.spec(), source_of(array).read_box}, main_.file);
     }
   }
 
@@ -207,12 +223,17 @@ Sources open_inputs(const Pipeline& pipeline) {
     (is_part(input) ? parts : others).push_back(input);
   if (others.empty()) std::swap(parts, others);  // With no scan to complete, they are plain inputs.
   const InputDefinition* scan = find_named(others, "scan");
+  const bool sparse = std::ranges::any_of(pipeline.stages, [](const StageDefinition& stage) {
+    return stage.enabled && linalg::takes_sparse(*stage.declaration);
+  });
 
   Sources sources;
   for (const InputDefinition& input : others) {
     const auto own_parts = &input == (scan ? scan : &others.front()) ? parts : decltype(parts)();
     try {
-      Assembly(input, own_parts).add_to(sources, pipeline.select);
+      Assembly assembly(input, own_parts);
+      assembly.add_to(sources, pipeline.select);
+      if (sparse) assembly.add_sparse_parts(sources);
     } catch (const PlacedError&) {
       throw;
     } catch (const InputError& error) {

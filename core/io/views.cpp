@@ -182,8 +182,13 @@ std::vector<int> colour_order(const ArraySpec& spec, bool last) {
   std::vector<int> order(spec.axes.size());
   std::iota(order.begin(), order.end(), 0);
   const auto colour = spec.find_axis(colour_axis);
-  if (!colour || spec.rank() < 3 || *colour != spec.rank() - (last ? 3 : 1)) return order;
-  std::rotate(order.end() - 3, order.end() - (last ? 2 : 1), order.end());
+  if (colour && spec.rank() >= 3 && *colour == spec.rank() - 1 && !last)
+    std::rotate(order.end() - 3, order.end() - 1, order.end());
+  if (colour && *colour <= spec.rank() - 3 && last)
+    std::rotate(order.begin() + *colour, order.begin() + *colour + 1, order.end());
+  const auto name = [&](int back) { return spec.axes[order.end()[-back]].name; };
+  if (!last && spec.rank() >= 4 && name(4) == "z" && (name(3) == "c" || name(3) == colour_axis))
+    std::swap(order.end()[-4], order.end()[-3]);
   return order;
 }
 

@@ -38,7 +38,7 @@ StoredArray frames_of(const StoredArray& array, const std::vector<Index>& indice
 
 std::vector<Index> indices_of(const std::vector<bool>& chosen);
 
-/// The order that makes the colour axis the last, or else the third last, of an array that has one.
+/// The order that makes the colour axis the last, or else puts colours and channels before space.
 std::vector<int> colour_order(const ArraySpec& spec, bool last);
 
 /// Gives an array's axes the names of (t, z, y, x), and its last the colours'.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <stop_token>
 #include <string>
 
@@ -23,9 +24,11 @@ struct Observer {
   /// Announces an activity that takes a step from one fraction to another, and monitors it.
   [[nodiscard]] Monitor begin(std::size_t step, const std::string& what, double from = 0,
                               double to = 1) const {
+    const auto label = std::make_shared<std::string>(what);
     Monitor monitor{stop, [=, this](double fraction) {
-                      if (on_activity) on_activity({step, what, from + (to - from) * fraction});
+                      if (on_activity) on_activity({step, *label, from + (to - from) * fraction});
                     }};
+    monitor.on_status = [=](const std::string& status) { *label = what + ", " + status; };
     if (on_print) monitor.on_print = [=, this](const std::string& text) { on_print(step, text); };
     monitor.report(0);
     return monitor;

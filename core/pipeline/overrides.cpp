@@ -8,18 +8,33 @@
 namespace lockstep {
 namespace {
 
-/// The input of that name, which is added if it is a part of a scan.
+/// The inputs that may be given though the pipeline does not list them.
+Names further_inputs(const Pipeline& pipeline) {
+  Names names = scan_parts();
+  for (const StageDefinition& stage : pipeline.stages) {
+    for (const Port& port : stage.declaration->inputs) {
+      const auto wire = stage.inputs.find(port.name);
+      const bool open = wire == stage.inputs.end() || wire->second.source == port.name;
+      if (open && port.name != "input" && std::ranges::count(names, port.name) == 0)
+        names.push_back(port.name);
+    }
+  }
+  std::erase_if(names, [&](const std::string& name) { return find_named(pipeline.inputs, name); });
+  return names;
+}
+
+/// The input of that name. A further one is added, in place of a stage that has its name.
 InputDefinition& input_named(Pipeline& pipeline, const std::string& name, const std::string& origin,
                              const char* what, Names also_valid) {
   if (InputDefinition* input = find_named(pipeline.inputs, name)) return *input;
-  const Names parts = scan_parts();
-  if (std::ranges::count(parts, name) > 0) {
+  const Names further = further_inputs(pipeline);
+  if (std::ranges::count(further, name) > 0) {
+    std::erase_if(pipeline.stages,
+                  [&](const StageDefinition& stage) { return stage.name == name; });
     return pipeline.inputs.emplace_back(InputDefinition{.name = name, .origin = origin});
   }
   for (const InputDefinition& input : pipeline.inputs) also_valid.push_back(input.name);
-  for (const std::string& part : parts) {
-    if (!find_named(pipeline.inputs, part)) also_valid.push_back(part);
-  }
+  also_valid.insert(also_valid.end(), further.begin(), further.end());
   throw InputError(origin + ": " + unknown_name(what, name, also_valid));
 }
 

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "core/linalg/stages.hpp"
+
 namespace lockstep {
 namespace {
 
@@ -104,7 +106,17 @@ void keep_needed(std::vector<Step>& steps, const Names& targets) {
   }
 }
 
+/// A stage that takes a sparse matrix reads its parts in place of the dense one.
+void wire_sparse(Step& step, const std::map<std::string, ArraySpec>& specs) {
+  if (!linalg::takes_sparse(*step.declaration)) return;
+  const std::string matrix = step.inputs.at("input");
+  if (!specs.contains(matrix + ".entries")) return;
+  step.inputs["input"] = matrix + ".entries";
+  for (const char* part : linalg::sparse_ports) step.inputs[part] = matrix + "." + part;
+}
+
 void derive_specs(Step& step, std::map<std::string, ArraySpec>& specs) {
+  wire_sparse(step, specs);
   InputSpecs inputs;
   for (const Port& port : step.declaration->inputs) {
     if (const auto spec = specs.find(step.inputs.at(port.name)); spec != specs.end()) {
@@ -112,9 +124,10 @@ void derive_specs(Step& step, std::map<std::string, ArraySpec>& specs) {
     } else if (port.optional) {
       step.inputs.erase(port.name);
     } else if (std::ranges::count(scan_parts(), port.name) == 0) {
-      throw InputError(fmt::format(
-          "nothing gives its input '{}'; name a file under [inputs], or a stage with {} = \"ID\"",
-          port.name, port.name));
+      throw InputError(
+          fmt::format("nothing gives its input '{0}'; name a file with --input {0}=FILE or under "
+                      "[inputs], or a stage with {0} = \"ID\"",
+                      port.name));
     } else {
       throw InputError(
           fmt::format("its input has no {0}; give them with --input {0}=FILE", port.name));

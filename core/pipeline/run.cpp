@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "core/stage/solver.hpp"
+
 namespace lockstep {
 namespace {
 
@@ -38,7 +40,11 @@ class Runner {
       if (std::ranges::count(plan_.targets, key) > 0 || call.outputs[i].rank() == 0) {
         fetched_.emplace(key, output.emplace(backend_.get(handles_[key])));
       }
+      if (output && step.outputs.size() > 1 && output->spec().rank() == 0 &&
+          !is_complex(output->spec().dtype))
+        stage.scalars.emplace_back(step.declaration->outputs[i].name, output->at(0));
     }
+    if (step.declaration->solver) stage.residuals = backend_.get(result.outputs.back());
     std::erase_if(handles_,
                   [&](const auto& held) { return !plan_.needed_after(index, held.first); });
     return stage;
@@ -84,6 +90,8 @@ std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& 
       throw StageFailure(in_stage(error));
     } catch (const CodeError& error) {
       throw CodeError(in_stage(error));
+    } catch (const InputError& error) {
+      throw InputError(in_stage(error));
     } catch (const OutOfMemory& error) {
       throw OutOfMemory(in_stage(error));
     } catch (const Unavailable& error) {
@@ -96,13 +104,22 @@ std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& 
   return targets;
 }
 
+std::string StageRun::summary() const {
+  const std::optional<double> first = value();
+  if (first && scalars.size() < 2) return fmt::format("{:.7g}", *first);
+  Names parts;
+  if (!first) parts.push_back(describe(specs.front()));
+  for (const auto& [name, number] : scalars)
+    parts.push_back(fmt::format("{} {:.7g}", name, number));
+  if (residuals) parts.push_back(describe_residuals(*residuals));
+  return join(parts);
+}
+
 std::string run_text(const BackendInfo& backend, const std::vector<StageRun>& stages) {
   std::vector<Names> rows;
-  for (const StageRun& stage : stages) {
-    const auto value = stage.value();
-    rows.push_back({stage.id, format_seconds(stage.seconds),
-                    value ? fmt::format("{:.7g}", *value) : describe(stage.specs.front())});
-  }
+  rows.reserve(stages.size());
+  for (const StageRun& stage : stages)
+    rows.push_back({stage.id, format_seconds(stage.seconds), stage.summary()});
   return describe(backend) + "\n" + format_table(rows, "  ");
 }
 

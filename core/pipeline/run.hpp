@@ -16,6 +16,8 @@ struct StageRun {
   std::vector<ArraySpec> specs;
   std::vector<std::optional<Array>> outputs;  ///< Those that are targets or scalars.
   std::string compiler;
+  std::vector<std::pair<std::string, double>> scalars;  ///< By name, if it has several outputs.
+  std::optional<Array> residuals;                       ///< A solver's.
 
   /// The first output, if it is a scalar.
   [[nodiscard]] std::optional<double> value() const {
@@ -23,6 +25,9 @@ struct StageRun {
     if (!first || first->spec().rank() > 0 || is_complex(first->spec().dtype)) return std::nullopt;
     return first->at(0);
   }
+
+  /// Its first output, its scalars and how far a solver came.
+  [[nodiscard]] std::string summary() const;
 };
 
 /// Runs the steps in order, with arrays staying in the backend between them. Returns the targets.

@@ -7,7 +7,6 @@
 #include "core/primitives/stages.hpp"
 
 namespace lockstep::primitives {
-namespace {
 
 int axis_named(const ArraySpec& spec, const std::string& name) {
   if (const auto axis = spec.find_axis(name)) return *axis;
@@ -18,8 +17,6 @@ int axis_named(const ArraySpec& spec, const std::string& name) {
   }
   return static_cast<int>(*number < 0 ? *number + spec.rank() : *number);
 }
-
-}  // namespace
 
 std::optional<int> working_axis(const ArraySpec& spec, const Parameters& parameters) {
   const std::string name = parameters.choice("axis");

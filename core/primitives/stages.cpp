@@ -2,37 +2,25 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include <fmt/format.h>
 
 #include "core/array/array.hpp"
 #include "core/error.hpp"
 #include "core/filters/stages.hpp"
+#include "core/stage/declare.hpp"
 
 namespace lockstep::primitives {
 namespace {
 
-ParameterDeclaration choice(const char* name, const Names& choices, const char* help) {
-  return {.name = name,
-          .type = ParameterType::choice,
-          .default_value = choices.front(),
-          .choices = choices,
-          .help = help};
-}
+using declare::choice;
+using declare::last_axes;
 
 ParameterDeclaration axis() {
   return {.name = "axis",
           .type = ParameterType::text,
           .default_value = "-1",
           .help = "An axis's name or number (-1 is the last), or \"all\" for the flattened array."};
-}
-
-/// The last `count` axes, or all if there are fewer.
-std::vector<int> last_axes(const ArraySpec& spec, int count) {
-  std::vector<int> axes(std::min(count, spec.rank()));
-  std::iota(axes.begin(), axes.end(), spec.rank() - std::ssize(axes));
-  return axes;
 }
 
 bool selects(const Parameters& parameters) {
@@ -106,9 +94,7 @@ StageDeclaration scan() {
 }
 
 Derivation derive_histogram(const InputSpecs& inputs, const Parameters& parameters) {
-  if (is_complex(inputs.at("input").dtype)) {
-    throw InputError("it takes real numbers, but its input is " + describe(inputs.at("input")));
-  }
+  declare::require_real(inputs.at("input"));
   const Index bins = parameters.integer("bins");
   ArraySpec spec{DType::int64, {{"bin", bins}}, {}};
   if (parameters.has("low") && parameters.has("high")) {
@@ -261,10 +247,8 @@ StageDeclaration fft2() {
 }  // namespace
 
 std::vector<StageDeclaration> stages() {
-  std::vector all{transpose_stage(), reduce(),     scan(),     histogram(),
-                  matmul(),          arithmetic(), convolve(), fft2()};
-  for (StageDeclaration& stage : all) stage.family = "primitives";
-  return all;
+  return declare::family("primitives", {transpose_stage(), reduce(), scan(), histogram(), matmul(),
+                                        arithmetic(), convolve(), fft2()});
 }
 
 }  // namespace lockstep::primitives

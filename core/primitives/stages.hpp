@@ -16,6 +16,9 @@ struct Lines {
   Index inner = 1;
 };
 
+/// By its name or its number. Throws InputError if there is none.
+int axis_named(const ArraySpec& spec, const std::string& name);
+
 /// By the parameter `axis`; nothing for "all".
 std::optional<int> working_axis(const ArraySpec& spec, const Parameters& parameters);
 Lines lines_of(const ArraySpec& spec, const Parameters& parameters);

@@ -64,7 +64,7 @@ class Draw {
 
   /// From `low` to `high`, whatever the case's values.
   Array plain(const ArraySpec& spec, double low, double high) {
-    return random_array(spec.as(dtype), random_.bits(used_++), low, high);
+    return random_array(spec.as(in_precision(spec.dtype, dtype)), random_.bits(used_++), low, high);
   }
 
   Array images() { return image({depth(2), size(150), size(300)}); }

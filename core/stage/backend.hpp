@@ -30,7 +30,8 @@ struct Remarks {
   Counts counts;
   double seconds = 0;
   std::vector<Fault> faults;  ///< What the call's checks found.
-  std::string compiler;       ///< What made the machine code of a user's kernel.
+  std::string compiler;  ///< What made the machine code of a user's kernel, or the libraries that a
+                         ///< stage used.
 };
 
 struct CallResult : Remarks {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/error.hpp"
+#include "core/stage/declare.hpp"
 
 namespace lockstep {
 
@@ -17,8 +17,7 @@ Precision working_precision(const StageDeclaration& stage, const ArraySpec& inpu
 Call make_call(const StageDeclaration& stage, const InputSpecs& inputs,
                const Parameters& parameters, Precision precision) {
   for (const auto& [port, spec] : inputs) {
-    if (stage.elements != Elements::real || !is_complex(spec.dtype)) continue;
-    throw InputError(fmt::format("it takes real numbers, but its {} is {}", port, describe(spec)));
+    if (stage.elements == Elements::real) declare::require_real(spec, port);
   }
   const ArraySpec& input = inputs.at("input");
   Derivation derived = stage.derive(inputs, parameters);
@@ -29,9 +28,19 @@ Call make_call(const StageDeclaration& stage, const InputSpecs& inputs,
             .outputs = std::move(derived.outputs),
             .program = std::move(derived.program)};
   if (stage.elements == Elements::untouched) return call;
-  for (ArraySpec& output : call.outputs)
-    output.dtype = in_precision(output.dtype, storage_of(precision));
+  for (std::size_t i = 0; i < call.outputs.size(); ++i) {
+    DType& type = call.outputs[i].dtype;
+    if (stage.outputs[i].role != Port::Role::given)
+      type = in_precision(type, storage_of(precision));
+  }
   return call;
+}
+
+std::size_t output_index(const Call& call, std::string_view name) {
+  const std::vector<Port>& ports = find_stage(call.kind).outputs;
+  const Port* port = find_named(ports, name);
+  if (!port) throw std::logic_error(fmt::format("{} has no output {}", call.kind, name));
+  return port - ports.data();
 }
 
 Names warnings_from(const StageDeclaration& stage, const Counts& counts) {

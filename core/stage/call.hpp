@@ -44,6 +44,9 @@ Precision working_precision(const StageDeclaration& stage, const ArraySpec& inpu
 Call make_call(const StageDeclaration& stage, const InputSpecs& inputs,
                const Parameters& parameters, Precision precision);
 
+/// The place of a built-in stage's output among the call's.
+std::size_t output_index(const Call& call, std::string_view name);
+
 Names warnings_from(const StageDeclaration& stage, const Counts& counts);
 
 }  // namespace lockstep

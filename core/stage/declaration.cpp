@@ -1,12 +1,22 @@
 #include "core/stage/declaration.hpp"
 
+#include "core/deconvolution/stages.hpp"
 #include "core/error.hpp"
 #include "core/filters/stages.hpp"
+#include "core/images/stages.hpp"
+#include "core/linalg/stages.hpp"
+#include "core/mri/stages.hpp"
 #include "core/primitives/stages.hpp"
+#include "core/stage/solver.hpp"
 #include "core/tomography/stages.hpp"
 #include "core/user/kinds.hpp"
 
 namespace lockstep {
+
+bool StageDeclaration::converts(const std::string& port) const {
+  const Port* input = find_named(inputs, port);
+  return elements != Elements::untouched && !(input && input->role == Port::Role::given);
+}
 
 std::vector<Split> leading_splits(const ArraySpec& spec, int count) {
   std::vector<Split> splits;
@@ -20,7 +30,10 @@ std::vector<Split> leading_splits(const ArraySpec& spec, int count) {
 const std::vector<StageDeclaration>& stage_catalog() {
   static const std::vector<StageDeclaration> catalog = [] {
     std::vector<StageDeclaration> all;
-    for (const auto family : {tomography::stages, filters::stages, primitives::stages}) {
+    for (const auto family : {tomography::stages, images::geometry_stages, images::intensity_stages,
+                              filters::stages, filters::denoising_stages, images::measure_stages,
+                              deconvolution::stages, linalg::low_rank_stages, linalg::system_stages,
+                              mri::stages, mri::reconstruction_stages, primitives::stages}) {
       for (StageDeclaration& stage : family()) all.push_back(std::move(stage));
     }
     return all;
@@ -28,8 +41,13 @@ const std::vector<StageDeclaration>& stage_catalog() {
   return catalog;
 }
 
+const StageDeclaration* stage_named(std::string_view kind) {
+  return find_named(kind.find('.') == std::string_view::npos ? stage_catalog() : solver_phases(),
+                    kind);
+}
+
 const StageDeclaration& find_stage(std::string_view kind) {
-  if (const StageDeclaration* stage = find_named(stage_catalog(), kind)) return *stage;
+  if (const StageDeclaration* stage = stage_named(kind)) return *stage;
   Names kinds = names_of(stage_catalog());
   for (const user::Kind& own : user::kinds) kinds.emplace_back(own.name);
   throw InputError(unknown_name("stage kind", kind, kinds));

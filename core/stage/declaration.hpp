@@ -15,9 +15,20 @@ namespace lockstep {
 
 /// A named input or output. A stage's first input is always called "input".
 struct Port {
+  enum class Role {
+    value,
+    given,  ///< It keeps its own type and is never nudged: indices, or what a decision rests on.
+    auxiliary,  ///< It may sink to rounding noise, so a wide limit on it hides no defect.
+    ratio,      ///< Likewise, and its rounding is at least that of 1.
+    unjudged,   ///< It is not unique, and another output shows whether it is right.
+  };
+
   std::string name;
   std::string help;
   bool optional = false;
+  Role role = Role::value;
+  std::string floor = {};   ///< The output that it was shrunk from, whose limits it has at least.
+  bool open_ended = false;  ///< Its shape follows from a value that a plan does not know.
 };
 
 /// Something that implementations count as they work; a count above zero is a warning.
@@ -49,7 +60,10 @@ struct Split {
 /// What follows from a stage's input specs and parameters.
 struct Derivation {
   std::vector<ArraySpec> outputs;  ///< Their type gives way to the working precision, later.
-  std::vector<int> mixed_axes;     ///< Output axes along which an element depends on others.
+
+  /// The axes along which an element depends on others: those of the first output that has any, and
+  /// of further outputs the same, counted from the last.
+  std::vector<int> mixed_axes;
   std::vector<Split> splits;
   Names warnings;
   bool exact = false;  ///< With these parameters it only selects, whatever its usual rule.
@@ -64,6 +78,20 @@ enum class Elements {
   real,       ///< Inputs are converted to the working precision, and outputs have it.
   complex,    ///< Likewise, but they may be complex too.
   untouched,  ///< Inputs stay as they are, and outputs have the type that the shape rule gives.
+};
+
+/// What an iterative stage carries from step to step (core/stage/solver.hpp).
+struct Solver {
+  std::vector<Port> moving;
+  std::vector<Port> fixed;
+
+  /// The shape rule of the moving state, and then the fixed.
+  std::function<std::vector<ArraySpec>(const InputSpecs&, const Parameters&)> state;
+
+  std::string residual;  ///< Its definition. The rest are defaults.
+  Index iterations = 100;
+  double stop_at = 0;
+  double stop_at_float64 = 0;  ///< 0 if it is no other.
 };
 
 struct StageDeclaration;
@@ -111,6 +139,11 @@ struct StageDeclaration {
   /// Present if, and only if, the stage is a user's code.
   std::optional<StandIn> stand_in;
 
+  std::optional<Solver> solver;
+
+  /// Whether a backend converts that input to the working precision.
+  [[nodiscard]] bool converts(const std::string& port) const;
+
   /// `given`, with defaults for the rest.
   [[nodiscard]] Parameters with_defaults(Parameters given) const {
     for (const ParameterDeclaration& parameter : parameters) {
@@ -125,6 +158,9 @@ std::vector<Split> leading_splits(const ArraySpec& spec, int count);
 
 /// Every stage, in the order of the reference.
 const std::vector<StageDeclaration>& stage_catalog();
+
+/// One of those, or a solver's phase; null if there is none.
+const StageDeclaration* stage_named(std::string_view kind);
 
 /// Throws InputError, with the nearest kind, if there is no such stage.
 const StageDeclaration& find_stage(std::string_view kind);

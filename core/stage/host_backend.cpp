@@ -1,6 +1,7 @@
 #include "core/stage/host_backend.hpp"
 
 #include "core/stage/host_inspection.hpp"
+#include "core/stage/solver.hpp"
 #include "core/stopwatch.hpp"
 #include "core/user/plugin.hpp"
 
@@ -21,6 +22,8 @@ Array HostBackend::get(const Handle& handle) {
 }
 
 CallResult HostBackend::run(const Call& call, const Handles& inputs, const Monitor& monitor) {
+  if (const StageDeclaration* stage = stage_named(call.kind); stage && stage->solver)
+    return run_solver(*this, call, inputs, monitor);
   Arrays arrays;
   for (const auto& [name, handle] : inputs) arrays.emplace(name, get(handle));
   const HostResult done = call.program ? user::run_host_plugin(call, arrays, monitor)
@@ -32,14 +35,13 @@ CallResult HostBackend::run(const Call& call, const Handles& inputs, const Monit
 
 HostResult HostBackend::run_built_in(const Call& call, const Arrays& inputs,
                                      const Monitor& monitor) {
-  const StageDeclaration* stage = find_named(stage_catalog(), call.kind);
+  const StageDeclaration* stage = stage_named(call.kind);
   if (!stage) throw Unavailable(info_.name + " has no stage " + call.kind);
   HostInspection inspection(call.checks);
   HostTask task{.call = call, .monitor = monitor};
   for (const auto& [name, array] : inputs) {
     DType type = array.spec().dtype;
-    if (stage->elements != Elements::untouched)
-      type = in_precision(type, storage_of(call.precision));
+    if (stage->converts(name)) type = in_precision(type, storage_of(call.precision));
     task.inputs.emplace(name, inspection.input(name, convert(array, type)));
   }
   for (std::size_t i = 0; i < call.outputs.size(); ++i) {

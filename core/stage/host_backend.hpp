@@ -16,6 +16,7 @@ struct HostTask {
   Counts counts;
 
   [[nodiscard]] const Array& input() const { return inputs.at("input"); }
+  [[nodiscard]] Array& output(std::string_view name) { return outputs[output_index(call, name)]; }
   [[nodiscard]] const Parameters& parameters() const { return call.parameters; }
 };
 

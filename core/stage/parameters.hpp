@@ -25,6 +25,9 @@ struct Parameters {
   [[nodiscard]] double real(const std::string& name) const {
     return std::get<double>(values.at(name));
   }
+  [[nodiscard]] double real(const std::string& name, double otherwise) const {
+    return has(name) ? real(name) : otherwise;
+  }
   [[nodiscard]] std::string choice(const std::string& name) const {
     return std::get<std::string>(values.at(name));
   }

@@ -7,7 +7,9 @@
 namespace lockstep {
 namespace {
 
-std::string comparison_text(const Comparison& comparison) {
+std::string comparison_text(const StageDeclaration& stage) {
+  const Comparison& comparison = stage.comparison;
+  if (stage.solver) return "Backends are compared step by step.";
   if (comparison.rule == Comparison::Rule::exact) return "Backends must give the same bits.";
   if (comparison.rule == Comparison::Rule::search) {
     return "Backends are compared on the cost curve; the choice must be a least cost within "
@@ -56,7 +58,7 @@ std::string stage_help(const std::string& kind) {
     if (!row[2].empty()) rows.push_back({"", "", fmt::format("{}; default {}", row[2], row[3])});
   }
   return fmt::format("{}: {}\n\n{}\n\n{}\n{}\n", stage.name, stage.summary, stage.definition,
-                     format_table(rows, "  "), comparison_text(stage.comparison));
+                     format_table(rows, "  "), comparison_text(stage));
 }
 
 std::string stage_reference() {
@@ -66,7 +68,7 @@ std::string stage_reference() {
       "`kernel` and `plugin` run [your own code](own-code.md).\n";
   for (const StageDeclaration& stage : stage_catalog()) {
     text += fmt::format("\n## {}\n\n{} {}\n\n```text\n{}\n```\n\n", stage.name, stage.summary,
-                        comparison_text(stage.comparison), stage.definition);
+                        comparison_text(stage), stage.definition);
     text += "| Role | Name | Values | Default | Meaning |\n|---|---|---|---|---|\n";
     for (Names row : rows_of(stage)) {
       row[1] = "`" + row[1] + "`";

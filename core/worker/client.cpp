@@ -104,6 +104,7 @@ class Connection {
       }));
       const auto* progress = std::get_if<Progress>(&message);
       if (!progress) return message;
+      if (monitor.on_status && !progress->status.empty()) monitor.on_status(progress->status);
       // Not report(): its Cancelled would cost the worker, which is asked to stop instead.
       if (monitor.on_progress && !monitor.stop.stop_requested())
         monitor.on_progress(progress->fraction);

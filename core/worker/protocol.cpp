@@ -53,7 +53,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::float32, "float32"},
                                          {Precision::extended, "extended"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Axis, name, size, spacing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid, first, step)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Attributes, angles, unit, geometry, center, grid)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Attributes, angles, unit, geometry, center, grid,
+                                                columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArraySpec, dtype, axes, attributes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Region, offset, whole)
 
@@ -117,7 +118,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ready, protocol, info)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Get, id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Release, id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, call, inputs, outputs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, fraction)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, fraction, status)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Done, counts, seconds, faults, compiler)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspect, code)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernels, kernels)
@@ -196,6 +197,7 @@ Failure failure_from(const std::exception& error) {
   std::string cause = "error";
   if (dynamic_cast<const Cancelled*>(&error)) cause = "cancelled";
   if (dynamic_cast<const Unavailable*>(&error)) cause = "unavailable";
+  if (dynamic_cast<const InputError*>(&error)) cause = "input";
   if (dynamic_cast<const CodeError*>(&error)) cause = "code";
   if (dynamic_cast<const OutOfMemory*>(&error) || dynamic_cast<const std::bad_alloc*>(&error)) {
     cause = "memory";
@@ -206,6 +208,7 @@ Failure failure_from(const std::exception& error) {
 void rethrow(const Failure& failure) {
   if (failure.cause == "cancelled") throw Cancelled();
   if (failure.cause == "unavailable") throw Unavailable(failure.message);
+  if (failure.cause == "input") throw InputError(failure.message);
   if (failure.cause == "code") throw CodeError(failure.message);
   if (failure.cause == "memory") throw OutOfMemory(failure.message);
   throw StageFailure(failure.message);

@@ -46,6 +46,7 @@ struct Run {
 struct Cancel {};
 struct Progress {
   double fraction = 0;
+  std::string status;
 };
 struct Done : Remarks {};
 struct Inspect {

@@ -121,12 +121,14 @@ class Server {
     Handles inputs;
     for (const auto& [name, id] : run.inputs) inputs.emplace(name, arrays_.at(id));
     Stopwatch since_report;
+    std::string status;
     const auto report = [&](double fraction) {
       if (since_report.seconds() < 0.05) return;
-      send(Progress{fraction});
+      send(Progress{fraction, status});
       since_report = {};
     };
-    const CallResult result = backend().run(run.call, inputs, {stop_, report});
+    const CallResult result = backend().run(
+        run.call, inputs, {stop_, report, {}, [&](const std::string& text) { status = text; }});
     for (std::size_t i = 0; i < run.outputs.size(); ++i)
       arrays_[run.outputs[i]] = result.outputs.at(i);
     std::fflush(stdout);

@@ -1,33 +1,88 @@
 #include <array>
+#include <bit>
 
-#include "cpu_reference/border.hpp"
+#include "cpu_reference/filters/band.hpp"
 #include "cpu_reference/filters/stages.hpp"
 #include "cpu_reference/order.hpp"
 
 namespace lockstep::cpu {
 namespace {
 
-constexpr Index lanes = 64;
+/// Puts the lesser of two places' values in the first.
+using Exchange = std::pair<int, int>;
 
-/// The same window position for `lanes` neighbouring pixels.
-template <class T>
-using Lanes = std::array<Key<T>, lanes>;
-
-/// Half of a bubble sort, which has no branches and so runs on all lanes at once.
-template <class T>
-const Lanes<T>& middle_of(std::vector<Lanes<T>>& window) {
-  const std::size_t middle = window.size() / 2;
-  for (std::size_t last = window.size() - 1; last >= middle; --last) {
-    for (std::size_t i = 0; i < last; ++i) {
-      for (Index lane = 0; lane < lanes; ++lane) {
-        const Key<T> a = window[i][lane];
-        const Key<T> b = window[i + 1][lane];
-        window[i][lane] = std::min(a, b);
-        window[i + 1][lane] = std::max(a, b);
+/// Batcher's merge exchange sort, without the exchanges that cannot reach the middle.
+constexpr std::vector<Exchange> median_network(int count) {
+  std::vector<Exchange> all;
+  const int top = static_cast<int>(std::bit_ceil(static_cast<unsigned>(count))) / 2;
+  for (int p = top; p > 0; p /= 2) {
+    for (int q = top, r = 0, d = p; d > 0; d = q - p, q /= 2, r = p) {
+      for (int i = 0; i + d < count; ++i) {
+        if ((i & p) == r) all.emplace_back(i, i + d);
       }
     }
   }
-  return window[middle];
+  std::vector<Exchange> needed;
+  std::vector<int> matters(count);
+  matters[count / 2] = 1;
+  for (auto pair = all.rbegin(); pair != all.rend(); ++pair) {
+    if (matters[pair->first] + matters[pair->second] == 0) continue;
+    matters[pair->first] = matters[pair->second] = 1;
+    needed.push_back(*pair);
+  }
+  std::reverse(needed.begin(), needed.end());
+  return needed;
+}
+
+/// For a small square: the network unrolled, so that a vector of pixels stays in registers.
+template <int Side, class K>
+LOCKSTEP_VECTORISED void square_medians(const K* __restrict corner, Index pitch, Index width,
+                                        K* __restrict out) {
+  constexpr int count = Side * Side;
+  static constexpr auto network = [] {
+    std::array<Exchange, median_network(count).size()> fixed{};
+    std::ranges::copy(median_network(count), fixed.begin());
+    return fixed;
+  }();
+  for (Index x = 0; x < width; ++x) {
+    std::array<K, count> window{};
+#pragma GCC unroll 25
+    for (int i = 0; i < count; ++i) window[i] = corner[i / Side * pitch + i % Side + x];
+#pragma GCC unroll 128
+    for (std::size_t i = 0; i < network.size(); ++i) {
+      const K a = window[network[i].first];
+      const K b = window[network[i].second];
+      window[network[i].first] = a < b ? a : b;
+      window[network[i].second] = a < b ? b : a;
+    }
+    out[x] = window[count / 2];
+  }
+}
+
+/// For any window. `out` has room for whole runs of lanes.
+template <class K>
+LOCKSTEP_VECTORISED void any_medians(const Band<K>& band, Index y,
+                                     const std::vector<Exchange>& network, K* out) {
+  const Index side = 2 * band.radius + 1;
+  std::vector<std::array<K, lanes>> window((2 * band.radius_z + 1) * side * side);
+  for (Index left = 0; left < band.width; left += lanes) {
+    for (Index i = 0; i < std::ssize(window); ++i) {
+      const K* line = band.row(i / side / side - band.radius_z, y + i / side % side - band.radius);
+      std::copy_n(line + left + i % side - band.radius, lanes, window[i].begin());
+    }
+    for (const Exchange& pair : network) {
+      K* low = window[pair.first].data();
+      K* high = window[pair.second].data();
+#pragma omp simd
+      for (Index lane = 0; lane < lanes; ++lane) {
+        const K a = low[lane];
+        const K b = high[lane];
+        low[lane] = a < b ? a : b;
+        high[lane] = a < b ? b : a;
+      }
+    }
+    std::ranges::copy(window[window.size() / 2], out + left);
+  }
 }
 
 /// out = choose(value, median of the window around it)
@@ -35,34 +90,27 @@ template <class T, class Choose>
 void filter_by_median(HostTask& task, Choose choose) {
   const auto in = task.input().values<T>();
   const auto out = task.outputs[0].writable<T>();
-  const Index height = task.input().spec().extent(-2);
-  const Index width = task.input().spec().extent(-1);
-  const Index size = task.parameters().integer("size");
-  const Border border = filters::border_named(task.parameters().choice("border"));
-
-  parallel_ranges(std::ssize(in) / width, 16, task.monitor, [&](Range lines) {
-    std::vector<Lanes<T>> window(size * size);
-    std::vector<Key<T>> strip(lanes + size - 1);
-    for (Index line = lines.from; line < lines.to; ++line) {
-      const Index y = line % height;
-      for (Index left = 0; left < width; left += lanes) {
-        for (Index dy = 0; dy < size; ++dy) {
-          const Index row = source_index(y + dy - size / 2, height, border);
-          for (Index i = 0; i < std::ssize(strip); ++i) {
-            const Index x = source_index(left + i - size / 2, width, border);
-            strip[i] = key_of<T>(row < 0 || x < 0 ? 0 : in[(line - y + row) * width + x]);
+  const Volumes shape = volumes_of(task);
+  const auto side = static_cast<int>(task.parameters().integer("size"));
+  const std::vector<Exchange> network =
+      median_network(side * side * (shape.dimensions == 3 ? side : 1));
+  each_band(
+      in, shape, side / 2, border_of(task), task.monitor, [](T value) { return key_of(value); },
+      [&](const Band<Key<T>>& band) {
+        std::vector<Key<T>> medians(band.width + lanes);
+        for (Index y = 0; y < band.rows; ++y) {
+          if (shape.dimensions == 2 && side <= 5) {
+            (side == 3 ? square_medians<3, Key<T>>
+                       : square_medians<5, Key<T>>)(band.row(0, y - side / 2) - side / 2,
+                                                    band.pitch(), band.width, medians.data());
+          } else {
+            any_medians(band, y, network, medians.data());
           }
-          for (Index dx = 0; dx < size; ++dx) {
-            std::copy_n(strip.begin() + dx, lanes, window[dy * size + dx].begin());
-          }
+          const Index first = band.first + y * band.width;
+          for (Index x = 0; x < band.width; ++x)
+            out[first + x] = choose(in[first + x], value_of<T>(medians[x]));
         }
-        const Lanes<T>& medians = middle_of<T>(window);
-        for (Index x = left; x < std::min(width, left + lanes); ++x) {
-          out[line * width + x] = choose(in[line * width + x], value_of<T>(medians[x - left]));
-        }
-      }
-    }
-  });
+      });
 }
 
 }  // namespace

@@ -7,9 +7,32 @@ namespace lockstep::cpu {
 void remove_outliers(HostTask& task);
 void median(HostTask& task);
 void gaussian(HostTask& task);
+void unsharp(HostTask& task);
+void gradient_magnitude(HostTask& task);
+void bandpass(HostTask& task);
+void morphology(HostTask& task);
+void top_hat(HostTask& task);
+void estimate_noise(HostTask& task);
+void bilateral(HostTask& task);
+void nonlocal_means(HostTask& task);
+void tv_denoise_step(HostTask& task);
+void tv_denoise_finish(HostTask& task);
 
 inline std::vector<Implementation> filter_stages() {
-  return {{"remove_outliers", remove_outliers}, {"median", median}, {"gaussian", gaussian}};
+  return {{"remove_outliers", remove_outliers},
+          {"median", median},
+          {"gaussian", gaussian},
+          {"unsharp", unsharp},
+          {"gradient_magnitude", gradient_magnitude},
+          {"bandpass", bandpass},
+          {"morphology", morphology},
+          {"top_hat", top_hat},
+          {"estimate_noise", estimate_noise},
+          {"bilateral", bilateral},
+          {"nonlocal_means", nonlocal_means},
+          {"tv_denoise.start", start_from_zero},
+          {"tv_denoise.step", tv_denoise_step},
+          {"tv_denoise.finish", tv_denoise_finish}};
 }
 
 /// exp(-n^2 / (2 sigma^2)) for |n| <= radius, scaled to sum to 1.

@@ -1,15 +1,13 @@
 #pragma once
 
 #include "core/filters/border.hpp"
-#include "gpu/runtime.hpp"
+#include "core/images/volumes.hpp"
+#include "gpu/vectors.hpp"
 
 namespace lockstep::gpu {
 
-struct Images {
-  Index count;
-  Index height;
-  Index width;
-  filters::Border border;
+struct Images : Volumes {
+  filters::Border border = filters::Border::reflect;
 };
 
 /// Which pixels a median replaces.
@@ -21,10 +19,42 @@ struct Replace {
 };
 
 template <class T>
-void median_filter(const T* in, T* out, Images images, int size, Replace replace);
+void median_filter(const T* in, T* out, Images images, int size, Replace replace, const Pace& pace);
 
-/// One pass of a symmetric filter, with `radius` + 1 weights, down or across the images.
+/// Filters that work along one axis at a time: 0 is x, 1 is y and 2 is z.
 template <class T>
-void symmetric_filter(const T* in, T* out, Images images, const T* weights, int radius, bool down);
+struct Separable {
+  /// A symmetric filter, given its weights from the middle outwards.
+  static void weigh(const T* in, T* out, Images images, const std::vector<double>& half, int axis);
+
+  /// The same along y and then x.
+  static void weigh_images(const T* in, T* out, Images images, const std::vector<double>& half);
+
+  static void extreme(const T* in, T* out, Images images, int radius, bool greatest, int axis);
+};
+
+/// A copy of volumes with their border around them.
+template <class T>
+struct Padded {
+  Padded(const T* in, Images images, int radius);
+
+  int radius;
+  Volumes inner;
+  Volumes outer;
+  DeviceBuffer<T> values;
+
+  void sobel(T* out) const;
+  void ball_extreme(T* out, bool greatest, const Pace& pace) const;
+  void bilateral(T* out, double sigma, double sigma_range, const Pace& pace) const;
+  void nonlocal_means(T* out, int patch_radius, double noise, double strength,
+                      const Pace& pace) const;
+};
+
+/// The sum of the magnitudes that estimate_noise takes.
+template <class T>
+double roughness(const T* in, Volumes images);
+
+template <class T>
+void keep_band(Complex<T>* half_spectrum, Volumes shape, double small, double large);
 
 }  // namespace lockstep::gpu

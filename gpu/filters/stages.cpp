@@ -1,23 +1,34 @@
 #include "gpu/filters/stages.hpp"
 
 #include <cmath>
+#include <numbers>
 
+#include "core/images/stages.hpp"
 #include "gpu/filters/kernels.hpp"
+#include "gpu/variation.hpp"
 
 namespace lockstep::gpu {
 namespace {
 
 Images images_of(const Task& task) {
-  const Index height = task.spec().extent(-2);
-  const Index width = task.spec().extent(-1);
-  return {task.spec().size() / (height * width), height, width,
+  return {images::volumes_of(task.spec(), task.parameters()),
           filters::border_named(task.parameters().choice("border"))};
 }
 
+int radius_of(const Task& task, const char* side) {
+  return static_cast<int>(task.parameters().integer(side) / 2);
+}
+
+/// The pixels in a square or cube.
+Index window_of(const Task& task, int radius) {
+  return std::llround(std::pow(2 * radius + 1, images_of(task).dimensions));
+}
+
 void replace_by_median(Task& task, Replace replace) {
-  with_real_type(storage_of(task.call().precision), [&]<class T>(T) {
-    median_filter(task.input<T>(), task.output<T>(), images_of(task),
-                  static_cast<int>(task.parameters().integer("size")), replace);
+  const int radius = radius_of(task, "size");
+  with_precision(task, [&]<class T>(T) {
+    median_filter(task.input<T>(), task.output<T>(), images_of(task), 2 * radius + 1, replace,
+                  task.pace(64 * window_of(task, radius)));
   });
 }
 
@@ -31,15 +42,123 @@ void remove_outliers(Task& task) {
 }
 
 void gaussian(Task& task) {
+  const auto half = [](double sigma) { return gaussian_half(sigma, std::lround(4 * sigma)); };
+  const Images images = images_of(task);
+  with_precision(task, [&]<class T>(T) {
+    const T* in = task.input<T>();
+    const DeviceBuffer<T> slices(images.dimensions == 3 ? images.size() : 1);
+    if (images.dimensions == 3) {
+      Separable<T>::weigh(in, slices.data(), images,
+                          half(images::sigma_along_z(task.spec(), task.parameters())), 2);
+      in = slices.data();
+    }
+    Separable<T>::weigh_images(in, task.output<T>(), images, half(task.parameters().real("sigma")));
+  });
+}
+
+void unsharp(Task& task) {
+  gaussian(task);
+  with_precision(task, [&]<class T>(T) {
+    Vectors<T>::extend(task.output<T>(), task.spec().size(), task.input<T>(),
+                       task.parameters().real("amount"), task.output<T>());
+  });
+}
+
+void gradient_magnitude(Task& task) {
+  with_precision(task, [&]<class T>(T) {
+    Padded(task.input<T>(), images_of(task), 1).sobel(task.output<T>());
+  });
+}
+
+void bandpass(Task& task) {
+  const Volumes shape = images::volumes_of(task.spec(), task.parameters());
+  with_precision(task, [&]<class T>(T) {
+    const DeviceBuffer<Complex<T>> spectrum(shape.half_spectrum().size());
+    task.plans().to_half_spectrum(dtype_of<T>(), shape, task.input<T>(), spectrum.data());
+    keep_band(spectrum.data(), shape, task.parameters().real("small"),
+              task.parameters().real("large"));
+    task.plans().from_half_spectrum(dtype_of<T>(), shape, spectrum.data(), task.output<T>());
+  });
+}
+
+/// `out` may be `in`.
+template <class T>
+void take_extremes(const Task& task, const T* in, T* out, bool greatest) {
+  const Images images = images_of(task);
+  const int radius = radius_of(task, "size");
+  if (task.parameters().choice("shape") == "ball")
+    return Padded(in, images, radius)
+        .ball_extreme(out, greatest, task.pace(window_of(task, radius)));
+  const DeviceBuffer<T> first(images.size());
+  Separable<T>::extreme(in, first.data(), images, radius, greatest, 0);
+  if (images.dimensions == 2)
+    return Separable<T>::extreme(first.data(), out, images, radius, greatest, 1);
+  const DeviceBuffer<T> second(images.size());
+  Separable<T>::extreme(first.data(), second.data(), images, radius, greatest, 1);
+  Separable<T>::extreme(second.data(), out, images, radius, greatest, 2);
+}
+
+void apply_shape(Task& task, const std::string& op) {
+  with_precision(task, [&]<class T>(T) {
+    take_extremes(task, task.input<T>(), task.output<T>(), op == "dilate" || op == "close");
+    if (op == "open" || op == "close")
+      take_extremes(task, task.output<T>(), task.output<T>(), op == "open");
+  });
+}
+
+void morphology(Task& task) { apply_shape(task, task.parameters().choice("op")); }
+
+void top_hat(Task& task) {
+  const double sign = task.parameters().choice("objects") == "bright" ? 1 : -1;
+  apply_shape(task, sign > 0 ? "open" : "close");
+  with_precision(task, [&]<class T>(T) {
+    Vectors<T>::weigh(task.output<T>(), task.spec().size(), sign, task.input<T>(), -sign,
+                      task.output<T>());
+  });
+}
+
+void estimate_noise(Task& task) {
+  const Volumes shape = images::volumes_of(task.spec(), 2);
+  const auto inner = static_cast<double>(shape.count * (shape.height - 2) * (shape.width - 2));
+  with_precision(task, [&]<class T>(T) {
+    task.set("noise",
+             {roughness(task.input<T>(), shape) / inner * std::sqrt(std::numbers::pi / 72)});
+  });
+}
+
+void bilateral(Task& task) {
   const double sigma = task.parameters().real("sigma");
-  const auto radius = static_cast<int>(std::lround(4 * sigma));
-  const std::vector<double> half = gaussian_half(sigma, radius);
-  with_real_type(storage_of(task.call().precision), [&]<class T>(T) {
-    const DeviceBuffer<T> weights(std::vector<T>(half.begin(), half.end()));
-    const DeviceBuffer<T> between(task.spec().size());
-    const Images images = images_of(task);
-    symmetric_filter(task.input<T>(), between.data(), images, weights.data(), radius, true);
-    symmetric_filter(between.data(), task.output<T>(), images, weights.data(), radius, false);
+  const int radius = std::max(1, static_cast<int>(std::lround(1.5 * sigma)));
+  with_precision(task, [&]<class T>(T) {
+    Padded(task.input<T>(), images_of(task), radius)
+        .bilateral(task.output<T>(), sigma, task.parameters().real("sigma_range"),
+                   task.pace(8 * window_of(task, radius)));
+  });
+}
+
+void nonlocal_means(Task& task) {
+  const double noise = task.parameters().real("noise");
+  if (noise == 0) return task.pass_on("input", "output");
+  const int patch = radius_of(task, "patch");
+  const int reach = radius_of(task, "window");
+  with_precision(task, [&]<class T>(T) {
+    Padded(task.input<T>(), images_of(task), patch + reach)
+        .nonlocal_means(task.output<T>(), patch, noise, task.parameters().real("strength"),
+                        task.pace(window_of(task, patch) * window_of(task, reach)));
+  });
+}
+
+void tv_denoise(Task& task) {
+  const Parameters& parameters = task.parameters();
+  with_precision(task, [&]<class T>(T) {
+    const Variation<T> problem{images::volumes_of(task.spec(), parameters), task.input<T>(),
+                               parameters.real("noise") * parameters.real("strength")};
+    const T* dual = task.input<T>("dual");
+    if (task.call().kind.ends_with(".finish")) return problem.smooth(dual, task.output<T>());
+    T* next = task.result<T>("dual");
+    problem.step(parameters.integer("iteration"), dual, task.input<T>("ahead"), next,
+                 task.result<T>("ahead"));
+    task.set_residual(problem.change(dual, next));
   });
 }
 
@@ -57,7 +176,20 @@ std::vector<double> gaussian_half(double sigma, Index radius) {
 }
 
 std::vector<Implementation> filter_stages() {
-  return {{"remove_outliers", remove_outliers}, {"median", median}, {"gaussian", gaussian}};
+  return {{"remove_outliers", remove_outliers},
+          {"median", median},
+          {"gaussian", gaussian},
+          {"unsharp", unsharp},
+          {"gradient_magnitude", gradient_magnitude},
+          {"bandpass", bandpass},
+          {"morphology", morphology},
+          {"top_hat", top_hat},
+          {"estimate_noise", estimate_noise},
+          {"bilateral", bilateral},
+          {"nonlocal_means", nonlocal_means},
+          {"tv_denoise.start", [](Task& task) { task.clear_outputs(); }},
+          {"tv_denoise.step", tv_denoise},
+          {"tv_denoise.finish", tv_denoise}};
 }
 
 }  // namespace lockstep::gpu

@@ -9,11 +9,6 @@
 namespace lockstep::gpu {
 namespace {
 
-template <class F>
-void with_precision(const Task& task, F work) {
-  with_real_type(storage_of(task.call().precision), work);
-}
-
 Operation operation_of(const Task& task) {
   const std::map<std::string, Operation> operations{
       {"add", Operation::add},           {"sum", Operation::add},
@@ -39,13 +34,7 @@ void in_batches(const Task& task, Index count, Index products_per_item, Work wor
 }
 
 void reorder_axes(Task& task) {
-  const ArraySpec& result = task.call().outputs.front();
-  const std::vector<int> order = primitives::axis_order(task.spec(), task.parameters());
-  std::vector<Stride> axes(order.size());
-  for (int axis = 0; axis < result.rank(); ++axis) {
-    axes[axis] = {result.extent(axis), task.spec().stride(order[axis]), result.stride(axis)};
-  }
-  reorder(task.input_as("input", result.dtype), task.output_memory(), size_of(result.dtype), axes);
+  transpose_input(task, primitives::axis_order(task.spec(), task.parameters()));
 }
 
 void reduce(Task& task) {
@@ -129,9 +118,8 @@ void fft2(Task& task) {
   with_precision(task, [&]<class T>(T) {
     const DeviceBuffer<T> unscaled(divisor == 1 ? 1 : 2 * spec.size());
     T* spectrum = divisor == 1 ? task.output<T>() : unscaled.data();
-    task.plans()
-        .complex(spec.dtype, planes.height, planes.width, planes.count)
-        .transform(task.input_as("input", spec.dtype), spectrum, inverse);
+    task.plans().transform(spec.dtype, {planes.count, 1, planes.height, planes.width},
+                           task.input_as("input", spec.dtype), spectrum, inverse);
     if (divisor == 1) return;
     const DeviceBuffer<T> number(std::vector<T>{static_cast<T>(divisor)});
     combine(spectrum, number.data(), task.output<T>(), 2 * spec.size(), 1, Operation::divide,
@@ -140,6 +128,15 @@ void fft2(Task& task) {
 }
 
 }  // namespace
+
+void transpose_input(Task& task, const std::vector<int>& order) {
+  const ArraySpec result = transpose(task.spec(), order);
+  std::vector<Stride> axes(order.size());
+  for (int axis = 0; axis < result.rank(); ++axis) {
+    axes[axis] = {result.extent(axis), task.spec().stride(order[axis]), result.stride(axis)};
+  }
+  reorder(task.input_as("input", result.dtype), task.output_memory(), size_of(result.dtype), axes);
+}
 
 std::vector<Implementation> primitive_stages() {
   return {{"transpose", reorder_axes}, {"reduce", reduce}, {"scan", scan},

@@ -2,7 +2,9 @@
 // call's allocations, tables and final wait are all counted. Each figure is the median of 5 calls
 // after a warm-up.
 //
-//   lockstep-bench [cpu] [cuda]
+//   lockstep-bench [cpu] [cuda] [filters] [processing]
+//
+// The first two are tomography. The others are the other stages, on the CPU and on the GPU.
 
 #include <algorithm>
 #include <cstdio>
@@ -13,31 +15,13 @@
 #include "core/worker/module.hpp"
 #include "cpu_reference/backend.hpp"
 #include "tests/bench/copy_rate.hpp"
+#include "tests/bench/timing.hpp"
 #include "tests/support/arrays.hpp"
 
 namespace {
 
 using namespace lockstep;
 using namespace lockstep::test;
-
-struct Timing {
-  double seconds;
-  Handle output;
-};
-
-Timing time_stage(Backend& backend, const std::string& kind, const Handles& inputs,
-                  const ParameterValues& parameters = {}) {
-  const StageDeclaration& stage = find_stage(kind);
-  InputSpecs specs;
-  for (const auto& [name, handle] : inputs) specs.emplace(name, handle->spec);
-  const Call call =
-      make_call(stage, specs, stage.with_defaults({parameters}), backend.info().precision);
-  const Handle output = backend.run(call, inputs, {}).outputs.front();
-  std::vector<double> seconds(5);
-  for (double& one : seconds) one = backend.run(call, inputs, {}).seconds;
-  std::ranges::sort(seconds);
-  return {seconds[seconds.size() / 2], output};
-}
 
 struct Size {
   Index columns;
@@ -124,11 +108,13 @@ void bench_cpu() {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const Names chosen = argc > 1 ? Names(argv + 1, argv + argc) : Names{"cpu", "cuda"};
-  for (const std::string& name : chosen) {
-    if (name != "cpu" && name != "cuda")
-      throw InputError(unknown_name("benchmark", name, {"cpu", "cuda"}));
-    (name == "cpu" ? bench_cpu : bench_cuda)();
+  const Names all{"cpu", "cuda", "filters", "processing"};
+  for (const std::string& name : argc > 1 ? Names(argv + 1, argv + argc) : all) {
+    if (std::ranges::count(all, name) == 0) throw InputError(unknown_name("benchmark", name, all));
+    if (name == "cpu") bench_cpu();
+    if (name == "cuda") bench_cuda();
+    if (name == "filters") bench_processing_on_cpu(*cpu::make_backend(Precision::float32));
+    if (name == "processing") bench_processing_on_gpu(*load_cuda_backend({}));
   }
   return 0;
 } catch (const std::exception& error) {

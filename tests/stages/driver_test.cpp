@@ -13,7 +13,8 @@ const std::vector<Suite>& suites() {
   static const std::vector<Suite> all = [] {
     std::vector<Suite> list;
     for (const auto family :
-         {preparation_suites, reconstruction_suites, filter_suites, primitive_suites}) {
+         {preparation_suites, reconstruction_suites, image_suites, filter_suites,
+          restoration_suites, matrix_suites, mri_suites, primitive_suites}) {
       for (Suite& suite : family()) list.push_back(std::move(suite));
     }
     return list;
@@ -159,7 +160,9 @@ class WrongBackend : public testing::TestWithParam<std::string> {};
 TEST_P(WrongBackend, IsCaught) {
   const Case example = find_named(suites(), GetParam())->cases().front();
   const Plan plan = plan_of_one_stage(GetParam(), example.inputs, example.parameters);
-  for (const char* fault : {":element", ":half", ":nan"}) {
+  // Small integers have no digits to lose, and no NaN.
+  const bool whole = is_integer(plan.specs.at(plan.steps[0].outputs[0]).dtype);
+  for (const std::string& fault : whole ? Names{":element"} : Names{":element", ":half", ":nan"}) {
     EXPECT_EQ(compare_here(plan, "reordered:" + GetParam() + fault).verdict(), Verdict::diverged)
         << fault;
   }

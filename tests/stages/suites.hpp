@@ -22,14 +22,27 @@ struct KnownAnswer {
 
 struct Suite {
   std::string name;  ///< The stage's kind.
-  std::vector<Case> (*cases)();
+  std::function<std::vector<Case>()> cases;
   std::vector<KnownAnswer> answers;
 };
 
 std::vector<Suite> preparation_suites();
 std::vector<Suite> reconstruction_suites();
 std::vector<Suite> filter_suites();
+std::vector<Suite> image_suites();
+std::vector<Suite> restoration_suites();
+std::vector<Suite> matrix_suites();
+std::vector<Suite> mri_suites();
 std::vector<Suite> primitive_suites();
+
+/// Some of the self-test's, and any further ones.
+std::vector<Case> drawn_cases(const std::string& kind, std::vector<Case> (*further)() = nullptr);
+Suite drawn(const std::string& kind, void (*answer)(Backend&),
+            std::vector<Case> (*further)() = nullptr);
+
+/// The values of a stage's first output.
+std::vector<double> applied(Backend& backend, const std::string& kind, const Array& input,
+                            const ParameterValues& parameters = {});
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 constexpr double inf = std::numeric_limits<double>::infinity();

@@ -11,6 +11,7 @@
 
 #include "core/compare/judge.hpp"
 #include "core/stage/host_inspection.hpp"
+#include "cpu_reference/backend.hpp"
 #include "tests/support/arrays.hpp"
 
 namespace lockstep::test {
@@ -46,21 +47,54 @@ void misbehave(const std::string& fault, const Monitor& monitor) {
 class ReorderedBackend final : public HostBackend {
  public:
   explicit ReorderedBackend(const std::string& defect)
-      : HostBackend(
-            {"reordered", Precision::float32, names_of(stage_catalog()), host_environment()}),
+      : HostBackend({"reordered", Precision::float32,
+                     cpu::make_backend(Precision::float32)->info().stages, host_environment()}),
         defect_(split(defect, ':')) {}
 
  private:
   void compute(HostTask& task) override {
-    const std::string fault = defect_.front() == task.call.kind ? defect_.back() : "";
+    const std::string fault = has_defect(task.call) ? defect_.back() : "";
     misbehave(fault, task.monitor);
     for (const Array& output : task.outputs) fill_with(output, 0);
-    const bool primitive = find_stage(task.call.kind).family == "primitives";
-    (primitive ? compute_reordered_primitive : compute_reordered)(
-        task, {.border = fault == "border", .angle = fault == "angle"});
+    const Slip slip{.border = fault == "border", .angle = fault == "angle"};
+    const std::string& family = find_stage(task.call.kind).family;
+    const bool plain_filter =
+        std::ranges::count(Names{"remove_outliers", "median", "gaussian"}, task.call.kind) > 0 &&
+        task.parameters().integer("dimensions") == 2;
+    if (family == "primitives") {
+      compute_reordered_primitive(task, slip);
+    } else if (family == "tomography" || plain_filter) {
+      compute_reordered(task, slip);
+    } else {
+      compute_wider(task, slip);
+    }
     spoil(fault, task.outputs);
   }
 
+  [[nodiscard]] bool has_defect(const Call& call) const {
+    const Names place = split(defect_.front(), '@');
+    if (place.size() < 2)
+      return defect_.front() == call.kind || defect_.front() + ".step" == call.kind;
+    return place[0] + ".step" == call.kind &&
+           call.parameters.integer("iteration") >= parse_integer(place[1]);
+  }
+
+  void compute_wider(HostTask& task, Slip slip) {
+    const StageDeclaration& stage = find_stage(task.call.kind);
+    Parameters parameters = task.parameters();
+    if (slip.border) parameters.values["border"] = "nearest";
+    Precision precision = task.call.precision;
+    if (stage.comparison.rule != Comparison::Rule::exact)
+      precision = precision == Precision::float32 ? Precision::float64 : Precision::extended;
+    const HostResult wide =
+        run_on(*cpu_, make_call(stage, specs_of(task.inputs), parameters, precision), task.inputs,
+               task.monitor);
+    for (std::size_t i = 0; i < wide.outputs.size(); ++i)
+      copy_elements(convert(wide.outputs[i], task.outputs[i].spec().dtype), task.outputs[i]);
+    task.counts = wide.counts;
+  }
+
+  std::unique_ptr<Backend> cpu_ = cpu::make_backend(Precision::float64);
   Names defect_;
 };
 
@@ -88,8 +122,9 @@ void spoil(const std::string& fault, std::vector<Array>& outputs) {
   const Index victim = parts.size() * 5 / 7;
   const double error = 0.01 * largest_magnitude(first);
   const bool whole = is_integer(first.spec().dtype);
-  if (fault == "element")
-    first = with_values(first, {{victim, parts.at(victim) + (whole ? std::ceil(error) : error)}});
+  const double step =
+      whole ? std::copysign(std::ceil(error), std::ceil(error) - 0.5 - parts.at(victim)) : error;
+  if (fault == "element") first = with_values(first, {{victim, parts.at(victim) + step}});
   if (fault == "nan") first = with_values(first, {{victim, whole ? 0 : std::nan("")}});
   if (fault != "half") return;
   for (Array& output : outputs) {
@@ -99,7 +134,7 @@ void spoil(const std::string& fault, std::vector<Array>& outputs) {
 }
 
 std::unique_ptr<Backend> make_reordered_backend(const std::string& defect) {
-  if (!defect.empty()) find_stage(split(defect, ':').front());
+  if (!defect.empty()) find_stage(defect.substr(0, defect.find_first_of(":@")));
   return std::make_unique<ReorderedBackend>(defect);
 }
 

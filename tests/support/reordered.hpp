@@ -7,10 +7,13 @@
 #include "core/stage/host_backend.hpp"
 
 // A backend written apart from the real ones: correct, but it sums backwards, fuses multiply and
-// add, and convolves directly. It can be given a defect in one kind of stage.
+// add, and convolves directly. For stages beyond tomography, the primitives and the plainest
+// filters, it rounds the CPU's result in a higher precision. It can be given a defect in one kind
+// of stage.
 namespace lockstep::test {
 
-/// `defect` is empty, or KIND:FAULT, where FAULT is
+/// `defect` is empty, KIND:FAULT, or for a solver's steps from the Nth on KIND@N:FAULT, where FAULT
+/// is
 ///   element  one element of the first output is off by 1% of the largest
 ///   half     the outputs are rounded to half precision
 ///   nan      one element is NaN, or 0 among integers

@@ -321,6 +321,9 @@ void write_table(const Path& file, const Array& array, const Extras& /*extras*/,
   Sink sink(file);
   const std::string& unit = array.spec().attributes.unit;
   if (is_identifier(unit)) sink.write(fmt::format("# {}\n", unit));
+  const Names& columns = array.spec().attributes.columns;
+  if (std::ssize(columns) == matrix.extent(1) && std::ranges::all_of(columns, is_identifier))
+    sink.write((Separator == ' ' ? "# " : "") + join(columns, separator) + "\n");
   for (Index row = 0; row < matrix.extent(0); ++row) {
     monitor.report(static_cast<double>(row) / static_cast<double>(matrix.extent(0)));
     Names cells;

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/images/volumes.hpp"
+#include "core/stage/declaration.hpp"
+
+namespace lockstep::deconvolution {
+
+std::vector<StageDeclaration> stages();
+
+struct Layout {
+  Volumes image;
+  Volumes psf;
+  Volumes grid;                 ///< What is transformed. The image lies at its start.
+  std::array<double, 3> sigma;  ///< Along z, y and x, of the Gaussian that stands in for a PSF.
+};
+
+Layout layout_of(const InputSpecs& inputs, const Parameters& parameters);
+
+/// What a backend throws for a PSF with no positive value, or one that is not finite.
+[[noreturn]] void refuse_psf();
+
+/// Values of at least this part of a PSF's greatest count as its peak.
+constexpr double peak_level = 0.99;
+
+// The floors in Richardson-Lucy's definition.
+constexpr double least_weight = 0.01;
+constexpr double least_blurred = 1e-4;
+constexpr double least_gradient = 1e-3;
+constexpr double least_ahead = 0.1;
+
+}  // namespace lockstep::deconvolution

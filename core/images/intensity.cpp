@@ -1,0 +1,140 @@
+#include "core/error.hpp"
+#include "core/images/stages.hpp"
+#include "core/stage/declare.hpp"
+
+namespace lockstep::images {
+namespace {
+
+using namespace declare;
+
+Derivation pointwise(const ArraySpec& spec, DType type) {
+  return {.outputs = {spec.as(type)}, .splits = leading_splits(spec, spec.rank())};
+}
+
+Derivation without_unit(const InputSpecs& inputs, const Parameters& /*parameters*/) {
+  ArraySpec spec = inputs.at("input");
+  spec.attributes.unit.clear();
+  return {.outputs = {spec}};
+}
+
+ParameterDeclaration bins() {
+  return integer("bins", 256.0, {2, 65536},
+                 "Of its `histogram`, from the least finite value to the greatest.");
+}
+
+StageDeclaration cast() {
+  Names types = dtype_names();
+  std::erase_if(types, [](const std::string& name) { return name.starts_with("complex"); });
+  ParameterDeclaration type = choice("type", types, "The output's.");
+  type.default_value = "float32";
+  return {.name = "cast",
+          .summary = "Converts an array to another type.",
+          .definition =
+              "Each value goes through float64. To an integer type it is rounded, halves to "
+              "even, and held\nwithin the type's range; NaN becomes 0.",
+          .inputs = {{"input", "Real numbers."}},
+          .outputs = {{"output", "The same values, as nearly as the type allows."}},
+          .parameters = {type},
+          .comparison = {.rule = Comparison::Rule::exact},
+          .elements = Elements::untouched,
+          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+            require_real(inputs.at("input"));
+            return pointwise(inputs.at("input"),
+                             find_dtype(parameters.choice("type")).value_or(DType::float32));
+          }};
+}
+
+StageDeclaration rescale() {
+  return {.name = "rescale",
+          .summary = "Maps a range of values onto another.",
+          .definition =
+              "out = to_low + t (to_high - to_low), where t = (input - low) * (1 / (high - low)) "
+              "is held\n"
+              "from 0 to 1, in float64. t is 0 if high is not above low, and NaN stays.",
+          .inputs = {{"input", "Real numbers."}},
+          .outputs = {{"output", "The mapped values."}},
+          .parameters = {real("low", "the least finite value", {}, "What becomes to_low."),
+                         real("high", "the greatest finite value", {}, "What becomes to_high."),
+                         real("to_low", 0.0, {-1e30, 1e30}, "One end of the output's range."),
+                         real("to_high", 1.0, {-1e30, 1e30}, "The other end.")},
+          .comparison = {.rule = Comparison::Rule::exact},
+          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+            if (parameters.has("low") && parameters.has("high") &&
+                parameters.real("high") <= parameters.real("low"))
+              throw InputError("high must be above low");
+            return without_unit(inputs, parameters);
+          }};
+}
+
+StageDeclaration complex_part() {
+  return {
+      .name = "complex_part",
+      .summary = "Takes the magnitude, the phase or a part of complex numbers.",
+      .definition = "The phase is atan2(imaginary, real), in radians.",
+      .inputs = {{"input", "Real or complex numbers."}},
+      .outputs = {{"output", "Real numbers."}},
+      .parameters = {choice("part", {"magnitude", "phase", "real", "imaginary"}, "What to take.")},
+      .elements = Elements::complex,
+      .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+        Derivation result = pointwise(inputs.at("input"), DType::float32);
+        if (parameters.choice("part") == "phase") result.outputs[0].attributes.unit = "radians";
+        return result;
+      }};
+}
+
+StageDeclaration equalize() {
+  return {
+      .name = "equalize",
+      .summary = "Spreads the values so that their histogram is flat.",
+      .definition =
+          "With c[b] the count of the whole array's values in bins 0 to b, a value in bin b "
+          "becomes\n"
+          "(c[b] - c[0]) / (c[last] - c[0]), as in OpenCV's equalizeHist; 0 if all are the same.\n"
+          "NaN and infinity stay.",
+      .inputs = {{"input", "Real numbers."}},
+      .outputs = {{"output", "From 0 to 1."}},
+      .parameters = {bins()},
+      .comparison = {.rule = Comparison::Rule::exact},
+      .derive = without_unit};
+}
+
+StageDeclaration otsu() {
+  return {
+      .name = "otsu",
+      .summary = "Finds the level that best parts bright from dark.",
+      .definition =
+          "The upper edge of the first bin that maximises n0 n1 (m0 - m1)^2, where n and m are "
+          "the\n"
+          "count and the mean bin of the values up to that bin, and of the rest. If all finite\n"
+          "values are the same, it is that value; with none, 0.",
+      .inputs = {{"input", "Real numbers."}},
+      .outputs = {port("level", Port::Role::given, "For `threshold`, as float64.")},
+      .parameters = {bins()},
+      .comparison = {.rule = Comparison::Rule::exact},
+      .derive = [](const InputSpecs&, const Parameters&) {
+        return Derivation{.outputs = {scalar(DType::float64)}};
+      }};
+}
+
+StageDeclaration threshold() {
+  return {.name = "threshold",
+          .summary = "Marks the values on one side of a level.",
+          .definition =
+              "out = 1 where input > level (above) or input <= level (below), and otherwise 0.",
+          .inputs = {{"input", "Real numbers."}},
+          .outputs = {port("output", Port::Role::given, "The mask, as uint8.")},
+          .parameters = {real("level", 0.5, {}, "A number, or \"@otsu\".", "in the input's unit"),
+                         choice("keep", {"above", "below"}, "Which side is the object.")},
+          .comparison = {.rule = Comparison::Rule::exact},
+          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+            return pointwise(without_unit(inputs, parameters).outputs[0], DType::uint8);
+          }};
+}
+
+}  // namespace
+
+std::vector<StageDeclaration> intensity_stages() {
+  return family("intensity", {cast(), rescale(), complex_part(), equalize(), otsu(), threshold()});
+}
+
+}  // namespace lockstep::images

@@ -1,0 +1,121 @@
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "core/error.hpp"
+#include "core/images/stages.hpp"
+#include "core/stage/declare.hpp"
+
+namespace lockstep::images {
+namespace {
+
+using namespace declare;
+
+void require_same_shape(const InputSpecs& inputs, const char* other) {
+  if (inputs.at(other).shape() == inputs.at("input").shape()) return;
+  throw InputError(fmt::format("its {}, {}, must have the shape of its input, {}", other,
+                               describe(inputs.at(other)), describe(inputs.at("input"))));
+}
+
+void require_countable(const ArraySpec& spec) {
+  if (spec.size() >= std::numeric_limits<std::int32_t>::max())
+    throw InputError(describe(spec) +
+                     " has more elements than int32 can number; --select takes fewer");
+}
+
+StageDeclaration label() {
+  return {
+      .name = "label",
+      .summary = "Numbers the connected parts of a mask.",
+      .definition =
+          "Elements that are not 0 belong together if they share a side (faces) or at least a\n"
+          "corner (full). Parts are numbered from 1 in the order of their first elements, as in\n"
+          "scipy.ndimage.label, and on through a stack.",
+      .inputs = {{"input", "A mask."}},
+      .outputs = {{"output", "The labels, as int32; 0 is the background."},
+                  {"count", "How many parts there are."}},
+      .parameters = {choice("connectivity", {"faces", "full"}, "What counts as touching."),
+                     dimensions(true)},
+      .comparison = {.rule = Comparison::Rule::exact},
+      .elements = Elements::untouched,
+      .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+        ArraySpec spec = inputs.at("input");
+        require_real(spec);
+        require_countable(spec);
+        volumes_of(spec, parameters);
+        spec.attributes.unit.clear();
+        return Derivation{.outputs = {spec.as(DType::int32), scalar(DType::int64)}};
+      }};
+}
+
+Derivation derive_regions(const InputSpecs& inputs, const Parameters& parameters) {
+  require_same_shape(inputs, "labels");
+  const ArraySpec& labels = inputs.at("labels");
+  if (!is_integer(labels.dtype))
+    throw InputError("its labels must be integers, as `label` gives, not " + describe(labels));
+  require_countable(labels);
+  if (labels.rank() < 1 || labels.rank() > 4)
+    throw InputError("it takes one to four axes, but its input is " + describe(labels));
+  Names columns{"label", "size"};
+  for (const int axis : last_axes(labels, 4)) columns.push_back(labels.axes[axis].name);
+  columns.insert(columns.end(), {"mean", "min", "max"});
+  const auto rows = static_cast<Index>(parameters.real("count", 0)) + 1;
+  return {.outputs = {{DType::float64,
+                       {{"region", rows}, {"measure", std::ssize(columns)}},
+                       {.columns = columns}}}};
+}
+
+StageDeclaration regions() {
+  return {
+      .name = "regions",
+      .summary = "Makes a table of each labelled region's size, centre and intensity.",
+      .definition =
+          "Row k is for label k, and row 0 for the background: the label, the number of elements,\n"
+          "their mean index along each axis, and the input's mean, least and greatest over them.\n"
+          "A label that does not occur has size 0, and NaN for the rest.",
+      .inputs = {{"input", "The intensities."}, port("labels", Port::Role::given, "From `label`.")},
+      .outputs = {{.name = "output",
+                   .help = "The table, as float64; a .csv file gets its heading.",
+                   .role = Port::Role::given,
+                   .open_ended = true}},
+      .parameters = {real("count", "0", {0, 2e9}, "The greatest label: \"@label.count\".")},
+      .counters = {{"unlisted",
+                    "{} elements have labels beyond the table; set count = \"@label.count\""}},
+      .comparison = {.nudges = 2},
+      .derive = derive_regions};
+}
+
+StageDeclaration metrics() {
+  return {
+      .name = "metrics",
+      .summary = "Scores a result against the truth.",
+      .definition =
+          "nrmse = ||input - truth|| / ||truth||, and psnr = 10 log10(range^2 / the mean squared\n"
+          "difference). ssim is the mean, over every window of 7 pixels a side that fits, of\n"
+          "(2 ma mb + c1) (2 cab + c2) / ((ma^2 + mb^2 + c1) (caa + cbb + c2)), with means m, "
+          "sample\n"
+          "covariances c, c1 = (0.01 range)^2 and c2 = (0.03 range)^2, as in scikit-image.",
+      .inputs = {{"input", "The result."}, {"truth", "What it should be."}},
+      .outputs = {port("nrmse", Port::Role::auxiliary, "0 is best."),
+                  port("psnr", Port::Role::ratio, "In decibels."),
+                  port("ssim", Port::Role::ratio, "1 is best.")},
+      .parameters = {real("range", "the truth's greatest less its least", {0},
+                          "Of possible values."),
+                     dimensions()},
+      .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+        require_same_shape(inputs, "truth");
+        const Volumes shape = volumes_of(inputs.at("input"), parameters);
+        if (shape.height < 7 || shape.width < 7 || shape.depth < shape.along_z(7))
+          throw InputError("ssim needs 7 pixels along each axis, but its input is " +
+                           describe(inputs.at("input")));
+        return Derivation{.outputs = {scalar(), scalar(), scalar()}};
+      }};
+}
+
+}  // namespace
+
+std::vector<StageDeclaration> measure_stages() {
+  return family("measures", {label(), regions(), metrics()});
+}
+
+}  // namespace lockstep::images

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/array/sparse.hpp"
+#include "core/stage/backend.hpp"
+
+namespace lockstep::linalg {
+
+std::vector<StageDeclaration> low_rank_stages();
+std::vector<StageDeclaration> system_stages();
+
+struct MatrixShape {
+  Index rows = 1;
+  Index columns = 1;
+
+  [[nodiscard]] Index size() const { return rows * columns; }
+  [[nodiscard]] Index shorter() const { return std::min(rows, columns); }
+  [[nodiscard]] Index longer() const { return std::max(rows, columns); }
+};
+
+/// By the parameter `frames`.
+MatrixShape matrix_of(const ArraySpec& spec, const Parameters& parameters);
+
+/// A matrix of draws from -1 to 1, row by row.
+std::vector<double> random_matrix(MatrixShape shape, const Parameters& parameters);
+
+/// The rank that complete_matrix works at, and how many more directions it draws.
+Index completion_rank(MatrixShape shape, Index known, const Parameters& parameters);
+constexpr Index completion_extra = 10;
+constexpr double completion_decay = 0.93;
+constexpr double completion_momentum = 0.8;
+
+/// 1 / mu in a step of robust_pca, over the input's greatest singular value.
+double pursuit_threshold(Index iteration);
+
+/// A sparse matrix comes as these and the entries in `input`, each first by rows and then by
+/// columns.
+inline constexpr std::array sparse_ports{"indices", "row_starts", "column_starts"};
+
+bool takes_sparse(const StageDeclaration& stage);
+
+/// By port. Empty if it has no entries.
+Arrays sparse_parts(const SparseMatrix& matrix);
+
+/// Of the dense or sparse matrix of a linear system.
+MatrixShape system_of(const InputSpecs& inputs);
+
+/// The rows of each block of kaczmarz, in the order of a step.
+std::vector<Range> block_order(Index rows, const Parameters& parameters);
+
+/// What CGLS carries, for a solution and a right-hand side of those specs.
+Solver conjugate_gradients(
+    const std::function<std::pair<ArraySpec, ArraySpec>(const InputSpecs&, const Parameters&)>&
+        spaces);
+
+/// What backends throw.
+[[noreturn]] void refuse_negative();
+[[noreturn]] void refuse_not_finite();
+[[noreturn]] void refuse_sparse_parts();
+
+}  // namespace lockstep::linalg

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/stage/backend.hpp"
+
+namespace lockstep::simulation {
+
+/// Simulated data from a fixed seed: the array "data", its "truth", and what else its job needs.
+struct Sample {
+  std::string name;
+  Arrays (*make)();
+};
+
+const std::vector<Sample>& samples();
+
+}  // namespace lockstep::simulation

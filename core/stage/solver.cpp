@@ -1,0 +1,227 @@
+#include "core/stage/solver.hpp"
+
+#include <array>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/array/make.hpp"
+#include "core/stopwatch.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr std::array<std::string_view, 3> phase_endings{".start", ".step", ".finish"};
+
+/// Residuals are relative, and start at about 1.
+constexpr double blown_up = 1e6;
+
+const Solver& solver_of(const StageDeclaration& stage) {
+  if (!stage.solver) throw std::logic_error(stage.name + " is no solver");
+  return *stage.solver;
+}
+
+std::vector<Port> state_ports(const Solver& solver) {
+  std::vector<Port> ports = solver.moving;
+  ports.insert(ports.end(), solver.fixed.begin(), solver.fixed.end());
+  return ports;
+}
+
+Derivation derive_phase(const StageDeclaration& stage, Phase phase, const InputSpecs& inputs,
+                        const Parameters& parameters) {
+  const Solver& solver = solver_of(stage);
+  Derivation whole = stage.derive(inputs, parameters);
+  std::vector<ArraySpec> state = solver.state(inputs, parameters);
+  for (std::size_t i = 0; phase != Phase::start && i < state.size(); ++i) {
+    const std::size_t moving = solver.moving.size();
+    const std::string& name = (i < moving ? solver.moving[i] : solver.fixed[i - moving]).name;
+    const ArraySpec& given = inputs.at(name);
+    if (given.shape() == state[i].shape() && is_complex(given.dtype) == is_complex(state[i].dtype))
+      continue;
+    throw InputError(
+        fmt::format("its {} must be {}, not {}", name, describe(state[i]), describe(given)));
+  }
+  if (phase == Phase::finish) {
+    whole.outputs.pop_back();
+    return {.outputs = whole.outputs, .mixed_axes = whole.mixed_axes};
+  }
+  if (phase == Phase::step) {
+    state.resize(solver.moving.size());
+    state.emplace_back();
+  }
+  for (int& axis : whole.mixed_axes) axis += state[0].rank() - whole.outputs[0].rank();
+  std::erase_if(whole.mixed_axes, [](int axis) { return axis < 0; });
+  return {.outputs = state, .mixed_axes = whole.mixed_axes};
+}
+
+StageDeclaration declare_phase(const StageDeclaration& stage, Phase phase) {
+  const Solver& solver = solver_of(stage);
+  StageDeclaration part = stage;
+  part.name += phase_endings.at(static_cast<std::size_t>(phase));
+  part.solver.reset();
+  part.counters.clear();
+  part.elements = Elements::complex;
+  part.parameters.push_back({.name = "iteration",
+                             .type = ParameterType::integer,
+                             .default_value = Index{0},
+                             .least = 0,
+                             .help = "Which step this is, from 1."});
+  part.derive = [&stage, phase](const InputSpecs& inputs, const Parameters& parameters) {
+    return derive_phase(stage, phase, inputs, parameters);
+  };
+  if (phase == Phase::start) {
+    part.outputs = state_ports(solver);
+    return part;
+  }
+  for (const Port& port : state_ports(solver)) part.inputs.push_back(port);
+  if (phase == Phase::finish) {
+    part.outputs.pop_back();
+  } else {
+    part.outputs = solver.moving;
+    part.outputs.push_back({.name = "residual", .role = Port::Role::ratio});
+  }
+  return part;
+}
+
+}  // namespace
+
+StageDeclaration iterative(StageDeclaration stage, Solver solver) {
+  stage.parameters.push_back({.name = "iterations",
+                              .type = ParameterType::integer,
+                              .default_value = solver.iterations,
+                              .least = 1,
+                              .most = 1e7,
+                              .help = "The most that it takes."});
+  ParameterDeclaration& stop_at = stage.parameters.emplace_back(ParameterDeclaration{
+      .name = "stop_at",
+      .least = 0,
+      .help = fmt::format("It stops at this residual, {}; at 0 it runs on.", solver.residual)});
+  if (solver.stop_at_float64 > 0) {
+    stop_at.automatic =
+        fmt::format("{:g}, or {:g} for float64", solver.stop_at, solver.stop_at_float64);
+  } else {
+    stop_at.default_value = solver.stop_at;
+  }
+  stage.outputs.push_back({.name = "residuals",
+                           .help = "After each iteration; NaN for those that it did not need.",
+                           .role = Port::Role::unjudged});
+  stage.counters.push_back({"unconverged",
+                            "it has not converged: after {} iterations its residual is still above "
+                            "stop_at; give it more iterations"});
+  stage.derive = [own = stage.derive](const InputSpecs& inputs, const Parameters& parameters) {
+    Derivation derived = own(inputs, parameters);
+    derived.outputs.push_back(
+        {DType::float32, {{"iteration", parameters.integer("iterations")}}, {.grid = Grid{1, 1}}});
+    return derived;
+  };
+  stage.solver = std::move(solver);
+  return stage;
+}
+
+const std::vector<StageDeclaration>& solver_phases() {
+  static const std::vector<StageDeclaration> phases = [] {
+    std::vector<StageDeclaration> all;
+    for (const StageDeclaration& stage : stage_catalog()) {
+      if (!stage.solver) continue;
+      for (const Phase phase : {Phase::start, Phase::step, Phase::finish})
+        all.push_back(declare_phase(stage, phase));
+    }
+    return all;
+  }();
+  return phases;
+}
+
+const StageDeclaration& phase_of(const StageDeclaration& solver, Phase phase) {
+  return find_stage(solver.name + std::string(phase_endings.at(static_cast<std::size_t>(phase))));
+}
+
+Names with_solvers(Names kinds) {
+  for (const std::string& kind : Names(kinds)) {
+    if (kind.ends_with(".step")) kinds.push_back(split(kind, '.').front());
+  }
+  return kinds;
+}
+
+Course::Course(const StageDeclaration& solver, const ArraySpec& input, const Parameters& parameters)
+    : solver_(solver), parameters_(parameters), stop_at_(solver_of(solver).stop_at) {
+  if (part_of(input.dtype) == DType::float64) stop_at_ = solver_of(solver).stop_at_float64;
+  if (parameters.has("stop_at")) stop_at_ = parameters.real("stop_at");
+}
+
+Parameters Course::parameters() const {
+  Parameters all = parameters_;
+  all.values["iteration"] = iteration();
+  return all;
+}
+
+double Course::fraction() const {
+  return static_cast<double>(residuals_.size()) /
+         static_cast<double>(parameters_.integer("iterations") + 1);
+}
+
+bool Course::converged() const { return stop_at_ == 0 || residuals_.back() <= stop_at_; }
+
+void Course::take_residual(double residual) {
+  if (!(residual < blown_up)) {
+    throw InputError(fmt::format(
+        "it blew up in iteration {}, where its residual is {:.3g}; look for NaN, infinity or "
+        "values beyond its type's range in its inputs",
+        iteration(), residual));
+  }
+  residuals_.push_back(residual);
+  if (std::ssize(residuals_) == parameters_.integer("iterations") || (stop_at_ > 0 && converged()))
+    phase_ = Phase::finish;
+}
+
+std::string Course::status() const {
+  if (residuals_.empty()) return "starting";
+  return fmt::format("iteration {}, residual {:.2g}", residuals_.size(), residuals_.back());
+}
+
+Array Course::residuals(const ArraySpec& spec) const {
+  return array_from(
+      spec, [&](Index i) { return i < std::ssize(residuals_) ? residuals_[i] : std::nan(""); });
+}
+
+CallResult run_solver(Backend& backend, const Call& call, Handles values, const Monitor& monitor) {
+  const Stopwatch stopwatch;
+  Course course(find_stage(call.kind), values.at("input")->spec, call.parameters);
+  // A phase's own progress only shows that it is alive.
+  const Monitor alive{monitor.stop, [&](double) { monitor.report(course.fraction()); }};
+  std::vector<Fault> faults;
+  std::string libraries;
+  while (true) {
+    if (monitor.on_status) monitor.on_status(course.status());
+    monitor.report(course.fraction());
+    InputSpecs specs;
+    for (const auto& [port, handle] : values) specs.emplace(port, handle->spec);
+    Call part = make_call(course.stage(), specs, course.parameters(), call.precision);
+    part.checks = call.checks;
+    CallResult result = backend.run(part, values, alive);
+    if (faults.empty()) faults = result.faults;
+    if (libraries.empty()) libraries = result.compiler;
+    if (course.phase() != Phase::finish) {
+      course.advance(values, std::move(result.outputs),
+                     [&](const Handle& scalar) { return backend.get(scalar).at(0); });
+      continue;
+    }
+    result.outputs.push_back(backend.put(course.residuals(call.outputs.back())));
+    result.counts["unconverged"] = course.converged() ? 0 : course.iteration();
+    result.faults = faults;
+    result.compiler = libraries;
+    result.seconds = stopwatch.seconds();
+    return result;
+  }
+}
+
+Index iterations_in(const Array& residuals) {
+  return residuals.size() - count_not_finite(residuals);
+}
+
+std::string describe_residuals(const Array& residuals) {
+  const Index count = iterations_in(residuals);
+  return fmt::format("{}, residual {:.2g}", counted(count, "iteration"),
+                     residuals.at(std::max<Index>(0, count - 1)));
+}
+
+}  // namespace lockstep

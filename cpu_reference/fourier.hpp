@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/images/volumes.hpp"
+#include "core/primitives/stages.hpp"
+#include "cpu_reference/vectors.hpp"
+
+// Unnormalised transforms of whole arrays.
+namespace lockstep::cpu {
+
+template <class T>
+struct Fourier {
+  using Spectrum = Vector<std::complex<T>>;
+
+  static void along(Spectrum& values, primitives::Lines lines, bool inverse,
+                    const Monitor& monitor);
+
+  static void transform(Spectrum& values, const Volumes& shape, bool inverse,
+                        const Monitor& monitor);
+
+  /// Frequencies 0 to width / 2 along x.
+  static Spectrum half_spectrum(const Vector<T>& values, const Volumes& shape,
+                                const Monitor& monitor);
+
+  static Vector<T> from_half_spectrum(Spectrum spectrum, const Volumes& shape,
+                                      const Monitor& monitor);
+};
+
+/// The frequency of index i among n, in cycles a sample.
+inline long double frequency(Index i, Index n) {
+  return static_cast<long double>(2 * i <= n ? i : i - n) / static_cast<long double>(n);
+}
+
+}  // namespace lockstep::cpu

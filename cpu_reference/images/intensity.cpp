@@ -1,0 +1,156 @@
+#include <limits>
+
+#include "core/compare/chunks.hpp"
+#include "cpu_reference/images/stages.hpp"
+#include "cpu_reference/vectors.hpp"
+
+namespace lockstep::cpu {
+namespace {
+
+/// out = map(input), through float64.
+template <class Out, class Map>
+void map_values(HostTask& task, Map map) {
+  const auto out = task.outputs[0].writable<Out>();
+  task.monitor.check();
+  for_each_chunk(task.input().size(), [&](Range run) {
+    const Chunk values(task.input(), run);
+    for (Index i = 0; i < run.size(); ++i) out[run.from + i] = static_cast<Out>(map(values[i]));
+  });
+}
+
+template <class Map>
+void map_to_floats(HostTask& task, Map map) {
+  with_real_type(task.outputs[0].spec().dtype, [&]<class T>(T) { map_values<T>(task, map); });
+}
+
+void cast(HostTask& task) {
+  with_type(task.outputs[0].spec().dtype, [&]<class T>(T) {
+    map_values<T>(task, [](double value) {
+      using Limits = std::numeric_limits<T>;
+      if constexpr (Limits::is_integer) {
+        if (std::isnan(value)) return T{0};
+        if (value >= static_cast<double>(Limits::max())) return Limits::max();
+        return static_cast<T>(std::max<double>(std::nearbyint(value), Limits::lowest()));
+      }
+      return static_cast<T>(value);
+    });
+  });
+}
+
+void rescale(HostTask& task) {
+  const auto [least, greatest] = finite_range(task.input());
+  const double low = task.parameters().real("low", least);
+  const double high = task.parameters().real("high", greatest);
+  const double from = task.parameters().real("to_low");
+  const double span = task.parameters().real("to_high") - from;
+  map_to_floats(task, [=, scale = 1 / (high - low)](double value) {
+    if (std::isnan(value)) return value;
+    const double t = high > low ? (value - low) * scale : 0;
+    return from + (t > 0 ? std::min(t, 1.0) : 0) * span;
+  });
+}
+
+void complex_part(HostTask& task) {
+  const std::string part = task.parameters().choice("part");
+  task.monitor.check();
+  with_precision(task, [&]<class T>(T) {
+    using Complex = std::complex<T>;
+    T (*take)(Complex) = [](Complex z) { return std::abs(z); };
+    if (part == "phase") take = [](Complex z) { return std::arg(z); };
+    if (part == "real") take = [](Complex z) { return z.real(); };
+    if (part == "imaginary") take = [](Complex z) { return z.imag(); };
+    const Vector<Complex> values = load<Complex>(task, "input");
+    store(task, "output", tabulate(std::ssize(values), [&](Index i) { return take(values[i]); }));
+  });
+}
+
+/// Of the finite values, over their own range.
+struct Census {
+  double low = 0;
+  double high = 0;
+  double scale = 0;
+  Shape counts;
+
+  explicit Census(const HostTask& task) : counts(task.parameters().integer("bins")) {
+    task.monitor.check();
+    std::tie(low, high) = finite_range(task.input());
+    scale = static_cast<double>(counts.size()) / (high - low);
+    if (!std::isfinite(scale)) scale = 0;
+    with_real_type(task.input().spec().dtype, [&]<class T>(T) {
+      for (const T value : task.input().values<T>()) {
+        if (std::isfinite(value)) ++counts[bin_of(value)];
+      }
+    });
+  }
+
+  [[nodiscard]] Index bin_of(double value) const {
+    return scale == 0 ? 0
+                      : std::min(static_cast<Index>((value - low) * scale), std::ssize(counts) - 1);
+  }
+};
+
+void equalize(HostTask& task) {
+  const Census census(task);
+  Shape above(census.counts.size());
+  std::partial_sum(census.counts.begin() + 1, census.counts.end(), above.begin() + 1);
+  map_to_floats(task, [&](double value) {
+    if (!std::isfinite(value)) return value;
+    return ratio(static_cast<double>(above[census.bin_of(value)]),
+                 static_cast<double>(above.back()));
+  });
+}
+
+void otsu(HostTask& task) {
+  const Census census(task);
+  const Index bins = std::ssize(census.counts);
+  Index count = 0;
+  Index moment = 0;
+  for (Index bin = 0; bin < bins; ++bin) {
+    count += census.counts[bin];
+    moment += bin * census.counts[bin];
+  }
+  double level = census.high;
+  double best = 0;
+  for (Index bin = 0, below = 0, moment_below = 0; bin < bins; ++bin) {
+    below += census.counts[bin];
+    moment_below += bin * census.counts[bin];
+    if (below == 0 || below == count) continue;
+    const auto n0 = static_cast<double>(below);
+    const auto n1 = static_cast<double>(count - below);
+    const double gap =
+        static_cast<double>(moment_below) / n0 - static_cast<double>(moment - moment_below) / n1;
+    if (n0 * n1 * (gap * gap) <= best) continue;
+    best = n0 * n1 * (gap * gap);
+    level = census.low + static_cast<double>(bin + 1) / census.scale;
+  }
+  store_number(task, "level", level);
+}
+
+void threshold(HostTask& task) {
+  const double level = task.parameters().real("level");
+  const bool above = task.parameters().choice("keep") == "above";
+  map_values<std::uint8_t>(task,
+                           [=](double value) { return above ? value > level : value <= level; });
+}
+
+}  // namespace
+
+std::pair<double, double> finite_range(const Array& array) {
+  double low = std::numeric_limits<double>::infinity();
+  double high = -low;
+  with_real_type(array.spec().dtype, [&]<class T>(T) {
+    for (const double value : array.values<T>()) {
+      if (!std::isfinite(value)) continue;
+      low = std::min(low, value);
+      high = std::max(high, value);
+    }
+  });
+  return low <= high ? std::pair(low + 0.0, high + 0.0) : std::pair(0.0, 0.0);
+}
+
+std::vector<Implementation> intensity_stages() {
+  return {{"cast", cast},         {"rescale", rescale}, {"complex_part", complex_part},
+          {"equalize", equalize}, {"otsu", otsu},       {"threshold", threshold}};
+}
+
+}  // namespace lockstep::cpu

@@ -1,0 +1,157 @@
+#include <limits>
+
+#include "cpu_reference/filters/band.hpp"
+#include "cpu_reference/images/stages.hpp"
+#include "cpu_reference/primitives/stages.hpp"
+#include "cpu_reference/vectors.hpp"
+
+namespace lockstep::cpu {
+namespace {
+
+/// Gives the label to all that is joined to an element and still marked -1.
+void flood(std::span<std::int32_t> labels, const Volumes& shape, const std::vector<Place>& steps,
+           Index seed, std::int32_t label) {
+  Shape waiting{seed};
+  labels[seed] = label;
+  while (!waiting.empty()) {
+    Place at = place_of_row(shape, waiting.back() / shape.width);
+    at.x = waiting.back() % shape.width;
+    waiting.pop_back();
+    for (const Place& step : steps) {
+      const Place next{at.volume, at.z + step.z, at.y + step.y, at.x + step.x};
+      if (std::min({next.z, next.y, next.x}) < 0 || !is_within(shape, next) ||
+          labels[offset_of(shape, next)] >= 0)
+        continue;
+      labels[waiting.emplace_back(offset_of(shape, next))] = label;
+    }
+  }
+}
+
+void label(HostTask& task) {
+  const Volumes shape = volumes_of(task);
+  const Index most = task.parameters().choice("connectivity") == "faces" ? 1 : 3;
+  std::vector<Place> steps;
+  for (Index i = 0; i < 27; ++i) {
+    const Place step{0, i / 9 - 1, i / 3 % 3 - 1, i % 3 - 1};
+    if (std::abs(step.z) <= shape.along_z(1) &&
+        std::abs(step.z) + std::abs(step.y) + std::abs(step.x) <= most)
+      steps.push_back(step);
+  }
+  const auto labels = task.outputs[0].writable<std::int32_t>();
+  with_type(task.input().spec().dtype, [&]<class T>(T) {
+    std::ranges::transform(task.input().values<T>(), labels.begin(),
+                           [](T value) { return value != 0 ? -1 : 0; });
+  });
+  std::int32_t count = 0;
+  for (Index i = 0; i < shape.size(); ++i) {
+    if (i % vector_grain == 0)
+      task.monitor.report(static_cast<double>(i) / static_cast<double>(shape.size()));
+    if (labels[i] < 0) flood(labels, shape, steps, i, ++count);
+  }
+  task.outputs[1].writable<std::int64_t>()[0] = count;
+}
+
+struct Region {
+  Index size = 0;
+  std::array<Index, 4> moments{};
+  long double sum = 0;
+  double least = std::numeric_limits<double>::infinity();
+  double greatest = -std::numeric_limits<double>::infinity();
+};
+
+void regions(HostTask& task) {
+  const ArraySpec& spec = task.input().spec();
+  const Index width = spec.extent(-1);
+  std::vector<Region> found(task.outputs[0].spec().extent(0));
+  Index& unlisted = task.counts["unlisted"];
+  Vector<double> labels(width);
+  Vector<double> values(width);
+  for (Index first = 0; first < spec.size(); first += width) {
+    task.monitor.report(static_cast<double>(first) / static_cast<double>(spec.size()));
+    task.inputs.at("labels").read(first, labels);
+    task.input().read(first, values);
+    Shape position = spec.position(first);
+    for (Index& x = position.back(); x < width; ++x) {
+      if (labels[x] < 0 || labels[x] >= static_cast<double>(found.size())) {
+        ++unlisted;
+        continue;
+      }
+      Region& region = found[static_cast<Index>(labels[x])];
+      ++region.size;
+      for (int axis = 0; axis < spec.rank(); ++axis) region.moments.at(axis) += position[axis];
+      region.sum += values[x];
+      region.least = lesser(region.least, values[x]);
+      region.greatest = greater(region.greatest, values[x]);
+    }
+  }
+  Vector<double> table;
+  for (const Region& region : found) {
+    const double size = region.size > 0 ? static_cast<double>(region.size) : std::nan("");
+    table.insert(table.end(),
+                 {static_cast<double>(&region - found.data()), static_cast<double>(region.size)});
+    for (int axis = 0; axis < spec.rank(); ++axis)
+      table.push_back(static_cast<double>(region.moments.at(axis)) / size);
+    table.insert(table.end(),
+                 {static_cast<double>(region.sum / size), region.size > 0 ? region.least : size,
+                  region.size > 0 ? region.greatest : size});
+  }
+  store(task, "output", table);
+}
+
+/// Of the window whose first element is at `corner`. Values are taken from the first, so that an
+/// offset costs the covariances no digits.
+template <class W>
+W similarity(const W* a, const W* b, const Volumes& shape, W range) {
+  constexpr Index side = 7;
+  const Index lines = shape.dimensions == 3 ? side * side : side;
+  std::array<W, 4> sums{};
+  for (Index line = 0; line < lines; ++line) {
+    const Index first = (line / side * shape.height + line % side) * shape.width;
+    for (Index i = first; i < first + side; ++i) {
+      const W x = a[i] - a[0];
+      const W y = b[i] - b[0];
+      sums = {sums[0] + x, sums[1] + y, sums[2] + x * x + y * y, sums[3] + x * y};
+    }
+  }
+  const auto count = static_cast<W>(lines * side);
+  const W mean_a = a[0] + sums[0] / count;
+  const W mean_b = b[0] + sums[1] / count;
+  const W variances = (sums[2] - (sums[0] * sums[0] + sums[1] * sums[1]) / count) / (count - 1);
+  const W covariance = (sums[3] - sums[0] * sums[1] / count) / (count - 1);
+  const W c1 = range * range / 10000;
+  return (2 * mean_a * mean_b + c1) / (mean_a * mean_a + mean_b * mean_b + c1) *
+         ((2 * covariance + 9 * c1) / (variances + 9 * c1));
+}
+
+template <class W>
+void score(HostTask& task) {
+  const Vector<W> result = load<W>(task, "input");
+  const Vector<W> truth = load<W>(task, "truth");
+  const auto [low, high] = finite_range(task.inputs.at("truth"));
+  const W range = task.parameters().real("range", high - low);
+  const Volumes shape = volumes_of(task);
+  const W error = squared_norm(add(result, -1, truth));
+  store_number(task, "nrmse", std::sqrt(error / squared_norm(truth)));
+  store_number(task, "psnr", 10 * std::log10(range * range / (error / shape.size())));
+  const Volumes windows{shape.count, shape.depth - shape.along_z(6), shape.height - 6,
+                        shape.width - 6};
+  Vector<W> scores(windows.size());
+  each_place(windows, task.monitor, [&](Index i, const Place& at) {
+    scores[i] =
+        similarity(&result[offset_of(shape, at)], &truth[offset_of(shape, at)], shape, range);
+  });
+  store_number(task, "ssim",
+               sum_of(windows.size(), [&](Index i) { return scores[i]; }) / windows.size());
+}
+
+void metrics(HostTask& task) {
+  (task.call.precision == Precision::extended ? score<long double> : score<double>)(task);
+}
+
+}  // namespace
+
+std::vector<Implementation> measure_stages() {
+  return {{"label", label}, {"regions", regions}, {"metrics", metrics}};
+}
+
+}  // namespace lockstep::cpu

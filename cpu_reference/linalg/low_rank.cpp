@@ -1,0 +1,167 @@
+#include "core/linalg/stages.hpp"
+#include "cpu_reference/linalg/dense.hpp"
+#include "cpu_reference/linalg/stages.hpp"
+
+namespace lockstep::cpu {
+namespace {
+
+template <class E>
+class LowRank {
+ public:
+  using R = Real<E>;
+
+  explicit LowRank(HostTask& task)
+      : task_(task),
+        parameters_(task.parameters()),
+        shape_(linalg::matrix_of(task.input().spec(), parameters_)),
+        input_(load<E>(task, "input")) {}
+
+  void run() {
+    const std::string& kind = task_.call.kind;
+    if (kind == "svt") return threshold();
+    if (kind == "robust_pca.start") return start_pursuit();
+    if (kind == "robust_pca.step") return step_pursuit();
+    if (kind == "complete_matrix.start") return start_completion();
+    if (kind == "complete_matrix.step") return step_completion();
+    if (kind == "complete_matrix.finish") return finish_completion();
+    factorise(kind == "randomized_svd");
+  }
+
+ private:
+  [[nodiscard]] Svd<E> exact(Vector<E> values) const {
+    return {{shape_.rows, shape_.columns, std::move(values)}, task_.monitor};
+  }
+
+  [[nodiscard]] Svd<E> sketched(Vector<E> values, Index directions, Index passes) const {
+    const linalg::MatrixShape start{shape_.shorter(), std::min(directions, shape_.shorter())};
+    const std::vector<double> draws = linalg::random_matrix(start, parameters_);
+    return {{shape_.rows, shape_.columns, std::move(values)},
+            {start.rows, start.columns, {draws.begin(), draws.end()}},
+            passes,
+            task_.monitor};
+  }
+
+  void factorise(bool randomized) {
+    const Index rank = task_.output("values").size();
+    const Svd<E> svd = randomized ? sketched(input_, rank + parameters_.integer("extra"),
+                                             parameters_.integer("passes"))
+                                  : exact(input_);
+    store(task_, "output", svd.rebuilt(Vector<R>(rank, 1)).values);
+    store(task_, "values", Vector<R>(svd.values().begin(), svd.values().begin() + rank));
+    const auto [left, right] = svd.factors(rank);
+    store(task_, "left", left.values);
+    store(task_, "right", right.values);
+  }
+
+  void threshold() {
+    const Svd<E> svd = exact(input_);
+    const R unit = parameters_.choice("scale") == "relative" ? svd.values()[0] : 1;
+    store(task_, "output",
+          svd.shrunk(parameters_.real("threshold") * unit, shape_.shorter()).values);
+    store(task_, "values", svd.values());
+  }
+
+  [[nodiscard]] R sparse_weight() const {
+    return parameters_.real("weight") / std::sqrt(static_cast<R>(shape_.longer()));
+  }
+
+  void start_pursuit() {
+    const R scale = exact(input_).values()[0];
+    const Vector<E> zeros(input_.size());
+    const R factor = ratio<R>(linalg::pursuit_threshold(1) * scale,
+                              std::max(scale, greatest_magnitude(input_) / sparse_weight()));
+    store(task_, "low_rank", zeros);
+    store(task_, "sparse", zeros);
+    store(task_, "multiplier", add(zeros, factor, input_));
+    store_number(task_, "scale", scale);
+  }
+
+  void step_pursuit() {
+    const Index k = parameters_.integer("iteration");
+    const R amount = R{linalg::pursuit_threshold(k)} * number(task_, "scale");
+    const Vector<E> target = add(input_, 1, load<E>(task_, "multiplier"));
+    Vector<E> sparse = add(target, -1, load<E>(task_, "low_rank"));
+    for (const R level = sparse_weight() * amount; E & value : sparse) value = shrink(value, level);
+    const Vector<E> low_rank =
+        exact(add(target, -1, sparse)).shrunk(amount, shape_.shorter()).values;
+    const Vector<E> both = add(low_rank, 1, sparse);
+    const R factor = R{linalg::pursuit_threshold(k + 1)} / linalg::pursuit_threshold(k);
+    store(task_, "low_rank", low_rank);
+    store(task_, "sparse", sparse);
+    store(task_, "multiplier", add(Vector<E>(both.size()), factor, add(target, -1, both)));
+    store_number(task_, "residual", relative_distance(input_, both));
+  }
+
+  static bool is_known(E value) {
+    return !std::isnan(std::real(value)) && !std::isnan(std::imag(value));
+  }
+
+  [[nodiscard]] Vector<E> filled(const Vector<E>& guess) const {
+    return tabulate(shape_.size(),
+                    [&](Index i) { return is_known(input_[i]) ? input_[i] : guess[i]; });
+  }
+
+  void start_completion() {
+    const Vector<E> zeros(input_.size());
+    const Index known = std::ranges::count_if(input_, is_known);
+    const Index rank = linalg::completion_rank(shape_, known, parameters_);
+    store(task_, "estimate", zeros);
+    store(task_, "previous", zeros);
+    store_number(task_, "scale",
+                 sketched(filled(zeros), rank + linalg::completion_extra, 1).values()[0]);
+    store_number(task_, "known", known);
+  }
+
+  void step_completion() {
+    const Index rank =
+        linalg::completion_rank(shape_, static_cast<Index>(number(task_, "known")), parameters_);
+    const double part =
+        std::max(std::pow(linalg::completion_decay, parameters_.integer("iteration")),
+                 parameters_.real("weight"));
+    const Vector<E> before = load<E>(task_, "estimate");
+    const Vector<E> guess =
+        filled(extrapolate(before, linalg::completion_momentum, load<E>(task_, "previous")));
+    const Vector<E> estimate = sketched(guess, rank + linalg::completion_extra, 1)
+                                   .shrunk(R{part} * number(task_, "scale"), rank)
+                                   .values;
+    store(task_, "estimate", estimate);
+    store(task_, "previous", before);
+    store_number(task_, "residual", relative_distance(estimate, before));
+  }
+
+  void finish_completion() {
+    store(task_, "output", filled(load<E>(task_, "estimate")));
+    pass_on(task_, "estimate", "low_rank");
+  }
+
+  HostTask& task_;
+  const Parameters& parameters_;
+  linalg::MatrixShape shape_;
+  Vector<E> input_;
+};
+
+void on_a_matrix(HostTask& task) {
+  with_wide_element(task, is_complex(task.input().spec().dtype),
+                    [&]<class E>(E) { LowRank<E>(task).run(); });
+}
+
+void finish_pursuit(HostTask& task) {
+  pass_on(task, "low_rank", "output");
+  pass_on(task, "sparse", "sparse");
+}
+
+}  // namespace
+
+std::vector<Implementation> low_rank_stages() {
+  return {{"svd", on_a_matrix},
+          {"randomized_svd", on_a_matrix},
+          {"svt", on_a_matrix},
+          {"robust_pca.start", on_a_matrix},
+          {"robust_pca.step", on_a_matrix},
+          {"robust_pca.finish", finish_pursuit},
+          {"complete_matrix.start", on_a_matrix},
+          {"complete_matrix.step", on_a_matrix},
+          {"complete_matrix.finish", on_a_matrix}};
+}
+
+}  // namespace lockstep::cpu

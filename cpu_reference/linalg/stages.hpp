@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cpu_reference/stage.hpp"
+
+namespace lockstep::cpu {
+
+std::vector<Implementation> low_rank_stages();
+std::vector<Implementation> system_stages();
+
+}  // namespace lockstep::cpu

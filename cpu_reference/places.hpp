@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+
+#include "core/images/volumes.hpp"
+#include "core/parallel.hpp"
+
+namespace lockstep::cpu {
+
+struct Place {
+  Index volume = 0;
+  Index z = 0;
+  Index y = 0;
+  Index x = 0;
+};
+
+constexpr Place place_of_row(const Volumes& shape, Index row) {
+  return {row / shape.height / shape.depth, row / shape.height % shape.depth, row % shape.height,
+          0};
+}
+
+constexpr Index offset_of(const Volumes& shape, const Place& at) {
+  return ((at.volume * shape.depth + at.z) * shape.height + at.y) * shape.width + at.x;
+}
+
+constexpr bool is_within(const Volumes& shape, const Place& at) {
+  return at.z < shape.depth && at.y < shape.height && at.x < shape.width;
+}
+
+/// Calls `body` with each element's offset and place.
+template <class Body>
+void each_place(const Volumes& shape, const Monitor& monitor, Body body) {
+  parallel_ranges(shape.rows(), 1 + 8192 / shape.width, monitor, [&](Range rows) {
+    for (Index row = rows.from; row < rows.to; ++row) {
+      for (Place at = place_of_row(shape, row); at.x < shape.width; ++at.x)
+        body(row * shape.width + at.x, at);
+    }
+  });
+}
+
+/// Along x, y and z in turn.
+struct AxisView {
+  Index position;
+  Index length;
+  Index stride;
+};
+
+constexpr std::array<AxisView, 3> axes_at(const Volumes& shape, const Place& at) {
+  return {{{at.x, shape.width, 1},
+           {at.y, shape.height, shape.width},
+           {at.z, shape.depth, shape.height * shape.width}}};
+}
+
+}  // namespace lockstep::cpu

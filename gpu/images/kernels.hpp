@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+
+#include "core/filters/border.hpp"
+#include "core/images/volumes.hpp"
+#include "gpu/primitives/kernels.hpp"
+#include "gpu/vectors.hpp"
+
+namespace lockstep::gpu {
+
+/// Index i along an axis of the output holds index first + step * i of the input.
+struct MappedAxis {
+  Index from = 1;
+  Index to = 1;
+  Index first = 0;
+  Index step = 1;
+};
+
+/// `width` is an element's size in bytes.
+void remap(const void* in, void* out, Index width, std::vector<MappedAxis> axes,
+           filters::Border border);
+
+struct Resampling {
+  Volumes from;
+  Volumes to;
+  std::array<std::array<double, 4>, 3> matrix;
+  const double* shifts;  ///< Null, or a row for each `volumes_per_shift`.
+  Index volumes_per_shift;
+  filters::Border border;
+  bool nearest;
+};
+
+template <class T>
+struct Geometry {
+  static void bin(const T* in, T* out, Volumes from, Volumes to, int side, bool mean);
+  static void resample(const T* in, T* out, const Resampling& how);
+
+  /// One frame, less its mean and windowed.
+  static void window(const T* in, Complex<T>* out, Volumes shape);
+
+  /// The blurred spectrum of their phase correlation. Returns whether it is finite.
+  static bool whiten(const Complex<T>* frame, const Complex<T>* reference, Complex<T>* out,
+                     Volumes shape, double floor, double width);
+
+  /// The first place of the greatest real part.
+  static Index peak(const Complex<T>* surface, Index count);
+};
+
+/// An array of any real type.
+struct Elements {
+  const void* data;
+  DType type;
+  Index count;
+};
+
+void cast_elements(Elements in, void* out, DType to);
+
+struct Rescaling {
+  double low;
+  double scale;
+  bool flat;
+  double from;
+  double span;
+};
+
+enum class Component { magnitude, phase, real, imaginary };
+
+template <class T>
+struct Pointwise {
+  static void rescale(const T* in, T* out, Index count, Rescaling how);
+  static void take(const Complex<T>* in, T* out, Index count, Component part);
+  static void look_up(const T* in, T* out, Index count, Bins bins, const double* table);
+  static void mark(const T* in, std::uint8_t* out, Index count, double level, bool above);
+
+  /// The sum of ssim over the windows.
+  static double similarity(const T* a, const T* b, Volumes shape, double range);
+};
+
+void label_parts(Elements mask, Volumes shape, bool full, std::int32_t* labels,
+                 std::int64_t* count);
+
+/// `lengths` are those of four axes, of which the table gives the last `rank`.
+void measure_regions(Elements values, Elements labels, std::array<Index, 4> lengths, int rank,
+                     double* table, Index rows, Tally* unlisted);
+
+}  // namespace lockstep::gpu

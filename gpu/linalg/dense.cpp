@@ -1,0 +1,137 @@
+#include "gpu/linalg/dense.hpp"
+
+#include <cmath>
+
+#include "core/linalg/stages.hpp"
+#include "gpu/convert.hpp"
+#include "gpu/linalg/kernels.hpp"
+#include "gpu/primitives/kernels.hpp"
+
+namespace lockstep::gpu {
+namespace {
+
+/// What the libraries see in its memory.
+ColumnMajor transposed(const Matrix& matrix) {
+  return {matrix.data(), matrix.columns, matrix.rows, matrix.parts == 2};
+}
+
+DType type_of(const Matrix& matrix) {
+  return matrix.parts == 2 ? DType::complex128 : DType::float64;
+}
+
+Matrix orthonormal(Task& task, const Matrix& tall) {
+  const Matrix columns = tall.adjoint();
+  task.dense().factor_qr(transposed(columns), true);
+  return columns.adjoint();
+}
+
+void require_finite(const Matrix& matrix) {
+  if (!std::isfinite(
+          Vectors<double>::products(matrix.data(), matrix.data(), matrix.length()).front().first))
+    linalg::refuse_not_finite();
+}
+
+}  // namespace
+
+Matrix Matrix::adjoint() const {
+  Matrix result{columns, rows, parts};
+  reorder(data(), result.data(), size_of(type_of(*this)), {{columns, 1, rows}, {rows, columns, 1}});
+  if (parts == 2) negate_imaginary(result.data(), size());
+  return result;
+}
+
+void Matrix::fill_from(const void* elements, DType type) const {
+  convert(elements, type, data(), type_of(*this), size());
+}
+
+void Matrix::write_to(void* elements, DType type) const {
+  convert(data(), type_of(*this), elements, type, size());
+}
+
+Matrix product(Task& task, const Matrix& left, const Matrix& right, Adjoint adjoint,
+               double factor) {
+  Matrix result{adjoint == Adjoint::left ? left.columns : left.rows,
+                adjoint == Adjoint::right ? right.rows : right.columns, left.parts};
+  task.dense().multiply(transposed(right), adjoint == Adjoint::right, transposed(left),
+                        adjoint == Adjoint::left, factor, transposed(result));
+  return result;
+}
+
+Svd::Svd(Task& task, const Matrix& matrix)
+    : task_(task),
+      wide_(matrix.rows < matrix.columns),
+      tall_(wide_ ? matrix.adjoint() : matrix),
+      right_(decompose(tall_)) {}
+
+Svd::Svd(Task& task, const Matrix& matrix, Matrix start, Index passes)
+    : task_(task),
+      wide_(matrix.rows < matrix.columns),
+      tall_(wide_ ? matrix.adjoint() : matrix),
+      right_(std::move(start)) {
+  Matrix basis = right_;
+  for (Index pass = 0; pass < passes; ++pass) {
+    const Matrix image = product(task, tall_, basis);
+    if (pass == 0) require_finite(image);
+    basis = orthonormal(task, product(task, tall_, orthonormal(task, image), Adjoint::left));
+  }
+  right_ = product(task, decompose(product(task, tall_, basis)), basis, Adjoint::right);
+}
+
+Matrix Svd::decompose(const Matrix& tall) {
+  const Index side = tall.columns;
+  const DeviceBuffer<double> found(2 * side);
+  if (task_.call().precision == Precision::float32) {
+    // Negated, so that the greatest comes first.
+    Matrix gram = product(task_, tall, tall, Adjoint::left, -1);
+    require_finite(gram);
+    task_.dense().diagonalise(transposed(gram), found.data());
+    values_ = fetch(found.data(), side);
+    for (double& value : values_) value = value < 0 ? std::sqrt(-value) : 0;
+    return gram;
+  }
+  require_finite(tall);
+  const Matrix columns = tall.adjoint();
+  task_.dense().factor_qr(transposed(columns), false);
+  // The eigenvectors of -[0 R'; R 0] for its negative eigenvalues are (v; u) / sqrt(2).
+  const Matrix paired{2 * side, 2 * side, tall.parts};
+  pair_triangle(columns.data(), tall.rows, side, tall.parts, paired.data());
+  task_.dense().diagonalise(transposed(paired), found.data());
+  values_ = fetch(found.data(), side);
+  for (double& value : values_) value = value < 0 ? -value : 0;
+  Matrix right{side, side, tall.parts};
+  unpair_vectors(paired.data(), side, tall.parts, right.data());
+  return right;
+}
+
+Matrix Svd::weighted_left(const std::vector<double>& factors) const {
+  const Matrix right = leading(std::ssize(factors));
+  const Matrix weighted = right.blank();
+  weighted.fill_from(right.data(), type_of(right));
+  scale_lines(weighted.data(), right.size(), right.parts, DeviceBuffer(factors).data(),
+              right.columns, right.rows);
+  return product(task_, tall_, weighted, Adjoint::right);
+}
+
+Matrix Svd::rebuilt(const std::vector<double>& factors) const {
+  if (factors.empty()) return rebuilt({0});
+  const Matrix result = product(task_, weighted_left(factors), leading(std::ssize(factors)));
+  return wide_ ? result.adjoint() : result;
+}
+
+Matrix Svd::shrunk(double amount, Index rank) const {
+  std::vector<double> factors;
+  for (const double value : std::span(values_).first(rank)) {
+    if (value > amount) factors.push_back((value - amount) / value);
+  }
+  return rebuilt(factors);
+}
+
+std::pair<Matrix, Matrix> Svd::factors(Index rank) const {
+  std::vector<double> inverses(rank);
+  for (Index k = 0; k < rank; ++k) inverses[k] = quotient(1.0, values_[k]);
+  const Matrix left = weighted_left(inverses);
+  return wide_ ? std::pair(leading(rank).adjoint(), left.adjoint())
+               : std::pair(left, leading(rank));
+}
+
+}  // namespace lockstep::gpu

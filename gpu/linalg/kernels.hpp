@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+
+#include "gpu/vectors.hpp"
+
+// Vectors and dense matrices here are doubles, with one or two parts to an element.
+namespace lockstep::gpu {
+
+void negate_imaginary(double* values, Index count);
+
+/// Multiplies element i by factors[i / stride % length].
+void scale_lines(double* values, Index count, int parts, const double* factors, Index stride,
+                 Index length);
+
+/// With R the upper triangle of a column-major matrix, the lower triangle of -[0 R'; R 0].
+void pair_triangle(const double* in, Index rows, Index side, int parts, double* out);
+
+/// The first half of each of that matrix's first `side` eigenvectors, times sqrt(2).
+void unpair_vectors(const double* in, Index side, int parts, double* out);
+
+/// out = given, or guess where that is NaN.
+void fill_missing(const double* given, const double* guess, Index count, int parts, double* out);
+Index count_known(const double* given, Index count, int parts);
+
+/// out = factors a / b, or 0 where b is. With no factors, they are 1.
+void divide_safely(const double* factors, const double* a, const double* b, Index count,
+                   double* out);
+
+void fill_constant(double* out, Index count, double value);
+
+/// Replaces A x by (b - A x) / norms^2. Gives the sum of |b - A x|^2 / norms^2.
+double weigh_remainders(double* product, const double* rhs, const double* norms, Index count,
+                        int parts);
+
+/// A user's dense or sparse matrix, of floats or complex floats, as it came.
+struct SystemMatrix {
+  Index rows;
+  Index columns;
+  const void* entries;
+  DType type;
+  int parts;         ///< Of the vectors.
+  Index stored = 0;  ///< These are for a sparse one.
+  const std::int32_t* indices = nullptr;
+  const std::int64_t* row_starts = nullptr;
+  const std::int64_t* column_starts = nullptr;
+
+  /// With the `count` rows from `first` on, which y has.
+  void apply(const double* x, double* y, Index first, Index count) const;
+  void adjoint(const double* y, double* x, Index first, Index count) const;
+
+  void row_norms(double* norms) const;
+};
+
+}  // namespace lockstep::gpu

@@ -1,0 +1,161 @@
+#include <cmath>
+
+#include "core/linalg/stages.hpp"
+#include "gpu/linalg/dense.hpp"
+#include "gpu/linalg/kernels.hpp"
+#include "gpu/linalg/stages.hpp"
+
+namespace lockstep::gpu {
+namespace {
+
+using Doubles = Vectors<double>;
+
+linalg::MatrixShape shape_of(const Task& task) {
+  return linalg::matrix_of(task.spec(), task.parameters());
+}
+
+Matrix read(Task& task, const std::string& name) {
+  const DType type = task.spec(name).dtype;
+  Matrix matrix{shape_of(task).rows, shape_of(task).columns, is_complex(type) ? 2 : 1};
+  matrix.fill_from(task.input_as(name, type), type);
+  return matrix;
+}
+
+void write(const Task& task, std::string_view name, const Matrix& matrix) {
+  matrix.write_to(task.output_memory(output_index(task.call(), name)),
+                  task.output_spec(name).dtype);
+}
+
+/// a x + b y
+Matrix weighed(double a, const Matrix& x, double b, const Matrix& y) {
+  Matrix sum = x.blank();
+  Doubles::weigh(sum.data(), sum.length(), a, x.data(), b, y.data());
+  return sum;
+}
+
+void set_residual(Task& task, const Matrix& other, const Matrix& whole) {
+  task.set_residual(Doubles::distance(other.data(), whole.data(), whole.length()));
+}
+
+Svd sketch(Task& task, const Matrix& matrix, Index directions, Index passes) {
+  const Index side = shape_of(task).shorter();
+  const Matrix start{side, std::min(side, directions), matrix.parts};
+  start.fill_from(
+      DeviceBuffer(linalg::random_matrix({start.rows, start.columns}, task.parameters())).data(),
+      DType::float64);
+  return {task, matrix, start, passes};
+}
+
+void factorise(Task& task) {
+  const Parameters& given = task.parameters();
+  const Index rank = task.output_spec("values").size();
+  const Matrix input = read(task, "input");
+  const Svd svd = given.has("passes")
+                      ? sketch(task, input, rank + given.integer("extra"), given.integer("passes"))
+                      : Svd(task, input);
+  write(task, "output", svd.rebuilt(std::vector(rank, 1.0)));
+  task.set("values", svd.values());
+  const auto [left, right] = svd.factors(rank);
+  write(task, "left", left);
+  write(task, "right", right);
+}
+
+void svt(Task& task) {
+  const Svd svd(task, read(task, "input"));
+  double amount = task.parameters().real("threshold");
+  if (task.parameters().choice("scale") == "relative") amount *= svd.values().front();
+  write(task, "output", svd.shrunk(amount, shape_of(task).shorter()));
+  task.set("values", svd.values());
+}
+
+double outlier_weight(const Task& task) {
+  return task.parameters().real("weight") / std::sqrt(static_cast<double>(shape_of(task).longer()));
+}
+
+void start_pursuit(Task& task) {
+  const Matrix input = read(task, "input");
+  const double norm = Svd(task, input).values().front();
+  const double dual_norm =
+      std::max(norm, Doubles::greatest_magnitude(input.data(), input.size(), input.parts) /
+                         outlier_weight(task));
+  task.clear_outputs();
+  write(task, "multiplier",
+        weighed(linalg::pursuit_threshold(1) * quotient(norm, dual_norm), input, 0, input));
+  task.set("scale", {norm});
+}
+
+void step_pursuit(Task& task) {
+  const Index k = task.parameters().integer("iteration");
+  const double amount = linalg::pursuit_threshold(k) * task.number("scale");
+  const Matrix input = read(task, "input");
+  const Matrix aim = weighed(1, input, 1, read(task, "multiplier"));
+  const Matrix sparse = weighed(1, aim, -1, read(task, "low_rank"));
+  Doubles::shrink(sparse.data(), sparse.size(), sparse.parts, amount * outlier_weight(task));
+  const Matrix rest = weighed(1, aim, -1, sparse);
+  const Matrix low_rank = Svd(task, rest).shrunk(amount, shape_of(task).shorter());
+  const double decay = linalg::pursuit_threshold(k + 1) / linalg::pursuit_threshold(k);
+  write(task, "low_rank", low_rank);
+  write(task, "sparse", sparse);
+  write(task, "multiplier", weighed(decay, rest, -decay, low_rank));
+  set_residual(task, weighed(1, low_rank, 1, sparse), input);
+}
+
+void finish_pursuit(Task& task) {
+  task.pass_on("low_rank", "output");
+  task.pass_on("sparse", "sparse");
+}
+
+/// Puts the known entries into a guess.
+Matrix with_known(Task& task, Matrix guess) {
+  fill_missing(task.parts<double>("input"), guess.data(), guess.size(), guess.parts, guess.data());
+  return guess;
+}
+
+void start_completion(Task& task) {
+  const Matrix matrix = read(task, "input");
+  const Index known = count_known(matrix.data(), matrix.size(), matrix.parts);
+  const Index rank = linalg::completion_rank(shape_of(task), known, task.parameters());
+  clear(matrix.data(), matrix.length() * Index{sizeof(double)});
+  task.clear_outputs();
+  task.set("scale",
+           sketch(task, with_known(task, matrix), rank + linalg::completion_extra, 1).values());
+  task.set("known", {static_cast<double>(known)});
+}
+
+void step_completion(Task& task) {
+  const Parameters& given = task.parameters();
+  const Index rank =
+      linalg::completion_rank(shape_of(task), std::llround(task.number("known")), given);
+  const double amount = task.number("scale") *
+                        std::max(given.real("weight"),
+                                 std::pow(linalg::completion_decay, given.integer("iteration")));
+  const Matrix before = read(task, "estimate");
+  const Matrix guess = weighed(1 + linalg::completion_momentum, before,
+                               -linalg::completion_momentum, read(task, "previous"));
+  const Matrix estimate = sketch(task, with_known(task, guess), rank + linalg::completion_extra, 1)
+                              .shrunk(amount, rank);
+  write(task, "estimate", estimate);
+  task.pass_on("estimate", "previous");
+  set_residual(task, before, estimate);
+}
+
+void finish_completion(Task& task) {
+  write(task, "output", with_known(task, read(task, "estimate")));
+  task.pass_on("estimate", "low_rank");
+}
+
+}  // namespace
+
+std::vector<Implementation> low_rank_stages() {
+  return {{"svd", factorise},
+          {"randomized_svd", factorise},
+          {"svt", svt},
+          {"robust_pca.start", start_pursuit},
+          {"robust_pca.step", step_pursuit},
+          {"robust_pca.finish", finish_pursuit},
+          {"complete_matrix.start", start_completion},
+          {"complete_matrix.step", step_completion},
+          {"complete_matrix.finish", finish_completion}};
+}
+
+}  // namespace lockstep::gpu

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "gpu/task.hpp"
+
+namespace lockstep::gpu {
+
+std::vector<Implementation> low_rank_stages();
+std::vector<Implementation> system_stages();
+
+}  // namespace lockstep::gpu
