@@ -44,7 +44,8 @@ if(LOCKSTEP_FUZZ)
 endif()
 
 # Most of a small file's time goes to the same headers and templates, so each folder of a target is
-# compiled as one source. -DCMAKE_UNITY_BUILD=OFF compiles file by file.
+# compiled as one source, as are the folders of each further argument, such as "images|filters".
+# -DCMAKE_UNITY_BUILD=OFF compiles file by file.
 function(compile_by_folder target)
   if(DEFINED CMAKE_UNITY_BUILD)
     return()
@@ -55,6 +56,11 @@ function(compile_by_folder target)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
+    foreach(together IN LISTS ARGN)
+      if(group MATCHES "^(${together})$")
+        string(REGEX REPLACE "[|].*" "" group ${together})
+      endif()
+    endforeach()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()

@@ -16,7 +16,7 @@ add_library(lockstep_numerical OBJECT ${numerical})
 target_include_directories(lockstep_numerical PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(lockstep_numerical SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(lockstep_numerical PUBLIC fmt::fmt OpenMP::OpenMP_CXX)
-compile_by_folder(lockstep_numerical)
+compile_by_folder(lockstep_numerical "numbers|.*")
 
 add_library(lockstep_core STATIC ${sources})
 target_include_directories(lockstep_core SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
@@ -24,7 +24,8 @@ target_compile_options(lockstep_core PRIVATE ${LOCKSTEP_QUICK_TO_COMPILE})
 target_link_libraries(lockstep_core
   PUBLIC lockstep_numerical Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)
-compile_by_folder(lockstep_core)
+compile_by_folder(lockstep_core "images|filters|deconvolution|linalg|mri|primitives|tomography|selftest|stage"
+  "compare|baseline|diff|report|diagnose|reproduce" "pipeline|user|doctor" "worker|core")
 flags_of(CXX flags)
 set_property(SOURCE system.cpp PROPERTY COMPILE_DEFINITIONS
   "LOCKSTEP_VERSION=\"${PROJECT_VERSION}\"" "LOCKSTEP_FLAGS=\"${flags}\""

@@ -101,7 +101,8 @@ CallResult Task::finish() {
             call_.outputs[index].size());
   synchronize();
   if (!tally_names_.empty()) copy_to_host(totals.data(), tallies_.data(), sizeof totals);
-  CallResult result{{.seconds = stopwatch_.seconds()}, {outputs_.begin(), outputs_.end()}};
+  CallResult result{{.counts = counts_, .seconds = stopwatch_.seconds()},
+                    {outputs_.begin(), outputs_.end()}};
   for (std::size_t i = 0; i < tally_names_.size(); ++i) {
     result.counts[tally_names_[i]] = static_cast<Index>(totals[i]);
   }

@@ -113,6 +113,9 @@ class Task {
   /// One of the stage's declared counters, starting from zero.
   Tally* tally(const std::string& name);
 
+  /// Likewise, from the host.
+  void count(const std::string& name, Index value) { counts_[name] = value; }
+
   /// Waits for the work so far, then reports it. Long stages call this between launches.
   void progress(Index done, Index total) const;
 
@@ -139,6 +142,7 @@ class Task {
     DeviceMemory memory;
   };
   std::vector<Pending> pending_;  ///< Results that are yet to be converted.
+  Counts counts_;
   Names tally_names_;
   DeviceBuffer<Tally> tallies_{most_tallies};
 };

@@ -59,10 +59,12 @@ void Vectors<T>::advance(T* out, Index count, const T* x, double sign, const T* 
 
 template <class T>
 void Vectors<T>::turn(T* out, Index count, const T* gradient, const T* direction, const Totals* now,
-                      const Totals* before, const double* scale, T* residual) {
+                      const Totals* before, Yardstick by, T* residual) {
   each("turning", count, [=] __device__(Index i) {
     out[i] = gradient[i] + static_cast<T>(quotient(now->second, before->second)) * direction[i];
-    if (i == 0) *residual = static_cast<T>(quotient(sqrt(now->second), *scale));
+    if (i == 0)
+      *residual = static_cast<T>(
+          quotient(sqrt(now->second), *by.scale + *by.gain * sqrt(by.remainder->second)));
   });
 }
 

@@ -30,6 +30,13 @@ struct Conjugacy {
   double penalty;
 };
 
+/// Its residual is the gradient's norm over scale + gain ||r||.
+struct Yardstick {
+  const double* scale;
+  const double* gain;
+  const Totals* remainder;
+};
+
 /// Splits a long kernel into launches of about a second, and reports between them.
 struct Pace {
   Index work = 1;  ///< For each element.
@@ -54,9 +61,9 @@ struct Vectors {
   /// out = x + sign (the length of the step) y
   static void advance(T* out, Index count, const T* x, double sign, const T* y, Conjugacy step);
 
-  /// Gives the next direction, and the residual: the gradient's norm over `scale`.
+  /// Gives the next direction, and the residual.
   static void turn(T* out, Index count, const T* gradient, const T* direction, const Totals* now,
-                   const Totals* before, const double* scale, T* residual);
+                   const Totals* before, Yardstick by, T* residual);
 
   /// The least finite value, negated, and the greatest; -infinity if there is none.
   static Totals extremes(const T* x, Index count);

@@ -75,7 +75,7 @@ target_link_libraries(lockstep_test_harness PUBLIC lockstep_test_stages lockstep
 compile_by_folder(lockstep_test_harness)
 
 function(add_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "APART" "FOLDERS;LIBRARIES")
   list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
   file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
   add_executable(${name} ${sources})
@@ -84,10 +84,16 @@ function(add_tests name)
   add_dependencies(${name} lockstep lockstep-test-worker lockstep-tapped lockstep_faulty_plugin
                    lockstep_fake_driver lockstep_needy_module)
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
-                       DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+                       DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES TEST_FILTER "*-${arg_APART}" PROPERTIES TIMEOUT 600)
 endfunction()
 
-add_tests(lockstep-stage-tests FOLDERS stages gpu LIBRARIES GTest::gtest_main)
+add_tests(lockstep-stage-tests FOLDERS stages gpu APART EachStage.* LIBRARIES GTest::gtest_main)
+# Most of these take less time than starting a process does.
+foreach(backend cpu cpu64 cuda)
+  add_test(NAME EachStage.${backend} COMMAND lockstep-stage-tests --gtest_brief=1 --gtest_filter=EachStage.*/${backend}_*
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
+set_tests_properties(EachStage.cuda PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests[^F]*$")
 add_tests(lockstep-tests FOLDERS core io app LIBRARIES GTest::gtest_main)
 if(LOCKSTEP_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)

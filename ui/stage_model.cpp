@@ -35,6 +35,7 @@ void StageModel::record(const StageTrial& trial) {
   stage->report = trial.report;
   stage->seconds = trial.report.seconds;
   stage->warnings = trial.report.warnings;
+  if (trial.phase) stage->declaration = trial.phase->declaration;
   stage->results = trial.tested;
   stage->references = trial.expected.outputs;
   refresh();

@@ -51,8 +51,12 @@ class Differ {
     if (inherits) history_ = {};  // A real change is no drift.
     StageReport report;
     for (std::size_t i = 0; i < std::min(old_outputs.size(), new_outputs.size()); ++i) {
-      if (now.declaration->outputs[i].role == Port::Role::unjudged && !rules_.require_identical)
-        continue;
+      // What may be mere noise speaks for the stage only if nothing else differs.
+      const Port::Role role = now.declaration->outputs[i].role;
+      const bool minor =
+          role == Port::Role::unjudged ||
+          (now.declaration->solver && role == Port::Role::auxiliary && report.judgement.worst);
+      if (minor && !rules_.require_identical) continue;
       StageReport own = arrays(old_outputs[i], new_outputs[i], {monitor.stop});
       if (now.outputs.size() > 1) own.output = now.declaration->outputs[i].name;
       if (i == 0 || own.judgement.verdict > report.judgement.verdict) report = own;

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/array/make.hpp"
 #include "core/baseline/blame.hpp"
 #include "core/baseline/phases.hpp"
 #include "core/compare/reference.hpp"
@@ -50,9 +51,10 @@ class Verifier {
       return {.report = *obstacle};
     }
     StageTrial trial = replay(step, *recorded, index);
-    if (trial.report.coverage > 0 && trial.report.judgement.verdict != Verdict::identical &&
+    if (step.declaration->solver && trial.report.judgement.verdict != Verdict::identical &&
         changed_settings(*recorded, step).empty() && !options_.require_identical)
-      trial = by_phases(std::move(trial), step, index);
+      trial = trial.report.coverage > 0 ? by_phases(std::move(trial), step, index)
+                                        : find_failure(std::move(trial), step, index);
     StageReport& report = trial.report;
     const RecordedStage* timed = find_named(baseline_.record.stages, step.name);
     report.reference_seconds = timed ? timed->seconds : not_measured;
@@ -65,7 +67,7 @@ class Verifier {
  private:
   StageTrial replay(const Step& step, const Step& recorded, std::size_t index) {
     const Monitor reading = observer_.begin(index, "reading the baseline", 0, 0);
-    const std::vector<Array> before = baseline_.outputs_of(recorded, reading);
+    std::vector<Array> before = baseline_.outputs_of(recorded, reading);
     StageCase work = baseline_.case_of(step, reading);
     if (const ArraySpec now = work.call_on(Precision::float32).outputs[0];
         !diff::comparable(now, before[0].spec())) {
@@ -74,16 +76,44 @@ class Verifier {
       report.kind = step.declaration->name;
       return {.report = report};
     }
+    if (step.declaration->solver) {  // It may be allowed another number of iterations.
+      const Array history = before.back();
+      before.back() =
+          array_from(work.derive().outputs.back().as(history.spec().dtype),
+                     [&](Index i) { return i < history.size() ? history.at(i) : not_measured; });
+    }
     StageTrial trial = replay_stage(step, index, std::move(work), before, panel_.sides, observer_);
     StageReport& report = trial.report;
     report.counterpart = "the baseline";
     if (report.judgement.verdict == Verdict::diverged) arbitrate(trial, index, step, recorded);
-    if (options_.require_identical && report.judgement.worst &&
+    if (options_.require_identical && report.coverage > 0 &&
+        report.judgement.verdict != Verdict::identical &&
         !is_divergence(report.judgement.verdict)) {
-      report.judgement = judge(trial.tested[trial.judged], before[trial.judged],
-                               {.basis = "identical bits required"});
+      const Ruling ruling =
+          judge_outputs(*step.declaration, trial.tested,
+                        {before, {before.size(), {.basis = "identical bits required"}}});
+      report.judgement = ruling.judgement;
+      report.spec = trial.tested[trial.judged = ruling.output].spec();
+      if (before.size() > 1) report.output = step.declaration->outputs[ruling.output].name;
     }
     return trial;
+  }
+
+  StageTrial steps_today(const StageTrial& whole, const Step& step, std::size_t index) {
+    StageTrial today = try_solver(step, index, whole.work, panel_.sides, observer_);
+    if (is_divergence(today.report.judgement.verdict))
+      today.report.blame =
+          blame(std::nullopt, today.report.judgement, panel_.sides.reference.name());
+    return today;
+  }
+
+  /// A solver that ran when it was recorded, and now blows up or crashes, has a bad step.
+  StageTrial find_failure(StageTrial whole, const Step& step, std::size_t index) try {
+    if (whole.work.inputs.empty() || whole.report.hung) return whole;
+    StageTrial today = steps_today(whole, step, index);
+    return today.phase ? today : whole;
+  } catch (const InputError&) {
+    return whole;
   }
 
   /// A solver's result can hide a defect, or be moved far by rounding, so its steps decide: the
@@ -104,10 +134,8 @@ class Verifier {
     report.coverage =
         static_cast<double>(phases.size()) / static_cast<double>(report.iterations + 2);
     if (report.judgement.verdict > Verdict::rounding) {
-      StageTrial today = try_solver(step, index, whole.work, panel_.sides, observer_);
+      StageTrial today = steps_today(whole, step, index);
       const Judgement& judgement = today.report.judgement;
-      if (is_divergence(judgement.verdict))
-        today.report.blame = blame(std::nullopt, judgement, panel_.sides.reference.name());
       if (judgement.verdict > Verdict::rounding) return today;
       if (report.unsteady || !report.faults.empty()) return whole;
       excuse(report, worst.judgement, judgement, panel_.sides.reference.name());
@@ -132,7 +160,8 @@ class Verifier {
     for (std::size_t i = 0; i < step.outputs.size(); ++i) {
       const ArraySpec& now = plan_.specs.at(step.outputs[i]);
       const ArraySpec& before = baseline_.record.outputs.at(recorded->outputs[i]).spec;
-      if (!step.declaration->outputs[i].open_ended && !diff::comparable(now, before))
+      const bool history = step.declaration->solver && i + 1 == step.outputs.size();
+      if (!history && !step.declaration->outputs[i].open_ended && !diff::comparable(now, before))
         return diff::reshaped(now, before);
     }
     return std::nullopt;

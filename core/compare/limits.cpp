@@ -15,6 +15,10 @@ using Rule = Comparison::Rule;
 constexpr Index few_elements = 64;
 constexpr int scalar_nudges = 8;
 
+bool may_be_noise(const Port& port) {
+  return port.role == Port::Role::auxiliary || port.role == Port::Role::ratio;
+}
+
 bool is_small(const std::vector<Array>& outputs) { return outputs.front().size() < few_elements; }
 
 /// `truth` is the reference's result if that is good enough to measure errors from.
@@ -237,15 +241,17 @@ Expectation expect(const StageCase& work, std::vector<Array> reference,
     expected.outputs.push_back(first_run.at(expected.outputs.size()));
   if (sides.require_identical) {
     expected.limits.assign(count, {.basis = "identical bits required"});
-  } else if (tolerance) {
-    for (const Array& output : expected.outputs) {
-      expected.limits.push_back({.kind = Limit::Kind::uniform,
-                                 .basis = "tolerance",
-                                 .uniform = *tolerance * largest_magnitude(output)});
-    }
-  } else if (const auto built_in = built_in_case(work)) {
+  } else if (const auto built_in = built_in_case(work);
+             built_in && (!tolerance || std::ranges::any_of(work.stage->outputs, may_be_noise))) {
     expected.limits = built_in_limits(work, *built_in, expected.outputs, sides, monitor);
     expected.limits.resize(std::min(count, expected.limits.size()));
+  }
+  for (std::size_t i = 0; tolerance && !sides.require_identical && i < count; ++i) {
+    expected.limits.resize(count);
+    if (may_be_noise(work.stage->outputs[i])) continue;  // A fraction of noise means nothing.
+    expected.limits[i] = {.kind = Limit::Kind::uniform,
+                          .basis = "tolerance",
+                          .uniform = *tolerance * largest_magnitude(expected.outputs[i])};
   }
   if (expected.limits.size() < count) {
     std::ranges::move(data_limits(work, expected.outputs, expected.limits.size(),
@@ -275,8 +281,7 @@ Ruling judge_outputs(const StageDeclaration& stage, const std::vector<Array>& ou
                       ? judge_choices(outputs[0], reference[0], reference[1], limits[1])
                       : judge(outputs[i], reference[i], limits[i]),
                   i};
-    if ((role == Port::Role::auxiliary || role == Port::Role::ratio) &&
-        ruling.judgement.verdict == Verdict::inconclusive) {
+    if (may_be_noise(stage.outputs[i]) && ruling.judgement.verdict == Verdict::inconclusive) {
       ruling.judgement.verdict = Verdict::rounding;
       ruling.judgement.reason.clear();
     }

@@ -77,7 +77,12 @@ class SolverTrial {
       stopped_ = as_solver(std::move(trial), step_, phase);
       return {};
     }
-    if (course.phase() == Phase::start || ruling.is_worse_than(worst_)) worst_ = ruling;
+    if (course.phase() == Phase::start || ruling.is_worse_than(worst_)) {
+      worst_ = ruling;
+      if (ruling.judgement.verdict == Verdict::inconclusive)
+        worst_.judgement.reason.insert(
+            0, fmt::format("in its {} at iteration {}, ", trial.report.output, course.iteration()));
+    }
     repeatable_ = repeatable_ && trial.report.repeatable;
     return trial.tested;
   }

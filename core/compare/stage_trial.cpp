@@ -168,6 +168,12 @@ class Trial {
 
     Names reasons;
     for (const Fault& fault : report().faults) reasons.push_back(describe(fault));
+    for (std::size_t i = 0; i < first_.size(); ++i) {
+      const Port& port = work().stage->outputs[i];
+      if (port.role == Port::Role::unjudged &&
+          count_poison(first_[i], Checks::for_run(0).outputs) > 0)
+        reasons.push_back("it left some of " + port.name + " unwritten");
+    }
     if (judgement.verdict == Verdict::diverged) {
       // Narrower elements equal the poison by chance.
       if (size_of(output.spec().dtype) >= 4)

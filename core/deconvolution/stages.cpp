@@ -77,6 +77,9 @@ StageDeclaration deconvolving(StageDeclaration stage) {
        real("sigma", "1.5", {0.1, 100}, "Of the Gaussian that stands in for a PSF, cut at 4 sigma.",
             "pixels"),
        images::sigma_z(), images::dimensions(true)});
+  stage.counters = {{"pedestal",
+                     "none of its PSF's {} values is below 1% of the peak; if that is the camera's "
+                     "offset, subtract it"}};
   stage.comparison.transform = true;
   stage.derive = derive;
   return stage;
@@ -108,18 +111,20 @@ StageDeclaration richardson_lucy() {
       deconvolving(
           {.name = "richardson_lucy",
            .summary = "Deconvolves photon counts by Richardson-Lucy iteration.",
-           .definition =
-               fmt::format("With y = max(input, 0) and m its mean in each image or volume, x "
-                           "starts at m. A step gives\n"
-                           "max(0, x H'(y / max(H x + background, {} m)) / max(H'1, {})), where y "
-                           "and 1 are 0 in the\n"
-                           "padding (Bertero and Boccacci, 2005), over 1 + tv D'(D x / sqrt(|D "
-                           "x|^2 + ({} m)^2)) (Dey et al.,\n"
-                           "2006; D as in tv_denoise). Accelerated, the next step starts from\n"
-                           "max(x + a (x - the x before), {} x), where a, held from 0 to 1, is the "
-                           "product of the last\n"
-                           "two steps over the earlier one's square (Biggs and Andrews, 1997).",
-                           least_blurred, least_weight, least_gradient, least_ahead),
+           .definition = fmt::format(
+               "With y = max(input, 0) and m its mean in each image or volume, x starts at m. Let\n"
+               "c = H'(y / max(H x + background, {} m)) and w = H'1, where y and 1 are 0 in the "
+               "padding\n"
+               "(Bertero and Boccacci, 2005). A step multiplies x by max(0, 1 + (c - w) / max(w, "
+               "{})), and\n"
+               "divides it by 1 + tv D'(D x / sqrt(|D x|^2 + ({} m)^2)) (Dey et al., 2006; D as in "
+               "tv_denoise).\n"
+               "Accelerated, the next step starts from max(x + a (x - the x before), {} x), where "
+               "a, held\n"
+               "from 0 to 1, is the product of the last two steps over the earlier one's square "
+               "(Biggs and\n"
+               "Andrews, 1997).",
+               least_blurred, least_weight, least_gradient, least_ahead),
            .parameters = {choice("acceleration", {"none", "biggs"},
                                  "biggs needs several times fewer iterations."),
                           real("tv", 0.0, {0, 0.1}, "Holds noise down; 0.002 is usual.")}}),

@@ -25,8 +25,13 @@ Layout layout_of(const InputSpecs& inputs, const Parameters& parameters);
 /// Values of at least this part of a PSF's greatest count as its peak.
 constexpr double peak_level = 0.99;
 
+/// For the counter of a PSF that is large, and yet never falls off.
+constexpr Index pedestal_count(Index size, double least_over_peak) {
+  return size > 100 && least_over_peak > 0.01 ? size : 0;
+}
+
 // The floors in Richardson-Lucy's definition.
-constexpr double least_weight = 0.01;
+constexpr double least_weight = 0.1;
 constexpr double least_blurred = 1e-4;
 constexpr double least_gradient = 1e-3;
 constexpr double least_ahead = 0.1;

@@ -24,7 +24,8 @@ StageDeclaration estimate_noise() {
       .summary = "Estimates the standard deviation of white noise.",
       .definition =
           "sqrt(pi / 2) / 6 times the mean magnitude, over the inner pixels of all images, of the\n"
-          "second difference along y of the second difference along x (Immerkaer, 1996).",
+          "second difference along y of the second difference along x (Immerkaer, 1996), where "
+          "that is finite.",
       .inputs = {{"input", "Images."}},
       .outputs = {port("noise", Port::Role::auxiliary, "In the input's unit.")},
       .derive = [](const InputSpecs& inputs, const Parameters&) {
@@ -32,7 +33,8 @@ StageDeclaration estimate_noise() {
         if (shape.height < 3 || shape.width < 3)
           throw InputError("it needs 3 x 3 pixels, but its input is " +
                            describe(inputs.at("input")));
-        return Derivation{.outputs = {scalar()}};
+        return Derivation{.outputs = {scalar()},
+                          .warnings = images::pooling_warnings(inputs.at("input"))};
       }};
 }
 
@@ -41,7 +43,7 @@ StageDeclaration bilateral() {
       .name = "bilateral",
       .summary = "Blurs, but not across edges.",
       .definition =
-          "The mean of the pixels within max(1, floor(1.5 sigma + 1/2)) of each, weighted by\n"
+          "The mean of the pixels within max(1, rint(1.5 sigma)) of each, weighted by\n"
           "exp(-distance^2 / (2 sigma^2) - difference^2 / (2 sigma_range^2)), as in OpenCV, whose\n"
           "border is mirror.",
       .inputs = {images_port()},

@@ -1,5 +1,6 @@
 #include "core/filters/stages.hpp"
 
+#include "core/error.hpp"
 #include "core/filters/border.hpp"
 #include "core/stage/declare.hpp"
 
@@ -125,6 +126,8 @@ StageDeclaration bandpass() {
           .comparison = {.transform = true},
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
             const ArraySpec& spec = inputs.at("input");
+            if (parameters.real("small") >= parameters.real("large"))
+              throw InputError("small must be below large");
             return Derivation{
                 .outputs = {spec},
                 .mixed_axes = last_axes(spec, images::volumes_of(spec, parameters).dimensions)};

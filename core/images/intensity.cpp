@@ -19,7 +19,8 @@ Derivation without_unit(const InputSpecs& inputs, const Parameters& /*parameters
 
 ParameterDeclaration bins() {
   return integer("bins", 256.0, {2, 65536},
-                 "Of its `histogram`, from the least finite value to the greatest.");
+                 "Of its `histogram`, from the least finite value to the greatest; for integers, "
+                 "each holds as many whole numbers.");
 }
 
 StageDeclaration cast() {
@@ -111,8 +112,9 @@ StageDeclaration otsu() {
       .outputs = {port("level", Port::Role::given, "For `threshold`, as float64.")},
       .parameters = {bins()},
       .comparison = {.rule = Comparison::Rule::exact},
-      .derive = [](const InputSpecs&, const Parameters&) {
-        return Derivation{.outputs = {scalar(DType::float64)}};
+      .derive = [](const InputSpecs& inputs, const Parameters&) {
+        return Derivation{.outputs = {scalar(DType::float64)},
+                          .warnings = pooling_warnings(inputs.at("input"))};
       }};
 }
 

@@ -54,10 +54,10 @@ Derivation derive_regions(const InputSpecs& inputs, const Parameters& parameters
   if (!is_integer(labels.dtype))
     throw InputError("its labels must be integers, as `label` gives, not " + describe(labels));
   require_countable(labels);
-  if (labels.rank() < 1 || labels.rank() > 4)
-    throw InputError("it takes one to four axes, but its input is " + describe(labels));
+  if (labels.rank() < 1 || labels.rank() > 6)
+    throw InputError("it takes one to six axes, but its input is " + describe(labels));
   Names columns{"label", "size"};
-  for (const int axis : last_axes(labels, 4)) columns.push_back(labels.axes[axis].name);
+  for (const Axis& axis : labels.axes) columns.push_back(axis.name);
   columns.insert(columns.end(), {"mean", "min", "max"});
   const auto rows = static_cast<Index>(parameters.real("count", 0)) + 1;
   return {.outputs = {{DType::float64,

@@ -52,9 +52,21 @@ ArraySpec resized(ArraySpec spec, const Volumes& shape) {
 }
 
 Derivation derive_by_volume(const ArraySpec& spec, const Volumes& shape) {
+  Names warnings;
+  if (spec.rank() == 3 && spec.axes[0].name == "z" && spec.extent(2) <= 4 && spec.extent(1) > 16)
+    warnings.push_back(fmt::format(
+        "its images are {} pixels wide; if those are colours, name the input's axes y,x,sample",
+        spec.extent(2)));
   return {.outputs = {resized(spec, shape)},
           .mixed_axes = declare::last_axes(spec, shape.dimensions),
-          .splits = leading_splits(spec, spec.rank() - shape.dimensions)};
+          .splits = leading_splits(spec, spec.rank() - shape.dimensions),
+          .warnings = warnings};
+}
+
+Names pooling_warnings(const ArraySpec& spec) {
+  const Axis* channels = find_named(spec.axes, "c");
+  if (!channels || channels->size == 1) return {};
+  return {"it gives one value for all channels; --select c=0:1 takes one by itself"};
 }
 
 double sigma_along_z(const ArraySpec& spec, const Parameters& parameters) {

@@ -29,6 +29,9 @@ ArraySpec resized(ArraySpec spec, const Volumes& shape);
 /// For a stage whose result at a place depends on all of that image or volume, and on no other.
 Derivation derive_by_volume(const ArraySpec& spec, const Volumes& shape);
 
+/// For a stage that gives one number for all of an array.
+Names pooling_warnings(const ArraySpec& spec);
+
 /// The parameter `sigma_z`, or else `sigma` in the spacing of z.
 double sigma_along_z(const ArraySpec& spec, const Parameters& parameters);
 ParameterDeclaration sigma_z();

@@ -67,8 +67,11 @@ std::vector<Member> in_order(const std::vector<Path>& files, bool decimals = tru
 
 /// DICOM files often have no ending, so one that lost its mark would pass for some other file.
 void refuse_damaged_slices(const std::vector<Path>& slices, const std::vector<Path>& unknown) {
+  const auto pattern_of = [](const Path& file) {
+    return Member(file.filename().string() + ".").pattern;
+  };
   for (const Path& file : unknown) {
-    if (Member(file.filename() += ".").pattern == Member(slices[0].filename() += ".").pattern)
+    if (pattern_of(file) == pattern_of(slices[0]))
       throw InputError(file.filename().string() +
                        " is named like its slices, but is empty, cut short or no DICOM file");
   }

@@ -25,6 +25,7 @@ int row_axes(const ArraySpec& spec, const Parameters& parameters) {
   }
   const int last = spec.rank() - 1;
   if (frames == "auto") {
+    if (spec.axes[0].name == "sample" || spec.axes[0].name == "c") return last;
     const bool named = spec.axes[0].name == "t" || spec.axes[0].name == "frame";
     return !named && 2 * spec.extent(-1) < std::min(spec.extent(0), spec.extent(-2)) ? last : 1;
   }
@@ -54,12 +55,13 @@ Derivation like_input(const InputSpecs& inputs, const Parameters& parameters, st
 
 StageDeclaration on_a_matrix(StageDeclaration stage) {
   stage.inputs = {{"input", "A real or complex matrix, or a series of images."}};
-  stage.parameters.push_back(
-      {.name = "frames",
-       .type = ParameterType::text,
-       .default_value = "none",
-       .help = "The axis of time, first or last, of a series that is taken as pixels x frames. "
-               "\"auto\" takes the first, unless the last is under half as long as the others."});
+  stage.parameters.push_back({.name = "frames",
+                              .type = ParameterType::text,
+                              .default_value = "none",
+                              .help = "For a series that is taken as pixels x frames, the name of "
+                                      "its axis of time, which must be at either end. "
+                                      "\"auto\" takes the first, unless the last is under half as "
+                                      "long as the others; it stacks a picture's colours."});
   stage.comparison.transform = stage.comparison.spectrum = true;
   stage.elements = Elements::complex;
   return stage;
@@ -142,17 +144,22 @@ StageDeclaration robust_pca() {
       on_a_matrix(
           {.name = "robust_pca",
            .summary = "Splits a matrix into a part of low rank and a sparse one.",
-           .definition = "Minimises the sum of L's singular values plus w sum |S|, with L + S = M, "
-                         "the input, and\n"
-                         "w = weight / sqrt(the longer side), by inexact augmented Lagrangians "
-                         "(Lin, Chen and Ma, 2010).\n"
-                         "With s = ||M||_2 and t = 0.8 s / min(1.5^(k - 1), 10^7), step k takes S "
-                         "= M - L + Z shrunk by\n"
-                         "w t, L = `svt` of M - S + Z by t, and Z = (Z + M - L - S) times the next "
-                         "t over this one.\n"
-                         "L starts at 0, and Z at 0.8 s M / max(s, max |M| / w).",
+           .definition =
+               "Minimises the sum of L's singular values plus w sum |S|, with L + S = M, "
+               "the input, and\n"
+               "w = weight / sqrt(the longer side), by inexact augmented Lagrangians "
+               "(Lin, Chen and Ma, 2010).\n"
+               "With s = ||M||_2 and t = 0.8 s / min(1.5^(k - 1), 10^7), step k takes S "
+               "= M - L + Z shrunk by\n"
+               "w t, L = `svt` of M - S + Z by t, and Z = (Z + M - L - S) times the next "
+               "t over this one.\n"
+               "L starts at 0, and Z at 0.8 s M / max(s, max |M| / w). The automatic weight is\n"
+               "max(1, 1.5 max |u| sqrt(the longer side / the shorter)), with u the leading vector "
+               "along the\n"
+               "longer side, so that what is bright in every frame stays in L.",
            .outputs = {{"output", "The part of low rank, L."}, sparse},
-           .parameters = {real("weight", 1.0, {1e-6, 1e6}, "More leaves less in the sparse part.")},
+           .parameters = {real("weight", "at least 1", {1e-6, 1e6},
+                               "More leaves less in the sparse part.")},
            .derive =
                [](const InputSpecs& inputs, const Parameters& parameters) {
                  return like_input(inputs, parameters, 2);
@@ -160,11 +167,11 @@ StageDeclaration robust_pca() {
       {.moving = {port("low_rank", Port::Role::value),
                   port("multiplier", Port::Role::auxiliary),
                   {.name = "sparse", .role = Port::Role::auxiliary, .floor = "multiplier"}},
-       .fixed = {port("scale", Port::Role::given)},
+       .fixed = {port("scale", Port::Role::given), port("penalty", Port::Role::given)},
        .state =
            [](const InputSpecs& inputs, const Parameters&) {
              const ArraySpec& spec = inputs.at("input");
-             return std::vector{spec, spec, spec, scalar(DType::float64)};
+             return std::vector{spec, spec, spec, scalar(DType::float64), scalar(DType::float64)};
            },
        .residual = "||M - L - S|| / ||M||",
        .stop_at = 1e-7});
@@ -180,13 +187,18 @@ StageDeclaration complete_matrix() {
                            "entries in, and shrinks\n"
                            "the values of its `randomized_svd` (one pass, {} extra) by max({}^k, "
                            "weight) times the\n"
-                           "greatest value that it finds in the input with 0 for what is missing.",
+                           "greatest value that it finds in the input with 0 for what is missing; "
+                           "or, if it is more, by the\n"
+                           "first value beyond the rank, which is the level of the noise.",
                            completion_momentum, completion_extra, completion_decay),
            .outputs = {{"output", "The known entries as they were, and X for the rest."},
                        {"low_rank", "X."}},
            .parameters = {integer("rank", "known entries / (3 (rows + columns)), rounded up", {1},
                                   "The most that X has."),
-                          real("weight", 3e-5, {0, 1}, "About 0.003 suits noisy data."), seed()},
+                          real("weight", 3e-5, {0, 1}, "More is smoother."), seed()},
+           .counters = {{"blank",
+                         "{} rows or columns have no known entry, so nothing can be said of them; "
+                         "they are 0"}},
            .derive =
                [](const InputSpecs& inputs, const Parameters& parameters) {
                  return like_input(inputs, parameters, 2);
@@ -221,6 +233,14 @@ Index completion_rank(MatrixShape shape, Index known, const Parameters& paramete
   if (known == 0) throw InputError("every entry is NaN, so there is nothing to go by");
   if (parameters.has("rank")) return parameters.integer("rank");
   return (known - 1) / (3 * (shape.rows + shape.columns)) + 1;
+}
+
+double pursuit_weight(MatrixShape shape, double peak, const Parameters& parameters) {
+  const auto longer = static_cast<double>(shape.longer());
+  return parameters.real(
+             "weight",
+             std::max(1.0, 1.5 * peak * std::sqrt(longer / static_cast<double>(shape.shorter())))) /
+         std::sqrt(longer);
 }
 
 double pursuit_threshold(Index iteration) {

@@ -32,6 +32,9 @@ constexpr Index completion_extra = 10;
 constexpr double completion_decay = 0.93;
 constexpr double completion_momentum = 0.8;
 
+/// The w of robust_pca, given the greatest magnitude in its leading vector along the longer side.
+double pursuit_weight(MatrixShape shape, double peak, const Parameters& parameters);
+
 /// 1 / mu in a step of robust_pca, over the input's greatest singular value.
 double pursuit_threshold(Index iteration);
 
@@ -49,6 +52,10 @@ MatrixShape system_of(const InputSpecs& inputs);
 
 /// The rows of each block of kaczmarz, in the order of a step.
 std::vector<Range> block_order(Index rows, const Parameters& parameters);
+
+/// Against ||A'b|| alone, the residual of a badly scaled system is small long before it is solved.
+/// So cgls takes it against ||A|| ||r|| as LSQR does, and this part of ||A'b|| in case r goes to 0.
+constexpr double exact_fit = 1e-5;
 
 /// What CGLS carries, for a solution and a right-hand side of those specs.
 Solver conjugate_gradients(

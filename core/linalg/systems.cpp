@@ -60,8 +60,10 @@ StageDeclaration solving(StageDeclaration stage) {
 StageDeclaration cgls() {
   Solver solver = conjugate_gradients(spaces_of);
   solver.iterations = 10000;
-  solver.stop_at = 1e-6;
-  solver.stop_at_float64 = 1e-12;
+  solver.stop_at = 1e-7;
+  solver.stop_at_float64 = 1e-10;
+  solver.residual =
+      fmt::format("||s|| / (||A|| ||r|| + {:g} ||A'b||), with ||A|| taken along A'b", exact_fit);
   return iterative(solving({.name = "cgls",
                             .summary = "Solves a least-squares problem by conjugate gradients.",
                             .definition = "Minimises ||A x - b||^2 + damping^2 ||x||^2 from x = 0, "
@@ -127,17 +129,19 @@ Solver conjugate_gradients(
     const std::function<std::pair<ArraySpec, ArraySpec>(const InputSpecs&, const Parameters&)>&
         spaces) {
   constexpr auto auxiliary = Port::Role::auxiliary;
-  return {.moving = {{"solution"},
-                     port("remainder", auxiliary),
-                     port("gradient", auxiliary),
-                     port("direction", auxiliary)},
-          .fixed = {port("scale", Port::Role::given)},
-          .state =
-              [spaces](const InputSpecs& inputs, const Parameters& parameters) {
-                const auto [solution, rhs] = spaces(inputs, parameters);
-                return std::vector{solution, rhs, solution, solution, scalar(DType::float64)};
-              },
-          .residual = "||s|| / ||A'b||"};
+  return {
+      .moving = {{"solution"},
+                 port("remainder", auxiliary),
+                 port("gradient", auxiliary),
+                 port("direction", auxiliary)},
+      .fixed = {port("scale", Port::Role::given), port("gain", Port::Role::given)},
+      .state =
+          [spaces](const InputSpecs& inputs, const Parameters& parameters) {
+            const auto [solution, rhs] = spaces(inputs, parameters);
+            return std::vector{
+                solution, rhs, solution, solution, scalar(DType::float64), scalar(DType::float64)};
+          },
+      .residual = "||s|| / ||A'b||"};
 }
 
 std::vector<Range> block_order(Index rows, const Parameters& parameters) {

@@ -59,7 +59,7 @@ Derivation derive_arranged(const InputSpecs& inputs, const Parameters& parameter
   const ArraySpec& spec = inputs.at("input");
   if (!is_complex(spec.dtype)) {
     throw InputError(fmt::format(
-        "k-space is complex, but its input is {}; centred_fft makes k-space from images",
+        "k-space and maps are complex, but its input is {}; centred_fft makes k-space from images",
         describe(spec)));
   }
   const Roles roles = roles_of(spec, parameters);

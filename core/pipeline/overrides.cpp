@@ -14,7 +14,7 @@ Names further_inputs(const Pipeline& pipeline) {
   for (const StageDefinition& stage : pipeline.stages) {
     for (const Port& port : stage.declaration->inputs) {
       const auto wire = stage.inputs.find(port.name);
-      const bool open = wire == stage.inputs.end() || wire->second.source == port.name;
+      const bool open = wire == stage.inputs.end() || find_named(pipeline.stages, port.name);
       if (open && port.name != "input" && std::ranges::count(names, port.name) == 0)
         names.push_back(port.name);
     }

@@ -59,7 +59,6 @@ StageDeclaration declare_phase(const StageDeclaration& stage, Phase phase) {
   StageDeclaration part = stage;
   part.name += phase_endings.at(static_cast<std::size_t>(phase));
   part.solver.reset();
-  part.counters.clear();
   part.elements = Elements::complex;
   part.parameters.push_back({.name = "iteration",
                              .type = ParameterType::integer,
@@ -105,9 +104,10 @@ StageDeclaration iterative(StageDeclaration stage, Solver solver) {
   stage.outputs.push_back({.name = "residuals",
                            .help = "After each iteration; NaN for those that it did not need.",
                            .role = Port::Role::unjudged});
-  stage.counters.push_back({"unconverged",
-                            "it has not converged: after {} iterations its residual is still above "
-                            "stop_at; give it more iterations"});
+  stage.counters.push_back(
+      {"unconverged",
+       "it has not converged: after {} iterations its residual is still above "
+       "stop_at; give it more iterations, or a higher stop_at if its data is noisy"});
   stage.derive = [own = stage.derive](const InputSpecs& inputs, const Parameters& parameters) {
     Derivation derived = own(inputs, parameters);
     derived.outputs.push_back(
@@ -190,6 +190,8 @@ CallResult run_solver(Backend& backend, const Call& call, Handles values, const 
   const Monitor alive{monitor.stop, [&](double) { monitor.report(course.fraction()); }};
   std::vector<Fault> faults;
   std::string libraries;
+  Counts counts;
+  for (const Counter& counter : find_stage(call.kind).counters) counts[counter.name] = 0;
   while (true) {
     if (monitor.on_status) monitor.on_status(course.status());
     monitor.report(course.fraction());
@@ -199,6 +201,7 @@ CallResult run_solver(Backend& backend, const Call& call, Handles values, const 
     part.checks = call.checks;
     CallResult result = backend.run(part, values, alive);
     if (faults.empty()) faults = result.faults;
+    for (const auto& [name, count] : result.counts) counts[name] += count;
     if (libraries.empty()) libraries = result.compiler;
     if (course.phase() != Phase::finish) {
       course.advance(values, std::move(result.outputs),
@@ -206,6 +209,7 @@ CallResult run_solver(Backend& backend, const Call& call, Handles values, const 
       continue;
     }
     result.outputs.push_back(backend.put(course.residuals(call.outputs.back())));
+    result.counts = counts;
     result.counts["unconverged"] = course.converged() ? 0 : course.iteration();
     result.faults = faults;
     result.compiler = libraries;

@@ -31,9 +31,11 @@ Vector<long double> psf_values(const HostTask& task, const Layout& layout) {
 }
 
 /// On one volume of the grid, with its centre at the origin.
-Vector<long double> centred_psf(const HostTask& task, const Layout& layout) {
+Vector<long double> centred_psf(HostTask& task, const Layout& layout) {
   const Vector<long double> values = psf_values(task, layout);
   const Volumes& psf = layout.psf;
+  task.counts["pedestal"] = pedestal_count(
+      psf.size(), static_cast<double>(std::ranges::min(values) / std::ranges::max(values)));
   const auto place = [&](Index i) {
     return Place{0, i / psf.width / psf.height, i / psf.width % psf.height, i % psf.width};
   };
@@ -139,8 +141,10 @@ class Deconvolution {
     const Vector<T> curvature =
         tv > 0 ? inflow(normals(from, levels), grid_) : Vector<T>(from.size());
     each_place(grid_, {}, [&](Index i, const Place& at) {
-      const T seen = std::max(weight[i - at.volume * grid_.voxels()], static_cast<T>(least_weight));
-      work[i] = std::max(from[i] * work[i] / seen / (1 + tv * curvature[i]), T{0});
+      const T seen = weight[i - at.volume * grid_.voxels()];
+      const T divisor = std::max(seen, static_cast<T>(least_weight));
+      work[i] = std::max(from[i] * (work[i] + (divisor - seen)) / divisor / (1 + tv * curvature[i]),
+                         T{0});
     });
     store(task_, "estimate", work);
     if (accelerated()) return look_ahead(work, add(work, -1, from));

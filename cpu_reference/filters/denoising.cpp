@@ -1,3 +1,4 @@
+#include <atomic>
 #include <bit>
 #include <numbers>
 
@@ -20,6 +21,7 @@ inline float decay(float t) {
   constexpr std::int32_t beyond_range = std::bit_cast<std::int32_t>(87.0F);
   constexpr float rounder = 0x1.8p23F;
   const auto bits = std::bit_cast<std::int32_t>(t);
+  const bool undefined = (bits & 0x7fffffff) > 0x7f800000;
   const auto held = std::bit_cast<float>(bits < beyond_range ? bits : beyond_range);
   const float shifted = rounder - held * std::numbers::log2e_v<float>;
   const float n = rounder - shifted;
@@ -28,7 +30,8 @@ inline float decay(float t) {
       1 + r * (1 + r * (1.0F / 2 +
                         r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720))))));
   const std::uint32_t power = (std::bit_cast<std::uint32_t>(shifted) + 127U) << 23U;
-  return series * std::bit_cast<float>(bits < beyond_range ? power : 0U);
+  return series *
+         std::bit_cast<float>(((bits < beyond_range ? power : 0U) | (undefined ? ~0U : 0U)));
 }
 
 /// The weighted means of a row's pixels, as their neighbours are added.
@@ -71,8 +74,7 @@ template <class T>
 void blur_by_likeness(HostTask& task) {
   const auto out = task.outputs[0].writable<Stored<T>>();
   const Wide<T> sigma = task.parameters().real("sigma");
-  const Index radius =
-      std::max<Index>(1, static_cast<Index>(1.5 * task.parameters().real("sigma") + 0.5));
+  const Index radius = std::max<Index>(1, std::lrint(1.5 * task.parameters().real("sigma")));
   const auto scale = static_cast<T>(std::sqrt(0.5L) / task.parameters().real("sigma_range"));
   each_band<T>(task, radius, [&](const Band<T>& band) {
     for (Index y = 0; y < band.rows; ++y) {
@@ -172,19 +174,23 @@ void estimate_noise(HostTask& task) {
   task.monitor.check();
   with_precision(task, [&]<class T>(T) {
     const auto in = task.input().values<Stored<T>>();
+    std::atomic<Index> skipped = 0;
     const Wide<T> total = sum_of(shape.count * inner, [&](Index line) {
       const Stored<T>* row = &in[(line / inner * shape.height + line % inner + 1) * shape.width];
       const auto bend = [&](Index i) {
         return (T{row[i - 1]} - row[i]) + (T{row[i + 1]} - row[i]);
       };
       Wide<T> sum = 0;
-      for (Index x = 1; x + 1 < shape.width; ++x)
-        sum += std::abs(bend(x - shape.width) - 2 * bend(x) + bend(x + shape.width));
+      for (Index x = 1; x + 1 < shape.width; ++x) {
+        const T term = std::abs(bend(x - shape.width) - 2 * bend(x) + bend(x + shape.width));
+        sum += finite_or_zero(term);
+        if (!std::isfinite(term)) ++skipped;
+      }
       return sum;
     });
     store_number(task, "noise",
                  std::sqrt(std::numbers::pi_v<long double> / 2) / 6 * total /
-                     (shape.count * inner * (shape.width - 2)));
+                     std::max<Index>(1, shape.count * inner * (shape.width - 2) - skipped));
   });
 }
 

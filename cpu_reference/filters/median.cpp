@@ -11,17 +11,23 @@ namespace {
 /// Puts the lesser of two places' values in the first.
 using Exchange = std::pair<int, int>;
 
-/// Batcher's merge exchange sort, without the exchanges that cannot reach the middle.
-constexpr std::vector<Exchange> median_network(int count) {
-  std::vector<Exchange> all;
+/// Batcher's merge exchange sort.
+template <class Visit>
+constexpr void each_exchange(int count, Visit visit) {
   const int top = static_cast<int>(std::bit_ceil(static_cast<unsigned>(count))) / 2;
   for (int p = top; p > 0; p /= 2) {
     for (int q = top, r = 0, d = p; d > 0; d = q - p, q /= 2, r = p) {
       for (int i = 0; i + d < count; ++i) {
-        if ((i & p) == r) all.emplace_back(i, i + d);
+        if ((i & p) == r) visit(Exchange{i, i + d});
       }
     }
   }
+}
+
+/// Without the exchanges that cannot reach the middle.
+std::vector<Exchange> median_network(int count) {
+  std::vector<Exchange> all;
+  each_exchange(count, [&](Exchange pair) { all.push_back(pair); });
   std::vector<Exchange> needed;
   std::vector<int> matters(count);
   matters[count / 2] = 1;
@@ -34,21 +40,23 @@ constexpr std::vector<Exchange> median_network(int count) {
   return needed;
 }
 
-/// For a small square: the network unrolled, so that a vector of pixels stays in registers.
+/// For a small square: the network unrolled, so that a vector of pixels stays in registers and the
+/// compiler drops what is not needed.
 template <int Side, class K>
 LOCKSTEP_VECTORISED void square_medians(const K* __restrict corner, Index pitch, Index width,
                                         K* __restrict out) {
   constexpr int count = Side * Side;
   static constexpr auto network = [] {
-    std::array<Exchange, median_network(count).size()> fixed{};
-    std::ranges::copy(median_network(count), fixed.begin());
+    std::array<Exchange, Side == 3 ? 26 : 138> fixed{};
+    std::size_t next = 0;
+    each_exchange(count, [&](Exchange pair) { fixed.at(next++) = pair; });
     return fixed;
   }();
   for (Index x = 0; x < width; ++x) {
     std::array<K, count> window{};
 #pragma GCC unroll 25
     for (int i = 0; i < count; ++i) window[i] = corner[i / Side * pitch + i % Side + x];
-#pragma GCC unroll 128
+#pragma GCC unroll 138
     for (std::size_t i = 0; i < network.size(); ++i) {
       const K a = window[network[i].first];
       const K b = window[network[i].second];

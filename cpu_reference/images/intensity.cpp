@@ -76,6 +76,10 @@ struct Census {
     std::tie(low, high) = finite_range(task.input());
     scale = static_cast<double>(counts.size()) / (high - low);
     if (!std::isfinite(scale)) scale = 0;
+    if (is_integer(task.call.region.whole.dtype)) {
+      scale = 1 / std::ceil((high - low + 1) / static_cast<double>(counts.size()));
+      low -= 0.5;
+    }
     with_real_type(task.input().spec().dtype, [&]<class T>(T) {
       for (const T value : task.input().values<T>()) {
         if (std::isfinite(value)) ++counts[bin_of(value)];

@@ -53,7 +53,7 @@ void label(HostTask& task) {
 
 struct Region {
   Index size = 0;
-  std::array<Index, 4> moments{};
+  std::array<Index, 6> moments{};
   long double sum = 0;
   double least = std::numeric_limits<double>::infinity();
   double greatest = -std::numeric_limits<double>::infinity();

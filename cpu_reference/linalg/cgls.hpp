@@ -1,18 +1,23 @@
 #pragma once
 
+#include "core/linalg/stages.hpp"
 #include "cpu_reference/vectors.hpp"
 
 // Conjugate gradients on any operator, which has apply(x) and adjoint(y).
 namespace lockstep::cpu {
 
+/// With `strict`, the residual is that of the stage cgls.
 template <class E, class Operator>
-void start_cgls(HostTask& task, const Operator& matrix, const Vector<E>& rhs) {
+void start_cgls(HostTask& task, const Operator& matrix, const Vector<E>& rhs, bool strict) {
   const Vector<E> gradient = matrix.adjoint(rhs);
   store(task, "solution", Vector<E>(gradient.size()));
   store(task, "remainder", rhs);
   store(task, "gradient", gradient);
   store(task, "direction", gradient);
-  store_number(task, "scale", std::sqrt(squared_norm(gradient)));
+  const auto size = std::sqrt(squared_norm(gradient));
+  store_number(task, "scale", strict ? linalg::exact_fit * size : size);
+  store_number(task, "gain",
+               strict ? ratio(std::sqrt(squared_norm(matrix.apply(gradient))), size) : 0);
 }
 
 /// `penalty` is the weight of ||x||^2.
@@ -38,7 +43,10 @@ void step_cgls(HostTask& task, const Operator& matrix, Wide<Real<E>> penalty) {
   store(task, "gradient", gradient);
   store(task, "direction",
         add(gradient, static_cast<Real<E>>(ratio(squares, squared_norm(before))), direction));
-  store_number(task, "residual", ratio<W>(std::sqrt(squares), number(task, "scale")));
+  store_number(
+      task, "residual",
+      ratio<W>(std::sqrt(squares),
+               number(task, "scale") + number(task, "gain") * std::sqrt(squared_norm(remainder))));
 }
 
 }  // namespace lockstep::cpu

@@ -24,6 +24,11 @@ void add_multiple(E* sum, E factor, const E* terms, Index count) {
   for (Index i = 0; i < count; ++i) sum[i] += factor * terms[i];
 }
 
+template <class E>
+E phase_of(E value) {
+  return value == E{} ? E{1} : value / std::abs(value);
+}
+
 /// Householder's I - weight v v', on the indices from `first` on.
 template <class E>
 struct Reflection {
@@ -71,11 +76,14 @@ std::vector<Reflection<E>> triangulate(Matrix<E>& columns, const Monitor& monito
 
 /// The first `count` columns of the reflections' product, as rows.
 template <class E>
-Matrix<E> product_of(const std::vector<Reflection<E>>& reflections, Index count, Index length) {
+Matrix<E> product_of(const std::vector<Reflection<E>>& reflections, Index count, Index length,
+                     const Monitor& monitor) {
   Matrix<E> columns{count, length};
   for (Index i = 0; i < count; ++i) columns.row(i)[i] = 1;
-  for (auto one = reflections.rbegin(); one != reflections.rend(); ++one)
+  for (auto one = reflections.rbegin(); one != reflections.rend(); ++one) {
+    monitor.report(1);
     one->apply(columns, one->first);
+  }
   return columns;
 }
 
@@ -92,7 +100,6 @@ class Bidiagonal {
     const Index n = columns.rows;
     std::vector<Reflection<E>> from_right;
     Vector<E> phases{E{1}};
-    const auto phase_of = [](E value) { return value == E{} ? E{1} : value / std::abs(value); };
     for (Index k = 0; k < n; ++k) {
       monitor.report(static_cast<double>(k) / static_cast<double>(n));
       const Reflection<E> left(k, {columns.row(k) + k, columns.row(k) + n});
@@ -111,7 +118,7 @@ class Bidiagonal {
       above_.push_back(std::abs(right.head));
       phases.push_back(phases.back() * phase_of(left.head) * phase_of(right.head));
     }
-    vectors = product_of(from_right, n, n);
+    vectors = product_of(from_right, n, n, monitor);
     for (Index i = 0; i < n * n; ++i) vectors.values[i] *= phases[i / n];
   }
 
@@ -243,9 +250,9 @@ Matrix<E> Matrix<E>::times(const Matrix& right, const Monitor& monitor) const {
 }
 
 template <class E>
-Matrix<E> Matrix<E>::orthonormal() const {
+Matrix<E> Matrix<E>::orthonormal(const Monitor& monitor) const {
   Matrix conjugates = adjoint();
-  return product_of(triangulate(conjugates, {}), columns, rows).adjoint();
+  return product_of(triangulate(conjugates, monitor), columns, rows, monitor).adjoint();
 }
 
 template <class E>
@@ -263,11 +270,11 @@ Svd<E>::Svd(Matrix<E> matrix, Matrix<E> start, Index passes, const Monitor& moni
       monitor_(monitor) {
   for (Index pass = 0; pass < passes; ++pass)
     start = tall_.times(start, monitor)
-                .orthonormal()
+                .orthonormal(monitor)
                 .adjoint()
                 .times(tall_, monitor)
                 .adjoint()
-                .orthonormal();
+                .orthonormal(monitor);
   std::tie(values_, right_) = decompose(tall_.times(start, monitor), monitor);
   right_ = right_.times(start.adjoint(), monitor);
 }
@@ -279,32 +286,29 @@ Matrix<E> Svd<E>::leading(Index rank) const {
 }
 
 template <class E>
-Matrix<E> Svd<E>::rebuilt(const Values& factors) const {
-  Matrix<E> result{tall_.rows, tall_.columns};
-  if (!factors.empty()) {
-    Matrix<E> right = leading(std::ssize(factors));
-    const Matrix<E> left = tall_.times(right.adjoint(), monitor_);
-    for (Index i = 0; i < std::ssize(right.values); ++i)
-      right.values[i] *= factors[i / right.columns];
-    result = left.times(right, monitor_);
-  }
-  return wide_ ? result.adjoint() : result;
-}
-
-template <class E>
 Matrix<E> Svd<E>::shrunk(Real<E> amount, Index rank) const {
-  Values factors;
-  for (Index k = 0; k < rank && values_[k] > amount; ++k)
-    factors.push_back(1 - amount / values_[k]);
-  return rebuilt(factors);
+  Index kept = 1;
+  while (kept < rank && values_[kept] > amount) ++kept;
+  Matrix<E> right = leading(kept);
+  const Matrix<E> left = tall_.times(right.adjoint(), monitor_);
+  for (Index i = 0; i < std::ssize(right.values); ++i) {
+    const Real<E> value = values_[i / right.columns];
+    right.values[i] *= value > amount ? 1 - amount / value : 0;
+  }
+  const Matrix<E> result = left.times(right, monitor_);
+  return wide_ ? result.adjoint() : result;
 }
 
 template <class E>
 std::pair<Matrix<E>, Matrix<E>> Svd<E>::factors(Index rank) const {
   const Matrix<E> right = leading(rank);
-  Matrix<E> left = tall_.times(right.adjoint(), monitor_);
+  // Dividing by the values would fail for those that are only rounding.
+  const Matrix<E> image = tall_.times(right.adjoint(), monitor_);
+  Matrix<E> left = image.orthonormal(monitor_);
+  Vector<E> lengths(rank);
   for (Index i = 0; i < std::ssize(left.values); ++i)
-    left.values[i] *= ratio<Real<E>>(1, values_[i % rank]);
+    lengths[i % rank] += conjugate(left.values[i]) * image.values[i];
+  for (Index i = 0; i < std::ssize(left.values); ++i) left.values[i] *= phase_of(lengths[i % rank]);
   return wide_ ? std::pair(right.adjoint(), left.adjoint()) : std::pair(left, right);
 }
 

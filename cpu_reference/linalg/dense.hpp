@@ -19,7 +19,7 @@ struct Matrix {
   [[nodiscard]] Matrix times(const Matrix& right, const Monitor& monitor) const;
 
   /// Orthonormal columns that span its own. It may not be wide.
-  [[nodiscard]] Matrix orthonormal() const;
+  [[nodiscard]] Matrix orthonormal(const Monitor& monitor) const;
 };
 
 /// A matrix's singular values, greatest first, and their vectors.
@@ -36,9 +36,6 @@ class Svd {
   Svd(Matrix<E> matrix, Matrix<E> start, Index passes, const Monitor& monitor);
 
   [[nodiscard]] const Values& values() const { return values_; }
-
-  /// With the leading components, each times its factor.
-  [[nodiscard]] Matrix<E> rebuilt(const Values& factors) const;
 
   /// With the values of the first `rank` components less `amount`, and no others.
   [[nodiscard]] Matrix<E> shrunk(Real<E> amount, Index rank) const;

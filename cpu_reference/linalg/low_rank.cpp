@@ -46,11 +46,13 @@ class LowRank {
     const Svd<E> svd = randomized ? sketched(input_, rank + parameters_.integer("extra"),
                                              parameters_.integer("passes"))
                                   : exact(input_);
-    store(task_, "output", svd.rebuilt(Vector<R>(rank, 1)).values);
     store(task_, "values", Vector<R>(svd.values().begin(), svd.values().begin() + rank));
-    const auto [left, right] = svd.factors(rank);
+    auto [left, right] = svd.factors(rank);
     store(task_, "left", left.values);
     store(task_, "right", right.values);
+    for (Index i = 0; i < std::ssize(right.values); ++i)
+      right.values[i] *= svd.values()[i / right.columns];
+    store(task_, "output", left.times(right, task_.monitor).values);
   }
 
   void threshold() {
@@ -61,15 +63,17 @@ class LowRank {
     store(task_, "values", svd.values());
   }
 
-  [[nodiscard]] R sparse_weight() const {
-    return parameters_.real("weight") / std::sqrt(static_cast<R>(shape_.longer()));
-  }
-
   void start_pursuit() {
-    const R scale = exact(input_).values()[0];
+    const Svd<E> svd = exact(input_);
+    const R scale = svd.values()[0];
+    const auto [left, right] = svd.factors(1);
+    const R peak =
+        scale > 0 ? greatest_magnitude((shape_.rows < shape_.columns ? right : left).values) : 0;
+    const R weight = linalg::pursuit_weight(shape_, static_cast<double>(peak), parameters_);
+    store_number(task_, "penalty", weight);
     const Vector<E> zeros(input_.size());
     const R factor = ratio<R>(linalg::pursuit_threshold(1) * scale,
-                              std::max(scale, greatest_magnitude(input_) / sparse_weight()));
+                              std::max(scale, greatest_magnitude(input_) / weight));
     store(task_, "low_rank", zeros);
     store(task_, "sparse", zeros);
     store(task_, "multiplier", add(zeros, factor, input_));
@@ -81,7 +85,8 @@ class LowRank {
     const R amount = R{linalg::pursuit_threshold(k)} * number(task_, "scale");
     const Vector<E> target = add(input_, 1, load<E>(task_, "multiplier"));
     Vector<E> sparse = add(target, -1, load<E>(task_, "low_rank"));
-    for (const R level = sparse_weight() * amount; E & value : sparse) value = shrink(value, level);
+    for (const R level = number(task_, "penalty") * amount; E & value : sparse)
+      value = shrink(value, level);
     const Vector<E> low_rank =
         exact(add(target, -1, sparse)).shrunk(amount, shape_.shorter()).values;
     const Vector<E> both = add(low_rank, 1, sparse);
@@ -110,6 +115,12 @@ class LowRank {
     store_number(task_, "scale",
                  sketched(filled(zeros), rank + linalg::completion_extra, 1).values()[0]);
     store_number(task_, "known", known);
+    std::vector<bool> seen(shape_.rows + shape_.columns);
+    for (Index i = 0; i < shape_.size(); ++i) {
+      if (is_known(input_[i]))
+        seen[i / shape_.columns] = seen[shape_.rows + i % shape_.columns] = true;
+    }
+    task_.counts["blank"] = std::ranges::count(seen, false);
   }
 
   void step_completion() {
@@ -121,9 +132,10 @@ class LowRank {
     const Vector<E> before = load<E>(task_, "estimate");
     const Vector<E> guess =
         filled(extrapolate(before, linalg::completion_momentum, load<E>(task_, "previous")));
-    const Vector<E> estimate = sketched(guess, rank + linalg::completion_extra, 1)
-                                   .shrunk(R{part} * number(task_, "scale"), rank)
-                                   .values;
+    const Svd<E> svd = sketched(guess, rank + linalg::completion_extra, 1);
+    const R noise = rank < shape_.shorter() ? svd.values()[rank] : 0;
+    const Vector<E> estimate =
+        svd.shrunk(std::max(noise, R{part} * number(task_, "scale")), rank).values;
     store(task_, "estimate", estimate);
     store(task_, "previous", before);
     store_number(task_, "residual", relative_distance(estimate, before));

@@ -145,7 +145,7 @@ void solve(HostTask& task) {
   with_wide_element(task, is_complex(task.outputs[0].spec().dtype), [&]<class E>(E) {
     const SystemMatrix<E> matrix(task);
     const Vector<E> rhs = load<E>(task, "rhs");
-    if (kind == "cgls.start") return start_cgls(task, matrix, rhs);
+    if (kind == "cgls.start") return start_cgls(task, matrix, rhs, true);
     if (kind == "cgls.step")
       return step_cgls<E>(task, matrix, squared<Real<E>>(task.parameters().real("damping")));
     if (kind == "kaczmarz.start") return start_kaczmarz(task, matrix);

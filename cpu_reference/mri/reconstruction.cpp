@@ -151,7 +151,7 @@ class Reconstruction {
 
   void run() {
     const std::string& kind = task_.call.kind;
-    if (kind == "sense.start") return start_cgls(task_, scanner_, scanner_.samples);
+    if (kind == "sense.start") return start_cgls(task_, scanner_, scanner_.samples, false);
     if (kind == "sense.step")
       return step_cgls<C>(task_, scanner_, task_.parameters().real("weight") * scanner_.gain());
     if (kind == "sense.finish") return pass_on(task_, "solution", "output");

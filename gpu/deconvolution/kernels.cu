@@ -121,29 +121,29 @@ DeviceBuffer<Totals> Deblurring<T>::divide(T* blurred, const T* levels) const {
 template <class T>
 void Deblurring<T>::correct(T* correction, const T* from, const T* weight, const T* levels,
                             double tv) const {
-  const DeviceBuffer<T> buffer(tv > 0 ? grid.dimensions * grid.size() : 1);
-  T* normals = buffer.data();
-  if (tv > 0) {
-    each_place("finding normals", grid,
-               [=, whole = grid, softness = floors.gradient] __device__(Index i, const Place& at) {
-                 double squares = power(softness * levels[at.volume]);
-                 for (int axis = 0; axis < whole.dimensions; ++axis)
-                   squares += power(slope_at(from, whole, i, at, axis));
-                 for (int axis = 0; axis < whole.dimensions; ++axis)
-                   normals[axis * whole.size() + i] =
-                       quotient(slope_at(from, whole, i, at, axis), static_cast<T>(sqrt(squares)));
-               });
-    tabulate_places(
-        "damping", correction, grid, [=, whole = grid] __device__(Index i, const Place& at) {
-          return correction[i] / (1 + static_cast<T>(tv) * inflow_at(normals, whole, i, at));
-        });
-  }
   tabulate("correcting", correction, grid.size(),
            [=, voxels = grid.voxels(), least = static_cast<T>(floors.weight)] __device__(Index i) {
+             const T seen = weight[i < voxels ? i : i % voxels];
              return at_least(
-                 from[i] * correction[i] / at_least(weight[i < voxels ? i : i % voxels], least),
+                 from[i] * (correction[i] + at_least(least - seen, T{0})) / at_least(seen, least),
                  T{0});
            });
+  if (tv == 0) return;
+  const DeviceBuffer<T> buffer(grid.dimensions * grid.size());
+  T* normals = buffer.data();
+  each_place("finding normals", grid,
+             [=, whole = grid, softness = floors.gradient] __device__(Index i, const Place& at) {
+               double squares = power(softness * levels[at.volume]);
+               for (int axis = 0; axis < whole.dimensions; ++axis)
+                 squares += power(slope_at(from, whole, i, at, axis));
+               for (int axis = 0; axis < whole.dimensions; ++axis)
+                 normals[axis * whole.size() + i] =
+                     quotient(slope_at(from, whole, i, at, axis), static_cast<T>(sqrt(squares)));
+             });
+  tabulate_places(
+      "damping", correction, grid, [=, whole = grid] __device__(Index i, const Place& at) {
+        return correction[i] / (1 + static_cast<T>(tv) * inflow_at(normals, whole, i, at));
+      });
 }
 
 template <class T>

@@ -82,6 +82,8 @@ class Deconvolution {
 
   void find_transfer(Complex<T>* transfer) {
     const std::vector<double> psf = psf_of(task_, layout_);
+    const auto [least, peak] = std::ranges::minmax(psf);
+    task_.count("pedestal", deconvolution::pedestal_count(std::ssize(psf), least / peak));
     const DeviceBuffer<T> wrapped(layout_.grid.voxels());
     kernels_.place_psf(DeviceBuffer(psf).data(), layout_.psf, centre_of(psf, layout_.psf),
                        wrapped.data());

@@ -50,7 +50,7 @@ struct Padded {
                       const Pace& pace) const;
 };
 
-/// The sum of the magnitudes that estimate_noise takes.
+/// The mean of the magnitudes that estimate_noise takes.
 template <class T>
 double roughness(const T* in, Volumes images);
 

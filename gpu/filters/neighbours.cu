@@ -151,17 +151,16 @@ void Padded<T>::nonlocal_means(T* out, int patch_radius, double noise, double st
 template <class T>
 double roughness(const T* in, Volumes images) {
   const Volumes inner{images.count, 1, images.height - 2, images.width - 2};
-  return sum_places("estimating noise", inner,
-                    [=] __device__(Index, const Place& at) {
-                      double sum = 0;
-                      for (int dy = 0; dy < 3; ++dy) {
-                        const T* row = in + offset_of(images, {at.volume, 0, at.y + dy, at.x});
-                        sum += (dy == 1 ? -2 : 1) * (double{row[0]} - 2.0 * row[1] + row[2]);
-                      }
-                      return Totals{fabs(sum)};
-                    })
-      .front()
-      .first;
+  const Totals total =
+      sum_places("estimating noise", inner, [=] __device__(Index, const Place& at) {
+        double sum = 0;
+        for (int dy = 0; dy < 3; ++dy) {
+          const T* row = in + offset_of(images, {at.volume, 0, at.y + dy, at.x});
+          sum += (dy == 1 ? -2 : 1) * (double{row[0]} - 2.0 * row[1] + row[2]);
+        }
+        return isfinite(sum) ? Totals{fabs(sum), 1} : Totals{};
+      }).front();
+  return quotient(total.first, total.second);
 }
 
 template <class T>

@@ -119,16 +119,14 @@ void top_hat(Task& task) {
 
 void estimate_noise(Task& task) {
   const Volumes shape = images::volumes_of(task.spec(), 2);
-  const auto inner = static_cast<double>(shape.count * (shape.height - 2) * (shape.width - 2));
   with_precision(task, [&]<class T>(T) {
-    task.set("noise",
-             {roughness(task.input<T>(), shape) / inner * std::sqrt(std::numbers::pi / 72)});
+    task.set("noise", {roughness(task.input<T>(), shape) * std::sqrt(std::numbers::pi / 72)});
   });
 }
 
 void bilateral(Task& task) {
   const double sigma = task.parameters().real("sigma");
-  const int radius = std::max(1, static_cast<int>(std::lround(1.5 * sigma)));
+  const int radius = std::max(1, static_cast<int>(std::lrint(1.5 * sigma)));
   with_precision(task, [&]<class T>(T) {
     Padded(task.input<T>(), images_of(task), radius)
         .bilateral(task.output<T>(), sigma, task.parameters().real("sigma_range"),

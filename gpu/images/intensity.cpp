@@ -42,6 +42,9 @@ std::pair<Bins, std::vector<Tally>> census(Task& task) {
   Bins bins{task.parameters().integer("bins"), low, high, 0};
   if (const double scale = static_cast<double>(bins.count) / (high - low); std::isfinite(scale))
     bins.scale = scale;
+  if (is_integer(task.spec().dtype))
+    bins = {bins.count, low - 0.5, high,
+            1 / std::ceil((high - low + 1) / static_cast<double>(bins.count))};
   const DeviceBuffer<Tally> counts(bins.count);
   const DType type = storage_of(task.call().precision);
   count_values(task.input_as("input", type), type, task.spec().size(), bins, counts.data());

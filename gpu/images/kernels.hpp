@@ -80,8 +80,8 @@ struct Pointwise {
 void label_parts(Elements mask, Volumes shape, bool full, std::int32_t* labels,
                  std::int64_t* count);
 
-/// `lengths` are those of four axes, of which the table gives the last `rank`.
-void measure_regions(Elements values, Elements labels, std::array<Index, 4> lengths, int rank,
+/// `lengths` are those of six axes, of which the table gives the last `rank`.
+void measure_regions(Elements values, Elements labels, std::array<Index, 6> lengths, int rank,
                      double* table, Index rows, Tally* unlisted);
 
 }  // namespace lockstep::gpu

@@ -20,7 +20,7 @@ void label(Task& task) {
 }
 
 void regions(Task& task) {
-  std::array<Index, 4> lengths{1, 1, 1, 1};
+  std::array<Index, 6> lengths{1, 1, 1, 1, 1, 1};
   std::ranges::copy_backward(task.spec().shape(), lengths.end());
   measure_regions(elements_of(task, "input", storage_of(task.call().precision)),
                   elements_of(task, "labels", task.spec("labels").dtype), lengths,

@@ -99,7 +99,7 @@ constexpr int measured_run = 64 * warp_lanes;
 /// All zero at first.
 struct RegionSums {
   Tally size;
-  Tally moments[4];
+  Tally moments[6];
   Tally least;  ///< The complement of its key.
   Tally greatest;
   Tally digits[limbs];  ///< Of the sum, in units of the greatest magnitude's power of two.
@@ -196,13 +196,13 @@ void label_parts(Elements mask, Volumes shape, bool full, std::int32_t* labels,
            });
 }
 
-void measure_regions(Elements values, Elements labels, std::array<Index, 4> lengths, int rank,
+void measure_regions(Elements values, Elements labels, std::array<Index, 6> lengths, int rank,
                      double* table, Index rows, Tally* unlisted) {
   const DeviceBuffer<RegionSums> buffer(rows);
   RegionSums* regions = buffer.data();
   clear(regions, rows * Index{sizeof(RegionSums)});
   gather_regions(
-      labels, lengths[3], rows, unlisted,
+      labels, lengths[5], rows, unlisted,
       [=] __device__(Index, Index i, Index x) {
         const Tally key = to_key(value_at(values, i));
         return Gathered{{1, static_cast<Tally>(x), 0, ~key, key}};
@@ -210,16 +210,16 @@ void measure_regions(Elements values, Elements labels, std::array<Index, 4> leng
       [=] __device__(Index label, Index row, const Gathered& found) {
         RegionSums& region = regions[label];
         atomicAdd(&region.size, found.at[0]);
-        atomicAdd(&region.moments[3], found.at[1]);
+        atomicAdd(&region.moments[5], found.at[1]);
         auto rest = static_cast<unsigned>(row);
-        for (int axis = 2; axis >= 4 - rank; rest /= static_cast<unsigned>(lengths[axis--]))
+        for (int axis = 4; axis >= 6 - rank; rest /= static_cast<unsigned>(lengths[axis--]))
           atomicAdd(&region.moments[axis],
                     rest % static_cast<unsigned>(lengths[axis]) * found.at[0]);
         atomicMax(&region.least, found.at[3]);
         atomicMax(&region.greatest, found.at[4]);
       });
   gather_regions(
-      labels, lengths[3], rows, nullptr,
+      labels, lengths[5], rows, nullptr,
       [=] __device__(Index label, Index i, Index) {
         Gathered digits;
         double rest = ldexp(value_at(values, i), -regions[label].exponent());
@@ -240,7 +240,7 @@ void measure_regions(Elements values, Elements labels, std::array<Index, 4> leng
     double* row = table + label * (rank + 5);
     *row++ = static_cast<double>(label);
     const double size = *row++ = static_cast<double>(region.size);
-    for (int axis = 4 - rank; axis < 4; ++axis)
+    for (int axis = 6 - rank; axis < 6; ++axis)
       *row++ = static_cast<double>(region.moments[axis]) / size;
     const double least = from_key(~region.least);
     const double greatest = from_key(region.greatest);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/linalg/stages.hpp"
 #include "gpu/task.hpp"
 
 // Conjugate gradients on any operator, which has apply(x, y) and adjoint(y, x) on parts of type T.
@@ -13,8 +14,9 @@ inline Index parts_in(const Task& task, std::string_view output) {
   return spec.size() * (is_complex(spec.dtype) ? 2 : 1);
 }
 
+/// With `strict`, the residual is that of the stage cgls.
 template <class T, class Operator>
-void start_cgls(Task& task, const Operator& matrix, const T* rhs) {
+void start_cgls(Task& task, const Operator& matrix, const T* rhs, bool strict) {
   constexpr Index bytes = sizeof(T);
   const Index count = parts_in(task, "solution");
   T* gradient = task.result<T>("gradient");
@@ -22,7 +24,14 @@ void start_cgls(Task& task, const Operator& matrix, const T* rhs) {
   clear(task.result<T>("solution"), count * bytes);
   copy_on_device(task.result<T>("remainder"), rhs, parts_in(task, "remainder") * bytes);
   copy_on_device(task.result<T>("direction"), gradient, count * bytes);
-  task.set("scale", {std::sqrt(Vectors<T>::products(gradient, gradient, count).front().first)});
+  const auto norm = [](const T* values, Index size) {
+    return std::sqrt(Vectors<T>::products(values, values, size).front().first);
+  };
+  const double size = norm(gradient, count);
+  task.set("scale", {size * (strict ? linalg::exact_fit : 1)});
+  const DeviceBuffer<T> image(parts_in(task, "remainder"));
+  if (strict) matrix.apply(gradient, image.data());
+  task.set("gain", {strict ? quotient(norm(image.data(), parts_in(task, "remainder")), size) : 0});
 }
 
 /// `penalty` is the weight of ||x||^2.
@@ -46,7 +55,9 @@ void step_cgls(Task& task, const Operator& matrix, double penalty) {
   V::advance(solution, count, task.parts<T>("solution"), 1, direction, step);
   if (penalty > 0) V::weigh(gradient, count, 1, gradient, -penalty, solution);
   V::turn(task.result<T>("direction"), count, gradient, direction,
-          V::products(gradient, gradient, count).data(), before.data(), task.input<double>("scale"),
+          V::products(gradient, gradient, count).data(), before.data(),
+          {task.input<double>("scale"), task.input<double>("gain"),
+           V::products(remainder, remainder, rows).data()},
           task.result<T>("residual"));
 }
 

@@ -40,6 +40,12 @@ Matrix Matrix::adjoint() const {
   return result;
 }
 
+Matrix Matrix::rows_times(const std::vector<double>& factors) const {
+  Matrix result = blank();
+  scale_rows(data(), rows, columns * parts, DeviceBuffer(factors).data(), result.data());
+  return result;
+}
+
 void Matrix::fill_from(const void* elements, DType type) const {
   convert(elements, type, data(), type_of(*this), size());
 }
@@ -103,35 +109,30 @@ Matrix Svd::decompose(const Matrix& tall) {
   return right;
 }
 
-Matrix Svd::weighted_left(const std::vector<double>& factors) const {
-  const Matrix right = leading(std::ssize(factors));
-  const Matrix weighted = right.blank();
-  weighted.fill_from(right.data(), type_of(right));
-  scale_lines(weighted.data(), right.size(), right.parts, DeviceBuffer(factors).data(),
-              right.columns, right.rows);
-  return product(task_, tall_, weighted, Adjoint::right);
-}
-
-Matrix Svd::rebuilt(const std::vector<double>& factors) const {
-  if (factors.empty()) return rebuilt({0});
-  const Matrix result = product(task_, weighted_left(factors), leading(std::ssize(factors)));
-  return wide_ ? result.adjoint() : result;
-}
-
 Matrix Svd::shrunk(double amount, Index rank) const {
   std::vector<double> factors;
   for (const double value : std::span(values_).first(rank)) {
     if (value > amount) factors.push_back((value - amount) / value);
   }
-  return rebuilt(factors);
+  if (factors.empty()) factors.push_back(0);
+  const Matrix right = leading(std::ssize(factors));
+  const Matrix result =
+      product(task_, product(task_, tall_, right, Adjoint::right), right.rows_times(factors));
+  return wide_ ? result.adjoint() : result;
 }
 
 std::pair<Matrix, Matrix> Svd::factors(Index rank) const {
-  std::vector<double> inverses(rank);
-  for (Index k = 0; k < rank; ++k) inverses[k] = quotient(1.0, values_[k]);
-  const Matrix left = weighted_left(inverses);
-  return wide_ ? std::pair(leading(rank).adjoint(), left.adjoint())
-               : std::pair(left, leading(rank));
+  // Dividing by the values would fail for those that are only rounding. The diagonal of a
+  // Householder R is real, so only signs are left to set.
+  const Matrix image = product(task_, tall_, leading(rank), Adjoint::right);
+  const Matrix left = orthonormal(task_, image);
+  const Matrix triangle = product(task_, left, image, Adjoint::left);
+  const std::vector<double> entries = fetch(triangle.data(), triangle.length());
+  std::vector<double> signs(rank);
+  for (Index k = 0; k < rank; ++k)
+    signs[k] = std::copysign(1, entries[k * (rank + 1) * left.parts]);
+  const Matrix right = leading(rank).rows_times(signs);
+  return wide_ ? std::pair(right.adjoint(), left.adjoint()) : std::pair(left, right);
 }
 
 }  // namespace lockstep::gpu

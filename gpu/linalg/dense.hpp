@@ -17,6 +17,7 @@ struct Matrix {
   [[nodiscard]] Index length() const { return size() * parts; }
   [[nodiscard]] Matrix blank() const { return {rows, columns, parts}; }
   [[nodiscard]] Matrix adjoint() const;
+  [[nodiscard]] Matrix rows_times(const std::vector<double>& factors) const;
 
   /// Takes elements of any type; real ones may become complex.
   void fill_from(const void* elements, DType type) const;
@@ -41,9 +42,6 @@ class Svd {
 
   [[nodiscard]] const std::vector<double>& values() const { return values_; }
 
-  /// With the leading components, each times its factor.
-  [[nodiscard]] Matrix rebuilt(const std::vector<double>& factors) const;
-
   /// With the values of the first `rank` components less `amount`, and no others.
   [[nodiscard]] Matrix shrunk(double amount, Index rank) const;
 
@@ -55,9 +53,6 @@ class Svd {
   [[nodiscard]] Matrix leading(Index rank) const {
     return {rank, right_.columns, right_.parts, right_.memory};
   }
-
-  /// The tall one's left vectors, each times its value and its factor.
-  [[nodiscard]] Matrix weighted_left(const std::vector<double>& factors) const;
 
   Task& task_;
   bool wide_;

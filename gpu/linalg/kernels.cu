@@ -129,10 +129,9 @@ void negate_imaginary(double* values, Index count) {
   each("conjugating", count, [=] __device__(Index i) { values[2 * i + 1] = -values[2 * i + 1]; });
 }
 
-void scale_lines(double* values, Index count, int parts, const double* factors, Index stride,
-                 Index length) {
-  each("scaling", count * parts,
-       [=] __device__(Index i) { values[i] *= factors[i / (parts * stride) % length]; });
+void scale_rows(const double* in, Index rows, Index length, const double* factors, double* out) {
+  each("scaling rows", rows * length,
+       [=] __device__(Index i) { out[i] = in[i] * factors[i / length]; });
 }
 
 void pair_triangle(const double* in, Index rows, Index side, int parts, double* out) {
@@ -161,6 +160,18 @@ Index count_known(const double* given, Index count, int parts) {
   return static_cast<Index>(total_of("counting", count, [=] __device__(Index i) {
                               return Totals{is_missing(given, i, parts) ? 0.0 : 1.0};
                             }).first);
+}
+
+Index count_blank_lines(const double* given, Index rows, Index columns, int parts) {
+  return static_cast<Index>(
+      total_of("counting", rows + columns, [=] __device__(Index line) {
+        for (Index k = 0; k < (line < rows ? columns : rows); ++k) {
+          if (!is_missing(given, line < rows ? line * columns + k : k * columns + line - rows,
+                          parts))
+            return Totals{};
+        }
+        return Totals{1};
+      }).first);
 }
 
 void divide_safely(const double* factors, const double* a, const double* b, Index count,

@@ -9,9 +9,7 @@ namespace lockstep::gpu {
 
 void negate_imaginary(double* values, Index count);
 
-/// Multiplies element i by factors[i / stride % length].
-void scale_lines(double* values, Index count, int parts, const double* factors, Index stride,
-                 Index length);
+void scale_rows(const double* in, Index rows, Index length, const double* factors, double* out);
 
 /// With R the upper triangle of a column-major matrix, the lower triangle of -[0 R'; R 0].
 void pair_triangle(const double* in, Index rows, Index side, int parts, double* out);
@@ -22,6 +20,7 @@ void unpair_vectors(const double* in, Index side, int parts, double* out);
 /// out = given, or guess where that is NaN.
 void fill_missing(const double* given, const double* guess, Index count, int parts, double* out);
 Index count_known(const double* given, Index count, int parts);
+Index count_blank_lines(const double* given, Index rows, Index columns, int parts);
 
 /// out = factors a / b, or 0 where b is. With no factors, they are 1.
 void divide_safely(const double* factors, const double* a, const double* b, Index count,

@@ -53,11 +53,11 @@ void factorise(Task& task) {
   const Svd svd = given.has("passes")
                       ? sketch(task, input, rank + given.integer("extra"), given.integer("passes"))
                       : Svd(task, input);
-  write(task, "output", svd.rebuilt(std::vector(rank, 1.0)));
   task.set("values", svd.values());
   const auto [left, right] = svd.factors(rank);
   write(task, "left", left);
   write(task, "right", right);
+  write(task, "output", product(task, left, right.rows_times(svd.values())));
 }
 
 void svt(Task& task) {
@@ -68,20 +68,23 @@ void svt(Task& task) {
   task.set("values", svd.values());
 }
 
-double outlier_weight(const Task& task) {
-  return task.parameters().real("weight") / std::sqrt(static_cast<double>(shape_of(task).longer()));
-}
-
 void start_pursuit(Task& task) {
   const Matrix input = read(task, "input");
-  const double norm = Svd(task, input).values().front();
-  const double dual_norm =
-      std::max(norm, Doubles::greatest_magnitude(input.data(), input.size(), input.parts) /
-                         outlier_weight(task));
+  const Svd svd(task, input);
+  const double norm = svd.values().front();
+  const auto greatest = [](const Matrix& matrix) {
+    return Doubles::greatest_magnitude(matrix.data(), matrix.size(), matrix.parts);
+  };
+  const auto [left, right] = svd.factors(1);
+  const double weight = linalg::pursuit_weight(
+      shape_of(task), norm > 0 ? greatest(input.rows < input.columns ? right : left) : 0,
+      task.parameters());
+  const double dual_norm = std::max(norm, greatest(input) / weight);
   task.clear_outputs();
   write(task, "multiplier",
         weighed(linalg::pursuit_threshold(1) * quotient(norm, dual_norm), input, 0, input));
   task.set("scale", {norm});
+  task.set("penalty", {weight});
 }
 
 void step_pursuit(Task& task) {
@@ -90,7 +93,7 @@ void step_pursuit(Task& task) {
   const Matrix input = read(task, "input");
   const Matrix aim = weighed(1, input, 1, read(task, "multiplier"));
   const Matrix sparse = weighed(1, aim, -1, read(task, "low_rank"));
-  Doubles::shrink(sparse.data(), sparse.size(), sparse.parts, amount * outlier_weight(task));
+  Doubles::shrink(sparse.data(), sparse.size(), sparse.parts, amount * task.number("penalty"));
   const Matrix rest = weighed(1, aim, -1, sparse);
   const Matrix low_rank = Svd(task, rest).shrunk(amount, shape_of(task).shorter());
   const double decay = linalg::pursuit_threshold(k + 1) / linalg::pursuit_threshold(k);
@@ -115,6 +118,7 @@ void start_completion(Task& task) {
   const Matrix matrix = read(task, "input");
   const Index known = count_known(matrix.data(), matrix.size(), matrix.parts);
   const Index rank = linalg::completion_rank(shape_of(task), known, task.parameters());
+  task.count("blank", count_blank_lines(matrix.data(), matrix.rows, matrix.columns, matrix.parts));
   clear(matrix.data(), matrix.length() * Index{sizeof(double)});
   task.clear_outputs();
   task.set("scale",
@@ -132,8 +136,9 @@ void step_completion(Task& task) {
   const Matrix before = read(task, "estimate");
   const Matrix guess = weighed(1 + linalg::completion_momentum, before,
                                -linalg::completion_momentum, read(task, "previous"));
-  const Matrix estimate = sketch(task, with_known(task, guess), rank + linalg::completion_extra, 1)
-                              .shrunk(amount, rank);
+  const Svd svd = sketch(task, with_known(task, guess), rank + linalg::completion_extra, 1);
+  const Matrix estimate = svd.shrunk(
+      rank < std::ssize(svd.values()) ? std::max(amount, svd.values()[rank]) : amount, rank);
   write(task, "estimate", estimate);
   task.pass_on("estimate", "previous");
   set_residual(task, before, estimate);

@@ -37,7 +37,7 @@ struct System {
 
 void start_least_squares(Task& task) {
   const System system(task);
-  start_cgls(task, system, system.rhs);
+  start_cgls(task, system, system.rhs, true);
 }
 
 void step_least_squares(Task& task) {

@@ -3,7 +3,6 @@
 
 #include "core/mri/stages.hpp"
 #include "gpu/linalg/dense.hpp"
-#include "gpu/linalg/kernels.hpp"
 #include "gpu/mri/stages.hpp"
 
 namespace lockstep::gpu {
@@ -55,8 +54,7 @@ std::vector<Wide> projector_of(Task& task, const Matrix& patches) {
         std::min(value / (task.parameters().real("threshold") * svd.values().front()) - 0.5, 1.0);
     if (t > 0) roots.push_back(t * std::sqrt(3 - 2 * t));
   }
-  const Matrix right = svd.factors(std::ssize(roots)).second;
-  scale_lines(right.data(), right.size(), 2, DeviceBuffer(roots).data(), right.columns, right.rows);
+  const Matrix right = svd.factors(std::ssize(roots)).second.rows_times(roots);
   const Matrix projector = product(task, right, right, Adjoint::left);
   return fetch(as_complex(projector.data()), projector.size());
 }

@@ -53,7 +53,7 @@ class Encoding {
 
 void start_sense(Task& task) {
   const Encoding encoding(task);
-  start_cgls(task, encoding, encoding.samples);
+  start_cgls(task, encoding, encoding.samples, false);
 }
 
 void step_sense(Task& task) {

@@ -134,7 +134,7 @@ TEST_F(AgainstSciPy, Deconvolution) {
     psf = psf / psf.sum()
     weight = back(np.ones_like(y), psf)
     x = np.full(weight.shape, y.mean())
-    for k in range(4): x = x * back(y / (blur(x, psf) + background), psf) / np.maximum(weight, 0.01)
+    for k in range(4): x = x + x * (back(y / (blur(x, psf) + background), psf) - weight) / np.maximum(weight, 0.1)
     return x
 def wiener(y, psf):
     point = np.zeros(y.shape); point[0, 0, 0] = 1

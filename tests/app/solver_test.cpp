@@ -66,6 +66,28 @@ TEST_F(Solvers, ABaselineHoldsStepsThatSayWhichSideIsWrong) {
   EXPECT_EQ(first_stage(cli({"verify", bad, "--backend", "cpu", "--json", "-"}))["wrong"], "old");
   EXPECT_EQ(first_stage(cli({"diff", good, bad, "--json", "-"}))["wrong"], "new");
   EXPECT_EQ(cli({"verify", good, "--set", "solve.damping=0.5"}).status, 1);
+  EXPECT_EQ(first_stage(cli({"verify", good, "--backend", test_worker("cgls@3:element"), "--json",
+                             "-"}))["iteration"],
+            6);
+  EXPECT_EQ(first_stage(cli({"verify", good, "--backend", test_worker("cgls@3:error"), "--json",
+                             "-"}))["iteration"],
+            3);
+}
+
+TEST_F(Solvers, NoiseInAWorkingValueRaisesNoAlarm) {
+  py("a = np.random.default_rng(1).random((40, 15), 'f4'); np.save('a.npy', a); np.save('b.npy', "
+     "a.sum(1))");
+  const auto exact = [&](Names arguments) {
+    arguments.insert(arguments.begin() + 1, "data/pipelines/least-squares.toml");
+    return cli(with_option(arguments, "--input",
+                           {"matrix=" + folder_ / "a.npy", "rhs=" + folder_ / "b.npy"}))
+        .status;
+  };
+  for (const std::string backend : {"cpu", "cpu64"})
+    ASSERT_EQ(exact({"record", "--backend", backend, "-o", folder_ / (backend + ".h5")}), 0);
+  EXPECT_EQ(cli({"diff", folder_ / "cpu.h5", folder_ / "cpu64.h5"}).status, 0);
+  EXPECT_EQ(cli({"verify", folder_ / "cpu.h5", "--set", "solve.iterations=500"}).status, 0);
+  EXPECT_EQ(exact({"compare", "--backend", "cpu", "--set", "solve.tolerance=1e-5"}), 0);
 }
 
 TEST_F(Solvers, TheyReportTheirResidualAndStopWhenAsked) {
@@ -75,7 +97,8 @@ TEST_F(Solvers, TheyReportTheirResidualAndStopWhenAsked) {
   std::stop_source stop;
   std::string last;
   const Monitor monitor{.stop = stop.get_token(), .on_status = [&](const std::string& status) {
-                          if ((last = status).starts_with("iteration 3,")) stop.request_stop();
+                          last = status;
+                          if (status.starts_with("iteration 3,")) stop.request_stop();
                         }};
   EXPECT_THROW(
       run_on(*backend,
@@ -130,10 +153,10 @@ TEST_F(Solvers, EachMistakeGetsItsMessage) {
   EXPECT_THAT(
       run("deconvolve", "--input", {"image=" + folder_ / "a.tif", "psf=" + folder_ / "psf.tif"}),
       says("0", "along x is 0.05 um and the image's is 0.1 um"));
-  EXPECT_THAT(run("mri-sense", "--input", {"maps=" + folder_ / "zero.npy"}),
+  EXPECT_THAT(run("mri-sense", "--input", {"maps=sample:noise-5x5-complex64"}),
               says("2", "its maps must be (coil 8, y 96, x 96)"));
   EXPECT_THAT(run("mri-sense", "--input", {"kspace=" + folder_ / "zero.npy"}),
-              says("2", "k-space is complex"));
+              says("2", "k-space and maps are complex"));
 }
 
 }  // namespace

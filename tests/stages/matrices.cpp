@@ -13,6 +13,14 @@ Array two_components(DType type) {
 }
 
 void truncated(Backend& backend, const char* kind) {
+  const Array flat =
+      array_from(image_spec({30, 12}), [](Index i) { return static_cast<double>(i); });
+  const Array basis = run_stage(backend, kind, {{"input", flat}}, {{"rank", Index{5}}}).outputs[2];
+  const Array gram =
+      run_stage(backend, "matmul", {{"input", transpose(basis, {1, 0})}, {"right", basis}})
+          .outputs[0];
+  for (Index i = 0; i < 25; ++i)
+    EXPECT_NEAR(gram.at(i), i % 6 == 0 ? 1 : 0, 1e-6) << "beyond its rank of 2";
   for (const DType type : {DType::complex64, DType::complex128}) {
     for (const std::vector<int>& order : {std::vector{0, 1}, {1, 0}}) {
       const auto outputs =
@@ -68,6 +76,14 @@ std::vector<Arrays> small_systems(const std::vector<double>& rhs) {
 }
 
 void least_squares(Backend& backend) {
+  const Array powers =
+      array_from(image_spec({100, 3}), [](Index i) { return std::pow(i / 3 * 10, i % 3); });
+  const Array curve =
+      run_stage(backend, "matmul", {{"input", powers}, {"right", array_of({3}, {20, 0.5, 1e-4})}})
+          .outputs[0];
+  EXPECT_NEAR(run_stage(backend, "cgls", {{"input", powers}, {"rhs", curve}}).outputs[0].at(0), 20,
+              0.01)
+      << "badly scaled columns";
   for (const Arrays& inputs : small_systems({2, 3, 2})) {
     const HostResult result = run_stage(backend, "cgls", inputs);
     EXPECT_THAT(values_of(result.outputs[0]), near({1, 2}, 1e-6));

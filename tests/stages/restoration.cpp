@@ -70,12 +70,17 @@ void lucy_finds_points(Backend& backend) {
   }
 }
 
+std::vector<Case> with_nan() {
+  return {
+      {"NaN", {{"input", with_values(random_array(image_spec({40, 40}), 1), {{820, nan}})}}, {}}};
+}
+
 }  // namespace
 
 std::vector<Suite> restoration_suites() {
   return {drawn("estimate_noise", noise_on_a_slope),
-          drawn("bilateral", bilateral_of_two_pixels),
-          drawn("nonlocal_means", means_of_two_pixels),
+          drawn("bilateral", bilateral_of_two_pixels, with_nan),
+          drawn("nonlocal_means", means_of_two_pixels, with_nan),
           drawn("tv_denoise", variation_of_a_step),
           drawn("wiener", wiener_inverts),
           drawn("richardson_lucy", lucy_finds_points)};

@@ -73,8 +73,9 @@ void visit_leaves(matvar_t* variable, const std::string& name,
   const bool cells = variable->class_type == MAT_C_CELL;
   if (!cells && variable->class_type != MAT_C_STRUCT) return visit(*variable, name);
   const std::size_t fields = cells ? 1 : Mat_VarGetNumberOfFields(variable);
+  if (fields == 0) return;
   const std::span members(static_cast<matvar_t**>(variable->data),
-                          variable->data && fields > 0 ? variable->nbytes / sizeof(void*) : 0);
+                          variable->data ? variable->nbytes / sizeof(void*) : 0);
   for (std::size_t i = 0; i < members.size(); ++i) {
     const std::string place =
         members.size() == fields && !cells
@@ -108,7 +109,7 @@ void join_parts(const void* data, DType stored, const Array& into) {
   const bool complex = is_complex(into.spec().dtype);
   const auto halves = complex ? *static_cast<const mat_complex_split_t*>(data)
                               : mat_complex_split_t{const_cast<void*>(data)};
-  MatFile::require(halves.Re && (!complex || halves.Im));
+  if (!halves.Re || (complex && !halves.Im)) return MatFile::require(false);
   if (stored == into.spec().dtype)
     return void(std::memcpy(into.memory().bytes().data(), halves.Re, into.memory().bytes().size()));
   with_type(stored, [&]<class From>(From) {

@@ -41,7 +41,7 @@ class PngReader {
     require_room(spec, packed_bytes, bytes_.size, deflate_ratio);
   }
 
-  Array read(const Monitor& monitor) {
+  [[nodiscard]] Array read(const Monitor& monitor) const {
     const Array array(spec);
     const Index height = spec.extent(0);
     for (Index row = 0; row < passes_ * height; ++row) {

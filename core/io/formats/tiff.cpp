@@ -147,7 +147,7 @@ void unpack_line(const Page& page, const std::byte* in, Index count, std::byte* 
     if (page.bits == 24) std::memcpy(&value, in + 3 * i, 3);
     for (Index bit = i * page.bits; page.bits != 24 && bit < (i + 1) * page.bits; ++bit)
       value = 2 * value + ((std::to_integer<unsigned>(in[bit / 8]) >> (7 - bit % 8)) & 1U);
-    if (kind_of(dtype) == 'i' && (value >> (page.bits - 1)) != 0)
+    if (kind_of(dtype) == 'i' && page.bits > 0 && (value >> (page.bits - 1)) != 0)
       value -= std::uint64_t{1} << page.bits;
     std::memcpy(out + i * size, &value, size);
   }
