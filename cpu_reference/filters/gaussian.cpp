@@ -9,21 +9,26 @@ namespace {
 template <class T, class S, class Out>
 LOCKSTEP_VECTORISED void weigh_lines(const std::vector<T>& taps, const std::vector<const S*>& lines,
                                      Index width, Out* out) {
-  constexpr Index held = sizeof(T) > sizeof(double) ? 4 : 128 / sizeof(T);
-  Index x = 0;
-  for (; x + held <= width; x += held) {
-    std::array<T, held> sums{};
-    for (std::size_t n = 0; n < taps.size(); ++n) {
-      const S* line = lines[n] + x;
+  constexpr Index run = 512;
+  for (Index first = 0; first < width; first += run) {
+    const Index count = std::min(run, width - first);
+    std::array<T, run> held{};
+    T* sums = held.data();
+    std::size_t n = 0;
+    for (; n + 4 <= taps.size(); n += 4) {
+      const T a = taps[n], b = taps[n + 1], c = taps[n + 2], d = taps[n + 3];
+      const S *p = lines[n] + first, *q = lines[n + 1] + first, *r = lines[n + 2] + first,
+              *s = lines[n + 3] + first;
 #pragma omp simd
-      for (Index lane = 0; lane < held; ++lane) sums[lane] += taps[n] * line[lane];
+      for (Index x = 0; x < count; ++x)
+        sums[x] = sums[x] + a * p[x] + b * q[x] + c * r[x] + d * s[x];
     }
-    std::ranges::copy(sums, out + x);
-  }
-  for (; x < width; ++x) {
-    T sum = 0;
-    for (std::size_t n = 0; n < taps.size(); ++n) sum += taps[n] * lines[n][x];
-    out[x] = static_cast<Out>(sum);
+    for (; n < taps.size(); ++n) {
+      const T a = taps[n];
+      const S* p = lines[n] + first;
+      for (Index x = 0; x < count; ++x) sums[x] += a * p[x];
+    }
+    std::copy_n(sums, count, out + first);
   }
 }
 
