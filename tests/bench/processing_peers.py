@@ -45,7 +45,9 @@ def cupy_images(cp: Any) -> Work:
         "gaussian sigma 2": lambda: nd.gaussian_filter(a, (0, 2, 2)),
         "gaussian 3-D sigma 1": lambda: nd.gaussian_filter(a, 1),
         "unsharp sigma 2": lambda: 2 * a - nd.gaussian_filter(a, (0, 2, 2)),
-        "gradient_magnitude": lambda: cp.hypot(nd.correlate(a, edge), nd.correlate(a, edge.swapaxes(1, 2))),
+        "gradient_magnitude": lambda: cp.hypot(
+            nd.correlate(a, edge), nd.correlate(a, edge.swapaxes(1, 2))
+        ),
         "morphology open 5x5": lambda: nd.grey_opening(a, (1, 5, 5)),
         "morphology erode disc 11": lambda: nd.grey_erosion(a, footprint=footprint),
         "top_hat 51x51": lambda: nd.white_tophat(a, (1, 51, 51)),
@@ -53,7 +55,9 @@ def cupy_images(cp: Any) -> Work:
         "crop": lambda: a[:, 100:1900, 100:1900].copy(),
         "pad": lambda: cp.pad(a, ((0, 0), (16, 16), (16, 16)), "symmetric"),
         "flip": lambda: a[:, :, ::-1].copy(),
-        "resize to 75%": lambda: nd.zoom(a, (1, 0.75, 0.75), order=1, mode="nearest", grid_mode=True),
+        "resize to 75%": lambda: nd.zoom(
+            a, (1, 0.75, 0.75), order=1, mode="nearest", grid_mode=True
+        ),
         "affine": lambda: nd.affine_transform(a, turn, order=1, mode="grid-constant"),
         "undo_drift": lambda: nd.shift(a, (0, 1.5, 2.5), order=1, mode="nearest"),
         "cast to uint16": lambda: a.astype(cp.uint16),
@@ -74,7 +78,9 @@ def cupy_solvers(cp: Any) -> Work:
     side = 1_000_000
     columns = cp.sort(cp.random.randint(0, side, (side, 32), cp.int32), 1).ravel()
     starts = cp.arange(side + 1, dtype=cp.int32) * 32
-    thin = sparse.csr_matrix((cp.random.random(32 * side, cp.float32), columns, starts), (side, side))
+    thin = sparse.csr_matrix(
+        (cp.random.random(32 * side, cp.float32), columns, starts), (side, side)
+    )
     dense = cp.random.random((8192, 8192), cp.float32)
 
     def periodic(x: Any) -> Any:
@@ -89,7 +95,9 @@ def cupy_solvers(cp: Any) -> Work:
 
     adjoint = thin.T.tocsr()
     return {
-        "richardson_lucy iteration": lambda: y * convolve(y / convolve(y, psf, "same"), flipped, "same"),
+        "richardson_lucy iteration": lambda: (
+            y * convolve(y / convolve(y, psf, "same"), flipped, "same")
+        ),
         "richardson_lucy periodic iteration": lambda: y * periodic(y / periodic(y)),
         "wiener periodic": wiener,
         "cgls dense iteration": cgls(dense.dot, dense.T.dot, dense[0], dense[1]),
@@ -98,7 +106,9 @@ def cupy_solvers(cp: Any) -> Work:
     }
 
 
-def cgls(apply: Callable[[Any], Any], adjoint: Callable[[Any], Any], p: Any, r: Any) -> Callable[[], object]:
+def cgls(
+    apply: Callable[[Any], Any], adjoint: Callable[[Any], Any], p: Any, r: Any
+) -> Callable[[], object]:
     def step() -> object:
         q = apply(p)
         length = 1 / (abs(q) ** 2).sum()
@@ -123,7 +133,9 @@ def torch_work(torch: Any) -> Work:
         return u * (s - 0.001 * s[0]).clamp(min=0) @ v
 
     def centred(x: Any, transform: Any = torch.fft.fft2) -> Any:
-        return torch.fft.fftshift(transform(torch.fft.ifftshift(x, (-2, -1)), norm="ortho"), (-2, -1))
+        return torch.fft.fftshift(
+            transform(torch.fft.ifftshift(x, (-2, -1)), norm="ortho"), (-2, -1)
+        )
 
     def combined(y: Any) -> Any:
         return (maps.conj() * centred(mask * y, torch.fft.ifft2)).sum(1, keepdim=True)
@@ -131,6 +143,10 @@ def torch_work(torch: Any) -> Work:
     def undersample() -> Any:
         lines = torch.multinomial(tall[:32], 64)
         return k * torch.zeros(32, 256, device="cuda").scatter_(1, lines, 1)[:, None, :, None]
+
+    def sketch() -> Any:
+        u, s, v = torch.svd_lowrank(square, 20, 3)
+        return u[:, :10] * s[:10] @ v[:, :10].T
 
     def rescale() -> Any:
         low, high = torch.aminmax(a)
@@ -146,7 +162,7 @@ def torch_work(torch: Any) -> Work:
         "svt 65536x256": lambda: svt(tall),
         "svt 65536x256 float64": lambda: svt(tall64),
         "svd 65536x256": lambda: torch.linalg.svd(tall, full_matrices=False),
-        "randomized_svd 8192x8192": lambda: torch.svd_lowrank(square, 20, 3),
+        "randomized_svd 8192x8192": sketch,
         "complex_part": k.abs,
         "centred_fft": lambda: centred(k),
         "root_sum_squares": lambda: torch.linalg.vector_norm(k, dim=1),
@@ -177,6 +193,12 @@ def opencv_work(cv: Any) -> Work:
     return {label: on_all(work) for label, work in rows.items()}
 
 
+def waiter(name: str, peer: Any) -> Any:
+    if name == "cupy":
+        return peer.cuda.Device().synchronize
+    return peer.cuda.synchronize if name == "torch" else lambda: None
+
+
 def main(chosen: list[str]) -> None:
     peers: list[tuple[str, str, Callable[[Any], Work]]] = [
         ("filters", "cv2", opencv_work),
@@ -192,8 +214,7 @@ def main(chosen: list[str]) -> None:
         except ModuleNotFoundError:
             print(f"  {name} was not timed: it is not installed")
             continue
-        waits = {"cupy": lambda p: p.cuda.Device().synchronize, "torch": lambda p: p.cuda.synchronize}
-        report(f"{name} {peer.__version__}", work(peer), waits.get(name, lambda _: lambda: None)(peer))
+        report(f"{name} {peer.__version__}", work(peer), waiter(name, peer))
 
 
 if __name__ == "__main__":
