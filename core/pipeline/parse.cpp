@@ -3,7 +3,14 @@
 #include <sstream>
 
 #include <fmt/format.h>
+
+// toml++ asserts that a table's name begins as a key does, or with NDEBUG assumes so. With neither,
+// it goes on to report the mistake.
+#pragma push_macro("NDEBUG")
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
 #include <toml++/toml.h>
+#pragma pop_macro("NDEBUG")
 
 #include "core/error.hpp"
 #include "core/pipeline/pipeline.hpp"

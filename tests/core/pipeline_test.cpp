@@ -26,6 +26,7 @@ std::string mistake_in(const std::string& stages) {
 
 TEST(Pipeline, MistakesGetTheirLineAndTheNearestName) {
   const std::vector<std::pair<std::string, std::string>> mistakes{
+      {"[[:stage]]", "p.toml:4:3: "},
       {"[[stage]]\nkind = 'minus_lgo'",
        "p.toml:5:8: unknown stage kind 'minus_lgo'; did you mean 'minus_log'?"},
       {"[[stage]]\nkind = 'backproject'\ncentre = 3",
