@@ -29,8 +29,9 @@ InputDefinition& input_named(Pipeline& pipeline, const std::string& name, const 
   if (InputDefinition* input = find_named(pipeline.inputs, name)) return *input;
   const Names further = further_inputs(pipeline);
   if (std::ranges::count(further, name) > 0) {
-    std::erase_if(pipeline.stages,
-                  [&](const StageDefinition& stage) { return stage.name == name; });
+    auto stage = std::ranges::find(pipeline.stages, name, &StageDefinition::name);
+    if (stage != pipeline.stages.end()) stage = pipeline.stages.erase(stage);
+    if (stage != pipeline.stages.end()) stage->inputs.emplace("input", Wire{name, origin});
     return pipeline.inputs.emplace_back(InputDefinition{.name = name, .origin = origin});
   }
   for (const InputDefinition& input : pipeline.inputs) also_valid.push_back(input.name);

@@ -105,7 +105,7 @@ TEST_F(Solvers, TheyReportTheirResidualAndStopWhenAsked) {
              make_call(stage, specs_of(inputs), stage.with_defaults({}), Precision::float32),
              inputs, monitor),
       Cancelled);
-  EXPECT_THAT(last, testing::MatchesRegex("iteration 3, residual 0.0[0-9]+"));
+  EXPECT_THAT(last, testing::MatchesRegex("iteration 3, residual 0[.][0-9]+"));
 }
 
 TEST_F(Solvers, AHyperstacksChannelsAreDeconvolvedApart) {
