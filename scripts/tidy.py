@@ -23,7 +23,7 @@ def units(build: Path) -> list[Unit]:
             files = [Path(name) for name in re.findall(r'#include "(.+)"', file.read_text())]
         files = [own for own in files if own.suffix in (".c", ".cpp") and build not in own.parents]
         words = shlex.split(entry["command"])  # The last ones name the output and the file.
-        if files:
+        if files and all(files != others for _, others in found):
             found.append((words[1 : words.index("-o")], files))
     return sorted(found, key=lambda unit: -len(unit[1]))
 

@@ -263,13 +263,11 @@ TEST_F(Reading, MatrixMarketMirrorsSymmetricMatrices) {
 
 TEST_F(Reading, TablesAsPeopleSaveThem) {
   for (const char* text :
-       {"0.5,1\n2,-3.25\n",
-        "\xEF\xBB\xBF"
-        "0.5,1\r\n2,-3.25",
-        "0.5 1\r2   -3.25\r", "0,5;1\n;\n\n2;-3,25\n", "0,5\t1\n2\t-3,25\n",
-        "Scan 12, 2024\n\na,b\n0.5,1\n,\n2,-3.25\n", "# a b\n0.5, 1,\n2, −3.25,\n",
-        "sep=;\n\"a;\";b\n\"0,5\";\"1\"\n2;-3,25\n", ",0,1\n0,0.5,1\n1,2,-3.25\n",
-        "name,a,b\nx1,0.5,1\nx2,2,-3.25\n", "\"0,5\",1\n2,\"-3,25\"\n", "0,5 1\n2 -3,25\n"}) {
+       {"0.5,1\n2,-3.25\n", "\uFEFF0.5,1\r\n2,-3.25", "0.5 1\r2   -3.25\r", "0,5;1\n;\n\n2;-3,25\n",
+        "0,5\t1\n2\t-3,25\n", "Scan 12, 2024\n\na,b\n0.5,1\n,\n2,-3.25\n",
+        "# a b\n0.5, 1,\n2, −3.25,\n", "sep=;\n\"a;\";b\n\"0,5\";\"1\"\n2;-3,25\n",
+        ",0,1\n0,0.5,1\n1,2,-3.25\n", "name,a,b\nx1,0.5,1\nx2,2,-3.25\n",
+        "\"0,5\",1\n2,\"-3,25\"\n", "0,5 1\n2 -3,25\n"}) {
     const Array table = load(folder_.write("a.csv", text));
     EXPECT_THAT(values_of(table), ElementsAre(0.5, 1, 2, -3.25)) << text;
     EXPECT_EQ(table.spec().shape(), (Shape{2, 2})) << text;
