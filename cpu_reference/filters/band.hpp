@@ -25,7 +25,7 @@ inline Border border_of(const HostTask& task) {
 }
 
 /// Pixels that a filter works on side by side. A band's rows may be read that far past their end.
-constexpr Index lanes = 64;
+constexpr Index band_lanes = 64;
 
 /// Some rows of one image with all that lies within a radius of them, the border included.
 template <class V>
@@ -58,7 +58,7 @@ void each_band(std::span<const S> in, const Volumes& shape, Index radius, Border
       band.first = offset_of(shape, top);
       band.rows = std::min(height, shape.height - top.y);
       const Index lines = band.rows + 2 * radius;
-      band.values.resize((2 * band.radius_z + 1) * lines * band.pitch() + lanes);
+      band.values.resize((2 * band.radius_z + 1) * lines * band.pitch() + band_lanes);
       for (Index line = 0; line < (2 * band.radius_z + 1) * lines; ++line) {
         const Index z = source_index(top.z + line / lines - band.radius_z, shape.depth, border);
         const Index y = source_index(top.y + line % lines - radius, shape.height, border);

@@ -72,17 +72,17 @@ template <class K>
 LOCKSTEP_VECTORISED void any_medians(const Band<K>& band, Index y,
                                      const std::vector<Exchange>& network, K* out) {
   const Index side = 2 * band.radius + 1;
-  std::vector<std::array<K, lanes>> window((2 * band.radius_z + 1) * side * side);
-  for (Index left = 0; left < band.width; left += lanes) {
+  std::vector<std::array<K, band_lanes>> window((2 * band.radius_z + 1) * side * side);
+  for (Index left = 0; left < band.width; left += band_lanes) {
     for (Index i = 0; i < std::ssize(window); ++i) {
       const K* line = band.row(i / side / side - band.radius_z, y + i / side % side - band.radius);
-      std::copy_n(line + left + i % side - band.radius, lanes, window[i].begin());
+      std::copy_n(line + left + i % side - band.radius, band_lanes, window[i].begin());
     }
     for (const Exchange& pair : network) {
       K* low = window[pair.first].data();
       K* high = window[pair.second].data();
 #pragma omp simd
-      for (Index lane = 0; lane < lanes; ++lane) {
+      for (Index lane = 0; lane < band_lanes; ++lane) {
         const K a = low[lane];
         const K b = high[lane];
         low[lane] = a < b ? a : b;
@@ -105,7 +105,7 @@ void filter_by_median(HostTask& task, Choose choose) {
   each_band(
       in, shape, side / 2, border_of(task), task.monitor, [](T value) { return key_of(value); },
       [&](const Band<Key<T>>& band) {
-        std::vector<Key<T>> medians(band.width + lanes);
+        std::vector<Key<T>> medians(band.width + band_lanes);
         for (Index y = 0; y < band.rows; ++y) {
           if (shape.dimensions == 2 && side <= 5) {
             (side == 3 ? square_medians<3, Key<T>>
