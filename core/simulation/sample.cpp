@@ -57,7 +57,7 @@ Arrays beads() {
       for (Index k = 0; k < 48; ++k) {
         const auto draw = [&](Index part) { return random.uniform(k / 2 * 3 + part); };
         const Complex place = Complex(160 * draw(0), 128 * draw(1)) +
-                              std::polar(k % 2 == 0 ? 3.0 : -3.0, pi * draw(2));
+                              (k % 2 == 0 ? 3.0 : -3.0) * std::polar(1.0, pi * draw(2));
         sum += 20000 * bell(y - place.imag(), x - place.real(), variance);
       }
       return sum;
