@@ -15,7 +15,7 @@ find_package(CLI11 2.1 REQUIRED)
 add_library(lockstep_arguments STATIC arguments.cpp interrupt.cpp)
 target_link_libraries(lockstep_arguments PUBLIC lockstep_io PRIVATE CLI11::CLI11)
 
-add_executable(lockstep main.cpp baselines.cpp checks.cpp commands.cpp publish.cpp terminal.cpp)
+add_executable(lockstep main.cpp baselines.cpp checks.cpp commands.cpp publish.cpp sweep.cpp terminal.cpp)
 target_link_libraries(lockstep PRIVATE lockstep_arguments)
 compile_by_folder(lockstep)
 add_dependencies(lockstep lockstep-worker)

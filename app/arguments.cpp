@@ -255,6 +255,12 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
                  "The last stage's output: .h5, .tif, .npy and others, or DIR/ for TIFF slices")
       ->type_name("FILE");
   add_list(run, "--save", arguments.save, "ID=FILE", "Write another stage's output");
+  run.add_option("--sweep", arguments.sweep, "Stack the results for FROM:TO:STEP, or for A,B,C")
+      ->type_name("ID.PARAM=VALUES")
+      ->needs("--output")
+      ->excludes("--save");
+  add_list(run, "--slice", arguments.slices, "AXIS=INDEX", "Sweep only this slice of the result");
+  run.get_option("--slice")->needs("--sweep");
   add_json_option(run, arguments);
 
   CLI::App& compare = *app.add_subcommand("compare", "Run on two backends and compare each stage");
@@ -296,9 +302,9 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
 
 std::optional<Arguments> parse_window_line(int argc, char** argv) {
   Arguments arguments;
-  CLI::App app("Shows a pipeline's stages, runs them and compares two backends.", "lockstep-gui");
+  CLI::App app("Builds, explores and compares pipelines in a window.", "lockstep-gui");
   add_pipeline_options(app, arguments);
-  app.get_option("PIPELINE")->required(false);
+  app.get_option("PIPELINE")->required(false)->description("A pipeline, a baseline or a data file");
   add_comparison_options(app, arguments);
   app.add_flag("--compare", arguments.compare, "Compare at once")->needs("PIPELINE");
   app.add_flag("--trust", arguments.trust, "Run a pipeline's kernels and plugins without asking");

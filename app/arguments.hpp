@@ -21,6 +21,8 @@ struct Arguments {
   std::string reproducer;
   std::string output;
   Names save;
+  std::string sweep;
+  Names slices;
   std::string json;
   std::string html;
   std::string junit;

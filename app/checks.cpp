@@ -35,18 +35,11 @@ diagnose::Diagnosis examine(const Plan& plan, const Arguments& arguments,
                             const std::string& backend, std::optional<io::ReproducerFolder>& folder,
                             const std::stop_token& stop) {
   Terminal terminal(plan, stop);
-  const diagnose::DiagnoseOptions options{compare_options(arguments, backend, stop, cpu_hint),
-                                          {arguments.timeout, stop},
-                                          arguments.stage,
-                                          folder.has_value()};
-  diagnose::Diagnosis diagnosis =
-      diagnose_plan(plan, options, terminal.observer(), terminal.warner());
-  if (folder && diagnosis.specimen) {
-    diagnosis.reproducer = folder->write(diagnosis, *diagnosis.specimen, options,
-                                         terminal.monitor("writing and running the reproducer"));
-    folder->commit();
-  }
-  return diagnosis;
+  return io::diagnose_into(folder, plan,
+                           {compare_options(arguments, backend, stop, cpu_hint),
+                            {arguments.timeout, stop},
+                            arguments.stage},
+                           terminal.observer(), terminal.warner());
 }
 
 }  // namespace

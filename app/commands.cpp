@@ -16,7 +16,6 @@
 #include "core/pipeline/run.hpp"
 #include "core/stage/reference.hpp"
 #include "core/user/code.hpp"
-#include "core/user/signature.hpp"
 #include "core/user/starter.hpp"
 #include "core/worker/client.hpp"
 
@@ -45,11 +44,12 @@ Saving what_to_save(const Arguments& arguments) {
 std::unique_ptr<Backend> backend_for_run(const Arguments& arguments, const WorkerOptions& options) {
   if (!arguments.backends.empty()) return start_worker(arguments.backends.front(), options);
   auto [backend, why_not_cuda] = start_default_worker(options);
-  if (!why_not_cuda.empty()) fmt::print(stderr, "notice: using cpu, because {}\n", why_not_cuda);
+  tell_why_not_cuda(why_not_cuda);
   return std::move(backend);
 }
 
 ExitStatus run(const Arguments& arguments, const std::stop_token& stop) {
+  if (!arguments.sweep.empty()) return run_sweep(arguments, stop);
   const Pipeline pipeline = with_overrides(read_pipeline(arguments.subject), arguments.overrides);
   const auto [targets, files] = what_to_save(arguments);
   const Plan plan = make_plan(pipeline, io::open_inputs, targets);
@@ -88,25 +88,11 @@ ExitStatus stages(const Arguments& arguments, const std::stop_token& /*stop*/) {
   return ExitStatus::done;
 }
 
-std::vector<Signature> kernels_in(const Code& code, const WorkerOptions& options) {
-  if (code.form == Code::Form::source) return user::source_signatures(code.content);
-  if (code.form == Code::Form::ptx) return user::ptx_signatures(code.content);
-  const bool only_ptx =
-      code.form == Code::Form::fatbin && user::fatbin_part(code.content, false).empty();
-  try {
-    return start_worker(only_ptx ? "cuda-jit" : "cuda", options)->inspect(code);
-  } catch (const Unavailable& error) {
-    throw Unavailable(
-        fmt::format("only the driver can list the kernels of {}, and {}", code.file, error.what()));
-  }
-}
-
 ExitStatus info(const Arguments& arguments, const std::stop_token& stop) {
   if (user::kernel_form(arguments.subject)) {
     if (!arguments.json.empty())
       throw InputError("--json is for data; a file of kernels gets a pipeline");
-    const Code code = user::read_kernel(arguments.subject);
-    fmt::print("{}", user::starter_pipeline(code, kernels_in(code, {arguments.timeout, stop})));
+    fmt::print("{}", user::starter_for(arguments.subject, {arguments.timeout, stop}));
     return ExitStatus::done;
   }
   const io::FileContents contents = io::open_data(arguments.subject);

@@ -55,4 +55,8 @@ void Terminal::clear() {
   drawn_ = false;
 }
 
+void tell_why_not_cuda(const std::string& reason) {
+  if (!reason.empty()) fmt::print(stderr, "notice: using cpu, because {}\n", reason);
+}
+
 }  // namespace lockstep

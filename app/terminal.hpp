@@ -40,4 +40,7 @@ class Terminal {
   Stopwatch since_shown_;
 };
 
+/// Says nothing if there is no reason.
+void tell_why_not_cuda(const std::string& reason);
+
 }  // namespace lockstep

@@ -9,7 +9,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/core/io/")
 file(GLOB numerical CONFIGURE_DEPENDS
   parallel.cpp array/*.cpp compare/envelope.cpp compare/judge.cpp compare/snapshot.cpp */sample.cpp
-  stage/checks.cpp stage/host_inspection.cpp)
+  stage/checks.cpp stage/host_inspection.cpp view/*.cpp)
 list(REMOVE_ITEM sources ${numerical})
 
 add_library(lockstep_numerical OBJECT ${numerical})
@@ -25,7 +25,7 @@ target_link_libraries(lockstep_core
   PUBLIC lockstep_numerical Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)
 compile_by_folder(lockstep_core "images|filters|deconvolution|linalg|mri|primitives|tomography|selftest|stage"
-  "compare|baseline|diff|report|diagnose|reproduce" "pipeline|user|doctor" "worker|core")
+  "compare|baseline|diff|report|diagnose|reproduce" "pipeline|user|doctor" "worker|core|explore")
 flags_of(CXX flags)
 set_property(SOURCE system.cpp PROPERTY COMPILE_DEFINITIONS
   "LOCKSTEP_VERSION=\"${PROJECT_VERSION}\"" "LOCKSTEP_FLAGS=\"${flags}\""

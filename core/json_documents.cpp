@@ -161,8 +161,12 @@ std::string checkup_json(const doctor::Checkup& checkup) {
   return text_of(document);
 }
 
-std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& stages) {
+std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& stages,
+                     const explore::Sweep* sweep) {
   Json document{{"format", format}, {"backend", side_entry(backend)}, {"stages", Json::array()}};
+  if (sweep)
+    document["sweep"] = {
+        {"stage", sweep->stage}, {"parameter", sweep->parameter}, {"values", sweep->values}};
   for (const StageRun& stage : stages) {
     Json entry{{"id", stage.id},
                {"kind", stage.kind},

@@ -5,7 +5,7 @@
 
 #include "core/diagnose/diagnosis.hpp"
 #include "core/doctor/doctor.hpp"
-#include "core/pipeline/run.hpp"
+#include "core/explore/sweep.hpp"
 
 // The JSON that users' programs read (docs/commands.md). Fields may be added, never changed.
 namespace lockstep {
@@ -16,7 +16,8 @@ std::string diagnosis_json(const diagnose::Diagnosis& diagnosis);
 
 std::string checkup_json(const doctor::Checkup& checkup);
 
-std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& stages);
+std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& stages,
+                     const explore::Sweep* sweep = nullptr);
 
 /// An array's shape, axes and attributes, on one line of ASCII.
 std::string spec_json(const ArraySpec& spec);

@@ -29,9 +29,8 @@ std::vector<int> axes_to_cut(const Plan& plan, const ArraySpec& spec) {
   std::vector<Index> votes(spec.axes.size());
   Index voters = 0;
   for (const Step& step : plan.steps) {
-    InputSpecs specs;
-    for (const auto& [port, key] : step.inputs) specs[port] = plan.specs.at(key);
-    const std::vector<Split> splits = step.declaration->derive(specs, step.parameters).splits;
+    const std::vector<Split> splits =
+        step.declaration->derive(plan.inputs_of(step), step.parameters).splits;
     voters += splits.empty() ? 0 : 1;
     for (const Split& split : splits) {
       if (const auto axis = spec.find_axis(split.input_axis)) ++votes[*axis];

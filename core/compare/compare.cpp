@@ -77,7 +77,8 @@ Panel::Panel(const CompareOptions& options)
             options.reference == "cpu" || options.reference == "cpu64" ? reference_ : cpu_,
             options.require_identical,
             options.repeats,
-            {}} {}
+            {},
+            options.follow_solvers} {}
 
 Comparer::Comparer(const Plan& plan, const CompareOptions& options, const Observer& observer)
     : plan_(plan), observer_(observer), panel_(options), illustrations_(options.illustrations) {

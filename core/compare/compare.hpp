@@ -16,6 +16,7 @@ struct CompareOptions {
   BackendOpener open;
   Index repeats = usual_repeats;
   Illustrations illustrations;
+  bool follow_solvers = false;
 };
 
 /// The workers of one check. Each starts when it is first needed.

@@ -18,6 +18,12 @@ struct Blame {
 
 std::string_view name_of(Blame::Wrong wrong);
 
+/// How far one iteration of a solver is from the reference, in relative L2 of its state.
+struct IterationError {
+  double own = not_measured;    ///< From the same state.
+  double drift = not_measured;  ///< From the reference's own iterations, if they were followed.
+};
+
 struct StageReport {
   std::string id;
   std::string kind;
@@ -47,6 +53,7 @@ struct StageReport {
       iteration;         ///< A solver's, from 1; or which of the taps of one name, from 0.
   std::string phase;     ///< Of a solver that stopped the check: "start", "step" or "finish".
   Index iterations = 0;  ///< Of a solver that did not.
+  std::vector<IterationError> iteration_errors;
   std::string mismatch;  ///< "missing", "extra" or "reshaped".
   std::optional<Blame> blame;
   bool slower = false;  ///< Much slower than it was recorded to be.

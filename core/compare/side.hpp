@@ -63,6 +63,7 @@ struct Sides {
   bool require_identical = false;
   Index repeats = 1;
   std::optional<Precision> recorded;  ///< That of a baseline's backend, if results are held to one.
+  bool follow_solvers = false;        ///< The reference iterates on its own too, to measure drift.
 };
 
 }  // namespace lockstep

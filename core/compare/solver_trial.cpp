@@ -34,6 +34,7 @@ class SolverTrial {
     const std::vector<Array> stepwise =
         walk_phases(step_, whole_, std::bind_front(&SolverTrial::judge_phase, this));
     if (stopped_) {
+      stopped_->report.iteration_errors = errors_;
       stopped_->carried = reference().outputs;
       return std::move(*stopped_);
     }
@@ -42,6 +43,7 @@ class SolverTrial {
     trial.narrowed = narrowed;
     StageReport& report = trial.report;
     report.iterations = iterations_in(stepwise.back());
+    report.iteration_errors = errors_;
     report.counterpart = "the run in steps";
     if (report.judgement.verdict > Verdict::rounding) return trial;
     const HostResult other = reference();
@@ -73,6 +75,7 @@ class SolverTrial {
     StageTrial trial =
         try_phase(phase, index_, std::move(work), same_kernels_as_before ? once() : sides_, within);
     const Ruling ruling{trial.report.judgement};
+    if (course.phase() != Phase::finish) chart(trial, course.phase());
     if (is_divergence(ruling.judgement.verdict) || trial.report.coverage == 0) {
       stopped_ = as_solver(std::move(trial), step_, phase);
       return {};
@@ -85,6 +88,34 @@ class SolverTrial {
     }
     repeatable_ = repeatable_ && trial.report.repeatable;
     return trial.tested;
+  }
+
+  void chart(const StageTrial& trial, Phase phase) {
+    const bool both = !trial.tested.empty() && !trial.expected.outputs.empty();
+    const double drift = both && sides_.follow_solvers ? follow(trial, phase) : not_measured;
+    if (phase != Phase::step || !both) return;
+    const bool diverged = is_divergence(trial.report.judgement.verdict);
+    errors_.push_back({diverged ? trial.report.judgement.relative_l2
+                                : judge(trial.tested[0], trial.expected.outputs[0], {}).relative_l2,
+                       drift});
+  }
+
+  /// Takes the reference's own state one phase on, and measures the distance from it.
+  double follow(const StageTrial& trial, Phase phase) try {
+    if (phase == Phase::start) own_state_ = trial.work.inputs;
+    if (own_state_.empty()) return not_measured;
+    const StageCase work{trial.work.stage, own_state_, trial.work.parameters};
+    const std::vector<Array> outputs =
+        phase == Phase::start ? trial.expected.outputs
+                              : sides_.reference.run(work, std::nullopt, {observer_.stop}).outputs;
+    for (std::size_t i = 0; i + (phase == Phase::step ? 1 : 0) < outputs.size(); ++i)
+      own_state_[work.stage->outputs[i].name] = outputs[i];
+    return judge(trial.tested[0], outputs[0], {}).relative_l2;
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const std::exception&) {  // Drift never decides a verdict.
+    own_state_.clear();
+    return not_measured;
   }
 
   /// The reference's own way decides nothing, so it may come to nothing.
@@ -104,6 +135,8 @@ class SolverTrial {
   const Observer& observer_;
   std::optional<StageTrial> stopped_;
   Ruling worst_;
+  std::vector<IterationError> errors_;
+  Arrays own_state_;
   bool repeatable_ = true;
 };
 

@@ -86,6 +86,13 @@ Report report_between(const BackendInfo& good, const BackendInfo& bad, const cha
 
 }  // namespace
 
+const Source* TapSeries::find(const std::string& name, Index occurrence) const {
+  for (const Tap& tap : taps) {
+    if (tap.name == name && occurrence-- == 0) return &tap.array;
+  }
+  return nullptr;
+}
+
 Report compare_taps(const TapSeries& good, const TapSeries& bad,
                     const std::vector<TapSeries>& also_good, const Rules& rules,
                     const Monitor& monitor) {

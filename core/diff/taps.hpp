@@ -17,6 +17,9 @@ struct TapSeries {
   BackendInfo origin;
   std::vector<Tap> taps;
   bool replayed = false;  ///< Each step was given a good run's arrays.
+
+  /// The one after `occurrence` others of its name; null if there is none.
+  [[nodiscard]] const Source* find(const std::string& name, Index occurrence) const;
 };
 
 /// Sets each tap beside the good run's of the same name and occurrence.

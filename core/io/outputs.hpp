@@ -31,6 +31,7 @@ class Outputs {
   void protect(const Source& input);
   void protect(const FileContents& input);
   void protect(const Pipeline& pipeline, const Sources& inputs);
+  [[nodiscard]] const std::vector<Path>& protected_files() const { return inputs_; }
 
   /// Throw InputError now, before the work, if the file could not be written afterwards.
   void reserve(const Path& file);

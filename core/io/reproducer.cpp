@@ -180,4 +180,18 @@ void ReproducerFolder::commit() {
   if (error) refuse_folder(shown_, error.message());
 }
 
+diagnose::Diagnosis diagnose_into(std::optional<ReproducerFolder>& folder, const Plan& plan,
+                                  diagnose::DiagnoseOptions options, const Observer& observer,
+                                  const std::function<void(const StageTrial&)>& on_stage) {
+  options.for_reproducer = folder.has_value();
+  diagnose::Diagnosis diagnosis = diagnose_plan(plan, options, observer, on_stage);
+  if (folder && diagnosis.specimen) {
+    diagnosis.reproducer = folder->write(
+        diagnosis, *diagnosis.specimen, options,
+        observer.begin(diagnosis.report.stages.size() - 1, "writing and running the reproducer"));
+    folder->commit();
+  }
+  return diagnosis;
+}
+
 }  // namespace lockstep::io

@@ -24,4 +24,9 @@ class ReproducerFolder {
   TemporaryFolder hidden_;
 };
 
+/// Diagnoses, and writes and commits the reproducer if there is a folder for it.
+diagnose::Diagnosis diagnose_into(std::optional<ReproducerFolder>& folder, const Plan& plan,
+                                  diagnose::DiagnoseOptions options, const Observer& observer,
+                                  const std::function<void(const StageTrial&)>& on_stage);
+
 }  // namespace lockstep::io

@@ -35,4 +35,15 @@ struct Observer {
   }
 };
 
+/// For work on a pipeline that counts as one activity. It must not outlive the monitor.
+inline Observer observer_of(const Monitor& monitor) {
+  return {monitor.stop,
+          [&](const Activity& activity) {
+            if (monitor.on_progress) monitor.on_progress(activity.fraction);
+          },
+          [&](std::size_t /*step*/, const std::string& text) {
+            if (monitor.on_print) monitor.on_print(text);
+          }};
+}
+
 }  // namespace lockstep

@@ -13,7 +13,7 @@
 #pragma pop_macro("NDEBUG")
 
 #include "core/error.hpp"
-#include "core/pipeline/pipeline.hpp"
+#include "core/pipeline/comments.hpp"
 #include "core/user/declare.hpp"
 #include "core/user/kinds.hpp"
 
@@ -49,6 +49,7 @@ class Parser {
       refuse((stages ? stages : &root)->source(), "a pipeline needs stages, each headed [[stage]]");
     }
     for (const toml::node& stage : *stages->as_array()) add_stage(*stage.as_table());
+    read_comments(pipeline_, text);
     return std::move(pipeline_);
   }
 

@@ -19,6 +19,7 @@ struct Selection {
   std::string origin;
 
   static Selection parse(const std::string& text, const std::string& origin);
+  [[nodiscard]] std::string text() const;
 };
 
 struct InputDefinition {
@@ -50,6 +51,12 @@ struct Wire {
   std::string origin;
 };
 
+struct Comment {
+  std::string key;  ///< That of the line which it goes with.
+  std::string text;
+  bool beside = false;  ///< And not above.
+};
+
 struct StageDefinition {
   std::string name;  ///< The id.
   std::string origin;
@@ -60,6 +67,7 @@ struct StageDefinition {
   std::map<std::string, Wire> references;  ///< Parameters that are another stage's result.
   std::optional<double> tolerance;
   bool enabled = true;
+  std::vector<Comment> comments;
 
   /// Sets an input, a parameter, `enabled`, `tolerance` or a key of the stage's code.
   void set(const std::string& key, const Setting& value);
@@ -71,6 +79,7 @@ struct Pipeline {
   std::vector<InputDefinition> inputs;
   std::vector<StageDefinition> stages;
   std::vector<Selection> select;  ///< For every input that has the axis.
+  std::vector<Comment> comments;  ///< Those that are in no stage.
 
   [[nodiscard]] const StageDefinition& stage(const std::string& id,
                                              const std::string& origin) const;
@@ -91,6 +100,10 @@ Pipeline parse_pipeline(const std::string& text, const std::filesystem::path& fi
 /// As TOML, with every parameter spelled out. The paths of code stay as they are.
 std::string stage_text(const StageDefinition& stage);
 std::string pipeline_text(const Pipeline& pipeline);
+
+/// For a file in that folder: with its comments, only the keys that were set, and paths that work
+/// from there.
+std::string saved_text(const Pipeline& pipeline, const std::filesystem::path& folder);
 
 /// The command line's changes to a pipeline, as they were typed.
 struct Overrides {

@@ -168,6 +168,15 @@ Parameters Step::resolve(const std::function<double(const std::string&)>& scalar
   return resolved;
 }
 
+void Step::check_backend(const BackendInfo& backend) const {
+  if (std::ranges::count(backend.stages, declaration->name) > 0) return;
+  if (declaration->name == "kernel")
+    throw Unavailable(
+        fmt::format("stage '{}' is a CUDA kernel, which {} cannot run", name, backend.name));
+  throw Unavailable(
+      fmt::format("{} has no {} stage; is it an older build?", backend.name, declaration->name));
+}
+
 Names Step::warnings(const InputSpecs& specs, const Parameters& resolved,
                      const Counts& counts) const {
   Names all = declaration->derive(specs, resolved).warnings;
@@ -192,17 +201,15 @@ Names Plan::used_sources() const {
   return keys;
 }
 
+InputSpecs Plan::inputs_of(const Step& step) const {
+  InputSpecs inputs;
+  for (const auto& [port, key] : step.inputs) inputs[port] = specs.at(key);
+  return inputs;
+}
+
 void Plan::check_backend(const BackendInfo& backend, bool tested) const {
   for (const Step& step : steps) {
-    if (step.declaration->stand_in && !tested) continue;
-    if (std::ranges::count(backend.stages, step.declaration->name) == 0) {
-      if (step.declaration->name == "kernel") {
-        throw Unavailable(fmt::format("stage '{}' is a CUDA kernel, which {} cannot run", step.name,
-                                      backend.name));
-      }
-      throw Unavailable(fmt::format("{} has no {} stage; is it an older build?", backend.name,
-                                    step.declaration->name));
-    }
+    if (tested || !step.declaration->stand_in) step.check_backend(backend);
   }
 }
 

@@ -30,6 +30,9 @@ struct Step {
   /// Its parameters, with those that other stages computed filled in and checked.
   [[nodiscard]] Parameters resolve(const std::function<double(const std::string&)>& scalar) const;
 
+  /// Throws Unavailable if the backend lacks the stage.
+  void check_backend(const BackendInfo& backend) const;
+
   /// What the stage warns of, given its inputs and what it counted.
   [[nodiscard]] Names warnings(const InputSpecs& specs, const Parameters& resolved,
                                const Counts& counts) const;
@@ -47,6 +50,8 @@ struct Plan {
 
   /// The keys of the sources that its steps read.
   [[nodiscard]] Names used_sources() const;
+
+  [[nodiscard]] InputSpecs inputs_of(const Step& step) const;
 
   /// Throws Unavailable if the backend lacks one of the stages. A reference need not run users'
   /// code.

@@ -17,34 +17,18 @@ class Runner {
   StageRun run(std::size_t index) {
     const Step& step = plan_.steps[index];
     Handles inputs;
-    InputSpecs specs;
-    for (const auto& [port, key] : step.inputs)
-      specs[port] = (inputs[port] = handle(index, key))->spec;
+    for (const auto& [port, key] : step.inputs) inputs[port] = handle(index, key);
     const Parameters parameters = step.resolve(
         [&](const std::string& key) { return backend_.get(handle(index, key)).at(0); });
-    const Call call = make_call(
-        *step.declaration, specs, parameters,
-        working_precision(*step.declaration, specs.at("input"), backend_.info().precision));
-    const CallResult result =
-        backend_.run(call, inputs, observer_.begin(index, "on " + backend_.info().name));
-
-    StageRun stage{step.name,      step.declaration->name,
-                   result.seconds, step.warnings(specs, parameters, result.counts),
-                   call.outputs,   {},
-                   result.compiler};
-    for (const Fault& fault : result.faults) stage.warnings.push_back(describe(fault));
+    auto [stage, outputs] = run_step(step, inputs, parameters, backend_,
+                                     observer_.begin(index, "on " + backend_.info().name));
     for (std::size_t i = 0; i < step.outputs.size(); ++i) {
       const std::string& key = step.outputs[i];
-      handles_[key] = result.outputs.at(i);
-      auto& output = stage.outputs.emplace_back();
-      if (std::ranges::count(plan_.targets, key) > 0 || call.outputs[i].rank() == 0) {
-        fetched_.emplace(key, output.emplace(backend_.get(handles_[key])));
-      }
-      if (output && step.outputs.size() > 1 && output->spec().rank() == 0 &&
-          !is_complex(output->spec().dtype))
-        stage.scalars.emplace_back(step.declaration->outputs[i].name, output->at(0));
+      handles_[key] = outputs.at(i);
+      if (std::ranges::count(plan_.targets, key) == 0) continue;
+      std::optional<Array>& output = stage.outputs[i];
+      fetched_.emplace(key, output ? *output : output.emplace(backend_.get(outputs[i])));
     }
-    if (step.declaration->solver) stage.residuals = backend_.get(result.outputs.back());
     std::erase_if(handles_,
                   [&](const auto& held) { return !plan_.needed_after(index, held.first); });
     return stage;
@@ -74,29 +58,60 @@ class Runner {
 
 }  // namespace
 
+StepResult run_step(const Step& step, const Handles& inputs, const Parameters& parameters,
+                    Backend& backend, const Monitor& monitor, const std::optional<Region>& region) {
+  InputSpecs specs;
+  for (const auto& [port, handle] : inputs) specs[port] = handle->spec;
+  Call call =
+      make_call(*step.declaration, specs, parameters,
+                working_precision(*step.declaration, specs.at("input"), backend.info().precision));
+  if (region) call.region = *region;
+  const CallResult result = backend.run(call, inputs, monitor);
+
+  StageRun stage{step.name,      step.declaration->name,
+                 result.seconds, step.warnings(specs, parameters, result.counts),
+                 call.outputs,   {},
+                 result.compiler};
+  for (const Fault& fault : result.faults) stage.warnings.push_back(describe(fault));
+  for (std::size_t i = 0; i < step.outputs.size(); ++i) {
+    auto& output = stage.outputs.emplace_back();
+    if (call.outputs[i].rank() > 0) continue;
+    const Array& scalar = output.emplace(backend.get(result.outputs.at(i)));
+    if (step.outputs.size() > 1 && !is_complex(scalar.spec().dtype))
+      stage.scalars.emplace_back(step.declaration->outputs[i].name, scalar.at(0));
+  }
+  if (step.declaration->solver) stage.residuals = backend.get(result.outputs.back());
+  return {stage, result.outputs};
+}
+
+void in_stage(const Step& step, const std::string& backend, const std::function<void()>& work) {
+  const auto named = [&](const std::exception& error) {
+    return fmt::format("stage '{}' on {}: {}", step.name, backend, error.what());
+  };
+  try {
+    work();
+  } catch (const StageFailure& error) {
+    throw StageFailure(named(error));
+  } catch (const CodeError& error) {
+    throw CodeError(named(error));
+  } catch (const InputError& error) {
+    throw InputError(named(error));
+  } catch (const OutOfMemory& error) {
+    throw OutOfMemory(named(error));
+  } catch (const Unavailable& error) {
+    throw Unavailable(named(error));
+  }
+}
+
 std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& observer,
                             const std::function<void(const StageRun&)>& on_stage) {
   plan.check_backend(backend.info());
   Runner runner(plan, backend, observer);
   for (std::size_t index = 0; index < plan.steps.size(); ++index) {
-    const auto in_stage = [&](const std::exception& error) {
-      return fmt::format("stage '{}' on {}: {}", plan.steps[index].name, backend.info().name,
-                         error.what());
-    };
-    try {
+    in_stage(plan.steps[index], backend.info().name, [&] {
       const StageRun stage = runner.run(index);
       if (on_stage) on_stage(stage);
-    } catch (const StageFailure& error) {
-      throw StageFailure(in_stage(error));
-    } catch (const CodeError& error) {
-      throw CodeError(in_stage(error));
-    } catch (const InputError& error) {
-      throw InputError(in_stage(error));
-    } catch (const OutOfMemory& error) {
-      throw OutOfMemory(in_stage(error));
-    } catch (const Unavailable& error) {
-      throw Unavailable(in_stage(error));
-    }
+    });
   }
   std::vector<Array> targets;
   targets.reserve(plan.targets.size());

@@ -30,6 +30,19 @@ struct StageRun {
   [[nodiscard]] std::string summary() const;
 };
 
+struct StepResult {
+  StageRun run;  ///< Of its outputs, it has the scalars.
+  std::vector<Handle> outputs;
+};
+
+/// With a region, the inputs are slabs.
+StepResult run_step(const Step& step, const Handles& inputs, const Parameters& parameters,
+                    Backend& backend, const Monitor& monitor,
+                    const std::optional<Region>& region = {});
+
+/// Makes the work's exceptions name the stage and the backend.
+void in_stage(const Step& step, const std::string& backend, const std::function<void()>& work);
+
 /// Runs the steps in order, with arrays staying in the backend between them. Returns the targets.
 /// An exception names the stage that it came from.
 std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& observer = {},

@@ -115,7 +115,9 @@ std::string Setting::toml() const {
   }
   if (flag) return *flag ? "true" : "false";
   if (integer) return std::to_string(*integer);
-  return number ? fmt::format("{:.17e}", *number) : toml_string(text.value_or(""));
+  if (!number) return toml_string(text.value_or(""));
+  const std::string digits = fmt::to_string(*number);
+  return parse_integer(digits) ? digits + ".0" : digits;
 }
 
 void Setting::refuse(const std::string& message) const {

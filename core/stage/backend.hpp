@@ -57,6 +57,10 @@ class Backend {
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual const BackendInfo& info() const = 0;
+
+  /// False once its worker has crashed, or was killed because it hung or ignored a cancel.
+  [[nodiscard]] virtual bool is_alive() const { return true; }
+
   virtual Handle put(const Array& array) = 0;
   virtual Array get(const Handle& handle) = 0;
 

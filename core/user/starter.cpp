@@ -9,6 +9,7 @@
 
 #include "core/error.hpp"
 #include "core/pipeline/setting.hpp"
+#include "core/user/code.hpp"
 #include "core/user/declare.hpp"
 #include "core/user/signature.hpp"
 
@@ -131,6 +132,18 @@ class Starter {
   bool planar_ = false;
 };
 
+std::vector<Signature> kernels_in(const Code& code, const WorkerOptions& options) {
+  if (code.form == Code::Form::source) return source_signatures(code.content);
+  if (code.form == Code::Form::ptx) return ptx_signatures(code.content);
+  const bool only_ptx = code.form == Code::Form::fatbin && fatbin_part(code.content, false).empty();
+  try {
+    return start_worker(only_ptx ? "cuda-jit" : "cuda", options)->inspect(code);
+  } catch (const Unavailable& error) {
+    throw Unavailable(
+        fmt::format("only the driver can list the kernels of {}, and {}", code.file, error.what()));
+  }
+}
+
 }  // namespace
 
 std::string starter_pipeline(const Code& code, const std::vector<Signature>& kernels) {
@@ -151,6 +164,11 @@ std::string starter_pipeline(const Code& code, const std::vector<Signature>& ker
   inputs.erase("data");
   for (const std::string& name : inputs) text += name + " = \"sample:waves-512x512\"\n";
   return text + stages;
+}
+
+std::string starter_for(const std::filesystem::path& file, const WorkerOptions& options) {
+  const Code code = read_kernel(file);
+  return starter_pipeline(code, kernels_in(code, options));
 }
 
 }  // namespace lockstep::user

@@ -56,6 +56,8 @@ class Connection {
     throw StageFailure("the worker sent an unexpected reply");
   }
 
+  [[nodiscard]] bool is_open() const { return channel_ != nullptr; }
+
   void release(Id id) noexcept {
     try {
       if (channel_)
@@ -165,6 +167,7 @@ class RemoteBackend final : public Backend {
   }
 
   [[nodiscard]] const BackendInfo& info() const override { return info_; }
+  [[nodiscard]] bool is_alive() const override { return connection_.is_open(); }
 
   Handle put(const Array& array) override {
     connection_.ask<Done>(Put{++last_id_, array});

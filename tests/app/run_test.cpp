@@ -145,5 +145,22 @@ TEST(CommandLine, DescribesStagesFilesAndBackends) {
               testing::AllOf(HasSubstr("cpu works"), HasSubstr("cuda is unavailable: ")));
 }
 
+TEST(Sweep, StacksWhatSeparateRunsGiveOrWritesNothing) {
+  const Folder folder;
+  const auto run = [&](Names more) {
+    more.insert(more.begin(), {"run", ct_plain, "--backend", "cpu", "--input", small_scan});
+    return cli(more);
+  };
+  ASSERT_EQ(run({"--sweep", "recon.center=30,33", "-o", folder / "stack.h5"}).status, 0);
+  ASSERT_EQ(run({"--set", "recon.center=33", "-o", folder / "one.npy"}).status, 0);
+  const Array stack = load(folder / "stack.h5");
+  const Array one = load(folder / "one.npy");
+  EXPECT_EQ(describe(stack.spec()), "float32 (center 2, z 2, y 65, x 65)");
+  EXPECT_TRUE(std::ranges::equal(stack.values<float>().subspan(one.size()), one.values<float>()));
+  for (const char* bad : {"recon.size=8,9", "recon.centre=1,2", "fbp_filter.window=ramp,x"})
+    EXPECT_EQ(run({"--sweep", bad, "-o", folder / "bad.npy"}).status, 2) << bad;
+  EXPECT_THAT(folder.files(), testing::ElementsAre("one.npy", "one.npy.json", "stack.h5"));
+}
+
 }  // namespace
 }  // namespace lockstep::test

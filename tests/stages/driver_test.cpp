@@ -4,6 +4,8 @@
 
 #include <omp.h>
 
+#include "core/array/piece.hpp"
+#include "core/explore/slab.hpp"
 #include "tests/stages/suites.hpp"
 
 namespace lockstep::test {
@@ -101,31 +103,20 @@ TEST_P(EachStage, CountsWhatTheReferenceCounts) {
   }
 }
 
-Array slab_of(const Array& array, int axis, Range range) {
-  Box box = whole_box(array.spec());
-  box[axis] = range;
-  return crop(array, box);
-}
-
-/// Runs the stage on the middle third along an axis, and returns that third of its output.
+/// Runs the stage on as little as gives a box of its output, and returns that box.
 Array run_on_slab(Backend& backend, const StageDeclaration& stage, const Case& example,
-                  const Split& split, Range third) {
+                  const Box& wanted) {
   const ArraySpec& whole = example.inputs.at("input").spec();
-  const int axis = whole.find_axis(split.input_axis).value_or(-1);
-  const Range wide{std::max<Index>(0, third.from - split.overlap),
-                   std::min(whole.extent(axis), third.to + split.overlap)};
+  const Parameters parameters = stage.with_defaults({example.parameters});
+  const explore::Slab slab = explore::slab_for(stage, specs_of(example.inputs), parameters, wanted);
+  EXPECT_EQ(slab.valid, wanted);
   Arrays inputs = example.inputs;
-  for (auto& [port, array] : inputs) {
-    if (const auto own = array.spec().find_axis(split.input_axis))
-      array = slab_of(array, *own, wide);
-  }
-  Call call = make_call(stage, specs_of(inputs), stage.with_defaults({example.parameters}),
+  for (auto& [port, array] : inputs) array = crop(array, slab.inputs.at(port));
+  Call call = make_call(stage, specs_of(inputs), parameters,
                         working_precision(stage, whole, backend.info().precision));
   call.region.whole = whole;
-  call.region.offset[axis] = wide.from;
-  const Array output = run_on(backend, call, inputs, {}).outputs.front();
-  return slab_of(output, output.spec().find_axis(split.output_axis).value_or(-1),
-                 {third.from - wide.from, third.to - wide.from});
+  std::ranges::transform(slab.inputs.at("input"), call.region.offset.begin(), &Range::from);
+  return Piece{run_on(backend, call, inputs, {}).outputs.front(), {}, slab.made}.cut(wanted);
 }
 
 TEST_P(EachStage, GivesTheSameBitsOnASlabAlongEachDeclaredSplit) {
@@ -136,11 +127,13 @@ TEST_P(EachStage, GivesTheSameBitsOnASlabAlongEachDeclaredSplit) {
          stage.derive(specs_of(example.inputs), stage.with_defaults({example.parameters})).splits) {
       const int axis = whole.spec().find_axis(split.output_axis).value_or(-1);
       const Index size = whole.spec().extent(axis);
-      const Range third{size / 3, 2 * size / 3};
-      if (third.size() == 0) continue;
-      EXPECT_TRUE(same_bits(run_on_slab(*backend_, stage, example, split, third),
-                            slab_of(whole, axis, third)))
-          << example.label << ", along " << split.input_axis;
+      for (const Range range : {Range{size / 3, 2 * size / 3}, Range{size - 1, size}}) {
+        if (range.size() == 0) continue;
+        Box box = whole_box(whole.spec());
+        box[axis] = range;
+        EXPECT_TRUE(same_bits(run_on_slab(*backend_, stage, example, box), crop(whole, box)))
+            << example.label << ", along " << split.input_axis << " from " << range.from;
+      }
     }
   }
 }

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "core/pipeline/plan.hpp"
+
+namespace lockstep::explore {
+
+/// A pipeline that may be unfinished or wrong, planned as far as it goes.
+struct Survey {
+  Pipeline pipeline;
+  Plan plan;            ///< Of the stages above the culprit.
+  std::string culprit;  ///< The input or the stage that has the first problem.
+  std::string problem;
+
+  /// By key and by stage id. Two values with the same print have the same bits on one backend.
+  std::map<std::string, std::size_t> prints;
+
+  /// Throws InputError if there is a problem, or no stage to run.
+  void require_complete() const;
+
+  /// The key of the last stage's first output. Throws likewise.
+  [[nodiscard]] const std::string& result() const;
+
+  /// The step that makes a key; null for a source.
+  [[nodiscard]] const Step* maker(const std::string& key) const;
+};
+
+/// Opens a pipeline's inputs again only when they, or their files, have changed.
+class Surveyor {
+ public:
+  using Opener = std::function<Sources(const Pipeline&)>;
+
+  explicit Surveyor(Opener open) : open_(std::move(open)) {}
+
+  Survey operator()(const Pipeline& pipeline);
+
+ private:
+  void open(const Pipeline& pipeline);
+  [[nodiscard]] std::string file_stamps() const;
+
+  Opener open_;
+  std::string opened_;  ///< The inputs, as text.
+  std::string stamps_;
+  Sources sources_;
+};
+
+}  // namespace lockstep::explore

@@ -1,0 +1,95 @@
+#include "core/explore/examples.hpp"
+#include "core/explore/sweep.hpp"
+#include "core/explore/trace.hpp"
+#include "core/io/inputs.hpp"
+#include "tests/support/harness.hpp"
+
+namespace lockstep::test {
+namespace {
+
+class Exploring : public testing::Test {
+ protected:
+  Exploring() {
+    explorer_.use("cpu");
+    explorer_.on_stage = [this](const StageRun& run, std::size_t, bool whole) {
+      ran_.push_back(run.id + (whole ? "" : " in part"));
+    };
+  }
+
+  static Pipeline scan_with(const Names& settings) {
+    return with_overrides(read_pipeline(ct_parallel),
+                          {{"scan=sample:ct-parallel-60x5x65"}, settings});
+  }
+
+  /// Returns the stages that had to run.
+  Names look(const Names& settings, Index slice) {
+    const explore::Survey survey = explorer_.survey(scan_with(settings));
+    const Box box{{slice, slice + 1}, {0, 65}, {0, 65}};
+    const Plan plan = make_plan(survey.pipeline, io::open_inputs, {Wire{}});
+    EXPECT_TRUE(same_bits(explorer_.get(survey, survey.result(), box, {}).cut(box),
+                          crop(run_plan(plan, *open_here("cpu")).front(), box)));
+    return std::exchange(ran_, {});
+  }
+
+  explore::Explorer explorer_{io::open_inputs, 1 << 28, 60};
+  Names ran_;
+};
+
+TEST_F(Exploring, RunsOnlyWhatIsDownstreamAndOnlyOnTheSlice) {
+  using testing::ElementsAre;
+  EXPECT_EQ(look({}, 2).size(), 7);
+  EXPECT_THAT(look({"recon.center=31"}, 2), ElementsAre("recon in part"));
+  EXPECT_THAT(look({"recon.center=31"}, 3), ElementsAre("fbp_filter in part", "recon in part"));
+  EXPECT_THAT(look({"recon.center=31", "remove_stripes.size=5"}, 3),
+              ElementsAre("remove_stripes in part", "fbp_filter in part", "recon in part"));
+  EXPECT_THAT(look({}, 2), ElementsAre());
+}
+
+TEST_F(Exploring, StaysWithinItsMemoryAndIsStillRight) {
+  explorer_.cache.set_limit(200'000);
+  for (Index slice = 0; slice < 5; ++slice) {
+    look({}, slice);
+    EXPECT_LE(explorer_.cache.bytes(), 200'000);
+  }
+}
+
+TEST_F(Exploring, NoticesThatAFileHasChanged) {
+  const Folder folder;
+  const Pipeline pipeline{.inputs = {{.name = "image", .path = folder / "a.npy"}}};
+  for (const Index size : {3, 4}) {
+    save(folder / "a.npy", array_from(image_spec({size, size}), [](Index i) { return i; }));
+    EXPECT_EQ(explorer_.get(explorer_.survey(pipeline), "image", {}, {}).array.size(), size * size);
+  }
+}
+
+TEST_F(Exploring, OffersOnlyPipelinesThatSuitTheData) {
+  const auto offers = [&](const std::string& path) {
+    return names_of(examples_for(explorer_.survey({.inputs = {{.name = "data", .path = path}}})));
+  };
+  EXPECT_THAT(offers("sample:ct-parallel-60x2x65"),
+              testing::ElementsAre("ct-parallel", "ct-plain"));
+  EXPECT_THAT(offers("sample:noise-40x50").front(), testing::StartsWith("de"));
+  EXPECT_THAT(offers("sample:kspace").front(), testing::StartsWith("mri"));
+}
+
+TEST(Sweep, ReadsRangesAndListsAndRefusesTheRest) {
+  using explore::Sweep;
+  EXPECT_THAT(Sweep::parse("a.b=-0.1:0.2:0.1").values,
+              testing::ElementsAre("-0.1", "0", "0.1", "0.2"));
+  EXPECT_THAT(Sweep::parse("a.b=ramp, hann").values, testing::ElementsAre("ramp", "hann"));
+  for (const char* bad : {"a.b=1:2:0", "a.b=2:1", "a.b=1:x", "a=1:2", "a.b=0:1e9", "a.b=1:2:3:4"})
+    EXPECT_THAT(refusal([&] { Sweep::parse(bad); }), testing::HasSubstr(bad));
+}
+
+TEST(ArrayStore, KeepsWhatExceedsItsRoomInFilesThatLeaveNoTrace) {
+  const Folder folder;
+  ArrayStore store(1000, folder / "");
+  const Array array = array_from(image_spec({600, 600}), [](Index i) { return i; });
+  const Array kept = store.keep(array, {});
+  EXPECT_NE(kept.memory().bytes().data(), array.memory().bytes().data());
+  EXPECT_TRUE(same_bits(kept, array));
+  EXPECT_THAT(folder.files(), testing::ElementsAre());
+}
+
+}  // namespace
+}  // namespace lockstep::test
