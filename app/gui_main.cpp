@@ -2,6 +2,7 @@
 #include <QDir>
 #include <QFontDatabase>
 #include <QImageWriter>
+#include <QSettings>
 #include <QTimer>
 #include <cstdio>
 
@@ -49,20 +50,29 @@ ExitStatus show_window(const Arguments& arguments, const std::stop_token& stop) 
   if (screenshot) outputs.reserve(arguments.screenshot);
   const QByteArray format = screenshot ? picture_format(arguments.screenshot) : QByteArray();
 
+  // A picture does not depend on how the user left the window, and leaves no trace there.
+  std::optional<TemporaryFolder> settings;
+  if (screenshot)
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope,
+                       QString::fromStdString(settings.emplace().path()));
+
   ui::MainWindow window({arguments.subject, arguments.overrides, arguments.backend_or(""),
                          arguments.reference, arguments.timeout, arguments.require_identical,
                          arguments.repeats, arguments.trust});
-  bool compare = arguments.compare;
-  ExitStatus outcome = ExitStatus::done;
-  QObject::connect(
-      &window.session(), &ui::Session::finished, [&](ExitStatus status, const QString& error) {
-        if (std::exchange(compare, false) && status == ExitStatus::done)
-          return window.session().compare();
-        if (!screenshot) return;
-        if (!error.isEmpty()) std::fprintf(stderr, "lockstep-gui: %s\n", qUtf8Printable(error));
-        outcome = status;
-        QTimer::singleShot(100, [] { QApplication::exit(); });  // After the layout has settled.
-      });
+  ui::Workbench& bench = window.bench();
+  if (arguments.compare) {
+    QObject::connect(
+        &bench.session, &ui::Session::surveyed, &bench,
+        [&] { bench.attempt([&] { bench.checks.compare(); }); }, Qt::SingleShotConnection);
+  }
+  QTimer settled;
+  settled.callOnTimeout([&] {
+    if (!bench.session.jobs.isBusy()) QApplication::exit();
+  });
+  settled.setInterval(100);  // For the layout.
+  if (screenshot)
+    QObject::connect(&bench.session.jobs, &ui::Jobs::finished, &settled,
+                     qOverload<>(&QTimer::start));
   const std::stop_callback on_signal(stop, [] {
     QMetaObject::invokeMethod(qApp, [] { QApplication::exit(); }, Qt::QueuedConnection);
   });
@@ -70,7 +80,8 @@ ExitStatus show_window(const Arguments& arguments, const std::stop_token& stop) 
   QApplication::exec();
   Monitor{stop}.check();
   if (!screenshot) return ExitStatus::done;
-  if (window.session().isBusy()) throw Cancelled();
+  if (bench.session.jobs.isBusy()) throw Cancelled();
+  if (!bench.failure.empty()) std::fprintf(stderr, "lockstep-gui: %s\n", bench.failure.c_str());
 
   outputs.write(arguments.screenshot, [&](const io::Path& path) {
     QImageWriter writer(QString::fromStdString(path), format);
@@ -78,7 +89,7 @@ ExitStatus show_window(const Arguments& arguments, const std::stop_token& stop) 
       throw InputError(writer.errorString().toStdString());
   });
   outputs.commit();
-  return outcome;
+  return bench.outcome;
 }
 
 }  // namespace
@@ -92,6 +103,9 @@ int main(int argc, char** argv) {
     int name_only = 1;
     const QApplication application(name_only, argv);
     QApplication::setApplicationName("Lockstep");
+    QApplication::setOrganizationName("lockstep");
+    QApplication::setApplicationDisplayName("Lockstep");
+    QApplication::setStyle("Fusion");
     use_bundled_font();
     return static_cast<int>(show_window(*arguments, interrupt.token()));
   } catch (const std::exception& error) {

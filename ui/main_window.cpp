@@ -1,277 +1,317 @@
 #include "ui/main_window.hpp"
 
-#include <QBoxLayout>
-#include <QComboBox>
-#include <QFileDialog>
-#include <QHeaderView>
-#include <QLabel>
-#include <QLineEdit>
+#include <QActionGroup>
+#include <QCloseEvent>
 #include <QMenuBar>
 #include <QMessageBox>
+#include <QMimeData>
 #include <QProgressBar>
-#include <QPushButton>
-#include <QSplitter>
+#include <QScreen>
+#include <QSettings>
 #include <QStatusBar>
-#include <QStyledItemDelegate>
-#include <QToolBar>
-#include <QTreeView>
+#include <QToolButton>
 
-#include "ui/stage_view.hpp"
-#include "ui/verdict_style.hpp"
+#include "ui/commands/commands.hpp"
+#include "ui/strings.hpp"
 
 namespace lockstep::ui {
 namespace {
 
-/// Keeps the first divergence's colour when it is selected, and gives rows some air.
-class StageDelegate : public QStyledItemDelegate {
- public:
-  using QStyledItemDelegate::QStyledItemDelegate;
+constexpr int layoutVersion = 1;
 
-  [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option,
-                               const QModelIndex& index) const override {
-    return {QStyledItemDelegate::sizeHint(option, index).width() + 8,
-            2 * option.fontMetrics.height()};
-  }
-
- protected:
-  void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
-    QStyledItemDelegate::initStyleOption(option, index);
-    if (option->backgroundBrush == Qt::NoBrush) return;
-    option->palette.setColor(QPalette::Highlight, option->backgroundBrush.color().darker(120));
-    option->palette.setColor(QPalette::HighlightedText, Qt::white);
-  }
-};
-
-QComboBox* backendChooser(const QString& name, const std::string& chosen) {
-  auto* chooser = new QComboBox;
-  chooser->setObjectName(name);
-  chooser->setAccessibleName(name);
-  chooser->setEditable(true);
-  chooser->setMinimumContentsLength(14);
-  chooser->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-  chooser->setToolTip(QObject::tr("Choose one, or type cuda:N or worker:COMMAND"));
-  chooser->addItems({"cuda", "cuda-jit", "cpu", "cpu64"});
-  const QString text = QString::fromStdString(chosen);
-  if (!text.isEmpty() && chooser->findText(text) < 0) chooser->addItem(text);
-  chooser->setCurrentIndex(std::max(0, chooser->findText(text)));
-  chooser->lineEdit()->setCursorPosition(0);
-  return chooser;
-}
-
-QLabel* messageLabel(const char* name) {
-  auto* label = new QLabel;
-  label->setObjectName(name);
-  label->setTextFormat(Qt::PlainText);
-  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  label->setWordWrap(true);
-  label->setMargin(8);
-  label->hide();
-  return label;
+QComboBox* backendChoice(QToolBar& tools, const QString& label, const QString& name) {
+  auto* choice = new QComboBox;
+  choice->setObjectName(name);
+  choice->setAccessibleName(name);
+  choice->setToolTip(name + ": cuda:N and worker:COMMAND can be typed");
+  choice->setEditable(true);
+  choice->setCompleter(nullptr);
+  choice->setMinimumContentsLength(8);
+  choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  choice->addItems({"cuda", "cuda-jit", "cpu", "cpu64"});
+  auto* caption = new QLabel(label);
+  caption->setBuddy(choice);
+  caption->setContentsMargins(8, 0, 4, 0);
+  tools.addWidget(caption);
+  tools.addWidget(choice);
+  return choice;
 }
 
 }  // namespace
 
-MainWindow::MainWindow(Settings settings)
-    : session_(std::move(settings)),
-      backend_(backendChooser("Backend", session_.settings.backend)),
-      reference_(backendChooser("Reference", session_.settings.reference)),
-      notice_(messageLabel("notice")),
-      banner_(messageLabel("banner")),
-      stages_(new QTreeView),
-      view_(new StageView),
-      progress_(new QProgressBar) {
-  buildActions();
-  buildViews();
-  connectSession();
-  resize(1340, 700);
-  session_.open();
+MainWindow::MainWindow(Settings settings) {
+  const QSettings stored;
+  if (const int mebibytes = stored.value("memory").toInt(); mebibytes > 0)
+    settings.memoryLimit = Index{mebibytes} << 20;
+  applyTheme(stored.value("theme").toString());
+  setWindowIcon(applicationIcon());
+  setAcceptDrops(true);
+  Workbench& bench = *(bench_ = std::make_unique<Workbench>(*this, settings));
+
+  auto* centre = new QWidget;
+  auto* column = new QVBoxLayout(centre);
+  column->setContentsMargins(4, 4, 4, 0);
+  column->setSpacing(3);
+  column->addWidget(bench.notices);
+  column->addWidget(pages_, 1);
+  pages_->addWidget(bench.start);
+  pages_->addWidget(bench.view);
+  setCentralWidget(centre);
+  setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
+  stages_ = addDock("Pipeline", bench.list, Qt::LeftDockWidgetArea);
+  form_ = addDock("Settings", bench.form, Qt::LeftDockWidgetArea);
+  results_ = addDock("Results", bench.results, Qt::BottomDockWidgetArea);
+  results_->setFeatures(results_->features() | QDockWidget::DockWidgetVerticalTitleBar);
+
+  QMenu* file = menuBar()->addMenu("&File");
+  opening_ = std::make_unique<Opening>(bench, *file);
+  file->addSeparator();
+  addExporting(bench, *file);
+  file->addSeparator();
+  bench.add(*file, "quit", "&Quit", {"Ctrl+Q"}, [this] { close(); });
+  addEditing(bench, *opening_, *menuBar()->addMenu("&Edit"));
+  addViewMenu(*menuBar()->addMenu("&View"));
+  addRunning(bench, *menuBar()->addMenu("&Run"));
+  addTracing(bench, *menuBar()->addMenu("&Trace"));
+  addHelp(bench, *menuBar()->addMenu("&Help"));
+  bench.start->offer({bench.action("open"), bench.action("openFolder"), bench.action("openScan"),
+                      bench.action("new"), bench.action("diff")},
+                     bench.action("doctor"));
+  addTools();
+  addStatus();
+
+  if (!restoreGeometry(stored.value("geometry").toByteArray()))
+    resize(QSize(1366, 720).boundedTo(screen()->availableSize().expandedTo({1000, 600})));
+  arrange();
+  layout_ = stored.value("layout", saveState(layoutVersion)).toByteArray();
+  for (QDockWidget* dock : {stages_, form_, results_}) dock->hide();
+  Document& document = bench.session.document;
+  for (const auto signal : {&Document::changed, &Document::saved})
+    connect(&document, signal, this, &MainWindow::showPage);
+  connect(&document.history, &QUndoStack::cleanChanged, this, &MainWindow::showPage);
+  connect(&bench.checks, &Checks::changed, this, &MainWindow::showPage);
+  connect(bench.results, &Results::wanted, results_, &QWidget::show);
+  showPage();
+  if (!settings.subject.empty()) opening_->open({settings.subject}, settings.overrides);
 }
 
-void MainWindow::buildActions() {
-  const auto add = [this](QMenu* menu, const char* name, const QString& text,
-                          const QKeySequence& key, auto action) {
-    QAction* item = menu->addAction(text);
-    item->setObjectName(name);
-    item->setShortcut(key);
-    item->setToolTip(item->toolTip() + " (" + key.toString(QKeySequence::NativeText) + ")");
-    connect(item, &QAction::triggered, this, action);
-    return item;
+MainWindow::~MainWindow() {
+  bench_->session.jobs.shutDown();
+  // The widgets use the session as they go.
+  for (QWidget* part : std::initializer_list<QWidget*>{stages_, form_, results_, centralWidget()}) {
+    for (QObject* child : part->findChildren<QObject*>()) child->blockSignals(true);
+  }
+  for (QWidget* part : std::initializer_list<QWidget*>{stages_, form_, results_, centralWidget()})
+    delete part;
+}
+
+QDockWidget* MainWindow::addDock(const QString& title, QWidget* content, Qt::DockWidgetArea area) {
+  auto* dock = new QDockWidget(title);
+  dock->setObjectName(title);
+  dock->setWidget(content);
+  addDockWidget(area, dock);
+  return dock;
+}
+
+void MainWindow::arrange() {
+  for (QDockWidget* dock : {stages_, form_, results_}) {
+    dock->setFloating(false);
+    addDockWidget(dock == results_ ? Qt::BottomDockWidgetArea : Qt::LeftDockWidgetArea, dock);
+    dock->show();
+  }
+  const int em = fontMetrics().height();
+  resizeDocks({stages_}, {24 * em}, Qt::Horizontal);
+  resizeDocks({stages_, form_}, {2 * height() / 5, 3 * height() / 5}, Qt::Vertical);
+  resizeDocks({results_}, {Results::thumbnailSize + 5 * em}, Qt::Vertical);
+  results_->hide();
+}
+
+void MainWindow::showPage() {
+  const Document& document = bench_->session.document;
+  const Check& check = bench_->checks.check();
+  const bool stored = check.kind == Check::Kind::stored;
+  const bool working = stored || !document.isEmpty();
+  setWindowTitle(working
+                     ? qt(stored ? check.title : document.name()).replace("[*]", "[*][*]") + "[*]"
+                     : "Lockstep[*]");
+  setWindowModified(document.isModified());
+  bench_->form->setEnabled(!stored);
+  for (QAction* action : {bench_->view->beforeAfter, bench_->view->hold})
+    action->setEnabled(bench_->isEditing());
+  bench_->updateActions();
+  if (working == (pages_->currentWidget() == bench_->view)) return;
+  pages_->setCurrentIndex(working ? 1 : 0);
+  if (working) {
+    if (!restoreState(layout_, layoutVersion)) arrange();
+    return results_->hide();
+  }
+  layout_ = saveState(layoutVersion);
+  for (QDockWidget* dock : {stages_, form_, results_}) dock->hide();
+}
+
+void MainWindow::addViewMenu(QMenu& menu) {
+  StageView& view = *bench_->view;
+  view.beforeAfter->setObjectName("beforeAfter");
+  view.beforeAfter->setShortcut(Qt::Key_B);
+  view.beforeAfter->setIconText("Before/after");
+  view.beforeAfter->setToolTip("The stage's input against its output: B");
+  view.hold->setObjectName("hold");
+  view.hold->setShortcut(Qt::Key_H);
+  view.hold->setIconText("Hold");
+  view.hold->setToolTip("Keep this stage in view while you change others: H");
+  menu.addActions({view.beforeAfter, view.hold});
+  menu.addSeparator();
+  view.viewer->bar->addTo(menu);
+  menu.addSeparator();
+
+  QMenu* panels = menu.addMenu("Pan&els");
+  for (QDockWidget* dock : {stages_, form_, results_}) panels->addAction(dock->toggleViewAction());
+  bench_->add(*panels, "arrange", "&Reset the layout", {}, [this] { arrange(); });
+  panels->addSeparator();
+  const auto focus = [&](const QString& text, const char* keys, QWidget* part, QDockWidget* dock) {
+    bench_->add(*panels, "", text, {keys}, [=] {
+      if (dock) dock->show();
+      QWidget* first = part->focusPolicy() & Qt::TabFocus || part->focusProxy() ? part : nullptr;
+      for (QWidget* child : part->findChildren<QWidget*>()) {
+        if (!first && child->isVisible() && (child->focusPolicy() & Qt::TabFocus)) first = child;
+      }
+      if (first) first->setFocus(Qt::ShortcutFocusReason);
+    });
   };
-  QMenu* file = menuBar()->addMenu(tr("&File"));
-  open_ = add(file, "open", tr("&Open Pipeline…"), QKeySequence::Open, &MainWindow::openPipeline);
-  save_ = add(file, "save", tr("&Save Result…"), QKeySequence::Save, &MainWindow::saveResult);
-  add(file, "quit", tr("&Quit"), Qt::CTRL | Qt::Key_Q, &MainWindow::close);
-  QMenu* pipeline = menuBar()->addMenu(tr("&Pipeline"));
-  run_ = add(pipeline, "run", tr("&Run"), Qt::Key_F5, [this] { begin(&Session::run); });
-  compare_ =
-      add(pipeline, "compare", tr("&Compare"), Qt::Key_F6, [this] { begin(&Session::compare); });
-  cancel_ = add(pipeline, "cancel", tr("C&ancel"), Qt::Key_Escape, [this] { session_.cancel(); });
+  focus("Go to the pipeline", "Ctrl+1", bench_->list, stages_);
+  focus("Go to the settings", "Ctrl+2", bench_->form, form_);
+  focus("Go to the picture", "Ctrl+3", view.viewer, nullptr);
+  focus("Go to the results", "Ctrl+4", bench_->results, results_);
 
-  QToolBar* bar = addToolBar(tr("Pipeline"));
-  bar->setMovable(false);
-  bar->toggleViewAction()->setVisible(false);
-  bar->addActions({run_, compare_, cancel_});
-  bar->addSeparator();
-  bar->addWidget(new QLabel(tr(" Backend ")));
-  bar->addWidget(backend_);
-  bar->addWidget(new QLabel(tr("  Reference ")));
-  bar->addWidget(reference_);
-}
-
-void MainWindow::buildViews() {
-  stages_->setAccessibleName(tr("Stages"));
-  stages_->setModel(&session_.model());
-  stages_->setItemDelegate(new StageDelegate(stages_));
-  stages_->setRootIsDecorated(false);
-  stages_->setAllColumnsShowFocus(true);
-  stages_->header()->setStretchLastSection(false);
-  stages_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-  stages_->header()->setSectionResizeMode(StageModel::Stage, QHeaderView::Stretch);
-
-  auto* splitter = new QSplitter;
-  splitter->addWidget(stages_);
-  splitter->addWidget(view_);
-  splitter->setStretchFactor(1, 1);
-  splitter->setSizes({390, 950});
-  QFont bold = font();
-  bold.setBold(true);
-  banner_->setFont(bold);
-  notice_->setStyleSheet("background: #fff3cd; color: #4d3800");
-
-  setCentralWidget(new QWidget);
-  auto* layout = new QVBoxLayout(centralWidget());
-  layout->setContentsMargins({});
-  layout->setSpacing(0);
-  layout->addWidget(notice_);
-  layout->addWidget(banner_);
-  layout->addWidget(splitter, 1);
-  progress_->setMaximumWidth(260);
-  statusBar()->addPermanentWidget(progress_);
-  stages_->setFocus();
-}
-
-void MainWindow::connectSession() {
-  connect(&session_, &Session::started, this, [this] {
-    progress_->setValue(0);
-    updateControls();
-  });
-  connect(&session_, &Session::progressed, this, [this](const QString& activity, double fraction) {
-    statusBar()->showMessage(activity);
-    progress_->setValue(qRound(100 * fraction));
-  });
-  connect(&session_, &Session::backendFound, this, [this](const QString& whyNotCuda) {
-    backend_->setCurrentText(QString::fromStdString(session_.settings.backend));
-    notice_->setText(tr("Using cpu, so no GPU is used or checked: %1.").arg(whyNotCuda));
-    notice_->setVisible(!whyNotCuda.isEmpty());
-  });
-  connect(backend_, &QComboBox::currentTextChanged, notice_, &QWidget::hide);
-  connect(&session_, &Session::compared, this, &MainWindow::showBanner);
-  connect(&session_, &Session::finished, this, &MainWindow::finish);
-  connect(&session_.model(), &StageModel::modelReset, this, [this] { selectStage(0); });
-  connect(&session_.model(), &StageModel::recorded, this, &MainWindow::followResults);
-  connect(stages_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
-          &MainWindow::showCurrentStage);
-}
-
-void MainWindow::openPipeline() {
-  const QString file =
-      QFileDialog::getOpenFileName(this, tr("Open Pipeline"), {}, tr("Pipelines (*.toml)"));
-  if (file.isEmpty()) return;
-  session_.settings.pipeline = file.toStdString();
-  session_.settings.overrides = {};
-  session_.settings.trusted = {};
-  session_.model().setPipeline({});
-  begin(&Session::open);
-}
-
-void MainWindow::saveResult() {
-  QFileDialog dialog(this, tr("Save Result"), {},
-                     tr("Arrays (*.h5 *.tif *.npy *.mat *.nii *.nii.gz *.cfl *.png *.csv *.mtx)"));
-  dialog.setAcceptMode(QFileDialog::AcceptSave);
-  dialog.setDefaultSuffix("h5");
-  if (dialog.exec() != QDialog::Accepted || !view_->result()) return;
-  session_.save(*view_->result(), dialog.selectedFiles().constFirst().toStdString());
-}
-
-void MainWindow::begin(void (Session::*action)()) {
-  session_.settings.backend = backend_->currentText().trimmed().toStdString();
-  session_.settings.reference = reference_->currentText().trimmed().toStdString();
-  banner_->hide();
-  lastAction_ = action;
-  (session_.*action)();
-}
-
-void MainWindow::finish(ExitStatus status, const QString& error) {
-  statusBar()->showMessage(status == ExitStatus::interrupted ? tr("Cancelled") : tr("Ready"));
-  if (!error.isEmpty() && status != ExitStatus::interrupted) {
-    showBanner(status == ExitStatus::diverged ? Verdict::failed : Verdict::inconclusive, error);
+  QMenu* themes = menu.addMenu("&Theme");
+  auto* group = new QActionGroup(themes);
+  for (const QString theme : {"desktop", "light", "dark"}) {
+    QAction* action = group->addAction(
+        themes->addAction("&" + theme.left(1).toUpper() + theme.mid(1), this, [theme] {
+          QSettings().setValue("theme", theme);
+          applyTheme(theme);
+        }));
+    action->setObjectName(theme);
+    action->setCheckable(true);
+    action->setChecked(theme == QSettings().value("theme", "desktop"));
   }
-  updateControls();
-  if (!session_.untrusted().empty()) askToTrust(session_.untrusted());
 }
 
-void MainWindow::askToTrust(const Names& files) {
-  auto* question = new QMessageBox(QMessageBox::Warning, tr("Run this pipeline's code?"),
-                                   tr("This pipeline runs code, which can do anything that you "
-                                      "can:\n\n%1\n\nRun it only if you trust where it came from.")
-                                       .arg(QString::fromStdString(join(files, "\n"))),
-                                   QMessageBox::Cancel, this);
-  question->setTextFormat(Qt::PlainText);
-  question->setAttribute(Qt::WA_DeleteOnClose);
-  question->setDefaultButton(QMessageBox::Cancel);
-  connect(question->addButton(tr("&Trust and Run"), QMessageBox::AcceptRole), &QPushButton::clicked,
-          this, [this, files] {
-            session_.settings.trusted.insert(session_.settings.trusted.end(), files.begin(),
-                                             files.end());
-            begin(lastAction_);
+void MainWindow::addTools() {
+  QToolBar* tools = addToolBar("Commands");
+  tools->setObjectName("commands");
+  tools->setMovable(false);
+  for (const QString name :
+       {"open", "add", "", "run", "compare", "diagnose", "", "beforeAfter", "hold", "pin", ""})
+    name.isEmpty() ? void(tools->addSeparator()) : tools->addAction(bench_->action(name));
+  Session& session = bench_->session;
+  QComboBox* backend = backendChoice(*tools, "&Backend", "Backend");
+  QComboBox* reference = backendChoice(*tools, "&against", "Reference");
+  const auto showChoice = [=, &session] {
+    backend->setCurrentText(qt(session.settings().backend));
+    reference->setCurrentText(qt(session.settings().reference));
+  };
+  for (QComboBox* choice : {backend, reference}) {
+    const auto choose = [=, this, &session] {
+      const std::string name = choice->currentText().trimmed().toStdString();
+      if (name != (choice == backend ? session.settings().backend : session.settings().reference))
+        bench_->attempt(
+            [&] { choice == backend ? session.setBackend(name) : session.setReference(name); });
+      showChoice();
+    };
+    choice->setInsertPolicy(QComboBox::NoInsert);
+    connect(choice, &QComboBox::activated, bench_.get(), choose);
+    connect(choice->lineEdit(), &QLineEdit::editingFinished, bench_.get(), choose);
+  }
+  connect(&session, &Session::backendChanged, this, showChoice);
+  showChoice();
+}
+
+void MainWindow::addStatus() {
+  QLabel* why = plainLabel("notice");
+  QLabel* activity = plainLabel("activity");
+  QLabel* memory = plainLabel("cached");
+  auto* progress = new QProgressBar;
+  progress->setAccessibleName("Progress");
+  progress->setFixedSize(140, fontMetrics().height());
+  progress->setTextVisible(false);
+  auto* cancel = new QToolButton;
+  cancel->setDefaultAction(bench_->action("cancel"));
+  cancel->setFixedHeight(fontMetrics().height() + 4);
+  statusBar()->setMinimumHeight(fontMetrics().height() + 10);
+  for (QLabel* label : {why, activity, memory}) label->setWordWrap(false);
+  statusBar()->addWidget(why, 1);
+  const std::vector<QWidget*> busy{activity, progress, cancel};
+  for (QWidget* part : busy) statusBar()->addPermanentWidget(part);
+  statusBar()->addPermanentWidget(memory);
+
+  Session& session = bench_->session;
+  connect(&session, &Session::backendChanged, this, [=, &session] {
+    const bool fellBack = session.settings().backend == "cpu" && !session.whyNotCuda().empty();
+    why->setText(fellBack ? qt("Using the CPU: " + split(session.whyNotCuda(), '\n').front()) : "");
+    why->setToolTip(asTip(session.whyNotCuda()));
+  });
+  // Brief work shows nothing, so that the bar does not flash at each step of a slider.
+  auto* lasted = new QTimer(this);
+  lasted->setSingleShot(true);
+  connect(lasted, &QTimer::timeout, this, [=] {
+    for (QWidget* part : busy) part->show();
+  });
+  connect(&session.jobs, &Jobs::started, this, [=] {
+    if (!lasted->isActive()) lasted->start(200);
+    activity->clear();
+    progress->setRange(0, 0);
+  });
+  connect(&session.jobs, &Jobs::progressed, this,
+          [=](const std::string& stage, const std::string& what, double fraction) {
+            activity->setText(qt(stage.empty() ? what : stage + ": " + what));
+            progress->setRange(0, 1000);
+            progress->setValue(static_cast<int>(1000 * fraction));
           });
-  question->open();
+  connect(&session.jobs, &Jobs::finished, this, [=, &session] {
+    if (session.jobs.isBusy()) return;
+    lasted->stop();
+    for (QWidget* part : busy) part->hide();
+    memory->setText(session.cachedBytes() == 0
+                        ? ""
+                        : qt(format_bytes(static_cast<double>(session.cachedBytes())) + " cached"));
+  });
 }
 
-/// Selects each stage as it finishes, up to the first divergence. Once the user has chosen a
-/// stage, only a divergence moves the selection.
-void MainWindow::followResults(int latest) {
-  const auto divergence = session_.model().firstDivergence();
-  const int current = stages_->currentIndex().row();
-  const int target = divergence.value_or(latest);
-  if (target > followed_ && (divergence || current == followed_)) {
-    selectStage(target);
-  } else if (current == latest) {
-    showCurrentStage();
+void MainWindow::closeEvent(QCloseEvent* event) {
+  bench_->form->commit();
+  if (!mayClose_) {
+    event->ignore();
+    if (bench_->session.jobs.isBusy(Jobs::Lane::save))
+      return bench_->showError(
+          "A file is still being written. Wait for it, or cancel it, before closing.");
+    if (bench_->session.document.isModified()) {
+      return opening_->whenSaved([this] {
+        mayClose_ = true;
+        opening_->recovery.abandon();
+        close();
+      });
+    }
   }
+  event->accept();
+  QSettings stored;
+  stored.setValue("geometry", saveGeometry());
+  stored.setValue("layout",
+                  pages_->currentWidget() == bench_->view ? saveState(layoutVersion) : layout_);
 }
 
-void MainWindow::selectStage(int row) {
-  followed_ = row;
-  const QModelIndex index = session_.model().index(row, 0);
-  if (index == stages_->currentIndex()) showCurrentStage();
-  stages_->setCurrentIndex(index);
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  const QList<QUrl> urls = event->mimeData()->urls();
+  if (!urls.empty() && std::ranges::all_of(urls, &QUrl::isLocalFile)) event->acceptProposedAction();
 }
 
-void MainWindow::showCurrentStage() {
-  const QModelIndex index = stages_->currentIndex();
-  view_->showStage(index.isValid() ? session_.model().entry(index.row()) : StageEntry());
-  updateControls();
-}
-
-void MainWindow::showBanner(Verdict verdict, const QString& text) {
-  banner_->setStyleSheet("color: white; background: " + verdictColor(verdict).name());
-  banner_->setText(text);
-  banner_->show();
-}
-
-void MainWindow::updateControls() {
-  const bool busy = session_.isBusy();
-  const QString file = QString::fromStdString(session_.settings.pipeline.filename());
-  setWindowTitle(file.isEmpty() ? "Lockstep" : file + " – Lockstep");
-  open_->setEnabled(!busy);
-  save_->setEnabled(!busy && view_->result() != nullptr);
-  run_->setEnabled(!busy && !file.isEmpty());
-  compare_->setEnabled(run_->isEnabled());
-  cancel_->setEnabled(busy);
-  backend_->setEnabled(!busy);
-  reference_->setEnabled(!busy);
-  progress_->setVisible(busy);
+void MainWindow::dropEvent(QDropEvent* event) {
+  Names paths;
+  for (const QUrl& url : event->mimeData()->urls())
+    paths.push_back(url.toLocalFile().toStdString());
+  event->setDropAction(Qt::CopyAction);  // A file manager deletes what it takes to have been moved.
+  event->accept();
+  bench_->attempt([&] { opening_->open(paths); });
 }
 
 }  // namespace lockstep::ui

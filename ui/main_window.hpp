@@ -1,57 +1,41 @@
 #pragma once
 
-#include <QMainWindow>
+#include <QDockWidget>
+#include <QStackedWidget>
 
-#include "ui/session.hpp"
-
-class QComboBox;
-class QLabel;
-class QProgressBar;
-class QTreeView;
+#include "ui/commands/opening.hpp"
 
 namespace lockstep::ui {
 
-class StageView;
-
+/// Lays out the workbench's parts, and remembers how the user left them.
 class MainWindow : public QMainWindow {
-  Q_OBJECT
-
  public:
   explicit MainWindow(Settings settings);
+  ~MainWindow() override;
 
-  [[nodiscard]] Session& session() { return session_; }
+  [[nodiscard]] Workbench& bench() { return *bench_; }
+
+ protected:
+  void closeEvent(QCloseEvent* event) override;
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
 
  private:
-  void buildActions();
-  void buildViews();
-  void connectSession();
+  QDockWidget* addDock(const QString& title, QWidget* content, Qt::DockWidgetArea area);
+  void addViewMenu(QMenu& menu);
+  void addTools();
+  void addStatus();
+  void arrange();
+  void showPage();
 
-  void openPipeline();
-  void saveResult();
-  void begin(void (Session::*action)());
-  void finish(ExitStatus status, const QString& error);
-  void askToTrust(const Names& files);
-  void followResults(int latest);
-  void selectStage(int row);
-  void showCurrentStage();
-  void showBanner(Verdict verdict, const QString& text);
-  void updateControls();
-
-  Session session_;
-  QAction* open_ = nullptr;
-  QAction* save_ = nullptr;
-  QAction* run_ = nullptr;
-  QAction* compare_ = nullptr;
-  QAction* cancel_ = nullptr;
-  QComboBox* backend_;
-  QComboBox* reference_;
-  QLabel* notice_;
-  QLabel* banner_;
-  QTreeView* stages_;
-  StageView* view_;
-  QProgressBar* progress_;
-  void (Session::*lastAction_)() = &Session::compare;
-  int followed_ = -1;  ///< The row that was last selected for the user.
+  std::unique_ptr<Workbench> bench_;
+  std::unique_ptr<Opening> opening_;
+  QStackedWidget* pages_ = new QStackedWidget;
+  QDockWidget* stages_ = nullptr;
+  QDockWidget* form_ = nullptr;
+  QDockWidget* results_ = nullptr;
+  QByteArray layout_;  ///< While the start page shows, how the docks were.
+  bool mayClose_ = false;
 };
 
 }  // namespace lockstep::ui

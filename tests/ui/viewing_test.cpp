@@ -1,0 +1,147 @@
+#include <cmath>
+
+#include "tests/ui/fixture.hpp"
+
+namespace lockstep::test {
+namespace {
+
+QRgb colour_at(ui::Canvas& canvas, view::Point element) {
+  return canvas.grab().toImage().pixel(canvas.positionOf(element).toPoint());
+}
+
+void drag(ui::Canvas& canvas, view::Point from, view::Point to, Qt::KeyboardModifier key) {
+  const QPoint end = canvas.positionOf(to).toPoint();
+  QTest::mousePress(&canvas, Qt::LeftButton, key, canvas.positionOf(from).toPoint());
+  QTest::mouseMove(&canvas, end);
+  QTest::mouseRelease(&canvas, Qt::LeftButton, key, end);
+  QApplication::processEvents();
+}
+
+TEST_F(Window, ReadsMeasuresAndSlicesAVolume) {
+  save(folder_ / "ramp.npy", array_from(image_spec({4, 10, 10}), [](Index i) {
+         return i == 211 ? NAN : static_cast<double>(i);
+       }));
+  open("cpu", folder_ / "ramp.npy");
+  ui::Canvas& canvas = *canvases().at(0);
+  EXPECT_EQ(colour_at(canvas, {1, 1}), view::not_finite_colour);
+  QTest::mouseClick(&canvas, Qt::LeftButton, {}, canvas.positionOf({3, 4}).toPoint());
+  EXPECT_THAT(label("reading"), HasSubstr("(z 2, y 3, x 4)   234"));
+  keys({"]"});
+  QTest::keyClick(&canvas, Qt::Key_Right);
+  EXPECT_THAT(label("reading"), HasSubstr("(z 3, y 3, x 5)   335"));
+
+  drag(canvas, {2, 2}, {3, 4}, Qt::ShiftModifier);
+  EXPECT_THAT(label("statistics"), HasSubstr("6 elements, mean 328,"));
+  drag(canvas, {0, 1}, {2, 1}, Qt::ControlModifier);
+  EXPECT_THAT(find<ui::Plot>("profile").chart().curves.at(0).values, ElementsAre(301, 311, 321));
+
+  type("high", "400");
+  type("low", "390");
+  EXPECT_EQ(colour_at(canvas, {5, 5}), qRgb(0, 0, 0));
+  keys(Qt::Key_A);
+  EXPECT_EQ(canvas.shading().levels, (view::Levels{300, 399}));
+  keys(Qt::Key_O);
+  ASSERT_EQ(canvases().size(), 3);
+  EXPECT_EQ(canvases()[0]->picture().plane.at(1, 7), 137);
+  EXPECT_EQ(canvases()[2]->picture().plane.at(7, 1), 175);
+  keys({"Ctrl+Shift+E"});
+  answer(folder_ / "figure");
+  EXPECT_GT(QImage(QString::fromStdString(folder_ / "figure.png")).width(), 2 * canvas.width());
+}
+
+TEST_F(Window, ShowsNumbersCurvesTablesAndComplexParts) {
+  open("cpu");
+  select("center");
+  EXPECT_THAT(label("number"), testing::StartsWith("center\n"));
+  choose("output", "center.cost");
+  EXPECT_GT(find<ui::Plot>("curve").chart().grid.first, 0);
+
+  open("cpu", "data/pipelines/least-squares.toml");
+  choose("output", "solve.residuals");
+  EXPECT_TRUE(find<ui::Plot>("curve").chart().logarithmic);
+  keys(Qt::Key_F6);
+  EXPECT_GT(find<ui::Plot>("Error of each iteration").chart().curves.at(1).values.at(2), 0);
+
+  open("cpu", "data/pipelines/denoise-segment.toml");
+  select("regions");
+  QAbstractItemModel* table = find<QTableView>().model();
+  const QAbstractItemModelTester tester(table,
+                                        QAbstractItemModelTester::FailureReportingMode::Fatal);
+  EXPECT_GT(table->rowCount(), 1);
+  EXPECT_EQ(table->headerData(0, Qt::Horizontal), "label");
+
+  open("cpu", "sample:kspace");
+  choose("Part", "phase");
+  EXPECT_NEAR(canvases().at(0)->shading().levels.high, 3.14159, 1e-5);
+}
+
+TEST_F(Window, OpensOnOneBadPixelWhichStaysVisible) {
+  open(test_worker("backproject:element"));
+  keys(Qt::Key_F6);
+  ASSERT_EQ(canvases().size(), 3);
+  EXPECT_THAT(viewer().cut().at, ElementsAre(2, 13, 68));
+  ui::Canvas& difference = *canvases()[2];
+  EXPECT_EQ(canvases()[0]->shading(), canvases()[1]->shading());
+  EXPECT_EQ(difference.picture().plane.at(13, 68), difference.shading().levels.high);
+  EXPECT_TRUE(difference.picture().plane.peaks);
+  choose("Difference", "in envelopes");
+  EXPECT_GT(difference.picture().plane.at(13, 68), 64);
+  EXPECT_LT(difference.picture().plane.at(13, 69), 64);
+  const double result = canvases()[1]->picture().plane.at(13, 68);
+  keys(Qt::Key_F);
+  EXPECT_EQ(canvases()[0]->picture().plane.at(13, 68), result);
+  EXPECT_EQ(canvases()[1]->picture().title, "Reference (cpu64)");
+}
+
+TEST_F(Window, ShowsBeforeAgainstAfterAndHoldsAStage) {
+  open("cpu");
+  select("remove_stripes");
+  keys(Qt::Key_B);
+  EXPECT_EQ(canvases().at(0)->picture().title, "Before (minus_log)");
+  select("recon");
+  EXPECT_TRUE(find<ui::Viewer>("before").isReady());
+  keys(Qt::Key_B);
+  keys(Qt::Key_H);
+  const double before = canvases().at(0)->picture().plane.at(48, 48);
+  select("fbp_filter");
+  choose("window", "hann");
+  EXPECT_EQ(canvases().at(0)->picture().title, "recon");
+  EXPECT_NE(canvases().at(0)->picture().plane.at(48, 48), before);
+}
+
+TEST_F(Window, TracesAChangeARegionAndEachOptionalStage) {
+  open("cpu");
+  keys(Qt::Key_P);
+  select("remove_stripes");
+  type("size", "3");
+  EXPECT_EQ(canvases().at(0)->picture().title, "Pinned");
+  select("recon");
+  click("Compare every stage");
+  EXPECT_EQ(status("minus_log"), "identical");
+  EXPECT_EQ(status("recon"), "changed");
+  EXPECT_EQ(bench().list->selected(), "remove_stripes");
+  press("unpin");
+
+  const auto captions = [&] {
+    Names all;
+    for (int i = 0; i < bench().results->thumbnails->count(); ++i)
+      all.push_back(bench().results->thumbnails->item(i)->text().toStdString());
+    return all;
+  };
+  select("recon");
+  drag(*canvases().at(0), {40, 40}, {50, 60}, Qt::ShiftModifier);
+  keys(Qt::Key_T);
+  EXPECT_THAT(captions(), ElementsAre("scan", "flat_field", "remove_outliers", "minus_log",
+                                      "remove_stripes", "fbp_filter", "recon"));
+  keys({"Shift+T"});
+  EXPECT_THAT(captions(),
+              ElementsAre("all stages", "without remove_outliers", "without remove_stripes"));
+  keys({"]"});
+  const double shown = canvases().at(0)->picture().plane.at(45, 45);
+  click("Use this one");
+  EXPECT_EQ(status("remove_outliers"), "skipped");
+  EXPECT_EQ(canvases().at(0)->picture().plane.at(45, 45), shown);
+}
+
+}  // namespace
+}  // namespace lockstep::test

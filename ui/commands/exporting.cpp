@@ -1,0 +1,94 @@
+#include <QBuffer>
+
+#include "ui/commands/commands.hpp"
+#include "ui/panels/dialogs.hpp"
+#include "ui/strings.hpp"
+
+namespace lockstep::ui {
+namespace {
+
+QStringList arrayFilters() {
+  QStringList filters;
+  for (const io::Format& format : io::formats()) {
+    if (!format.write) continue;
+    const QString filter = qt(format.name + " (*" + join(format.endings, " *") + ")");
+    filters.insert(filter.contains("*.tif") ? 0 : filters.size(), filter);
+  }
+  return filters;
+}
+
+void protectInputs(io::Outputs& outputs, const Task& task, const std::vector<io::Path>& others) {
+  outputs.protect(task.survey.pipeline, task.survey.plan.sources);
+  for (const io::Path& file : others) outputs.protect(file);
+}
+
+/// What is at hand, or else all of the document's array, which may take a run.
+void exportData(Workbench& bench) {
+  const Exhibit shown = bench.view->viewer->exhibit();
+  const std::string key = bench.view->key();
+  const auto write = [=, &bench](const std::string& file) {
+    bench.session.submit(
+        Jobs::Lane::save, [=, &bench, read = bench.checks.check().files](const Task& task) {
+          io::Outputs outputs;
+          protectInputs(outputs, task, read);
+          outputs.reserve_array(file, shown.spec);
+          const Array array = shown.frame
+                                  ? shown.frame->result.array
+                                  : task.explorer.get(task.survey, key, {}, task.observer()).array;
+          io::Extras making = shown.making;
+          if (!shown.frame) making = {pipeline_text(task.survey.pipeline), host_environment()};
+          if (!shown.frame && task.survey.maker(key))
+            making.environment = task.explorer.backend({task.job.stop}).environment;
+          outputs.write(file, array, task.job.monitor("writing " + file), making);
+          outputs.commit({task.job.stop});
+          task.job.post(
+              [=, &bench] { bench.tell("Wrote " + file + ": " + describe(array.spec()) + "."); });
+        });
+  };
+  askToSave(&bench.window, "Export the data", split(shown.subject, '.').front(), arrayFilters(),
+            bench.guarded(write));
+}
+
+void exportFigure(Workbench& bench) {
+  const QImage figure = bench.view->viewer->figure();
+  const auto write = [&bench, figure](const std::string& file) {
+    if (lower_case(io::Path(file).extension()) != ".png")
+      throw InputError("cannot write " + file + ": its name must end in .png");
+    bench.session.submit(Jobs::Lane::save,
+                         [=, &bench, read = bench.checks.check().files](const Task& task) {
+                           io::Outputs outputs;
+                           protectInputs(outputs, task, read);
+                           outputs.reserve(file);
+                           QBuffer png;
+                           figure.save(&png, "png");
+                           outputs.write(file, png.data().toStdString());
+                           outputs.commit();
+                           task.job.post([=, &bench] { bench.tell("Wrote " + file + "."); });
+                         });
+  };
+  askToSave(&bench.window, "Export the view as a figure", bench.view->shown() + ".png",
+            {"PNG pictures (*.png)"}, bench.guarded(write));
+}
+
+}  // namespace
+
+void addExporting(Workbench& bench, QMenu& menu) {
+  const Viewer* viewer = bench.view->viewer;
+  bench.add(
+      menu, "exportData", "&Export the data…", {"Ctrl+E"}, [&bench] { exportData(bench); },
+      [&bench, viewer] { return viewer->exhibit().frame || !bench.view->key().empty(); });
+  bench.add(
+      menu, "exportFigure", "Export the view as a fi&gure…", {"Ctrl+Shift+E"},
+      [&bench] { exportFigure(bench); }, [viewer] { return viewer->isReady(); });
+  const auto write =
+      bench.guarded([&bench](const std::string& file) { bench.checks.exportReport(file); });
+  bench.add(
+      menu, "exportReport", "Export the repor&t…", {"Ctrl+R"},
+      [&bench, write] {
+        askToSave(&bench.window, "Export the report", "report",
+                  {"HTML (*.html)", "JSON (*.json)", "JUnit (*.xml)"}, write);
+      },
+      [&bench] { return bench.checks.isCurrent(); });
+}
+
+}  // namespace lockstep::ui

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <QFileSystemWatcher>
+
+#include "ui/commands/workbench.hpp"
+#include "ui/panels/questions.hpp"
+#include "ui/work/recovery.hpp"
+
+namespace lockstep::ui {
+
+/// Brings pipelines and data into the window, and takes care that no work is lost by it.
+class Opening : public QObject {
+ public:
+  Opening(Workbench& bench, QMenu& menu);
+
+  /// One pipeline, baseline, kernel or piece of data; two folders of taps; or the parts of a scan.
+  void open(const Names& paths, const Overrides& overrides = {});
+
+  /// Asks which array, if that is unclear.
+  void locate(const std::string& path, const std::function<void(const InputDefinition&)>& then);
+
+  /// Asks what to do with unsaved work, and goes on unless the user cancels.
+  void whenSaved(const Workbench::Command& then);
+
+  /// Shows the text, and makes it the document if the user accepts it.
+  void editAsText(const std::string& addition = "");
+
+  Recovery recovery;
+
+ private:
+  void openOne(const std::string& path, const Overrides& overrides);
+  void openKernel(const std::string& path);
+  void showPipeline(const Pipeline& pipeline, bool savesToItsFile);
+  void showData(const Inputs& inputs);
+  void offerPipelines(const Pipeline& previous);
+  void apply(const std::string& name, const Pipeline& chosen);
+  void offerRecovery();
+  void remember(const std::string& path);
+  void showRecent();
+  void save(bool askName, const Workbench::Command& then);
+  [[nodiscard]] Pipeline savable() const;
+  void watchFile();
+  void followFile();
+
+  Workbench& bench_;
+  Document& document_;
+  QMenu* recent_ = nullptr;
+  std::vector<explore::Example> examples_;
+  QFileSystemWatcher file_;
+  QTimer fileSettled_;
+  std::string onDisk_;  ///< The text of the document's file, when it was last read or written.
+};
+
+}  // namespace lockstep::ui

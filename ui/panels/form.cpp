@@ -1,0 +1,234 @@
+#include "ui/panels/form.hpp"
+
+#include <QEvent>
+#include <QToolButton>
+
+#include "core/pipeline/edit.hpp"
+#include "ui/panels/dialogs.hpp"
+#include "ui/panels/number_field.hpp"
+#include "ui/strings.hpp"
+
+namespace lockstep::ui {
+
+Form::Form(Session& session) : session_(session) {
+  setAccessibleName("Settings");
+  setWidgetResizable(true);
+  setFrameShape(QFrame::NoFrame);
+  setFocusPolicy(Qt::NoFocus);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  connect(&session.document, &Document::changed, this, &Form::refresh);
+  connect(&session, &Session::surveyed, this, &Form::refresh);
+  rebuild();
+}
+
+void Form::select(const std::string& name) {
+  commit();
+  name_ = name;
+  refresh();
+}
+
+void Form::commit() {
+  for (const Field& field : std::vector(fields_)) {
+    if (typing_.erase(field.key) > 0) enter(field, typed(field.line), false);
+  }
+}
+
+void Form::enter(const Field& field, const std::string& text, bool gradual) try {
+  session_.document.edit(
+      "change " + name_ + "." + field.key,
+      [&](Pipeline& pipeline) { edit::set(pipeline, name_, field.key, text); }, gradual);
+  showText(field.error, "");
+} catch (const InputError& error) {
+  showText(field.error, error.what());
+}
+
+bool Form::eventFilter(QObject* watched, QEvent* event) {
+  auto* choice = qobject_cast<QComboBox*>(watched);
+  if (!choice || event->type() != QEvent::Wheel || choice->hasFocus())
+    return QScrollArea::eventFilter(watched, event);
+  event->ignore();
+  return true;
+}
+
+void Form::addWide(QWidget* widget) { grid_->addWidget(widget, grid_->rowCount(), 0, 1, 3); }
+
+QWidget* Form::button(const QString& text, const std::string& tip,
+                      const std::function<void()>& press) {
+  auto* made = new QToolButton;
+  made->setText(text);
+  made->setObjectName(qt(tip));
+  made->setAccessibleName(qt(tip));
+  made->setToolTip(asTip(tip));
+  connect(made, &QToolButton::clicked, this, [=, this] {
+    commit();
+    press();
+  });
+  return made;
+}
+
+void Form::addField(Field field, QWidget* editor, const std::string& help, QWidget* beside) {
+  const int row = grid_->rowCount();
+  auto* label = new QLabel(asCaption(field.key));
+  label->setTextFormat(Qt::PlainText);
+  label->setBuddy(editor);
+  editor->setObjectName(qt(field.key));
+  editor->setAccessibleName(qt(field.key));
+  editor->setAccessibleDescription(qt(help));
+  grid_->addWidget(label, row, 0);
+  grid_->addWidget(editor, row, 1, 1, beside ? 1 : 2);
+  if (beside) grid_->addWidget(beside, row, 2);
+  addWide(field.error = errorLabel(qt(field.key + " error")));
+  QLabel* hint = hintLabel(qt(help));
+  hint->setContentsMargins(0, 0, 0, 5);
+  addWide(hint);
+  fields_.push_back(field);
+  if (field.line)
+    connect(field.line, &QLineEdit::textEdited, this,
+            [this, key = field.key] { typing_.insert(key); });
+}
+
+void Form::addText(const std::string& key, const std::string& help, const QString& placeholder,
+                   QWidget* beside) {
+  auto* line = new QLineEdit;
+  line->setPlaceholderText(placeholder);
+  connect(line, &QLineEdit::editingFinished, this, &Form::commit);
+  addField({key, line}, line, help, beside);
+}
+
+QComboBox* Form::addChoice(const std::string& key, const std::string& help, bool isPort,
+                           QWidget* beside) {
+  auto* choice = new QComboBox;
+  choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  choice->setFocusPolicy(Qt::StrongFocus);
+  choice->installEventFilter(this);
+  addField({key, nullptr, choice, isPort}, choice, help, beside);
+  connect(choice, &QComboBox::activated, this, [this, field = fields_.back()] {
+    enter(field, field.choice->currentData().toString().toStdString(), false);
+  });
+  return choice;
+}
+
+void Form::addParameter(const ParameterDeclaration& parameter) {
+  const std::string& key = parameter.name;
+  if (parameter.type == ParameterType::text)
+    return addText(key, parameter.help, qt(parameter.automatic));
+  QWidget* sweep = button("Sweep", "Sweep " + key, [=, this] { Q_EMIT sweepAsked(name_, key); });
+  if (parameter.type == ParameterType::choice) {
+    QComboBox* choice = addChoice(key, parameter.help, false, sweep);
+    if (!parameter.default_value) choice->addItem(qt(parameter.automatic), "");
+    for (const std::string& word : parameter.choices) choice->addItem(qt(word), qt(word));
+    return;
+  }
+  auto* number = new NumberField(parameter);
+  const std::string unit = parameter.unit.empty() ? "" : " (" + parameter.unit + ")";
+  addField({key, number->lineEdit()}, number,
+           parameter.help + " " + as_sentence(parameter.allowed() + unit), sweep);
+  number->current = [=, this] { return session_.valueOf(name_, parameter); };
+  number->onStep = [this, field = fields_.back()](const std::string& text) {
+    typing_.erase(field.key);
+    enter(field, text, true);
+  };
+  connect(number, &NumberField::editingFinished, this, &Form::commit);
+}
+
+void Form::buildStage(const StageDefinition& stage) {
+  const StageDeclaration& declared = *stage.declaration;
+  if (declared.stand_in) {
+    addText("file", "The stage runs again whenever this file is saved.");
+    addText("entry", "The function to run.");
+    addWide(button("Edit its arguments as text…", "Edit as text", [this] { Q_EMIT textAsked(); }));
+  }
+  for (const ParameterDeclaration& parameter : declared.parameters) addParameter(parameter);
+  for (const Port& port : declared.inputs) {
+    addChoice(port.name, port.help, true,
+              button("File…", "Take " + port.name + " from a file",
+                     [this, key = port.name] { Q_EMIT fileAsked(name_, key); }));
+  }
+  addText("tolerance", "Overrides the limit that a comparison works out.", "automatic");
+  if (!declared.definition.empty()) addWide(hintLabel(qt(declared.definition).simplified()));
+}
+
+void Form::buildInput(const InputDefinition& input) {
+  addText("path", "A file, FILE:NAME, a folder or a pattern of images, or sample:NAME.",
+          "sample:ct-parallel",
+          button("File…", "Choose the file", [this] { Q_EMIT fileAsked(name_, "path"); }));
+  addText("dataset", "Which of the file's arrays.", "the main one");
+  if (input.name == "angles") {
+    addText("start", "With stop, evenly spaced angles in place of a file.");
+    addText("stop", "The last angle.");
+    addText("endpoint", "false if the last view is one step before stop.");
+  } else {
+    addText("select", "Part of the data, such as row=10:20, with the end excluded.", "all of it");
+    addText("axes", "Their names, in the file's order.", "as in the file");
+    addText("spacing", "Millimetres between samples, along each axis.", "as in the file");
+  }
+  addText("unit", "Of the values.", "as in the file");
+  addWide(button("Flats, darks and angles…", "Complete a scan", [this] { Q_EMIT scanAsked(); }));
+}
+
+void Form::rebuild() {
+  fields_.clear();
+  typing_.clear();
+  if (QWidget* old = takeWidget()) old->deleteLater();
+  auto* page = new QWidget;
+  grid_ = new QGridLayout(page);
+  grid_->setVerticalSpacing(2);
+  grid_->setColumnStretch(1, 1);
+  const Pipeline& pipeline = session_.document.pipeline();
+  const StageDefinition* stage = find_named(pipeline.stages, name_);
+  const InputDefinition* input = find_named(pipeline.inputs, name_);
+  QLabel* heading = plainLabel(
+      "heading", stage ? qt(stage->declaration->name + ": " + stage->declaration->summary) : "");
+  heading->setContentsMargins(0, 0, 0, 5);
+  addWide(heading);
+  heading->setVisible(stage);
+  addWide(problem_ = errorLabel("problem"));
+  if (stage) buildStage(*stage);
+  if (input) buildInput(*input);
+  grid_->setRowStretch(grid_->rowCount(), 1);
+  setWidget(page);
+}
+
+void Form::listSources(const Field& field, const StageDefinition& stage) const {
+  const Pipeline& pipeline = session_.document.pipeline();
+  const Step* step = find_named(session_.survey().plan.steps, stage.name);
+  const bool found = step && step->inputs.contains(field.key) && !stage.inputs.contains(field.key);
+  Names sources = names_of(pipeline.inputs);
+  for (const StageDefinition& above : std::span(pipeline.stages.data(), &stage)) {
+    sources.push_back(above.name);
+    for (const Port& output : std::span(above.declaration->outputs).subspan(1))
+      sources.push_back(above.name + "." + output.name);
+  }
+  const std::string wired = edit::text_of(stage, field.key);
+  if (!wired.empty() && std::ranges::count(sources, wired) == 0) sources.push_back(wired);
+  field.choice->clear();
+  field.choice->addItem(
+      found ? qt("automatic: " + step->inputs.at(field.key)).remove(".output") : "automatic", "");
+  for (const std::string& source : sources) field.choice->addItem(qt(source), qt(source));
+}
+
+void Form::refresh() {
+  const Pipeline& pipeline = session_.document.pipeline();
+  const StageDefinition* stage = find_named(pipeline.stages, name_);
+  const InputDefinition* input = find_named(pipeline.inputs, name_);
+  Names layout{name_, stage ? stage->declaration->name : input ? "input" : ""};
+  if (stage) {
+    layout.push_back(join(names_of(stage->declaration->parameters)));
+    layout.push_back(join(names_of(stage->declaration->inputs)));
+  }
+  if (std::exchange(layout_, layout) != layout) rebuild();
+  const explore::Survey& survey = session_.survey();
+  showText(problem_, survey.culprit == name_ ? survey.problem : "");
+  if (!stage && !input) return;
+  for (const Field& field : fields_) {
+    const QString text =
+        qt(stage ? edit::text_of(*stage, field.key) : edit::text_of(*input, field.key));
+    if (field.isPort && stage) listSources(field, *stage);
+    if (field.choice) field.choice->setCurrentIndex(field.choice->findData(text));
+    if (!field.line || typing_.contains(field.key) || field.line->text() == text) continue;
+    field.line->setText(text);
+    showText(field.error, "");
+  }
+}
+
+}  // namespace lockstep::ui

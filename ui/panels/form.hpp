@@ -1,0 +1,67 @@
+#pragma once
+
+#include <QComboBox>
+#include <QGridLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QScrollArea>
+
+#include "ui/work/session.hpp"
+
+namespace lockstep::ui {
+
+/// The fields of one stage or input, made from its declaration.
+class Form : public QScrollArea {
+  Q_OBJECT
+
+ public:
+  explicit Form(Session& session);
+
+  void select(const std::string& name);
+
+  /// Applies what has been typed and not yet entered.
+  void commit();
+
+ Q_SIGNALS:
+  void sweepAsked(const std::string& id, const std::string& parameter);
+  void fileAsked(const std::string& name, const std::string& key);
+  void scanAsked();
+  void textAsked();
+
+ protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+ private:
+  struct Field {
+    std::string key;
+    QLineEdit* line = nullptr;
+    QComboBox* choice = nullptr;
+    bool isPort = false;
+    QLabel* error = nullptr;
+  };
+
+  void refresh();
+  void rebuild();
+  void buildStage(const StageDefinition& stage);
+  void buildInput(const InputDefinition& input);
+  void addParameter(const ParameterDeclaration& parameter);
+  void addText(const std::string& key, const std::string& help, const QString& placeholder = {},
+               QWidget* beside = nullptr);
+  QComboBox* addChoice(const std::string& key, const std::string& help, bool isPort,
+                       QWidget* beside);
+  void addField(Field field, QWidget* editor, const std::string& help, QWidget* beside);
+  QWidget* button(const QString& text, const std::string& tip, const std::function<void()>& press);
+  void addWide(QWidget* widget);
+  void listSources(const Field& field, const StageDefinition& stage) const;
+  void enter(const Field& field, const std::string& text, bool gradual);
+
+  Session& session_;
+  std::string name_;
+  Names layout_;  ///< What the fields were made for.
+  QGridLayout* grid_ = nullptr;
+  QLabel* problem_ = nullptr;
+  std::vector<Field> fields_;
+  std::set<std::string> typing_;  ///< The keys whose text has not been entered yet.
+};
+
+}  // namespace lockstep::ui

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <QAbstractSpinBox>
+#include <functional>
+
+#include "core/stage/parameters.hpp"
+
+namespace lockstep::ui {
+
+/// Takes any text, such as "@center" or nothing, and steps from whatever number that stands for.
+class NumberField : public QAbstractSpinBox {
+ public:
+  explicit NumberField(ParameterDeclaration parameter);
+
+  using QAbstractSpinBox::lineEdit;
+  void stepBy(int steps) override;
+
+  std::function<std::optional<double>()> current;
+  std::function<void(const std::string&)> onStep;
+
+ protected:
+  [[nodiscard]] StepEnabled stepEnabled() const override { return StepUpEnabled | StepDownEnabled; }
+  void wheelEvent(QWheelEvent* event) override;
+
+ private:
+  ParameterDeclaration parameter_;
+};
+
+}  // namespace lockstep::ui

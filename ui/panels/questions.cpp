@@ -1,0 +1,185 @@
+#include "ui/panels/questions.hpp"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QHeaderView>
+#include <QShortcut>
+#include <QTreeWidget>
+
+#include "core/pipeline/edit.hpp"
+#include "core/stage/reference.hpp"
+#include "ui/panels/dialogs.hpp"
+#include "ui/strings.hpp"
+
+namespace lockstep::ui {
+namespace {
+
+QTreeWidget* addList(FormDialog* dialog, const QStringList& headings) {
+  auto* list = new QTreeWidget;
+  list->setAccessibleName(dialog->windowTitle());
+  list->setHeaderLabels(headings);
+  list->setRootIsDecorated(false);
+  list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+  QObject::connect(list, &QTreeWidget::itemDoubleClicked, dialog, &QDialog::accept);
+  dialog->rows->addRow(list);
+  return list;
+}
+
+std::string chosenIn(const QTreeWidget* list) {
+  if (!list->currentItem()) throw InputError("Nothing is chosen.");
+  return list->currentItem()->text(0).toStdString();
+}
+
+/// Those with every word somewhere in their description, and first those whose name has them.
+void listStages(QTreeWidget& list, const QString& search) {
+  std::multimap<int, QStringList> ranked;
+  for (const StageDeclaration& stage : stage_catalog()) {
+    const QStringList row{qt(stage.name), qt(stage.family), qt(stage.summary)};
+    const auto allIn = [&](const QString& text) {
+      return std::ranges::all_of(search.split(' '), [&](const QString& word) {
+        return text.contains(word, Qt::CaseInsensitive);
+      });
+    };
+    const int rank = row[0] == search ? 0 : allIn(row[0]) ? 1 : 2;
+    if (allIn(row.join(' '))) ranked.emplace(rank, row);
+  }
+  list.clear();
+  for (const auto& [rank, row] : ranked) list.addTopLevelItem(new QTreeWidgetItem(row));
+  list.setCurrentItem(list.topLevelItem(0));
+}
+
+}  // namespace
+
+void askForStage(QWidget* parent, const std::function<void(const std::string&)>& then) {
+  auto* dialog = new FormDialog(parent, "Add a stage", "");
+  auto* search = dialog->add("&Search", new QLineEdit);
+  QTreeWidget* list = addList(dialog, {"Stage", "Family", "What it does"});
+  QPlainTextEdit* help = textView("Help on the stage");
+  dialog->rows->addRow(help);
+  QObject::connect(list, &QTreeWidget::currentItemChanged, help,
+                   [help](const QTreeWidgetItem* item) {
+                     help->setPlainText(item ? qt(stage_help(item->text(0).toStdString()))
+                                             : "No stage matches.");
+                   });
+  QObject::connect(search, &QLineEdit::textChanged, list,
+                   [list](const QString& text) { listStages(*list, text.trimmed()); });
+  for (const int step : {-1, 1}) {
+    const auto move = [=] {
+      QTreeWidgetItem* next = list->topLevelItem(list->currentIndex().row() + step);
+      if (next) list->setCurrentItem(next);
+    };
+    new QShortcut(step < 0 ? Qt::Key_Up : Qt::Key_Down, search, move, Qt::WidgetShortcut);
+  }
+  listStages(*list, "");
+  dialog->resize(860, 580);
+  dialog->ask([=] { then(chosenIn(list)); });
+}
+
+void askForArray(QWidget* parent, const std::string& file,
+                 const std::vector<std::pair<std::string, ArraySpec>>& arrays,
+                 const std::function<void(const std::string&)>& then) {
+  auto* dialog = new FormDialog(parent, "Choose an array", file + " holds several arrays.");
+  QTreeWidget* list = addList(dialog, {"Name", "Type and shape"});
+  Index largest = -1;
+  for (const auto& [name, spec] : arrays) {
+    auto* item = new QTreeWidgetItem(list, {qt(name), qt(describe(spec))});
+    if (spec.size() > largest) list->setCurrentItem(item);
+    largest = std::max(largest, spec.size());
+  }
+  dialog->resize(720, 420);
+  dialog->ask([=] { then(chosenIn(list)); });
+  list->setFocus();
+}
+
+void askForScan(QWidget* parent, const Inputs& inputs,
+                const std::function<void(const Inputs&)>& then) {
+  auto* dialog =
+      new FormDialog(parent, "A scan in parts",
+                     "Each part may be a file, FILE:NAME, a folder of images or a pattern "
+                     "such as proj_*.tif. What is left empty comes from the projections' file.");
+  const auto part = [inputs](const std::string& name) {
+    const InputDefinition* given = find_named(inputs, name);
+    return given ? *given : InputDefinition{.name = name};
+  };
+  const std::string scan =
+      inputs.empty() || find_named(inputs, "scan") ? "scan" : inputs.front().name;
+  struct Entry {
+    std::string input;
+    std::string key;
+    QLineEdit* field;
+  };
+  std::vector<Entry> entries;
+  for (const auto& [name, label] : {std::pair<std::string, QString>(scan, "&Projections"),
+                                    {"flats", "&Flats"},
+                                    {"darks", "&Darks"},
+                                    {"angles", "&Angles"}})
+    entries.push_back({name, "path", dialog->addPath(label, part(name).path)});
+  const auto addText = [&](const QString& label, const std::string& name, const std::string& key,
+                           const QString& placeholder) {
+    auto* field = dialog->add(label, new QLineEdit(qt(edit::text_of(part(name), key))));
+    field->setPlaceholderText(placeholder);
+    entries.push_back({name, key, field});
+  };
+  addText("F&irst angle", "angles", "start",
+          "degrees, for evenly spaced angles in place of a file");
+  addText("&Last angle", "angles", "stop", "degrees");
+  auto* endpoint = new QCheckBox("The last &view is at that angle, not one step before it");
+  endpoint->setChecked(part("angles").endpoint);
+  dialog->rows->addRow("", endpoint);
+  addText("A&xes", scan, "axes", "in the file's order, if unclear: angle, row, column");
+  dialog->setMinimumWidth(680);
+  dialog->ask([=] {
+    Pipeline edited{.inputs = inputs};
+    for (const auto& [input, key, field] : entries) {
+      if (!find_named(edited.inputs, input)) edited.inputs.push_back(part(input));
+      edit::set(edited, input, key, typed(field));
+    }
+    InputDefinition& angles = *find_named(edited.inputs, "angles");
+    angles.endpoint = endpoint->isChecked() || !angles.start;
+    if (angles.start.has_value() != angles.stop.has_value() ||
+        (angles.start && !angles.path.empty()))
+      throw InputError("Give either a file of angles, or both the first and the last.");
+    if (find_named(edited.inputs, scan)->path.empty())
+      throw InputError("The projections are needed.");
+    std::erase_if(edited.inputs, [](const InputDefinition& input) {
+      return input.path.empty() && !input.values && !input.start && input.unit.empty();
+    });
+    then(edited.inputs);
+  });
+}
+
+void askForSweep(QWidget* parent, const std::string& stage, const ParameterDeclaration& parameter,
+                 std::optional<double> now, const Names& outputs,
+                 const std::function<void(const explore::Sweep&, const std::string&)>& then) {
+  const std::string target = stage + "." + parameter.name;
+  auto* dialog = new FormDialog(
+      parent, qt("Sweep " + target),
+      "FROM:TO:STEP, or a list such as 1,2,4. Each value must be " + parameter.allowed() + ".");
+  auto* values = dialog->add("&Values", new QLineEdit(qt(explore::usual_sweep(parameter, now))));
+  auto* output = dialog->add("&Look at", new QComboBox);
+  for (const std::string& name : outputs) output->addItem(qt(name));
+  values->selectAll();
+  dialog->ask([=] {
+    if (typed(values).empty()) throw InputError("Give the values to try.");
+    then(explore::Sweep::parse(target + "=" + typed(values)), output->currentText().toStdString());
+  });
+}
+
+void askForText(QWidget* parent, const std::string& text,
+                const std::function<void(const std::string&)>& then) {
+  auto* dialog = new FormDialog(parent, "The pipeline as text", "");
+  QPlainTextEdit* editor = textView("Text of the pipeline");
+  editor->setReadOnly(false);
+  editor->setPlainText(qt(text));
+  QLabel* line = hintLabel("Line 1");
+  QObject::connect(editor, &QPlainTextEdit::cursorPositionChanged, line, [=] {
+    line->setText(QString("Line %1").arg(editor->textCursor().blockNumber() + 1));
+  });
+  dialog->rows->addRow(editor);
+  dialog->rows->addRow(line);
+  dialog->resize(860, 580);
+  dialog->ask([=] { then(editor->toPlainText().toStdString()); });
+  editor->setFocus();
+}
+
+}  // namespace lockstep::ui

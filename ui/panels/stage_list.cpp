@@ -1,0 +1,70 @@
+#include "ui/panels/stage_list.hpp"
+
+#include <QHeaderView>
+#include <QKeyEvent>
+#include <QStyledItemDelegate>
+
+namespace lockstep::ui {
+namespace {
+
+/// The first divergence stays red while it is selected.
+class RowDelegate : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+  [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option,
+                               const QModelIndex& index) const override {
+    return QStyledItemDelegate::sizeHint(option, index) + QSize(4, 6);
+  }
+
+  void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+    QStyledItemDelegate::initStyleOption(option, index);
+    if (option->backgroundBrush.style() != Qt::NoBrush)
+      option->palette.setColor(QPalette::Highlight, option->backgroundBrush.color().darker(125));
+  }
+};
+
+}  // namespace
+
+StageList::StageList(StageModel& model) : model_(model) {
+  setObjectName("stages");
+  setAccessibleName("Inputs and stages");
+  setModel(&model);
+  setItemDelegate(new RowDelegate(this));
+  setRootIsDecorated(false);
+  setUniformRowHeights(true);
+  setAllColumnsShowFocus(true);
+  setDragDropMode(InternalMove);
+  setEditTriggers(DoubleClicked);
+  setContextMenuPolicy(Qt::ActionsContextMenu);
+  header()->setStretchLastSection(false);
+  header()->setMinimumSectionSize(20);
+  header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+  header()->setSectionResizeMode(StageModel::Name, QHeaderView::Stretch);
+  connect(&model, &StageModel::modelReset, this, [this] { select(selected_); });
+}
+
+void StageList::select(const std::string& name) {
+  const std::vector<StageModel::Row>& rows = model_.rows();
+  const StageModel::Row* row = find_named(rows, name);
+  const int index = row ? static_cast<int>(row - rows.data())
+                        : std::clamp(row_, 0, std::max(0, model_.rowCount() - 1));
+  setCurrentIndex(model_.index(index, 0));
+  if (rows.empty() && !std::exchange(selected_, "").empty()) Q_EMIT chosen("");
+}
+
+void StageList::currentChanged(const QModelIndex& current, const QModelIndex& previous) {
+  QTreeView::currentChanged(current, previous);
+  if (!current.isValid()) return;
+  row_ = current.row();
+  const std::string name = model_.rows()[row_].name;
+  if (std::exchange(selected_, name) != name) Q_EMIT chosen(name);
+}
+
+void StageList::keyPressEvent(QKeyEvent* event) {
+  // Only the name has a check box, and the columns are not to be walked through.
+  if (event->key() == Qt::Key_Space) setCurrentIndex(currentIndex().siblingAtColumn(0));
+  QTreeView::keyPressEvent(event);
+}
+
+}  // namespace lockstep::ui

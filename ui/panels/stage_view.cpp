@@ -1,0 +1,217 @@
+#include "ui/panels/stage_view.hpp"
+
+#include <QBoxLayout>
+#include <QSplitter>
+
+#include <fmt/format.h>
+
+#include "core/diff/arrays.hpp"
+#include "ui/strings.hpp"
+
+namespace lockstep::ui {
+namespace {
+
+/// Sets another exhibit beside it as its reference.
+void setAgainst(Exhibit& exhibit, const Exhibit& other) {
+  exhibit.version += " against " + other.subject + other.version;
+  exhibit.referenceTitle = other.title;
+  exhibit.fetch = [own = exhibit.fetch, other](const Box& box, const Exhibit::Receiver& receive) {
+    own(box, [=](const Frame& frame) {
+      const Exhibit::Receiver both = [=](const Frame& theirs) {
+        const bool fits = diff::comparable(frame.result.whole, theirs.result.whole);
+        receive({frame.result, fits ? std::optional(theirs.result) : std::nullopt});
+      };
+      other.frame ? both(*other.frame) : other.fetch(box, both);
+    });
+  };
+}
+
+std::string specText(const ArraySpec& spec) {
+  Names facts{describe(spec)};
+  for (const Names& row : describe_attributes(spec)) facts.push_back(join(row, " "));
+  return join(facts, "; ");
+}
+
+}  // namespace
+
+StageView::StageView(Session& session, Checks& checks, StageModel& model)
+    : session_(session), checks_(checks), model_(model) {
+  outputs_->setObjectName("output");
+  outputs_->setAccessibleName("Output");
+  outputs_->setToolTip("Which of the stage's outputs shows");
+  outputs_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  details_->setMinimumHeight(2 * fontMetrics().lineSpacing());
+  auto* top = new QHBoxLayout;
+  top->addWidget(details_, 1);
+  top->addWidget(outputs_);
+  auto* sides = new QSplitter;
+  sides->addWidget(before_);
+  sides->addWidget(viewer);
+  sides->setChildrenCollapsible(false);
+  sides->setHandleWidth(10);
+  sides->setSizes({1000, 1000});
+  before_->hide();
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins({});
+  column->setSpacing(2);
+  column->addLayout(top);
+  column->addWidget(sides, 1);
+
+  for (QAction* action : {beforeAfter, hold}) action->setCheckable(true);
+  connect(beforeAfter, &QAction::toggled, this, &StageView::closeSeries);
+  connect(hold, &QAction::toggled, this, [this](bool on) {
+    held_ = on ? selected_ : "";
+    refresh();
+  });
+  connect(outputs_, &QComboBox::activated, this, [this] {
+    output_ = outputs_->currentText().toStdString();
+    refresh();
+  });
+  connect(viewer, &Viewer::moved, this, [this] { before_->follow(*viewer); });
+  connect(before_, &Viewer::moved, this, [this] { viewer->follow(*before_); });
+  connect(viewer, &Viewer::drawn, this, [this] {
+    if (const auto* row = find_named(model_.rows(), shown()))
+      details_->setText(qt(detailsOf(*row)));
+  });
+  connect(&checks, &Checks::changed, this, &StageView::refresh);
+  connect(&session.document, &Document::changed, this, &StageView::closeSeries);
+  connect(&session.document, &Document::replaced, this, [this] {
+    hold->setChecked(false);
+    viewer->showNothing();
+  });
+  for (const auto signal : {&Session::surveyed, &Session::backendChanged, &Session::runEnded}) {
+    connect(&session, signal, this, [this] {
+      refresh();
+      viewer->retry();
+      before_->retry();
+    });
+  }
+}
+
+void StageView::select(const std::string& name) {
+  selected_ = name;
+  if (held_.empty()) output_.clear();
+  closeSeries();
+}
+
+void StageView::showSeries(const Exhibit& series) {
+  series_ = series;
+  refresh();
+}
+
+void StageView::closeSeries() {
+  if (std::exchange(series_, {})) Q_EMIT seriesClosed();
+  refresh();
+}
+
+Names StageView::keysOf(const StageModel::Row& row) const {
+  const Plan& plan = session_.survey().plan;
+  Names keys;
+  if (const Step* step = find_named(plan.steps, row.name)) keys = step->outputs;
+  for (const auto& [key, source] : plan.sources) {
+    if (split(key, '.').front() == row.name) keys.push_back(key);
+  }
+  std::erase_if(keys, [&](const std::string& key) { return !session_.canShow(key); });
+  return keys;
+}
+
+std::size_t StageView::chooseOutput(const Names& outputs, std::size_t usual) {
+  const auto chosen = std::ranges::find(outputs, output_);
+  const std::size_t index = chosen == outputs.end() ? usual : chosen - outputs.begin();
+  for (const std::string& output : outputs) outputs_->addItem(qt(output));
+  outputs_->setCurrentIndex(static_cast<int>(index));
+  return index;
+}
+
+std::string StageView::detailsOf(const StageModel::Row& row) const {
+  if (series_) return specText(series_->spec);
+  Names sentences;
+  const bool standsIn = !key_.empty() && split(key_, '.').front() != row.name;
+  if (standsIn)
+    sentences.push_back(
+        fmt::format("This stage has no result, so {} shows.", viewer->exhibit().title));
+  Names warnings;
+  if (row.line) {
+    const StageReport& stage = checks_.check().report.stages[*row.line];
+    sentences.push_back(explain(stage));
+    sentences.push_back(provenance(stage));
+    warnings = stage.warnings;
+  } else if (const Session::Run* run = session_.runOf(row.name)) {
+    warnings = run->stage.warnings;
+  }
+  for (const std::string& warning : warnings) sentences.push_back("Warning: " + warning + ".");
+  std::erase(sentences, "");
+  const bool hasArray = !viewer->exhibit().subject.empty();
+  return fmt::format("{}{}\n{}", row.name,
+                     hasArray && !standsIn ? ": " + specText(viewer->exhibit().spec) : "",
+                     join(sentences, " "));
+}
+
+Exhibit StageView::liveExhibit(const StageModel::Row& row, std::optional<Exhibit>& before) {
+  Exhibit exhibit = session_.exhibit(key_, Jobs::Lane::view);
+  const Step* step = session_.survey().maker(key_);
+  if (!step) return exhibit;
+  const explore::Pin* pin = checks_.pinned();
+  if (beforeAfter->isChecked()) {
+    before = session_.exhibit(step->inputs.at("input"), Jobs::Lane::before);
+    before->title = "Before (" + before->title + ")";
+    exhibit.title = "After (" + exhibit.title + ")";
+    exhibit.version += " after";
+    if (diff::comparable(before->spec, exhibit.spec) &&
+        before->spec.attributes.unit == exhibit.spec.attributes.unit &&
+        is_integer(before->spec.dtype) == is_integer(exhibit.spec.dtype))
+      setAgainst(exhibit, *std::exchange(before, {}));
+  } else if (pin && pin->outputs.contains(step->name) && key_ == step->outputs.front()) {
+    const Array& pinned = pin->outputs.at(step->name);
+    setAgainst(exhibit, {"pin", fmt::format("{} {}", fmt::ptr(pin), row.line.has_value()), "Pinned",
+                         "", pinned.spec(), Frame{piece_of(pinned)}});
+    exhibit.title = "Now";
+    if (row.line) exhibit.worst = checks_.check().report.stages[*row.line].judgement.worst;
+  }
+  return exhibit;
+}
+
+void StageView::present(const std::optional<Exhibit>& exhibit,
+                        const std::optional<Exhibit>& before) {
+  const Exhibit& now = viewer->exhibit();
+  if (!exhibit || exhibit->subject != now.subject || exhibit->version != now.version) {
+    session_.jobs.cancel({Jobs::Lane::view, Jobs::Lane::before});
+    before_->retry();
+  }
+  exhibit ? viewer->show(*exhibit) : viewer->showNothing();
+  before_->setVisible(before.has_value());
+  const QSignalBlocker quiet(before_);
+  before ? before_->show(*before) : before_->showNothing();
+  before_->follow(*viewer);
+}
+
+void StageView::refresh() {
+  const StageModel::Row* row = find_named(model_.rows(), shown());
+  if (!row && !held_.empty()) return hold->setChecked(false);
+  if (row && !session_.isSurveyed()) return;
+  key_.clear();
+  outputs_->clear();
+  std::optional<Exhibit> exhibit = series_;
+  std::optional<Exhibit> before;
+  const Check::Item* item = row && row->line ? &checks_.check().items[*row->line] : nullptr;
+  const bool stored = row && row->kind == StageModel::Row::Kind::stored;
+  if (!exhibit && item && !item->outputs.empty() && (stored || !beforeAfter->isChecked())) {
+    Names outputs;
+    for (const Exhibit& output : item->outputs) outputs.push_back(output.subject);
+    exhibit = item->outputs[chooseOutput(outputs, item->judged)];
+  } else if (!exhibit && row && !stored) {
+    Names keys;
+    for (Index i = row - model_.rows().data(); i >= 0 && keys.empty(); --i)
+      keys = keysOf(model_.rows()[i]);
+    if (!keys.empty()) {
+      key_ = keys[chooseOutput(keys, 0)];
+      exhibit = liveExhibit(*row, before);
+    }
+  }
+  outputs_->setVisible(outputs_->count() > 1);
+  present(exhibit, before);
+  details_->setText(row ? qt(detailsOf(*row)) : "");
+  Q_EMIT changed();
+}
+
+}  // namespace lockstep::ui

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "ui/viewer/viewer.hpp"
+#include "ui/work/stage_model.hpp"
+
+namespace lockstep::ui {
+
+/// Decides what the viewer shows of the selected row, and says what is known of it.
+class StageView : public QWidget {
+  Q_OBJECT
+
+ public:
+  StageView(Session& session, Checks& checks, StageModel& model);
+
+  void select(const std::string& name);
+
+  /// Shows a stack in the selected row's place, until the selection or the document changes.
+  void showSeries(const Exhibit& series);
+  void closeSeries();
+  [[nodiscard]] bool showsSeries() const { return series_.has_value(); }
+
+  /// The row that shows, and the key of the document's array if it is one.
+  [[nodiscard]] const std::string& shown() const { return held_.empty() ? selected_ : held_; }
+  [[nodiscard]] const std::string& key() const { return key_; }
+
+  Viewer* const viewer = new Viewer("viewer");
+  QAction* const beforeAfter = new QAction("&Before against after", this);
+  QAction* const hold = new QAction("&Hold this stage in view", this);
+
+ Q_SIGNALS:
+  void seriesClosed();
+  void changed();
+
+ private:
+  [[nodiscard]] Names keysOf(const StageModel::Row& row) const;
+  [[nodiscard]] std::size_t chooseOutput(const Names& outputs, std::size_t usual);
+  [[nodiscard]] std::string detailsOf(const StageModel::Row& row) const;
+  [[nodiscard]] Exhibit liveExhibit(const StageModel::Row& row, std::optional<Exhibit>& before);
+  void present(const std::optional<Exhibit>& exhibit, const std::optional<Exhibit>& before);
+  void refresh();
+
+  Session& session_;
+  Checks& checks_;
+  StageModel& model_;
+  std::string selected_;
+  std::string held_;
+  std::string key_;
+  std::string output_;  ///< The one that the user chose.
+  std::optional<Exhibit> series_;
+
+  Viewer* before_ = new Viewer("before");
+  QComboBox* outputs_ = new QComboBox;
+  QLabel* details_ = plainLabel("details");
+};
+
+}  // namespace lockstep::ui

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <QHBoxLayout>
+#include <QLabel>
+#include <QTreeWidget>
+
+#include "core/explore/examples.hpp"
+
+namespace lockstep::ui {
+
+class StartPage : public QWidget {
+  Q_OBJECT
+
+ public:
+  StartPage();
+
+  /// A button for each.
+  void offer(const QList<QAction*>& actions, QAction* doctor);
+
+  void setExamples(const std::vector<explore::Example>& examples);
+  void setRecent(const QStringList& files);
+  void setHealth(const std::string& line);
+
+ Q_SIGNALS:
+  void exampleChosen(const std::string& name);
+  void fileChosen(const std::string& file);
+
+ private:
+  QTreeWidget* examples_ = new QTreeWidget;
+  QTreeWidget* recent_ = new QTreeWidget;
+  QLabel* health_;
+  QHBoxLayout* buttons_;
+  QHBoxLayout* footer_;
+};
+
+}  // namespace lockstep::ui

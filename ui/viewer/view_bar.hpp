@@ -1,0 +1,67 @@
+#pragma once
+
+#include <QAction>
+#include <QComboBox>
+#include <QMenu>
+#include <QToolBar>
+
+#include "ui/viewer/canvas.hpp"
+
+namespace lockstep::ui {
+
+/// The choices of how a viewer shows its array.
+class ViewBar : public QToolBar {
+  Q_OBJECT
+
+ public:
+  ViewBar();
+
+  /// Hides what makes no sense for the array.
+  void offer(bool picture, bool curve, bool volume, bool complex, bool compared);
+
+  /// Their keys then work anywhere in the window.
+  void addTo(QMenu& menu);
+
+  [[nodiscard]] view::ColourMap map() const;
+  [[nodiscard]] view::Part part() const { return static_cast<view::Part>(part_->currentIndex()); }
+  [[nodiscard]] view::Gap gap() const { return static_cast<view::Gap>(gap_->currentIndex()); }
+  [[nodiscard]] Mark::Kind tool() const;
+
+ private:
+  QAction* add(const char* name, const QString& text, const QString& shortText, const QString& keys,
+               bool checkable = false);
+  QComboBox* addChoice(const QString& name, const QStringList& items);
+
+  QList<std::pair<QAction*, QString>> keys_;
+  QHash<QComboBox*, QAction*> holders_;
+  QComboBox* map_ = addChoice("Colour map", {"grey", "inverted", "viridis", "inferno"});
+  QComboBox* part_ = addChoice("Part", {"magnitude", "phase", "real", "imaginary"});
+
+ public:
+  QAction* const automatic = add("auto", "&Auto contrast", "Auto", "A");
+  QAction* const logarithmic = add("log", "&Log scale", "Log", "L", true);
+  QAction* const orthogonal = add("ortho", "&Orthogonal planes", "Ortho", "O", true);
+  QAction* const line = add("line", "Line &profile (or Ctrl+drag)", "Profile", "I", true);
+  QAction* const region = add("region", "&Region statistics (or Shift+drag)", "Region", "R", true);
+  QAction* const fit = add("fit", "&Fit to the window", "Fit", "0");
+  QAction* const zoomIn = add("zoomIn", "Zoom &in", "", "+; =");
+  QAction* const zoomOut = add("zoomOut", "Zoom o&ut", "", "-");
+  QAction* const next = add("nextSlice", "&Next slice", "", "]; .");
+  QAction* const previous = add("previousSlice", "Pre&vious slice", "", "[; ,");
+  QAction* const worst = add("worst", "Go to the &worst element", "Worst", "W");
+  QAction* const flicker = add("flicker", "Flic&ker reference and result", "Flicker", "F");
+  QAction* const single = add("single", "One lar&ge picture", "Large", "1", true);
+  QAction* const difference =
+      add("showDifference", "&Difference in the result's place", "", "D", true);
+  QAction* const sameScale =
+      add("sameScale", "Difference with the images' &contrast", "Same contrast", "C", true);
+
+ private:
+  QComboBox* gap_ = addChoice("Difference", {"signed", "absolute", "in envelopes"});
+
+ Q_SIGNALS:
+  void valuesChanged();  ///< So the levels no longer fit.
+  void lookChanged();
+};
+
+}  // namespace lockstep::ui

@@ -1,0 +1,301 @@
+// Where the user is in the array, and how that changes. viewer_drawing.cpp shows it.
+
+#include "ui/viewer/viewer.hpp"
+
+#include <QBoxLayout>
+
+#include "ui/strings.hpp"
+
+namespace lockstep::ui {
+
+Viewer::Viewer(const QString& name) {
+  setObjectName(name);
+  auto* row = new QHBoxLayout(pictures_);
+  row->setContentsMargins({});
+  for (Pane& pane : panes_) {
+    row->addWidget(pane.canvas);
+    connectPane(pane);
+  }
+  number_->setAlignment(Qt::AlignCenter);
+  QFont large = font();
+  large.setPointSizeF(large.pointSizeF() * 1.8);
+  number_->setFont(large);
+  table_->setModel(rows_);
+  table_->setAccessibleName("Table");
+  table_->setTabKeyNavigation(false);
+  for (QWidget* page : std::initializer_list<QWidget*>{number_, pictures_, curve_, table_})
+    pages_->addWidget(page);
+  auto* shown = new QVBoxLayout(figure_);
+  shown->setContentsMargins({});
+  shown->addWidget(pages_, 3);
+  shown->addWidget(lower_, 1);
+
+  auto* controls = new QHBoxLayout;
+  controls->addWidget(slicer_, 1);
+  controls->addWidget(histogram_, 1);
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins({});
+  column->setSpacing(3);
+  column->addWidget(bar);
+  column->addWidget(figure_, 1);
+  column->addLayout(controls);
+  column->addWidget(reading_);
+  column->addWidget(statistics_);
+  reading_->setWordWrap(false);
+  setFocusProxy(panes_[1].canvas);
+
+  waited_.setSingleShot(true);
+  waited_.setInterval(200);
+  connect(&waited_, &QTimer::timeout, this, [this] {
+    for (const Pane& pane : panes_) pane.canvas->setStale(true);
+    for (QWidget* page : std::initializer_list<QWidget*>{number_, curve_, table_, lower_})
+      page->setEnabled(false);
+  });
+  connect(slicer_, &Slicer::slid, this, &Viewer::slide);
+  connect(slicer_, &Slicer::turned, this, [this](int down, int across) {
+    place_ = {{down, across, place_.cut.at}, {}, place_.probed};
+    refresh();
+  });
+  connect(histogram_, &Histogram::adjusted, this, [this](view::Levels levels) {
+    shading_.levels = levels;
+    levelsByHand_ = true;
+    drawShading();
+  });
+  connectBar();
+  showNothing();
+}
+
+void Viewer::connectBar() {
+  const auto on = [this](QAction* action, const std::function<void()>& work) {
+    connect(action, &QAction::triggered, this, work);
+  };
+  const auto relevel = [this] {
+    levelsByHand_ = scaledToWorst_ = false;
+    levelsDue_ = true;
+    refresh();
+  };
+  connect(bar, &ViewBar::valuesChanged, this, relevel);
+  connect(bar, &ViewBar::lookChanged, this, &Viewer::refresh);
+  on(bar->automatic, relevel);
+  on(bar->fit, [this] {
+    for (const Pane& pane : panes_) pane.canvas->setViewport(place_.viewport = {});
+    Q_EMIT moved();
+  });
+  on(bar->zoomIn, [this] { panes_[1].canvas->zoomBy(1.5); });
+  on(bar->zoomOut, [this] { panes_[1].canvas->zoomBy(1 / 1.5); });
+  on(bar->next, [this] { slicer_->step(1); });
+  on(bar->previous, [this] { slicer_->step(-1); });
+  on(bar->worst, [this] { goToWorst(true); });
+  on(bar->flicker, [this] {
+    flickered_ = !flickered_;
+    bar->difference->setChecked(false);
+    refresh();
+  });
+  for (QAction* tool : {bar->line, bar->region}) {
+    on(tool, [this] {
+      for (const Pane& pane : panes_) pane.canvas->tool = bar->tool();
+      place_.mark = {};
+      drawMarks();
+    });
+  }
+}
+
+void Viewer::connectPane(Pane& pane) {
+  const auto isMain = [this, &pane] {
+    return pane.down == cut().down && pane.across == cut().across;
+  };
+  const auto indexOf = [this, &pane](view::Point element) {
+    Shape index = cut().at;
+    index[pane.down] = element.y;
+    index[pane.across] = element.x;
+    return index;
+  };
+  connect(pane.canvas, &Canvas::moved, this, [=, this, &pane] {
+    if (!isMain()) return;
+    place_.viewport = pane.canvas->viewport();
+    for (const Pane& other : panes_) {
+      if (!isOrthogonal()) other.canvas->setViewport(place_.viewport);
+    }
+    Q_EMIT moved();
+  });
+  connect(pane.canvas, &Canvas::hovered, this, [=, this](std::optional<view::Point> element) {
+    if (!ready_) return;
+    reading_->setText(element || place_.probed
+                          ? qt(readingAt(exhibit_, frame_, element ? indexOf(*element) : cut().at))
+                          : " ");
+  });
+  connect(pane.canvas, &Canvas::clicked, this, [=, this](view::Point element) {
+    if (!ready_) return;
+    place_ = {{cut().down, cut().across, indexOf(element)}, place_.viewport, true};
+    refresh();
+  });
+  connect(pane.canvas, &Canvas::marked, this, [=, this](const Mark& mark) {
+    if (!ready_ || !isMain()) return;
+    place_.mark = mark;
+    drawMarks();
+  });
+  connect(pane.canvas, &Canvas::stepped, this,
+          [this, &pane](QPoint step, bool extending) { stepProbe(pane, step, extending); });
+}
+
+void Viewer::stepProbe(const Pane& pane, QPoint step, bool extending) {
+  if (!ready_) return;
+  Shape& at = place_.cut.at;
+  const view::Point from{at[cut().down], at[cut().across]};
+  for (const auto& [axis, count] :
+       {std::pair(pane.down, step.y()), std::pair(pane.across, step.x())})
+    at[axis] = std::clamp<Index>(at[axis] + count, 0, exhibit_.spec.extent(axis) - 1);
+  const Mark::Kind kind = bar->line->isChecked() ? Mark::Kind::line : Mark::Kind::region;
+  const bool continues = place_.mark.kind == kind && place_.mark.to == from;
+  if (extending)
+    place_.mark = {kind, continues ? place_.mark.from : from, {at[cut().down], at[cut().across]}};
+  place_.probed = true;
+  refresh();
+  pane.canvas->reveal({at[pane.down], at[pane.across]}, false);
+}
+
+Viewer::Place Viewer::placeFor(const ArraySpec& spec) const {
+  if (spec.shape() == exhibit_.spec.shape()) return place_;
+  const auto known = places_.find(spec.shape());
+  Place place = known == places_.end() ? Place{view::usual_cut(spec)} : known->second;
+  const auto extents = [](const ArraySpec& of, const view::Cut& cut) {
+    return cut.down < 0 ? Shape() : Shape{of.extent(cut.down), of.extent(cut.across)};
+  };
+  if (extents(spec, place.cut) == extents(exhibit_.spec, cut())) {
+    place.viewport = place_.viewport;
+    place.mark = place_.mark;
+  }
+  return place;
+}
+
+void Viewer::adopt(const ArraySpec& spec) {
+  places_[exhibit_.spec.shape()] = place_;
+  place_ = placeFor(spec);
+  exhibit_.spec = spec;
+}
+
+void Viewer::show(Exhibit exhibit) {
+  const bool sameSubject = exhibit.subject == exhibit_.subject;
+  if (sameSubject && exhibit.version == exhibit_.version) return;
+  adopt(exhibit.spec);
+  std::swap(exhibit, exhibit_);
+  if (!exhibit_.labels.empty() && cut().down == 0) place_.cut.down = -1;
+  if (!sameSubject) {
+    levelsByHand_ = false;
+    const auto isHistory = [](const Exhibit& of) { return of.subject.ends_with(".residuals"); };
+    if (isHistory(exhibit) || isHistory(exhibit_))
+      bar->logarithmic->setChecked(isHistory(exhibit_));
+  }
+  levelsDue_ = !levelsByHand_;
+  hasFrame_ = exhibit_.frame.has_value();
+  frame_ = exhibit_.frame.value_or(Frame());
+  flickered_ = scaledToWorst_ = false;
+  ++request_;
+  refresh();
+}
+
+void Viewer::showNothing() {
+  adopt({});
+  exhibit_ = {};
+  frame_ = {};
+  hasFrame_ = ready_ = false;
+  ++request_;
+  waited_.stop();
+  for (const Pane& pane : panes_) pane.canvas->setPicture({});
+  pages_->setCurrentWidget(number_);
+  number_->clear();
+  reading_->setText(" ");
+  for (QWidget* part : std::initializer_list<QWidget*>{lower_, histogram_, statistics_})
+    part->hide();
+  slicer_->show({}, {}, {}, false);
+  bar->offer(false, false, false, false, false);
+  bar->worst->setVisible(false);
+}
+
+void Viewer::retry() {
+  if (!ready_) refresh();
+}
+
+void Viewer::follow(const Viewer& other) {
+  if (other.exhibit_.spec.shape() != exhibit_.spec.shape()) return;
+  const bool samePlane = cut().box(exhibit_.spec) == other.cut().box(exhibit_.spec);
+  place_ = other.place_;
+  const QSignalBlocker quiet(this);
+  if (!samePlane) return refresh();
+  for (const Pane& pane : panes_) pane.canvas->setViewport(place_.viewport);
+  drawMarks();
+}
+
+void Viewer::slide(int axis, Index index) {
+  if (std::exchange(place_.cut.at.at(axis), index) != index) refresh();
+}
+
+void Viewer::goToWorst(bool closely) {
+  if (!exhibit_.worst || exhibit_.worst->index.size() != cut().at.size()) return;
+  place_.cut.at = exhibit_.worst->index;
+  place_.probed = true;
+  closeUpDue_ = scaledToWorst_ = closely;
+  refresh();
+}
+
+int Viewer::thirdAxis() const {
+  for (int axis = exhibit_.spec.rank() - 1; axis >= 0 && exhibit_.labels.empty(); --axis) {
+    if (axis != cut().down && axis != cut().across && exhibit_.spec.extent(axis) > 1) return axis;
+  }
+  return -1;
+}
+
+bool Viewer::isOrthogonal() const { return bar->orthogonal->isChecked() && thirdAxis() >= 0; }
+
+bool Viewer::isTable() const { return !exhibit_.spec.attributes.columns.empty(); }
+
+Box Viewer::needed() const {
+  if (isTable() || exhibit_.spec.size() == 0) return whole_box(exhibit_.spec);
+  Box box = cut().box(exhibit_.spec);
+  if (isOrthogonal()) box[thirdAxis()] = {0, exhibit_.spec.extent(thirdAxis())};
+  return box;
+}
+
+Box Viewer::regionFor(const ArraySpec& spec) const {
+  Place place = placeFor(spec);
+  const bool zoomed =
+      ready_ && pages_->currentWidget() == pictures_ && spec.shape() == exhibit_.spec.shape();
+  if (place.mark.kind != Mark::Kind::region && zoomed) place.mark = panes_[1].canvas->inSight();
+  Box box = place.cut.box(spec);
+  if (place.mark.kind != Mark::Kind::region) return box;
+  box[place.cut.down] = place.mark.rows();
+  box[place.cut.across] = place.mark.columns();
+  return box;
+}
+
+void Viewer::refresh() {
+  if (exhibit_.subject.empty()) return;
+  slicer_->show(isTable() ? ArraySpec() : exhibit_.spec, cut(), exhibit_.labels, isOrthogonal());
+  ready_ = hasFrame_ && frame_.result.covers(needed());
+  if (ready_) {
+    draw();
+  } else {
+    if (!waited_.isActive()) waited_.start();
+    exhibit_.fetch(needed(), [this, request = request_](const Frame& frame) {
+      if (request != request_) return;
+      frame_ = frame;
+      hasFrame_ = true;
+      adopt(frame.result.whole);
+      if (frame.result.covers(needed())) refresh();
+    });
+  }
+  Q_EMIT moved();
+}
+
+QImage Viewer::figure() {
+  QImage image(figure_->size() * 2, QImage::Format_RGB32);
+  image.setDevicePixelRatio(2);
+  image.fill(palette().window().color());
+  QWidget* focused = focusWidget();
+  if (focused) focused->clearFocus();
+  figure_->render(&image);
+  if (focused) focused->setFocus();
+  return image;
+}
+
+}  // namespace lockstep::ui

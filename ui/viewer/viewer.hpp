@@ -1,0 +1,127 @@
+#pragma once
+
+#include <QStackedWidget>
+#include <QTableView>
+#include <QTimer>
+#include <array>
+#include <map>
+
+#include "ui/theme.hpp"
+#include "ui/viewer/histogram.hpp"
+#include "ui/viewer/plot.hpp"
+#include "ui/viewer/readings.hpp"
+#include "ui/viewer/slicer.hpp"
+#include "ui/viewer/view_bar.hpp"
+
+namespace lockstep::ui {
+
+/// Shows an array as pictures, a curve, a table or a number, alone or beside a reference. Until
+/// what it is asked for arrives, the last thing stays.
+class Viewer : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit Viewer(const QString& name);
+
+  void show(Exhibit exhibit);
+  void showNothing();
+
+  /// Asks again for elements that did not arrive.
+  void retry();
+
+  /// Takes over the plane and the zoom of a viewer whose array has the same shape.
+  void follow(const Viewer& other);
+
+  void slide(int axis, Index index);
+  void goToWorst(bool closely);
+
+  [[nodiscard]] const Exhibit& exhibit() const { return exhibit_; }
+  [[nodiscard]] const view::Cut& cut() const { return place_.cut; }
+  [[nodiscard]] const view::Shading& shading() const { return shading_; }
+  [[nodiscard]] bool isReady() const { return ready_; }
+
+  /// The plane that the user last saw of an array of that shape, and in it the marked region or
+  /// else what is in sight.
+  [[nodiscard]] view::Cut cutFor(const ArraySpec& spec) const { return placeFor(spec).cut; }
+  [[nodiscard]] Box regionFor(const ArraySpec& spec) const;
+
+  /// What it shows, without the controls, at twice the screen's resolution.
+  [[nodiscard]] QImage figure();
+
+  ViewBar* const bar = new ViewBar;
+
+ Q_SIGNALS:
+  void moved();
+  void drawn();
+
+ private:
+  enum class Layer { reference, result, difference };
+
+  /// Where the user is in arrays of one shape.
+  struct Place {
+    view::Cut cut;
+    Viewport viewport;
+    bool probed = false;  ///< `cut.at` is an element that they chose.
+    Mark mark;
+  };
+
+  struct Pane {
+    Canvas* canvas = new Canvas;
+    Layer layer = Layer::result;
+    int down = -1;
+    int across = -1;
+  };
+
+  void connectBar();
+  void connectPane(Pane& pane);
+  [[nodiscard]] Place placeFor(const ArraySpec& spec) const;
+  void adopt(const ArraySpec& spec);
+  [[nodiscard]] int thirdAxis() const;
+  [[nodiscard]] bool isOrthogonal() const;
+  [[nodiscard]] bool isTable() const;
+  [[nodiscard]] Box needed() const;
+  [[nodiscard]] view::Part part() const;
+  [[nodiscard]] view::Plane planeOf(Layer layer, const view::Cut& cut) const;
+  [[nodiscard]] QString titleOf(Layer layer) const;
+  [[nodiscard]] view::Shading differenceShading(const view::Plane& plane) const;
+  [[nodiscard]] Chart chartOf(
+      const std::function<std::vector<double>(const view::Plane&)>& read) const;
+  void stepProbe(const Pane& pane, QPoint step, bool extending);
+  void refresh();
+  void draw();
+  void drawPictures();
+  void drawCurves();
+  void drawShading();
+  void drawMarks();
+
+  Exhibit exhibit_;
+  Frame frame_;
+  bool hasFrame_ = false;
+  bool ready_ = false;
+  Place place_;
+  std::map<Shape, Place> places_;
+  view::Shading shading_;
+  bool levelsByHand_ = false;
+  bool levelsDue_ = true;
+  bool flickered_ = false;
+  bool closeUpDue_ = false;
+  bool scaledToWorst_ = false;  ///< The worst error for its limit need not be the largest.
+  int request_ = 0;
+  QTimer waited_;
+
+  QWidget* figure_ = new QWidget;
+  QStackedWidget* pages_ = new QStackedWidget;
+  QWidget* pictures_ = new QWidget;
+  std::array<Pane, 3> panes_;
+  Plot* curve_ = new Plot("curve");
+  Plot* lower_ = new Plot("profile");
+  QLabel* number_ = plainLabel("number");
+  QTableView* table_ = new QTableView;
+  ArrayTable* rows_ = new ArrayTable(this);
+  Slicer* slicer_ = new Slicer;
+  Histogram* histogram_ = new Histogram;
+  QLabel* reading_ = plainLabel("reading");
+  QLabel* statistics_ = plainLabel("statistics");
+};
+
+}  // namespace lockstep::ui

@@ -1,0 +1,202 @@
+// What a viewer shows of a frame that covers the place where the user is.
+
+#include <cmath>
+#include <numbers>
+
+#include <fmt/format.h>
+
+#include "core/compare/envelope.hpp"
+#include "ui/strings.hpp"
+#include "ui/viewer/viewer.hpp"
+
+namespace lockstep::ui {
+namespace {
+
+std::vector<double> firstRow(const view::Plane& plane) {
+  std::vector<double> values(plane.width);
+  for (Index x = 0; x < plane.width; x += view::Plane::longest_run)
+    plane.read(0, x,
+               std::span(values).subspan(x, std::min(view::Plane::longest_run, plane.width - x)));
+  return values;
+}
+
+}  // namespace
+
+view::Part Viewer::part() const {
+  return is_complex(exhibit_.spec.dtype) ? bar->part() : view::Part::real;
+}
+
+view::Plane Viewer::planeOf(Layer layer, const view::Cut& cut) const {
+  if (layer == Layer::result || !frame_.reference) return plane_of(frame_.result, cut, part());
+  if (layer == Layer::reference) return plane_of(*frame_.reference, cut, part());
+  return difference_of(frame_.result, *frame_.reference, frame_.limit, cut, part(), bar->gap());
+}
+
+QString Viewer::titleOf(Layer layer) const {
+  if (layer != Layer::difference)
+    return qt(layer == Layer::result ? exhibit_.title : exhibit_.referenceTitle);
+  if (bar->gap() == view::Gap::in_envelopes)
+    return QString("In envelopes (the limit is %1)").arg(envelope_factor);
+  return bar->gap() == view::Gap::absolute ? "Absolute difference" : "Difference";
+}
+
+view::Shading Viewer::differenceShading(const view::Plane& plane) const {
+  using view::ColourMap;
+  if (bar->gap() == view::Gap::in_envelopes)
+    return {{envelope_factor / 100, envelope_factor * 100}, ColourMap::heat, true};
+  double span = shading_.levels.high - shading_.levels.low;
+  if (!bar->sameScale->isChecked() && part() != view::Part::phase) {
+    double largest = std::isnan(exhibit_.largestError) ? peak(plane) : exhibit_.largestError;
+    if (scaledToWorst_ && exhibit_.worst)
+      largest = std::min(largest, std::abs(exhibit_.worst->tested - exhibit_.worst->reference));
+    if (largest > 0) span = std::min(span, largest);
+  }
+  const bool hasSign = bar->gap() == view::Gap::with_sign && part() != view::Part::magnitude;
+  return {{hasSign ? -span : 0, span}, hasSign ? ColourMap::diverging : ColourMap::heat};
+}
+
+Chart Viewer::chartOf(const std::function<std::vector<double>(const view::Plane&)>& read) const {
+  Chart chart{.curves = {{titleOf(Layer::result), read(planeOf(Layer::result, cut()))}},
+              .logarithmic = bar->logarithmic->isChecked()};
+  if (frame_.reference)
+    chart.curves.push_back({titleOf(Layer::reference), read(planeOf(Layer::reference, cut()))});
+  return chart;
+}
+
+void Viewer::draw() {
+  waited_.stop();
+  for (QWidget* page : std::initializer_list<QWidget*>{number_, curve_, table_, lower_})
+    page->setEnabled(true);
+  const ArraySpec& spec = exhibit_.spec;
+  const bool plain = !isTable() && spec.size() > 0;
+  const bool picture = plain && cut().down >= 0;
+  const bool curve = plain && !picture && cut().across >= 0;
+  bar->offer(picture, curve, picture && thirdAxis() >= 0, is_complex(spec.dtype),
+             frame_.reference.has_value());
+  bar->worst->setVisible(exhibit_.worst && spec.rank() > 0);
+  histogram_->setVisible(picture);
+  if (picture) {
+    drawPictures();
+  } else if (curve) {
+    drawCurves();
+  } else if (isTable()) {
+    rows_->show(frame_);
+    table_->selectRow(place_.probed ? static_cast<int>(cut().at.front()) : -1);
+    pages_->setCurrentWidget(table_);
+  } else {
+    QString text = plain ? qt(readingAt(exhibit_, frame_, cut().at)) : "no elements";
+    if (!frame_.reference) text.prepend(qt(exhibit_.title) + "\n");
+    number_->setText(text.replace("   ", "\n"));
+    pages_->setCurrentWidget(number_);
+  }
+  drawMarks();
+  Q_EMIT drawn();
+}
+
+void Viewer::drawPictures() {
+  const bool compared = frame_.reference.has_value();
+  Layer front = compared && flickered_ ? Layer::reference : Layer::result;
+  if (compared && bar->difference->isChecked()) front = Layer::difference;
+  const int down = cut().down;
+  const int across = cut().across;
+  const std::array<std::tuple<Layer, int, int>, 3> arrangement =
+      isOrthogonal()
+          ? std::array{std::tuple(front, thirdAxis(), across), std::tuple(front, down, across),
+                       std::tuple(front, down, thirdAxis())}
+          : std::array{std::tuple(flickered_ ? Layer::result : Layer::reference, down, across),
+                       std::tuple(front, down, across),
+                       std::tuple(Layer::difference, down, across)};
+  const bool three = isOrthogonal() || (compared && !bar->single->isChecked());
+  for (std::size_t i = 0; i < panes_.size(); ++i) {
+    Pane& pane = panes_[i];
+    const bool turned =
+        pane.down != get<1>(arrangement[i]) || pane.across != get<2>(arrangement[i]);
+    std::tie(pane.layer, pane.down, pane.across) = arrangement[i];
+    pane.canvas->setVisible(three || i == 1);
+    pane.canvas->setStale(false);
+    if (pane.canvas->isHidden()) {
+      pane.canvas->setPicture({});
+      continue;
+    }
+    const Axis& rows = exhibit_.spec.axes[pane.down];
+    const Axis& columns = exhibit_.spec.axes[pane.across];
+    pane.canvas->setPicture(
+        {titleOf(pane.layer) + (isOrthogonal() ? qt(": " + rows.name + ", " + columns.name) : ""),
+         planeOf(pane.layer, {pane.down, pane.across, cut().at}), rows.spacing, columns.spacing});
+    if (i == 1 || !isOrthogonal()) pane.canvas->setViewport(place_.viewport);
+    if (i != 1 && isOrthogonal() && turned) pane.canvas->setViewport({});
+  }
+  const view::Plane plane = planeOf(Layer::result, cut());
+  std::vector<double> values = sample(plane);
+  const bool phase = part() == view::Part::phase;
+  shading_.map = phase ? view::ColourMap::cyclic : bar->map();
+  shading_.logarithmic = bar->logarithmic->isChecked() && !phase;
+  if (std::exchange(levelsDue_, false)) {
+    shading_.levels = phase ? view::Levels{-std::numbers::pi, std::numbers::pi}
+                            : robust_levels(plane, values, shading_.logarithmic);
+  }
+  histogram_->setSample(std::move(values));
+  drawShading();
+  pages_->setCurrentWidget(pictures_);
+  if (std::exchange(closeUpDue_, false))
+    panes_[1].canvas->reveal({cut().at[down], cut().at[across]}, true);
+}
+
+void Viewer::drawShading() {
+  histogram_->setShading(shading_);
+  for (const Pane& pane : panes_) {
+    const view::Plane& plane = pane.canvas->picture().plane;
+    if (plane.read)
+      pane.canvas->setShading(pane.layer == Layer::difference ? differenceShading(plane)
+                                                              : shading_);
+  }
+}
+
+void Viewer::drawCurves() {
+  Chart chart = chartOf(firstRow);
+  chart.along = qt(exhibit_.spec.axes[cut().across].name);
+  chart.grid = exhibit_.spec.attributes.grid.value_or(Grid());
+  if (place_.probed) chart.marked = cut().at[cut().across];
+  if (cut().across == 0) {
+    for (const std::string& label : exhibit_.labels) chart.ticks << qt(label);
+  }
+  curve_->setChart(chart);
+  pages_->setCurrentWidget(curve_);
+  if (!frame_.reference) return;
+  chart.curves = {{titleOf(Layer::difference), firstRow(planeOf(Layer::difference, cut()))}};
+  chart.logarithmic = chart.logarithmic && bar->gap() != view::Gap::with_sign;
+  lower_->setChart(chart);
+}
+
+void Viewer::drawMarks() {
+  if (!ready_) return;
+  const bool picture = pages_->currentWidget() == pictures_;
+  const Mark mark = picture ? place_.mark : Mark();
+  for (const Pane& pane : panes_) {
+    if (!picture) break;
+    const view::Point probe{cut().at[pane.down], cut().at[pane.across]};
+    const bool main = pane.down == cut().down && pane.across == cut().across;
+    pane.canvas->setOverlay(place_.probed || isOrthogonal() ? std::optional(probe) : std::nullopt,
+                            main ? mark : Mark());
+  }
+  reading_->setText(place_.probed ? qt(readingAt(exhibit_, frame_, cut().at)) : " ");
+  lower_->setVisible(mark.kind == Mark::Kind::line ||
+                     (pages_->currentWidget() == curve_ && frame_.reference));
+  if (mark.kind == Mark::Kind::line) {
+    Chart chart =
+        chartOf([&](const view::Plane& plane) { return profile(plane, mark.from, mark.to); });
+    chart.along = "pixels along the line";
+    lower_->setChart(chart);
+  }
+  Names lines;
+  for (const Layer layer : {Layer::reference, Layer::result}) {
+    if (mark.kind != Mark::Kind::region || (layer == Layer::reference && !frame_.reference))
+      continue;
+    lines.push_back(fmt::format(
+        "{}: {}", titleOf(layer).toStdString(),
+        statisticsText(statistics(planeOf(layer, cut()), mark.rows(), mark.columns()))));
+  }
+  showText(statistics_, join(lines, "\n"));
+}
+
+}  // namespace lockstep::ui

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "core/diagnose/diagnosis.hpp"
+#include "core/explore/trace.hpp"
+#include "core/io/outputs.hpp"
+#include "ui/work/session.hpp"
+
+namespace lockstep::ui {
+
+/// A comparison of any kind, as far as it has come.
+struct Check {
+  enum class Kind {
+    none,
+    backends,
+    pin,
+    stored,  ///< Not of the document: a baseline, taps, two arrays or the self-test.
+  };
+
+  /// What belongs to a line of the report.
+  struct Item {
+    std::size_t print = 0;
+    std::vector<Exhibit> outputs;
+    std::size_t judged = 0;
+  };
+
+  Kind kind = Kind::none;
+  std::string title;
+  Report report;
+  std::vector<Item> items;
+  bool complete = false;
+  std::vector<io::Path> files;  ///< That a stored check read.
+};
+
+/// Does what the checking commands do, and holds the latest result.
+class Checks : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit Checks(Session& session);
+
+  /// These throw InputError if they would run untrusted code.
+  void compare();
+  void diagnose(const std::string& stage, const io::Path& reproducer = {});
+  void record(const io::Path& file);
+  void pin();
+  void compareWithPin();
+
+  void verify(const io::Path& baseline, bool trust);
+  void difference(const std::string& good, const std::string& bad);
+  void selfTest();
+
+  void unpin();
+  void clear();
+
+  /// HTML, JSON or JUnit, by the file's ending.
+  void exportReport(const io::Path& file);
+
+  [[nodiscard]] const Check& check() const { return check_; }
+  [[nodiscard]] const std::optional<diagnose::Diagnosis>& diagnosis() const { return diagnosis_; }
+  [[nodiscard]] const explore::Pin* pinned() const { return pin_.get(); }
+
+  /// The line of the report for a stage, unless the stage or what it reads has changed since.
+  [[nodiscard]] std::optional<std::size_t> lineOf(const std::string& id) const;
+
+  /// Whether it is complete, and all of it still holds.
+  [[nodiscard]] bool isCurrent() const;
+
+ Q_SIGNALS:
+  void changed();
+  void completed();
+  void diagnosed();
+  void untrustedBaseline(const std::filesystem::path& file, const Names& code);
+  void done(const std::string& what);
+
+ private:
+  using OnTrial = std::function<void(const StageTrial&)>;
+
+  void compareBackends(const Task& task);
+  void begin(const Job& job, Check check);
+  void add(const Job& job, const StageReport& stage, const Check::Item& item);
+  void finish(const Job& job, const Report& report);
+  OnTrial keeper(const Task& task, const Plan& plan, const std::string& tested,
+                 const std::string& reference);
+
+  Session& session_;
+  Check check_;
+  std::optional<diagnose::Diagnosis> diagnosis_;
+  std::shared_ptr<const explore::Pin> pin_;
+  int serial_ = 0;  ///< Tells one check's exhibits from the next one's.
+};
+
+}  // namespace lockstep::ui

@@ -1,0 +1,94 @@
+#include "ui/work/jobs.hpp"
+
+#include <algorithm>
+
+namespace lockstep::ui {
+
+void Job::post(std::function<void()> result) const {
+  QMetaObject::invokeMethod(&jobs_, [token = stop, deliver = std::move(result)] {
+    if (!token.stop_requested()) deliver();
+  });
+}
+
+void Job::progress(const std::string& stage, const std::string& what, double fraction) const {
+  if (stage == reported_ && sinceReport_.seconds() < 0.05) return;
+  reported_ = stage;
+  sinceReport_ = {};
+  post([=, &jobs = jobs_] { Q_EMIT jobs.progressed(stage, what, fraction); });
+}
+
+void Job::print(const std::string& text) const {
+  post([text, &jobs = jobs_] { Q_EMIT jobs.printed(text); });
+}
+
+Monitor Job::monitor(const std::string& what) const {
+  reported_ = "?";
+  progress("", what, 0);
+  return {stop, [=, this](double fraction) { progress("", what, fraction); },
+          [this](const std::string& text) { print(text); }};
+}
+
+Observer Job::observer(const Plan& plan) const {
+  return {stop,
+          [this, &plan](const Activity& activity) {
+            if (plan.steps.empty()) return progress("", activity.what, activity.fraction);
+            progress(plan.steps[activity.step].name, activity.what,
+                     (static_cast<double>(activity.step) + activity.fraction) /
+                         static_cast<double>(plan.steps.size()));
+          },
+          [this](std::size_t /*step*/, const std::string& text) { print(text); }};
+}
+
+Jobs::Jobs() {
+  onThread_.moveToThread(&thread_);
+  thread_.start();
+}
+
+void Jobs::shutDown() {
+  waiting_.clear();
+  if (running_) running_->stop.request_stop();
+  thread_.quit();
+  thread_.wait();
+}
+
+void Jobs::submit(Lane lane, Work work, Failure onFailure) {
+  if (lane < Lane::save)
+    std::erase_if(waiting_, [&](const Entry& entry) { return entry.lane == lane; });
+  if (!onFailure) onFailure = std::bind_front(&Jobs::failed, this);
+  waiting_.push_back({lane, std::move(work), std::move(onFailure)});
+  if (!running_) startNext();
+}
+
+void Jobs::cancel(std::initializer_list<Lane> lanes) {
+  const auto meant = [&](const Entry& entry) { return std::ranges::count(lanes, entry.lane) > 0; };
+  std::erase_if(waiting_, meant);
+  if (running_ && meant(*running_)) running_->stop.request_stop();
+}
+
+bool Jobs::isBusy(Lane lane) const {
+  return (running_ && running_->lane == lane && !running_->stop.stop_requested()) ||
+         std::ranges::count(waiting_, lane, &Entry::lane) > 0;
+}
+
+void Jobs::startNext() {
+  running_ = waiting_.front();
+  QMetaObject::invokeMethod(&onThread_, [this, entry = waiting_.front()] { perform(entry); });
+  waiting_.pop_front();
+  Q_EMIT started();
+}
+
+void Jobs::perform(const Entry& entry) {
+  const Job job(*this, entry.stop.get_token());
+  try {
+    entry.work(job);
+  } catch (const std::exception& error) {
+    job.post(std::bind_front(entry.onFailure, exit_status_of(error), message_of(error)));
+  }
+  QMetaObject::invokeMethod(this, [this] {
+    running_.reset();
+    if (!waiting_.empty()) startNext();
+    Q_EMIT finished();
+  });
+}
+
+}  // namespace lockstep::ui

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <QObject>
+#include <QThread>
+#include <deque>
+#include <functional>
+#include <optional>
+
+#include "core/pipeline/observer.hpp"
+#include "core/pipeline/plan.hpp"
+#include "core/stopwatch.hpp"
+
+namespace lockstep::ui {
+
+class Jobs;
+
+/// What work on the jobs' thread has of the window.
+class Job {
+ public:
+  Job(Jobs& jobs, std::stop_token token) : stop(std::move(token)), jobs_(jobs) {}
+
+  /// Runs on the window's thread, unless the job has been cancelled by then.
+  void post(std::function<void()> result) const;
+
+  [[nodiscard]] Monitor monitor(const std::string& what) const;
+
+  /// It must not outlive the plan.
+  [[nodiscard]] Observer observer(const Plan& plan) const;
+
+  const std::stop_token stop;
+
+ private:
+  void progress(const std::string& stage, const std::string& what, double fraction) const;
+  void print(const std::string& text) const;
+
+  Jobs& jobs_;
+  mutable std::string reported_;
+  mutable Stopwatch sinceReport_;
+};
+
+/// Does work on a thread of its own, in order. One thread reads all files, as their libraries need.
+class Jobs : public QObject {
+  Q_OBJECT
+
+ public:
+  /// A new job in a lane replaces one that waits there; but not in the last two.
+  enum class Lane { open, survey, view, before, check, save, upkeep };
+  using Work = std::function<void(const Job&)>;
+  using Failure = std::function<void(ExitStatus, const std::string& message)>;
+
+  Jobs();
+  ~Jobs() override { shutDown(); }
+
+  /// Without `onFailure`, an exception is signalled as `failed`.
+  void submit(Lane lane, Work work, Failure onFailure = {});
+
+  /// Both the job that waits and the one that runs.
+  void cancel(std::initializer_list<Lane> lanes);
+
+  /// Cancels everything, and waits for the thread.
+  void shutDown();
+
+  [[nodiscard]] bool isBusy() const { return running_.has_value(); }
+  [[nodiscard]] bool isBusy(Lane lane) const;
+
+ Q_SIGNALS:
+  void started();
+  void finished();
+  void progressed(const std::string& stage, const std::string& what, double fraction);
+  void printed(const std::string& text);
+  void failed(ExitStatus status, const std::string& message);
+
+ private:
+  struct Entry {
+    Lane lane;
+    Work work;
+    Failure onFailure;
+    std::stop_source stop;
+  };
+
+  void startNext();
+  void perform(const Entry& entry);
+
+  QThread thread_;
+  QObject onThread_;
+  std::deque<Entry> waiting_;
+  std::optional<Entry> running_;
+};
+
+}  // namespace lockstep::ui

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <QFileSystemWatcher>
+#include <QTimer>
+#include <set>
+
+#include "core/compare/compare.hpp"
+#include "core/explore/explorer.hpp"
+#include "ui/work/document.hpp"
+#include "ui/work/exhibit.hpp"
+#include "ui/work/jobs.hpp"
+
+namespace lockstep::ui {
+
+struct Settings {
+  std::string subject;
+  Overrides overrides;
+  std::string backend;  ///< Empty for cuda where that works, and otherwise cpu.
+  std::string reference = "cpu64";
+  double timeout = 60;
+  bool requireIdentical = false;
+  Index repeats = usual_repeats;
+  bool trustAll = false;
+
+  /// Half is for the cache, and a quarter each for a comparison's arrays and a pin's.
+  Index memoryLimit = explore::usual_memory_limit();
+};
+
+/// What work on the jobs' thread starts from.
+struct Task {
+  const Job& job;
+  explore::Explorer& explorer;
+  const explore::Survey& survey;  ///< Of the pipeline as it was when the work was asked for.
+  const Settings& settings;
+
+  [[nodiscard]] Observer observer() const { return job.observer(survey.plan); }
+
+  /// For a check, which starts workers of its own.
+  [[nodiscard]] CompareOptions compareOptions() const;
+};
+
+/// Plans the document after each change, and computes what is asked of it.
+class Session : public QObject {
+  Q_OBJECT
+
+ public:
+  struct Run {
+    StageRun stage;
+    bool whole = false;
+    std::string failure;
+  };
+
+  explicit Session(Settings settings);
+  ~Session() override { jobs.shutDown(); }
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  void setBackend(const std::string& name);
+  void setReference(const std::string& name);
+  [[nodiscard]] const std::string& whyNotCuda() const { return whyNotCuda_; }
+
+  void setMemoryLimit(Index bytes);
+  [[nodiscard]] Index cachedBytes() const { return cachedBytes_; }
+
+  /// It lags a moment behind the document.
+  [[nodiscard]] const explore::Survey& survey() const { return survey_; }
+  [[nodiscard]] bool isSurveyed() const { return surveyed_; }
+
+  /// The last run of a stage as it is now, on this backend; null if there was none.
+  [[nodiscard]] const Run* runOf(const std::string& id) const;
+
+  /// The number that a parameter has, though another stage or the data may decide it.
+  [[nodiscard]] std::optional<double> valueOf(const std::string& id,
+                                              const ParameterDeclaration& parameter) const;
+
+  [[nodiscard]] Names untrusted() const { return untrustedIn(document.pipeline()); }
+  void trust(const Names& files);
+
+  /// Whether it is planned, and has no untrusted code above it.
+  [[nodiscard]] bool canShow(const std::string& key) const;
+  [[nodiscard]] Exhibit exhibit(const std::string& key, Jobs::Lane lane);
+
+  void submit(Jobs::Lane lane, const std::function<void(const Task&)>& work,
+              const Jobs::Failure& onFailure = {});
+
+  /// For work that runs stages. Throws InputError if that would run untrusted code.
+  void submitRun(Jobs::Lane lane, const std::function<void(const Task&)>& work);
+
+  /// Runs every stage on all of the data.
+  void runAll();
+
+  Document document;
+  Jobs jobs;
+
+ Q_SIGNALS:
+  void surveyed();
+  void ran();  ///< A stage has run or failed.
+  void runEnded();
+  void backendChanged();
+  void viewFailed(const std::string& message);
+
+ private:
+  [[nodiscard]] Names untrustedIn(const Pipeline& pipeline) const;
+  void resurvey();
+  void watchCode();
+  void publishEngine(const Job& job);
+  void noteFailure(const std::string& message);
+
+  Settings settings_;
+  Index cachedBytes_ = 0;
+  std::string whyNotCuda_;
+  bool lookedForGpu_ = false;
+  explore::Survey survey_;
+  bool surveyed_ = true;
+  std::map<std::pair<std::string, std::size_t>, Run> runs_;  ///< By backend and print.
+  std::set<std::string> trusted_;
+  QFileSystemWatcher code_;
+  QTimer codeSettled_;
+  explore::Explorer explorer_;  ///< Only jobs touch it.
+};
+
+}  // namespace lockstep::ui

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <QAbstractTableModel>
+
+#include "ui/work/checks.hpp"
+
+namespace lockstep::ui {
+
+/// The document's inputs and then its stages; or the lines of a stored check.
+class StageModel : public QAbstractTableModel {
+  Q_OBJECT
+
+ public:
+  enum Column { Name, Status, Time, ReferenceTime, Columns };
+
+  struct Row {
+    enum class Kind { input, stage, stored };
+    Kind kind = Kind::input;
+    std::string name;
+    std::string tip;
+    std::string status;
+    bool enabled = true;
+    std::optional<Verdict> mark;
+    bool first = false;               ///< The first divergence.
+    std::optional<std::size_t> line;  ///< In the check's report.
+    double seconds = not_measured;
+    double referenceSeconds = not_measured;
+  };
+
+  StageModel(Session& session, Checks& checks);
+
+  [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
+
+  [[nodiscard]] int rowCount(const QModelIndex& parent = {}) const override;
+  [[nodiscard]] int columnCount(const QModelIndex& parent = {}) const override;
+  [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override;
+  [[nodiscard]] QVariant headerData(int section, Qt::Orientation way, int role) const override;
+  [[nodiscard]] Qt::ItemFlags flags(const QModelIndex& index) const override;
+  bool setData(const QModelIndex& index, const QVariant& value, int role) override;
+
+  [[nodiscard]] Qt::DropActions supportedDropActions() const override { return Qt::MoveAction; }
+  [[nodiscard]] QStringList mimeTypes() const override;
+  [[nodiscard]] QMimeData* mimeData(const QModelIndexList& indexes) const override;
+  bool dropMimeData(const QMimeData* data, Qt::DropAction action, int row, int column,
+                    const QModelIndex& parent) override;
+
+ Q_SIGNALS:
+  // The model changes only when the document has.
+  void enablingAsked(const std::string& id, bool enabled);
+  void renamingAsked(const std::string& from, const std::string& to);
+  void movingAsked(std::size_t from, std::size_t to);
+
+ private:
+  void refresh();
+  [[nodiscard]] std::vector<Row> currentRows() const;
+  [[nodiscard]] Row rowOf(const StageDefinition& stage) const;
+  void addVerdict(Row& row, std::size_t line) const;
+
+  Session& session_;
+  Checks& checks_;
+  std::vector<Row> rows_;
+  std::string running_;
+};
+
+}  // namespace lockstep::ui
