@@ -5,6 +5,13 @@
 #include "core/array/array.hpp"
 #include "core/monitor.hpp"
 
+/// Compiles a function for AVX2 too. With contraction off, both versions give the same bits.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
+#define LOCKSTEP_VECTORISED [[gnu::target_clones("avx2", "default"), gnu::flatten]]
+#else
+#define LOCKSTEP_VECTORISED
+#endif
+
 namespace lockstep {
 
 /// Runs body(0) to body(count - 1) on all cores, with progress and cancellation. No result may

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/compare/envelope.hpp"
+#include "core/parallel.hpp"
 
 namespace lockstep::view {
 namespace {
@@ -37,15 +38,21 @@ Plane combined(const Plane& a, const Plane& b, void (*combine)(std::span<double>
           }};
 }
 
-void subtract(std::span<double> out, const Run& other) {
+LOCKSTEP_VECTORISED void subtract(std::span<double> out, const Run& other) {
   for (std::size_t i = 0; i < out.size(); ++i) {
-    const double gap = out[i] - other[i];
-    if (!std::isnan(gap)) [[likely]] {
-      out[i] = gap;
-    } else {
-      out[i] = out[i] == other[i] || (std::isnan(out[i]) && std::isnan(other[i])) ? 0 : HUGE_VAL;
-    }
+    const double ours = out[i];
+    const double theirs = other[i];
+    const double gap = ours - theirs;
+    const double both_nan = std::isnan(theirs) ? 0 : HUGE_VAL;
+    const double odd = std::isnan(ours) ? both_nan : HUGE_VAL;
+    const double unequal = std::isnan(gap) ? odd : gap;
+    out[i] = ours == theirs ? 0 : unequal;
   }
+}
+
+template <class T>
+LOCKSTEP_VECTORISED void widen(const T* __restrict in, std::span<double> out) {
+  for (std::size_t i = 0; i < out.size(); ++i) out[i] = static_cast<double>(in[i]);
 }
 
 template <double (*change)(double)>
@@ -133,8 +140,7 @@ Plane plane_of(const Piece& piece, const Cut& cut, Part part) {
       if constexpr (std::is_floating_point_v<T>) {
         if (complex) return read_complex(&values[2 * offset], step, part, out);
       }
-      if (step == 1)
-        return void(std::ranges::copy(values.subspan(offset, out.size()), out.begin()));
+      if (step == 1) return widen(&values[offset], out);
       for (Index i = 0; i < std::ssize(out); ++i)
         out[i] = static_cast<double>(values[offset + i * step]);
     };

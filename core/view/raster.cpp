@@ -29,6 +29,11 @@ double pooled(double held, double next, bool peaks) {
   return std::abs(next) > std::abs(held) ? next : held;
 }
 
+LOCKSTEP_VECTORISED void pool_run(std::span<double> held, const double* __restrict next,
+                                  bool peaks) {
+  for (std::size_t i = 0; i < held.size(); ++i) held[i] = pooled(held[i], next[i], peaks);
+}
+
 void pool_rows(const Plane& plane, Range rows, Index left, std::span<double> line) {
   std::array<double, Plane::longest_run> run;
   for (Index y = rows.from; y < rows.to; ++y) {
@@ -36,9 +41,7 @@ void pool_rows(const Plane& plane, Range rows, Index left, std::span<double> lin
       const std::span<double> held =
           line.subspan(x, std::min(Plane::longest_run, std::ssize(line) - x));
       plane.read(y, left + x, y == rows.from ? held : std::span(run).first(held.size()));
-      if (y == rows.from) continue;
-      const bool peaks = plane.peaks;
-      for (std::size_t i = 0; i < held.size(); ++i) held[i] = pooled(held[i], run[i], peaks);
+      if (y > rows.from) pool_run(held, run.data(), plane.peaks);
     }
   }
 }

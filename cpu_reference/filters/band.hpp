@@ -7,13 +7,6 @@
 #include "cpu_reference/places.hpp"
 #include "cpu_reference/stage.hpp"
 
-/// Compiles a function for AVX2 too. With contraction off, both versions give the same bits.
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
-#define LOCKSTEP_VECTORISED [[gnu::target_clones("avx2", "default"), gnu::flatten]]
-#else
-#define LOCKSTEP_VECTORISED
-#endif
-
 namespace lockstep::cpu {
 
 inline Volumes volumes_of(const HostTask& task) {
