@@ -14,7 +14,7 @@ namespace lockstep {
 
 ExitStatus run_sweep(const Arguments& arguments, const std::stop_token& stop) {
   const Pipeline pipeline = with_overrides(read_pipeline(arguments.subject), arguments.overrides);
-  const explore::Sweep sweep = explore::Sweep::parse(arguments.sweep);
+  const explore::Sweep sweep = explore::Sweep::parse(arguments.sweep, "--sweep " + arguments.sweep);
   const Plan plan = make_plan(sweep.with_value(pipeline, 0), io::open_inputs, {Wire{}});
   const std::string& key = plan.targets.front();
   explore::Explorer explorer(io::open_inputs, explore::usual_memory_limit(), arguments.timeout);

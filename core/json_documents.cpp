@@ -34,6 +34,7 @@ Json spec_entry(const ArraySpec& spec) {
   if (!attributes.unit.empty()) entry["unit"] = attributes.unit;
   if (!attributes.geometry.empty()) entry["geometry"] = attributes.geometry;
   if (!attributes.columns.empty()) entry["columns"] = attributes.columns;
+  if (!attributes.beam.empty()) entry["beam"] = attributes.beam;
   if (attributes.center) entry["center"] = *attributes.center;
   if (attributes.grid)
     entry["grid"] = {{"first", attributes.grid->first}, {"step", attributes.grid->step}};
@@ -207,6 +208,7 @@ std::optional<ArraySpec> parse_spec_json(const std::string& text) try {
   spec.attributes = {entry.value("angles_radians", std::vector<double>()), entry.value("unit", ""),
                      entry.value("geometry", "")};
   spec.attributes.columns = entry.value("columns", Names());
+  spec.attributes.beam = entry.value("beam", spec.attributes.beam);
   if (entry.contains("center")) spec.attributes.center = entry["center"].get<double>();
   if (entry.contains("grid"))
     spec.attributes.grid = Grid{entry["grid"].at("first"), entry["grid"].at("step")};

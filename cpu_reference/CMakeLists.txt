@@ -7,4 +7,4 @@ target_link_libraries(lockstep_cpu PUBLIC lockstep_core PRIVATE Eigen3::Eigen)
 target_compile_options(lockstep_cpu PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
 # Without errno, square roots vectorise.
 target_compile_options(lockstep_cpu PRIVATE -fno-math-errno)
-compile_by_folder(lockstep_cpu "images|filters|primitives|cpu_reference" "linalg|mri|deconvolution")
+compile_by_folder(lockstep_cpu "images|filters|primitives|cpu_reference" "linalg|mri|deconvolution" "tomography|beams")

@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include "core/stage/solver.hpp"
+#include "cpu_reference/beams/stages.hpp"
 #include "cpu_reference/deconvolution/stages.hpp"
 #include "cpu_reference/filters/stages.hpp"
 #include "cpu_reference/images/stages.hpp"
@@ -17,9 +18,10 @@ namespace {
 const std::vector<Implementation>& implementations() {
   static const std::vector<Implementation> all = [] {
     std::vector<Implementation> list;
-    for (const auto family :
-         {tomography_stages, geometry_stages, intensity_stages, filter_stages, measure_stages,
-          deconvolution_stages, low_rank_stages, system_stages, mri_stages, primitive_stages}) {
+    for (const auto family : {tomography_stages, scan_preparation_stages, projection_stages,
+                              iterative_tomography_stages, geometry_stages, intensity_stages,
+                              filter_stages, measure_stages, deconvolution_stages, low_rank_stages,
+                              system_stages, mri_stages, primitive_stages}) {
       for (Implementation& stage : family()) list.push_back(std::move(stage));
     }
     return list;

@@ -15,7 +15,7 @@ endfunction()
 add_library(lockstep_gpu OBJECT ${sources})
 target_link_libraries(lockstep_gpu PUBLIC lockstep_core CUDA::cudart_static CUDA::cufft)
 target_compile_options(lockstep_gpu PRIVATE ${LOCKSTEP_QUICK_TO_COMPILE})
-compile_by_folder(lockstep_gpu "images|deconvolution|linalg|mri|tomography" "gpu|user|filters|primitives")
+compile_by_folder(lockstep_gpu "images|deconvolution|linalg|mri|tomography|beams" "gpu|user|filters|primitives")
 flags_of(CUDA flags)
 set_source_files_properties(device.cpp PROPERTIES COMPILE_DEFINITIONS
   "LOCKSTEP_NVCC=\"${CMAKE_CUDA_COMPILER_VERSION}\";LOCKSTEP_NVCC_FLAGS=\"${flags}\"")

@@ -1,6 +1,7 @@
 #include "core/stage/solver.hpp"
 #include "core/user/plugin.hpp"
 #include "core/worker/module.hpp"
+#include "gpu/beams/stages.hpp"
 #include "gpu/deconvolution/stages.hpp"
 #include "gpu/device.hpp"
 #include "gpu/filters/stages.hpp"
@@ -19,9 +20,10 @@ class CudaBackend final : public Backend {
   CudaBackend(const Gpu& gpu, const Device& device)
       : info_{name_of(gpu), Precision::float32, {"kernel", "plugin"}, device.environment},
         libraries_({device.architecture, gpu.jit, device.environment.at("driver")}) {
-    for (const auto family :
-         {tomography_stages, geometry_stages, intensity_stages, filter_stages, measure_stages,
-          deconvolution_stages, low_rank_stages, system_stages, mri_stages, primitive_stages}) {
+    for (const auto family : {tomography_stages, scan_preparation_stages, projection_stages,
+                              iterative_tomography_stages, geometry_stages, intensity_stages,
+                              filter_stages, measure_stages, deconvolution_stages, low_rank_stages,
+                              system_stages, mri_stages, primitive_stages}) {
       for (Implementation& stage : family())
         info_.stages.push_back(stages_.emplace_back(std::move(stage)).name);
     }

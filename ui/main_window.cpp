@@ -2,6 +2,7 @@
 
 #include <QActionGroup>
 #include <QCloseEvent>
+#include <QGuiApplication>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QMimeData>
@@ -18,6 +19,7 @@ namespace lockstep::ui {
 namespace {
 
 constexpr int layoutVersion = 1;
+constexpr QSize usualSize(1366, 720);
 
 QComboBox* backendChoice(QToolBar& tools, const QString& label, const QString& name) {
   auto* choice = new QComboBox;
@@ -81,7 +83,9 @@ MainWindow::MainWindow(Settings settings) {
   addStatus();
 
   if (!restoreGeometry(stored.value("geometry").toByteArray()))
-    resize(QSize(1366, 720).boundedTo(screen()->availableSize().expandedTo({1000, 600})));
+    resize(QGuiApplication::platformName() == "offscreen"
+               ? usualSize
+               : usualSize.boundedTo(screen()->availableSize()));
   arrange();
   layout_ = stored.value("layout", saveState(layoutVersion)).toByteArray();
   for (QDockWidget* dock : {stages_, form_, results_}) dock->hide();
@@ -135,12 +139,14 @@ void MainWindow::showPage() {
                      ? qt(stored ? check.title : document.name()).replace("[*]", "[*][*]") + "[*]"
                      : "Lockstep[*]");
   setWindowModified(document.isModified());
-  bench_->form->setEnabled(!stored);
+  if (std::exchange(showsStored_, stored) != stored)
+    bench_->form->select(stored ? "" : bench_->list->selected());
   for (QAction* action : {bench_->view->beforeAfter, bench_->view->hold})
     action->setEnabled(bench_->isEditing());
-  bench_->updateActions();
-  if (working == (pages_->currentWidget() == bench_->view)) return;
+  const bool same = working == (pages_->currentWidget() == bench_->view);
   pages_->setCurrentIndex(working ? 1 : 0);
+  bench_->updateActions();
+  if (same) return;
   if (working) {
     if (!restoreState(layout_, layoutVersion)) arrange();
     return results_->hide();
@@ -169,14 +175,19 @@ void MainWindow::addViewMenu(QMenu& menu) {
   bench_->add(*panels, "arrange", "&Reset the layout", {}, [this] { arrange(); });
   panels->addSeparator();
   const auto focus = [&](const QString& text, const char* keys, QWidget* part, QDockWidget* dock) {
-    bench_->add(*panels, "", text, {keys}, [=] {
-      if (dock) dock->show();
-      QWidget* first = part->focusPolicy() & Qt::TabFocus || part->focusProxy() ? part : nullptr;
-      for (QWidget* child : part->findChildren<QWidget*>()) {
-        if (!first && child->isVisible() && (child->focusPolicy() & Qt::TabFocus)) first = child;
-      }
-      if (first) first->setFocus(Qt::ShortcutFocusReason);
-    });
+    bench_->add(
+        *panels, "", text, {keys},
+        [=] {
+          if (dock) dock->show();
+          QWidget* first =
+              part->focusPolicy() & Qt::TabFocus || part->focusProxy() ? part : nullptr;
+          for (QWidget* child : part->findChildren<QWidget*>()) {
+            if (!first && child->isVisible() && (child->focusPolicy() & Qt::TabFocus))
+              first = child;
+          }
+          if (first) first->setFocus(Qt::ShortcutFocusReason);
+        },
+        [&view] { return !view.isHidden(); });
   };
   focus("Go to the pipeline", "Ctrl+1", bench_->list, stages_);
   focus("Go to the settings", "Ctrl+2", bench_->form, form_);

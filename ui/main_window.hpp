@@ -35,6 +35,7 @@ class MainWindow : public QMainWindow {
   QDockWidget* form_ = nullptr;
   QDockWidget* results_ = nullptr;
   QByteArray layout_;  ///< While the start page shows, how the docks were.
+  bool showsStored_ = false;
   bool mayClose_ = false;
 };
 

@@ -66,11 +66,27 @@ Box whole_box(const ArraySpec& spec) {
   return box;
 }
 
+namespace {
+
+/// A detector's pixels count from the first that is kept.
+void keep_axis_in_place(ArraySpec& spec, int axis, Index first) {
+  Attributes& known = spec.attributes;
+  const auto& [name, size, spacing] = spec.axes[axis];
+  if (name == "column" && known.center) *known.center -= static_cast<double>(first);
+  if (name == "row" && (known.geometry == "cone" || known.beam.contains("tilt"))) {
+    known.beam.emplace("center_row", static_cast<double>(size - 1) / 2);
+    known.beam["center_row"] -= static_cast<double>(first);
+  }
+}
+
+}  // namespace
+
 ArraySpec crop(ArraySpec spec, const Box& box) {
   auto& angles = spec.attributes.angles;
   for (int axis = 0; axis < spec.rank(); ++axis) {
     if (axis + 1 == spec.rank() && box[axis].size() != spec.extent(axis))
       spec.attributes.columns.clear();
+    if (box[axis].size() != spec.extent(axis)) keep_axis_in_place(spec, axis, box[axis].from);
     spec.axes[axis].size = box[axis].size();
     if (spec.axes[axis].name == "angle" && !angles.empty()) {
       angles = std::vector(angles.begin() + box[axis].from, angles.begin() + box[axis].to);

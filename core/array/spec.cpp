@@ -80,6 +80,8 @@ std::vector<Names> describe_attributes(const ArraySpec& spec) {
   if (!attributes.unit.empty()) rows.push_back({"unit", attributes.unit});
   if (!attributes.geometry.empty()) rows.push_back({"geometry", attributes.geometry});
   if (attributes.center) rows.push_back({"center", fmt::format("{:.7g}", *attributes.center)});
+  for (const auto& [name, value] : attributes.beam)
+    rows.push_back({name, fmt::format("{:g}", value)});
   if (!attributes.columns.empty()) rows.push_back({"columns", join(attributes.columns)});
   Names spacings;
   for (const Axis& axis : spec.axes) {

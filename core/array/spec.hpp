@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,6 +29,9 @@ struct Grid {
   bool operator==(const Grid&) const = default;
 };
 
+inline constexpr std::array beam_facts{"source_distance", "detector_distance", "center_row", "tilt",
+                                       "energy",          "distance"};
+
 struct Attributes {
   std::vector<double> angles;  ///< Radians, one for each index of the axis "angle".
   std::string unit;
@@ -34,6 +39,9 @@ struct Attributes {
   std::optional<double> center;  ///< The detector column of the rotation axis.
   std::optional<Grid> grid;
   std::vector<std::string> columns;  ///< Of a table, what each index of the last axis holds.
+
+  /// Of a scan, what is known of its distances and the like, by the names in `beam_facts`.
+  std::map<std::string, double> beam;
 
   bool operator==(const Attributes&) const = default;
 };

@@ -7,13 +7,28 @@ namespace {
 
 /// By what an example calls its input: 0 if it does not suit the array, and more the better it
 /// does.
-int suitability(const std::string& input, const ArraySpec& spec, bool plans) {
+int suitability(const Example& example, const Source& data, bool plans) {
+  const std::string& input = example.pipeline.inputs.front().name;
+  const ArraySpec& spec = data.spec;
   const bool scan = spec.find_axis("angle").has_value();
   const bool complex = is_complex(spec.dtype);
-  if (input == "scan") return plans || scan ? 4 : 0;  // What a scan lacks is asked for later.
-  if (input == "kspace") return plans && complex ? 4 : 0;
+  const bool series = spec.find_axis("t") || spec.rank() > 3;
+  if (input == "scan")
+    return scan ? 4 + static_cast<int>(plans) : 0;  // What it lacks is asked for later.
+  if (input == "kspace")
+    return plans && complex
+               ? 4 + static_cast<int>(series == contains_word(example.summary, "series"))
+               : 0;
   if (input == "image") return plans && !complex && !scan && spec.rank() > 1 ? 3 : 0;
+  if (contains_word(lower_case(data.file.filename()), "mtx")) return 4;
   return scan ? 0 : static_cast<int>(plans) + static_cast<int>(spec.rank() == 2);
+}
+
+/// It would run on any scan, with a geometry that is not the scan's.
+bool is_for_one_scanner(const Pipeline& pipeline) {
+  return std::ranges::any_of(pipeline.stages, [](const StageDefinition& stage) {
+    return stage.parameters.has("source_distance");
+  });
 }
 
 bool can_be_planned(const Pipeline& pipeline, const Survey& data) try {
@@ -62,15 +77,14 @@ Pipeline on_inputs(Pipeline pipeline, std::vector<InputDefinition> inputs) {
 
 std::vector<Example> examples_for(const Survey& data) {
   if (data.plan.sources.empty()) return {};
-  const auto spec = data.plan.specs.find(data.pipeline.inputs.front().name);
-  if (spec == data.plan.specs.end()) return {};
+  const auto spec = data.plan.sources.find(data.pipeline.inputs.front().name);
+  if (spec == data.plan.sources.end()) return {};
   std::multimap<int, Example, std::greater<>> ranked;
   for (Example& example : examples()) {
     Pipeline& pipeline = example.pipeline;
-    if (!pipeline.code_files().empty()) continue;
-    const std::string input = pipeline.inputs.front().name;
+    if (!pipeline.code_files().empty() || is_for_one_scanner(pipeline)) continue;
     pipeline = on_inputs(pipeline, data.pipeline.inputs);
-    const int rank = suitability(input, spec->second, can_be_planned(pipeline, data));
+    const int rank = suitability(example, spec->second, can_be_planned(pipeline, data));
     if (rank > 0) ranked.emplace(rank, std::move(example));
   }
   std::vector<Example> suited;

@@ -118,6 +118,9 @@ class Explorer::Request {
               slab.made,
               output};
     held.whole.attributes.angles = planned.attributes.angles;
+    held.whole.attributes.beam = planned.attributes.beam;
+    if (const auto axis = planned.find_axis("column"); axis && held.whole.attributes.center)
+      *held.whole.attributes.center += static_cast<double>(slab.made[*axis].from);
     return slab.made == slab.valid ? cache_.add(held)
                                    : cut(std::make_shared<Held>(held), slab.valid);
   }

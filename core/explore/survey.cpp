@@ -44,15 +44,21 @@ std::string bare(const std::string& message, const std::string& label) {
 void plan_stages(Survey& survey) {
   Pipeline part = survey.pipeline;
   const auto enabled = [](const StageDefinition& stage) { return stage.enabled; };
-  for (; std::ranges::any_of(part.stages, enabled); part.stages.pop_back()) {
+  for (std::size_t count = part.stages.size(); std::ranges::any_of(part.stages, enabled); --count) {
     try {
       survey.plan = make_plan(part, [&](const Pipeline&) { return survey.plan.sources; });
       return;
     } catch (const InputError& error) {
-      const StageDefinition& stage = part.stages.back();
+      StageDefinition& stage = part.stages[count - 1];
       survey.culprit = stage.name;
       survey.problem = bare(error.what(), fmt::format("stage '{}': ", stage.name));
-      if (survey.problem.starts_with(": ")) survey.problem.erase(0, 2);
+      for (const auto* wires : {&stage.inputs, &stage.references}) {
+        for (const auto& [key, wire] : *wires) {
+          if (survey.problem.starts_with(wire.origin + ": "))
+            survey.problem.erase(0, wire.origin.size() + 2);
+        }
+      }
+      stage = {.name = stage.name, .declaration = stage.declaration, .enabled = false};
     }
   }
 }

@@ -83,8 +83,7 @@ Array run_variants(Explorer& explorer, const Axis& along, const Names& slices,
 
 }  // namespace
 
-Sweep Sweep::parse(const std::string& text) {
-  const std::string origin = "--sweep " + text;
+Sweep Sweep::parse(const std::string& text, const std::string& origin) {
   constexpr const char* form =
       "ID.PARAM=FROM:TO:STEP or ID.PARAM=A,B,C, as in recon.center=290:300:0.5";
   const auto [target, written] = split_assignment(text, '=', origin, form);

@@ -13,7 +13,7 @@ struct Sweep {
   Names values;
 
   /// From ID.PARAM=FROM:TO:STEP, with TO included, or ID.PARAM=A,B,C. Throws InputError.
-  static Sweep parse(const std::string& text);
+  static Sweep parse(const std::string& text, const std::string& origin);
 
   /// A line of TOML that lists the values.
   [[nodiscard]] std::string comment() const;

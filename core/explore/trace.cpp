@@ -54,8 +54,9 @@ Report compare_with_pin(Explorer& explorer, const Survey& survey, const Pin& pin
   diff::History history;
   for (const Step& step : survey.plan.steps) {
     const Array now = explorer.get(survey, step.outputs.front(), std::nullopt, observer).array;
-    StageReport stage{.judgement = {.basis = "none", .reason = "it was not pinned"},
-                      .mismatch = "extra"};
+    StageReport stage;
+    stage.judgement = {.basis = "none", .reason = "it was not pinned"};
+    stage.mismatch = "extra";
     if (const auto before = pin.outputs.find(step.name); before != pin.outputs.end()) {
       const diff::Pair pair{source_of(before->second), source_of(now), {}};
       stage = diff::judge_pair(pair, {}, history, monitor);

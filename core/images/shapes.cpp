@@ -45,6 +45,9 @@ ArraySpec resized(ArraySpec spec, const Volumes& shape) {
   for (int back = 1; back <= shape.dimensions; ++back) {
     Axis& axis = spec.axes.end()[-back];
     if (axis.name == "angle" && axis.size != lengths.end()[-back]) spec.attributes.angles.clear();
+    if (axis.name == "row" && axis.size != lengths.end()[-back])
+      spec.attributes.beam.erase("center_row");
+    if (axis.name == "column" && axis.size != lengths.end()[-back]) spec.attributes.center.reset();
     axis.size = lengths.end()[-back];
   }
   spec.attributes.columns.clear();

@@ -4,12 +4,12 @@
 
 #include <fmt/format.h>
 
+#include "core/beams/sample.hpp"
 #include "core/io/baseline_file.hpp"
 #include "core/io/format.hpp"
 #include "core/io/series.hpp"
 #include "core/primitives/sample.hpp"
 #include "core/simulation/sample.hpp"
-#include "core/tomography/sample.hpp"
 
 namespace lockstep::io {
 namespace {
@@ -28,22 +28,31 @@ FileContents as_described(FileContents contents) {
   return contents;
 }
 
-tomography::ScanSize scan_size_in(const std::string& name) {
-  if (name == "ct-parallel") return {};
-  constexpr std::string_view sized = "ct-parallel-";
-  if (!name.starts_with(sized)) {
-    Names valid = names_of(simulation::samples());
-    valid.insert(valid.end(), {"ct-parallel", "noise-SHAPE", "waves-SHAPE"});
-    throw InputError(unknown_name("sample", name, valid));
+/// NAME, or NAME-VIEWSxROWSxCOLUMNS
+tomography::SimulatedScan simulated_scan(const std::string& name) {
+  Names kinds = beams::simulated_scans();
+  kinds.emplace_back("ct-parallel");
+  const auto kind = std::ranges::find_if(
+      kinds, [&](const std::string& one) { return name == one || name.starts_with(one + "-"); });
+  if (kind == kinds.end()) {
+    std::ranges::copy(names_of(simulation::samples()), std::back_inserter(kinds));
+    kinds.insert(kinds.end(), {"noise-SHAPE", "waves-SHAPE"});
+    throw InputError(unknown_name("sample", name, kinds));
   }
-  Shape shape;
-  for (const std::string& digits : split(name.substr(sized.size()), 'x'))
-    shape.push_back(parse_integer(digits).value_or(0));
-  if (shape.size() != 3 || std::ranges::min(shape) < 1)
-    throw InputError(fmt::format(
-        "sample:{} should give its views, rows and columns, as in sample:ct-parallel-90x3x96",
-        name));
-  return {shape[0], shape[1], shape[2]};
+  std::optional<tomography::ScanSize> size;
+  if (name != *kind) {
+    Shape shape;
+    for (const std::string& digits : split(name.substr(kind->size() + 1), 'x'))
+      shape.push_back(parse_integer(digits).value_or(0));
+    if (shape.size() != 3 || std::ranges::min(shape) < 1)
+      throw InputError(
+          fmt::format("sample:{} should give its views, rows and columns, as in sample:{}-90x3x96",
+                      name, *kind));
+    size = {shape[0], shape[1], shape[2]};
+  }
+  return *kind == "ct-parallel"
+             ? tomography::simulate_parallel_scan(size.value_or(tomography::ScanSize()))
+             : beams::simulate_scan(*kind, size);
 }
 
 FileContents open_sample(const std::string& name) {
@@ -63,7 +72,7 @@ FileContents open_sample(const std::string& name) {
     contents.choose(names.size() > 1 ? names[1] : "data");
     return contents;
   }
-  const auto [scan, flats, darks] = tomography::simulate_parallel_scan(scan_size_in(name));
+  const auto [scan, flats, darks] = simulated_scan(name);
   return {.format = "simulated data",
           .arrays = {stored("scan", scan), stored("flats", flats), stored("darks", darks)},
           .main = "scan",

@@ -7,6 +7,7 @@
 
 #include "core/array/make.hpp"
 #include "core/text.hpp"
+#include "core/tomography/stages.hpp"
 
 namespace lockstep::io {
 namespace {
@@ -59,7 +60,8 @@ bool is_sinogram(const ArraySpec& spec) {
 }
 
 Source open_beam(const Source& sinogram, Index columns) {
-  const ArraySpec spec{.axes = {{"row", 1}, {"column", columns}}};
+  const ArraySpec spec{.axes = {{"row", 1}, {"column", columns}},
+                       .attributes = {.unit = tomography::open_beam_unit}};
   return {spec,
           [=](const Box& box, const Monitor& monitor) {
             const double level = open_beam_level(

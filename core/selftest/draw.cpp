@@ -5,7 +5,7 @@ namespace lockstep::selftest {
 Example draw_example(const std::string& kind, Draw& draw) {
   draw.window = 2 * draw.integer(1, 3) + 1;
   for (const auto family :
-       {tomography_examples, image_examples, filter_examples, deconvolution_examples,
+       {tomography_examples, beam_examples, image_examples, filter_examples, deconvolution_examples,
         matrix_examples, mri_examples, primitive_examples}) {
     if (const Examples examples = family(); examples.contains(kind)) return examples.at(kind)(draw);
   }

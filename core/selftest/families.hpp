@@ -6,6 +6,7 @@
 namespace lockstep::selftest {
 
 Examples tomography_examples();
+Examples beam_examples();
 Examples filter_examples();
 Examples image_examples();
 Examples deconvolution_examples();

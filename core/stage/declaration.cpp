@@ -1,5 +1,6 @@
 #include "core/stage/declaration.hpp"
 
+#include "core/beams/stages.hpp"
 #include "core/deconvolution/stages.hpp"
 #include "core/error.hpp"
 #include "core/filters/stages.hpp"
@@ -30,10 +31,12 @@ std::vector<Split> leading_splits(const ArraySpec& spec, int count) {
 const std::vector<StageDeclaration>& stage_catalog() {
   static const std::vector<StageDeclaration> catalog = [] {
     std::vector<StageDeclaration> all;
-    for (const auto family : {tomography::stages, images::geometry_stages, images::intensity_stages,
-                              filters::stages, filters::denoising_stages, images::measure_stages,
-                              deconvolution::stages, linalg::low_rank_stages, linalg::system_stages,
-                              mri::stages, mri::reconstruction_stages, primitives::stages}) {
+    for (const auto family :
+         {tomography::stages, beams::preparation_stages, beams::direct_stages,
+          beams::iterative_stages, images::geometry_stages, images::intensity_stages,
+          filters::stages, filters::denoising_stages, images::measure_stages, deconvolution::stages,
+          linalg::low_rank_stages, linalg::system_stages, mri::stages, mri::reconstruction_stages,
+          primitives::stages}) {
       for (StageDeclaration& stage : family()) all.push_back(std::move(stage));
     }
     return all;

@@ -68,6 +68,7 @@ struct Derivation {
   Names warnings;
   bool exact = false;  ///< With these parameters it only selects, whatever its usual rule.
   std::optional<Program> program;  ///< For a user's code.
+  Names unread;  ///< Optional inputs that it has no use for here, so that a plan leaves them out.
 };
 
 /// Specs by input name; an optional input that is not wired is absent.

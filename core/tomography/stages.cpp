@@ -10,7 +10,6 @@
 #include "core/tomography/geometry.hpp"
 
 namespace lockstep::tomography {
-namespace {
 
 const ArraySpec& scan_of(const InputSpecs& inputs) {
   const ArraySpec& scan = inputs.at("input");
@@ -38,9 +37,19 @@ const ArraySpec& scan_with_angles(const InputSpecs& inputs) {
   return scan;
 }
 
-Port scan_port() { return {"input", "A scan, (angle, row, column)."}; }
-
 Counter not_finite() { return {"not_finite", "{} values are NaN or infinite; they count as 0"}; }
+
+namespace {
+
+const ArraySpec& parallel_scan(const InputSpecs& inputs, const char* otherwise) {
+  const ArraySpec& scan = scan_with_angles(inputs);
+  if (const std::string& beam = scan.attributes.geometry; beam == "fan" || beam == "cone")
+    throw InputError(
+        fmt::format("it is for a parallel beam, and this scan's is a {}; use {}", beam, otherwise));
+  return scan;
+}
+
+Port scan_port() { return {"input", "A scan, (angle, row, column)."}; }
 
 Derivation derive_flat_field(const InputSpecs& inputs, const Parameters& /*parameters*/) {
   ArraySpec scan = inputs.at("input");
@@ -211,7 +220,7 @@ Names doubts_about(const std::vector<double>& angles) {
 }
 
 Derivation derive_fbp_filter(const InputSpecs& inputs, const Parameters& /*parameters*/) {
-  ArraySpec scan = scan_with_angles(inputs);
+  ArraySpec scan = parallel_scan(inputs, "fdk_filter");
   Names warnings = doubts_about(scan.attributes.angles);
   const std::string unit =
       std::exchange(scan.attributes.unit, scan.axes[2].spacing > 0 ? "1/mm" : "1/pixel");
@@ -261,13 +270,16 @@ StageDeclaration fbp_filter() {
 }
 
 Derivation derive_backproject(const InputSpecs& inputs, const Parameters& parameters) {
-  const ArraySpec& scan = scan_with_angles(inputs);
+  const ArraySpec& scan = parallel_scan(inputs, "fdk_backproject");
   const Axis& row = scan.axes[1];
   const Axis& column = scan.axes[2];
   const auto last = static_cast<double>(column.size - 1);
   const Index size = parameters.has("size") ? parameters.integer("size") : column.size;
   const double center = parameters.has("center") ? parameters.real("center") : last / 2;
   Names warnings;
+  if (const auto tilt = scan.attributes.beam.find("tilt");
+      tilt != scan.attributes.beam.end() && tilt->second != 0)
+    throw InputError("it cannot take a tilted detector; use fdk_backproject");
   if (center < 0 || center > last) {
     warnings.push_back(
         fmt::format("the centre, {:g}, is off the detector (columns 0 to {:g})", center, last));
@@ -317,6 +329,11 @@ StageDeclaration backproject() {
 
 Names scan_axes(int rank) {
   return rank == 2 ? Names{"angle", "column"} : Names{"angle", "row", "column"};
+}
+
+StageDeclaration declaration_of(const std::string& kind) {
+  const std::vector<StageDeclaration> all = stages();
+  return *find_named(all, kind);
 }
 
 std::vector<StageDeclaration> stages() {

@@ -54,7 +54,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::float32, "float32"},
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Axis, name, size, spacing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid, first, step)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Attributes, angles, unit, geometry, center, grid,
-                                                columns)
+                                                columns, beam)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArraySpec, dtype, axes, attributes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Region, offset, whole)
 

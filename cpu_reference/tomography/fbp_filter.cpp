@@ -84,18 +84,16 @@ std::vector<W> view_weights(const std::vector<double>& angles) {
 }
 
 template <class T>
-void filter_lines(HostTask& task) {
-  const ArraySpec& scan = task.input().spec();
-  const auto in = task.input().values<Stored<T>>();
+void filter_lines(HostTask& task, const Array& given, const std::vector<long double>& scales) {
+  const ArraySpec& scan = given.spec();
+  const auto in = given.values<Stored<T>>();
   const auto out = task.outputs[0].writable<Stored<T>>();
   const Index rows = scan.extent(1);
   const Index columns = scan.extent(2);
   const Index length = tomography::padded_length(columns);
   const bool edge = task.parameters().choice("padding") == "edge";
-  const double pixel = scan.axes[2].spacing > 0 ? scan.axes[2].spacing : 1;
+
   const std::vector<T> gain = response<T>(length, task.parameters().choice("window"));
-  const Region& region = task.call.region;
-  const auto weights = view_weights<Wide<T>>(region.whole.attributes.angles);
 
   parallel_ranges(scan.extent(0) * rows, 128, task.monitor, [&](Range lines) {
     Eigen::FFT<T> fft;
@@ -112,17 +110,30 @@ void filter_lines(HostTask& task) {
       for (std::size_t k = 0; k < gain.size(); ++k) spectrum[k] *= gain[k];
       fft.inv(padded.data(), spectrum.data(), length);
 
-      const auto scale = static_cast<T>(weights[region.offset[0] + line / rows] / pixel);
+      const auto scale = static_cast<T>(scales[line / rows]);
       for (Index i = 0; i < columns; ++i) out[line * columns + i] = scale * padded[i];
     }
   });
-  task.counts["not_finite"] = count_not_finite(task.input());
 }
 
 }  // namespace
 
+void ramp_filter(HostTask& task, const Array& lines, const std::vector<long double>& scales) {
+  with_precision(task, [&]<class T>(T) { filter_lines<T>(task, lines, scales); });
+}
+
 void fbp_filter(HostTask& task) {
-  with_precision(task, [&]<class T>(T) { filter_lines<T>(task); });
+  const ArraySpec& scan = task.input().spec();
+  const double pixel = scan.axes[2].spacing > 0 ? scan.axes[2].spacing : 1;
+  const Region& region = task.call.region;
+  std::vector<long double> scales;
+  with_precision(task, [&]<class T>(T) {
+    const auto weights = view_weights<Wide<T>>(region.whole.attributes.angles);
+    for (Index view = 0; view < scan.extent(0); ++view)
+      scales.push_back(weights[region.offset[0] + view] / pixel);
+  });
+  ramp_filter(task, task.input(), scales);
+  task.counts["not_finite"] = count_not_finite(task.input());
 }
 
 }  // namespace lockstep::cpu

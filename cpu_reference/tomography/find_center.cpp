@@ -146,7 +146,12 @@ void search(HostTask& task) {
   parallel_for(std::ssize(cost), task.monitor, [&](Index i) {
     cost[i] = mismatch(pairs, static_cast<Index>(2 * grid.first) + i, damping);
   });
+}
 
+template <class T>
+void choose(HostTask& task) {
+  const Grid grid = task.outputs[1].spec().attributes.grid.value_or(Grid{});
+  const auto cost = task.outputs[1].values<Stored<T>>();
   const Index best = std::ranges::min_element(cost) - cost.begin();
   const bool at_edge = best == 0 || best + 1 == std::ssize(cost);
   auto position = static_cast<T>(best);
@@ -161,8 +166,13 @@ void search(HostTask& task) {
 
 }  // namespace
 
+void choose_center(HostTask& task) {
+  with_precision(task, [&]<class T>(T) { choose<T>(task); });
+}
+
 void find_center(HostTask& task) {
   with_precision(task, [&]<class T>(T) { search<T>(task); });
+  choose_center(task);
 }
 
 }  // namespace lockstep::cpu

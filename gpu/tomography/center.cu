@@ -155,6 +155,11 @@ void search_center(Scan scan, CenterSearch search, float* cost, float* center, T
          profiles.data(), squares.data(), odd_views);
   launch({"matching profiles", search.candidates}, cost_kernel, profiles.data(), squares.data(),
          scan.columns, search, cost);
+  choose_center(cost, search, center, at_edge, weak);
+}
+
+void choose_center(const float* cost, CenterSearch search, float* center, Tally* at_edge,
+                   Tally* weak) {
   launch({"choosing the centre", 1, warp_lanes}, choose_kernel, cost, search, center, at_edge,
          weak);
 }

@@ -27,6 +27,7 @@ template <class T>
 void correct_frames(Frames<T> scan, Frames<T> flats, Frames<T> darks, Index pixels, float* out,
                     Tally* dead, Tally* not_finite);
 
+/// `out` may be `in`.
 void negative_logarithm(const float* in, float* out, Index count, float floor, Tally* floored,
                         Tally* not_finite);
 
@@ -60,6 +61,9 @@ struct CenterSearch {
 
 void search_center(Scan scan, CenterSearch search, float* cost, float* center, Tally* at_edge,
                    Tally* weak, Tally* odd_views);
+
+void choose_center(const float* cost, CenterSearch search, float* center, Tally* at_edge,
+                   Tally* weak);
 
 // ramp.cu
 

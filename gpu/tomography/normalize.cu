@@ -73,8 +73,8 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 __global__ void __launch_bounds__(block_threads)
-    logarithm_kernel(const float* __restrict__ in, float* __restrict__ out, Index count,
-                     float floor, Tally* floored, Tally* not_finite) {
+    logarithm_kernel(const float* in, float* out, Index count, float floor, Tally* floored,
+                     Tally* not_finite) {
   int low = 0;
   int bad = 0;
   const auto attenuation = [&](float transmission) {

@@ -90,11 +90,6 @@ std::vector<double> view_weights(const std::vector<double>& angles) {
 
 void fbp_filter(Task& task) {
   const Scan scan = scan_of(task);
-  const Index length = tomography::padded_length(scan.columns);
-  const DeviceBuffer window(window_table(task.parameters().choice("window"), length));
-  const DeviceBuffer<float> gain(length / 2 + 1);
-  ramp_gain(window.data(), length, gain.data());
-
   const Region& region = task.call().region;
   const std::vector<double> weights = view_weights(region.whole.attributes.angles);
   const double spacing = task.spec().axes[2].spacing;
@@ -103,6 +98,14 @@ void fbp_filter(Task& task) {
     scales[view] =
         static_cast<float>(weights[region.offset[0] + view] / (spacing > 0 ? spacing : 1));
   }
+  ramp_filter(task, scan, scales);
+}
+
+void ramp_filter(Task& task, Scan scan, const std::vector<float>& scales) {
+  const Index length = tomography::padded_length(scan.columns);
+  const DeviceBuffer window(window_table(task.parameters().choice("window"), length));
+  const DeviceBuffer<float> gain(length / 2 + 1);
+  ramp_gain(window.data(), length, gain.data());
   const DeviceBuffer view_scale(scales);
 
   // A batch of up to 16 MB stays in the L2 cache through its five passes. Its size depends on the

@@ -12,6 +12,9 @@ void find_center(Task& task);
 void fbp_filter(Task& task);
 void backproject(Task& task);
 
+/// Filters the lines into the output, where they may be already, and scales each view.
+void ramp_filter(Task& task, Scan scan, const std::vector<float>& scales);
+
 inline std::vector<Implementation> tomography_stages() {
   return {{"flat_field", flat_field},         {"minus_log", minus_log},
           {"remove_stripes", remove_stripes}, {"find_center", find_center},

@@ -2,9 +2,9 @@
 // call's allocations, tables and final wait are all counted. Each figure is the median of 5 calls
 // after a warm-up.
 //
-//   lockstep-bench [cpu] [cuda] [filters] [processing]
+//   lockstep-bench [cpu] [cuda] [beams] [filters] [processing]
 //
-// The first two are tomography. The others are the other stages, on the CPU and on the GPU.
+// The first three are tomography. The others are the other stages, on the CPU and on the GPU.
 
 #include <algorithm>
 #include <cstdio>
@@ -108,11 +108,12 @@ void bench_cpu() {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const Names all{"cpu", "cuda", "filters", "processing"};
+  const Names all{"cpu", "cuda", "beams", "filters", "processing"};
   for (const std::string& name : argc > 1 ? Names(argv + 1, argv + argc) : all) {
     if (std::ranges::count(all, name) == 0) throw InputError(unknown_name("benchmark", name, all));
     if (name == "cpu") bench_cpu();
     if (name == "cuda") bench_cuda();
+    if (name == "beams") bench_beams(*load_cuda_backend({}));
     if (name == "filters") bench_processing_on_cpu(*cpu::make_backend(Precision::float32));
     if (name == "processing") bench_processing_on_gpu(*load_cuda_backend({}));
   }

@@ -4,6 +4,7 @@ GPU data is float32, random, and on the device beforehand (through PyTorch). Eac
 median of 5 calls after a warm-up.
 """
 
+import functools
 import importlib
 import math
 import statistics
@@ -81,13 +82,51 @@ def leap_gpu(size: Size) -> None:
     report("LEAP FBP", size, lambda: leap.FBP(scan, volume), wait)
 
 
+def astra_work(what: str, size: Size, geometry: Any, grid: Any) -> None:
+    """Its algorithms run on arrays that are linked where they lie, on the device."""
+    astra = importlib.import_module("astra")
+    torch = importlib.import_module("torch")
+    scan = torch.rand(*astra.geom_size(geometry), device="cuda")
+    volume = torch.rand(*astra.geom_size(grid), device="cuda")
+    scan_id = astra.data3d.link("-sino", geometry, scan)
+    volume_id = astra.data3d.link("-vol", grid, volume)
+    config = astra.astra_dict(what + "_CUDA")
+    config["ProjectionDataId"] = scan_id
+    config["VolumeDataId" if what == "FP3D" else "ReconstructionDataId"] = volume_id
+    algorithm = astra.algorithm.create(config)
+    for iterations in (1, 11) if what in ("SIRT3D", "CGLS3D") else (1,):
+        work = functools.partial(astra.algorithm.run, algorithm, iterations)
+        report(f"ASTRA {geometry['type']} {what} x {iterations}", size, work, torch.cuda.synchronize)
+    astra.algorithm.delete(algorithm)
+    astra.data3d.delete([scan_id, volume_id])
+
+
+def astra_parallel(what: str, size: Size) -> None:
+    astra = importlib.import_module("astra")
+    views = angles(size, math.pi)
+    geometry = astra.create_proj_geom("parallel3d", 1.0, 1.0, size.rows, size.columns, views)
+    astra_work(what, size, geometry, astra.create_vol_geom(size.columns, size.columns, size.rows))
+
+
+def astra_cone(what: str, size: Size) -> None:
+    astra = importlib.import_module("astra")
+    views = angles(size, 2 * math.pi)
+    geometry = astra.create_proj_geom("cone", 4 / 3, 4 / 3, 768, 768, views, 1500, 1500)
+    astra_work(what, size, geometry, astra.create_vol_geom(size.columns, size.columns, size.rows))
+
+
 def main(chosen: list[str]) -> None:
     full = Size(2048, 64, 1536)
-    peers = [
+    peers: list[tuple[str, Callable[[Size], None], Size]] = [
         ("cpu", astra_cpu, Size(1024, 1, 720)),
         ("cuda", astra_gpu, full),
         ("cuda", astra_gpu, full._replace(rows=1)),
         ("cuda", leap_gpu, full),
+        ("beams", functools.partial(astra_parallel, "FP3D"), full),
+        ("beams", functools.partial(astra_cone, "FDK"), Size(512, 512, 720)),
+        ("beams", functools.partial(astra_cone, "FP3D"), Size(512, 512, 720)),
+        ("beams", functools.partial(astra_parallel, "SIRT3D"), Size(1024, 64, 360)),
+        ("beams", functools.partial(astra_parallel, "CGLS3D"), Size(1024, 64, 360)),
     ]
     print("peers")
     for backend, benchmark, size in peers:
@@ -96,8 +135,8 @@ def main(chosen: list[str]) -> None:
         try:
             benchmark(size)
         except ModuleNotFoundError as missing:
-            print(f"  {benchmark.__name__} was not timed: {missing.name} is not installed")
+            print(f"  A peer was not timed: {missing.name} is not installed")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["cpu", "cuda"])
+    main(sys.argv[1:] or ["cpu", "cuda", "beams"])

@@ -27,6 +27,8 @@ inline Timing time_stage(Backend& backend, const std::string& kind, const Handle
   return {seconds[seconds.size() / 2], output};
 }
 
+void bench_beams(Backend& backend);
+
 /// The stages other than tomography's, on the work that processing_peers.py times.
 void bench_processing_on_gpu(Backend& backend);
 void bench_processing_on_cpu(Backend& backend);

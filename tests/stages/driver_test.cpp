@@ -6,7 +6,7 @@
 
 #include "core/array/piece.hpp"
 #include "core/explore/slab.hpp"
-#include "tests/stages/suites.hpp"
+#include "tests/stages/beams.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -14,9 +14,9 @@ namespace {
 const std::vector<Suite>& suites() {
   static const std::vector<Suite> all = [] {
     std::vector<Suite> list;
-    for (const auto family :
-         {preparation_suites, reconstruction_suites, image_suites, filter_suites,
-          restoration_suites, matrix_suites, mri_suites, primitive_suites}) {
+    for (const auto family : {preparation_suites, reconstruction_suites, scan_preparation_suites,
+                              projection_suites, image_suites, filter_suites, restoration_suites,
+                              matrix_suites, mri_suites, primitive_suites}) {
       for (Suite& suite : family()) list.push_back(std::move(suite));
     }
     return list;

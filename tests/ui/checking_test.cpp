@@ -17,8 +17,9 @@ TEST_F(Window, AgreesWithABackendThatRoundsDifferently) {
               testing::AllOf(HasSubstr("Every stage agrees"), HasSubstr("test-worker")));
   EXPECT_EQ(bench().list->selected(), "recon");
   EXPECT_EQ(find<ui::Plot>("Error of each stage").chart().ticks.size(), 7);
-  choose("Backend", "cpu64");
+  choose("Reference", "cpu");
   EXPECT_EQ(label("verdict"), "");
+  choose("Backend", "cpu64");
   EXPECT_THAT(label("details"), HasSubstr("float64"));
 }
 

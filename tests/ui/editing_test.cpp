@@ -104,6 +104,22 @@ TEST_F(Window, FollowsItsFileUnlessThatWouldLoseWork) {
   std::ignore = folder_.write("p.toml", blur);
   EXPECT_TRUE(QTest::qWaitFor([&] { return !label("changed").empty(); }));
   EXPECT_EQ(rows().size(), 4);
+  keys(QKeySequence::Save);
+  EXPECT_EQ(read_text(folder_ / "p.toml"), blur);
+  click("Replace it");
+  EXPECT_THAT(read_text(folder_ / "p.toml"), HasSubstr("sigma = 3"));
+}
+
+TEST_F(Window, SaysThatAStageMustComeFirstAndDeletesOnlyFromTheList) {
+  open("cpu");
+  find<QWidget>("center").setFocus();
+  find<QWidget>("Sweep center").setFocus();
+  keys(QKeySequence::Delete);
+  EXPECT_EQ(rows().back(), "recon");
+  select("center");
+  press("down");
+  press("down");
+  EXPECT_THAT(label("error"), HasSubstr("recon: stage 'center' must come before"));
 }
 
 TEST_F(Window, DoesNotSaveTheCommandLinesChangesOverTheFileUnasked) {

@@ -49,6 +49,37 @@ TEST_F(Window, ReadsMeasuresAndSlicesAVolume) {
   EXPECT_GT(QImage(QString::fromStdString(folder_ / "figure.png")).width(), 2 * canvas.width());
 }
 
+TEST_F(Window, FollowsItsDataAndExportsOnlyWhatWasShown) {
+  const auto write = [&](double value) {
+    save(folder_ / "a.npy", array_from(image_spec({9, 9}), [=](Index) { return value; }));
+  };
+  write(1);
+  open("cpu", folder_ / "a.npy");
+  add_stage("median");
+  keys({"Ctrl+E"});
+  write(2);
+  EXPECT_TRUE(QTest::qWaitFor([&] { return canvases().at(0)->picture().plane.at(4, 4) == 2; }));
+  answer(folder_ / "b.npy");
+  EXPECT_THAT(label("error"), HasSubstr("Nothing was exported"));
+}
+
+TEST_F(Window, KeepsASweepApartFromAVolumeOfItsShape) {
+  open("cpu", "sample:noise-4x4x8");
+  add_stage("gaussian");
+  choose("plane", "z, x");
+  drag(*canvases().at(0), {1, 1}, {2, 3}, Qt::ShiftModifier);
+  click("Sweep sigma");
+  type("Values", "1:4:1");
+  accept_dialog();
+  EXPECT_EQ(viewer().cut().down, 1);
+  click("Back");
+  EXPECT_EQ(viewer().cut().down, 0);
+  keys(Qt::Key_T);
+  EXPECT_EQ(bench().results->thumbnails->count(), 2);
+  type("sigma", "3");
+  EXPECT_EQ(bench().results->thumbnails->count(), 0);
+}
+
 TEST_F(Window, ShowsNumbersCurvesTablesAndComplexParts) {
   open("cpu");
   select("center");

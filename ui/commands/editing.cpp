@@ -101,8 +101,11 @@ void Editing::askForMemory() {
 
 void Editing::connectWidgets() {
   StageModel* model = &bench_.model;
-  connect(model, &StageModel::enablingAsked, this, &Editing::enable);
-  connect(model, &StageModel::movingAsked, this, &Editing::move);
+  connect(model, &StageModel::enablingAsked, this, [this](const std::string& id, bool enabled) {
+    bench_.attempt([&] { enable(id, enabled); });
+  });
+  connect(model, &StageModel::movingAsked, this,
+          [this](std::size_t from, std::size_t to) { bench_.attempt([&] { move(from, to); }); });
   connect(model, &StageModel::renamingAsked, this,
           [this](const std::string& from, const std::string& to) {
             bench_.attempt([&] {
@@ -173,6 +176,7 @@ void Editing::addTo(QMenu& menu) {
           menu, "delete", "&Delete", QKeySequence::Delete, [this] { remove(); },
           [=, this] { return onStage() || (editing() && bench_.pipeline().inputs.size() > 1); }),
   });
+  bench_.action("delete")->setShortcutContext(Qt::WidgetShortcut);
   menu.addSeparator();
   bench_.add(menu, "addKernel", "Add a &kernel of your own…", {}, [this] {
     askToOpen(

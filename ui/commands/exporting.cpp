@@ -27,6 +27,10 @@ void exportData(Workbench& bench) {
   const Exhibit shown = bench.view->viewer->exhibit();
   const std::string key = bench.view->key();
   const auto write = [=, &bench](const std::string& file) {
+    const bool same =
+        bench.session.isSurveyed() && bench.view->viewer->exhibit().version == shown.version;
+    if (!shown.frame && !(same && bench.session.canShow(key)))
+      throw InputError("Nothing was exported, because the pipeline or its data changed meanwhile.");
     bench.session.submit(
         Jobs::Lane::save, [=, &bench, read = bench.checks.check().files](const Task& task) {
           io::Outputs outputs;

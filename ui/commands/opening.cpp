@@ -120,7 +120,7 @@ void Opening::openOne(const std::string& path, const Overrides& overrides) {
       job.post([=, this, text = read_file(path)] {
         whenSaved([=, this] {
           remember(path);
-          onDisk_ = text;
+          document_.onDisk = text;
           // What the command line changed is not to replace the file unasked.
           showPipeline(pipeline, pipeline_text(pipeline) == pipeline_text(written));
         });
@@ -197,7 +197,7 @@ void Opening::showData(const Inputs& inputs) {
 void Opening::offerPipelines(const Pipeline& previous) {
   bench_.session.submit(Jobs::Lane::open, [=, this](const Task& task) {
     std::vector<explore::Example> suited = explore::examples_for(task.survey);
-    suited.resize(std::min<std::size_t>(3, suited.size()));
+    suited.resize(std::min<std::size_t>(4, suited.size()));
     if (!previous.stages.empty() && !previous.inputs.empty())
       suited.insert(suited.begin(),
                     {"The last pipeline", join(names_of(previous.stages)), previous});
@@ -206,7 +206,9 @@ void Opening::offerPipelines(const Pipeline& previous) {
       offer.buttons.push_back(
           {name, std::bind_front(&Opening::apply, this, name, pipeline), summary});
     offer.buttons.push_back({"Stages of my own…", [this] { bench_.action("add")->trigger(); }});
-    if (task.survey.pipeline.inputs.front().name != "scan") {
+    const auto data = task.survey.plan.specs.find("data");
+    if (data != task.survey.plan.specs.end() && data->second.rank() > 1 &&
+        !is_complex(data->second.dtype)) {
       offer.buttons.push_back({"It is a CT scan…", [this] {
                                  Inputs inputs = document_.pipeline().inputs;
                                  inputs.front().name = "scan";

@@ -48,7 +48,6 @@ class Opening : public QObject {
   std::vector<explore::Example> examples_;
   QFileSystemWatcher file_;
   QTimer fileSettled_;
-  std::string onDisk_;  ///< The text of the document's file, when it was last read or written.
 };
 
 }  // namespace lockstep::ui

@@ -113,7 +113,6 @@ void connectChecks(Workbench& bench) {
 }  // namespace
 
 void addRunning(Workbench& bench, QMenu& menu) {
-  using Lane = Jobs::Lane;
   const auto ready = [&bench] { return bench.hasStages(); };
   QWidget* window = &bench.window;
   Checks& checks = bench.checks;
@@ -137,7 +136,8 @@ void addRunning(Workbench& bench, QMenu& menu) {
   bench.add(
       menu, "cancel", "Ca&ncel", Qt::Key_Escape,
       [&] {
-        jobs.cancel({Lane::open, Lane::view, Lane::before, Lane::check, Lane::save});
+        bench.session.cancel();
+        bench.view->viewer->explainAbsence("Cancelled. F5 runs the pipeline.");
         bench.tell("Cancelled.");
       },
       [&jobs] { return jobs.isBusy(); });

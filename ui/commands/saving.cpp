@@ -12,7 +12,9 @@ namespace lockstep::ui {
 void Opening::whenSaved(const Workbench::Command& then) {
   if (!document_.isModified()) return bench_.attempt(then);
   auto* question = new QMessageBox(
-      QMessageBox::Warning, "Unsaved changes", qt("Save the changes to " + document_.name() + "?"),
+      QMessageBox::Warning, "Unsaved changes",
+      qt((document_.name().ends_with(".toml") ? "Save the changes to " : "Save the pipeline for ") +
+         document_.name() + "?"),
       QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, &bench_.window);
   question->setTextFormat(Qt::PlainText);
   question->setDefaultButton(QMessageBox::Save);
@@ -41,7 +43,7 @@ void Opening::save(bool askName, const Workbench::Command& then) {
     outputs.reserve(file);
     outputs.write(file, text);
     outputs.commit();
-    onDisk_ = text;
+    document_.onDisk = text;
     document_.markSaved(file);
     watchFile();
     remember(file);
@@ -49,9 +51,20 @@ void Opening::save(bool askName, const Workbench::Command& then) {
     bench_.tell("Saved " + name + ".");
     then();
   });
-  if (!askName && !document_.file().empty()) return write(document_.file().string());
-  askToSave(&bench_.window, "Save the pipeline",
-            io::Path(document_.name()).replace_extension(".toml"), {"Pipelines (*.toml)"}, write);
+  const io::Path file = document_.file();
+  if (askName || file.empty()) {
+    return askToSave(&bench_.window, "Save the pipeline",
+                     io::Path(document_.name()).replace_extension(".toml"), {"Pipelines (*.toml)"},
+                     write);
+  }
+  if (!QFileInfo::exists(qt(file.native())) || read_file(file) == document_.onDisk)
+    return write(file.string());
+  bench_.notices->show(
+      {"changed",
+       "Nothing was saved, because another program has changed " + document_.name() + ".",
+       Verdict::inconclusive,
+       {{"Save as…", [=, this] { save(true, then); }},
+        {"Replace it", [=] { write(file.string()); }}}});
 }
 
 void Opening::watchFile() {
@@ -66,11 +79,12 @@ void Opening::followFile() {
   bench_.session.jobs.submit(Jobs::Lane::upkeep, [=, this](const Job& job) {
     const std::string text = read_file(file);
     job.post([=, this] {
-      if (file != document_.file() || std::exchange(onDisk_, text) == text) return;
+      if (file != document_.file() || document_.onDisk == text) return;
       const auto reload = [=, this] {
         bench_.notices->dismiss("changed");
         document_.edit("reload the file",
                        [&](Pipeline& pipeline) { pipeline = parse_pipeline(text, file); });
+        document_.onDisk = text;
         document_.markSaved(file);
       };
       if (!document_.isModified()) return bench_.attempt(reload);
@@ -96,6 +110,7 @@ void Opening::offerRecovery() {
       watchFile();
       bench_.list->select(document_.pipeline().stages.back().name);
       next();
+      bench_.list->setFocus();
     });
   };
   const auto discard = [=] {

@@ -77,6 +77,8 @@ std::string Tracing::keyOf(const std::string& name) const {
 
 Tracing::Focus Tracing::focusOn(const std::string& key) const {
   const ArraySpec& spec = bench_.session.survey().plan.specs.at(key);
+  if (!spec.attributes.columns.empty())
+    throw InputError(key + " is a table, which has no plane to show");
   const view::Cut cut = bench_.view->viewer->cutFor(spec);
   Focus focus{cut, bench_.view->viewer->regionFor(spec)};
   for (int axis = 0; axis < spec.rank(); ++axis) {
@@ -91,10 +93,14 @@ void Tracing::askSweep(const std::string& id, const std::string& name) {
       *find_named(bench_.pipeline().stage(id, "sweep").declaration->parameters, name);
   const std::vector<Step>& steps = bench_.session.survey().plan.steps;
   Names outputs;
+  bool below = false;
   for (const Step& step : steps) {
-    if (step.name == id || !outputs.empty()) outputs.insert(outputs.begin(), step.name);
+    below = below || step.name == id;
+    const bool table =
+        !bench_.session.survey().plan.specs.at(step.outputs.front()).attributes.columns.empty();
+    if (below && !table) outputs.insert(outputs.begin(), step.name);
   }
-  if (outputs.empty()) throw InputError(id + " does not run, so it cannot be swept");
+  if (outputs.empty()) throw InputError(id + " gives no image, curve or number to sweep");
   const auto held = std::ranges::find(outputs, bench_.view->shown());
   if (bench_.view->hold->isChecked() && held != outputs.end())
     std::iter_swap(outputs.begin(), held);
@@ -167,6 +173,7 @@ void Tracing::publish(const Task& task, Series series, const Array& stack, const
     series_->exhibit.version = std::to_string(++serial_);
     bench_.results->showThumbnails(pictures);
     showSeries(series.exhibit.subject == "sweep" ? static_cast<int>(pictures.size() / 2) : 0);
+    bench_.view->viewer->bar->automatic->trigger();
     bench_.results->thumbnails->setFocus();
   });
 }
@@ -270,10 +277,13 @@ void Tracing::addTo(QMenu& menu) {
   });
   connect(bench_.view, &StageView::seriesClosed, this,
           [this] { bench_.notices->dismiss("series"); });
-  connect(&bench_.session.document, &Document::replaced, this, [this] {
-    series_.reset();
-    bench_.results->showThumbnails({});
-  });
+  for (const auto signal : {&Session::surveyed, &Session::backendChanged}) {
+    connect(&bench_.session, signal, this, [this] {
+      series_.reset();
+      bench_.view->closeSeries();
+      bench_.results->showThumbnails({});
+    });
+  }
 }
 
 }  // namespace

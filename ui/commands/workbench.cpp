@@ -10,7 +10,7 @@ Workbench::Workbench(QMainWindow& mainWindow, Settings settings)
     : window(mainWindow), session(std::move(settings)) {
   notices->attempt = [this](const Command& command) { attempt(command); };
   connect(list, &StageList::chosen, this, [this](const std::string& name) {
-    form->select(name);
+    form->select(isEditing() ? name : "");
     view->select(name);
   });
   connect(view, &StageView::changed, this, [this] {
@@ -21,7 +21,10 @@ Workbench::Workbench(QMainWindow& mainWindow, Settings settings)
   connect(results, &Results::linePicked, this,
           [this](Index line) { list->select(checks.check().report.stages[line].label()); });
   connect(&session.jobs, &Jobs::failed, this, &Workbench::fail);
-  connect(&session, &Session::viewFailed, this, &Workbench::showError);
+  connect(&session, &Session::viewFailed, this, [this](const std::string& message) {
+    showError(message);
+    view->viewer->explainAbsence("There is no result.");
+  });
   connect(&checks, &Checks::done, this, &Workbench::tell);
   for (const auto signal : {&Jobs::started, &Jobs::finished})
     connect(&session.jobs, signal, this, &Workbench::updateActions);

@@ -1,6 +1,6 @@
 #include "ui/panels/form.hpp"
 
-#include <QEvent>
+#include <QKeyEvent>
 #include <QToolButton>
 
 #include "core/pipeline/edit.hpp"
@@ -38,8 +38,14 @@ void Form::enter(const Field& field, const std::string& text, bool gradual) try 
       "change " + name_ + "." + field.key,
       [&](Pipeline& pipeline) { edit::set(pipeline, name_, field.key, text); }, gradual);
   showText(field.error, "");
-} catch (const InputError& error) {
-  showText(field.error, error.what());
+} catch (const std::exception& error) {
+  showText(field.error, message_of(error));
+}
+
+void Form::keyPressEvent(QKeyEvent* event) {
+  if (event->key() != Qt::Key_Escape) return QScrollArea::keyPressEvent(event);
+  typing_.clear();
+  refresh();
 }
 
 bool Form::eventFilter(QObject* watched, QEvent* event) {
@@ -177,11 +183,8 @@ void Form::rebuild() {
   const Pipeline& pipeline = session_.document.pipeline();
   const StageDefinition* stage = find_named(pipeline.stages, name_);
   const InputDefinition* input = find_named(pipeline.inputs, name_);
-  QLabel* heading = plainLabel(
-      "heading", stage ? qt(stage->declaration->name + ": " + stage->declaration->summary) : "");
-  heading->setContentsMargins(0, 0, 0, 5);
-  addWide(heading);
-  heading->setVisible(stage);
+  addWide(heading_ = plainLabel("heading"));
+  heading_->setContentsMargins(0, 0, 0, 5);
   addWide(problem_ = errorLabel("problem"));
   if (stage) buildStage(*stage);
   if (input) buildInput(*input);
@@ -218,6 +221,7 @@ void Form::refresh() {
   }
   if (std::exchange(layout_, layout) != layout) rebuild();
   const explore::Survey& survey = session_.survey();
+  showText(heading_, stage ? stage->declaration->name + ": " + stage->declaration->summary : "");
   showText(problem_, survey.culprit == name_ ? survey.problem : "");
   if (!stage && !input) return;
   for (const Field& field : fields_) {

@@ -29,6 +29,7 @@ class Form : public QScrollArea {
   void textAsked();
 
  protected:
+  void keyPressEvent(QKeyEvent* event) override;
   bool eventFilter(QObject* watched, QEvent* event) override;
 
  private:
@@ -59,6 +60,7 @@ class Form : public QScrollArea {
   std::string name_;
   Names layout_;  ///< What the fields were made for.
   QGridLayout* grid_ = nullptr;
+  QLabel* heading_ = nullptr;
   QLabel* problem_ = nullptr;
   std::vector<Field> fields_;
   std::set<std::string> typing_;  ///< The keys whose text has not been entered yet.

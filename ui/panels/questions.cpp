@@ -161,7 +161,8 @@ void askForSweep(QWidget* parent, const std::string& stage, const ParameterDecla
   values->selectAll();
   dialog->ask([=] {
     if (typed(values).empty()) throw InputError("Give the values to try.");
-    then(explore::Sweep::parse(target + "=" + typed(values)), output->currentText().toStdString());
+    then(explore::Sweep::parse(target + "=" + typed(values), typed(values)),
+         output->currentText().toStdString());
   });
 }
 
@@ -171,6 +172,10 @@ void askForText(QWidget* parent, const std::string& text,
   QPlainTextEdit* editor = textView("Text of the pipeline");
   editor->setReadOnly(false);
   editor->setPlainText(qt(text));
+  // One key is not to throw the typing away; Cancel does.
+  new QShortcut(Qt::Key_Escape, dialog, [=] {
+    if (!editor->document()->isModified()) dialog->reject();
+  });
   QLabel* line = hintLabel("Line 1");
   QObject::connect(editor, &QPlainTextEdit::cursorPositionChanged, line, [=] {
     line->setText(QString("Line %1").arg(editor->textCursor().blockNumber() + 1));

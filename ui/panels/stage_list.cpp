@@ -19,6 +19,8 @@ class RowDelegate : public QStyledItemDelegate {
 
   void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
     QStyledItemDelegate::initStyleOption(option, index);
+    option->palette.setColor(QPalette::Window,
+                             QColor(0xd0d0d0));  // A check box's outline comes from it.
     if (option->backgroundBrush.style() != Qt::NoBrush)
       option->palette.setColor(QPalette::Highlight, option->backgroundBrush.color().darker(125));
   }
@@ -37,6 +39,7 @@ StageList::StageList(StageModel& model) : model_(model) {
   setDragDropMode(InternalMove);
   setEditTriggers(DoubleClicked);
   setContextMenuPolicy(Qt::ActionsContextMenu);
+  setMinimumWidth(20 * fontMetrics().height());
   header()->setStretchLastSection(false);
   header()->setMinimumSectionSize(20);
   header()->setSectionResizeMode(QHeaderView::ResizeToContents);

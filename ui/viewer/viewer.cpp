@@ -47,6 +47,7 @@ Viewer::Viewer(const QString& name) {
   waited_.setSingleShot(true);
   waited_.setInterval(200);
   connect(&waited_, &QTimer::timeout, this, [this] {
+    explainAbsence("Waiting for the result…");
     for (const Pane& pane : panes_) pane.canvas->setStale(true);
     for (QWidget* page : std::initializer_list<QWidget*>{number_, curve_, table_, lower_})
       page->setEnabled(false);
@@ -154,10 +155,11 @@ void Viewer::stepProbe(const Pane& pane, QPoint step, bool extending) {
   pane.canvas->reveal({at[pane.down], at[pane.across]}, false);
 }
 
-Viewer::Place Viewer::placeFor(const ArraySpec& spec) const {
-  if (spec.shape() == exhibit_.spec.shape()) return place_;
-  const auto known = places_.find(spec.shape());
+Viewer::Place Viewer::placeFor(const ArraySpec& spec, bool series) const {
+  if (Sort(spec.shape(), series) == sort_) return place_;
+  const auto known = places_.find({spec.shape(), series});
   Place place = known == places_.end() ? Place{view::usual_cut(spec)} : known->second;
+  if (series && place.cut.down == 0) place.cut.down = -1;
   const auto extents = [](const ArraySpec& of, const view::Cut& cut) {
     return cut.down < 0 ? Shape() : Shape{of.extent(cut.down), of.extent(cut.across)};
   };
@@ -168,18 +170,19 @@ Viewer::Place Viewer::placeFor(const ArraySpec& spec) const {
   return place;
 }
 
-void Viewer::adopt(const ArraySpec& spec) {
-  places_[exhibit_.spec.shape()] = place_;
-  place_ = placeFor(spec);
+void Viewer::adopt(const ArraySpec& spec, bool series) {
+  places_[sort_] = place_;
+  place_ = placeFor(spec, series);
+  sort_ = {spec.shape(), series};
   exhibit_.spec = spec;
 }
 
 void Viewer::show(Exhibit exhibit) {
   const bool sameSubject = exhibit.subject == exhibit_.subject;
   if (sameSubject && exhibit.version == exhibit_.version) return;
-  adopt(exhibit.spec);
+  adopt(exhibit.spec, !exhibit.labels.empty());
   std::swap(exhibit, exhibit_);
-  if (!exhibit_.labels.empty() && cut().down == 0) place_.cut.down = -1;
+
   if (!sameSubject) {
     levelsByHand_ = false;
     const auto isHistory = [](const Exhibit& of) { return of.subject.ends_with(".residuals"); };
@@ -199,6 +202,7 @@ void Viewer::showNothing() {
   exhibit_ = {};
   frame_ = {};
   hasFrame_ = ready_ = false;
+  blank_ = true;
   ++request_;
   waited_.stop();
   for (const Pane& pane : panes_) pane.canvas->setPicture({});
@@ -212,12 +216,18 @@ void Viewer::showNothing() {
   bar->worst->setVisible(false);
 }
 
+void Viewer::explainAbsence(const QString& text) {
+  if (!blank_ || exhibit_.subject.empty()) return;
+  waited_.stop();
+  number_->setText(text);
+}
+
 void Viewer::retry() {
   if (!ready_) refresh();
 }
 
 void Viewer::follow(const Viewer& other) {
-  if (other.exhibit_.spec.shape() != exhibit_.spec.shape()) return;
+  if (other.sort_ != sort_) return;
   const bool samePlane = cut().box(exhibit_.spec) == other.cut().box(exhibit_.spec);
   place_ = other.place_;
   const QSignalBlocker quiet(this);
@@ -259,7 +269,7 @@ Box Viewer::needed() const {
 Box Viewer::regionFor(const ArraySpec& spec) const {
   Place place = placeFor(spec);
   const bool zoomed =
-      ready_ && pages_->currentWidget() == pictures_ && spec.shape() == exhibit_.spec.shape();
+      ready_ && pages_->currentWidget() == pictures_ && Sort(spec.shape(), false) == sort_;
   if (place.mark.kind != Mark::Kind::region && zoomed) place.mark = panes_[1].canvas->inSight();
   Box box = place.cut.box(spec);
   if (place.mark.kind != Mark::Kind::region) return box;

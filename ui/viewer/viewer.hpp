@@ -26,6 +26,9 @@ class Viewer : public QWidget {
   void show(Exhibit exhibit);
   void showNothing();
 
+  /// Shown only while there is no earlier picture.
+  void explainAbsence(const QString& text);
+
   /// Asks again for elements that did not arrive.
   void retry();
 
@@ -57,7 +60,10 @@ class Viewer : public QWidget {
  private:
   enum class Layer { reference, result, difference };
 
-  /// Where the user is in arrays of one shape.
+  /// A shape, and whether its first axis is a series of versions.
+  using Sort = std::pair<Shape, bool>;
+
+  /// Where the user is in arrays of one sort.
   struct Place {
     view::Cut cut;
     Viewport viewport;
@@ -74,8 +80,8 @@ class Viewer : public QWidget {
 
   void connectBar();
   void connectPane(Pane& pane);
-  [[nodiscard]] Place placeFor(const ArraySpec& spec) const;
-  void adopt(const ArraySpec& spec);
+  [[nodiscard]] Place placeFor(const ArraySpec& spec, bool series = false) const;
+  void adopt(const ArraySpec& spec, bool series = false);
   [[nodiscard]] int thirdAxis() const;
   [[nodiscard]] bool isOrthogonal() const;
   [[nodiscard]] bool isTable() const;
@@ -98,8 +104,10 @@ class Viewer : public QWidget {
   Frame frame_;
   bool hasFrame_ = false;
   bool ready_ = false;
+  bool blank_ = true;
   Place place_;
-  std::map<Shape, Place> places_;
+  Sort sort_;
+  std::map<Sort, Place> places_;
   view::Shading shading_;
   bool levelsByHand_ = false;
   bool levelsDue_ = true;

@@ -65,6 +65,7 @@ Chart Viewer::chartOf(const std::function<std::vector<double>(const view::Plane&
 
 void Viewer::draw() {
   waited_.stop();
+  blank_ = false;
   for (QWidget* page : std::initializer_list<QWidget*>{number_, curve_, table_, lower_})
     page->setEnabled(true);
   const ArraySpec& spec = exhibit_.spec;
@@ -81,6 +82,7 @@ void Viewer::draw() {
     drawCurves();
   } else if (isTable()) {
     rows_->show(frame_);
+    table_->resizeColumnsToContents();
     table_->selectRow(place_.probed ? static_cast<int>(cut().at.front()) : -1);
     pages_->setCurrentWidget(table_);
   } else {

@@ -70,8 +70,12 @@ Checks::Checks(Session& session) : session_(session) {
     clear();
   });
   connect(&session, &Session::backendChanged, this, [this] {
-    const std::string& checked = check_.report.backend.name;
-    if (check_.kind != Check::Kind::stored && checked != session_.settings().backend) clear();
+    const std::string& checked = check_.backend;
+    const bool otherReference =
+        check_.kind == Check::Kind::backends && check_.reference != session_.settings().reference;
+    if (check_.kind != Check::Kind::stored &&
+        (checked != session_.settings().backend || otherReference))
+      clear();
   });
 }
 
@@ -84,6 +88,8 @@ void Checks::clear() {
 void Checks::begin(const Job& job, Check check) {
   job.post([this, started = std::move(check)] {
     check_ = started;
+    check_.backend = session_.settings().backend;
+    check_.reference = session_.settings().reference;
     diagnosis_.reset();
     ++serial_;
     Q_EMIT changed();

@@ -28,6 +28,8 @@ struct Check {
   Report report;
   std::vector<Item> items;
   bool complete = false;
+  std::string backend;  ///< As the user named them.
+  std::string reference;
   std::vector<io::Path> files;  ///< That a stored check read.
 };
 

@@ -35,6 +35,7 @@ class Document : public QObject {
   [[nodiscard]] bool isModified() const { return !history.isClean() && !pipeline_.stages.empty(); }
 
   QUndoStack history;
+  std::string onDisk;  ///< The text of its file, when that was last read or written.
 
  Q_SIGNALS:
   void replaced();  ///< Before `changed`, for another pipeline altogether.

@@ -21,11 +21,12 @@ std::unique_ptr<QLockFile> lockFor(const QString& copy) {
 }
 
 void keepCopy(const QString& copy, const Pipeline& pipeline, const std::string& name,
-              const std::filesystem::path& file) {
+              const std::filesystem::path& file, const std::string& onDisk) {
   QSettings kept(copy, QSettings::IniFormat);
   kept.setValue("name", qt(name));
   kept.setValue("file", qt(file.native()));
   kept.setValue("text", qt(saved_text(pipeline, recoveryFolder().filesystemPath())));
+  kept.setValue("onDisk", QByteArray::fromStdString(onDisk));
   kept.sync();
   if (kept.status() != QSettings::NoError)
     throw InputError("cannot keep a copy of unsaved work in " + copy.toStdString());
@@ -47,14 +48,14 @@ Recovery::~Recovery() {
 }
 
 void Recovery::update() {
-  jobs.submit(Jobs::Lane::survey,
-              [this, modified = document_.isModified(), name = document_.name(),
-               file = document_.file(), pipeline = document_.pipeline()](const Job&) {
-                if (!modified) return void(QFile::remove(copy_));
-                recoveryFolder().mkpath(".");
-                if (!lock_->isLocked()) lock_->tryLock();
-                keepCopy(copy_, pipeline, name, file);
-              });
+  jobs.submit(Jobs::Lane::survey, [this, modified = document_.isModified(), name = document_.name(),
+                                   file = document_.file(), onDisk = document_.onDisk,
+                                   pipeline = document_.pipeline()](const Job&) {
+    if (!modified) return void(QFile::remove(copy_));
+    recoveryFolder().mkpath(".");
+    if (!lock_->isLocked()) lock_->tryLock();
+    keepCopy(copy_, pipeline, name, file, onDisk);
+  });
 }
 
 QFileInfoList Recovery::copies() {
@@ -77,6 +78,7 @@ void Recovery::Orphan::restore(Document& document) const {
   document.reset(parse_pipeline(kept.value("text").toString().toStdString(), name,
                                 recoveryFolder().filesystemPath()),
                  kept.value("file").toString().toStdString());
+  document.onDisk = kept.value("onDisk").toByteArray().toStdString();
   document.history.resetClean();
   discard();
 }

@@ -40,20 +40,21 @@ Session::Session(Settings settings)
   // Looking for the GPU takes a second, which showing a file should not wait for.
   connect(&jobs, &Jobs::finished, this, [this] {
     if (jobs.isBusy() || !settings_.backend.empty() || std::exchange(lookedForGpu_, true)) return;
-    submit(Lane::upkeep, [](const Task& task) { task.explorer.backend({task.job.stop}); });
+    submit(Lane::upkeep, std::bind_front(&Session::findBackend, this));
   });
 
   // Editors and linkers write a file in several steps.
-  codeSettled_.setSingleShot(true);
-  codeSettled_.setInterval(150);
-  connect(&code_, &QFileSystemWatcher::fileChanged, &codeSettled_, qOverload<>(&QTimer::start));
-  connect(&code_, &QFileSystemWatcher::directoryChanged, this, [this] {
-    const qsizetype watched = code_.files().size();
-    watchCode();
-    if (code_.files().size() > watched) codeSettled_.start();
+  filesSettled_.setSingleShot(true);
+  filesSettled_.setInterval(150);
+  connect(&files_, &QFileSystemWatcher::fileChanged, &filesSettled_, qOverload<>(&QTimer::start));
+  connect(&files_, &QFileSystemWatcher::directoryChanged, this, [this] {
+    const qsizetype watched = files_.files().size();
+    watchFiles();
+    if (files_.files().size() > watched) filesSettled_.start();
   });
-  connect(&codeSettled_, &QTimer::timeout, this, [this] {
-    jobs.submit(Lane::upkeep, [this](const Job&) { explorer_.stop_worker(); });
+  connect(&filesSettled_, &QTimer::timeout, this, [this] {
+    if (!document.pipeline().code_files().empty())
+      jobs.submit(Lane::upkeep, [this](const Job&) { explorer_.stop_worker(); });
     resurvey();
   });
 }
@@ -69,6 +70,8 @@ void Session::setBackend(const std::string& name) {
 void Session::setReference(const std::string& name) {
   check_backend_name(name);
   settings_.reference = name;
+  jobs.cancel({Lane::check});
+  Q_EMIT backendChanged();
 }
 
 void Session::setMemoryLimit(Index bytes) {
@@ -82,17 +85,25 @@ void Session::setMemoryLimit(Index bytes) {
 void Session::resurvey() {
   surveyed_ = false;
   jobs.cancel({Lane::survey, Lane::view, Lane::before, Lane::check});
-  watchCode();
-  submit(Lane::survey, [this](const Task& task) {
-    task.job.post([this, fresh = task.survey] {
-      survey_ = fresh;
-      surveyed_ = true;
-      Q_EMIT surveyed();
-    });
-  });
+  ++revision_;
+  submit(Lane::survey, [](const Task&) {});
 }
 
-void Session::watchCode() {
+void Session::cancel() {
+  lookedForGpu_ = true;  // Finding it would start the work again.
+  jobs.cancel({Lane::open, Lane::view, Lane::before, Lane::check, Lane::save});
+}
+
+/// Every job surveys afresh, so it is also the first to see that a file has changed.
+void Session::adopt(const explore::Survey& fresh, int revision) {
+  if (revision != revision_ || (surveyed_ && fresh.prints == survey_.prints)) return;
+  survey_ = fresh;
+  surveyed_ = true;
+  watchFiles();
+  Q_EMIT surveyed();
+}
+
+void Session::watchFiles() {
   QStringList paths;
   for (const std::string& file : document.pipeline().code_files()) {
     const QFileInfo code(qt(user::plugin_path(file).native()));
@@ -101,11 +112,16 @@ void Session::watchCode() {
     for (const QFileInfo& header : code.dir().entryInfoList({"*.h", "*.hpp", "*.cuh"}, QDir::Files))
       paths << header.filePath();
   }
-  for (const QString& path : code_.files() + code_.directories()) {
-    if (paths.removeAll(path) == 0) code_.removePath(path);
+  for (const auto& [key, source] : survey_.plan.sources) {
+    const QFileInfo data(qt(source.file.native()));
+    if (!source.file.empty()) paths << data.absoluteFilePath() << data.absolutePath();
+  }
+  paths.removeDuplicates();
+  for (const QString& path : files_.files() + files_.directories()) {
+    if (paths.removeAll(path) == 0) files_.removePath(path);
   }
   for (const QString& path : paths) {
-    if (QFileInfo::exists(path)) code_.addPath(path);
+    if (QFileInfo::exists(path)) files_.addPath(path);
   }
 }
 
@@ -120,14 +136,23 @@ void Session::publishEngine(const Job& job) {
   });
 }
 
+void Session::findBackend(const Task& task) {
+  if (!task.settings.backend.empty()) return;
+  task.explorer.backend({task.job.stop});
+  publishEngine(task.job);
+}
+
 void Session::submit(Lane lane, const std::function<void(const Task&)>& work,
                      const Jobs::Failure& onFailure) {
   jobs.submit(
       lane,
-      [this, work, chosen = settings_, pipeline = document.pipeline()](const Job& job) mutable {
+      [this, work, revision = revision_, chosen = settings_,
+       pipeline = document.pipeline()](const Job& job) mutable {
         edit::reload_code(pipeline);
         explorer_.use(chosen.backend);
-        work({job, explorer_, explorer_.survey(pipeline), chosen});
+        const explore::Survey fresh = explorer_.survey(pipeline);
+        job.post(std::bind_front(&Session::adopt, this, fresh, revision));
+        work({job, explorer_, fresh, chosen});
         publishEngine(job);
       },
       onFailure);
@@ -140,6 +165,7 @@ void Session::submitRun(Lane lane, const std::function<void(const Task&)>& work)
   }
   jobs.cancel({Lane::view, Lane::before, Lane::check});
   const auto run = [this, work](const Task& task) {
+    findBackend(task);
     work(task);
     task.job.post([this] { Q_EMIT runEnded(); });
   };
@@ -219,7 +245,8 @@ Exhibit Session::exhibit(const std::string& key, Lane lane) {
                 maker && maker->outputs.front() == key ? maker->name : key, "", spec};
   shown.fetch = [this, key, lane](const Box& box, const Exhibit::Receiver& receive) {
     if (!surveyed_ || !canShow(key)) return;
-    const auto get = [=](const Task& task) {
+    const auto get = [=, this](const Task& task) {
+      if (task.survey.maker(key)) findBackend(task);
       if (!task.survey.prints.contains(key)) task.survey.require_complete();
       const bool fits = contains(whole_box(task.survey.plan.specs.at(key)), box);
       const Frame frame{task.explorer.get(

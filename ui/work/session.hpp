@@ -88,6 +88,8 @@ class Session : public QObject {
   /// Runs every stage on all of the data.
   void runAll();
 
+  void cancel();
+
   Document document;
   Jobs jobs;
 
@@ -101,7 +103,9 @@ class Session : public QObject {
  private:
   [[nodiscard]] Names untrustedIn(const Pipeline& pipeline) const;
   void resurvey();
-  void watchCode();
+  void adopt(const explore::Survey& fresh, int revision);
+  void findBackend(const Task& task);
+  void watchFiles();
   void publishEngine(const Job& job);
   void noteFailure(const std::string& message);
 
@@ -111,10 +115,11 @@ class Session : public QObject {
   bool lookedForGpu_ = false;
   explore::Survey survey_;
   bool surveyed_ = true;
+  int revision_ = 0;
   std::map<std::pair<std::string, std::size_t>, Run> runs_;  ///< By backend and print.
   std::set<std::string> trusted_;
-  QFileSystemWatcher code_;
-  QTimer codeSettled_;
+  QFileSystemWatcher files_;
+  QTimer filesSettled_;
   explore::Explorer explorer_;  ///< Only jobs touch it.
 };
 

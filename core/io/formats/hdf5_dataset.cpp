@@ -43,6 +43,11 @@ void read_attributes(const Object& dataset, ArraySpec& spec) {
   spec.attributes.geometry = join(dataset.texts("geometry"));
   if (const auto center = dataset.numbers("center"); center.size() == 1)
     spec.attributes.center = center[0];
+  for (const std::string fact : beam_facts) {
+    if (const auto value = dataset.numbers(("beam_" + fact).c_str());
+        value.size() == 1 && std::isfinite(value[0]))
+      spec.attributes.beam[fact] = value[0];
+  }
   if (const auto grid = dataset.numbers("grid"); grid.size() == 2)
     spec.attributes.grid = Grid{grid[0], grid[1]};
 }

@@ -23,6 +23,8 @@ void write_described(const Object& root, const char* name, const Array& array,
   if (!attributes.unit.empty()) data.set("units", attributes.unit);
   if (!attributes.geometry.empty()) data.set("geometry", attributes.geometry);
   if (attributes.center) data.set("center", array_of({*attributes.center}, {}));
+  for (const auto& [fact, value] : attributes.beam)
+    data.set(("beam_" + fact).c_str(), array_of({value}, {}));
   if (const auto& grid = attributes.grid)
     data.set("grid", array_of({grid->first, grid->step}, {2}));
   std::vector<double> spacing(spec.axes.size());

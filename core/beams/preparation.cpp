@@ -1,0 +1,280 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "core/beams/orbit.hpp"
+#include "core/beams/stages.hpp"
+#include "core/error.hpp"
+#include "core/stage/declare.hpp"
+#include "core/tomography/geometry.hpp"
+#include "core/tomography/stages.hpp"
+
+namespace lockstep::beams {
+namespace {
+
+using namespace declare;
+using tomography::scan_of;
+using tomography::scan_with_angles;
+
+StageDeclaration scan_geometry() {
+  return {.name = "scan_geometry",
+          .summary = "Says where a scan's source and detector were.",
+          .definition =
+              "The values pass unchanged. What is set here replaces what the file says, and the "
+              "stages\n"
+              "below read it. See ct.md for the conventions.",
+          .inputs = {{"input", "A scan, (angle, row, column)."}},
+          .outputs = {{"output", "The scan, with its geometry."}},
+          .parameters = beam_parameters(),
+          .comparison = {.rule = Comparison::Rule::exact},
+          .elements = Elements::untouched,
+          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+            const ArraySpec scan = with_beam(scan_of(inputs), parameters);
+            if (scan.attributes.geometry.empty())
+              throw InputError(
+                  "the scan does not say its beam; set beam to parallel, fan or cone, as in --set "
+                  "geometry.beam=fan");
+
+            return Derivation{.outputs = {scan}};
+          }};
+}
+
+Derivation derive_line_integrals(const InputSpecs& inputs, const Parameters& parameters) {
+  // A sinogram always has flats, from its edges, so those say nothing of what it holds.
+  InputSpecs telling = inputs;
+  if (inputs.contains("flats") && inputs.at("flats").attributes.unit == tomography::open_beam_unit)
+    telling.erase("flats");
+  Derivation derived{.outputs = {inputs.at("input")}, .unread = {"flats", "darks"}};
+  if (what_it_holds(telling, parameters) == Holds::counts) {
+    if (!inputs.contains("flats"))
+      throw InputError("its input is counts, and has no flats; give them with --input flats=FILE");
+    derived = find_stage("flat_field").derive(inputs, {});
+  }
+  derived.outputs[0].attributes.unit = "line integral";
+  derived.splits = leading_splits(derived.outputs[0], derived.outputs[0].rank());
+  return derived;
+}
+
+StageDeclaration line_integrals() {
+  return {
+      .name = "line_integrals",
+      .summary = "Turns counts or transmission into line integrals, and leaves those as they are.",
+      .definition = fmt::format(
+          "Counts go through flat_field and minus_log, and transmission through minus_log, with a\n"
+          "floor of {:g}. Unless `holds` says which it is, the scan's unit does. With no unit, it "
+          "is\n"
+          "counts if it has integers or flats, and otherwise line integrals, of which one above "
+          "{:g} is\n"
+          "an error.",
+          least_transmission, deepest_line_integral),
+      .inputs = {{"input", "Frames; the last two axes are the detector's."},
+                 {"flats", "Open-beam frames; by default the scan's own.", true},
+                 {"darks", "Frames with no beam; by default the scan's own, or 0.", true}},
+      .outputs = {{"output", "Line integrals."}},
+      .parameters = {choice("holds", {"automatic", "counts", "transmission", "line-integrals"},
+                            "What the input is.")},
+      .counters = {{"dead_pixels",
+                    "{} detector pixels have a flat at or below the dark; they give 0"},
+                   {"floored", "{} values are below the least transmission, and are raised to it"},
+                   {"not_finite", "{} values are NaN or infinite; they give 0"}},
+      .comparison = {.nudges = 2},
+      .derive = derive_line_integrals};
+}
+
+StageDeclaration remove_large_stripes() {
+  return {
+      .name = "remove_large_stripes",
+      .summary = "Repairs dead columns, and levels stripes that are too wide for remove_stripes.",
+      .definition =
+          "In each row's sinogram, sum each column's steps from view to view. A column is dead if "
+          "that\n"
+          "is over `ratio` times the median of 11 columns on both sides of it, or under 1 / (5 "
+          "ratio)\n"
+          "of both; it is interpolated linearly from the nearest live ones. Among those, a jump is "
+          "a\n"
+          "slope of the columns' means less the median of 5. A stripe begins at a jump of over "
+          "`snr`\n"
+          "times the median of 31 changes of slope, and ends within `size` columns at the first "
+          "jump\n"
+          "that cancels two thirds of it; the mean of their sizes is taken off. Values that are "
+          "not\n"
+          "finite count as 0.",
+      .inputs = {{"input", "Line integrals, (angle, row, column)."}},
+      .outputs = {{"output", "The scan without those stripes."}},
+      .parameters = {integer("size", 40.0, {1, 10000}, "The widest stripe.", "columns"),
+                     real("snr", 10.0, {1, 1e9},
+                          "Lower finds fainter stripes, and more that are none."),
+                     real("ratio", 2.0, {1.01, 1e9}, "Likewise, for dead columns.")},
+      .comparison = {.rule = Comparison::Rule::exact},
+      .derive = [](const InputSpecs& inputs, const Parameters&) {
+        return Derivation{.outputs = {scan_of(inputs)}, .splits = {{"row", "row"}}};
+      }};
+}
+
+StageDeclaration paganin() {
+  constexpr const char* own = "the scan's own";
+  return {
+      .name = "paganin",
+      .summary = "Retrieves the phase of an object of one material, from one distance.",
+      .definition =
+          "Pad each frame by repeating its edges, to fbp_filter's length along both axes. Divide "
+          "its\n"
+          "DFT by 1 + pi wavelength distance delta_beta |f|^2, with f in cycles a millimetre, "
+          "transform\n"
+          "back and crop (Paganin et al., 2002). Values that are not finite count as 1.",
+      .inputs = {{"input", "Transmission, (angle, row, column)."}},
+      .outputs = {{"output", "The transmission at no distance, for minus_log."}},
+      .parameters = {real("delta_beta", 200.0, {0, 1e9},
+                          "The material's ratio of refraction to absorption. More is smoother."),
+                     real("energy", own, {1e-3, 1e6}, "Of the X-rays.", "keV"),
+                     real("distance", own, {0, 1e9},
+                          "From the object to the detector; in a cone, over the magnification.",
+                          "mm"),
+                     real("pixel", own, {1e-9, 1e9}, "A pixel's side, at the object.", "mm")},
+      .comparison = {.transform = true},
+      .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+        ArraySpec scan = scan_of(inputs);
+        paganin_blur(scan, parameters);
+        if (scan.attributes.unit == "line integral")
+          throw InputError("it takes transmission, so it goes before minus_log");
+        if (scan.axes[2].spacing == 0)
+          scan.axes[1].spacing = scan.axes[2].spacing = parameters.real("pixel");
+        return Derivation{.outputs = {scan}, .mixed_axes = {1, 2}};
+      }};
+}
+
+Derivation derive_stitch(const InputSpecs& inputs, const Parameters& /*parameters*/) {
+  ArraySpec scan = scan_with_angles(inputs);
+  const std::vector<double> angles = std::exchange(scan.attributes.angles, {});
+  if (scan.attributes.geometry == "fan" || scan.attributes.geometry == "cone")
+    throw InputError("it is for a parallel beam; for others, fdk_filter has detector = \"offset\"");
+  if (const Orbit orbit(angles); !orbit.is_closed())
+    throw InputError(fmt::format("it takes a whole turn, but the views span {:.4g} degrees",
+                                 orbit.span() / tomography::degree));
+  for (const Index view : first_half_turn(angles)) scan.attributes.angles.push_back(angles[view]);
+  scan.axes[0].size = std::ssize(scan.attributes.angles);
+  scan.axes[2].size *= 2;
+  scan.attributes.center.reset();
+  return {.outputs = {scan}, .mixed_axes = {2}, .splits = {{"row", "row"}}};
+}
+
+StageDeclaration stitch_360() {
+  return {.name = "stitch_360",
+          .summary = "Joins opposite views of a parallel scan whose axis is near one edge.",
+          .definition =
+              "Each view of the first half turn gets twice the columns, with the axis in their "
+              "middle.\n"
+              "At u from the axis it is the weighted mean of that view at center + u and the view "
+              "half a\n"
+              "turn on at center - u, both interpolated linearly. A weight is one more than the "
+              "distance\n"
+              "to the nearer end column, or 0 beyond that; with none, the value is 0. Values that "
+              "are not\n"
+              "finite count as 0.",
+          .inputs = {{"input", "Line integrals over a whole turn, (angle, row, column)."}},
+          .outputs = {{"output", "A scan over half a turn."}},
+          .parameters = {center_parameter()},
+          .derive = derive_stitch};
+}
+
+StageDeclaration find_fan_center() {
+  StageDeclaration stage = tomography::declaration_of("find_center");
+  stage.name = "find_fan_center";
+  stage.summary = "Finds the rotation axis of a fan or cone scan.";
+  stage.definition =
+      "The ray at an angle g from the axis comes back, at -g, in the view pi - 2g further on. In\n"
+      "the row that is level with the source, pair each value a of up to 48 views with that b,\n"
+      "interpolated linearly between views, for candidates in steps of half a column. Over n "
+      "pairs,\n"
+      "  cost = (sum (a - b)^2 + d) / (sum (a^2 + b^2) - (sum (a + b))^2 / 2n + d),\n"
+      "with d = 1e-4 sum (a^2 + b^2); it is 1 if that is 0. The centre is then as in find_center.\n"
+      "Values that are not finite count as 0.";
+  stage.inputs[0].help = "Line integrals with their geometry, over more than half a turn.";
+  stage.parameters.resize(1);
+  std::erase_if(stage.counters, [](const Counter& counter) { return counter.name == "odd_views"; });
+  stage.derive = [parallel = stage.derive](const InputSpecs& inputs, const Parameters& parameters) {
+    const ArraySpec& scan = scan_with_angles(inputs);
+    if (conjugates_of(scan).views.empty()) {
+      throw InputError(
+          fmt::format("the views span {:.4g} degrees, and finding the axis takes over 180; check "
+                      "the angles, or "
+                      "skip this stage and give the centre as a number",
+                      Orbit(scan.attributes.angles).span() / tomography::degree));
+    }
+    return parallel(inputs, parameters);
+  };
+  return stage;
+}
+
+StageDeclaration circular_mask() {
+  return {.name = "circular_mask",
+          .summary = "Blanks the corners of each slice, which not every view sees.",
+          .definition =
+              "A pixel becomes `value` if it is further from the image's middle than `radius` "
+              "times half\nthe shorter side.",
+          .inputs = {{"input", "Images."}},
+          .outputs = {{"output", "The same, blanked."}},
+          .parameters = {real("radius", 1.0, {0, 2}, "1 touches the nearer edges."),
+                         real("value", 0.0, {-1e30, 1e30}, "Outside.")},
+          .comparison = {.rule = Comparison::Rule::exact},
+          .derive = [](const InputSpecs& inputs, const Parameters&) {
+            const ArraySpec& images = inputs.at("input");
+            if (images.rank() < 2)
+              throw InputError("it takes images, but its input is " + describe(images));
+            return Derivation{.outputs = {images},
+                              .splits = leading_splits(images, images.rank() - 2)};
+          }};
+}
+
+}  // namespace
+
+Holds what_it_holds(const InputSpecs& inputs, const Parameters& parameters) {
+  const ArraySpec& scan = inputs.at("input");
+  const std::string said = parameters.choice("holds") == "automatic"
+                               ? lower_case(scan.attributes.unit)
+                               : parameters.choice("holds");
+  if (said.starts_with("line")) return Holds::line_integrals;
+  if (said == "transmission") return Holds::transmission;
+  return said == "counts" || inputs.contains("flats") || is_integer(scan.dtype) ? Holds::counts
+                                                                                : Holds::unsure;
+}
+
+void refuse_counts(double largest) {
+  throw InputError(
+      fmt::format("its input has no unit and no flats, and at up to {:g} it is no line integrals; "
+                  "if it is counts, "
+                  "set holds to counts, or give flats with --input flats=FILE",
+                  largest));
+}
+
+Blur paganin_blur(const ArraySpec& scan, const Parameters& parameters) {
+  constexpr double millimetres_by_kev = 1.23984198e-6;
+  std::map<std::string, double> known = scan.attributes.beam;
+  if (scan.axes[2].spacing > 0) known["pixel"] = scan.axes[2].spacing;
+  Names missing;
+  for (const char* name : {"energy", "distance", "pixel"}) {
+    if (parameters.has(name)) known[name] = parameters.real(name);
+    if (!known.contains(name)) missing.emplace_back(name);
+  }
+  if (!missing.empty())
+    throw InputError(
+        fmt::format("the scan does not say its {}; set that here, as in --set paganin.{}=NUMBER",
+                    join(missing), missing.front()));
+  const double area = std::numbers::pi * millimetres_by_kev / known["energy"] * known["distance"] *
+                      parameters.real("delta_beta");
+  const double height =
+      parameters.has("pixel") || scan.axes[1].spacing == 0 ? known["pixel"] : scan.axes[1].spacing;
+  return {area / (known["pixel"] * known["pixel"]), area / (height * height)};
+}
+
+std::vector<StageDeclaration> preparation_stages() {
+  std::vector all =
+      family("preparing scans", {scan_geometry(), line_integrals(), remove_large_stripes(),
+                                 paganin(), stitch_360(), find_fan_center(), circular_mask()});
+  for (StageDeclaration& stage : all) stage.float32_on_gpu = true;
+  return all;
+}
+
+}  // namespace lockstep::beams

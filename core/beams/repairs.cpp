@@ -1,0 +1,74 @@
+#include "core/beams/repairs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace lockstep::beams {
+namespace {
+
+double median_near(std::span<const double> values, Index at, Index reach) {
+  std::vector<double> near(values.begin() + std::max<Index>(0, at - reach),
+                           values.begin() + std::min(std::ssize(values), at + reach + 1));
+  std::ranges::nth_element(near, near.begin() + std::ssize(near) / 2);
+  return near[near.size() / 2];
+}
+
+/// A pixel that is stuck has few steps, and one that flickers has more than those on both sides.
+std::vector<Index> live_columns(std::span<const double> steps, double ratio) {
+  constexpr Index reach = 5;
+  std::vector<Index> live;
+  for (Index c = 0; c < std::ssize(steps); ++c) {
+    const double before = median_near(steps, std::max<Index>(0, c - reach), reach);
+    const double after = median_near(steps, std::min(std::ssize(steps) - 1, c + reach), reach);
+    if (steps[c] <= ratio * std::max(before, after) &&
+        5 * ratio * steps[c] >= std::min(before, after))
+      live.push_back(c);
+  }
+  return live;
+}
+
+/// A stripe begins and ends with opposite jumps in the columns' means.
+void level_stripes(const std::vector<Index>& live, const std::vector<double>& means,
+                   const Parameters& parameters, std::span<Repair> repairs) {
+  const Index count = std::ssize(live) - 1;
+  if (count < 2) return;
+  std::vector<double> slopes(count);
+  for (Index i = 0; i < count; ++i)
+    slopes[i] = (means[i + 1] - means[i]) / static_cast<double>(live[i + 1] - live[i]);
+  std::vector<double> jumps(count);
+  std::vector<double> sizes(count);
+  for (Index i = 0; i < count; ++i) {
+    jumps[i] = (slopes[i] - median_near(slopes, i, 2)) * static_cast<double>(live[i + 1] - live[i]);
+    sizes[i] = std::abs(slopes[i] - slopes[i > 0 ? i - 1 : 1]);
+  }
+  for (Index i = 0; i < count; ++i) {
+    if (std::abs(jumps[i]) <= parameters.real("snr") * median_near(sizes, i, 15)) continue;
+    for (Index j = i + 1; j < count && live[j] - live[i] <= parameters.integer("size"); ++j) {
+      if (3 * std::abs(jumps[i] + jumps[j]) >= std::abs(jumps[i])) continue;
+      for (Index k = i + 1; k <= j; ++k) repairs[live[k]].offset = (jumps[i] - jumps[j]) / 2;
+      i = j;
+      break;
+    }
+  }
+}
+
+}  // namespace
+
+void plan_repairs(std::span<const double> sums, std::span<const double> steps, Index views,
+                  const Parameters& parameters, std::vector<Repair>& repairs) {
+  const std::vector<Index> live = live_columns(steps, parameters.real("ratio"));
+  for (Index c = 0; c < std::ssize(sums); ++c) {
+    const auto next = std::ranges::lower_bound(live, c);
+    const Index right = live.empty() ? c : *(next == live.end() ? next - 1 : next);
+    const Index left = right <= c || next == live.begin() ? right : *(next - 1);
+    repairs.push_back(
+        {left, right,
+         left < right ? static_cast<double>(c - left) / static_cast<double>(right - left) : 0});
+  }
+  std::vector<double> means(live.size());
+  std::ranges::transform(live, means.begin(),
+                         [&](Index c) { return sums[c] / static_cast<double>(views); });
+  level_stripes(live, means, parameters, std::span(repairs).last(sums.size()));
+}
+
+}  // namespace lockstep::beams

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/beams/geometry.hpp"
+
+namespace lockstep::beams {
+
+std::vector<StageDeclaration> preparation_stages();
+std::vector<StageDeclaration> direct_stages();
+std::vector<StageDeclaration> iterative_stages();
+
+/// `unsure` is line integrals, unless its values say otherwise.
+enum class Holds { counts, transmission, line_integrals, unsure };
+
+/// What line_integrals takes its input for.
+Holds what_it_holds(const InputSpecs& inputs, const Parameters& parameters);
+
+/// No X-ray comes through this many attenuation lengths, so more is counts. Throws InputError.
+constexpr double deepest_line_integral = 100;
+[[noreturn]] void refuse_counts(double largest);
+
+/// The least transmission that line_integrals believes.
+constexpr double least_transmission = 1e-6;
+
+/// Of paganin's filter, the factor of the squared frequency in cycles a column, and a row.
+struct Blur {
+  double across;
+  double down;
+};
+Blur paganin_blur(const ArraySpec& scan, const Parameters& parameters);
+
+/// How many columns of zeros fdk_filter puts before an offset detector's.
+Index columns_before(const ArraySpec& scan, const Parameters& parameters);
+
+/// A short scan's weights rise over this angle, or a quarter of the scan if that is less.
+constexpr double longest_taper = 0.5;
+
+/// Sums of weights count as at least this many voxel sides, so that a ray or a voxel that is barely
+/// touched cannot amplify rounding.
+constexpr double least_weight = 0.1;
+
+constexpr int variation_steps = 10;  ///< In each of ct_tv's.
+
+/// As many as there are views, at most.
+Index subsets_of(const ArraySpec& scan, const Parameters& parameters);
+
+/// The subsets in an order in which each looks far from the last.
+std::vector<Index> subset_order(Index subsets);
+
+}  // namespace lockstep::beams

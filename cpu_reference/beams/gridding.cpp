@@ -1,0 +1,123 @@
+#include <array>
+#include <numbers>
+
+#include "core/tomography/geometry.hpp"
+#include "cpu_reference/beams/projector.hpp"
+#include "cpu_reference/beams/stages.hpp"
+#include "cpu_reference/fourier.hpp"
+
+namespace lockstep::cpu {
+namespace {
+
+template <class T>
+class Gridding {
+ public:
+  using W = Wide<T>;
+  using Spectrum = typename Fourier<T>::Spectrum;
+
+  explicit Gridding(const HostTask& task)
+      : scan_(task.input().spec()),
+        size_(task.outputs[0].spec().extent(2)),
+        length_(tomography::padded_length(std::max(size_, scan_.extent(2)))),
+        center_(task.outputs[0].spec().attributes.center.value_or(0)),
+        values_(finite_input<T>(task)),
+        gains_(tabulate(
+            size_, [&](Index i) { return static_cast<T>(1 / kernel_transform(i - size_ / 2)); })) {}
+
+  void reconstruct(Index row, Stored<T>* image, const Monitor& monitor) const {
+    const Index views = scan_.extent(0);
+    Vector<T> lines(views * length_);
+    for (Index view = 0; view < views; ++view)
+      std::copy_n(&values_[view * scan_.stride(0) + row * scan_.extent(2)], scan_.extent(2),
+                  &lines[view * length_]);
+    const Spectrum spectra =
+        Fourier<T>::half_spectrum(lines, {views, 1, 1, length_}, {monitor.stop});
+    Spectrum grid(length_ * (length_ / 2 + 1));
+    for (Index view = 0; view < views; ++view) {
+      monitor.report(static_cast<double>(view) / static_cast<double>(views));
+      spread_line(&spectra[view * (length_ / 2 + 1)], scan_.attributes.angles[view], grid);
+    }
+    const Vector<T> wide =
+        Fourier<T>::from_half_spectrum(std::move(grid), {1, 1, length_, length_}, {monitor.stop});
+    const auto wrapped = [&](Index i) { return (i - size_ / 2 + length_) % length_; };
+    for (Index y = 0; y < size_; ++y) {
+      for (Index x = 0; x < size_; ++x)
+        image[y * size_ + x] = wide[wrapped(y) * length_ + wrapped(x)] * gains_[y] * gains_[x];
+    }
+  }
+
+ private:
+  static constexpr W pi = std::numbers::pi_v<W>;
+  static constexpr int taps = 7;
+
+  template <class R>
+  static R kernel(R t) {
+    constexpr auto beta = static_cast<R>(beams::gridding_beta);
+    const R inside = 1 - t * t / static_cast<R>(beams::gridding_reach * beams::gridding_reach);
+    return inside > 0 ? std::exp(beta * (std::sqrt(inside) - 1)) - std::exp(-beta) : 0;
+  }
+
+  [[nodiscard]] W kernel_transform(Index pixel) const {
+    constexpr int steps = 32;  // In each cell.
+    W sum = 0;
+    for (int i = -4 * steps; i <= 4 * steps; ++i) {
+      const W t = static_cast<W>(i) / steps;
+      sum += kernel(t) * std::cos(2 * pi * t * static_cast<W>(pixel) / static_cast<W>(length_));
+    }
+    return sum / steps;
+  }
+
+  void spread_line(const std::complex<T>* spectrum, W angle, Spectrum& grid) const {
+    const W step_x = std::cos(angle);
+    const W step_y = -std::sin(angle);
+    const W shift = center_ + (size_ % 2 == 0 ? (step_x + step_y) / 2 : 0);
+    for (Index j = 0; j <= beams::last_frequency(length_); ++j) {
+      const W half_phase = pi * static_cast<W>(j) / static_cast<W>(length_);
+      const W response = j == 0 ? 1 : squared(std::sin(half_phase) / half_phase);
+      const std::complex<T> value =
+          spectrum[j] *
+          std::complex<T>(std::polar(response / static_cast<W>(length_), 2 * half_phase * shift));
+      spread(value, static_cast<W>(j) * step_x, static_cast<W>(j) * step_y, grid);
+      if (j > 0)
+        spread(std::conj(value), static_cast<W>(-j) * step_x, static_cast<W>(-j) * step_y, grid);
+    }
+  }
+
+  /// The grid has only the frequencies from 0 up along x.
+  void spread(std::complex<T> value, W x, W y, Spectrum& grid) const {
+    const auto left = static_cast<Index>(std::ceil(x - beams::gridding_reach));
+    const auto top = static_cast<Index>(std::ceil(y - beams::gridding_reach));
+    if (left + taps <= 0) return;
+    std::array<T, taps> across{};
+    for (int i = 0; i < taps; ++i) across[i] = kernel(static_cast<T>(static_cast<W>(left + i) - x));
+    for (Index row = top; row < top + taps; ++row) {
+      const std::complex<T> part = value * kernel(static_cast<T>(static_cast<W>(row) - y));
+      std::complex<T>* line = &grid[(row + length_) % length_ * (length_ / 2 + 1)];
+      for (Index i = std::max<Index>(0, -left); i < taps; ++i) line[left + i] += part * across[i];
+    }
+  }
+
+  const ArraySpec& scan_;
+  Index size_;
+  Index length_;
+  W center_;
+  Vector<T> values_;
+  Vector<T> gains_;
+};
+
+}  // namespace
+
+void fourier_backproject(HostTask& task) {
+  with_precision(task, [&]<class T>(T) {
+    const Gridding<T> gridding(task);
+    const ArraySpec& volume = task.outputs[0].spec();
+    const Monitor quiet{task.monitor.stop};
+    parallel_for(volume.extent(0), task.monitor, [&](Index row) {
+      gridding.reconstruct(row, &task.outputs[0].writable<Stored<T>>()[row * volume.stride(0)],
+                           volume.extent(0) == 1 ? task.monitor : quiet);
+    });
+  });
+  task.counts["not_finite"] = count_not_finite(task.input());
+}
+
+}  // namespace lockstep::cpu

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/beams/geometry.hpp"
+#include "core/beams/sample.hpp"
+#include "tests/stages/suites.hpp"
+
+namespace lockstep::test {
+
+/// With pixels of 0.5 mm, which at the axis of a fan or a cone are 0.25 mm.
+inline ArraySpec beam_spec(const std::string& beam, const std::vector<double>& degrees, Index rows,
+                           Index columns) {
+  ArraySpec spec = scan_spec(degrees, rows, columns);
+  spec.axes[1].spacing = spec.axes[2].spacing = 0.5;
+  spec.attributes.geometry = beam;
+  const auto width = static_cast<double>(columns);
+  if (beam != "parallel")
+    spec.attributes.beam = {{"source_distance", 10 + width / 2}, {"detector_distance", 20 + width}};
+  return spec;
+}
+
+/// Nothing about it is symmetric, so a flip or a shift shows.
+inline const std::vector<beams::Ovoid> eggs{{0.5, -0.4, 0, 5.5, 4.5, 30, 0.1},
+                                            {2.5, 1, 0.5, 1.6, 1.6, 1.6, 0.2}};
+
+/// Their attenuation, averaged over each voxel of a volume with that middle.
+Array eggs_on(const ArraySpec& volume, bool planar, beams::Vec middle = {});
+
+/// Relative L2, of whole arrays.
+double error_of(const Array& ours, const Array& truth);
+
+std::vector<Suite> scan_preparation_suites();
+std::vector<Suite> projection_suites();
+
+}  // namespace lockstep::test
