@@ -9,6 +9,7 @@ option(LOCKSTEP_TESTS "Build the tests and the benchmark" OFF)
 option(LOCKSTEP_RELEASE "Compile kernels for every architecture that the toolkit supports" OFF)
 option(LOCKSTEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(LOCKSTEP_FUZZ "Build the fuzzer; it needs Clang and LOCKSTEP_SANITIZE" OFF)
+option(LOCKSTEP_UNTUNED_KERNELS "Compile kernels quickly, only to check them" OFF)
 option(LOCKSTEP_WERROR "Treat compiler warnings as errors" OFF)
 
 if(LOCKSTEP_WORKER_ONLY)

@@ -140,10 +140,9 @@ tomography::SimulatedScan simulate_scan(const std::string& name,
   ArraySpec shifted = spec;
   shifted.attributes.center = (count - 1) / 2 + scanner.shift * count;
   const double scale = pixel * (phase ? 1 : scanner.source / scanner.detector);
-  const Array integrals =
-      project_ovoids(shifted, specimen(0.42 * count * scale,
-                                       (phase ? 0.8 : 0.4) * static_cast<double>(rows) * scale,
-                                       phase ? 0.1 : 1.5));
+  const Array integrals = project_ovoids(
+      shifted, specimen(0.42 * count * scale,
+                        (phase ? 20 : 0.4) * static_cast<double>(rows) * scale, phase ? 0.1 : 1.5));
   Array transmission = array_from(spec, [&](Index i) { return std::exp(-integrals.at(i)); });
   // The wavelength, the distance and delta / beta = 200, over 4 pi.
   if (phase)

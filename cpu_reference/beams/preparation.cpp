@@ -207,9 +207,12 @@ void prepare_scan(HostTask& task) {
 }  // namespace
 
 std::vector<Implementation> scan_preparation_stages() {
-  std::vector<Implementation> all{
-      {"scan_geometry", [](HostTask& task) { pass_on(task, "input", "output"); }},
-      {"line_integrals", line_integrals}};
+  std::vector<Implementation> all{{"scan_geometry",
+                                   [](HostTask& task) {
+                                     task.monitor.check();
+                                     pass_on(task, "input", "output");
+                                   }},
+                                  {"line_integrals", line_integrals}};
   for (const char* kind :
        {"remove_large_stripes", "paganin", "stitch_360", "find_fan_center", "circular_mask"})
     all.push_back({kind, prepare_scan});

@@ -58,13 +58,14 @@ class Fit {
       const Vector<T> change = part.adjoint(tabulate(std::ssize(image), [&](Index i) {
         const T b = scan_[whole(i)];
         if (!multiplying) return (b - image[i]) / std::max(lengths[whole(i)], least);
-        return b > 0 ? b / std::max(image[i], b / static_cast<T>(beams::greatest_ratio)) - 1 : -1;
+        return b > 0 ? b / std::max(image[i], b / static_cast<T>(beams::greatest_ratio)) : 0;
       }));
       const Vector<T> coverage =
           subsets == 1 ? load<T>(task_, "coverage") : part.adjoint(Vector<T>(image.size(), 1));
       x = allowed(tabulate(std::ssize(x), [&](Index i) {
         const T step = change[i] / std::max(coverage[i], least);
-        return multiplying ? x[i] * std::max<T>(0, 1 + step) : x[i] + relaxation * step;
+        return multiplying ? x[i] * (step + std::max<T>(0, least - coverage[i]) / least)
+                           : x[i] + relaxation * step;
       }));
     }
     store(task_, "solution", x);

@@ -132,8 +132,7 @@ Totals positive_sums(const float* a, const float* b, Index count);
 void weigh_misfit(const Subset& subset, const float* scan, const float* lengths, float least,
                   float* image);
 
-/// Adds `relaxation` times the change over the coverage; or with 0, multiplies by one more than
-/// that.
+/// Adds `relaxation` times the change over the coverage; or with 0, multiplies as osem does.
 void move_solution(const Allowed& allowed, const float* from, const float* change,
                    const float* coverage, float least, float relaxation, float* to);
 

@@ -33,7 +33,7 @@ constexpr int steps_together = 64;
 
 /// `packed` has the slices with x as the slower axis, and then with y. `scan` begins at their row.
 template <int Lanes>
-__global__ void __launch_bounds__(ray_columns* ray_views* Lanes)
+__global__ void __launch_bounds__(ray_columns* ray_views* Lanes, 1)
     project_slices_kernel(DeviceRig rig, const float4* __restrict__ packed, int slices,
                           float* __restrict__ scan, Index first_block) {
   const Index block = first_block + blockIdx.x;

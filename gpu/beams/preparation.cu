@@ -48,6 +48,24 @@ __device__ double claim(const ConeWeights& weights, double turn, double u) {
   return weights.overlap == 0 ? along : along * rising(0.5 + 0.5 * u / weights.overlap);
 }
 
+/// A block for each line.
+__global__ void weigh_kernel(Scan scan, ConeWeights weights, const float* __restrict__ shares,
+                             const float* __restrict__ cosines, float* __restrict__ out,
+                             Tally* not_finite) {
+  const float* line = scan.values + blockIdx.x * scan.columns;
+  shares += blockIdx.x / static_cast<unsigned>(scan.rows) * scan.columns;
+  cosines += blockIdx.x % static_cast<unsigned>(scan.rows) * scan.columns;
+  int bad = 0;
+#pragma unroll 4
+  for (int i = threadIdx.x; i < weights.columns; i += block_threads) {
+    const Index c = i - weights.before;
+    out[blockIdx.x * weights.columns + i] =
+        c < 0 || c >= scan.columns ? 0
+                                   : finite_or(__ldg(line + c), 0, bad) * (shares[c] * cosines[c]);
+  }
+  add_to(not_finite, bad);
+}
+
 }  // namespace
 
 void keep_finite(const float* in, Index count, float* out, Tally* not_finite) {
@@ -186,15 +204,9 @@ void weigh_rays(Scan scan, ConeWeights weights, float* out, Tally* not_finite) {
         return static_cast<float>(rsqrt(1 + power((at.x - weights.center) * weights.column_slope) +
                                         power((at.y - weights.center_row) * weights.row_slope)));
       });
-  keep_finite(scan.values, scan.views * scan.rows * scan.columns, nullptr, not_finite);
-  tabulate_places(
-      "weighting rays", out, {1, scan.views, scan.rows, weights.columns},
-      [=, share = shares.data(), cosine = cosines.data()] __device__(Index, const Place& at) {
-        const Index column = at.x - weights.before;
-        if (column < 0 || column >= scan.columns) return 0.0F;
-        return value_at(scan, at.z, at.y, column) *
-               (share[at.z * scan.columns + column] * cosine[at.y * scan.columns + column]);
-      });
+
+  launch({"weighting rays", scan.views * scan.rows}, weigh_kernel, scan, weights, shares.data(),
+         cosines.data(), out, not_finite);
 }
 
 }  // namespace lockstep::gpu

@@ -1,6 +1,7 @@
 #include "gpu/beams/projector.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace lockstep::gpu {
 namespace {
@@ -22,12 +23,22 @@ std::vector<Perspective> perspectives_of(const beams::Rig& rig) {
   return all;
 }
 
+bool is_upright(const beams::Rig& rig, const beams::View& view) {
+  const beams::Vec first = rig.divergent ? view.corner - view.source : view.source;
+  const double rise = rig.divergent ? view.down.z * static_cast<double>(rig.rows - 1) : 0;
+  // No ray is shorter, seen from above, than the way to the detector's line.
+  const double run =
+      std::abs(first.cross(view.across).z) / std::hypot(view.across.x, view.across.y);
+  return view.down.x == 0 && view.down.y == 0 && view.across.z == 0 &&
+         std::max(std::abs(first.z), std::abs(first.z + rise)) < 0.7 * run;
+}
+
 }  // namespace
 
 Projector::Projector(const beams::Rig& rig, Pace pace)
     : planar_(rig.planar),
-      upright_(std::ranges::all_of(
-          rig.views, [](const beams::View& view) { return view.down.x == 0 && view.down.y == 0; })),
+      upright_(std::ranges::all_of(rig.views,
+                                   [&](const beams::View& view) { return is_upright(rig, view); })),
       pace_(std::move(pace)),
       views_(rig.views),
       perspectives_(perspectives_of(rig)),
@@ -49,7 +60,7 @@ void Projector::apply(const float* volume, float* scan) const {
 
 void Projector::adjoint(const float* scan, float* volume) const {
   planar_ ? gather_slices(rig_, true, scan, volume, pace_)
-          : gather_volume(rig_, scan, volume, pace_);
+          : gather_volume(rig_, upright_, scan, volume, pace_);
 }
 
 void Projector::smear(const float* scan, float* volume) const {

@@ -45,7 +45,7 @@ class Projector {
 
  private:
   bool planar_;
-  bool upright_;  ///< A voxel's column does not depend on its z.
+  bool upright_;  ///< A voxel's column does not depend on its z, and no ray steps along z.
   Pace pace_;
   DeviceBuffer<beams::View> views_;
   DeviceBuffer<Perspective> perspectives_;
@@ -59,7 +59,10 @@ void gather_slices(const DeviceRig& rig, bool transposing, const float* scan, fl
 
 // spatial.cu
 void project_volume(const DeviceRig& rig, const float* volume, float* scan, const Pace& pace);
-void gather_volume(const DeviceRig& rig, const float* scan, float* volume, const Pace& pace);
+void gather_volume(const DeviceRig& rig, bool upright, const float* scan, float* volume,
+                   const Pace& pace);
+
+// feldkamp.cu
 void smear_volume(const DeviceRig& rig, bool upright, const float* scan, float* volume,
                   const Pace& pace);
 

@@ -120,6 +120,42 @@ struct Stretch {
   int count;
 };
 
+/// The voxels of a block whose tile has those sides; blocks go through x, then y, then z.
+struct Brick {
+  __device__ Brick(const DeviceRig& rig, Index block, int side, int deep)
+      : x(static_cast<int>(block % ((rig.width + side - 1) / side)), side, rig.width),
+        y(static_cast<int>(block / ((rig.width + side - 1) / side) %
+                           ((rig.height + side - 1) / side)),
+          side, rig.height),
+        z(static_cast<int>(block / ((rig.width + side - 1) / side) /
+                           ((rig.height + side - 1) / side)),
+          deep, rig.depth) {}
+
+  static Index count(const DeviceRig& rig, int side, int deep) {
+    return divide_up(rig.width, side) * divide_up(rig.height, side) * divide_up(rig.depth, deep);
+  }
+
+  [[nodiscard]] __device__ beams::Vec middle() const {
+    return {x.middle(), y.middle(), z.middle()};
+  }
+
+  __device__ void store(const DeviceRig& rig, float* volume, int i, int j, int k,
+                        float value) const {
+    if (i < x.count && j < y.count && k < z.count)
+      volume[(Index{z.first + k} * rig.height + y.first + j) * rig.width + x.first + i] = value;
+  }
+
+  Stretch x;
+  Stretch y;
+  Stretch z;
+};
+
+__device__ inline float inner(float3 a, float3 b) {
+  return fmaf(a.x, b.x, fmaf(a.y, b.y, a.z * b.z));
+}
+
+__device__ inline float mix(float a, float b, float part) { return fmaf(part, b - a, a); }
+
 /// Calls `body` with each view and its outlook. All of a block's threads must.
 template <class Body>
 __device__ void each_view(const DeviceRig& rig, beams::Vec middle, Body body) {

@@ -45,8 +45,7 @@ void weigh_misfit(const Subset& subset, const float* scan, const float* lengths,
     const Index ray = in_scan(subset, i);
     const float b = zero_unless_finite(scan[ray]);
     if (lengths) return (b - image[i]) / fmaxf(lengths[ray], least);
-    return b > 0 ? fminf(b / fabsf(image[i]), static_cast<float>(beams::greatest_ratio)) - 1
-                 : -1.0F;
+    return b > 0 ? fminf(b / fabsf(image[i]), static_cast<float>(beams::greatest_ratio)) : 0.0F;
   });
 }
 
@@ -55,7 +54,8 @@ void move_solution(const Allowed& allowed, const float* from, const float* chang
   tabulate("moving the solution", to, allowed.count, [=] __device__(Index i) {
     const float step = change[i] / fmaxf(coverage[i], least);
     return within(allowed, i,
-                  relaxation > 0 ? fmaf(relaxation, step, from[i]) : from[i] * fmaxf(0, 1 + step));
+                  relaxation > 0 ? fmaf(relaxation, step, from[i])
+                                 : from[i] * (step + fmaxf(0, 1 - coverage[i] / least)));
   });
 }
 

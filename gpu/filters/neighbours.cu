@@ -69,6 +69,7 @@ void Padded<T>::sobel(T* out) const {
       "finding edges", out, inner, [near = Surroundings(*this)] __device__(Index, const Place& at) {
         T slope[3] = {};
         for (int dz = -near.radius_z; dz <= near.radius_z; ++dz) {
+          T plane = 0;  // Summed apart, so that two equal planes cancel exactly.
 #pragma unroll
           for (int dy = -1; dy <= 1; ++dy) {
             const T* row = near.around(at) + near.step(dz, dy);
@@ -76,8 +77,9 @@ void Padded<T>::sobel(T* out) const {
             const int deep = 1 + near.radius_z - abs(dz);
             slope[0] += static_cast<T>(deep * (2 - abs(dy))) * (row[1] - row[-1]);
             if (dy != 0) slope[1] += static_cast<T>(deep * dy) * smooth;
-            if (dz != 0) slope[2] += static_cast<T>(dz * (2 - abs(dy))) * smooth;
+            plane += static_cast<T>(2 - abs(dy)) * smooth;
           }
+          if (dz != 0) slope[2] += static_cast<T>(dz) * plane;
         }
         return static_cast<T>(sqrt(power(slope[0]) + power(slope[1]) + power(slope[2])));
       });

@@ -83,18 +83,21 @@ def leap_gpu(size: Size) -> None:
 
 
 def astra_work(what: str, size: Size, geometry: Any, grid: Any) -> None:
-    """Its algorithms run on arrays that are linked where they lie, on the device."""
+    """Its solvers take arrays on the host, so an iteration is a tenth of what ten more add."""
     astra = importlib.import_module("astra")
     torch = importlib.import_module("torch")
     scan = torch.rand(*astra.geom_size(geometry), device="cuda")
     volume = torch.rand(*astra.geom_size(grid), device="cuda")
+    iterative = what in ("SIRT3D", "CGLS3D")
+    if iterative:
+        scan, volume = scan.cpu().numpy(), volume.cpu().numpy()
     scan_id = astra.data3d.link("-sino", geometry, scan)
     volume_id = astra.data3d.link("-vol", grid, volume)
     config = astra.astra_dict(what + "_CUDA")
     config["ProjectionDataId"] = scan_id
     config["VolumeDataId" if what == "FP3D" else "ReconstructionDataId"] = volume_id
     algorithm = astra.algorithm.create(config)
-    for iterations in (1, 11) if what in ("SIRT3D", "CGLS3D") else (1,):
+    for iterations in (1, 11) if iterative else (1,):
         work = functools.partial(astra.algorithm.run, algorithm, iterations)
         report(f"ASTRA {geometry['type']} {what} x {iterations}", size, work, torch.cuda.synchronize)
     astra.algorithm.delete(algorithm)

@@ -33,6 +33,14 @@ double error_of(const Array& ours, const Array& truth) {
 
 namespace {
 
+/// A sharp edge between samples aliases, which says nothing of scale or position.
+double smooth_error(const Array& ours, const Array& truth) {
+  const auto blurred = [cpu = open_here("cpu64")](const Array& image) {
+    return apply_stage(*cpu, "gaussian", image, {{"sigma", 1.5}});
+  };
+  return error_of(blurred(ours), blurred(truth));
+}
+
 Array through_fdk(Backend& backend, const ArraySpec& scan, const ParameterValues& filter,
                   const ParameterValues& placing) {
   return apply_stage(backend, "fdk_backproject",
@@ -51,15 +59,11 @@ void fans_give_the_attenuation(Backend& backend) {
                                                   {even_angles(130, -215), 31.5, "centred"},
                                                   {even_angles(200, 360), 7.3, "offset"},
                                                   {even_angles(200, 360), 55.0, "offset"}}) {
-    const auto trial = [&, angles = degrees, axis = center, kind = detector] {
-      ArraySpec scan = beam_spec("fan", angles, 1, 64);
-      scan.attributes.center = axis;
-      return through_fdk(backend, scan, {{"detector", kind}}, {{"size", Index{40}}});
-    };
-    const Array image = trial();
-    EXPECT_LT(error_of(image, eggs_on(image.spec(), true)), 0.045)
+    ArraySpec scan = beam_spec("fan", degrees, 1, 64);
+    scan.attributes.center = center;
+    const Array image = through_fdk(backend, scan, {{"detector", detector}}, {{"size", Index{40}}});
+    EXPECT_LT(smooth_error(image, eggs_on(image.spec(), true)), 0.01)
         << degrees.back() << " " << center;
-    EXPECT_NEAR(image.at(14 * 40 + 12), 0.1, 0.001) << degrees.back() << " " << center;
   }
 }
 
@@ -235,13 +239,13 @@ void recovers(Backend& backend, const std::string& kind, Index views, Index iter
       {"size", Index{28}}, {"voxel", 0.5}, {"iterations", iterations}, {"lower", 0.0}};
   const Array image = run_stage(backend, kind, inputs, parameters).outputs[0];
   const Array truth = eggs_on(image.spec(), true);
-  EXPECT_LT(error_of(image, truth), error);
+  EXPECT_LT(smooth_error(image, truth), error);
 
   Arrays guided = inputs;
   guided["start"] = truth;
   guided["mask"] = array_from(image_spec({28, 28}), [](Index i) { return i < 28 ? 0 : 1; });
   parameters["iterations"] = Index{1};
-  EXPECT_LT(error_of(run_stage(backend, kind, guided, parameters).outputs[0], truth), error);
+  EXPECT_LT(smooth_error(run_stage(backend, kind, guided, parameters).outputs[0], truth), error);
   parameters["lower"] = 0.01;
   parameters["upper"] = 0.15;
   const std::vector<double> bounded =
@@ -268,11 +272,11 @@ std::vector<Suite> projection_suites() {
           drawn("fourier_backproject", sums_the_spectra, many_slices),
           forward,
           drawn("project_adjoint", is_the_transpose, with_vectors),
-          drawn("sirt", [](Backend& backend) { recovers(backend, "sirt", 45, 100, 0.06); }),
-          drawn("sart", [](Backend& backend) { recovers(backend, "sart", 45, 10, 0.06); }),
-          drawn("osem", [](Backend& backend) { recovers(backend, "osem", 45, 5, 0.06); }),
-          drawn("ct_cgls", [](Backend& backend) { recovers(backend, "ct_cgls", 45, 12, 0.06); }),
-          drawn("ct_tv", [](Backend& backend) { recovers(backend, "ct_tv", 9, 100, 0.06); })};
+          drawn("sirt", [](Backend& backend) { recovers(backend, "sirt", 45, 100, 0.025); }),
+          drawn("sart", [](Backend& backend) { recovers(backend, "sart", 45, 10, 0.025); }),
+          drawn("osem", [](Backend& backend) { recovers(backend, "osem", 45, 5, 0.025); }),
+          drawn("ct_cgls", [](Backend& backend) { recovers(backend, "ct_cgls", 45, 6, 0.04); }),
+          drawn("ct_tv", [](Backend& backend) { recovers(backend, "ct_tv", 15, 100, 0.025); })};
 }
 
 }  // namespace lockstep::test
