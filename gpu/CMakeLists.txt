@@ -31,7 +31,12 @@ function(add_backend name file architectures)
 endfunction()
 
 add_backend(lockstep_cuda cuda "${CMAKE_CUDA_ARCHITECTURES}")
-add_backend(lockstep_cuda_jit cuda-jit ${LOCKSTEP_JIT_TARGETS})
+if(LOCKSTEP_UNTUNED_KERNELS)
+  add_module(lockstep_cuda_jit cuda-jit)
+  target_link_libraries(lockstep_cuda_jit PRIVATE lockstep_cuda_kernels lockstep_gpu)
+else()
+  add_backend(lockstep_cuda_jit cuda-jit ${LOCKSTEP_JIT_TARGETS})
+endif()
 
 # Apart, so that stages which need neither library neither wait for them nor require them.
 add_module(lockstep_dense dense dense/library.cpp runtime.cpp)

@@ -41,6 +41,7 @@ class CudaBackend final : public Backend {
 
   Array get(const Handle& handle) override {
     Array array(handle->spec);
+    array.memory().prepare_for_writing();
     copy_to_host(array.memory().bytes().data(), memory_of(handle).get(), handle->spec.bytes());
     return array;
   }

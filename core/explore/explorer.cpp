@@ -184,8 +184,12 @@ const BackendInfo& Explorer::backend(const Monitor& monitor) {
 Piece Explorer::get(const Survey& planned, const std::string& key, const std::optional<Box>& box,
                     const Observer& observer) {
   Piece piece;
-  serve(planned, observer,
-        [&](Request& request) { piece = request.fetch(request.value(key, box)); });
+  serve(planned, observer, [&](Request& request) {
+    const Cache::Entry held = request.value(key, box);
+    piece = request.fetch(held);
+    // A slice to look at is seldom read again, and a GPU is slow to find fresh memory for the next.
+    if (!piece.is_whole()) held->handle.reset();
+  });
   return piece;
 }
 

@@ -27,11 +27,11 @@ class Explorer {
   void stop_worker();
 
   /// At least the elements in the box; with no box, all of them.
-  Piece get(const Survey& survey, const std::string& key, const std::optional<Box>& box,
+  Piece get(const Survey& planned, const std::string& key, const std::optional<Box>& box,
             const Observer& observer);
 
   /// All of it, left in the worker.
-  void compute(const Survey& survey, const std::string& key, const Observer& observer);
+  void compute(const Survey& planned, const std::string& key, const Observer& observer);
 
   /// Empty until a backend has been named or found.
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -45,7 +45,7 @@ class Explorer {
  private:
   class Request;
 
-  void serve(const Survey& survey, const Observer& observer,
+  void serve(const Survey& planned, const Observer& observer,
              const std::function<void(Request&)>& work);
 
   /// For a start or a long transfer, which nothing but the worker's end can interrupt.

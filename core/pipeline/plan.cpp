@@ -78,7 +78,7 @@ class Wiring {
   /// Like key_of, where a skipped stage's input is no stand-in for its result.
   [[nodiscard]] std::string result_key(const Wire& wire, const std::string& parameter) const {
     const StageDefinition* stage = find_named(pipeline_.stages, wire.source);
-    if (!stage || stage->enabled) return key_of(wire);
+    if (!stage || stage->enabled || !keys_.contains(stage->name)) return key_of(wire);
     throw InputError(fmt::format(
         "{}: stage '{}' is skipped, so it has no result{}", wire.origin, stage->name,
         parameter.empty() ? "" : fmt::format("; give a number, as in --set {}=VALUE", parameter)));

@@ -74,7 +74,7 @@ void fourier_backproject(Task& task) {
   constexpr Index most_cells = Index{1} << 29;
   const Volumes grid{1, 1, length, length};
   const Index cells = grid.half_spectrum().size();
-  const int pairs = scan.rows > 4 && 2 * gridded_pairs * cells <= most_cells ? gridded_pairs : 1;
+  const int pairs = scan.rows > 4 && cells * 2 * gridded_pairs <= most_cells ? gridded_pairs : 1;
   const Index together = Index{2} * pairs;
   const Index pitch = scan.views * (length + 2);
   const DeviceBuffer<float> lines(2 * pitch);

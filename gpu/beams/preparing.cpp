@@ -84,6 +84,7 @@ void find_fan_center(Task& task) {
   const Scan scan = scan_of(task);
   const beams::Conjugates conjugates = beams::conjugates_of(task.spec());
   std::vector<Facing> pairs;
+  pairs.reserve(conjugates.opposite.size());
   for (const auto& [first, second, fraction] : conjugates.opposite)
     pairs.push_back(
         {conjugates.views[pairs.size() / (2 * scan.columns - 1)], first, second, fraction});

@@ -292,7 +292,7 @@ TEST_F(Baselines, AreAStagesReference) {
 
 TEST(ShippedBaselines, HoldTheCpuToAnH100OnEveryStage) {
   Names kinds;
-  for (const char* name : {"ct-parallel", "stages", "processing"}) {
+  for (const char* name : {"ct-parallel", "stages", "processing", "beams"}) {
     const std::string file = fmt::format("data/baselines/{}-h100.h5", name);
     EXPECT_EQ(cli({"verify", file}, "export CUDA_VISIBLE_DEVICES=-1").status, 3);
     const Outcome outcome =

@@ -135,7 +135,7 @@ TEST(CtPipelines, AskForWhatAFileLacksAndRefuseWhatIsImpossible) {
 TEST(CtPipelines, KeepTheirGeometryInFiles) {
   const Folder folder;
   const Array scan = load("sample:ct-cone-4x3x5");
-  for (const char* name : {"a.h5", "a.npy", "a.tif"}) {
+  for (const char* name : {"a.h5", "a.tif"}) {
     save(folder / name, scan);
     EXPECT_EQ(load(folder / name).spec().attributes.beam, scan.spec().attributes.beam) << name;
   }

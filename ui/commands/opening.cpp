@@ -143,6 +143,7 @@ void Opening::locate(const std::string& path,
   bench_.session.jobs.submit(Jobs::Lane::open, [=, this](const Job& job) {
     const io::FileContents contents = io::open_data(path);
     std::vector<std::pair<std::string, ArraySpec>> arrays;
+    arrays.reserve(contents.arrays.size());
     for (const io::StoredArray& array : contents.arrays)
       arrays.emplace_back(array.name, array.spec);
     const bool unclear = arrays.size() > 1 && !find_named(contents.arrays, contents.main);

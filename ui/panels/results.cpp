@@ -79,7 +79,7 @@ void Results::reveal(QWidget* tab) {
   Q_EMIT wanted();
 }
 
-void Results::addMessage(const std::string& text) {
+void Results::addMessage(const std::string& text) const {
   messages->moveCursor(QTextCursor::End);
   messages->insertPlainText(qt(text));
 }

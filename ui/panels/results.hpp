@@ -28,7 +28,7 @@ class Results : public QTabWidget {
   void selectLine(std::optional<std::size_t> line);
 
   void showThumbnails(const std::vector<Thumbnail>& pictures);
-  void addMessage(const std::string& text);
+  void addMessage(const std::string& text) const;
   void reveal(QWidget* tab);
 
   QListWidget* const thumbnails = new QListWidget;

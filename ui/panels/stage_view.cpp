@@ -159,8 +159,10 @@ Exhibit StageView::liveExhibit(const StageModel::Row& row, std::optional<Exhibit
     exhibit.version += " after";
     if (diff::comparable(before->spec, exhibit.spec) &&
         before->spec.attributes.unit == exhibit.spec.attributes.unit &&
-        is_integer(before->spec.dtype) == is_integer(exhibit.spec.dtype))
-      setAgainst(exhibit, *std::exchange(before, {}));
+        is_integer(before->spec.dtype) == is_integer(exhibit.spec.dtype)) {
+      setAgainst(exhibit, *before);
+      before.reset();
+    }
   } else if (pin && pin->outputs.contains(step->name) && key_ == step->outputs.front()) {
     const Array& pinned = pin->outputs.at(step->name);
     setAgainst(exhibit, {"pin", fmt::format("{} {}", fmt::ptr(pin), row.line.has_value()), "Pinned",
