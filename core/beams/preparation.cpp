@@ -98,7 +98,8 @@ StageDeclaration remove_large_stripes() {
           "`snr`\n"
           "times the median of 31 changes of slope, and ends within `size` columns at the first "
           "jump\n"
-          "that cancels two thirds of it; the mean of their sizes is taken off. Values that are "
+          "that cancels two thirds of it; the mean of their sizes is taken off, but a\n"
+          "stripe of one column counts as dead. Values that are "
           "not\n"
           "finite count as 0.",
       .inputs = {{"input", "Line integrals, (angle, row, column)."}},

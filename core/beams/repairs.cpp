@@ -27,11 +27,14 @@ std::vector<Index> live_columns(std::span<const double> steps, double ratio) {
   return live;
 }
 
-/// A stripe begins and ends with opposite jumps in the columns' means.
-void level_stripes(const std::vector<Index>& live, const std::vector<double>& means,
-                   const Parameters& parameters, std::span<Repair> repairs) {
+/// A stripe begins and ends with opposite jumps in the columns' means. Returns the columns that are
+/// stripes by themselves: such a pixel's error usually varies with the light, so no offset mends
+/// it.
+std::vector<Index> level_stripes(const std::vector<Index>& live, const std::vector<double>& means,
+                                 const Parameters& parameters, std::span<Repair> repairs) {
   const Index count = std::ssize(live) - 1;
-  if (count < 2) return;
+  std::vector<Index> lone;
+  if (count < 2) return lone;
   std::vector<double> slopes(count);
   for (Index i = 0; i < count; ++i)
     slopes[i] = (means[i + 1] - means[i]) / static_cast<double>(live[i + 1] - live[i]);
@@ -46,29 +49,32 @@ void level_stripes(const std::vector<Index>& live, const std::vector<double>& me
     for (Index j = i + 1; j < count && live[j] - live[i] <= parameters.integer("size"); ++j) {
       if (3 * std::abs(jumps[i] + jumps[j]) >= std::abs(jumps[i])) continue;
       for (Index k = i + 1; k <= j; ++k) repairs[live[k]].offset = (jumps[i] - jumps[j]) / 2;
+      if (j == i + 1) lone.push_back(live[j]);
       i = j;
       break;
     }
   }
+  return lone;
 }
 
 }  // namespace
 
 void plan_repairs(std::span<const double> sums, std::span<const double> steps, Index views,
                   const Parameters& parameters, std::vector<Repair>& repairs) {
-  const std::vector<Index> live = live_columns(steps, parameters.real("ratio"));
-  for (Index c = 0; c < std::ssize(sums); ++c) {
-    const auto next = std::ranges::lower_bound(live, c);
-    const Index right = live.empty() ? c : *(next == live.end() ? next - 1 : next);
-    const Index left = right <= c || next == live.begin() ? right : *(next - 1);
-    repairs.push_back(
-        {left, right,
-         left < right ? static_cast<double>(c - left) / static_cast<double>(right - left) : 0});
-  }
+  std::vector<Index> live = live_columns(steps, parameters.real("ratio"));
   std::vector<double> means(live.size());
   std::ranges::transform(live, means.begin(),
                          [&](Index c) { return sums[c] / static_cast<double>(views); });
-  level_stripes(live, means, parameters, std::span(repairs).last(sums.size()));
+  repairs.assign(sums.size(), {});
+  for (const Index column : level_stripes(live, means, parameters, repairs))
+    std::erase(live, column);
+  for (Index c = 0; c < std::ssize(sums); ++c) {
+    const auto next = std::ranges::lower_bound(live, c);
+    auto& [left, right, weight, offset] = repairs[c];
+    right = live.empty() ? c : *(next == live.end() ? next - 1 : next);
+    left = right <= c || next == live.begin() ? right : *(next - 1);
+    weight = left < right ? static_cast<double>(c - left) / static_cast<double>(right - left) : 0;
+  }
 }
 
 }  // namespace lockstep::beams

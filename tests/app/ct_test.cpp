@@ -80,7 +80,7 @@ TEST_P(Ct, TheNeutronSinogramLosesItsDeadColumns) {
   Index changed = 0;
   for (Index i = 0; i < scans[0].size(); ++i) {
     changed += scans[0].at(i) != scans[1].at(i) ? 1 : 0;
-    if (i % 503 != 314 && i % 503 != 346) continue;
+    if (i % 503 != 139 && i % 503 != 314 && i % 503 != 346) continue;
     EXPECT_NEAR(scans[1].at(i), (scans[0].at(i - 1) + scans[0].at(i + 1)) / 2, 1e-5);
   }
   EXPECT_LT(changed, scans[0].size() / 100);
