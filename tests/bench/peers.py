@@ -99,7 +99,8 @@ def astra_work(what: str, size: Size, geometry: Any, grid: Any) -> None:
     algorithm = astra.algorithm.create(config)
     for iterations in (1, 11) if iterative else (1,):
         work = functools.partial(astra.algorithm.run, algorithm, iterations)
-        report(f"ASTRA {geometry['type']} {what} x {iterations}", size, work, torch.cuda.synchronize)
+        name = f"ASTRA {geometry['type']} {what} x {iterations}"
+        report(name, size, work, torch.cuda.synchronize)
     astra.algorithm.delete(algorithm)
     astra.data3d.delete([scan_id, volume_id])
 

@@ -68,6 +68,9 @@ TEST_F(Exploring, OffersOnlyPipelinesThatSuitTheData) {
   };
   EXPECT_THAT(join(offers("sample:ct-parallel-60x2x65")),
               testing::StartsWith("ct-parallel, ct-plain, ct-cone"));
+  EXPECT_THAT(
+      join(offers("sample:ct-fan-40x1x30")),
+      testing::AllOf(testing::StartsWith("ct-fan"), testing::Not(testing::HasSubstr("ct-plain"))));
   EXPECT_THAT(offers("sample:noise-40x50").front(), testing::StartsWith("de"));
   EXPECT_THAT(offers("sample:kspace").front(), "mri-sense");
 }

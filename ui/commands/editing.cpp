@@ -157,7 +157,7 @@ void Editing::addTo(QMenu& menu) {
       bench_.add(
           menu, "addInput", "Add an &input", {}, [this] { addInput(); }, editing),
       bench_.add(
-          menu, "duplicate", "Du&plicate", {"Ctrl+D"},
+          menu, "duplicate", "Dup&licate", {"Ctrl+D"},
           [this] { insert("duplicate", bench_.pipeline().stages[place()]); }, onStage),
       bench_.add(
           menu, "skip", "&Skip, or enable", {"Ctrl+/"},
