@@ -198,7 +198,7 @@ void MainWindow::addViewMenu(QMenu& menu) {
   auto* group = new QActionGroup(themes);
   for (const QString theme : {"desktop", "light", "dark"}) {
     QAction* action = group->addAction(
-        themes->addAction((theme.left(1).toUpper() + theme.mid(1)).insert(1, '&'), this, [theme] {
+        themes->addAction(theme.left(1).toUpper() + "&" + theme.mid(1), this, [theme] {
           QSettings().setValue("theme", theme);
           applyTheme(theme);
         }));
