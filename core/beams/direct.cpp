@@ -53,9 +53,7 @@ Derivation derive_fdk_filter(const InputSpecs& inputs, const Parameters& paramet
   if (!offset && near < 0.3 * last)
     warnings.emplace_back(
         "the axis is far from the detector's middle; for a whole turn, set detector to offset");
-  if (const std::string& unit = scan.attributes.unit; unit == "counts" || unit == "transmission")
-    warnings.push_back("its input is " + unit +
-                       ", so the result is not attenuation; is line_integrals missing?");
+  std::ranges::move(tomography::unless_logged(scan, "line_integrals"), std::back_inserter(warnings));
   scan.attributes.unit = "1/mm";
   scan.attributes.center = beam.center + static_cast<double>(columns_before(scan, parameters));
   if (offset) scan.axes[2].size *= 2;

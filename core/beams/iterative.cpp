@@ -32,11 +32,9 @@ Derivation derive_iterative(const InputSpecs& inputs, const Parameters& paramete
   }
   if (parameters.real("lower", -HUGE_VAL) > parameters.real("upper", HUGE_VAL))
     throw InputError("lower is above upper");
-  Derivation derived{.outputs = {volume}, .mixed_axes = last_axes(volume, planar ? 2 : 3)};
-  if (const std::string& unit = scan.attributes.unit; unit == "counts" || unit == "transmission")
-    derived.warnings.push_back("its input is " + unit +
-                               ", so the result is not attenuation; is line_integrals missing?");
-  return derived;
+  return {.outputs = {volume},
+          .mixed_axes = last_axes(volume, planar ? 2 : 3),
+          .warnings = tomography::unless_logged(scan, "line_integrals")};
 }
 
 /// A stands for project, b for the scan.

@@ -139,12 +139,11 @@ void derive_specs(Step& step, std::map<std::string, ArraySpec>& specs) {
                                    describe(specs.at(key))));
     }
   }
-  const Call call =
-      make_call(*step.declaration, inputs, step.parameters,
-                working_precision(*step.declaration, inputs.at("input"), Precision::float32));
-  for (std::size_t i = 0; i < step.outputs.size(); ++i) specs[step.outputs[i]] = call.outputs[i];
-  for (const std::string& port : step.declaration->derive(inputs, step.parameters).unread)
-    step.inputs.erase(port);
+  const Derivation derived =
+      derive_in(working_precision(*step.declaration, inputs.at("input"), Precision::float32),
+                *step.declaration, inputs, step.parameters);
+  for (std::size_t i = 0; i < step.outputs.size(); ++i) specs[step.outputs[i]] = derived.outputs[i];
+  for (const std::string& port : derived.unread) step.inputs.erase(port);
 }
 
 }  // namespace

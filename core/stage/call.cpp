@@ -14,26 +14,31 @@ Precision working_precision(const StageDeclaration& stage, const ArraySpec& inpu
   return stage.comparison.rule == Comparison::Rule::exact ? of_input : backend;
 }
 
-Call make_call(const StageDeclaration& stage, const InputSpecs& inputs,
-               const Parameters& parameters, Precision precision) {
+Derivation derive_in(Precision precision, const StageDeclaration& stage, const InputSpecs& inputs,
+                     const Parameters& parameters) {
   for (const auto& [port, spec] : inputs) {
     if (stage.elements == Elements::real) declare::require_real(spec, port);
   }
-  const ArraySpec& input = inputs.at("input");
   Derivation derived = stage.derive(inputs, parameters);
-  Call call{.kind = stage.name,
-            .parameters = parameters,
-            .precision = precision,
-            .region = {Shape(input.axes.size()), input},
-            .outputs = std::move(derived.outputs),
-            .program = std::move(derived.program)};
-  if (stage.elements == Elements::untouched) return call;
-  for (std::size_t i = 0; i < call.outputs.size(); ++i) {
-    DType& type = call.outputs[i].dtype;
+  if (stage.elements == Elements::untouched) return derived;
+  for (std::size_t i = 0; i < derived.outputs.size(); ++i) {
+    DType& type = derived.outputs[i].dtype;
     if (stage.outputs[i].role != Port::Role::given)
       type = in_precision(type, storage_of(precision));
   }
-  return call;
+  return derived;
+}
+
+Call make_call(const StageDeclaration& stage, const InputSpecs& inputs,
+               const Parameters& parameters, Precision precision) {
+  const ArraySpec& input = inputs.at("input");
+  Derivation derived = derive_in(precision, stage, inputs, parameters);
+  return {.kind = stage.name,
+          .parameters = parameters,
+          .precision = precision,
+          .region = {Shape(input.axes.size()), input},
+          .outputs = std::move(derived.outputs),
+          .program = std::move(derived.program)};
 }
 
 std::size_t output_index(const Call& call, std::string_view name) {

@@ -40,6 +40,10 @@ using Counts = std::map<std::string, Index>;
 Precision working_precision(const StageDeclaration& stage, const ArraySpec& input,
                             Precision backend);
 
+/// The stage's derivation, with the types that its outputs have in that working precision.
+Derivation derive_in(Precision precision, const StageDeclaration& stage, const InputSpecs& inputs,
+                     const Parameters& parameters);
+
 /// A call on whole arrays.
 Call make_call(const StageDeclaration& stage, const InputSpecs& inputs,
                const Parameters& parameters, Precision precision);

@@ -39,6 +39,13 @@ const ArraySpec& scan_with_angles(const InputSpecs& inputs) {
 
 Counter not_finite() { return {"not_finite", "{} values are NaN or infinite; they count as 0"}; }
 
+Names unless_logged(const ArraySpec& scan, const char* remedy) {
+  const std::string& unit = scan.attributes.unit;
+  if (unit != "counts" && unit != "transmission") return {};
+  return {fmt::format("its input is {}, so the result is not attenuation; is {} missing?", unit,
+                      remedy)};
+}
+
 namespace {
 
 const ArraySpec& parallel_scan(const InputSpecs& inputs, const char* otherwise) {
@@ -222,12 +229,8 @@ Names doubts_about(const std::vector<double>& angles) {
 Derivation derive_fbp_filter(const InputSpecs& inputs, const Parameters& /*parameters*/) {
   ArraySpec scan = parallel_scan(inputs, "fdk_filter");
   Names warnings = doubts_about(scan.attributes.angles);
-  const std::string unit =
-      std::exchange(scan.attributes.unit, scan.axes[2].spacing > 0 ? "1/mm" : "1/pixel");
-  if (unit == "counts" || unit == "transmission") {
-    warnings.push_back("its input is " + unit +
-                       ", so the result is not attenuation; is minus_log missing?");
-  }
+  std::ranges::move(unless_logged(scan, "minus_log"), std::back_inserter(warnings));
+  scan.attributes.unit = scan.axes[2].spacing > 0 ? "1/mm" : "1/pixel";
   return {.outputs = {scan},
           .mixed_axes = {2},
           .splits = leading_splits(scan, 2),

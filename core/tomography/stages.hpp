@@ -17,6 +17,9 @@ const ArraySpec& scan_with_angles(const InputSpecs& inputs);
 
 Counter not_finite();
 
+/// A warning if the scan's unit is not that of line integrals, which `remedy` would make.
+Names unless_logged(const ArraySpec& scan, const char* remedy);
+
 /// That of flats which were made up from a sinogram's edges.
 constexpr const char* open_beam_unit = "open beam";
 

@@ -17,10 +17,7 @@ QStringList arrayFilters() {
   return filters;
 }
 
-void protectInputs(io::Outputs& outputs, const Task& task, const std::vector<io::Path>& others) {
-  outputs.protect(task.survey.pipeline, task.survey.plan.sources);
-  for (const io::Path& file : others) outputs.protect(file);
-}
+
 
 /// What is at hand, or else all of the document's array, which may take a run.
 void exportData(Workbench& bench) {
@@ -34,7 +31,7 @@ void exportData(Workbench& bench) {
     bench.session.submit(
         Jobs::Lane::save, [=, &bench, read = bench.checks.check().files](const Task& task) {
           io::Outputs outputs;
-          protectInputs(outputs, task, read);
+          task.protect(outputs, read);
           outputs.reserve_array(file, shown.spec);
           const Array array = shown.frame
                                   ? shown.frame->result.array
@@ -61,7 +58,7 @@ void exportFigure(Workbench& bench) {
     bench.session.submit(Jobs::Lane::save,
                          [=, &bench, read = bench.checks.check().files](const Task& task) {
                            io::Outputs outputs;
-                           protectInputs(outputs, task, read);
+                           task.protect(outputs, read);
                            outputs.reserve(file);
                            QBuffer png;
                            figure.save(&png, "png");

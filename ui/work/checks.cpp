@@ -275,8 +275,8 @@ void Checks::exportReport(const io::Path& file) {
   if (diagnosis_) report.notes = notes_of({report, diagnosis_->annotated_report()});
   session_.submit(Jobs::Lane::save, [=, this, read = check_.files,
                                      title = "lockstep " + check_.title](const Task& task) {
-    io::Outputs outputs(task.survey.pipeline, task.survey.plan.sources);
-    for (const io::Path& input : read) outputs.protect(input);
+    io::Outputs outputs;
+task.protect(outputs, read);
     outputs.reserve(file);
     const std::string ending = lower_case(file.extension());
     outputs.write(file, ending == ".json"  ? report_json({report})

@@ -25,6 +25,11 @@ CompareOptions Task::compareOptions() const {
           true};
 }
 
+void Task::protect(io::Outputs& outputs, const std::vector<io::Path>& others) const {
+  outputs.protect(survey.pipeline, survey.plan.sources);
+  for (const io::Path& file : others) outputs.protect(file);
+}
+
 Session::Session(Settings settings)
     : settings_(std::move(settings)),
       explorer_(io::open_inputs, settings_.memoryLimit / 2, settings_.timeout) {

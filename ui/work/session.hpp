@@ -9,6 +9,7 @@
 #include "ui/work/document.hpp"
 #include "ui/work/exhibit.hpp"
 #include "ui/work/jobs.hpp"
+#include "core/io/outputs.hpp"
 
 namespace lockstep::ui {
 
@@ -37,6 +38,9 @@ struct Task {
 
   /// For a check, which starts workers of its own.
   [[nodiscard]] CompareOptions compareOptions() const;
+
+  /// No output may replace one of the document's files, or of the others.
+  void protect(io::Outputs& outputs, const std::vector<io::Path>& others) const;
 };
 
 /// Plans the document after each change, and computes what is asked of it.
