@@ -4,7 +4,9 @@
 #include <utility>
 
 #include <CLI/CLI.hpp>
+#include <fmt/format.h>
 
+#include "app/manual.hpp"
 #include "core/system.hpp"
 #include "core/worker/client.hpp"
 
@@ -90,18 +92,70 @@ void allow_several_backends(CLI::App& app) {
   option.type_name("B...")->description(option.get_description() + "; may be repeated");
 }
 
+CLI::Option* add_size_option(CLI::App& app, const char* flag, std::optional<Index>& size,
+                             const char* help) {
+  return app.add_option(flag, size, help)
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->type_name("SIZE");
+}
+
+CLI::Option* add_memory_option(CLI::App& app, Arguments& arguments) {
+  return add_size_option(app, "--memory", arguments.memory,
+                         "Work in slabs that take no more of the host's memory, as in 8GB "
+                         "(default: most of what is free)");
+}
+
+CLI::Option* add_sampling_options(CLI::App& app, const char* flag, Arguments& arguments) {
+  CLI::Option* sample =
+      app.add_flag(flag, arguments.sample,
+                   "Run on all the data, and check parts of each stage's result on the CPU");
+  app.add_option("--parts", arguments.sampling.parts,
+                 "How many parts are drawn, besides those at the slabs' borders (default 4)")
+      ->type_name("N")
+      ->needs(sample);
+  app.add_option("--seed", arguments.sampling.seed, "Draw other parts (default 1)")
+      ->type_name("N")
+      ->needs(sample);
+  return sample;
+}
+
+CLI::App& add_run_command(CLI::App& app, Arguments& arguments) {
+  CLI::App& run = *app.add_subcommand("run", "Run a pipeline and write its result");
+  add_pipeline_options(run, arguments);
+  run.get_option("--backend")
+      ->type_name("B...")
+      ->description(
+          "cuda (the default), cuda:N, cuda:all, cuda-jit, cpu, cpu64 or worker:COMMAND; several "
+          "share the slabs");
+  run.add_option("-o,--output", arguments.output,
+                 "The last stage's output: .h5, .tif, .npy and others, or DIR/ for TIFF slices")
+      ->type_name("FILE");
+  add_list(run, "--save", arguments.save, "ID=FILE", "Write another stage's output");
+  add_memory_option(run, arguments);
+  run.add_flag("--resume", arguments.resume,
+               "Continue from the slabs that an earlier run finished");
+  add_json_option(run, arguments);
+  return run;
+}
+
+void add_sweep_options(CLI::App& run, Arguments& arguments) {
+  run.add_option("--sweep", arguments.sweep, "Stack the results for FROM:TO:STEP, or for A,B,C")
+      ->type_name("ID.PARAM=VALUES")
+      ->needs("--output")
+      ->excludes("--save", "--memory", "--resume", "--check");
+  add_list(run, "--slice", arguments.slices, "AXIS=INDEX", "Sweep only this slice of the result");
+  run.get_option("--slice")->needs("--sweep");
+}
+
 void add_baseline_commands(CLI::App& app, Arguments& arguments) {
   CLI::App& record = *app.add_subcommand("record", "Keep a known-good run as a baseline");
   add_pipeline_options(record, arguments);
   record.add_option("-o,--output", arguments.output, "The baseline, an HDF5 file")
       ->type_name("FILE")
       ->required();
-  record
-      .add_option(
-          "--max-size", arguments.max_size,
-          "Record a part of the data, so that the arrays take no more than this, as in 200MB")
-      ->transform(CLI::AsSizeValue(true).description(""))
-      ->type_name("SIZE");
+  add_size_option(
+      record, "--max-size", arguments.max_size,
+      "Record a part of the data, so that the arrays take no more than this, as in 200MB");
   add_repeat_option(record, arguments);
   add_json_option(record, arguments);
 
@@ -194,12 +248,23 @@ void check_values(const CLI::App& command, const Arguments& arguments) {
     throw InputError("--duration must be above 0 seconds");
   if (!is_amount(arguments.tolerance.value_or(0)))
     throw InputError("--tolerance must be 0 or more");
-  for (const std::string& backend : arguments.backends) check_backend_name(backend);
+  if (arguments.memory.value_or(1) < 1) throw InputError("--memory must be above 0");
+  if (arguments.sampling.parts < 0 || arguments.sampling.parts > 1'000'000)
+    throw InputError("--parts must be from 0 to 1000000");
+  const bool shares = command.get_name() == "run" ? arguments.sweep.empty() : arguments.sample;
+  for (const std::string& backend : arguments.backends) {
+    if (backend != every_gpu) check_backend_name(backend);
+    if (backend == every_gpu && !shares)
+      throw InputError("cuda:all shares the slabs of run or compare --sample; name one GPU here");
+  }
+  if (arguments.backends.size() > 1 && !arguments.sweep.empty())
+    throw InputError("--sweep takes one --backend");
   check_backend_name(arguments.reference);
   if (arguments.backends.size() > 1 &&
       !command.get_option("--backend")->get_type_name().ends_with("..."))
-    throw InputError(command.get_name() +
-                     " takes one --backend; compare, verify, selftest and doctor take several");
+    throw InputError(
+        command.get_name() +
+        " takes one --backend; run, compare, verify, selftest and doctor take several");
 }
 
 /// Names the nearest option or command to the first word that nothing took.
@@ -218,7 +283,7 @@ void refuse_leftovers(const CLI::App& app) {
   throw InputError(unknown_name("command", left[0], valid));
 }
 
-bool parse(CLI::App& app, const Arguments& arguments, int argc, char** argv) {
+bool parse(CLI::App& app, Arguments& arguments, int argc, char** argv) {
   app.set_version_flag("--version", "Lockstep " + version());
   std::string problem;
   try {
@@ -233,6 +298,7 @@ bool parse(CLI::App& app, const Arguments& arguments, int argc, char** argv) {
   for (const CLI::App* command : app.get_subcommands()) refuse_leftovers(*command);
   if (!problem.empty()) throw InputError(problem + "; --help shows the usage");
   check_values(app.get_subcommands().empty() ? app : *app.get_subcommands().front(), arguments);
+  if (arguments.json == "/dev/stdout") arguments.json = "-";
   return true;
 }
 
@@ -249,24 +315,24 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
       "2 bad usage, pipeline or file; 3 could not run or judge.");
   app.require_subcommand(1);
 
-  CLI::App& run = *app.add_subcommand("run", "Run a pipeline and write its result");
-  add_pipeline_options(run, arguments);
-  run.add_option("-o,--output", arguments.output,
-                 "The last stage's output: .h5, .tif, .npy and others, or DIR/ for TIFF slices")
-      ->type_name("FILE");
-  add_list(run, "--save", arguments.save, "ID=FILE", "Write another stage's output");
-  run.add_option("--sweep", arguments.sweep, "Stack the results for FROM:TO:STEP, or for A,B,C")
-      ->type_name("ID.PARAM=VALUES")
-      ->needs("--output")
-      ->excludes("--save");
-  add_list(run, "--slice", arguments.slices, "AXIS=INDEX", "Sweep only this slice of the result");
-  run.get_option("--slice")->needs("--sweep");
-  add_json_option(run, arguments);
+  app.add_flag_callback(
+      "--manual",
+      [&app] {
+        fmt::print("{}", manual_page(app));
+        throw CLI::Success();
+      },
+      "Print the manual page, for man -l -");
+
+  CLI::App& run = add_run_command(app, arguments);
+  add_sampling_options(run, "--check", arguments);
+  add_sweep_options(run, arguments);
 
   CLI::App& compare = *app.add_subcommand("compare", "Run on two backends and compare each stage");
   add_pipeline_options(compare, arguments);
   add_comparison_options(compare, arguments);
   allow_several_backends(compare);
+  add_sampling_options(compare, "--sample", arguments)->excludes("--repeat");
+  add_memory_option(compare, arguments)->needs("--sample");
   add_report_options(compare, arguments);
 
   CLI::App& diagnose = *app.add_subcommand("diagnose", "Find out why a stage diverges");
@@ -295,8 +361,18 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
     if (arguments.subject.empty() || arguments.subject == "-")
       throw InputError("FILE is required; --help shows the usage");
   }
-  if (arguments.json == "/dev/stdout") arguments.json = "-";
   arguments.command = app.get_subcommands().front()->get_name();
+  return arguments;
+}
+
+std::optional<Arguments> parse_team_line(int argc, char** argv) {
+  Arguments arguments{.command = "run"};
+  CLI::App app(
+      "Shares a run among the ranks of an MPI job, as in: mpirun -n 4 lockstep-mpi run ...",
+      "lockstep-mpi");
+  app.require_subcommand(1);
+  add_run_command(app, arguments);
+  if (!parse(app, arguments, argc, argv)) return std::nullopt;
   return arguments;
 }
 

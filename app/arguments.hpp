@@ -3,10 +3,13 @@
 #include <optional>
 #include <string>
 
+#include "core/compare/sampler.hpp"
 #include "core/pipeline/pipeline.hpp"
 #include "core/selftest/selftest.hpp"
 
 namespace lockstep {
+
+inline constexpr const char* every_gpu = "cuda:all";
 
 struct Arguments {
   std::string command;
@@ -21,6 +24,10 @@ struct Arguments {
   std::string reproducer;
   std::string output;
   Names save;
+  std::optional<Index> memory;
+  bool resume = false;
+  bool sample = false;  ///< Parts of the run are checked.
+  SampleDesign sampling;
   std::string sweep;
   Names slices;
   std::string json;
@@ -50,6 +57,7 @@ struct Arguments {
 
 /// Nothing if help or the version was asked for and printed. Throw InputError for bad usage.
 std::optional<Arguments> parse_command_line(int argc, char** argv);
+std::optional<Arguments> parse_team_line(int argc, char** argv);
 std::optional<Arguments> parse_window_line(int argc, char** argv);
 
 }  // namespace lockstep

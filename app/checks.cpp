@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/publish.hpp"
+#include "app/run.hpp"
 #include "app/terminal.hpp"
 #include "core/doctor/doctor.hpp"
 #include "core/io/inputs.hpp"
@@ -11,9 +12,6 @@
 
 namespace lockstep {
 namespace {
-
-constexpr const char* cpu_hint =
-    "The GPU was not checked. --backend cpu compares the two CPU precisions instead.";
 
 /// What the commands that check a pipeline start from.
 struct Check {
@@ -67,6 +65,7 @@ ExitStatus compare(const Arguments& arguments, const std::stop_token& stop) {
   Check check(arguments, stop);
   const Reports reports =
       for_each_backend(arguments.backends_or("cuda"), [&](const std::string& backend) {
+        if (arguments.sample) return compare_sample(check.plan, arguments, backend, stop);
         return compare_plan(check.plan, compare_options(arguments, backend, stop, cpu_hint),
                             check.terminal.observer(), check.terminal.warner());
       });

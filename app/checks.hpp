@@ -8,6 +8,9 @@
 // The commands that check a backend or a result.
 namespace lockstep {
 
+inline constexpr const char* cpu_hint =
+    "The GPU was not checked. --backend cpu compares the two CPU precisions instead.";
+
 /// With a missing GPU, its workers throw Unavailable with the `hint`.
 CompareOptions compare_options(const Arguments& arguments, const std::string& backend,
                                const std::stop_token& stop, const std::string& hint);

@@ -8,7 +8,4 @@ namespace lockstep {
 
 ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop);
 
-/// `run` with --sweep.
-ExitStatus run_sweep(const Arguments& arguments, const std::stop_token& stop);
-
 }  // namespace lockstep

@@ -105,6 +105,7 @@ int main(int argc, char** argv) {
     QApplication::setApplicationName("Lockstep");
     QApplication::setOrganizationName("lockstep");
     QApplication::setApplicationDisplayName("Lockstep");
+    QApplication::setDesktopFileName("lockstep");
     QApplication::setStyle("Fusion");
     use_bundled_font();
     return static_cast<int>(show_window(*arguments, interrupt.token()));

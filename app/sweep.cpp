@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "app/commands.hpp"
 #include "app/publish.hpp"
+#include "app/run.hpp"
 #include "app/terminal.hpp"
 #include "core/io/inputs.hpp"
 #include "core/json_documents.hpp"
@@ -46,7 +46,7 @@ ExitStatus run_sweep(const Arguments& arguments, const std::stop_token& stop) {
   publish(arguments, outputs,
           fmt::format("{}\n{}: {}\n{}", run_text(backend, stages), arguments.output,
                       describe(stack.spec()), format_table(rows, "  ")),
-          run_json(backend, stages, &sweep), stop);
+          sweep_json(backend, stages, sweep), stop);
   return ExitStatus::done;
 }
 

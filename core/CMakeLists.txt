@@ -25,7 +25,7 @@ target_link_libraries(lockstep_core
   PUBLIC lockstep_numerical Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)
 compile_by_folder(lockstep_core "images|filters|deconvolution|linalg|mri|primitives|tomography|beams|selftest|stage"
-  "compare|baseline|diff|report|diagnose|reproduce" "pipeline|user|doctor" "worker|core|explore")
+  "compare|baseline|diff|report|diagnose|reproduce" "pipeline|user|doctor" "worker|core|explore|stream")
 flags_of(CXX flags)
 set_property(SOURCE system.cpp PROPERTY COMPILE_DEFINITIONS
   "LOCKSTEP_VERSION=\"${PROJECT_VERSION}\"" "LOCKSTEP_FLAGS=\"${flags}\""

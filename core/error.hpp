@@ -35,6 +35,8 @@ struct OutOfMemory : std::runtime_error {
 /// A stage crashed, hung or returned an error.
 struct StageFailure : std::runtime_error {
   using runtime_error::runtime_error;
+
+  std::string stage;  ///< Its id, once that is known.
 };
 
 struct Hang : StageFailure {

@@ -144,6 +144,27 @@ Json diagnosis_entry(const diagnose::Diagnosis& diagnosis) {
   return entry;
 }
 
+Json run_entry(const BackendInfo& backend, const std::vector<StageRun>& stages) {
+  Json document{{"format", format}, {"backend", side_entry(backend)}, {"stages", Json::array()}};
+  for (const StageRun& stage : stages) {
+    Json entry{{"id", stage.id},
+               {"kind", stage.kind},
+               {"seconds", stage.seconds},
+               {"warnings", stage.warnings},
+               {"result", spec_entry(stage.specs.front())}};
+    if (!stage.compiler.empty()) entry["compiler"] = stage.compiler;
+    if (const auto value = stage.value()) entry["value"] = *value;
+    for (const auto& [name, value] : stage.scalars) entry["values"][name] = value;
+    if (const auto& residuals = stage.residuals) {
+      entry["iterations"] = iterations_in(*residuals);
+      for (Index i = 0, count = iterations_in(*residuals); i < count; ++i)
+        entry["residuals"].push_back(residuals->at(i));
+    }
+    document["stages"].push_back(entry);
+  }
+  return document;
+}
+
 }  // namespace
 
 std::string report_json(const Reports& reports) { return text_of(report_entry(reports)); }
@@ -163,27 +184,18 @@ std::string checkup_json(const doctor::Checkup& checkup) {
 }
 
 std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& stages,
-                     const explore::Sweep* sweep) {
-  Json document{{"format", format}, {"backend", side_entry(backend)}, {"stages", Json::array()}};
-  if (sweep)
-    document["sweep"] = {
-        {"stage", sweep->stage}, {"parameter", sweep->parameter}, {"values", sweep->values}};
-  for (const StageRun& stage : stages) {
-    Json entry{{"id", stage.id},
-               {"kind", stage.kind},
-               {"seconds", stage.seconds},
-               {"warnings", stage.warnings},
-               {"result", spec_entry(stage.specs.front())}};
-    if (!stage.compiler.empty()) entry["compiler"] = stage.compiler;
-    if (const auto value = stage.value()) entry["value"] = *value;
-    for (const auto& [name, value] : stage.scalars) entry["values"][name] = value;
-    if (const auto& residuals = stage.residuals) {
-      entry["iterations"] = iterations_in(*residuals);
-      for (Index i = 0, count = iterations_in(*residuals); i < count; ++i)
-        entry["residuals"].push_back(residuals->at(i));
-    }
-    document["stages"].push_back(entry);
-  }
+                     const Names& passes, const std::optional<Report>& check) {
+  Json document = run_entry(backend, stages);
+  if (!passes.empty()) document["passes"] = passes;
+  if (check) document["check"] = report_entry({*check});
+  return text_of(document);
+}
+
+std::string sweep_json(const BackendInfo& backend, const std::vector<StageRun>& stages,
+                       const explore::Sweep& sweep) {
+  Json document = run_entry(backend, stages);
+  document["sweep"] = {
+      {"stage", sweep.stage}, {"parameter", sweep.parameter}, {"values", sweep.values}};
   return text_of(document);
 }
 

@@ -17,7 +17,10 @@ std::string diagnosis_json(const diagnose::Diagnosis& diagnosis);
 std::string checkup_json(const doctor::Checkup& checkup);
 
 std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& stages,
-                     const explore::Sweep* sweep = nullptr);
+                     const Names& passes = {}, const std::optional<Report>& check = {});
+
+std::string sweep_json(const BackendInfo& backend, const std::vector<StageRun>& stages,
+                       const explore::Sweep& sweep);
 
 /// An array's shape, axes and attributes, on one line of ASCII.
 std::string spec_json(const ArraySpec& spec);

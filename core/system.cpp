@@ -1,5 +1,6 @@
 #include "core/system.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 
@@ -69,6 +70,19 @@ std::string read_file(const std::filesystem::path& file) {
 void write_file(const std::filesystem::path& file, const std::string& bytes) {
   if (!(std::ofstream(file, std::ios::binary) << bytes << std::flush))
     throw InputError(system_message());
+}
+
+std::int64_t free_memory() {
+  std::int64_t least =
+      1024 * std::stoll(kernel_figure("/proc/meminfo", "MemAvailable").value_or("0"));
+  std::filesystem::path group = "/sys/fs/cgroup";
+  for (const auto& name :
+       std::filesystem::path(kernel_figure("/proc/self/cgroup", "0::").value_or("/"))) {
+    group /= name.relative_path();
+    if (std::int64_t limit = 0; std::ifstream(group / "memory.max") >> limit)
+      least = std::min(least, limit);
+  }
+  return least;
 }
 
 std::optional<std::string> kernel_figure(const char* table, std::string_view key) {

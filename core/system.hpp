@@ -65,6 +65,9 @@ std::string read_file(const std::filesystem::path& file);
 /// Throws InputError with the cause alone.
 void write_file(const std::filesystem::path& file, const std::string& bytes);
 
+/// The bytes that could be had now without swapping, within the limits of its control groups.
+std::int64_t free_memory();
+
 /// What follows `key` on its line of a table such as /proc/meminfo.
 std::optional<std::string> kernel_figure(const char* table, std::string_view key);
 

@@ -52,15 +52,6 @@ class Array {
   Memory memory_;
 };
 
-/// The indices from `from` up to but not including `to`.
-struct Range {
-  Index from = 0;
-  Index to = 0;
-
-  [[nodiscard]] Index size() const { return to - from; }
-  bool operator==(const Range&) const = default;
-};
-
 /// A range along each axis.
 using Box = std::vector<Range>;
 

@@ -9,10 +9,16 @@ bool contains(const Box& outer, const Box& inner) {
                             [](Range a, Range b) { return a.from <= b.from && b.to <= a.to; });
 }
 
-Array Piece::cut(Box wanted) const {
-  for (std::size_t axis = 0; axis < box.size(); ++axis)
-    wanted[axis] = {wanted[axis].from - box[axis].from, wanted[axis].to - box[axis].from};
-  return crop(array, wanted);
+Box within(const Box& outer, Box inner) {
+  for (std::size_t axis = 0; axis < outer.size(); ++axis)
+    inner[axis] = {inner[axis].from - outer[axis].from, inner[axis].to - outer[axis].from};
+  return inner;
+}
+
+Box hull(Box a, const Box& b) {
+  for (std::size_t axis = 0; axis < a.size(); ++axis)
+    a[axis] = {std::min(a[axis].from, b[axis].from), std::max(a[axis].to, b[axis].to)};
+  return a;
 }
 
 Piece piece_of(const Array& array) { return {array, array.spec(), whole_box(array.spec())}; }

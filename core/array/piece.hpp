@@ -6,6 +6,12 @@ namespace lockstep {
 
 bool contains(const Box& outer, const Box& inner);
 
+/// The inner box, counted from the outer one's corner.
+Box within(const Box& outer, Box inner);
+
+/// The least box that contains both.
+Box hull(Box a, const Box& b);
+
 /// The elements inside one box of an array that may not exist as a whole.
 struct Piece {
   Array array;
@@ -16,7 +22,7 @@ struct Piece {
   [[nodiscard]] bool covers(const Box& wanted) const { return contains(box, wanted); }
 
   /// `wanted` is counted in the whole, and must be covered.
-  [[nodiscard]] Array cut(Box wanted) const;
+  [[nodiscard]] Array cut(const Box& wanted) const { return crop(array, within(box, wanted)); }
 };
 
 Piece piece_of(const Array& array);

@@ -2,7 +2,22 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 namespace lockstep {
+
+std::string file_stamp(const std::filesystem::path& file) {
+  std::error_code absent;
+  return fmt::format("{}, {} bytes, modified {}\n", file.string(),
+                     std::filesystem::file_size(file, absent),
+                     std::filesystem::last_write_time(file, absent).time_since_epoch().count());
+}
+
+std::string file_stamps(const Source& source) {
+  std::string stamps = file_stamp(source.file);
+  for (const auto& file : source.other_files) stamps += file_stamp(file);
+  return stamps;
+}
 
 Source source_of(const Array& array) {
   return {array.spec(), [array](const Box& box, const Monitor&) { return crop(array, box); }, {}};
@@ -14,7 +29,7 @@ Source crop(const Source& source, const Box& box) {
       part[axis] = {box[axis].from + part[axis].from, box[axis].from + part[axis].to};
     return source.read_box(part, monitor);
   };
-  return {crop(source.spec, box), read, source.file};
+  return {crop(source.spec, box), read, source.file, source.other_files, source.by_frames};
 }
 
 std::optional<Source> with_axes(const Source& source, const std::vector<Axis>& axes) {

@@ -17,6 +17,7 @@ struct Source {
   std::function<Array(const Box&, const Monitor&)> read_box;
   std::filesystem::path file;                           ///< Empty for simulated data.
   std::vector<std::filesystem::path> other_files = {};  ///< That it is read from too.
+  bool by_frames = false;  ///< Part of a frame takes as long to read as all of it.
 
   [[nodiscard]] Array read(const Monitor& monitor) const {
     return read_box(whole_box(spec), monitor);
@@ -25,6 +26,10 @@ struct Source {
 
 /// By input name; the parts of a scan are "scan.flats" and "scan.darks".
 using Sources = std::map<std::string, Source>;
+
+/// A line that changes when the file does; and one for each of a source's files.
+std::string file_stamp(const std::filesystem::path& file);
+std::string file_stamps(const Source& source);
 
 Source source_of(const Array& array);
 

@@ -53,13 +53,12 @@ Derivation derive_fdk_filter(const InputSpecs& inputs, const Parameters& paramet
   if (!offset && near < 0.3 * last)
     warnings.emplace_back(
         "the axis is far from the detector's middle; for a whole turn, set detector to offset");
-  std::ranges::move(tomography::unless_logged(scan, "line_integrals"), std::back_inserter(warnings));
+  std::ranges::move(tomography::unless_logged(scan, "line_integrals"),
+                    std::back_inserter(warnings));
   scan.attributes.unit = "1/mm";
   scan.attributes.center = beam.center + static_cast<double>(columns_before(scan, parameters));
   if (offset) scan.axes[2].size *= 2;
-  Derivation derived{.outputs = {scan}, .mixed_axes = {2}, .warnings = warnings};
-  if (!beam.cone) derived.splits = {{"row", "row"}};
-  return derived;
+  return {.outputs = {scan}, .mixed_axes = {2}, .splits = {{"row", "row"}}, .warnings = warnings};
 }
 
 StageDeclaration fdk_filter() {
@@ -107,7 +106,13 @@ StageDeclaration fdk_backproject() {
       .outputs = {{"output", "A volume, (z, y, x)."}},
       .parameters = placing_parameters(true),
       .counters = {tomography::not_finite()},
-      .derive = of_volume};
+      .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+        Derivation derived = of_volume(inputs, parameters);
+        if (derived.splits.empty())
+          derived.band =
+              std::bind_front(band_of, inputs.at("input"), derived.outputs[0], parameters);
+        return derived;
+      }};
 }
 
 StageDeclaration fourier_backproject() {

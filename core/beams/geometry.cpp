@@ -1,5 +1,6 @@
 #include "core/beams/geometry.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -242,6 +243,36 @@ Rig rig_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& par
     rig.views.push_back(view);
   }
   return rig;
+}
+
+Band band_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& parameters,
+             Range slices) {
+  const Rig rig = rig_of(scan, volume, parameters, {});
+  auto low = static_cast<double>(rig.rows);
+  double high = 0;
+  for (const View& view : rig.views) {
+    const Vec normal = view.across.cross(view.down);
+    // A box's shadow is the hull of its corners' shadows.
+    for (int corner = 0; corner < 8; ++corner) {
+      const Vec point{static_cast<double>(corner % 2 * (rig.width - 1)),
+                      static_cast<double>(corner / 2 % 2 * (rig.height - 1)),
+                      static_cast<double>(corner < 4 ? slices.from : slices.to - 1)};
+      const Vec ray = rig.divergent ? point - view.source : view.source;
+      const Vec hit = point + ray * (normal.dot(view.corner - point) / normal.dot(ray));
+      const double row = (hit - view.corner).dot(view.down) / view.down.dot(view.down);
+      low = std::min(low, row);
+      high = std::max(high, row);
+    }
+  }
+  const auto rows = static_cast<double>(rig.rows);
+  Band band{{static_cast<Index>(std::clamp(low - 1, 0.0, rows - 1)),
+             static_cast<Index>(std::min(high + 3, rows))},
+            parameters};
+  const double shift =
+      static_cast<double>(slices.from) + middle_of(slices.size()) - middle_of(rig.depth);
+  band.parameters.values["slices"] = slices.size();
+  band.parameters.values["z"] = offset_of(parameters).z + shift * rig.voxel;
+  return band;
 }
 
 }  // namespace lockstep::beams

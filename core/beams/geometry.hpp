@@ -48,4 +48,8 @@ bool check_rig(const ArraySpec& scan, const ArraySpec& volume, const InputSpecs&
 Rig rig_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& parameters,
            const std::vector<double>& vectors);
 
+/// The rows that the rays through those slices' voxels meet, on a circle that is not planar.
+Band band_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& parameters,
+             Range slices);
+
 }  // namespace lockstep::beams

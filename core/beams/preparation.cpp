@@ -36,8 +36,7 @@ StageDeclaration scan_geometry() {
               throw InputError(
                   "the scan does not say its beam; set beam to parallel, fan or cone, as in --set "
                   "geometry.beam=fan");
-
-            return Derivation{.outputs = {scan}};
+            return Derivation{.outputs = {scan}, .splits = leading_splits(scan, 2)};
           }};
 }
 
@@ -142,7 +141,8 @@ StageDeclaration paganin() {
           throw InputError("it takes transmission, so it goes before minus_log");
         if (scan.axes[2].spacing == 0)
           scan.axes[1].spacing = scan.axes[2].spacing = parameters.real("pixel");
-        return Derivation{.outputs = {scan}, .mixed_axes = {1, 2}};
+        return Derivation{
+            .outputs = {scan}, .mixed_axes = {1, 2}, .splits = leading_splits(scan, 1)};
       }};
 }
 
@@ -197,14 +197,17 @@ StageDeclaration find_fan_center() {
   std::erase_if(stage.counters, [](const Counter& counter) { return counter.name == "odd_views"; });
   stage.derive = [parallel = stage.derive](const InputSpecs& inputs, const Parameters& parameters) {
     const ArraySpec& scan = scan_with_angles(inputs);
-    if (conjugates_of(scan).views.empty()) {
+    const Conjugates conjugates = conjugates_of(scan);
+    if (conjugates.views.empty()) {
       throw InputError(
           fmt::format("the views span {:.4g} degrees, and finding the axis takes over 180; check "
                       "the angles, or "
                       "skip this stage and give the centre as a number",
                       Orbit(scan.attributes.angles).span() / tomography::degree));
     }
-    return parallel(inputs, parameters);
+    Derivation derived = parallel(inputs, parameters);
+    derived.picks = {1, {conjugates.row}};
+    return derived;
   };
   return stage;
 }

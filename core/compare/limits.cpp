@@ -26,9 +26,9 @@ std::vector<Limit> envelope_limits(const StageCase& work, Comparison comparison,
                                    std::vector<Array> truth, Precision judged, Side& cpu,
                                    const Monitor& monitor) {
   const auto run = [&](const Arrays& inputs, Precision precision, const Monitor& part) {
-    return cpu
-        .run(make_call(*work.stage, specs_of(inputs), work.parameters, precision), inputs, part)
-        .outputs;
+    Call call = make_call(*work.stage, specs_of(inputs), work.parameters, precision);
+    if (work.region) call.region = *work.region;
+    return cpu.run(call, inputs, part).outputs;
   };
   if (truth.empty()) {
     truth =

@@ -115,9 +115,11 @@ std::string explain(const StageReport& stage) {
     sentences.emplace_back("It is not repeatable: the last bits vary from run to run.");
   }
   if (judgement.elements_off > 0 && stage.spec.rank() > 0) {
-    sentences.push_back(fmt::format("{} of {} elements{} {} off ({}).", judgement.elements_off,
-                                    stage.spec.size(), of_output,
-                                    judgement.elements_off == 1 ? "is" : "are", judgement.basis));
+    sentences.push_back(
+        fmt::format("{} of {} elements{} {} off ({}).", judgement.elements_off,
+                    stage.elements_checked > 0 ? fmt::format("{} checked", stage.elements_checked)
+                                               : std::to_string(stage.spec.size()),
+                    of_output, judgement.elements_off == 1 ? "is" : "are", judgement.basis));
   }
   if (judgement.worst && (stage.faults.empty() || judgement.elements_off > 0))
     sentences.push_back(describe_worst(stage, *judgement.worst));

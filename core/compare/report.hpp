@@ -31,6 +31,7 @@ struct StageReport {
   std::string output;   ///< Which that is, if the stage has several.
   ArraySpec spec;       ///< Its axes name the worst element's index.
   double coverage = 0;
+  Index elements_checked = 0;   ///< If only parts were sampled.
   double drift = not_measured;  ///< Relative L2 from the reference's own chain.
   double seconds = not_measured;
   double reference_seconds = not_measured;

@@ -5,8 +5,10 @@
 namespace lockstep {
 
 Call StageCase::call_on(Precision backend) const {
-  return make_call(*stage, specs_of(inputs), parameters,
-                   working_precision(*stage, inputs.at("input").spec(), backend));
+  Call call = make_call(*stage, specs_of(inputs), parameters,
+                        working_precision(*stage, inputs.at("input").spec(), backend));
+  if (region) call.region = *region;
+  return call;
 }
 
 const BackendInfo& Side::info() {

@@ -15,6 +15,7 @@ struct StageCase {
   Declared stage;
   Arrays inputs;
   Parameters parameters;
+  std::optional<Region> region;  ///< If the inputs are slabs.
 
   /// As a backend of that precision runs it.
   [[nodiscard]] Call call_on(Precision backend) const;

@@ -1,10 +1,10 @@
 #include "core/explore/explorer.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/format.h>
 
-#include "core/explore/slab.hpp"
 #include "core/worker/client.hpp"
 
 namespace lockstep::explore {
@@ -29,6 +29,8 @@ class Explorer::Request {
   }
 
  private:
+  static constexpr Index small = Index{1} << 28;
+
   Backend& backend() {
     explorer_.backend(monitor_);
     return *explorer_.backend_;
@@ -57,7 +59,6 @@ class Explorer::Request {
 
   Cache::Entry read(const std::string& key, const std::optional<Box>& wanted) {
     // A file that is compressed or in frames is read almost whole for any one row.
-    constexpr Index small = Index{1} << 28;
     const Source& source = survey_.plan.sources.at(key);
     const bool whole = !wanted || source.spec.bytes() <= std::min(small, cache_.limit() / 4);
     const Box box = whole ? whole_box(source.spec) : *wanted;
@@ -76,6 +77,27 @@ class Explorer::Request {
     return held;
   }
 
+  /// What the step reads of its input, if that is a small part of much; otherwise null.
+  Handle picked(const Step& step, const Parameters& parameters) {
+    const std::string& key = step.inputs.at("input");
+    ArraySpec spec = survey_.plan.specs.at(key);
+    if (spec.bytes() <= std::min(small, cache_.limit() / 4) || !is_planned(key)) return nullptr;
+    const auto picks = step.declaration->derive(survey_.plan.inputs_of(step), parameters).picks;
+    if (!picks || 4 * std::ssize(picks->indices) > spec.extent(picks->axis)) return nullptr;
+    Box box = whole_box(spec);
+    Stack stack({"pick", std::ssize(picks->indices)});
+    for (const Index index : picks->indices) {
+      box[picks->axis] = {index, index + 1};
+      stack.add(fetch(value(key, box)).cut(box));
+    }
+    std::vector<int> order(spec.rank() + 1);
+    std::iota(order.begin(), order.end(), 0);
+    std::rotate(order.begin(), order.begin() + 1, order.begin() + picks->axis + 1);
+    const Array all = transpose(stack.array(), order);
+    spec.axes[picks->axis].size = std::ssize(picks->indices);
+    return backend().put({spec.as(all.spec().dtype), all.memory()});
+  }
+
   Cache::Entry compute(const Step& step, const std::string& key, const std::optional<Box>& box) {
     const std::size_t index = &step - survey_.plan.steps.data();
     std::map<std::string, double> scalars;
@@ -88,39 +110,28 @@ class Explorer::Request {
     std::optional<Slab> slab;
     if (box && key == step.outputs.front())
       slab = slab_for(*step.declaration, survey_.plan.inputs_of(step), parameters, *box);
-    if (slab && slab->made == whole_box(survey_.plan.specs.at(key))) slab.reset();
+    if (slab && slab->is_whole()) slab.reset();
 
     Handles inputs;
-    Region region;
     for (const auto& [port, from] : step.inputs) {
       step_ = index;
-      const Cache::Entry held =
-          sent(from, slab ? std::optional(slab->inputs.at(port)) : std::nullopt);
-      inputs[port] = held->handle;
-      if (port != "input") continue;
-      region.whole = held->whole;
-      for (const Range& range : held->box) region.offset.push_back(range.from);
+      if (port == "input") inputs[port] = picked(step, parameters);
+      if (!inputs[port])
+        inputs[port] =
+            sent(from, slab ? std::optional(slab->inputs.at(port)) : std::nullopt)->handle;
     }
     step.check_backend(backend().info());
     StepResult result;
     in_stage(step, explorer_.name_, [&] {
       result = run_step(step, inputs, parameters, backend(),
-                        observer_.begin(index, "on " + explorer_.name_), region);
+                        observer_.begin(index, "on " + explorer_.name_), slab ? &*slab : nullptr);
     });
     if (explorer_.on_stage) explorer_.on_stage(result.run, survey_.prints.at(step.name), !slab);
     return slab ? keep_slab(key, result.outputs.front(), *slab) : keep_all(step, key, result);
   }
 
   Cache::Entry keep_slab(const std::string& key, const Handle& output, const Slab& slab) {
-    const ArraySpec& planned = survey_.plan.specs.at(key);
-    Held held{name_of(key),
-              {output->spec.dtype, planned.axes, output->spec.attributes},
-              slab.made,
-              output};
-    held.whole.attributes.angles = planned.attributes.angles;
-    held.whole.attributes.beam = planned.attributes.beam;
-    if (const auto axis = planned.find_axis("column"); axis && held.whole.attributes.center)
-      *held.whole.attributes.center += static_cast<double>(slab.made[*axis].from);
+    const Held held{name_of(key), slab.output.as(output->spec.dtype), slab.made, output};
     return slab.made == slab.valid ? cache_.add(held)
                                    : cut(std::make_shared<Held>(held), slab.valid);
   }

@@ -10,12 +10,6 @@
 namespace lockstep::explore {
 namespace {
 
-std::string stamp_of(const std::filesystem::path& file) {
-  std::error_code absent;
-  return fmt::format("{} {} {}\n", file.string(), std::filesystem::file_size(file, absent),
-                     std::filesystem::last_write_time(file, absent).time_since_epoch().count());
-}
-
 std::size_t print_of(const Step& step, const Survey& survey) {
   std::string text = fmt::format("{} {} {}\n", step.declaration->name, step.code.toml(),
                                  step.tolerance.value_or(-1));
@@ -30,7 +24,7 @@ std::size_t print_of(const Step& step, const Survey& survey) {
     if (program) text += program->code.content;
     for (const std::string& file :
          Pipeline{.stages = {survey.pipeline.stage(step.name, "")}}.code_files())
-      text += stamp_of(user::plugin_path(file));
+      text += file_stamp(user::plugin_path(file));
   }
   return std::hash<std::string>()(text);
 }
@@ -81,10 +75,7 @@ const Step* Survey::maker(const std::string& key) const {
 
 std::string Surveyor::file_stamps() const {
   std::string stamps;
-  for (const auto& [key, source] : sources_) {
-    stamps += stamp_of(source.file);
-    for (const auto& file : source.other_files) stamps += stamp_of(file);
-  }
+  for (const auto& [key, source] : sources_) stamps += lockstep::file_stamps(source);
   return stamps;
 }
 

@@ -60,10 +60,12 @@ StageDeclaration rescale() {
                          real("to_high", 1.0, {-1e30, 1e30}, "The other end.")},
           .comparison = {.rule = Comparison::Rule::exact},
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
-            if (parameters.has("low") && parameters.has("high") &&
-                parameters.real("high") <= parameters.real("low"))
+            Derivation derived = without_unit(inputs, parameters);
+            if (!parameters.has("low") || !parameters.has("high")) return derived;
+            if (parameters.real("high") <= parameters.real("low"))
               throw InputError("high must be above low");
-            return without_unit(inputs, parameters);
+            derived.splits = leading_splits(derived.outputs[0], derived.outputs[0].rank());
+            return derived;
           }};
 }
 
@@ -114,7 +116,8 @@ StageDeclaration otsu() {
       .comparison = {.rule = Comparison::Rule::exact},
       .derive = [](const InputSpecs& inputs, const Parameters&) {
         return Derivation{.outputs = {scalar(DType::float64)},
-                          .warnings = pooling_warnings(inputs.at("input"))};
+                          .warnings = pooling_warnings(inputs.at("input")),
+                          .tallies = true};
       }};
 }
 

@@ -40,6 +40,10 @@ struct Format {
   void (*write_sparse)(const Path& file, const SparseMatrix& matrix,
                        const Monitor& monitor) = nullptr;
   Companion (*companion)(const Path& file, const ArraySpec& spec) = nullptr;
+
+  /// Writes all of a file but the elements, and returns where those go, in one run.
+  Index (*lay_out)(const Path& file, const ArraySpec& spec, const Extras& extras) = nullptr;
+
   bool is_image = false;  ///< A folder of them is a stack.
   bool keeps_parts = false;
 };

@@ -190,12 +190,18 @@ Object open_for_reading(const Path& file) {
   return {H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), "opening it"};
 }
 
+Object reserve_dataset(const Object& group, const std::string& name, const ArraySpec& spec) {
+  const Object layout(H5Pcreate(H5P_DATASET_CREATE), "creating a dataset");
+  H5Pset_alloc_time(layout.id(), H5D_ALLOC_TIME_EARLY);
+  H5Pset_fill_time(layout.id(), H5D_FILL_TIME_NEVER);
+  return {H5Dcreate2(group.id(), name.c_str(), native_type(spec.dtype).id(),
+                     make_space(spec.shape()).id(), H5P_DEFAULT, layout.id(), H5P_DEFAULT),
+          "creating a dataset"};
+}
+
 Object write_dataset(const Object& group, const std::string& name, const Array& array,
                      const Monitor& monitor) {
-  Object dataset(
-      H5Dcreate2(group.id(), name.c_str(), native_type(array.spec().dtype).id(),
-                 make_space(array.spec().shape()).id(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
-      "creating a dataset");
+  Object dataset = reserve_dataset(group, name, array.spec());
   transfer(dataset, whole_box(array.spec()), array, true, monitor);
   return dataset;
 }

@@ -64,6 +64,9 @@ class Object {
 
 Object open_for_reading(const Path& file);
 
+/// Its elements have their place in the file, and are not written.
+Object reserve_dataset(const Object& group, const std::string& name, const ArraySpec& spec);
+
 Object write_dataset(const Object& group, const std::string& name, const Array& array,
                      const Monitor& monitor);
 Object write_text(const Object& group, const std::string& name, const std::string& text);

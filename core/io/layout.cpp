@@ -44,33 +44,19 @@ class Window {
   Index start_ = 0;
 };
 
-/// Reads the box as runs: along the last axis that it cuts, with all the axes after that.
 void read_runs(const Bytes& bytes, const Layout& layout, const Box& box, const Array& into,
                const Monitor& monitor) {
   const ArraySpec& stored = layout.spec;
-  const Shape shape = crop(stored, box).shape();
   const Index width = stored_width(layout);
   const Index size = size_of(stored.dtype);
-  Index run = into.size();
-  for (int axis = 0; axis < stored.rank(); ++axis) {
-    if (shape[axis] < stored.extent(axis)) run = shape[axis] * stored.stride(axis);
-  }
   const auto read_range = [&](Range range) {
     Window window(bytes);
     const auto out = into.memory().slice(range.from * size, range.size() * size);
     out.prepare_for_writing();
-    for (Index done = range.from; done < range.to;) {
-      Index offset = 0;
-      for (Index axis = stored.rank() - 1, rest = done, stride = 1; axis >= 0; --axis) {
-        offset += (box[axis].from + rest % shape[axis]) * stride;
-        rest /= shape[axis];
-        stride *= stored.axes[axis].size;
-      }
-      const Index count = std::min(range.to - done, run - done % run);
-      window.read(layout.offset + offset * width,
-                  out.bytes().subspan((done - range.from) * width, count * width));
-      done += count;
-    }
+    for_each_run(stored, box, range, [&](Index in_whole, Range run) {
+      window.read(layout.offset + in_whole * width,
+                  out.bytes().subspan((run.from - range.from) * width, run.size() * width));
+    });
     decode(layout, out.bytes());
   };
   const Index grain = (Index{1} << 21) / size;
@@ -85,6 +71,25 @@ void read_runs(const Bytes& bytes, const Layout& layout, const Box& box, const A
 }
 
 }  // namespace
+
+void for_each_run(const ArraySpec& whole, const Box& box, Range range,
+                  const std::function<void(Index, Range)>& take) {
+  Index run = whole.size();
+  for (int axis = 0; axis < whole.rank(); ++axis) {
+    if (box[axis].size() < whole.extent(axis)) run = box[axis].size() * whole.stride(axis);
+  }
+  for (Index done = range.from; done < range.to;) {
+    Index offset = 0;
+    for (Index axis = whole.rank() - 1, rest = done, stride = 1; axis >= 0; --axis) {
+      offset += (box[axis].from + rest % box[axis].size()) * stride;
+      rest /= box[axis].size();
+      stride *= whole.axes[axis].size;
+    }
+    const Index count = std::min(range.to - done, run - done % run);
+    take(offset, {done, done + count});
+    done += count;
+  }
+}
 
 void decode(const Layout& layout, std::span<std::byte> bytes) {
   const Index part = size_of(part_of(layout.spec.dtype)) / (layout.half ? 2 : 1);

@@ -64,6 +64,11 @@ struct Layout {
 /// Throws InputError if the bytes are too few for it. They are opened again for each reading.
 StoredArray laid_out(const std::function<Bytes()>& open, const Layout& layout);
 
+/// Cuts a range of a box's elements into runs that are unbroken in the whole array too. `take` gets
+/// where each begins in the whole, and its range in the box.
+void for_each_run(const ArraySpec& whole, const Box& box, Range range,
+                  const std::function<void(Index, Range)>& take);
+
 /// Swaps and widens elements that have been read to the front of `bytes` as the layout has them.
 void decode(const Layout& layout, std::span<std::byte> bytes);
 

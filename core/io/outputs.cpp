@@ -21,14 +21,6 @@ namespace fs = std::filesystem;
   throw InputError(fmt::format("cannot write {}: {}", file.string(), cause));
 }
 
-/// A link is written through, not replaced.
-Path target_of(const Path& file) {
-  std::error_code error;
-  const Path target = fs::weakly_canonical(fs::absolute(file), error);
-  if (error) refuse(file, error.message());
-  return target.has_filename() ? target : target.parent_path();
-}
-
 /// A device or a pipe, such as /dev/stdout, which a rename would destroy.
 bool is_stream(const Path& file) {
   std::error_code absent;
@@ -70,6 +62,21 @@ bool move_into_place(const Path& hidden, const Path& target) {
 
 }  // namespace
 
+Path target_of(const Path& file) {
+  std::error_code error;
+  const Path target = fs::weakly_canonical(fs::absolute(file), error);
+  if (error) refuse(file, error.message());
+  return target.has_filename() ? target : target.parent_path();
+}
+
+bool grows_in_place(const Path& file, const ArraySpec& spec) {
+  if (names_folder(file) || is_stream(file) || spec.size() == 0) return false;
+  const Format& format = format_to_write(file);
+  // An image format has its own order for further axes, and all put colours last.
+  return format.lay_out && !spec.find_axis(colour_axis) && (!format.is_image || spec.rank() <= 3) &&
+         (!format.holds || format.holds(spec) == spec.dtype);
+}
+
 const Format& format_to_write(const Path& file) {
   const Format* format = format_for(names_folder(file) ? "slice.tif" : file);
   if (!format || !format->write)
@@ -106,7 +113,9 @@ void Outputs::protect(const Pipeline& pipeline, const Sources& inputs) {
 
 Outputs::~Outputs() {
   std::error_code ignored;
-  for (const Pending& file : pending_) fs::remove_all(file.hidden, ignored);
+  for (const Pending& file : pending_) {
+    if (!file.adopted) fs::remove_all(file.hidden, ignored);
+  }
 }
 
 void Outputs::reserve(const Path& file) {
@@ -173,11 +182,11 @@ void Outputs::write(const Path& file, const std::function<void(const Path&)>& wr
   writing(file, [&] { writer(path); });
 }
 
-void Outputs::write_slices(const Path& folder, const Array& array, const Monitor& monitor) {
+void Outputs::write_slices(const Path& folder, const Source& array, const Monitor& monitor) {
   const Path hidden =
       pending_.emplace_back(Pending{hidden_beside(folder), target_of(folder), folder}).hidden;
   if (std::error_code error; !fs::create_directory(hidden, error)) refuse(folder, error.message());
-  ArraySpec slice = array.spec();
+  ArraySpec slice = array.spec;
   const bool stack = slice.rank() > (slice.find_axis(colour_axis) ? 3 : 2);
   const Index count = stack ? slice.extent(0) : 1;
   if (stack) slice.axes.erase(slice.axes.begin());
@@ -186,10 +195,10 @@ void Outputs::write_slices(const Path& folder, const Array& array, const Monitor
     monitor.report(static_cast<double>(i) / static_cast<double>(count));
     const std::string name = fmt::format(
         "slice_{:0{}}.tif", i, std::max<std::size_t>(4, std::to_string(count - 1).size()));
-    writing(folder / name, [&] {
-      format_to_write(name).write(
-          hidden / name, {slice, array.memory().slice(i * slice.bytes(), slice.bytes())}, {}, {});
-    });
+    Box box = whole_box(array.spec);
+    if (stack) box[0] = {i, i + 1};
+    const Array values(slice, array.read_box(box, {monitor.stop}).memory());
+    writing(folder / name, [&] { format_to_write(name).write(hidden / name, values, {}, {}); });
   }
 }
 
@@ -197,14 +206,31 @@ void Outputs::write(const Path& file, const Array& array, const Monitor& monitor
                     const Extras& extras) {
   const Format& format = format_to_write(file);
   Retyped stored{transpose(array, colour_order(array.spec(), true)), ""};
-  if (names_folder(file)) return write_slices(file, stored.array, monitor);
+  if (names_folder(file)) return write_slices(file, source_of(stored.array), monitor);
   write(file, [&](const Path& path) {
     if (format.holds) stored = retyped(stored.array, format.holds(stored.array.spec()));
     format.write(path, stored.array, extras, monitor);
   });
   if (!stored.loss.empty()) monitor.warn(fmt::format("{}: {}", file.string(), stored.loss));
+  write_companion(file, stored.array.spec());
+}
+
+void Outputs::write(const Path& file, const Source& array, const Monitor& monitor,
+                    const Extras& extras) {
+  if (names_folder(file) && !array.spec.find_axis(colour_axis))
+    return write_slices(file, array, monitor);
+  write(file, array.read({monitor.stop}), monitor, extras);
+}
+
+void Outputs::adopt(const Path& file, const Path& complete, const ArraySpec& spec) {
+  pending_.push_back({complete, target_of(file), file, true});
+  write_companion(file, spec);
+}
+
+void Outputs::write_companion(const Path& file, const ArraySpec& spec) {
+  const Format& format = format_to_write(file);
   if (!format.companion) return;
-  const auto [companion, text] = format.companion(file, stored.array.spec());
+  const auto [companion, text] = format.companion(file, spec);
   write(companion, text);
 }
 
@@ -218,7 +244,7 @@ void Outputs::commit(const Monitor& monitor) {
   }
   monitor.check();
   for (; !pending_.empty(); pending_.pop_back()) {
-    const auto& [hidden, target, shown] = pending_.back();
+    const auto& [hidden, target, shown, adopted] = pending_.back();
     if (!move_into_place(hidden, target)) refuse(shown, system_message());
   }
 }

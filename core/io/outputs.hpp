@@ -16,6 +16,12 @@ void writing(const Path& file, const std::function<void()>& work);
 /// By the ending; DIR/ is a folder of TIFF slices. Throws InputError if there is none.
 const Format& format_to_write(const Path& file);
 
+/// A link is written through, not replaced.
+Path target_of(const Path& file);
+
+/// Whether the file would hold the array as it is in memory, so that Format::lay_out serves.
+bool grows_in_place(const Path& file, const ArraySpec& spec);
+
 /// The files that one command writes. Each is written under a hidden name beside its own, and
 /// `commit` renames them, so they appear whole or not at all and earlier files survive a failure.
 class Outputs {
@@ -42,8 +48,12 @@ class Outputs {
   /// Warns if the format changes its values.
   void write(const Path& file, const Array& array, const Monitor& monitor,
              const Extras& extras = {});
+  void write(const Path& file, const Source& array, const Monitor& monitor, const Extras& extras);
   void write(const Path& file, const std::string& text);
   void write(const Path& file, const std::function<void(const Path& hidden)>& writer);
+
+  /// Takes a file that grew in place. If there is no commit, it stays where it is.
+  void adopt(const Path& file, const Path& complete, const ArraySpec& spec);
 
   /// Where to write a file that grows during other work.
   Path begin(const Path& file);
@@ -55,11 +65,13 @@ class Outputs {
     Path hidden;
     Path target;
     Path shown;
+    bool adopted = false;
   };
 
   void reserve_target(const Path& file);
   void reserve_folder(const Path& folder);
-  void write_slices(const Path& folder, const Array& array, const Monitor& monitor);
+  void write_slices(const Path& folder, const Source& array, const Monitor& monitor);
+  void write_companion(const Path& file, const ArraySpec& spec);
 
   std::vector<Path> inputs_;
   std::vector<Path> reserved_;

@@ -22,6 +22,7 @@ void read_into(const StoredArray& array, const Box& box, const Memory& memory,
 StoredArray described_as(StoredArray view, const StoredArray& original) {
   view.name = original.name;
   view.warnings = original.warnings;
+  view.by_frames = original.by_frames;
   return view;
 }
 
@@ -132,8 +133,9 @@ StoredArray stacked(const std::vector<StoredArray>& arrays, const std::vector<Ax
   ArraySpec spec = arrays.front().spec;
   spec.axes.insert(spec.axes.begin(), leading.begin(), leading.end());
   const ArraySpec grid{.axes = leading};
-  return filled_by(spec, [grid, members = std::make_shared<std::vector<StoredArray>>(arrays)](
-                             const Box& box, const Array& into, const Monitor& monitor) {
+  StoredArray all = filled_by(spec, [grid,
+                                     members = std::make_shared<std::vector<StoredArray>>(arrays)](
+                                        const Box& box, const Array& into, const Monitor& monitor) {
     const Box outer(box.begin(), box.begin() + grid.rank());
     const Box inner(box.begin() + grid.rank(), box.end());
     const ArraySpec wanted = crop(grid, outer);
@@ -146,6 +148,8 @@ StoredArray stacked(const std::vector<StoredArray>& arrays, const std::vector<Ax
       read_into((*members)[member], inner, into.memory().slice(i * bytes, bytes), {monitor.stop});
     });
   });
+  all.by_frames = !arrays.front().fill;
+  return all;
 }
 
 StoredArray frames_of(const StoredArray& array, const std::vector<Index>& indices) {

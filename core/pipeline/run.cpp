@@ -9,19 +9,31 @@
 namespace lockstep {
 namespace {
 
+InputSpecs specs_of(const Handles& arrays) {
+  InputSpecs specs;
+  for (const auto& [port, handle] : arrays) specs[port] = handle->spec;
+  return specs;
+}
+
 class Runner {
  public:
   Runner(const Plan& plan, Backend& backend, const Observer& observer)
       : plan_(plan), backend_(backend), observer_(observer) {}
 
-  StageRun run(std::size_t index) {
+  StageRun run(std::size_t index, const Inspector& inspect) {
     const Step& step = plan_.steps[index];
     Handles inputs;
     for (const auto& [port, key] : step.inputs) inputs[port] = handle(index, key);
     const Parameters parameters = step.resolve(
         [&](const std::string& key) { return backend_.get(handle(index, key)).at(0); });
-    auto [stage, outputs] = run_step(step, inputs, parameters, backend_,
-                                     observer_.begin(index, "on " + backend_.info().name));
+    const Monitor monitor = observer_.begin(index, "on " + backend_.info().name);
+    StepResult result = run_step(step, inputs, parameters, backend_, monitor);
+    if (inspect) {
+      inspect({index, parameters, whole_slab(*step.declaration, specs_of(inputs), parameters),
+               inputs, result, backend_},
+              monitor);
+    }
+    auto& [stage, outputs] = result;
     for (std::size_t i = 0; i < step.outputs.size(); ++i) {
       const std::string& key = step.outputs[i];
       handles_[key] = outputs.at(i);
@@ -59,29 +71,37 @@ class Runner {
 }  // namespace
 
 StepResult run_step(const Step& step, const Handles& inputs, const Parameters& parameters,
-                    Backend& backend, const Monitor& monitor, const std::optional<Region>& region) {
-  InputSpecs specs;
-  for (const auto& [port, handle] : inputs) specs[port] = handle->spec;
+                    Backend& backend, const Monitor& monitor, const Slab* slab) {
+  const InputSpecs specs = specs_of(inputs);
   Call call =
-      make_call(*step.declaration, specs, parameters,
+      make_call(*step.declaration, specs, slab ? slab->parameters : parameters,
                 working_precision(*step.declaration, specs.at("input"), backend.info().precision));
-  if (region) call.region = *region;
+  if (slab) slab->place(call);
   const CallResult result = backend.run(call, inputs, monitor);
+  return {account_of(step, slab ? slab->wholes : specs, parameters, call.outputs, result,
+                     [&](std::size_t output) { return backend.get(result.outputs.at(output)); }),
+          result.outputs};
+}
 
-  StageRun stage{step.name,      step.declaration->name,
-                 result.seconds, step.warnings(specs, parameters, result.counts),
-                 call.outputs,   {},
-                 result.compiler};
-  for (const Fault& fault : result.faults) stage.warnings.push_back(describe(fault));
+StageRun account_of(const Step& step, const InputSpecs& inputs, const Parameters& parameters,
+                    const std::vector<ArraySpec>& outputs, const Remarks& remarks,
+                    const std::function<std::optional<Array>(std::size_t)>& fetch) {
+  StageRun stage{.id = step.name,
+                 .kind = step.declaration->name,
+                 .seconds = remarks.seconds,
+                 .warnings = step.warnings(inputs, parameters, remarks.counts),
+                 .specs = outputs,
+                 .compiler = remarks.compiler,
+                 .counts = remarks.counts};
+  for (const Fault& fault : remarks.faults) stage.warnings.push_back(describe(fault));
   for (std::size_t i = 0; i < step.outputs.size(); ++i) {
-    auto& output = stage.outputs.emplace_back();
-    if (call.outputs[i].rank() > 0) continue;
-    const Array& scalar = output.emplace(backend.get(result.outputs.at(i)));
-    if (step.outputs.size() > 1 && !is_complex(scalar.spec().dtype))
-      stage.scalars.emplace_back(step.declaration->outputs[i].name, scalar.at(0));
+    const auto& scalar =
+        stage.outputs.emplace_back(outputs[i].rank() == 0 ? fetch(i) : std::nullopt);
+    if (scalar && step.outputs.size() > 1 && !is_complex(scalar->spec().dtype))
+      stage.scalars.emplace_back(step.declaration->outputs[i].name, scalar->at(0));
   }
-  if (step.declaration->solver) stage.residuals = backend.get(result.outputs.back());
-  return {stage, result.outputs};
+  if (step.declaration->solver) stage.residuals = fetch(outputs.size() - 1);
+  return stage;
 }
 
 void in_stage(const Step& step, const std::string& backend, const std::function<void()>& work) {
@@ -91,7 +111,9 @@ void in_stage(const Step& step, const std::string& backend, const std::function<
   try {
     work();
   } catch (const StageFailure& error) {
-    throw StageFailure(named(error));
+    StageFailure failure(named(error));
+    failure.stage = step.name;
+    throw std::move(failure);
   } catch (const CodeError& error) {
     throw CodeError(named(error));
   } catch (const InputError& error) {
@@ -104,12 +126,13 @@ void in_stage(const Step& step, const std::string& backend, const std::function<
 }
 
 std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& observer,
-                            const std::function<void(const StageRun&)>& on_stage) {
+                            const std::function<void(const StageRun&)>& on_stage,
+                            const Inspector& inspect) {
   plan.check_backend(backend.info());
   Runner runner(plan, backend, observer);
   for (std::size_t index = 0; index < plan.steps.size(); ++index) {
     in_stage(plan.steps[index], backend.info().name, [&] {
-      const StageRun stage = runner.run(index);
+      const StageRun stage = runner.run(index, inspect);
       if (on_stage) on_stage(stage);
     });
   }

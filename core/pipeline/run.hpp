@@ -5,6 +5,7 @@
 
 #include "core/pipeline/observer.hpp"
 #include "core/pipeline/plan.hpp"
+#include "core/pipeline/slab.hpp"
 
 namespace lockstep {
 
@@ -18,6 +19,7 @@ struct StageRun {
   std::string compiler;
   std::vector<std::pair<std::string, double>> scalars;  ///< By name, if it has several outputs.
   std::optional<Array> residuals;                       ///< A solver's.
+  Counts counts;
 
   /// The first output, if it is a scalar.
   [[nodiscard]] std::optional<double> value() const {
@@ -35,10 +37,26 @@ struct StepResult {
   std::vector<Handle> outputs;
 };
 
-/// With a region, the inputs are slabs.
+/// With a slab, the inputs are its parts of the wholes.
 StepResult run_step(const Step& step, const Handles& inputs, const Parameters& parameters,
-                    Backend& backend, const Monitor& monitor,
-                    const std::optional<Region>& region = {});
+                    Backend& backend, const Monitor& monitor, const Slab* slab = nullptr);
+
+/// What is told of a step that has run. `fetch` gives an output, if it is to be had.
+StageRun account_of(const Step& step, const InputSpecs& inputs, const Parameters& parameters,
+                    const std::vector<ArraySpec>& outputs, const Remarks& remarks,
+                    const std::function<std::optional<Array>(std::size_t)>& fetch);
+
+/// A step that has just run, while its backend still holds its arrays.
+struct Sighting {
+  std::size_t step;
+  const Parameters& parameters;  ///< Those of the whole.
+  const Slab& slab;
+  const Handles& inputs;
+  const StepResult& result;
+  Backend& backend;
+};
+
+using Inspector = std::function<void(const Sighting&, const Monitor&)>;
 
 /// Makes the work's exceptions name the stage and the backend.
 void in_stage(const Step& step, const std::string& backend, const std::function<void()>& work);
@@ -46,7 +64,8 @@ void in_stage(const Step& step, const std::string& backend, const std::function<
 /// Runs the steps in order, with arrays staying in the backend between them. Returns the targets.
 /// An exception names the stage that it came from.
 std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& observer = {},
-                            const std::function<void(const StageRun&)>& on_stage = {});
+                            const std::function<void(const StageRun&)>& on_stage = {},
+                            const Inspector& inspect = {});
 
 /// The backend, and a line for each stage, for a terminal.
 std::string run_text(const BackendInfo& backend, const std::vector<StageRun>& stages);

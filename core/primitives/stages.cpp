@@ -105,7 +105,7 @@ Derivation derive_histogram(const InputSpecs& inputs, const Parameters& paramete
     const double step = span / static_cast<double>(bins);
     spec.attributes.grid = {parameters.real("low") + step / 2, step};
   }
-  return {.outputs = {spec}};
+  return {.outputs = {spec}, .tallies = true};
 }
 
 StageDeclaration histogram() {
@@ -170,7 +170,8 @@ Derivation derive_arithmetic(const InputSpecs& inputs, const Parameters& paramet
   if (is_complex(spec.dtype) && selects(parameters)) {
     throw InputError("complex numbers have no " + parameters.choice("op"));
   }
-  return {.outputs = {spec}};
+  const int shared = inputs.contains("other") ? inputs.at("other").rank() : 0;
+  return {.outputs = {spec}, .splits = leading_splits(spec, spec.rank() - shared)};
 }
 
 StageDeclaration arithmetic() {

@@ -68,15 +68,17 @@ std::vector<const StageReport*> stages_to_show(const Report& report) {
 std::vector<Names> stage_table(const Report& report) {
   constexpr std::size_t always = 5;
   std::vector<Names> rows{{report.wording.item, "verdict", "max error", "relative L2",
-                           "error/limit", "wrong", "cases", "drift", "time",
+                           "error/limit", "checked", "wrong", "cases", "drift", "time",
                            report.wording.reference}};
   for (const StageReport* stage : stages_to_show(report)) {
     const Judgement& judgement = stage->judgement;
-    rows.push_back({stage->label(), verdict_cell(*stage), figure(judgement.max_abs_error),
-                    figure(judgement.relative_l2), ratio(judgement.error_over_limit),
-                    std::string(stage->blame ? name_of(stage->blame->wrong) : "-"),
-                    stage->cases > 0 ? std::to_string(stage->cases) : "-", figure(stage->drift),
-                    duration(stage->seconds), duration(stage->reference_seconds)});
+    rows.push_back(
+        {stage->label(), verdict_cell(*stage), figure(judgement.max_abs_error),
+         figure(judgement.relative_l2), ratio(judgement.error_over_limit),
+         stage->elements_checked > 0 ? fmt::format("{:.3g}%", 100 * stage->coverage) : "-",
+         std::string(stage->blame ? name_of(stage->blame->wrong) : "-"),
+         stage->cases > 0 ? std::to_string(stage->cases) : "-", figure(stage->drift),
+         duration(stage->seconds), duration(stage->reference_seconds)});
   }
   for (std::size_t column = rows[0].size(); column-- > always;) {
     if (std::any_of(rows.begin() + 1, rows.end(),

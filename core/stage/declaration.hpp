@@ -57,6 +57,18 @@ struct Split {
   Index overlap = 0;
 };
 
+/// The rows of a scan that some slices are made from, and the parameters that give just those.
+struct Band {
+  Range rows;
+  Parameters parameters;
+};
+
+/// Indices along one axis.
+struct Picks {
+  int axis = 0;
+  Shape indices;
+};
+
 /// What follows from a stage's input specs and parameters.
 struct Derivation {
   std::vector<ArraySpec> outputs;  ///< Their type gives way to the working precision, later.
@@ -69,6 +81,11 @@ struct Derivation {
   bool exact = false;  ///< With these parameters it only selects, whatever its usual rule.
   std::optional<Program> program;  ///< For a user's code.
   Names unread;  ///< Optional inputs that it has no use for here, so that a plan leaves them out.
+
+  // Other ways than splits to do without all of its input in memory (docs/scale.md).
+  std::function<Band(Range slices)> band;
+  std::optional<Picks> picks;  ///< All that it reads: it gives the same on those alone.
+  bool tallies = false;        ///< It goes through its input in order, and keeps only counts.
 };
 
 /// Specs by input name; an optional input that is not wired is absent.

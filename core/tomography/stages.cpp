@@ -154,7 +154,8 @@ Derivation derive_find_center(const InputSpecs& inputs, const Parameters& parame
   return {.outputs = {{.attributes = {.unit = "column"}},
                       {.axes = {{"candidate", 2 * reach + 1}},
                        .attributes = {.grid = Grid{static_cast<double>(last - reach) / 2, 0.5}}}},
-          .mixed_axes = {0}};
+          .mixed_axes = {0},
+          .picks = Picks{1, sampled_rows(scan.extent(1))}};
 }
 
 StageDeclaration find_center() {

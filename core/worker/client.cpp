@@ -234,9 +234,9 @@ std::unique_ptr<Backend> start_worker(const std::string& backend, const WorkerOp
   }
 }
 
-DefaultBackend start_default_worker(const WorkerOptions& options) {
+DefaultBackend start_default_worker(const WorkerOptions& options, const std::string& gpu) {
   try {
-    return {start_worker("cuda", options), ""};
+    return {start_worker(gpu, options), ""};
   } catch (const Unavailable& error) {
     return {start_worker("cpu", options), error.what()};
   }

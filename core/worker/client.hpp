@@ -27,7 +27,7 @@ struct DefaultBackend {
   std::string why_not_cuda;  ///< Empty if it is cuda.
 };
 
-/// `cuda` where it works, otherwise `cpu`. Never for a command that checks.
-DefaultBackend start_default_worker(const WorkerOptions& options);
+/// The GPU where it works, otherwise `cpu`. Never for a command that checks.
+DefaultBackend start_default_worker(const WorkerOptions& options, const std::string& gpu = "cuda");
 
 }  // namespace lockstep

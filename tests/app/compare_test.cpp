@@ -122,7 +122,7 @@ TEST_F(CompareCommand, AnUnavailableBackendAmongSeveralIsNoPass) {
             1);
   EXPECT_THAT(
       cli({"run", ct_plain, "-o", folder_ / "x.npy", "--backend", "cpu", "--backend", "cpu64"}).err,
-      HasSubstr("run takes one --backend"));
+      HasSubstr("must have one precision"));
 }
 
 TEST_F(CompareCommand, AWorkerIsReachedThroughAPlainByteStream) {

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "core/explore/examples.hpp"
 #include "core/explore/sweep.hpp"
 #include "core/explore/trace.hpp"
@@ -51,6 +53,28 @@ TEST_F(Exploring, StaysWithinItsMemoryAndIsStillRight) {
     look({}, slice);
     EXPECT_LE(explorer_.cache.bytes(), 200'000);
   }
+}
+
+TEST_F(Exploring, ReadsLittleOfAScanThatIsLargerThanItsMemory) {
+  std::set<Index> rows;
+  const auto open_watched = [&](const Pipeline& pipeline) {
+    Sources sources = io::open_inputs(pipeline);
+    Source& scan = sources.at("scan");
+    scan.read_box = [&, read = scan.read_box](const Box& box, const Monitor& monitor) {
+      for (Index row = box[1].from; row < box[1].to; ++row) rows.insert(row);
+      return read(box, monitor);
+    };
+    return sources;
+  };
+  explore::Explorer small(open_watched, 500'000, 60);
+  small.use("cpu");
+  const explore::Survey survey = small.survey(
+      with_overrides(read_pipeline(ct_plain), {{"scan=sample:ct-parallel-30x400x33"}}));
+  const Box box{{200, 201}, {0, 33}, {0, 33}};
+  const Plan plan = make_plan(survey.pipeline, io::open_inputs, {Wire{}});
+  EXPECT_TRUE(same_bits(small.get(survey, survey.result(), box, {}).cut(box),
+                        crop(run_plan(plan, *open_here("cpu")).front(), box)));
+  EXPECT_LE(rows.size(), 33);  // The slice's, and those that give the centre.
 }
 
 TEST_F(Exploring, NoticesThatAFileHasChanged) {

@@ -5,7 +5,7 @@
 #include <omp.h>
 
 #include "core/array/piece.hpp"
-#include "core/explore/slab.hpp"
+#include "core/pipeline/slab.hpp"
 #include "tests/stages/beams.hpp"
 
 namespace lockstep::test {
@@ -108,14 +108,13 @@ Array run_on_slab(Backend& backend, const StageDeclaration& stage, const Case& e
                   const Box& wanted) {
   const ArraySpec& whole = example.inputs.at("input").spec();
   const Parameters parameters = stage.with_defaults({example.parameters});
-  const explore::Slab slab = explore::slab_for(stage, specs_of(example.inputs), parameters, wanted);
+  const Slab slab = slab_for(stage, specs_of(example.inputs), parameters, wanted);
   EXPECT_EQ(slab.valid, wanted);
   Arrays inputs = example.inputs;
   for (auto& [port, array] : inputs) array = crop(array, slab.inputs.at(port));
   Call call = make_call(stage, specs_of(inputs), parameters,
                         working_precision(stage, whole, backend.info().precision));
-  call.region.whole = whole;
-  std::ranges::transform(slab.inputs.at("input"), call.region.offset.begin(), &Range::from);
+  slab.place(call);
   return Piece{run_on(backend, call, inputs, {}).outputs.front(), {}, slab.made}.cut(wanted);
 }
 

@@ -44,17 +44,25 @@ void misbehave(const std::string& fault, const Monitor& monitor) {
   }
 }
 
+Environment environment_with(const std::string& defect) {
+  Environment facts = host_environment();
+  if (defect.ends_with(":small")) facts["memory"] = "8192 MiB";
+  return facts;
+}
+
 class ReorderedBackend final : public HostBackend {
  public:
   explicit ReorderedBackend(const std::string& defect)
       : HostBackend({"reordered", Precision::float32,
-                     cpu::make_backend(Precision::float32)->info().stages, host_environment()}),
+                     cpu::make_backend(Precision::float32)->info().stages,
+                     environment_with(defect)}),
         defect_(split(defect, ':')) {}
 
  private:
   void compute(HostTask& task) override {
     const std::string fault = has_defect(task.call) ? defect_.back() : "";
-    misbehave(fault, task.monitor);
+    misbehave(fault == "small" && task.input().spec().extent(1) > 2 ? "memory" : fault,
+              task.monitor);
     for (const Array& output : task.outputs) fill_with(output, 0);
     const Slip slip{.border = fault == "border", .angle = fault == "angle"};
     const std::string& family = find_stage(task.call.kind).family;

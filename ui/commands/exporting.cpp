@@ -17,8 +17,6 @@ QStringList arrayFilters() {
   return filters;
 }
 
-
-
 /// What is at hand, or else all of the document's array, which may take a run.
 void exportData(Workbench& bench) {
   const Exhibit shown = bench.view->viewer->exhibit();

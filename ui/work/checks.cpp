@@ -276,7 +276,7 @@ void Checks::exportReport(const io::Path& file) {
   session_.submit(Jobs::Lane::save, [=, this, read = check_.files,
                                      title = "lockstep " + check_.title](const Task& task) {
     io::Outputs outputs;
-task.protect(outputs, read);
+    task.protect(outputs, read);
     outputs.reserve(file);
     const std::string ending = lower_case(file.extension());
     outputs.write(file, ending == ".json"  ? report_json({report})

@@ -6,10 +6,10 @@
 
 #include "core/compare/compare.hpp"
 #include "core/explore/explorer.hpp"
+#include "core/io/outputs.hpp"
 #include "ui/work/document.hpp"
 #include "ui/work/exhibit.hpp"
 #include "ui/work/jobs.hpp"
-#include "core/io/outputs.hpp"
 
 namespace lockstep::ui {
 

@@ -18,6 +18,7 @@ void inspect(const Object& dataset, StoredArray& array, std::vector<Path>& files
 bool find_nexus_scan(FileContents& contents, const std::string& wanted,
                      const std::function<void(const std::string&)>& require_sound);
 
+Index lay_out_exchange(const Path& file, const ArraySpec& spec, const Extras& extras);
 void write_exchange(const Path& file, const Array& array, const Extras& extras,
                     const Monitor& monitor);
 

@@ -96,7 +96,7 @@ void require_filters(const Object& layout) {
 }
 
 void require_sources(const Object& dataset, const Object& layout, std::vector<Path>& files,
-                     Names& warnings) {
+                     StoredArray& whole) {
   std::size_t count = 0;
   H5Pget_virtual_count(layout.id(), &count);
   std::set<std::pair<std::string, std::string>> sources;
@@ -121,8 +121,10 @@ void require_sources(const Object& dataset, const Object& layout, std::vector<Pa
       auto array = open_dataset(file, source, own);
       if (!array || H5Pget_layout(layout_of(source).id()) == H5D_VIRTUAL) return;
       inspect(source, *array, files);
+      whole.by_frames = array->by_frames;
       for (const std::string& warning : array->warnings)
-        warnings.push_back(fmt::format("its source {}: {}", file.filename().string(), warning));
+        whole.warnings.push_back(
+            fmt::format("its source {}: {}", file.filename().string(), warning));
     });
     files.push_back(file);
   }
@@ -135,6 +137,8 @@ void count_chunks(const Object& dataset, const Object& layout, StoredArray& arra
   for (int axis = 0; axis < array.spec.rank(); ++axis)
     all *=
         std::ceil(static_cast<double>(array.spec.extent(axis)) / static_cast<double>(chunk[axis]));
+  array.by_frames = H5Pget_nfilters(layout.id()) > 0 && array.spec.rank() > 2 &&
+                    4 * static_cast<Index>(chunk[1]) > array.spec.extent(1);
   hsize_t written = 0;
   check(H5Dget_num_chunks(dataset.id(), Object(H5Dget_space(dataset.id()), "reading a shape").id(),
                           &written),
@@ -170,7 +174,7 @@ void inspect(const Object& dataset, StoredArray& array, std::vector<Path>& files
   const Object layout = layout_of(dataset);
   require_filters(layout);
   const H5D_layout_t kind = H5Pget_layout(layout.id());
-  if (kind == H5D_VIRTUAL) return require_sources(dataset, layout, files, array.warnings);
+  if (kind == H5D_VIRTUAL) return require_sources(dataset, layout, files, array);
   if (H5Pget_external_count(layout.id()) > 0) return;
   const auto stored = static_cast<Index>(H5Dget_storage_size(dataset.id()));
   if (stored == 0)

@@ -13,12 +13,8 @@ Array array_of(const std::vector<double>& values, const Shape& shape) {
   return array;
 }
 
-void write_described(const Object& root, const char* name, const Array& array,
-                     const Monitor& monitor) {
-  const ArraySpec& spec = array.spec();
+void describe_dataset(Object data, const ArraySpec& spec) {
   const Attributes& attributes = spec.attributes;
-
-  Object data = write_dataset(root, name, array, monitor);
   if (spec.rank() > 0) data.set("axes", join(names_of(spec.axes), ":"));
   if (!attributes.unit.empty()) data.set("units", attributes.unit);
   if (!attributes.geometry.empty()) data.set("geometry", attributes.geometry);
@@ -34,17 +30,17 @@ void write_described(const Object& root, const char* name, const Array& array,
   data.close();
 }
 
-}  // namespace
-
-void write_exchange(const Path& file, const Array& array, const Extras& extras,
-                    const Monitor& monitor) {
+void write_root(const Path& file, const ArraySpec& spec, const Extras& extras,
+                const std::function<Object(const Object&)>& make_data, const Monitor& monitor) {
   prepare();
   Object root(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT), "creating it");
   root.set("creator", "Lockstep " + version());
-  write_described(root, "data", array, monitor);
+  describe_dataset(make_data(root), spec);
   for (const auto& [part, frames] : extras.parts)
-    write_described(root, part == "flats" ? "data_white" : "data_dark", frames, {monitor.stop});
-  if (const std::vector<double>& angles = array.spec().attributes.angles; !angles.empty()) {
+    describe_dataset(
+        write_dataset(root, part == "flats" ? "data_white" : "data_dark", frames, {monitor.stop}),
+        frames.spec());
+  if (const std::vector<double>& angles = spec.attributes.angles; !angles.empty()) {
     Object theta = write_dataset(root, "theta", array_of(angles, {std::ssize(angles)}), {});
     theta.set("units", "radians");
     theta.close();
@@ -53,6 +49,26 @@ void write_exchange(const Path& file, const Array& array, const Extras& extras,
   for (const auto& [name, value] : extras.environment)
     root.group("environment").set(name.c_str(), valid_utf8(value));
   root.close();
+}
+
+}  // namespace
+
+void write_exchange(const Path& file, const Array& array, const Extras& extras,
+                    const Monitor& monitor) {
+  write_root(
+      file, array.spec(), extras,
+      [&](const Object& root) { return write_dataset(root, "data", array, monitor); }, monitor);
+}
+
+Index lay_out_exchange(const Path& file, const ArraySpec& spec, const Extras& extras) {
+  Index offset = 0;
+  const auto make_data = [&](const Object& root) {
+    Object data = reserve_dataset(root, "data", spec);
+    offset = static_cast<Index>(H5Dget_offset(data.id()));
+    return data;
+  };
+  write_root(file, spec, extras, make_data, {});
+  return offset;
 }
 
 }  // namespace lockstep::io::hdf5

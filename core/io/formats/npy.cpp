@@ -122,17 +122,26 @@ FileContents open_npz(const Path& file, const std::string& /*dataset*/) {
   return contents;
 }
 
-void write_npy(const Path& file, const Array& array, const Extras& /*extras*/,
-               const Monitor& monitor) {
-  const ArraySpec& spec = array.spec();
+std::string npy_header(const ArraySpec& spec) {
   std::string dict = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                  kind_of(spec.dtype), size_of(spec.dtype),
                                  fmt::join(spec.shape(), ", "), spec.rank() == 1 ? "," : "");
   constexpr std::size_t before_dict = 10;
   dict.append(63 - (before_dict + dict.size()) % 64, ' ') += '\n';  // Elements are 64-byte aligned.
+  return fmt::format("{}\1{}{}{}{}", npy_magic, '\0', static_cast<char>(dict.size() % 256),
+                     static_cast<char>(dict.size() / 256), dict);
+}
+
+Index lay_out_npy(const Path& file, const ArraySpec& spec, const Extras& /*extras*/) {
+  const std::string header = npy_header(spec);
+  write_file(file, header);
+  return std::ssize(header);
+}
+
+void write_npy(const Path& file, const Array& array, const Extras& /*extras*/,
+               const Monitor& monitor) {
   Sink sink(file);
-  sink.write(fmt::format("{}\1{}{}{}{}", npy_magic, '\0', static_cast<char>(dict.size() % 256),
-                         static_cast<char>(dict.size() / 256), dict));
+  sink.write(npy_header(array.spec()));
   sink.write(array.memory().bytes(), monitor);
   sink.close();
 }
@@ -149,7 +158,8 @@ std::vector<Format> numpy_formats() {
            .magic = {{0, npy_magic}},
            .open = open_npy,
            .write = write_npy,
-           .companion = attributes_file},
+           .companion = attributes_file,
+           .lay_out = lay_out_npy},
           {"a NumPy archive", {".npz"}, {{0, "PK\3\4"}}, open_npz}};
 }
 

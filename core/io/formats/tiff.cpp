@@ -299,6 +299,7 @@ Format tiff_format() {
                 if (spec.size() == 0) throw InputError("a TIFF file cannot be empty");
                 return spec.dtype;
               },
+          .lay_out = tiff::lay_out_hyperstack,
           .is_image = true};
 }
 

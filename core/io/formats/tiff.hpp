@@ -26,6 +26,9 @@ StoredArray stack_pages(const std::vector<StoredArray>& images, const std::vecto
 std::vector<StoredArray> ome_images(const Path& file, const Pages& pages,
                                     std::vector<Path>& other_files);
 
+/// For at most three axes, which keep their order.
+Index lay_out_hyperstack(const Path& file, const ArraySpec& spec, const Extras& extras);
+
 void write_hyperstack(const Path& file, const Array& array, const Extras& extras,
                       const Monitor& monitor);
 

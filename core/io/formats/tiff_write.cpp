@@ -24,14 +24,12 @@ std::string packed(Index value) {
 }
 
 struct Hyperstack {
-  explicit Hyperstack(const Array& given) : array(given) {
-    const ArraySpec& spec = given.spec();
+  explicit Hyperstack(const ArraySpec& spec) : order(spec.axes.size()) {
     if (spec.rank() > 2 && spec.axes.back().name == colour_axis) samples = spec.extent(-1);
     const int plane =
         spec.rank() - (spec.rank() > 2 && spec.axes.back().name == colour_axis ? 3 : 2);
     if (plane >= 0) y = spec.axes[plane];
     if (plane >= -1) x = spec.axes[plane + 1];
-    std::vector<int> order(spec.axes.size());
     std::iota(order.begin(), order.end(), 0);
     const auto leading = std::span(order).first(std::max(plane, 0));
     const auto place = [&](int axis) {
@@ -49,7 +47,7 @@ struct Hyperstack {
       Axis& slot = tzc.at(named ? place(leading[i]) : by_position);
       slot = {"", slot.size * spec.extent(leading[i]), spec.axes[leading[i]].spacing};
     }
-    array = transpose(given, order);
+    stored = transpose(spec, order);
   }
 
   [[nodiscard]] Index images() const { return tzc[0].size * tzc[1].size * tzc[2].size; }
@@ -72,10 +70,11 @@ struct Hyperstack {
     if (is_calibrated()) text += fmt::format("unit={}\n", unit().second);
     if (is_calibrated() && tzc[1].spacing > 0)
       text += fmt::format("spacing={:.12g}\n", tzc[1].spacing / unit().first);
-    return fmt::format("{}lockstep={}\n", text, spec_json(array.spec()));
+    return fmt::format("{}lockstep={}\n", text, spec_json(stored));
   }
 
-  Array array;
+  std::vector<int> order;
+  ArraySpec stored;
   std::array<Axis, 3> tzc{};
   Axis y;
   Axis x;
@@ -97,7 +96,7 @@ std::string directory(const Hyperstack& stack, Index at, Index pixels,
     TIFFDataType type;
     std::string bytes;
   };
-  const DType dtype = stack.array.spec().dtype;
+  const DType dtype = stack.stored.dtype;
   const auto shorts = [](Index value, Index count = 1) {
     std::string bytes;
     for (Index i = 0; i < count; ++i) bytes += packed<std::uint16_t>(value);
@@ -116,7 +115,7 @@ std::string directory(const Hyperstack& stack, Index at, Index pixels,
       {TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, shorts(stack.samples)},
       {TIFFTAG_ROWSPERSTRIP, TIFF_LONG, packed<std::uint32_t>(stack.y.size)},
       {TIFFTAG_STRIPBYTECOUNTS, TIFF_LONG,
-       packed<std::uint32_t>(stack.array.spec().bytes() / stack.images())},
+       packed<std::uint32_t>(stack.stored.bytes() / stack.images())},
       {TIFFTAG_XRESOLUTION, TIFF_RATIONAL,
        stack.is_calibrated() ? rational(stack.unit().first / stack.x.spacing) : ""},
       {TIFFTAG_YRESOLUTION, TIFF_RATIONAL,
@@ -142,12 +141,9 @@ std::string directory(const Hyperstack& stack, Index at, Index pixels,
   return table + packed<std::uint32_t>(last ? 0 : beyond + std::ssize(values)) + values;
 }
 
-}  // namespace
-
-void write_hyperstack(const Path& file, const Array& array, const Extras& /*extras*/,
-                      const Monitor& monitor) {
-  const Hyperstack stack(array);
-  const Index bytes = array.spec().bytes();
+/// All that comes before the pixels.
+std::string head_of(const Hyperstack& stack) {
+  const Index bytes = stack.stored.bytes();
   const Index image_bytes = bytes / stack.images();
   if (image_bytes > classic_limit || stack.samples > 255)
     throw InputError("one image of it is too large for ImageJ's TIFF; .h5 holds it");
@@ -164,9 +160,24 @@ void write_hyperstack(const Path& file, const Array& array, const Extras& /*extr
     head += directory(stack, std::ssize(head), start_after(pages) + page * image_bytes,
                       page == 0 ? description : "", page + 1 == pages);
   head.resize(start_after(pages));
+  return head;
+}
+
+}  // namespace
+
+Index lay_out_hyperstack(const Path& file, const ArraySpec& spec, const Extras& /*extras*/) {
+  const std::string head = head_of(Hyperstack(spec));
+  write_file(file, head);
+  return std::ssize(head);
+}
+
+void write_hyperstack(const Path& file, const Array& array, const Extras& /*extras*/,
+                      const Monitor& monitor) {
+  const Hyperstack stack(array.spec());
+  const std::string head = head_of(stack);
   Sink sink(file);
   sink.write(head);
-  sink.write(stack.array.memory().bytes(), monitor);
+  sink.write(transpose(array, stack.order).memory().bytes(), monitor);
   sink.close();
 }
 

@@ -1,0 +1,280 @@
+#include "core/io/streaming.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/io/workspace.hpp"
+#include "core/user/code.hpp"
+
+namespace lockstep::io {
+namespace {
+
+using stream::Pass;
+
+/// All that decides the result's bits, but the hardware; a line for each fact.
+std::string identity_of(const Order& order, const BackendInfo& backend) {
+  Names lines{"Lockstep " + version(), "backend " + split(backend.name, ':').front(),
+              fmt::format("precision {}", static_cast<int>(backend.precision)),
+              order.extras.pipeline};
+  for (std::size_t i = 0; i < order.files.size(); ++i)
+    lines.push_back(order.plan.targets[i] + " to " + target_of(order.files[i]).string());
+  for (const auto& [key, source] : order.plan.sources) lines.push_back(file_stamps(source));
+  for (const Step& step : order.plan.steps) {
+    const auto program =
+        step.declaration->derive(order.plan.inputs_of(step), step.parameters).program;
+    if (program) lines.push_back(file_stamp(user::plugin_path(program->code.file)));
+  }
+  return join(lines, "\n");
+}
+
+class SlabRun {
+ public:
+  SlabRun(const Order& order, const std::vector<Pass>& passes, const stream::Crew& crew,
+          const Observer& observer)
+      : order_(order),
+        passes_(passes),
+        crew_(crew),
+        team_(crew.team),
+        observer_(observer),
+        job_(order.plan, crew.info().precision),
+        sources_(order.plan.sources),
+        temporary_(order.files.empty() ? std::make_shared<TemporaryFolder>() : nullptr),
+        workspace_(std::make_shared<Workspace>(temporary_ ? temporary_->path()
+                                                          : unfinished_folder(order.files[0]))) {}
+
+  Delivery run(Outputs& outputs) {
+    const Monitor monitor = observer_.begin(0, "starting");
+    if (team_.leads()) workspace_->claim(identity_of(order_, crew_.info()), order_.resume, monitor);
+    try {
+      if (team_.leads() && !order_.resume) require_space();
+      for (const auto& [key, source] : order_.plan.sources) learn(key);
+      for (const Pass& pass : passes_) run_pass(pass);
+      if (team_.leads()) deliver(outputs);
+    } catch (...) {
+      const bool worth_keeping = !temporary_ && (progressed_ || order_.resume || team_.size > 1);
+      if (!worth_keeping) remover()();
+      if (worth_keeping && progressed_ && monitor.on_print)
+        monitor.on_print(fmt::format("notice: the finished slabs are in {}; --resume continues\n",
+                                     workspace_->folder().string()));
+      throw;
+    }
+    if (team_.leads()) delivery_.clear_up = remover();
+    return delivery_;
+  }
+
+ private:
+  [[nodiscard]] std::function<void()> remover() const {
+    return [files = order_.files, held = workspace_, own = temporary_] {
+      std::error_code ignored;
+      for (const Path& file : files) {
+        std::filesystem::remove(partial(file), ignored);
+        std::filesystem::remove(partial(file).parent_path(), ignored);
+      }
+      std::filesystem::remove_all(held->folder(), ignored);
+    };
+  }
+
+  static Path partial(const Path& output) { return unfinished_folder(output) / "result.part"; }
+
+  /// The outputs that it is to become, or none for scratch.
+  [[nodiscard]] std::vector<Path> outputs_of(const std::string& name) const {
+    std::vector<Path> files;
+    for (std::size_t i = 0; i < order_.files.size(); ++i) {
+      if (order_.plan.targets[i] == name) files.push_back(order_.files[i]);
+    }
+    return files;
+  }
+
+  void require_space() const {
+    Index bytes = 0;
+    for (const Pass& pass : passes_) {
+      for (const std::string& name : pass.kept) {
+        const bool elsewhere = !outputs_of(name).empty() && outputs_of(name)[0] != order_.files[0];
+        if (!elsewhere) bytes += pass.spec_of(job_, name).bytes();
+      }
+    }
+    const auto room = static_cast<double>(std::filesystem::space(workspace_->folder()).available);
+    if (static_cast<double>(bytes) <= room) return;
+    throw InputError(
+        fmt::format("cannot write {}: the result and its scratch take {}, and {} is free",
+                    workspace_->folder().string(), format_bytes(static_cast<double>(bytes)),
+                    format_bytes(room)));
+  }
+
+  /// A file of the pass, the output that it is to become, and which of the pass's arrays it holds.
+  struct Place {
+    RawArray array;
+    Path output;
+    std::size_t index;
+  };
+
+  [[nodiscard]] std::vector<Place> places_of(const Pass& pass) const {
+    std::vector<Place> places;
+    for (std::size_t i = 0; i < pass.kept.size(); ++i) {
+      const std::string& name = pass.kept[i];
+      const ArraySpec spec = pass.spec_of(job_, name);
+      for (const Path& file : outputs_of(name)) places.push_back({{partial(file), spec}, file, i});
+      if (outputs_of(name).empty())
+        places.push_back({{workspace_->folder() / (name + ".scratch"), spec}, {}, i});
+    }
+    return places;
+  }
+
+  /// The journal so far, or new files and a new journal if those are not all there.
+  Journal open_files(const Pass& pass, const std::vector<Place>& places) {
+    const std::string& name = pass.kept.front();
+    Journal journal = workspace_->journal(name);
+    bool sound = journal.axis == pass.axis.value_or(-1) && journal.offsets.size() == places.size();
+    for (std::size_t i = 0; sound && i < places.size(); ++i) {
+      std::error_code absent;
+      const auto size =
+          static_cast<Index>(std::filesystem::file_size(places[i].array.file, absent));
+      sound = size >= journal.offsets[i] + places[i].array.spec.bytes();
+    }
+    if (sound) return journal;
+    workspace_->forget(name);
+    journal = {pass.axis.value_or(-1)};
+    for (const Place& place : places)
+      journal.offsets.push_back(place.array.create(place.output, order_.extras));
+    workspace_->note(name, team_.rank, journal);
+    return journal;
+  }
+
+  void run_pass(const Pass& pass) {
+    std::vector<Place> places = places_of(pass);
+    Journal before;
+    before.read(
+        team_.gather(team_.leads() && !places.empty() ? open_files(pass, places).text() : "")[0]);
+    for (std::size_t i = 0; i < places.size(); ++i) places[i].array.offset = before.offsets.at(i);
+    const std::vector<Range> left = stream::remainder(pass.length(job_), before.finished);
+    progressed_ = progressed_ || !before.finished.empty();
+
+    Journal own;
+    std::mutex adding;
+    const auto keep = [&](Range range, const std::vector<Array>& arrays,
+                          const stream::Efforts& efforts) {
+      for (const auto& [array, output, index] : places)
+        array.write(pass.place_of(array.spec, range), arrays[index]);
+      const Journal news{.finished = {range}, .efforts = efforts};
+      if (!places.empty()) workspace_->note(pass.kept.front(), team_.rank, news);
+      const std::scoped_lock lock(adding);
+      own.read(news.text());
+      progressed_ = true;
+    };
+    const std::unique_ptr<Backend> cpu =
+        pass.input == Pass::Input::mapped && team_.leads() ? order_.start_cpu() : nullptr;
+    std::vector<Backend*> workers;
+    for (const auto& worker : crew_.workers) workers.push_back(worker.get());
+    if (cpu) workers = {cpu.get()};
+    stream::run_pass(
+        job_, pass, stream::share_of(left, team_.rank, team_.size), workers,
+        {sources_, keep, order_.inspect},
+        observer_.begin(pass.steps.empty() ? 0 : pass.steps.back(),
+                        fmt::format("pass {} of {}", &pass - passes_.data() + 1, passes_.size())));
+
+    delivery_.passes.push_back(describe_pass(pass, before));
+    before.read(join(team_.gather(own.text()), ""));
+    for (const auto& [id, effort] : before.efforts) {
+      // The picked slabs of a stage are among those of its later pass, if it has one.
+      const double earlier = efforts_[id].seconds;
+      (efforts_[id] = effort).seconds += earlier;
+    }
+    for (const auto& [array, output, index] : places) {
+      const std::string& name = pass.kept[index];
+      const bool copy = index == 0 && name != pass.key;
+      sources_[name] = copy ? source_of(array.mapped()) : array.source();
+      if (!output.empty()) results_[output] = array;
+      learn(name);
+    }
+  }
+
+  void learn(const std::string& key) {
+    for (const Step& step : order_.plan.steps) {
+      for (const auto& [parameter, from] : step.references) {
+        if (from == key) return job_.learn(key, sources_.at(key).read({observer_.stop}).at(0));
+      }
+    }
+  }
+
+  [[nodiscard]] std::string describe_pass(const Pass& pass, const Journal& before) const {
+    Names ids;
+    for (const std::size_t index : pass.steps) ids.push_back(job_.plan.steps[index].name);
+    std::string text = ids.empty() ? "copy " + pass.key : join(ids);
+    const Index length = pass.length(job_);
+    const std::string axis = pass.axis ? job_.plan.specs.at(pass.key).axes[*pass.axis].name : "";
+    if (!pass.picks.empty()) {
+      text += fmt::format(": {} picked along {}", length, axis);
+    } else if (pass.axis) {
+      text += fmt::format(": {} along {}, {} to a slab", length, axis, pass.thickness);
+    } else {
+      text += pass.input == Pass::Input::mapped ? ": whole, on the CPU" : ": whole";
+    }
+    Index done = 0;
+    for (const Range& range : before.finished) done += range.size();
+    if (done > 0) text += done == length ? "; done before" : fmt::format("; {} done before", done);
+    return text;
+  }
+
+  void deliver(Outputs& outputs) {
+    for (const Step& step : job_.plan.steps) {
+      const stream::Effort& effort = efforts_[step.name];
+      std::vector<ArraySpec> specs;
+      for (const std::string& key : step.outputs) specs.push_back(job_.plan.specs.at(key));
+      delivery_.stages.push_back(account_of(
+          step, job_.plan.inputs_of(step), job_.parameters(step), specs,
+          {effort.counts, effort.seconds, {}, effort.compiler}, [&](std::size_t output) {
+            const auto kept = sources_.find(step.outputs[output]);
+            return kept == sources_.end() ? std::nullopt : std::optional(kept->second.read({}));
+          }));
+    }
+    for (const Path& file : order_.files) {
+      const RawArray& result = results_.at(file);
+      delivery_.results.push_back(result.spec);
+      if (grows_in_place(file, result.spec)) {
+        outputs.adopt(file, result.file, result.spec);
+      } else {
+        outputs.write(file, result.source(),
+                      observer_.begin(job_.plan.steps.size() - 1, "writing " + file.string()),
+                      order_.extras);
+      }
+    }
+  }
+
+  const Order& order_;
+  const std::vector<Pass>& passes_;
+  const stream::Crew& crew_;
+  const stream::Team& team_;
+  const Observer& observer_;
+  stream::Job job_;
+  Sources sources_;
+  std::shared_ptr<TemporaryFolder> temporary_;
+  std::shared_ptr<Workspace> workspace_;
+  std::map<Path, RawArray> results_;
+  stream::Efforts efforts_;
+  bool progressed_ = false;
+  Delivery delivery_;
+};
+
+}  // namespace
+
+Delivery run_in_slabs(const Order& order, const std::vector<stream::Pass>& passes,
+                      const stream::Crew& crew, Outputs& outputs, const Observer& observer) {
+  return SlabRun(order, passes, crew, observer).run(outputs);
+}
+
+void require_formats_fit(const Order& order, const stream::Job& job, const stream::Budget& budget) {
+  constexpr Index copies = 3;  // As it is read, reordered and converted.
+  for (std::size_t i = 0; i < order.files.size(); ++i) {
+    const Path& file = order.files[i];
+    const ArraySpec& spec = job.plan.specs.at(job.plan.targets[i]);
+    if (grows_in_place(file, spec) || !file.has_filename() || copies * spec.bytes() <= budget.host)
+      continue;
+    throw OutOfMemory(fmt::format(
+        "{} is written all at once, which needs about {} of memory; .h5, .npy, DIR/ and a plain "
+        "stack as .tif are written slab by slab",
+        file.string(), format_bytes(static_cast<double>(copies * spec.bytes()))));
+  }
+}
+
+}  // namespace lockstep::io

@@ -1,0 +1,173 @@
+#include "core/io/workspace.hpp"
+
+#include <algorithm>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "core/io/layout.hpp"
+#include "core/io/outputs.hpp"
+#include "core/parallel.hpp"
+
+namespace lockstep::io {
+namespace {
+
+Descriptor open_or_throw(const Path& file, int flags) {
+  Descriptor opened(open(file.c_str(), flags | O_CLOEXEC, 0666));
+  if (!opened) throw InputError(system_message());
+  return opened;
+}
+
+void write_at(const Descriptor& file, Index offset, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = pwrite(file.get(), bytes.data(), bytes.size(), offset);
+    if (count < 0) throw InputError(system_message());
+    offset += count;
+    bytes = bytes.subspan(count);
+  }
+}
+
+void settle(const Descriptor& file) {
+  if (fdatasync(file.get()) != 0) throw InputError(system_message());
+}
+
+}  // namespace
+
+Index RawArray::create(const Path& output, const Extras& extras) const {
+  Index start = 0;
+  writing(file, [&] {
+    std::error_code told_below;
+    std::filesystem::create_directory(file.parent_path(), told_below);
+    write_file(file, "");
+    if (!output.empty() && grows_in_place(output, spec))
+      start = format_to_write(output).lay_out(file, spec, extras);
+    const Descriptor opened = open_or_throw(file, O_WRONLY);
+    const Index end = std::max<Index>(start + spec.bytes(), lseek(opened.get(), 0, SEEK_END));
+    if (ftruncate(opened.get(), end) != 0) throw InputError(system_message());
+    settle(opened);
+  });
+  return start;
+}
+
+void RawArray::write(const Box& box, const Array& values) const {
+  writing(file, [&] {
+    const Descriptor opened = open_or_throw(file, O_WRONLY);
+    const Array typed = convert(values, spec.dtype);
+    const Index width = size_of(spec.dtype);
+    parallel_ranges(typed.size(), (Index{1} << 23) / width, {}, [&](Range range) {
+      for_each_run(spec, box, range, [&](Index in_whole, Range run) {
+        write_at(opened, offset + in_whole * width,
+                 typed.memory().bytes().subspan(run.from * width, run.size() * width));
+      });
+    });
+    settle(opened);
+  });
+}
+
+Source RawArray::source() const {
+  return {spec,
+          [*this](const Box& box, const Monitor& monitor) {
+            return naming(file, [&] {
+              return laid_out([&] { return plain_bytes(file); }, {spec, offset}).read(box, monitor);
+            });
+          },
+          file};
+}
+
+Array RawArray::mapped() const {
+  return naming(file, [&] { return Array(spec, {open_or_throw(file, O_RDONLY), spec.bytes()}); });
+}
+
+std::string Journal::text() const {
+  nlohmann::json line{{"finished", nlohmann::json::array()}, {"stages", nlohmann::json::object()}};
+  if (!offsets.empty()) line.update({{"axis", axis}, {"offsets", offsets}});
+  for (const Range& range : finished) line["finished"].push_back({range.from, range.to});
+  for (const auto& [id, effort] : efforts)
+    line["stages"][id] = {
+        {"seconds", effort.seconds}, {"counts", effort.counts}, {"compiler", effort.compiler}};
+  return "\n" + line.dump();
+}
+
+void Journal::read(const std::string& lines) {
+  for (const std::string& written : split(lines, '\n')) {
+    const auto line = nlohmann::json::parse(written, nullptr, false);
+    if (!line.is_object()) continue;
+    axis = line.value("axis", axis);
+    offsets = line.value("offsets", offsets);
+    for (const auto& range : line.at("finished")) finished.push_back({range.at(0), range.at(1)});
+    for (const auto& [id, effort] : line.at("stages").items())
+      efforts[id].add({effort.at("seconds"), effort.at("counts"), effort.at("compiler")});
+  }
+}
+
+Path unfinished_folder(const Path& output) { return target_of(output) += ".unfinished"; }
+
+void Workspace::claim(const std::string& job, bool resume, const Monitor& monitor) {
+  namespace fs = std::filesystem;
+  const Path mark = folder_ / "lockstep-job";
+  std::error_code error;
+  if (fs::exists(folder_, error) && !fs::is_empty(folder_, error) && !fs::exists(mark, error))
+    throw InputError(folder_.string() + " is in the way, and no run of Lockstep left it");
+  writing(folder_, [&] {
+    fs::create_directory(folder_, error);
+    if (error) throw InputError(error.message());
+    lock_ = open_or_throw(mark, O_RDWR | O_CREAT);
+    // Some parallel file systems have no locks.
+    if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+      throw InputError("another run is using it");
+  });
+  const std::string earlier = read_file(mark);
+  if (resume && earlier == job) return;
+  if (resume && !earlier.empty()) {
+    const Names before = split(earlier, '\n');
+    const Names now = split(job, '\n');
+    const auto [old, fresh] = std::ranges::mismatch(before, now);
+    throw InputError(fmt::format(
+        "cannot resume: {} is of a run that had '{}' where this one has '{}'; without --resume, "
+        "it starts afresh",
+        folder_.string(), old == before.end() ? "" : *old, fresh == now.end() ? "" : *fresh));
+  }
+  if (!earlier.empty())
+    monitor.warn(folder_.string() + " is started afresh; --resume would have continued it");
+  writing(folder_, [&] {
+    for (const auto& entry : fs::directory_iterator(folder_)) {
+      if (entry.path() != mark) fs::remove(entry);
+    }
+    write_file(mark, job);
+    settle(lock_);
+  });
+}
+
+std::vector<Path> Workspace::journal_files(const std::string& pass) const {
+  std::vector<Path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
+    if (entry.path().stem() == pass + ".journal") files.push_back(entry.path());
+  }
+  return files;
+}
+
+Journal Workspace::journal(const std::string& pass) const {
+  Journal all;
+  for (const Path& file : journal_files(pass)) all.read(read_file(file));
+  return all;
+}
+
+void Workspace::forget(const std::string& pass) const {
+  for (const Path& file : journal_files(pass)) std::filesystem::remove(file);
+}
+
+void Workspace::note(const std::string& pass, int rank, const Journal& news) {
+  const std::scoped_lock lock(noting_);
+  const Path file = folder_ / fmt::format("{}.journal.{}", pass, rank);
+  writing(file, [&] {
+    const Descriptor opened = open_or_throw(file, O_WRONLY | O_CREAT);
+    const std::string line = news.text();
+    write_at(opened, lseek(opened.get(), 0, SEEK_END), std::as_bytes(std::span(line)));
+    settle(opened);
+  });
+}
+
+}  // namespace lockstep::io

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/stage/backend.hpp"
+
+namespace lockstep {
+
+/// The least that a stage must read and make to give part of its first output.
+struct Slab {
+  InputSpecs wholes;
+  ArraySpec output;       ///< All of it.
+  Parameters parameters;  ///< As the slab is to be run with.
+  std::map<std::string, Box> inputs;
+  Box made;   ///< Of the output, overlap included.
+  Box valid;  ///< Of that, what agrees with a run on the whole.
+
+  [[nodiscard]] bool is_whole() const { return made == whole_box(output); }
+  [[nodiscard]] Region region() const;
+
+  /// Tells a call on the slab's inputs where they and its output lie in the whole.
+  void place(Call& call) const;
+};
+
+Slab whole_slab(const StageDeclaration& stage, const InputSpecs& wholes,
+                const Parameters& parameters);
+
+/// Narrow along those axes of `wanted` that the stage declares splits or a band for, and whole
+/// along the rest.
+Slab slab_for(const StageDeclaration& stage, const InputSpecs& wholes, const Parameters& parameters,
+              const Box& wanted);
+
+/// Part of an array that is the box `held` of a whole, cut without leaving the backend.
+Handle cut_out(Backend& backend, const Handle& array, const Box& held, const Box& wanted);
+
+}  // namespace lockstep

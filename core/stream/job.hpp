@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/pipeline/plan.hpp"
+#include "core/pipeline/slab.hpp"
+
+namespace lockstep::stream {
+
+/// A plan whose specs are those of one precision, and of the numbers that its stages have found so
+/// far.
+class Job {
+ public:
+  Job(Plan planned, Precision precision);
+
+  void learn(const std::string& key, double number);
+
+  /// Those that come from other stages are absent until all of them are known.
+  [[nodiscard]] Parameters parameters(const Step& step) const;
+  [[nodiscard]] Derivation derive(const Step& step) const;
+
+  /// The type that the step works on that input in.
+  [[nodiscard]] DType working_type(const Step& step, const std::string& port) const;
+
+  Plan plan;
+
+ private:
+  [[nodiscard]] Precision precision_of(const Step& step) const;
+  void derive_all();
+
+  Precision precision_;
+  std::map<std::string, double> numbers_;
+};
+
+/// A step, on part of its arrays.
+struct Leg {
+  std::size_t step;
+  Slab slab;
+};
+
+/// How to get a box of one array: what to read, and what to run on it in turn.
+struct Route {
+  std::string key;
+  Box box;
+  std::map<std::string, Box> reads;
+  std::vector<Leg> legs;
+
+  /// Whether a leg after that one reads the key, or it is the route's own.
+  [[nodiscard]] bool needs(const Plan& plan, std::size_t leg, const std::string& wanted) const;
+};
+
+/// Goes up the pipeline from the key, through those steps that `takes` accepts. It is told what the
+/// steps below need.
+Route trace(const Job& job, const std::string& key, const Box& box,
+            const std::function<bool(const Leg&, const Route&)>& takes);
+
+/// Every step on all of its input.
+Route whole_route(const Job& job);
+
+/// Bytes.
+struct Need {
+  Index moved = 0;    ///< What is read and written.
+  Index arrays = 0;   ///< The most that the worker holds at once,
+  Index working = 0;  ///< and that with an estimate of the stages' own scratch.
+};
+
+Need need_of(const Job& job, const Route& route);
+
+}  // namespace lockstep::stream

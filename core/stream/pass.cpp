@@ -1,0 +1,239 @@
+#include "core/stream/pass.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <future>
+#include <mutex>
+#include <numeric>
+#include <set>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "core/stopwatch.hpp"
+
+namespace lockstep::stream {
+namespace {
+
+Index length_of(const std::vector<Range>& ranges) {
+  return std::accumulate(ranges.begin(), ranges.end(), Index{0},
+                         [](Index sum, Range range) { return sum + range.size(); });
+}
+
+std::string time_left(double seconds) {
+  if (seconds < 100) return fmt::format("{:.0f} s left", seconds);
+  if (seconds < 6000) return fmt::format("{:.0f} min left", seconds / 60);
+  return fmt::format("{:.1f} h left", seconds / 3600);
+}
+
+/// A slab that has been read.
+struct Load {
+  Range range;
+  Route route;
+  Arrays arrays;
+};
+
+class PassRun {
+ public:
+  PassRun(const Job& job, const Pass& pass, const std::vector<Range>& ranges, const Ends& ends,
+          const Monitor& monitor)
+      : job_(job),
+        pass_(pass),
+        ends_(ends),
+        monitor_(monitor),
+        waiting_(ranges.begin(), ranges.end()),
+        length_(length_of(ranges)) {}
+
+  void run(const std::vector<Backend*>& workers) {
+    const std::stop_callback on_stop(monitor_.stop, [this] { stop_.request_stop(); });
+    {
+      std::vector<std::jthread> lanes;
+      lanes.reserve(workers.size());
+      for (Backend* worker : workers) lanes.emplace_back([this, worker] { serve(*worker); });
+    }
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  void serve(Backend& worker) try {
+    const auto read_next = [this] { return std::async(std::launch::async, &PassRun::read, this); };
+    std::future<void> writing;
+    for (auto reading = read_next(); std::optional<Load> load = reading.get();) {
+      reading = read_next();
+      Efforts efforts;
+      try {
+        const std::vector<Array> results = compute(worker, *load, efforts);
+        if (writing.valid()) writing.get();
+        writing = std::async(std::launch::async, ends_.keep, load->range, results, efforts);
+        advance(worker, 0, load->range.size());
+      } catch (const OutOfMemory&) {
+        if (load->range.size() == 1 || !worker.is_alive()) throw;
+        give_back(load->range, reading.get());
+        reading = read_next();
+      }
+    }
+    if (writing.valid()) writing.get();
+  } catch (...) {
+    const std::scoped_lock lock(mutex_);
+    if (!failure_) failure_ = std::current_exception();
+    stop_.request_stop();
+  }
+
+  std::optional<Range> take() {
+    const std::scoped_lock lock(mutex_);
+    if (waiting_.empty()) return std::nullopt;
+    Range& first = waiting_.front();
+    const Range taken{first.from, std::min(first.to, first.from + thickness_)};
+    first.from = taken.to;
+    if (first.size() == 0) waiting_.pop_front();
+    return taken;
+  }
+
+  void give_back(Range too_thick, const std::optional<Load>& next) {
+    const std::scoped_lock lock(mutex_);
+    thickness_ = std::min(thickness_, too_thick.size() / 2);
+    if (next) waiting_.push_front(next->range);
+    waiting_.push_front(too_thick);
+  }
+
+  std::optional<Load> read() {
+    const std::scoped_lock lock(reading_);
+    const std::optional<Range> range = take();
+    if (!range) return std::nullopt;
+    Load load{*range, pass_.route(job_, *range)};
+    const Monitor monitor{stop_.get_token(), {}, [this](const std::string& text) {
+                            if (warned_.insert(text).second) print(text);
+                          }};
+    for (const auto& [key, box] : load.route.reads) {
+      monitor.check();
+      const Step* step = pass_.steps.empty() ? nullptr : &job_.plan.steps[pass_.steps.back()];
+      if (step && pass_.input != Pass::Input::as_it_is && key == step->inputs.at("input")) {
+        load.arrays[key] = ends_.sources.at(copied_input(*step)).read(monitor);
+      } else {
+        load.arrays[key] = {crop(job_.plan.specs.at(key), box),
+                            ends_.sources.at(key).read_box(box, monitor).memory()};
+      }
+    }
+    return load;
+  }
+
+  std::vector<Array> compute(Backend& worker, Load& load, Efforts& efforts) {
+    const Route& route = load.route;
+    if (route.legs.empty()) return {load.arrays.at(route.key)};
+    Handles handles;
+    std::map<std::string, Box> boxes = route.reads;
+    std::vector<Array> results;
+    for (std::size_t i = 0; i < route.legs.size(); ++i) {
+      const Leg& leg = route.legs[i];
+      const Step& step = job_.plan.steps[leg.step];
+      const auto report = [&](double fraction) {
+        const double part =
+            (static_cast<double>(i) + fraction) / static_cast<double>(route.legs.size());
+        advance(worker, part * static_cast<double>(load.range.size()), 0);
+      };
+      const Monitor monitor{stop_.get_token(), report, std::bind_front(&PassRun::print, this)};
+      in_stage(step, worker.info().name, [&] {
+        monitor.check();
+        Handles inputs;
+        for (const auto& [port, key] : step.inputs) {
+          if (const auto unsent = load.arrays.extract(key))
+            handles[key] = worker.put(unsent.mapped());
+          inputs[port] = cut_out(worker, handles.at(key), boxes.at(key), leg.slab.inputs.at(port));
+        }
+        const Parameters parameters = job_.parameters(step);
+        const StepResult result = run_step(step, inputs, parameters, worker, monitor, &leg.slab);
+        if (ends_.inspect && pass_.input != Pass::Input::mapped)
+          ends_.inspect({leg.step, parameters, leg.slab, inputs, result, worker}, monitor);
+        efforts[step.name] = {result.run.seconds, result.run.counts, result.run.compiler};
+        handles[step.outputs.front()] = result.outputs.front();
+        boxes[step.outputs.front()] = leg.slab.made;
+        std::erase_if(handles,
+                      [&](const auto& held) { return !route.needs(job_.plan, i, held.first); });
+        inputs.clear();
+        for (std::size_t k = 0; i + 1 == route.legs.size() && k < pass_.kept.size(); ++k) {
+          results.push_back(worker.get(
+              k > 0 ? result.outputs[k]
+                    : cut_out(worker, result.outputs.front(), leg.slab.made, route.box)));
+        }
+      });
+    }
+    return results;
+  }
+
+  /// `begun` is how much of the worker's slab is done, in indices.
+  void advance(const Backend& worker, double begun, Index finished) {
+    const std::scoped_lock lock(mutex_);
+    begun_[&worker] = begun;
+    finished_ += finished;
+    auto done = static_cast<double>(finished_);
+    for (const auto& [lane, part] : begun_) done += part;
+    done /= static_cast<double>(length_);
+    if (finished_ > 0 && monitor_.on_status)
+      monitor_.on_status(time_left(elapsed_.seconds() * (1 - done) / done));
+    if (monitor_.on_progress) monitor_.on_progress(done);
+  }
+
+  void print(const std::string& text) {
+    const std::scoped_lock lock(mutex_);
+    if (monitor_.on_print) monitor_.on_print(text);
+  }
+
+  const Job& job_;
+  const Pass& pass_;
+  const Ends& ends_;
+  const Monitor& monitor_;
+  std::stop_source stop_;
+  Stopwatch elapsed_;
+
+  std::mutex reading_;
+  std::set<std::string> warned_;
+
+  std::mutex mutex_;
+  std::deque<Range> waiting_;
+  Index length_;
+  Index thickness_ = pass_.thickness;
+  Index finished_ = 0;
+  std::map<const Backend*, double> begun_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+void Effort::add(const Effort& more) {
+  seconds += more.seconds;
+  for (const auto& [name, count] : more.counts) counts[name] += count;
+  if (compiler.empty()) compiler = more.compiler;
+}
+
+void run_pass(const Job& job, const Pass& pass, const std::vector<Range>& ranges,
+              const std::vector<Backend*>& workers, const Ends& ends, const Monitor& monitor) {
+  PassRun(job, pass, ranges, ends, monitor).run(workers);
+}
+
+std::vector<Range> remainder(Index length, std::vector<Range> finished) {
+  std::ranges::sort(finished, {}, &Range::from);
+  finished.push_back({length, length});
+  std::vector<Range> left;
+  Index next = 0;
+  for (const Range& range : finished) {
+    if (range.from > next) left.push_back({next, range.from});
+    next = std::max(next, range.to);
+  }
+  return left;
+}
+
+std::vector<Range> share_of(const std::vector<Range>& ranges, Index part, Index count) {
+  // Rounded up, so that a single index falls to the first part.
+  const auto border = [&](Index i) { return (length_of(ranges) * i + count - 1) / count; };
+  std::vector<Range> own;
+  Index before = 0;
+  for (const Range& range : ranges) {
+    const Range kept{range.from + std::max<Index>(0, border(part) - before),
+                     range.from + std::min(range.size(), border(part + 1) - before)};
+    if (kept.size() > 0) own.push_back(kept);
+    before += range.size();
+  }
+  return own;
+}
+
+}  // namespace lockstep::stream

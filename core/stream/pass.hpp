@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/pipeline/run.hpp"
+#include "core/stream/schedule.hpp"
+
+namespace lockstep::stream {
+
+/// What a stage has taken and counted, over some slabs.
+struct Effort {
+  double seconds = 0;
+  Counts counts;
+  std::string compiler;
+
+  void add(const Effort& more);
+};
+
+/// By stage id.
+using Efforts = std::map<std::string, Effort>;
+
+/// What a pass reads from and writes to.
+struct Ends {
+  /// By key; one thread reads at a time.
+  const Sources& sources;
+
+  /// Takes one array for each name that the pass keeps. Several threads may call it at once.
+  std::function<void(Range, const std::vector<Array>&, const Efforts&)> keep;
+
+  Inspector inspect;
+};
+
+/// Does the ranges in slabs, which the workers take as they come free. While one is computed, the
+/// worker's next is read and its last is written. Slabs get thinner if a worker's memory runs out.
+void run_pass(const Job& job, const Pass& pass, const std::vector<Range>& ranges,
+              const std::vector<Backend*>& workers, const Ends& ends, const Monitor& monitor);
+
+/// What the finished ranges leave of those from 0 to `length`.
+std::vector<Range> remainder(Index length, std::vector<Range> finished);
+
+/// One of `count` equal parts of the ranges.
+std::vector<Range> share_of(const std::vector<Range>& ranges, Index part, Index count);
+
+}  // namespace lockstep::stream

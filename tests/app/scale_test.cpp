@@ -1,0 +1,270 @@
+#include <csignal>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "tests/support/program.hpp"
+
+namespace lockstep::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+Names operator+(Names words, const Names& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+Names tall_scan(const std::string& command) {
+  return {command, ct_parallel, "--input", "scan=sample:ct-parallel-40x45x65"};
+}
+
+class Slabs : public testing::TestWithParam<std::string> {
+ protected:
+  /// Runs it in memory and with the further options, to whole.h5 and cut.h5. Returns the passes.
+  Names run_both(const Names& job, const Names& options, const std::string& ending = ".h5") {
+    const Outcome whole = cli(job + Names{"-o", folder_ / ("whole" + ending)});
+    const Outcome cut = cli(job + options + Names{"-o", folder_ / ("cut" + ending), "--json", "-"});
+    EXPECT_EQ(whole.status, 0) << whole.err;
+    EXPECT_THAT(whole.out, Not(HasSubstr("In slabs")));
+    EXPECT_EQ(cut.status, 0) << cut.err;
+    EXPECT_THAT(join(folder_.files()), Not(HasSubstr("unfinished")));
+    whole_ = load(folder_ / ("whole" + ending));
+    cut_ = load(folder_ / ("cut" + ending));
+    EXPECT_EQ(whole_.spec(), cut_.spec());
+    return nlohmann::json::parse(cut.out).at("passes");
+  }
+
+  /// A GPU's job hardly touches the host's memory, so it is cut by having two workers.
+  static Names cutting(const std::string& memory) {
+    return GetParam() == "cpu" ? Names{"--memory", memory} : Names{"--backend", GetParam()};
+  }
+
+  Folder folder_;
+  Array whole_;
+  Array cut_;
+};
+
+TEST_P(Slabs, GiveTheBitsOfARunInMemory) {
+  if (!have_backend(GetParam())) return;
+  const Names passes =
+      run_both(tall_scan("run") + Names{"--backend", GetParam()}, cutting("1500kB"));
+  EXPECT_THAT(passes, ElementsAre(HasSubstr("32 picked along row"), "center: whole",
+                                  HasSubstr("45 along z")));
+  EXPECT_TRUE(same_bits(whole_, cut_));
+}
+
+TEST_P(Slabs, AreRegroupedFromProjectionsToSinograms) {
+  if (!have_backend(GetParam())) return;
+  const Names passes = run_both({"run", "data/pipelines/ct-phase.toml", "--input",
+                                 "scan=sample:ct-phase-40x45x65", "--backend", GetParam()},
+                                cutting("1500kB"));
+  EXPECT_THAT(passes.at(0), HasSubstr("paganin: 40 along angle"));
+  EXPECT_LT(judge(cut_, whole_, {}).relative_l2, 1e-6);
+}
+
+TEST_P(Slabs, OfAConeReadTheirBandsOfRows) {
+  if (!have_backend(GetParam())) return;
+  for (const char* tilt : {"geometry.tilt=0", "geometry.tilt=4"}) {
+    const Names passes =
+        run_both({"run", "data/pipelines/ct-cone.toml", "--input", "scan=sample:ct-cone-40x47x49",
+                  "--set", tilt, "--set", "recon.z=0.37", "--backend", GetParam()},
+                 cutting("1MB"));
+    EXPECT_THAT(passes.back(), HasSubstr("recon: 47 along z"));
+    EXPECT_LT(judge(cut_, whole_, {}).relative_l2, 2e-6) << tilt;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Slabs, testing::Values("cpu", "cuda"),
+                         [](const auto& of) { return of.param; });
+
+using Streaming = Slabs;
+
+TEST_F(Streaming, FindsTheThresholdOfTheWhole) {
+  const std::string pipeline = folder_.write("p.toml", R"(format = 1
+    inputs.image = "sample:noise-50x60x70"
+    stage = [{kind = "gaussian", dimensions = 3}, {kind = "otsu"},
+             {kind = "threshold", input = "gaussian", level = "@otsu"}])");
+  EXPECT_THAT(run_both({"run", pipeline, "--backend", "cpu"}, {"--memory", "1500kB"}),
+              testing::Contains("otsu: whole, on the CPU"));
+  EXPECT_TRUE(same_bits(whole_, cut_));
+}
+
+TEST_F(Streaming, WritesEachFormatAsARunInMemoryDoes) {
+  for (const char* ending : {".npy", ".tif", "/", ".nii"}) {
+    run_both(tall_scan("run") + Names{"--backend", "cpu"}, {"--backend", "cpu"}, ending);
+    EXPECT_TRUE(same_bits(whole_, cut_)) << ending;
+  }
+  EXPECT_EQ(read_text(folder_ / "cut.tif"), read_text(folder_ / "whole.tif"));
+}
+
+TEST_F(Streaming, UnpacksCompressedFramesOnce) {
+  python(
+      "import h5py, numpy as np\n"
+      "f = h5py.File('scan.h5', 'w'); r = np.random.default_rng(1)\n"
+      "f.create_dataset('exchange/data', data=r.integers(500, 900, (40, 45, 65), 'u2'), chunks=(1, "
+      "45, 65), compression='gzip')\n"
+      "f['exchange/data_white'] = np.full((2, 45, 65), 1000, 'u2')\n"
+      "f['exchange/theta'] = np.arange(40) * 4.5",
+      folder_ / "");
+  const Names passes =
+      run_both({"run", ct_plain, "--input", "scan=" + folder_ / "scan.h5", "--backend", "cpu"},
+               {"--memory", "1500kB"});
+  EXPECT_THAT(passes.at(0), HasSubstr("40 along angle"));
+  EXPECT_TRUE(same_bits(whole_, cut_));
+}
+
+TEST_F(Streaming, TakesThinnerSlabsWhenAGpuRunsOut) {
+  const Names job = tall_scan("run") + Names{"--backend"};
+  ASSERT_EQ(cli(job + Names{test_worker(), "-o", folder_ / "whole.npy"}).status, 0);
+  const Outcome cut = cli(job + Names{test_worker("backproject:small"), "-o", folder_ / "cut.npy"});
+  ASSERT_EQ(cut.status, 0) << cut.err;
+  EXPECT_TRUE(same_bits(load(folder_ / "whole.npy"), load(folder_ / "cut.npy")));
+}
+
+TEST_F(Streaming, RefusesBeforeItStarts) {
+  const Names job = tall_scan("run") + Names{"--backend", "cpu", "--memory"};
+  const Outcome thin = cli(job + Names{"50kB", "-o", folder_ / "out.h5"});
+  EXPECT_EQ(thin.status, 3);
+  EXPECT_THAT(thin.err, HasSubstr("needs, for its thinnest slab, about"));
+  EXPECT_THAT(cli(job + Names{"1500kB", "-o", folder_ / "out.nii"}).err,
+              HasSubstr("is written all at once"));
+  EXPECT_THAT(folder_.files(), testing::IsEmpty());
+
+  std::filesystem::create_directory(folder_ / "out.h5.unfinished");
+  const std::string own = folder_.write("out.h5.unfinished/notes", "mine");
+  EXPECT_THAT(cli(job + Names{"1500kB", "-o", folder_ / "out.h5"}).err, HasSubstr("is in the way"));
+  EXPECT_EQ(read_text(own), "mine");
+}
+
+TEST_F(Streaming, ResumesAfterAKill) {
+  const std::string out = folder_.write("out.h5", "an earlier result");
+  const Names job = tall_scan("run") + Names{"--memory", "1500kB", "-o", out, "--backend"};
+  Program first("lockstep", job + Names{test_worker("backproject:slow")});
+  const std::string journal = out + ".unfinished/recon.output.journal.0";
+  ASSERT_TRUE(eventually([&] {
+    return std::filesystem::exists(journal) && read_text(journal).find("[[0,") != std::string::npos;
+  }));
+  const Names again = job + Names{test_worker(), "--resume"};
+  EXPECT_THAT(cli(again).err, HasSubstr("another run is using it"));
+  kill(first.pid(), SIGKILL);
+  first.wait();
+  EXPECT_EQ(read_text(out), "an earlier result");
+
+  const Outcome other = cli(again + Names{"--set", "remove_stripes.size=5"});
+  EXPECT_EQ(other.status, 2);
+  EXPECT_THAT(other.err, HasSubstr("had 'size = 11' where this one has 'size = 5'"));
+
+  const Outcome resumed = cli(again);
+  ASSERT_EQ(resumed.status, 0) << resumed.err;
+  EXPECT_THAT(resumed.out, testing::ContainsRegex("to a slab; [0-9]+ done before"));
+  EXPECT_THAT(folder_.files(), ElementsAre("out.h5"));
+  cli(tall_scan("run") + Names{"-o", folder_ / "whole.h5", "--backend", test_worker()});
+  EXPECT_TRUE(same_bits(load(out), load(folder_ / "whole.h5")));
+}
+
+TEST(Sampling, PassesAHealthyBackendAndStatesItsCoverage) {
+  const Folder folder;
+  const Outcome outcome =
+      cli(tall_scan("run") + Names{"--check", "--parts", "0", "--backend", test_worker(), "-o",
+                                   folder / "out.h5", "--json", "-"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_DOUBLE_EQ(nlohmann::json::parse(outcome.out)["check"]["stages"].back()["coverage"],
+                   2.0 / 45);
+  EXPECT_THAT(outcome.err, HasSubstr("4.44%"));
+  for (const auto& [name, input] :
+       {std::pair("cone", "cone-40x47x49"), {"phase", "phase-40x45x65"}}) {
+    const Outcome cut = cli({"compare", fmt::format("data/pipelines/ct-{}.toml", name), "--input",
+                             fmt::format("scan=sample:ct-{}", input), "--sample", "--memory",
+                             "1500kB", "--backend", test_worker()});
+    EXPECT_EQ(cut.status, 0) << cut.out << cut.err;
+  }
+}
+
+TEST(Sampling, BlamesTheStageWithTheDefect) {
+  for (const auto& [defect, blamed] :
+       {std::pair("remove_outliers:border", "remove_outliers diverged"),
+        {"fbp_filter:half", "fbp_filter diverged"},
+        {"find_center:angle", "center diverged"},
+        {"backproject:angle", "recon diverged"},
+        {"backproject:crash", "recon failed"}}) {
+    for (const char* memory : {"1GB", "1500kB"}) {
+      const Outcome outcome =
+          cli(tall_scan("compare") + Names{"--sample", "--memory", memory, "--backend",
+                                           test_worker(defect), "--json", "-"});
+      EXPECT_EQ(outcome.status, 1) << outcome.err;
+      EXPECT_THAT(disagreements(outcome.out), ElementsAre(blamed)) << memory;
+    }
+  }
+}
+
+TEST(Sampling, NeverPassesWithoutTheGpu) {
+  const Folder folder;
+  EXPECT_EQ(cli(tall_scan("run") + Names{"--check", "-o", folder / "out.h5"},
+                "export CUDA_VISIBLE_DEVICES=")
+                .status,
+            3);
+  EXPECT_THAT(folder.files(), testing::IsEmpty());
+}
+
+class Ranks : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    if (std::filesystem::exists(program_folder() / "lockstep-mpi")) return;
+    if (std::getenv("CI")) FAIL() << "lockstep-mpi was not built";
+    GTEST_SKIP() << "lockstep-mpi was not built";
+  }
+
+  /// A rank for each backend.
+  Outcome run_on(const Names& backends, const std::string& more = "") {
+    Names ranks;
+    for (const std::string& backend : backends) {
+      ranks.push_back(fmt::format("-n 1 lockstep-mpi {} -o {} --backend {} {}",
+                                  join(tall_scan("run"), " "), shell_word(folder_ / "out.h5"),
+                                  shell_word(backend), more));
+    }
+    return shell("mpirun --allow-run-as-root --oversubscribe " + join(ranks, " : "), ".");
+  }
+
+  void expect_the_result_of_one_process(const std::string& backend) {
+    EXPECT_THAT(folder_.files(), ElementsAre("out.h5"));
+    const Folder other;
+    cli(tall_scan("run") + Names{"-o", other / "whole.h5", "--backend", backend});
+    EXPECT_TRUE(same_bits(load(folder_ / "out.h5"), load(other / "whole.h5")));
+  }
+
+  Folder folder_;
+};
+
+TEST_P(Ranks, GiveTheResultOfOneProcess) {
+  if (!have_backend(GetParam())) return;
+  for (const int count : {1, 2, 3}) {
+    const Outcome outcome = run_on(Names(count, GetParam()));
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    if (count > 1) {
+      EXPECT_THAT(outcome.out, HasSubstr(fmt::format("by {} workers", count)));
+    }
+    expect_the_result_of_one_process(GetParam());
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Ranks, testing::Values("cpu", "cuda"),
+                         [](const auto& of) { return of.param; });
+
+using FailingRank = Ranks;
+
+TEST_F(FailingRank, EndsTheJobWhichOtherRanksResume) {
+  const Outcome failed = run_on({test_worker(), test_worker("backproject:crash")});
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_THAT(failed.err, testing::ContainsRegex("rank 1 on .*: stage 'recon'"));
+  EXPECT_THAT(folder_.files(), ElementsAre("out.h5.unfinished"));
+  const Outcome resumed = run_on(Names(3, test_worker()), "--resume");
+  ASSERT_EQ(resumed.status, 0) << resumed.err;
+  EXPECT_THAT(resumed.out, HasSubstr("center: whole; done before"));
+  expect_the_result_of_one_process(test_worker());
+}
+
+}  // namespace
+}  // namespace lockstep::test

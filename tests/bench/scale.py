@@ -1,0 +1,85 @@
+"""Times whole runs of `lockstep` on simulated scans in files (docs/scale.md).
+
+usage: scale.py LOCKSTEP memory
+       scale.py LOCKSTEP whole BACKEND [VIEWSxROWSxCOLUMNS]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+PIPELINE = """format = 1
+inputs.scan = "scan.h5"
+stage = [
+  {kind = "flat_field"},
+  {kind = "minus_log"},
+  {kind = "find_center"},
+  {kind = "fbp_filter", input = "minus_log"},
+  {kind = "fourier_backproject", center = "@find_center"},
+]
+"""
+
+
+def memory_in_use() -> int:
+    """Of all processes, with what they share, and without the cache of files."""
+    facts = dict(line.split(":") for line in Path("/proc/meminfo").read_text().splitlines())
+    return 1024 * sum(int(facts[name].split()[0]) for name in ("AnonPages", "Shmem"))
+
+
+def measure(commands: list[list[str]], folder: Path) -> tuple[float, int]:
+    """Runs them side by side. Returns the seconds, and the most memory that they added."""
+    before = peak = memory_in_use()
+    start = time.perf_counter()
+    running = [subprocess.Popen(words, cwd=folder, stdout=subprocess.DEVNULL) for words in commands]
+    while any(process.poll() is None for process in running):
+        peak = max(peak, memory_in_use())
+        time.sleep(0.005)
+    if any(process.returncode for process in running):
+        sys.exit(f"{' '.join(commands[0])} failed")
+    return time.perf_counter() - start, peak - before
+
+
+def prepare(lockstep: str, size: str, backend: str, folder: Path) -> list[str]:
+    """Writes a scan, and returns the command that reconstructs it."""
+    (folder / "ct.toml").write_text(PIPELINE)
+    measure([[lockstep, "convert", f"sample:ct-parallel-{size}", "scan.h5"]], folder)
+    return [lockstep, "run", "ct.toml", "--backend", backend, "-o", "volume.h5"]
+
+
+def dd_seconds(file: Path, writing: bool, size: int) -> float:
+    """With a part of the file for each core."""
+    cores = len(os.sched_getaffinity(0))
+    blocks = -(-size // (cores << 23))
+    ends = ["if=/dev/zero", f"of={file}"] if writing else [f"if={file}", "of=/dev/null"]
+    dd = ["dd", *ends, "bs=8M", f"count={blocks}", "conv=notrunc", "status=none"]
+    place = "seek" if writing else "skip"
+    return measure([[*dd, f"{place}={i * blocks}"] for i in range(cores)], file.parent)[0]
+
+
+def within_memory(lockstep: str, folder: Path) -> None:
+    for rows in (280, 2800):
+        run = prepare(lockstep, f"360x{rows}x512", "cpu", folder)
+        seconds, peak = measure([[*run, "--memory", "100MB"]], folder)
+        scan = (folder / "scan.h5").stat().st_size
+        print(f"{rows} rows, {scan / 1e6:.0f} MB, in 100 MB: {seconds:.1f} s, {peak / 1e6:.0f} MB")
+
+
+def against_dd(lockstep: str, folder: Path, backend: str, size: str = "1536x2048x2048") -> None:
+    run = prepare(lockstep, size, backend, folder)
+    scan, volume = folder / "scan.h5", folder / "volume.h5"
+    for options in ([], ["--check"]):
+        print(f"{' '.join(['run', *options])}: {measure([run + options], folder)[0]:.2f} s")
+        written = volume.stat().st_size
+        volume.unlink()
+    reading = dd_seconds(scan, False, scan.stat().st_size)
+    print(f"dd: {reading:.2f} s to read, {dd_seconds(volume, True, written):.2f} s to write")
+
+
+if __name__ == "__main__":
+    program, mode, *more = sys.argv[1:]
+    with tempfile.TemporaryDirectory(dir={"memory": "/var/tmp", "whole": "/dev/shm"}[mode]) as made:
+        bench = within_memory if mode == "memory" else against_dd
+        bench(str(Path(program).resolve()), Path(made), *more)

@@ -1,0 +1,98 @@
+#include "core/io/inputs.hpp"
+#include "core/io/workspace.hpp"
+#include "core/random.hpp"
+#include "tests/support/harness.hpp"
+
+namespace lockstep::test {
+namespace {
+
+using testing::ElementsAre;
+
+Plan plan_of(const std::string& name, const std::string& input, const Names& settings = {}) {
+  return make_plan(
+      with_overrides(read_pipeline("data/pipelines/" + name + ".toml"), {{input}, settings}),
+      io::open_inputs, {Wire{}});
+}
+
+/// What each pass keeps, and its axis.
+Names outline(const Plan& plan, Index bytes) {
+  const stream::Job job(plan, Precision::float32);
+  Names lines;
+  for (const stream::Pass& pass : schedule(job, {.host = bytes, .on_host = true})) {
+    lines.push_back(pass.kept.front() + " " +
+                    (pass.axis ? plan.specs.at(pass.key).axes[*pass.axis].name : "whole"));
+  }
+  return lines;
+}
+
+TEST(Scheduling, StoresNothingLargeWhileTheAxisStaysTheSame) {
+  EXPECT_THAT(outline(plan_of("ct-parallel", "scan=sample:ct-parallel-96x128x129"), 4'000'000),
+              ElementsAre("center.input.copy row", "center.center whole", "recon.output z"));
+}
+
+TEST(Scheduling, RegroupsWhereTheAxisChanges) {
+  EXPECT_THAT(outline(plan_of("ct-phase", "scan=sample:ct-phase-96x64x65"), 4'000'000),
+              ElementsAre("paganin.output angle", "center.input.copy row", "center.center whole",
+                          "recon.output z"));
+}
+
+TEST(Scheduling, SaysWhatAStageNeedsThatCannotBeSplit) {
+  EXPECT_THAT(
+      refusal<OutOfMemory>([] {
+        outline(plan_of("denoise-segment", "image=sample:noise-64x512x512"), 100'000'000);
+      }),
+      testing::ContainsRegex("cannot be split, and needs about [0-9.]+ .i?B of host memory"));
+}
+
+TEST(Scheduling, SharesWhatIsLeftEvenlyAndExactlyOnce) {
+  const Random random(1);
+  for (Index trial = 0; trial < 200; ++trial) {
+    auto below = [&, next = 100 * trial](Index limit) mutable {
+      return static_cast<Index>(random.bits(next++) % static_cast<std::uint64_t>(limit));
+    };
+    std::vector<int> visits(1 + below(40));
+    std::vector<Range> finished;
+    for (Index count = below(5); count > 0; --count) {
+      const Index from = below(std::ssize(visits));
+      const Range done =
+          finished.emplace_back(Range{from, from + 1 + below(std::ssize(visits) - from)});
+      std::fill(visits.begin() + done.from, visits.begin() + done.to, 1);
+    }
+    Shape shares(1 + below(5));
+    for (Index rank = 0; rank < std::ssize(shares); ++rank) {
+      for (const Range range : stream::share_of(stream::remainder(std::ssize(visits), finished),
+                                                rank, std::ssize(shares))) {
+        for (Index i = range.from; i < range.to; ++i) ++visits.at(i);
+        shares[rank] += range.size();
+      }
+    }
+    EXPECT_THAT(visits, testing::Each(1));
+    EXPECT_LE(std::ranges::max(shares) - std::ranges::min(shares), 1);
+  }
+}
+
+TEST(Journal, LeavesOutALineThatWasCutShort) {
+  const std::string cut = io::Journal{.finished = {{4, 8}}}.text();
+  for (std::size_t length = 0; length < cut.size(); ++length) {
+    io::Journal journal;
+    journal.read(io::Journal{.finished = {{0, 4}}}.text() + cut.substr(0, length) +
+                 io::Journal{.finished = {{8, 9}}}.text());
+    EXPECT_THAT(journal.finished, ElementsAre(Range{0, 4}, Range{8, 9}));
+  }
+}
+
+TEST(Scratch, HoldsBoxesPastTwoBillionElements) {
+  const Folder folder;
+  io::RawArray array{folder / "part", {DType::uint8, unnamed_axes({1100, 2000, 2000})}};
+  const Box box{{1098, 1100}, {1990, 1993}, {5, 1999}};
+  const Array values = random_array(crop(array.spec, box), 1);
+  for (const char* name : {"large.h5", "large.npy", "large.tif"}) {
+    array.offset = array.create(folder / name, {});
+    array.write(box, values);
+    std::filesystem::rename(array.file, folder / name);
+    EXPECT_TRUE(same_bits(io::open_array(folder / name).read_box(box, {}), values)) << name;
+  }
+}
+
+}  // namespace
+}  // namespace lockstep::test
