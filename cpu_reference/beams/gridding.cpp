@@ -33,10 +33,13 @@ class Gridding {
     const Spectrum spectra =
         Fourier<T>::half_spectrum(lines, {views, 1, 1, length_}, {monitor.stop});
     Spectrum grid(length_ * (length_ / 2 + 1));
-    for (Index view = 0; view < views; ++view) {
-      monitor.report(static_cast<double>(view) / static_cast<double>(views));
-      spread_line(&spectra[view * (length_ / 2 + 1)], scan_.attributes.angles[view], grid);
-    }
+    // A band is the rows whose frequencies along y have those magnitudes. Each cell is summed by
+    // one thread, in the order of the views.
+    constexpr Index band_rows = 64;
+    parallel_ranges(length_ / 2 + 1, band_rows, monitor, [&](Range band) {
+      for (Index view = 0; view < views; ++view)
+        spread_line(&spectra[view * (length_ / 2 + 1)], scan_.attributes.angles[view], band, grid);
+    });
     const Vector<T> wide =
         Fourier<T>::from_half_spectrum(std::move(grid), {1, 1, length_, length_}, {monitor.stop});
     const auto wrapped = [&](Index i) { return (i - size_ / 2 + length_) % length_; };
@@ -67,32 +70,41 @@ class Gridding {
     return sum / steps;
   }
 
-  void spread_line(const std::complex<T>* spectrum, W angle, Spectrum& grid) const {
+  void spread_line(const std::complex<T>* spectrum, W angle, Range band, Spectrum& grid) const {
     const W step_x = std::cos(angle);
     const W step_y = -std::sin(angle);
     const W shift = center_ + (size_ % 2 == 0 ? (step_x + step_y) / 2 : 0);
-    for (Index j = 0; j <= beams::last_frequency(length_); ++j) {
+    const auto reaching = [&](Index row) {
+      const W j = static_cast<W>(row) / std::max<W>(std::abs(step_y), 1e-9);
+      return std::clamp<Index>(static_cast<Index>(j), 0, beams::last_frequency(length_));
+    };
+    const Index last = reaching(band.to + taps / 2);
+    for (Index j = reaching(band.from - taps / 2 - 1); j <= last; ++j) {
       const W half_phase = pi * static_cast<W>(j) / static_cast<W>(length_);
       const W response = j == 0 ? 1 : squared(std::sin(half_phase) / half_phase);
       const std::complex<T> value =
           spectrum[j] *
           std::complex<T>(std::polar(response / static_cast<W>(length_), 2 * half_phase * shift));
-      spread(value, static_cast<W>(j) * step_x, static_cast<W>(j) * step_y, grid);
+      spread(value, static_cast<W>(j) * step_x, static_cast<W>(j) * step_y, band, grid);
       if (j > 0)
-        spread(std::conj(value), static_cast<W>(-j) * step_x, static_cast<W>(-j) * step_y, grid);
+        spread(std::conj(value), static_cast<W>(-j) * step_x, static_cast<W>(-j) * step_y, band,
+               grid);
     }
   }
 
   /// The grid has only the frequencies from 0 up along x.
-  void spread(std::complex<T> value, W x, W y, Spectrum& grid) const {
+  void spread(std::complex<T> value, W x, W y, Range band, Spectrum& grid) const {
     const auto left = static_cast<Index>(std::ceil(x - beams::gridding_reach));
     const auto top = static_cast<Index>(std::ceil(y - beams::gridding_reach));
     if (left + taps <= 0) return;
     std::array<T, taps> across{};
     for (int i = 0; i < taps; ++i) across[i] = kernel(static_cast<T>(static_cast<W>(left + i) - x));
     for (Index row = top; row < top + taps; ++row) {
+      const Index wrapped = (row + length_) % length_;
+      const Index magnitude = std::min(wrapped, length_ - wrapped);
+      if (magnitude < band.from || magnitude >= band.to) continue;
       const std::complex<T> part = value * kernel(static_cast<T>(static_cast<W>(row) - y));
-      std::complex<T>* line = &grid[(row + length_) % length_ * (length_ / 2 + 1)];
+      std::complex<T>* line = &grid[wrapped * (length_ / 2 + 1)];
       for (Index i = std::max<Index>(0, -left); i < taps; ++i) line[left + i] += part * across[i];
     }
   }

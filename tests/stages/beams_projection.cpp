@@ -89,7 +89,11 @@ void cones_give_the_attenuation(Backend& backend) {
 void sums_the_spectra(Backend& backend) {
   constexpr double turn = 2 * std::numbers::pi;
   const Array scan = random_array(scan_spec({0, 45, 90, 101, 200, 333}, 1, 21), 5, -1, 1);
-  for (const Index size : {20, 23}) {
+  // The CPU spreads the widest grid in several bands.
+  for (const auto& [size, length] : {std::pair<Index, int>{20, 64}, {23, 64}, {65, 160}}) {
+    std::vector<double> gains;
+    for (int j = 1; j <= length / 2 - 4; ++j)
+      gains.push_back(2 * std::pow(std::sin(turn * j / length / 2) / (turn * j / length / 2), 2));
     const Array image =
         apply_stage(backend, "fourier_backproject", scan, {{"center", 9.3}, {"size", size}});
     const Array truth = array_from(image.spec().as(DType::float64), [&](Index pixel) {
@@ -102,10 +106,9 @@ void sums_the_spectra(Backend& backend) {
                          (static_cast<double>(at[1]) - middle) * std::sin(angle) -
                          static_cast<double>(i % 21);
         double response = 1;
-        for (int j = 1; j <= 28; ++j)
-          response += 2 * std::pow(std::sin(turn * j / 128) / (turn * j / 128), 2) *
-                      std::cos(turn * j * u / 64);
-        sum += scan.at(i) * response / 64;
+        for (int j = 1; j <= std::ssize(gains); ++j)
+          response += gains[j - 1] * std::cos(turn * j * u / length);
+        sum += scan.at(i) * response / length;
       }
       return sum;
     });
