@@ -54,8 +54,13 @@ stream::Crew start_crew(const Names& backends, const stream::Team& team, const A
                         const std::stop_token& stop) {
   const WorkerOptions options{arguments.timeout, stop};
   std::vector<std::unique_ptr<Backend>> workers;
-  for (const std::string& name : workers_named(backends, team, options)) {
+  const Names names = workers_named(backends, team, options);
+  for (const std::string& name : names) {
     if (arguments.sample) {
+      if (split(name, ':').front() != split(names.front(), ':').front()) {
+        throw InputError(fmt::format("a check is of one kind of backend, not of {} and {} together",
+                                     names.front(), name));
+      }
       workers.push_back(compare_options(arguments, name, stop, cpu_hint).open(name));
     } else if (!arguments.backends.empty()) {
       workers.push_back(start_worker(name, options));
@@ -134,7 +139,8 @@ ExitStatus run_with(const stream::Team& team, const Arguments& arguments,
   }
   std::optional<Report> check;
   if (running.sampler)
-    text += "\n" + report_text(check.emplace(running.sampler->report(delivery.stages)));
+    text += "\n" +
+            report_text(check.emplace(running.sampler->report(delivery.stages, delivery.resumed)));
   publish(arguments, outputs, text, run_json(backend, delivery.stages, delivery.passes, check),
           stop);
   delivery.clear_up();

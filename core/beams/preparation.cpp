@@ -45,14 +45,15 @@ Derivation derive_line_integrals(const InputSpecs& inputs, const Parameters& par
   InputSpecs telling = inputs;
   if (inputs.contains("flats") && inputs.at("flats").attributes.unit == tomography::open_beam_unit)
     telling.erase("flats");
-  Derivation derived{.outputs = {inputs.at("input")}, .unread = {"flats", "darks"}};
+  const ArraySpec& scan = inputs.at("input");
+  Derivation derived{
+      .outputs = {scan}, .splits = leading_splits(scan, scan.rank()), .unread = {"flats", "darks"}};
   if (what_it_holds(telling, parameters) == Holds::counts) {
     if (!inputs.contains("flats"))
       throw InputError("its input is counts, and has no flats; give them with --input flats=FILE");
     derived = find_stage("flat_field").derive(inputs, {});
   }
   derived.outputs[0].attributes.unit = "line integral";
-  derived.splits = leading_splits(derived.outputs[0], derived.outputs[0].rank());
   return derived;
 }
 
@@ -75,7 +76,7 @@ StageDeclaration line_integrals() {
       .parameters = {choice("holds", {"automatic", "counts", "transmission", "line-integrals"},
                             "What the input is.")},
       .counters = {{"dead_pixels",
-                    "{} detector pixels have a flat at or below the dark; they give 0"},
+                    "{} detector pixels have a flat at or below the dark; they give 0", true},
                    {"floored", "{} values are below the least transmission, and are raised to it"},
                    {"not_finite", "{} values are NaN or infinite; they give 0"}},
       .comparison = {.nudges = 2},

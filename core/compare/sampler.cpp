@@ -49,6 +49,39 @@ void trim(Expectation& expected, const Slab& part) {
   limit.per_element = crop(limit.per_element, box);
 }
 
+/// Lends the run's own worker to a trial: a GPU may admit no second process, or have no room for
+/// it.
+class Borrowed final : public Backend {
+ public:
+  explicit Borrowed(Backend& lent) : lent_(lent) {}
+
+  [[nodiscard]] const BackendInfo& info() const override { return lent_.info(); }
+  [[nodiscard]] bool is_alive() const override { return lent_.is_alive(); }
+  Handle put(const Array& array) override { return lent_.put(array); }
+  Array get(const Handle& handle) override { return lent_.get(handle); }
+  CallResult run(const Call& call, const Handles& inputs, const Monitor& monitor) override {
+    return lent_.run(call, inputs, monitor);
+  }
+
+ private:
+  Backend& lent_;
+};
+
+/// Judges the result that the run goes on with. Where its repeats fared worse, they speak.
+void judge_result(StageTrial& trial, std::vector<Array> outputs) {
+  const StageDeclaration& stage = *trial.work.stage;
+  const Ruling ruling = judge_outputs(stage, outputs, trial.expected);
+  StageReport& report = trial.report;
+  ++report.repeats;
+  if (stage.stand_in && ruling.judgement.verdict <= report.judgement.verdict) return;
+  trial.tested = std::move(outputs);
+  trial.judged = ruling.output;
+  report.judgement = ruling.judgement;
+  report.spec = trial.tested[ruling.output].spec();
+  report.coverage = 1;
+  if (stage.outputs.size() > 1) report.output = stage.outputs[ruling.output].name;
+}
+
 /// The worse part speaks for both.
 void merge(StageReport& all, StageReport part) {
   if (all.elements_checked == 0 || Ruling{part.judgement}.is_worse_than({all.judgement}))
@@ -76,7 +109,11 @@ StageReport Sampler::judge_part(const Sighting& sighting, const Slab& part,
                                 const Monitor& monitor) const {
   const Step& step = plan_.steps[sighting.step];
   const Slab& slab = sighting.slab;
-  const Sides& sides = panel_.sides;
+  Side tested(sighting.backend.info().name,
+              [&](const std::string&) { return std::make_unique<Borrowed>(sighting.backend); });
+  const Sides& usual = panel_.sides;
+  const Sides sides{tested, usual.reference,     usual.cpu, usual.require_identical, usual.repeats,
+                    {},     usual.follow_solvers};
   const auto fetch = [&](const Handle& array, const Box& held, const Box& wanted) {
     return sighting.backend.get(cut_out(sighting.backend, array, held, wanted));
   };
@@ -86,30 +123,28 @@ StageReport Sampler::judge_part(const Sighting& sighting, const Slab& part,
     work.inputs[port] = fetch(array, slab.inputs.at(port), part.inputs.at(port));
 
   if (step.declaration->solver || step.declaration->stand_in) {
-    // Only their steps, or their repeats, can be judged, which takes runs of their own.
+    // A solver's steps, and the limits of a user's code, take runs of their own.
     trial = try_stage(step, 0, work.inputs, work.parameters, sides, observer_of(monitor));
   } else {
     if (!part.is_whole()) work.region = part.region();
-    const std::vector<Handle>& outputs = sighting.result.outputs;
-    trial.tested = {fetch(outputs[0], slab.made, part.valid)};
-    for (std::size_t i = 1; part.is_whole() && i < outputs.size(); ++i)
-      trial.tested.push_back(sighting.backend.get(outputs[i]));
     narrow_inputs(work, sides);
     trial.expected = expect(work, run_reference(work, sides, monitor).outputs, {}, step.tolerance,
                             sides, monitor);
     if (part.valid != whole_box(part.output)) trim(trial.expected, part);
-    const Ruling ruling = judge_outputs(*step.declaration, trial.tested, trial.expected);
-    trial.judged = ruling.output;
-    trial.report = {.judgement = ruling.judgement,
-                    .spec = trial.tested[ruling.output].spec(),
-                    .coverage = 1,
-                    .repeats = 1};
-    if (step.outputs.size() > 1)
-      trial.report.output = step.declaration->outputs[ruling.output].name;
+  }
+  if (!step.declaration->solver && !trial.expected.limits.empty() && sighting.backend.is_alive()) {
+    const std::vector<Handle>& held = sighting.result.outputs;
+    std::vector<Array> outputs{fetch(held[0], slab.made, part.valid)};
+    for (std::size_t i = 1; part.is_whole() && i < held.size(); ++i)
+      outputs.push_back(sighting.backend.get(held[i]));
+    judge_result(trial, std::move(outputs));
   }
   illustrate(trial, {illustrations_.snapshots}, monitor);
   StageReport& report = trial.report;
   report.elements_checked = report.spec.size();
+  if (std::string& reason = report.judgement.reason;
+      is_divergence(report.judgement.verdict) && tested.name() != blank_.backend.name)
+    reason += (reason.empty() ? "it ran on " : "; it ran on ") + tested.name();
   if (part.valid == whole_box(part.output) || trial.phase || report.coverage == 0) return report;
   report.spec = part.output.as(report.spec.dtype);
   if (auto& worst = report.judgement.worst) {
@@ -148,7 +183,7 @@ void Sampler::note_failure(const StageFailure& failure) {
   found_[failure.stage] = {{.judgement = {Verdict::failed, "none", failure.what()}}};
 }
 
-Report Sampler::report(const std::vector<StageRun>& stages) const {
+Report Sampler::report(const std::vector<StageRun>& stages, const Names& resumed) const {
   Report report = blank_;
   report.notes = {fmt::format(
       "Parts were checked: the first and last index of each slab, and {} drawn with the seed {}.",
@@ -166,6 +201,10 @@ Report Sampler::report(const std::vector<StageRun>& stages) const {
         stage.coverage *= static_cast<double>(seen.size()) /
                           static_cast<double>(plan_.specs.at(step.outputs.front()).extent(*axis));
       }
+    }
+    if (std::ranges::count(resumed, step.name) > 0 && !is_divergence(stage.judgement.verdict)) {
+      stage.judgement.verdict = Verdict::inconclusive;
+      stage.judgement.reason = "an earlier run did slabs of it, which this one has not checked";
     }
     stage.id = step.name;
     stage.kind = step.declaration->name;

@@ -25,8 +25,8 @@ class Sampler {
   void inspect(const Sighting& sighting, const Monitor& monitor);
   void note_failure(const StageFailure& failure);
 
-  /// `stages` are those that the run completed.
-  [[nodiscard]] Report report(const std::vector<StageRun>& stages) const;
+  /// `stages` are those that the run completed. It took over slabs of the `resumed` ones unseen.
+  [[nodiscard]] Report report(const std::vector<StageRun>& stages, const Names& resumed = {}) const;
 
  private:
   struct Findings {

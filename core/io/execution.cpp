@@ -31,6 +31,7 @@ Delivery execute(const Order& order, const stream::Crew& crew, Outputs& outputs,
   const stream::Need need = need_of(job, whole_route(job));
   const bool alone = crew.budget.workers == 1;
   const bool begun = order.resume && std::filesystem::exists(unfinished_folder(order.files.at(0)));
+  if (order.strict) require_formats_fit(order, job, crew.budget);
   bool tried = false;
   if (alone && !begun && crew.budget.holds(need, false)) {
     try {

@@ -19,7 +19,12 @@ std::string identity_of(const Order& order, const BackendInfo& backend) {
               order.extras.pipeline};
   for (std::size_t i = 0; i < order.files.size(); ++i)
     lines.push_back(order.plan.targets[i] + " to " + target_of(order.files[i]).string());
-  for (const auto& [key, source] : order.plan.sources) lines.push_back(file_stamps(source));
+  for (auto [key, source] : order.plan.sources) {
+    // Its images have stamps of their own, and a folder's changes with any log or output in it.
+    if (!source.other_files.empty() && std::filesystem::is_directory(source.file))
+      source.file.clear();
+    lines.push_back(file_stamps(source));
+  }
   for (const Step& step : order.plan.steps) {
     const auto program =
         step.declaration->derive(order.plan.inputs_of(step), step.parameters).program;
@@ -45,9 +50,9 @@ class SlabRun {
 
   Delivery run(Outputs& outputs) {
     const Monitor monitor = observer_.begin(0, "starting");
-    if (team_.leads()) workspace_->claim(identity_of(order_, crew_.info()), order_.resume, monitor);
     try {
-      if (team_.leads() && !order_.resume) require_space();
+      if (team_.leads()) claim_folders(monitor);
+      if (team_.leads()) require_space();
       for (const auto& [key, source] : order_.plan.sources) learn(key);
       for (const Pass& pass : passes_) run_pass(pass);
       if (team_.leads()) deliver(outputs);
@@ -64,14 +69,22 @@ class SlabRun {
   }
 
  private:
+  /// The first output's folder has the scratch and the journals, and each has its own result.
+  void claim_folders(const Monitor& monitor) {
+    const std::string identity = identity_of(order_, crew_.info());
+    std::vector<std::shared_ptr<Workspace>> wanted{workspace_};
+    for (std::size_t i = 1; i < order_.files.size(); ++i)
+      wanted.push_back(std::make_shared<Workspace>(unfinished_folder(order_.files[i])));
+    for (const auto& workspace : wanted) {
+      workspace->claim(identity, order_.resume, monitor);
+      claimed_.push_back(workspace);
+    }
+  }
+
   [[nodiscard]] std::function<void()> remover() const {
-    return [files = order_.files, held = workspace_, own = temporary_] {
+    return [held = claimed_, own = temporary_] {
       std::error_code ignored;
-      for (const Path& file : files) {
-        std::filesystem::remove(partial(file), ignored);
-        std::filesystem::remove(partial(file).parent_path(), ignored);
-      }
-      std::filesystem::remove_all(held->folder(), ignored);
+      for (const auto& workspace : held) std::filesystem::remove_all(workspace->folder(), ignored);
     };
   }
 
@@ -90,11 +103,13 @@ class SlabRun {
     Index bytes = 0;
     for (const Pass& pass : passes_) {
       for (const std::string& name : pass.kept) {
-        const bool elsewhere = !outputs_of(name).empty() && outputs_of(name)[0] != order_.files[0];
-        if (!elsewhere) bytes += pass.spec_of(job_, name).bytes();
+        const ArraySpec spec = pass.spec_of(job_, name);
+        const std::vector<Path> files = outputs_of(name);
+        if (!files.empty() && files[0] != order_.files[0]) continue;
+        bytes += spec.bytes() * (files.empty() || grows_in_place(files[0], spec) ? 1 : 2);
       }
     }
-    const auto room = static_cast<double>(std::filesystem::space(workspace_->folder()).available);
+    const auto room = static_cast<double>(workspace_->room());
     if (static_cast<double>(bytes) <= room) return;
     throw InputError(
         fmt::format("cannot write {}: the result and its scratch take {}, and {} is free",
@@ -174,7 +189,10 @@ class SlabRun {
                         fmt::format("pass {} of {}", &pass - passes_.data() + 1, passes_.size())));
 
     delivery_.passes.push_back(describe_pass(pass, before));
+    for (const auto& [id, effort] : before.efforts) delivery_.resumed.push_back(id);
     before.read(join(team_.gather(own.text()), ""));
+    if (!stream::remainder(pass.length(job_), before.finished).empty())
+      throw std::logic_error("a pass left slabs undone");
     for (const auto& [id, effort] : before.efforts) {
       // The picked slabs of a stage are among those of its later pass, if it has one.
       const double earlier = efforts_[id].seconds;
@@ -250,6 +268,7 @@ class SlabRun {
   Sources sources_;
   std::shared_ptr<TemporaryFolder> temporary_;
   std::shared_ptr<Workspace> workspace_;
+  std::vector<std::shared_ptr<Workspace>> claimed_;
   std::map<Path, RawArray> results_;
   stream::Efforts efforts_;
   bool progressed_ = false;

@@ -24,14 +24,15 @@ struct Order {
 struct Delivery {
   std::vector<StageRun> stages;
   std::vector<ArraySpec> results;
-  Names passes;  ///< Each in words, if it ran in slabs.
+  Names passes;   ///< Each in words, if it ran in slabs.
+  Names resumed;  ///< The stages that an earlier run did some or all of.
 
   /// To be called once the outputs are committed.
   std::function<void()> clear_up = [] {};
 };
 
 /// Runs the passes, with the team. Its leader gets the results ready in `outputs`. If it throws,
-/// the finished slabs stay beside the first file, for an order that resumes.
+/// the finished slabs stay beside the files, for an order that resumes.
 Delivery run_in_slabs(const Order& order, const std::vector<stream::Pass>& passes,
                       const stream::Crew& crew, Outputs& outputs, const Observer& observer);
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/io/layout.hpp"
@@ -39,8 +40,6 @@ void settle(const Descriptor& file) {
 Index RawArray::create(const Path& output, const Extras& extras) const {
   Index start = 0;
   writing(file, [&] {
-    std::error_code told_below;
-    std::filesystem::create_directory(file.parent_path(), told_below);
     write_file(file, "");
     if (!output.empty() && grows_in_place(output, spec))
       start = format_to_write(output).lay_out(file, spec, extras);
@@ -139,6 +138,15 @@ void Workspace::claim(const std::string& job, bool resume, const Monitor& monito
     write_file(mark, job);
     settle(lock_);
   });
+}
+
+Index Workspace::room() const {
+  auto bytes = static_cast<Index>(std::filesystem::space(folder_).available);
+  for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
+    struct stat facts{};
+    if (stat(entry.path().c_str(), &facts) == 0) bytes += facts.st_blocks * S_BLKSIZE;
+  }
+  return bytes;
 }
 
 std::vector<Path> Workspace::journal_files(const std::string& pass) const {

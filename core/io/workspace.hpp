@@ -54,6 +54,9 @@ class Workspace {
   void claim(const std::string& job, bool resume, const Monitor& monitor);
 
   [[nodiscard]] const Path& folder() const { return folder_; }
+
+  /// What is free on its disk, and what its own files take there already.
+  [[nodiscard]] Index room() const;
   [[nodiscard]] Journal journal(const std::string& pass) const;
   void forget(const std::string& pass) const;
 

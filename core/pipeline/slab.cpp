@@ -21,6 +21,7 @@ Slab narrowed(Slab slab, const Split& split, int axis, Range wanted) {
   slab.made[axis] = {std::max<Index>(0, wanted.from - split.overlap),
                      std::min(size, wanted.to + split.overlap)};
   for (const auto& [port, spec] : slab.wholes) {
+    if (split.first_input_only && port != "input") continue;
     const auto own = spec.find_axis(split.input_axis);
     if (own && spec.extent(*own) == size) slab.inputs[port][*own] = slab.made[axis];
   }

@@ -34,7 +34,8 @@ struct Port {
 /// Something that implementations count as they work; a count above zero is a warning.
 struct Counter {
   std::string name;
-  std::string warning;  ///< "{}" stands for the count.
+  std::string warning;       ///< "{}" stands for the count.
+  bool of_detector = false;  ///< It counts places in a frame, however many frames there are.
 };
 
 /// How two backends' outputs are judged (docs/verdict.md).
@@ -55,6 +56,7 @@ struct Split {
   std::string input_axis;
   std::string output_axis;
   Index overlap = 0;
+  bool first_input_only = false;  ///< Otherwise each input is cut that has that axis, as long.
 };
 
 /// The rows of a scan that some slices are made from, and the parameters that give just those.

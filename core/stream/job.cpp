@@ -118,6 +118,8 @@ Need need_of(const Job& job, const Route& route) {
     for (const std::string& key : step.outputs) {
       held[key] = key == step.outputs.front() ? slab.made : whole_box(plan.specs.at(key));
       touched += bytes(key, held[key]);
+      if (key != route.key && std::ranges::count(plan.targets, key) > 0)
+        need.moved += bytes(key, held[key]);
     }
     need.arrays = std::max(need.arrays, all_held());
     need.working =

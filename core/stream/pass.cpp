@@ -26,6 +26,18 @@ std::string time_left(double seconds) {
   return fmt::format("{:.1f} h left", seconds / 3600);
 }
 
+/// Slabs of whole frames all see the same detector, so only the first counts its pixels.
+Effort effort_of(const Step& step, const StageRun& run, const Slab& slab, Range range) {
+  Effort effort{run.seconds, run.counts, run.compiler};
+  const Box whole = whole_box(slab.output);
+  for (const Counter& counter : step.declaration->counters) {
+    if (counter.of_detector && range.from > 0 && whole.size() > 2 &&
+        std::equal(whole.end() - 2, whole.end(), slab.made.end() - 2))
+      effort.counts.erase(counter.name);
+  }
+  return effort;
+}
+
 /// A slab that has been read.
 struct Load {
   Range range;
@@ -61,16 +73,18 @@ class PassRun {
     for (auto reading = read_next(); std::optional<Load> load = reading.get();) {
       reading = read_next();
       Efforts efforts;
+      std::vector<Array> results;
       try {
-        const std::vector<Array> results = compute(worker, *load, efforts);
-        if (writing.valid()) writing.get();
-        writing = std::async(std::launch::async, ends_.keep, load->range, results, efforts);
-        advance(worker, 0, load->range.size());
+        results = compute(worker, *load, efforts);
       } catch (const OutOfMemory&) {
         if (load->range.size() == 1 || !worker.is_alive()) throw;
         give_back(load->range, reading.get());
         reading = read_next();
+        continue;
       }
+      if (writing.valid()) writing.get();
+      writing = std::async(std::launch::async, ends_.keep, load->range, results, efforts);
+      advance(worker, 0, load->range.size());
     }
     if (writing.valid()) writing.get();
   } catch (...) {
@@ -144,7 +158,7 @@ class PassRun {
         const StepResult result = run_step(step, inputs, parameters, worker, monitor, &leg.slab);
         if (ends_.inspect && pass_.input != Pass::Input::mapped)
           ends_.inspect({leg.step, parameters, leg.slab, inputs, result, worker}, monitor);
-        efforts[step.name] = {result.run.seconds, result.run.counts, result.run.compiler};
+        efforts[step.name] = effort_of(step, result.run, leg.slab, load.range);
         handles[step.outputs.front()] = result.outputs.front();
         boxes[step.outputs.front()] = leg.slab.made;
         std::erase_if(handles,

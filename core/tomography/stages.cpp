@@ -71,7 +71,11 @@ Derivation derive_flat_field(const InputSpecs& inputs, const Parameters& /*param
   scan.attributes.unit = "transmission";
   Names warnings;
   if (!inputs.contains("darks")) warnings.emplace_back("there are no darks; the dark level is 0");
-  return {.outputs = {scan}, .splits = leading_splits(scan, scan.rank()), .warnings = warnings};
+  Derivation derived{
+      .outputs = {scan}, .splits = leading_splits(scan, scan.rank()), .warnings = warnings};
+  // Each frame is corrected by the mean of all flats and darks.
+  for (int axis = 0; axis < scan.rank() - 2; ++axis) derived.splits[axis].first_input_only = true;
+  return derived;
 }
 
 StageDeclaration flat_field() {
@@ -88,7 +92,8 @@ StageDeclaration flat_field() {
       .outputs = {{"output", "Transmission."}},
       .counters = {{"dead_pixels",
                     "{} detector pixels have a flat at or below the dark (or one that is not "
-                    "finite); their transmission is set to 1"},
+                    "finite); their transmission is set to 1",
+                    true},
                    {"not_finite", "{} values are NaN or infinite; their transmission is set to 1"}},
       .derive = derive_flat_field};
 }

@@ -195,6 +195,14 @@ TEST_F(Plugin, WhatItPrintsIsShownOnceAndSurvivesACrash) {
   EXPECT_EQ(command("diagnose", "crash").err, "about to crash\n");
 }
 
+TEST_F(Plugin, ACheckJudgesTheResultThatIsWritten) {
+  const Names checked{"--check", "-o", folder_ / "out.npy"};
+  EXPECT_EQ(command("run", "copy", checked).status, 0);
+  EXPECT_EQ(command("run", "first_call", checked).status, 1);
+  EXPECT_EQ(report()["check"]["stages"][0]["elements_off"], 1);
+  EXPECT_EQ(command("run", "third_call", checked).status, 1);
+}
+
 TEST_F(Plugin, ProgressIsNoHang) {
   EXPECT_EQ(command("compare", "slow", {"--timeout", "1", "--repeat", "1"}).status, 0);
 }

@@ -92,6 +92,26 @@ TEST_F(Streaming, FindsTheThresholdOfTheWhole) {
   EXPECT_TRUE(same_bits(whole_, cut_));
 }
 
+TEST_F(Streaming, CorrectsEachSlabByAllFlatsAndCountsDeadPixelsOnce) {
+  python(
+      "import numpy as np; r = np.random.default_rng(1)\n"
+      "flats = r.uniform(900, 1000, (6, 5, 7)).astype('f4'); flats[:, 2, 3] = 0\n"
+      "np.save('flats.npy', flats); np.save('data.npy', r.uniform(1, 900, (6, 5, 7)).astype('f4'))",
+      folder_ / "");
+  for (const std::string kind : {"flat_field", "line_integrals"}) {
+    const std::string pipeline =
+        folder_.write("p.toml",
+                      "format = 1\ninputs = {data = 'data.npy', open = 'flats.npy'}\n"
+                      "stage = [{input = 'data', flats = 'open', kind = '" +
+                          kind + "'}]");
+    const Names job{"run", pipeline, "--backend", "cpu"};
+    EXPECT_THAT(run_both(job, {"--backend", "cpu"}), ElementsAre(HasSubstr("6 along z")));
+    EXPECT_TRUE(same_bits(whole_, cut_)) << kind;
+    EXPECT_THAT(cli(job + Names{"--backend", "cpu", "-o", folder_ / "again.npy"}).err,
+                HasSubstr(": 1 detector pixels"));
+  }
+}
+
 TEST_F(Streaming, WritesEachFormatAsARunInMemoryDoes) {
   for (const char* ending : {".npy", ".tif", "/", ".nii"}) {
     run_both(tall_scan("run") + Names{"--backend", "cpu"}, {"--backend", "cpu"}, ending);
@@ -163,6 +183,75 @@ TEST_F(Streaming, ResumesAfterAKill) {
   EXPECT_THAT(folder_.files(), ElementsAre("out.h5"));
   cli(tall_scan("run") + Names{"-o", folder_ / "whole.h5", "--backend", test_worker()});
   EXPECT_TRUE(same_bits(load(out), load(folder_ / "whole.h5")));
+}
+
+/// A job on a folder of images, whose stage fails after its first slabs if a test says so.
+class Resuming : public testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_EQ(cli({"convert", "sample:noise-8x20x30", folder_ / "images/"}).status, 0);
+  }
+
+  Outcome run(const Names& more, const std::string& defect = "") {
+    return cli(Names{"run", pipeline_, "--memory", "1MB", "--backend", test_worker(defect),
+                     "--backend", test_worker(defect)} +
+               more);
+  }
+
+  Folder folder_;
+  std::string pipeline_ = folder_.write("p.toml", R"(format = 1
+    inputs.image = "images"
+    stage = [{kind = "minus_log"}, {kind = "gaussian"}])");
+};
+
+TEST_F(Resuming, AllowsNewFilesBesideTheImagesButChecksNoOldSlabs) {
+  const Names saving{"-o", folder_ / "images/out.h5", "--save", "minus_log=" + folder_ / "log.h5"};
+  ASSERT_EQ(run(saving, "gaussian:error").status, 1);
+  std::ignore = folder_.write("images/job.log", "");
+  // The first pass is left as if its second slab had not been finished.
+  const std::string journal = "images/out.h5.unfinished/minus_log.output.journal.0";
+  const std::string lines = read_text(folder_ / journal);
+  std::ignore = folder_.write(journal, lines.substr(0, lines.rfind('\n')));
+
+  const Outcome resumed = run(saving + Names{"--resume", "--check", "--json", "-"});
+  EXPECT_EQ(resumed.status, 3) << resumed.err;
+  const auto report = nlohmann::json::parse(resumed.out);
+  EXPECT_THAT(report["passes"][0], HasSubstr("4 done before"));
+  EXPECT_THAT(disagreements(report["check"].dump()), ElementsAre("minus_log inconclusive"));
+  EXPECT_THAT(folder_.files(), ElementsAre("images", "log.h5", "p.toml"));
+}
+
+TEST_F(Resuming, TakesOverNoOutputThatAnotherJobHasBegunAgain) {
+  const Names shared{"--save", "minus_log=" + folder_ / "log.h5", "-o"};
+  ASSERT_EQ(run(shared + Names{folder_ / "a.h5"}, "gaussian:error").status, 1);
+  ASSERT_EQ(run(shared + Names{folder_ / "b.h5"}, "gaussian:error").status, 1);
+  const Outcome refused = run(shared + Names{folder_ / "a.h5", "--resume"});
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, HasSubstr("log.h5.unfinished is of a run that had"));
+  EXPECT_EQ(run(shared + Names{folder_ / "b.h5", "--resume"}).status, 0);
+}
+
+TEST(Sampling, StartsNoSecondWorkerAndMixesNoKinds) {
+  const Folder folder;
+  const std::string noted = fmt::format("worker:echo >>{}; exec {}", shell_word(folder / "starts"),
+                                        test_worker().substr(7));
+  const Names job{"run",
+                  "data/pipelines/ct-iterative.toml",
+                  "--input",
+                  "scan=sample:ct-parallel-12x2x17",
+                  "--set",
+                  "recon.iterations=2",
+                  "--set",
+                  "geometry.beam=parallel",
+                  "--check",
+                  "-o",
+                  folder / "out.h5",
+                  "--backend",
+                  noted};
+  const Outcome outcome = cli(job);
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  EXPECT_EQ(read_text(folder / "starts"), "\n");
+  EXPECT_THAT(cli(job + Names{"--backend", "cpu"}).err, HasSubstr("one kind of backend"));
 }
 
 TEST(Sampling, PassesAHealthyBackendAndStatesItsCoverage) {

@@ -71,6 +71,27 @@ TEST(Scheduling, SharesWhatIsLeftEvenlyAndExactlyOnce) {
   }
 }
 
+TEST(Scheduling, CountsEveryResultThatTheHostMustHold) {
+  const Plan plan = make_plan(with_overrides(read_pipeline(ct_parallel), {{small_scan}, {}}),
+                              io::open_inputs, {{"center"}, {"recon"}});
+  const stream::Job job(plan, Precision::float32);
+  Index bytes = 0;
+  for (const std::string& key : plan.used_sources()) bytes += plan.specs.at(key).bytes();
+  for (const std::string& key : plan.targets) bytes += plan.specs.at(key).bytes();
+  EXPECT_EQ(need_of(job, whole_route(job)).moved, bytes);
+}
+
+TEST(Passes, FailIfASlabCannotBeKept) {
+  const Plan plan = plan_of("ct-parallel", "scan=sample:ct-parallel-40x8x17");
+  const stream::Job job(plan, Precision::float32);
+  const stream::Pass pass{.key = "scan", .kept = {"scan"}, .axis = 0, .thickness = 2};
+  const auto keep = [](Range range, const std::vector<Array>&, const stream::Efforts&) {
+    if (range.from == 0) throw OutOfMemory("no room");
+  };
+  EXPECT_THROW(run_pass(job, pass, {{0, 40}}, {open_here("cpu").get()}, {plan.sources, keep}, {}),
+               OutOfMemory);
+}
+
 TEST(Journal, LeavesOutALineThatWasCutShort) {
   const std::string cut = io::Journal{.finished = {{4, 8}}}.text();
   for (std::size_t length = 0; length < cut.size(); ++length) {
