@@ -40,10 +40,8 @@ std::vector<Limit> envelope_limits(const StageCase& work, Comparison comparison,
   std::uint64_t seed = 0;
   for (int trial = 0; trial <= comparison.nudges; ++trial) {
     Arrays inputs = work.inputs;
-    if (trial > 0) {
-      for (auto& [port, array] : inputs) {
-        if (work.stage->converts(port)) array = nudge(array, storage_of(judged), ++seed);
-      }
+    for (auto& [port, array] : inputs) {
+      if (trial > 0 && work.stage->converts(port)) array = nudge(array, storage_of(judged), ++seed);
     }
     const std::vector<Array> outputs =
         run(inputs, judged, monitor.part(trial + 1, comparison.nudges + 2));

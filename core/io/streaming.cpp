@@ -179,8 +179,9 @@ class SlabRun {
     };
     const std::unique_ptr<Backend> cpu =
         pass.input == Pass::Input::mapped && team_.leads() ? order_.start_cpu() : nullptr;
-    std::vector<Backend*> workers;
-    for (const auto& worker : crew_.workers) workers.push_back(worker.get());
+    std::vector<Backend*> workers(crew_.workers.size());
+    std::ranges::transform(crew_.workers, workers.begin(),
+                           [](const auto& own) { return own.get(); });
     if (cpu) workers = {cpu.get()};
     stream::run_pass(
         job_, pass, stream::share_of(left, team_.rank, team_.size), workers,
