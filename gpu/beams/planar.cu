@@ -5,7 +5,7 @@
 // serves most reads. L1's bandwidth bounds it.
 //
 // Backward, a thread holds 16 slices of one pixel and gathers the two or so rays that touch it in
-// each view. The issue rate bounds it. Every slice count gives the same bits.
+// each view. L1's bandwidth bounds it too. Every slice count gives the same bits.
 
 #include "gpu/beams/rays.cuh"
 #include "gpu/each.cuh"

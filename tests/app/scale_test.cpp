@@ -1,9 +1,8 @@
+#include "tests/app/scale.hpp"
+
 #include <csignal>
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
-
-#include "tests/support/program.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -11,15 +10,6 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
-
-Names operator+(Names words, const Names& more) {
-  words.insert(words.end(), more.begin(), more.end());
-  return words;
-}
-
-Names tall_scan(const std::string& command) {
-  return {command, ct_parallel, "--input", "scan=sample:ct-parallel-40x45x65"};
-}
 
 class Slabs : public testing::TestWithParam<std::string> {
  protected:
@@ -229,130 +219,6 @@ TEST_F(Resuming, TakesOverNoOutputThatAnotherJobHasBegunAgain) {
   EXPECT_EQ(refused.status, 2);
   EXPECT_THAT(refused.err, HasSubstr("log.h5.unfinished is of a run that had"));
   EXPECT_EQ(run(shared + Names{folder_ / "b.h5", "--resume"}).status, 0);
-}
-
-TEST(Sampling, StartsNoSecondWorkerAndMixesNoKinds) {
-  const Folder folder;
-  const std::string noted = fmt::format("worker:echo >>{}; exec {}", shell_word(folder / "starts"),
-                                        test_worker().substr(7));
-  const Names job{"run",
-                  "data/pipelines/ct-iterative.toml",
-                  "--input",
-                  "scan=sample:ct-parallel-12x2x17",
-                  "--set",
-                  "recon.iterations=2",
-                  "--set",
-                  "geometry.beam=parallel",
-                  "--check",
-                  "-o",
-                  folder / "out.h5",
-                  "--backend",
-                  noted};
-  const Outcome outcome = cli(job);
-  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
-  EXPECT_EQ(read_text(folder / "starts"), "\n");
-  EXPECT_THAT(cli(job + Names{"--backend", "cpu"}).err, HasSubstr("one kind of backend"));
-}
-
-TEST(Sampling, PassesAHealthyBackendAndStatesItsCoverage) {
-  const Folder folder;
-  const Outcome outcome =
-      cli(tall_scan("run") + Names{"--check", "--parts", "0", "--backend", test_worker(), "-o",
-                                   folder / "out.h5", "--json", "-"});
-  ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_DOUBLE_EQ(nlohmann::json::parse(outcome.out)["check"]["stages"].back()["coverage"],
-                   2.0 / 45);
-  EXPECT_THAT(outcome.err, HasSubstr("4.44%"));
-  for (const auto& [name, input] :
-       {std::pair("cone", "cone-40x47x49"), {"phase", "phase-40x45x65"}}) {
-    const Outcome cut = cli({"compare", fmt::format("data/pipelines/ct-{}.toml", name), "--input",
-                             fmt::format("scan=sample:ct-{}", input), "--sample", "--memory",
-                             "1500kB", "--backend", test_worker()});
-    EXPECT_EQ(cut.status, 0) << cut.out << cut.err;
-  }
-}
-
-TEST(Sampling, BlamesTheStageWithTheDefect) {
-  for (const auto& [defect, blamed] :
-       {std::pair("remove_outliers:border", "remove_outliers diverged"),
-        {"fbp_filter:half", "fbp_filter diverged"},
-        {"find_center:angle", "center diverged"},
-        {"backproject:angle", "recon diverged"},
-        {"backproject:crash", "recon failed"}}) {
-    for (const char* memory : {"1GB", "1500kB"}) {
-      const Outcome outcome =
-          cli(tall_scan("compare") + Names{"--sample", "--memory", memory, "--backend",
-                                           test_worker(defect), "--json", "-"});
-      EXPECT_EQ(outcome.status, 1) << outcome.err;
-      EXPECT_THAT(disagreements(outcome.out), ElementsAre(blamed)) << memory;
-    }
-  }
-}
-
-TEST(Sampling, NeverPassesWithoutTheGpu) {
-  const Folder folder;
-  EXPECT_EQ(cli(tall_scan("run") + Names{"--check", "-o", folder / "out.h5"},
-                "export CUDA_VISIBLE_DEVICES=")
-                .status,
-            3);
-  EXPECT_THAT(folder.files(), testing::IsEmpty());
-}
-
-class Ranks : public testing::TestWithParam<std::string> {
- protected:
-  void SetUp() override {
-    if (std::filesystem::exists(program_folder() / "lockstep-mpi")) return;
-    if (std::getenv("CI")) FAIL() << "lockstep-mpi was not built";
-    GTEST_SKIP() << "lockstep-mpi was not built";
-  }
-
-  /// A rank for each backend.
-  Outcome run_on(const Names& backends, const std::string& more = "") {
-    Names ranks;
-    for (const std::string& backend : backends) {
-      ranks.push_back(fmt::format("-n 1 lockstep-mpi {} -o {} --backend {} {}",
-                                  join(tall_scan("run"), " "), shell_word(folder_ / "out.h5"),
-                                  shell_word(backend), more));
-    }
-    return shell("mpirun --allow-run-as-root --oversubscribe " + join(ranks, " : "), ".");
-  }
-
-  void expect_the_result_of_one_process(const std::string& backend) {
-    EXPECT_THAT(folder_.files(), ElementsAre("out.h5"));
-    const Folder other;
-    cli(tall_scan("run") + Names{"-o", other / "whole.h5", "--backend", backend});
-    EXPECT_TRUE(same_bits(load(folder_ / "out.h5"), load(other / "whole.h5")));
-  }
-
-  Folder folder_;
-};
-
-TEST_P(Ranks, GiveTheResultOfOneProcess) {
-  if (!have_backend(GetParam())) return;
-  for (const int count : {1, 2, 3}) {
-    const Outcome outcome = run_on(Names(count, GetParam()));
-    ASSERT_EQ(outcome.status, 0) << outcome.err;
-    if (count > 1) {
-      EXPECT_THAT(outcome.out, HasSubstr(fmt::format("by {} workers", count)));
-    }
-    expect_the_result_of_one_process(GetParam());
-  }
-}
-
-INSTANTIATE_TEST_SUITE_P(, Ranks, testing::Values("cpu", "cuda"),
-                         [](const auto& of) { return of.param; });
-
-using FailingRank = Ranks;
-
-TEST_F(FailingRank, EndsTheJobWhichOtherRanksResume) {
-  const Outcome failed = run_on({test_worker(), test_worker("backproject:crash")});
-  EXPECT_EQ(failed.status, 1);
-  EXPECT_THAT(failed.err, testing::ContainsRegex("rank 1 on .*: stage 'recon'"));
-  EXPECT_THAT(folder_.files(), ElementsAre("out.h5.unfinished"));
-  const Outcome resumed = run_on(Names(3, test_worker()), "--resume");
-  ASSERT_EQ(resumed.status, 0) << resumed.err;
-  EXPECT_THAT(resumed.out, HasSubstr("center: whole; done before"));
-  expect_the_result_of_one_process(test_worker());
 }
 
 }  // namespace
