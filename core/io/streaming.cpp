@@ -181,7 +181,7 @@ class SlabRun {
         pass.input == Pass::Input::mapped && team_.leads() ? order_.start_cpu() : nullptr;
     std::vector<Backend*> workers(crew_.workers.size());
     std::ranges::transform(crew_.workers, workers.begin(),
-                           [](const auto& own) { return own.get(); });
+                           [](const auto& started) { return started.get(); });
     if (cpu) workers = {cpu.get()};
     stream::run_pass(
         job_, pass, stream::share_of(left, team_.rank, team_.size), workers,
