@@ -17,18 +17,26 @@ namespace {
 
 using namespace declare;
 
-Box kept_box(const ArraySpec& spec, const Parameters& parameters) {
+/// A box, and the axes that the selection names.
+struct Kept {
+  Box box;
+  std::vector<int> named;
+};
+
+Kept kept_part(const ArraySpec& spec, const Parameters& parameters) {
   Box box = whole_box(spec);
-  if (!parameters.has("select")) return box;
+  if (!parameters.has("select")) return {box};
+  std::vector<int> named;
   for (const std::string& part : split(parameters.choice("select"), ',')) {
     const Selection selection = Selection::parse(part, "select");
     const int axis = primitives::axis_named(spec, selection.axis);
+    named.push_back(axis);
     box[axis] = {selection.from, selection.to.value_or(spec.extent(axis))};
     if (box[axis].size() > 0 && box[axis].to <= spec.extent(axis)) continue;
     throw InputError(
         fmt::format("{} is not a part of {} (the end is excluded)", part, describe(spec)));
   }
-  return box;
+  return {box, named};
 }
 
 StageDeclaration moving_elements(StageDeclaration stage) {
@@ -48,7 +56,9 @@ StageDeclaration crop_stage() {
        .parameters = {text("select", "all", "Ranges, as in \"y=10:200,x=:64\".")},
        .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
          const ArraySpec& spec = inputs.at("input");
-         return Derivation{.outputs = {crop(spec, kept_box(spec, parameters))}};
+         const Kept kept = kept_part(spec, parameters);
+         return Derivation{.outputs = {crop(spec, kept.box)},
+                           .splits = splits_except(spec, kept.named)};
        }});
 }
 
@@ -71,24 +81,22 @@ StageDeclaration pad() {
 }
 
 StageDeclaration flip() {
-  return moving_elements({.name = "flip",
-                          .summary = "Reverses an axis.",
-                          .definition = "out[i] = input[length - 1 - i] along the axis.",
-                          .inputs = {{"input", "Any array."}},
-                          .parameters = {{.name = "axis",
-                                          .type = ParameterType::text,
-                                          .default_value = "-1",
-                                          .help = "An axis's name or number (-1 is the last)."}},
-                          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
-                            ArraySpec spec = inputs.at("input");
-                            const int axis =
-                                primitives::axis_named(spec, parameters.choice("axis"));
-                            if (spec.axes[axis].name == "angle")
-                              std::ranges::reverse(spec.attributes.angles);
-                            if (axis + 1 == spec.rank())
-                              std::ranges::reverse(spec.attributes.columns);
-                            return Derivation{.outputs = {spec}};
-                          }});
+  return moving_elements(
+      {.name = "flip",
+       .summary = "Reverses an axis.",
+       .definition = "out[i] = input[length - 1 - i] along the axis.",
+       .inputs = {{"input", "Any array."}},
+       .parameters = {{.name = "axis",
+                       .type = ParameterType::text,
+                       .default_value = "-1",
+                       .help = "An axis's name or number (-1 is the last)."}},
+       .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+         ArraySpec spec = inputs.at("input");
+         const int axis = primitives::axis_named(spec, parameters.choice("axis"));
+         if (spec.axes[axis].name == "angle") std::ranges::reverse(spec.attributes.angles);
+         if (axis + 1 == spec.rank()) std::ranges::reverse(spec.attributes.columns);
+         return Derivation{.outputs = {spec}, .splits = splits_except(spec, {axis})};
+       }});
 }
 
 Derivation derive_bin(const InputSpecs& inputs, const Parameters& parameters) {
@@ -294,7 +302,7 @@ std::vector<AxisMap> axis_maps(const std::string& kind, const ArraySpec& spec,
                                const Parameters& parameters) {
   std::vector<AxisMap> maps(spec.axes.size());
   if (kind == "crop") {
-    std::ranges::transform(kept_box(spec, parameters), maps.begin(),
+    std::ranges::transform(kept_part(spec, parameters).box, maps.begin(),
                            [](Range range) { return AxisMap{range.from}; });
   } else if (kind == "flip") {
     const int axis = primitives::axis_named(spec, parameters.choice("axis"));

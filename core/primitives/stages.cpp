@@ -27,6 +27,12 @@ bool selects(const Parameters& parameters) {
   return parameters.choice("op") == "min" || parameters.choice("op") == "max";
 }
 
+/// Only a least or greatest has splits: a GPU may order a sum by the shape of the array.
+std::vector<Split> splits_between_lines(const ArraySpec& spec, const Parameters& parameters) {
+  const auto along = working_axis(spec, parameters);
+  return along && selects(parameters) ? splits_except(spec, {*along}) : std::vector<Split>();
+}
+
 StageDeclaration transpose_stage() {
   return {.name = "transpose",
           .summary = "Reorders the axes of an array of any type.",
@@ -41,7 +47,8 @@ StageDeclaration transpose_stage() {
           .elements = Elements::untouched,
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
             const ArraySpec& spec = inputs.at("input");
-            return Derivation{.outputs = {transpose(spec, axis_order(spec, parameters))}};
+            return Derivation{.outputs = {transpose(spec, axis_order(spec, parameters))},
+                              .splits = leading_splits(spec, spec.rank())};
           }};
 }
 
@@ -54,7 +61,9 @@ Derivation derive_reduce(const InputSpecs& inputs, const Parameters& parameters)
   }
   if (!spec.find_axis("angle")) spec.attributes.angles.clear();
   spec.attributes.grid.reset();
-  return {.outputs = {spec}, .exact = selects(parameters)};
+  return {.outputs = {spec},
+          .splits = splits_between_lines(inputs.at("input"), parameters),
+          .exact = selects(parameters)};
 }
 
 StageDeclaration reduce() {
@@ -75,6 +84,7 @@ Derivation derive_scan(const InputSpecs& inputs, const Parameters& parameters) {
   const auto along = working_axis(spec, parameters);
   return {.outputs = {spec},
           .mixed_axes = along ? std::vector{*along} : last_axes(spec, 1),
+          .splits = splits_between_lines(spec, parameters),
           .exact = selects(parameters)};
 }
 
@@ -199,7 +209,9 @@ Derivation derive_convolve(const InputSpecs& inputs, const Parameters& /*paramet
     throw InputError(fmt::format("its weights, {}, must have one or two axes, and no more than {}",
                                  describe(weights), describe(spec)));
   }
-  return {.outputs = {spec}, .mixed_axes = last_axes(spec, weights.rank())};
+  std::vector<Split> splits = leading_splits(spec, spec.rank() - weights.rank());
+  for (Split& split : splits) split.first_input_only = true;
+  return {.outputs = {spec}, .mixed_axes = last_axes(spec, weights.rank()), .splits = splits};
 }
 
 StageDeclaration convolve() {

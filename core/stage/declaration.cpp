@@ -28,6 +28,15 @@ std::vector<Split> leading_splits(const ArraySpec& spec, int count) {
   return splits;
 }
 
+std::vector<Split> splits_except(const ArraySpec& spec, const std::vector<int>& axes) {
+  std::vector<Split> splits = leading_splits(spec, spec.rank());
+  for (const int axis : axes) {
+    std::erase_if(splits,
+                  [&](const Split& split) { return split.input_axis == spec.axes[axis].name; });
+  }
+  return splits;
+}
+
 const std::vector<StageDeclaration>& stage_catalog() {
   static const std::vector<StageDeclaration> catalog = [] {
     std::vector<StageDeclaration> all;

@@ -176,6 +176,9 @@ struct StageDeclaration {
 /// Splits along the first `count` axes, for a stage that keeps its input's axes.
 std::vector<Split> leading_splits(const ArraySpec& spec, int count);
 
+/// Splits along all axes but those, for a stage that keeps the others' names.
+std::vector<Split> splits_except(const ArraySpec& spec, const std::vector<int>& axes);
+
 /// Every stage, in the order of the reference.
 const std::vector<StageDeclaration>& stage_catalog();
 

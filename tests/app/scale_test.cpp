@@ -67,6 +67,19 @@ TEST_P(Slabs, OfAConeReadTheirBandsOfRows) {
   }
 }
 
+TEST_P(Slabs, AreCroppedTurnedAndProjected) {
+  if (!have_backend(GetParam())) return;
+  const std::string pipeline = folder_.write("p.toml", R"(format = 1
+    inputs = {image = "sample:noise-50x60x70", weights = "sample:noise-3x3"}
+    stage = [{kind = "crop", input = "image", select = "y=3:55,x=0:70"},
+             {kind = "convolve", weights = "weights"}, {kind = "flip", axis = "z"},
+             {kind = "transpose", axes = "x,z,y"}, {kind = "scan", op = "min", axis = "y"},
+             {kind = "reduce", op = "max", axis = "x"}])");
+  EXPECT_THAT(run_both({"run", pipeline, "--backend", GetParam()}, cutting("700kB")),
+              testing::Each(HasSubstr("to a slab")));
+  EXPECT_TRUE(same_bits(whole_, cut_));
+}
+
 INSTANTIATE_TEST_SUITE_P(, Slabs, testing::Values("cpu", "cuda"),
                          [](const auto& of) { return of.param; });
 
