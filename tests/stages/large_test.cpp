@@ -29,11 +29,10 @@ class PastTwoBillion : public testing::TestWithParam<std::string> {
   }
 
   /// The input's `axis` becomes the result's first.
-  void expect_a_sound_end(const std::string& kind, const Array& input, int axis,
-                          const ParameterValues& parameters = {}) {
-    const Array whole = apply_stage(*backend_, kind, input, parameters);
+  void expect_a_sound_end(const std::string& kind, const Array& input, int axis) {
+    const Array whole = apply_stage(*backend_, kind, input);
     EXPECT_GT(std::max(input.size(), whole.size()), Index{1} << 31) << kind;
-    const Array alone = apply_stage(*backend_, kind, end_of(input, axis), parameters);
+    const Array alone = apply_stage(*backend_, kind, end_of(input, axis));
     EXPECT_LT(judge(end_of(whole, 0), alone, {}).relative_l2, 1e-6) << kind;
   }
 
