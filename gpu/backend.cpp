@@ -4,6 +4,7 @@
 #include "gpu/beams/stages.hpp"
 #include "gpu/deconvolution/stages.hpp"
 #include "gpu/device.hpp"
+#include "gpu/ferry.hpp"
 #include "gpu/filters/stages.hpp"
 #include "gpu/images/stages.hpp"
 #include "gpu/linalg/stages.hpp"
@@ -18,7 +19,8 @@ namespace {
 class CudaBackend final : public Backend {
  public:
   CudaBackend(const Gpu& gpu, const Device& device)
-      : info_{name_of(gpu), Precision::float32, {"kernel", "plugin"}, device.environment},
+      : ordinal_(gpu.ordinal),
+        info_{name_of(gpu), Precision::float32, {"kernel", "plugin"}, device.environment},
         libraries_({device.architecture, gpu.jit, device.environment.at("driver")}) {
     for (const auto family : {tomography_stages, scan_preparation_stages, projection_stages,
                               iterative_tomography_stages, geometry_stages, intensity_stages,
@@ -67,6 +69,8 @@ class CudaBackend final : public Backend {
     return libraries_.load({.code = code}).all_kernels();
   }
 
+  std::unique_ptr<Ferry> open_ferry() override { return make_ferry(ordinal_); }
+
  private:
   CallResult run_on_host(const Call& call, const Handles& inputs, const Monitor& monitor) {
     Arrays arrays;
@@ -77,6 +81,7 @@ class CudaBackend final : public Backend {
     return result;
   }
 
+  int ordinal_;
   std::vector<Implementation> stages_;
   BackendInfo info_;
   Toolbox tools_;

@@ -8,7 +8,7 @@
 
 #include "core/array/dtype.hpp"
 
-// All work goes to the calling thread's own stream, in order, and a backend has one thread.
+// All work goes to the calling thread's own stream, in order. One thread runs a backend's stages.
 namespace lockstep::gpu {
 
 /// Throws OutOfMemory or StageFailure, naming `what` was being done.

@@ -14,6 +14,9 @@ namespace {
 
 constexpr Index smallest_shared = Index{1} << 20;
 
+// It belongs to the thread, so that no file format has to pass it along.
+thread_local bool unshared = false;
+
 [[noreturn]] void refuse(Index size, const std::string& reason) {
   throw OutOfMemory(
       fmt::format("out of host memory: {} more is needed ({}); --select takes fewer rows",
@@ -21,6 +24,9 @@ constexpr Index smallest_shared = Index{1} << 20;
 }
 
 }  // namespace
+
+Memory::Unshared::Unshared(bool wanted) : before_(std::exchange(unshared, wanted)) {}
+Memory::Unshared::~Unshared() { unshared = before_; }
 
 Memory::Memory(Index size) {
   if (size < smallest_shared) {
@@ -32,6 +38,11 @@ Memory::Memory(Index size) {
   if (const auto kibibytes = kernel_figure("/proc/meminfo", "MemAvailable")) {
     const double available = 1024 * std::stod(*kibibytes);
     if (static_cast<double>(size) > available) refuse(size, format_bytes(available) + " is free");
+  }
+  if (unshared) {
+    map(Descriptor(), size, PROT_READ | PROT_WRITE);
+    madvise(bytes_.data(), size, MADV_HUGEPAGE);
+    return;
   }
   Descriptor file(memfd_create("lockstep-array", MFD_CLOEXEC));
   if (!file || ftruncate(file.get(), size) != 0) refuse(size, system_message());
@@ -47,8 +58,14 @@ void Memory::prepare_for_writing() const {
   if (std::align(page, page, start, size)) madvise(start, size / page * page, MADV_POPULATE_WRITE);
 }
 
+void Memory::allow_writing() const {
+  if (mprotect(bytes_.data(), bytes_.size(), PROT_READ | PROT_WRITE) != 0)
+    refuse(std::ssize(bytes_), system_message());
+}
+
 void Memory::map(Descriptor file, Index size, int protection) {
-  void* start = mmap(nullptr, size, protection, MAP_SHARED, file.get(), 0);
+  void* start = mmap(nullptr, size, protection, file ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS,
+                     file.get(), 0);
   if (start == MAP_FAILED) refuse(size, system_message());
   descriptor_ = file.get();
   bytes_ = {static_cast<std::byte*>(start), static_cast<std::size_t>(size)};

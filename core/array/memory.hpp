@@ -13,6 +13,19 @@ namespace lockstep {
 /// process can map from its descriptor and which vanishes with its last user, however that ends.
 class Memory {
  public:
+  /// While one lives, the large blocks that its thread makes have no descriptor. Such blocks can
+  /// have huge pages, and threads do not queue for them as they do for the pages of one file.
+  class Unshared {
+   public:
+    explicit Unshared(bool wanted);
+    Unshared(const Unshared&) = delete;
+    Unshared& operator=(const Unshared&) = delete;
+    ~Unshared();
+
+   private:
+    bool before_;
+  };
+
   Memory() = default;
 
   /// Zeroed bytes. Throws OutOfMemory rather than leave the matter to the kernel's OOM killer.
@@ -34,7 +47,10 @@ class Memory {
   /// Has the kernel provide the pages now, which costs less than a fault for each.
   void prepare_for_writing() const;
 
-  /// The descriptor to share, or -1 for a small block.
+  /// Of a block that another process made for both to write to.
+  void allow_writing() const;
+
+  /// The descriptor to share, or -1.
   [[nodiscard]] int descriptor() const { return descriptor_; }
 
  private:

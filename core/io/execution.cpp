@@ -21,6 +21,13 @@ Delivery run_in_memory(const Order& order, Backend& worker, Outputs& outputs,
   return delivery;
 }
 
+bool grow_in_place(const Order& order, const stream::Job& job) {
+  for (std::size_t i = 0; i < order.files.size(); ++i) {
+    if (!grows_in_place(order.files[i], job.plan.specs.at(job.plan.targets[i]))) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Delivery execute(const Order& order, const stream::Crew& crew, Outputs& outputs,
@@ -33,7 +40,8 @@ Delivery execute(const Order& order, const stream::Crew& crew, Outputs& outputs,
   const bool begun = order.resume && std::filesystem::exists(unfinished_folder(order.files.at(0)));
   if (order.strict) require_formats_fit(order, job, crew.budget);
   bool tried = false;
-  if (alone && !begun && crew.budget.holds(need, false)) {
+  if (alone && !begun && crew.budget.holds(need, false) &&
+      !(grow_in_place(order, job) && gains_from_slabs(job, crew.budget))) {
     try {
       return run_in_memory(order, first, outputs, observer, on_stage);
     } catch (const OutOfMemory&) {

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/io/raw_array.hpp"
 #include "core/io/workspace.hpp"
 #include "core/user/code.hpp"
 
@@ -46,7 +47,9 @@ class SlabRun {
         sources_(order.plan.sources),
         temporary_(order.files.empty() ? std::make_shared<TemporaryFolder>() : nullptr),
         workspace_(std::make_shared<Workspace>(temporary_ ? temporary_->path()
-                                                          : unfinished_folder(order.files[0]))) {}
+                                                          : unfinished_folder(order.files[0]))) {
+    for (const auto& worker : crew.workers) lanes_.push_back({*worker});
+  }
 
   Delivery run(Outputs& outputs) {
     const Monitor monitor = observer_.begin(0, "starting");
@@ -167,7 +170,7 @@ class SlabRun {
 
     Journal own;
     std::mutex adding;
-    const auto keep = [&](Range range, const std::vector<Array>& arrays,
+    const auto keep = [&](Range range, const std::vector<Portions>& arrays,
                           const stream::Efforts& efforts) {
       for (const auto& [array, output, index] : places)
         array.write(pass.place_of(array.spec, range), arrays[index]);
@@ -179,13 +182,9 @@ class SlabRun {
     };
     const std::unique_ptr<Backend> cpu =
         pass.input == Pass::Input::mapped && team_.leads() ? order_.start_cpu() : nullptr;
-    std::vector<Backend*> workers(crew_.workers.size());
-    std::ranges::transform(crew_.workers, workers.begin(),
-                           [](const auto& started) { return started.get(); });
-    if (cpu) workers = {cpu.get()};
     stream::run_pass(
-        job_, pass, stream::share_of(left, team_.rank, team_.size), workers,
-        {sources_, keep, order_.inspect},
+        job_, pass, stream::share_of(left, team_.rank, team_.size),
+        cpu ? std::vector<stream::Lane>{{*cpu}} : lanes_, {sources_, keep, order_.inspect},
         observer_.begin(pass.steps.empty() ? 0 : pass.steps.back(),
                         fmt::format("pass {} of {}", &pass - passes_.data() + 1, passes_.size())));
 
@@ -265,6 +264,7 @@ class SlabRun {
   const stream::Crew& crew_;
   const stream::Team& team_;
   const Observer& observer_;
+  std::vector<stream::Lane> lanes_;
   stream::Job job_;
   Sources sources_;
   std::shared_ptr<TemporaryFolder> temporary_;

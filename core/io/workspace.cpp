@@ -9,76 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/io/layout.hpp"
+#include "core/io/open_file.hpp"
 #include "core/io/outputs.hpp"
-#include "core/parallel.hpp"
 
 namespace lockstep::io {
-namespace {
-
-Descriptor open_or_throw(const Path& file, int flags) {
-  Descriptor opened(open(file.c_str(), flags | O_CLOEXEC, 0666));
-  if (!opened) throw InputError(system_message());
-  return opened;
-}
-
-void write_at(const Descriptor& file, Index offset, std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = pwrite(file.get(), bytes.data(), bytes.size(), offset);
-    if (count < 0) throw InputError(system_message());
-    offset += count;
-    bytes = bytes.subspan(count);
-  }
-}
-
-void settle(const Descriptor& file) {
-  if (fdatasync(file.get()) != 0) throw InputError(system_message());
-}
-
-}  // namespace
-
-Index RawArray::create(const Path& output, const Extras& extras) const {
-  Index start = 0;
-  writing(file, [&] {
-    write_file(file, "");
-    if (!output.empty() && grows_in_place(output, spec))
-      start = format_to_write(output).lay_out(file, spec, extras);
-    const Descriptor opened = open_or_throw(file, O_WRONLY);
-    const Index end = std::max<Index>(start + spec.bytes(), lseek(opened.get(), 0, SEEK_END));
-    if (ftruncate(opened.get(), end) != 0) throw InputError(system_message());
-    settle(opened);
-  });
-  return start;
-}
-
-void RawArray::write(const Box& box, const Array& values) const {
-  writing(file, [&] {
-    const Descriptor opened = open_or_throw(file, O_WRONLY);
-    const Array typed = convert(values, spec.dtype);
-    const Index width = size_of(spec.dtype);
-    parallel_ranges(typed.size(), (Index{1} << 23) / width, {}, [&](Range range) {
-      for_each_run(spec, box, range, [&](Index in_whole, Range run) {
-        write_at(opened, offset + in_whole * width,
-                 typed.memory().bytes().subspan(run.from * width, run.size() * width));
-      });
-    });
-    settle(opened);
-  });
-}
-
-Source RawArray::source() const {
-  return {spec,
-          [*this](const Box& box, const Monitor& monitor) {
-            return naming(file, [&] {
-              return laid_out([&] { return plain_bytes(file); }, {spec, offset}).read(box, monitor);
-            });
-          },
-          file};
-}
-
-Array RawArray::mapped() const {
-  return naming(file, [&] { return Array(spec, {open_or_throw(file, O_RDONLY), spec.bytes()}); });
-}
 
 std::string Journal::text() const {
   nlohmann::json line{{"finished", nlohmann::json::array()}, {"stages", nlohmann::json::object()}};

@@ -1,5 +1,7 @@
 #include "core/stage/backend.hpp"
 
+#include "core/stage/ferry.hpp"
+
 namespace lockstep {
 
 std::string describe(const BackendInfo& info) {
@@ -16,6 +18,8 @@ InputSpecs specs_of(const Arrays& arrays) {
 std::vector<Signature> Backend::inspect(const Code& code) {
   throw Unavailable(code.file + " holds machine code, which only a GPU backend can read");
 }
+
+std::unique_ptr<Ferry> Backend::open_ferry() { return nullptr; }
 
 HostResult run_and_fetch(Backend& backend, const Call& call, const Handles& inputs,
                          const Monitor& monitor) {

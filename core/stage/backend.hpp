@@ -48,6 +48,8 @@ struct BackendInfo {
 /// "cuda on NVIDIA H100 80GB HBM3"
 std::string describe(const BackendInfo& info);
 
+class Ferry;
+
 /// Runs stages: in this process, or as the near end of a worker.
 class Backend {
  public:
@@ -69,6 +71,9 @@ class Backend {
 
   /// The kernels in a cubin or fatbin, which only a driver can read.
   virtual std::vector<Signature> inspect(const Code& code);
+
+  /// For one other thread. Null if its arrays are in the host's memory, or it shares none with us.
+  virtual std::unique_ptr<Ferry> open_ferry();
 };
 
 /// Arrays on the host, by input name.

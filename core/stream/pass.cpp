@@ -43,6 +43,7 @@ struct Load {
   Range range;
   Route route;
   Arrays arrays;
+  Handles sent;  ///< Those that are with the worker already.
 };
 
 class PassRun {
@@ -56,26 +57,30 @@ class PassRun {
         waiting_(ranges.begin(), ranges.end()),
         length_(length_of(ranges)) {}
 
-  void run(const std::vector<Backend*>& workers) {
+  void run(const std::vector<Lane>& lanes) {
     const std::stop_callback on_stop(monitor_.stop, [this] { stop_.request_stop(); });
     {
-      std::vector<std::jthread> lanes;
-      lanes.reserve(workers.size());
-      for (Backend* worker : workers) lanes.emplace_back([this, worker] { serve(*worker); });
+      std::vector<std::jthread> threads;
+      threads.reserve(lanes.size());
+      for (const Lane& lane : lanes) threads.emplace_back([this, &lane] { serve(lane); });
     }
     if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
-  void serve(Backend& worker) try {
-    const auto read_next = [this] { return std::async(std::launch::async, &PassRun::read, this); };
+  void serve(const Lane& lane) try {
+    Backend& worker = lane.worker;
+    const auto read_next = [&] {
+      return std::async(std::launch::async, &PassRun::read_and_send, this,
+                        pass_.steps.empty() ? nullptr : lane.inwards.get());
+    };
     std::future<void> writing;
     for (auto reading = read_next(); std::optional<Load> load = reading.get();) {
       reading = read_next();
       Efforts efforts;
-      std::vector<Array> results;
+      std::vector<Portions> results;
       try {
-        results = compute(worker, *load, efforts);
+        results = compute(lane, *load, efforts);
       } catch (const OutOfMemory&) {
         if (load->range.size() == 1 || !worker.is_alive()) throw;
         give_back(load->range, reading.get());
@@ -131,12 +136,27 @@ class PassRun {
     return load;
   }
 
-  std::vector<Array> compute(Backend& worker, Load& load, Efforts& efforts) {
+  std::optional<Load> read_and_send(Ferry* ferry) {
+    const Memory::Unshared as_it_is_copied(ferry != nullptr);
+    std::optional<Load> load = read();
+    if (!load || !ferry) return load;
+    try {
+      for (auto next = load->arrays.begin(); next != load->arrays.end();
+           next = load->arrays.erase(next))
+        load->sent[next->first] = ferry->put(next->second, {stop_.get_token()});
+    } catch (const OutOfMemory&) {
+      return load;  // There may be room for the rest when its turn comes.
+    }
+    return load;
+  }
+
+  std::vector<Portions> compute(const Lane& lane, Load& load, Efforts& efforts) {
+    Backend& worker = lane.worker;
     const Route& route = load.route;
-    if (route.legs.empty()) return {load.arrays.at(route.key)};
-    Handles handles;
+    if (route.legs.empty()) return {portions_of(load.arrays.at(route.key))};
+    Handles handles = std::move(load.sent);
     std::map<std::string, Box> boxes = route.reads;
-    std::vector<Array> results;
+    std::vector<Portions> results;
     for (std::size_t i = 0; i < route.legs.size(); ++i) {
       const Leg& leg = route.legs[i];
       const Step& step = job_.plan.steps[leg.step];
@@ -165,9 +185,11 @@ class PassRun {
                       [&](const auto& held) { return !route.needs(job_.plan, i, held.first); });
         inputs.clear();
         for (std::size_t k = 0; i + 1 == route.legs.size() && k < pass_.kept.size(); ++k) {
-          results.push_back(worker.get(
+          const Handle kept =
               k > 0 ? result.outputs[k]
-                    : cut_out(worker, result.outputs.front(), leg.slab.made, route.box)));
+                    : cut_out(worker, result.outputs.front(), leg.slab.made, route.box);
+          results.push_back(lane.outwards ? lane.outwards->get(kept)
+                                          : portions_of(worker.get(kept)));
         }
       });
     }
@@ -220,8 +242,8 @@ void Effort::add(const Effort& more) {
 }
 
 void run_pass(const Job& job, const Pass& pass, const std::vector<Range>& ranges,
-              const std::vector<Backend*>& workers, const Ends& ends, const Monitor& monitor) {
-  PassRun(job, pass, ranges, ends, monitor).run(workers);
+              const std::vector<Lane>& lanes, const Ends& ends, const Monitor& monitor) {
+  PassRun(job, pass, ranges, ends, monitor).run(lanes);
 }
 
 std::vector<Range> remainder(Index length, std::vector<Range> finished) {

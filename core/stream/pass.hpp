@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/pipeline/run.hpp"
+#include "core/stage/ferry.hpp"
 #include "core/stream/schedule.hpp"
 
 namespace lockstep::stream {
@@ -28,15 +29,23 @@ struct Ends {
   const Sources& sources;
 
   /// Takes one array for each name that the pass keeps. Several threads may call it at once.
-  std::function<void(Range, const std::vector<Array>&, const Efforts&)> keep;
+  std::function<void(Range, const std::vector<Portions>&, const Efforts&)> keep;
 
   Inspector inspect;
 };
 
+/// A worker, and its ferries if it has any.
+struct Lane {
+  Backend& worker;
+  std::shared_ptr<Ferry> inwards = worker.open_ferry();
+  std::shared_ptr<Ferry> outwards = inwards ? worker.open_ferry() : nullptr;
+};
+
 /// Does the ranges in slabs, which the workers take as they come free. While one is computed, the
-/// worker's next is read and its last is written. Slabs get thinner if a worker's memory runs out.
+/// worker's next is read and sent, and its last is fetched and written. Slabs get thinner if a
+/// worker's memory runs out.
 void run_pass(const Job& job, const Pass& pass, const std::vector<Range>& ranges,
-              const std::vector<Backend*>& workers, const Ends& ends, const Monitor& monitor);
+              const std::vector<Lane>& lanes, const Ends& ends, const Monitor& monitor);
 
 /// What the finished ranges leave of those from 0 to `length`.
 std::vector<Range> remainder(Index length, std::vector<Range> finished);

@@ -194,7 +194,7 @@ class Scheduler {
     throw OutOfMemory(fmt::format(
         "{} {} about {} of {} memory, and a worker has {}; {}--select takes part of the data",
         subject, cut ? "needs, for its thinnest slab," : "cannot be split, and needs",
-        format_bytes(static_cast<double>(on_device ? need.working : host)),
+        format_bytes(static_cast<double>(on_device ? Budget::device_bytes(need, cut) : host)),
         on_device ? "GPU" : "host",
         format_bytes(static_cast<double>(on_device ? budget_.device.value_or(0) : budget_.host)),
         on_device ? "" : "--memory allows more, and "));
@@ -214,8 +214,13 @@ Index Budget::host_bytes(const Need& need, bool overlapped) const {
   return waiting + std::max(on_host ? need.working : 0, need.moved);
 }
 
+Index Budget::device_bytes(const Need& need, bool overlapped) {
+  return need.working + (overlapped ? need.moved : 0);
+}
+
 bool Budget::holds(const Need& need, bool overlapped) const {
-  return host_bytes(need, overlapped) <= host && need.working <= device.value_or(need.working);
+  const Index on_device = device_bytes(need, overlapped);
+  return host_bytes(need, overlapped) <= host && on_device <= device.value_or(on_device);
 }
 
 Index Pass::length(const Job& job) const {
@@ -243,6 +248,24 @@ Box Pass::place_of(const ArraySpec& spec, Range range) const {
 
 std::vector<Pass> schedule(const Job& job, const Budget& budget) {
   return Scheduler(job, budget).passes();
+}
+
+bool gains_from_slabs(const Job& job, const Budget& budget) try {
+  constexpr Index worthwhile = Index{1} << 31;
+  const Index moved = need_of(job, whole_route(job)).moved;
+  if (budget.on_host || moved < worthwhile) return false;
+  const std::vector<Pass> passes = schedule(job, budget);
+  Index scratch = 0;
+  for (const Pass& pass : passes) {
+    if (!pass.axis && pass.input != Pass::Input::picked) return false;
+    for (const std::string& name : pass.kept) {
+      if (std::ranges::count(job.plan.targets, name) == 0)
+        scratch += pass.spec_of(job, name).bytes();
+    }
+  }
+  return scratch <= moved / 4;
+} catch (const OutOfMemory&) {
+  return false;
 }
 
 }  // namespace lockstep::stream

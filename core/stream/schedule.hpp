@@ -18,6 +18,7 @@ struct Budget {
 
   /// With `overlapped`, one slab is read and another written while a third is computed.
   [[nodiscard]] Index host_bytes(const Need& need, bool overlapped) const;
+  [[nodiscard]] static Index device_bytes(const Need& need, bool overlapped);
   [[nodiscard]] bool holds(const Need& need, bool overlapped) const;
 };
 
@@ -52,5 +53,9 @@ inline std::string copied_input(const Step& step) { return step.name + ".input.c
 /// In order. They keep the plan's targets; with none, they run every step. Throws OutOfMemory,
 /// with what is needed, if some stage cannot be cut small enough.
 std::vector<Pass> schedule(const Job& job, const Budget& budget);
+
+/// Whether a job that fits a GPU whole is still quicker in slabs, whose transfers overlap its
+/// kernels: it moves gigabytes, and would keep next to nothing in scratch.
+bool gains_from_slabs(const Job& job, const Budget& budget);
 
 }  // namespace lockstep::stream

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -100,10 +101,17 @@ Channel::Channel(Descriptor in, Descriptor out)
       socket_in_(is_socket(in_)),
       socket_out_(is_socket(out_)) {}
 
+Channel::Channel(const Descriptor& socket)
+    : Channel(Descriptor(fcntl(socket.get(), F_DUPFD_CLOEXEC, 3)),
+              Descriptor(fcntl(socket.get(), F_DUPFD_CLOEXEC, 3))) {
+  if (!in_ || !out_) throw Unavailable("cannot connect to a worker: " + system_message());
+}
+
 void Channel::send(const Frame& frame, bool share, const Watch& watch) const {
   const Prefix prefix{.header_size = static_cast<std::uint32_t>(frame.header.size()),
                       .payload_size = std::ssize(frame.payload.bytes())};
-  const int attached = share && socket_out_ ? frame.payload.descriptor() : -1;
+  const int offered = frame.socket ? frame.socket->get() : frame.payload.descriptor();
+  const int attached = share && socket_out_ ? offered : -1;
   write_all(std::as_bytes(std::span(&prefix, 1)), attached, watch);
   write_all(std::as_bytes(std::span(frame.header)), -1, watch);
   if (attached < 0) write_all(frame.payload.bytes(), -1, watch);
@@ -117,7 +125,9 @@ Frame Channel::receive(const Watch& watch) const {
   }
   Frame frame{.header = std::string(prefix.header_size, '\0')};
   read_all(std::as_writable_bytes(std::span(frame.header)), watch);
-  if (attached) {
+  if (attached && prefix.payload_size == 0) {
+    frame.socket = std::make_shared<Descriptor>(std::move(attached));
+  } else if (attached) {
     frame.payload = Memory(std::move(attached), prefix.payload_size);
   } else {
     frame.payload = Memory(prefix.payload_size);

@@ -12,6 +12,7 @@ namespace lockstep {
 struct Frame {
   std::string header;
   Memory payload;
+  std::shared_ptr<Descriptor> socket;  ///< In place of a payload.
 };
 
 /// The other end has gone.
@@ -27,6 +28,7 @@ class Channel {
   using Watch = std::function<void(double silent_seconds)>;
 
   Channel(Descriptor in, Descriptor out);
+  explicit Channel(const Descriptor& socket);
 
   /// With `share`, a large payload crosses as a descriptor, which takes a local socket.
   void send(const Frame& frame, bool share, const Watch& watch = {}) const;

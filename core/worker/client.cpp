@@ -1,17 +1,10 @@
 #include "core/worker/client.hpp"
 
-#include <algorithm>
-#include <array>
-#include <cstdio>
+#include <atomic>
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#include "core/stopwatch.hpp"
-#include "core/worker/process.hpp"
-#include "core/worker/protocol.hpp"
+#include "core/worker/connection.hpp"
 
 namespace lockstep {
 namespace {
@@ -19,131 +12,6 @@ namespace {
 using namespace protocol;
 
 constexpr std::string_view command_prefix = "worker:";
-constexpr double exit_grace = 3;      // For a worker to close its GPU, or a sanitizer to report.
-constexpr double cancel_grace = 0.5;  // For a stage to honour a cancel before its worker is killed.
-constexpr double least_start_time = 20;
-
-class Connection {
- public:
-  Connection(const Names& command, bool share, WorkerOptions options)
-      : share_(share), options_(std::move(options)) {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-      throw Unavailable("cannot connect to a worker: " + system_message());
-    }
-    Descriptor near(ends[0]);
-    const Descriptor far(ends[1]);
-    Descriptor near_again(fcntl(near.get(), F_DUPFD_CLOEXEC, 3));
-    channel_ = std::make_unique<Channel>(std::move(near), std::move(near_again));
-    process_ = std::make_unique<Process>(command, far);
-  }
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
-  ~Connection() { close(options_.stop.stop_requested() ? 0 : exit_grace); }
-
-  /// Sends a request and waits for its reply, passing progress and cancellation along.
-  template <class Reply>
-  Reply ask(const Message& request, const Monitor& monitor = {}) {
-    Message reply;
-    on_print_ = monitor.on_print;
-    const std::unique_ptr<Connection, void (*)(Connection*)> at_end(this, [](Connection* self) {
-      self->pass_on_printed();
-      self->on_print_ = nullptr;
-    });
-    transfer([&] { reply = exchange(request, monitor); });
-    if (const auto* failure = std::get_if<Failure>(&reply)) rethrow(*failure);
-    if (auto* expected = std::get_if<Reply>(&reply)) return std::move(*expected);
-    throw StageFailure("the worker sent an unexpected reply");
-  }
-
-  [[nodiscard]] bool is_open() const { return channel_ != nullptr; }
-
-  void release(Id id) noexcept {
-    try {
-      if (channel_)
-        transfer([&] { channel_->send(encode(Release{id}), false, watch(options_.timeout)); });
-    } catch (const std::exception&) {
-      return;  // The array went with the worker, and the next request says that it has gone.
-    }
-  }
-
- private:
-  void pass_on_printed() {
-    const std::string text = process_->take_printed();
-    if (text.empty()) return;
-    if (on_print_) return on_print_(text);
-    std::fwrite(text.data(), 1, text.size(), stderr);
-  }
-
-  [[nodiscard]] Channel::Watch watch(double timeout) {
-    return [this, timeout](double silent) {
-      pass_on_printed();
-      if (options_.stop.stop_requested()) throw Cancelled();
-      if (silent > timeout) {
-        throw Hang(fmt::format(
-            "the worker hung: no progress for {:g} s, so it was stopped (--timeout changes that)",
-            timeout));
-      }
-    };
-  }
-
-  Message exchange(const Message& request, const Monitor& monitor) {
-    const bool starting = std::holds_alternative<Hello>(request);
-    const auto limit = watch(std::max(options_.timeout, starting ? least_start_time : 0));
-    try {
-      channel_->send(encode(request), share_, limit);
-    } catch (const ChannelClosed&) {
-      return decode(channel_->receive(limit));  // The worker may have said why it left.
-    }
-    std::optional<Stopwatch> since_cancel;
-    while (true) {
-      Message message = decode(channel_->receive([&](double silent) {
-        limit(silent);
-        if (since_cancel && since_cancel->seconds() > cancel_grace) throw Cancelled();
-        if (since_cancel || !monitor.stop.stop_requested()) return;
-        channel_->send(encode(Cancel{}), false, limit);
-        since_cancel.emplace();
-      }));
-      const auto* progress = std::get_if<Progress>(&message);
-      if (!progress) return message;
-      if (monitor.on_status && !progress->status.empty()) monitor.on_status(progress->status);
-      // Not report(): its Cancelled would cost the worker, which is asked to stop instead.
-      if (monitor.on_progress && !monitor.stop.stop_requested())
-        monitor.on_progress(progress->fraction);
-    }
-  }
-
-  /// A transfer that breaks off leaves the stream in mid-frame, so the worker goes with it.
-  void transfer(const std::function<void()>& move_bytes) {
-    if (!channel_) throw StageFailure("the worker has gone");
-    try {
-      move_bytes();
-    } catch (const ChannelClosed&) {
-      const Process::Ending ending = close(exit_grace);
-      if (ending.out_of_memory) {
-        throw OutOfMemory(
-            "out of host memory: the system killed the worker; --select takes fewer rows");
-      }
-      throw StageFailure("the worker " + ending.how);
-    } catch (...) {
-      close(0);
-      throw;
-    }
-  }
-
-  Process::Ending close(double grace) {
-    channel_.reset();
-    Process::Ending ending = process_->end(grace);
-    pass_on_printed();
-    return ending;
-  }
-
-  bool share_;
-  WorkerOptions options_;
-  std::unique_ptr<Channel> channel_;
-  std::unique_ptr<Process> process_;
-  std::function<void(const std::string&)> on_print_;
-};
 
 struct RemoteArray : Resident {
   RemoteArray(ArraySpec array_spec, Id array_id, Connection& owner)
@@ -156,12 +24,38 @@ struct RemoteArray : Resident {
   Connection& connection;
 };
 
+Id id_of(const Handle& handle) { return dynamic_cast<const RemoteArray&>(*handle).id; }
+
+class RemoteFerry final : public Ferry {
+ public:
+  RemoteFerry(Memory buffer, Channel side, Connection& connection, std::atomic<Id>& last_id)
+      : Ferry(std::move(buffer)),
+        side_(std::move(side)),
+        connection_(connection),
+        last_id_(last_id) {}
+
+  Handle make(const ArraySpec& spec) override {
+    const Id id = ++last_id_;
+    reply_in<Done>(connection_.ask_over(side_, Make{id, spec}));
+    return std::make_shared<RemoteArray>(spec, id, connection_);
+  }
+
+  void copy(const Handle& handle, const Trip& trip) override {
+    reply_in<Done>(connection_.ask_over(side_, Copy{id_of(handle), trip}));
+  }
+
+ private:
+  Channel side_;
+  Connection& connection_;
+  std::atomic<Id>& last_id_;
+};
+
 class RemoteBackend final : public Backend {
  public:
   RemoteBackend(const std::string& name, const Names& command, bool share,
                 const WorkerOptions& options)
       : connection_(command, share, options),
-        info_(connection_.ask<Ready>(Hello{.shared_memory = share}).info) {
+        info_(reply_in<Ready>(connection_.ask(Hello{.shared_memory = share})).info) {
     info_.environment["backend"] = info_.name;
     info_.name = name;
   }
@@ -170,12 +64,13 @@ class RemoteBackend final : public Backend {
   [[nodiscard]] bool is_alive() const override { return connection_.is_open(); }
 
   Handle put(const Array& array) override {
-    connection_.ask<Done>(Put{++last_id_, array});
-    return std::make_shared<RemoteArray>(array.spec(), last_id_, connection_);
+    const Id id = ++last_id_;
+    reply_in<Done>(connection_.ask(Put{id, array}));
+    return std::make_shared<RemoteArray>(array.spec(), id, connection_);
   }
 
   Array get(const Handle& handle) override {
-    const Array sent = connection_.ask<Data>(Get{id_of(handle)}).array;
+    const Array sent = reply_in<Data>(connection_.ask(Get{id_of(handle)})).array;
     if (sent.spec().dtype != handle->spec.dtype || sent.spec().shape() != handle->spec.shape()) {
       throw StageFailure(fmt::format("the worker returned {} in place of {}", describe(sent.spec()),
                                      describe(handle->spec)));
@@ -188,23 +83,31 @@ class RemoteBackend final : public Backend {
     for (const auto& [name, handle] : inputs) request.inputs.emplace(name, id_of(handle));
     CallResult result;
     for (const ArraySpec& spec : call.outputs) {
-      request.outputs.push_back(++last_id_);
-      result.outputs.push_back(std::make_shared<RemoteArray>(spec, last_id_, connection_));
+      const Id id = request.outputs.emplace_back(++last_id_);
+      result.outputs.push_back(std::make_shared<RemoteArray>(spec, id, connection_));
     }
-    static_cast<Remarks&>(result) = connection_.ask<Done>(request, monitor);
+    static_cast<Remarks&>(result) = reply_in<Done>(connection_.ask(request, monitor));
     return result;
   }
 
   std::vector<Signature> inspect(const Code& code) override {
-    return connection_.ask<Kernels>(Inspect{code}).kernels;
+    return reply_in<Kernels>(connection_.ask(Inspect{code})).kernels;
+  }
+
+  std::unique_ptr<Ferry> open_ferry() override {
+    if (!connection_.shares_memory()) return nullptr;
+    auto [near, far] = make_channel();
+    Message reply = connection_.ask(OpenFerry{std::make_shared<Descriptor>(std::move(far))});
+    if (std::holds_alternative<Done>(reply)) return nullptr;
+    const Memory buffer = reply_in<Data>(std::move(reply)).array.memory();
+    buffer.allow_writing();
+    return std::make_unique<RemoteFerry>(buffer, std::move(near), connection_, last_id_);
   }
 
  private:
-  static Id id_of(const Handle& handle) { return dynamic_cast<const RemoteArray&>(*handle).id; }
-
   Connection connection_;
   BackendInfo info_;
-  Id last_id_ = 0;
+  std::atomic<Id> last_id_ = 0;
 };
 
 }  // namespace

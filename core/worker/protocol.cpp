@@ -110,6 +110,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fault, place, buffer, bytes, first)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, kind, parameters, precision, region, outputs, program,
                                    checks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BackendInfo, name, precision, stages, environment)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trip, inwards, in_array, in_buffer, bytes)
 
 namespace protocol {
 
@@ -123,29 +124,33 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Done, counts, seconds, faults, compiler)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspect, code)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernels, kernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, cause, message)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Make, id, spec)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Copy, id, trip)
 
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 
 constexpr std::array<std::string_view, std::variant_size_v<Message>> type_names{
-    "hello",  "ready",    "put",  "get",     "data",    "release", "run",
-    "cancel", "progress", "done", "failure", "inspect", "kernels"};
+    "hello",    "ready", "put",     "get",     "data",    "release", "run",  "cancel",
+    "progress", "done",  "failure", "inspect", "kernels", "ferry",   "make", "copy"};
 
 template <class T>
 constexpr bool carries_array = std::is_same_v<T, Put> || std::is_same_v<T, Data>;
 
 template <std::size_t I = 0>
-Message read_as(std::string_view type, const json& header, const Memory& payload) {
+Message read_as(std::string_view type, const json& header, const Frame& frame) {
   if constexpr (I == type_names.size()) {
     throw StageFailure("unknown worker message '" + std::string(type) + "'");
   } else {
-    if (type != type_names[I]) return read_as<I + 1>(type, header, payload);
+    if (type != type_names[I]) return read_as<I + 1>(type, header, frame);
     using T = std::variant_alternative_t<I, Message>;
     T message;
     if constexpr (carries_array<T>) {
-      message.array = Array(header.at("spec").get<ArraySpec>(), payload);
+      message.array = Array(header.at("spec").get<ArraySpec>(), frame.payload);
       if constexpr (std::is_same_v<T, Put>) header.at("id").get_to(message.id);
+    } else if constexpr (std::is_same_v<T, OpenFerry>) {
+      message.socket = frame.socket;
     } else if constexpr (!std::is_empty_v<T>) {
       header.get_to(message);
     }
@@ -164,6 +169,8 @@ Frame encode(const Message& message) {
           header["spec"] = body.array.spec();
           frame.payload = body.array.memory();
           if constexpr (std::is_same_v<T, Put>) header["id"] = body.id;
+        } else if constexpr (std::is_same_v<T, OpenFerry>) {
+          frame.socket = body.socket;
         } else if constexpr (!std::is_empty_v<T>) {
           header = body;
         }
@@ -177,7 +184,7 @@ Frame encode(const Message& message) {
 Message decode(const Frame& frame) {
   try {
     const json header = json::parse(frame.header);
-    return read_as(header.at("type").get<std::string>(), header, frame.payload);
+    return read_as(header.at("type").get<std::string>(), header, frame);
   } catch (const json::exception& error) {
     throw StageFailure(std::string("a worker message is malformed: ") + error.what());
   }

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/stage/backend.hpp"
+#include "core/stage/ferry.hpp"
 #include "core/worker/channel.hpp"
 
 // The messages between a program and a worker (docs/workers.md).
@@ -59,9 +59,20 @@ struct Failure {
   std::string cause;
   std::string message;
 };
+struct OpenFerry {
+  std::shared_ptr<Descriptor> socket;  ///< Over which Make and Copy then go.
+};
+struct Make {
+  Id id = 0;
+  ArraySpec spec;
+};
+struct Copy {
+  Id id = 0;
+  Trip trip;
+};
 
 using Message = std::variant<Hello, Ready, Put, Get, Data, Release, Run, Cancel, Progress, Done,
-                             Failure, Inspect, Kernels>;
+                             Failure, Inspect, Kernels, OpenFerry, Make, Copy>;
 
 Frame encode(const Message& message);
 

@@ -81,6 +81,52 @@ class Inbox {
   std::jthread reader_;
 };
 
+/// The arrays that a program has named, for all of a worker's threads.
+class Shelf {
+ public:
+  Handle at(Id id) {
+    const std::scoped_lock lock(mutex_);
+    return arrays_.at(id);
+  }
+
+  void keep(Id id, Handle handle) {
+    const std::scoped_lock lock(mutex_);
+    arrays_[id] = std::move(handle);
+  }
+
+  void drop(Id id) {
+    const std::scoped_lock lock(mutex_);
+    arrays_.erase(id);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<Id, Handle> arrays_;
+};
+
+void serve_ferry(const std::stop_token& stop, const Channel& side, std::unique_ptr<Ferry> ferry,
+                 Shelf& arrays) {
+  const auto answer = [&](const Message& request) -> Message {
+    try {
+      if (const auto* make = std::get_if<Make>(&request)) {
+        arrays.keep(make->id, ferry->make(make->spec));
+      } else {
+        const Copy& copy = std::get<Copy>(request);
+        ferry->copy(arrays.at(copy.id), copy.trip);
+      }
+      return Done{};
+    } catch (const std::exception& error) {
+      return failure_from(error);
+    }
+  };
+  const auto watch = [&](double /*silent*/) { Monitor{stop}.check(); };
+  try {
+    while (true) side.send(encode(answer(decode(side.receive(watch)))), false, watch);
+  } catch (const std::exception&) {
+    return;  // The program has closed the channel, or will find it closed.
+  }
+}
+
 class Server {
  public:
   Server(const Channel& channel, const std::function<std::unique_ptr<Backend>()>& open_backend)
@@ -109,13 +155,13 @@ class Server {
   }
 
   void on(const Put& put) {
-    arrays_[put.id] = backend().put(put.array);
+    arrays_.keep(put.id, backend().put(put.array));
     send(Done{});
   }
 
   void on(const Get& get) { send(Data{backend().get(arrays_.at(get.id))}); }
 
-  void on(const Release& release) { arrays_.erase(release.id); }
+  void on(const Release& release) { arrays_.drop(release.id); }
 
   void on(const Run& run) {
     Handles inputs;
@@ -130,12 +176,20 @@ class Server {
     const CallResult result = backend().run(
         run.call, inputs, {stop_, report, {}, [&](const std::string& text) { status = text; }});
     for (std::size_t i = 0; i < run.outputs.size(); ++i)
-      arrays_[run.outputs[i]] = result.outputs.at(i);
+      arrays_.keep(run.outputs[i], result.outputs.at(i));
     std::fflush(stdout);
     send(Done{result});
   }
 
   void on(const Inspect& inspect) { send(Kernels{backend().inspect(inspect.code)}); }
+
+  void on(const OpenFerry& open) {
+    std::unique_ptr<Ferry> ferry = open.socket ? backend().open_ferry() : nullptr;
+    if (!ferry) return send(Done{});
+    const Memory buffer = ferry->buffer();
+    ferries_.emplace_back(serve_ferry, Channel(*open.socket), std::move(ferry), std::ref(arrays_));
+    send(Data{{{DType::uint8, unnamed_axes({std::ssize(buffer.bytes())})}, buffer}});
+  }
 
   /// The inbox could not read a request.
   void on(const Failure& failure) { send(failure); }
@@ -152,9 +206,10 @@ class Server {
   const Channel& channel_;
   const std::function<std::unique_ptr<Backend>()>& open_backend_;
   std::unique_ptr<Backend> backend_;
-  std::map<Id, Handle> arrays_;
+  Shelf arrays_;
   std::stop_token stop_;
   bool share_ = false;
+  std::vector<std::jthread> ferries_;
 };
 
 }  // namespace

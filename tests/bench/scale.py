@@ -11,6 +11,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import h5py
+import numpy as np
+
 PIPELINE = """format = 1
 inputs.scan = "scan.h5"
 stage = [
@@ -43,9 +46,17 @@ def measure(commands: list[list[str]], folder: Path) -> tuple[float, int]:
 
 
 def prepare(lockstep: str, size: str, backend: str, folder: Path) -> list[str]:
-    """Writes a scan, and returns the command that reconstructs it."""
+    """Writes a scan whose rows repeat a few simulated ones. Returns the command to reconstruct it."""
+    views, rows, columns = size.split("x")
     (folder / "ct.toml").write_text(PIPELINE)
-    measure([[lockstep, "convert", f"sample:ct-parallel-{size}", "scan.h5"]], folder)
+    measure([[lockstep, "convert", f"sample:ct-parallel-{views}x61x{columns}", "few.h5"]], folder)
+    with h5py.File(folder / "few.h5") as few, h5py.File(folder / "scan.h5", "w") as scan:
+        few.copy("exchange/theta", scan.create_group("exchange"))
+        for name in ("exchange/data", "exchange/data_white", "exchange/data_dark"):
+            frames = scan.create_dataset(name, (len(few[name]), int(rows), int(columns)), "u2")
+            frames.attrs.update(few[name].attrs)
+            for index, frame in enumerate(few[name]):
+                frames[index] = np.resize(frame, frames.shape[1:])
     return [lockstep, "run", "ct.toml", "--backend", backend, "-o", "volume.h5"]
 
 
@@ -70,7 +81,7 @@ def within_memory(lockstep: str, folder: Path) -> None:
 def against_dd(lockstep: str, folder: Path, backend: str, size: str = "1536x2048x2048") -> None:
     run = prepare(lockstep, size, backend, folder)
     scan, volume = folder / "scan.h5", folder / "volume.h5"
-    for options in ([], ["--check"]):
+    for options in ([], [], [], ["--check"]):
         print(f"{' '.join(['run', *options])}: {measure([run + options], folder)[0]:.2f} s")
         written = volume.stat().st_size
         volume.unlink()

@@ -1,4 +1,5 @@
 #include "core/io/inputs.hpp"
+#include "core/io/raw_array.hpp"
 #include "core/io/workspace.hpp"
 #include "core/random.hpp"
 #include "tests/support/harness.hpp"
@@ -44,6 +45,27 @@ TEST(Scheduling, SaysWhatAStageNeedsThatCannotBeSplit) {
       testing::ContainsRegex("cannot be split, and needs about [0-9.]+ .i?B of host memory"));
 }
 
+TEST(Scheduling, PrefersSlabsOnAGpuForLargeJobsThatNeedLittleScratch) {
+  const auto gains = [](const std::string& name, Index rows, bool on_host = false) {
+    const auto open_headers = [&](const Pipeline& pipeline) {
+      Sources sources = io::open_inputs(pipeline);
+      for (auto& [key, source] : sources) {
+        for (Axis& axis : source.spec.axes) axis.size = axis.name == "row" ? rows : axis.size;
+      }
+      return sources;
+    };
+    const Plan plan =
+        make_plan(read_pipeline("data/pipelines/" + name + ".toml"), open_headers, {Wire{}});
+    constexpr Index plenty = Index{1} << 37;
+    return stream::gains_from_slabs({plan, Precision::float32},
+                                    {.host = plenty, .device = plenty, .on_host = on_host});
+  };
+  EXPECT_TRUE(gains("ct-parallel", 20'000));
+  EXPECT_FALSE(gains("ct-parallel", 20'000, true));
+  EXPECT_FALSE(gains("ct-parallel", 200));
+  EXPECT_FALSE(gains("ct-phase", 20'000));
+}
+
 TEST(Scheduling, SharesWhatIsLeftEvenlyAndExactlyOnce) {
   const Random random(1);
   for (Index trial = 0; trial < 200; ++trial) {
@@ -85,10 +107,10 @@ TEST(Passes, FailIfASlabCannotBeKept) {
   const Plan plan = plan_of("ct-parallel", "scan=sample:ct-parallel-40x8x17");
   const stream::Job job(plan, Precision::float32);
   const stream::Pass pass{.key = "scan", .kept = {"scan"}, .axis = 0, .thickness = 2};
-  const auto keep = [](Range range, const std::vector<Array>&, const stream::Efforts&) {
+  const auto keep = [](Range range, const std::vector<Portions>&, const stream::Efforts&) {
     if (range.from == 0) throw OutOfMemory("no room");
   };
-  EXPECT_THROW(run_pass(job, pass, {{0, 40}}, {open_here("cpu").get()}, {plan.sources, keep}, {}),
+  EXPECT_THROW(run_pass(job, pass, {{0, 40}}, {{*open_here("cpu")}}, {plan.sources, keep}, {}),
                OutOfMemory);
 }
 
@@ -102,6 +124,17 @@ TEST(Journal, LeavesOutALineThatWasCutShort) {
   }
 }
 
+TEST(Scratch, InMemoryTakesNeighbouringBoxesThatSharePages) {
+  const TemporaryFolder folder("/dev/shm");
+  const Array values = random_array({DType::float32, unnamed_axes({3, 5, 400'003})}, 1);
+  io::RawArray array{folder.path() / "part", values.spec()};
+  array.offset = array.create(folder.path() / "all.h5", {});
+  for (const Box& box : {Box{{0, 3}, {1, 5}, {0, 400'003}}, Box{{0, 3}, {0, 1}, {7, 400'003}},
+                         Box{{0, 3}, {0, 1}, {0, 7}}})
+    array.write(box, portions_of(crop(values, box)));
+  EXPECT_TRUE(same_bits(array.source().read({}), values));
+}
+
 TEST(Scratch, HoldsBoxesPastTwoBillionElements) {
   const Folder folder;
   io::RawArray array{folder / "part", {DType::uint8, unnamed_axes({1100, 2000, 2000})}};
@@ -109,7 +142,7 @@ TEST(Scratch, HoldsBoxesPastTwoBillionElements) {
   const Array values = random_array(crop(array.spec, box), 1);
   for (const char* name : {"large.h5", "large.npy", "large.tif"}) {
     array.offset = array.create(folder / name, {});
-    array.write(box, values);
+    array.write(box, portions_of(values));
     std::filesystem::rename(array.file, folder / name);
     EXPECT_TRUE(same_bits(io::open_array(folder / name).read_box(box, {}), values)) << name;
   }

@@ -4,12 +4,14 @@
 #include <cmath>
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <numeric>
 #include <thread>
 
 #include <sys/resource.h>
 
 #include "core/compare/judge.hpp"
+#include "core/stage/ferry.hpp"
 #include "core/stage/host_inspection.hpp"
 #include "cpu_reference/backend.hpp"
 #include "tests/support/arrays.hpp"
@@ -50,6 +52,27 @@ Environment environment_with(const std::string& defect) {
   return facts;
 }
 
+class HostFerry final : public Ferry {
+ public:
+  HostFerry(Backend& backend, std::string fault) : backend_(backend), fault_(std::move(fault)) {}
+
+  Handle make(const ArraySpec& spec) override {
+    if (fault_ == "full") throw OutOfMemory("planted");
+    return backend_.put(Array(spec));
+  }
+
+  void copy(const Handle& handle, const Trip& trip) override {
+    if (fault_ == "sink") misbehave("crash", {});
+    std::byte* own = &backend_.get(handle).memory().bytes()[trip.in_array];
+    std::byte* berth = &buffer().bytes()[trip.in_buffer];
+    std::memcpy(trip.inwards ? own : berth, trip.inwards ? berth : own, trip.bytes);
+  }
+
+ private:
+  Backend& backend_;
+  std::string fault_;
+};
+
 class ReorderedBackend final : public HostBackend {
  public:
   explicit ReorderedBackend(const std::string& defect)
@@ -57,6 +80,10 @@ class ReorderedBackend final : public HostBackend {
                      cpu::make_backend(Precision::float32)->info().stages,
                      environment_with(defect)}),
         defect_(split(defect, ':')) {}
+
+  std::unique_ptr<Ferry> open_ferry() override {
+    return std::make_unique<HostFerry>(*this, defect_.empty() ? "" : defect_.back());
+  }
 
  private:
   void compute(HostTask& task) override {

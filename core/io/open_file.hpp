@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+
+#include "core/io/file.hpp"
+
+// Files that are written in place. These throw InputError with the cause alone.
+namespace lockstep::io {
+
+Descriptor open_or_throw(const Path& file, int flags);
+void write_at(const Descriptor& file, Index offset, std::span<const std::byte> bytes);
+
+/// Returns once what was written is on the disk.
+void settle(const Descriptor& file);
+
+/// Writes parts of an existing file from many threads at once. In a memory-backed folder, `write`
+/// lets one thread copy at a time, so there long runs go through a mapping.
+class SideBySideWriter {
+ public:
+  explicit SideBySideWriter(const Path& file);
+
+  void write(Index offset, std::span<const std::byte> bytes) const;
+  void settle() const { io::settle(file_); }
+
+ private:
+  Descriptor file_;
+  Memory mapping_;
+};
+
+}  // namespace lockstep::io

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/io/format.hpp"
+#include "core/stage/ferry.hpp"
+
+namespace lockstep::io {
+
+/// An array's elements, in one run in a file, which processes write boxes of side by side.
+struct RawArray {
+  Path file;
+  ArraySpec spec;
+  Index offset = 0;
+
+  /// Makes the file, with no elements yet, as that output if it grows in place. Returns the offset.
+  [[nodiscard]] Index create(const Path& output, const Extras& extras) const;
+
+  /// Returns once they are on the disk.
+  void write(const Box& box, const Portions& values) const;
+  [[nodiscard]] Source source() const;
+
+  /// Its pages are read as they are touched, and dropped when memory is short. The offset must be
+  /// 0.
+  [[nodiscard]] Array mapped() const;
+};
+
+}  // namespace lockstep::io
