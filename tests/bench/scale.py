@@ -51,8 +51,8 @@ def prepare(lockstep: str, size: str, backend: str, folder: Path) -> list[str]:
     (folder / "ct.toml").write_text(PIPELINE)
     measure([[lockstep, "convert", f"sample:ct-parallel-{views}x61x{columns}", "few.h5"]], folder)
     with h5py.File(folder / "few.h5") as few, h5py.File(folder / "scan.h5", "w") as scan:
-        few.copy("exchange/theta", scan.create_group("exchange"))
-        for name in ("exchange/data", "exchange/data_white", "exchange/data_dark"):
+        few.copy("theta", scan)
+        for name in ("data", "data_white", "data_dark"):
             frames = scan.create_dataset(name, (len(few[name]), int(rows), int(columns)), "u2")
             frames.attrs.update(few[name].attrs)
             for index, frame in enumerate(few[name]):
