@@ -37,19 +37,25 @@ SideBySideWriter::SideBySideWriter(const Path& file) : file_(open_or_throw(file,
   mapping_.allow_writing();
 }
 
+bool SideBySideWriter::maps(Index offset, Index size) const {
+  constexpr Index shortest = Index{1} << 18;
+  return size >= shortest && offset + size <= std::ssize(mapping_.bytes());
+}
+
+void SideBySideWriter::prepare(Index offset, Index size) const {
+  if (maps(offset, size)) fallocate(file_.get(), 0, offset, size);
+}
+
 void SideBySideWriter::write(Index offset, std::span<const std::byte> bytes) const {
-  constexpr Index shortest_mapped = Index{1} << 18;
-  const Index size = std::ssize(bytes);
-  // A store to a page that the folder has no room for would be a signal, not an error.
-  if (size < shortest_mapped || offset + size > std::ssize(mapping_.bytes()) ||
-      fallocate(file_.get(), 0, offset, size) != 0)
-    return write_at(file_, offset, bytes);
-  const Memory place = mapping_.slice(offset, size);
-  place.prepare_for_writing();
-  std::memcpy(place.bytes().data(), bytes.data(), size);
-  // The file keeps the pages. Left mapped, one thread would have to unmap them all at the end.
+  if (!maps(offset, std::ssize(bytes))) return write_at(file_, offset, bytes);
   const Index lead = offset % getpagesize();
-  madvise(place.bytes().data() - lead, size + lead, MADV_DONTNEED);
+  const auto pages = mapping_.bytes().subspan(offset - lead, lead + bytes.size());
+  // A store to a page that the folder has no room for would be a signal, not an error.
+  if (madvise(pages.data(), pages.size(), MADV_POPULATE_WRITE) != 0)
+    return write_at(file_, offset, bytes);
+  std::memcpy(&pages[lead], bytes.data(), bytes.size());
+  // The file keeps the pages. Left mapped, one thread would have to unmap them all at the end.
+  madvise(pages.data(), pages.size(), MADV_DONTNEED);
 }
 
 }  // namespace lockstep::io

@@ -19,10 +19,15 @@ class SideBySideWriter {
  public:
   explicit SideBySideWriter(const Path& file);
 
+  /// Only saves time: one thread gets a file's pages faster than many that queue for them.
+  void prepare(Index offset, Index size) const;
+
   void write(Index offset, std::span<const std::byte> bytes) const;
   void settle() const { io::settle(file_); }
 
  private:
+  [[nodiscard]] bool maps(Index offset, Index size) const;
+
   Descriptor file_;
   Memory mapping_;
 };

@@ -25,6 +25,16 @@ Index RawArray::create(const Path& output, const Extras& extras) const {
   return start;
 }
 
+void RawArray::prepare(const Box& box) const {
+  writing(file, [&] {
+    const SideBySideWriter writer(file);
+    const Index width = size_of(spec.dtype);
+    for_each_run(spec, box, {0, crop(spec, box).size()}, [&](Index in_whole, Range run) {
+      writer.prepare(offset + in_whole * width, run.size() * width);
+    });
+  });
+}
+
 void RawArray::write(const Box& box, const Portions& values) const {
   writing(file, [&] {
     const SideBySideWriter writer(file);

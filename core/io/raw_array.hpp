@@ -14,6 +14,9 @@ struct RawArray {
   /// Makes the file, with no elements yet, as that output if it grows in place. Returns the offset.
   [[nodiscard]] Index create(const Path& output, const Extras& extras) const;
 
+  /// Does the part of writing a box that needs no values. It may be left out.
+  void prepare(const Box& box) const;
+
   /// Returns once they are on the disk.
   void write(const Box& box, const Portions& values) const;
   [[nodiscard]] Source source() const;

@@ -180,11 +180,14 @@ class SlabRun {
       own.read(news.text());
       progressed_ = true;
     };
+    const auto prepare = [&](Range range) {
+      for (const Place& place : places) place.array.prepare(pass.place_of(place.array.spec, range));
+    };
     const std::unique_ptr<Backend> cpu =
         pass.input == Pass::Input::mapped && team_.leads() ? order_.start_cpu() : nullptr;
     stream::run_pass(
         job_, pass, stream::share_of(left, team_.rank, team_.size),
-        cpu ? std::vector<stream::Lane>{{*cpu}} : lanes_, {sources_, keep, order_.inspect},
+        cpu ? std::vector<stream::Lane>{{*cpu}} : lanes_, {sources_, keep, order_.inspect, prepare},
         observer_.begin(pass.steps.empty() ? 0 : pass.steps.back(),
                         fmt::format("pass {} of {}", &pass - passes_.data() + 1, passes_.size())));
 

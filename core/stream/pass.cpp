@@ -77,6 +77,7 @@ class PassRun {
     std::future<void> writing;
     for (auto reading = read_next(); std::optional<Load> load = reading.get();) {
       reading = read_next();
+      std::future<void> preparing = std::async(std::launch::async, ends_.prepare, load->range);
       Efforts efforts;
       std::vector<Portions> results;
       try {
@@ -87,6 +88,7 @@ class PassRun {
         reading = read_next();
         continue;
       }
+      preparing.get();
       if (writing.valid()) writing.get();
       writing = std::async(std::launch::async, ends_.keep, load->range, results, efforts);
       advance(worker, 0, load->range.size());

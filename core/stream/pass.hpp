@@ -32,6 +32,9 @@ struct Ends {
   std::function<void(Range, const std::vector<Portions>&, const Efforts&)> keep;
 
   Inspector inspect;
+
+  /// Gets ready to keep a slab, while it is computed.
+  std::function<void(Range)> prepare = [](Range) {};
 };
 
 /// A worker, and its ferries if it has any.

@@ -130,8 +130,10 @@ TEST(Scratch, InMemoryTakesNeighbouringBoxesThatSharePages) {
   io::RawArray array{folder.path() / "part", values.spec()};
   array.offset = array.create(folder.path() / "all.h5", {});
   for (const Box& box : {Box{{0, 3}, {1, 5}, {0, 400'003}}, Box{{0, 3}, {0, 1}, {7, 400'003}},
-                         Box{{0, 3}, {0, 1}, {0, 7}}})
+                         Box{{0, 3}, {0, 1}, {0, 7}}}) {
+    array.prepare(whole_box(array.spec));
     array.write(box, portions_of(crop(values, box)));
+  }
   EXPECT_TRUE(same_bits(array.source().read({}), values));
 }
 
