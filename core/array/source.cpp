@@ -29,7 +29,7 @@ Source crop(const Source& source, const Box& box) {
       part[axis] = {box[axis].from + part[axis].from, box[axis].from + part[axis].to};
     return source.read_box(part, monitor);
   };
-  return {crop(source.spec, box), read, source.file, source.other_files, source.by_frames};
+  return {crop(source.spec, box), read, source.file, source.other_files, source.grain};
 }
 
 std::optional<Source> with_axes(const Source& source, const std::vector<Axis>& axes) {

@@ -11,13 +11,16 @@
 
 namespace lockstep {
 
+/// The least of an array that can be read in less time than more of it.
+enum class Grain { elements, frames, whole };
+
 /// An array whose header is known and whose elements are read on demand.
 struct Source {
   ArraySpec spec;
   std::function<Array(const Box&, const Monitor&)> read_box;
   std::filesystem::path file;                           ///< Empty for simulated data.
   std::vector<std::filesystem::path> other_files = {};  ///< That it is read from too.
-  bool by_frames = false;  ///< Part of a frame takes as long to read as all of it.
+  Grain grain = Grain::elements;
 
   [[nodiscard]] Array read(const Monitor& monitor) const {
     return read_box(whole_box(spec), monitor);

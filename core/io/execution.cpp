@@ -21,11 +21,16 @@ Delivery run_in_memory(const Order& order, Backend& worker, Outputs& outputs,
   return delivery;
 }
 
-bool grow_in_place(const Order& order, const stream::Job& job) {
+bool prefers_slabs(const Order& order, const stream::Job& job, const stream::Budget& budget) {
   for (std::size_t i = 0; i < order.files.size(); ++i) {
     if (!grows_in_place(order.files[i], job.plan.specs.at(job.plan.targets[i]))) return false;
   }
-  return true;
+  std::error_code unknown;
+  const Path folder = order.files.empty()
+                          ? std::filesystem::temp_directory_path(unknown)
+                          : std::filesystem::absolute(target_of(order.files[0])).parent_path();
+  const auto room = std::filesystem::space(folder, unknown).available;
+  return !unknown && gains_from_slabs(job, budget, static_cast<Index>(room));
 }
 
 }  // namespace
@@ -41,7 +46,7 @@ Delivery execute(const Order& order, const stream::Crew& crew, Outputs& outputs,
   if (order.strict) require_formats_fit(order, job, crew.budget);
   bool tried = false;
   if (alone && !begun && crew.budget.holds(need, false) &&
-      !(grow_in_place(order, job) && gains_from_slabs(job, crew.budget))) {
+      !prefers_slabs(order, job, crew.budget)) {
     try {
       return run_in_memory(order, first, outputs, observer, on_stage);
     } catch (const OutOfMemory&) {

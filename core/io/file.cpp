@@ -118,7 +118,7 @@ const StoredArray* FileContents::part(const std::string& role) const {
 Source open_array(const std::string& location) {
   const FileContents contents = open_data(location);
   const StoredArray& array = contents.main_array();
-  return {array.spec, array.read, contents.file, contents.other_files};
+  return {array.spec, array.read, contents.file, contents.other_files, array.grain};
 }
 
 FileContents open_data(const std::string& location, const Path& folder,

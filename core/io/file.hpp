@@ -28,7 +28,7 @@ struct StoredArray {
 
   std::function<SparseMatrix(const Monitor&)> read_sparse;  ///< Only if it is stored so.
   Names warnings;
-  bool by_frames = false;  ///< As in Source.
+  Grain grain = Grain::elements;
 };
 
 struct FileContents {

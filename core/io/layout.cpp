@@ -134,9 +134,12 @@ StoredArray laid_out(const std::function<Bytes()>& open, const Layout& layout) {
   const Index needed = layout.spec.size() * stored_width(layout);
   if (bytes.packed) require_room(layout.spec, needed, bytes.size / deflate_ratio, deflate_ratio);
   if (!bytes.packed) require_room(layout.spec, needed, bytes.size - layout.offset);
-  return filled_by(layout.spec, [=](const Box& box, const Array& into, const Monitor& monitor) {
-    read_runs(open(), layout, box, into, monitor);
-  });
+  StoredArray array =
+      filled_by(layout.spec, [=](const Box& box, const Array& into, const Monitor& monitor) {
+        read_runs(open(), layout, box, into, monitor);
+      });
+  if (bytes.packed) array.grain = Grain::whole;
+  return array;
 }
 
 }  // namespace lockstep::io

@@ -33,8 +33,12 @@ SideBySideWriter::SideBySideWriter(const Path& file) : file_(open_or_throw(file,
   struct statfs folder{};
   const Index size = lseek(file_.get(), 0, SEEK_END);
   if (size <= 0 || fstatfs(file_.get(), &folder) != 0 || folder.f_type != TMPFS_MAGIC) return;
-  mapping_ = {open_or_throw(file, O_RDWR), size};
-  mapping_.allow_writing();
+  try {
+    mapping_ = {open_or_throw(file, O_RDWR), size};
+    mapping_.allow_writing();
+  } catch (const OutOfMemory&) {
+    mapping_ = {};  // Clusters may limit a job's address space.
+  }
 }
 
 bool SideBySideWriter::maps(Index offset, Index size) const {

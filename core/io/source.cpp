@@ -70,7 +70,7 @@ Source watched(const StoredArray& array, const Path& file) {
                                counted(parts_of(values).size(), "value")));
     return values;
   };
-  return {array.spec, read, file, {}, array.by_frames};
+  return {array.spec, read, file, {}, array.grain};
 }
 
 void name_axes(StoredArray& array, const Names& names) {
@@ -153,7 +153,8 @@ Source make_source(const StoredArray& array, const std::vector<Selection>& selec
     for (std::size_t axis = 0; axis < part.size(); ++axis) stored[order[axis]] = part[axis];
     return Array(crop(spec, wanted), transpose(selected.read_box(stored, monitor), order).memory());
   };
-  return {spec, read, file, {}, array.by_frames && !order.empty() && order[0] == 0};
+  const bool turned = array.grain == Grain::frames && (order.empty() || order[0] != 0);
+  return {spec, read, file, {}, turned ? Grain::elements : array.grain};
 }
 
 }  // namespace lockstep::io

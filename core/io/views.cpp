@@ -22,7 +22,7 @@ void read_into(const StoredArray& array, const Box& box, const Memory& memory,
 StoredArray described_as(StoredArray view, const StoredArray& original) {
   view.name = original.name;
   view.warnings = original.warnings;
-  view.by_frames = original.by_frames;
+  view.grain = original.grain;
   return view;
 }
 
@@ -38,12 +38,13 @@ StoredArray filled_by(const ArraySpec& spec, const decltype(StoredArray::fill)& 
 }
 
 StoredArray read_whole(const ArraySpec& spec, const std::function<Array(const Monitor&)>& read) {
-  return {.spec = spec, .read = [spec, read](const Box& box, const Monitor& monitor) {
-            const Array array = read(monitor);
-            if (array.spec().dtype != spec.dtype || array.size() != spec.size())
-              throw InputError("it changed while it was read");
-            return crop(Array(spec, array.memory()), box);
-          }};
+  const auto read_box = [spec, read](const Box& box, const Monitor& monitor) {
+    const Array array = read(monitor);
+    if (array.spec().dtype != spec.dtype || array.size() != spec.size())
+      throw InputError("it changed while it was read");
+    return crop(Array(spec, array.memory()), box);
+  };
+  return {.spec = spec, .read = read_box, .grain = Grain::whole};
 }
 
 StoredArray from_entries(const ArraySpec& spec, const decltype(StoredArray::read_sparse)& read) {
@@ -52,7 +53,7 @@ StoredArray from_entries(const ArraySpec& spec, const decltype(StoredArray::read
     if (matrix.spec != spec) throw InputError("it changed while it was read");
     return densify(matrix, box);
   };
-  return {.spec = spec, .read = dense, .read_sparse = read};
+  return {.spec = spec, .read = dense, .read_sparse = read, .grain = Grain::whole};
 }
 
 void name_errors(StoredArray& array, const Path& file) {
@@ -148,7 +149,7 @@ StoredArray stacked(const std::vector<StoredArray>& arrays, const std::vector<Ax
       read_into((*members)[member], inner, into.memory().slice(i * bytes, bytes), {monitor.stop});
     });
   });
-  all.by_frames = !arrays.front().fill;
+  if (!arrays.front().fill || arrays.front().grain == Grain::whole) all.grain = Grain::frames;
   return all;
 }
 

@@ -38,6 +38,17 @@ Effort effort_of(const Step& step, const StageRun& run, const Slab& slab, Range 
   return effort;
 }
 
+/// Only the worker's failures are the step's; those of whoever takes the portions are not.
+Portions ferried(const Lane& lane, const Step& step, const Handle& result) {
+  return [&lane, &step, portions = lane.outwards->get(result)](const auto& take) {
+    try {
+      portions(take);
+    } catch (const StageFailure&) {
+      in_stage(step, lane.worker.info().name, [] { throw; });
+    }
+  };
+}
+
 /// A slab that has been read.
 struct Load {
   Range range;
@@ -70,9 +81,10 @@ class PassRun {
  private:
   void serve(const Lane& lane) try {
     Backend& worker = lane.worker;
+    bool neighbours = lane.inwards != nullptr;  // Whether the worker holds theirs beside a slab.
     const auto read_next = [&] {
-      return std::async(std::launch::async, &PassRun::read_and_send, this,
-                        pass_.steps.empty() ? nullptr : lane.inwards.get());
+      return std::async(std::launch::async, &PassRun::read_and_send, this, std::cref(lane),
+                        neighbours && !pass_.steps.empty());
     };
     std::future<void> writing;
     for (auto reading = read_next(); std::optional<Load> load = reading.get();) {
@@ -81,9 +93,11 @@ class PassRun {
       Efforts efforts;
       std::vector<Portions> results;
       try {
-        results = compute(lane, *load, efforts);
+        results = compute(lane, *load, neighbours, efforts);
       } catch (const OutOfMemory&) {
-        if (load->range.size() == 1 || !worker.is_alive()) throw;
+        if (!worker.is_alive() || (load->range.size() == 1 && !std::exchange(neighbours, false)))
+          throw;
+        if (writing.valid()) writing.get();
         give_back(load->range, reading.get());
         reading = read_next();
         continue;
@@ -112,7 +126,7 @@ class PassRun {
 
   void give_back(Range too_thick, const std::optional<Load>& next) {
     const std::scoped_lock lock(mutex_);
-    thickness_ = std::min(thickness_, too_thick.size() / 2);
+    thickness_ = std::clamp<Index>(too_thick.size() / 2, 1, thickness_);
     if (next) waiting_.push_front(next->range);
     waiting_.push_front(too_thick);
   }
@@ -138,21 +152,23 @@ class PassRun {
     return load;
   }
 
-  std::optional<Load> read_and_send(Ferry* ferry) {
-    const Memory::Unshared as_it_is_copied(ferry != nullptr);
+  std::optional<Load> read_and_send(const Lane& lane, bool ahead) {
+    const Memory::Unshared as_it_is_copied(ahead);
     std::optional<Load> load = read();
-    if (!load || !ferry) return load;
+    if (!load || !ahead) return load;
     try {
-      for (auto next = load->arrays.begin(); next != load->arrays.end();
-           next = load->arrays.erase(next))
-        load->sent[next->first] = ferry->put(next->second, {stop_.get_token()});
+      in_stage(job_.plan.steps[load->route.legs.front().step], lane.worker.info().name, [&] {
+        for (auto next = load->arrays.begin(); next != load->arrays.end();
+             next = load->arrays.erase(next))
+          load->sent[next->first] = lane.inwards->put(next->second, {stop_.get_token()});
+      });
     } catch (const OutOfMemory&) {
       return load;  // There may be room for the rest when its turn comes.
     }
     return load;
   }
 
-  std::vector<Portions> compute(const Lane& lane, Load& load, Efforts& efforts) {
+  std::vector<Portions> compute(const Lane& lane, Load& load, bool fetch_later, Efforts& efforts) {
     Backend& worker = lane.worker;
     const Route& route = load.route;
     if (route.legs.empty()) return {portions_of(load.arrays.at(route.key))};
@@ -190,8 +206,8 @@ class PassRun {
           const Handle kept =
               k > 0 ? result.outputs[k]
                     : cut_out(worker, result.outputs.front(), leg.slab.made, route.box);
-          results.push_back(lane.outwards ? lane.outwards->get(kept)
-                                          : portions_of(worker.get(kept)));
+          results.push_back(fetch_later ? ferried(lane, step, kept)
+                                        : portions_of(worker.get(kept)));
         }
       });
     }

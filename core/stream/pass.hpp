@@ -45,8 +45,8 @@ struct Lane {
 };
 
 /// Does the ranges in slabs, which the workers take as they come free. While one is computed, the
-/// worker's next is read and sent, and its last is fetched and written. Slabs get thinner if a
-/// worker's memory runs out.
+/// worker's next is read and sent, and its last is fetched and written. If a worker's memory
+/// runs out, slabs get thinner, and at last it gets them one at a time.
 void run_pass(const Job& job, const Pass& pass, const std::vector<Range>& ranges,
               const std::vector<Lane>& lanes, const Ends& ends, const Monitor& monitor);
 

@@ -132,9 +132,9 @@ class Scheduler {
     Option option{pass, {}, most_needed(pass, 1)};
     for (const auto& [key, box] : pass.route(job_, {0, 1}).reads) {
       const auto source = plan_.sources.find(key);
-      const bool across_frames = source != plan_.sources.end() && source->second.by_frames &&
-                                 box != whole_box(source->second.spec) &&
-                                 box[0].size() == source->second.spec.extent(0);
+      const bool across_frames =
+          source != plan_.sources.end() && source->second.grain == Grain::frames &&
+          box != whole_box(source->second.spec) && box[0].size() == source->second.spec.extent(0);
       if (source == plan_.sources.end() || across_frames) option.reads.insert(key);
     }
     return option;
@@ -177,7 +177,10 @@ class Scheduler {
     Index low = 1;
     for (Index high = std::max(std::min(share, worthwhile), share / slabs_each); low < high;) {
       const Index tried = std::midpoint(high, low);
-      if (budget_.holds(most_needed(pass, tried), true)) {
+      const Need need = most_needed(pass, tried);
+      const Index with_neighbours = need.working + need.moved;
+      if (budget_.holds(need, true) &&
+          with_neighbours <= budget_.device.value_or(with_neighbours)) {
         low = tried;
       } else {
         high = tried - 1;
@@ -194,7 +197,7 @@ class Scheduler {
     throw OutOfMemory(fmt::format(
         "{} {} about {} of {} memory, and a worker has {}; {}--select takes part of the data",
         subject, cut ? "needs, for its thinnest slab," : "cannot be split, and needs",
-        format_bytes(static_cast<double>(on_device ? Budget::device_bytes(need, cut) : host)),
+        format_bytes(static_cast<double>(on_device ? need.working : host)),
         on_device ? "GPU" : "host",
         format_bytes(static_cast<double>(on_device ? budget_.device.value_or(0) : budget_.host)),
         on_device ? "" : "--memory allows more, and "));
@@ -214,13 +217,8 @@ Index Budget::host_bytes(const Need& need, bool overlapped) const {
   return waiting + std::max(on_host ? need.working : 0, need.moved);
 }
 
-Index Budget::device_bytes(const Need& need, bool overlapped) {
-  return need.working + (overlapped ? need.moved : 0);
-}
-
 bool Budget::holds(const Need& need, bool overlapped) const {
-  const Index on_device = device_bytes(need, overlapped);
-  return host_bytes(need, overlapped) <= host && on_device <= device.value_or(on_device);
+  return host_bytes(need, overlapped) <= host && need.working <= device.value_or(need.working);
 }
 
 Index Pass::length(const Job& job) const {
@@ -250,20 +248,24 @@ std::vector<Pass> schedule(const Job& job, const Budget& budget) {
   return Scheduler(job, budget).passes();
 }
 
-bool gains_from_slabs(const Job& job, const Budget& budget) try {
+bool gains_from_slabs(const Job& job, const Budget& budget, Index room) try {
   constexpr Index worthwhile = Index{1} << 31;
   const Index moved = need_of(job, whole_route(job)).moved;
   if (budget.on_host || moved < worthwhile) return false;
-  const std::vector<Pass> passes = schedule(job, budget);
+  for (const std::string& key : job.plan.used_sources()) {
+    const Source& source = job.plan.sources.at(key);
+    if (source.grain == Grain::whole && source.spec.bytes() > moved / 100) return false;
+  }
   Index scratch = 0;
-  for (const Pass& pass : passes) {
+  for (const Pass& pass : schedule(job, budget)) {
     if (!pass.axis && pass.input != Pass::Input::picked) return false;
     for (const std::string& name : pass.kept) {
-      if (std::ranges::count(job.plan.targets, name) == 0)
-        scratch += pass.spec_of(job, name).bytes();
+      const Index bytes = pass.spec_of(job, name).bytes();
+      room -= bytes;
+      if (std::ranges::count(job.plan.targets, name) == 0) scratch += bytes;
     }
   }
-  return scratch <= moved / 4;
+  return scratch <= moved / 4 && room >= 0;
 } catch (const OutOfMemory&) {
   return false;
 }

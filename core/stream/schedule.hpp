@@ -18,7 +18,6 @@ struct Budget {
 
   /// With `overlapped`, one slab is read and another written while a third is computed.
   [[nodiscard]] Index host_bytes(const Need& need, bool overlapped) const;
-  [[nodiscard]] static Index device_bytes(const Need& need, bool overlapped);
   [[nodiscard]] bool holds(const Need& need, bool overlapped) const;
 };
 
@@ -55,7 +54,8 @@ inline std::string copied_input(const Step& step) { return step.name + ".input.c
 std::vector<Pass> schedule(const Job& job, const Budget& budget);
 
 /// Whether a job that fits a GPU whole is still quicker in slabs, whose transfers overlap its
-/// kernels: it moves gigabytes, and would keep next to nothing in scratch.
-bool gains_from_slabs(const Job& job, const Budget& budget);
+/// kernels: it moves gigabytes, can read them in parts, and would keep little in scratch. `room` is
+/// the bytes that are free for that and the results.
+bool gains_from_slabs(const Job& job, const Budget& budget, Index room);
 
 }  // namespace lockstep::stream

@@ -123,20 +123,24 @@ Message Connection::exchange(const Message& request, const Monitor& monitor) {
 
 /// A transfer that breaks off leaves the stream in mid-frame, so the worker goes with it.
 void Connection::transfer(const std::function<void()>& move_bytes) {
-  if (!channel_) throw StageFailure("the worker has gone");
+  if (!channel_ && options_.stop.stop_requested()) throw Cancelled();
   try {
-    move_bytes();
+    if (channel_) return move_bytes();
   } catch (const ChannelClosed&) {
     const Process::Ending ending = close(exit_grace);
-    if (ending.out_of_memory) {
-      throw OutOfMemory(
-          "out of host memory: the system killed the worker; --select takes fewer rows");
-    }
-    throw StageFailure("the worker " + ending.how);
+    end_ = ending.out_of_memory
+               ? std::make_exception_ptr(OutOfMemory(
+                     "out of host memory: the system killed the worker; --select takes fewer rows"))
+               : std::make_exception_ptr(StageFailure("the worker " + ending.how));
+  } catch (const Cancelled&) {
+    close(0);
+    end_ = std::make_exception_ptr(StageFailure("the worker has gone"));
+    throw;
   } catch (...) {
     close(0);
-    throw;
+    end_ = std::current_exception();
   }
+  std::rethrow_exception(end_);
 }
 
 Process::Ending Connection::close(double grace) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -53,6 +54,7 @@ class Connection {
   mutable std::recursive_mutex turn_;
   std::unique_ptr<Channel> channel_;
   std::unique_ptr<Process> process_;
+  std::exception_ptr end_;  ///< Why the worker went, for every thread that asks afterwards.
   std::function<void(const std::string&)> on_print_;
 };
 

@@ -9,7 +9,7 @@
 namespace lockstep::test {
 namespace {
 
-using testing::HasSubstr;
+using testing::ContainsRegex;
 
 /// Started in a built-in worker's place, so that it shares memory.
 std::unique_ptr<Backend> worker_with_ferries(const std::string& defect = "") {
@@ -88,15 +88,17 @@ TEST(Ferry, RunsWhileAStageDoes) {
 
 TEST(Ferry, GivesAPassTheSameBitsEvenWithNoRoomAhead) {
   const Array expected = logarithms_by(*start_worker(test_worker(""), {}));
-  EXPECT_TRUE(same_bits(logarithms_by(*worker_with_ferries()), expected));
-  EXPECT_TRUE(same_bits(logarithms_by(*worker_with_ferries("minus_log:full")), expected));
+  for (const char* defect : {"", "minus_log:full", "flat_field:tight"})
+    EXPECT_TRUE(same_bits(logarithms_by(*worker_with_ferries(defect)), expected)) << defect;
+  EXPECT_THROW(logarithms_by(*worker_with_ferries("minus_log:memory")), OutOfMemory);
 }
 
 TEST(Ferry, SaysHowItsWorkerDied) {
-  for (const char* defect : {"minus_log:sink", "minus_log:crash"}) {
+  for (const char* defect : {"minus_log:sink", "minus_log:sink-back", "minus_log:crash"}) {
     const auto worker = worker_with_ferries(defect);
     EXPECT_THAT(refusal<StageFailure>([&] { logarithms_by(*worker); }),
-                HasSubstr("Segmentation fault"));
+                ContainsRegex("^stage '.*' on cpu: .*Segmentation fault"))
+        << defect;
     EXPECT_FALSE(worker->is_alive());
   }
 }

@@ -46,24 +46,45 @@ TEST(Scheduling, SaysWhatAStageNeedsThatCannotBeSplit) {
 }
 
 TEST(Scheduling, PrefersSlabsOnAGpuForLargeJobsThatNeedLittleScratch) {
-  const auto gains = [](const std::string& name, Index rows, bool on_host = false) {
+  static constexpr Index plenty = Index{1} << 37;
+  struct Case {
+    std::string pipeline = "ct-parallel";
+    Index rows = 20'000;
+    Grain grain = Grain::elements;
+    bool on_host = false;
+    Index room = plenty;
+  };
+  const auto gains = [](const Case& given) {
     const auto open_headers = [&](const Pipeline& pipeline) {
       Sources sources = io::open_inputs(pipeline);
+      sources.at("scan").grain = given.grain;
       for (auto& [key, source] : sources) {
-        for (Axis& axis : source.spec.axes) axis.size = axis.name == "row" ? rows : axis.size;
+        for (Axis& axis : source.spec.axes) axis.size = axis.name == "row" ? given.rows : axis.size;
       }
       return sources;
     };
-    const Plan plan =
-        make_plan(read_pipeline("data/pipelines/" + name + ".toml"), open_headers, {Wire{}});
-    constexpr Index plenty = Index{1} << 37;
+    const Plan plan = make_plan(read_pipeline("data/pipelines/" + given.pipeline + ".toml"),
+                                open_headers, {Wire{}});
     return stream::gains_from_slabs({plan, Precision::float32},
-                                    {.host = plenty, .device = plenty, .on_host = on_host});
+                                    {.host = plenty, .device = plenty, .on_host = given.on_host},
+                                    given.room);
   };
-  EXPECT_TRUE(gains("ct-parallel", 20'000));
-  EXPECT_FALSE(gains("ct-parallel", 20'000, true));
-  EXPECT_FALSE(gains("ct-parallel", 200));
-  EXPECT_FALSE(gains("ct-phase", 20'000));
+  EXPECT_TRUE(gains({}));
+  EXPECT_FALSE(gains({.pipeline = "ct-phase"}));
+  EXPECT_FALSE(gains({.rows = 200}));
+  EXPECT_FALSE(gains({.grain = Grain::whole}));
+  EXPECT_FALSE(gains({.on_host = true}));
+  EXPECT_FALSE(gains({.room = 1'000'000}));
+}
+
+TEST(Scheduling, KnowsWhichFilesAreReadFromTheirStart) {
+  const Folder folder;
+  const Array values = random_array({DType::float32, unnamed_axes({3, 5, 7})}, 1);
+  for (const auto& [name, grain] :
+       {std::pair("a.nii", Grain::elements), {"a.nii.gz", Grain::whole}}) {
+    save(folder / name, values);
+    EXPECT_EQ(io::open_array(folder / name).grain, grain) << name;
+  }
 }
 
 TEST(Scheduling, SharesWhatIsLeftEvenlyAndExactlyOnce) {

@@ -1,6 +1,7 @@
 #include "tests/support/reordered.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <csignal>
 #include <cstdio>
@@ -52,17 +53,22 @@ Environment environment_with(const std::string& defect) {
   return facts;
 }
 
+using LastFerried = std::atomic<Handle::weak_type>;
+
 class HostFerry final : public Ferry {
  public:
-  HostFerry(Backend& backend, std::string fault) : backend_(backend), fault_(std::move(fault)) {}
+  HostFerry(Backend& backend, std::string fault, LastFerried& last)
+      : backend_(backend), fault_(std::move(fault)), last_(last) {}
 
   Handle make(const ArraySpec& spec) override {
     if (fault_ == "full") throw OutOfMemory("planted");
-    return backend_.put(Array(spec));
+    Handle made = backend_.put(Array(spec));
+    last_ = made;
+    return made;
   }
 
   void copy(const Handle& handle, const Trip& trip) override {
-    if (fault_ == "sink") misbehave("crash", {});
+    if (fault_ == (trip.inwards ? "sink" : "sink-back")) misbehave("crash", {});
     std::byte* own = &backend_.get(handle).memory().bytes()[trip.in_array];
     std::byte* berth = &buffer().bytes()[trip.in_buffer];
     std::memcpy(trip.inwards ? own : berth, trip.inwards ? berth : own, trip.bytes);
@@ -71,6 +77,7 @@ class HostFerry final : public Ferry {
  private:
   Backend& backend_;
   std::string fault_;
+  LastFerried& last_;
 };
 
 class ReorderedBackend final : public HostBackend {
@@ -82,14 +89,15 @@ class ReorderedBackend final : public HostBackend {
         defect_(split(defect, ':')) {}
 
   std::unique_ptr<Ferry> open_ferry() override {
-    return std::make_unique<HostFerry>(*this, defect_.empty() ? "" : defect_.back());
+    return std::make_unique<HostFerry>(*this, defect_.empty() ? "" : defect_.back(), ferried_);
   }
 
  private:
   void compute(HostTask& task) override {
     const std::string fault = has_defect(task.call) ? defect_.back() : "";
-    misbehave(fault == "small" && task.input().spec().extent(1) > 2 ? "memory" : fault,
-              task.monitor);
+    const bool full = (fault == "small" && task.input().spec().extent(1) > 2) ||
+                      (fault == "tight" && !ferried_.load().expired());
+    misbehave(full ? "memory" : fault, task.monitor);
     for (const Array& output : task.outputs) fill_with(output, 0);
     const Slip slip{.border = fault == "border", .angle = fault == "angle"};
     const std::string& family = find_stage(task.call.kind).family;
@@ -131,6 +139,7 @@ class ReorderedBackend final : public HostBackend {
 
   std::unique_ptr<Backend> cpu_ = cpu::make_backend(Precision::float64);
   Names defect_;
+  LastFerried ferried_;
 };
 
 }  // namespace

@@ -21,7 +21,8 @@ namespace lockstep::test {
 ///   angle    the stage drops its last view, or the last element of a sum
 ///   crash, hang, memory, error   the stage fails in that way
 ///   small    it claims a GPU, whose memory runs out on more than two rows
-///   full, sink   its ferries have no room, or crash it
+///   tight    memory runs out while it holds what a ferry brought
+///   full, sink, sink-back   its ferries have no room, or crash it on the way in or out
 ///   slow     the stage takes 1.5 s, and reports its progress
 ///   print    the stage writes to standard output
 std::unique_ptr<Backend> make_reordered_backend(const std::string& defect = "");

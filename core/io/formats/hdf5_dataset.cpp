@@ -121,7 +121,7 @@ void require_sources(const Object& dataset, const Object& layout, std::vector<Pa
       auto array = open_dataset(file, source, own);
       if (!array || H5Pget_layout(layout_of(source).id()) == H5D_VIRTUAL) return;
       inspect(source, *array, files);
-      whole.by_frames = array->by_frames;
+      whole.grain = array->grain;
       for (const std::string& warning : array->warnings)
         whole.warnings.push_back(
             fmt::format("its source {}: {}", file.filename().string(), warning));
@@ -137,8 +137,9 @@ void count_chunks(const Object& dataset, const Object& layout, StoredArray& arra
   for (int axis = 0; axis < array.spec.rank(); ++axis)
     all *=
         std::ceil(static_cast<double>(array.spec.extent(axis)) / static_cast<double>(chunk[axis]));
-  array.by_frames = H5Pget_nfilters(layout.id()) > 0 && array.spec.rank() > 2 &&
-                    4 * static_cast<Index>(chunk[1]) > array.spec.extent(1);
+  if (H5Pget_nfilters(layout.id()) > 0 && array.spec.rank() > 2 &&
+      4 * static_cast<Index>(chunk[1]) > array.spec.extent(1))
+    array.grain = Grain::frames;
   hsize_t written = 0;
   check(H5Dget_num_chunks(dataset.id(), Object(H5Dget_space(dataset.id()), "reading a shape").id(),
                           &written),
