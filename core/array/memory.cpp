@@ -64,14 +64,19 @@ void Memory::allow_writing() const {
 }
 
 void Memory::map(Descriptor file, Index size, int protection) {
-  void* start = mmap(nullptr, size, protection, file ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS,
-                     file.get(), 0);
+  // It starts on a huge page's border, so that its file can have such pages.
+  std::size_t room = size + huge_page;
+  void* start = mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) refuse(size, system_message());
   descriptor_ = file.get();
-  bytes_ = {static_cast<std::byte*>(start), static_cast<std::size_t>(size)};
-  owner_ = {start, [size, file = std::make_shared<Descriptor>(std::move(file))](void* block) {
-              munmap(block, size);
+  owner_ = {start, [room, file = std::make_shared<Descriptor>(std::move(file))](void* block) {
+              munmap(block, room);
             }};
+  std::align(huge_page, size, start, room);
+  const int kind = descriptor_ >= 0 ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS;
+  if (mmap(start, size, protection, kind | MAP_FIXED, descriptor_, 0) == MAP_FAILED)
+    refuse(size, system_message());
+  bytes_ = {static_cast<std::byte*>(start), static_cast<std::size_t>(size)};
 }
 
 }  // namespace lockstep

@@ -13,6 +13,8 @@ namespace lockstep {
 /// process can map from its descriptor and which vanishes with its last user, however that ends.
 class Memory {
  public:
+  static constexpr Index huge_page = Index{1} << 21;
+
   /// While one lives, the large blocks that its thread makes have no descriptor. Such blocks can
   /// have huge pages, and threads do not queue for them as they do for the pages of one file.
   class Unshared {

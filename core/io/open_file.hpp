@@ -19,7 +19,7 @@ class SideBySideWriter {
  public:
   explicit SideBySideWriter(const Path& file);
 
-  /// Only saves time: one thread gets a file's pages faster than many that queue for them.
+  /// Only saves time: it gives that part huge pages where it can. Threads queue for small ones.
   void prepare(Index offset, Index size) const;
 
   void write(Index offset, std::span<const std::byte> bytes) const;
