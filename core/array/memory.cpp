@@ -3,19 +3,19 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <linux/mman.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "core/error.hpp"
+#include "core/parallel.hpp"
 #include "core/text.hpp"
 
 namespace lockstep {
 namespace {
 
 constexpr Index smallest_shared = Index{1} << 20;
-
-// It belongs to the thread, so that no file format has to pass it along.
-thread_local bool unshared = false;
+constexpr Index huge_page = Index{1} << 21;
 
 [[noreturn]] void refuse(Index size, const std::string& reason) {
   throw OutOfMemory(
@@ -24,9 +24,6 @@ thread_local bool unshared = false;
 }
 
 }  // namespace
-
-Memory::Unshared::Unshared(bool wanted) : before_(std::exchange(unshared, wanted)) {}
-Memory::Unshared::~Unshared() { unshared = before_; }
 
 Memory::Memory(Index size) {
   if (size < smallest_shared) {
@@ -39,14 +36,10 @@ Memory::Memory(Index size) {
     const double available = 1024 * std::stod(*kibibytes);
     if (static_cast<double>(size) > available) refuse(size, format_bytes(available) + " is free");
   }
-  if (unshared) {
-    map(Descriptor(), size, PROT_READ | PROT_WRITE);
-    madvise(bytes_.data(), size, MADV_HUGEPAGE);
-    return;
-  }
   Descriptor file(memfd_create("lockstep-array", MFD_CLOEXEC));
   if (!file || ftruncate(file.get(), size) != 0) refuse(size, system_message());
   map(std::move(file), size, PROT_READ | PROT_WRITE);
+  prefer_huge_pages();
 }
 
 Memory::Memory(Descriptor file, Index size) { map(std::move(file), size, PROT_READ); }
@@ -56,6 +49,20 @@ void Memory::prepare_for_writing() const {
   void* start = bytes_.data();
   std::size_t size = bytes_.size();
   if (std::align(page, page, start, size)) madvise(start, size / page * page, MADV_POPULATE_WRITE);
+}
+
+void Memory::prefer_huge_pages() const {
+  constexpr Index at_once = 16 * huge_page;  // Each collapse interrupts every core.
+  void* start = bytes_.data();
+  std::size_t size = bytes_.size();
+  if (!std::align(huge_page, huge_page, start, size)) return;
+  parallel_ranges(static_cast<Index>(size) / huge_page * huge_page, at_once, {}, [&](Range range) {
+    std::byte* first = static_cast<std::byte*>(start) + range.from;
+    // Only a huge page that has a small one in it is collapsed.
+    for (Index at = 0; at < range.size(); at += huge_page)
+      madvise(first + at, 1, MADV_POPULATE_WRITE);
+    madvise(first, range.size(), MADV_COLLAPSE);
+  });
 }
 
 void Memory::allow_writing() const {
@@ -73,8 +80,7 @@ void Memory::map(Descriptor file, Index size, int protection) {
               munmap(block, room);
             }};
   std::align(huge_page, size, start, room);
-  const int kind = descriptor_ >= 0 ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS;
-  if (mmap(start, size, protection, kind | MAP_FIXED, descriptor_, 0) == MAP_FAILED)
+  if (mmap(start, size, protection, MAP_SHARED | MAP_FIXED, descriptor_, 0) == MAP_FAILED)
     refuse(size, system_message());
   bytes_ = {static_cast<std::byte*>(start), static_cast<std::size_t>(size)};
 }

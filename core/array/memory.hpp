@@ -13,21 +13,6 @@ namespace lockstep {
 /// process can map from its descriptor and which vanishes with its last user, however that ends.
 class Memory {
  public:
-  static constexpr Index huge_page = Index{1} << 21;
-
-  /// While one lives, the large blocks that its thread makes have no descriptor. Such blocks can
-  /// have huge pages, and threads do not queue for them as they do for the pages of one file.
-  class Unshared {
-   public:
-    explicit Unshared(bool wanted);
-    Unshared(const Unshared&) = delete;
-    Unshared& operator=(const Unshared&) = delete;
-    ~Unshared();
-
-   private:
-    bool before_;
-  };
-
   Memory() = default;
 
   /// Zeroed bytes. Throws OutOfMemory rather than leave the matter to the kernel's OOM killer.
@@ -49,10 +34,14 @@ class Memory {
   /// Has the kernel provide the pages now, which costs less than a fault for each.
   void prepare_for_writing() const;
 
+  /// Gives the bytes huge pages, where the kernel has them. A memory-backed file gets small ones
+  /// by default, which cost several times as much and for which its threads queue.
+  void prefer_huge_pages() const;
+
   /// Of a block that another process made for both to write to.
   void allow_writing() const;
 
-  /// The descriptor to share, or -1.
+  /// The descriptor to share, or -1 for a small block.
   [[nodiscard]] int descriptor() const { return descriptor_; }
 
  private:

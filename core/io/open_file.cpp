@@ -4,12 +4,9 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <linux/mman.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
 #include <unistd.h>
-
-#include "core/parallel.hpp"
 
 namespace lockstep::io {
 
@@ -50,17 +47,7 @@ bool SideBySideWriter::maps(Index offset, Index size) const {
 }
 
 void SideBySideWriter::prepare(Index offset, Index size) const {
-  constexpr Index page = Memory::huge_page;
-  constexpr Index at_once = 16;  // Each collapse interrupts every core.
-  const Index first = (offset + page - 1) / page;
-  const Index count = (offset + size) / page - first;
-  if (count <= 0 || !maps(offset, size)) return;
-  parallel_ranges(count, at_once, {}, [&](Range range) {
-    const auto pages = mapping_.bytes().subspan((first + range.from) * page, range.size() * page);
-    // Only a huge page that has a small one in it is collapsed.
-    for (Index i = 0; i < range.size(); ++i) madvise(&pages[i * page], 1, MADV_POPULATE_WRITE);
-    madvise(pages.data(), pages.size(), MADV_COLLAPSE);
-  });
+  if (maps(offset, size)) mapping_.slice(offset, size).prefer_huge_pages();
 }
 
 void SideBySideWriter::write(Index offset, std::span<const std::byte> bytes) const {

@@ -19,7 +19,7 @@ class SideBySideWriter {
  public:
   explicit SideBySideWriter(const Path& file);
 
-  /// Only saves time: it gives that part huge pages where it can. Threads queue for small ones.
+  /// Gets the pages of a part that is yet to be written. It only saves time.
   void prepare(Index offset, Index size) const;
 
   void write(Index offset, std::span<const std::byte> bytes) const;

@@ -153,7 +153,6 @@ class PassRun {
   }
 
   std::optional<Load> read_and_send(const Lane& lane, bool ahead) {
-    const Memory::Unshared as_it_is_copied(ahead);
     std::optional<Load> load = read();
     if (!load || !ahead) return load;
     try {
