@@ -16,6 +16,7 @@ namespace {
 
 constexpr Index smallest_shared = Index{1} << 20;
 constexpr Index huge_page = Index{1} << 21;
+constexpr Index largest_at_once = Index{1} << 33;  // Getting more pages would hold up a cancel.
 
 [[noreturn]] void refuse(Index size, const std::string& reason) {
   throw OutOfMemory(
@@ -39,7 +40,7 @@ Memory::Memory(Index size) {
   Descriptor file(memfd_create("lockstep-array", MFD_CLOEXEC));
   if (!file || ftruncate(file.get(), size) != 0) refuse(size, system_message());
   map(std::move(file), size, PROT_READ | PROT_WRITE);
-  prefer_huge_pages();
+  if (size <= largest_at_once) prefer_huge_pages();
 }
 
 Memory::Memory(Descriptor file, Index size) { map(std::move(file), size, PROT_READ); }
