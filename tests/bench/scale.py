@@ -4,6 +4,7 @@ usage: scale.py LOCKSTEP memory
        scale.py LOCKSTEP whole BACKEND [VIEWSxROWSxCOLUMNS]
 """
 
+import importlib
 import os
 import subprocess
 import sys
@@ -11,8 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import h5py
-import numpy as np
+h5py, np = map(importlib.import_module, ["h5py", "numpy"])
 
 PIPELINE = """format = 1
 inputs.scan = "scan.h5"
@@ -46,7 +46,7 @@ def measure(commands: list[list[str]], folder: Path) -> tuple[float, int]:
 
 
 def prepare(lockstep: str, size: str, backend: str, folder: Path) -> list[str]:
-    """Writes a scan whose rows repeat a few simulated ones. Returns the command to reconstruct it."""
+    """Writes a scan that repeats a few simulated rows. Returns the command to reconstruct it."""
     views, rows, columns = size.split("x")
     (folder / "ct.toml").write_text(PIPELINE)
     measure([[lockstep, "convert", f"sample:ct-parallel-{views}x61x{columns}", "few.h5"]], folder)
