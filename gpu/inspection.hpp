@@ -24,7 +24,8 @@ class Inspection final : public ScratchSource {
 
   DeviceMemory scratch(Index bytes) override;
 
-  /// Call it last before a launch: any other kernel or copy may use shared memory.
+  /// Call it last before a launch, and do not wait in between: any other kernel or copy may use
+  /// shared memory, and an idle GPU goes to another process.
   void poison_shared_memory() const;
 
   /// Waits for the work.

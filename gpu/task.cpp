@@ -29,8 +29,8 @@ Task::Task(const Call& call, const Handles& inputs, const Monitor& monitor, Tool
         spec, inspection_.blank(ports.at(i).name, spec.bytes(), &Checks::outputs)));
   }
   if (!find_stage(call.kind).counters.empty()) clear(tallies_.data(), most_tallies * sizeof(Tally));
-  inspection_.poison_shared_memory();
   if (call.checks) synchronize();
+  inspection_.poison_shared_memory();
   stopwatch_ = {};
 }
 

@@ -189,11 +189,12 @@ void launch(const char* name, double timeout, std::vector<Argument> arguments, S
   need(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
   need(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
   need(cudaFuncSetAttribute(poison_shared_memory, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
-  poison_shared_memory<<<4 * multiprocessors, 256, most>>>(most / 4, poison);
-  need(cudaDeviceSynchronize());
-
   std::vector<void*> pointers;
   for (Argument& argument : arguments) pointers.push_back(argument.bytes.data());
+  need(cudaDeviceSynchronize());
+
+  // With a wait between the two, another process could get the GPU and replace the poison.
+  poison_shared_memory<<<4 * multiprocessors, 256, most>>>(most / 4, poison);
   cudaError_t status = (cudaError_t)start(pointers.data());
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(timeout);
   while (status == cudaSuccess && (status = cudaStreamQuery(0)) == cudaErrorNotReady) {

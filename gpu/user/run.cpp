@@ -91,8 +91,8 @@ class Launcher {
                                                 static_cast<int>(launch.shared)),
             fmt::format("giving {} {} bytes of shared memory", launch.entry, launch.shared));
     }
-    workspace_.inspection().poison_shared_memory();
     synchronize();
+    workspace_.inspection().poison_shared_memory();
     const Stopwatch stopwatch;
     const auto [grid, block] = std::pair(launch.grid, launch.block);
     const std::string doing = "running " + launch.entry;
@@ -146,8 +146,8 @@ double run_plugin(const Call& call, const Program& program, const Workspace& wor
   std::vector<void*> memory;
   memory.reserve(program.buffers.size());
   for (const Buffer& buffer : program.buffers) memory.push_back(workspace.address(buffer.name));
-  workspace.inspection().poison_shared_memory();
   synchronize();
+  workspace.inspection().poison_shared_memory();
   const Stopwatch stopwatch;
   user::call_plugin(call, true, memory, monitor);
   check(cudaDeviceSynchronize(), ("running " + program.function).c_str());
