@@ -1,5 +1,6 @@
 #include "cpu_reference/fourier.hpp"
 
+#include <functional>
 #include <optional>
 
 #include "cpu_reference/fft.hpp"
@@ -89,6 +90,31 @@ class LineTransform {
 
 namespace {
 
+/// `get` and `set` reach a sample of a line through what `find` gives for the line's number.
+template <class T>
+void transform_lines(Index count, Index length, bool inverse, const Monitor& monitor, auto find,
+                     auto get, auto set) {
+  const LineTransform<T> fft(length);
+  const T sign = inverse ? -1 : 1;  // The inverse is the conjugate's transform, conjugated.
+  parallel_ranges(count, side_by_side, monitor, [&](Range run) {
+    std::array<std::decay_t<decltype(find(Index{}))>, side_by_side> lines{};
+    for (Index line = run.from; line < run.to; ++line) lines[line - run.from] = find(line);
+    Vector<Samples<T>> tile(length);
+    for (Index i = 0; i < length; ++i) {
+      for (Index lane = 0; lane < run.size(); ++lane) {
+        const std::complex<T> value = get(lines[lane], i);
+        tile[i].real[lane] = value.real();
+        tile[i].imaginary[lane] = sign * value.imag();
+      }
+    }
+    fft.forward(tile, run.size());
+    for (Index i = 0; i < length; ++i) {
+      for (Index lane = 0; lane < run.size(); ++lane)
+        set(lines[lane], i, {tile[i].real[lane], sign * tile[i].imaginary[lane]});
+    }
+  });
+}
+
 template <class T>
 void along_columns(Vector<std::complex<T>>& values, const Volumes& shape, bool inverse,
                    const Monitor& monitor) {
@@ -104,26 +130,15 @@ template <class T>
 void Fourier<T>::along(Spectrum& values, primitives::Lines lines, bool inverse,
                        const Monitor& monitor) {
   if (lines.length == 1) return;
-  const LineTransform<T> fft(lines.length);
-  const T sign = inverse ? -1 : 1;  // The inverse is the conjugate's transform, conjugated.
-  parallel_ranges(lines.outer * lines.inner, side_by_side, monitor, [&](Range run) {
-    std::array<std::complex<T>*, side_by_side> starts{};
-    for (Index line = run.from; line < run.to; ++line)
-      starts[line - run.from] =
-          &values[line / lines.inner * lines.length * lines.inner + line % lines.inner];
-    Vector<Samples<T>> tile(lines.length);
-    for (Index i = 0; i < lines.length; ++i) {
-      for (Index lane = 0; lane < run.size(); ++lane) {
-        tile[i].real[lane] = starts[lane][i * lines.inner].real();
-        tile[i].imaginary[lane] = sign * starts[lane][i * lines.inner].imag();
-      }
-    }
-    fft.forward(tile, run.size());
-    for (Index i = 0; i < lines.length; ++i) {
-      for (Index lane = 0; lane < run.size(); ++lane)
-        starts[lane][i * lines.inner] = {tile[i].real[lane], sign * tile[i].imaginary[lane]};
-    }
-  });
+  transform_lines<T>(
+      lines.outer * lines.inner, lines.length, inverse, monitor,
+      [&](Index line) {
+        return &values[line / lines.inner * lines.length * lines.inner + line % lines.inner];
+      },
+      [&](const std::complex<T>* start, Index i) { return start[i * lines.inner]; },
+      [&](std::complex<T>* start, Index i, std::complex<T> value) {
+        start[i * lines.inner] = value;
+      });
 }
 
 template <class T>
@@ -136,12 +151,14 @@ void Fourier<T>::transform(Spectrum& values, const Volumes& shape, bool inverse,
 template <class T>
 auto Fourier<T>::half_spectrum(const Vector<T>& values, const Volumes& shape,
                                const Monitor& monitor) -> Spectrum {
-  Spectrum rows(values.begin(), values.end());
-  along(rows, {shape.rows(), shape.width, 1}, false, monitor);
   const Volumes half = shape.half_spectrum();
-  Spectrum spectrum(half.size());
-  for (Index row = 0; row < shape.rows(); ++row)
-    std::copy_n(&rows[row * shape.width], half.width, &spectrum[row * half.width]);
+  Spectrum spectrum = zeros<std::complex<T>>(half.size());
+  transform_lines<T>(
+      shape.rows(), shape.width, false, monitor, std::identity(),
+      [&](Index row, Index x) { return values[row * shape.width + x]; },
+      [&](Index row, Index x, std::complex<T> value) {
+        if (x < half.width) spectrum[row * half.width + x] = value;
+      });
   along_columns(spectrum, half, false, monitor);
   return spectrum;
 }
@@ -151,14 +168,17 @@ Vector<T> Fourier<T>::from_half_spectrum(Spectrum spectrum, const Volumes& shape
                                          const Monitor& monitor) {
   const Volumes half = shape.half_spectrum();
   along_columns(spectrum, half, true, monitor);
-  Spectrum rows(shape.size());
-  for (Index row = 0; row < shape.rows(); ++row) {
-    const std::complex<T>* line = &spectrum[row * half.width];
-    for (Index x = 0; x < shape.width; ++x)
-      rows[row * shape.width + x] = x < half.width ? line[x] : std::conj(line[shape.width - x]);
-  }
-  along(rows, {shape.rows(), shape.width, 1}, true, monitor);
-  return tabulate(shape.size(), [&](Index i) { return rows[i].real(); });
+  Vector<T> values = zeros<T>(shape.size());
+  transform_lines<T>(
+      shape.rows(), shape.width, true, monitor, std::identity(),
+      [&](Index row, Index x) {
+        const std::complex<T>* line = &spectrum[row * half.width];
+        return x < half.width ? line[x] : std::conj(line[shape.width - x]);
+      },
+      [&](Index row, Index x, std::complex<T> value) {
+        values[row * shape.width + x] = value.real();
+      });
+  return values;
 }
 
 template struct Fourier<float>;

@@ -20,6 +20,16 @@ constexpr bool is_complex_type = !std::is_same_v<E, Real<E>>;
 template <class E>
 using Vector = std::vector<E>;
 
+/// The plain constructor has one thread wait for each page of a large vector.
+template <class E>
+Vector<E> zeros(Index count) {
+  Vector<E> values;
+  values.reserve(count);
+  populate(values.data(), count * sizeof(E));
+  values.resize(count);
+  return values;
+}
+
 template <class E>
 E conjugate(E value) {
   if constexpr (is_complex_type<E>) return std::conj(value);
@@ -64,7 +74,7 @@ void each(Index count, Body body) {
 
 template <class Make>
 auto tabulate(Index count, Make make) {
-  Vector<decltype(make(Index{}))> values(count);
+  auto values = zeros<decltype(make(Index{}))>(count);
   each(count, [&](Index i) { values[i] = make(i); });
   return values;
 }
@@ -125,7 +135,7 @@ Vector<E> load(const Array& array) {
   const DType type = array.spec().dtype;
   const DType part = part_of(type) == DType::float32 ? DType::float32 : DType::float64;
   const Array floats = convert(array, is_complex_type<E> ? complex_of(part) : part);
-  Vector<E> values(array.size());
+  Vector<E> values = zeros<E>(array.size());
   with_real_type(part, [&]<class S>(S) {
     std::ranges::copy(floats.values<S>(), reinterpret_cast<Real<E>*>(values.data()));
   });

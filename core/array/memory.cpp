@@ -86,4 +86,14 @@ void Memory::map(Descriptor file, Index size, int protection) {
   bytes_ = {static_cast<std::byte*>(start), static_cast<std::size_t>(size)};
 }
 
+void populate(void* start, std::size_t size) {
+  constexpr std::size_t smallest = 4 * huge_page;
+  if (size < smallest || !std::align(huge_page, huge_page, start, size)) return;
+  const Index whole_pages = static_cast<Index>(size) / huge_page * huge_page;
+  madvise(start, whole_pages, MADV_HUGEPAGE);
+  parallel_ranges(whole_pages, huge_page, {}, [&](Range range) {
+    madvise(static_cast<std::byte*>(start) + range.from, range.size(), MADV_POPULATE_WRITE);
+  });
+}
+
 }  // namespace lockstep

@@ -52,4 +52,7 @@ class Memory {
   int descriptor_ = -1;
 };
 
+/// Gets the pages of a new block of the heap on all cores, huge ones where the kernel has them.
+void populate(void* start, std::size_t size);
+
 }  // namespace lockstep

@@ -26,16 +26,16 @@ class Gridding {
 
   void reconstruct(Index row, Stored<T>* image, const Monitor& monitor) const {
     const Index views = scan_.extent(0);
-    Vector<T> lines(views * length_);
+    Vector<T> lines = zeros<T>(views * length_);
     for (Index view = 0; view < views; ++view)
       std::copy_n(&values_[view * scan_.stride(0) + row * scan_.extent(2)], scan_.extent(2),
                   &lines[view * length_]);
     const Spectrum spectra =
         Fourier<T>::half_spectrum(lines, {views, 1, 1, length_}, {monitor.stop});
-    Spectrum grid(length_ * (length_ / 2 + 1));
+    Spectrum grid = zeros<std::complex<T>>(length_ * (length_ / 2 + 1));
     // A band is the rows whose frequencies along y have those magnitudes. Each cell is summed by
     // one thread, in the order of the views.
-    constexpr Index band_rows = 64;
+    constexpr Index band_rows = 32;
     parallel_ranges(length_ / 2 + 1, band_rows, monitor, [&](Range band) {
       for (Index view = 0; view < views; ++view)
         spread_line(&spectra[view * (length_ / 2 + 1)], scan_.attributes.angles[view], band, grid);
@@ -43,10 +43,10 @@ class Gridding {
     const Vector<T> wide =
         Fourier<T>::from_half_spectrum(std::move(grid), {1, 1, length_, length_}, {monitor.stop});
     const auto wrapped = [&](Index i) { return (i - size_ / 2 + length_) % length_; };
-    for (Index y = 0; y < size_; ++y) {
+    parallel_for(size_, {monitor.stop}, [&](Index y) {
       for (Index x = 0; x < size_; ++x)
         image[y * size_ + x] = wide[wrapped(y) * length_ + wrapped(x)] * gains_[y] * gains_[x];
-    }
+    });
   }
 
  private:
