@@ -24,6 +24,14 @@ constexpr Index largest_at_once = Index{1} << 33;  // Getting more pages would h
                   format_bytes(static_cast<double>(size)), reason));
 }
 
+/// The pages of that size which lie wholly within the bytes.
+std::span<std::byte> whole_pages(std::span<std::byte> bytes, std::size_t page) {
+  void* start = bytes.data();
+  std::size_t space = bytes.size();
+  if (!std::align(page, page, start, space)) return {};
+  return bytes.last(space).first(space / page * page);
+}
+
 }  // namespace
 
 Memory::Memory(Index size) {
@@ -46,23 +54,19 @@ Memory::Memory(Index size) {
 Memory::Memory(Descriptor file, Index size) { map(std::move(file), size, PROT_READ); }
 
 void Memory::prepare_for_writing() const {
-  const auto page = static_cast<std::size_t>(getpagesize());
-  void* start = bytes_.data();
-  std::size_t size = bytes_.size();
-  if (std::align(page, page, start, size)) madvise(start, size / page * page, MADV_POPULATE_WRITE);
+  const auto pages = whole_pages(bytes_, getpagesize());
+  if (!pages.empty()) madvise(pages.data(), pages.size(), MADV_POPULATE_WRITE);
 }
 
 void Memory::prefer_huge_pages() const {
   constexpr Index at_once = 16 * huge_page;  // Each collapse interrupts every core.
-  void* start = bytes_.data();
-  std::size_t size = bytes_.size();
-  if (!std::align(huge_page, huge_page, start, size)) return;
-  parallel_ranges(static_cast<Index>(size) / huge_page * huge_page, at_once, {}, [&](Range range) {
-    std::byte* first = static_cast<std::byte*>(start) + range.from;
+  const auto pages = whole_pages(bytes_, huge_page);
+  if (pages.empty()) return;
+  parallel_ranges(std::ssize(pages), at_once, {}, [&](Range range) {
     // Only a huge page that has a small one in it is collapsed.
-    for (Index at = 0; at < range.size(); at += huge_page)
-      madvise(first + at, 1, MADV_POPULATE_WRITE);
-    madvise(first, range.size(), MADV_COLLAPSE);
+    for (Index at = range.from; at < range.to; at += huge_page)
+      madvise(&pages[at], 1, MADV_POPULATE_WRITE);
+    madvise(&pages[range.from], range.size(), MADV_COLLAPSE);
   });
 }
 
@@ -88,11 +92,11 @@ void Memory::map(Descriptor file, Index size, int protection) {
 
 void populate(void* start, std::size_t size) {
   constexpr std::size_t smallest = 4 * huge_page;
-  if (size < smallest || !std::align(huge_page, huge_page, start, size)) return;
-  const Index whole_pages = static_cast<Index>(size) / huge_page * huge_page;
-  madvise(start, whole_pages, MADV_HUGEPAGE);
-  parallel_ranges(whole_pages, huge_page, {}, [&](Range range) {
-    madvise(static_cast<std::byte*>(start) + range.from, range.size(), MADV_POPULATE_WRITE);
+  if (size < smallest) return;
+  const auto pages = whole_pages({static_cast<std::byte*>(start), size}, huge_page);
+  madvise(pages.data(), pages.size(), MADV_HUGEPAGE);
+  parallel_ranges(std::ssize(pages), huge_page, {}, [&](Range range) {
+    madvise(&pages[range.from], range.size(), MADV_POPULATE_WRITE);
   });
 }
 

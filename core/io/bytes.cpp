@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include "core/io/layout.hpp"
+#include "core/io/open_file.hpp"
 #include "core/system.hpp"
 
 namespace lockstep::io {
@@ -29,10 +30,9 @@ std::string Bytes::text(Index offset, Index count) const {
 }
 
 Bytes plain_bytes(const Path& file) {
-  const auto opened =
-      std::make_shared<Descriptor>(open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const auto opened = std::make_shared<Descriptor>(open_or_throw(file, O_RDONLY | O_NONBLOCK));
   struct stat status{};
-  if (!*opened || fstat(opened->get(), &status) != 0) throw InputError(system_message());
+  if (fstat(opened->get(), &status) != 0) throw InputError(system_message());
   const auto read = [opened](Index offset, std::span<std::byte> out) {
     Index done = 0;
     while (done < std::ssize(out)) {

@@ -4,7 +4,7 @@
 
 #include "core/io/file.hpp"
 
-// Files that are written in place. These throw InputError with the cause alone.
+// Files by their descriptors. These throw InputError with the cause alone.
 namespace lockstep::io {
 
 Descriptor open_or_throw(const Path& file, int flags);
@@ -19,7 +19,9 @@ class SideBySideWriter {
  public:
   explicit SideBySideWriter(const Path& file);
 
-  /// Gets the pages of a part that is yet to be written. It only saves time.
+  [[nodiscard]] bool is_mapped() const { return !mapping_.bytes().empty(); }
+
+  /// Gets the pages of a part that is yet to be written, if the file is mapped. It only saves time.
   void prepare(Index offset, Index size) const;
 
   void write(Index offset, std::span<const std::byte> bytes) const;

@@ -28,6 +28,7 @@ Index RawArray::create(const Path& output, const Extras& extras) const {
 void RawArray::prepare(const Box& box) const {
   writing(file, [&] {
     const SideBySideWriter writer(file);
+    if (!writer.is_mapped()) return;
     const Index width = size_of(spec.dtype);
     for_each_run(spec, box, {0, crop(spec, box).size()}, [&](Index in_whole, Range run) {
       writer.prepare(offset + in_whole * width, run.size() * width);
