@@ -1,6 +1,7 @@
 #include "core/io/layout.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -65,9 +66,20 @@ void read_runs(const Bytes& bytes, const Layout& layout, const Box& box, const A
     monitor.report(static_cast<double>(from) / static_cast<double>(into.size()));
     read_range({from, std::min(into.size(), from + grain)});
   }
-  // The stream's checksum is at its end.
-  if (into.size() == stored.size())
-    std::ignore = bytes.text(layout.offset + stored.size() * width, 1);
+}
+
+/// Reads on from a box's last element to the end of a packed stream, where its checksum is.
+void check_rest(const Bytes& bytes, const Layout& layout, const Box& box, const Monitor& monitor) {
+  constexpr Index at_once = 1 << 16;
+  Index last = 0;
+  for (int axis = 0; axis < layout.spec.rank(); ++axis)
+    last += (box[axis].to - 1) * layout.spec.stride(axis);
+  Index offset = layout.offset + (last + 1) * stored_width(layout);
+  while (const Index count = std::ssize(bytes.text(offset, at_once))) {
+    monitor.check();
+    offset += count;
+  }
+  if (offset == bytes.size) throw InputError("its data is damaged: it goes on past its end");
 }
 
 }  // namespace
@@ -134,9 +146,14 @@ StoredArray laid_out(const std::function<Bytes()>& open, const Layout& layout) {
   const Index needed = layout.spec.size() * stored_width(layout);
   if (bytes.packed) require_room(layout.spec, needed, bytes.size / deflate_ratio, deflate_ratio);
   if (!bytes.packed) require_room(layout.spec, needed, bytes.size - layout.offset);
+  const auto checked = std::make_shared<std::atomic<bool>>();
   StoredArray array =
       filled_by(layout.spec, [=](const Box& box, const Array& into, const Monitor& monitor) {
-        read_runs(open(), layout, box, into, monitor);
+        const Bytes opened = open();
+        read_runs(opened, layout, box, into, monitor);
+        if (!opened.packed || (*checked && into.size() < layout.spec.size())) return;
+        check_rest(opened, layout, box, monitor);
+        *checked = true;
       });
   if (bytes.packed) array.grain = Grain::whole;
   return array;

@@ -61,7 +61,8 @@ struct Layout {
   bool half = false;     ///< The float32 values are stored in half precision.
 };
 
-/// Throws InputError if the bytes are too few for it. They are opened again for each reading.
+/// Throws InputError if the bytes are too few for it. They are opened again for each reading. The
+/// first reading of a packed stream goes on to its checksum, whatever part it is for.
 StoredArray laid_out(const std::function<Bytes()>& open, const Layout& layout);
 
 /// Cuts a range of a box's elements into runs that are unbroken in the whole array too. `take` gets

@@ -40,6 +40,40 @@ TEST_F(BadFiles, CutAnywhereTheyAreRefusedOrStillWhole) {
   }
 }
 
+TEST_F(BadFiles, AnyPartOfAStreamIsHeldToItsChecksum) {
+  py(R"(import gzip, struct, nibabel
+a = ramp((12, 200, 300))
+np.savez('a.npz', a)
+nii = nibabel.Nifti1Image(a.T, None).to_bytes()
+mrc = struct.pack('4i', 300, 200, 12, 2).ljust(1024, b'\0') + a.tobytes()
+for name, data in {'a.nii.gz': nii, 'padded.nii.gz': nii + bytes(500000), 'a.mrc.gz': mrc}.items():
+    open(name, 'wb').write(gzip.compress(data, 0)))");
+  for (const std::string name : {"a.npz", "a.nii.gz", "padded.nii.gz", "a.mrc.gz"}) {
+    SCOPED_TRACE(name);
+    EXPECT_EQ(ramp_in(name), "float32 (z 12, y 200, x 300)");
+    std::string bytes = read_text(folder_ / name);
+    bytes[5000] ^= 1;
+    const Source source = io::open_array(folder_.write(name, bytes));
+    for (const Range slices : {Range{0, 1}, {0, 1}, {11, 12}, {0, 12}}) {
+      const Box box{slices, {0, 200}, {0, 300}};
+      EXPECT_THAT(refusal([&] { source.read_box(box, {}); }), HasSubstr("is damaged"));
+    }
+  }
+}
+
+TEST_F(BadFiles, AnArchivesMemberThatUnpacksToMoreThanItsSizeIsRefused) {
+  py(R"(import io, struct, zipfile, zlib
+npy = io.BytesIO(); np.save(npy, ramp((30, 20))); sound = npy.getvalue()
+for more in 2, 5000:
+    name, longer = f'{more}.npz', sound + bytes(more)
+    with zipfile.ZipFile(name, 'w', zipfile.ZIP_DEFLATED) as z: z.writestr('a.npy', longer)
+    data = open(name, 'rb').read()
+    for field in len, zlib.crc32: data = data.replace(struct.pack('I', field(longer)), struct.pack('I', field(sound)))
+    open(name, 'wb').write(data))");
+  for (const std::string name : {"2.npz", "5000.npz"})
+    EXPECT_THAT(problem_with(name), HasSubstr("is damaged")) << name;
+}
+
 TEST_F(BadFiles, AHeaderThatClaimsTooMuchGetsOneLine) {
   py(R"(import struct, gzip, zlib, scipy.io, tifffile, nibabel
 from PIL import Image
