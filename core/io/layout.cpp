@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <map>
+#include <mutex>
 
 #include <fmt/format.h>
 
@@ -68,18 +70,69 @@ void read_runs(const Bytes& bytes, const Layout& layout, const Box& box, const A
   }
 }
 
-/// Reads on from a box's last element to the end of a packed stream, where its checksum is.
-void check_rest(const Bytes& bytes, const Layout& layout, const Box& box, const Monitor& monitor) {
+/// From a box's first byte to the end of its last element.
+Range bytes_of(const Layout& layout, const Box& box) {
+  Range elements{0, 1};
+  for (int axis = 0; axis < layout.spec.rank(); ++axis) {
+    elements.from += box[axis].from * layout.spec.stride(axis);
+    elements.to += (box[axis].to - 1) * layout.spec.stride(axis);
+  }
+  const Index width = stored_width(layout);
+  return {layout.offset + elements.from * width, layout.offset + elements.to * width};
+}
+
+/// Reads on to the end of a packed stream, where its checksum is.
+void check_rest(const Bytes& bytes, Index offset, const Monitor& monitor) {
   constexpr Index at_once = 1 << 16;
-  Index last = 0;
-  for (int axis = 0; axis < layout.spec.rank(); ++axis)
-    last += (box[axis].to - 1) * layout.spec.stride(axis);
-  Index offset = layout.offset + (last + 1) * stored_width(layout);
   while (const Index count = std::ssize(bytes.text(offset, at_once))) {
     monitor.check();
     offset += count;
   }
   if (offset == bytes.size) throw InputError("its data is damaged: it goes on past its end");
+}
+
+/// Packed streams that stay open where readings left them, so that the next slab need not unpack
+/// all that lies before it.
+class Bookmarks {
+ public:
+  /// The one that is furthest on without being past the offset.
+  std::optional<Bytes> take(Index offset) {
+    const std::scoped_lock lock(mutex_);
+    const auto past = streams_.upper_bound(offset);
+    if (past == streams_.begin()) return {};
+    return streams_.extract(std::prev(past)).mapped();
+  }
+
+  /// A series may have more files than can be open at once, so short ways are gone again.
+  void leave(Index offset, const Bytes& bytes) {
+    constexpr Index shortest = 1 << 24;
+    constexpr std::size_t most = 8;
+    const std::scoped_lock lock(mutex_);
+    if (offset >= shortest) streams_.emplace(offset, bytes);
+    if (streams_.size() > most) streams_.erase(streams_.begin());
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<Index, Bytes> streams_;
+};
+
+StoredArray from_stream(const std::function<Bytes()>& open, const Layout& layout) {
+  const auto checked = std::make_shared<std::atomic<bool>>();
+  const auto bookmarks = std::make_shared<Bookmarks>();
+  StoredArray array =
+      filled_by(layout.spec, [=](const Box& box, const Array& into, const Monitor& monitor) {
+        const Range wanted = bytes_of(layout, box);
+        const std::optional<Bytes> marked = bookmarks->take(wanted.from);
+        const Bytes bytes = marked ? *marked : open();
+        read_runs(bytes, layout, box, into, monitor);
+        if (*checked && wanted.to < bytes_of(layout, whole_box(layout.spec)).to)
+          return bookmarks->leave(wanted.to, bytes);
+        check_rest(bytes, wanted.to, monitor);
+        *checked = true;
+      });
+  array.grain = Grain::whole;
+  return array;
 }
 
 }  // namespace
@@ -144,19 +197,14 @@ StoredArray laid_out(const std::function<Bytes()>& open, const Layout& layout) {
   if (layout.offset < 0 || layout.offset > bytes.size)
     throw InputError("it is cut short: its data would begin past its end");
   const Index needed = layout.spec.size() * stored_width(layout);
-  if (bytes.packed) require_room(layout.spec, needed, bytes.size / deflate_ratio, deflate_ratio);
-  if (!bytes.packed) require_room(layout.spec, needed, bytes.size - layout.offset);
-  const auto checked = std::make_shared<std::atomic<bool>>();
-  StoredArray array =
-      filled_by(layout.spec, [=](const Box& box, const Array& into, const Monitor& monitor) {
-        const Bytes opened = open();
-        read_runs(opened, layout, box, into, monitor);
-        if (!opened.packed || (*checked && into.size() < layout.spec.size())) return;
-        check_rest(opened, layout, box, monitor);
-        *checked = true;
-      });
-  if (bytes.packed) array.grain = Grain::whole;
-  return array;
+  if (bytes.packed) {
+    require_room(layout.spec, needed, bytes.size / deflate_ratio, deflate_ratio);
+    return from_stream(open, layout);
+  }
+  require_room(layout.spec, needed, bytes.size - layout.offset);
+  return filled_by(layout.spec, [=](const Box& box, const Array& into, const Monitor& monitor) {
+    read_runs(open(), layout, box, into, monitor);
+  });
 }
 
 }  // namespace lockstep::io

@@ -17,6 +17,14 @@ Box box_along(const ArraySpec& spec, int axis, Range range) {
   return box;
 }
 
+/// Whether reading such boxes would unpack the same bytes again and again. A single stream is only
+/// ever copied, from front to back, as the slabs of stages may overlap.
+bool better_copied(const Source& source, const Box& box, const Pass& pass) {
+  if (source.grain == Grain::elements || box == whole_box(source.spec)) return false;
+  return box[0].size() == source.spec.extent(0) ||
+         (source.grain == Grain::whole && !pass.steps.empty());
+}
+
 /// A pass that might be chosen, and the arrays that it must find stored.
 struct Option {
   Pass pass;
@@ -132,10 +140,8 @@ class Scheduler {
     Option option{pass, {}, most_needed(pass, 1)};
     for (const auto& [key, box] : pass.route(job_, {0, 1}).reads) {
       const auto source = plan_.sources.find(key);
-      const bool across_frames =
-          source != plan_.sources.end() && source->second.grain == Grain::frames &&
-          box != whole_box(source->second.spec) && box[0].size() == source->second.spec.extent(0);
-      if (source == plan_.sources.end() || across_frames) option.reads.insert(key);
+      if (source == plan_.sources.end() || better_copied(source->second, box, pass))
+        option.reads.insert(key);
     }
     return option;
   }

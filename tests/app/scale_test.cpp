@@ -139,6 +139,16 @@ TEST_F(Streaming, UnpacksCompressedFramesOnce) {
   EXPECT_TRUE(same_bits(whole_, cut_));
 }
 
+TEST_F(Streaming, UnpacksASingleStreamIntoScratch) {
+  const std::string pipeline = folder_.write(
+      "p.toml",
+      "format = 1\ninputs.image = 'in.nii.gz'\nstage = [{kind = 'gaussian', dimensions = 3}]\n");
+  save(folder_ / "in.nii.gz", load("sample:noise-90x64x65"));
+  EXPECT_THAT(run_both({"run", pipeline, "--backend", "cpu"}, {"--memory", "1500kB"}),
+              ElementsAre(HasSubstr("image: 90 along z"), HasSubstr("gaussian: ")));
+  EXPECT_TRUE(same_bits(whole_, cut_));
+}
+
 TEST_F(Streaming, TakesThinnerSlabsWhenAGpuRunsOut) {
   const Names job = tall_scan("run") + Names{"--backend"};
   ASSERT_EQ(cli(job + Names{test_worker(), "-o", folder_ / "whole.npy"}).status, 0);
