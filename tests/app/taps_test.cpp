@@ -130,9 +130,10 @@ for run in 'ab':
     array = numpy.lib.format.open_memmap(run + '/0_x.npy', 'w+', 'f8', (2, 5000, 5000))
     array[1, 4321, 17] = ord(run))",
          folder_ / "");
-  const Outcome outcome = cli({"diff", folder_ / "a", folder_ / "b", "--json", "-"});
+  // Each array takes 400 MB.
+  const Outcome outcome =
+      cli_within(300'000'000, {"diff", folder_ / "a", folder_ / "b", "--json", "-"});
   EXPECT_EQ(json::parse(outcome.out)["stages"][0]["worst_index"], json::array({1, 4321, 17}));
-  EXPECT_LT(outcome.peak_bytes, 300'000'000);  // Each array takes 400 MB.
 }
 
 }  // namespace

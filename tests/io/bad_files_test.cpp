@@ -92,11 +92,11 @@ open('a.mtx', 'w').write('%%MatrixMarket matrix array real general\n90000 90000\
 open('a.mrc', 'wb').write(struct.pack('4i', 9000, 9000, 9000, 2).ljust(2000, b'\0')))");
   for (const std::string name : {"a.npy", "a.mat", "b.mat", "a.tif", "a.nii", "a.nii.gz", "a.jpg",
                                  "a.png", "a.mtx", "a.mrc"}) {
-    const Outcome outcome = cli({"convert", folder_ / name, folder_ / "out.h5"});
+    const Outcome outcome =
+        cli_within(200'000'000, {"convert", folder_ / name, folder_ / "out.h5"});
     EXPECT_EQ(outcome.status, 2) << name;
     EXPECT_THAT(outcome.err, testing::StartsWith("lockstep: " + folder_ / name + ": it is "));
     EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
-    EXPECT_LT(outcome.peak_bytes, 200'000'000);
   }
 }
 

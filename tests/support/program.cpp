@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <spawn.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,10 +23,9 @@ Program::Program(const std::string& name, const Names& arguments, const std::str
 
 Outcome Program::wait() {
   int status = 0;
-  rusage usage{};
-  wait4(pid_, &status, 0, &usage);
+  waitpid(pid_, &status, 0);
   Outcome outcome{WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
-                  read_text(streams_ / "out"), read_text(streams_ / "err"), usage.ru_maxrss * 1024};
+                  read_text(streams_ / "out"), read_text(streams_ / "err")};
   // A sanitizer's exit status may be the one that the test expects, or a worker's, which is unseen.
   EXPECT_THAT(outcome.err, testing::Not(testing::ContainsRegex("Sanitizer|runtime error")));
   return outcome;
@@ -35,6 +33,16 @@ Outcome Program::wait() {
 
 Outcome cli(const Names& arguments, const std::string& shell_setup) {
   return Program("lockstep", arguments, shell_setup).wait();
+}
+
+Outcome cli_within(Index bytes, const Names& arguments) {
+  // Linux counts a parent's memory into its child's peak, so a small parent must measure it.
+  const Folder folder;
+  Names words{"--quiet", "--format=%M", "--output", folder / "kib", program_folder() / "lockstep"};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  Outcome outcome = Program("/usr/bin/time", words).wait();
+  EXPECT_LT(1024 * std::stoll(read_text(folder / "kib")), bytes) << join(arguments, " ");
+  return outcome;
 }
 
 Outcome shell(const std::string& script, const std::string& folder) {

@@ -13,7 +13,6 @@ struct Outcome {
   int status = 0;  ///< As a shell gives it: 128 + the signal for a program that was killed.
   std::string out;
   std::string err;
-  Index peak_bytes = 0;  ///< Of resident memory.
 };
 
 /// One of the built programs, running.
@@ -31,6 +30,9 @@ class Program {
 };
 
 Outcome cli(const Names& arguments, const std::string& shell_setup = ":");
+
+/// As `cli`, and expects less resident memory than that at the peak.
+Outcome cli_within(Index bytes, const Names& arguments);
 
 /// Runs a script with /bin/sh in a folder, with the built programs on the PATH.
 Outcome shell(const std::string& script, const std::string& folder);
