@@ -5,7 +5,9 @@
 // neighbouring columns and views and keeps in step, and blocks go through all views of a band of
 // rows, whose slices then stay in L2. L1's bandwidth and the issue rate bound it.
 //
-// Backward, each voxel gathers the rays that touch it, which is about ten in a view.
+// Backward, each voxel gathers the rays that touch it, which is about ten in a view. With upright
+// columns a thread has a stack of 16 voxels, and reads each ray once for the two that it lies
+// between.
 
 #include "gpu/beams/rays.cuh"
 #include "gpu/each.cuh"
@@ -124,7 +126,60 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 constexpr int upright_side = 16;
-constexpr int upright_depth = 8;
+constexpr int upright_depth = 16;
+
+/// A column's rays where they pass a stack of voxels. They are numbered upwards, from `low` to
+/// `high`, and voxel k lies at ray `start + k step`.
+struct Passing {
+  const float* rays;
+  int stride;
+  int low;
+  int high;
+  float start;
+  float step;
+
+  [[nodiscard]] __device__ float at(int k) const {
+    return fmaf(static_cast<float>(k), step, start);
+  }
+
+  /// At most two rays lie between neighbours, and all of them are on the detector.
+  [[nodiscard]] __device__ bool is_plain() const {
+    return step < 1.999F && at(-1) >= static_cast<float>(low) &&
+           at(upright_depth) <= static_cast<float>(high);
+  }
+
+  template <bool Plain>
+  __device__ void add_to(float (&sums)[upright_depth], float weight) const {
+    // Adding this leaves the floor in the low bits, at eight times the rate of a conversion.
+    constexpr float shift = 0x1.8p23F;
+    const float pace = 1 / step;
+    float carried = 0;
+#pragma unroll
+    for (int k = 0; k <= upright_depth; ++k) {
+      float lower = carried;
+      carried = 0;
+      const auto share = [&](float value, float above) {
+        const float part = __saturatef(above * pace);
+        lower = fmaf(1 - part, value, lower);
+        carried = fmaf(part, value, carried);
+      };
+      if constexpr (Plain) {
+        const float behind = __fadd_rd(at(k - 1), shift);
+        const float count = __fadd_rd(at(k), shift) - behind;
+        const float above = behind - (shift - 1) - at(k - 1);
+        const int first = __float_as_int(behind) - __float_as_int(shift - 1);
+        share(count > 0 ? rays[first * stride] : 0, above);
+        share(count > 1 ? rays[(first + 1) * stride] : 0, above + 1);
+      } else {
+        const int last = min(__float2int_rd(at(k)), high);
+#pragma unroll 1
+        for (int r = max(__float2int_rd(at(k - 1)), low - 1); r++ < last;)
+          share(rays[Index{r} * stride], static_cast<float>(r) - at(k - 1));
+      }
+      if (k > 0) sums[k - 1] = fmaf(weight, lower, sums[k - 1]);
+    }
+  }
+};
 
 /// Where no ray steps along z and columns are upright, a column's weight and the axis that it steps
 /// along hold for a whole stack of voxels.
@@ -158,22 +213,11 @@ __global__ void __launch_bounds__(block_threads)
       const float scale = 1 / (1 + inner(o.depths, crossing));
       const float v = fmaf(inner(o.rows, crossing), scale, o.row_part);
       const float step = o.rows.z * scale;
-      const float pace = 1 / step;
-      const int taps = __float2int_ru(2 * fabsf(step));
-      const float* line = scan + frame + c + Index{o.row} * rig.columns;
-#pragma unroll
-      for (int k = 0; k < upright_depth; ++k) {
-        const float middle = fmaf(static_cast<float>(k), step, v);
-        const int top = max(__float2int_rd(middle - fabsf(step)) + 1, -o.row);
-        const int count = min(taps, rig.rows - o.row - top);
-        const float* value = line + Index{top} * rig.columns;
-        float away = (static_cast<float>(top) - middle) * pace;
-        float sum = 0;
-#pragma unroll 1
-        for (int r = 0; r < count; ++r, away += pace, value += rig.columns)
-          sum = fmaf(hat(away), *value, sum);
-        sums[k] = fmaf(weight, sum, sums[k]);
-      }
+      const float* rays = scan + frame + c + Index{o.row} * rig.columns;
+      const int bottom = rig.rows - 1 - o.row;
+      const Passing passing = step > 0 ? Passing{rays, rig.columns, -o.row, bottom, v, step}
+                                       : Passing{rays, -rig.columns, -bottom, o.row, -v, -step};
+      passing.is_plain() ? passing.add_to<true>(sums, weight) : passing.add_to<false>(sums, weight);
     }
   });
 #pragma unroll

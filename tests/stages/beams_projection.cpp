@@ -3,6 +3,8 @@
 #include <numeric>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "tests/stages/beams.hpp"
 
 namespace lockstep::test {
@@ -163,6 +165,20 @@ std::vector<Case> with_vectors() {
                      {{"input", random_array(scan, 6, -1, 1)}, {"vectors", helix(11, cone)}},
                      {{"voxel", 0.8}}});
   }
+  // Between two slices there is at most one row, one or two, and more than two.
+  for (const double voxel : {0.2, 0.47, 0.7}) {
+    const ArraySpec tall = beam_spec("cone", even_angles(7, 360), 131, 41);
+    cases.push_back({fmt::format("a tall cone with voxels of {}", voxel),
+                     {{"input", random_array(tall, 7, -1, 1)}},
+                     {{"voxel", voxel}, {"size", Index{17}}}});
+  }
+  ArraySpec flipped = scan_spec(even_angles(2), 71, 19);
+  flipped.attributes = {.geometry = "cone"};
+  const Array downwards = array_of({2, 12}, {0,  60, 0, 0,   -40, 0, 1, 0,  0, 0, 0, -1,  //
+                                             60, 0,  3, -40, 0,   3, 0, -1, 0, 0, 0, -1});
+  cases.push_back({"rows that run against z",
+                   {{"input", random_array(flipped, 8, -1, 1)}, {"vectors", downwards}},
+                   {{"voxel", 0.7}}});
   return cases;
 }
 
