@@ -1,7 +1,7 @@
-"""Times ASTRA and LEAP, where they are installed, on the work that lockstep-bench times.
+"""Times ASTRA, LEAP and ToMoBAR, where installed, on the work that lockstep-bench times.
 
-GPU data is float32, random, and on the device beforehand (through PyTorch). Each figure is the
-median of 5 calls after a warm-up.
+GPU data is float32, random, and on the device beforehand. Each figure is the median of 5 calls
+after a warm-up.
 """
 
 import functools
@@ -82,6 +82,15 @@ def leap_gpu(size: Size) -> None:
     report("LEAP FBP", size, lambda: leap.FBP(scan, volume), wait)
 
 
+def tomobar_fourier(size: Size) -> None:
+    tools = importlib.import_module("tomobar.methodsDIR_CuPy").RecToolsDIRCuPy(
+        size.columns, 0, size.rows, 0.0, angles(size, math.pi), size.columns, "fourier"
+    )
+    cupy = importlib.import_module("cupy")
+    scan = cupy.random.random((size.rows, size.views, size.columns), cupy.float32)
+    report("ToMoBAR Fourier", size, lambda: tools.FOURIER_INV(scan), cupy.cuda.Device().synchronize)
+
+
 def astra_work(what: str, size: Size, geometry: Any, grid: Any) -> None:
     """Its solvers take arrays on the host, so an iteration is a tenth of what ten more add."""
     astra = importlib.import_module("astra")
@@ -126,9 +135,11 @@ def main(chosen: list[str]) -> None:
         ("cuda", astra_gpu, full),
         ("cuda", astra_gpu, full._replace(rows=1)),
         ("cuda", leap_gpu, full),
+        ("beams", tomobar_fourier, full),
         ("beams", functools.partial(astra_parallel, "FP3D"), full),
         ("beams", functools.partial(astra_cone, "FDK"), Size(512, 512, 720)),
         ("beams", functools.partial(astra_cone, "FP3D"), Size(512, 512, 720)),
+        ("beams", functools.partial(astra_cone, "BP3D"), Size(512, 512, 720)),
         ("beams", functools.partial(astra_parallel, "SIRT3D"), Size(1024, 64, 360)),
         ("beams", functools.partial(astra_parallel, "CGLS3D"), Size(1024, 64, 360)),
     ]
