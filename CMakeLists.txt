@@ -41,7 +41,7 @@ endif()
 
 install(DIRECTORY include/ DESTINATION include)
 install(DIRECTORY data/baselines data/pipelines data/examples DESTINATION share/lockstep PATTERN CMakeLists.txt EXCLUDE)
-install(FILES README.md DESTINATION share/doc/lockstep)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/lockstep)
 install(DIRECTORY docs DESTINATION share/doc/lockstep)
 
 add_library(headers INTERFACE)

@@ -38,7 +38,7 @@ ExitStatus info(const Arguments& arguments, const std::stop_token& stop) {
   if (user::kernel_form(arguments.subject)) {
     if (!arguments.json.empty())
       throw InputError("--json is for data; a file of kernels gets a pipeline");
-    fmt::print("{}", user::starter_for(arguments.subject, {arguments.timeout, stop}));
+    fmt::print("{}", printable(user::starter_for(arguments.subject, {arguments.timeout, stop})));
     return ExitStatus::done;
   }
   const io::FileContents contents = io::open_data(arguments.subject);

@@ -9,6 +9,7 @@
 #include "app/arguments.hpp"
 #include "app/interrupt.hpp"
 #include "core/io/outputs.hpp"
+#include "core/text.hpp"
 #include "ui/main_window.hpp"
 
 namespace {
@@ -81,7 +82,8 @@ ExitStatus show_window(const Arguments& arguments, const std::stop_token& stop) 
   Monitor{stop}.check();
   if (!screenshot) return ExitStatus::done;
   if (bench.session.jobs.isBusy()) throw Cancelled();
-  if (!bench.failure.empty()) std::fprintf(stderr, "lockstep-gui: %s\n", bench.failure.c_str());
+  if (!bench.failure.empty())
+    std::fprintf(stderr, "lockstep-gui: %s\n", printable(bench.failure).c_str());
 
   outputs.write(arguments.screenshot, [&](const io::Path& path) {
     QImageWriter writer(QString::fromStdString(path), format);
@@ -110,7 +112,7 @@ int main(int argc, char** argv) {
     use_bundled_font();
     return static_cast<int>(show_window(*arguments, interrupt.token()));
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "lockstep-gui: %s\n", message_of(error).c_str());
+    std::fprintf(stderr, "lockstep-gui: %s\n", printable(message_of(error)).c_str());
     interrupt.pass_on();
     return static_cast<int>(exit_status_of(error));
   }

@@ -2,6 +2,7 @@
 
 #include "app/commands.hpp"
 #include "app/interrupt.hpp"
+#include "core/text.hpp"
 
 int main(int argc, char** argv) {
   using namespace lockstep;
@@ -14,7 +15,7 @@ int main(int argc, char** argv) {
       throw InputError("cannot write standard output: " + system_message());
     return static_cast<int>(status);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "lockstep: %s\n", message_of(error).c_str());
+    std::fprintf(stderr, "lockstep: %s\n", printable(message_of(error)).c_str());
     interrupt.pass_on();
     return static_cast<int>(exit_status_of(error));
   }

@@ -7,6 +7,7 @@
 
 #include "app/interrupt.hpp"
 #include "app/run.hpp"
+#include "core/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -74,7 +75,8 @@ int main(int argc, char** argv) {
     const std::string place =
         team ? "rank " + std::to_string(team->rank) + " on " + host_environment().at("host") + ": "
              : "";
-    std::fprintf(stderr, "lockstep-mpi: %s%s\n", place.c_str(), message_of(error).c_str());
+    std::fprintf(stderr, "lockstep-mpi: %s%s\n", place.c_str(),
+                 printable(message_of(error)).c_str());
     const auto status = static_cast<int>(exit_status_of(error));
     if (team) MPI_Abort(MPI_COMM_WORLD, status);
     return status;

@@ -29,8 +29,8 @@ void publish(const Arguments& arguments, io::Outputs& outputs, const std::string
              const std::string& json, const std::stop_token& stop) {
   if (json_to_file(arguments)) outputs.write(arguments.json, json);
   outputs.commit({stop});
-  fmt::print(arguments.json == "-" ? stderr : stdout, "{}", text);
-  if (arguments.json == "-") fmt::print("{}", json);
+  fmt::print(arguments.json == "-" ? stderr : stdout, "{}", printable(text));
+  if (arguments.json == "-") fmt::print("{}", printable(json));
 }
 
 void write_pages(const Arguments& arguments, io::Outputs& outputs, const Reports& reports) {

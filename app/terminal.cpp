@@ -13,7 +13,7 @@ Terminal::Terminal(std::stop_token stop)
                 {},
                 [this](std::size_t /*step*/, const std::string& text) {
                   clear();
-                  fmt::print(stderr, "{}", text);
+                  fmt::print(stderr, "{}", printable(text));
                 }},
       redraws_(isatty(STDERR_FILENO) != 0) {}
 
@@ -33,7 +33,7 @@ Monitor Terminal::monitor(const std::string& what) {
 void Terminal::show(const std::string& what, double fraction) {
   if (since_shown_.seconds() < (redraws_ ? 0.1 : 3)) return;
   since_shown_ = {};
-  std::string line = fmt::format("{:3.0f}% {}", 100 * fraction, what);
+  std::string line = fmt::format("{:3.0f}% {}", 100 * fraction, printable(what));
   if (!redraws_) return fmt::print(stderr, "{}\n", line);
   winsize size{};
   if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1) {
@@ -46,7 +46,7 @@ void Terminal::show(const std::string& what, double fraction) {
 void Terminal::warn(const std::string& stage, const Names& warnings) {
   for (const std::string& warning : warnings) {
     clear();
-    fmt::print(stderr, "warning: {}: {}\n", stage, warning);
+    fmt::print(stderr, "warning: {}: {}\n", printable(stage), printable(warning));
   }
 }
 
@@ -56,7 +56,7 @@ void Terminal::clear() {
 }
 
 void tell_why_not_cuda(const std::string& reason) {
-  if (!reason.empty()) fmt::print(stderr, "notice: using cpu, because {}\n", reason);
+  if (!reason.empty()) fmt::print(stderr, "notice: using cpu, because {}\n", printable(reason));
 }
 
 }  // namespace lockstep

@@ -18,6 +18,11 @@ struct PlacedError : InputError {
   using InputError::InputError;
 };
 
+/// An input is no longer the file that was opened. The message names it.
+struct InputChanged : InputError {
+  using InputError::InputError;
+};
+
 /// A user's code does not compile, or does not fit what the pipeline says of it.
 struct CodeError : InputError {
   using InputError::InputError;

@@ -1,9 +1,12 @@
 #include "core/json_documents.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <nlohmann/json.hpp>
 
+#include "core/array/attributes_json.hpp"
+#include "core/array/regrid.hpp"
 #include "core/stage/solver.hpp"
 
 namespace lockstep {
@@ -30,14 +33,12 @@ Json spec_entry(const ArraySpec& spec) {
       entry["spacing_mm"].push_back(axis.spacing > 0 ? Json(axis.spacing) : Json());
     }
   }
-  const Attributes& attributes = spec.attributes;
-  if (!attributes.unit.empty()) entry["unit"] = attributes.unit;
-  if (!attributes.geometry.empty()) entry["geometry"] = attributes.geometry;
-  if (!attributes.columns.empty()) entry["columns"] = attributes.columns;
-  if (!attributes.beam.empty()) entry["beam"] = attributes.beam;
-  if (attributes.center) entry["center"] = *attributes.center;
-  if (attributes.grid)
-    entry["grid"] = {{"first", attributes.grid->first}, {"step", attributes.grid->step}};
+  Attributes attributes = spec.attributes;
+  attributes.erase(attribute::angles);  // They are many, and only files need them.
+  const Json named = attributes_json<Json>(attributes);
+  for (const auto& item : named.items()) {
+    if (!entry.contains(item.key())) entry[item.key()] = item.value();
+  }
   return entry;
 }
 
@@ -201,7 +202,8 @@ std::string sweep_json(const BackendInfo& backend, const std::vector<StageRun>& 
 
 std::string spec_json(const ArraySpec& spec) {
   Json entry = spec_entry(spec);
-  if (!spec.attributes.angles.empty()) entry["angles_radians"] = spec.attributes.angles;
+  if (!spec.attributes[attribute::angles].empty())
+    entry["angles_radians"] = spec.attributes[attribute::angles];
   return entry.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
@@ -217,16 +219,14 @@ std::optional<ArraySpec> parse_spec_json(const std::string& text) try {
     if (entry.contains("spacing_mm") && entry["spacing_mm"].at(i) > 0)
       spec.axes[i].spacing = entry["spacing_mm"][i];
   }
-  spec.attributes = {entry.value("angles_radians", std::vector<double>()), entry.value("unit", ""),
-                     entry.value("geometry", "")};
-  spec.attributes.columns = entry.value("columns", Names());
-  spec.attributes.beam = entry.value("beam", spec.attributes.beam);
-  if (entry.contains("center")) spec.attributes.center = entry["center"].get<double>();
-  if (entry.contains("grid"))
-    spec.attributes.grid = Grid{entry["grid"].at("first"), entry["grid"].at("step")};
-  const auto views = spec.find_axis("angle");
-  if (!views || spec.extent(*views) != std::ssize(spec.attributes.angles))
-    spec.attributes.angles.clear();
+  if (!entry.contains("axis_names")) return spec;  // Its other keys are another program's.
+  const Names names = names_of(spec.axes);
+  if (std::set(names.begin(), names.end()).size() != names.size()) return std::nullopt;
+  spec.attributes = attributes_from(entry);
+  spec.attributes.set(attribute::angles, entry.value("angles_radians", Numbers()));
+  for (const char* key : {"shape", "dtype", "axis_names", "spacing_mm", "angles_radians"})
+    spec.attributes.erase(key);
+  drop_misfit_lists(spec);
   return spec;
 } catch (const Json::exception&) {
   return std::nullopt;

@@ -8,6 +8,8 @@
 
 namespace lockstep {
 
+Index thread_count() { return omp_get_max_threads(); }
+
 void parallel_for(Index count, const Monitor& monitor, const std::function<void(Index)>& body) {
   std::atomic<bool> stopped = false;
   std::exception_ptr error;

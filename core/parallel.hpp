@@ -14,6 +14,9 @@
 
 namespace lockstep {
 
+/// How many threads share the work of these.
+Index thread_count();
+
 /// Runs body(0) to body(count - 1) on all cores, with progress and cancellation. No result may
 /// depend on which thread ran what.
 void parallel_for(Index count, const Monitor& monitor, const std::function<void(Index)>& body);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <limits>
 
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -72,17 +73,30 @@ void write_file(const std::filesystem::path& file, const std::string& bytes) {
     throw InputError(system_message());
 }
 
-std::int64_t free_memory() {
-  std::int64_t least =
-      1024 * std::stoll(kernel_figure("/proc/meminfo", "MemAvailable").value_or("0"));
-  std::filesystem::path group = "/sys/fs/cgroup";
-  for (const auto& name :
-       std::filesystem::path(kernel_figure("/proc/self/cgroup", "0::").value_or("/"))) {
-    group /= name.relative_path();
-    if (std::int64_t limit = 0; std::ifstream(group / "memory.max") >> limit)
-      least = std::min(least, limit);
+std::int64_t control_group_limit(const std::filesystem::path& root) {
+  std::int64_t least = std::numeric_limits<std::int64_t>::max();
+  std::ifstream groups(root / "proc/self/cgroup");
+  // Each line is NUMBER:CONTROLLERS:PATH, with no controllers in version 2.
+  for (std::string number, controllers, path; std::getline(groups, number, ':') &&
+                                              std::getline(groups, controllers, ':') &&
+                                              std::getline(groups, path);) {
+    if (!controllers.empty() && !contains_word(controllers, "memory")) continue;
+    std::filesystem::path group = root / "sys/fs/cgroup" / controllers;
+    for (const auto& name : std::filesystem::path(path)) {
+      group /= name.relative_path();
+      for (const char* file : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
+        if (std::int64_t limit = 0; std::ifstream(group / file) >> limit)
+          least = std::min(least, limit);
+      }
+    }
   }
   return least;
+}
+
+std::int64_t free_memory() {
+  const std::int64_t available =
+      1024 * std::stoll(kernel_figure("/proc/meminfo", "MemAvailable").value_or("0"));
+  return std::min(available, control_group_limit("/"));
 }
 
 std::optional<std::string> kernel_figure(const char* table, std::string_view key) {

@@ -65,6 +65,10 @@ std::string read_file(const std::filesystem::path& file);
 /// Throws InputError with the cause alone.
 void write_file(const std::filesystem::path& file, const std::string& bytes);
 
+/// The least memory that any control group of this process allows, in either version. `root` is
+/// where /proc and /sys are.
+std::int64_t control_group_limit(const std::filesystem::path& root);
+
 /// The bytes that could be had now without swapping, within the limits of its control groups.
 std::int64_t free_memory();
 

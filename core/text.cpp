@@ -141,6 +141,19 @@ std::string valid_utf8(const std::string& text) {
   return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace));
 }
 
+std::string printable(const std::string& text) {
+  const std::string valid = valid_utf8(text);
+  std::string shown;
+  for (std::size_t i = 0; i < valid.size(); ++i) {
+    // U+0080 to U+009F are controls too.
+    const bool high = valid[i] == '\xc2' && static_cast<unsigned char>(valid[i + 1]) < 0xa0;
+    const auto code = static_cast<unsigned char>(valid[high ? ++i : i]);
+    const bool control = high || code == 0x7f || (code < ' ' && code != '\n' && code != '\t');
+    shown += control ? fmt::format("\\u{:04x}", code) : std::string(1, valid[i]);
+  }
+  return shown;
+}
+
 std::string format_table(const std::vector<Names>& rows, std::string_view indent) {
   std::vector<std::size_t> widths;
   for (const Names& row : rows) {

@@ -48,6 +48,10 @@ std::string shell_word(const std::string& text);
 /// With U+FFFD in place of each byte that is not UTF-8, as a file's name may hold.
 std::string valid_utf8(const std::string& text);
 
+/// Fit for a terminal: with each control character but the newline and the tab as \u001b is in
+/// JSON, and as valid_utf8 has it. Names in files could otherwise send the terminal commands.
+std::string printable(const std::string& text);
+
 /// Lines of left-aligned columns.
 std::string format_table(const std::vector<Names>& rows, std::string_view indent = "");
 

@@ -53,6 +53,10 @@ class CudaBackend final : public Backend {
     if (const auto& program = call.program) {
       const bool on_host =
           program->code.form == Code::Form::plugin && !user::runs_on_device(*program);
+      if (program->code.form != Code::Form::plugin) {
+        const BoundedWork compiling(*this);
+        libraries_.load(*program);
+      }
       return on_host ? run_on_host(call, inputs, monitor)
                      : run_program(call, *program, inputs, libraries_, monitor);
     }
@@ -84,7 +88,7 @@ class CudaBackend final : public Backend {
   int ordinal_;
   std::vector<Implementation> stages_;
   BackendInfo info_;
-  Toolbox tools_;
+  Toolbox tools_{*this};
   Libraries libraries_;
 };
 

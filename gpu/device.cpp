@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "gpu/build_facts.hpp"
+#include "gpu/runtime.hpp"
 
 namespace lockstep::gpu {
 namespace {
@@ -36,11 +37,15 @@ Device open_device(int ordinal, Environment environment) {
   BuildFacts build;
   require_start(find_build_facts(build));
 
-  // The pool keeps freed memory, so that no stage waits for the driver to map it again.
-  cudaMemPool_t pool = nullptr;
-  std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
-  require_start(cudaDeviceGetDefaultMemPool(&pool, ordinal));
-  require_start(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
+  if (has_memory_pool()) {
+    // The pool keeps freed memory, so that no stage waits for the driver to map it again.
+    cudaMemPool_t pool = nullptr;
+    std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
+    require_start(cudaDeviceGetDefaultMemPool(&pool, ordinal));
+    require_start(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
+  } else {
+    environment["memory pool"] = "none";
+  }
 
   int fft = 0;
   cufftGetVersion(&fft);

@@ -1,5 +1,7 @@
 #include "gpu/runtime.hpp"
 
+#include <cstdlib>
+
 #include <fmt/format.h>
 
 #include "core/error.hpp"
@@ -37,12 +39,33 @@ void check(cudaError_t status, const char* what) {
 
 void synchronize() { check(cudaStreamSynchronize(cudaStreamPerThread), "running kernels"); }
 
+bool has_memory_pool() {
+  // A worker has one GPU.
+  static const bool pooled = [] {
+    const char* wish = std::getenv("LOCKSTEP_MEMORY_POOL");
+    int device = 0;
+    int supported = 0;
+    check(cudaGetDevice(&device), "choosing the GPU");
+    check(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device),
+          "asking for its memory pool");
+    return supported != 0 && !(wish && std::string_view(wish) == "0");
+  }();
+  return pooled;
+}
+
 std::shared_ptr<void> allocate(Index bytes) {
   void* memory = nullptr;
-  if (const cudaError_t status = cudaMallocAsync(&memory, bytes, cudaStreamPerThread)) {
+  if (const cudaError_t status = has_memory_pool()
+                                     ? cudaMallocAsync(&memory, bytes, cudaStreamPerThread)
+                                     : cudaMalloc(&memory, bytes)) {
     check(status, ("allocating " + format_bytes(static_cast<double>(bytes))).c_str());
   }
-  return {memory, [](void* block) { cudaFreeAsync(block, cudaStreamPerThread); }};
+  if (has_memory_pool())
+    return {memory, [](void* block) { cudaFreeAsync(block, cudaStreamPerThread); }};
+  return {memory, [](void* block) {
+            cudaStreamSynchronize(cudaStreamPerThread);  // Kernels may still be using it.
+            cudaFree(block);
+          }};
 }
 
 void copy_to_device(void* to, const void* from, Index bytes) {

@@ -16,7 +16,11 @@ void check(cudaError_t status, const char* what);
 
 void synchronize();
 
-/// Uninitialised device memory from the stream-ordered pool.
+/// Whether the GPU has a stream-ordered pool, as a vGPU slice may not. LOCKSTEP_MEMORY_POOL=0 says
+/// no.
+bool has_memory_pool();
+
+/// Uninitialised device memory, from that pool if there is one.
 std::shared_ptr<void> allocate(Index bytes);
 
 /// While one lives, it gives the memory of every DeviceBuffer that its thread makes.

@@ -82,6 +82,13 @@ DenseLibrary& Task::dense() {
   return *tools_.dense;
 }
 
+void Task::at_length(const std::function<void(DenseLibrary&)>& work) {
+  synchronize();  // A kernel of ours that hangs must do so in silence.
+  const BoundedWork bounded(tools_.backend);
+  work(dense());
+  synchronize();
+}
+
 Tally* Task::tally(const std::string& name) {
   const Index slot = std::ranges::find(tally_names_, name) - tally_names_.begin();
   if (slot == most_tallies) throw std::logic_error(call_.kind + " has too many counters");

@@ -28,6 +28,7 @@ DeviceMemory converted(const DeviceMemory& memory, const ArraySpec& spec, DType 
 
 /// What a backend keeps from call to call.
 struct Toolbox {
+  Backend& backend;
   FftPlans plans;
   std::unique_ptr<DenseLibrary> dense;
 };
@@ -90,6 +91,8 @@ class Task {
 
   /// Loads cuBLAS and cuSOLVER when they are first needed.
   DenseLibrary& dense();
+  /// For a call of theirs that may take minutes and cannot report. It waits for the device.
+  void at_length(const std::function<void(DenseLibrary&)>& work);
 
   /// For a kernel that does that much for each element.
   [[nodiscard]] Pace pace(Index work) const {

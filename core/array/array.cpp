@@ -66,32 +66,10 @@ Box whole_box(const ArraySpec& spec) {
   return box;
 }
 
-namespace {
-
-/// A detector's pixels count from the first that is kept.
-void keep_axis_in_place(ArraySpec& spec, int axis, Index first) {
-  Attributes& known = spec.attributes;
-  const auto& [name, size, spacing] = spec.axes[axis];
-  if (name == "column" && known.center) *known.center -= static_cast<double>(first);
-  if (name == "row" && (known.geometry == "cone" || known.beam.contains("tilt"))) {
-    known.beam.emplace("center_row", static_cast<double>(size - 1) / 2);
-    known.beam["center_row"] -= static_cast<double>(first);
-  }
-}
-
-}  // namespace
-
 ArraySpec crop(ArraySpec spec, const Box& box) {
-  auto& angles = spec.attributes.angles;
-  for (int axis = 0; axis < spec.rank(); ++axis) {
-    if (axis + 1 == spec.rank() && box[axis].size() != spec.extent(axis))
-      spec.attributes.columns.clear();
-    if (box[axis].size() != spec.extent(axis)) keep_axis_in_place(spec, axis, box[axis].from);
-    spec.axes[axis].size = box[axis].size();
-    if (spec.axes[axis].name == "angle" && !angles.empty()) {
-      angles = std::vector(angles.begin() + box[axis].from, angles.begin() + box[axis].to);
-    }
-  }
+  for (int axis = 0; axis < spec.rank(); ++axis)
+    spec = resampled(std::move(spec), axis,
+                     {static_cast<double>(box[axis].from), 1, box[axis].size()});
   return spec;
 }
 
@@ -105,13 +83,6 @@ Array crop(const Array& array, const Box& box) {
     first += box[axis].from * strides[axis];
   }
   return gather(array, crop(spec, box), first, strides);
-}
-
-ArraySpec transpose(const ArraySpec& spec, const std::vector<int>& order) {
-  ArraySpec result = spec;
-  for (int axis = 0; axis < spec.rank(); ++axis) result.axes[axis] = spec.axes[order[axis]];
-  if (!order.empty() && order.back() + 1 != spec.rank()) result.attributes.columns.clear();
-  return result;
 }
 
 Array transpose(const Array& array, const std::vector<int>& order) {
@@ -145,6 +116,7 @@ Array parts_of(const Array& array) {
   if (!is_complex(array.spec().dtype)) return array;
   ArraySpec spec = array.spec().as(part_of(array.spec().dtype));
   spec.axes.push_back({"part", 2});
+  spec.attributes = {};
   return {spec, array.memory()};
 }
 
@@ -156,6 +128,12 @@ Index count_not_finite(const Array& array) {
 #pragma omp parallel for reduction(+ : count)
     for (std::size_t i = 0; i < values.size(); ++i) count += std::isfinite(values[i]) ? 0 : 1;
     return count;
+  });
+}
+
+bool has_finite(const Array& array) {
+  return with_type(array.spec().dtype, [&]<class T>(T) {
+    return std::ranges::any_of(array.values<T>(), [](T value) { return std::isfinite(value); });
   });
 }
 

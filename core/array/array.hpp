@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/array/memory.hpp"
+#include "core/array/regrid.hpp"
 #include "core/array/spec.hpp"
 
 namespace lockstep {
@@ -57,12 +58,12 @@ using Box = std::vector<Range>;
 
 Box whole_box(const ArraySpec& spec);
 
-/// The part inside a box, with that part's angles.
+/// The part inside a box, with that part's attributes.
 ArraySpec crop(ArraySpec spec, const Box& box);
 Array crop(const Array& array, const Box& box);
 
 /// Axis i of the result is axis order[i] of the argument.
-ArraySpec transpose(const ArraySpec& spec, const std::vector<int>& order);
+
 Array transpose(const Array& array, const std::vector<int>& order);
 
 /// The array in a float or complex type; itself if it has that type.
@@ -73,6 +74,7 @@ Array parts_of(const Array& array);
 
 /// Of a complex array, each part counts.
 Index count_not_finite(const Array& array);
+bool has_finite(const Array& array);
 
 /// Whether both have the same type, shape and bits.
 bool same_bits(const Array& a, const Array& b);

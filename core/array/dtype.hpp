@@ -28,6 +28,8 @@ enum class DType {
 };
 
 constexpr bool is_integer(DType dtype) { return dtype < DType::float32; }
+/// Whether it has integers that float32 cannot hold.
+constexpr bool is_wide_integer(DType dtype) { return is_integer(dtype) && dtype >= DType::int32; }
 constexpr bool is_complex(DType dtype) { return dtype >= DType::complex64; }
 
 /// The type of a complex number's real and imaginary parts; any other type itself.

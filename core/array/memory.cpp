@@ -3,10 +3,9 @@
 #include <vector>
 
 #include <fmt/format.h>
-#include <linux/mman.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/array/page_advice.hpp"
 #include "core/error.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"

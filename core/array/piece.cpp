@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/array/placement.hpp"
+
 namespace lockstep {
 
 bool contains(const Box& outer, const Box& inner) {
@@ -29,7 +31,11 @@ void Stack::add(const Array& slice) {
     spec_.axes.insert(spec_.axes.begin(), along_);
     memory_ = Memory(spec_.bytes());
   }
-  if (slice.spec().attributes.center != spec_.attributes.center) spec_.attributes.center.reset();
+  for (const auto& [name, value] : Attributes::Entries(spec_.attributes.entries())) {
+    const Attributes::Entries& own = slice.spec().attributes.entries();
+    if (own.contains(name) && own.at(name) == value) continue;
+    name == attribute::origin.name ? forget_place(spec_) : spec_.attributes.erase(name);
+  }
   std::ranges::copy(slice.memory().bytes(),
                     memory_.bytes().begin() + count_++ * slice.spec().bytes());
 }

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "core/array/placement.hpp"
+
 namespace lockstep {
 
 std::string file_stamp(const std::filesystem::path& file) {
@@ -29,16 +31,27 @@ Source crop(const Source& source, const Box& box) {
       part[axis] = {box[axis].from + part[axis].from, box[axis].from + part[axis].to};
     return source.read_box(part, monitor);
   };
-  return {crop(source.spec, box), read, source.file, source.other_files, source.grain};
+  return {crop(source.spec, box), read,         source.file,
+          source.other_files,     source.grain, source.buffer};
 }
 
 std::optional<Source> with_axes(const Source& source, const std::vector<Axis>& axes) {
-  const ArraySpec spec{source.spec.dtype, axes, {}};
+  ArraySpec spec{source.spec.dtype, axes, source.spec.attributes};
   const auto squeezed = [](Shape shape) {
     std::erase(shape, 1);
     return shape;
   };
   if (squeezed(spec.shape()) != squeezed(source.spec.shape())) return std::nullopt;
+  for (const char* group : {"direction", "offsets"}) spec.attributes.erase(group);
+  auto renamed = spec.axes.begin();
+  for (const Axis& own : source.spec.axes) {
+    if (own.size == 1) continue;
+    while (renamed->size == 1) ++renamed;
+    renamed->spacing = own.spacing;
+    if (const auto direction = direction_of(source.spec, own.name))
+      set_direction(spec, renamed->name, *direction);
+    spec.attributes.set("offsets." + renamed++->name, offsets_of(source.spec, own.name));
+  }
   const auto read = [source, spec](const Box& part, const Monitor& monitor) {
     Box box = whole_box(source.spec);
     int axis = 0;
@@ -49,7 +62,7 @@ std::optional<Source> with_axes(const Source& source, const std::vector<Axis>& a
     }
     return Array(crop(spec, part), source.read_box(box, monitor).memory());
   };
-  return Source{spec, read, source.file};
+  return Source{spec, read, source.file, source.other_files};
 }
 
 std::vector<Box> blocks_of(const Box& whole) {

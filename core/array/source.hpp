@@ -21,6 +21,7 @@ struct Source {
   std::filesystem::path file;                           ///< Empty for simulated data.
   std::vector<std::filesystem::path> other_files = {};  ///< That it is read from too.
   Grain grain = Grain::elements;
+  Index buffer = 0;  ///< The bytes that reading any part may take beside it, as to unpack a chunk.
 
   [[nodiscard]] Array read(const Monitor& monitor) const {
     return read_box(whole_box(spec), monitor);

@@ -1,8 +1,10 @@
 #include "core/array/spec.hpp"
 
 #include <numbers>
+#include <span>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -74,25 +76,45 @@ std::string describe_position(const ArraySpec& spec, const Shape& position) {
   return fmt::format("({})", join(parts));
 }
 
+Grid grid_of(const ArraySpec& curve) {
+  return {curve.attributes[attribute::grid_first].value_or(0),
+          curve.attributes[attribute::grid_step].value_or(1)};
+}
+
+bool is_table_of_measures(const ArraySpec& spec) {
+  return !spec.attributes[attribute::columns].empty() && spec.rank() == 2 &&
+         (spec.axes[1].name == "measure" || spec.axes[1].name == "component");
+}
+
 std::vector<Names> describe_attributes(const ArraySpec& spec) {
-  const Attributes& attributes = spec.attributes;
   std::vector<Names> rows;
-  if (!attributes.unit.empty()) rows.push_back({"unit", attributes.unit});
-  if (!attributes.geometry.empty()) rows.push_back({"geometry", attributes.geometry});
-  if (attributes.center) rows.push_back({"center", fmt::format("{:.7g}", *attributes.center)});
-  for (const auto& [name, value] : attributes.beam)
-    rows.push_back({name, fmt::format("{:g}", value)});
-  if (!attributes.columns.empty()) rows.push_back({"columns", join(attributes.columns)});
+  const auto in_words = []<class T>(const T& value) -> std::string {
+    constexpr std::size_t most_listed = 12;
+    if constexpr (std::is_same_v<T, double>) {
+      return fmt::format("{:.7g}", value);
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      return value;
+    } else {
+      const auto listed = std::span(value).first(std::min(value.size(), most_listed));
+      return fmt::format(fmt::runtime(std::is_same_v<T, Numbers> ? "{:.7g}{}" : "{}{}"),
+                         fmt::join(listed, ", "),
+                         value.size() > most_listed ? fmt::format(", ... ({})", value.size()) : "");
+    }
+  };
+  for (const auto& [name, value] : spec.attributes.entries()) {
+    if (name != attribute::angles.name)
+      rows.push_back(
+          {name.starts_with("beam.") ? name.substr(5) : name, std::visit(in_words, value)});
+  }
   Names spacings;
   for (const Axis& axis : spec.axes) {
     if (axis.spacing > 0) spacings.push_back(fmt::format("{} {:g} mm", axis.name, axis.spacing));
   }
   if (!spacings.empty()) rows.push_back({"spacing", join(spacings)});
-  if (!attributes.angles.empty()) {
+  if (const Numbers& angles = spec.attributes[attribute::angles]; !angles.empty()) {
     constexpr double degrees = 180 / std::numbers::pi;
-    rows.push_back({"angles", fmt::format("{} from {:g} to {:g} degrees", attributes.angles.size(),
-                                          attributes.angles.front() * degrees,
-                                          attributes.angles.back() * degrees)});
+    rows.push_back({"angles", fmt::format("{} from {:g} to {:g} degrees", angles.size(),
+                                          angles.front() * degrees, angles.back() * degrees)});
   }
   return rows;
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/array/attributes.hpp"
 #include "core/array/dtype.hpp"
 
 namespace lockstep {
@@ -35,24 +36,9 @@ struct Grid {
   double first = 0;
   double step = 1;
 
-  bool operator==(const Grid&) const = default;
-};
-
-inline constexpr std::array beam_facts{"source_distance", "detector_distance", "center_row", "tilt",
-                                       "energy",          "distance"};
-
-struct Attributes {
-  std::vector<double> angles;  ///< Radians, one for each index of the axis "angle".
-  std::string unit;
-  std::string geometry;
-  std::optional<double> center;  ///< The detector column of the rotation axis.
-  std::optional<Grid> grid;
-  std::vector<std::string> columns;  ///< Of a table, what each index of the last axis holds.
-
-  /// Of a scan, what is known of its distances and the like, by the names in `beam_facts`.
-  std::map<std::string, double> beam;
-
-  bool operator==(const Attributes&) const = default;
+  [[nodiscard]] Attributes attributes() const {
+    return {{attribute::grid_first.name, first}, {attribute::grid_step.name, step}};
+  }
 };
 
 /// Everything about a dense, row-major array but its elements. A scalar has no axes.
@@ -85,6 +71,12 @@ struct ArraySpec {
   bool operator==(const ArraySpec&) const = default;
 };
 
+/// Its samples' indices, if it has no grid.
+Grid grid_of(const ArraySpec& curve);
+
+/// Whether it is a table of what a stage measured, and so no picture.
+bool is_table_of_measures(const ArraySpec& spec);
+
 /// Axes for an array that names none: the last ones of (t, z, y, x).
 std::vector<Axis> unnamed_axes(const Shape& shape);
 
@@ -94,7 +86,7 @@ std::string describe(const ArraySpec& spec);
 /// "(z 1, y 20, x 31)"
 std::string describe_position(const ArraySpec& spec, const Shape& position);
 
-/// Unit, geometry, centre, spacing and angles, as rows of a label and a text.
+/// Its spacing and attributes, as rows of a label and a text.
 std::vector<std::vector<std::string>> describe_attributes(const ArraySpec& spec);
 
 }  // namespace lockstep

@@ -76,4 +76,18 @@ std::vector<Array> Unpacked::outputs_of(const Step& step, const Monitor& monitor
   return arrays;
 }
 
+std::string Unpacked::corrected_since(const Step& step) const {
+  InputSpecs specs;
+  for (const auto& [port, key] : step.inputs)
+    specs[port] = (record.inputs.contains(key) ? record.inputs : record.outputs).at(key).spec;
+  Names changes;
+  for (const auto& [revision, what] :
+       derive_in(Precision::float32, *step.declaration, specs, step.parameters).corrections) {
+    if (revision > record.definitions) changes.push_back(what);
+  }
+  if (changes.empty()) return "";
+  return fmt::format("The definition of {} has been corrected since {} was recorded: {}.",
+                     step.declaration->name, record.file.string(), join(changes, "; "));
+}
+
 }  // namespace lockstep::baseline

@@ -29,7 +29,8 @@ struct Baseline {
   std::string created;
   BackendInfo backend;
   bool on_gpu = false;
-  std::string pipeline;  ///< As TOML.
+  int definitions = definitions_revision;  ///< Those that its stages were run by.
+  std::string pipeline;                    ///< As TOML.
   std::vector<RecordedCode> code;
   std::vector<RecordedStage> stages;
   Sources inputs;
@@ -61,6 +62,8 @@ class Unpacked {
 
   [[nodiscard]] std::vector<Array> outputs_of(const Step& step, const Monitor& monitor) const;
 
+  /// A sentence on how the step's definition has been corrected since; empty if it has not.
+  [[nodiscard]] std::string corrected_since(const Step& step) const;
   [[nodiscard]] bool holds(const std::string& key) const {
     return record.inputs.contains(key) || record.outputs.contains(key);
   }

@@ -24,6 +24,16 @@ std::string description(const ArraySpec& spec) {
   return join(facts);
 }
 
+/// An earlier release kept less of what a file says, so what no stage computes with counts only
+/// where both have it, as `judge_pair` has it.
+bool are_described_alike(const ArraySpec& a, const ArraySpec& b) {
+  const auto used = [](const ArraySpec& spec) {
+    return spec.attributes.only({attribute::angles.name, attribute::unit.name,
+                                 attribute::geometry.name, attribute::center.name, "beam"});
+  };
+  return a.axes == b.axes && used(a) == used(b);
+}
+
 class Differ {
  public:
   Differ(const Unpacked& good, const Unpacked& bad, const diff::Rules& rules, const Sides& sides)
@@ -34,7 +44,7 @@ class Differ {
                                 bad_.record.inputs.at(key).read(monitor), monitor);
     const ArraySpec& before = good_.record.inputs.at(key).spec;
     const ArraySpec& now = bad_.record.inputs.at(key).spec;
-    if (report.mismatch.empty() && now.as(before.dtype) != before) {
+    if (report.mismatch.empty() && !are_described_alike(now, before)) {
       report.judgement.verdict = Verdict::diverged;
       report.judgement.reason = fmt::format("it is described as {}, and was as {}",
                                             description(now), description(before));
@@ -58,10 +68,11 @@ class Differ {
           (now.declaration->solver && role == Port::Role::auxiliary && report.judgement.worst);
       if (minor && !rules_.require_identical) continue;
       StageReport own = arrays(old_outputs[i], new_outputs[i], {monitor.stop});
+      if (i > 0 && own.nothing_finite) continue;
       if (now.outputs.size() > 1) own.output = now.declaration->outputs[i].name;
       if (i == 0 || own.judgement.verdict > report.judgement.verdict) report = own;
     }
-    if (report.judgement.worst) {
+    if (report.judgement.worst && report.mismatch.empty()) {
       arbitrate(report, judged(good_, before, monitor.part(0, 2)),
                 judged(bad_, now, monitor.part(1, 2)), changed_settings(before, now), inherits);
     }
@@ -145,6 +156,12 @@ Report compare_baselines(const Unpacked& good, const Unpacked& bad, const diff::
     const Monitor part = monitor.part(static_cast<double>(i), static_cast<double>(steps.size()));
     StageReport& stage = add(other ? differ.stage(steps[i], *other, part) : only_in(good, true),
                              steps[i].name, steps[i].declaration->name);
+    if (good.record.definitions != bad.record.definitions && other) {
+      for (const std::string& correction :
+           {good.corrected_since(steps[i]), bad.corrected_since(*other)}) {
+        if (!correction.empty()) report.notes.push_back(correction);
+      }
+    }
     if (const RecordedStage* timed = find_named(good.record.stages, stage.id))
       stage.reference_seconds = timed->seconds;
     if (const RecordedStage* timed = find_named(bad.record.stages, stage.id))

@@ -50,6 +50,8 @@ class Verifier {
       obstacle->kind = step.declaration->name;
       return {.report = *obstacle};
     }
+    if (const std::string correction = baseline_.corrected_since(step); !correction.empty())
+      return by_todays_definition(step, index, correction);
     StageTrial trial = replay(step, *recorded, index);
     if (step.declaration->solver && trial.report.judgement.verdict != Verdict::identical &&
         changed_settings(*recorded, step).empty() && !options_.require_identical)
@@ -64,7 +66,25 @@ class Verifier {
     return trial;
   }
 
+  Names notes;
+
  private:
+  /// What was recorded answers another question, so no backend is held to it.
+  StageTrial by_todays_definition(const Step& step, std::size_t index,
+                                  const std::string& correction) {
+    const StageCase work =
+        baseline_.case_of(step, observer_.begin(index, "reading the baseline", 0, 0));
+    StageTrial trial =
+        try_stage(step, index, work.inputs, work.parameters, panel_.sides, observer_);
+    const std::string& reference = panel_.sides.reference.name();
+    if (is_divergence(trial.report.judgement.verdict))
+      trial.report.blame = blame(std::nullopt, trial.report.judgement, reference);
+    notes.push_back(fmt::format("{} So {} was judged against {}, on its recorded input.",
+                                correction, step.name, reference));
+    illustrate(trial, options_.illustrations, {observer_.stop});
+    return trial;
+  }
+
   StageTrial replay(const Step& step, const Step& recorded, std::size_t index) {
     const Monitor reading = observer_.begin(index, "reading the baseline", 0, 0);
     std::vector<Array> before = baseline_.outputs_of(recorded, reading);
@@ -227,6 +247,7 @@ Report verify(const Unpacked& baseline, const Plan& plan, const CompareOptions& 
     if (!stage.compiler.empty())
       report.backend.environment["compiler of " + stage.id] = stage.compiler;
   }
+  std::ranges::copy(verifier.notes, std::back_inserter(report.notes));
   return report;
 }
 

@@ -30,7 +30,7 @@ Derivation derive_fdk_filter(const InputSpecs& inputs, const Parameters& paramet
     throw InputError(
         "the scan is not known to be a fan or a cone; say so in a scan_geometry stage, or use "
         "fbp_filter");
-  const Orbit orbit(scan.attributes.angles);
+  const Orbit orbit(scan.attributes[attribute::angles]);
   const auto last = static_cast<double>(scan.extent(2) - 1);
   const double near = std::min(beam.center, last - beam.center);
   const double needed = 180 + 2 * std::atan(near * beam.pixel / beam.detector) / tomography::degree;
@@ -55,8 +55,9 @@ Derivation derive_fdk_filter(const InputSpecs& inputs, const Parameters& paramet
         "the axis is far from the detector's middle; for a whole turn, set detector to offset");
   std::ranges::move(tomography::unless_logged(scan, "line_integrals"),
                     std::back_inserter(warnings));
-  scan.attributes.unit = "1/mm";
-  scan.attributes.center = beam.center + static_cast<double>(columns_before(scan, parameters));
+  scan.attributes.set(attribute::unit, "1/mm");
+  scan.attributes.set(attribute::center,
+                      beam.center + static_cast<double>(columns_before(scan, parameters)));
   if (offset) scan.axes[2].size *= 2;
   return {.outputs = {scan}, .mixed_axes = {2}, .splits = {{"row", "row"}}, .warnings = warnings};
 }
@@ -133,9 +134,16 @@ StageDeclaration fourier_backproject() {
   stage.comparison.transform = true;
   stage.derive = [plain = stage.derive](const InputSpecs& inputs, const Parameters& parameters) {
     Derivation derived = plain(inputs, parameters);
-    const double center = derived.outputs[0].attributes.center.value_or(0);
+    const double center = derived.outputs[0].attributes[attribute::center].value_or(0);
     if (center < 0 || center > static_cast<double>(inputs.at("input").extent(2) - 1))
       throw InputError(derived.warnings.front());
+    // A thread takes a row: its views' spectra, and a grid of twice the slice's side.
+    const ArraySpec& scan = inputs.at("input");
+    const Index length =
+        tomography::padded_length(std::max(scan.extent(2), derived.outputs[0].extent(2)));
+    derived.scratch = {.shared = 4 * scan.size(),
+                       .per_thread = 4 * length * (2 * scan.extent(0) + 3 * length + 100),
+                       .most_threads = scan.extent(1)};
     return derived;
   };
   return stage;
@@ -165,7 +173,7 @@ ArraySpec scan_to_make(const InputSpecs& inputs, const Parameters& parameters) {
       tomography::scan_spec(tomography::even_angles(views, divergent ? 360 : 180),
                             count("rows", volume.extent(0)), count("columns", volume.extent(2)));
   if (!divergent) {
-    scan.attributes.geometry = "parallel";
+    scan.attributes.set(attribute::geometry, "parallel");
     scan.axes[1].spacing = volume.axes[0].spacing;
     scan.axes[2].spacing = volume.axes[2].spacing;
   }
@@ -178,12 +186,12 @@ Derivation derive_project(const InputSpecs& inputs, const Parameters& parameters
     throw InputError("it takes a volume, (z, y, x), but its input is " + describe(volume) +
                      "; reshape gives an image a third axis");
   ArraySpec scan = scan_to_make(inputs, parameters);
-  const std::string& made_by = volume.attributes.geometry;
-  if ((made_by == "fan" || made_by == "cone") && scan.attributes.geometry.empty())
+  const std::string& made_by = volume.attributes[attribute::geometry];
+  if ((made_by == "fan" || made_by == "cone") && scan.attributes[attribute::geometry].empty())
     throw InputError("the volume is from a " + made_by +
                      " scan, but its scan has no geometry; wire the stage that gives it one");
-  scan.attributes.unit = "line integral";
-  if (parameters.has("center")) scan.attributes.center = parameters.real("center");
+  scan.attributes.set(attribute::unit, "line integral");
+  if (parameters.has("center")) scan.attributes.set(attribute::center, parameters.real("center"));
   if (!check_rig(scan, volume, inputs, parameters))
     return {.outputs = {scan}, .mixed_axes = {0, 1, 2}};
   return {.outputs = {scan}, .mixed_axes = {0, 2}};
@@ -224,7 +232,8 @@ StageDeclaration project_adjoint() {
           .counters = {tomography::not_finite()},
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
             Derivation derived = of_volume(inputs, parameters);
-            derived.outputs[0].attributes.unit.clear();
+            derived.outputs[0].attributes.erase(attribute::unit);
+            derived.scratch = adjoint_scratch(inputs.at("input"));
             return derived;
           }};
 }

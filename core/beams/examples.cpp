@@ -12,10 +12,13 @@ ArraySpec beam_scan(Draw& draw, const Names& kinds, Index views, Index columns, 
   if (span == 0) span = draw.integer(0, 1) == 0 ? 360 : draw.real(100, 300);
   ArraySpec spec = tomography::scan_spec(tomography::even_angles(views, span), rows, columns);
   spec.axes[1].spacing = spec.axes[2].spacing = 100 / static_cast<double>(columns + 20);
-  spec.attributes.geometry = kind;
-  if (kind != "parallel")
-    spec.attributes.beam = {{"source_distance", draw.real(170, 300)}, {"detector_distance", 350}};
-  if (kind != "fan" && draw.integer(0, 3) == 0) spec.attributes.beam["tilt"] = draw.real(-5, 5);
+  spec.attributes.set(attribute::geometry, kind);
+  if (kind != "parallel") {
+    spec.attributes.set(attribute::source_distance, draw.real(170, 300));
+    spec.attributes.set(attribute::detector_distance, 350);
+  }
+  if (kind != "fan" && draw.integer(0, 3) == 0)
+    spec.attributes.set(attribute::tilt, draw.real(-5, 5));
   return spec;
 }
 
@@ -142,7 +145,8 @@ Examples beam_examples() {
            [](Draw& draw) {
              const Index views = 40 + draw.size(60);
              ArraySpec scan = beam_scan(draw, {"fan", "cone"}, views, 60 + draw.size(100), 360);
-             scan.attributes.center = static_cast<double>(scan.extent(2)) * draw.real(0.45, 0.55);
+             scan.attributes.set(attribute::center,
+                                 static_cast<double>(scan.extent(2)) * draw.real(0.45, 0.55));
              return Example{{{"input", with_object(draw, scan)}}, {}};
            }},
           {"circular_mask",

@@ -92,9 +92,9 @@ std::vector<ParameterDeclaration> beam_parameters() {
 
 ArraySpec with_beam(ArraySpec scan, const Parameters& parameters) {
   Attributes& attributes = scan.attributes;
-  if (parameters.has("beam")) attributes.geometry = parameters.choice("beam");
+  if (parameters.has("beam")) attributes.set(attribute::geometry, parameters.choice("beam"));
   for (const char* name : {"source_distance", "detector_distance", "center_row", "tilt"}) {
-    if (parameters.has(name)) attributes.beam[name] = parameters.real(name);
+    if (parameters.has(name)) attributes.set(std::string("beam.") + name, parameters.real(name));
   }
   double& width = scan.axes[2].spacing;
   double& height = scan.axes[1].spacing;
@@ -140,20 +140,19 @@ Port vectors_port() {
 
 Beam beam_of(const ArraySpec& scan, const Parameters& parameters) {
   const Attributes& attributes = scan.attributes;
-  const auto stated = [&](const std::string& name, double otherwise) {
-    return attributes.beam.contains(name) ? attributes.beam.at(name) : otherwise;
-  };
-  Beam beam{.cone = attributes.geometry == "cone"};
-  beam.divergent = beam.cone || attributes.geometry == "fan";
+
+  Beam beam{.cone = attributes[attribute::geometry] == "cone"};
+  beam.divergent = beam.cone || attributes[attribute::geometry] == "fan";
   if (scan.axes[2].spacing > 0) beam.pixel = scan.axes[2].spacing;
   beam.pixel_height =
       scan.axes[1].spacing > 0 && scan.axes[2].spacing > 0 ? scan.axes[1].spacing : beam.pixel;
-  beam.center = parameters.real("center", attributes.center.value_or(middle_of(scan.extent(2))));
-  beam.center_row = stated("center_row", middle_of(scan.extent(1)));
-  beam.tilt = stated("tilt", 0) * tomography::degree;
+  beam.center =
+      parameters.real("center", attributes[attribute::center].value_or(middle_of(scan.extent(2))));
+  beam.center_row = attributes[attribute::center_row].value_or(middle_of(scan.extent(1)));
+  beam.tilt = attributes[attribute::tilt].value_or(0) * tomography::degree;
   if (!beam.divergent) return beam;
-  beam.source = stated("source_distance", 0);
-  beam.detector = stated("detector_distance", 0);
+  beam.source = attributes[attribute::source_distance].value_or(0);
+  beam.detector = attributes[attribute::detector_distance].value_or(0);
   Names missing;
   if (!(beam.source > 0)) missing.emplace_back("source_distance");
   if (!(beam.detector > 0)) missing.emplace_back("detector_distance");
@@ -189,10 +188,11 @@ ArraySpec volume_of(const InputSpecs& inputs, const Parameters& parameters) {
   const double voxel = metric ? voxel_of(scan, volume, parameters, vectors) : 0;
   for (Axis& axis : volume.axes) axis.spacing = voxel;
   if (planar) volume.axes[0].spacing = scan.axes[1].spacing;
-  volume.attributes.unit = metric ? "1/mm" : "1/pixel";
-  volume.attributes.geometry =
-      scan.attributes.geometry.empty() ? "parallel" : scan.attributes.geometry;
-  if (!vectors) volume.attributes.center = beam_of(scan, parameters).center;
+  volume.attributes.set(attribute::unit, metric ? "1/mm" : "1/pixel");
+  volume.attributes.set(attribute::geometry, scan.attributes[attribute::geometry].empty()
+                                                 ? "parallel"
+                                                 : scan.attributes[attribute::geometry]);
+  if (!vectors) volume.attributes.set(attribute::center, beam_of(scan, parameters).center);
   return volume;
 }
 
@@ -204,7 +204,8 @@ bool check_rig(const ArraySpec& scan, const ArraySpec& volume, const InputSpecs&
     throw InputError(fmt::format("its vectors must be 12 numbers for each of the {} views, not {}",
                                  scan.extent(0), describe(vectors)));
   }
-  if (scan.attributes.geometry != "cone" && scan.attributes.geometry != "parallel")
+  if (scan.attributes[attribute::geometry] != "cone" &&
+      scan.attributes[attribute::geometry] != "parallel")
     throw InputError(
         "with vectors, a scan_geometry stage must say whether the beam is a cone or parallel");
   return false;
@@ -212,8 +213,9 @@ bool check_rig(const ArraySpec& scan, const ArraySpec& volume, const InputSpecs&
 
 Rig rig_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& parameters,
            const std::vector<double>& vectors) {
-  const Beam beam = vectors.empty() ? beam_of(scan, parameters)
-                                    : Beam{.divergent = scan.attributes.geometry == "cone"};
+  const Beam beam = vectors.empty()
+                        ? beam_of(scan, parameters)
+                        : Beam{.divergent = scan.attributes[attribute::geometry] == "cone"};
   Rig rig{vectors.empty() && beam.is_planar(),
           beam.divergent,
           scan.extent(1),
@@ -231,8 +233,9 @@ Rig rig_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& par
     return (point - offset_of(parameters)) * (1 / rig.voxel) + middle;
   };
   for (Index i = 0; i < scan.extent(0); ++i) {
-    const View world = vectors.empty() ? circular_view(beam, scan.attributes.angles.at(i))
-                                       : given_view(&vectors.at(12 * i), rig);
+    const View world = vectors.empty()
+                           ? circular_view(beam, scan.attributes[attribute::angles].at(i))
+                           : given_view(&vectors.at(12 * i), rig);
     View view{rig.divergent ? place(world.source) : world.source, place(world.corner),
               world.across * (1 / rig.voxel), world.down * (1 / rig.voxel)};
     if (rig.planar) {

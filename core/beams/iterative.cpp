@@ -34,7 +34,8 @@ Derivation derive_iterative(const InputSpecs& inputs, const Parameters& paramete
     throw InputError("lower is above upper");
   return {.outputs = {volume},
           .mixed_axes = last_axes(volume, planar ? 2 : 3),
-          .warnings = tomography::unless_logged(scan, "line_integrals")};
+          .warnings = tomography::unless_logged(scan, "line_integrals"),
+          .scratch = {.shared = adjoint_scratch(scan).shared + 4 * (scan.size() + volume.size())}};
 }
 
 /// A stands for project, b for the scan.

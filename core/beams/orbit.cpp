@@ -58,7 +58,7 @@ std::vector<Index> first_half_turn(const std::vector<double>& angles) {
 Conjugates conjugates_of(const ArraySpec& scan) {
   constexpr Index most_views = 48;
   const Beam beam = beam_of(scan, {});
-  const std::vector<double>& angles = scan.attributes.angles;
+  const std::vector<double>& angles = scan.attributes[attribute::angles];
   const Orbit orbit(angles);
   const Index last = scan.extent(2) - 1;
   const auto opposite = [&](Index view, Index offset) {

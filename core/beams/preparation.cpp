@@ -32,7 +32,7 @@ StageDeclaration scan_geometry() {
           .elements = Elements::untouched,
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
             const ArraySpec scan = with_beam(scan_of(inputs), parameters);
-            if (scan.attributes.geometry.empty())
+            if (scan.attributes[attribute::geometry].empty())
               throw InputError(
                   "the scan does not say its beam; set beam to parallel, fan or cone, as in --set "
                   "geometry.beam=fan");
@@ -43,7 +43,8 @@ StageDeclaration scan_geometry() {
 Derivation derive_line_integrals(const InputSpecs& inputs, const Parameters& parameters) {
   // A sinogram always has flats, from its edges, so those say nothing of what it holds.
   InputSpecs telling = inputs;
-  if (inputs.contains("flats") && inputs.at("flats").attributes.unit == tomography::open_beam_unit)
+  if (inputs.contains("flats") &&
+      inputs.at("flats").attributes[attribute::unit] == tomography::open_beam_unit)
     telling.erase("flats");
   const ArraySpec& scan = inputs.at("input");
   Derivation derived{
@@ -53,7 +54,7 @@ Derivation derive_line_integrals(const InputSpecs& inputs, const Parameters& par
       throw InputError("its input is counts, and has no flats; give them with --input flats=FILE");
     derived = find_stage("flat_field").derive(inputs, {});
   }
-  derived.outputs[0].attributes.unit = "line integral";
+  derived.outputs[0].attributes.set(attribute::unit, "line integral");
   return derived;
 }
 
@@ -138,27 +139,38 @@ StageDeclaration paganin() {
       .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
         ArraySpec scan = scan_of(inputs);
         paganin_blur(scan, parameters);
-        if (scan.attributes.unit == "line integral")
+        if (scan.attributes[attribute::unit] == "line integral")
           throw InputError("it takes transmission, so it goes before minus_log");
         if (scan.axes[2].spacing == 0)
           scan.axes[1].spacing = scan.axes[2].spacing = parameters.real("pixel");
-        return Derivation{
-            .outputs = {scan}, .mixed_axes = {1, 2}, .splits = leading_splits(scan, 1)};
+        // A thread takes a view, padded to twice its sides.
+        const Index height = tomography::padded_length(scan.extent(1));
+        const Index width = tomography::padded_length(scan.extent(2));
+        Scratch scratch = transform_scratch(std::max(height, width), 4 * height * width);
+        scratch.per_thread += 12 * height * width;
+        scratch.most_threads = scan.extent(0);
+        return Derivation{.outputs = {scan},
+                          .mixed_axes = {1, 2},
+                          .splits = leading_splits(scan, 1),
+                          .scratch = scratch};
       }};
 }
 
 Derivation derive_stitch(const InputSpecs& inputs, const Parameters& /*parameters*/) {
   ArraySpec scan = scan_with_angles(inputs);
-  const std::vector<double> angles = std::exchange(scan.attributes.angles, {});
-  if (scan.attributes.geometry == "fan" || scan.attributes.geometry == "cone")
+  const std::vector<double> angles = scan.attributes[attribute::angles];
+  if (scan.attributes[attribute::geometry] == "fan" ||
+      scan.attributes[attribute::geometry] == "cone")
     throw InputError("it is for a parallel beam; for others, fdk_filter has detector = \"offset\"");
   if (const Orbit orbit(angles); !orbit.is_closed())
     throw InputError(fmt::format("it takes a whole turn, but the views span {:.4g} degrees",
                                  orbit.span() / tomography::degree));
-  for (const Index view : first_half_turn(angles)) scan.attributes.angles.push_back(angles[view]);
-  scan.axes[0].size = std::ssize(scan.attributes.angles);
+  Numbers kept;
+  for (const Index view : first_half_turn(angles)) kept.push_back(angles[view]);
+  scan.attributes.set(attribute::angles, kept);
+  scan.axes[0].size = std::ssize(scan.attributes[attribute::angles]);
   scan.axes[2].size *= 2;
-  scan.attributes.center.reset();
+  scan.attributes.erase(attribute::center);
   return {.outputs = {scan}, .mixed_axes = {2}, .splits = {{"row", "row"}}};
 }
 
@@ -204,10 +216,11 @@ StageDeclaration find_fan_center() {
           fmt::format("the views span {:.4g} degrees, and finding the axis takes over 180; check "
                       "the angles, or "
                       "skip this stage and give the centre as a number",
-                      Orbit(scan.attributes.angles).span() / tomography::degree));
+                      Orbit(scan.attributes[attribute::angles]).span() / tomography::degree));
     }
     Derivation derived = parallel(inputs, parameters);
     derived.picks = {1, {conjugates.row}};
+    derived.scratch.shared = 5000 * scan.extent(2);  // The tables of the candidates' rays.
     return derived;
   };
   return stage;
@@ -228,8 +241,12 @@ StageDeclaration circular_mask() {
             const ArraySpec& images = inputs.at("input");
             if (images.rank() < 2)
               throw InputError("it takes images, but its input is " + describe(images));
-            return Derivation{.outputs = {images},
-                              .splits = leading_splits(images, images.rank() - 2)};
+            Derivation derived{.outputs = {images},
+                               .splits = leading_splits(images, images.rank() - 2),
+                               .integers = Integers::compared};
+            if (images.dtype == DType::float64)
+              derived.corrections = {{1, "it keeps float64, which it rounded to float32"}};
+            return derived;
           }};
 }
 
@@ -238,7 +255,7 @@ StageDeclaration circular_mask() {
 Holds what_it_holds(const InputSpecs& inputs, const Parameters& parameters) {
   const ArraySpec& scan = inputs.at("input");
   const std::string said = parameters.choice("holds") == "automatic"
-                               ? lower_case(scan.attributes.unit)
+                               ? lower_case(scan.attributes[attribute::unit])
                                : parameters.choice("holds");
   if (said.starts_with("line")) return Holds::line_integrals;
   if (said == "transmission") return Holds::transmission;
@@ -256,7 +273,9 @@ void refuse_counts(double largest) {
 
 Blur paganin_blur(const ArraySpec& scan, const Parameters& parameters) {
   constexpr double millimetres_by_kev = 1.23984198e-6;
-  std::map<std::string, double> known = scan.attributes.beam;
+  std::map<std::string, double> known;
+  if (const auto energy = scan.attributes[attribute::energy]) known["energy"] = *energy;
+  if (const auto distance = scan.attributes[attribute::distance]) known["distance"] = *distance;
   if (scan.axes[2].spacing > 0) known["pixel"] = scan.axes[2].spacing;
   Names missing;
   for (const char* name : {"energy", "distance", "pixel"}) {
@@ -278,7 +297,7 @@ std::vector<StageDeclaration> preparation_stages() {
   std::vector all =
       family("preparing scans", {scan_geometry(), line_integrals(), remove_large_stripes(),
                                  paganin(), stitch_360(), find_fan_center(), circular_mask()});
-  for (StageDeclaration& stage : all) stage.float32_on_gpu = true;
+  for (StageDeclaration& stage : all) stage.float32_on_gpu = stage.name != "circular_mask";
   return all;
 }
 

@@ -79,7 +79,7 @@ Array propagated(const Array& transmission, double strength) {
 Array exposed(ArraySpec spec, std::uint64_t seed,
               const std::function<double(Index)>& transmission) {
   spec.dtype = DType::uint16;
-  spec.attributes.unit = "counts";
+  spec.attributes.set(attribute::unit, "counts");
   return array_from(spec, [&, frame = spec.stride(0)](Index i) {
     const double photons =
         std::max(0.0, 30000 * (1 + 0.02 * Random(1).normal(i % frame)) * transmission(i));
@@ -92,25 +92,23 @@ Array exposed(ArraySpec spec, std::uint64_t seed,
 
 Array project_ovoids(const ArraySpec& scan, const std::vector<Ovoid>& ovoids) {
   const Attributes& known = scan.attributes;
-  const auto stated = [&](const char* name, double otherwise) {
-    return known.beam.contains(name) ? known.beam.at(name) : otherwise;
-  };
+
   const Index rows = scan.extent(1);
   const Index columns = scan.extent(2);
-  const double source = stated("source_distance", 0);
-  const double detector = stated("detector_distance", 0);
-  const double tilt = stated("tilt", 0) * tomography::degree;
-  const double center = known.center.value_or(static_cast<double>(columns - 1) / 2);
-  const double level = stated("center_row", static_cast<double>(rows - 1) / 2);
-  const double row_pitch = known.geometry == "fan" ? 0 : scan.axes[1].spacing;
+  const double source = known[attribute::source_distance].value_or(0);
+  const double detector = known[attribute::detector_distance].value_or(0);
+  const double tilt = known[attribute::tilt].value_or(0) * tomography::degree;
+  const double center = known[attribute::center].value_or(static_cast<double>(columns - 1) / 2);
+  const double level = known[attribute::center_row].value_or(static_cast<double>(rows - 1) / 2);
+  const double row_pitch = known[attribute::geometry] == "fan" ? 0 : scan.axes[1].spacing;
   return array_from(scan, [&](Index i) {
     const Index row = i / columns % rows;
     const double across = (static_cast<double>(i % columns) - center) * scan.axes[2].spacing;
     const double down = (static_cast<double>(row) - level) * row_pitch;
     const double u = across * std::cos(tilt) - down * std::sin(tilt);
     const double z = across * std::sin(tilt) + down * std::cos(tilt);
-    const double c = std::cos(known.angles[i / (rows * columns)]);
-    const double s = std::sin(known.angles[i / (rows * columns)]);
+    const double c = std::cos(known[attribute::angles][i / (rows * columns)]);
+    const double s = std::sin(known[attribute::angles][i / (rows * columns)]);
     const Triple from = source > 0 ? Triple{source * s, source * c, 0} : Triple{u * c, -u * s, z};
     const Triple along =
         source > 0 ? Triple{u * c - detector * s, -u * s - detector * c, z} : Triple{s, c, 0};
@@ -132,13 +130,14 @@ tomography::SimulatedScan simulate_scan(const std::string& name,
   ArraySpec spec =
       tomography::scan_spec(tomography::even_angles(views, phase ? 180 : 360), rows, columns);
   spec.axes[1].spacing = spec.axes[2].spacing = pixel;
-  spec.attributes.geometry = scanner.beam;
-  spec.attributes.beam = {{"source_distance", scanner.source},
-                          {"detector_distance", scanner.detector}};
-  if (phase) spec.attributes.beam = {{"energy", 25}, {"distance", 50}};
+  spec.attributes.set(attribute::geometry, scanner.beam);
+  spec.attributes.set(phase ? attribute::energy : attribute::source_distance,
+                      phase ? 25 : scanner.source);
+  spec.attributes.set(phase ? attribute::distance : attribute::detector_distance,
+                      phase ? 50 : scanner.detector);
 
   ArraySpec shifted = spec;
-  shifted.attributes.center = (count - 1) / 2 + scanner.shift * count;
+  shifted.attributes.set(attribute::center, (count - 1) / 2 + scanner.shift * count);
   const double scale = pixel * (phase ? 1 : scanner.source / scanner.detector);
   const Array integrals = project_ovoids(
       shifted, specimen(0.42 * count * scale,

@@ -46,4 +46,9 @@ Index subsets_of(const ArraySpec& scan, const Parameters& parameters);
 /// The subsets in an order in which each looks far from the last.
 std::vector<Index> subset_order(Index subsets);
 
+/// The adjoint projector traces up to 2^15 rays at a time, and sorts them by the planes they meet.
+inline Scratch adjoint_scratch(const ArraySpec& scan) {
+  return {.shared = 256 * std::min(scan.size(), Index{1} << 15)};
+}
+
 }  // namespace lockstep::beams

@@ -238,7 +238,7 @@ Judgement judge_choice(const Array& tested, const Array& reference, const Array&
   const double choice = tested.at(0);
   if (!result.worst || !std::isfinite(choice)) return result;
 
-  const Grid grid = reference_cost.spec().attributes.grid.value_or(Grid{});
+  const Grid grid = grid_of(reference_cost.spec());
   const double epsilon = with_real_type(
       tested.spec().dtype, []<class T>(T) -> double { return std::numeric_limits<T>::epsilon(); });
   const double position = std::clamp((choice - grid.first) / grid.step, -1.0,

@@ -2,11 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 #include <fmt/format.h>
 
 namespace lockstep {
 namespace {
+
+bool is_of_itself(const Report& report) {
+  const std::string& tested = report.backend.name;
+  const std::string& reference = report.reference.name;
+  std::error_code absent;
+  if (report.over_time) return std::filesystem::equivalent(tested, reference, absent);
+  return !tested.empty() &&
+         (tested == reference || tested == reference + ":0" || tested + ":0" == reference);
+}
 
 std::string describe_worst(const StageReport& stage, const WorstElement& worst) {
   const int digits = part_of(stage.spec.dtype) == DType::float32 ? 9 : 17;
@@ -30,6 +40,13 @@ std::string_view name_of(Blame::Wrong wrong) {
 
 std::string StageReport::label() const {
   return iteration ? fmt::format("{}[{}]", id, *iteration) : id;
+}
+
+void StageReport::note_nothing_finite(const std::string& what) {
+  if (judgement.verdict > Verdict::rounding) return;
+  nothing_finite = true;
+  judgement.verdict = Verdict::inconclusive;
+  judgement.reason = what + " holds no finite number, so none was checked";
 }
 
 std::vector<Change> Report::changes() const {
@@ -79,7 +96,14 @@ const Report& decisive(const Reports& reports) {
 Names notes_of(const Reports& reports) {
   Names notes;
   for (const Report& report : reports) {
-    for (const std::string& note : report.notes) {
+    Names own = report.notes;
+    if (is_of_itself(report)) {
+      own.push_back(fmt::format("{} was compared with itself, which shows {}.", report.backend.name,
+                                report.over_time
+                                    ? "nothing about it"
+                                    : "that it repeats its results, but not that they are right"));
+    }
+    for (const std::string& note : own) {
       if (std::ranges::count(notes, note) == 0) notes.push_back(note);
     }
   }

@@ -42,6 +42,7 @@ struct StageReport {
   bool repeatable = true;  ///< Each run gave the same bits.
   bool unsteady = false;   ///< The runs differ by more than rounding.
   bool hung = false;
+  bool nothing_finite = false;    ///< That is why it is inconclusive.
   bool reference_failed = false;  ///< And the stage itself did not.
   Index unwritten = 0;            ///< Elements that still hold the poison.
   std::vector<Fault> faults;
@@ -55,7 +56,7 @@ struct StageReport {
   std::string phase;     ///< Of a solver that stopped the check: "start", "step" or "finish".
   Index iterations = 0;  ///< Of a solver that did not.
   std::vector<IterationError> iteration_errors;
-  std::string mismatch;  ///< "missing", "extra" or "reshaped".
+  std::string mismatch;  ///< "missing", "extra", "reshaped" or "misplaced".
   std::optional<Blame> blame;
   bool slower = false;  ///< Much slower than it was recorded to be.
   Index cases = 0;      ///< In a self-test, how many were judged, and which of them this is.
@@ -65,6 +66,8 @@ struct StageReport {
 
   /// "blur", or "blur[3]"
   [[nodiscard]] std::string label() const;
+  /// Makes an agreement inconclusive. `what` holds no finite number.
+  void note_nothing_finite(const std::string& what);
 };
 
 /// What a command calls the two sides, and the things that it judges.

@@ -80,11 +80,14 @@ void judge_result(StageTrial& trial, std::vector<Array> outputs) {
   report.spec = trial.tested[ruling.output].spec();
   report.coverage = 1;
   if (stage.outputs.size() > 1) report.output = stage.outputs[ruling.output].name;
+  report.nothing_finite = false;
+  require_finite(trial);
 }
 
-/// The worse part speaks for both.
+/// The worse part speaks for both, unless it had nothing to check.
 void merge(StageReport& all, StageReport part) {
-  if (all.elements_checked == 0 || Ruling{part.judgement}.is_worse_than({all.judgement}))
+  if (all.elements_checked == 0 || all.nothing_finite ||
+      (!part.nothing_finite && Ruling{part.judgement}.is_worse_than({all.judgement})))
     std::swap(all, part);
   Judgement& judgement = all.judgement;
   judgement.max_abs_error = std::fmax(judgement.max_abs_error, part.judgement.max_abs_error);

@@ -8,6 +8,7 @@
 #include "core/array/checksum.hpp"
 #include "core/compare/reference.hpp"
 #include "core/compare/solver_trial.hpp"
+#include "core/stage/solver.hpp"
 
 namespace lockstep {
 namespace {
@@ -43,6 +44,7 @@ class Trial {
       attempt(fmt::format("on run {} of {}, ", run + 1, sides_.repeats), [&] { repeat(run); });
     }
     if (!failed_) rule();
+    if (!failed_) require_finite(result_);
     return std::move(result_);
   }
 
@@ -218,6 +220,14 @@ StageTrial replay_stage(const Step& step, std::size_t index, StageCase work,
                         const std::vector<Array>& recorded, const Sides& sides,
                         const Observer& observer) {
   return Trial(step, index, std::move(work), sides, observer, &recorded).conclude();
+}
+
+void require_finite(StageTrial& trial) {
+  const StageDeclaration& stage = *trial.work.stage;
+  if (find_named(solver_phases(), stage.name)) return;  // A solver refuses such data itself.
+  if (!has_finite(trial.work.inputs.at("input"))) trial.report.note_nothing_finite("its input");
+  if (std::ranges::none_of(trial.tested, has_finite))
+    trial.report.note_nothing_finite("its result");
 }
 
 void illustrate(StageTrial& trial, const Illustrations& wanted, const Monitor& monitor) {

@@ -34,6 +34,9 @@ StageTrial replay_stage(const Step& step, std::size_t index, StageCase work,
                         const std::vector<Array>& recorded, const Sides& sides,
                         const Observer& observer);
 
+/// NaN agrees with NaN and proves nothing, so a trial with no other values is inconclusive.
+void require_finite(StageTrial& trial);
+
 /// What a stage's report holds only on request.
 struct Illustrations {
   bool snapshots = false;

@@ -38,8 +38,13 @@ Volumes psf_shape(const ArraySpec& psf, const ArraySpec& image) {
 
 Derivation derive(const InputSpecs& inputs, const Parameters& parameters) {
   const ArraySpec& spec = inputs.at("input");
-  const int rank = layout_of(inputs, parameters).image.dimensions;
-  Derivation result{.outputs = {spec}, .mixed_axes = last_axes(spec, rank)};
+  const Layout layout = layout_of(inputs, parameters);
+  const int rank = layout.image.dimensions;
+  // The PSF is summed, and folded onto the grid, in long double.
+  const Index arrays = 20 * (layout.psf.voxels() + layout.grid.voxels()) + 12 * layout.grid.size();
+  Derivation result{.outputs = {spec},
+                    .mixed_axes = last_axes(spec, rank),
+                    .scratch = transform_scratch(layout.grid.longest(), arrays)};
   if (!inputs.contains("psf")) {
     if (!parameters.has("sigma"))
       result.warnings.emplace_back(

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/array/placement.hpp"
 #include "core/compare/envelope.hpp"
 #include "core/random.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 struct Survey {
   Magnitude magnitude;
   double typical = 0;
+  bool finite = false;
   bool few_levels = false;    ///< As a mask has.
   bool widened = false;       ///< Both hold fractions, all of which a float32 can.
   std::vector<bool> differs;  ///< For each block.
@@ -46,6 +48,7 @@ Survey survey(const Pair& pair, const std::vector<Box>& blocks, const Monitor& m
     const Array bad = parts_of(pair.bad.read_box(block, {}));
     found.differs.push_back(!same_bits(good, bad));
     found.magnitude.add(good);
+    found.finite = found.finite || has_finite(good);
     for (Index start = 0; start < good.size(); start += stride) {
       const auto jitter = static_cast<Index>(Random(found.differs.size()).bits(start) % stride);
       const Index at = (start + jitter) % good.size();
@@ -162,6 +165,19 @@ std::string excuse_for(const Judgement& judgement, const ArraySpec& spec, const 
   return "";
 }
 
+/// The same values in other places are another image, such as its mirror image.
+void judge_places(StageReport& report, const Pair& pair) {
+  const std::string how = misplacement(pair.bad.spec, pair.good.spec);
+  if (!how.empty()) {
+    report.judgement.verdict = Verdict::diverged;
+    report.judgement.reason = how;
+    report.mismatch = "misplaced";
+    report.nothing_finite = false;
+  }
+  if (origin_of(pair.bad.spec).has_value() != origin_of(pair.good.spec).has_value())
+    report.warnings.emplace_back("only one of the two says where it lies in space");
+}
+
 }  // namespace
 
 bool comparable(const ArraySpec& a, const ArraySpec& b) {
@@ -212,6 +228,8 @@ StageReport judge_pair(Pair pair, const Rules& rules, History& history, const Mo
     }
   }
 
+  if (!found.finite && spec.size() > 0) report.note_nothing_finite("it");
+  judge_places(report, pair);
   history.largest = std::max(history.largest, spec.size());
   history.last_size = spec.size();
   const bool agrees = !is_divergence(judgement.verdict);

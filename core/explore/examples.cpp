@@ -13,7 +13,7 @@ int suitability(const Example& example, const Source& data, bool plans) {
   const bool scan = spec.find_axis("angle").has_value();
   const bool complex = is_complex(spec.dtype);
   const bool series = spec.find_axis("t") || spec.rank() > 3;
-  const std::string& beam = spec.attributes.geometry;
+  const std::string& beam = spec.attributes[attribute::geometry];
   if (input == "scan" && (beam == "fan" || beam == "cone"))
     return plans ? 4 + static_cast<int>(example.name.ends_with(beam)) : 0;
   if (input == "scan")

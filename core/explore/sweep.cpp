@@ -42,8 +42,7 @@ ArraySpec without_slices(const ArraySpec& whole, const Names& slices) {
   ArraySpec spec = crop(whole, slice_box(whole, slices));
   for (const std::string& text : slices) {
     const std::string& name = whole.axes[parse_slice(whole, text).first].name;
-    std::erase_if(spec.axes, [&](const Axis& axis) { return axis.name == name; });
-    if (name == "angle") spec.attributes.angles.clear();
+    if (const auto axis = spec.find_axis(name)) spec = without_axis(spec, *axis);
   }
   return spec;
 }

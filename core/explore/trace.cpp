@@ -14,10 +14,10 @@ Range columns_seeing(const ArraySpec& volume, const Box& region, const ArraySpec
   const double middle = static_cast<double>(volume.extent(-1)) / 2;
   double least = HUGE_VAL;
   double most = -HUGE_VAL;
-  for (const double angle : scan.attributes.angles) {
+  for (const double angle : scan.attributes[attribute::angles]) {
     for (const Index y : {region[1].from, region[1].to}) {
       for (const Index x : {region[2].from, region[2].to}) {
-        const double column = volume.attributes.center.value_or(middle) +
+        const double column = volume.attributes[attribute::center].value_or(middle) +
                               (static_cast<double>(x) - middle) * std::cos(angle) -
                               (static_cast<double>(y) - middle) * std::sin(angle);
         least = std::min(least, column);
@@ -76,7 +76,8 @@ Names optional_stages(Explorer& explorer, const Survey& survey, const std::strin
   for (const Step& step : survey.plan.steps) {
     const ArraySpec& before = survey.plan.specs.at(step.inputs.at("input"));
     const ArraySpec& after = survey.plan.specs.at(step.outputs.front());
-    if (before.shape() != after.shape() || before.attributes.unit != after.attributes.unit)
+    if (before.shape() != after.shape() ||
+        before.attributes[attribute::unit] != after.attributes[attribute::unit])
       continue;
     const Survey without = explorer.survey(with_overrides(survey.pipeline, {.skip = {step.name}}));
     const bool itself = key == step.outputs.front();
@@ -110,8 +111,8 @@ std::pair<view::Cut, Box> matching_plane(const ArraySpec& spec, const Box& regio
   for (const Axis& axis : spec.axes) link(axis.name, axis.name);
   link("z", "row");
   link("row", "z");
-  if (spec.attributes.geometry == "parallel" && spec.rank() == 3 &&
-      !other.attributes.angles.empty() && other.find_axis("column") == other.rank() - 1)
+  if (spec.attributes[attribute::geometry] == "parallel" && spec.rank() == 3 &&
+      !other.attributes[attribute::angles].empty() && other.find_axis("column") == other.rank() - 1)
     box.back() = columns_seeing(spec, region, other);
   view::Cut cut;
   for (int axis = 0; axis < other.rank(); ++axis) {

@@ -1,5 +1,7 @@
 #include "core/filters/stages.hpp"
 
+#include <bit>
+
 #include "core/error.hpp"
 #include "core/filters/border.hpp"
 #include "core/stage/declare.hpp"
@@ -11,8 +13,17 @@ using namespace declare;
 using images::dimensions;
 using images::images_port;
 
+template <Integers Treatment>
 Derivation derive_median(const InputSpecs& inputs, const Parameters& parameters) {
-  return derive_filter(inputs, parameters, parameters.integer("size") / 2);
+  const Index side = parameters.integer("size");
+  Derivation derived = derive_filter(inputs, parameters, side / 2);
+  derived.integers = Treatment;
+  // A selection network, of about n log^2 n comparisons, is run on the windows of 64 pixels.
+  const Index window = side * side * (derived.mixed_axes.size() == 3 ? side : 1);
+  const Index levels = std::bit_width(static_cast<std::uint64_t>(window));
+  derived.scratch.shared = 8 * window * levels * levels;
+  derived.scratch.per_thread += 64 * 4 * window;
+  return derived;
 }
 
 Derivation derive_gaussian(const InputSpecs& inputs, const Parameters& parameters) {
@@ -20,7 +31,9 @@ Derivation derive_gaussian(const InputSpecs& inputs, const Parameters& parameter
   double sigma = parameters.real("sigma");
   if (images::volumes_of(spec, parameters).dimensions == 3)
     sigma = std::max(sigma, images::sigma_along_z(spec, parameters));
-  return derive_filter(inputs, parameters, static_cast<Index>(4 * sigma) + 1);
+  Derivation derived = derive_filter(inputs, parameters, static_cast<Index>(4 * sigma) + 1);
+  derived.scratch = {};  // It is separable, and needs no band.
+  return derived;
 }
 
 ParameterDeclaration window_size() {
@@ -50,7 +63,7 @@ StageDeclaration remove_outliers() {
                          border(),
                          dimensions()},
           .comparison = {.rule = Comparison::Rule::exact},
-          .derive = derive_median};
+          .derive = derive_median<Integers::picked>};
 }
 
 StageDeclaration median() {
@@ -63,7 +76,7 @@ StageDeclaration median() {
           .outputs = {{"output", "The filtered images."}},
           .parameters = {window_size(), border(), dimensions()},
           .comparison = {.rule = Comparison::Rule::exact},
-          .derive = derive_median};
+          .derive = derive_median<Integers::ranked>};
 }
 
 std::vector<ParameterDeclaration> blur_parameters() {
@@ -128,9 +141,10 @@ StageDeclaration bandpass() {
             const ArraySpec& spec = inputs.at("input");
             if (parameters.real("small") >= parameters.real("large"))
               throw InputError("small must be below large");
-            return Derivation{
-                .outputs = {spec},
-                .mixed_axes = last_axes(spec, images::volumes_of(spec, parameters).dimensions)};
+            const Volumes shape = images::volumes_of(spec, parameters);
+            return Derivation{.outputs = {spec},
+                              .mixed_axes = last_axes(spec, shape.dimensions),
+                              .scratch = transform_scratch(shape.longest(), 4 * spec.size())};
           }};
 }
 
@@ -145,7 +159,14 @@ StageDeclaration by_shape(StageDeclaration stage, double size) {
        border(), dimensions()});
   stage.comparison.rule = Comparison::Rule::exact;
   stage.derive = [](const InputSpecs& inputs, const Parameters& parameters) {
-    return derive_filter(inputs, parameters, parameters.integer("size") - 1);
+    const Index side = parameters.integer("size");
+    Derivation derived = derive_filter(inputs, parameters, side - 1);
+    // It goes twice, by half of that reach, and lists the window's chords.
+    derived.scratch = derive_filter(inputs, parameters, side / 2).scratch;
+    derived.scratch.shared = 48 * side * (derived.mixed_axes.size() == 3 ? side : 1);
+    derived.scratch.per_thread *= 2;
+    derived.integers = parameters.has("op") ? Integers::ranked : Integers::compared;
+    return derived;
   };
   return stage;
 }
@@ -184,7 +205,13 @@ ParameterDeclaration border(const char* preset) {
 
 Derivation derive_filter(const InputSpecs& inputs, const Parameters& parameters, Index radius) {
   const ArraySpec& spec = inputs.at("input");
-  Derivation result = images::derive_by_volume(spec, images::volumes_of(spec, parameters));
+  const Volumes shape = images::volumes_of(spec, parameters);
+  Derivation result = images::derive_by_volume(spec, shape);
+  // A thread copies a band of rows, with all that lies within the radius of them.
+  const Index rows = std::min(shape.height, std::clamp<Index>(4 * radius, 16, 64));
+  result.scratch = {.per_thread = 4 * (2 * shape.along_z(radius) + 1) * (rows + 2 * radius) *
+                                  (shape.width + 2 * radius),
+                    .most_threads = shape.count * shape.depth * ((shape.height + rows - 1) / rows)};
   if (border_named(parameters.choice("border")) == Border::wrap) return result;
   for (const int axis : result.mixed_axes)
     result.splits.push_back({spec.axes[axis].name, spec.axes[axis].name, radius});

@@ -46,6 +46,15 @@ StageDeclaration moving_elements(StageDeclaration stage) {
   return stage;
 }
 
+/// `along` gives the resampling of an axis of the images or volumes, from its length.
+Derivation derive_resampled(const ArraySpec& spec, const Volumes& shape,
+                            const std::function<Resampling(Index)>& along) {
+  Derivation result = derive_by_volume(spec, shape);
+  for (const int axis : result.mixed_axes)
+    result.outputs[0] = resampled(result.outputs[0], axis, along(spec.extent(axis)));
+  return result;
+}
+
 StageDeclaration crop_stage() {
   return moving_elements(
       {.name = "crop",
@@ -71,47 +80,43 @@ StageDeclaration pad() {
        .parameters = {integer("width", 16.0, {0, 1e5}, "Of the margin on each side.", "pixels"),
                       filters::border(), dimensions()},
        .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
-         Volumes shape = volumes_of(inputs.at("input"), parameters);
-         const Index more = 2 * parameters.integer("width");
-         shape.depth += shape.along_z(more);
-         shape.height += more;
-         shape.width += more;
-         return derive_by_volume(inputs.at("input"), shape);
+         const Index width = parameters.integer("width");
+         return derive_resampled(
+             inputs.at("input"), volumes_of(inputs.at("input"), parameters), [&](Index size) {
+               return Resampling{-static_cast<double>(width), 1, size + 2 * width};
+             });
        }});
 }
 
 StageDeclaration flip() {
-  return moving_elements(
-      {.name = "flip",
-       .summary = "Reverses an axis.",
-       .definition = "out[i] = input[length - 1 - i] along the axis.",
-       .inputs = {{"input", "Any array."}},
-       .parameters = {{.name = "axis",
-                       .type = ParameterType::text,
-                       .default_value = "-1",
-                       .help = "An axis's name or number (-1 is the last)."}},
-       .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
-         ArraySpec spec = inputs.at("input");
-         const int axis = primitives::axis_named(spec, parameters.choice("axis"));
-         if (spec.axes[axis].name == "angle") std::ranges::reverse(spec.attributes.angles);
-         if (axis + 1 == spec.rank()) std::ranges::reverse(spec.attributes.columns);
-         return Derivation{.outputs = {spec}, .splits = splits_except(spec, {axis})};
-       }});
+  return moving_elements({.name = "flip",
+                          .summary = "Reverses an axis.",
+                          .definition = "out[i] = input[length - 1 - i] along the axis.",
+                          .inputs = {{"input", "Any array."}},
+                          .parameters = {{.name = "axis",
+                                          .type = ParameterType::text,
+                                          .default_value = "-1",
+                                          .help = "An axis's name or number (-1 is the last)."}},
+                          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+                            const ArraySpec& spec = inputs.at("input");
+                            const int axis =
+                                primitives::axis_named(spec, parameters.choice("axis"));
+                            const Resampling reversed{static_cast<double>(spec.extent(axis) - 1),
+                                                      -1, spec.extent(axis)};
+                            return Derivation{.outputs = {resampled(spec, axis, reversed)},
+                                              .splits = splits_except(spec, {axis})};
+                          }});
 }
 
 Derivation derive_bin(const InputSpecs& inputs, const Parameters& parameters) {
   const ArraySpec& spec = inputs.at("input");
   const Index factor = parameters.integer("factor");
-  Volumes shape = volumes_of(spec, parameters);
-  if (shape.dimensions == 3) shape.depth /= factor;
-  shape.height /= factor;
-  shape.width /= factor;
-  if (shape.voxels() == 0)
+  const Volumes shape = volumes_of(spec, parameters);
+  if (std::min({shape.dimensions == 3 ? shape.depth : factor, shape.height, shape.width}) < factor)
     throw InputError(fmt::format("{} is smaller than one bin of {}", describe(spec), factor));
-  Derivation result = derive_by_volume(spec, shape);
-  for (const int axis : result.mixed_axes)
-    result.outputs[0].axes[axis].spacing *= static_cast<double>(factor);
-  return result;
+  const auto step = static_cast<double>(factor);
+  return derive_resampled(
+      spec, shape, [&](Index size) { return Resampling{(step - 1) / 2, step, size / factor}; });
 }
 
 StageDeclaration bin() {
@@ -203,10 +208,14 @@ StageDeclaration warping(StageDeclaration stage) {
              "Positions are worked out in float64; nearest rounds halves up."));
   stage.derive = [kind = stage.name](const InputSpecs& inputs, const Parameters& parameters) {
     const Warp warp = warp_of(kind, inputs, parameters);
-    Derivation result = derive_by_volume(inputs.at("input"), warp.to);
+    Derivation result = derive_by_volume(inputs.at("input"), warp.from);
     if (kind == "undo_drift") result.splits.clear();
-    for (int back = 1; kind == "resize" && back <= warp.to.dimensions; ++back)
-      result.outputs[0].axes.end()[-back].spacing *= warp.matrix[3 - back][3 - back];
+    if (parameters.choice("interpolation") == "nearest") result.integers = Integers::ranked;
+    ArraySpec& output = result.outputs[0];
+    const Shape lengths{warp.to.depth, warp.to.height, warp.to.width};
+    for (int i = 3 - warp.to.dimensions; kind == "resize" && i < 3; ++i)
+      output = resampled(output, output.rank() - 3 + i,
+                         {warp.matrix[i][3], warp.matrix[i][i], lengths[i]});
     return result;
   };
   return stage;
@@ -257,10 +266,13 @@ Derivation derive_drift(const InputSpecs& inputs, const Parameters& parameters) 
   }
   Names columns{"z", "y", "x"};
   if (shape.dimensions == 2) columns.erase(columns.begin());
-  return {.outputs = {{DType::float32,
-                       {spec.axes[0], {"component", shape.dimensions}},
-                       {.angles = spec.attributes.angles, .unit = "pixels", .columns = columns}}},
-          .mixed_axes = {0, 1}};
+  Attributes attributes = spec.attributes.only({attribute::angles.name, "time"});
+  attributes.set(attribute::unit, "pixels");
+  attributes.set(attribute::columns, columns);
+  return {
+      .outputs = {{DType::float32, {spec.axes[0], {"component", shape.dimensions}}, attributes}},
+      .mixed_axes = {0, 1},
+      .scratch = transform_scratch(shape.longest(), 50 * shape.voxels())};
 }
 
 StageDeclaration find_drift() {

@@ -13,7 +13,7 @@ Derivation pointwise(const ArraySpec& spec, DType type) {
 
 Derivation without_unit(const InputSpecs& inputs, const Parameters& /*parameters*/) {
   ArraySpec spec = inputs.at("input");
-  spec.attributes.unit.clear();
+  spec.attributes.erase(attribute::unit);
   return {.outputs = {spec}};
 }
 
@@ -40,8 +40,12 @@ StageDeclaration cast() {
           .elements = Elements::untouched,
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
             require_real(inputs.at("input"));
-            return pointwise(inputs.at("input"),
-                             find_dtype(parameters.choice("type")).value_or(DType::float32));
+            const DType from = inputs.at("input").dtype;
+            const DType to = find_dtype(parameters.choice("type")).value_or(DType::float32);
+            Derivation derived = pointwise(inputs.at("input"), to);
+            if (is_integer(from) && is_integer(to) && size_of(from) + size_of(to) == 16)
+              derived.corrections = {{1, "it keeps integers beyond 2^53, which it rounded"}};
+            return derived;
           }};
 }
 
@@ -80,7 +84,9 @@ StageDeclaration complex_part() {
       .elements = Elements::complex,
       .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
         Derivation result = pointwise(inputs.at("input"), DType::float32);
-        if (parameters.choice("part") == "phase") result.outputs[0].attributes.unit = "radians";
+        result.scratch.shared = 8 * inputs.at("input").size();
+        if (parameters.choice("part") == "phase")
+          result.outputs[0].attributes.set(attribute::unit, "radians");
         return result;
       }};
 }
@@ -98,7 +104,11 @@ StageDeclaration equalize() {
       .outputs = {{"output", "From 0 to 1."}},
       .parameters = {bins()},
       .comparison = {.rule = Comparison::Rule::exact},
-      .derive = without_unit};
+      .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+        Derivation derived = without_unit(inputs, parameters);
+        derived.scratch.shared = 16 * parameters.integer("bins");
+        return derived;
+      }};
 }
 
 StageDeclaration otsu() {
@@ -114,9 +124,10 @@ StageDeclaration otsu() {
       .outputs = {port("level", Port::Role::given, "For `threshold`, as float64.")},
       .parameters = {bins()},
       .comparison = {.rule = Comparison::Rule::exact},
-      .derive = [](const InputSpecs& inputs, const Parameters&) {
+      .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
         return Derivation{.outputs = {scalar(DType::float64)},
                           .warnings = pooling_warnings(inputs.at("input")),
+                          .scratch = {.shared = 16 * parameters.integer("bins")},
                           .tallies = true};
       }};
 }
@@ -132,7 +143,10 @@ StageDeclaration threshold() {
                          choice("keep", {"above", "below"}, "Which side is the object.")},
           .comparison = {.rule = Comparison::Rule::exact},
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
-            return pointwise(without_unit(inputs, parameters).outputs[0], DType::uint8);
+            Derivation derived =
+                pointwise(without_unit(inputs, parameters).outputs[0], DType::uint8);
+            derived.integers = Integers::compared;
+            return derived;
           }};
 }
 

@@ -43,7 +43,7 @@ StageDeclaration label() {
         require_real(spec);
         require_countable(spec);
         volumes_of(spec, parameters);
-        spec.attributes.unit.clear();
+        spec.attributes.erase(attribute::unit);
         return Derivation{.outputs = {spec.as(DType::int32), scalar(DType::int64)}};
       }};
 }
@@ -62,7 +62,9 @@ Derivation derive_regions(const InputSpecs& inputs, const Parameters& parameters
   const auto rows = static_cast<Index>(parameters.real("count", 0)) + 1;
   return {.outputs = {{DType::float64,
                        {{"region", rows}, {"measure", std::ssize(columns)}},
-                       {.columns = columns}}}};
+                       {{attribute::columns.name, columns}}}},
+          .integers = Integers::compared,
+          .scratch = {.shared = 200 * rows}};
 }
 
 StageDeclaration regions() {
@@ -108,7 +110,8 @@ StageDeclaration metrics() {
         if (shape.height < 7 || shape.width < 7 || shape.depth < shape.along_z(7))
           throw InputError("ssim needs 7 pixels along each axis, but its input is " +
                            describe(inputs.at("input")));
-        return Derivation{.outputs = {scalar(), scalar(), scalar()}};
+        return Derivation{.outputs = {scalar(), scalar(), scalar()},
+                          .scratch = {.shared = 20 * shape.size()}};
       }};
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/array/placement.hpp"
+#include "core/array/regrid.hpp"
 #include "core/error.hpp"
 #include "core/images/stages.hpp"
 #include "core/stage/declare.hpp"
@@ -29,6 +31,7 @@ Volumes volumes_of(const ArraySpec& spec, int dimensions) {
           "a volume of {} would mix its axis {}; if that is depth, name it z in the input's axes",
           describe(spec), third.name));
     }
+    require_even(spec, "a stage on volumes");
     shape.depth = third.size;
   }
   return shape.times(spec.size() / shape.voxels());
@@ -42,15 +45,8 @@ Volumes volumes_of(const ArraySpec& spec, const Parameters& parameters) {
 
 ArraySpec resized(ArraySpec spec, const Volumes& shape) {
   const std::array lengths{shape.depth, shape.height, shape.width};
-  for (int back = 1; back <= shape.dimensions; ++back) {
-    Axis& axis = spec.axes.end()[-back];
-    if (axis.name == "angle" && axis.size != lengths.end()[-back]) spec.attributes.angles.clear();
-    if (axis.name == "row" && axis.size != lengths.end()[-back])
-      spec.attributes.beam.erase("center_row");
-    if (axis.name == "column" && axis.size != lengths.end()[-back]) spec.attributes.center.reset();
-    axis.size = lengths.end()[-back];
-  }
-  spec.attributes.columns.clear();
+  for (int back = 1; back <= shape.dimensions; ++back)
+    spec = resampled(spec, spec.rank() - back, {0, 1, lengths.end()[-back]});
   return spec;
 }
 
@@ -60,7 +56,7 @@ Derivation derive_by_volume(const ArraySpec& spec, const Volumes& shape) {
     warnings.push_back(fmt::format(
         "its images are {} pixels wide; if those are colours, name the input's axes y,x,sample",
         spec.extent(2)));
-  return {.outputs = {resized(spec, shape)},
+  return {.outputs = {spec},
           .mixed_axes = declare::last_axes(spec, shape.dimensions),
           .splits = leading_splits(spec, spec.rank() - shape.dimensions),
           .warnings = warnings};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "core/array/dtype.hpp"
 
 namespace lockstep {
@@ -15,6 +17,8 @@ struct Volumes {
   [[nodiscard]] constexpr Index voxels() const { return depth * height * width; }
   [[nodiscard]] constexpr Index rows() const { return count * depth * height; }
   [[nodiscard]] constexpr Index size() const { return count * voxels(); }
+
+  [[nodiscard]] constexpr Index longest() const { return std::max({depth, height, width}); }
 
   /// How far along z a window reaches that has this radius along the other axes.
   [[nodiscard]] constexpr Index along_z(Index radius) const { return dimensions == 3 ? radius : 0; }

@@ -1,4 +1,4 @@
-find_package(HDF5 1.10.5 REQUIRED COMPONENTS C GLOBAL)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C GLOBAL)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF 4.5 REQUIRED)

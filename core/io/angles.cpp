@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/io/units.hpp"
 #include "core/tomography/geometry.hpp"
 
 namespace lockstep::io {
@@ -12,9 +13,7 @@ namespace {
 
 double radians_per_unit(const std::vector<double>& angles, const std::string& stated) {
   const std::string unit = lower_case(split(stated, ',').front());
-  if (unit == "degrees" || unit == "degree" || unit == "deg" || unit == "°")
-    return tomography::degree;
-  if (unit == "radians" || unit == "radian" || unit == "rad") return 1;
+  if (const auto factor = radians_in(unit)) return *factor;
   constexpr const char* remedy = "say which with --set angles.unit=degrees or radians";
   if (!unit.empty()) throw InputError(fmt::format("the angles' unit is '{}'; {}", stated, remedy));
 
@@ -50,7 +49,8 @@ std::vector<double> read_angles(const StoredArray& array, const std::string& uni
   }
   std::vector<double> angles(array.spec.size());
   array.read(whole_box(array.spec), {}).read(0, angles);
-  return in_radians(std::move(angles), unit.empty() ? array.spec.attributes.unit : unit);
+  return in_radians(std::move(angles),
+                    unit.empty() ? array.spec.attributes[attribute::unit] : unit);
 }
 
 std::vector<double> angle_range(const InputDefinition& input, Index count) {

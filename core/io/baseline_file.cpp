@@ -4,12 +4,16 @@
 #include "core/io/baseline_file.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include "core/array/checksum.hpp"
 #include "core/array/make.hpp"
+#include "core/io/format.hpp"
+#include "core/io/stamp.hpp"
+#include "core/user/code.hpp"
 #include "core/worker/protocol.hpp"
 
 namespace lockstep::io {
@@ -29,13 +33,6 @@ Array bytes_of(const std::string& text) {
   Array array(image_spec({std::ssize(text)}, DType::uint8));
   std::ranges::copy(text, array.writable<std::uint8_t>().begin());
   return array;
-}
-
-Object create_baseline(const Path& file) {
-  hdf5::prepare();
-  const Object access(H5Pcreate(H5P_FILE_ACCESS), "creating it");
-  H5Pset_libver_bounds(access.id(), H5F_LIBVER_V18, H5F_LIBVER_V18);
-  return {H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.id()), "creating it"};
 }
 
 void write_checked(const Object& group, const std::string& name, const Array& array,
@@ -95,17 +92,24 @@ std::string read_bytes(const Object& root, const std::string& name) {
 
 Source recorded_array(const Path& file, const Object& root, const std::string& name) {
   const Object dataset = root.open(name);
-  const ArraySpec spec = protocol::parse_spec(text_attribute(dataset, "spec"));
+  const FileStamp stamp(file);
+  ArraySpec spec = protocol::parse_spec(text_attribute(dataset, "spec"));
+  drop_misfit_lists(spec);
   if (hdf5::shape_of(dataset) != spec.shape() || hdf5::dtype_of(dataset) != spec.dtype)
     throw InputError(fmt::format("{} is not {}", name, describe(spec)));
   const auto read = [=](const Box& box, const Monitor& monitor) {
-    return suspecting_damage(file, [&] {
-      const Object again = hdf5::open_for_reading(file).open(name);
-      const Array array(crop(spec, box));
-      hdf5::transfer(again, box, array, false, monitor);
-      if (box == whole_box(spec)) require_checksum(again, array, name);
-      return array;
-    });
+    stamp.check();  // Another file in its place might have links.
+    return guarded(
+        [&] {
+          return suspecting_damage(file, [&] {
+            const Object again = hdf5::open_for_reading(file).open(name);
+            const Array array(crop(spec, box));
+            hdf5::transfer(again, box, array, false, monitor);
+            if (box == whole_box(spec)) require_checksum(again, array, name);
+            return array;
+          });
+        },
+        {&stamp, 1});
   };
   return {spec, read, file};
 }
@@ -132,6 +136,9 @@ Baseline read_baseline(const Path& file, const Object& root) {
                     .pipeline = read_bytes(root, "pipeline"),
                     .coverage = number_attribute(root, "coverage"),
                     .part = text_attribute(root, "part")};
+  const Numbers revision = root.numbers("definitions");
+  baseline.definitions =
+      revision.empty() ? 0 : static_cast<int>(std::fmin(std::fmax(revision[0], 0), 1e9));
   if (text_attribute(root, "precision") == "float64")
     baseline.backend.precision = Precision::float64;
   const Object environment = root.open("environment");
@@ -148,14 +155,48 @@ Baseline read_baseline(const Path& file, const Object& root) {
   return baseline;
 }
 
+/// A baseline may come from anyone, and must not pass off another file's data as its own. Nothing
+/// is opened through a link before this has seen them all.
+void require_self_contained(const Object& root) {
+  const auto refuse = [](const std::string& name, const char* what) {
+    throw InputError(fmt::format(
+        "its {} is {}, but a baseline holds all its data itself and reads no other file", name,
+        what));
+  };
+  for (const std::string& name : root.links()) {
+    H5L_info_t link{};
+    hdf5::check(H5Lget_info(root.id(), name.c_str(), &link, H5P_DEFAULT), "reading " + name);
+    if (link.type != H5L_TYPE_HARD) refuse(name, "a link");
+    const Object object = root.open(name);
+    if (H5Iget_type(object.id()) != H5I_DATASET) continue;
+    const Object layout = hdf5::layout_of(object);
+    if (H5Pget_layout(layout.id()) == H5D_VIRTUAL) refuse(name, "a virtual dataset");
+    if (H5Pget_external_count(layout.id()) != 0) refuse(name, "in external storage");
+  }
+}
+
+/// Its code is beside it when it is unpacked, so any other path leads to another file.
+void require_own_code(const Baseline& baseline) {
+  for (const std::string& file : code_paths_in(baseline.pipeline, baseline.file)) {
+    if (!file.starts_with(user::example_prefix) &&
+        (!find_named(baseline.code, file) || Path(file).has_parent_path())) {
+      throw InputError(
+          fmt::format("{}: its pipeline names the file {}, but a baseline holds all its code "
+                      "itself and reads no other file",
+                      baseline.file.string(), file));
+    }
+  }
+}
+
 }  // namespace
 
-bool is_baseline(const Path& file) {
-  hdf5::prepare();
+bool is_baseline(const Path& file) try {
   std::error_code absent;
-  return std::filesystem::is_regular_file(file, absent) && H5Fis_hdf5(file.c_str()) > 0 &&
-         suspecting_damage(
-             file, [&] { return !hdf5::open_for_reading(file).numbers(format_attribute).empty(); });
+  return std::filesystem::is_regular_file(file, absent) &&
+         format_inside(file) == format_for(".h5") &&
+         !hdf5::open_for_reading(file).numbers(format_attribute).empty();
+} catch (const InputError&) {
+  return false;  // Whoever opens it says what is wrong.
 }
 
 Baseline open_baseline(const Path& file) {
@@ -165,6 +206,8 @@ Baseline open_baseline(const Path& file) {
   if (std::filesystem::is_directory(file))
     throw InputError(file.string() +
                      " is a folder, not a baseline; lockstep diff compares folders of taps");
+  if (std::filesystem::is_regular_file(file) && format_inside(file) == format_for(".h5"))
+    suspecting_damage(file, [&] { return hdf5::open_for_reading(file); });
   if (!is_baseline(file)) {
     throw InputError(
         fmt::format("{} is not a baseline, or is damaged at its start; lockstep record makes one",
@@ -176,7 +219,11 @@ Baseline open_baseline(const Path& file) {
         "{} is a baseline of format {}, which needs a newer Lockstep; this one reads format {}",
         file.string(), format, baseline_format));
   }
-  return suspecting_damage(file, [&] { return read_baseline(file, root); });
+  suspecting_damage(file, [&] { return root.links(); });
+  naming(file, [&] { require_self_contained(root); });
+  Baseline baseline = suspecting_damage(file, [&] { return read_baseline(file, root); });
+  require_own_code(baseline);
+  return baseline;
 }
 
 FileContents baseline_contents(const Path& file, const std::string& dataset) {
@@ -190,12 +237,11 @@ FileContents baseline_contents(const Path& file, const std::string& dataset) {
     aliases[key] = aliases[path] = path;
   };
   for (const auto& [key, source] : baseline.inputs) add(key, "inputs/" + key, source);
-  for (const StageDefinition& stage : parse_pipeline(baseline.pipeline, file).stages) {
-    for (const Port& port : stage.declaration->outputs) {
-      const std::string key = fmt::format("{}.{}", stage.name, port.name);
-      if (!baseline.outputs.contains(key)) continue;
-      add(key, fmt::format("stages/{}/{}", stage.name, port.name), baseline.outputs.at(key));
-      contents.main = aliases.emplace(stage.name, aliases[key]).first->second;
+  const baseline::Unpacked unpacked(baseline);
+  for (const Step& step : unpacked.plan.steps) {
+    for (const std::string& key : step.outputs) {
+      add(key, "stages/" + join(split(key, '.'), "/"), baseline.outputs.at(key));
+      contents.main = aliases.emplace(step.name, aliases[key]).first->second;
     }
   }
   if (dataset.empty()) return contents;
@@ -207,7 +253,7 @@ FileContents baseline_contents(const Path& file, const std::string& dataset) {
   return contents;
 }
 
-BaselineWriter::BaselineWriter(const Path& file) : root_(create_baseline(file)) {}
+BaselineWriter::BaselineWriter(const Path& file) : root_(hdf5::create_file(file)) {}
 
 void BaselineWriter::add_input(const std::string& key, const Array& array, const Monitor& monitor) {
   write_array(root_.group("inputs"), key, array, monitor);
@@ -221,6 +267,7 @@ void BaselineWriter::add_output(const std::string& key, const Array& array,
 
 void BaselineWriter::finish(const Baseline& baseline) {
   root_.set(format_attribute, number(baseline_format, DType::int32));
+  root_.set("definitions", number(baseline.definitions, DType::int32));
   root_.set_fixed("created", baseline.created);
   root_.set_fixed("backend", baseline.backend.name);
   root_.set_fixed("precision", name_of(storage_of(baseline.backend.precision)));

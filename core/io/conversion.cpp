@@ -17,15 +17,23 @@ Array read_selected(const StoredArray& array, const Path& file,
 
 Array unchanged_as(const Array& array, DType type, const Path& to, const Monitor& monitor) {
   const auto same = retyped_exactly(array, type);
+  if (!same && format_to_write(to).holds_any_type) {
+    monitor.warn(fmt::format(
+        "{}: no type of ImageJ's holds these {} values, so it is a plain TIFF file; Fiji opens "
+        "float64 through Bio-Formats, and a cast stage rounds them for ImageJ",
+        to.string(), name_of(array.spec().dtype)));
+    return array;
+  }
   if (!same) {
     throw InputError(
         fmt::format("cannot write {}: its format holds {}, which would change these {} values; "
-                    ".h5, .npy and .tif keep them",
+                    ".h5 and .npy keep them",
                     to.string(), name_of(type), name_of(array.spec().dtype)));
   }
   if (type != array.spec().dtype)
-    monitor.warn(fmt::format("{}: its format has no {}; the same values are stored as {}",
-                             to.string(), name_of(array.spec().dtype), name_of(type)));
+    monitor.warn(fmt::format("{}: {} has no {}; the same values are stored as {}", to.string(),
+                             format_to_write(to).holds_any_type ? "ImageJ" : "its format",
+                             name_of(array.spec().dtype), name_of(type)));
   return *same;
 }
 
@@ -44,7 +52,7 @@ Arrays carry_parts(const FileContents& contents, StoredArray& scan, bool keeps_p
           read_selected(*part, contents.file, selections, {monitor.stop, {}, monitor.on_print});
     if (role == "angles" && views && scan.spec.extent(*views) == part->spec.size()) {
       try {
-        scan.spec.attributes.angles = read_angles(*part, "");
+        scan.spec.attributes.set(attribute::angles, read_angles(*part, ""));
         carried = keeps_parts;
       } catch (const InputError&) {
         carried = false;  // With no unit, they could not be stored as radians.
@@ -79,7 +87,7 @@ ArraySpec convert_file(const std::string& from, const Path& to,
                   [&](const Path& path) { format.write_sparse(path, matrix, monitor.part(1, 2)); });
     return matrix.spec;
   }
-  Extras extras{.environment = host_environment()};
+  Extras extras{.environment = host_environment(), .exact = true};
   const StoredArray* views = contents.part("scan");
   if (!views || views->name == array.name)
     extras.parts = carry_parts(contents, array, format.keeps_parts, selections, monitor);

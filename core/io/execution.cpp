@@ -1,5 +1,7 @@
 #include "core/io/execution.hpp"
 
+#include <fmt/format.h>
+
 #include "core/io/workspace.hpp"
 
 namespace lockstep::io {
@@ -21,14 +23,30 @@ Delivery run_in_memory(const Order& order, Backend& worker, Outputs& outputs,
   return delivery;
 }
 
+/// Less what the job takes beside its slabs, as far as the programs' own allowance does not cover
+/// it.
+stream::Budget budget_for(const Order& order, const stream::Job& job, stream::Budget budget) {
+  constexpr Index allowance = 150'000'000;
+  const Index beyond = overhead_of(job, order.inspect != nullptr) - allowance;
+  if (beyond <= 0 || (!order.strict && beyond >= budget.host / 2)) return budget;
+  if (beyond >= budget.host) {
+    throw OutOfMemory(fmt::format(
+        "{} needs about {} of host memory, and a worker has {}; --memory allows more",
+        overhead_of(job, false) > allowance ? "unpacking an input's chunks or images"
+                                            : "checking a part of the largest stage",
+        format_bytes(static_cast<double>(beyond)), format_bytes(static_cast<double>(budget.host))));
+  }
+  budget.host -= beyond;
+  return budget;
+}
+
 bool prefers_slabs(const Order& order, const stream::Job& job, const stream::Budget& budget) {
   for (std::size_t i = 0; i < order.files.size(); ++i) {
     if (!grows_in_place(order.files[i], job.plan.specs.at(job.plan.targets[i]))) return false;
   }
   std::error_code unknown;
-  const Path folder = order.files.empty()
-                          ? std::filesystem::temp_directory_path(unknown)
-                          : std::filesystem::absolute(target_of(order.files[0])).parent_path();
+  const Path folder = order.files.empty() ? std::filesystem::temp_directory_path(unknown)
+                                          : unfinished_folder(order.files[0]).parent_path();
   const auto room = std::filesystem::space(folder, unknown).available;
   return !unknown && gains_from_slabs(job, budget, static_cast<Index>(room));
 }
@@ -41,26 +59,27 @@ Delivery execute(const Order& order, const stream::Crew& crew, Outputs& outputs,
   Backend& first = *crew.workers.front();
   const stream::Job job(order.plan, crew.info().precision);
   const stream::Need need = need_of(job, whole_route(job));
-  const bool alone = crew.budget.workers == 1;
+  const stream::Budget budget = budget_for(order, job, crew.budget);
+  const bool alone = budget.workers == 1;
   const bool begun = order.resume && std::filesystem::exists(unfinished_folder(order.files.at(0)));
-  if (order.strict) require_formats_fit(order, job, crew.budget);
+  if (order.strict) require_formats_fit(order, job, budget);
   bool tried = false;
-  if (alone && !begun && crew.budget.holds(need, false) &&
-      !prefers_slabs(order, job, crew.budget)) {
+  if (alone && !begun && budget.holds(need, false) && !prefers_slabs(order, job, budget)) {
     try {
       return run_in_memory(order, first, outputs, observer, on_stage);
     } catch (const OutOfMemory&) {
       // Only trying shows how much of a GPU other programs have left.
-      if (crew.budget.on_host || !first.is_alive()) throw;
+      if (budget.on_host || !first.is_alive()) throw;
       tried = true;
     }
   }
   std::vector<stream::Pass> passes;
   try {
-    require_formats_fit(order, job, crew.budget);
-    passes = schedule(job, crew.budget);
+    require_formats_fit(order, job, budget);
+    passes = schedule(job, budget);
   } catch (const OutOfMemory&) {
-    if (order.strict || tried || !alone || !crew.budget.holds({need.moved, 0, need.arrays}, false))
+    if (order.strict || tried || !alone ||
+        !budget.holds({need.moved, 0, need.arrays, need.arrays}, false))
       throw;
     return run_in_memory(order, first, outputs, observer, on_stage);
   }

@@ -82,8 +82,9 @@ FileContents open_sample(const std::string& name) {
 }  // namespace
 
 void FileContents::choose(const std::string& name) {
+  if (problems.contains(name) && !parts.contains(name)) throw InputError(problems.at(name));
   if (!main.empty()) return;
-  main = name.empty() && arrays.size() == 1 ? arrays[0].name : name;
+  main = name.empty() && arrays.size() == 1 && problems.empty() ? arrays[0].name : name;
   if (name.empty() || find_named(arrays, name)) return;
   if (arrays.size() == 1 && arrays[0].name.empty())
     throw InputError(fmt::format("it holds one array with no name, so no '{}'", name));
@@ -103,6 +104,7 @@ const StoredArray& FileContents::main_array() const {
     listed.push_back(
         fmt::format("{} ({})", array->name,
                     fmt::join(array->spec.rank() > 0 ? array->spec.shape() : Shape{1}, "x")));
+  for (const auto& [name, cause] : problems) listed.push_back(name + " (which cannot be read)");
   if (arrays.size() > most_listed) listed.emplace_back("and smaller ones that lockstep info lists");
   throw InputError(fmt::format("{0} holds several arrays; name one as {0}:NAME, from {1}",
                                file.string(), join(listed)));
@@ -118,7 +120,7 @@ const StoredArray* FileContents::part(const std::string& role) const {
 Source open_array(const std::string& location) {
   const FileContents contents = open_data(location);
   const StoredArray& array = contents.main_array();
-  return {array.spec, array.read, contents.file, contents.other_files, array.grain};
+  return {array.spec, array.read, contents.file, contents.other_files, array.grain, array.buffer};
 }
 
 FileContents open_data(const std::string& location, const Path& folder,

@@ -29,6 +29,10 @@ struct StoredArray {
   std::function<SparseMatrix(const Monitor&)> read_sparse;  ///< Only if it is stored so.
   Names warnings;
   Grain grain = Grain::elements;
+  Index buffer = 0;  ///< As a Source's.
+  /// The order in which stages get its axes, if the format fixes their meaning in another.
+  std::vector<int> stage_order;
+  std::string gap;  ///< Of a series of files, where some seem to be missing, in words.
 };
 
 struct FileContents {
@@ -41,7 +45,7 @@ struct FileContents {
   /// The names of its "flats", "darks" and "angles"; and of the "scan", if `main` holds all frames.
   std::map<std::string, std::string> parts;
 
-  std::map<std::string, std::string> problems;  ///< Why some of those cannot be read.
+  std::map<std::string, std::string> problems;  ///< Why a part or a series cannot be read.
 
   /// Where a scan's frames are mixed with others, which of them all are the scan's.
   std::vector<bool> is_view;
@@ -70,8 +74,12 @@ template <class Work>
 auto naming(const Path& file, const Work& work) {
   try {
     return work();
+  } catch (const InputChanged&) {
+    throw;
   } catch (const InputError& error) {
-    throw InputError(file.string() + ": " + join(split(error.what(), '\n'), " "));
+    const std::string cause = join(split(error.what(), '\n'), " ");
+    throw InputError(cause.starts_with(file.string() + ": ") ? cause
+                                                             : file.string() + ": " + cause);
   }
 }
 

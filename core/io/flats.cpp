@@ -61,7 +61,7 @@ bool is_sinogram(const ArraySpec& spec) {
 
 Source open_beam(const Source& sinogram, Index columns) {
   const ArraySpec spec{.axes = {{"row", 1}, {"column", columns}},
-                       .attributes = {.unit = tomography::open_beam_unit}};
+                       .attributes = {{attribute::unit.name, tomography::open_beam_unit}}};
   return {spec,
           [=](const Box& box, const Monitor& monitor) {
             const double level = open_beam_level(

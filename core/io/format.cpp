@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/io/layout.hpp"
+#include "core/io/stamp.hpp"
 #include "core/io/views.hpp"
 
 namespace lockstep::io {
@@ -85,6 +86,7 @@ std::string known_endings(bool to_write) {
 }
 
 FileContents open_file(const Path& file, const std::string& dataset) {
+  const FileStamp stamp(file);
   FileContents contents = naming(file, [&] {
     FileContents opened = format_to_open(file, dataset).open(file, dataset);
     if (opened.arrays.empty()) throw InputError("it holds no array of numbers");
@@ -92,7 +94,10 @@ FileContents open_file(const Path& file, const std::string& dataset) {
     return opened;
   });
   contents.file = file;
-  for (StoredArray& array : contents.arrays) name_errors(array, file);
+  for (StoredArray& array : contents.arrays) {
+    name_errors(array, file);
+    watch(array, {stamp});
+  }
   return contents;
 }
 

@@ -11,7 +11,8 @@ namespace lockstep::io {
 struct Extras {
   std::string pipeline;
   Environment environment;
-  Arrays parts;  ///< A scan's "flats" and "darks".
+  Arrays parts;        ///< A scan's "flats" and "darks".
+  bool exact = false;  ///< The array already has the type that it is to be stored in.
 };
 
 /// A file format. Its functions throw InputError with the cause alone; callers add the path.
@@ -39,13 +40,15 @@ struct Format {
 
   void (*write_sparse)(const Path& file, const SparseMatrix& matrix,
                        const Monitor& monitor) = nullptr;
-  Companion (*companion)(const Path& file, const ArraySpec& spec) = nullptr;
+  /// `written` is where the array's file lies for now; it is empty before there is one.
+  Companion (*companion)(const Path& file, ArraySpec spec, const Path& written) = nullptr;
 
   /// Writes all of a file but the elements, and returns where those go, in one run.
   Index (*lay_out)(const Path& file, const ArraySpec& spec, const Extras& extras) = nullptr;
 
   bool is_image = false;  ///< A folder of them is a stack.
   bool keeps_parts = false;
+  bool holds_any_type = false;  ///< `holds` is then the type that its usual readers open.
 };
 
 const std::vector<Format>& formats();
@@ -77,10 +80,13 @@ Format png_format();
 Format jpeg_format();
 Format raw_format();
 
+/// MATLAB's version 7.3, which is HDF5.
+FileContents open_matlab_73(const Path& file, const std::string& dataset);
+
 /// Whether a dataset's name is really a raw file's description, as in "uint16,480x640".
 bool describes_raw(const std::string& dataset);
 
 /// The files of each series among them as one array, in the order of their positions.
-std::vector<StoredArray> open_dicom_series(const std::vector<Path>& files);
+FileContents open_dicom_series(const std::vector<Path>& files, const std::string& dataset);
 
 }  // namespace lockstep::io

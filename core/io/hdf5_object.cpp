@@ -6,6 +6,7 @@
 #include <cstring>
 
 extern "C" {
+#include <fmt/format.h>
 #include <liblzf/lzf.h>
 }
 
@@ -50,6 +51,16 @@ void write_attribute(hid_t owner, const char* name, hid_t type, const Shape& sha
   check(H5Awrite(attribute.id(), type, data), doing);
 }
 
+void write_texts(hid_t owner, const char* name, Names texts, const Shape& shape) {
+  const Object type(H5Tcopy(H5T_C_S1), "making a string type");
+  H5Tset_size(type.id(), H5T_VARIABLE);
+  H5Tset_cset(type.id(), H5T_CSET_UTF8);
+  std::vector<const char*> pointers;
+  pointers.reserve(texts.size());
+  for (std::string& text : texts) pointers.push_back((text = valid_utf8(text)).c_str());
+  write_attribute(owner, name, type.id(), shape, static_cast<const void*>(pointers.data()));
+}
+
 Object fixed_string_type(const std::string& text) {
   Object type(H5Tcopy(H5T_C_S1), "making a string type");
   H5Tset_size(type.id(), std::max<std::size_t>(1, text.size()));
@@ -76,6 +87,57 @@ Index slab_depth(const Object& dataset, const ArraySpec& spec) {
   return depth * std::max<Index>(1, slab_bytes / (depth * spec.stride(0) * size_of(spec.dtype)));
 }
 
+Object access_without_locks() {
+  Object access(H5Pcreate(H5P_FILE_ACCESS), "opening it");
+  H5Pset_file_locking(access.id(), false, true);
+  // In SWMR mode a bad checksum is read again, after a wait that doubles from 1 ns. The default of
+  // 100 attempts never ends on a damaged file.
+  H5Pset_metadata_read_attempts(access.id(), 26);
+  return access;
+}
+
+/// The library's words for why its last call failed.
+std::string innermost_cause() {
+  std::string cause;
+  const auto innermost = [](unsigned /*depth*/, const H5E_error2_t* error, void* text) -> herr_t {
+    // A failed search for plugins lies below the error that names the missing filter.
+    if (error->maj_num == H5E_PLUGIN) return 0;
+    *static_cast<std::string*>(text) = error->desc;
+    return 1;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, &cause);
+  std::erase(cause, '\n');
+  return cause;
+}
+
+/// A file that is being written in SWMR mode opens only for a reader that says it knows.
+Object open_also_swmr(const std::function<hid_t(unsigned flags)>& open, const std::string& doing) {
+  hid_t id = open(H5F_ACC_RDONLY);
+  if (id >= 0) return {id, doing};
+  const hid_t first_errors = H5Eget_current_stack();
+  id = open(H5F_ACC_RDONLY | H5F_ACC_SWMR_READ);
+  id < 0 ? H5Eset_current_stack(first_errors) : H5Eclose_stack(first_errors);
+  return {id, doing};
+}
+
+/// The names of a compound type's real and imaginary parts, as h5py, MATLAB and others have them.
+std::optional<std::pair<const char*, const char*>> complex_fields(hid_t type) {
+  if (H5Tget_class(type) != H5T_COMPOUND || H5Tget_nmembers(type) != 2) return std::nullopt;
+  for (const auto& names : {std::pair("r", "i"), {"real", "imag"}, {"re", "im"}}) {
+    if (H5Tget_member_index(type, names.first) >= 0 && H5Tget_member_index(type, names.second) >= 0)
+      return names;
+  }
+  return std::nullopt;
+}
+
+Object complex_type(DType dtype, const char* real, const char* imaginary) {
+  const hid_t part = dtype == DType::complex64 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+  Object pair(H5Tcreate(H5T_COMPOUND, size_of(dtype)), "making a type");
+  H5Tinsert(pair.id(), real, 0, part);
+  H5Tinsert(pair.id(), imaginary, size_of(part_of(dtype)), part);
+  return pair;
+}
+
 }  // namespace
 
 void prepare() {
@@ -88,15 +150,19 @@ void prepare() {
 void check(std::int64_t status, const std::string& doing) {
   if (status >= 0) return;
   if (errno == ENOSPC || errno == EFBIG) throw InputError(system_message());
-  std::string cause;
-  const auto innermost = [](unsigned /*depth*/, const H5E_error2_t* error, void* text) -> herr_t {
-    // A failed search for plugins lies below the error that names the missing filter.
-    if (error->maj_num == H5E_PLUGIN) return 0;
-    *static_cast<std::string*>(text) = error->desc;
-    return 1;
-  };
-  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, &cause);
-  std::erase(cause, '\n');
+  const std::string cause = innermost_cause();
+  if (cause.find("already open for write") != std::string::npos) {
+    throw InputError(
+        "it is marked as open for writing, and not in SWMR mode; close it in the program that has "
+        "it open or, if that crashed, clear the mark with h5clear -s");
+  }
+  if (contains_word(cause, "version") ||
+      cause.find("unknown datatype class") != std::string::npos) {
+    throw InputError(fmt::format(
+        "it needs a newer HDF5 than this build's {}.{}.{}, unless it is damaged ({}); save it "
+        "again with libver=('earliest', 'v110') in h5py",
+        H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE, cause));
+  }
   throw InputError("HDF5 failed while " + doing + ": " + cause);
 }
 
@@ -134,11 +200,17 @@ std::vector<double> Object::numbers(const char* name) const {
 }
 
 void Object::set(const char* name, const std::string& text) const {
-  const Object type(H5Tcopy(H5T_C_S1), "making a string type");
-  H5Tset_size(type.id(), H5T_VARIABLE);
-  H5Tset_cset(type.id(), H5T_CSET_UTF8);
-  const char* pointer = text.c_str();
-  write_attribute(id_, name, type.id(), {}, static_cast<const void*>(&pointer));
+  write_texts(id_, name, {text}, {});
+}
+
+void Object::set(const char* name, const Names& texts) const {
+  write_texts(id_, name, texts, {std::ssize(texts)});
+}
+
+bool Object::is_list(const char* name) const {
+  const auto found = open_attribute(id_, name);
+  return found &&
+         H5Sget_simple_extent_ndims(Object(H5Aget_space(found->attribute.id()), name).id()) > 0;
 }
 
 void Object::set(const char* name, const Array& numbers) const {
@@ -176,8 +248,22 @@ Path Object::file() const {
   return name;
 }
 
-Object Object::open(const std::string& path) const {
-  return {H5Oopen(id_, path.c_str(), H5P_DEFAULT), "opening " + path};
+Object Object::open(const std::string& path, const std::function<void(hid_t)>& tune,
+                    std::vector<Path>* passed) const {
+  const Object access(H5Pcreate(H5P_DATASET_ACCESS), "opening " + path);
+  if (tune) tune(access.id());
+  const auto on_link = [](const char* holder, const char*, const char*, const char*, unsigned*,
+                          hid_t file_access, void* files) -> herr_t {
+    if (files) static_cast<std::vector<Path>*>(files)->emplace_back(holder);
+    return H5Pset_file_locking(file_access, false, true);
+  };
+  H5Pset_elink_cb(access.id(), on_link, passed);
+  return open_also_swmr(
+      [&](unsigned flags) {
+        H5Pset_elink_acc_flags(access.id(), flags);
+        return H5Oopen(id_, path.c_str(), access.id());
+      },
+      "opening " + path);
 }
 
 Object Object::group(const std::string& name) const {
@@ -187,7 +273,20 @@ Object Object::group(const std::string& name) const {
 
 Object open_for_reading(const Path& file) {
   prepare();
-  return {H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), "opening it"};
+  const Object access = access_without_locks();
+  return open_also_swmr([&](unsigned flags) { return H5Fopen(file.c_str(), flags, access.id()); },
+                        "opening it");
+}
+
+Object create_file(const Path& file) {
+  prepare();
+  const Object access = access_without_locks();
+  H5Pset_libver_bounds(access.id(), H5F_LIBVER_V18, H5F_LIBVER_V18);
+  return {H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.id()), "creating it"};
+}
+
+Object layout_of(const Object& dataset) {
+  return {H5Dget_create_plist(dataset.id()), "reading a layout"};
 }
 
 Object reserve_dataset(const Object& group, const std::string& name, const ArraySpec& spec) {
@@ -227,28 +326,29 @@ Object native_type(DType dtype) {
   const std::array types{H5T_NATIVE_INT8,  H5T_NATIVE_UINT8,  H5T_NATIVE_INT16, H5T_NATIVE_UINT16,
                          H5T_NATIVE_INT32, H5T_NATIVE_UINT32, H5T_NATIVE_INT64, H5T_NATIVE_UINT64,
                          H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
-  const hid_t part = types.at(static_cast<std::size_t>(part_of(dtype)));
-  if (!is_complex(dtype)) return {H5Tcopy(part), "making a type"};
-  Object pair(H5Tcreate(H5T_COMPOUND, size_of(dtype)), "making a type");  // As h5py has it.
-  H5Tinsert(pair.id(), "r", 0, part);
-  H5Tinsert(pair.id(), "i", size_of(part_of(dtype)), part);
-  return pair;
+  if (is_complex(dtype)) return complex_type(dtype, "r", "i");  // As h5py has it.
+  return {H5Tcopy(types.at(static_cast<std::size_t>(dtype))), "making a type"};
+}
+
+Object native_type(DType dtype, const Object& dataset) {
+  const auto fields = complex_fields(Object(H5Dget_type(dataset.id()), "reading a type").id());
+  return fields ? complex_type(dtype, fields->first, fields->second) : native_type(dtype);
 }
 
 std::optional<DType> dtype_of(const Object& dataset) {
   const Object type(H5Dget_type(dataset.id()), "reading a type");
   const auto bytes = static_cast<Index>(H5Tget_size(type.id()));
   if (H5Tget_class(type.id()) == H5T_FLOAT) return bytes <= 4 ? DType::float32 : DType::float64;
-  if (H5Tget_class(type.id()) == H5T_COMPOUND && H5Tget_nmembers(type.id()) == 2) {
-    for (const char* name : {"r", "i"}) {
-      const int member = H5Tget_member_index(type.id(), name);
-      if (member < 0 || H5Tget_member_class(type.id(), member) != H5T_FLOAT) return std::nullopt;
-    }
-    return find_dtype('c', bytes);
+  if (complex_fields(type.id())) {
+    const H5T_class_t part = H5Tget_member_class(type.id(), 0);
+    if (part != H5Tget_member_class(type.id(), 1) || (part != H5T_FLOAT && part != H5T_INTEGER))
+      return std::nullopt;
+    return part == H5T_FLOAT && bytes <= 8 ? DType::complex64 : DType::complex128;
   }
-  if (H5Tget_class(type.id()) == H5T_ENUM)
-    return find_dtype(bytes == 1 ? 'u' : 'i', bytes);  // As h5py's bool.
-  if (H5Tget_class(type.id()) != H5T_INTEGER) return std::nullopt;
+  if (H5Tget_class(type.id()) != H5T_INTEGER && H5Tget_class(type.id()) != H5T_ENUM)
+    return std::nullopt;
+  if (H5Tget_member_index(type.id(), "TRUE") >= 0 && bytes == 1)
+    return DType::uint8;  // h5py's bool.
   return find_dtype(H5Tget_sign(type.id()) == H5T_SGN_NONE ? 'u' : 'i', bytes);
 }
 
@@ -261,7 +361,7 @@ Object make_space(const Shape& shape) {
 void transfer(const Object& dataset, const Box& box, const Array& array, bool writing,
               const Monitor& monitor) {
   const ArraySpec& spec = array.spec();
-  const Object type = native_type(spec.dtype);
+  const Object type = native_type(spec.dtype, dataset);
   const auto move = [&](hid_t memory, hid_t file, Index offset) {
     std::byte* data = array.memory().bytes().data() + offset * size_of(spec.dtype);
     check(writing ? H5Dwrite(dataset.id(), type.id(), memory, file, H5P_DEFAULT, data)

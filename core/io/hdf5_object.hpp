@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -38,10 +39,12 @@ class Object {
 
   void set(const char* name, const std::string& text) const;
   void set(const char* name, const Array& numbers) const;
+  void set(const char* name, const Names& texts) const;
 
   /// As a string of fixed length.
   void set_fixed(const char* name, const std::string& text) const;
 
+  [[nodiscard]] bool is_list(const char* name) const;
   [[nodiscard]] Names attribute_names() const;
 
   /// The paths of all that lies below a group.
@@ -53,7 +56,9 @@ class Object {
   /// The file that it is in, at the end of any links.
   [[nodiscard]] Path file() const;
 
-  [[nodiscard]] Object open(const std::string& path) const;
+  /// `tune` may set how a dataset is accessed. `passed` gets the files whose links were followed.
+  [[nodiscard]] Object open(const std::string& path, const std::function<void(hid_t)>& tune = {},
+                            std::vector<Path>* passed = nullptr) const;
 
   /// It is made if it is absent.
   [[nodiscard]] Object group(const std::string& name) const;
@@ -62,7 +67,14 @@ class Object {
   hid_t id_;
 };
 
+/// It takes no lock, so a program that merely has the file open is no obstacle. FileStamp notices
+/// one that writes.
 Object open_for_reading(const Path& file);
+
+/// In the format of HDF5 1.8, which has checksums on its structure and attributes of any size.
+Object create_file(const Path& file);
+
+Object layout_of(const Object& dataset);
 
 /// Its elements have their place in the file, and are not written.
 Object reserve_dataset(const Object& group, const std::string& name, const ArraySpec& spec);
@@ -74,6 +86,8 @@ Object write_text(const Object& group, const std::string& name, const std::strin
 Shape shape_of(const Object& dataset);
 
 Object native_type(DType dtype);
+/// Likewise, with the names that the dataset has for the parts of a complex number.
+Object native_type(DType dtype, const Object& dataset);
 
 /// The type that a dataset's elements are read as; nothing if they are not real numbers.
 std::optional<DType> dtype_of(const Object& dataset);

@@ -149,6 +149,12 @@ class Assembly {
     }
     if (given && !range && !given->endpoint)
       throw InputError("angles.endpoint needs a start and a stop");
+    if (range && !main_.array.gap.empty()) {
+      throw InputError(
+          fmt::format("{}, so evenly spaced angles would not be its frames'; give a list of them "
+                      "with --input angles=FILE",
+                      main_.array.gap));
+    }
     if (range) angles = angle_range(*given, spec.extent(*axis));
     if (angles.empty()) return;
     if (std::ssize(angles) != spec.extent(*axis)) {
@@ -157,7 +163,7 @@ class Assembly {
                       "--set {}.axes=...",
                       spec.extent(*axis), angles.size(), join(names_of(spec.axes)), input_.name));
     }
-    spec.attributes.angles = angles;
+    spec.attributes.set(attribute::angles, angles);
   }
 
   /// Whether only the order (frame, row, column) fits the scan's detector.
@@ -187,7 +193,7 @@ class Assembly {
     if (has_plain_axes(array.spec) && std::ssize(names) == array.spec.rank())
       name_axes(array, names);
     if (const auto axis = array.spec.find_axis("angle")) array.spec.axes[*axis].name = "frame";
-    array.spec.attributes.angles.clear();
+    array.spec.attributes.erase(attribute::angles);
     Source source = make_source(array, selections, frames->file);
     if (part == "flats") source = watched_for_blanks(source);
     sources[input_.name + "." + part] = source;

@@ -4,9 +4,10 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <sys/mman.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+#include "core/array/page_advice.hpp"
 
 namespace lockstep::io {
 

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <random>
+#include <set>
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "core/io/replacing.hpp"
 #include "core/io/retype.hpp"
+#include "core/io/slices.hpp"
 #include "core/io/views.hpp"
 
 namespace lockstep::io {
@@ -27,16 +29,15 @@ bool is_stream(const Path& file) {
   return fs::is_other(fs::status(file, absent));
 }
 
-Path hidden_beside(const Path& file) {
-  return target_of(file).parent_path() /
-         fmt::format(".lockstep-{:08x}.part", std::random_device()());
+Path create_hidden(const Path& file) {
+  Path hidden;
+  writing(file, [&, target = target_of(file)] { hidden = create_hidden_for(target); });
+  return hidden;
 }
 
-Path create_hidden(const Path& file) {
-  Path hidden = hidden_beside(file);
-  if (!Descriptor(open(hidden.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))) {
-    refuse(file, system_message());
-  }
+Path create_hidden_folder(const Path& folder) {
+  Path hidden;
+  writing(folder, [&, target = target_of(folder)] { hidden = create_hidden_folder_for(target); });
   return hidden;
 }
 
@@ -49,22 +50,30 @@ bool reach_disk(const Path& file) {
          (fs::is_directory(file) ? syncfs(written.get()) : fdatasync(written.get())) == 0;
 }
 
-/// A folder that holds anything cannot be renamed over.
-bool move_into_place(const Path& hidden, const Path& target) {
-  if (!fs::is_directory(target)) return std::rename(hidden.c_str(), target.c_str()) == 0;
-  const Path earlier = hidden_beside(target);
-  if (std::rename(target.c_str(), earlier.c_str()) != 0) return false;
-  const bool moved = std::rename(hidden.c_str(), target.c_str()) == 0;
-  std::error_code ignored;
-  moved ? void(fs::remove_all(earlier, ignored)) : fs::rename(earlier, target, ignored);
-  return moved;
+/// The slices of an earlier output. Other TIFF files would be taken for slices too, so they are
+/// refused.
+std::vector<Path> slices_in(const Path& folder) {
+  std::vector<Path> slices;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(target_of(folder), absent)) {
+    const std::string name = entry.path().filename();
+    if (fnmatch("slice_[0-9]*[0-9].tif", name.c_str(), 0) == 0 && !entry.is_directory()) {
+      slices.push_back(entry.path());
+    } else if (format_for(name) == format_for(".tif") && !name.starts_with('.')) {
+      refuse(folder, fmt::format("it holds {}, which would be mixed up with the slices", name));
+    }
+  }
+  return slices;
 }
 
 }  // namespace
 
 Path target_of(const Path& file) {
   std::error_code error;
-  const Path target = fs::weakly_canonical(fs::absolute(file), error);
+  Path target = fs::weakly_canonical(fs::absolute(file), error);
+  // That leaves a link whose file is yet to be made.
+  for (std::error_code absent; !error && fs::is_symlink(target, absent);)
+    target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target), error);
   if (error) refuse(file, error.message());
   return target.has_filename() ? target : target.parent_path();
 }
@@ -136,7 +145,7 @@ void Outputs::reserve_target(const Path& file) {
   }
   if (std::ranges::count(reserved_, target) > 0) refuse(file, "it is named for two outputs");
   if (fs::exists(target) && access(target.c_str(), W_OK) != 0) refuse(file, system_message());
-  fs::remove(create_hidden(file));
+  fs::remove(names_folder(file) ? create_hidden_folder(file) : create_hidden(file));
   reserved_.push_back(target);
 }
 
@@ -144,16 +153,11 @@ void Outputs::reserve_folder(const Path& folder) {
   const Path target = target_of(folder);
   if (fs::exists(target) && !fs::is_directory(target)) refuse(folder, "it is a file");
   reserve_target(folder);
-  std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(target, absent)) {
-    const Path name = entry.path().filename();
-    if (fnmatch("slice_[0-9]*[0-9].tif", name.c_str(), 0) != 0 || entry.is_directory())
-      refuse(folder,
-             fmt::format("it holds {}, and only earlier slices are replaced", name.string()));
-  }
+  const std::vector<Path> slices = slices_in(folder);
+  const std::set<Path> replaced(slices.begin(), slices.end());
   for (const Path& input : inputs_) {
-    if (fs::equivalent(fs::weakly_canonical(fs::absolute(input, absent), absent).parent_path(),
-                       target, absent))
+    std::error_code absent;
+    if (replaced.contains(fs::weakly_canonical(fs::absolute(input, absent), absent)))
       refuse(folder, "it holds an input");
   }
 }
@@ -165,7 +169,7 @@ DType Outputs::reserve_array(const Path& file, const ArraySpec& spec) {
   Path companion;
   writing(file, [&] {
     if (format.holds) type = format.holds(stored);
-    if (format.companion) companion = format.companion(file, stored).file;
+    if (format.companion) companion = format.companion(file, stored, {}).file;
   });
   names_folder(file) ? reserve_folder(file) : reserve(file);
   if (!companion.empty()) reserve(companion);
@@ -182,43 +186,49 @@ void Outputs::write(const Path& file, const std::function<void(const Path&)>& wr
   writing(file, [&] { writer(path); });
 }
 
-void Outputs::write_slices(const Path& folder, const Source& array, const Monitor& monitor) {
+void Outputs::write_slices(const Path& folder, const Source& array, bool exact,
+                           const Monitor& monitor) {
   const Path hidden =
-      pending_.emplace_back(Pending{hidden_beside(folder), target_of(folder), folder}).hidden;
-  if (std::error_code error; !fs::create_directory(hidden, error)) refuse(folder, error.message());
-  ArraySpec slice = array.spec;
-  const bool stack = slice.rank() > (slice.find_axis(colour_axis) ? 3 : 2);
-  const Index count = stack ? slice.extent(0) : 1;
-  if (stack) slice.axes.erase(slice.axes.begin());
-  if (!slice.find_axis("angle")) slice.attributes.angles.clear();
+      pending_.emplace_back(Pending{create_hidden_folder(folder), target_of(folder), folder})
+          .hidden;
+  const bool stack = array.spec.rank() > (array.spec.find_axis(colour_axis) ? 3 : 2);
+  const Index count = stack ? array.spec.extent(0) : 1;
+  const Format& format = format_to_write(folder);
+  // Every slice must have one type, and only the whole could show that its integers fit a smaller.
+  const DType type =
+      exact || is_wide_integer(array.spec.dtype) ? array.spec.dtype : format.holds(array.spec);
+  std::string loss;
   for (Index i = 0; i < count; ++i) {
     monitor.report(static_cast<double>(i) / static_cast<double>(count));
     const std::string name = fmt::format(
         "slice_{:0{}}.tif", i, std::max<std::size_t>(4, std::to_string(count - 1).size()));
     Box box = whole_box(array.spec);
     if (stack) box[0] = {i, i + 1};
-    const Array values(slice, array.read_box(box, {monitor.stop}).memory());
-    writing(folder / name, [&] { format_to_write(name).write(hidden / name, values, {}, {}); });
+    const Retyped values = retyped({stack ? slice_spec(array.spec, i) : array.spec,
+                                    array.read_box(box, {monitor.stop}).memory()},
+                                   type);
+    if (!values.loss.empty()) loss = values.loss;
+    writing(folder / name, [&] { format.write(hidden / name, values.array, {}, {}); });
   }
+  if (!loss.empty()) monitor.warn(fmt::format("{}: {}", folder.string(), loss));
 }
 
 void Outputs::write(const Path& file, const Array& array, const Monitor& monitor,
                     const Extras& extras) {
   const Format& format = format_to_write(file);
   Retyped stored{transpose(array, colour_order(array.spec(), true)), ""};
-  if (names_folder(file)) return write_slices(file, source_of(stored.array), monitor);
-  write(file, [&](const Path& path) {
-    if (format.holds) stored = retyped(stored.array, format.holds(stored.array.spec()));
-    format.write(path, stored.array, extras, monitor);
-  });
+  if (format.holds && !extras.exact)
+    writing(file, [&] { stored = retyped(stored.array, format.holds(stored.array.spec())); });
   if (!stored.loss.empty()) monitor.warn(fmt::format("{}: {}", file.string(), stored.loss));
+  if (names_folder(file)) return write_slices(file, source_of(stored.array), true, monitor);
+  write(file, [&](const Path& path) { format.write(path, stored.array, extras, monitor); });
   write_companion(file, stored.array.spec());
 }
 
 void Outputs::write(const Path& file, const Source& array, const Monitor& monitor,
                     const Extras& extras) {
   if (names_folder(file) && !array.spec.find_axis(colour_axis))
-    return write_slices(file, array, monitor);
+    return write_slices(file, array, extras.exact, monitor);
   write(file, array.read({monitor.stop}), monitor, extras);
 }
 
@@ -230,8 +240,12 @@ void Outputs::adopt(const Path& file, const Path& complete, const ArraySpec& spe
 void Outputs::write_companion(const Path& file, const ArraySpec& spec) {
   const Format& format = format_to_write(file);
   if (!format.companion) return;
-  const auto [companion, text] = format.companion(file, spec);
+  const bool streamed = is_stream(file);
+  const auto [companion, text] =
+      format.companion(file, spec, streamed ? Path() : pending_.back().hidden);
   write(companion, text);
+  // It tells much about the array, so a new one is as private as that.
+  if (!streamed && !is_stream(companion)) take_permissions(pending_.back().hidden, target_of(file));
 }
 
 void Outputs::write(const Path& file, const std::string& text) {
@@ -244,8 +258,12 @@ void Outputs::commit(const Monitor& monitor) {
   }
   monitor.check();
   for (; !pending_.empty(); pending_.pop_back()) {
-    const auto& [hidden, target, shown, adopted] = pending_.back();
-    if (!move_into_place(hidden, target)) refuse(shown, system_message());
+    const Path& shown = pending_.back().shown;
+    const std::vector<Path> outdated = names_folder(shown) ? slices_in(shown) : std::vector<Path>();
+    writing(shown, [&, &file = pending_.back()] {
+      names_folder(file.shown) ? replace_files(file.hidden, file.target, outdated)
+                               : replace_file(file.hidden, file.target);
+    });
   }
 }
 

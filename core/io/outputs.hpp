@@ -70,7 +70,7 @@ class Outputs {
 
   void reserve_target(const Path& file);
   void reserve_folder(const Path& folder);
-  void write_slices(const Path& folder, const Source& array, const Monitor& monitor);
+  void write_slices(const Path& folder, const Source& array, bool exact, const Monitor& monitor);
   void write_companion(const Path& file, const ArraySpec& spec);
 
   std::vector<Path> inputs_;

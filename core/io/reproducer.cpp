@@ -6,6 +6,7 @@
 
 #include "core/io/format.hpp"
 #include "core/io/inputs.hpp"
+#include "core/io/replacing.hpp"
 #include "core/reproduce/documents.hpp"
 #include "core/worker/process.hpp"
 
@@ -31,9 +32,9 @@ Path empty_place(const Path& folder) {
   return target;
 }
 
-TemporaryFolder hidden_beside(const Path& target, const Path& shown) {
+TemporaryFolder hidden_for(const Path& target, const Path& shown) {
   try {
-    return TemporaryFolder(target.parent_path());
+    return TemporaryFolder(fs::exists(target) ? target : target.parent_path());
   } catch (const Unavailable& error) {
     refuse_folder(shown, error.what());
   }
@@ -55,7 +56,7 @@ void write_arrays(const Path& folder, const Specimen& specimen, const Monitor& m
   };
   const StageTrial& trial = specimen.trial;
   for (const auto& [port, array] : trial.work.inputs) save(reproduce::input_file(port), array);
-  if (const auto& angles = trial.work.inputs.at("input").spec().attributes.angles;
+  if (const auto& angles = trial.work.inputs.at("input").spec().attributes[attribute::angles];
       !angles.empty()) {
     Array array({DType::float64, {{"angle", std::ssize(angles)}}, {}});
     std::ranges::copy(angles, array.writable<double>().begin());
@@ -129,7 +130,7 @@ std::string compare_line(const CompareOptions& options, const Specimen& specimen
 }  // namespace
 
 ReproducerFolder::ReproducerFolder(const Path& folder)
-    : shown_(folder), target_(empty_place(folder)), hidden_(hidden_beside(target_, folder)) {}
+    : shown_(folder), target_(empty_place(folder)), hidden_(hidden_for(target_, folder)) {}
 
 Reproducer ReproducerFolder::write(const diagnose::Diagnosis& diagnosis, const Specimen& specimen,
                                    const diagnose::DiagnoseOptions& options,
@@ -174,10 +175,13 @@ Reproducer ReproducerFolder::write(const diagnose::Diagnosis& diagnosis, const S
   refuse_folder(shown_, error.what());
 }
 
-void ReproducerFolder::commit() {
-  std::error_code error;
-  fs::rename(hidden_.path() / "reproducer", target_, error);
-  if (error) refuse_folder(shown_, error.message());
+void ReproducerFolder::commit() try {
+  const Path written = hidden_.path() / "reproducer";
+  const Path finished = hidden_in(hidden_.path().parent_path());
+  fs::rename(written, finished);
+  replace_files(finished, target_, {});
+} catch (const std::runtime_error& error) {
+  refuse_folder(shown_, error.what());
 }
 
 diagnose::Diagnosis diagnose_into(std::optional<ReproducerFolder>& folder, const Plan& plan,

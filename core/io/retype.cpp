@@ -53,16 +53,19 @@ std::optional<Array> retyped_exactly(const Array& array, DType to) {
 Retyped retyped(const Array& array, DType to) {
   if (const auto same = retyped_exactly(array, to)) return {*same, ""};
   if (!is_integer(to)) return {convert(array, to), "its values are rounded to " + name_of(to)};
+  if (is_wide_integer(to) && is_integer(array.spec().dtype) && to != DType::int64)
+    return {array,
+            fmt::format("its integers do not fit {}, so they stay {}, which not every reader opens",
+                        name_of(to), name_of(array.spec().dtype))};
   if (to != DType::uint16) throw InputError(fmt::format("its values do not fit {}", name_of(to)));
-  const std::vector<double> values = values_of(array);
   double least = INFINITY;
   double most = -INFINITY;
-  for (const double value : values) {
-    if (std::isfinite(value))
+  for (Index i = 0; i < array.size(); ++i) {
+    if (const double value = array.at(i); std::isfinite(value))
       std::tie(least, most) = std::pair(std::min(least, value), std::max(most, value));
   }
   const auto stretch = [&](Index i) {
-    const double fraction = (values[i] / 2 - least / 2) / (most / 2 - least / 2);
+    const double fraction = (array.at(i) / 2 - least / 2) / (most / 2 - least / 2);
     return std::isfinite(fraction) ? std::round(65535 * fraction) : 0;
   };
   return {array_from(array.spec().as(to), stretch),

@@ -10,65 +10,18 @@
 #include <unistd.h>
 
 #include "core/io/format.hpp"
+#include "core/io/numbering.hpp"
+#include "core/io/slices.hpp"
 #include "core/io/views.hpp"
 #include "core/parallel.hpp"
 
 namespace lockstep::io {
 namespace {
 
-/// The length of the number that a text begins with, such as 12, or -2.5 if it may be that.
-std::size_t number_length(std::string_view text, bool may_be_signed, bool may_be_decimal) {
-  const auto digits_end = [&](std::size_t from) {
-    return std::min(text.size(), text.find_first_not_of("0123456789", from));
-  };
-  const std::size_t first = may_be_signed && text.starts_with('-') ? 1 : 0;
-  const std::size_t end = digits_end(first);
-  if (end == first) return 0;
-  return may_be_decimal && text.substr(end).starts_with('.') && digits_end(end + 1) > end + 1
-             ? digits_end(end + 1)
-             : end;
-}
-
-struct Member {
-  explicit Member(Path path, bool decimals = false) : file(std::move(path)) {
-    const std::string stem = file.stem();
-    for (std::size_t at = 0; at < stem.size();) {
-      const std::size_t length = number_length(std::string_view(stem).substr(at),
-                                               at == 0 || stem[at - 1] == '_', decimals);
-      if (length == 0) {
-        order.emplace_back(std::tolower(static_cast<unsigned char>(stem[at])), 0);
-        pattern += stem[at++];
-        continue;
-      }
-      numbers.push_back(parse_number(stem.substr(at, length)).value_or(0));
-      order.emplace_back('0', numbers.back());
-      pattern += '*';
-      at += length;
-    }
-  }
-
-  Path file;
-  std::string pattern;  ///< Its name without the ending, and with * for each number.
-  std::vector<double> numbers;
-  std::vector<std::pair<int, double>> order;
-};
-
-/// A point between digits is a decimal one, unless it then makes two names equal, as 1.1 and 1.10.
-std::vector<Member> in_order(const std::vector<Path>& files, bool decimals = true) {
-  std::vector<Member> members;
-  members.reserve(files.size());
-  for (const Path& file : files) members.emplace_back(file, decimals);
-  std::ranges::sort(members, {},
-                    [](const Member& member) { return std::tie(member.order, member.file); });
-  return decimals && std::ranges::adjacent_find(members, {}, &Member::order) != members.end()
-             ? in_order(files, false)
-             : members;
-}
-
 /// DICOM files often have no ending, so one that lost its mark would pass for some other file.
 void refuse_damaged_slices(const std::vector<Path>& slices, const std::vector<Path>& unknown) {
   const auto pattern_of = [](const Path& file) {
-    return Member(file.filename().string() + ".").pattern;
+    return NumberedFile(file.filename().string() + ".").pattern;
   };
   for (const Path& file : unknown) {
     if (pattern_of(file) == pattern_of(slices[0]))
@@ -132,16 +85,16 @@ std::pair<const Format*, std::vector<Path>> images_in(const Path& path, bool glo
 }
 
 /// Flats and darks often share a folder with the scan, and must not be stacked with it.
-void keep_one_series(std::vector<Member>& members, const Path& folder, Names& warnings) {
+void keep_one_series(std::vector<NumberedFile>& members, const Path& folder, Names& warnings) {
   std::map<std::string, Index> counts;
-  for (const Member& member : members) ++counts[lower_case(member.pattern)];
+  for (const NumberedFile& member : members) ++counts[lower_case(member.pattern)];
   const auto most =
       *std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; });
   if (counts.size() == 1 || most.second == 1) return;
   Names rivals;
   for (const auto& [pattern, count] : counts) {
-    const Member& one = *std::ranges::find(
-        members, pattern, [](const Member& member) { return lower_case(member.pattern); });
+    const NumberedFile& one = *std::ranges::find(
+        members, pattern, [](const NumberedFile& member) { return lower_case(member.pattern); });
     if (!one.numbers.empty())
       rivals.push_back(
           fmt::format("{} ({})", shell_word(folder / (one.pattern + one.file.extension().string())),
@@ -149,42 +102,11 @@ void keep_one_series(std::vector<Member>& members, const Path& folder, Names& wa
   }
   if (rivals.size() > 1)
     throw InputError("it holds several series of images; name one, from " + join(rivals));
-  std::erase_if(members, [&](const Member& member) {
+  std::erase_if(members, [&](const NumberedFile& member) {
     if (member.numbers.empty())
       warnings.push_back(member.file.filename().string() + " has no number, and is left out");
     return member.numbers.empty();
   });
-}
-
-/// Looks at the first number that varies, unless it repeats while a later one varies.
-void warn_of_gaps(const std::vector<Member>& members, Names& warnings) {
-  const std::vector<double>& first = members.front().numbers;
-  std::set<std::size_t> places;
-  for (const Member& member : members) {
-    if (member.numbers.size() != first.size()) return;
-    for (std::size_t i = 0; i < first.size(); ++i) {
-      if (member.numbers[i] != first[i]) places.insert(i);
-    }
-  }
-  if (places.empty()) return;
-  const auto number = [at = *places.begin()](const Member& member) { return member.numbers[at]; };
-  if (places.size() > 1 && std::ranges::adjacent_find(members, {}, number) != members.end()) return;
-  const auto step_to = [&](std::size_t i) {
-    return std::round(1e6 * (number(members[i]) - number(members[i - 1])));
-  };
-  std::map<double, Index> steps;
-  for (std::size_t i = 1; i < members.size(); ++i) ++steps[step_to(i)];
-  const auto usual = *std::ranges::max_element(
-      steps, {}, [](const auto& step) { return step.first > 0 ? step.second : 0; });
-  for (std::size_t i = 1; i < members.size(); ++i) {
-    if (step_to(i) == usual.first) continue;
-    const Index others = std::ssize(members) - 2 - usual.second;
-    return warnings.push_back(
-        fmt::format("the numbering {} between {} and {}{}",
-                    step_to(i) > usual.first ? "has a gap" : "is uneven",
-                    members[i - 1].file.filename().string(), members[i].file.filename().string(),
-                    others > 0 ? ", and in " + counted(others, "more place") : ""));
-  }
 }
 
 }  // namespace
@@ -199,36 +121,55 @@ bool holds_images(const Path& folder) try {
   return false;
 }
 
-FileContents open_series(const Path& path, const std::string& dataset) {
+FileContents open_series(const Path& path, const std::string& named) {
   const bool glob = !std::filesystem::is_directory(path);
   const auto [format, found] = naming(path, [&] { return images_in(path, glob); });
-  std::vector<Member> members = in_order(found);
+  std::vector<NumberedFile> members = in_natural_order(found);
   Names warnings;
   if (!glob && format->name != "DICOM")
     naming(path, [&] { keep_one_series(members, path, warnings); });
+  const std::optional<Index> by =
+      named.starts_with("by=") ? parse_integer(named.substr(3)) : std::nullopt;
+  const std::string dataset = by ? "" : named;
+  if (format->name != "DICOM")
+    naming(path, [&] { by ? sort_by_number(members, *by) : require_plain_order(members, path); });
   std::vector<Path> files(members.size());
-  std::ranges::transform(members, files.begin(), &Member::file);
+  std::ranges::transform(members, files.begin(), &NumberedFile::file);
 
   FileContents contents{
       .format = fmt::format("{}, {}", format->name, counted(std::ssize(files), "file"))};
   if (format->name == "DICOM") {
-    contents.arrays = open_dicom_series(files);
+    const std::string counted_format = contents.format;
+    contents = open_dicom_series(files, dataset);
+    contents.format = counted_format;
     naming(path, [&] { contents.choose(dataset); });
   } else if (FileContents first = open_file(files[0], dataset); is_one_set(first, files)) {
     contents = std::move(first);
   } else {
-    warn_of_gaps(members, warnings);
+    const std::string gap = find_gap(members);
+    if (!gap.empty()) warnings.push_back(gap);
     std::vector<StoredArray> frames(files.size());
-    parallel_for(std::ssize(files), {},
-                 [&](Index i) { frames[i] = open_file(files[i], dataset).main_array(); });
+    std::vector<std::vector<Path>> sources(files.size());
+    parallel_for(std::ssize(files), {}, [&](Index i) {
+      const FileContents one = open_file(files[i], dataset);
+      frames[i] = one.main_array();
+      sources[i] = one.other_files;
+    });
     require_alike(frames, files);
+    for (std::size_t i = 0; i < files.size(); ++i) {
+      std::ranges::move(sources[i], std::back_inserter(contents.other_files));
+      for (const std::string& warning : frames[i].warnings) {
+        if (warnings.size() < 8) warnings.push_back(files[i].filename().string() + ": " + warning);
+      }
+    }
     StoredArray& stack = contents.arrays.emplace_back(stacked(frames, {{"", std::ssize(frames)}}));
     name_stack(stack.spec);
-    stack.spec.attributes.angles.clear();
+    describe_stack(stack.spec, frames);
     stack.warnings = warnings;
+    stack.gap = gap;
   }
   contents.file = path;
-  contents.other_files = files;
+  contents.other_files.insert(contents.other_files.end(), files.begin(), files.end());
   return contents;
 }
 

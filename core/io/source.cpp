@@ -26,6 +26,7 @@ void apply_spacing(ArraySpec& spec, const std::vector<double>& spacing, double m
   }
   for (std::size_t i = 0; i < spatial.size(); ++i) {
     spatial[i]->spacing = millimetres * spacing[spacing.size() == 1 ? 0 : i];
+    spec.attributes.erase("offsets." + spatial[i]->name);
   }
 }
 
@@ -38,18 +39,6 @@ std::optional<int> place_in_frames(const Axis& axis) {
 }
 
 }  // namespace
-
-std::optional<double> millimetres_in(const std::string& unit) {
-  const std::map<std::string, double> lengths{
-      {"m", 1e3},        {"meter", 1e3},       {"metre", 1e3},
-      {"inch", 25.4},    {"cm", 10},           {"mm", 1},
-      {"millimeter", 1}, {"millimetre", 1},    {"um", 1e-3},
-      {"µm", 1e-3},      {"μm", 1e-3},         {"micron", 1e-3},
-      {"microns", 1e-3}, {"micrometer", 1e-3}, {"micrometre", 1e-3},
-      {"nm", 1e-6},      {"Å", 1e-7},          {"angstrom", 1e-7}};
-  const auto length = lengths.find(unit);
-  return length == lengths.end() ? std::nullopt : std::optional(length->second);
-}
 
 bool has_plain_axes(const ArraySpec& spec) {
   return std::ranges::all_of(spec.axes, [](const Axis& axis) {
@@ -70,7 +59,7 @@ Source watched(const StoredArray& array, const Path& file) {
                                counted(parts_of(values).size(), "value")));
     return values;
   };
-  return {array.spec, read, file, {}, array.grain};
+  return {array.spec, read, file, {}, array.grain, array.buffer};
 }
 
 void name_axes(StoredArray& array, const Names& names) {
@@ -79,14 +68,16 @@ void name_axes(StoredArray& array, const Names& names) {
     throw InputError(fmt::format("axes ({}) must give a different name to each axis of {}",
                                  join(names), describe(array.spec)));
   }
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    Axis& axis = array.spec.axes[i];
-    axis.name = names[i];
-    if (!is_in_space(axis)) axis.spacing = 0;
+  rename_axes(array.spec, names);
+  for (Axis& axis : array.spec.axes) {
+    if (is_in_space(axis)) continue;
+    axis.spacing = 0;
+    for (const char* group : {"direction.", "offsets."})
+      array.spec.attributes.erase(group + axis.name);
   }
-  const auto views = array.spec.find_axis("angle");
-  std::vector<double>& angles = array.spec.attributes.angles;
-  if (!views || array.spec.extent(*views) != std::ssize(angles)) angles.clear();
+  // The names now say which axis is which, whatever the format would.
+  array.stage_order.clear();
+  array.spec.attributes.erase(attribute::bart_dimensions);
 }
 
 void apply_description(StoredArray& array, const InputDefinition& input) {
@@ -101,7 +92,7 @@ void apply_description(StoredArray& array, const InputDefinition& input) {
     throw InputError(fmt::format("the unit {0} needs a pixel size, as in --set {1}.spacing=0.65",
                                  input.unit, input.name));
   } else if (!input.unit.empty()) {
-    array.spec.attributes.unit = input.unit;
+    array.spec.attributes.set(attribute::unit, input.unit);
   }
 }
 
@@ -139,7 +130,8 @@ Source make_source(const StoredArray& array, const std::vector<Selection>& selec
   const bool frames =
       array.spec.find_axis("column") &&
       std::ranges::all_of(axes, [](const Axis& axis) { return place_in_frames(axis).has_value(); });
-  std::vector<int> order = colour_order(array.spec, false);
+  std::vector<int> order =
+      array.stage_order.empty() ? colour_order(array.spec, false) : array.stage_order;
   if (frames) std::ranges::sort(order, {}, [&](int axis) { return place_in_frames(axes[axis]); });
 
   const Source selected = crop(watched(array, file), box);
@@ -154,7 +146,7 @@ Source make_source(const StoredArray& array, const std::vector<Selection>& selec
     return Array(crop(spec, wanted), transpose(selected.read_box(stored, monitor), order).memory());
   };
   const bool turned = array.grain == Grain::frames && (order.empty() || order[0] != 0);
-  return {spec, read, file, {}, turned ? Grain::elements : array.grain};
+  return {spec, read, file, {}, turned ? Grain::elements : array.grain, array.buffer};
 }
 
 }  // namespace lockstep::io

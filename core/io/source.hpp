@@ -3,13 +3,11 @@
 #include <vector>
 
 #include "core/io/file.hpp"
+#include "core/io/units.hpp"
 #include "core/pipeline/plan.hpp"
 
 // From an array as a file has it to one as stages take it.
 namespace lockstep::io {
-
-/// Nothing if it is no unit of length.
-std::optional<double> millimetres_in(const std::string& unit);
 
 /// Whether its axes have only the names that any array's get, which say nothing of a scan.
 bool has_plain_axes(const ArraySpec& spec);

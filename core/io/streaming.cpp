@@ -59,6 +59,9 @@ class SlabRun {
       for (const auto& [key, source] : order_.plan.sources) learn(key);
       for (const Pass& pass : passes_) run_pass(pass);
       if (team_.leads()) deliver(outputs);
+    } catch (const InputChanged&) {
+      remover()();  // Its slabs are of data that has gone.
+      throw;
     } catch (...) {
       const bool worth_keeping = !temporary_ && (progressed_ || order_.resume || team_.size > 1);
       if (!worth_keeping) remover()();

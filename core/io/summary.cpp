@@ -19,7 +19,7 @@ struct Described {
     }
     if (role != "angles") return;
     try {
-      spec.attributes = {.angles = read_angles(array, "")};
+      spec.attributes = {{attribute::angles.name, read_angles(array, "")}};
     } catch (const InputError& error) {
       warnings.emplace_back(error.what());
     }

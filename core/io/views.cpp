@@ -1,6 +1,7 @@
 #include "core/io/views.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -12,6 +13,16 @@
 namespace lockstep::io {
 namespace {
 
+StoredArray described_as(StoredArray view, const StoredArray& original) {
+  view.name = original.name;
+  view.warnings = original.warnings;
+  view.grain = original.grain;
+  view.buffer = original.buffer;
+  return view;
+}
+
+}  // namespace
+
 void read_into(const StoredArray& array, const Box& box, const Memory& memory,
                const Monitor& monitor) {
   const Array into(crop(array.spec, box), memory);
@@ -19,14 +30,9 @@ void read_into(const StoredArray& array, const Box& box, const Memory& memory,
   copy_elements(array.read(box, monitor), into);
 }
 
-StoredArray described_as(StoredArray view, const StoredArray& original) {
-  view.name = original.name;
-  view.warnings = original.warnings;
-  view.grain = original.grain;
-  return view;
+StoredArray held(const Array& array) {
+  return {.spec = array.spec(), .read = source_of(array).read_box};
 }
-
-}  // namespace
 
 StoredArray filled_by(const ArraySpec& spec, const decltype(StoredArray::fill)& fill) {
   const auto read = [spec, fill](const Box& box, const Monitor& monitor) {
@@ -44,7 +50,7 @@ StoredArray read_whole(const ArraySpec& spec, const std::function<Array(const Mo
       throw InputError("it changed while it was read");
     return crop(Array(spec, array.memory()), box);
   };
-  return {.spec = spec, .read = read_box, .grain = Grain::whole};
+  return {.spec = spec, .read = read_box, .grain = Grain::whole, .buffer = spec.bytes()};
 }
 
 StoredArray from_entries(const ArraySpec& spec, const decltype(StoredArray::read_sparse)& read) {
@@ -130,6 +136,40 @@ StoredArray scaled(const StoredArray& array, double slope, double intercept) {
   return described_as({.spec = spec, .read = read}, array);
 }
 
+StoredArray looked_up(const StoredArray& array, Index first, const Numbers& table, DType type) {
+  const ArraySpec spec = array.spec.as(type);
+  const auto read = [=, read_stored = array.read](const Box& box, const Monitor& monitor) {
+    const Array stored = read_stored(box, monitor);
+    return array_from(crop(spec, box), [&](Index i) {
+      return table[std::clamp<Index>(std::llround(stored.at(i)) - first, 0, std::ssize(table) - 1)];
+    });
+  };
+  return described_as({.spec = spec, .read = read}, array);
+}
+
+StoredArray flipped(const StoredArray& array, int axis) {
+  const Index length = array.spec.extent(axis);
+  const auto fill = [=](const Box& box, const Array& into, const Monitor& monitor) {
+    Box mirrored = box;
+    mirrored[axis] = {length - box[axis].to, length - box[axis].from};
+    read_into(array, mirrored, into.memory(), monitor);
+    const Index count = box[axis].size();
+    const Index run = into.spec().stride(axis) * size_of(array.spec.dtype);
+    parallel_ranges(std::ssize(into.memory().bytes()) / (count * run), 64, {monitor.stop},
+                    [&](Range lines) {
+                      for (Index line = lines.from; line < lines.to; ++line) {
+                        std::byte* start = &into.memory().bytes()[line * count * run];
+                        for (Index i = 0; i < count / 2; ++i)
+                          std::swap_ranges(start + i * run, start + (i + 1) * run,
+                                           start + (count - 1 - i) * run);
+                      }
+                    });
+  };
+  return described_as(
+      filled_by(resampled(array.spec, axis, {static_cast<double>(length - 1), -1, length}), fill),
+      array);
+}
+
 StoredArray stacked(const std::vector<StoredArray>& arrays, const std::vector<Axis>& leading) {
   ArraySpec spec = arrays.front().spec;
   spec.axes.insert(spec.axes.begin(), leading.begin(), leading.end());
@@ -150,6 +190,7 @@ StoredArray stacked(const std::vector<StoredArray>& arrays, const std::vector<Ax
     });
   });
   if (!arrays.front().fill || arrays.front().grain == Grain::whole) all.grain = Grain::frames;
+  all.buffer = arrays.front().buffer * std::min(thread_count(), std::ssize(arrays));
   return all;
 }
 
@@ -201,8 +242,9 @@ void name_as_image(ArraySpec& spec, bool colour) {
   Shape shape = spec.shape();
   if (colour) shape.pop_back();
   const std::vector<Axis> plain = unnamed_axes(shape);
-  for (std::size_t i = 0; i < spec.axes.size(); ++i)
-    spec.axes[i].name = i < plain.size() ? plain[i].name : colour_axis;
+  Names names = names_of(plain);
+  if (colour) names.emplace_back(colour_axis);
+  rename_axes(spec, names);
 }
 
 }  // namespace lockstep::io

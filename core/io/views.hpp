@@ -30,6 +30,19 @@ StoredArray column_major(const StoredArray& array);
 /// Each value times `slope`, plus `intercept`, in a float type that loses nothing of note.
 StoredArray scaled(const StoredArray& array, double slope, double intercept);
 
+/// Each integer as the table has it, whose first entry is for `first`. Its ends stand for all
+/// beyond.
+StoredArray looked_up(const StoredArray& array, Index first, const Numbers& table, DType type);
+
+StoredArray flipped(const StoredArray& array, int axis);
+
+/// An array that is in memory.
+StoredArray held(const Array& array);
+
+/// Reads a box into memory that is given.
+void read_into(const StoredArray& array, const Box& box, const Memory& memory,
+               const Monitor& monitor);
+
 /// Arrays of one shape and type, laid out in turn along further leading axes.
 StoredArray stacked(const std::vector<StoredArray>& arrays, const std::vector<Axis>& leading);
 

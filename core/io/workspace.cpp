@@ -36,7 +36,15 @@ void Journal::read(const std::string& lines) {
   }
 }
 
-Path unfinished_folder(const Path& output) { return target_of(output) += ".unfinished"; }
+Path unfinished_folder(const Path& output) {
+  const Path target = target_of(output);
+  Path beside = Path(target) += ".unfinished";
+  // A folder that exists may be the only place with room, or with the right to write.
+  std::error_code absent;
+  const bool inside =
+      std::filesystem::is_directory(target, absent) && !std::filesystem::exists(beside, absent);
+  return inside ? target / ".unfinished" : beside;
+}
 
 void Workspace::claim(const std::string& job, bool resume, const Monitor& monitor) {
   namespace fs = std::filesystem;
@@ -45,8 +53,8 @@ void Workspace::claim(const std::string& job, bool resume, const Monitor& monito
   if (fs::exists(folder_, error) && !fs::is_empty(folder_, error) && !fs::exists(mark, error))
     throw InputError(folder_.string() + " is in the way, and no run of Lockstep left it");
   writing(folder_, [&] {
-    fs::create_directory(folder_, error);
-    if (error) throw InputError(error.message());
+    // The output that its values are for may be private.
+    if (mkdir(folder_.c_str(), 0700) != 0 && errno != EEXIST) throw InputError(system_message());
     lock_ = open_or_throw(mark, O_RDWR | O_CREAT);
     // Some parallel file systems have no locks.
     if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)

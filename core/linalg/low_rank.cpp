@@ -50,7 +50,12 @@ ArraySpec singular_values(Index count) { return {DType::float32, {{"component", 
 Derivation like_input(const InputSpecs& inputs, const Parameters& parameters, std::size_t count) {
   const ArraySpec& spec = inputs.at("input");
   check_rank(spec, parameters);
-  return {.outputs = std::vector(count, spec), .mixed_axes = last_axes(spec, spec.rank())};
+  // The decomposition works in double precision, on the matrix and on squares of its shorter side.
+  const Index side = matrix_of(spec, parameters).shorter();
+  const Index element = is_complex(spec.dtype) ? 16 : 8;
+  return {.outputs = std::vector(count, spec),
+          .mixed_axes = last_axes(spec, spec.rank()),
+          .scratch = {.shared = element * (3 * spec.size() + 4 * side * side)}};
 }
 
 StageDeclaration on_a_matrix(StageDeclaration stage) {

@@ -44,8 +44,12 @@ StageDeclaration reconstructing(StageDeclaration stage) {
   stage.derive = [count = stage.outputs.size()](const InputSpecs& inputs, const Parameters&) {
     check_maps(inputs);
     const ArraySpec image = image_spec_of(inputs.at("input"));
+    // A wavelet level has a band for each corner of a cell, of the image's size.
+    const Volumes shape = layout_of(inputs.at("input")).images;
+    const Index arrays = 8 * (inputs.at("input").size() + (3 << shape.dimensions) * shape.size());
     return Derivation{.outputs = std::vector(count, image),
-                      .mixed_axes = last_axes(image, image.rank())};
+                      .mixed_axes = last_axes(image, image.rank()),
+                      .scratch = transform_scratch(shape.longest(), arrays)};
   };
   return stage;
 }

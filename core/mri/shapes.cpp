@@ -38,8 +38,13 @@ Layout layout_of(const ArraySpec& kspace) {
   return {kspace.extent(*coil), all.times(all.count / kspace.extent(*coil))};
 }
 
+Attributes acquisition_of(const ArraySpec& spec) {
+  return spec.attributes.only(
+      {attribute::bart_dimensions.name, "time", "place", "direction", "offsets"});
+}
+
 ArraySpec image_spec_of(const ArraySpec& kspace) {
-  ArraySpec spec{complex_of(kspace.dtype), kspace.axes, {}};
+  ArraySpec spec{complex_of(kspace.dtype), kspace.axes, acquisition_of(kspace)};
   std::erase_if(spec.axes, [](const Axis& axis) { return axis.name == "coil"; });
   return spec;
 }

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/array/placement.hpp"
 #include "core/error.hpp"
 #include "core/stage/declare.hpp"
 
@@ -23,8 +24,9 @@ Roles roles_of(const ArraySpec& spec, const Parameters& parameters) {
   Roles roles;
   const bool series = parameters.choice("series") == "yes";
   const auto is_named = [&](const char* name) { return spec.find_axis(name).has_value(); };
-  const bool named =
-      is_named("coil") || is_named("c") || is_named("frame") || (is_named("t") && !is_named("z"));
+  const bool from_bart = spec.attributes.has(attribute::bart_dimensions.name);
+  const bool named = from_bart || is_named("coil") || is_named("c") || is_named("frame") ||
+                     (is_named("t") && !is_named("z"));
   for (int axis = 0; axis < spec.rank(); ++axis) {
     const std::string& name = spec.axes[axis].name;
     if (spec.extent(axis) == 1) continue;
@@ -32,6 +34,11 @@ Roles roles_of(const ArraySpec& spec, const Parameters& parameters) {
       roles.coil = axis;
     } else if (named && (name == "t" || name == "frame")) {
       roles.time = axis;
+    } else if (from_bart && name != "z" && name != "y" && name != "x") {
+      throw InputError(
+          fmt::format("BART's dimension '{0}' is no axis of k-space, and it has {1}; --select "
+                      "{0}=0:1 takes one",
+                      name, spec.extent(axis)));
     } else {
       roles.space.push_back(axis);
     }
@@ -44,7 +51,7 @@ Roles roles_of(const ArraySpec& spec, const Parameters& parameters) {
     role = last ? rest.back() : rest.front();
     std::erase(rest, *role);
   };
-  if (series) take(roles.time);
+  if (series && !from_bart) take(roles.time);
   if (!named) take(roles.coil);
   if (rest.size() < 2 || rest.size() > 3) {
     throw InputError(
@@ -66,11 +73,23 @@ Derivation derive_arranged(const InputSpecs& inputs, const Parameters& parameter
   const auto length = [&](std::optional<int> axis) { return axis ? spec.extent(*axis) : 1; };
   if (parameters.choice("series") == "yes" && !roles.time)
     throw InputError(fmt::format("it takes a series, but {} has no axis of time", describe(spec)));
-  ArraySpec result{spec.dtype, {{"coil", length(roles.coil)}}, {}};
+  ArraySpec result{spec.dtype, {{"coil", length(roles.coil)}}, acquisition_of(spec)};
+  if (roles.time && !result.attributes.has("time")) result.attributes.set(attribute::time_start, 0);
   if (roles.time) result.axes.insert(result.axes.begin(), {"t", length(roles.time)});
   Shape lengths;
   for (const int axis : roles.space) lengths.push_back(spec.extent(axis));
   std::ranges::copy(unnamed_axes(lengths), std::back_inserter(result.axes));
+  forget_place(result);
+  for (std::size_t i = 0; i < lengths.size(); ++i) {
+    const Axis& from = spec.axes[roles.space[i]];
+    Axis& to = result.axes[result.axes.size() - lengths.size() + i];
+    to.spacing = from.spacing;
+    if (const auto direction = direction_of(spec, from.name))
+      set_direction(result, to.name, *direction);
+  }
+  for (const auto& [name, value] : spec.attributes.entries()) {
+    if (name.starts_with("place.")) result.attributes.set(name, value);
+  }
   return {.outputs = {result}};
 }
 
@@ -83,9 +102,9 @@ StageDeclaration arrange_kspace() {
           "dropped.\n"
           "Otherwise, while more than two are left, time (in a series) and then the coils are each "
           "the\n"
-          "first axis, or the last if that is under half as long as the first two, as BART and "
-          "MATLAB\n"
-          "files have it. There is always an axis coil.",
+          "first axis, or the last if that is under half as long as the first two, as MATLAB files "
+          "have\n"
+          "it. A BART file's axes are what that format makes them. There is always an axis coil.",
       .inputs = {{"input",
                   "Complex k-space, with k = 0 at index N / 2 and 0 where nothing was measured."}},
       .outputs = {{"output", "The same samples."}},
@@ -115,8 +134,10 @@ StageDeclaration centred_fft() {
       .float32_on_gpu = true,
       .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
         const ArraySpec& spec = inputs.at("input");
-        return Derivation{.outputs = {{complex_of(spec.dtype), spec.axes, {}}},
-                          .mixed_axes = last_axes(spec, space_of(spec, parameters).dimensions)};
+        const Volumes shape = space_of(spec, parameters);
+        return Derivation{.outputs = {{complex_of(spec.dtype), spec.axes, acquisition_of(spec)}},
+                          .mixed_axes = last_axes(spec, shape.dimensions),
+                          .scratch = transform_scratch(shape.longest(), 16 * spec.size())};
       }};
 }
 
@@ -161,6 +182,20 @@ StageDeclaration undersample() {
       }};
 }
 
+/// ESPIRiT works in complex doubles: on the samples and the maps, on a matrix with a row for each
+/// patch of the block, and on squares whose side is a patch of all coils.
+Scratch espirit_scratch(const Layout& layout, const Parameters& parameters) {
+  if (layout.coils == 1) return {};
+  const Volumes block = calibration_limit(layout, parameters);
+  const Index side = parameters.has("kernel") ? parameters.integer("kernel") : 6 - block.along_z(2);
+  const Index patch = layout.coils * std::min(side, block.depth) * std::min(side, block.height) *
+                      std::min(side, block.width);
+  const Index shorter = std::min(patch, block.voxels());
+  const Index elements = layout.samples().size() + layout.coils * layout.images.voxels() +
+                         2 * block.voxels() * patch + 2 * patch * patch + 4 * shorter * shorter;
+  return {.shared = 16 * elements, .per_thread = 32 * side * layout.coils * layout.coils};
+}
+
 StageDeclaration coil_maps() {
   return {.name = "coil_maps",
           .summary = "Estimates each coil's sensitivity from the middle of k-space, by ESPIRiT.",
@@ -188,7 +223,7 @@ StageDeclaration coil_maps() {
           .comparison = {.transform = true},
           .elements = Elements::complex,
           .float32_on_gpu = true,
-          .derive = [](const InputSpecs& inputs, const Parameters&) {
+          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
             const ArraySpec& spec = inputs.at("input");
             const Layout layout = layout_of(spec);
             if (layout.coils > 64)
@@ -197,8 +232,10 @@ StageDeclaration coil_maps() {
                   describe(spec)));
             const ArraySpec maps{complex_of(spec.dtype),
                                  {spec.axes.end() - layout.images.dimensions - 1, spec.axes.end()},
-                                 {}};
-            return Derivation{.outputs = {maps}, .mixed_axes = last_axes(maps, maps.rank())};
+                                 spec.attributes.only({attribute::bart_dimensions.name})};
+            return Derivation{.outputs = {maps},
+                              .mixed_axes = last_axes(maps, maps.rank()),
+                              .scratch = espirit_scratch(layout, parameters)};
           }};
 }
 

@@ -23,6 +23,9 @@ struct Layout {
 /// Throws InputError unless it is complex and has an axis "coil".
 Layout layout_of(const ArraySpec& kspace);
 
+/// The attributes that hold for an image and its k-space alike: its field of view and its times.
+Attributes acquisition_of(const ArraySpec& spec);
+
 /// Without the axis "coil".
 ArraySpec image_spec_of(const ArraySpec& kspace);
 

@@ -36,9 +36,7 @@ const ArraySpec* result_of(const Pipeline& pipeline, const std::string& name, co
   return spec == specs.end() ? nullptr : &spec->second;
 }
 
-bool is_measure(const ArraySpec& spec) {
-  return spec.rank() == 0 || !spec.attributes.columns.empty();
-}
+bool is_measure(const ArraySpec& spec) { return spec.rank() == 0 || is_table_of_measures(spec); }
 
 bool would_measure(const StageDefinition& stage, const ArraySpec* input) try {
   if (!input) return false;

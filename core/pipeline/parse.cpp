@@ -175,6 +175,19 @@ Pipeline parse_pipeline(const std::string& text, const std::filesystem::path& fi
   return Parser(file, folder.value_or(file.parent_path())).parse(text);
 }
 
+Names code_paths_in(const std::string& text, const std::filesystem::path& file) try {
+  const toml::table root = toml::parse(text);
+  Names paths;
+  for (std::size_t i = 0; const auto stage = root["stage"][i]; ++i) {
+    for (const auto& path : {stage["file"], stage["reference"]["file"]}) {
+      if (path && stage["enabled"].value_or(true)) paths.push_back(path.value_or(std::string()));
+    }
+  }
+  return paths;
+} catch (const toml::parse_error& error) {
+  throw InputError(fmt::format("{}: {}", file.string(), error.description()));
+}
+
 Pipeline read_pipeline(const std::filesystem::path& file) {
   constexpr std::uintmax_t largest = 1U << 22U;
   std::error_code error;

@@ -97,6 +97,9 @@ Pipeline read_pipeline(const std::filesystem::path& file);
 Pipeline parse_pipeline(const std::string& text, const std::filesystem::path& file,
                         const std::optional<std::filesystem::path>& folder = {});
 
+/// The files that its enabled stages name as their code, as written. None of them is read.
+Names code_paths_in(const std::string& text, const std::filesystem::path& file);
+
 /// As TOML, with every parameter spelled out. The paths of code stay as they are.
 std::string stage_text(const StageDefinition& stage);
 std::string pipeline_text(const Pipeline& pipeline);

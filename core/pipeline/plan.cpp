@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/array/placement.hpp"
 #include "core/linalg/stages.hpp"
 
 namespace lockstep {
@@ -183,6 +184,11 @@ Names Step::warnings(const InputSpecs& specs, const Parameters& resolved,
   Names all = declaration->derive(specs, resolved).warnings;
   for (std::string& warning : warnings_from(*declaration, counts))
     all.push_back(std::move(warning));
+  for (const char* port : {"other", "labels", "truth"}) {
+    if (!specs.contains(port) || specs.at(port).shape() != specs.at("input").shape()) continue;
+    if (const std::string how = misplacement(specs.at(port), specs.at("input")); !how.empty())
+      all.push_back(fmt::format("'{}' is paired with the input by index, though {}", port, how));
+  }
   return all;
 }
 

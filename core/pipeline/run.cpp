@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/stage/integers.hpp"
 #include "core/stage/solver.hpp"
 
 namespace lockstep {
@@ -77,7 +78,7 @@ StepResult run_step(const Step& step, const Handles& inputs, const Parameters& p
       make_call(*step.declaration, specs, slab ? slab->parameters : parameters,
                 working_precision(*step.declaration, specs.at("input"), backend.info().precision));
   if (slab) slab->place(call);
-  const CallResult result = backend.run(call, inputs, monitor);
+  const CallResult result = run_call(backend, call, inputs, monitor);
   return {account_of(step, slab ? slab->wholes : specs, parameters, call.outputs, result,
                      [&](std::size_t output) { return backend.get(result.outputs.at(output)); }),
           result.outputs};

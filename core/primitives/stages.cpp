@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/array/array.hpp"
+#include "core/array/regrid.hpp"
 #include "core/error.hpp"
 #include "core/filters/stages.hpp"
 #include "core/stage/declare.hpp"
@@ -54,16 +55,13 @@ StageDeclaration transpose_stage() {
 
 Derivation derive_reduce(const InputSpecs& inputs, const Parameters& parameters) {
   ArraySpec spec = inputs.at("input");
-  if (const auto along = working_axis(spec, parameters)) {
-    spec.axes.erase(spec.axes.begin() + *along);
-  } else {
-    spec.axes.clear();
-  }
-  if (!spec.find_axis("angle")) spec.attributes.angles.clear();
-  spec.attributes.grid.reset();
+  const auto along = working_axis(spec, parameters);
+  spec = along ? without_axis(spec, *along)
+               : ArraySpec{spec.dtype, {}, spec.attributes.only({attribute::unit.name})};
   return {.outputs = {spec},
           .splits = splits_between_lines(inputs.at("input"), parameters),
-          .exact = selects(parameters)};
+          .exact = selects(parameters),
+          .integers = selects(parameters) ? Integers::ranked : Integers::rounded};
 }
 
 StageDeclaration reduce() {
@@ -72,7 +70,7 @@ StageDeclaration reduce() {
           .definition =
               "The output lacks the axis. The mean is the sum over the axis's length. min and max\n"
               "put -0 below +0, are NaN if any element is, and must give the same bits.",
-          .inputs = {{"input", "Real numbers; integers become floats, as in any stage."}},
+          .inputs = {{"input", "Real numbers."}},
           .outputs = {{"output", "One value for each line along the axis."}},
           .parameters = {choice("op", {"sum", "mean", "min", "max"}, "What to take."), axis()},
           .comparison = {.nudges = 8},
@@ -85,7 +83,8 @@ Derivation derive_scan(const InputSpecs& inputs, const Parameters& parameters) {
   return {.outputs = {spec},
           .mixed_axes = along ? std::vector{*along} : last_axes(spec, 1),
           .splits = splits_between_lines(spec, parameters),
-          .exact = selects(parameters)};
+          .exact = selects(parameters),
+          .integers = selects(parameters) ? Integers::ranked : Integers::rounded};
 }
 
 StageDeclaration scan() {
@@ -94,7 +93,7 @@ StageDeclaration scan() {
           .definition =
               "out[i] = `reduce` of in[0] to in[i] (inclusive) or to in[i - 1] (exclusive, where\n"
               "out[0] is 0, +infinity for min and -infinity for max).",
-          .inputs = {{"input", "Real numbers; integers become floats, as in any stage."}},
+          .inputs = {{"input", "Real numbers."}},
           .outputs = {{"output", "The running values."}},
           .parameters = {choice("op", {"sum", "min", "max"}, "What to take."), axis(),
                          choice("mode", {"inclusive", "exclusive"},
@@ -113,9 +112,9 @@ Derivation derive_histogram(const InputSpecs& inputs, const Parameters& paramete
       throw InputError("high must be above low");
     }
     const double step = span / static_cast<double>(bins);
-    spec.attributes.grid = {parameters.real("low") + step / 2, step};
+    spec.attributes = Grid{parameters.real("low") + step / 2, step}.attributes();
   }
-  return {.outputs = {spec}, .tallies = true};
+  return {.outputs = {spec}, .scratch = {.per_thread = 8 * bins}, .tallies = true};
 }
 
 StageDeclaration histogram() {
@@ -181,7 +180,12 @@ Derivation derive_arithmetic(const InputSpecs& inputs, const Parameters& paramet
     throw InputError("complex numbers have no " + parameters.choice("op"));
   }
   const int shared = inputs.contains("other") ? inputs.at("other").rank() : 0;
-  return {.outputs = {spec}, .splits = leading_splits(spec, spec.rank() - shared)};
+  Derivation derived{.outputs = {spec}, .splits = leading_splits(spec, spec.rank() - shared)};
+  if (selects(parameters)) {
+    const bool alike = inputs.contains("other") && inputs.at("other").dtype == spec.dtype;
+    derived.integers = alike ? Integers::ranked : Integers::compared;
+  }
+  return derived;
 }
 
 StageDeclaration arithmetic() {
@@ -233,10 +237,14 @@ StageDeclaration convolve() {
 Derivation derive_fft2(const InputSpecs& inputs, const Parameters& /*parameters*/) {
   const ArraySpec& input = inputs.at("input");
   if (input.rank() < 1) throw InputError("it takes images, but its input is " + describe(input));
-  ArraySpec spec{complex_of(input.dtype), input.axes, {}};
+  ArraySpec spec{complex_of(input.dtype), input.axes,
+                 input.attributes.only({"time", attribute::bart_dimensions.name})};
   const std::vector<int> axes = last_axes(spec, 2);
   for (const int transformed : axes) spec.axes[transformed].spacing = 0;
-  return {.outputs = {spec}, .mixed_axes = axes};
+  const Index longest = std::max(spec.extent(axes.front()), spec.extent(-1));
+  return {.outputs = {spec},
+          .mixed_axes = axes,
+          .scratch = transform_scratch(longest, 8 * spec.size())};
 }
 
 StageDeclaration fft2() {

@@ -53,7 +53,7 @@ std::string report_text(const Report& report) {
             "{} more have the verdict of the one before them of their name; --json lists all.",
             hidden));
   }
-  notes.insert(notes.end(), report.notes.begin(), report.notes.end());
+  std::ranges::move(notes_of({report}), std::back_inserter(notes));
   const StageReport* different = report.first_difference();
   if (report.over_time && different && different->judgement.worst && report.stages.size() > 1)
     notes.push_back(fmt::format("First difference in bits: {}", different->label()));

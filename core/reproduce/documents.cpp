@@ -78,7 +78,7 @@ OneStage one_stage_pipeline(const diagnose::Specimen& specimen) {
   for (const auto& [port, array] : work.inputs) {
     if (port != "input") result.toml += input_line(port, array.spec());
   }
-  if (!input.attributes.angles.empty() && !work.inputs.contains("angles")) {
+  if (!input.attributes[attribute::angles].empty() && !work.inputs.contains("angles")) {
     result.toml += "angles = { path = \"angles.npy\", unit = \"radians\" }\n";
   }
   const std::string& id = specimen.step.name;

@@ -1,6 +1,7 @@
 #include "core/stage/backend.hpp"
 
 #include "core/stage/ferry.hpp"
+#include "core/stage/integers.hpp"
 
 namespace lockstep {
 
@@ -23,7 +24,7 @@ std::unique_ptr<Ferry> Backend::open_ferry() { return nullptr; }
 
 HostResult run_and_fetch(Backend& backend, const Call& call, const Handles& inputs,
                          const Monitor& monitor) {
-  const CallResult result = backend.run(call, inputs, monitor);
+  const CallResult result = run_call(backend, call, inputs, monitor);
   HostResult fetched{result, {}};
   for (const Handle& output : result.outputs) fetched.outputs.push_back(backend.get(output));
   return fetched;

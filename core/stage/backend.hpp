@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <string>
@@ -74,6 +75,27 @@ class Backend {
 
   /// For one other thread. Null if its arrays are in the host's memory, or it shares none with us.
   virtual std::unique_ptr<Ferry> open_ferry();
+
+  /// Whether it is doing BoundedWork. Any thread may ask.
+  [[nodiscard]] bool is_in_bounded_work() const { return bounded_work_ > 0; }
+
+ private:
+  friend class BoundedWork;
+  std::atomic<int> bounded_work_ = 0;
+};
+
+/// Marks work that is known to end, such as a built-in stage's loops. While one lives, using the
+/// CPU counts as progress, so that work which reports nothing is not called hung. A user's code and
+/// a wait for our own kernels must not be marked, as both can spin for ever.
+class BoundedWork {
+ public:
+  explicit BoundedWork(Backend& backend) : backend_(backend) { ++backend_.bounded_work_; }
+  BoundedWork(const BoundedWork&) = delete;
+  BoundedWork& operator=(const BoundedWork&) = delete;
+  ~BoundedWork() { --backend_.bounded_work_; }
+
+ private:
+  Backend& backend_;
 };
 
 /// Arrays on the host, by input name.

@@ -26,6 +26,11 @@ Derivation derive_in(Precision precision, const StageDeclaration& stage, const I
     if (stage.outputs[i].role != Port::Role::given)
       type = in_precision(type, storage_of(precision));
   }
+  const DType given = inputs.at("input").dtype;
+  if (!is_wide_integer(given) || derived.integers == Integers::rounded) return derived;
+  derived.corrections.push_back({1, "it takes integers exactly, which it rounded to float32"});
+  if (stage.outputs[0].role == Port::Role::value)
+    derived.outputs[0].dtype = derived.integers == Integers::compared ? DType::float64 : given;
   return derived;
 }
 

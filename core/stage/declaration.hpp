@@ -9,6 +9,7 @@
 
 #include "core/array/spec.hpp"
 #include "core/stage/parameters.hpp"
+#include "core/stage/scratch.hpp"
 #include "core/user/program.hpp"
 
 namespace lockstep {
@@ -71,6 +72,23 @@ struct Picks {
   Shape indices;
 };
 
+/// How a stage that works in floats treats integers of 32 and 64 bits (core/stage/integers.hpp).
+enum class Integers {
+  rounded,   ///< They become the working precision, like any input.
+  compared,  ///< It works in float64, and its results stay floats.
+  picked,    ///< Each result is one of the inputs, and so has their type.
+  ranked,    ///< Likewise, and it picks by their order or place alone.
+};
+
+/// Baselines record this number. It grows with each release that corrects a stage's definition.
+constexpr int definitions_revision = 1;
+
+/// A change of a stage's definition, after which its earlier results are not to be repeated.
+struct Correction {
+  int revision;      ///< The first that has it.
+  std::string what;  ///< "it keeps every integer exactly"
+};
+
 /// What follows from a stage's input specs and parameters.
 struct Derivation {
   std::vector<ArraySpec> outputs;  ///< Their type gives way to the working precision, later.
@@ -81,6 +99,9 @@ struct Derivation {
   std::vector<Split> splits;
   Names warnings;
   bool exact = false;  ///< With these parameters it only selects, whatever its usual rule.
+  Integers integers = Integers::rounded;
+  std::vector<Correction> corrections;  ///< Those that bear on these inputs and parameters.
+  Scratch scratch;  ///< It may be left out if it is no more than the inputs and outputs.
   std::optional<Program> program;  ///< For a user's code.
   Names unread;  ///< Optional inputs that it has no use for here, so that a plan leaves them out.
 

@@ -37,6 +37,7 @@ HostResult HostBackend::run_built_in(const Call& call, const Arrays& inputs,
                                      const Monitor& monitor) {
   const StageDeclaration* stage = stage_named(call.kind);
   if (!stage) throw Unavailable(info_.name + " has no stage " + call.kind);
+  const BoundedWork bounded(*this);
   HostInspection inspection(call.checks);
   HostTask task{.call = call, .monitor = monitor};
   for (const auto& [name, array] : inputs) {

@@ -110,8 +110,9 @@ StageDeclaration iterative(StageDeclaration stage, Solver solver) {
        "stop_at; give it more iterations, or a higher stop_at if its data is noisy"});
   stage.derive = [own = stage.derive](const InputSpecs& inputs, const Parameters& parameters) {
     Derivation derived = own(inputs, parameters);
-    derived.outputs.push_back(
-        {DType::float32, {{"iteration", parameters.integer("iterations")}}, {.grid = Grid{1, 1}}});
+    derived.outputs.push_back({DType::float32,
+                               {{"iteration", parameters.integer("iterations")}},
+                               Grid{1, 1}.attributes()});
     return derived;
   };
   stage.solver = std::move(solver);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/array/piece.hpp"
+#include "core/parallel.hpp"
 
 namespace lockstep::stream {
 
@@ -88,6 +89,61 @@ Route whole_route(const Job& job) {
   return route;
 }
 
+namespace {
+
+/// What the CPU takes for a leg beside its inputs and outputs, which are `touched` bytes.
+Index cpu_scratch(const Job& job, const Leg& leg, Index touched) {
+  const Step& step = job.plan.steps[leg.step];
+  const StageDeclaration& stage = *step.declaration;
+  InputSpecs specs;
+  for (const auto& [port, spec] : leg.slab.wholes)
+    specs[port] = crop(spec, leg.slab.inputs.at(port));
+  const Derivation derived = stage.derive(specs, leg.slab.parameters);
+  const auto [shared, per_thread, most_threads] = derived.scratch;
+  Index bytes = shared + per_thread * std::min(most_threads, thread_count());
+  if (stage.solver) {
+    // A step holds the moving state twice, as it was and as it becomes, and works on copies of
+    // both.
+    const std::vector<ArraySpec> state = stage.solver->state(specs, leg.slab.parameters);
+    for (std::size_t i = 0; i < state.size(); ++i)
+      bytes += state[i].as(in_precision(state[i].dtype, DType::float32)).bytes() *
+               (i < stage.solver->moving.size() ? 4 : 2);
+  }
+  const bool in_float64 = job.precision_of(step) != Precision::float32;
+  const DType given = specs.at("input").dtype;
+  if (is_wide_integer(given) && derived.integers != Integers::rounded)
+    return 2 * bytes + 6 * touched;
+  return bytes * (in_float64 ? 2 : 1) + touched;
+}
+
+}  // namespace
+
+Index overhead_of(const Job& job, bool checked) {
+  constexpr Index reference_copies = 6;  // In float64, with its nudged runs and its limits.
+  const Plan& plan = job.plan;
+  Index unpacking = 0;
+  for (const std::string& key : plan.used_sources())
+    unpacking = std::max(unpacking, plan.sources.at(key).buffer);
+  Index reference = 0;
+  for (std::size_t index = 0; checked && index < plan.steps.size(); ++index) {
+    const std::string& key = plan.steps[index].outputs.front();
+    const auto part_need = [&](const Box& box) {
+      return need_of(job, trace(job, key, box,
+                                [&](const Leg& leg, const Route&) { return leg.step == index; }))
+          .on_cpu;
+    };
+    const Box whole = whole_box(plan.specs.at(key));
+    Index least = part_need(whole);
+    for (std::size_t axis = 0; axis < whole.size(); ++axis) {
+      Box part = whole;
+      part[axis] = {whole[axis].to / 2, whole[axis].to / 2 + 1};
+      least = std::min(least, part_need(part));
+    }
+    reference = std::max(reference, reference_copies * least);
+  }
+  return unpacking + reference;
+}
+
 Need need_of(const Job& job, const Route& route) {
   constexpr Index solver_copies = 5;  // Its state, the next one, and what a step works in.
   const Plan& plan = job.plan;
@@ -102,7 +158,7 @@ Need need_of(const Job& job, const Route& route) {
     for (const auto& [key, box] : held) sum += bytes(key, box);
     return sum;
   };
-  Need need{all_held() + bytes(route.key, route.box), all_held(), all_held()};
+  Need need{all_held() + bytes(route.key, route.box), all_held(), all_held(), all_held()};
   for (std::size_t i = 0; i < route.legs.size(); ++i) {
     const Step& step = plan.steps[route.legs[i].step];
     const Slab& slab = route.legs[i].slab;
@@ -125,6 +181,8 @@ Need need_of(const Job& job, const Route& route) {
     need.working =
         std::max(need.working,
                  all_held() + copies + touched * (step.declaration->solver ? solver_copies : 1));
+    need.on_cpu =
+        std::max(need.on_cpu, all_held() + copies + cpu_scratch(job, route.legs[i], touched));
     std::erase_if(held, [&](const auto& entry) {
       return !route.needs(plan, i, entry.first) &&
              std::ranges::count(plan.targets, entry.first) == 0;

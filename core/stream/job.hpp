@@ -20,13 +20,13 @@ class Job {
   [[nodiscard]] Parameters parameters(const Step& step) const;
   [[nodiscard]] Derivation derive(const Step& step) const;
 
+  [[nodiscard]] Precision precision_of(const Step& step) const;
   /// The type that the step works on that input in.
   [[nodiscard]] DType working_type(const Step& step, const std::string& port) const;
 
   Plan plan;
 
  private:
-  [[nodiscard]] Precision precision_of(const Step& step) const;
   void derive_all();
 
   Precision precision_;
@@ -62,9 +62,14 @@ Route whole_route(const Job& job);
 struct Need {
   Index moved = 0;    ///< What is read and written.
   Index arrays = 0;   ///< The most that the worker holds at once,
-  Index working = 0;  ///< and that with an estimate of the stages' own scratch.
+  Index working = 0;  ///< and that with an estimate of the stages' own scratch on a GPU,
+  Index on_cpu = 0;   ///< or on the CPU.
 };
 
 Need need_of(const Job& job, const Route& route);
+
+/// The bytes of the host that a job takes beside its slabs: to unpack its inputs and, if it is
+/// `checked`, for the reference to redo a part of its largest stage.
+Index overhead_of(const Job& job, bool checked);
 
 }  // namespace lockstep::stream

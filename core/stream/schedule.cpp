@@ -220,7 +220,7 @@ class Scheduler {
 
 Index Budget::host_bytes(const Need& need, bool overlapped) const {
   const Index waiting = overlapped ? need.moved : 0;
-  return waiting + std::max(on_host ? need.working : 0, need.moved);
+  return waiting + std::max(on_host ? need.on_cpu : 0, need.moved);
 }
 
 bool Budget::holds(const Need& need, bool overlapped) const {

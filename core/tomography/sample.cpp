@@ -70,7 +70,7 @@ std::uint16_t detect(double photons, double noise) {
 ArraySpec frames_spec(const char* axis, Index count, const ScanSize& size) {
   return {DType::uint16,
           {{axis, count}, {"row", size.rows}, {"column", size.columns}},
-          {.unit = "counts"}};
+          {{attribute::unit.name, "counts"}}};
 }
 
 Array calibration(double exposure, const Random& noise, const ScanSize& size) {
@@ -89,10 +89,10 @@ Array projections(const ScanSize& size) {
   const Index columns = size.columns;
   ArraySpec spec = frames_spec("angle", views, size);
 
-  for (Index view = 0; view < views; ++view) {
-    spec.attributes.angles.push_back(std::numbers::pi * static_cast<double>(view) /
-                                     static_cast<double>(views));
-  }
+  Numbers angles(views);
+  for (Index view = 0; view < views; ++view)
+    angles[view] = std::numbers::pi * static_cast<double>(view) / static_cast<double>(views);
+  spec.attributes.set(attribute::angles, angles);
   std::vector<double> beam(rows * columns);
   for (Index pixel = 0; pixel < rows * columns; ++pixel) {
     beam[pixel] = open_beam(pixel, columns) * gain_drift(pixel);
@@ -105,7 +105,7 @@ Array projections(const ScanSize& size) {
     std::vector<double> integrals(columns);
     for (const Ellipsoid& ellipsoid : phantom) {
       add_chords(
-          ellipsoid, spec.attributes.angles[line / rows],
+          ellipsoid, spec.attributes[attribute::angles][line / rows],
           (static_cast<double>(row) - static_cast<double>(rows - 1) / 2) * pixel_side(columns),
           integrals);
     }
@@ -127,7 +127,9 @@ SimulatedScan simulate_parallel_scan(const ScanSize& size) {
 
 ArraySpec scan_spec(const std::vector<double>& degrees, Index rows, Index columns) {
   ArraySpec spec{.axes = {{"angle", std::ssize(degrees)}, {"row", rows}, {"column", columns}}};
-  for (const double angle : degrees) spec.attributes.angles.push_back(angle * degree);
+  Numbers angles = degrees;
+  for (double& angle : angles) angle *= degree;
+  spec.attributes.set(attribute::angles, angles);
   return spec;
 }
 
@@ -141,7 +143,7 @@ std::vector<double> even_angles(Index count, double span) {
 Array project_discs(const ArraySpec& scan, double center, const std::vector<Disc>& discs) {
   const Index per_view = scan.stride(0);
   return array_from(scan, [&](Index i) {
-    const double angle = scan.attributes.angles[i / per_view];
+    const double angle = scan.attributes[attribute::angles][i / per_view];
     const double u = static_cast<double>(i % scan.extent(2)) - center;
     double integral = 0;
     for (const Disc& disc : discs) {

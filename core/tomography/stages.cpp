@@ -29,7 +29,7 @@ const ArraySpec& scan_of(const InputSpecs& inputs) {
 
 const ArraySpec& scan_with_angles(const InputSpecs& inputs) {
   const ArraySpec& scan = scan_of(inputs);
-  if (scan.attributes.angles.empty()) {
+  if (scan.attributes[attribute::angles].empty()) {
     throw InputError(
         "the scan has no angles; give them with --input angles=FILE, or as a range with "
         "--set angles.start=0 --set angles.stop=180 --set angles.unit=degrees");
@@ -40,7 +40,7 @@ const ArraySpec& scan_with_angles(const InputSpecs& inputs) {
 Counter not_finite() { return {"not_finite", "{} values are NaN or infinite; they count as 0"}; }
 
 Names unless_logged(const ArraySpec& scan, const char* remedy) {
-  const std::string& unit = scan.attributes.unit;
+  const std::string& unit = scan.attributes[attribute::unit];
   if (unit != "counts" && unit != "transmission") return {};
   return {fmt::format("its input is {}, so the result is not attenuation; is {} missing?", unit,
                       remedy)};
@@ -50,7 +50,8 @@ namespace {
 
 const ArraySpec& parallel_scan(const InputSpecs& inputs, const char* otherwise) {
   const ArraySpec& scan = scan_with_angles(inputs);
-  if (const std::string& beam = scan.attributes.geometry; beam == "fan" || beam == "cone")
+  if (const std::string& beam = scan.attributes[attribute::geometry];
+      beam == "fan" || beam == "cone")
     throw InputError(
         fmt::format("it is for a parallel beam, and this scan's is a {}; use {}", beam, otherwise));
   return scan;
@@ -68,11 +69,14 @@ Derivation derive_flat_field(const InputSpecs& inputs, const Parameters& /*param
                                    name, describe(frames), describe(scan)));
     }
   }
-  scan.attributes.unit = "transmission";
+  scan.attributes.set(attribute::unit, "transmission");
   Names warnings;
   if (!inputs.contains("darks")) warnings.emplace_back("there are no darks; the dark level is 0");
   Derivation derived{
-      .outputs = {scan}, .splits = leading_splits(scan, scan.rank()), .warnings = warnings};
+      .outputs = {scan},
+      .splits = leading_splits(scan, scan.rank()),
+      .warnings = warnings,
+      .scratch = {.shared = 24 * scan.extent(-2) * scan.extent(-1)}};  // The mean frames.
   // Each frame is corrected by the mean of all flats and darks.
   for (int axis = 0; axis < scan.rank() - 2; ++axis) derived.splits[axis].first_input_only = true;
   return derived;
@@ -101,7 +105,8 @@ StageDeclaration flat_field() {
 Derivation derive_minus_log(const InputSpecs& inputs, const Parameters& /*parameters*/) {
   ArraySpec spec = inputs.at("input");
   Names warnings;
-  if (std::exchange(spec.attributes.unit, "line integral") == "counts") {
+  spec.attributes.set(attribute::unit, "line integral");
+  if (inputs.at("input").attributes[attribute::unit] == "counts") {
     warnings.emplace_back("its input is counts, not transmission; is flat_field missing?");
   }
   return {.outputs = {spec}, .splits = leading_splits(spec, spec.rank()), .warnings = warnings};
@@ -126,8 +131,10 @@ StageDeclaration minus_log() {
 }
 
 Derivation derive_remove_stripes(const InputSpecs& inputs, const Parameters& parameters) {
-  return {.outputs = {scan_of(inputs)},
-          .splits = {{"row", "row"}, {"column", "column", parameters.integer("size") / 2}}};
+  const ArraySpec scan = scan_of(inputs);
+  return {.outputs = {scan},
+          .splits = {{"row", "row"}, {"column", "column", parameters.integer("size") / 2}},
+          .scratch = {.shared = 20 * scan.extent(0) * scan.extent(2)}};
 }
 
 StageDeclaration remove_stripes() {
@@ -153,14 +160,15 @@ StageDeclaration remove_stripes() {
 
 Derivation derive_find_center(const InputSpecs& inputs, const Parameters& parameters) {
   const ArraySpec& scan = scan_with_angles(inputs);
-  opposed_views(scan.attributes.angles);
+  opposed_views(scan.attributes[attribute::angles]);
   const Index last = scan.extent(2) - 1;
   const auto reach = static_cast<Index>(parameters.real("search") * static_cast<double>(last));
-  return {.outputs = {{.attributes = {.unit = "column"}},
-                      {.axes = {{"candidate", 2 * reach + 1}},
-                       .attributes = {.grid = Grid{static_cast<double>(last - reach) / 2, 0.5}}}},
-          .mixed_axes = {0},
-          .picks = Picks{1, sampled_rows(scan.extent(1))}};
+  return {
+      .outputs = {{.attributes = {{attribute::unit.name, "column"}}},
+                  {.axes = {{"candidate", 2 * reach + 1}},
+                   .attributes = Grid{static_cast<double>(last - reach) / 2, 0.5}.attributes()}},
+      .mixed_axes = {0},
+      .picks = Picks{1, sampled_rows(scan.extent(1))}};
 }
 
 StageDeclaration find_center() {
@@ -234,9 +242,9 @@ Names doubts_about(const std::vector<double>& angles) {
 
 Derivation derive_fbp_filter(const InputSpecs& inputs, const Parameters& /*parameters*/) {
   ArraySpec scan = parallel_scan(inputs, "fdk_filter");
-  Names warnings = doubts_about(scan.attributes.angles);
+  Names warnings = doubts_about(scan.attributes[attribute::angles]);
   std::ranges::move(unless_logged(scan, "minus_log"), std::back_inserter(warnings));
-  scan.attributes.unit = scan.axes[2].spacing > 0 ? "1/mm" : "1/pixel";
+  scan.attributes.set(attribute::unit, scan.axes[2].spacing > 0 ? "1/mm" : "1/pixel");
   return {.outputs = {scan},
           .mixed_axes = {2},
           .splits = leading_splits(scan, 2),
@@ -286,8 +294,7 @@ Derivation derive_backproject(const InputSpecs& inputs, const Parameters& parame
   const Index size = parameters.has("size") ? parameters.integer("size") : column.size;
   const double center = parameters.has("center") ? parameters.real("center") : last / 2;
   Names warnings;
-  if (const auto tilt = scan.attributes.beam.find("tilt");
-      tilt != scan.attributes.beam.end() && tilt->second != 0)
+  if (scan.attributes[attribute::tilt].value_or(0) != 0)
     throw InputError("it cannot take a tilted detector; use fdk_backproject");
   if (center < 0 || center > last) {
     warnings.push_back(
@@ -298,13 +305,19 @@ Derivation derive_backproject(const InputSpecs& inputs, const Parameters& parame
         "seen from every angle, and right",
         reach));
   }
-  const ArraySpec volume{
-      .axes = {{"z", row.size, row.spacing},
-               {"y", size, column.spacing},
-               {"x", size, column.spacing}},
-      .attributes = {.unit = scan.attributes.unit, .geometry = "parallel", .center = center}};
-  return {
-      .outputs = {volume}, .mixed_axes = {1, 2}, .splits = {{"row", "z"}}, .warnings = warnings};
+  const ArraySpec volume{.axes = {{"z", row.size, row.spacing},
+                                  {"y", size, column.spacing},
+                                  {"x", size, column.spacing}},
+                         .attributes = {{attribute::unit.name, scan.attributes[attribute::unit]},
+                                        {attribute::geometry.name, "parallel"},
+                                        {attribute::center.name, center}}};
+  return {.outputs = {volume},
+          .mixed_axes = {1, 2},
+          .splits = {{"row", "z"}},
+          .warnings = warnings,
+          // The sinograms of up to eight rows are interleaved, with a margin on each side.
+          .scratch = {.shared = 4 * scan.extent(0) * (column.size + 96) *
+                                std::min<Index>(8, 2 * row.size)}};
 }
 
 StageDeclaration backproject() {

@@ -25,4 +25,20 @@ Compiled compile(const Compilation& compilation) {
   return compiled;
 }
 
+Names toolkit_include_flags(const std::filesystem::path& library) {
+  // NVIDIA and conda put them beside the library's folder, pip in a package beside its own, and
+  // distributions in /usr/include, further up from /usr/lib/x86_64-linux-gnu.
+  std::error_code absent;
+  for (auto folder = std::filesystem::canonical(library, absent).parent_path();
+       folder.has_relative_path();) {
+    folder = folder.parent_path();
+    for (const char* below : {"include", "cuda_runtime/include", "include/cuda", "usr/include"}) {
+      const std::filesystem::path include = folder / below;
+      if (std::filesystem::exists(include / "cuda_fp16.h", absent))
+        return {"-I" + include.string(), "-I" + (include / "cccl").string()};
+    }
+  }
+  return {};
+}
+
 }  // namespace lockstep::user

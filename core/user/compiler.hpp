@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
@@ -31,6 +32,9 @@ Compilation compilation_of(const Program& program, int architecture, bool for_ji
 
 /// Needs the toolkit's libraries, but no GPU. Throws CodeError or Unavailable.
 Compiled compile(const Compilation& compilation);
+
+/// The -I flags for the headers of the toolkit that a library belongs to; none if it has none.
+Names toolkit_include_flags(const std::filesystem::path& library);
 
 }  // namespace lockstep::user
 

@@ -169,9 +169,13 @@ std::vector<ArraySpec> expected_specs(const StandIn& stand_in, const InputSpecs&
     specs.push_back(is_integer(spec.dtype) ? spec : spec.as(in_precision(spec.dtype, real)));
   }
   if (!stand_in.stage) return specs;
+  // The code's outputs are floats unless it says otherwise, though its reference keeps integers.
+  InputSpecs taken = stand_in.pick(inputs);
+  for (auto& [port, spec] : taken) {
+    if (is_wide_integer(spec.dtype) && stand_in.stage->converts(port)) spec.dtype = real;
+  }
   try {
-    return make_call(*stand_in.stage, stand_in.pick(inputs),
-                     stand_in_parameters(stand_in, parameters),
+    return make_call(*stand_in.stage, taken, stand_in_parameters(stand_in, parameters),
                      real == DType::float64 ? Precision::float64 : Precision::float32)
         .outputs;
   } catch (const InputError& error) {

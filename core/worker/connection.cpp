@@ -77,7 +77,7 @@ void Connection::pass_on_printed() {
   const std::string text = process_->take_printed();
   if (text.empty()) return;
   if (on_print_) return on_print_(text);
-  std::fwrite(text.data(), 1, text.size(), stderr);
+  std::fputs(printable(text).c_str(), stderr);
 }
 
 void Connection::require_patience(double silent, double timeout) const {

@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "core/array/attributes_json.hpp"
+
 using nlohmann::json;
 
 template <class T>
@@ -52,9 +54,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::float32, "float32"},
                                          {Precision::float64, "float64"},
                                          {Precision::extended, "extended"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Axis, name, size, spacing)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid, first, step)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Attributes, angles, unit, geometry, center, grid,
-                                                columns, beam)
+void to_json(json& j, const Attributes& attributes) { j = attributes_json<json>(attributes); }
+void from_json(const json& j, Attributes& attributes) { attributes = attributes_from(j); }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArraySpec, dtype, axes, attributes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Region, offset, whole)
 

@@ -10,7 +10,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "core/stopwatch.hpp"
+#include "core/worker/heartbeat.hpp"
 #include "core/worker/protocol.hpp"
 
 namespace lockstep {
@@ -166,15 +166,10 @@ class Server {
   void on(const Run& run) {
     Handles inputs;
     for (const auto& [name, id] : run.inputs) inputs.emplace(name, arrays_.at(id));
-    Stopwatch since_report;
-    std::string status;
-    const auto report = [&](double fraction) {
-      if (since_report.seconds() < 0.05) return;
-      send(Progress{fraction, status});
-      since_report = {};
-    };
-    const CallResult result = backend().run(
-        run.call, inputs, {stop_, report, {}, [&](const std::string& text) { status = text; }});
+    const CallResult result = [&] {
+      Heartbeat heartbeat(backend(), [this](const Progress& progress) { send(progress); });
+      return backend().run(run.call, inputs, heartbeat.monitor(stop_));
+    }();
     for (std::size_t i = 0; i < run.outputs.size(); ++i)
       arrays_.keep(run.outputs[i], result.outputs.at(i));
     std::fflush(stdout);

@@ -17,7 +17,7 @@ class Shares {
   Shares(const ArraySpec& scan, const Parameters& parameters)
       : beam(beams::beam_of(scan, parameters)),
         weights(scan.extent(0)),
-        orbit_(scan.attributes.angles),
+        orbit_(scan.attributes[attribute::angles]),
         turns_(scan.extent(0)),
         step_(orbit_.span() / std::max<W>(1, scan.extent(0) - 1)) {
     const std::vector<double>& turns = orbit_.turns();
@@ -108,7 +108,6 @@ T bilinear(const T* frame, const beams::Rig& rig, Wide<T> row, Wide<T> column) {
 
 template <class T>
 void smear(HostTask& task) {
-  using beams::Vec;
   using W = Wide<T>;
   const beams::Rig rig = rig_of(task, task.input().spec(), task.outputs[0].spec());
   const Vector<T> scan = finite_input<T>(task);

@@ -19,7 +19,7 @@ class Gridding {
       : scan_(task.input().spec()),
         size_(task.outputs[0].spec().extent(2)),
         length_(tomography::padded_length(std::max(size_, scan_.extent(2)))),
-        center_(task.outputs[0].spec().attributes.center.value_or(0)),
+        center_(task.outputs[0].spec().attributes[attribute::center].value_or(0)),
         values_(finite_input<T>(task)),
         gains_(tabulate(
             size_, [&](Index i) { return static_cast<T>(1 / kernel_transform(i - size_ / 2)); })) {}
@@ -38,7 +38,8 @@ class Gridding {
     constexpr Index band_rows = 32;
     parallel_ranges(length_ / 2 + 1, band_rows, monitor, [&](Range band) {
       for (Index view = 0; view < views; ++view)
-        spread_line(&spectra[view * (length_ / 2 + 1)], scan_.attributes.angles[view], band, grid);
+        spread_line(&spectra[view * (length_ / 2 + 1)], scan_.attributes[attribute::angles][view],
+                    band, grid);
     });
     const Vector<T> wide =
         Fourier<T>::from_half_spectrum(std::move(grid), {1, 1, length_, length_}, {monitor.stop});

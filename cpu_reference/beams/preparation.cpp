@@ -116,11 +116,12 @@ void stitch(HostTask& task) {
   const Index columns = scan.extent(2);
   const auto last = static_cast<W>(columns - 1);
   const W center = beams::beam_of(scan, task.parameters()).center;
-  const beams::Orbit orbit(scan.attributes.angles);
-  const std::vector<Index> kept = beams::first_half_turn(scan.attributes.angles);
+  const beams::Orbit orbit(scan.attributes[attribute::angles]);
+  const std::vector<Index> kept = beams::first_half_turn(scan.attributes[attribute::angles]);
   parallel_for(std::ssize(kept) * rows, task.monitor, [&](Index line) {
     const Index view = kept[line / rows];
-    const beams::Between back = orbit.at(scan.attributes.angles[view] + std::numbers::pi);
+    const beams::Between back =
+        orbit.at(scan.attributes[attribute::angles][view] + std::numbers::pi);
     const auto value = [&](Index of, W place) {
       const auto [cell, part] = cell_of<T>(std::clamp<W>(place, 0, last));
       const T* values = &in[(of * rows + line % rows) * columns];
@@ -148,8 +149,7 @@ void match_conjugates(HostTask& task) {
   const Index columns = scan.extent(2);
   const beams::Conjugates pairs = beams::conjugates_of(scan);
   const auto cost = task.outputs[1].writable<Stored<T>>();
-  const Index first =
-      std::llround(2 * task.outputs[1].spec().attributes.grid.value_or(Grid()).first);
+  const Index first = std::llround(2 * grid_of(task.outputs[1].spec()).first);
   const auto at = [&](Index view, Index column) {
     return finite_or_zero<Wide<T>>(in[view * scan.stride(0) + pairs.row * columns + column]);
   };

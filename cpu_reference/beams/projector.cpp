@@ -14,7 +14,7 @@ class Ray {
   Ray(const beams::Rig& rig, Index index) : planar_(rig.planar) {
     const beams::View& view = rig.views[index / (rig.rows * rig.columns)];
     const Index row = index / rig.columns % rig.rows;
-    const auto parts = [](beams::Vec v) { return std::array<W, 3>{v.x, v.y, v.z}; };
+    const auto parts = [](Vec v) { return std::array<W, 3>{v.x, v.y, v.z}; };
     std::array<W, 3> pixel = parts(view.corner);
     std::array<W, 3> along = parts(view.source);
     for (int i = 0; i < 3; ++i) {

@@ -8,45 +8,61 @@
 namespace lockstep::cpu {
 namespace {
 
-/// Gives the label to all that is joined to an element and still marked -1.
-void flood(std::span<std::int32_t> labels, const Volumes& shape, const std::vector<Place>& steps,
-           Index seed, std::int32_t label) {
-  Shape waiting{seed};
-  labels[seed] = label;
-  while (!waiting.empty()) {
-    Place at = place_of_row(shape, waiting.back() / shape.width);
-    at.x = waiting.back() % shape.width;
-    waiting.pop_back();
-    for (const Place& step : steps) {
-      const Place next{at.volume, at.z + step.z, at.y + step.y, at.x + step.x};
-      if (std::min({next.z, next.y, next.x}) < 0 || !is_within(shape, next) ||
-          labels[offset_of(shape, next)] >= 0)
-        continue;
-      labels[waiting.emplace_back(offset_of(shape, next))] = label;
-    }
+/// Union-find in the output itself, so that it takes no other memory. An element holds the offset
+/// of an earlier one of its part, or its own if it is the first; the background holds -1.
+std::int32_t first_of_part(std::span<std::int32_t> links, std::int32_t at) {
+  while (links[at] != at) at = links[at] = links[links[at]];
+  return at;
+}
+
+/// The neighbours that come before an element.
+std::vector<Place> earlier_neighbours(const Volumes& shape, bool full) {
+  std::vector<Place> steps;
+  for (Index i = 0; i < 13; ++i) {
+    const Place step{0, i / 9 - 1, i / 3 % 3 - 1, i % 3 - 1};
+    if (std::abs(step.z) <= shape.along_z(1) &&
+        (full || std::abs(step.z) + std::abs(step.y) + std::abs(step.x) == 1))
+      steps.push_back(step);
+  }
+  return steps;
+}
+
+void join_row(std::span<std::int32_t> links, const Volumes& shape, Index row, const Place& step) {
+  const Place at = place_of_row(shape, row);
+  const Place beside{at.volume, at.z + step.z, at.y + step.y, 0};
+  if (std::min(beside.z, beside.y) < 0 || !is_within(shape, beside)) return;
+  const std::int32_t* own = &links[row * shape.width];
+  const std::int32_t* other = &links[offset_of(shape, beside)];
+  for (Index x = step.x < 0 ? 1 : 0; x + std::max<Index>(step.x, 0) < shape.width; ++x) {
+    if (own[x] < 0 || other[x + step.x] < 0 || own[x] == other[x + step.x]) continue;
+    const std::int32_t a = first_of_part(links, own[x]);
+    const std::int32_t b = first_of_part(links, other[x + step.x]);
+    links[std::max(a, b)] = std::min(a, b);
   }
 }
 
 void label(HostTask& task) {
   const Volumes shape = volumes_of(task);
-  const Index most = task.parameters().choice("connectivity") == "faces" ? 1 : 3;
-  std::vector<Place> steps;
-  for (Index i = 0; i < 27; ++i) {
-    const Place step{0, i / 9 - 1, i / 3 % 3 - 1, i % 3 - 1};
-    if (std::abs(step.z) <= shape.along_z(1) &&
-        std::abs(step.z) + std::abs(step.y) + std::abs(step.x) <= most)
-      steps.push_back(step);
-  }
   const auto labels = task.outputs[0].writable<std::int32_t>();
   with_type(task.input().spec().dtype, [&]<class T>(T) {
-    std::ranges::transform(task.input().values<T>(), labels.begin(),
-                           [](T value) { return value != 0 ? -1 : 0; });
+    const auto mask = task.input().values<T>();
+    each(shape.size(),
+         [&](Index i) { labels[i] = mask[i] != 0 ? static_cast<std::int32_t>(i) : -1; });
   });
+  const auto steps = earlier_neighbours(shape, task.parameters().choice("connectivity") == "full");
+  for (Index row = 0; row < shape.rows(); ++row) {
+    task.monitor.report(static_cast<double>(row) / static_cast<double>(shape.rows()));
+    for (const Place& step : steps) join_row(labels, shape, row, step);
+  }
+  // Every link leads backwards, to an element that already has its label.
   std::int32_t count = 0;
   for (Index i = 0; i < shape.size(); ++i) {
-    if (i % vector_grain == 0)
-      task.monitor.report(static_cast<double>(i) / static_cast<double>(shape.size()));
-    if (labels[i] < 0) flood(labels, shape, steps, i, ++count);
+    const std::int32_t link = labels[i];
+    if (link == i) {
+      labels[i] = ++count;
+    } else {
+      labels[i] = link < 0 ? 0 : labels[link];
+    }
   }
   task.outputs[1].writable<std::int64_t>()[0] = count;
 }

@@ -24,7 +24,7 @@ class SliceGroup {
         pitch_(scan_.extent(2) + 2 * Index{tile_window}),
         size_(task.outputs[0].spec().extent(2)),
         lines_(scan_.extent(0) * pitch_) {
-    for (const Wide<T> angle : scan_.attributes.angles) {
+    for (const Wide<T> angle : scan_.attributes[attribute::angles]) {
       steps_.push_back({std::cos(angle), -std::sin(angle)});
     }
   }
@@ -58,7 +58,7 @@ class SliceGroup {
   }
 
   void sum_tile(Range rows, Index top, Index left) const {
-    const double center = task_.outputs[0].spec().attributes.center.value_or(0);
+    const double center = task_.outputs[0].spec().attributes[attribute::center].value_or(0);
     const Wide<T> x = static_cast<Wide<T>>(2 * left - size_ + 1) / 2;
     const Wide<T> y = static_cast<Wide<T>>(2 * top - size_ + 1) / 2;
     std::vector<Lanes> sums(std::size_t{tile} * tile);

@@ -128,7 +128,7 @@ void fbp_filter(HostTask& task) {
   const Region& region = task.call.region;
   std::vector<long double> scales;
   with_precision(task, [&]<class T>(T) {
-    const auto weights = view_weights<Wide<T>>(region.whole.attributes.angles);
+    const auto weights = view_weights<Wide<T>>(region.whole.attributes[attribute::angles]);
     for (Index view = 0; view < scan.extent(0); ++view)
       scales.push_back(weights[region.offset[0] + view] / pixel);
   });

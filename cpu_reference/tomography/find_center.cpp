@@ -58,7 +58,7 @@ std::vector<T> smoothed_profile(HostTask& task, const tomography::Estimate& esti
   const auto [from, to] = views[2] == views[1] ? std::pair(0, 1) : trusted_pair(lines);
   task.counts["odd_views"] += to == 2 ? 1 : 0;
 
-  const std::vector<double>& angles = task.input().spec().attributes.angles;
+  const std::vector<double>& angles = task.input().spec().attributes[attribute::angles];
   const auto turn_to = [start = angles[views[from]]](Wide<T> angle) {
     return std::remainder(angle - start, 2 * std::numbers::pi_v<Wide<T>>);
   };
@@ -133,7 +133,7 @@ template <class T>
 void search(HostTask& task) {
   const ArraySpec& scan = task.input().spec();
   std::vector<Profiles<T>> pairs;
-  for (const auto& [front, back] : tomography::opposed_views(scan.attributes.angles)) {
+  for (const auto& [front, back] : tomography::opposed_views(scan.attributes[attribute::angles])) {
     for (const Index row : tomography::sampled_rows(scan.extent(1))) {
       pairs.push_back(
           {smoothed_profile<T>(task, front, row), smoothed_profile<T>(task, back, row)});
@@ -141,7 +141,7 @@ void search(HostTask& task) {
   }
   const T damping = normalise(pairs) / 1000000;
 
-  const Grid grid = task.outputs[1].spec().attributes.grid.value_or(Grid{});
+  const Grid grid = grid_of(task.outputs[1].spec());
   const auto cost = task.outputs[1].writable<Stored<T>>();
   parallel_for(std::ssize(cost), task.monitor, [&](Index i) {
     cost[i] = mismatch(pairs, static_cast<Index>(2 * grid.first) + i, damping);
@@ -150,7 +150,7 @@ void search(HostTask& task) {
 
 template <class T>
 void choose(HostTask& task) {
-  const Grid grid = task.outputs[1].spec().attributes.grid.value_or(Grid{});
+  const Grid grid = grid_of(task.outputs[1].spec());
   const auto cost = task.outputs[1].values<Stored<T>>();
   const Index best = std::ranges::min_element(cost) - cost.begin();
   const bool at_edge = best == 0 || best + 1 == std::ssize(cost);

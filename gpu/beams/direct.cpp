@@ -15,7 +15,7 @@ namespace {
 void fdk_filter(Task& task) {
   const Scan scan = scan_of(task);
   const beams::Beam beam = beams::beam_of(task.spec(), task.parameters());
-  const beams::Orbit orbit(task.spec().attributes.angles);
+  const beams::Orbit orbit(task.spec().attributes[attribute::angles]);
   const double step = orbit.span() / static_cast<double>(std::max<Index>(1, scan.views - 1));
   const double beyond = orbit.is_closed() ? 2 * std::numbers::pi - orbit.span() : step;
   std::vector<double> edges{-beyond};
@@ -61,9 +61,9 @@ void fourier_backproject(Task& task) {
   const ArraySpec& volume = task.call().outputs[0];
   const Index size = volume.extent(2);
   const Index length = tomography::padded_length(std::max(size, scan.columns));
-  const DeviceBuffer sorted(spokes_of(task.spec().attributes.angles));
+  const DeviceBuffer sorted(spokes_of(task.spec().attributes[attribute::angles]));
   const Spokes spokes{sorted.data(), static_cast<int>(scan.views), static_cast<int>(length),
-                      static_cast<int>(size), volume.attributes.center.value_or(0)};
+                      static_cast<int>(size), volume.attributes[attribute::center].value_or(0)};
   const Index frequencies = scan.views * length / 2;
   const DeviceBuffer<Complex<float>> factors(frequencies);
   const DeviceBuffer<float> gains(size);

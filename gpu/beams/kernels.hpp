@@ -46,7 +46,8 @@ void stitch_views(Scan scan, const Facing* pairs, Index count, double center, fl
 void match_rays(Scan scan, Index row, const Facing* pairs, Index count, const CenterSearch& search,
                 float* cost);
 
-void blank_outside(const float* in, const Volumes& shape, double diameter, float value, float* out);
+template <class T>
+void blank_outside(const T* in, const Volumes& shape, double diameter, T value, T* out);
 
 struct ConeWeights {
   const double* turns;  ///< Of each view, from the start of an open orbit. Null for a closed one.

@@ -175,8 +175,8 @@ void match_rays(Scan scan, Index row, const Facing* pairs, Index count, const Ce
          count, search, cost);
 }
 
-void blank_outside(const float* in, const Volumes& shape, double diameter, float value,
-                   float* out) {
+template <class T>
+void blank_outside(const T* in, const Volumes& shape, double diameter, T value, T* out) {
   tabulate_places("blanking", out, shape,
                   [=, squared = diameter * diameter] __device__(Index i, const Place& at) {
                     const Index x = 2 * at.x + 1 - shape.width;
@@ -184,6 +184,9 @@ void blank_outside(const float* in, const Volumes& shape, double diameter, float
                     return static_cast<double>(x * x + y * y) <= squared ? in[i] : value;
                   });
 }
+
+template void blank_outside(const float*, const Volumes&, double, float, float*);
+template void blank_outside(const double*, const Volumes&, double, double, double*);
 
 void weigh_rays(Scan scan, ConeWeights weights, float* out, Tally* not_finite) {
   const DeviceBuffer<float> shares(scan.views * scan.columns);

@@ -69,7 +69,7 @@ void paganin(Task& task) {
 }
 
 void stitch_360(Task& task) {
-  const std::vector<double>& angles = task.spec().attributes.angles;
+  const std::vector<double>& angles = task.spec().attributes[attribute::angles];
   const beams::Orbit orbit(angles);
   std::vector<Facing> pairs;
   for (const Index view : beams::first_half_turn(angles)) {
@@ -89,9 +89,8 @@ void find_fan_center(Task& task) {
     pairs.push_back(
         {conjugates.views[pairs.size() / (2 * scan.columns - 1)], first, second, fraction});
   const ArraySpec& cost = task.call().outputs.at(1);
-  const CenterSearch search{
-      .first_doubled = std::llround(2 * cost.attributes.grid.value_or(Grid{}).first),
-      .candidates = cost.size()};
+  const CenterSearch search{.first_doubled = std::llround(2 * grid_of(cost).first),
+                            .candidates = cost.size()};
   match_rays(scan, conjugates.row, DeviceBuffer(pairs).data(), std::ssize(conjugates.views), search,
              task.output<float>(1));
   choose_center(task.output<float>(1), search, task.output<float>(0), task.tally("at_edge"),
@@ -101,9 +100,11 @@ void find_fan_center(Task& task) {
 void circular_mask(Task& task) {
   const Index height = task.spec().extent(-2);
   const Index width = task.spec().extent(-1);
-  blank_outside(task.input<float>(), {task.spec().size() / (height * width), 1, height, width},
-                task.parameters().real("radius") * static_cast<double>(std::min(height, width)),
-                static_cast<float>(task.parameters().real("value")), task.output<float>());
+  with_precision(task, [&]<class T>(T) {
+    blank_outside(task.input<T>(), {task.spec().size() / (height * width), 1, height, width},
+                  task.parameters().real("radius") * static_cast<double>(std::min(height, width)),
+                  static_cast<T>(task.parameters().real("value")), task.output<T>());
+  });
 }
 
 }  // namespace

@@ -11,12 +11,12 @@ namespace {
 std::vector<Perspective> perspectives_of(const beams::Rig& rig) {
   std::vector<Perspective> all;
   for (const auto& [source, corner, across, down] : rig.views) {
-    const beams::Vec ray = rig.divergent ? corner - source : source;
-    const beams::Vec from = rig.divergent ? source : corner;
+    const Vec ray = rig.divergent ? corner - source : source;
+    const Vec from = rig.divergent ? source : corner;
     const double scale = 1 / ray.dot(across.cross(down));
-    const beams::Vec columns = down.cross(ray) * scale;
-    const beams::Vec rows = ray.cross(across) * scale;
-    const beams::Vec depths = across.cross(down) * (rig.divergent ? scale : 0);
+    const Vec columns = down.cross(ray) * scale;
+    const Vec rows = ray.cross(across) * scale;
+    const Vec depths = across.cross(down) * (rig.divergent ? scale : 0);
     all.push_back({columns, -columns.dot(from), rows, -rows.dot(from), depths,
                    rig.divergent ? -depths.dot(from) : 1});
   }
@@ -24,7 +24,7 @@ std::vector<Perspective> perspectives_of(const beams::Rig& rig) {
 }
 
 bool is_upright(const beams::Rig& rig, const beams::View& view) {
-  const beams::Vec first = rig.divergent ? view.corner - view.source : view.source;
+  const Vec first = rig.divergent ? view.corner - view.source : view.source;
   const double rise = rig.divergent ? view.down.z * static_cast<double>(rig.rows - 1) : 0;
   // No ray is shorter, seen from above, than the way to the detector's line.
   const double run =

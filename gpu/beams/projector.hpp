@@ -8,11 +8,11 @@ namespace lockstep::gpu {
 /// Where a point P falls on a view's detector: column (columns . P + column) / w, and row likewise,
 /// with w = depths . P + depth, which is 1 on the detector.
 struct Perspective {
-  beams::Vec columns;
+  Vec columns;
   double column;
-  beams::Vec rows;
+  Vec rows;
   double row;
-  beams::Vec depths;
+  Vec depths;
   double depth;
 };
 

@@ -31,12 +31,10 @@ struct Ray {
     length = static_cast<float>(rig.voxel * sqrt(along.dot(along)) / fabs(part(along, axis)));
   }
 
-  __device__ static double part(beams::Vec v, int of) {
-    return of == 0 ? v.x : of == 1 ? v.y : v.z;
-  }
+  __device__ static double part(Vec v, int of) { return of == 0 ? v.x : of == 1 ? v.y : v.z; }
 
-  beams::Vec pixel;
-  beams::Vec along;
+  Vec pixel;
+  Vec along;
   int axis;      ///< That it steps along.
   float length;  ///< Of a step.
 };
@@ -75,12 +73,12 @@ __device__ inline float fraction_of(long long position) {
 struct alignas(16) Outlook {
   Outlook() = default;
 
-  __device__ Outlook(const Perspective& view, beams::Vec middle) {
+  __device__ Outlook(const Perspective& view, Vec middle) {
     const double w = view.depths.dot(middle) + view.depth;
     const double scale = 1 / w;
     const double c = (view.columns.dot(middle) + view.column) * scale;
     const double r = (view.rows.dot(middle) + view.row) * scale;
-    const auto single = [&](beams::Vec v) {
+    const auto single = [&](Vec v) {
       return float3{static_cast<float>(v.x * scale), static_cast<float>(v.y * scale),
                     static_cast<float>(v.z * scale)};
     };
@@ -135,9 +133,7 @@ struct Brick {
     return divide_up(rig.width, side) * divide_up(rig.height, side) * divide_up(rig.depth, deep);
   }
 
-  [[nodiscard]] __device__ beams::Vec middle() const {
-    return {x.middle(), y.middle(), z.middle()};
-  }
+  [[nodiscard]] __device__ Vec middle() const { return {x.middle(), y.middle(), z.middle()}; }
 
   __device__ void store(const DeviceRig& rig, float* volume, int i, int j, int k,
                         float value) const {
@@ -158,7 +154,7 @@ __device__ inline float mix(float a, float b, float part) { return fmaf(part, b 
 
 /// Calls `body` with each view and its outlook. All of a block's threads must.
 template <class Body>
-__device__ void each_view(const DeviceRig& rig, beams::Vec middle, Body body) {
+__device__ void each_view(const DeviceRig& rig, Vec middle, Body body) {
   __shared__ Outlook outlooks[block_threads];
   for (int first = 0; first < rig.count; first += block_threads) {
     const int count = min(block_threads, rig.count - first);

@@ -46,9 +46,7 @@ std::string trimmed(std::string log) {
 Names toolkit_includes() {
   Dl_info library{};
   if (dladdr(reinterpret_cast<void*>(&nvrtcVersion), &library) == 0) return {};
-  const auto include =
-      std::filesystem::canonical(library.dli_fname).parent_path().parent_path() / "include";
-  return {"-I" + include.string(), "-I" + (include / "cccl").string()};
+  return user::toolkit_include_flags(library.dli_fname);
 }
 
 std::vector<int> supported_architectures() {

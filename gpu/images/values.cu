@@ -37,6 +37,15 @@ __global__ void cast_kernel(Elements in, To* __restrict__ out) {
 }  // namespace
 
 void cast_elements(Elements in, void* out, DType to) {
+  if (is_integer(in.type) && is_integer(to) && size_of(in.type) + size_of(to) == 16) {
+    // float64 does not hold these. Only a value whose top bit is set is beyond the other type.
+    const auto* bits = static_cast<const std::int64_t*>(in.data);
+    const std::int64_t limit = to == DType::int64 ? std::numeric_limits<std::int64_t>::max() : 0;
+    return tabulate("converting", static_cast<std::int64_t*>(out), in.count,
+                    [=, same = in.type == to] __device__(Index i) {
+                      return same || bits[i] >= 0 ? bits[i] : limit;
+                    });
+  }
   with_type(to, [&](auto zero) {
     using To = decltype(zero);
     launch(for_each("converting", divide_up(in.count, each_per_thread)), cast_kernel<To>, in,

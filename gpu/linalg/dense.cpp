@@ -21,7 +21,7 @@ DType type_of(const Matrix& matrix) {
 
 Matrix orthonormal(Task& task, const Matrix& tall) {
   const Matrix columns = tall.adjoint();
-  task.dense().factor_qr(transposed(columns), true);
+  task.at_length([&](DenseLibrary& dense) { dense.factor_qr(transposed(columns), true); });
   return columns.adjoint();
 }
 
@@ -58,8 +58,13 @@ Matrix product(Task& task, const Matrix& left, const Matrix& right, Adjoint adjo
                double factor) {
   Matrix result{adjoint == Adjoint::left ? left.columns : left.rows,
                 adjoint == Adjoint::right ? right.rows : right.columns, left.parts};
-  task.dense().multiply(transposed(right), adjoint == Adjoint::right, transposed(left),
-                        adjoint == Adjoint::left, factor, transposed(result));
+  const auto multiply = [&](DenseLibrary& dense) {
+    dense.multiply(transposed(right), adjoint == Adjoint::right, transposed(left),
+                   adjoint == Adjoint::left, factor, transposed(result));
+  };
+  constexpr double many_products = 1e11;  // A second on a card with little float64.
+  const double products = static_cast<double>(left.size()) * static_cast<double>(result.columns);
+  products > many_products ? task.at_length(multiply) : multiply(task.dense());
   return result;
 }
 
@@ -90,18 +95,20 @@ Matrix Svd::decompose(const Matrix& tall) {
     // Negated, so that the greatest comes first.
     Matrix gram = product(task_, tall, tall, Adjoint::left, -1);
     require_finite(gram);
-    task_.dense().diagonalise(transposed(gram), found.data());
+    task_.at_length(
+        [&](DenseLibrary& dense) { dense.diagonalise(transposed(gram), found.data()); });
     values_ = fetch(found.data(), side);
     for (double& value : values_) value = value < 0 ? std::sqrt(-value) : 0;
     return gram;
   }
   require_finite(tall);
   const Matrix columns = tall.adjoint();
-  task_.dense().factor_qr(transposed(columns), false);
+  task_.at_length([&](DenseLibrary& dense) { dense.factor_qr(transposed(columns), false); });
   // The eigenvectors of -[0 R'; R 0] for its negative eigenvalues are (v; u) / sqrt(2).
   const Matrix paired{2 * side, 2 * side, tall.parts};
   pair_triangle(columns.data(), tall.rows, side, tall.parts, paired.data());
-  task_.dense().diagonalise(transposed(paired), found.data());
+  task_.at_length(
+      [&](DenseLibrary& dense) { dense.diagonalise(transposed(paired), found.data()); });
   values_ = fetch(found.data(), side);
   for (double& value : values_) value = value < 0 ? -value : 0;
   Matrix right{side, side, tall.parts};

@@ -48,7 +48,7 @@ void remove_stripes(Task& task) {
 
 void find_center(Task& task) {
   const Scan scan = scan_of(task);
-  const std::vector<double>& angles = task.spec().attributes.angles;
+  const std::vector<double>& angles = task.spec().attributes[attribute::angles];
   const auto source_of = [&](const tomography::Estimate& estimate, Index row) {
     const auto line_of = [&](Index view) {
       const double turn = angles[view] - estimate.direction;
@@ -72,7 +72,7 @@ void find_center(Task& task) {
   const ArraySpec& cost = task.call().outputs.at(1);
   search_center(scan,
                 {device_sources.data(), std::ssize(sources), smoothing.data(), radius,
-                 std::llround(2 * cost.attributes.grid.value_or(Grid{}).first), cost.size()},
+                 std::llround(2 * grid_of(cost).first), cost.size()},
                 task.output<float>(1), task.output<float>(0), task.tally("at_edge"),
                 task.tally("weak"), task.tally("odd_views"));
 }

@@ -91,7 +91,7 @@ std::vector<double> view_weights(const std::vector<double>& angles) {
 void fbp_filter(Task& task) {
   const Scan scan = scan_of(task);
   const Region& region = task.call().region;
-  const std::vector<double> weights = view_weights(region.whole.attributes.angles);
+  const std::vector<double> weights = view_weights(region.whole.attributes[attribute::angles]);
   const double spacing = task.spec().axes[2].spacing;
   std::vector<float> scales(scan.views);
   for (Index view = 0; view < scan.views; ++view) {
@@ -131,7 +131,7 @@ void backproject(Task& task) {
   const Scan scan = scan_of(task);
   std::array<std::vector<ViewSlot>, 4> quadrants;
   for (Index view = 0; view < scan.views; ++view) {
-    const double angle = task.spec().attributes.angles.at(view);
+    const double angle = task.spec().attributes[attribute::angles].at(view);
     const ViewSlot slot{std::cos(angle), -std::sin(angle), view};
     quadrants.at(quadrant_of(slot)).push_back(slot);
   }
@@ -146,7 +146,7 @@ void backproject(Task& task) {
   const DeviceBuffer device_slots(slots);
   const ArraySpec& volume = task.call().outputs.at(0);
   const Backprojection geometry{device_slots.data(), batches_through,
-                                volume.attributes.center.value_or(0), volume.extent(2)};
+                                volume.attributes[attribute::center].value_or(0), volume.extent(2)};
   for (Index row = 0; row < scan.rows;) {
     if (row > 0) task.progress(row, scan.rows);
     row += backproject_rows(scan, geometry, row, task.output<float>(), task.tally("not_finite"));

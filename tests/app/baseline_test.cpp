@@ -311,7 +311,8 @@ TEST(ShippedBaselines, Format1OpensWhole) {
   const StageCase last = scan.case_of(scan.plan.steps.back(), {});
   EXPECT_NEAR(last.parameters.real("center"), 50.7163, 1e-4);
   EXPECT_EQ(describe(last.inputs.at("input").spec()), "float32 (angle 91, row 3, column 97)");
-  EXPECT_DOUBLE_EQ(last.inputs.at("input").spec().attributes.angles.at(1), std::numbers::pi / 91);
+  EXPECT_DOUBLE_EQ(last.inputs.at("input").spec().attributes[attribute::angles].at(1),
+                   std::numbers::pi / 91);
 
   const baseline::Unpacked kernel(io::open_baseline("data/baselines/kernel-h100.h5"));
   const Step& step = kernel.plan.steps.at(0);

@@ -137,7 +137,9 @@ TEST(CtPipelines, KeepTheirGeometryInFiles) {
   const Array scan = load("sample:ct-cone-4x3x5");
   for (const char* name : {"a.h5", "a.tif"}) {
     save(folder / name, scan);
-    EXPECT_EQ(load(folder / name).spec().attributes.beam, scan.spec().attributes.beam) << name;
+    EXPECT_EQ(load(folder / name).spec().attributes.only({"beam"}),
+              scan.spec().attributes.only({"beam"}))
+        << name;
   }
 }
 

@@ -31,18 +31,17 @@ TEST_F(RunCommand, FallsBackToTheCpuAndStoresWhatItUsed) {
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.err, HasSubstr("using cpu, because cuda is unavailable"));
   EXPECT_THAT(outcome.out,
-              testing::ContainsRegex("unit +1/mm\n +geometry +parallel\n +center +201\\."));
+              testing::ContainsRegex("center +201\\.[0-9]+\n +geometry +parallel\n +unit +1/mm"));
   EXPECT_THAT(out_.files(), ElementsAre("c.npy", "c.npy.json", "r.h5", "r.tif"));
 
   const Array volume = load(out_ / "r.h5");
   const double center = load(out_ / "c.npy").at(0);
   EXPECT_NEAR(center, tomography::simulated_center, 0.15);
   EXPECT_EQ(volume.spec().attributes,
-            (Attributes{.unit = "1/mm", .geometry = "parallel", .center = center}));
+            (Attributes{{"unit", "1/mm"}, {"geometry", "parallel"}, {"center", center}}));
   EXPECT_EQ(describe(volume.spec()), "float32 (z 2, y 384, x 384)");
   EXPECT_TRUE(same_bits(load(out_ / "r.tif"), volume));
-  EXPECT_THAT(read_text(out_ / "r.tif"),
-              HasSubstr(R"("unit":"1/mm","geometry":"parallel","center":201.)"));
+  EXPECT_EQ(load(out_ / "r.tif").spec().attributes, volume.spec().attributes);
 }
 
 TEST_F(RunCommand, TheFullPipelineRemovesRingsAndZingers) {

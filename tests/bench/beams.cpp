@@ -40,8 +40,9 @@ void bench_cone(Backend& backend) {
   const std::string size = "512^3, 720 x 768^2";
   ArraySpec spec = scan_spec(even_angles(720, 360), 768, 768);
   spec.axes[1].spacing = spec.axes[2].spacing = 4.0 / 3;
-  spec.attributes.geometry = "cone";
-  spec.attributes.beam = {{"source_distance", 1500}, {"detector_distance", 3000}};
+  spec.attributes.set(attribute::geometry, "cone");
+  spec.attributes.set(attribute::source_distance, 1500);
+  spec.attributes.set(attribute::detector_distance, 3000);
   const Handle scan = backend.put(random_array(spec, 1));
   const ParameterValues grid{{"size", Index{512}}, {"slices", Index{512}}, {"voxel", 1.0}};
   const Timing filter = time_stage(backend, "fdk_filter", {{"input", scan}});

@@ -31,7 +31,18 @@ TEST_F(Files, EveryFormatKeepsValuesAndType) {
          {DType::uint16, DType::int8, DType::int64, DType::float32, DType::float64}) {
       for (const Shape& shape : {Shape{3, 5, 7}, {1, 9}}) {
         const Array array = random_array(image_spec(shape, dtype), 1, 0, 100);
-        EXPECT_TRUE(same_bits(load(saved(name, array)), array)) << name << describe(array.spec());
+        // A TIFF file has the nearest of ImageJ's types.
+        const std::map<DType, DType> in_tiff{{DType::int8, DType::int16},
+                                             {DType::int64, DType::int32},
+                                             {DType::float64, DType::float32}};
+        const bool changes =
+            in_tiff.contains(dtype) && lower_case(name).find(".tif") != std::string::npos;
+        const Array back = load(saved(name, array));
+        EXPECT_EQ(back.spec().dtype, changes ? in_tiff.at(dtype) : dtype) << name;
+        EXPECT_TRUE(changes
+                        ? same_bits(convert(back, DType::float32), convert(array, DType::float32))
+                        : same_bits(back, array))
+            << name << describe(array.spec());
       }
     }
   }
@@ -62,7 +73,14 @@ TEST_F(Files, ARowOfAnNpyLargerThanMemoryIsRead) {
 TEST_F(Files, Hdf5KeepsAxesAndAttributes) {
   const ArraySpec spec{DType::float32,
                        {{"z", 2, 0.5}, {"y", 3, 0.25}, {"x", 3, 0.25}},
-                       {.unit = "1/mm", .geometry = "parallel", .center = 1.25}};
+                       {{"unit", "1/mm"},
+                        {"geometry", "parallel"},
+                        {"center", 1.25},
+                        {"beam.tilt", 2.0},
+                        {"grid.first", 3.0},
+                        {"grid.step", 0.5},
+                        {"new", Numbers{1}},
+                        {"group.names", Names{"a:b", "", "é"}}}};
   EXPECT_EQ(load(saved("a.h5", Array(spec))).spec(), spec);
 }
 
@@ -96,7 +114,8 @@ TEST_F(Files, DataExchangeBringsFlatsDarksAndAngles) {
       open({.inputs = {"scan=" + data_file("ct/tooth.h5")}, .select = {"row=1:", "angle=10:20"}});
   EXPECT_EQ(describe(sources.at("scan").spec), "float32 (angle 10, row 1, column 640)");
   EXPECT_EQ(describe(sources.at("scan.darks").spec), "float32 (frame 10, row 1, column 640)");
-  EXPECT_NEAR(sources.at("scan").spec.attributes.angles.at(0), 10 * std::numbers::pi / 181, 1e-12);
+  EXPECT_NEAR(sources.at("scan").spec.attributes[attribute::angles].at(0),
+              10 * std::numbers::pi / 181, 1e-12);
   EXPECT_EQ(sources.at("scan").read({}).at(5),
             load(data_file("ct/tooth.h5")).at((10 * 2 + 1) * 640 + 5));
   EXPECT_EQ(sources.at("scan.flats").read({}).at(0),
@@ -119,7 +138,8 @@ TEST_F(Files, AScanIsPutTogetherFromParts) {
                         .select = {"row=1:2"}};
   const Sources sources = open(parts);
   const ArraySpec& scan = sources.at("scan").spec;
-  EXPECT_EQ(scan.attributes.angles, scan_spec({0, 45, 90, 135}, 1, 1).attributes.angles);
+  EXPECT_EQ(scan.attributes[attribute::angles],
+            scan_spec({0, 45, 90, 135}, 1, 1).attributes[attribute::angles]);
   EXPECT_DOUBLE_EQ(scan.axes[2].spacing, 0.00065);
   EXPECT_EQ(describe(sources.at("flats").spec), "float32 (row 1, column 6)");
 }

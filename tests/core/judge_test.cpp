@@ -64,7 +64,7 @@ TEST(Judge, IsInconclusiveWhenOverOnePercentOfLimitsAreWide) {
 
 TEST(JudgeChoice, PassesAnyChoiceWhoseCostIsLeastWithinTheLimit) {
   ArraySpec spec = image_spec({7}, DType::float64);
-  spec.attributes.grid = Grid{100, 0.5};
+  spec.attributes = Grid{100, 0.5}.attributes();
   const Array cost(spec, array_of({7}, {2, 1.0001, 2, 5, 2, 1, 2}, DType::float64).memory());
   const auto verdict = [&](double choice, double limit) {
     return judge_choice(array_of({}, {choice}), array_of({}, {102.5}), cost, within(limit)).verdict;

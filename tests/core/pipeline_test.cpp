@@ -130,7 +130,7 @@ TEST(Stages, WarnOfInputsThatGiveAWrongImage) {
   const auto warnings = [](const char* kind, const std::vector<double>& degrees, const char* unit,
                            const ParameterValues& values = {}) {
     ArraySpec scan = scan_spec(degrees, 1, 101);
-    scan.attributes.unit = unit;
+    scan.attributes.set(attribute::unit, unit);
     return join(find_stage(kind).derive({{"input", scan}}, {values}).warnings);
   };
   EXPECT_EQ(warnings("fbp_filter", even_angles(90, 360), "line integral"), "");

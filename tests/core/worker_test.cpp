@@ -49,6 +49,13 @@ TEST(Worker, ProgressKeepsASlowStageAlive) {
   EXPECT_GT(last, 0);
 }
 
+TEST(Worker, ASilentStageHasHungOnlyIfItDoesNoWork) {
+  const auto busy = start_worker(test_worker("minus_log:busy"), {.timeout = 1});
+  EXPECT_EQ(take_log(*busy).outputs[0].at(0), 0);
+  const auto stuck = start_worker(test_worker("minus_log:hang"), {.timeout = 1});
+  EXPECT_THAT(refusal<StageFailure>([&] { take_log(*stuck); }), HasSubstr("no progress"));
+}
+
 TEST(Worker, SurvivesACancel) {
   std::stop_source stop;
   const auto worker = start_worker(test_worker("minus_log:slow"), {});

@@ -215,10 +215,10 @@ for folder, slices in [('series', range(6)), ('gap', [0, 1, 2, 4, 5])]:
   EXPECT_EQ(ramp_in("a.nii.gz"), "float32 (z 4, y 5, x 6)");
   EXPECT_EQ(ramp_in("series"), "float32 (z 6, y 3, x 4)");
   EXPECT_THAT(describe_attributes(load(folder_ / "series").spec()),
-              ElementsAre(Names{"spacing", "z 2.5 mm, y 0.25 mm, x 0.5 mm"}));
+              testing::Contains(Names{"spacing", "z 2.5 mm, y 0.25 mm, x 0.5 mm"}));
   EXPECT_THAT(describe_attributes(load(folder_ / "a.nii.gz").spec()),
-              ElementsAre(Names{"spacing", "z 2 mm, y 1 mm, x 0.5 mm"}));
-  EXPECT_THAT(warnings_of("gap"), HasSubstr("from 2.5 to 5 mm apart"));
+              testing::Contains(Names{"spacing", "z 2 mm, y 1 mm, x 0.5 mm"}));
+  EXPECT_THAT(warnings_of("gap"), HasSubstr("not evenly spaced"));
 }
 
 TEST_F(Reading, PicturesAndRawNumbers) {
@@ -279,7 +279,7 @@ TEST_F(Reading, TablesAsPeopleSaveThem) {
     EXPECT_THAT(values_of(load(folder_.write("a.csv", text))), ElementsAre(0, 0.5, 1)) << text;
   EXPECT_EQ(load(folder_.write("a.csv", "index,angle\n,deg\n0,0.25\n1,15.25\n") + ":angle")
                 .spec()
-                .attributes.unit,
+                .attributes[attribute::unit],
             "degrees");
   EXPECT_EQ(load(folder_.write("a.csv", "1.5,2\n#DIV/0!,3\n4.5,6\n")).spec().shape(),
             (Shape{3, 2}));
@@ -287,7 +287,7 @@ TEST_F(Reading, TablesAsPeopleSaveThem) {
   EXPECT_THAT(warnings_of("a.csv"), HasSubstr("'about 0.25' is taken as a heading"));
   const std::string log =
       folder_.write("log.csv", "file,theta_rad,gain\na.tif,0.1,\nb.tif,0.2,NA\n");
-  EXPECT_EQ(load(log + ":theta_rad").spec().attributes.unit, "radians");
+  EXPECT_EQ(load(log + ":theta_rad").spec().attributes[attribute::unit], "radians");
   EXPECT_THAT(values_of(load(log + ":2")), ElementsAre(0.1, 0.2));
   EXPECT_EQ(count_not_finite(load(log)), 2);
 }

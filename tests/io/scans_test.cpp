@@ -65,7 +65,7 @@ TEST_F(Scans, DiadHasItsCounts) {
         io::open_inputs(with_overrides(read_pipeline(ct_plain), {.inputs = {"scan=" + location}}));
     EXPECT_EQ(describe(sources.at("scan").read({}).spec()),
               "uint16 (angle 3001, row 22, column 26)");
-    EXPECT_EQ(sources.at("scan").spec.attributes.angles.size(), 3001);
+    EXPECT_EQ(sources.at("scan").spec.attributes[attribute::angles].size(), 3001);
     for (const char* part : {"scan.flats", "scan.darks"})
       EXPECT_EQ(sources.at(part).spec.extent(0), 100);
   }

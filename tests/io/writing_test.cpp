@@ -20,7 +20,7 @@ for type in 'u1 i2 u8 f4 f8 c8'.split():
     for ending, read in readers.items():
         subprocess.run(['lockstep', 'convert', 'in.npy', 'a.' + ending], check=True, capture_output=True)
         b = read('a.' + ending)
-        assert b.dtype == a.dtype and np.array_equal(a, b), (type, ending)
+        assert b.dtype == {'u8tif': 'u4'}.get(type + ending, type) and np.array_equal(a, b), (type, ending)
         checked += 1
 print(checked))"),
             "30\n");
@@ -90,8 +90,8 @@ TEST_F(Writing, AFolderOfSlicesReplacesOnlySlices) {
   EXPECT_EQ(sh("lockstep diff s sample:noise-2x3x4 --require identical").status, 0);
   EXPECT_THAT(sh("lockstep convert s/slice_0001.tif s/").err, HasSubstr("it holds an input"));
   EXPECT_THAT(sh("lockstep convert s s/slice_0001.tif").err, HasSubstr("it is an input"));
-  EXPECT_THAT(sh("touch s/notes; lockstep convert sample:noise-3x4 s/").err,
-              HasSubstr("it holds notes"));
+  EXPECT_THAT(sh("touch s/mine.tif; lockstep convert sample:noise-3x4 s/").err,
+              HasSubstr("it holds mine.tif"));
   EXPECT_THAT(folder_.files(), ElementsAre("s"));
 }
 

@@ -11,10 +11,12 @@ inline ArraySpec beam_spec(const std::string& beam, const std::vector<double>& d
                            Index columns) {
   ArraySpec spec = scan_spec(degrees, rows, columns);
   spec.axes[1].spacing = spec.axes[2].spacing = 0.5;
-  spec.attributes.geometry = beam;
+  spec.attributes.set(attribute::geometry, beam);
   const auto width = static_cast<double>(columns);
-  if (beam != "parallel")
-    spec.attributes.beam = {{"source_distance", 10 + width / 2}, {"detector_distance", 20 + width}};
+  if (beam != "parallel") {
+    spec.attributes.set(attribute::source_distance, 10 + width / 2);
+    spec.attributes.set(attribute::detector_distance, 20 + width);
+  }
   return spec;
 }
 
@@ -23,7 +25,7 @@ inline const std::vector<beams::Ovoid> eggs{{0.5, -0.4, 0, 5.5, 4.5, 30, 0.1},
                                             {2.5, 1, 0.5, 1.6, 1.6, 1.6, 0.2}};
 
 /// Their attenuation, averaged over each voxel of a volume with that middle.
-Array eggs_on(const ArraySpec& volume, bool planar, beams::Vec middle = {});
+Array eggs_on(const ArraySpec& volume, bool planar, Vec middle = {});
 
 /// Relative L2, of whole arrays.
 double error_of(const Array& ours, const Array& truth);

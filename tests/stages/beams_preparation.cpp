@@ -12,8 +12,8 @@ void states_the_geometry(Backend& backend) {
                                 {{"beam", "cone"}, {"pixel", 0.2}, {"tilt", 3.0}});
   EXPECT_TRUE(same_bits(out, scan));
   EXPECT_EQ(out.spec().axes[1].spacing, 0.2);
-  EXPECT_EQ(crop(out.spec(), {{0, 2}, {1, 2}, {0, 3}}).attributes.beam,
-            (std::map<std::string, double>{{"center_row", -0.5}, {"tilt", 3}}));
+  EXPECT_EQ(crop(out.spec(), {{0, 2}, {1, 2}, {0, 3}}).attributes.only({"beam"}),
+            (Attributes{{"beam.center_row", -0.5}, {"beam.tilt", 3.0}}));
 }
 
 void tells_counts_from_line_integrals(Backend& backend) {
@@ -77,7 +77,7 @@ void joins_half_turns(Backend& backend) {
 void finds_the_axis(Backend& backend) {
   for (const auto& [beam, span] : {std::pair("fan", 360.0), {"fan", 230.0}, {"cone", 360.0}}) {
     ArraySpec spec = beam_spec(beam, even_angles(180, span), 3, 80);
-    spec.attributes.center = 43.3;
+    spec.attributes.set(attribute::center, 43.3);
     EXPECT_NEAR(applied(backend, "find_fan_center", beams::project_ovoids(spec, eggs))[0], 43.3,
                 0.1)
         << beam << span;

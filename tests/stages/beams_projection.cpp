@@ -9,7 +9,7 @@
 
 namespace lockstep::test {
 
-Array eggs_on(const ArraySpec& volume, bool planar, beams::Vec middle) {
+Array eggs_on(const ArraySpec& volume, bool planar, Vec middle) {
   const double voxel = volume.axes[2].spacing;
   return array_from(volume, [&](Index i) {
     const Shape at = volume.position(i);
@@ -19,8 +19,8 @@ Array eggs_on(const ArraySpec& volume, bool planar, beams::Vec middle) {
         return voxel * (static_cast<double>(2 * at[axis] + 1 - volume.extent(axis)) / 2 +
                         (third % 3 - 1) / 3.0);
       };
-      const beams::Vec p =
-          middle + beams::Vec{place(2, part), place(1, part / 3), planar ? 0 : place(0, part / 9)};
+      const Vec p =
+          middle + Vec{place(2, part), place(1, part / 3), planar ? 0 : place(0, part / 9)};
       for (const beams::Ovoid& e : eggs)
         sum +=
             std::hypot((p.x - e.x) / e.a, (p.y - e.y) / e.b, (p.z - e.z) / e.c) < 1 ? e.mu / 27 : 0;
@@ -62,7 +62,7 @@ void fans_give_the_attenuation(Backend& backend) {
                                                   {even_angles(200, 360), 7.3, "offset"},
                                                   {even_angles(200, 360), 55.0, "offset"}}) {
     ArraySpec scan = beam_spec("fan", degrees, 1, 64);
-    scan.attributes.center = center;
+    scan.attributes.set(attribute::center, center);
     const Array image = through_fdk(backend, scan, {{"detector", detector}}, {{"size", Index{40}}});
     EXPECT_LT(smooth_error(image, eggs_on(image.spec(), true)), 0.01)
         << degrees.back() << " " << center;
@@ -71,11 +71,11 @@ void fans_give_the_attenuation(Backend& backend) {
 
 void cones_give_the_attenuation(Backend& backend) {
   ArraySpec scan = beam_spec("cone", even_angles(120, 360), 30, 64);
-  scan.attributes.center = 30.2;
+  scan.attributes.set(attribute::center, 30.2);
   scan.axes[1].spacing = 0.4;
-  scan.attributes.beam["center_row"] = 12.4;
+  scan.attributes.set(attribute::center_row, 12.4);
   for (const double tilt : {0, 4}) {
-    scan.attributes.beam["tilt"] = tilt;
+    scan.attributes.set(attribute::tilt, tilt);
     const Array volume = through_fdk(backend, scan, {},
                                      {{"size", Index{20}},
                                       {"slices", Index{10}},
@@ -103,7 +103,7 @@ void sums_the_spectra(Backend& backend) {
       const double middle = static_cast<double>(size - 1) / 2;
       double sum = 0;
       for (Index i = 0; i < scan.size(); ++i) {
-        const double angle = scan.spec().attributes.angles[i / 21];
+        const double angle = scan.spec().attributes[attribute::angles][i / 21];
         const double u = 9.3 + (static_cast<double>(at[2]) - middle) * std::cos(angle) -
                          (static_cast<double>(at[1]) - middle) * std::sin(angle) -
                          static_cast<double>(i % 21);
@@ -160,7 +160,7 @@ std::vector<Case> with_vectors() {
   std::vector<Case> cases = awkward_scans();
   for (const bool cone : {true, false}) {
     ArraySpec scan = scan_spec(even_angles(11), 14, 19);
-    scan.attributes = {.geometry = cone ? "cone" : "parallel"};
+    scan.attributes = {{"geometry", cone ? "cone" : "parallel"}};
     cases.push_back({cone ? "a helix" : "laminography",
                      {{"input", random_array(scan, 6, -1, 1)}, {"vectors", helix(11, cone)}},
                      {{"voxel", 0.8}}});
@@ -173,7 +173,7 @@ std::vector<Case> with_vectors() {
                      {{"voxel", voxel}, {"size", Index{17}}}});
   }
   ArraySpec flipped = scan_spec(even_angles(2), 71, 19);
-  flipped.attributes = {.geometry = "cone"};
+  flipped.attributes = {{"geometry", "cone"}};
   const Array downwards = array_of({2, 12}, {0,  60, 0, 0,   -40, 0, 1, 0,  0, 0, 0, -1,  //
                                              60, 0,  3, -40, 0,   3, 0, -1, 0, 0, 0, -1});
   cases.push_back({"rows that run against z",
@@ -199,8 +199,8 @@ std::vector<Case> awkward_volumes() {
 void projects_the_chords(Backend& backend) {
   for (const std::string beam : {"parallel", "fan", "cone"}) {
     ArraySpec scan = beam_spec(beam, {0, 45, 90, 17, 135, 200, 300}, beam == "cone" ? 12 : 1, 64);
-    scan.attributes.center = 30.2;
-    if (beam == "cone") scan.attributes.beam["tilt"] = 3;
+    scan.attributes.set(attribute::center, 30.2);
+    if (beam == "cone") scan.attributes.set(attribute::tilt, 3);
     const ArraySpec volume{
         .axes = {{"z", beam == "cone" ? 32 : 1, 0.2}, {"y", 52, 0.2}, {"x", 64, 0.2}}};
     const Array ours = run_stage(backend, "project",

@@ -171,7 +171,7 @@ void disc_at_its_attenuation(Backend& backend) {
     // Outside the disc, wrong weights leave broad shadows.
     EXPECT_NEAR(mean_near(image, -30, -11, 8), 0, 1e-4) << angles.size() << " views";
     EXPECT_NEAR(mean_near(image, 18, 36, 8), 0, 1e-4) << angles.size() << " views";
-    EXPECT_EQ(image.spec().attributes.unit, "1/pixel");
+    EXPECT_EQ(image.spec().attributes[attribute::unit], "1/pixel");
   }
 }
 
@@ -183,7 +183,7 @@ void disc_per_millimetre_with_each_window(Backend& backend) {
     const Array image = apply_stage(backend, "backproject",
                                     apply_stage(backend, "fbp_filter", scan, {{"window", window}}));
     EXPECT_NEAR(mean_near(image, 0, 0, 25), 0.08, 2e-4) << window;
-    EXPECT_EQ(image.spec().attributes.unit, "1/mm");
+    EXPECT_EQ(image.spec().attributes[attribute::unit], "1/mm");
     EXPECT_EQ(image.spec().axes[2].spacing, 0.25);
   }
 }

@@ -14,6 +14,7 @@
 #include "core/compare/judge.hpp"
 #include "core/stage/ferry.hpp"
 #include "core/stage/host_inspection.hpp"
+#include "core/stopwatch.hpp"
 #include "cpu_reference/backend.hpp"
 #include "tests/support/arrays.hpp"
 
@@ -40,6 +41,8 @@ void misbehave(const std::string& fault, const Monitor& monitor) {
   if (fault == "print") {
     std::puts("printed by a stage");
     std::fflush(stdout);
+  }
+  for (const Stopwatch watch; fault == "busy" && watch.seconds() < 1.5;) {
   }
   for (int step = 0; fault == "slow" && step < 150; ++step) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));

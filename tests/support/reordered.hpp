@@ -24,7 +24,8 @@ namespace lockstep::test {
 ///   tight    memory runs out while it holds what a ferry brought
 ///   full, sink, sink-back   its ferries have no room, or crash it on the way in or out
 ///   slow     the stage takes 1.5 s, and reports its progress
-///   print    the stage writes to standard output
+///   busy     the stage computes for 1.5 s, and reports nothing
+///   print     the stage writes to standard output
 std::unique_ptr<Backend> make_reordered_backend(const std::string& defect = "");
 
 /// A defect in how a stage computes.

@@ -126,7 +126,7 @@ class Stages {
   }
 
   void find_center() {
-    std::vector<double> angles = spec_.attributes.angles;
+    std::vector<double> angles = spec_.attributes[attribute::angles];
     angles.resize(views_);
     std::vector<std::vector<T>> profiles;
     for (const auto& pair : tomography::opposed_views(angles)) {
@@ -135,7 +135,7 @@ class Stages {
         profiles.push_back(profile(pair.back, row));
       }
     }
-    const double first = task_.outputs[1].spec().attributes.grid.value_or(Grid{}).first;
+    const double first = grid_of(task_.outputs[1].spec()).first;
     const auto cost = task_.outputs[1].writable<T>();
     for (Index k = 0; k < std::ssize(cost); ++k)
       cost[k] = cost_of(profiles, std::lround(2 * first) + k);
@@ -176,11 +176,11 @@ class Stages {
   void backproject() {
     const ArraySpec& volume = task_.outputs[0].spec();
     const Index size = volume.extent(2);
-    const auto center = static_cast<T>(volume.attributes.center.value_or(0));
+    const auto center = static_cast<T>(volume.attributes[attribute::center].value_or(0));
     const T middle = static_cast<T>(size - 1) / 2;
     for (Index view = views_ - 1; view >= 0; --view) {
-      const auto cosine = static_cast<T>(std::cos(spec_.attributes.angles[view]));
-      const auto sine = static_cast<T>(std::sin(spec_.attributes.angles[view]));
+      const auto cosine = static_cast<T>(std::cos(spec_.attributes[attribute::angles][view]));
+      const auto sine = static_cast<T>(std::sin(spec_.attributes[attribute::angles][view]));
       for (Index i = 0; i < std::ssize(out_); ++i) {
         const Index y = i / size % size;
         const T u = std::fma(static_cast<T>(i % size) - middle, cosine,
@@ -246,7 +246,7 @@ class Stages {
   }
 
   [[nodiscard]] std::vector<T> profile(const tomography::Estimate& estimate, Index row) const {
-    const std::vector<double>& angles = spec_.attributes.angles;
+    const std::vector<double>& angles = spec_.attributes[attribute::angles];
     const auto [from, to] = views_to_use(estimate, row);
     const std::vector<T> start = despiked(from, row);
     const std::vector<T> end = despiked(to, row);
@@ -329,7 +329,7 @@ class Stages {
   /// The distance from a view to the next direction on one side, modulo pi.
   [[nodiscard]] double gap_from(double angle, double side) const {
     double gap = pi;
-    for (const double other : task_.call.region.whole.attributes.angles) {
+    for (const double other : task_.call.region.whole.attributes[attribute::angles]) {
       const double turn = side * std::remainder(other - angle, pi);
       if (std::abs(turn) > tomography::same_direction)
         gap = std::min(gap, turn > 0 ? turn : turn + pi);
@@ -338,7 +338,7 @@ class Stages {
   }
 
   [[nodiscard]] double weight_of(Index view) const {
-    const std::vector<double>& angles = task_.call.region.whole.attributes.angles;
+    const std::vector<double>& angles = task_.call.region.whole.attributes[attribute::angles];
     double widest = pi;
     if (const double wedge = tomography::missing_wedge(angles); wedge > 0) {
       widest = 0;

@@ -17,7 +17,7 @@ Notice verdictNotice(Workbench& bench) {
   if (check.kind != Check::Kind::pin && report.backend.name == "cpu" &&
       !bench.session.whyNotCuda().empty())
     lines.emplace_back("The GPU was not checked.");
-  std::ranges::copy(report.notes, std::back_inserter(lines));
+  std::ranges::copy(notes_of({report}), std::back_inserter(lines));
   Notice notice{"verdict", headline(report) + "\n" + join(lines, " "), report.verdict()};
   if (check.kind == Check::Kind::backends && report.first_divergence())
     notice.buttons.push_back(button("Diagnose", "diagnose"));

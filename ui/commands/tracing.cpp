@@ -77,8 +77,7 @@ std::string Tracing::keyOf(const std::string& name) const {
 
 Tracing::Focus Tracing::focusOn(const std::string& key) const {
   const ArraySpec& spec = bench_.session.survey().plan.specs.at(key);
-  if (!spec.attributes.columns.empty())
-    throw InputError(key + " is a table, which has no plane to show");
+  if (is_table_of_measures(spec)) throw InputError(key + " is a table, which has no plane to show");
   const view::Cut cut = bench_.view->viewer->cutFor(spec);
   Focus focus{cut, bench_.view->viewer->regionFor(spec)};
   for (int axis = 0; axis < spec.rank(); ++axis) {
@@ -97,7 +96,7 @@ void Tracing::askSweep(const std::string& id, const std::string& name) {
   for (const Step& step : steps) {
     below = below || step.name == id;
     const bool table =
-        !bench_.session.survey().plan.specs.at(step.outputs.front()).attributes.columns.empty();
+        is_table_of_measures(bench_.session.survey().plan.specs.at(step.outputs.front()));
     if (below && !table) outputs.insert(outputs.begin(), step.name);
   }
   if (outputs.empty()) throw InputError(id + " gives no image, curve or number to sweep");

@@ -158,7 +158,7 @@ Exhibit StageView::liveExhibit(const StageModel::Row& row, std::optional<Exhibit
     exhibit.title = "After (" + exhibit.title + ")";
     exhibit.version += " after";
     if (diff::comparable(before->spec, exhibit.spec) &&
-        before->spec.attributes.unit == exhibit.spec.attributes.unit &&
+        before->spec.attributes[attribute::unit] == exhibit.spec.attributes[attribute::unit] &&
         is_integer(before->spec.dtype) == is_integer(exhibit.spec.dtype)) {
       setAgainst(exhibit, *before);
       before.reset();

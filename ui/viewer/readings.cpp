@@ -31,7 +31,8 @@ std::string readingAt(const Exhibit& exhibit, const Frame& frame, const Shape& i
   const ArraySpec& spec = frame.result.whole;
   const std::string place = index.empty() ? "" : describe_position(spec, index) + "   ";
   if (!frame.reference)
-    return fmt::format("{}{} {}", place, elementText(frame.result, index), spec.attributes.unit);
+    return fmt::format("{}{} {}", place, elementText(frame.result, index),
+                       spec.attributes[attribute::unit]);
   std::string text = fmt::format("{}{}: {}   {}: {}", place, exhibit.referenceTitle,
                                  elementText(*frame.reference, index), exhibit.title,
                                  elementText(frame.result, index));
@@ -67,7 +68,9 @@ int ArrayTable::rowCount(const QModelIndex& parent) const {
 }
 
 int ArrayTable::columnCount(const QModelIndex& parent) const {
-  return parent.isValid() ? 0 : static_cast<int>(frame_.result.whole.attributes.columns.size());
+  return parent.isValid()
+             ? 0
+             : static_cast<int>(frame_.result.whole.attributes[attribute::columns].size());
 }
 
 QVariant ArrayTable::data(const QModelIndex& index, int role) const {
@@ -80,7 +83,8 @@ QVariant ArrayTable::data(const QModelIndex& index, int role) const {
 QVariant ArrayTable::headerData(int section, Qt::Orientation way, int role) const {
   if (role != Qt::DisplayRole || section < 0) return {};
   if (way == Qt::Vertical) return section;
-  return section < columnCount() ? qt(frame_.result.whole.attributes.columns[section]) : QVariant();
+  return section < columnCount() ? qt(frame_.result.whole.attributes[attribute::columns][section])
+                                 : QVariant();
 }
 
 }  // namespace lockstep::ui

@@ -10,9 +10,9 @@ namespace {
 
 QString positionText(const ArraySpec& spec, int axis, Index index) {
   QString text = QString("%1 in 0–%2").arg(index).arg(spec.extent(axis) - 1);
-  if (spec.axes[axis].name == "angle" && index < std::ssize(spec.attributes.angles))
-    text +=
-        QString(" (%1°)").arg(spec.attributes.angles[index] * 180 / std::numbers::pi, 0, 'f', 1);
+  if (spec.axes[axis].name == "angle" && index < std::ssize(spec.attributes[attribute::angles]))
+    text += QString(" (%1°)").arg(
+        spec.attributes[attribute::angles][index] * 180 / std::numbers::pi, 0, 'f', 1);
   return text;
 }
 

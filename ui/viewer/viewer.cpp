@@ -257,7 +257,7 @@ int Viewer::thirdAxis() const {
 
 bool Viewer::isOrthogonal() const { return bar->orthogonal->isChecked() && thirdAxis() >= 0; }
 
-bool Viewer::isTable() const { return !exhibit_.spec.attributes.columns.empty(); }
+bool Viewer::isTable() const { return is_table_of_measures(exhibit_.spec); }
 
 Box Viewer::needed() const {
   if (isTable() || exhibit_.spec.size() == 0) return whole_box(exhibit_.spec);

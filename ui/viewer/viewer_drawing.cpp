@@ -157,7 +157,7 @@ void Viewer::drawShading() {
 void Viewer::drawCurves() {
   Chart chart = chartOf(firstRow);
   chart.along = qt(exhibit_.spec.axes[cut().across].name);
-  chart.grid = exhibit_.spec.attributes.grid.value_or(Grid());
+  chart.grid = grid_of(exhibit_.spec);
   if (place_.probed) chart.marked = cut().at[cut().across];
   if (cut().across == 0) {
     for (const std::string& label : exhibit_.labels) chart.ticks << qt(label);

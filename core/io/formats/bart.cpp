@@ -2,16 +2,80 @@
 // fastest.
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include <fmt/format.h>
 
 #include "core/io/format.hpp"
 #include "core/io/layout.hpp"
+#include "core/io/stamp.hpp"
 #include "core/io/views.hpp"
 
 namespace lockstep::io {
 namespace {
+
+/// The meanings that BART's mri.h gives its dimensions. The first three are those of space.
+constexpr std::array<std::string_view, 16> dimension_names{
+    "",          "",      "",  "coil", "map",   "echo",  "coefficient", "coefficient2",
+    "iteration", "shift", "t", "t2",   "level", "slice", "average",     "batch"};
+constexpr int space_dimensions = 3;
+
+/// The axes of space that are longer than one get the last of z, y and x. Stages get the others
+/// before them, as with any other format.
+void name_dimensions(StoredArray& array) {
+  ArraySpec& spec = array.spec;
+  const int space = std::min(space_dimensions, spec.rank());
+  std::vector<int> order(spec.axes.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  std::reverse(order.end() - space, order.end());
+  std::stable_partition(order.end() - space, order.end(),
+                        [&](int axis) { return spec.extent(axis) == 1; });
+  Numbers used;
+  for (int back = space; back > 0; --back) {
+    const int axis = order.end()[-back];
+    spec.axes[axis].name = std::string(1, " xyz"[back]);
+    if (spec.extent(axis) > 1) used.push_back(axis);
+  }
+  for (int axis = space; axis < std::min<Index>(spec.rank(), std::ssize(dimension_names)); ++axis)
+    spec.axes[axis].name = dimension_names.at(axis);
+  spec.attributes.set(attribute::bart_dimensions, used);
+  if (spec.rank() > space_dimensions) array.stage_order = order;
+}
+
+/// The dimension that each axis goes in. An array whose axes say nothing keeps its index order.
+std::vector<int> dimensions_for(const ArraySpec& spec) {
+  std::vector<int> places(spec.axes.size(), -1);
+  const Numbers& origins = spec.attributes[attribute::bart_dimensions];
+  const bool named = !origins.empty() || spec.attributes.has("time") ||
+                     names_of(spec.axes) != names_of(unnamed_axes(spec.shape()));
+  std::vector<int> space;
+  for (int axis = 0; named && axis < spec.rank(); ++axis) {
+    const std::string& name = spec.axes[axis].name;
+    const auto* known =
+        std::ranges::find(dimension_names, name == "c" && !spec.find_axis("coil") ? "coil" : name);
+    if (known != dimension_names.end() && !name.empty()) {
+      places[axis] = static_cast<int>(known - dimension_names.begin());
+    } else if (spec.extent(axis) > 1 || origins.empty()) {
+      space.push_back(axis);
+    }
+  }
+  const auto is_of_space = [](double place) { return place == 0 || place == 1 || place == 2; };
+  const bool as_read = origins.size() == space.size() &&
+                       std::ranges::all_of(origins, is_of_space) &&
+                       std::ranges::adjacent_find(origins, std::greater_equal()) == origins.end();
+  if (named && std::ssize(space) <= space_dimensions) {
+    for (std::size_t i = 0; i < space.size(); ++i)
+      places[space[i]] = as_read ? static_cast<int>(origins[i]) : static_cast<int>(i);
+  } else if (std::ranges::count(places, -1) == spec.rank()) {
+    std::iota(places.begin(), places.end(), 0);
+  } else {
+    throw InputError(
+        fmt::format("BART has three dimensions of space, and no place for the other axes of {}",
+                    describe(spec)));
+  }
+  return places;
+}
 
 FileContents open_bart(const Path& file, const std::string& dataset) {
   const Path header = Path(file).replace_extension(".hdr");
@@ -38,15 +102,18 @@ FileContents open_bart(const Path& file, const std::string& dataset) {
   if (open().size > spec.bytes())
     throw InputError(
         fmt::format("its header says {} bytes, but the data is {}", spec.bytes(), open().size));
-  return {.format = "BART",
-          .other_files = {header, data},
-          .arrays = {column_major(laid_out(open, {spec}))}};
+  StoredArray array = column_major(laid_out(open, {spec}));
+  name_dimensions(array);
+  watch(array, {FileStamp(header), FileStamp(data)});
+  return {.format = "BART", .other_files = {header, data}, .arrays = {array}};
 }
 
 void write_bart(const Path& file, const Array& array, const Extras& /*extras*/,
                 const Monitor& monitor) {
   std::vector<int> order(array.spec().axes.size());
-  std::iota(order.rbegin(), order.rend(), 0);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater(),
+                    [places = dimensions_for(array.spec())](int axis) { return places[axis]; });
   Sink sink(file);
   sink.write(transpose(array, order).memory().bytes(), monitor);
   sink.close();
@@ -57,11 +124,16 @@ DType bart_holds(const ArraySpec& spec) {
   return DType::complex64;
 }
 
-Format::Companion bart_header(const Path& file, const ArraySpec& spec) {
+Format::Companion bart_header(const Path& file, ArraySpec spec, const Path& /*written*/) {
   if (lower_case(file.extension()) != ".cfl") throw InputError("name BART's pair by its .cfl file");
-  return {
-      Path(file).replace_extension(".hdr"),
-      fmt::format("# Dimensions\n{}\n", fmt::join(spec.rank() > 0 ? spec.shape() : Shape{1}, " "))};
+  Shape sizes{1};
+  for (int axis = 0; const int place : dimensions_for(spec)) {
+    sizes.resize(std::max<Index>(std::ssize(sizes), place + 1), 1);
+    if (place >= 0) sizes[place] = spec.extent(axis);
+    ++axis;
+  }
+  return {Path(file).replace_extension(".hdr"),
+          fmt::format("# Dimensions\n{}\n", fmt::join(sizes, " "))};
 }
 
 }  // namespace

@@ -1,83 +1,44 @@
-// One dataset: its attributes, its elements, and what can be wrong with it.
+// One dataset: its elements, and what can be wrong with them.
 
 #include <algorithm>
-#include <cmath>
-#include <set>
+#include <climits>
+#include <cstdlib>
 
 #include <fmt/format.h>
 
 #include "core/io/formats/hdf5.hpp"
 #include "core/io/layout.hpp"
+#include "core/io/stamp.hpp"
 #include "core/io/views.hpp"
 #include "core/parallel.hpp"
 
 namespace lockstep::io::hdf5 {
 namespace {
 
-/// Data Exchange calls the axes of frames theta (theta_white, theta_dark), y and x.
-Names axis_names(const Object& dataset) {
-  Names names = split(join(dataset.texts("axes"), ":"), ':');
-  if (std::ranges::none_of(names,
-                           [](const std::string& name) { return name.starts_with("theta"); })) {
-    return names;
-  }
-  for (std::string& name : names) {
-    if (name.starts_with("theta")) name = name == "theta" ? "angle" : "frame";
-    if (name == "y") name = "row";
-    if (name == "x") name = "column";
-  }
-  return names;
-}
-
-void read_attributes(const Object& dataset, ArraySpec& spec) {
-  const Names names = axis_names(dataset);
-  const bool named = std::set(names.begin(), names.end()).size() == names.size() &&
-                     names.size() == spec.axes.size() && std::ranges::count(names, "") == 0;
-  const std::vector<double> spacing = dataset.numbers("spacing_mm");
-  for (std::size_t i = 0; i < spec.axes.size(); ++i) {
-    if (named) spec.axes[i].name = names[i];
-    if (spacing.size() == spec.axes.size() && spacing[i] > 0) spec.axes[i].spacing = spacing[i];
-  }
-  spec.attributes.unit = join(dataset.texts("units"));
-  if (spec.attributes.unit.empty()) spec.attributes.unit = join(dataset.texts("unit"));
-  spec.attributes.geometry = join(dataset.texts("geometry"));
-  if (const auto center = dataset.numbers("center"); center.size() == 1)
-    spec.attributes.center = center[0];
-  for (const std::string fact : beam_facts) {
-    if (const auto value = dataset.numbers(("beam_" + fact).c_str());
-        value.size() == 1 && std::isfinite(value[0]))
-      spec.attributes.beam[fact] = value[0];
-  }
-  if (const auto grid = dataset.numbers("grid"); grid.size() == 2)
-    spec.attributes.grid = Grid{grid[0], grid[1]};
-}
-
-Object layout_of(const Object& dataset) {
-  return {H5Dget_create_plist(dataset.id()), "reading a layout"};
-}
-
 void read_dataset(const Path& file, const std::string& name, const ArraySpec& spec, const Box& box,
                   const Array& into, const Monitor& monitor) {
   const Object root = open_for_reading(file);
-  const Object access(H5Pcreate(H5P_DATASET_ACCESS), "opening " + name);
+  bool filtered = false;
   {
     const Object dataset = root.open(name);
     const Object type(H5Dget_type(dataset.id()), "reading a type");
     const haddr_t offset = H5Dget_offset(dataset.id());
     // In one piece, all cores can read it, which the library's lock would prevent.
     if (offset != HADDR_UNDEF && H5Dget_storage_size(dataset.id()) > 0 &&
-        H5Tequal(type.id(), native_type(spec.dtype).id()) > 0)
+        H5Tequal(type.id(), native_type(spec.dtype, dataset).id()) > 0)
       return laid_out([own = dataset.file()] { return plain_bytes(own); },
                       {spec, static_cast<Index>(offset)})
           .fill(box, into, monitor);
-    // With no cache, only the wanted part of an uncompressed chunk is read.
-    if (H5Pget_nfilters(layout_of(dataset).id()) == 0) H5Pset_chunk_cache(access.id(), 0, 0, 0);
+    filtered = H5Pget_nfilters(layout_of(dataset).id()) > 0;
   }
   parallel_ranges(
       std::ssize(into.memory().bytes()), Index{1} << 22, {monitor.stop},
       [&](Range bytes) { into.memory().slice(bytes.from, bytes.size()).prepare_for_writing(); });
-  transfer({H5Dopen2(root.id(), name.c_str(), access.id()), "opening " + name}, box, into, false,
-           monitor);
+  // With no cache, only the wanted part of an uncompressed chunk is read.
+  const auto tune = [&](hid_t access) {
+    if (!filtered) H5Pset_chunk_cache(access, 0, 0, 0);
+  };
+  transfer(root.open(name, tune), box, into, false, monitor);
 }
 
 void require_filters(const Object& layout) {
@@ -95,60 +56,81 @@ void require_filters(const Object& layout) {
   }
 }
 
-void require_sources(const Object& dataset, const Object& layout, std::vector<Path>& files,
-                     StoredArray& whole) {
-  std::size_t count = 0;
-  H5Pget_virtual_count(layout.id(), &count);
-  std::set<std::pair<std::string, std::string>> sources;
-  for (std::size_t i = 0; i < count; ++i) {
-    const auto text = [&](const auto get) {
-      std::string name(std::max<ssize_t>(0, get(layout.id(), i, nullptr, 0)), '\0');
-      get(layout.id(), i, name.data(), name.size() + 1);
-      return name;
-    };
-    sources.emplace(text(H5Pget_virtual_filename), text(H5Pget_virtual_dsetname));
+/// A run of a dataset's bytes in a file of bare numbers.
+struct Segment {
+  Path file;
+  Index offset;
+  Index size;
+};
+
+/// The library looks only in the current folder, where another file may have that name.
+Path external_file(const std::string& name, const Path& holder) {
+  std::error_code absent;
+  const char* prefix = std::getenv("HDF5_EXTFILE_PREFIX");
+  for (const Path& file :
+       {Path(prefix ? prefix : holder.parent_path()) / name, holder.parent_path() / name,
+        std::filesystem::canonical(holder, absent).parent_path() / name, Path(name),
+        holder.parent_path() / Path(name).filename()}) {
+    if (std::filesystem::is_regular_file(file, absent)) return file;
   }
-  for (const auto& [name, path] : sources) {
-    if ((name + path).find("%b") != std::string::npos) continue;  // It takes as many as there are.
-    Path file = name == "." ? dataset.file() : dataset.file().parent_path() / name;
-    std::error_code absent;
-    if (!std::filesystem::exists(file, absent))
-      file = dataset.file().parent_path() / file.filename();
-    if (!std::filesystem::exists(file, absent))
-      throw InputError(fmt::format("it is a virtual dataset whose source {} is missing", name));
-    naming(file, [&, &own = path] {
-      const Object source = open_for_reading(file).open(own);
-      auto array = open_dataset(file, source, own);
-      if (!array || H5Pget_layout(layout_of(source).id()) == H5D_VIRTUAL) return;
-      inspect(source, *array, files);
-      whole.grain = array->grain;
-      for (const std::string& warning : array->warnings)
-        whole.warnings.push_back(
-            fmt::format("its source {}: {}", file.filename().string(), warning));
-    });
-    files.push_back(file);
-  }
+  throw InputError(fmt::format("its values are in the file {}, which is missing", name));
 }
 
-void count_chunks(const Object& dataset, const Object& layout, StoredArray& array) {
-  std::vector<hsize_t> chunk(array.spec.axes.size());
-  H5Pget_chunk(layout.id(), array.spec.rank(), chunk.data());
-  double all = 1;
-  for (int axis = 0; axis < array.spec.rank(); ++axis)
-    all *=
-        std::ceil(static_cast<double>(array.spec.extent(axis)) / static_cast<double>(chunk[axis]));
-  if (H5Pget_nfilters(layout.id()) > 0 && array.spec.rank() > 2 &&
-      4 * static_cast<Index>(chunk[1]) > array.spec.extent(1))
-    array.grain = Grain::frames;
-  hsize_t written = 0;
-  check(H5Dget_num_chunks(dataset.id(), Object(H5Dget_space(dataset.id()), "reading a shape").id(),
-                          &written),
-        "counting chunks");
-  if (static_cast<double>(written) >= all) return;
-  const std::string fact =
-      fmt::format("only {} of its {:.0f} chunks were ever written", written, all);
-  if (static_cast<double>(written) < all / 1000) throw InputError(fact);
-  array.warnings.push_back(fact + "; the others read as its fill value");
+std::vector<Segment> external_segments(const Object& dataset, const Object& layout, Index bytes) {
+  std::vector<Segment> segments;
+  for (int i = 0; i < H5Pget_external_count(layout.id()) && bytes > 0; ++i) {
+    std::array<char, PATH_MAX> name{};
+    off_t offset = 0;
+    hsize_t size = 0;
+    check(H5Pget_external(layout.id(), i, name.size() - 1, name.data(), &offset, &size),
+          "listing its storage");
+    const Segment& segment =
+        segments.emplace_back(Segment{external_file(name.data(), dataset.file()), offset,
+                                      static_cast<Index>(std::min<hsize_t>(size, bytes))});
+    const Index held = naming(segment.file, [&] { return plain_bytes(segment.file).size; });
+    if (offset < 0 || held - offset < segment.size)
+      throw InputError(fmt::format("its values are in the file {}, which is cut short: it has {}",
+                                   segment.file.string(), counted(held, "byte")));
+    bytes -= segment.size;
+  }
+  return segments;
+}
+
+Index read_segments(const std::vector<Segment>& segments, Index offset, std::span<std::byte> out) {
+  Index done = 0;
+  for (const Segment& segment : segments) {
+    const Index count = std::min(segment.size - offset, std::ssize(out) - done);
+    if (count > 0)
+      plain_bytes(segment.file).read(segment.offset + offset, out.subspan(done, count));
+    done += std::max<Index>(0, count);
+    offset = std::max<Index>(0, offset - segment.size);
+  }
+  return done;
+}
+
+/// The library would read zeros past the end of a short file.
+void inspect_external(const Object& dataset, const Object& layout, StoredArray& array,
+                      const Inspection& inspection) {
+  const Object type(H5Dget_type(dataset.id()), "reading a type");
+  const Object native = native_type(array.spec.dtype, dataset);
+  const bool swapped = H5Tget_order(type.id()) == H5T_ORDER_BE;
+  const bool half = H5Tget_class(type.id()) == H5T_FLOAT && H5Tget_size(type.id()) == 2;
+  if (swapped) H5Tset_order(native.id(), H5T_ORDER_BE);
+  if (!half && H5Tget_class(type.id()) != H5T_ENUM && H5Tequal(type.id(), native.id()) <= 0)
+    throw InputError(
+        "its values are in other files, in a type that cannot be read; h5repack -l CONTI brings "
+        "them in");
+  const Index bytes = array.spec.size() * static_cast<Index>(H5Tget_size(type.id()));
+  const std::vector<Segment> segments = external_segments(dataset, layout, bytes);
+  const StoredArray stored =
+      laid_out([=] { return Bytes{std::bind_front(read_segments, segments), bytes}; },
+               {array.spec, 0, swapped, half});
+  array.read = stored.read;
+  array.fill = stored.fill;
+  std::vector<FileStamp> stamps;
+  for (const Segment& segment : segments)
+    stamps.emplace_back(inspection.files.emplace_back(segment.file));
+  watch(array, stamps);
 }
 
 }  // namespace
@@ -169,23 +151,32 @@ std::optional<StoredArray> open_dataset(const Path& file, const Object& dataset,
   return array;
 }
 
-void inspect(const Object& dataset, StoredArray& array, std::vector<Path>& files) {
-  files.push_back(dataset.file());
-  if (array.spec.size() == 0) return;
+void inspect(const Object& dataset, StoredArray& array, const Inspection& inspection) {
+  const FileStamp stamp(inspection.files.emplace_back(dataset.file()));
   const Object layout = layout_of(dataset);
-  require_filters(layout);
   const H5D_layout_t kind = H5Pget_layout(layout.id());
-  if (kind == H5D_VIRTUAL) return require_sources(dataset, layout, files, array);
-  if (H5Pget_external_count(layout.id()) > 0) return;
-  const auto stored = static_cast<Index>(H5Dget_storage_size(dataset.id()));
-  if (stored == 0)
-    throw InputError(fmt::format("it has the shape of {}, but no data was ever written to it",
-                                 describe(array.spec)));
-  if (kind == H5D_CHUNKED) return count_chunks(dataset, layout, array);
-  const auto width =
-      static_cast<Index>(H5Tget_size(Object(H5Dget_type(dataset.id()), "reading a type").id()));
-  require_room(array.spec, array.spec.size() * width,
-               std::min(stored, plain_bytes(dataset.file()).size));
+  if (kind == H5D_VIRTUAL) {
+    inspect_virtual(dataset, array, inspection);
+  } else if (array.spec.size() == 0) {
+    return;
+  } else if (H5Pget_external_count(layout.id()) > 0) {
+    inspect_external(dataset, layout, array, inspection);
+  } else {
+    require_filters(layout);
+    const auto stored = static_cast<Index>(H5Dget_storage_size(dataset.id()));
+    const auto width =
+        static_cast<Index>(H5Tget_size(Object(H5Dget_type(dataset.id()), "reading a type").id()));
+    if (stored == 0)
+      throw NeverWritten(fmt::format("it has the shape of {}, but no data was ever written to it",
+                                     describe(array.spec)));
+    if (kind == H5D_CHUNKED) {
+      find_missing_chunks(dataset, array, inspection);
+    } else {
+      require_room(array.spec, array.spec.size() * width,
+                   std::min(stored, plain_bytes(dataset.file()).size));
+    }
+  }
+  watch(array, {stamp});
 }
 
 }  // namespace lockstep::io::hdf5

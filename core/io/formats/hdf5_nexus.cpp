@@ -72,36 +72,23 @@ std::string angles_for(const FileContents& contents, const std::string& entry,
   return "";
 }
 
-/// The size at the sample, where optics make it differ from the detector's.
-double pixel_size(const FileContents& contents, const std::string& keys, const std::string& name) {
-  for (const std::string& path : {entry_of(keys) + "sample/" + name, beside(keys, name.c_str())}) {
-    const StoredArray* size = find_named(contents.arrays, path);
-    if (!size || size->spec.size() != 1) continue;
-    const double millimetres =
-        values_in(*size)[0] * millimetres_in(size->spec.attributes.unit).value_or(0);
-    if (std::isfinite(millimetres) && millimetres > 0) return millimetres;
-  }
-  return 0;
-}
-
-std::vector<double> kinds_of_frames(const FileContents& contents, const StoredArray& keys,
-                                    Index frames) {
+std::vector<double> kinds_of_frames(Listing& listing, const StoredArray& keys, Index frames) {
   if (keys.spec.size() != frames)
     throw InputError(fmt::format("it has {}, but {} has {}", counted(frames, "frame"), keys.name,
                                  counted(keys.spec.size(), "key")));
   std::vector<double> kinds = values_in(keys);
   // Views that were taken only to check the alignment are -1 there.
-  const StoredArray* control = find_named(contents.arrays, keys.name + "_control");
+  const StoredArray* control = listing.find(keys.name + "_control");
   if (!control || control->spec.size() != frames) return kinds;
-  std::ranges::transform(kinds, values_in(*control), kinds.begin(),
+  std::ranges::transform(kinds, values_in(listing.require_sound(control->name)), kinds.begin(),
                          [](double kind, double own) { return own < 0 ? own : kind; });
   return kinds;
 }
 
 }  // namespace
 
-bool find_nexus_scan(FileContents& contents, const std::string& wanted,
-                     const std::function<void(const std::string&)>& require_sound) {
+bool find_nexus_scan(Listing& listing, const std::string& wanted) {
+  FileContents& contents = listing.contents;
   const bool named = find_named(contents.arrays, wanted) != nullptr;
   const bool made_here =
       !named && std::ranges::count(Names{"scan", "flats", "darks", "angles"}, wanted) > 0;
@@ -109,23 +96,23 @@ bool find_nexus_scan(FileContents& contents, const std::string& wanted,
   if (found.size() != 1) return false;
   const std::string& keys = found[0];
   const std::string data = named ? wanted : beside(keys, "data");
-  for (const std::string& name : {data, keys}) require_sound(name);
-  StoredArray frames = *find_named(contents.arrays, data);
+  StoredArray frames = listing.require_sound(data);
   const std::vector<double> kinds =
-      kinds_of_frames(contents, *find_named(contents.arrays, keys), frames.spec.extent(0));
+      kinds_of_frames(listing, listing.require_sound(keys), frames.spec.extent(0));
   name_axes(frames, tomography::scan_axes(3));
-  frames.spec.axes[1].spacing = pixel_size(contents, keys, "y_pixel_size");
-  frames.spec.axes[2].spacing = pixel_size(contents, keys, "x_pixel_size");
+  read_nexus_beam(listing, entry_of(keys), beside(keys, ""), frames.spec);
+  try {
+    frames = upright_nexus_frames(listing, entry_of(keys), beside(keys, ""), frames);
+  } catch (const InputError& error) {
+    if (!named)
+      throw InputError(
+          fmt::format("{}; FILE:{} reads the frames as they are stored", error.what(), data));
+  }
 
-  const auto add = [&](const char* part, StoredArray array) {
-    contents.parts[part] = array.name =
-        find_named(contents.arrays, part) ? fmt::format("{} by key", part) : part;
-    contents.arrays.push_back(std::move(array));
-  };
   for (const auto& [kind, part] : {std::pair(0, "scan"), {1, "flats"}, {2, "darks"}}) {
     std::vector<bool> chosen(kinds.size());
     for (std::size_t i = 0; i < kinds.size(); ++i) chosen[i] = kinds[i] == kind;
-    add(part, frames_of(frames, indices_of(chosen)));
+    listing.add_part(part, frames_of(frames, indices_of(chosen)));
     if (kind == 0) contents.is_view = chosen;
     frames.spec.axes[0].name = "frame";
   }
@@ -133,9 +120,9 @@ bool find_nexus_scan(FileContents& contents, const std::string& wanted,
   if (const std::string name =
           angles_for(contents, entry_of(keys), {std::ssize(kinds), std::ssize(views)});
       !name.empty()) {
-    require_sound(name);
-    const StoredArray& angles = *find_named(contents.arrays, name);
-    add("angles", angles.spec.size() == std::ssize(kinds) ? frames_of(angles, views) : angles);
+    const StoredArray& angles = listing.require_sound(name);
+    listing.add_part("angles",
+                     angles.spec.size() == std::ssize(kinds) ? frames_of(angles, views) : angles);
   }
   contents.format = fmt::format("HDF5, NeXus with frames in {}", data);
   contents.main = named || made_here ? wanted : contents.parts["scan"];

@@ -253,28 +253,25 @@ std::vector<Index> survey_variables(const Bytes& bytes, bool swapped) {
   return rooms;
 }
 
-FileContents open_matlab(const Path& file, const std::string& /*dataset*/) {
+FileContents open_matlab(const Path& file, const std::string& dataset) {
   const Bytes bytes = plain_bytes(file);
   const std::string header = bytes.text(0, 128);
   if (header.size() < 128 || (!header.ends_with("IM") && !header.ends_with("MI")))
     throw InputError(
         "it is not a MATLAB file of version 5 to 7.3, or is cut short; in Octave, use save -v7");
-  const bool in_hdf5 =
-      number_at<std::uint16_t>(header, 124, header.ends_with("MI")) == MAT_FT_MAT73;
-  const std::vector<Index> rooms =
-      in_hdf5 ? std::vector<Index>() : survey_variables(bytes, header.ends_with("MI"));
-  if (in_hdf5) hdf5::open_for_reading(file);  // It says what is wrong, where matio does not.
+  if (number_at<std::uint16_t>(header, 124, header.ends_with("MI")) == MAT_FT_MAT73)
+    return open_matlab_73(file, dataset);
+  const std::vector<Index> rooms = survey_variables(bytes, header.ends_with("MI"));
   const MatFile opened(file);
-  FileContents contents{.format = in_hdf5 ? "MATLAB 7.3" : "MATLAB 5 to 7"};
-  for (std::size_t i = 0; in_hdf5 || i < rooms.size(); ++i) {
+  FileContents contents{.format = "MATLAB 5 to 7"};
+  for (std::size_t i = 0; i < rooms.size(); ++i) {
     const Variable variable(Mat_VarReadNextInfo(opened.get()), Mat_VarFree);
-    MatFile::require(variable || in_hdf5);
+    MatFile::require(variable != nullptr);
     if (!variable) break;
     if (!variable->name || *variable->name == '\0') continue;  // Objects' insides.
     visit_leaves(variable.get(), variable->name,
                  [&](const matvar_t& leaf, const std::string& name) {
-                   auto array = open_leaf(leaf, {file, variable->name, name},
-                                          in_hdf5 ? bytes.size * deflate_ratio : rooms[i]);
+                   auto array = open_leaf(leaf, {file, variable->name, name}, rooms[i]);
                    if (array) contents.arrays.emplace_back(std::move(*array)).name = name;
                  });
   }

@@ -7,8 +7,11 @@
 #include <fmt/format.h>
 #include <nifti2_io.h>
 
+#include "core/array/placement.hpp"
 #include "core/io/format.hpp"
+#include "core/io/formats/nifti_geometry.hpp"
 #include "core/io/layout.hpp"
+#include "core/io/stamp.hpp"
 #include "core/io/views.hpp"
 
 namespace lockstep::io {
@@ -32,15 +35,11 @@ ArraySpec nifti_spec(const Header& header, bool colour) {
   ArraySpec spec = claimed_spec(static_cast<DType>(type - nifti_types.begin()), shape);
   name_as_image(spec, colour);
   if (rank == 5) spec.axes[0].name = "c";
-  const int unit = XYZT_TO_SPACE(header.xyzt_units);
-  const double millimetres =
-      unit == NIFTI_UNITS_METER ? 1e3 : (unit == NIFTI_UNITS_MICRON ? 1e-3 : 1);
-  // A file with no unit and sizes of 1 says nothing.
-  const bool known = unit != NIFTI_UNITS_UNKNOWN || header.pixdim[1] != 1 || header.pixdim[2] != 1;
-  for (Index i = 1; known && i <= std::min<Index>(rank, 3); ++i) {
-    if (std::isfinite(header.pixdim[i]))
-      spec.axes[rank - i].spacing = millimetres * std::abs(header.pixdim[i]);
-  }
+  nifti_2_header geometry{};
+  nifti::copy_geometry(header, geometry);
+  // An Analyze header has no mark, and other things where NIfTI has its transforms.
+  if (header.magic[0] != 'n') geometry.qform_code = geometry.sform_code = geometry.xyzt_units = 0;
+  nifti::read_geometry(geometry, spec);
   return spec;
 }
 
@@ -61,6 +60,7 @@ FileContents open_with(std::string_view bytes, bool swapped, int version, const 
              std::max<Index>(static_cast<Index>(offset), paired ? 0 : sizeof header + 4), swapped});
   const double slope = header.scl_slope;
   const double intercept = std::isfinite(header.scl_inter) ? header.scl_inter : 0;
+  watch(array, {FileStamp(data)});
   if (!colour && std::isfinite(slope) && slope != 0 && (slope != 1 || intercept != 0))
     array = scaled(array, slope, intercept);
   return {
@@ -87,14 +87,8 @@ std::string nifti_header(Header* made, const ArraySpec& spec) {
   const std::unique_ptr<Header, void (*)(void*)> header(made, std::free);
   if (!header) throw std::bad_alloc();
   header->vox_offset = sizeof(Header) + 4;
-  header->pixdim[0] = 1;
-  for (int i = spec.rank() + 1; i < 8; ++i) header->pixdim[i] = header->dim[i] = 1;
-  for (int i = 1; i <= std::min(spec.rank(), 3); ++i) {
-    const double spacing = spec.axes[spec.rank() - i].spacing;
-    if (spacing == 0) continue;
-    header->pixdim[i] = static_cast<decltype(+header->pixdim[0])>(spacing);
-    header->xyzt_units = NIFTI_UNITS_MM;
-  }
+  for (int i = spec.rank() + 1; i < 8; ++i) header->dim[i] = 1;
+  nifti::copy_geometry(nifti::geometry_of(spec), *header);
   return std::string(reinterpret_cast<const char*>(header.get()), sizeof(Header)) +
          std::string(4, '\0');
 }
@@ -102,7 +96,7 @@ std::string nifti_header(Header* made, const ArraySpec& spec) {
 /// NIfTI knows an axis by its place, so time and channels go before z, which may have length 1.
 Array in_nifti_order(const Array& array) {
   const ArraySpec& spec = array.spec();
-  ArraySpec placed{spec.dtype, {}, {}};
+  ArraySpec placed{spec.dtype, {}, spec.attributes};
   std::vector<int> order;
   for (const char* name : {spec.find_axis("c") ? "c" : colour_axis, "t", "z", "y", "x"}) {
     const auto axis = spec.find_axis(name);
@@ -132,6 +126,7 @@ void write_nifti(const Path& file, const Array& given, const Extras& /*extras*/,
 DType nifti_holds(const ArraySpec& spec) {
   if (spec.rank() > 7 || spec.size() == 0)
     throw InputError("NIfTI holds up to 7 axes, and none that is empty");
+  require_even(spec, "NIfTI");
   return spec.dtype;
 }
 

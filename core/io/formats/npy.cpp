@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 #include <zip.h>
 
+#include "core/array/checksum.hpp"
+#include "core/array/make.hpp"
 #include "core/io/format.hpp"
 #include "core/io/layout.hpp"
 #include "core/io/views.hpp"
@@ -60,8 +62,46 @@ StoredArray npy_array(const std::function<Bytes()>& open) {
   return fortran ? column_major(array) : array;
 }
 
+Path description_file(const Path& file) { return file.string() + ".json"; }
+
+/// A hash of parts of the file, which tells whether a description beside it is of these values.
+std::string fingerprint(const Path& file) {
+  constexpr Index parts = 64;
+  const Bytes bytes = plain_bytes(file);
+  std::string sample = std::to_string(bytes.size);
+  for (Index i = 0; i < parts; ++i) sample += bytes.text(bytes.size / parts * i, 1024);
+  return checksum(array_from(image_spec({std::ssize(sample)}, DType::uint8),
+                             [&](Index i) { return static_cast<unsigned char>(sample[i]); }));
+}
+
+/// NumPy may since have saved another array under the name, and left the description.
+void read_description(const Path& file, const std::string& text, StoredArray& array) {
+  if (text.find("axis_names") == std::string::npos) return;  // It is some other program's.
+  std::optional<ArraySpec> spec = parse_spec_json(text);
+  const std::string print = spec ? spec->attributes[AttributeKey<std::string>{"fingerprint"}] : "";
+  if (!spec || spec->shape() != array.spec.shape() ||
+      !contains_word(text, name_of(array.spec.dtype)) ||
+      (!print.empty() && print != fingerprint(file))) {
+    return array.warnings.push_back(
+        description_file(file).filename().string() +
+        " is damaged or describes other values, so its axes and spacing are not used");
+  }
+  spec->attributes.erase("fingerprint");
+  array.spec = spec->as(array.spec.dtype);
+}
+
 FileContents open_npy(const Path& file, const std::string& /*dataset*/) {
-  return {.format = "NumPy", .arrays = {npy_array([file] { return plain_bytes(file); })}};
+  FileContents contents{.format = "NumPy",
+                        .arrays = {npy_array([file] { return plain_bytes(file); })}};
+  std::error_code absent;
+  for (const Path& beside :
+       {description_file(file), description_file(std::filesystem::canonical(file, absent))}) {
+    if (!std::filesystem::is_regular_file(beside, absent)) continue;
+    read_description(file, read_file(contents.other_files.emplace_back(beside)),
+                     contents.arrays[0]);
+    break;
+  }
+  return contents;
 }
 
 using Archive = std::shared_ptr<zip_t>;
@@ -146,8 +186,9 @@ void write_npy(const Path& file, const Array& array, const Extras& /*extras*/,
   sink.close();
 }
 
-Format::Companion attributes_file(const Path& file, const ArraySpec& spec) {
-  return {file.string() + ".json", spec_json(spec) + "\n"};
+Format::Companion attributes_file(const Path& file, ArraySpec spec, const Path& written) {
+  if (!written.empty()) spec.attributes.set("fingerprint", fingerprint(written));
+  return {description_file(file), spec_json(spec) + "\n"};
 }
 
 }  // namespace

@@ -1,154 +1,23 @@
 // A table of numbers as text, as programs and spreadsheets save it. docs/files.md has the rules.
 
+#include "core/io/formats/table.hpp"
+
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include <fmt/format.h>
 
 #include "core/array/make.hpp"
 #include "core/io/format.hpp"
 #include "core/io/formats/lines.hpp"
+#include "core/io/formats/table_dialect.hpp"
 #include "core/io/views.hpp"
 
 namespace lockstep::io {
 namespace {
 
-using Cells = std::vector<std::string_view>;
-
-constexpr std::string_view decimal_digits = "0123456789";
-
-/// A blank as the separator means any run of them.
-void split_cells(std::string_view line, char separator, Cells& cells) {
-  if (separator == ' ') return split_words(trimmed(line), cells);
-  cells.clear();
-  bool quoted = false;
-  for (std::size_t from = 0, to = 0; to <= line.size(); ++to) {
-    if (to < line.size() && line[to] == '"') quoted = !quoted;
-    if (to < line.size() && (quoted || line[to] != separator)) continue;
-    cells.push_back(line.substr(from, to - from));
-    from = to + 1;
-  }
-}
-
-std::string_view unquoted(std::string_view cell) {
-  cell = trimmed(cell);
-  return cell.size() > 1 && cell.starts_with('"') && cell.ends_with('"')
-             ? trimmed(cell.substr(1, cell.size() - 2))
-             : cell;
-}
-
-std::optional<double> number_in(std::string_view cell) {
-  if (const auto plain = parse_number(cell)) return plain;
-  std::string text(unquoted(cell));
-  if (text.ends_with("°")) text.resize(text.size() - std::string_view("°").size());
-  std::ranges::replace(text, ',', '.');
-  return parse_written(text);
-}
-
-bool is_blank(std::string_view cell) { return unquoted(cell).empty(); }
-
-/// A spreadsheet's errors count as missing.
-bool is_missing(std::string_view cell) {
-  constexpr std::array<std::string_view, 12> marks{"",      "na",     "n/a",     "null",
-                                                   "none",  "#n/a",   "#div/0!", "#value!",
-                                                   "#ref!", "#name?", "#num!",   "#null!"};
-  return std::ranges::count(marks, lower_case(std::string(unquoted(cell)))) > 0;
-}
-
-bool is_comment(std::string_view line) {
-  line = trimmed(line);
-  return (line.starts_with('#') && !is_missing(line.substr(0, line.find_first_of(",;| \t")))) ||
-         line.starts_with('%');
-}
-
-/// Whether a comma can only be a decimal one: 1,5 and 0,125, but not 1,250.
-bool has_decimal_comma(std::string_view cell) {
-  const std::size_t comma = cell.find(',');
-  const std::size_t first = cell.find_first_of(decimal_digits);
-  return first >= comma || cell[first] == '0' || comma - first > 3 || cell.size() - comma != 4;
-}
-
-/// How the lines are laid out, judged from the first of them.
-struct Dialect {
-  explicit Dialect(const Path& file) {
-    Lines lines(file);
-    Names sample;
-    constexpr std::size_t most_bytes = 1 << 16;
-    for (std::size_t bytes = 0; bytes < most_bytes || sample.size() < 8;) {
-      const auto line = lines.next();
-      if (!line) break;
-      if (is_comment(*line) || line->find_first_of(decimal_digits) == std::string::npos) continue;
-      bytes += sample.emplace_back(*line).size();
-    }
-    if (sample.empty()) throw InputError("it holds no numbers");
-    // Titles and totals are at the ends.
-    const std::string& typical = sample[sample.size() / 2];
-    Cells cells;
-    const auto numbers_with = [&](char tried) {
-      split_cells(typical, tried, cells);
-      const auto numbers = std::ranges::count_if(
-          cells, [](std::string_view cell) { return number_in(cell).has_value(); });
-      return cells.size() > 1 ? numbers : 0;
-    };
-    for (const char tried : {';', '\t', '|'}) {
-      if (separator == 0 && numbers_with(tried) > 0) separator = tried;
-    }
-    if (separator == 0 && numbers_with(' ') > 1 &&
-        std::ranges::all_of(
-            cells, [](std::string_view cell) { return number_in(cell) && !cell.ends_with(','); }))
-      separator = ' ';
-    if (separator == 0) separator = numbers_with(',') > 0 ? ',' : ' ';
-    if (separator == ',') consider_decimal_commas(sample);
-    find_numeric_columns(sample);
-    if (std::ranges::count(numeric, true) == 0)
-      throw InputError(excerpt(typical) + " is not a row of numbers");
-  }
-
-  /// Those with a number below any titles, or with no word beside other numbers.
-  void find_numeric_columns(const Names& sample) {
-    Cells cells;
-    std::map<std::size_t, Index> widths;
-    for (const std::string& line : sample) {
-      split_cells(line, separator, cells);
-      if (++widths[cells.size()] >= widths[numeric.size()]) numeric.resize(cells.size());
-    }
-    std::vector<bool> worded(numeric.size());
-    const auto is_number = [](std::string_view cell) { return number_in(cell).has_value(); };
-    for (std::size_t row = 0; row < sample.size(); ++row) {
-      split_cells(sample[row], separator, cells);
-      const bool late = row >= sample.size() / 2;
-      if (cells.size() != numeric.size() || !(late || std::ranges::any_of(cells, is_number)))
-        continue;
-      for (std::size_t i = 0; i < cells.size(); ++i) {
-        if (is_number(cells[i])) numeric[i] = numeric[i] || late;
-        if (!is_number(cells[i]) && !is_missing(cells[i])) worded[i] = true;
-      }
-    }
-    for (std::size_t i = 0; i < numeric.size(); ++i) numeric[i] = numeric[i] || !worded[i];
-  }
-
-  /// Lines such as 1,5 may be one column. They are if some have no comma, or one reads 1,05.
-  void consider_decimal_commas(const Names& sample) {
-    bool certain = false;
-    bool begun = false;
-    for (const std::string& line : sample) {
-      const std::string_view text = trimmed(line);
-      const bool one_number = number_in(text) && text.find_first_of(".\"") == std::string::npos &&
-                              !text.ends_with(',') && !text.starts_with(',');
-      if (!one_number && begun) return;
-      begun = one_number;
-      const std::size_t comma = text.find(',');
-      certain = certain || (one_number && (comma == std::string::npos ||
-                                           (text[comma + 1] == '0' && comma + 2 < text.size())));
-    }
-    if (certain) separator = ' ';
-    doubtful = begun && !certain;
-  }
-
-  char separator = 0;
-  std::vector<bool> numeric;  ///< For each column.
-  bool doubtful = false;      ///< Its two columns may be one.
-};
+using namespace table;
 
 class Table {
  public:
@@ -180,26 +49,78 @@ class Table {
     ArraySpec spec = image_spec(
         rows_ == 1 || width == 1 ? Shape{rows_ * width} : Shape{rows_, width}, DType::float64);
     if (spec.rank() == 1)
-      spec.attributes.unit =
+      spec.attributes.set(
+          attribute::unit,
           angle_unit(header_.size() > 1 && width == 1
                          ? header_[chosen[0]] + " " + (units_.empty() ? "" : units_[chosen[0]])
-                         : heading_);
-    const Array values = array_from(
-        spec, [&](Index i) { return values_[i / width * filled_.size() + chosen[i % width]]; });
-    StoredArray array{.name = column, .spec = spec, .read = source_of(values).read_box};
+                         : heading_));
+    add_names(spec, chosen);
+    const Array values = values_as(spec, chosen);
+    StoredArray array{.name = column, .spec = values.spec(), .read = source_of(values).read_box};
     if (dialect_.doubtful && header_.size() != 2 && column.empty())
       array.warnings.emplace_back(
           "lines such as 1,5 are read as two columns; if that is a decimal comma, save it with a "
           "point");
     if (doubtful_heading_)
       array.warnings.push_back(excerpt(heading_) + " is taken as a heading, not as a value");
-    if (column.empty() && std::ranges::count(dialect_.numeric, false) > 0)
-      array.warnings.emplace_back("its columns of text are left out");
+    if (column.empty() && std::ranges::count(dialect_.numeric, false) > 1)
+      array.warnings.emplace_back(
+          "its first column of text names its rows, and the others are left out");
     return array;
   }
 
  private:
+  [[nodiscard]] std::size_t name_column() const {
+    return std::ranges::find(dialect_.numeric, false) - dialect_.numeric.begin();
+  }
+
+  void add_names(ArraySpec& spec, const std::vector<Index>& chosen) const {
+    Names names;
+    for (std::size_t i = 0; !header_.empty() && i < chosen.size(); ++i) {
+      const std::string unit = units_.empty() ? "" : units_[chosen[i]];
+      names.push_back(header_[chosen[i]] + (unit.empty() ? "" : " " + unit));
+    }
+    if (names.size() == 1) spec.attributes.set(attribute::heading, names[0]);
+    if (names.size() > 1 && std::ranges::count(names, "") < std::ssize(names))
+      spec.attributes.set(attribute::columns, names);
+    if (row_names_.empty()) return;
+    if (rows_ == 1 && chosen.size() > 1) spec.axes = unnamed_axes({1, std::ssize(chosen)});
+    spec.attributes.set(attribute::rows, row_names_);
+    if (!header_.empty()) spec.attributes.set(attribute::row_heading, header_[name_column()]);
+  }
+
+  /// In float64, unless it is all integers and some are too long for that.
+  [[nodiscard]] Array values_as(ArraySpec spec, const std::vector<Index>& chosen) const {
+    const auto cell = [&](Index i) {
+      return i / std::ssize(chosen) * std::ssize(filled_) + chosen[i % std::ssize(chosen)];
+    };
+    const auto exact = [&](Index i) -> long double {
+      return long_integers_.contains(cell(i)) ? long_integers_.at(cell(i)) : values_[cell(i)];
+    };
+    bool whole = !long_integers_.empty();
+    bool rounded = false;
+    long double least = 0;
+    long double most = 0;
+    for (Index i = 0; whole && i < spec.size(); ++i) {
+      whole = exact(i) == std::floor(exact(i));
+      rounded = rounded || exact(i) != values_[cell(i)];
+      least = std::min(least, exact(i));
+      most = std::max(most, exact(i));
+    }
+    if (whole && rounded && least >= 0 && most < 0x1p64L) spec.dtype = DType::uint64;
+    if (whole && rounded && least >= -0x1p63L && most < 0x1p63L) spec.dtype = DType::int64;
+    Array values(spec);
+    with_type(spec.dtype, [&]<class T>(T) {
+      for (Index i = 0; T & value : values.writable<T>()) value = static_cast<T>(exact(i++));
+    });
+    return values;
+  }
+
   [[nodiscard]] bool is_heading(const Cells& cells) const {
+    // An empty corner above the rows' names marks a heading, even one of years or wavelengths.
+    if (header_.empty() && cells.size() == filled_.size() && name_column() == 0 &&
+        is_blank(cells[0]))
+      return true;
     Index numbers = 0;
     Index words = 0;
     const bool titled = unquoted(cells[0]).find(' ') != std::string::npos;  // "Scan 12, 2024"
@@ -229,7 +150,7 @@ class Table {
     Names& row = units ? units_ : header_;
     row.clear();
     if (cells.size() != filled_.size()) return;
-    for (const std::string_view cell : cells) row.emplace_back(unquoted(cell));
+    for (const std::string_view cell : cells) row.push_back(text_in(cell));
   }
 
   void add_row(Cells& cells) {
@@ -242,6 +163,10 @@ class Table {
       const auto number = dialect_.numeric[i] ? number_in(cell) : std::nullopt;
       if (!number && dialect_.numeric[i] && !is_missing(cell))
         lines_.refuse(excerpt(cell) + " is not a number");
+      if (i == name_column()) row_names_.push_back(text_in(cells[i]));
+      if (number && std::abs(*number) >= 0x1p53 &&
+          cell.find_first_not_of("+-0123456789") == std::string::npos)
+        long_integers_[std::ssize(values_)] = std::strtold(std::string(cell).c_str(), nullptr);
       values_.push_back(number.value_or(NAN));
       filled_[i] = filled_[i] || (dialect_.numeric[i] && !cell.empty());
       if (!number) continue;
@@ -303,6 +228,8 @@ class Table {
   Names units_;          ///< A row below those that gives their units.
   bool doubtful_heading_ = false;
   std::vector<double> values_;
+  std::map<Index, long double> long_integers_;  ///< By their place among those, which round them.
+  Names row_names_;
   Index rows_ = 0;
   std::string comma_, point_;  ///< The first number with each.
   bool decimal_comma_ = false;
@@ -311,37 +238,6 @@ class Table {
 
 FileContents open_table(const Path& file, const std::string& dataset) {
   return {.format = "text", .arrays = {Table(file).array(dataset)}};
-}
-
-template <char Separator>
-void write_table(const Path& file, const Array& array, const Extras& /*extras*/,
-                 const Monitor& monitor) {
-  const ArraySpec matrix = as_matrix(array.spec(), "");
-  const std::string separator(1, Separator);
-  Sink sink(file);
-  const std::string& unit = array.spec().attributes.unit;
-  if (is_identifier(unit)) sink.write(fmt::format("# {}\n", unit));
-  const Names& columns = array.spec().attributes.columns;
-  if (std::ssize(columns) == matrix.extent(1) && std::ranges::all_of(columns, is_identifier))
-    sink.write((Separator == ' ' ? "# " : "") + join(columns, separator) + "\n");
-  for (Index row = 0; row < matrix.extent(0); ++row) {
-    monitor.report(static_cast<double>(row) / static_cast<double>(matrix.extent(0)));
-    Names cells;
-    for (const double value :
-         array.values<double>().subspan(row * matrix.extent(1), matrix.extent(1)))
-      cells.push_back(fmt::to_string(value));
-    // Or 1,5 could be taken for one number.
-    if (cells.size() == 2 && parse_integer(cells[0])) cells[0] += ".0";
-    sink.write(join(cells, separator) + "\n");
-  }
-  sink.close();
-}
-
-DType table_holds(const ArraySpec& spec) {
-  as_matrix(spec, "a table");
-  if (is_complex(spec.dtype))
-    throw InputError("a table holds real numbers; .mtx holds complex ones as text");
-  return DType::float64;
 }
 
 }  // namespace

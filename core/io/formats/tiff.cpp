@@ -253,31 +253,60 @@ std::optional<Index> survey_blocks(Tiff& tiff, const Page& page, Index file_size
   return plain ? std::optional(static_cast<Index>(first)) : std::nullopt;
 }
 
+Directory current_page(Tiff& tiff, const Path& file, Index size, bool first) {
+  Directory found{
+      .reduced = (tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) &
+                  (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0,
+      .per_unit_x = tiff.field<float>(TIFFTAG_XRESOLUTION),
+      .per_unit_y = tiff.field<float>(TIFFTAG_YRESOLUTION),
+      .in_centimetres = tiff.field<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT) == RESUNIT_CENTIMETER,
+      .swapped = TIFFIsByteSwapped(tiff.get()) != 0,
+      .inverted = tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISWHITE};
+  // Some programs describe every page at length, but only tifffile begins a series with one.
+  const char* text = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
+  if (text && (first || text[0] == '{')) found.description = text;
+  try {
+    const Page page(tiff);
+    const std::optional<Index> offset = survey_blocks(tiff, page, size);
+    if (!page.layout.half) found.offset = offset;
+    found.image = offset ? laid_out([file] { return plain_bytes(file); },
+                                    {page.layout.spec, *offset, found.swapped, page.layout.half})
+                         : StoredArray{.spec = page.layout.spec,
+                                       .read =
+                                           [file, page](const Box& box, const Monitor& monitor) {
+                                             return decode_page(file, page, box, monitor);
+                                           },
+                                       .buffer = page.needs_rgba()
+                                                     ? 3 * page.layout.spec.bytes()
+                                                     : 2 * page.block_height * page.line_bytes()};
+  } catch (const InputError& error) {
+    if (!found.reduced) throw;
+    found.problem = error.what();
+  }
+  return found;
+}
+
+std::optional<Directory> image_below(const Tiff& thumbnail, const Path& file, Index size) {
+  std::uint16_t count = 0;
+  const toff_t* offsets = nullptr;
+  if (TIFFGetField(thumbnail.get(), TIFFTAG_SUBIFD, &count, &offsets) != 1) return std::nullopt;
+  Tiff tiff(file, "rmch");
+  for (const toff_t offset : std::span(offsets, count)) {
+    tiff.require(TIFFSetSubDirectory(tiff.get(), offset) == 1);
+    if (Directory page = current_page(tiff, file, size, true); !page.reduced) return page;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Pages open_pages(const Path& file) {
   const Index size = plain_bytes(file).size;
   Tiff tiff(file, "rmc");
-  Pages pages{.swapped = TIFFIsByteSwapped(tiff.get()) != 0};
-  if (const char* text = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION))
-    pages.description = text;
-  pages.per_unit_x = tiff.field<float>(TIFFTAG_XRESOLUTION);
-  pages.per_unit_y = tiff.field<float>(TIFFTAG_YRESOLUTION);
-  pages.in_centimetres = tiff.field<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT) == RESUNIT_CENTIMETER;
-  while (true) {
-    if (pages.images.empty() ||
-        (tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0) {
-      const Page page(tiff);
-      const std::optional<Index> offset = survey_blocks(tiff, page, size);
-      if (pages.images.empty() && !page.layout.half) pages.first_offset = offset;
-      pages.images.push_back(
-          offset ? laid_out([file] { return plain_bytes(file); },
-                            {page.layout.spec, *offset, pages.swapped, page.layout.half})
-                 : StoredArray{.spec = page.layout.spec,
-                               .read = [file, page](const Box& box, const Monitor& monitor) {
-                                 return decode_page(file, page, box, monitor);
-                               }});
-    }
+  Pages pages;
+  for (bool first = true;; first = first && pages.back().reduced) {
+    Directory& page = pages.emplace_back(current_page(tiff, file, size, first));
+    if (page.reduced) page = image_below(tiff, file, size).value_or(page);
     if (TIFFLastDirectory(tiff.get()) != 0) return pages;
     tiff.require(TIFFReadDirectory(tiff.get()) == 1);
   }
@@ -290,17 +319,18 @@ Format tiff_format() {
           .endings = {".tif", ".tiff", ".btf", ".tf8"},
           .magic = {{0, {"II*\0", 4}}, {0, {"MM\0*", 4}}, {0, {"II+\0", 4}}, {0, {"MM\0+", 4}}},
           .open =
-              [](const Path& file, const std::string& /*dataset*/) {
-                return tiff::assemble(file, tiff::open_pages(file));
+              [](const Path& file, const std::string& dataset) {
+                return tiff::assemble(file, tiff::open_pages(file), dataset);
               },
           .write = tiff::write_hyperstack,
           .holds =
               [](const ArraySpec& spec) {
                 if (spec.size() == 0) throw InputError("a TIFF file cannot be empty");
-                return spec.dtype;
+                return tiff::imagej_type(spec.dtype);
               },
           .lay_out = tiff::lay_out_hyperstack,
-          .is_image = true};
+          .is_image = true,
+          .holds_any_type = true};
 }
 
 }  // namespace lockstep::io

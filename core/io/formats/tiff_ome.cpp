@@ -9,6 +9,7 @@
 #include "core/io/formats/tiff.hpp"
 #include "core/io/layout.hpp"
 #include "core/io/source.hpp"
+#include "core/io/stamp.hpp"
 
 namespace lockstep::io::tiff {
 namespace {
@@ -33,7 +34,7 @@ class OmeSet {
     std::vector<pugi::xml_node> entries = elements(pixels, "TiffData");
     if (entries.empty()) entries.emplace_back();
     for (const pugi::xml_node& entry : entries) {
-      const std::vector<StoredArray>& pages = pages_of(entry);
+      const Pages& pages = pages_of(entry);
       Index plane = 0;
       for (int axis = 0; axis < grid.rank(); ++axis) {
         const Index first =
@@ -50,8 +51,9 @@ class OmeSet {
       const Index count = entry.attribute("PlaneCount")
                               .as_llong(entry.attribute("IFD").empty() ? std::ssize(pages) : 1);
       for (Index i = 0;
-           page >= 0 && i < std::min({count, grid.size() - plane, std::ssize(pages) - page}); ++i)
-        planes[plane + i] = pages[page + i];
+           page >= 0 && i < std::min({count, grid.size() - plane, std::ssize(pages) - page}); ++i) {
+        if (pages[page + i].problem.empty()) planes[plane + i] = pages[page + i].image;
+      }
     }
     if (std::ssize(planes) != grid.size())
       throw InputError(fmt::format("it is cut short: its OME description has {}, and {} are there",
@@ -62,6 +64,14 @@ class OmeSet {
     std::vector<Axis> leading = grid.axes;
     std::erase_if(leading, [](const Axis& axis) { return axis.size == 1; });
     StoredArray array = stack_pages(ordered, leading);
+    require_size(pixels, array.spec);
+    const double step =
+        pixels.attribute("TimeIncrement").as_double() *
+        seconds_in(pixels.attribute("TimeIncrementUnit").as_string("s")).value_or(0);
+    if (step > 0 && array.spec.find_axis("t")) {
+      array.spec.attributes.set(attribute::time_step, step);
+      array.spec.attributes.set(attribute::time_unit, "s");
+    }
     for (Axis& axis : array.spec.axes) {
       const std::string key =
           fmt::format("PhysicalSize{}", static_cast<char>(std::toupper(axis.name[0])));
@@ -74,6 +84,16 @@ class OmeSet {
   }
 
  private:
+  /// A page of another size is a thumbnail, or of another image.
+  static void require_size(const pugi::xml_node& pixels, const ArraySpec& spec) {
+    for (const auto& [key, name] : {std::pair("SizeX", "x"), {"SizeY", "y"}}) {
+      const Index size = find_named(spec.axes, name)->size;
+      if (pixels.attribute(key).as_llong(size) != size)
+        throw InputError(fmt::format("its OME description has {}={}, but its pages make {}", key,
+                                     pixels.attribute(key).value(), describe(spec)));
+    }
+  }
+
   [[nodiscard]] static ArraySpec planes_of(const pugi::xml_node& pixels) {
     const std::string order = pixels.attribute("DimensionOrder").value();
     if (!order.starts_with("XY") || !std::ranges::is_permutation(order, std::string("XYZCT")))
@@ -93,15 +113,17 @@ class OmeSet {
   }
 
   /// A file knows itself by its UUID, so it may have been renamed.
-  const std::vector<StoredArray>& pages_of(const pugi::xml_node& entry) {
+  const Pages& pages_of(const pugi::xml_node& entry) {
     const std::vector<pugi::xml_node> ids = elements(entry, "UUID");
     const Path name = Path(ids.empty() ? "" : ids[0].attribute("FileName").value()).filename();
     if (name.empty() || name == file_.filename() ||
         (!uuid_.empty() && ids[0].child_value() == uuid_))
-      return own_.images;
+      return own_;
     if (!others_.contains(name)) {
       const Path other = other_files_.emplace_back(file_.parent_path() / name);
-      others_[name] = naming(name, [&] { return open_pages(other).images; });
+      const FileStamp stamp(other);
+      others_[name] = naming(name, [&] { return open_pages(other); });
+      for (Directory& page : others_[name]) watch(page.image, {stamp});
     }
     return others_[name];
   }
@@ -110,28 +132,44 @@ class OmeSet {
   const Pages& own_;
   std::string uuid_;
   std::vector<Path>& other_files_;
-  std::map<Path, std::vector<StoredArray>> others_;
+  std::map<Path, Pages> others_;
 };
+
+void load_xml(pugi::xml_document& document, const std::string& text) {
+  if (const pugi::xml_parse_result parsed = document.load_buffer(text.data(), text.size()); !parsed)
+    throw InputError(fmt::format("its OME description is malformed: {}", parsed.description()));
+}
 
 }  // namespace
 
-std::vector<StoredArray> ome_images(const Path& file, const Pages& pages,
-                                    std::vector<Path>& other_files) {
+FileContents open_ome(const Path& file, const Pages& pages) {
+  FileContents contents{.format = "OME-TIFF"};
   pugi::xml_document document;
-  if (const pugi::xml_parse_result parsed = document.load_string(pages.description.c_str());
-      !parsed)
-    throw InputError(fmt::format("its OME description is malformed: {}", parsed.description()));
-  const pugi::xml_node root = document.document_element();
-  OmeSet set(file, pages, root.attribute("UUID").value(), other_files);
-  std::vector<StoredArray> images;
-  for (const pugi::xml_node& image : elements(root, "Image")) {
+  load_xml(document, pages[0].description);
+  OmeSet set(file, pages, document.document_element().attribute("UUID").value(),
+             contents.other_files);
+  // A set may keep its description in one of its files, or in a companion that is only XML.
+  if (const auto pointers = elements(document.document_element(), "BinaryOnly");
+      !pointers.empty()) {
+    const Path other = contents.other_files.emplace_back(
+        file.parent_path() / Path(pointers[0].attribute("MetadataFile").value()).filename());
+    load_xml(document, naming(other.filename(), [&] {
+               return format_inside(other) ? open_pages(other)[0].description : read_file(other);
+             }));
+  }
+  for (const pugi::xml_node& image : elements(document.document_element(), "Image")) {
     for (const pugi::xml_node& pixels : elements(image, "Pixels")) {
-      images.push_back(set.image(pixels));
-      images.back().name = fmt::format("image{}", images.size() - 1);
+      const std::string name =
+          fmt::format("image{}", contents.arrays.size() + contents.problems.size());
+      try {
+        contents.arrays.emplace_back(set.image(pixels)).name = name;
+      } catch (const InputError& error) {
+        contents.problems[name] = error.what();
+      }
     }
   }
-  if (images.size() == 1) images[0].name.clear();
-  return images;
+  if (contents.arrays.size() == 1 && contents.problems.empty()) contents.arrays[0].name.clear();
+  return contents;
 }
 
 }  // namespace lockstep::io::tiff

@@ -23,31 +23,42 @@ std::string packed(Index value) {
   return {bytes.begin(), bytes.end()};
 }
 
+bool opens_in_imagej(DType dtype) { return !is_complex(dtype) && imagej_type(dtype) == dtype; }
+
 struct Hyperstack {
-  explicit Hyperstack(const ArraySpec& spec) : order(spec.axes.size()) {
-    if (spec.rank() > 2 && spec.axes.back().name == colour_axis) samples = spec.extent(-1);
-    const int plane =
-        spec.rank() - (spec.rank() > 2 && spec.axes.back().name == colour_axis ? 3 : 2);
-    if (plane >= 0) y = spec.axes[plane];
-    if (plane >= -1) x = spec.axes[plane + 1];
+  explicit Hyperstack(const ArraySpec& given)
+      : order(given.axes.size()), for_imagej(opens_in_imagej(given.dtype)) {
     std::iota(order.begin(), order.end(), 0);
+    const bool colour = given.rank() > 2 && given.axes.back().name == colour_axis;
+    // ImageJ opens no other samples than these side by side, so others become channels.
+    const bool interleaved =
+        colour && (!for_imagej || (given.extent(-1) == 3 &&
+                                   (given.dtype == DType::uint8 || given.dtype == DType::uint16)));
+    if (interleaved) samples = given.extent(-1);
+    if (colour && !interleaved) std::rotate(order.end() - 3, order.end() - 1, order.end());
+    const int plane = given.rank() - (interleaved ? 3 : 2);
+    if (plane >= 0) y = given.axes[order[plane]];
+    if (plane >= -1) x = given.axes[order[plane + 1]];
+
     const auto leading = std::span(order).first(std::max(plane, 0));
-    const auto place = [&](int axis) {
-      return spec.axes[axis].name.size() == 1 ? std::string_view("tzc").find(spec.axes[axis].name)
-                                              : 3;
+    const auto place = [&](int axis) -> std::size_t {
+      const std::string& name = given.axes[axis].name;
+      if (name == colour_axis) return 2;
+      return name.size() == 1 ? std::string_view("tzc").find(name) : 3;
     };
     const bool named = std::ranges::all_of(leading, [&](int axis) { return place(axis) < 3; });
-    if (named) std::ranges::sort(leading, {}, place);
+    if (named) std::ranges::stable_sort(leading, {}, place);
     for (std::size_t i = 0; i < leading.size(); ++i) {
       // Other axes fill z, then t and z, then t, z and c.
       const Index by_position =
           leading.size() == 1
               ? 1
               : std::max<Index>(0, static_cast<Index>(i) - std::max<Index>(0, plane - 3));
+      const Axis& axis = given.axes[leading[i]];
       Axis& slot = tzc.at(named ? place(leading[i]) : by_position);
-      slot = {"", slot.size * spec.extent(leading[i]), spec.axes[leading[i]].spacing};
+      slot = {slot.size == 1 ? axis.name : "", slot.size * axis.size, axis.spacing};
     }
-    stored = transpose(spec, order);
+    stored = transpose(given, order);
   }
 
   [[nodiscard]] Index images() const { return tzc[0].size * tzc[1].size * tzc[2].size; }
@@ -55,25 +66,38 @@ struct Hyperstack {
 
   /// In millimetres, and as ImageJ names it.
   [[nodiscard]] std::pair<double, const char*> unit() const {
+    if (!for_imagej) return {10, "cm"};
     if (x.spacing >= 0.1) return {1, "mm"};
     return x.spacing >= 1e-5 ? std::pair(1e-3, "micron") : std::pair(1e-6, "nm");
   }
 
-  [[nodiscard]] std::string description() const {
+  [[nodiscard]] std::string description(bool truncated) const {
+    if (!for_imagej) {
+      // As tifffile describes a series.
+
+      return spec_json(stored).insert(1, truncated ? "\"truncated\": true, " : "");
+    }
     std::string text = fmt::format("ImageJ=1.11a\nimages={}\n", images());
     for (const auto& [key, axis] :
          {std::pair("channels", tzc[2]), {"slices", tzc[1]}, {"frames", tzc[0]}}) {
       if (axis.size > 1) text += fmt::format("{}={}\n", key, axis.size);
     }
     if (images() > tzc[1].size) text += "hyperstack=true\n";
-    if (tzc[2].size > 1) text += "mode=grayscale\n";
+    if (tzc[2].size > 1)
+      text += tzc[2].name == colour_axis ? "mode=composite\n" : "mode=grayscale\n";
     if (is_calibrated()) text += fmt::format("unit={}\n", unit().second);
     if (is_calibrated() && tzc[1].spacing > 0)
       text += fmt::format("spacing={:.12g}\n", tzc[1].spacing / unit().first);
+    // Otherwise ImageJ would take the slices to be 1 mm, or whatever the unit is, apart.
+    if (is_calibrated() && tzc[1].spacing == 0 && tzc[1].size > 1) text += "zunit=pixel\n";
+    const double step = stored.attributes[attribute::time_step].value_or(0);
+    if (tzc[0].name == "t" && step > 0 && stored.attributes[attribute::time_unit] == "s")
+      text += fmt::format("finterval={:.12g}\n", step);
     return fmt::format("{}lockstep={}\n", text, spec_json(stored));
   }
 
   std::vector<int> order;
+  bool for_imagej;  ///< Otherwise it is a plain TIFF file, of a type that ImageJ does not open.
   ArraySpec stored;
   std::array<Axis, 3> tzc{};
   Axis y;
@@ -120,7 +144,8 @@ std::string directory(const Hyperstack& stack, Index at, Index pixels,
        stack.is_calibrated() ? rational(stack.unit().first / stack.x.spacing) : ""},
       {TIFFTAG_YRESOLUTION, TIFF_RATIONAL,
        stack.is_calibrated() ? rational(stack.unit().first / stack.y.spacing) : ""},
-      {TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, shorts(RESUNIT_NONE)},
+      {TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT,
+       shorts(stack.is_calibrated() && !stack.for_imagej ? RESUNIT_CENTIMETER : RESUNIT_NONE)},
       {TIFFTAG_EXTRASAMPLES, TIFF_SHORT, shorts(EXTRASAMPLE_UNSPECIFIED, stack.samples - colours)},
       {TIFFTAG_SAMPLEFORMAT, TIFF_SHORT,
        shorts(static_cast<Index>(std::string_view("?uif??c").find(kind_of(dtype))),
@@ -147,14 +172,14 @@ std::string head_of(const Hyperstack& stack) {
   const Index image_bytes = bytes / stack.images();
   if (image_bytes > classic_limit || stack.samples > 255)
     throw InputError("one image of it is too large for ImageJ's TIFF; .h5 holds it");
-  const std::string description = stack.description();
-  const Index first = std::ssize(directory(stack, 0, 0, description, true));
+  const Index first = std::ssize(directory(stack, 0, 0, stack.description(true), true));
   const Index further = std::ssize(directory(stack, 0, 0, "", true));
   const auto start_after = [&](Index pages) {
     return (8 + first + (pages - 1) * further + 15) / 16 * 16;
   };
   const Index pages = start_after(stack.images()) + bytes > classic_limit ? 1 : stack.images();
 
+  const std::string description = stack.description(pages < stack.images());
   std::string head = std::string("II*\0", 4) + packed<std::uint32_t>(8);
   for (Index page = 0; page < pages; ++page)
     head += directory(stack, std::ssize(head), start_after(pages) + page * image_bytes,
@@ -164,6 +189,13 @@ std::string head_of(const Hyperstack& stack) {
 }
 
 }  // namespace
+
+DType imagej_type(DType dtype) {
+  if (dtype == DType::int8) return DType::int16;
+  if (dtype == DType::int64) return DType::int32;
+  if (dtype == DType::uint64) return DType::uint32;
+  return dtype == DType::float64 ? DType::float32 : dtype;
+}
 
 Index lay_out_hyperstack(const Path& file, const ArraySpec& spec, const Extras& /*extras*/) {
   const std::string head = head_of(Hyperstack(spec));

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/io/format.hpp"
+
+namespace lockstep::io {
+
+/// A spreadsheet takes a cell that begins with one of these for a formula, unless an apostrophe
+/// comes before it.
+constexpr std::string_view formula_marks = "=+-@";
+
+template <char Separator>
+void write_table(const Path& file, const Array& array, const Extras& extras,
+                 const Monitor& monitor);
+
+DType table_holds(const ArraySpec& spec);
+
+}  // namespace lockstep::io
