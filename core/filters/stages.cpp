@@ -22,7 +22,7 @@ Derivation derive_median(const InputSpecs& inputs, const Parameters& parameters)
   const Index window = side * side * (derived.mixed_axes.size() == 3 ? side : 1);
   const Index levels = std::bit_width(static_cast<std::uint64_t>(window));
   derived.scratch.shared = 8 * window * levels * levels;
-  derived.scratch.per_thread += 64 * 4 * window;
+  derived.scratch.per_thread += window * 64 * 4;
   return derived;
 }
 

@@ -10,6 +10,6 @@ bool is_glob(const Path& path);
 bool holds_images(const Path& folder);
 
 /// A folder of images, or those that a glob matches, as one array (docs/files.md).
-FileContents open_series(const Path& path, const std::string& dataset);
+FileContents open_series(const Path& path, const std::string& named);
 
 }  // namespace lockstep::io

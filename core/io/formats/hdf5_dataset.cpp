@@ -128,6 +128,7 @@ void inspect_external(const Object& dataset, const Object& layout, StoredArray& 
   array.read = stored.read;
   array.fill = stored.fill;
   std::vector<FileStamp> stamps;
+  stamps.reserve(segments.size());
   for (const Segment& segment : segments)
     stamps.emplace_back(inspection.files.emplace_back(segment.file));
   watch(array, stamps);

@@ -40,7 +40,9 @@ void read_nexus_beam(Listing& listing, const std::string& entry, const std::stri
 
   std::optional<double> distance =
       listing.quantity({entry + "sample/propagation_distance"}, millimetres_in);
-  if (!distance && (distance = listing.quantity({detector + "distance"}, millimetres_in))) {
+  const bool stated = distance.has_value();
+  if (!stated) distance = listing.quantity({detector + "distance"}, millimetres_in);
+  if (distance && !stated) {
     // By Fresnel's scaling theorem, a cone is a parallel beam over the distance / magnification.
     const std::string source = entry + "instrument/source/distance";
     const double before =

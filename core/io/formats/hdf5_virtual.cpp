@@ -171,7 +171,7 @@ Memory gathered(const StoredArray& source, const Selection& chosen, DType type,
   const Selection local = Selection(source.spec.shape(), chosen.bounds())
                               .carry(chosen, Selection(make_space(around.spec().shape())));
   const Object stored = native_type(source.spec.dtype);
-  const Memory values(chosen.count() * std::max(size_of(type), size_of(source.spec.dtype)));
+  Memory values(chosen.count() * std::max(size_of(type), size_of(source.spec.dtype)));
   check(H5Dgather(local.id(), around.memory().bytes().data(), stored.id(), values.bytes().size(),
                   values.bytes().data(), nullptr, nullptr),
         "gathering a source");
