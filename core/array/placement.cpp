@@ -70,12 +70,13 @@ void set_origin(ArraySpec& spec, Vec origin) {
 }
 
 void set_offsets(ArraySpec& spec, int axis, const Numbers& offsets) {
-  constexpr double slack = 0.1;  // Of a step. Some scanners round positions to 0.1 mm.
   const double step =
       offsets.size() > 1 ? offsets.back() / static_cast<double>(offsets.size() - 1) : 0;
+  const double slack = std::clamp(0.101, 0.1 * std::abs(step),
+                                  0.25 * std::abs(step));  // Some scanners round to 0.1 mm.
   bool even = true;
   for (std::size_t i = 0; i < offsets.size(); ++i)
-    even = even && std::abs(offsets[i] - static_cast<double>(i) * step) <= slack * step;
+    even = even && std::abs(offsets[i] - static_cast<double>(i) * step) <= slack;
   spec.axes[axis].spacing = even ? step : 0;
   spec.attributes.set("offsets." + spec.axes[axis].name, even ? Numbers() : offsets);
 }

@@ -5,6 +5,7 @@
 #include "core/io/angles.hpp"
 #include "core/io/retype.hpp"
 #include "core/io/source.hpp"
+#include "core/io/views.hpp"
 
 namespace lockstep::io {
 namespace {
@@ -73,6 +74,10 @@ ArraySpec convert_file(const std::string& from, const Path& to,
   const FileContents contents = open_data(from);
   StoredArray array = contents.main_array();
   outputs.protect(contents);
+  // Formats for images have fixed places for the axes of space, as stages do.
+  if (!array.stage_order.empty() &&
+      std::ranges::count(Names{"TIFF", "NIfTI", "PNG"}, format_to_write(to).name) > 0)
+    array = transposed(array, std::vector(array.stage_order));
   require_axes(array.spec, selections);
   const ArraySpec spec = crop(array.spec, box_of(array.spec, selections));
   DType type = outputs.reserve_array(to, spec);

@@ -84,7 +84,16 @@ Index slab_depth(const Object& dataset, const ArraySpec& spec) {
   if (H5Pget_layout(properties.id()) == H5D_CHUNKED)
     H5Pget_chunk(properties.id(), spec.rank(), chunk.data());
   const auto depth = static_cast<Index>(chunk[0]);
-  return depth * std::max<Index>(1, slab_bytes / (depth * spec.stride(0) * size_of(spec.dtype)));
+  Index layers = slab_bytes / (depth * spec.stride(0) * size_of(spec.dtype));
+  // The library takes about 7 kB for each chunk that one call touches.
+  constexpr Index most_chunks = 4096;
+  if (H5Pget_layout(properties.id()) == H5D_CHUNKED) {
+    Index chunks = 1;
+    for (int axis = 1; axis < spec.rank(); ++axis)
+      chunks *= 1 + (spec.extent(axis) - 1) / static_cast<Index>(chunk[axis]);
+    layers = std::min(layers, most_chunks / chunks);
+  }
+  return depth * std::max<Index>(1, layers);
 }
 
 Object access_without_locks() {

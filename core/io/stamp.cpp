@@ -1,10 +1,34 @@
 #include "core/io/stamp.hpp"
 
+#include <csignal>
+
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 namespace lockstep::io {
 
-FileStamp::FileStamp(Path file) : file_(std::move(file)), opened_(state()) {}
+namespace {
+
+/// A write through a memory map sets the file's date only if its page was clean, so the pages of a
+/// file that may be open for writing are cleaned. A read lease is granted only if it is not.
+void clean_pages(const Path& file) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(file, absent)) return;
+  const int descriptor = open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fcntl(descriptor, F_SETSIG, SIGURG);  // A writer would break the lease with SIGIO, which kills.
+  if (fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0)
+    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE);
+  close(descriptor);
+}
+
+}  // namespace
+
+FileStamp::FileStamp(Path file) : file_(std::move(file)) {
+  clean_pages(file_);
+  opened_ = state();
+}
 
 FileStamp::State FileStamp::state() const {
   struct stat status{};

@@ -102,4 +102,32 @@ assert described('film.dcm')['axis_names'][0] == 't' and described('film.dcm')['
 }
 
 }  // namespace
+TEST_F(Dicom, EchoesAndCopiesAreNoTimes) {
+  holds(dicom_writer + R"(import shutil
+for z in range(4):
+    for echo in 1, 2: write(f'echoes/{z}_{echo}.dcm', volume[z] + echo, EchoNumbers=echo, **at(z))
+    write(f'twice/{z}.dcm', volume[z], **at(round(0.625 * z, 1))); shutil.copy(f'twice/{z}.dcm', f'twice/{z} (1).dcm')
+assert 'series1_2' in refused('convert', 'echoes', 'out.npy') and np.array_equal(read('echoes:series1_2'), volume + 2)
+assert np.array_equal(read('twice'), volume); ok('convert', 'twice', 'out.nii'))");
+}
+
+TEST_F(Dicom, ADamagedFileSpoilsOnlyItsOwnSeries) {
+  holds(dicom_writer + R"(
+for z in range(4): write(f's/{z}.dcm', volume[z], **at(z))
+write('s/other.dcm', ramp((99, 99), 'i2'), series=2); os.truncate('s/other.dcm', 9000)
+assert np.array_equal(read('s:series1'), volume) and 'other.dcm' in refused('convert', 's:series2', 'out.npy')
+os.truncate('s/other.dcm', 0)
+assert 'series1' in refused('convert', 's', 'out.npy') and 'other.dcm' in ok('convert', 's:series1', 'out.npy'))");
+}
+
+TEST_F(Dicom, SpectAndUltrasoundHaveTheirGeometry) {
+  holds(dicom_writer + R"(
+write('nm.dcm', volume, NumberOfFrames=4, SliceVector=[1, 2, 3, 4], SpacingBetweenSlices=-4, DetectorInformationSequence=[item(**at(30))])
+ok('convert', 'nm.dcm', 'out.nii'); out = nibabel.load('out.nii')
+assert np.array_equal(out.get_fdata().T, volume[::-1]) and np.allclose(out.affine[2], [0, 0, 4, 18])
+write('us.dcm', volume, NumberOfFrames=4, FrameTimeVector=[0, 40, 40, 40], PixelSpacing=None, SequenceOfUltrasoundRegions=[
+    item(PhysicalUnitsXDirection=3, PhysicalUnitsYDirection=3, PhysicalDeltaX=0.025, PhysicalDeltaY=0.05)])
+film = described('us.dcm'); assert film['time']['step'] == 0.04 and np.allclose(film['spacing_mm'][1:], [0.5, 0.25]))");
+}
+
 }  // namespace lockstep::test

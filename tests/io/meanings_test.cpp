@@ -101,4 +101,25 @@ assert 'has a gap' in refused('run', pipeline('scan:by=2', 'kind = "cast"'), '--
 }
 
 }  // namespace
+TEST_F(Meanings, BartsAxesOfSpaceAreAnImagesOwn) {
+  holds(R"(import nibabel
+for given, shape in ([4, 6, 1, 3], (6, 4, 1, 3)), ([4, 6] + [1] * 8 + [3], (6, 4, 1, 3)), ([4, 6, 1, 2] + [1] * 6 + [3], (6, 4, 1, 3, 2)):
+    open('k.hdr', 'w').write('# Dimensions\n' + ' '.join(map(str, given)) + '\n'); values = ramp(given, 'c8'); values.T.tofile('k.cfl')
+    ok('convert', 'k.cfl', 'k.nii'); out = np.asarray(nibabel.load('k.nii').dataobj)
+    assert out.shape == shape and np.array_equal(out.reshape(6, 4, -1)[..., 0], values.reshape(4, 6, -1)[..., 0].T), given)");
+}
+
+TEST_F(Meanings, TablesOfOtherProgramsKeepTheirRowsAndHeadings) {
+  holds(
+      R"(for given, expected in [('id,a,b\n#1,1,2\n#2,3,4\nblank,5,6\n', 'id,a,b\n"#1",1,2\n"#2",3,4\nblank,5,6\n'),
+    ('"a" "b"\n"3" 1.5 2\n"7" 3 4\n', ",a,b\n'3,1.5,2\n'7,3,4\n"), ('"a","b"\n"r1",1,2\n"r2",3,4\n', ',a,b\nr1,1,2\nr2,3,4\n'),
+    ('t,x\ns,mm\n1.5,2\n3.5,4\n', 't s,x mm\n1.5,2\n3.5,4\n'), ('a,b\n# one, two\n1.5,2\n3.5,4\n', 'a,b\n1.5,2\n3.5,4\n'),
+    (',v,v\n,mean,max\nkey,,\np,1,2\nq,3,4\n', 'key,v mean,v max\np,1,2\nq,3,4\n'), ('%CV,Area\n1.5,2\n3.5,4\n', '%CV,Area\n1.5,2\n3.5,4\n')]:
+    open('in.csv', 'w').write(given); ok('convert', 'in.csv', 'out.csv')
+    assert open('out.csv').read().replace('"', '') == expected.replace('"', ''), (given, open('out.csv').read())
+open('in.csv', 'w').write('v\n1\n""\n3\n'); assert np.array_equal(read('in.csv'), [1, np.nan, 3], equal_nan=True)
+open('in.csv', 'w').write('wl,400,500,600\ns1,3,2,3\ns2,4,5,6\n'); assert 'if it is a heading' in ok('convert', 'in.csv', 'out.npy')
+open('in.csv', 'w').write('id,v\n9007199254740993,1.5\n'); assert 'rounded' in ok('convert', 'in.csv', 'out.npy'))");
+}
+
 }  // namespace lockstep::test

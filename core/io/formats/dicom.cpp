@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "core/io/layout.hpp"
+
 namespace lockstep::io {
 namespace dicom {
 namespace {
@@ -18,18 +20,20 @@ bool are_parallel(const Frame& a, const Frame& b) {
   return across.dot(across) + down.dot(down) < 1e-6;
 }
 
-/// A series' frames by orientation, with localizers apart and last, and otherwise the most first.
+/// A series' frames by orientation and contrast, with localizers apart and last, and otherwise the
+/// most first.
 std::vector<std::vector<Frame>> stacks_in(const std::vector<Frame>& frames) {
   std::vector<std::vector<Frame>> stacks;
   for (const Frame& frame : frames) {
     const auto own = std::ranges::find_if(stacks, [&](const std::vector<Frame>& stack) {
-      return stack[0].localizer == frame.localizer && are_parallel(stack[0], frame);
+      return stack[0].localizer == frame.localizer && stack[0].contrast == frame.contrast &&
+             are_parallel(stack[0], frame);
     });
     (own == stacks.end() ? stacks.emplace_back() : *own).push_back(frame);
   }
   // Views that turn, as a projection's do, are a stack of pictures with no place.
   const auto is_a_view = [&](const Frame& frame) {
-    return !frame.localizer && frame.spec == frames[0].spec;
+    return !frame.localizer && frame.spec == frames[0].spec && frame.contrast == frames[0].contrast;
   };
   if (stacks.size() == frames.size() && frames.size() > 3 &&
       std::ranges::all_of(frames, is_a_view)) {
@@ -37,7 +41,7 @@ std::vector<std::vector<Frame>> stacks_in(const std::vector<Frame>& frames) {
     for (Frame& frame : stacks[0]) frame.plane.reset();
   }
   std::ranges::stable_sort(stacks, {}, [](const std::vector<Frame>& stack) {
-    return std::pair(stack[0].localizer, -std::ssize(stack));
+    return std::tuple(stack[0].localizer, -std::ssize(stack), stack[0].contrast);
   });
   return stacks;
 }
@@ -60,7 +64,8 @@ void add_series(FileContents& contents, const Instance& series, const std::strin
       array.name = own;
       if (i == 0 && stacks.size() > 1)
         array.warnings.push_back(
-            fmt::format("localizers and frames in other planes are left out ({}); they are the "
+            fmt::format("localizers, and frames of other planes, echoes or complex parts, are left "
+                        "out ({}); they are the "
                         "arrays {}_2 and on",
                         series.frames.size() - stacks[0].size(), name));
     } catch (const InputError& error) {
@@ -69,23 +74,63 @@ void add_series(FileContents& contents, const Instance& series, const std::strin
   }
 }
 
-}  // namespace
-}  // namespace dicom
+/// Files that were copied into a folder twice.
+class Copies {
+ public:
+  bool has_seen(const Instance& instance) {
+    if (instance.frames.empty()) return false;
+    const Frame& first = instance.frames[0];
+    const Vec corner = first.plane ? first.plane->corner : Vec{};
+    const auto [earlier, is_new] = files_.try_emplace(
+        {instance.uid, first.order, corner.x, corner.y, corner.z}, first.file->file());
+    if (is_new) return false;
+    const Bytes ours = plain_bytes(first.file->file());
+    const Bytes theirs = plain_bytes(earlier->second);
+    constexpr Index block = 1 << 20;
+    bool same = ours.size == theirs.size;
+    for (Index at = 0; same && at < ours.size; at += block)
+      same = ours.text(at, std::min(block, ours.size - at)) ==
+             theirs.text(at, std::min(block, ours.size - at));
+    return same;
+  }
 
-FileContents open_dicom_series(const std::vector<Path>& files, const std::string& dataset) {
-  std::map<std::string, dicom::Instance> all;
+ private:
+  std::map<std::tuple<std::string, decltype(Frame::order), double, double, double>, Path> files_;
+};
+
+/// `damage` gets the error of a file that does not say which series it is of.
+std::map<std::string, Instance> series_in(const std::vector<Path>& files, std::string& damage) {
+  std::map<std::string, Instance> all;
+  Copies copies;
   for (const Path& file : files) {
-    dicom::Instance instance = naming(file, [&] { return dicom::open_instance(file); });
-    if (instance.frames.empty() && instance.problem.empty()) continue;
-    dicom::Instance& series = all[instance.series];
+    Instance instance;
+    try {
+      instance = naming(file, [&] { return open_instance(file); });
+    } catch (const InputError& error) {
+      damage = error.what();
+    }
+    if ((instance.frames.empty() && instance.problem.empty()) || copies.has_seen(instance))
+      continue;
+    Instance& series = all[instance.series];
     series.series_name = instance.series_name;
     if (!instance.problem.empty()) series.problem = file.string() + ": " + instance.problem;
     std::ranges::move(instance.frames, std::back_inserter(series.frames));
   }
+  return all;
+}
+
+}  // namespace
+}  // namespace dicom
+
+FileContents open_dicom_series(const std::vector<Path>& files, const std::string& dataset) {
+  std::string damage;
+  const std::map<std::string, dicom::Instance> all = dicom::series_in(files, damage);
+  if (all.empty() && !damage.empty()) throw InputError(damage);
   if (all.empty()) {
-    throw InputError(files[0].string() +
-                     (files.size() > 1 ? ": it holds no image, and nor do the files beside it"
-                                       : ": it holds no image, or is cut short"));
+    throw InputError(files[0].string() + (files.size() > 1
+                                              ? ": it holds no image, and nor do the files beside "
+                                                "it; if its images are in subfolders, name one"
+                                              : ": it holds no image, or is cut short"));
   }
 
   FileContents contents{.format = "DICOM"};
@@ -97,6 +142,13 @@ FileContents open_dicom_series(const std::vector<Path>& files, const std::string
   }
   if (contents.arrays.empty() && dataset.empty())
     throw InputError(contents.problems.begin()->second);
+  if (!damage.empty() && dataset.empty())
+    throw InputError(
+        fmt::format("{}; if it is no part of your series, name that as FOLDER:NAME, from {}",
+                    damage, join(names_of(contents.arrays))));
+  for (StoredArray& array : contents.arrays) {
+    if (!damage.empty()) array.warnings.push_back(damage + "; it is left out");
+  }
   if (!dataset.empty()) return contents;
   if (contents.arrays.size() == 1 && contents.problems.empty()) {
     contents.arrays[0].name.clear();

@@ -38,7 +38,8 @@ struct Frame {
   double thickness = 0;
   bool localizer = false;
   bool mosaic = false;
-  std::string contrast;           ///< Its echo, and whether it is a magnitude or a phase.
+  Index inflated = 0;    ///< The bytes of its file's pixels, if they can be unpacked only together.
+  std::string contrast;  ///< Its echo, and whether it is a magnitude or a phase.
   std::array<double, 5> order{};  ///< Among the frames at one place.
   /// Seconds by the heart's cycle, by the series' own clock and by the day's; NaN where not stated.
   std::array<double, 3> times{};
@@ -49,6 +50,7 @@ struct Frame {
 struct Instance {
   std::string series;
   std::string series_name;
+  std::string uid;
   std::vector<Frame> frames;
   std::string problem;  ///< Why its frames cannot be read.
 };

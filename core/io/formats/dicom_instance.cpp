@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <set>
 
 #include <dcmtk/dcmdata/dcmetinf.h>
 #include <dcmtk/dcmdata/dcuid.h>
@@ -64,6 +65,13 @@ std::optional<Plane> plane_of(const Tags& tags, Index frame, bool own_place) {
         plane.corner + plane.normal() * (tags.number(DCM_GridFrameOffsetVector, 0, frame) -
                                          tags.number(DCM_GridFrameOffsetVector, 0));
   }
+  // Those of a SPECT volume do so in even steps, which may be negative (PS3.3 C.8.4.15).
+  if (!own_place && tags.holder_of(DCM_SliceVector)) {
+    const double step = tags.number(DCM_SpacingBetweenSlices, 0);
+    if (step == 0) return std::nullopt;
+    plane.corner =
+        plane.corner + plane.normal() * (step * (tags.number(DCM_SliceVector, 1, frame) - 1));
+  }
   return plane;
 }
 
@@ -82,6 +90,7 @@ double seconds_of(const std::string& date, const std::string& time) {
 }
 
 void read_times(const Tags& tags, Frame& frame) {
+  const double before = frame.times[0];
   const std::string own = tags.text(DCM_FrameAcquisitionDateTime);
   frame.times = {
       1e-3 * tags.number(DCM_NominalCardiacTriggerDelayTime, tags.number(DCM_TriggerTime, NAN)),
@@ -90,6 +99,11 @@ void read_times(const Tags& tags, Frame& frame) {
                      : seconds_of(tags.text(DCM_AcquisitionDate), tags.text(DCM_AcquisitionTime))};
   frame.period = 1e-3 * tags.number(DCM_FrameTime, tags.number(DCM_TemporalResolution,
                                                                tags.number(DCM_RepetitionTime, 0)));
+  if (const double step = tags.number(DCM_FrameTimeVector, 0, 1); step > 0) {
+    frame.period = 1e-3 * step;
+    // `frame` comes with the time of the one before it.
+    frame.times[0] = before + 1e-3 * tags.number(DCM_FrameTimeVector, 0, frame.index);
+  }
   const auto or_zero = [](double time) { return std::isfinite(time) ? time : 0; };
   frame.order = {
       tags.number(DCM_TemporalPositionIndex, tags.number(DCM_TemporalPositionIdentifier, 0)),
@@ -99,8 +113,9 @@ void read_times(const Tags& tags, Frame& frame) {
 
 Frame frame_from(const Tags& tags, Frame frame, bool own_place) {
   for (int axis = 0; axis < 2; ++axis)
-    frame.spec.axes[axis].spacing =
-        std::abs(tags.number(DCM_PixelSpacing, tags.number(DCM_ImagerPixelSpacing, 0, axis), axis));
+    frame.spec.axes[axis].spacing = std::abs(tags.number(
+        DCM_PixelSpacing, tags.number(DCM_ImagerPixelSpacing, frame.spec.axes[axis].spacing, axis),
+        axis));
   if (!frame.values.table && frame.spec.rank() == 2) frame.values = rescaling(tags);
   const std::string kind =
       tags.holder_of(DCM_FrameType) ? tags.texts(DCM_FrameType) : tags.texts(DCM_ImageType);
@@ -129,6 +144,10 @@ void require_readable(DcmDataset& data, const ArraySpec& spec, Index frames, Ind
     throw InputError(fmt::format("it is too small for its {} frames", frames));
   constexpr Index best_ratio = 4096;
   const Tags tags(data);
+  if (integers && syntax.getByteOrder() == EBO_BigEndian && size_of(spec.dtype) > 2)
+    throw InputError(
+        "programs disagree on the order of big-endian pixels of over 16 bits; export it as "
+        "little-endian");
   const Index samples = tags.text(DCM_PhotometricInterpretation) == "YBR_FULL_422"
                             ? 2
                             : std::max<Index>(1, tags.count(DCM_SamplesPerPixel, 1));
@@ -139,6 +158,21 @@ void require_readable(DcmDataset& data, const ArraySpec& spec, Index frames, Ind
   if (frames > 1) all.axes.insert(all.axes.begin(), {"z", frames});
   require_room(all, bytes, syntax.isEncapsulated() ? file_size : pixels.getLength(),
                syntax.isEncapsulated() ? best_ratio : 1);
+}
+
+/// If every region of the picture has the same one, in centimetres (PS3.3 C.8.5.5).
+void read_ultrasound_pixel(DcmDataset& data, ArraySpec& spec) {
+  constexpr Index centimetres = 3;
+  std::set<std::pair<double, double>> sizes;
+  for (DcmItem* item : items_of(data, DCM_SequenceOfUltrasoundRegions)) {
+    const Tags region(*item);
+    if (region.count(DCM_PhysicalUnitsXDirection, 0) != centimetres ||
+        region.count(DCM_PhysicalUnitsYDirection, 0) != centimetres)
+      return;
+    sizes.emplace(10 * region.number(DCM_PhysicalDeltaY, 0),
+                  10 * region.number(DCM_PhysicalDeltaX, 0));
+  }
+  if (sizes.size() == 1) std::tie(spec.axes[0].spacing, spec.axes[1].spacing) = *sizes.begin();
 }
 
 std::vector<Frame> frames_in(DcmFileFormat& loaded, const FileStamp& stamp) {
@@ -157,9 +191,14 @@ std::vector<Frame> frames_in(DcmFileFormat& loaded, const FileStamp& stamp) {
   if (!groups.empty() && std::ssize(groups) < count)
     throw InputError(fmt::format("it describes {} of its {} frames", groups.size(), count));
   std::vector<Frame> frames;
-  for (; common.index < count; ++common.index)
+  if (DcmXfer(data.getOriginalXfer()).getStreamCompression() != ESC_none)
+    common.inflated = count * common.spec.bytes();
+  read_ultrasound_pixel(data, common.spec);
+  for (; common.index < count; ++common.index) {
     frames.push_back(frame_from(Tags(data, groups.empty() ? nullptr : groups[common.index]), common,
                                 !groups.empty()));
+    common.times = frames.back().times;
+  }
   return frames;
 }
 
@@ -167,10 +206,14 @@ std::vector<Frame> frames_in(DcmFileFormat& loaded, const FileStamp& stamp) {
 
 Instance open_instance(const Path& file) {
   const FileStamp stamp(file);
-  const auto loaded = load(file);
+  OFCondition status;
+  const auto loaded = load(file, &status);
   const Tags tags(*loaded->getDataset());
-  Instance instance{tags.text(DCM_SeriesInstanceUID), "series" + tags.text(DCM_SeriesNumber)};
+  Instance instance{tags.text(DCM_SeriesInstanceUID), "series" + tags.text(DCM_SeriesNumber),
+                    tags.text(DCM_SOPInstanceUID)};
+  if (!tags.holder_of(DCM_Rows)) require_good(status);  // Its series' name may be cut short too.
   try {
+    require_good(status);
     instance.frames = frames_in(*loaded, stamp);
   } catch (const InputError& error) {
     if (instance.series.empty()) throw;

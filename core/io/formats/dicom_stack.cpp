@@ -43,8 +43,7 @@ Index sort_by_place(Frames& frames) {
                       here[0].file->file().string(), counted(std::ssize(here), "image"),
                       frames.size(), counted(depth, "position")));
     }
-    std::ranges::stable_sort(
-        here, {}, [](const Frame& frame) { return std::tie(frame.contrast, frame.order); });
+    std::ranges::stable_sort(here, {}, &Frame::order);
     for (Index t = 0; t < std::ssize(here); ++t) frames[t * depth + z] = here[t];
   }
   return depth;
@@ -88,7 +87,7 @@ void place(StoredArray& array, const Frames& frames, Index depth) {
 double time_step(const Frames& frames, Index depth) {
   const Index count = std::ssize(frames) / depth;
   const double period = frames[0].period;
-  if (frames[0].contrast != frames[(count - 1) * depth].contrast) return 0;  // Echoes are no times.
+
   for (std::size_t clock = 0; clock < frames[0].times.size(); ++clock) {
     const auto since_first = [&](Index t) {
       return frames[t * depth].times.at(clock) - frames[0].times.at(clock);
@@ -183,6 +182,10 @@ StoredArray stack_frames(Frames frames) {
       });
   array.grain = grid.rank() > 0 ? Grain::frames : Grain::whole;
   array.buffer = 4 * frames[0].spec.bytes() * std::min(count, thread_count());
+  if (frames[0].inflated > frames[0].spec.bytes()) {
+    array.grain = Grain::whole;
+    array.buffer += 2 * frames[0].inflated;
+  }
   if (placed) place(array, frames, depth);
   if (frames[0].mosaic)
     array.warnings.emplace_back(
@@ -191,6 +194,8 @@ StoredArray stack_frames(Frames frames) {
   if (const double step = count > depth ? time_step(frames, depth) : 0; step > 0) {
     array.spec.attributes.set(attribute::time_step, step);
     array.spec.attributes.set(attribute::time_unit, "s");
+  } else if (count > depth) {
+    array.warnings.emplace_back("its times are uneven or not stated, so it has no time step");
   }
   return array;
 }

@@ -22,7 +22,7 @@ void require_good(const OFCondition& status) {
         fmt::format("it is damaged or cut short, or no DICOM file; DCMTK says: {}", status.text()));
 }
 
-std::unique_ptr<DcmFileFormat> load(const Path& file) {
+std::unique_ptr<DcmFileFormat> load(const Path& file, OFCondition* status) {
   [[maybe_unused]] static const bool prepared = [] {
     OFLog::configure(OFLogger::OFF_LOG_LEVEL);
     // The tarball brings the dictionary of tags with it.
@@ -36,7 +36,12 @@ std::unique_ptr<DcmFileFormat> load(const Path& file) {
     return true;
   }();
   auto loaded = std::make_unique<DcmFileFormat>();
-  require_good(loaded->loadFile(file.c_str()));
+  const OFCondition outcome = loaded->loadFile(file.c_str());
+  if (status) {
+    *status = outcome;
+  } else {
+    require_good(outcome);
+  }
   return loaded;
 }
 
@@ -70,6 +75,11 @@ Tags::Tags(DcmItem& item, DcmItem* own_groups) {
     }
   }
   places_.push_back(&item);
+  // A SPECT volume's position and orientation are its detector's.
+  if (DcmItem* detector = nullptr;
+      item.tagExists(DCM_SliceVector) &&
+      item.findAndGetSequenceItem(DCM_DetectorInformationSequence, detector, 0).good())
+    places_.push_back(detector);
 }
 
 DcmItem* Tags::holder_of(const DcmTagKey& tag) const {

@@ -12,7 +12,8 @@ namespace lockstep::io::dicom {
 void require_good(const OFCondition& status);
 
 /// The pixels stay in the file until they are asked for.
-std::unique_ptr<DcmFileFormat> load(const Path& file);
+/// With a `status` to set, it gives what it could read of a damaged file.
+std::unique_ptr<DcmFileFormat> load(const Path& file, OFCondition* status = nullptr);
 
 /// Integers, or floats. Throws InputError if it has neither.
 DcmElement& pixels_of(DcmDataset& data);

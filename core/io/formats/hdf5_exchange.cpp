@@ -101,14 +101,21 @@ double pixel_size(Listing& listing, const std::string& axis) {
     });
     return bare && *bare < largest_in_metres ? std::optional(1e3 * *bare) : std::nullopt;
   };
-  if (const auto size = length({"actual_pixel_size_" + axis, axis + "_actual_pixel_size"}))
-    return *size;
+  if (const auto actual = length({"actual_pixel_size_" + axis, axis + "_actual_pixel_size"}))
+    return *actual;
   const auto factor = [&](const Names& names) {
-    return listing.quantity(names, [](const std::string&) { return 1.0; }).value_or(1);
+    // One that is there but is no number, such as "5x", leaves the size unknown.
+    const bool stated = std::ranges::any_of(names, [&](const std::string& name) {
+      return H5Lexists(listing.root().id(), name.c_str(), H5P_DEFAULT) > 0;
+    });
+    return listing.quantity(names, [](const std::string&) { return 1.0; })
+        .value_or(stated ? NAN : 1);
   };
-  return length({"pixel_size_" + axis, axis + "_pixel_size", "pixel_size"}).value_or(0) *
-         factor(under("detector/", {"binning_" + axis, axis + "_binning"})) /
-         factor(under("", {objective[0] + "magnification", objective[1] + "magnification"}));
+  const double size =
+      length({"pixel_size_" + axis, axis + "_pixel_size", "pixel_size"}).value_or(0) *
+      factor(under("detector/", {"binning_" + axis, axis + "_binning"})) /
+      factor(under("", {objective[0] + "magnification", objective[1] + "magnification"}));
+  return std::isfinite(size) ? size : 0;
 }
 
 void read_instrument(Listing& listing, ArraySpec& scan) {

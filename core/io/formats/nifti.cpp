@@ -106,10 +106,20 @@ Array in_nifti_order(const Array& array) {
   return std::ssize(order) == spec.rank() ? Array(placed, transpose(array, order).memory()) : array;
 }
 
+/// BART's arrays have up to 16 axes, most of them of length one.
+ArraySpec without_idle_axes(ArraySpec spec) {
+  if (!spec.attributes.has(attribute::bart_dimensions.name)) return spec;
+  std::erase_if(spec.axes, [](const Axis& axis) {
+    return axis.size == 1 && std::ranges::count(Names{"z", "y", "x"}, axis.name) == 0;
+  });
+  if (Axis* coils = find_named(spec.axes, "coil"); coils && spec.find_axis("t")) coils->name = "c";
+  return spec;
+}
+
 template <bool Packed>
 void write_nifti(const Path& file, const Array& given, const Extras& /*extras*/,
                  const Monitor& monitor) {
-  const Array array = in_nifti_order(given);
+  const Array array = in_nifti_order({without_idle_axes(given.spec()), given.memory()});
   ArraySpec spec = array.spec();
   if (spec.rank() == 0) spec.axes.push_back({"x", 1});
   std::array<std::int64_t, 8> dimensions{spec.rank()};
@@ -124,7 +134,7 @@ void write_nifti(const Path& file, const Array& given, const Extras& /*extras*/,
 }
 
 DType nifti_holds(const ArraySpec& spec) {
-  if (spec.rank() > 7 || spec.size() == 0)
+  if (without_idle_axes(spec).rank() > 7 || spec.size() == 0)
     throw InputError("NIfTI holds up to 7 axes, and none that is empty");
   require_even(spec, "NIfTI");
   return spec.dtype;

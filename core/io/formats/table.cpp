@@ -25,9 +25,14 @@ class Table {
       : dialect_(file), lines_(file), filled_(dialect_.numeric.size()) {
     Cells cells;
     for (auto line = lines_.next(); line; line = lines_.next()) {
-      const bool comment = is_comment(*line);
-      split_cells(comment ? trimmed(*line).substr(1) : *line, dialect_.separator, cells);
-      if (std::ranges::all_of(cells, is_blank) || (comment && rows_ > 0)) continue;
+      split_cells(*line, dialect_.separator, cells);
+      const bool comment = is_comment(*line) && !is_numbered_row(cells);
+      if (comment && !begins_with_a_name(*line))
+        split_cells(trimmed(*line).substr(1), dialect_.separator, cells);
+      // A lone empty cell is quoted, to tell it from an empty line.
+      const bool empty =
+          std::ranges::all_of(cells, is_blank) && (filled_.size() > 1 || trimmed(*line) != "\"\"");
+      if (empty || (comment && rows_ > 0)) continue;
       rows_ == 0 && (comment || is_heading(cells)) ? add_heading(*line, cells) : add_row(cells);
     }
     if (rows_ == 0) throw InputError("it holds no row of numbers");
@@ -61,6 +66,18 @@ class Table {
       array.warnings.emplace_back(
           "lines such as 1,5 are read as two columns; if that is a decimal comma, save it with a "
           "point");
+    if (may_be_headed_by_numbers())
+      array.warnings.emplace_back(
+          "its first row is read as values; if it is a heading, empty its first cell");
+    const auto is_rounded = [&](const auto& entry) {
+      return entry.second != values_[entry.first] &&
+             std::ranges::count(chosen, entry.first % std::ssize(filled_)) > 0;
+    };
+    if (!is_integer(array.spec.dtype) && std::ranges::any_of(long_integers_, is_rounded))
+      array.warnings.emplace_back(
+          "no type holds both its fractions and its integers beyond 2^53, so those are rounded; "
+          "FILE:COLUMN reads one column exactly");
+    array.buffer = values.spec().bytes();  // It stays in memory.
     if (doubtful_heading_)
       array.warnings.push_back(excerpt(heading_) + " is taken as a heading, not as a value");
     if (column.empty() && std::ranges::count(dialect_.numeric, false) > 1)
@@ -116,6 +133,27 @@ class Table {
     return values;
   }
 
+  /// A row whose name is such as #1 is no comment.
+  [[nodiscard]] bool is_numbered_row(const Cells& cells) const {
+    return cells.size() == filled_.size() && name_column() == 0 &&
+           unquoted(cells[0]).find_first_of(decimal_digits) == 1;
+  }
+
+  /// In a spreadsheet's heading, # and %CV are names.
+  [[nodiscard]] bool begins_with_a_name(std::string_view line) const {
+    line = trimmed(line);
+    return dialect_.separator != ' ' && line.size() > 1 &&
+           (line[1] == dialect_.separator ||
+            (line[0] == '%' && std::isalpha(static_cast<unsigned char>(line[1])) != 0));
+  }
+
+  /// With no heading, a first row that rises may be one of wavelengths or years.
+  [[nodiscard]] bool may_be_headed_by_numbers() const {
+    if (!header_.empty() || name_column() != 0 || filled_.size() < 4 || rows_ < 2) return false;
+    const std::span first = std::span(values_).subspan(1, filled_.size() - 1);
+    return std::ranges::adjacent_find(first, std::not_fn(std::less())) == first.end();
+  }
+
   [[nodiscard]] bool is_heading(const Cells& cells) const {
     // An empty corner above the rows' names marks a heading, even one of years or wavelengths.
     if (header_.empty() && cells.size() == filled_.size() && name_column() == 0 &&
@@ -142,18 +180,40 @@ class Table {
       return is_blank(cell) || unquoted(cell).find_first_of("([") == 0 ||
              (cell.size() < 8 && !angle_unit(std::string(cell)).empty());
     };
-    const bool units = cells.size() > 1 && cells.size() == header_.size() &&
-                       std::ranges::count(header_, "") == 0 && std::ranges::any_of(cells, is_unit);
     doubtful_heading_ = !heading_.empty() && filled_.size() == 1 && !is_comment(line) &&
                         line.find_first_of(decimal_digits) != std::string::npos;
+    Names row(cells.size());
+    std::ranges::transform(cells, row.begin(), text_in);
+    const bool plain = !is_comment(line);
+    const bool follows = cells.size() > 1 && cells.size() == header_.size() &&
+                         std::count(header_.begin() + 1, header_.end(), "") == 0;
+    const bool below_names = follows && plain_header_;
+    if (below_names && !plain && !std::ranges::any_of(cells, is_unit)) return;  // A remark.
     heading_ = line;
-    Names& row = units ? units_ : header_;
-    row.clear();
-    if (cells.size() != filled_.size()) return;
-    for (const std::string_view cell : cells) row.push_back(text_in(cell));
+    short_header_ = plain && row.size() + 1 == filled_.size() ? row : Names();
+    if (below_names && header_[0].empty() &&
+        std::count(row.begin() + 1, row.end(), "") + 1 == std::ssize(row)) {
+      header_[0] = row[0];  // pandas names the index on a line of its own.
+    } else if (below_names ||
+               (follows && !header_[0].empty() && std::ranges::any_of(cells, is_unit))) {
+      if (!units_.empty()) header_ = units_;
+      units_ = row;
+    } else {
+      header_ = row.size() == filled_.size() ? row : Names();
+      units_.clear();
+      plain_header_ = plain;
+    }
   }
 
   void add_row(Cells& cells) {
+    // R's heading has no cell above the rows' names, which it quotes even if they are numbers.
+    if (rows_ == 0 && !short_header_.empty() &&
+        (name_column() == 0 || (heading_.starts_with('"') && trimmed(cells[0]).starts_with('"') &&
+                                !trimmed(cells.back()).starts_with('"')))) {
+      header_ = short_header_;
+      header_.insert(header_.begin(), "");
+      dialect_.numeric[0] = false;
+    }
     while (cells.size() > filled_.size() && is_blank(cells.back())) cells.pop_back();
     if (cells.size() != filled_.size())
       lines_.refuse(fmt::format("it has {}, but other rows have {}",
@@ -196,9 +256,10 @@ class Table {
   }
 
   [[nodiscard]] Index column_named(const std::string& name) const {
-    const auto named = std::ranges::find(header_, name);
+    const Names& row = std::ranges::count(header_, name) > 0 ? header_ : units_;
+    const auto named = std::ranges::find(row, name);
     const Index column =
-        named != header_.end() ? named - header_.begin() + 1 : parse_integer(name).value_or(0);
+        named != row.end() ? named - row.begin() + 1 : parse_integer(name).value_or(0);
     if (column < 1 || column > std::ssize(filled_))
       throw InputError(
           header_.empty()
@@ -223,9 +284,11 @@ class Table {
   Dialect dialect_;
   Lines lines_;
   std::vector<bool> filled_;
-  std::string heading_;  ///< The last line above the numbers.
-  Names header_;         ///< Its cells, if it has one for each column.
-  Names units_;          ///< A row below those that gives their units.
+  std::string heading_;        ///< The last line above the numbers.
+  Names header_;               ///< Its cells, if it has one for each column.
+  Names units_;                ///< A row below those, of their units or of a second level of names.
+  Names short_header_;         ///< Its cells, if it has one too few.
+  bool plain_header_ = false;  ///< It is no comment.
   bool doubtful_heading_ = false;
   std::vector<double> values_;
   std::map<Index, long double> long_integers_;  ///< By their place among those, which round them.
