@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "app/manual.hpp"
+#include "core/explore/examples.hpp"
 #include "core/system.hpp"
 #include "core/worker/client.hpp"
 
@@ -28,7 +29,8 @@ void add_backend_options(CLI::App& app, Arguments& arguments) {
 
 void add_pipeline_options(CLI::App& app, Arguments& arguments) {
   Overrides& overrides = arguments.overrides;
-  app.add_option("PIPELINE", arguments.subject, "A pipeline's TOML file")
+  app.add_option("PIPELINE", arguments.subject,
+                 "A pipeline's TOML file, or a shipped one's name, such as ct-parallel")
       ->type_name("")
       ->required();
   add_backend_options(app, arguments);
@@ -362,6 +364,8 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
       throw InputError("FILE is required; --help shows the usage");
   }
   arguments.command = app.get_subcommands().front()->get_name();
+  if (app.get_subcommands().front()->get_option_no_throw("PIPELINE"))
+    arguments.subject = explore::pipeline_named(arguments.subject);
   return arguments;
 }
 

@@ -41,6 +41,8 @@ Unpacked::Unpacked(Baseline baseline) : record(std::move(baseline)) {
     }
   }
   pipeline = parse_pipeline(record.pipeline, record.file.string() + ":/pipeline", folder.path());
+  for (StageDefinition& stage : pipeline.stages)
+    stage.parameters = stage.declaration->as_recorded(stage.parameters);
   plan = plan_for(pipeline);
   for (const Step& step : plan.steps) {
     for (std::size_t i = 0; i < step.outputs.size(); ++i) {

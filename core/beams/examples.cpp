@@ -125,6 +125,7 @@ Examples beam_examples() {
                                     {{"beam", "parallel"}, {"pixel", 0.1}});
            }},
           {"line_integrals", raw_or_logged},
+          {"remove_rings", [](Draw& draw) { return parallel_scan(draw, 180); }},
           {"remove_large_stripes",
            [](Draw& draw) {
              return with_parameters(parallel_scan(draw, 180), {{"snr", 1.5}, {"ratio", 1.2}});

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/beams/orbit.hpp"
+#include "core/beams/remove_rings.hpp"
 #include "core/beams/stages.hpp"
 #include "core/error.hpp"
 #include "core/stage/declare.hpp"
@@ -75,7 +76,8 @@ StageDeclaration line_integrals() {
                  {"darks", "Frames with no beam; by default the scan's own, or 0.", true}},
       .outputs = {{"output", "Line integrals."}},
       .parameters = {choice("holds", {"automatic", "counts", "transmission", "line-integrals"},
-                            "What the input is.")},
+                            "What the input is."),
+                     tomography::flat_average()},
       .counters = {{"dead_pixels",
                     "{} detector pixels have a flat at or below the dark; they give 0", true},
                    {"floored", "{} values are below the least transmission, and are raised to it"},
@@ -294,9 +296,9 @@ Blur paganin_blur(const ArraySpec& scan, const Parameters& parameters) {
 }
 
 std::vector<StageDeclaration> preparation_stages() {
-  std::vector all =
-      family("preparing scans", {scan_geometry(), line_integrals(), remove_large_stripes(),
-                                 paganin(), stitch_360(), find_fan_center(), circular_mask()});
+  std::vector all = family(
+      "preparing scans", {scan_geometry(), line_integrals(), remove_rings(), remove_large_stripes(),
+                          paganin(), stitch_360(), find_fan_center(), circular_mask()});
   for (StageDeclaration& stage : all) stage.float32_on_gpu = stage.name != "circular_mask";
   return all;
 }

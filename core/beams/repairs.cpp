@@ -1,17 +1,11 @@
 #include "core/beams/repairs.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace lockstep::beams {
 namespace {
-
-double median_near(std::span<const double> values, Index at, Index reach) {
-  std::vector<double> near(values.begin() + std::max<Index>(0, at - reach),
-                           values.begin() + std::min(std::ssize(values), at + reach + 1));
-  std::ranges::nth_element(near, near.begin() + std::ssize(near) / 2);
-  return near[near.size() / 2];
-}
 
 /// A pixel that is stuck has few steps, and one that flickers has more than those on both sides.
 std::vector<Index> live_columns(std::span<const double> steps, double ratio) {
@@ -59,6 +53,27 @@ std::vector<Index> level_stripes(const std::vector<Index>& live, const std::vect
 
 }  // namespace
 
+double median_near(std::span<const double> values, Index at, Index reach) {
+  std::array<double, 2 * longest_median_reach + 1> near;  // NOLINT(*-member-init)
+  const auto end =
+      std::copy(values.begin() + std::max<Index>(0, at - reach),
+                values.begin() + std::min(std::ssize(values), at + reach + 1), near.begin());
+  const auto middle = near.begin() + (end - near.begin()) / 2;
+  std::nth_element(near.begin(), middle, end);
+  return *middle;
+}
+
+void bridge_gaps(const std::vector<Index>& live, std::span<Repair> repairs) {
+  auto next = live.begin();
+  for (Index c = 0; c < std::ssize(repairs); ++c) {
+    if (next != live.end() && *next < c) ++next;
+    auto& [left, right, weight, offset] = repairs[c];
+    right = live.empty() ? c : *(next == live.end() ? next - 1 : next);
+    left = right <= c || next == live.begin() ? right : *(next - 1);
+    weight = left < right ? static_cast<double>(c - left) / static_cast<double>(right - left) : 0;
+  }
+}
+
 void plan_repairs(std::span<const double> sums, std::span<const double> steps, Index views,
                   const Parameters& parameters, std::vector<Repair>& repairs) {
   std::vector<Index> live = live_columns(steps, parameters.real("ratio"));
@@ -68,13 +83,7 @@ void plan_repairs(std::span<const double> sums, std::span<const double> steps, I
   repairs.assign(sums.size(), {});
   for (const Index column : level_stripes(live, means, parameters, repairs))
     std::erase(live, column);
-  for (Index c = 0; c < std::ssize(sums); ++c) {
-    const auto next = std::ranges::lower_bound(live, c);
-    auto& [left, right, weight, offset] = repairs[c];
-    right = live.empty() ? c : *(next == live.end() ? next - 1 : next);
-    left = right <= c || next == live.begin() ? right : *(next - 1);
-    weight = left < right ? static_cast<double>(c - left) / static_cast<double>(right - left) : 0;
-  }
+  bridge_gaps(live, repairs);
 }
 
 }  // namespace lockstep::beams

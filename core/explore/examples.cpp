@@ -5,6 +5,10 @@
 namespace lockstep::explore {
 namespace {
 
+std::filesystem::path shipped_folder() {
+  return program_folder().parent_path() / "share/lockstep/pipelines";
+}
+
 /// By what an example calls its input: 0 if it does not suit the array, and more the better it
 /// does.
 int suitability(const Example& example, const Source& data, bool plans) {
@@ -52,8 +56,7 @@ bool can_be_planned(const Pipeline& pipeline, const Survey& data) try {
 std::vector<Example> examples() {
   std::vector<Example> all;
   std::error_code absent;
-  for (const auto& entry : std::filesystem::directory_iterator(
-           program_folder().parent_path() / "share/lockstep/pipelines", absent)) {
+  for (const auto& entry : std::filesystem::directory_iterator(shipped_folder(), absent)) {
     if (entry.path().extension() != ".toml") continue;
     Example& example =
         all.emplace_back(Example{entry.path().stem(), "", read_pipeline(entry.path())});
@@ -63,6 +66,19 @@ std::vector<Example> examples() {
   }
   std::ranges::sort(all, {}, &Example::name);
   return all;
+}
+
+std::string pipeline_named(const std::string& name) {
+  std::filesystem::path path = name;
+  std::error_code absent;
+  if (path.has_parent_path() ||
+      (std::filesystem::exists(path, absent) && !std::filesystem::is_directory(path, absent)))
+    return name;
+  const std::filesystem::path shipped = shipped_folder() / (name + ".toml");
+  if (std::filesystem::exists(shipped, absent)) return shipped;
+  if (path.has_extension()) return name;
+  throw InputError("there is no such file, and " +
+                   unknown_name("shipped pipeline", name, names_of(examples())));
 }
 
 Pipeline on_inputs(Pipeline pipeline, std::vector<InputDefinition> inputs) {

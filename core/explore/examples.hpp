@@ -25,4 +25,7 @@ Pipeline on_inputs(Pipeline pipeline, std::vector<InputDefinition> inputs);
 /// own. The most particular come first.
 std::vector<Example> examples_for(const Survey& data);
 
+/// The file that a command's PIPELINE means: itself, or else the shipped pipeline of that name.
+std::string pipeline_named(const std::string& name);
+
 }  // namespace lockstep::explore

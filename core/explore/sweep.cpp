@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "core/pipeline/center.hpp"
+
 namespace lockstep::explore {
 namespace {
 
@@ -103,8 +105,8 @@ Pipeline Sweep::with_value(const Pipeline& pipeline, std::size_t index) const {
     throw InputError(origin + ": " +
                      unknown_name("parameter", parameter, names_of(swept.declaration->parameters)));
   Pipeline changed = pipeline;
-  changed.stages[&swept - pipeline.stages.data()].set(
-      parameter, Setting::from_argument(origin, values.at(index)));
+  set_with_center(changed, changed.stages[&swept - pipeline.stages.data()], parameter,
+                  Setting::from_argument(origin, values.at(index)));
   return changed;
 }
 

@@ -100,4 +100,47 @@ Source watched_for_blanks(const Source& flats) {
   return watched;
 }
 
+Source watched_for_saturation(const Source& flats) {
+  if (!is_integer(flats.spec.dtype)) return flats;
+  Source watched = flats;
+  watched.read_box = [flats](const Box& box, const Monitor& monitor) {
+    Array frames = flats.read_box(box, monitor);
+    std::vector<double> some(std::min<Index>(frames.size(), 99991));
+    for (Index i = 0; i < std::ssize(some); ++i)
+      some[i] = frames.at(i * frames.size() / std::ssize(some));
+    // A camera's limit is 2^k - 1, or just under that if its bits are shifted to the top.
+    const double top = some.empty() ? 0 : std::ranges::max(some);
+    const double full = std::exp2(std::ceil(std::log2(top + 1)));
+    if (top >= 255 && full - top <= std::max(1.0, full / 4096) &&
+        200 * std::ranges::count(some, top) > std::ssize(some)) {
+      monitor.warn(
+          fmt::format("{}: its flats are saturated at {:.0f}, so the beam's true level is lost and "
+                      "the attenuation comes out too low; "
+                      "scan again with a shorter exposure",
+                      flats.file.string(), top));
+    }
+    return frames;
+  };
+  return watched;
+}
+
+bool shows_transmission(const Source& scan) {
+  const ArraySpec& spec = scan.spec;
+  if (spec.rank() != 3 || !spec.find_axis("angle") || spec.extent(2) < 8) return false;
+  const Index columns = spec.extent(2);
+  const Index row = spec.extent(1) / 2;
+  Index votes = 0;
+  for (const Index view : {Index{0}, spec.extent(0) / 3, 2 * spec.extent(0) / 3}) {
+    const std::vector<double> line =
+        values_of(scan.read_box({{view, view + 1}, {row, row + 1}, {0, columns}}, {}));
+    const Index width = std::max<Index>(1, columns / 20);
+    const double air = std::max(quantile({line.begin(), line.begin() + width}, 0.5),
+                                quantile({line.end() - width, line.end()}, 0.5));
+    const double middle = quantile({line.begin() + columns / 4, line.end() - columns / 4}, 0.5);
+    votes +=
+        std::abs(air - 1) < 0.2 && middle < 1.02 * air && quantile(line, 0.9) < 1.15 * air ? 1 : 0;
+  }
+  return votes == 3;
+}
+
 }  // namespace lockstep::io

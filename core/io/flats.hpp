@@ -14,4 +14,11 @@ Source open_beam(const Source& sinogram, Index columns);
 /// Its reading warns of frames that are far darker than the others.
 Source watched_for_blanks(const Source& flats);
 
+/// Likewise if over one in 200 of their values is at the camera's limit.
+Source watched_for_saturation(const Source& flats);
+
+/// Whether a scan is about 1 in the air beside its object and no more within, where line integrals
+/// would be 0 and more. It reads three lines.
+bool shows_transmission(const Source& scan);
+
 }  // namespace lockstep::io

@@ -59,6 +59,7 @@ class Assembly {
     const std::optional<Located> flats = find_part("flats");
     attach_angles(flats);
     apply_description(scan, input_);
+    if (!flats) recognise_transmission();
 
     std::vector<Selection> selections = input_.select;
     selections.insert(selections.end(), everywhere.begin(), everywhere.end());
@@ -106,6 +107,18 @@ class Assembly {
     } catch (const InputError& error) {
       throw InputError(fmt::format("its {}: {}", part, error.what()));
     }
+  }
+
+  /// The decision is for the whole scan, whatever part of it is selected.
+  void recognise_transmission() {
+    StoredArray& scan = main_.array;
+    if (is_integer(scan.spec.dtype) || is_complex(scan.spec.dtype) ||
+        scan.spec.attributes.has("unit") || !scan.spec.attributes.has("angles") ||
+        !shows_transmission(make_source(scan, {}, main_.file)))
+      return;
+    scan.spec.attributes.set(attribute::unit, "transmission");
+    scan.warnings.emplace_back(
+        "it has no unit, and is taken for transmission, as it is 1 beside the object");
   }
 
   /// Names a scan's axes where the number of angles, or the flats' shape, leaves no doubt. One
@@ -195,7 +208,7 @@ class Assembly {
     if (const auto axis = array.spec.find_axis("angle")) array.spec.axes[*axis].name = "frame";
     array.spec.attributes.erase(attribute::angles);
     Source source = make_source(array, selections, frames->file);
-    if (part == "flats") source = watched_for_blanks(source);
+    if (part == "flats") source = watched_for_saturation(watched_for_blanks(source));
     sources[input_.name + "." + part] = source;
     if (given) sources[part] = source;
   }

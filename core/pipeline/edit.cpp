@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/pipeline/center.hpp"
 #include "core/user/declare.hpp"
 
 namespace lockstep::edit {
@@ -160,7 +161,7 @@ void set(Pipeline& pipeline, const std::string& name, const std::string& key,
     stage->parameters.values.erase(key);
     if (key == "tolerance") stage->tolerance.reset();
   } else if (stage) {
-    stage->set(key, value);
+    set_with_center(pipeline, *stage, key, value);
   }
 } catch (const PlacedError& error) {
   const std::string_view message = error.what();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
+#include "core/pipeline/center.hpp"
 #include "core/pipeline/pipeline.hpp"
 
 namespace lockstep {
@@ -69,7 +70,7 @@ Pipeline with_overrides(Pipeline pipeline, const Overrides& overrides) {
     const auto [id, key] = split_assignment(target, '.', origin, form);
     const Setting value = Setting::from_argument(origin, written);
     if (StageDefinition* stage = find_named(pipeline.stages, id)) {
-      stage->set(key, value);
+      set_with_center(pipeline, *stage, key, value);
     } else {
       input_named(pipeline, id, origin, "stage or input", names_of(pipeline.stages))
           .set(key, value, {});

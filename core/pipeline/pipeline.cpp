@@ -11,6 +11,33 @@
 namespace lockstep {
 namespace {
 
+/// The stage keeps the inputs and parameters that its new kind has too.
+void set_kind(StageDefinition& stage, const Setting& value) {
+  const std::string kind = value.as_text("kind");
+  const Declared before = stage.declaration;
+  try {
+    stage.declaration = share_stage(kind);
+  } catch (const InputError& error) {
+    value.refuse(error.what());
+  }
+  const StageDeclaration& now = *stage.declaration;
+  const auto is_gone = [&](const auto& entry) {
+    const ParameterDeclaration* same = find_named(now.parameters, entry.first);
+    return !same || same->type != find_named(before->parameters, entry.first)->type;
+  };
+  std::erase_if(stage.parameters.values, is_gone);
+  std::erase_if(stage.references, is_gone);
+  std::erase_if(stage.inputs,
+                [&](const auto& wire) { return !find_named(now.inputs, wire.first); });
+  for (const auto& [name, kept] : stage.parameters.values) {
+    try {
+      find_named(now.parameters, name)->check(kept);
+    } catch (const InputError& error) {
+      value.refuse(fmt::format("as a {}, {}; set that first", kind, error.what()));
+    }
+  }
+}
+
 void set_parameter(StageDefinition& stage, const ParameterDeclaration& parameter,
                    const Setting& value) {
   stage.parameters.values.erase(parameter.name);
@@ -120,6 +147,8 @@ void StageDefinition::set(const std::string& key, const Setting& value) {
   Names keys = declaration->stand_in ? user::code_keys(declaration->name) : Names();
   if (std::ranges::count(keys, key) > 0) {
     set_code(*this, key, value);
+  } else if (key == "kind" && !declaration->stand_in) {
+    set_kind(*this, value);
   } else if (key == "enabled") {
     enabled = value.as_flag(key);
   } else if (key == "tolerance") {

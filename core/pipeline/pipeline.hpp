@@ -69,7 +69,8 @@ struct StageDefinition {
   bool enabled = true;
   std::vector<Comment> comments;
 
-  /// Sets an input, a parameter, `enabled`, `tolerance` or a key of the stage's code.
+  /// Sets an input, a parameter, a built-in stage's `kind`, `enabled`, `tolerance` or a key of the
+  /// stage's code.
   void set(const std::string& key, const Setting& value);
 };
 

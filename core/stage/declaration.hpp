@@ -185,6 +185,14 @@ struct StageDeclaration {
   /// Whether a backend converts that input to the working precision.
   [[nodiscard]] bool converts(const std::string& port) const;
 
+  /// Baselines and calls spell out every parameter, so one that they lack was added since.
+  [[nodiscard]] Parameters as_recorded(Parameters given) const {
+    for (const ParameterDeclaration& parameter : parameters) {
+      if (parameter.before) given.values.emplace(parameter.name, *parameter.before);
+    }
+    return given;
+  }
+
   /// `given`, with defaults for the rest.
   [[nodiscard]] Parameters with_defaults(Parameters given) const {
     for (const ParameterDeclaration& parameter : parameters) {

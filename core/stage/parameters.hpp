@@ -47,6 +47,8 @@ struct ParameterDeclaration {
   Names choices;
   std::string unit;
   std::string help;
+  /// For a parameter that was added after a release: the value that gives the stage as it was.
+  std::optional<ParameterValue> before;
 
   /// "an odd integer from 3 to 15"
   [[nodiscard]] std::string allowed() const;

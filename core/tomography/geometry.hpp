@@ -25,6 +25,14 @@ constexpr double least_flat_margin = 1e-6;
 /// The least 2^k, 3 * 2^k or 5 * 2^k that is at least 64 and twice `columns`.
 Index padded_length(Index columns);
 
+/// How many of a pixel's brightest frames a robust mean weighs apart, as they may be zingers.
+constexpr int suspect_frames(Index frames) {
+  return frames >= 8 ? 2 : static_cast<int>(frames >= 3);
+}
+/// It trusts such a frame up to this many deviations of the others, plus this share of their mean.
+constexpr double zinger_deviations = 5;
+constexpr double zinger_share = 0.03;
+
 /// Whether all the angles are the same, modulo pi.
 bool one_direction(const std::vector<double>& angles);
 

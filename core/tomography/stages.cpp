@@ -39,6 +39,16 @@ const ArraySpec& scan_with_angles(const InputSpecs& inputs) {
 
 Counter not_finite() { return {"not_finite", "{} values are NaN or infinite; they count as 0"}; }
 
+ParameterDeclaration flat_average() {
+  return {
+      .name = "average",
+      .type = ParameterType::choice,
+      .default_value = "robust",
+      .choices = {"robust", "mean"},
+      .help = "A robust mean of the flats and darks leaves out zingers, which would become rings.",
+      .before = "mean"};
+}
+
 Names unless_logged(const ArraySpec& scan, const char* remedy) {
   const std::string& unit = scan.attributes[attribute::unit];
   if (unit != "counts" && unit != "transmission") return {};
@@ -89,11 +99,17 @@ StageDeclaration flat_field() {
       .definition =
           "out = (input - D) / (F - D), with F and D the means of the flat and dark frames\n"
           "at that pixel. A pixel is dead unless F - D is finite and above 1e-6 |F|.\n"
-          "Dead pixels, and results that are not finite, give 1.",
+          "Dead pixels, and results that are not finite, give 1.\n"
+          "A robust mean sets aside a pixel's brightest value (of 3 frames or more) or its two "
+          "brightest\n"
+          "(of 8 or more). With m and s the mean and standard deviation of the others, such a "
+          "value v\n"
+          "has the weight 2 - (v - m) / (5 s + 0.03 |m|), kept within 0 and 1.",
       .inputs = {{"input", "Frames; the last two axes are the detector's."},
                  {"flats", "Open-beam frames; by default the scan's own."},
                  {"darks", "Frames with no beam; by default the scan's own, or 0.", true}},
       .outputs = {{"output", "Transmission."}},
+      .parameters = {flat_average()},
       .counters = {{"dead_pixels",
                     "{} detector pixels have a flat at or below the dark (or one that is not "
                     "finite); their transmission is set to 1",
@@ -259,6 +275,9 @@ StageDeclaration fbp_filter() {
           "Pad each line of N columns to length L, the least 2^k, 3 * 2^k or 5 * 2^k that is at\n"
           "least 64 and 2N, so that nothing wraps. Multiply its DFT by H(f) W(f), transform back,\n"
           "keep the first N values, and multiply by the view's weight over the pixel size.\n"
+          "The padding is the nearer end value times 0 (zero), 1 (edge) or (1 - t)^2 (1 + 2t) "
+          "(fade),\n"
+          "where t is the distance from that end over N / 2, and at most 1.\n"
           "H is the DFT of h[0] = 1/4, h[n] = -1/(pi n)^2 for odd n, 0 for even n, |n| <= L/2.\n"
           "With f from 0 to 1 at the Nyquist frequency, W is\n"
           "  ramp     1                     shepp-logan  sin(pi f/2) / (pi f/2)\n"
@@ -270,17 +289,17 @@ StageDeclaration fbp_filter() {
           "the next widest. Values that are not finite count as 0.",
       .inputs = {{"input", "Line integrals, (angle, row, column)."}},
       .outputs = {{"output", "A scan whose back projection is attenuation per pixel, or per mm."}},
-      .parameters = {{.name = "window",
-                      .type = ParameterType::choice,
-                      .default_value = "ramp",
-                      .choices = {"ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen"},
-                      .help = "From the sharpest to the smoothest."},
-                     {.name = "padding",
-                      .type = ParameterType::choice,
-                      .default_value = "zero",
-                      .choices = {"zero", "edge"},
-                      .help = "Edge repeats the nearer end value, for an object wider than the "
-                              "detector."}},
+      .parameters =
+          {{.name = "window",
+            .type = ParameterType::choice,
+            .default_value = "ramp",
+            .choices = {"ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen"},
+            .help = "From the sharpest to the smoothest."},
+           {.name = "padding",
+            .type = ParameterType::choice,
+            .default_value = "zero",
+            .choices = {"zero", "edge", "fade"},
+            .help = "Fade suits an object that may be wider than the detector. Edge overshoots."}},
       .counters = {not_finite()},
       .comparison = {.transform = true},
       .derive = derive_fbp_filter};

@@ -26,4 +26,7 @@ constexpr const char* open_beam_unit = "open beam";
 /// The axes of a scan in our order: those of a single sinogram for rank 2.
 Names scan_axes(int rank);
 
+/// The parameter `average`.
+ParameterDeclaration flat_average();
+
 }  // namespace lockstep::tomography

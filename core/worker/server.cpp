@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "core/stage/declaration.hpp"
 #include "core/worker/heartbeat.hpp"
 #include "core/worker/protocol.hpp"
 
@@ -163,7 +164,9 @@ class Server {
 
   void on(const Release& release) { arrays_.drop(release.id); }
 
-  void on(const Run& run) {
+  void on(Run run) {
+    if (const StageDeclaration* stage = find_named(stage_catalog(), run.call.kind))
+      run.call.parameters = stage->as_recorded(run.call.parameters);
     Handles inputs;
     for (const auto& [name, id] : run.inputs) inputs.emplace(name, arrays_.at(id));
     const CallResult result = [&] {

@@ -212,7 +212,8 @@ std::vector<Implementation> scan_preparation_stages() {
                                      task.monitor.check();
                                      pass_on(task, "input", "output");
                                    }},
-                                  {"line_integrals", line_integrals}};
+                                  {"line_integrals", line_integrals},
+                                  {"remove_rings", remove_rings}};
   for (const char* kind :
        {"remove_large_stripes", "paganin", "stitch_360", "find_fan_center", "circular_mask"})
     all.push_back({kind, prepare_scan});

@@ -10,4 +10,6 @@ std::vector<Implementation> iterative_tomography_stages();
 
 void fourier_backproject(HostTask& task);
 
+void remove_rings(HostTask& task);
+
 }  // namespace lockstep::cpu

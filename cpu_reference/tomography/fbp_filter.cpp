@@ -91,7 +91,12 @@ void filter_lines(HostTask& task, const Array& given, const std::vector<long dou
   const Index rows = scan.extent(1);
   const Index columns = scan.extent(2);
   const Index length = tomography::padded_length(columns);
-  const bool edge = task.parameters().choice("padding") == "edge";
+  const std::string padding = task.parameters().choice("padding");
+  std::vector<T> share(length, padding == "edge" ? 1 : 0);  // By the distance from the line's end.
+  for (Index distance = 0; padding == "fade" && 2 * distance < columns; ++distance) {
+    const T t = static_cast<T>(2 * distance) / static_cast<T>(columns);
+    share[distance] = (1 - t) * (1 - t) * (1 + 2 * t);
+  }
 
   const std::vector<T> gain = response<T>(length, task.parameters().choice("window"));
 
@@ -102,9 +107,10 @@ void filter_lines(HostTask& task, const Array& given, const std::vector<long dou
     std::vector<std::complex<T>> spectrum(gain.size());
     for (Index line = lines.from; line < lines.to; ++line) {
       for (Index i = 0; i < columns; ++i) padded[i] = finite_or_zero(in[line * columns + i]);
-      const auto seam = padded.begin() + (length + columns) / 2;
-      std::fill(padded.begin() + columns, seam, edge ? padded[columns - 1] : 0);
-      std::fill(seam, padded.end(), edge ? padded[0] : 0);
+      const Index seam = (length + columns) / 2;
+      for (Index i = columns; i < seam; ++i)
+        padded[i] = padded[columns - 1] * share[i - columns + 1];
+      for (Index i = seam; i < length; ++i) padded[i] = padded[0] * share[length - i];
 
       fft.fwd(spectrum.data(), padded.data(), length);
       for (std::size_t k = 0; k < gain.size(); ++k) spectrum[k] *= gain[k];

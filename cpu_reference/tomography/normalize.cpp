@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 #include "core/tomography/geometry.hpp"
 #include "cpu_reference/tomography/stages.hpp"
@@ -9,6 +10,26 @@ namespace {
 
 constexpr Index grain = Index{1} << 16;
 
+/// The last `suspects` values are weighed by how far they lie above the others.
+template <class W>
+W robust_mean(std::span<const W> values, Index suspects) {
+  const std::span<const W> others = values.first(values.size() - suspects);
+  W count = static_cast<W>(others.size());
+  W sum = std::accumulate(others.begin(), others.end(), W{});
+  const W mean = sum / count;
+  if (suspects == 0) return mean;
+  W squares = 0;
+  for (const W value : others) squares += (value - mean) * (value - mean);
+  const W trusted = tomography::zinger_deviations * std::sqrt(squares / (count - 1)) +
+                    tomography::zinger_share * std::abs(mean);
+  for (const W value : values.last(suspects)) {
+    const W weight = value - mean <= trusted ? 1 : std::max<W>(0, 2 - (value - mean) / trusted);
+    sum += weight * value;
+    count += weight;
+  }
+  return sum / count;
+}
+
 /// Each pixel's mean over the frames of an input; zeros if it is absent.
 template <class T>
 std::vector<Wide<T>> mean_frame(const HostTask& task, const std::string& name, Index pixels) {
@@ -16,11 +37,16 @@ std::vector<Wide<T>> mean_frame(const HostTask& task, const std::string& name, I
   if (!task.inputs.contains(name)) return mean;
   const auto values = task.inputs.at(name).values<Stored<T>>();
   const Index frames = std::ssize(values) / pixels;
-  parallel_ranges(pixels, grain, task.monitor.part(0, 100), [&](Range run) {
-    for (Index frame = 0; frame < frames; ++frame) {
-      for (Index p = run.from; p < run.to; ++p) mean[p] += values[frame * pixels + p];
+  const Index suspects =
+      task.parameters().choice("average") == "robust" ? tomography::suspect_frames(frames) : 0;
+  parallel_ranges(pixels, grain / 16, task.monitor.part(0, 100), [&](Range run) {
+    std::vector<Wide<T>> own(frames);
+    for (Index p = run.from; p < run.to; ++p) {
+      for (Index frame = 0; frame < frames; ++frame) own[frame] = values[frame * pixels + p];
+      for (auto end = own.end(); end != own.end() - suspects; --end)
+        std::iter_swap(std::max_element(own.begin(), end), end - 1);
+      mean[p] = robust_mean<Wide<T>>(own, suspects);
     }
-    for (Index p = run.from; p < run.to; ++p) mean[p] /= static_cast<Wide<T>>(frames);
   });
   return mean;
 }

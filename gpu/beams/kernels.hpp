@@ -17,6 +17,9 @@ void keep_finite(const float* in, Index count, float* out, Tally* not_finite);
 /// For each row and column, over the views: the sum of the values, and of their steps.
 void measure_columns(Scan scan, double* sums, double* steps);
 
+/// Each pixel's measures for beams::plan_rings. `views` is their order.
+void measure_sectors(Scan scan, const Index* views, Index sectors, double* measures);
+
 struct ColumnRepair {
   Index left;
   Index right;

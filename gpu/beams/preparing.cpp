@@ -112,6 +112,7 @@ void circular_mask(Task& task) {
 std::vector<Implementation> scan_preparation_stages() {
   return {{"scan_geometry", [](Task& task) { task.pass_on("input", "output"); }},
           {"line_integrals", line_integrals},
+          {"remove_rings", remove_rings},
           {"remove_large_stripes", remove_large_stripes},
           {"paganin", paganin},
           {"stitch_360", stitch_360},

@@ -11,4 +11,6 @@ std::vector<Implementation> iterative_tomography_stages();
 
 beams::Rig rig_of(Task& task, const ArraySpec& scan, const ArraySpec& volume);
 
+void remove_rings(Task& task);
+
 }  // namespace lockstep::gpu

@@ -20,6 +20,7 @@ template <class T>
 struct Frames {
   const T* values = nullptr;
   Index count = 0;
+  bool robust = false;  ///< Whether their mean leaves out zingers.
 };
 
 /// For float and std::uint16_t.
@@ -79,7 +80,8 @@ struct LineBatch {
   Index count;
 };
 
-void pad_lines(Scan scan, LineBatch batch, bool edge, Tally* not_finite);
+enum class LinePadding { zero, edge, fade };
+void pad_lines(Scan scan, LineBatch batch, LinePadding padding, Tally* not_finite);
 void apply_gain(LineBatch batch, const float* gain);
 void crop_lines(Scan scan, LineBatch batch, const float* view_scale, float* out);
 

@@ -7,12 +7,46 @@
 namespace lockstep::gpu {
 namespace {
 
+/// One pass keeps the brightest values apart, and sums the others about the first of them.
 template <class T>
 __device__ double mean_at(Frames<T> frames, Index pixels, Index pixel) {
-  double sum = 0;
+  if (frames.count == 0) return 0;
+  const int suspects = frames.robust ? tomography::suspect_frames(frames.count) : 0;
+  const auto at = [&](Index frame) {
+    return static_cast<double>(frames.values[frame * pixels + pixel]);
+  };
+  double apart[2] = {at(0), suspects == 2 ? at(1) : 0};
+  double origin = 0, sum = 0, squares = 0;
 #pragma unroll 10
-  for (Index frame = 0; frame < frames.count; ++frame) sum += frames.values[frame * pixels + pixel];
-  return frames.count > 0 ? sum / static_cast<double>(frames.count) : 0;
+  for (Index frame = suspects; frame < frames.count; ++frame) {
+    double value = at(frame);
+#pragma unroll
+    for (int k = 0; k < 2; ++k) {
+      const double held = apart[k];
+      if (k >= suspects || !(value > held)) continue;
+      apart[k] = value;
+      value = held;
+    }
+    if (frame == suspects) origin = value;
+    sum += value - origin;
+    squares += (value - origin) * (value - origin);
+  }
+  double count = static_cast<double>(frames.count - suspects);
+  const double mean = origin + sum / count;
+  if (suspects == 0) return mean;
+  const double deviation = sqrt(fmax(squares - sum * sum / count, 0.0) / (count - 1));
+  const double trusted =
+      tomography::zinger_deviations * deviation + tomography::zinger_share * fabs(mean);
+  double surplus = 0;
+#pragma unroll
+  for (int k = 0; k < 2; ++k) {
+    if (k >= suspects) break;
+    const double excess = apart[k] - mean;
+    const double weight = excess <= trusted ? 1 : fmax(2 - excess / trusted, 0.0);
+    surplus += weight * excess;
+    count += weight;
+  }
+  return mean + surplus / count;
 }
 
 /// Each pixel's mean dark, and its mean flat above that; the latter is 0 for a dead pixel.

@@ -12,7 +12,8 @@ void flat_field(Task& task) {
   const auto correct = [&]<class T>(T) {
     const auto frames = [&](const std::string& name) {
       if (!task.has(name)) return Frames<T>{};
-      return Frames<T>{task.input<T>(name), task.spec(name).size() / pixels};
+      return Frames<T>{task.input<T>(name), task.spec(name).size() / pixels,
+                       task.parameters().choice("average") == "robust"};
     };
     correct_frames(frames("input"), frames("flats"), frames("darks"), pixels, task.output<float>(),
                    task.tally("dead_pixels"), task.tally("not_finite"));

@@ -28,7 +28,7 @@ __device__ float* line_of(LineBatch batch) {
 }
 
 /// Lines past the batch's count are zeroed, since the transforms read them too.
-__global__ void pad_kernel(Scan scan, LineBatch batch, bool edge, Tally* not_finite) {
+__global__ void pad_kernel(Scan scan, LineBatch batch, LinePadding padding, Tally* not_finite) {
   float* __restrict__ padded = line_of(batch);
   const int columns = blockIdx.x < batch.count ? static_cast<int>(scan.columns) : 0;
   const float* __restrict__ line = scan.values + (batch.first + blockIdx.x) * scan.columns;
@@ -38,12 +38,16 @@ __global__ void pad_kernel(Scan scan, LineBatch batch, bool edge, Tally* not_fin
     padded[i] = finite_or(__ldg(line + i), 0, bad);
   add_to(not_finite, bad);
 
-  const bool repeat = edge && columns > 0;
+  const bool repeat = padding != LinePadding::zero && columns > 0;
   const float left = repeat ? finite_or(line[0], 0, bad) : 0;
   const float right = repeat ? finite_or(line[columns - 1], 0, bad) : 0;
   const int length = static_cast<int>(batch.length);
+  const float rate = padding == LinePadding::fade ? 2 / static_cast<float>(scan.columns) : 0;
   for (int i = columns + threadIdx.x; i < length + 2; i += block_threads) {
-    padded[i] = i < (length + columns) / 2 ? right : left;
+    const bool after = i < (length + columns) / 2;
+    const float rest =
+        1 - fminf(rate * static_cast<float>(after ? i - columns + 1 : max(length - i, 0)), 1);
+    padded[i] = (after ? right : left) * (rest * rest * (3 - 2 * rest));
   }
 }
 
@@ -84,8 +88,8 @@ void ramp_gain(const double* window, Index length, float* gain) {
          length, gain);
 }
 
-void pad_lines(Scan scan, LineBatch batch, bool edge, Tally* not_finite) {
-  launch({"padding lines", batch.capacity}, pad_kernel, scan, batch, edge, not_finite);
+void pad_lines(Scan scan, LineBatch batch, LinePadding padding, Tally* not_finite) {
+  launch({"padding lines", batch.capacity}, pad_kernel, scan, batch, padding, not_finite);
 }
 
 void apply_gain(LineBatch batch, const float* gain) {

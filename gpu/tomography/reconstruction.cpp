@@ -113,13 +113,16 @@ void ramp_filter(Task& task, Scan scan, const std::vector<float>& scales) {
   const Index capacity = std::clamp<Index>((Index{1} << 22) / length, 1, 4096);
   const RealFft& fft = task.plans().real(length, capacity);
   const DeviceBuffer<float> padded(capacity * (length + 2));
-  const bool edge = task.parameters().choice("padding") == "edge";
+  const LinePadding padding = std::map<std::string, LinePadding>{
+      {"zero", LinePadding::zero},
+      {"edge", LinePadding::edge},
+      {"fade", LinePadding::fade}}.at(task.parameters().choice("padding"));
   const Index lines = scan.views * scan.rows;
   for (Index first = 0; first < lines; first += capacity) {
     if (first / capacity % 256 == 255) task.progress(first, lines);
     const LineBatch batch{padded.data(), length, capacity, first,
                           std::min(capacity, lines - first)};
-    pad_lines(scan, batch, edge, task.tally("not_finite"));
+    pad_lines(scan, batch, padding, task.tally("not_finite"));
     fft.forward(batch.padded);
     apply_gain(batch, gain.data());
     fft.inverse(batch.padded);

@@ -97,9 +97,9 @@ TEST_F(Baselines, TellRoundingFromARealChangeAndSayWhichSideIsWrong) {
   EXPECT_THAT(disagreements(changed.out), ElementsAre("fbp_filter diverged new"));
   EXPECT_THAT(changed.err, HasSubstr("The new result is wrong: cpu64 agrees with the old one."));
 
-  record(test_worker("remove_stripes:border"));
+  record(test_worker("remove_rings:element"));
   EXPECT_THAT(disagreements(verify().out), ElementsAre("remove_stripes diverged old"));
-  EXPECT_THAT(disagreements(verify({"--backend", test_worker("remove_stripes:half")}).out),
+  EXPECT_THAT(disagreements(verify({"--backend", test_worker("remove_rings:half")}).out),
               ElementsAre("remove_stripes diverged both"));
 }
 
@@ -290,16 +290,18 @@ TEST_F(Baselines, AreAStagesReference) {
   EXPECT_EQ(status("smooth"), 1);
 }
 
-TEST(ShippedBaselines, HoldTheCpuToAnH100OnEveryStage) {
+TEST(ShippedBaselines, HoldTheCpuToARealCardOnEveryStage) {
   Names kinds;
-  for (const char* name : {"ct-parallel", "stages", "processing", "beams"}) {
-    const std::string file = fmt::format("data/baselines/{}-h100.h5", name);
+  for (const std::string name :
+       {"ct-parallel-h100", "stages-h100", "processing-h100", "beams-h100", "rings-h200"}) {
+    const std::string file = fmt::format("data/baselines/{}.h5", name);
     EXPECT_EQ(cli({"verify", file}, "export CUDA_VISIBLE_DEVICES=-1").status, 3);
     const Outcome outcome =
         cli({"verify", file, "--backend", "cpu", "--backend", "cpu64", "--json", "-"});
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     const json report = json::parse(outcome.out);
-    EXPECT_EQ(report["reference"]["environment"]["device"], "NVIDIA H100 80GB HBM3");
+    EXPECT_EQ(report["reference"]["environment"]["device"],
+              name.ends_with("h100") ? "NVIDIA H100 80GB HBM3" : "NVIDIA H200");
     for (const json& stage : report["stages"]) kinds.push_back(stage["kind"]);
   }
   EXPECT_THAT(kinds, testing::IsSupersetOf(names_of(stage_catalog())));

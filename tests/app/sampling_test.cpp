@@ -45,7 +45,7 @@ TEST(Sampling, PassesAHealthyBackendAndStatesItsCoverage) {
        {std::pair("cone", "cone-40x47x49"), {"phase", "phase-40x45x65"}}) {
     const Outcome cut = cli({"compare", fmt::format("data/pipelines/ct-{}.toml", name), "--input",
                              fmt::format("scan=sample:ct-{}", input), "--sample", "--memory",
-                             "1500kB", "--backend", test_worker()});
+                             "1900kB", "--backend", test_worker()});
     EXPECT_EQ(cut.status, 0) << cut.out << cut.err;
   }
 }

@@ -50,7 +50,7 @@ TEST_P(Slabs, AreRegroupedFromProjectionsToSinograms) {
   if (!have_backend(GetParam())) return;
   const Names passes = run_both({"run", "data/pipelines/ct-phase.toml", "--input",
                                  "scan=sample:ct-phase-40x45x65", "--backend", GetParam()},
-                                cutting("1500kB"));
+                                cutting("1900kB"));
   EXPECT_THAT(passes.at(0), HasSubstr("paganin: 40 along angle"));
   EXPECT_LT(judge(cut_, whole_, {}).relative_l2, 1e-6);
 }
@@ -186,9 +186,9 @@ TEST_F(Streaming, ResumesAfterAKill) {
   first.wait();
   EXPECT_EQ(read_text(out), "an earlier result");
 
-  const Outcome other = cli(again + Names{"--set", "remove_stripes.size=5"});
+  const Outcome other = cli(again + Names{"--set", "remove_stripes.widest=5"});
   EXPECT_EQ(other.status, 2);
-  EXPECT_THAT(other.err, HasSubstr("had 'size = 11' where this one has 'size = 5'"));
+  EXPECT_THAT(other.err, HasSubstr("had 'widest = 40' where this one has 'widest = 5'"));
 
   const Outcome resumed = cli(again);
   ASSERT_EQ(resumed.status, 0) << resumed.err;

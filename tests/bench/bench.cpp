@@ -67,7 +67,8 @@ void bench_preparation(Backend& backend, const Size& size, DType counts, double 
   if (counts != DType::float32) return;
   const Timing log = time_stage(backend, "minus_log", {{"input", flat.output}});
   pointwise("minus_log", log, flat.output);
-  for (const char* kind : {"remove_outliers", "remove_stripes", "find_center", "fbp_filter"}) {
+  for (const char* kind :
+       {"remove_outliers", "remove_rings", "remove_stripes", "find_center", "fbp_filter"}) {
     row(kind, size, time_stage(backend, kind, {{"input", log.output}}).seconds);
   }
 }

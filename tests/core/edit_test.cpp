@@ -15,22 +15,22 @@ std::string wiring_of(const Pipeline& pipeline) {
 }
 
 TEST(Edit, KeepsTheChainWholeAroundAStageThatOnlyMeasures) {
-  Pipeline pipeline = with_overrides(read_pipeline(ct_parallel), {{small_scan}});
+  Pipeline pipeline = with_overrides(read_pipeline(ct_plain), {{small_scan}});
   const edit::Specs specs = make_plan(pipeline, io::open_inputs).specs;
-  edit::insert(pipeline, {.name = "median", .declaration = share_stage("median")}, 5, specs);
-  EXPECT_THAT(wiring_of(pipeline),
-              testing::HasSubstr("center<remove_stripes median<remove_stripes fbp_filter<median"));
-  edit::remove(pipeline, 3);
+  edit::insert(pipeline, {.name = "median", .declaration = share_stage("median")}, 3, specs);
   EXPECT_THAT(wiring_of(pipeline),
               testing::HasSubstr("center<minus_log median<minus_log fbp_filter<median"));
-  edit::move(pipeline, 3, 4, specs);
+  edit::remove(pipeline, 1);
   EXPECT_THAT(wiring_of(pipeline),
-              testing::HasSubstr("median<minus_log center<median fbp_filter<median"));
+              testing::HasSubstr("center<flat_field median<flat_field fbp_filter<median"));
+  edit::move(pipeline, 1, 2, specs);
+  EXPECT_THAT(wiring_of(pipeline),
+              testing::HasSubstr("median<flat_field center<median fbp_filter<median"));
   edit::rename(pipeline, "center", "axis");
   EXPECT_EQ(edit::text_of(pipeline.stages.back(), "center"), "@axis");
   EXPECT_THAT(refusal([&] { edit::rename(pipeline, "axis", "scan"); }),
               testing::HasSubstr("in use"));
-  edit::remove(pipeline, 4);
+  edit::remove(pipeline, 2);
   EXPECT_EQ(edit::text_of(pipeline.stages.back(), "center"), "");
 }
 

@@ -90,7 +90,7 @@ TEST(Overrides, MistakesNameTheOption) {
       {{.inputs = {"a.h5"}}, "expected NAME=PATH"},
       {{.select = {"row=3"}}, "AXIS=FROM:TO"},
       {{.select = {"row=-1:"}}, "AXIS=FROM:TO"},
-      {{.skip = {"center"}}, "give a number, as in --set recon.center=VALUE"},
+      {{.skip = {"center"}}, "give a number, as in --set remove_stripes.center=VALUE"},
       {{.until = "centre"}, "did you mean 'center'?"}};
   for (const auto& mistake : mistakes) {
     EXPECT_THAT(refusal([&] { plan_with(mistake.first); }), HasSubstr(mistake.second));

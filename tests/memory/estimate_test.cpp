@@ -82,8 +82,8 @@ std::vector<Example> hard_examples(const StageDeclaration& stage) {
       {{"input", scan(6, 1, 20)}}, {{"size", whole(300)}});
   add({"fdk_backproject"}, {{"input", scan(60, 40, 50, "cone")}}, {{"size", whole(8)}});
   add({"fdk_filter"}, {{"input", scan(100, 2, 500, "fan")}});
-  add({"fbp_filter", "find_center", "remove_stripes", "remove_large_stripes", "stitch_360",
-       "paganin"},
+  add({"fbp_filter", "find_center", "remove_stripes", "remove_rings", "remove_large_stripes",
+       "stitch_360", "paganin"},
       {{"input", scan(400, 1, 301)}},
       stage.name == "paganin" ? ParameterValues{{"energy", 20.0}, {"distance", 50.0}}
                               : ParameterValues{});

@@ -33,4 +33,6 @@ double error_of(const Array& ours, const Array& truth);
 std::vector<Suite> scan_preparation_suites();
 std::vector<Suite> projection_suites();
 
+Suite remove_rings_suite();
+
 }  // namespace lockstep::test

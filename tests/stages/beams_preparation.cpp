@@ -95,6 +95,7 @@ void blanks_corners(Backend& backend) {
 std::vector<Suite> scan_preparation_suites() {
   return {drawn("scan_geometry", states_the_geometry),
           drawn("line_integrals", tells_counts_from_line_integrals),
+          remove_rings_suite(),
           drawn("remove_large_stripes", repairs_only_the_stripes),
           drawn("paganin", damps_a_wave),
           drawn("stitch_360", joins_half_turns),

@@ -48,6 +48,19 @@ void flat_field_by_hand(Backend& backend) {
   EXPECT_EQ(result.counts, (Counts{{"dead_pixels", 2}, {"not_finite", 1}}));
 }
 
+/// The first pixel is sound, and the others have one and two zingers.
+void flats_with_zingers(Backend& backend) {
+  const Array flats = array_from(image_spec({10, 1, 3}), [](Index i) {
+    if (i == 1 || i == 14 || i == 29) return 3000.0;
+    return i / 3 % 2 == 0 ? 990.0 : 1010.0;
+  });
+  const Arrays inputs{{"input", array_of({1, 1, 3}, {1000, 1000, 1000})}, {"flats", flats}};
+  EXPECT_THAT(values_of(run_stage(backend, "flat_field", inputs).outputs[0]),
+              near({1, 9000.0 / 9010, 1}, 1e-6));
+  EXPECT_THAT(values_of(run_stage(backend, "flat_field", inputs, {{"average", "mean"}}).outputs[0]),
+              near({1, 1000.0 / 1201, 1000.0 / 1400}, 1e-6));
+}
+
 void tomopy_normalize(Backend& backend) {
   if (!have_data()) return;
   const HostResult result = run_stage(backend, "flat_field",
@@ -213,7 +226,9 @@ void center_that_cannot_be_trusted(Backend& backend) {
 std::vector<Suite> preparation_suites() {
   return {{"flat_field",
            flat_field_cases,
-           {{"by hand", flat_field_by_hand}, {"TomoPy", tomopy_normalize}}},
+           {{"by hand", flat_field_by_hand},
+            {"zingers", flats_with_zingers},
+            {"TomoPy", tomopy_normalize}}},
           {"minus_log", minus_log_cases, {{"by hand", minus_log_by_hand}}},
           {"remove_stripes",
            stripe_cases,

@@ -31,6 +31,7 @@ std::vector<Case> filter_cases() {
   const Arrays plain = noise(even_angles(5), 2, 37);
   std::vector<Case> cases{
       {"odd sizes", noise(even_angles(13), 3, 97), {}},
+      {"faded", noise(even_angles(3), 2, 75), {{"padding", "fade"}}},
       {"a length of 3 x 2^k", noise(even_angles(3), 1, 181), {{"padding", "edge"}}},
       {"a length of 5 x 2^k", noise(even_angles(3), 1, 597), {}},
       {"smooth data",

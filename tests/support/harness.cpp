@@ -113,7 +113,7 @@ std::vector<PlantedDefect> planted_defects() {
   for (Target target : {Target{"flat_field", "flat_field", {}},
                         {"remove_outliers", "remove_outliers", {"border"}},
                         {"minus_log", "minus_log", {}},
-                        {"remove_stripes", "remove_stripes", {"border", "angle"}},
+                        {"remove_stripes", "remove_rings", {}},
                         {"center", "find_center", {"border", "angle"}},
                         {"fbp_filter", "fbp_filter", {"border", "angle"}},
                         {"recon", "backproject", {"border", "angle"}}}) {

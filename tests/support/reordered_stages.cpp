@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <compare>
 #include <numbers>
 #include <numeric>
+#include <ranges>
+#include <set>
 
 #include "core/tomography/geometry.hpp"
 #include "tests/support/reordered.hpp"
@@ -17,6 +20,26 @@ template <class T>
 T median_of(std::vector<T> values) {
   std::ranges::sort(values, precedes<T>);
   return values[values.size() / 2];
+}
+
+/// The first `suspects` of the falling values may be zingers.
+template <class T>
+T weighted_mean(const std::vector<T>& falling, int suspects) {
+  const auto others = falling | std::views::drop(suspects);
+  const auto count = static_cast<T>(others.size());
+  const T mean = std::accumulate(others.begin(), others.end(), T{}) / count;
+  double squares = 0;
+  for (const T value : others) squares += std::pow(static_cast<double>(value - mean), 2);
+  const double trusted = 5 * std::sqrt(squares / (count - 1)) + 0.03 * std::abs(mean);
+  T sum = mean * count;
+  T total = count;
+  for (const T value : falling | std::views::take(suspects)) {
+    const auto weight =
+        static_cast<T>(value == mean ? 1 : std::clamp(2 - (value - mean) / trusted, 0.0, 1.0));
+    sum += weight * value;
+    total += weight;
+  }
+  return sum / total;
 }
 
 template <class T>
@@ -38,9 +61,11 @@ class Stages {
       if (!task_.inputs.contains(name)) return 0;
       const auto frames = task_.inputs.at(name).template values<T>();
       const Index count = std::ssize(frames) / pixels;
-      T sum = 0;
-      for (Index frame = count - 1; frame >= 0; --frame) sum += frames[frame * pixels + pixel];
-      return sum / static_cast<T>(count);
+      std::multiset<T, decltype([](T a, T b) { return std::strong_order(a, b) > 0; })> falling;
+      for (Index frame = 0; frame < count; ++frame) falling.insert(frames[frame * pixels + pixel]);
+      const bool robust = task_.parameters().choice("average") == "robust";
+      return weighted_mean<T>({falling.begin(), falling.end()},
+                              robust ? tomography::suspect_frames(count) : 0);
     };
     for (Index pixel = 0; pixel < pixels; ++pixel) {
       const T flat = mean("flats", pixel);
@@ -151,13 +176,20 @@ class Stages {
   void fbp_filter() {
     const Index length = tomography::padded_length(width_);
     const std::vector<T> kernel = filter_kernel(length);
-    const bool edge = task_.parameters().choice("padding") == "edge";
+    const std::string padding = task_.parameters().choice("padding");
+    const auto share = [&](Index place) -> T {
+      if (padding != "fade") return padding == "edge" ? 1 : 0;
+      const auto distance =
+          static_cast<T>(place < (length + width_) / 2 ? place + 1 - width_ : length - place);
+      const T t = std::min<T>(1, 2 * distance / static_cast<T>(width_));
+      return 1 - t * t * (3 - 2 * t);
+    };
     const double spacing = spec_.axes[2].spacing > 0 ? spec_.axes[2].spacing : 1;
     std::vector<T> padded(length);
     for (Index line = 0; line < views_ * height_; ++line) {
       for (Index i = 0; i < length; ++i) {
         const Index outside = i < (length + width_) / 2 ? width_ - 1 : 0;
-        padded[i] = i < width_ ? sample(line, i) : (edge ? sample(line, outside) : 0);
+        padded[i] = i < width_ ? sample(line, i) : share(i) * sample(line, outside);
         if (slip_.border)
           padded[i] =
               sample(line, (i < (length + width_) / 2 ? i : i + width_ * length - length) % width_);

@@ -87,7 +87,7 @@ TEST_F(Window, CancelsAHungStageAndCarriesOn) {
 
 TEST_F(Window, ShowsACrashAsAMessageAndAsAVerdict) {
   open("cpu");
-  type("Backend", test_worker("remove_stripes:crash"));
+  type("Backend", test_worker("remove_rings:crash"));
   EXPECT_THAT(label("error"), HasSubstr("Segmentation fault"));
   EXPECT_EQ(status("remove_stripes"), "failed");
   EXPECT_EQ(canvases().at(0)->picture().title, "recon");

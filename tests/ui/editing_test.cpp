@@ -119,7 +119,7 @@ TEST_F(Window, SaysThatAStageMustComeFirstAndDeletesOnlyFromTheList) {
   select("center");
   press("down");
   press("down");
-  EXPECT_THAT(label("error"), HasSubstr("recon: stage 'center' must come before"));
+  EXPECT_THAT(label("error"), HasSubstr("remove_stripes: stage 'center' must come before"));
 }
 
 TEST_F(Window, DoesNotSaveTheCommandLinesChangesOverTheFileUnasked) {

@@ -144,7 +144,7 @@ TEST_F(Window, TracesAChangeARegionAndEachOptionalStage) {
   open("cpu");
   keys(Qt::Key_P);
   select("remove_stripes");
-  type("size", "3");
+  type("center", "20");
   EXPECT_EQ(canvases().at(0)->picture().title, "Pinned");
   select("recon");
   click("Compare every stage");

@@ -1,0 +1,35 @@
+#include "core/beams/remove_rings.hpp"
+
+#include "core/beams/geometry.hpp"
+#include "core/parallel.hpp"
+#include "gpu/beams/kernels.hpp"
+#include "gpu/beams/stages.hpp"
+#include "gpu/tomography/stages.hpp"
+
+namespace lockstep::gpu {
+
+void remove_rings(Task& task) {
+  const Scan scan = scan_of(task);
+  const beams::Sectors sectors(task.spec());
+  const Index per_row = scan.columns * (sectors.count() + 1);
+  const DeviceBuffer<double> measures(scan.rows * per_row);
+  measure_sectors(scan, DeviceBuffer(sectors.views).data(), sectors.count(), measures.data());
+  const std::vector<double> measured = fetch(measures.data(), scan.rows * per_row);
+
+  const double center = beams::beam_of(task.spec(), task.parameters()).center;
+  const Index widest = task.parameters().integer("widest");
+  std::vector<ColumnRepair> all(scan.rows * scan.columns);
+  task.progress(1, 2);
+  parallel_for(scan.rows, {}, [&](Index row) {
+    std::vector<beams::Repair> own(scan.columns);
+    beams::plan_rings(std::span(measured).subspan(row * per_row, per_row), sectors, center, widest,
+                      own);
+    std::ranges::transform(own, all.begin() + row * scan.columns, [&](const beams::Repair& repair) {
+      return ColumnRepair{repair.left, repair.right, repair.weight, own[repair.left].offset,
+                          own[repair.right].offset};
+    });
+  });
+  repair_columns(scan, DeviceBuffer(all).data(), task.output<float>());
+}
+
+}  // namespace lockstep::gpu
