@@ -205,15 +205,19 @@ class Table {
     }
   }
 
+  /// R's heading has no cell above the rows' names, which it quotes even if they are numbers.
+  void complete_short_header(const Cells& first_row) {
+    const auto is_quoted = [](std::string_view text) { return trimmed(text).starts_with('"'); };
+    const bool named = name_column() == 0 || (is_quoted(heading_) && is_quoted(first_row[0]) &&
+                                              !is_quoted(first_row.back()));
+    if (short_header_.empty() || !named) return;
+    header_ = short_header_;
+    header_.insert(header_.begin(), "");
+    dialect_.numeric[0] = false;
+  }
+
   void add_row(Cells& cells) {
-    // R's heading has no cell above the rows' names, which it quotes even if they are numbers.
-    if (rows_ == 0 && !short_header_.empty() &&
-        (name_column() == 0 || (heading_.starts_with('"') && trimmed(cells[0]).starts_with('"') &&
-                                !trimmed(cells.back()).starts_with('"')))) {
-      header_ = short_header_;
-      header_.insert(header_.begin(), "");
-      dialect_.numeric[0] = false;
-    }
+    if (rows_ == 0) complete_short_header(cells);
     while (cells.size() > filled_.size() && is_blank(cells.back())) cells.pop_back();
     if (cells.size() != filled_.size())
       lines_.refuse(fmt::format("it has {}, but other rows have {}",
