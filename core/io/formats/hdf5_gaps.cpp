@@ -27,13 +27,19 @@ Index first_incomplete(Box box, const std::function<Index(const Box&)>& present)
   return box[0].from;
 }
 
+/// The first of those frames that has nothing, or less than another of them or the array's first.
 std::optional<Index> first_absent(Box frame, Range among,
                                   const std::function<Index(const Box&)>& present) {
-  for (Index i = among.from; i < among.to; ++i) {
+  const auto count_in = [&](Index i) {
     frame[0] = {i, i + 1};
-    if (present(frame) == 0) return i;
-  }
-  return std::nullopt;
+    return present(frame);
+  };
+  Shape counts(among.size());
+  for (Index i = 0; i < among.size(); ++i) counts[i] = count_in(among.from + i);
+  const Index full = std::max({Index{1}, count_in(0), std::ranges::max(counts)});
+  const auto lacking = std::ranges::find_if(counts, [&](Index count) { return count < full; });
+  if (lacking == counts.end()) return std::nullopt;
+  return among.from + (lacking - counts.begin());
 }
 
 /// Which chunks of a dataset were written.
@@ -95,7 +101,7 @@ void guard_gaps(const Object& dataset, StoredArray& array, const std::string& ca
   const auto fill = [=, whole = array](const Box& box, const Array& into, const Monitor& monitor) {
     const bool gaps = present(box) < into.size();
     if (gaps && !allowed) {
-      // A stated 0 may stand between a detector's modules, but is no frame.
+      // A stated 0 may stand between a detector's modules, which every frame has alike.
       const auto index = stated && box.size() > 2
                              ? first_absent(whole_box(whole.spec), box[0], present)
                              : first_incomplete(box, present);
