@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/io/open_file.hpp"
+
 namespace lockstep::io {
 
 namespace {
@@ -15,12 +17,11 @@ namespace {
 void clean_pages(const Path& file) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(file, absent)) return;
-  const int descriptor = open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  if (descriptor < 0) return;
-  fcntl(descriptor, F_SETSIG, SIGURG);  // A writer would break the lease with SIGIO, which kills.
-  if (fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0)
-    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE);
-  close(descriptor);
+  const Descriptor opened(open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!opened) return;
+  fcntl(opened.get(), F_SETSIG, SIGURG);  // A writer would break the lease with SIGIO, which kills.
+  if (fcntl(opened.get(), F_SETLEASE, F_RDLCK) != 0)
+    sync_file_range(opened.get(), 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE);
 }
 
 }  // namespace

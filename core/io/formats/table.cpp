@@ -61,7 +61,8 @@ class Table {
                          : heading_));
     add_names(spec, chosen);
     const Array values = values_as(spec, chosen);
-    StoredArray array{.name = column, .spec = values.spec(), .read = source_of(values).read_box};
+    StoredArray array = held(values);
+    array.name = column;
     if (dialect_.doubtful && header_.size() != 2 && column.empty())
       array.warnings.emplace_back(
           "lines such as 1,5 are read as two columns; if that is a decimal comma, save it with a "
