@@ -72,6 +72,18 @@ inline constexpr AttributeKey<double> detector_distance{"beam.detector_distance"
 inline constexpr AttributeKey<double> tilt{"beam.tilt"};
 inline constexpr AttributeKey<double> energy{"beam.energy"};
 inline constexpr AttributeKey<double> distance{"beam.distance"};
+/// "offset" if the detector sees much more on one side of the axis than on the other.
+inline constexpr AttributeKey<std::string> detector{"beam.detector"};
+/// "wider" if the object reaches past the detector.
+inline constexpr AttributeKey<std::string> object{"beam.object"};
+/// How many columns a filter put before an offset detector's first.
+inline constexpr AttributeKey<double> columns_before{"beam.columns_before"};
+/// For each view of a scan, and each of its flats, how many views were taken before it.
+inline constexpr AttributeKey<Numbers> views_before{"views_before"};
+/// "folded" if the object of some k-space reaches past its field of view.
+inline constexpr AttributeKey<std::string> field_of_view{"field_of_view"};
+/// Of an array that holds only a stage's picks, the length of the axis that they are from.
+inline constexpr AttributeKey<double> picked_from{"picked_from"};
 
 /// Sample i of a curve lies at grid_first + i * grid_step.
 inline constexpr AttributeKey<double> grid_first{"grid.first"};
@@ -81,6 +93,11 @@ inline constexpr AttributeKey<double> grid_step{"grid.step"};
 inline constexpr AttributeKey<double> time_start{"time.start"};
 inline constexpr AttributeKey<double> time_step{"time.step"};
 inline constexpr AttributeKey<std::string> time_unit{"time.unit"};
+/// In place of a start and a step, if they are uneven: the time of each index.
+inline constexpr AttributeKey<Numbers> time_points{"time.points"};
+/// An integer i stands for value_offset + i * value_step.
+inline constexpr AttributeKey<double> value_offset{"value.offset"};
+inline constexpr AttributeKey<double> value_step{"value.step"};
 
 inline constexpr AttributeKey<Attributes::Texts> columns{"columns"};  ///< A table's heading.
 inline constexpr AttributeKey<Attributes::Texts> rows{"rows"};        ///< The names of its rows.

@@ -85,8 +85,12 @@ ArraySpec resampled(ArraySpec spec, int axis, Resampling along) {
   resample_place(spec, axis, along);
   resample_detector(spec, before, along);
   if (before.name == "angle") resample_list(known, attribute::angles, along);
-  if (before.name == "t")
+  if (before.name == "angle" || before.name == "frame")
+    resample_list(known, attribute::views_before, along);
+  if (before.name == "t") {
     resample_progression(known, attribute::time_start, attribute::time_step, along);
+    resample_list(known, attribute::time_points, along);
+  }
   if (axis == row_axis(spec)) resample_list(known, attribute::rows, along);
   if (axis + 1 == spec.rank()) {
     resample_list(known, attribute::columns, along);
@@ -104,6 +108,7 @@ ArraySpec without_axis(ArraySpec spec, int axis) {
     known.set(attribute::thickness, gone.spacing);
   known.erase("direction." + gone.name);
   if (gone.name == "angle") known.erase(attribute::angles);
+  if (gone.name == "angle" || gone.name == "frame") known.erase(attribute::views_before);
   if (gone.name == "column") known.erase(attribute::center);
   if (gone.name == "row") known.erase(attribute::center_row);
   if (gone.name == "t") known.erase("time");
@@ -152,6 +157,8 @@ void drop_misfit_lists(ArraySpec& spec) {
       spec.attributes.erase(key);
   };
   keep_along(attribute::angles, spec.find_axis("angle"));
+  keep_along(attribute::views_before, spec.find_axis(spec.find_axis("angle") ? "angle" : "frame"));
+  keep_along(attribute::time_points, spec.find_axis("t"));
   keep_along(attribute::columns, spec.rank() - 1);
   keep_along(attribute::rows, row_axis(spec));
   for (int axis = 0; axis < spec.rank(); ++axis)

@@ -40,7 +40,8 @@ Unpacked::Unpacked(Baseline baseline) : record(std::move(baseline)) {
                                    folder.path().string(), error.what()));
     }
   }
-  pipeline = parse_pipeline(record.pipeline, record.file.string() + ":/pipeline", folder.path());
+  pipeline =
+      parse_pipeline(record.pipeline, record.file.string() + ":/pipeline", folder.path(), true);
   for (StageDefinition& stage : pipeline.stages)
     stage.parameters = stage.declaration->as_recorded(stage.parameters);
   plan = plan_for(pipeline);

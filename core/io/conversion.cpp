@@ -19,10 +19,7 @@ Array read_selected(const StoredArray& array, const Path& file,
 Array unchanged_as(const Array& array, DType type, const Path& to, const Monitor& monitor) {
   const auto same = retyped_exactly(array, type);
   if (!same && format_to_write(to).holds_any_type) {
-    monitor.warn(fmt::format(
-        "{}: no type of ImageJ's holds these {} values, so it is a plain TIFF file; Fiji opens "
-        "float64 through Bio-Formats, and a cast stage rounds them for ImageJ",
-        to.string(), name_of(array.spec().dtype)));
+    monitor.warn(fmt::format("{}: {}", to.string(), plain_tiff_warning(array.spec().dtype)));
     return array;
   }
   if (!same) {

@@ -83,7 +83,8 @@ bool grows_in_place(const Path& file, const ArraySpec& spec) {
   const Format& format = format_to_write(file);
   // An image format has its own order for further axes, and all put colours last.
   return format.lay_out && !spec.find_axis(colour_axis) && (!format.is_image || spec.rank() <= 3) &&
-         (!format.holds || format.holds(spec) == spec.dtype);
+         (!format.holds || format.holds(spec) == spec.dtype ||
+          (format.holds_any_type && spec.dtype == DType::float64));
 }
 
 const Format& format_to_write(const Path& file) {
@@ -194,10 +195,10 @@ void Outputs::write_slices(const Path& folder, const Source& array, bool exact,
   const bool stack = array.spec.rank() > (array.spec.find_axis(colour_axis) ? 3 : 2);
   const Index count = stack ? array.spec.extent(0) : 1;
   const Format& format = format_to_write(folder);
-  // Every slice must have one type, and only the whole could show that its integers fit a smaller.
-  const DType type =
-      exact || is_wide_integer(array.spec.dtype) ? array.spec.dtype : format.holds(array.spec);
-  std::string loss;
+  // Every slice must have one type, and only the whole could show that its values fit a smaller.
+  const DType own = array.spec.dtype;
+  const DType type = exact || size_of(own) > 1 ? own : format.holds(array.spec);
+  const bool plain = !exact && type != format.holds(array.spec);
   for (Index i = 0; i < count; ++i) {
     monitor.report(static_cast<double>(i) / static_cast<double>(count));
     const std::string name = fmt::format(
@@ -206,11 +207,10 @@ void Outputs::write_slices(const Path& folder, const Source& array, bool exact,
     if (stack) box[0] = {i, i + 1};
     const Retyped values = retyped({stack ? slice_spec(array.spec, i) : array.spec,
                                     array.read_box(box, {monitor.stop}).memory()},
-                                   type);
-    if (!values.loss.empty()) loss = values.loss;
+                                   type, true);
     writing(folder / name, [&] { format.write(hidden / name, values.array, {}, {}); });
   }
-  if (!loss.empty()) monitor.warn(fmt::format("{}: {}", folder.string(), loss));
+  if (plain) monitor.warn(fmt::format("{}: {}", folder.string(), plain_tiff_warning(own)));
 }
 
 void Outputs::write(const Path& file, const Array& array, const Monitor& monitor,
@@ -218,7 +218,9 @@ void Outputs::write(const Path& file, const Array& array, const Monitor& monitor
   const Format& format = format_to_write(file);
   Retyped stored{transpose(array, colour_order(array.spec(), true)), ""};
   if (format.holds && !extras.exact)
-    writing(file, [&] { stored = retyped(stored.array, format.holds(stored.array.spec())); });
+    writing(file, [&] {
+      stored = retyped(stored.array, format.holds(stored.array.spec()), format.holds_any_type);
+    });
   if (!stored.loss.empty()) monitor.warn(fmt::format("{}: {}", file.string(), stored.loss));
   if (names_folder(file)) return write_slices(file, source_of(stored.array), true, monitor);
   write(file, [&](const Path& path) { format.write(path, stored.array, extras, monitor); });

@@ -50,8 +50,9 @@ std::optional<Array> retyped_exactly(const Array& array, DType to) {
   return result;
 }
 
-Retyped retyped(const Array& array, DType to) {
+Retyped retyped(const Array& array, DType to, bool may_stay) {
   if (const auto same = retyped_exactly(array, to)) return {*same, ""};
+  if (may_stay) return {array, plain_tiff_warning(array.spec().dtype)};
   if (!is_integer(to)) return {convert(array, to), "its values are rounded to " + name_of(to)};
   if (is_wide_integer(to) && is_integer(array.spec().dtype) && to != DType::int64)
     return {array,
@@ -70,6 +71,13 @@ Retyped retyped(const Array& array, DType to) {
   };
   return {array_from(array.spec().as(to), stretch),
           fmt::format("its values, {:.7g} to {:.7g}, are stored as 0 to 65535", least, most)};
+}
+
+std::string plain_tiff_warning(DType type) {
+  return fmt::format(
+      "no type of ImageJ's holds these {} values, so it is a plain TIFF file; Fiji opens float64 "
+      "through Bio-Formats, and a cast stage rounds them for ImageJ",
+      name_of(type));
 }
 
 }  // namespace lockstep::io

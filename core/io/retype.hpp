@@ -14,6 +14,9 @@ struct Retyped {
 };
 
 /// If values must change, they are rounded to a float type, or stretched over an integer type.
-Retyped retyped(const Array& array, DType to);
+/// With `may_stay`, the array keeps its own type instead.
+Retyped retyped(const Array& array, DType to, bool may_stay);
+
+std::string plain_tiff_warning(DType type);
 
 }  // namespace lockstep::io

@@ -12,6 +12,7 @@ constexpr AttributeKey<double> slice_index{"slice.index"};
 constexpr AttributeKey<double> slice_spacing{"slice.spacing_mm"};
 constexpr AttributeKey<double> slice_offset{"slice.offset_mm"};  ///< In place of an even spacing.
 constexpr AttributeKey<double> slice_angle{"slice.angle"};
+constexpr AttributeKey<double> slice_time{"slice.time"};  ///< In place of a time step.
 
 /// None unless every frame has one.
 Numbers each_frames(AttributeKey<double> key, const std::vector<StoredArray>& frames) {
@@ -30,6 +31,7 @@ void restore_axis(ArraySpec& stack, const Numbers& indices,
   Attributes& known = stack.attributes;
   stack.axes[0].name = known[slice_axis];
   known.set(attribute::angles, each_frames(slice_angle, frames));
+  if (stack.axes[0].name == "t") known.set(attribute::time_points, each_frames(slice_time, frames));
   Numbers offsets = each_frames(slice_offset, frames);
   const double spacing = known[slice_spacing].value_or(0);
   for (std::size_t i = offsets.size(); spacing > 0 && i < indices.size(); ++i)
@@ -60,6 +62,8 @@ ArraySpec slice_spec(const ArraySpec& stack, Index index) {
     known.set(slice_offset, offsets[index]);
   if (axis.name == "angle" && known.has("angles"))
     known.set(slice_angle, known[attribute::angles][0]);
+  if (axis.name == "t" && known.has(attribute::time_points.name))
+    known.set(slice_time, known[attribute::time_points][0]);
   slice.axes.erase(slice.axes.begin());
   drop_misfit_lists(slice);
   return slice;

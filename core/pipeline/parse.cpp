@@ -24,8 +24,8 @@ constexpr Index current_format = 1;
 
 class Parser {
  public:
-  Parser(const std::filesystem::path& file, std::filesystem::path folder)
-      : pipeline_{.file = file}, folder_(std::move(folder)) {}
+  Parser(const std::filesystem::path& file, std::filesystem::path folder, bool recorded)
+      : pipeline_{.file = file}, folder_(std::move(folder)), recorded_(recorded) {}
 
   Pipeline parse(const std::string& text) {
     toml::table root;
@@ -89,6 +89,7 @@ class Parser {
                     {}};
     if (node.is_number()) setting.number = node.value<double>();
     setting.folder = folder_;
+    setting.recorded = recorded_;
     if (const toml::array* list = node.as_array()) {
       setting.is_list = true;
       for (const toml::node& item : *list) setting.items.push_back(setting_of(item));
@@ -166,13 +167,14 @@ class Parser {
 
   Pipeline pipeline_;
   std::filesystem::path folder_;
+  bool recorded_;
 };
 
 }  // namespace
 
 Pipeline parse_pipeline(const std::string& text, const std::filesystem::path& file,
-                        const std::optional<std::filesystem::path>& folder) {
-  return Parser(file, folder.value_or(file.parent_path())).parse(text);
+                        const std::optional<std::filesystem::path>& folder, bool recorded) {
+  return Parser(file, folder.value_or(file.parent_path()), recorded).parse(text);
 }
 
 Names code_paths_in(const std::string& text, const std::filesystem::path& file) try {

@@ -94,9 +94,10 @@ Names scan_parts();
 
 Pipeline read_pipeline(const std::filesystem::path& file);
 
-/// Its paths start from `folder`, or else from the file's.
+/// Its paths start from `folder`, or else from the file's. `recorded` is as in Setting.
 Pipeline parse_pipeline(const std::string& text, const std::filesystem::path& file,
-                        const std::optional<std::filesystem::path>& folder = {});
+                        const std::optional<std::filesystem::path>& folder = {},
+                        bool recorded = false);
 
 /// The files that its enabled stages name as their code, as written. None of them is read.
 Names code_paths_in(const std::string& text, const std::filesystem::path& file);

@@ -23,6 +23,7 @@ struct Setting {
   bool is_table = false;
   std::vector<Setting> members;
   std::filesystem::path folder;  ///< What a relative path in it starts from.
+  bool recorded = false;         ///< It is from a baseline, so its code may include no other file.
 
   /// Command-line text has no type, so it is read as whatever its key needs.
   static Setting from_argument(const std::string& origin, const std::string& text);

@@ -28,7 +28,8 @@ std::string read_text(const fs::path& file) {
 /// Writes the headers that a source includes in quotes into it, with #line to keep messages right.
 class Inliner {
  public:
-  explicit Inliner(std::vector<fs::path> folders) : folders_(std::move(folders)) {}
+  Inliner(std::vector<fs::path> folders, bool recorded)
+      : folders_(std::move(folders)), recorded_(recorded) {}
 
   std::string expand(const fs::path& file) {
     static const std::regex include(R"re(\s*#\s*include\s*"([^"]+)")re");
@@ -88,12 +89,17 @@ class Inliner {
     folders.insert(folders.end(), folders_.begin(), folders_.end());
     for (const fs::path& folder : folders) {
       std::error_code absent;
-      if (fs::is_regular_file(folder / name, absent)) return folder / name;
+      if (!fs::is_regular_file(folder / name, absent)) continue;
+      if (!recorded_) return folder / name;
+      throw InputError(fmt::format(
+          "its code includes {}, but a baseline holds all its code itself and reads no other file",
+          name));
     }
     return std::nullopt;
   }
 
   std::vector<fs::path> folders_;
+  bool recorded_;
   std::vector<fs::path> open_;
   std::map<fs::path, std::size_t> guards_;
 };
@@ -129,7 +135,7 @@ std::optional<Code::Form> kernel_form(const fs::path& file) {
   return std::nullopt;
 }
 
-Code read_kernel(const fs::path& file, const Names& flags, const fs::path& base) {
+Code read_kernel(const fs::path& file, const Names& flags, const fs::path& base, bool recorded) {
   const auto form = kernel_form(file);
   if (!form) {
     throw InputError(file.string() +
@@ -149,7 +155,7 @@ Code read_kernel(const fs::path& file, const Names& flags, const fs::path& base)
     throw InputError(file.string() + " is already compiled, so it takes no flags");
   }
   code.content = code.form <= Code::Form::ptx ? read_text(file) : read_file(file);
-  if (code.form == Code::Form::source) code.content = Inliner(folders).expand(file);
+  if (code.form == Code::Form::source) code.content = Inliner(folders, recorded).expand(file);
   try {
     if (code.form == Code::Form::cubin) check_cubin(code.content);
     if (code.form == Code::Form::fatbin) fatbin_part(code.content, true);

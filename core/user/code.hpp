@@ -13,9 +13,10 @@ namespace lockstep::user {
 std::optional<Code::Form> kernel_form(const std::filesystem::path& file);
 
 /// Source gets the headers that it includes in quotes written in, so that it compiles anywhere.
-/// Folders in the flags are relative to `base`. Throws InputError.
+/// Folders in the flags are relative to `base`. Throws InputError, also for `recorded` source
+/// that would take in a header.
 Code read_kernel(const std::filesystem::path& file, const Names& flags = {},
-                 const std::filesystem::path& base = {});
+                 const std::filesystem::path& base = {}, bool recorded = false);
 
 /// A fatbin with only its PTX, or only its machine code; empty if it has none. Given both, the
 /// driver always takes the machine code.

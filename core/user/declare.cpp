@@ -33,7 +33,7 @@ Code kernel_code(const Setting& table) {
                          [](const std::string& word) { return !word.empty(); });
   }
   try {
-    return read_kernel(path, flags, given ? given->folder : "");
+    return read_kernel(path, flags, given ? given->folder : "", file.recorded);
   } catch (const InputError& error) {
     file.refuse(error.what());
   }
@@ -271,7 +271,8 @@ Parameters stand_in_parameters(const StandIn& stand_in, const Parameters& own) {
     }
     parameter.check(parameters.values[parameter.name] = value);
   }
-  return stand_in.stage->with_defaults(parameters);
+  // Code is held to the stage as it was released, unless it asks for what was added since.
+  return stand_in.stage->with_defaults(stand_in.stage->as_recorded(parameters));
 }
 
 }  // namespace lockstep::user

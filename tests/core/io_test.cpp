@@ -31,10 +31,9 @@ TEST_F(Files, EveryFormatKeepsValuesAndType) {
          {DType::uint16, DType::int8, DType::int64, DType::float32, DType::float64}) {
       for (const Shape& shape : {Shape{3, 5, 7}, {1, 9}}) {
         const Array array = random_array(image_spec(shape, dtype), 1, 0, 100);
-        // A TIFF file has the nearest of ImageJ's types.
+        // A TIFF file has the nearest of ImageJ's types that holds the values.
         const std::map<DType, DType> in_tiff{{DType::int8, DType::int16},
-                                             {DType::int64, DType::int32},
-                                             {DType::float64, DType::float32}};
+                                             {DType::int64, DType::int32}};
         const bool changes =
             in_tiff.contains(dtype) && lower_case(name).find(".tif") != std::string::npos;
         const Array back = load(saved(name, array));

@@ -130,4 +130,24 @@ write('us.dcm', volume, NumberOfFrames=4, FrameTimeVector=[0, 40, 40, 40], Pixel
 film = described('us.dcm'); assert film['time']['step'] == 0.04 and np.allclose(film['spacing_mm'][1:], [0.5, 0.25]))");
 }
 
+TEST_F(Dicom, UnevenTimesAreKept) {
+  holds(dicom_writer + R"(import json
+for t, time in enumerate([0, 10, 30, 90]): write(f's/{t}.dcm', volume[t], FrameReferenceTime=1000 * time, InstanceNumber=t, **at(0))
+def times(name): read(name); return json.dumps(json.load(open('read.npy.json')))
+ok('convert', 's', 'slices/'); ok('convert', 's', 'late.h5', '--select', 't=2:4')
+assert '[0.0, 10.0, 30.0, 90.0]' in times('s') and '[0.0, 10.0, 30.0, 90.0]' in times('slices') and '[30.0, 90.0]' in times('late.h5'))");
+}
+
+TEST_F(Dicom, AMosaicIsAVolume) {
+  holds(dicom_writer + R"(import struct
+def element(name, *values):
+    return struct.pack('<64si4siii', name, len(values), b'FD', 4, len(values), 77) + b''.join(struct.pack('<4i12s', 9, 9, 77, 9, b'%-8g' % one) for one in values)
+tiles = volume.reshape(2, 2, 6, 8).transpose(0, 2, 1, 3).reshape(12, 16); tags = dict(ImageType=['ORIGINAL', 'MOSAIC'], SpacingBetweenSlices=3, **at(10))
+header = b'SV10' + bytes(12) + element(b'NumberOfImagesInMosaic', 3) + element(b'SliceNormalVector', 0, 0, -1)
+write('a.dcm', tiles, raw=[(0x00290010, 'LO', 'SIEMENS CSA HEADER'), (0x00291010, 'OB', header)], **tags)
+ok('convert', 'a.dcm', 'out.nii'); out = nibabel.load('out.nii')
+assert np.array_equal(out.get_fdata().T, volume[2::-1]) and np.allclose(out.affine[:3, 3], [-3, -4.5, 4]) and out.affine[2, 2] == 3
+write('b.dcm', tiles, **tags); assert 'mosaic' in refused('convert', 'b.dcm', 'out.npy'))");
+}
+
 }  // namespace lockstep::test

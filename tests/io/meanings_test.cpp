@@ -50,7 +50,8 @@ for values in ramp((2, 5, 6), 'f8') / 7, ramp((2, 5, 6), 'i8') + 2**60:
     claimed, out = tiff(); assert not claimed and np.array_equal(out, values) and np.array_equal(read('a.tif'), values)
 stages('in.npy', 'a.tif', 'kind = "crop"'); assert np.array_equal(tiff()[1], values)
 np.save('in.npy', ramp((2, 5, 6), 'f8') / 7)
-assert 'rounded to float32' in stages('in.npy', 'a.tif', 'kind = "cast"; type = "float64"') and tiff()[0]
+assert 'plain TIFF' in stages('in.npy', 'a.tif', 'kind = "crop"') and np.array_equal(tiff()[1], np.load('in.npy'))
+stages('in.npy', 'slices/', 'kind = "crop"'); assert np.array_equal(read('slices'), np.load('in.npy'))
 tifffile.imwrite('rgb.tif', ramp((5, 6, 3)), photometric='rgb'); ok('convert', 'rgb.tif', 'a.tif')
 assert tifffile.TiffFile('a.tif').series[0].axes == 'CYX' and np.array_equal(read('a.tif'), ramp((5, 6, 3))))");
 }

@@ -37,7 +37,7 @@ struct Frame {
   std::optional<Plane> plane;
   double thickness = 0;
   bool localizer = false;
-  bool mosaic = false;
+  Index tiles = 1;       ///< Along each side of a mosaic, of which the frame is tile `index`.
   Index inflated = 0;    ///< The bytes of its file's pixels, if they can be unpacked only together.
   std::string contrast;  ///< Its echo, and whether it is a magnitude or a phase.
   std::array<double, 5> order{};  ///< Among the frames at one place.
@@ -61,6 +61,9 @@ Instance open_instance(const Path& file);
 /// Decodes frames of one file, which are in ascending order, with its header parsed once.
 void decode_frames(const std::vector<const Frame*>& frames,
                    const std::function<void(std::size_t, const Array&)>& take);
+
+/// The slices of a Siemens mosaic, given its private image header and the distance between them.
+std::vector<Frame> slices_of_mosaic(const Frame& mosaic, std::string_view header, double distance);
 
 /// Frames of one orientation as an image, a volume, or a series of either in time.
 StoredArray stack_frames(std::vector<Frame> frames);

@@ -120,8 +120,7 @@ Frame frame_from(const Tags& tags, Frame frame, bool own_place) {
   const std::string kind =
       tags.holder_of(DCM_FrameType) ? tags.texts(DCM_FrameType) : tags.texts(DCM_ImageType);
   frame.localizer = contains_word(kind, "LOCALIZER") || contains_word(kind, "SCOUT");
-  frame.mosaic = contains_word(kind, "MOSAIC");
-  if (!frame.mosaic) frame.plane = plane_of(tags, frame.index, own_place);
+  frame.plane = plane_of(tags, frame.index, own_place);
   frame.thickness = std::abs(tags.number(DCM_SliceThickness, 0));
   frame.contrast = fmt::format("{:015.4f} {}",
                                tags.number(DCM_EffectiveEchoTime, tags.number(DCM_EchoNumbers, 0)),
@@ -175,6 +174,18 @@ void read_ultrasound_pixel(DcmDataset& data, ArraySpec& spec) {
   if (sizes.size() == 1) std::tie(spec.axes[0].spacing, spec.axes[1].spacing) = *sizes.begin();
 }
 
+/// Siemens' CSA header; empty if the file has none.
+std::string_view image_header_of(DcmDataset& data) {
+  for (Uint16 block = 0x10; block <= 0xff; ++block) {
+    if (Tags(data).text(DcmTagKey(0x0029, block)) != "SIEMENS CSA HEADER") continue;
+    const Uint8* bytes = nullptr;
+    unsigned long count = 0;
+    if (data.findAndGetUint8Array(DcmTagKey(0x0029, block * 0x100 + 0x10), bytes, &count).good())
+      return {reinterpret_cast<const char*>(bytes), count};
+  }
+  return {};
+}
+
 std::vector<Frame> frames_in(DcmFileFormat& loaded, const FileStamp& stamp) {
   DcmDataset& data = *loaded.getDataset();
   if (!data.tagExists(DCM_Rows)) {
@@ -199,7 +210,10 @@ std::vector<Frame> frames_in(DcmFileFormat& loaded, const FileStamp& stamp) {
                                 !groups.empty()));
     common.times = frames.back().times;
   }
-  return frames;
+  const Tags tags(data);
+  if (count > 1 || !contains_word(tags.texts(DCM_ImageType), "MOSAIC")) return frames;
+  return slices_of_mosaic(frames[0], image_header_of(data),
+                          tags.number(DCM_SpacingBetweenSlices, frames[0].thickness));
 }
 
 }  // namespace

@@ -155,7 +155,17 @@ void decode_frames(const std::vector<const Frame*>& frames,
       [&] {
         const auto loaded = load(stamp.file());
         Decoder decoder(*loaded->getDataset());
-        for (std::size_t i = 0; i < frames.size(); ++i) take(i, decoder.read(frames[i]->index));
+        const Index tiles = frames.front()->tiles;
+        const Array mosaic = tiles > 1 ? decoder.read(0) : Array();
+        for (std::size_t i = 0; i < frames.size(); ++i) {
+          const Frame& frame = *frames[i];
+          const auto along = [&](int axis, Index tile) {
+            return Range{tile * frame.spec.extent(axis), (tile + 1) * frame.spec.extent(axis)};
+          };
+          take(i, tiles > 1
+                      ? crop(mosaic, {along(0, frame.index / tiles), along(1, frame.index % tiles)})
+                      : decoder.read(frame.index));
+        }
       },
       {&stamp, 1});
 }

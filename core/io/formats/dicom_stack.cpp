@@ -82,24 +82,27 @@ void place(StoredArray& array, const Frames& frames, Index depth) {
     spec.attributes.set(attribute::thickness, frames[0].thickness);
 }
 
-/// By the first clock that moves, if it moves evenly; by the stated period if none does. 0 if
-/// unknown.
-double time_step(const Frames& frames, Index depth) {
+/// By the first clock that moves; by the stated period if none does.
+void read_time_axis(Attributes& known, const Frames& frames, Index depth) {
   const Index count = std::ssize(frames) / depth;
   const double period = frames[0].period;
-
+  double step = period;
   for (std::size_t clock = 0; clock < frames[0].times.size(); ++clock) {
-    const auto since_first = [&](Index t) {
-      return frames[t * depth].times.at(clock) - frames[0].times.at(clock);
-    };
-    const double step = since_first(count - 1) / static_cast<double>(count - 1);
-    if (!(step > 0)) continue;
+    Numbers times(count);
+    for (Index t = 0; t < count; ++t)
+      times[t] = frames[t * depth].times.at(clock) - frames[0].times.at(clock);
+    const double mean = times.back() / static_cast<double>(count - 1);
+    if (!(mean > 0) || std::ranges::any_of(times, [](double time) { return std::isnan(time); }))
+      continue;
+    step = std::abs(mean - period) < 0.02 * period ? period : mean;  // Clocks are rounded.
     for (Index t = 1; t < count; ++t) {
-      if (!(std::abs(since_first(t) - static_cast<double>(t) * step) < 0.1 * step)) return 0;
+      if (std::abs(times[t] - static_cast<double>(t) * mean) >= 0.1 * mean) step = 0;
     }
-    return std::abs(step - period) < 0.02 * period ? period : step;  // Clocks are rounded.
+    if (step == 0) known.set(attribute::time_points, times);
+    break;
   }
-  return period;
+  if (step > 0) known.set(attribute::time_step, step);
+  if (known.has("time")) known.set(attribute::time_unit, "s");
 }
 
 StoredArray mapped(const StoredArray& image, const ValueMap& map) {
@@ -165,9 +168,8 @@ StoredArray stack_frames(Frames frames) {
   const Index count = std::ssize(frames);
   const bool placed = frames[0].plane.has_value();
   std::ranges::stable_sort(frames, {}, &Frame::order);
-  // Frames with no place are slices, unless they are a film's or a mosaic's.
-  const bool film =
-      frames[0].mosaic || (frames[0].period > 0 && count > 1 && frames[0].file == frames[1].file);
+  // Frames with no place are slices, unless they are a film's.
+  const bool film = frames[0].period > 0 && count > 1 && frames[0].file == frames[1].file;
   Index depth = film ? 1 : count;
   if (placed) depth = sort_by_place(frames);
 
@@ -181,22 +183,14 @@ StoredArray stack_frames(Frames frames) {
         read_frames(*all, grid, rescaled, box, into, monitor);
       });
   array.grain = grid.rank() > 0 ? Grain::frames : Grain::whole;
-  array.buffer = 4 * frames[0].spec.bytes() * std::min(count, thread_count());
+  array.buffer = 4 * frames[0].spec.bytes() * frames[0].tiles * frames[0].tiles *
+                 std::min(count, thread_count());
   if (frames[0].inflated > frames[0].spec.bytes()) {
     array.grain = Grain::whole;
     array.buffer += 2 * frames[0].inflated;
   }
   if (placed) place(array, frames, depth);
-  if (frames[0].mosaic)
-    array.warnings.emplace_back(
-        "each image is a mosaic of slices, and is read as that picture; dcm2niix makes volumes of "
-        "them");
-  if (const double step = count > depth ? time_step(frames, depth) : 0; step > 0) {
-    array.spec.attributes.set(attribute::time_step, step);
-    array.spec.attributes.set(attribute::time_unit, "s");
-  } else if (count > depth) {
-    array.warnings.emplace_back("its times are uneven or not stated, so it has no time step");
-  }
+  if (count > depth) read_time_axis(array.spec.attributes, frames, depth);
   return array;
 }
 

@@ -93,16 +93,17 @@ void guard_gaps(const Object& dataset, StoredArray& array, const std::string& ca
     H5Pget_fill_value(layout.id(), native_type(array.spec.dtype, dataset).id(),
                       value.memory().bytes().data());
   const bool allowed = inspection.fill_gaps || value.at(0) != 0 || array.spec.rank() == 0;
+  const bool mapped_so = stated && H5Pget_layout(layout.id()) == H5D_VIRTUAL;
   array.warnings.push_back(
-      allowed || stated
+      allowed || mapped_so
           ? fmt::format("{}; the rest reads as its fill value, {:g}", cause, value.at(0))
           : cause);
 
   const auto fill = [=, whole = array](const Box& box, const Array& into, const Monitor& monitor) {
     const bool gaps = present(box) < into.size();
     if (gaps && !allowed) {
-      // A stated 0 may stand between a detector's modules, which every frame has alike.
-      const auto index = stated && box.size() > 2
+      // A virtual dataset may map a stated 0 between a detector's modules, alike in every frame.
+      const auto index = mapped_so && box.size() > 2
                              ? first_absent(whole_box(whole.spec), box[0], present)
                              : first_incomplete(box, present);
       if (index) {

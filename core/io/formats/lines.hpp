@@ -15,6 +15,15 @@ class Lines {
   std::optional<std::string_view> next();
 
   [[nodiscard]] Index number() const { return number_; }
+  /// Where in the file the next line is looked for.
+  [[nodiscard]] Index offset() const {
+    return offset_ - std::ssize(held_) + static_cast<Index>(position_);
+  }
+  void seek(Index offset) {
+    held_.clear();
+    position_ = 0;
+    offset_ = offset;
+  }
   [[nodiscard]] const Bytes& bytes() const { return bytes_; }
 
   /// Throws InputError with the latest line's number.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <memory>
 
 #include <fmt/format.h>
 
@@ -19,21 +20,61 @@ namespace {
 
 using namespace table;
 
-class Table {
+/// A cell's number, with every digit of a long integer; NaN if it has none.
+long double exact_number(std::string_view cell, std::optional<double> number) {
+  if (number && std::abs(*number) >= 0x1p53 &&
+      cell.find_first_not_of("+-0123456789") == std::string::npos)
+    return std::strtold(std::string(cell).c_str(), nullptr);
+  return number.value_or(NAN);
+}
+
+/// What decides the type of some columns.
+struct NumberRange {
+  bool whole = true;
+  bool rounded = false;  ///< By float64.
+  long double least = 0;
+  long double most = 0;
+
+  void add(const NumberRange& other) {
+    *this = {whole && other.whole, rounded || other.rounded, std::min(least, other.least),
+             std::max(most, other.most)};
+  }
+  void add(long double value) {
+    const auto plain = static_cast<double>(value);
+    if (std::isnan(plain))
+      whole = false;
+    else
+      add({plain == std::floor(plain), plain != value, value, value});
+  }
+  /// float64, unless they are all integers and some are too long for that.
+  [[nodiscard]] DType type() const {
+    if (whole && rounded && least >= -0x1p63L && most < 0x1p63L) return DType::int64;
+    return whole && rounded && least >= 0 && most < 0x1p64L ? DType::uint64 : DType::float64;
+  }
+};
+
+/// It goes through the file once to learn its layout, and keeps none of its numbers.
+class Table : public std::enable_shared_from_this<Table> {
  public:
   explicit Table(const Path& file)
-      : dialect_(file), lines_(file), filled_(dialect_.numeric.size()) {
+      : file_(file),
+        dialect_(file),
+        lines_(file),
+        filled_(dialect_.numeric.size()),
+        ranges_(filled_.size()) {
+    constexpr Index bookmark_bytes = 1 << 16;
     Cells cells;
-    for (auto line = lines_.next(); line; line = lines_.next()) {
-      split_cells(*line, dialect_.separator, cells);
-      const bool comment = is_comment(*line) && !is_numbered_row(cells);
-      if (comment && !begins_with_a_name(*line))
-        split_cells(trimmed(*line).substr(1), dialect_.separator, cells);
-      // A lone empty cell is quoted, to tell it from an empty line.
-      const bool empty =
-          std::ranges::all_of(cells, is_blank) && (filled_.size() > 1 || trimmed(*line) != "\"\"");
+    for (Index offset = lines_.offset(); const auto line = lines_.next();
+         offset = lines_.offset()) {
+      const auto [comment, empty] = split_line(*line, cells);
       if (empty || (comment && rows_ > 0)) continue;
-      rows_ == 0 && (comment || is_heading(cells)) ? add_heading(*line, cells) : add_row(cells);
+      if (rows_ == 0 && (comment || is_heading(cells))) {
+        add_heading(*line, cells);
+        continue;
+      }
+      if (rows_ == 0 || offset - bookmarks_.rbegin()->second > bookmark_bytes)
+        bookmarks_[rows_] = offset;
+      add_row(cells);
     }
     if (rows_ == 0) throw InputError("it holds no row of numbers");
     if (!comma_.empty() && !point_.empty())
@@ -60,8 +101,19 @@ class Table {
                          ? header_[chosen[0]] + " " + (units_.empty() ? "" : units_[chosen[0]])
                          : heading_));
     add_names(spec, chosen);
-    const Array values = values_as(spec, chosen);
-    StoredArray array = held(values);
+    NumberRange range;
+    for (const Index i : chosen) range.add(ranges_[i]);
+    spec.dtype = range.type();
+    StoredArray array =
+        filled_by(spec, [table = shared_from_this(), chosen](const Box& box, const Array& into,
+                                                             const Monitor& monitor) {
+          const bool one_row = box.size() == 1 && chosen.size() > 1;
+          const Range across = box.size() == 2 || one_row ? box.back() : Range{0, 1};
+          table->read(one_row ? Range{0, 1} : box[0],
+                      std::span(chosen).subspan(across.from, across.size()), into, monitor);
+        });
+    array.grain = Grain::frames;
+    array.buffer = name_copies * name_bytes_ + 100 * std::ssize(filled_);
     array.name = column;
     if (dialect_.doubtful && header_.size() != 2 && column.empty())
       array.warnings.emplace_back(
@@ -70,15 +122,11 @@ class Table {
     if (may_be_headed_by_numbers())
       array.warnings.emplace_back(
           "its first row is read as values; if it is a heading, empty its first cell");
-    const auto is_rounded = [&](const auto& entry) {
-      return entry.second != values_[entry.first] &&
-             std::ranges::count(chosen, entry.first % std::ssize(filled_)) > 0;
-    };
-    if (!is_integer(array.spec.dtype) && std::ranges::any_of(long_integers_, is_rounded))
+    if (!is_integer(spec.dtype) && range.rounded)
       array.warnings.emplace_back(
           "no type holds both its fractions and its integers beyond 2^53, so those are rounded; "
           "FILE:COLUMN reads one column exactly");
-    array.buffer = values.spec().bytes();  // It stays in memory.
+
     if (doubtful_heading_)
       array.warnings.push_back(excerpt(heading_) + " is taken as a heading, not as a value");
     if (column.empty() && std::ranges::count(dialect_.numeric, false) > 1)
@@ -107,31 +155,39 @@ class Table {
     if (!header_.empty()) spec.attributes.set(attribute::row_heading, header_[name_column()]);
   }
 
-  /// In float64, unless it is all integers and some are too long for that.
-  [[nodiscard]] Array values_as(ArraySpec spec, const std::vector<Index>& chosen) const {
-    const auto cell = [&](Index i) {
-      return i / std::ssize(chosen) * std::ssize(filled_) + chosen[i % std::ssize(chosen)];
-    };
-    const auto exact = [&](Index i) -> long double {
-      return long_integers_.contains(cell(i)) ? long_integers_.at(cell(i)) : values_[cell(i)];
-    };
-    bool whole = !long_integers_.empty();
-    bool rounded = false;
-    long double least = 0;
-    long double most = 0;
-    for (Index i = 0; whole && i < spec.size(); ++i) {
-      whole = exact(i) == std::floor(exact(i));
-      rounded = rounded || exact(i) != values_[cell(i)];
-      least = std::min(least, exact(i));
-      most = std::max(most, exact(i));
+  /// Returns whether it is a comment, and whether it is empty.
+  std::pair<bool, bool> split_line(std::string_view line, Cells& cells) const {
+    split_cells(line, dialect_.separator, cells);
+    const bool comment = is_comment(line) && !is_numbered_row(cells);
+    if (comment && !begins_with_a_name(line))
+      split_cells(trimmed(line).substr(1), dialect_.separator, cells);
+    // A lone empty cell is quoted, to tell it from an empty line.
+    return {comment, std::ranges::all_of(cells, is_blank) &&
+                         (filled_.size() > 1 || trimmed(line) != "\"\"")};
+  }
+
+  void read(Range rows, std::span<const Index> columns, Array into, const Monitor& monitor) const {
+    auto [row, offset] = std::pair<Index, Index>(*std::prev(bookmarks_.upper_bound(rows.from)));
+    Lines lines(file_);
+    lines.seek(offset);
+    Cells cells;
+    while (row < rows.to) {
+      const auto line = lines.next();
+      if (!line) throw InputError("it is cut short");
+      if (const auto [comment, empty] = split_line(*line, cells);
+          comment || empty || row++ < rows.from)
+        continue;
+      if (row % 1024 == 0)
+        monitor.report(static_cast<double>(row - rows.from) / static_cast<double>(rows.size()));
+      cells.resize(filled_.size());
+      with_type(into.spec().dtype, [&, done = row - 1 - rows.from]<class T>(T) {
+        std::ranges::transform(columns, &into.writable<T>()[done * columns.size()],
+                               [&](Index column) {
+                                 const std::string_view cell = unquoted(cells[column]);
+                                 return static_cast<T>(exact_number(cell, number_in(cell)));
+                               });
+      });
     }
-    if (whole && rounded && least >= 0 && most < 0x1p64L) spec.dtype = DType::uint64;
-    if (whole && rounded && least >= -0x1p63L && most < 0x1p63L) spec.dtype = DType::int64;
-    Array values(spec);
-    with_type(spec.dtype, [&]<class T>(T) {
-      for (Index i = 0; T & value : values.writable<T>()) value = static_cast<T>(exact(i++));
-    });
-    return values;
   }
 
   /// A row whose name is such as #1 is no comment.
@@ -151,7 +207,7 @@ class Table {
   /// With no heading, a first row that rises may be one of wavelengths or years.
   [[nodiscard]] bool may_be_headed_by_numbers() const {
     if (!header_.empty() || name_column() != 0 || filled_.size() < 4 || rows_ < 2) return false;
-    const std::span first = std::span(values_).subspan(1, filled_.size() - 1);
+    const std::span first = std::span(first_row_).subspan(1);
     return std::ranges::adjacent_find(first, std::not_fn(std::less())) == first.end();
   }
 
@@ -228,31 +284,33 @@ class Table {
       const auto number = dialect_.numeric[i] ? number_in(cell) : std::nullopt;
       if (!number && dialect_.numeric[i] && !is_missing(cell))
         lines_.refuse(excerpt(cell) + " is not a number");
-      if (i == name_column()) row_names_.push_back(text_in(cells[i]));
-      if (number && std::abs(*number) >= 0x1p53 &&
-          cell.find_first_not_of("+-0123456789") == std::string::npos)
-        long_integers_[std::ssize(values_)] = std::strtold(std::string(cell).c_str(), nullptr);
-      values_.push_back(number.value_or(NAN));
+      if (i == name_column())
+        name_bytes_ +=
+            Index{sizeof(std::string)} + std::ssize(row_names_.emplace_back(text_in(cells[i])));
+      ranges_[i].add(exact_number(cell, number));
+      if (rows_ == 0) first_row_.push_back(number.value_or(NAN));
+      if (i == 0) counts_up_ = counts_up_ && number == first_row_[0] + static_cast<double>(rows_);
       filled_[i] = filled_[i] || (dialect_.numeric[i] && !cell.empty());
-      if (!number) continue;
-      const bool comma = cell.find(',') != std::string::npos;
-      std::string& example = comma ? comma_ : point_;
-      if (example.empty() && (comma || cell.find('.') != std::string::npos))
-        example = fmt::format("{} in line {}", excerpt(cell), lines_.number());
-      decimal_comma_ = decimal_comma_ || (comma && has_decimal_comma(cell));
-      degrees_ = degrees_ || cell.ends_with("°");
+      if (number) note_spelling(cell);
     }
     ++rows_;
+  }
+
+  void note_spelling(std::string_view number) {
+    const bool comma = number.find(',') != std::string::npos;
+    std::string& example = comma ? comma_ : point_;
+    if (example.empty() && (comma || number.find('.') != std::string::npos))
+      example = fmt::format("{} in line {}", excerpt(number), lines_.number());
+    decimal_comma_ = decimal_comma_ || (comma && has_decimal_comma(number));
+    degrees_ = degrees_ || number.ends_with("°");
   }
 
   /// Without text, empty margins, or a first column with no name that only counts the rows.
   [[nodiscard]] std::vector<Index> data_columns() const {
     std::vector<Index> columns = indices_of(dialect_.numeric);
     while (!columns.empty() && !filled_[columns.back()]) columns.pop_back();
-    bool counts_rows =
-        columns.size() > 1 && columns[0] == 0 && !header_.empty() && header_[0].empty();
-    for (Index row = 0; counts_rows && row < rows_; ++row)
-      counts_rows = values_[row * filled_.size()] == values_[0] + static_cast<double>(row);
+    const bool counts_rows = counts_up_ && columns.size() > 1 && columns[0] == 0 &&
+                             !header_.empty() && header_[0].empty();
     columns.erase(columns.begin(), std::ranges::find_if(columns, [&](Index i) {
                     return filled_[i] && !(i == 0 && counts_rows);
                   }));
@@ -286,18 +344,25 @@ class Table {
     return has({"rad", "radian", "radians"}) ? "radians" : "";
   }
 
+  /// The rows' names are part of the spec, of which a job holds about this many copies.
+  static constexpr Index name_copies = 24;
+
+  Path file_;
   Dialect dialect_;
   Lines lines_;
   std::vector<bool> filled_;
-  std::string heading_;        ///< The last line above the numbers.
-  Names header_;               ///< Its cells, if it has one for each column.
+  std::vector<NumberRange> ranges_;
+  std::map<Index, Index> bookmarks_;  ///< Where some rows begin in the file.
+  std::string heading_;               ///< The last line above the numbers.
+  Names header_;                      ///< Its cells, if it has one for each column.
   Names units_;                ///< A row below those, of their units or of a second level of names.
   Names short_header_;         ///< Its cells, if it has one too few.
   bool plain_header_ = false;  ///< It is no comment.
   bool doubtful_heading_ = false;
-  std::vector<double> values_;
-  std::map<Index, long double> long_integers_;  ///< By their place among those, which round them.
+  Numbers first_row_;
+  bool counts_up_ = true;  ///< The first column rises by 1 from row to row.
   Names row_names_;
+  Index name_bytes_ = 0;
   Index rows_ = 0;
   std::string comma_, point_;  ///< The first number with each.
   bool decimal_comma_ = false;
@@ -305,7 +370,7 @@ class Table {
 };
 
 FileContents open_table(const Path& file, const std::string& dataset) {
-  return {.format = "text", .arrays = {Table(file).array(dataset)}};
+  return {.format = "text", .arrays = {std::make_shared<Table>(file)->array(dataset)}};
 }
 
 }  // namespace
