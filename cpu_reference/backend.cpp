@@ -37,7 +37,7 @@ class CpuBackend final : public HostBackend {
   void compute(HostTask& task) override {
     const Implementation* stage = find_named(implementations(), task.call.kind);
     if (!stage) throw Unavailable("the CPU backend has no stage " + task.call.kind);
-    stage->run(task);
+    run_by_frame(task, [&](HostTask& frame) { run_around_missing(frame, stage->run); });
   }
 };
 

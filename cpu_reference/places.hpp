@@ -19,6 +19,17 @@ constexpr Place place_of_row(const Volumes& shape, Index row) {
           0};
 }
 
+constexpr Place place_of(const Volumes& shape, Index offset) {
+  Place at = place_of_row(shape, offset / shape.width);
+  at.x = offset % shape.width;
+  return at;
+}
+
+constexpr bool is_on_border(const Volumes& shape, const Place& at) {
+  return at.x == 0 || at.y == 0 || at.x + 1 == shape.width || at.y + 1 == shape.height ||
+         (shape.depth > 1 && (at.z == 0 || at.z + 1 == shape.depth));
+}
+
 constexpr Index offset_of(const Volumes& shape, const Place& at) {
   return ((at.volume * shape.depth + at.z) * shape.height + at.y) * shape.width + at.x;
 }

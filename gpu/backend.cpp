@@ -64,8 +64,9 @@ class CudaBackend final : public Backend {
       return run_solver(*this, call, inputs, monitor);
     const Implementation* stage = find_named(stages_, call.kind);
     if (!stage) throw Unavailable("the CUDA backend has no stage " + call.kind);
+    if (auto result = run_by_frame(*this, call, inputs, monitor)) return *result;
     Task task(call, inputs, monitor, tools_);
-    stage->run(task);
+    run_around_missing(task, stage->run);
     return task.finish();
   }
 

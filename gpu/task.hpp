@@ -63,6 +63,13 @@ class Task {
         name, complex ? complex_of(dtype_of<T>()) : in_precision(spec(name).dtype, dtype_of<T>())));
   }
 
+  /// Gives the stage other elements for an input. They must outlive the task's work.
+  void replace_input(const std::string& name, void* elements) {
+    DeviceMemory& memory = inputs_.at(name).memory;
+    converted_.push_back(memory);
+    memory = DeviceMemory(memory, elements);
+  }
+
   /// A scalar input. It waits for the device.
   double number(const std::string& name) { return fetch(input<double>(name)); }
 

@@ -35,13 +35,11 @@ Derivation derive_fdk_filter(const InputSpecs& inputs, const Parameters& paramet
   const double near = std::min(beam.center, last - beam.center);
   const double needed = 180 + 2 * std::atan(near * beam.pixel / beam.detector) / tomography::degree;
   const double span = orbit.span() / tomography::degree;
-  const bool offset = parameters.choice("detector") == "offset";
+  const bool offset = is_offset(scan, parameters);
   if (near < 0)
     throw InputError(fmt::format("the centre, {:g}, is off the detector (columns 0 to {:g})",
                                  beam.center, last));
-  if (offset && !orbit.is_closed())
-    throw InputError(fmt::format(
-        "an offset detector needs a whole turn, but the views span {:.4g} degrees", span));
+
   Names warnings;
   if (!orbit.is_closed() && span < needed) {
     warnings.push_back(
@@ -56,9 +54,8 @@ Derivation derive_fdk_filter(const InputSpecs& inputs, const Parameters& paramet
   std::ranges::move(tomography::unless_logged(scan, "line_integrals"),
                     std::back_inserter(warnings));
   scan.attributes.set(attribute::unit, "1/mm");
-  scan.attributes.set(attribute::center,
-                      beam.center + static_cast<double>(columns_before(scan, parameters)));
-  if (offset) scan.axes[2].size *= 2;
+  scan.attributes.set(attribute::center, beam.center);
+  if (offset) scan = widened(scan, parameters);
   return {.outputs = {scan}, .mixed_axes = {2}, .splits = {{"row", "row"}}, .warnings = warnings};
 }
 
@@ -82,10 +79,7 @@ StageDeclaration fdk_filter() {
       longest_taper);
   stage.inputs[0].help = "Line integrals with their geometry.";
   stage.outputs[0].help = "A scan whose fdk_backproject is attenuation per mm.";
-  stage.parameters.insert(stage.parameters.begin(), center_parameter());
-  stage.parameters.push_back(
-      choice("detector", {"centred", "offset"},
-             "An offset one sees just over half of the object, on a whole turn."));
+
   stage.derive = derive_fdk_filter;
   return stage;
 }
@@ -240,9 +234,28 @@ StageDeclaration project_adjoint() {
 
 }  // namespace
 
+bool is_offset(const ArraySpec& scan, const Parameters& parameters) {
+  const std::string detector = parameters.choice("detector");
+  if (detector != "automatic") return detector == "offset";
+  return scan.attributes[attribute::detector] == "offset" &&
+         Orbit(scan.attributes[attribute::angles]).is_closed();
+}
+
 Index columns_before(const ArraySpec& scan, const Parameters& parameters) {
   const bool left = 2 * beam_of(scan, parameters).center < static_cast<double>(scan.extent(2) - 1);
-  return parameters.choice("detector") == "offset" && left ? scan.extent(2) : 0;
+  return is_offset(scan, parameters) && left ? scan.extent(2) : 0;
+}
+
+ArraySpec widened(ArraySpec scan, const Parameters& parameters) {
+  if (const Orbit orbit(scan.attributes[attribute::angles]); !orbit.is_closed())
+    throw InputError(
+        fmt::format("an offset detector needs a whole turn, but the views span {:.4g} degrees",
+                    orbit.span() / tomography::degree));
+  scan.attributes.set(attribute::center, beam_of(scan, parameters).center +
+                                             static_cast<double>(columns_before(scan, parameters)));
+  scan.attributes.erase(attribute::detector);
+  scan.axes[2].size *= 2;
+  return scan;
 }
 
 std::vector<StageDeclaration> direct_stages() {

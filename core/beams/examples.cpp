@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/beams/sample.hpp"
 #include "core/beams/stages.hpp"
 #include "core/selftest/families.hpp"
@@ -105,6 +107,28 @@ Example with_parameters(Example example, const ParameterValues& parameters) {
   return example;
 }
 
+/// An object on an axis whose place the scan does not state.
+Example off_axis(Draw& draw) {
+  const Index views = 40 + draw.size(60);
+  const Index columns = 60 + draw.size(100);
+  ArraySpec scan = beam_scan(draw, {"parallel", "fan", "cone"}, views, columns, 360);
+  scan.attributes.set(attribute::center, static_cast<double>(columns) * draw.real(0.45, 0.55));
+  const Array seen = with_object(draw, scan);
+  for (const auto key : {attribute::center, attribute::tilt}) scan.attributes.erase(key);
+  return {{{"input", Array(scan.as(seen.spec().dtype), seen.memory())}}, {}};
+}
+
+Example fading(Draw& draw) {
+  const Array seen = off_axis(draw).inputs["input"];
+  const double peak = std::max(1e-30, std::ranges::max(values_of(seen)));
+  return {{{"input", array_from(seen.spec(),
+                                [&](Index i) {
+                                  const Index view = i / seen.spec().stride(0);
+                                  return seen.at(i) / peak + 0.003 * static_cast<double>(view);
+                                })}},
+          {}};
+}
+
 Example cone_lines(Draw& draw) {
   const bool offset = draw.integer(0, 2) == 0;
   const Index views = 4 + draw.size(40);
@@ -119,51 +143,67 @@ Example cone_lines(Draw& draw) {
 }  // namespace
 
 Examples beam_examples() {
-  return {{"scan_geometry",
-           [](Draw& draw) {
-             return with_parameters(parallel_scan(draw, 180),
-                                    {{"beam", "parallel"}, {"pixel", 0.1}});
-           }},
-          {"line_integrals", raw_or_logged},
-          {"remove_rings", [](Draw& draw) { return parallel_scan(draw, 180); }},
-          {"remove_large_stripes",
-           [](Draw& draw) {
-             return with_parameters(parallel_scan(draw, 180), {{"snr", 1.5}, {"ratio", 1.2}});
-           }},
-          {"paganin",
-           [](Draw& draw) {
-             return with_parameters(parallel_scan(draw, 180),
-                                    {{"energy", 20.0}, {"distance", 10.0}, {"pixel", 0.002}});
-           }},
-          {"stitch_360",
-           [](Draw& draw) {
-             const Example scan = parallel_scan(draw, 360);
-             return with_parameters(
-                 scan, {{"center", static_cast<double>(scan.inputs.at("input").spec().extent(2)) *
-                                       draw.real(0.1, 0.9)}});
-           }},
-          {"find_fan_center",
-           [](Draw& draw) {
-             const Index views = 40 + draw.size(60);
-             ArraySpec scan = beam_scan(draw, {"fan", "cone"}, views, 60 + draw.size(100), 360);
-             scan.attributes.set(attribute::center,
-                                 static_cast<double>(scan.extent(2)) * draw.real(0.45, 0.55));
-             return Example{{{"input", with_object(draw, scan)}}, {}};
-           }},
-          {"circular_mask",
-           [](Draw& draw) {
-             return Example{{{"input", draw.images()}}, {{"radius", draw.real(0.8, 1.2)}}};
-           }},
-          {"fdk_filter", cone_lines},
-          {"fdk_backproject", backwards},
-          {"fourier_backproject", [](Draw& draw) { return parallel_scan(draw, 180); }},
-          {"project", forwards},
-          {"project_adjoint", backwards},
-          {"sirt", to_fit},
-          {"sart", in_subsets},
-          {"osem", in_subsets},
-          {"ct_cgls", to_fit},
-          {"ct_tv", to_fit}};
+  return {
+      {"scan_geometry",
+       [](Draw& draw) {
+         return with_parameters(parallel_scan(draw, 180), {{"beam", "parallel"}, {"pixel", 0.1}});
+       }},
+      {"line_integrals", raw_or_logged},
+      {"remove_rings", [](Draw& draw) { return parallel_scan(draw, 180); }},
+      {"find_beam_decay", fading},
+      {"remove_beam_decay",
+       [](Draw& draw) {
+         Example example = parallel_scan(draw, 180);
+         example.inputs["decay"] = draw.array({.axes = {example.inputs["input"].spec().axes[0]}});
+         return example;
+       }},
+      {"normalize_stripes", [](Draw& draw) { return parallel_scan(draw, 180); }},
+      {"wavelet_stripes", [](Draw& draw) { return parallel_scan(draw, 180); }},
+      {"find_axis", off_axis},
+      {"align_axis",
+       [](Draw& draw) {
+         const ArraySpec scan = beam_scan(draw, {"cone"}, 3, 3 + draw.size(100));
+         return Example{{{"input", draw.array(scan)}},
+                        {{"tilt", draw.real(-4, 4)}, {"sense", -1.0}}};
+       }},
+      {"remove_large_stripes",
+       [](Draw& draw) {
+         return with_parameters(parallel_scan(draw, 180), {{"snr", 1.5}, {"ratio", 1.2}});
+       }},
+      {"paganin",
+       [](Draw& draw) {
+         return with_parameters(parallel_scan(draw, 180),
+                                {{"energy", 20.0}, {"distance", 10.0}, {"pixel", 0.002}});
+       }},
+      {"stitch_360",
+       [](Draw& draw) {
+         const Example scan = parallel_scan(draw, 360);
+         return with_parameters(
+             scan, {{"center", static_cast<double>(scan.inputs.at("input").spec().extent(2)) *
+                                   draw.real(0.1, 0.9)}});
+       }},
+      {"find_fan_center",
+       [](Draw& draw) {
+         const Index views = 40 + draw.size(60);
+         ArraySpec scan = beam_scan(draw, {"fan", "cone"}, views, 60 + draw.size(100), 360);
+         scan.attributes.set(attribute::center,
+                             static_cast<double>(scan.extent(2)) * draw.real(0.45, 0.55));
+         return Example{{{"input", with_object(draw, scan)}}, {}};
+       }},
+      {"circular_mask",
+       [](Draw& draw) {
+         return Example{{{"input", draw.images()}}, {{"radius", draw.real(0.8, 1.2)}}};
+       }},
+      {"fdk_filter", cone_lines},
+      {"fdk_backproject", backwards},
+      {"fourier_backproject", [](Draw& draw) { return parallel_scan(draw, 180); }},
+      {"project", forwards},
+      {"project_adjoint", backwards},
+      {"sirt", to_fit},
+      {"sart", in_subsets},
+      {"osem", in_subsets},
+      {"ct_cgls", to_fit},
+      {"ct_tv", to_fit}};
 }
 
 }  // namespace lockstep::selftest

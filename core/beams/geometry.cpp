@@ -150,6 +150,7 @@ Beam beam_of(const ArraySpec& scan, const Parameters& parameters) {
       parameters.real("center", attributes[attribute::center].value_or(middle_of(scan.extent(2))));
   beam.center_row = attributes[attribute::center_row].value_or(middle_of(scan.extent(1)));
   beam.tilt = attributes[attribute::tilt].value_or(0) * tomography::degree;
+  if (parameters.has("center")) beam.center += attributes[attribute::columns_before].value_or(0);
   if (!beam.divergent) return beam;
   beam.source = attributes[attribute::source_distance].value_or(0);
   beam.detector = attributes[attribute::detector_distance].value_or(0);
@@ -181,7 +182,8 @@ ArraySpec volume_of(const InputSpecs& inputs, const Parameters& parameters) {
   if (planar && parameters.has("slices"))
     throw InputError(
         "slices is for a cone, a tilt or vectors; here each row gives one, and select takes fewer");
-  const Index size = parameters.has("size") ? parameters.integer("size") : scan.extent(2);
+  const Index seen = scan.extent(2) * (scan.attributes[attribute::detector] == "offset" ? 2 : 1);
+  const Index size = parameters.has("size") ? parameters.integer("size") : seen;
   const Index slices = parameters.has("slices") ? parameters.integer("slices") : scan.extent(1);
   ArraySpec volume{.axes = {{"z", slices}, {"y", size}, {"x", size}}};
   const bool metric = scan.axes[2].spacing > 0;
@@ -193,6 +195,35 @@ ArraySpec volume_of(const InputSpecs& inputs, const Parameters& parameters) {
                                                  ? "parallel"
                                                  : scan.attributes[attribute::geometry]);
   if (!vectors) volume.attributes.set(attribute::center, beam_of(scan, parameters).center);
+  return volume;
+}
+
+ArraySpec solved_volume(const InputSpecs& inputs, const Parameters& parameters) {
+  constexpr double beyond_detector = 1.6;
+  ArraySpec volume = volume_of(inputs, parameters);
+  if (parameters.choice("margin") == "none" || inputs.contains("vectors") ||
+      inputs.contains("start") || inputs.contains("mask"))
+    return volume;
+  const ArraySpec& scan = inputs.at("input");
+  const Beam beam = beam_of(scan, parameters);
+  const double voxel = voxel_of(scan, volume, parameters, false);
+  const Vec offset = offset_of(parameters);
+  const double aside = std::max(std::abs(offset.x), std::abs(offset.y));
+  double radius = static_cast<double>(scan.extent(2)) / 2 * beam.pixel / beam.magnification();
+  if (scan.attributes[attribute::detector] == "offset") radius *= 2;
+  if (scan.attributes[attribute::object] == "wider") radius *= beyond_detector;
+  if (beam.divergent) radius = std::min(radius, 0.7 * beam.source - 2 * aside - 4 * voxel);
+  const auto cover = [&](int axis, double half) {
+    const double lacking =
+        std::ceil(half / voxel - static_cast<double>(volume.extent(axis)) / 2 - 1e-6);
+    volume.axes[axis].size += 2 * static_cast<Index>(std::clamp(lacking, 0.0, 1e5));
+  };
+  for (const int axis : {1, 2}) cover(axis, radius + aside);
+  const double spread = beam.divergent ? radius / beam.source : 0;
+  for (const double row : {-0.5, static_cast<double>(scan.extent(1)) - 0.5}) {
+    const double height = (row - beam.center_row) * beam.pixel_height / beam.magnification();
+    if (!beam.is_planar()) cover(0, std::abs(height - offset.z) + std::abs(height) * spread);
+  }
   return volume;
 }
 

@@ -39,6 +39,9 @@ Beam beam_of(const ArraySpec& scan, const Parameters& parameters);
 /// What a stage that reads a scan, and perhaps vectors, reconstructs.
 ArraySpec volume_of(const InputSpecs& inputs, const Parameters& parameters);
 
+/// What an iterative stage solves for: that volume, in the middle of its margin.
+ArraySpec solved_volume(const InputSpecs& inputs, const Parameters& parameters);
+
 /// Checks all that can be known of a scan and a volume without the vectors' values. Returns whether
 /// they are planar.
 bool check_rig(const ArraySpec& scan, const ArraySpec& volume, const InputSpecs& inputs,

@@ -35,7 +35,8 @@ Derivation derive_iterative(const InputSpecs& inputs, const Parameters& paramete
   return {.outputs = {volume},
           .mixed_axes = last_axes(volume, planar ? 2 : 3),
           .warnings = tomography::unless_logged(scan, "line_integrals"),
-          .scratch = {.shared = adjoint_scratch(scan).shared + 4 * (scan.size() + volume.size())}};
+          .scratch = {.shared = adjoint_scratch(scan).shared +
+                                4 * (scan.size() + solved_volume(inputs, parameters).size())}};
 }
 
 /// A stands for project, b for the scan.
@@ -52,6 +53,11 @@ StageDeclaration reconstructing(StageDeclaration stage, const Solver& solver) {
   stage.parameters.push_back(real("lower", "none", {-1e30, 1e30}, "The least value, often 0."));
   stage.parameters.push_back(real("upper", "none", {-1e30, 1e30}, "The greatest."));
   std::ranges::move(placing_parameters(true), std::back_inserter(stage.parameters));
+  stage.parameters.push_back(
+      added(choice("margin", {"none", "automatic"},
+                   "Automatic also solves for all else that the rays meet, so that it does not "
+                   "pile up in a bright rim. With a start, a mask or vectors there is none."),
+            "none"));
   stage.counters = {tomography::not_finite()};
   stage.comparison.transform = true;
   stage.float32_on_gpu = true;
@@ -64,7 +70,7 @@ Solver row_action(Index iterations) {
           .fixed = {{"lengths"}, {"coverage"}},
           .state =
               [](const InputSpecs& inputs, const Parameters& parameters) {
-                const ArraySpec volume = volume_of(inputs, parameters);
+                const ArraySpec volume = solved_volume(inputs, parameters);
                 return std::vector{volume, inputs.at("input").as(DType::float32), volume};
               },
           .residual = "||A x - b|| / ||b||, with each view taken before it is used",
@@ -130,7 +136,7 @@ StageDeclaration osem() {
 StageDeclaration ct_cgls() {
   Solver solver =
       linalg::conjugate_gradients([](const InputSpecs& inputs, const Parameters& parameters) {
-        return std::pair(volume_of(inputs, parameters), inputs.at("input").as(DType::float32));
+        return std::pair(solved_volume(inputs, parameters), inputs.at("input").as(DType::float32));
       });
   solver.iterations = 20;
   return reconstructing(
@@ -162,7 +168,7 @@ StageDeclaration ct_tv() {
        .state =
            [](const InputSpecs& inputs, const Parameters& parameters) {
              const Derivation derived = derive_iterative(inputs, parameters);
-             const ArraySpec& volume = derived.outputs[0];
+             const ArraySpec volume = solved_volume(inputs, parameters);
              ArraySpec field{.axes = volume.axes};
              field.axes.insert(field.axes.begin(), {"part", std::ssize(derived.mixed_axes)});
              return std::vector{volume, volume, field, scalar(DType::float64),

@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "core/beams/align_axis.hpp"
+#include "core/beams/beam_decay.hpp"
+#include "core/beams/find_axis.hpp"
 #include "core/beams/orbit.hpp"
 #include "core/beams/remove_rings.hpp"
 #include "core/beams/stages.hpp"
@@ -51,9 +54,7 @@ Derivation derive_line_integrals(const InputSpecs& inputs, const Parameters& par
   Derivation derived{
       .outputs = {scan}, .splits = leading_splits(scan, scan.rank()), .unread = {"flats", "darks"}};
   if (what_it_holds(telling, parameters) == Holds::counts) {
-    if (!inputs.contains("flats"))
-      throw InputError("its input is counts, and has no flats; give them with --input flats=FILE");
-    derived = find_stage("flat_field").derive(inputs, {});
+    derived = find_stage("flat_field").derive(inputs, {{{"holds", "counts"}}});
   }
   derived.outputs[0].attributes.set(attribute::unit, "line integral");
   return derived;
@@ -77,7 +78,7 @@ StageDeclaration line_integrals() {
       .outputs = {{"output", "Line integrals."}},
       .parameters = {choice("holds", {"automatic", "counts", "transmission", "line-integrals"},
                             "What the input is."),
-                     tomography::flat_average()},
+                     tomography::flat_average(), tomography::flat_frames()},
       .counters = {{"dead_pixels",
                     "{} detector pixels have a flat at or below the dark; they give 0", true},
                    {"floored", "{} values are below the least transmission, and are raised to it"},
@@ -117,6 +118,20 @@ StageDeclaration remove_large_stripes() {
       }};
 }
 
+void require_likely_units(const std::map<std::string, double>& known) {
+  for (const auto& [name, unit, least, most] : {std::tuple("energy", "keV", 0.1, 500.0),
+                                                {"pixel", "mm", 2e-6, 0.25},
+                                                {"distance", "mm", 0.0, 5e4}}) {
+    const double value = known.at(name);
+    if (value >= least && value <= most) continue;
+    throw InputError(
+        fmt::format("its {0}, {1:g} {2}, is beyond what phase contrast has ({3:g} to {4:g}); is it "
+                    "in another unit? "
+                    "Give it in {2} with --set paganin.{0}=NUMBER, or set units to trusted",
+                    name, value, unit, least, most));
+  }
+}
+
 StageDeclaration paganin() {
   constexpr const char* own = "the scan's own";
   return {
@@ -136,13 +151,19 @@ StageDeclaration paganin() {
                      real("distance", own, {0, 1e9},
                           "From the object to the detector; in a cone, over the magnification.",
                           "mm"),
-                     real("pixel", own, {1e-9, 1e9}, "A pixel's side, at the object.", "mm")},
+                     real("pixel", own, {1e-9, 1e9}, "A pixel's side, at the object.", "mm"),
+                     added(choice("units", {"checked", "trusted"},
+                                  "Checked, an energy, pixel or distance that must be in another "
+                                  "unit is refused."),
+                           "trusted")},
       .comparison = {.transform = true},
       .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
         ArraySpec scan = scan_of(inputs);
         paganin_blur(scan, parameters);
         if (scan.attributes[attribute::unit] == "line integral")
-          throw InputError("it takes transmission, so it goes before minus_log");
+          throw InputError(
+              "it takes counts or transmission, so it goes before minus_log, and its input is line "
+              "integrals");
         if (scan.axes[2].spacing == 0)
           scan.axes[1].spacing = scan.axes[2].spacing = parameters.real("pixel");
         // A thread takes a view, padded to twice its sides.
@@ -173,6 +194,8 @@ Derivation derive_stitch(const InputSpecs& inputs, const Parameters& /*parameter
   scan.axes[0].size = std::ssize(scan.attributes[attribute::angles]);
   scan.axes[2].size *= 2;
   scan.attributes.erase(attribute::center);
+  scan.attributes.erase(attribute::detector);
+  scan.attributes.erase(attribute::views_before);
   return {.outputs = {scan}, .mixed_axes = {2}, .splits = {{"row", "row"}}};
 }
 
@@ -254,15 +277,21 @@ StageDeclaration circular_mask() {
 
 }  // namespace
 
-Holds what_it_holds(const InputSpecs& inputs, const Parameters& parameters) {
-  const ArraySpec& scan = inputs.at("input");
-  const std::string said = parameters.choice("holds") == "automatic"
-                               ? lower_case(scan.attributes[attribute::unit])
-                               : parameters.choice("holds");
+Holds stated_holding(const ArraySpec& scan, const Parameters& parameters) {
+  const std::string said = parameters.has("holds") && parameters.choice("holds") != "automatic"
+                               ? parameters.choice("holds")
+                               : lower_case(scan.attributes[attribute::unit]);
   if (said.starts_with("line")) return Holds::line_integrals;
   if (said == "transmission") return Holds::transmission;
-  return said == "counts" || inputs.contains("flats") || is_integer(scan.dtype) ? Holds::counts
-                                                                                : Holds::unsure;
+  return said == "counts" ? Holds::counts : Holds::unsure;
+}
+
+Holds what_it_holds(const InputSpecs& inputs, const Parameters& parameters) {
+  const ArraySpec& scan = inputs.at("input");
+  const Holds stated = stated_holding(scan, parameters);
+  return stated == Holds::unsure && (inputs.contains("flats") || is_integer(scan.dtype))
+             ? Holds::counts
+             : stated;
 }
 
 void refuse_counts(double largest) {
@@ -288,6 +317,7 @@ Blur paganin_blur(const ArraySpec& scan, const Parameters& parameters) {
     throw InputError(
         fmt::format("the scan does not say its {}; set that here, as in --set paganin.{}=NUMBER",
                     join(missing), missing.front()));
+  if (parameters.choice("units") == "checked") require_likely_units(known);
   const double area = std::numbers::pi * millimetres_by_kev / known["energy"] * known["distance"] *
                       parameters.real("delta_beta");
   const double height =
@@ -296,9 +326,11 @@ Blur paganin_blur(const ArraySpec& scan, const Parameters& parameters) {
 }
 
 std::vector<StageDeclaration> preparation_stages() {
-  std::vector all = family(
-      "preparing scans", {scan_geometry(), line_integrals(), remove_rings(), remove_large_stripes(),
-                          paganin(), stitch_360(), find_fan_center(), circular_mask()});
+  std::vector all =
+      family("preparing scans", {scan_geometry(), line_integrals(), find_beam_decay(),
+                                 remove_beam_decay(), remove_rings(), remove_large_stripes(),
+                                 normalize_stripes(), wavelet_stripes(), paganin(), stitch_360(),
+                                 find_axis(), align_axis(), find_fan_center(), circular_mask()});
   for (StageDeclaration& stage : all) stage.float32_on_gpu = stage.name != "circular_mask";
   return all;
 }

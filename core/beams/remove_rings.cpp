@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/beams/align_axis.hpp"
 #include "core/beams/geometry.hpp"
 #include "core/stage/declare.hpp"
 #include "core/tomography/geometry.hpp"
@@ -13,6 +14,7 @@ namespace lockstep::beams {
 Sectors::Sectors(const ArraySpec& scan) : views(scan.extent(0)) {
   const Numbers& angles = scan.attributes[attribute::angles];
   std::iota(views.begin(), views.end(), 0);
+  if (angles.empty()) return;
   std::ranges::stable_sort(views, {}, [&](Index view) { return angles[view]; });
   turn = std::ssize(views) >= most &&
          angles[views.back()] - angles[views.front()] > 150 * tomography::degree;
@@ -48,11 +50,11 @@ StageDeclaration remove_rings() {
           "(2018); step 3 is a weighted smoother as in Eilers, Anal. Chem. 75, 3631 (2003).",
       .inputs = {{"input", "Line integrals, (angle, row, column)."}},
       .outputs = {{"output", "The scan without stripes."}},
-      .parameters = {center_parameter(),
+      .parameters = {center_parameter(), declare::added(tilt_parameter(), 0.0),
                      declare::integer("widest", 40.0, {1, 10000}, "The widest stripe.", "columns")},
       .comparison = {.rule = Comparison::Rule::exact},
       .derive = [](const InputSpecs& inputs, const Parameters&) {
-        const ArraySpec& scan = tomography::scan_with_angles(inputs);
+        const ArraySpec& scan = tomography::scan_of(inputs);
         return Derivation{
             .outputs = {scan},
             .splits = {{"row", "row"}},

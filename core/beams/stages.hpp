@@ -8,9 +8,14 @@ std::vector<StageDeclaration> preparation_stages();
 std::vector<StageDeclaration> direct_stages();
 std::vector<StageDeclaration> iterative_stages();
 
+StageDeclaration normalize_stripes();
+StageDeclaration wavelet_stripes();
+
 /// `unsure` is line integrals, unless its values say otherwise.
 enum class Holds { counts, transmission, line_integrals, unsure };
 
+/// By the parameter `holds`, or else by the scan's unit.
+Holds stated_holding(const ArraySpec& scan, const Parameters& parameters);
 /// What line_integrals takes its input for.
 Holds what_it_holds(const InputSpecs& inputs, const Parameters& parameters);
 
@@ -28,8 +33,11 @@ struct Blur {
 };
 Blur paganin_blur(const ArraySpec& scan, const Parameters& parameters);
 
-/// How many columns of zeros fdk_filter puts before an offset detector's.
+/// Whether a filter takes the detector for an offset one; how many columns of zeros it then puts
+/// before the scan's; and the scan that it makes, of twice the columns.
+bool is_offset(const ArraySpec& scan, const Parameters& parameters);
 Index columns_before(const ArraySpec& scan, const Parameters& parameters);
+ArraySpec widened(ArraySpec scan, const Parameters& parameters);
 
 /// A short scan's weights rise over this angle, or a quarter of the scan if that is less.
 constexpr double longest_taper = 0.5;

@@ -26,14 +26,27 @@ Index quick_length(Index least) {
   }
 }
 
-Volumes psf_shape(const ArraySpec& psf, const ArraySpec& image) {
+void take_psf(Layout& layout, ArraySpec psf, const ArraySpec& image) {
+  const auto channels = psf.find_axis("c");
+  if (channels == 0 && psf.rank() > 2) {
+    layout.psfs = psf.extent(0);
+    psf.axes.erase(psf.axes.begin());
+  }
   const int rank = psf.rank() > 2 && psf.extent(-3) > 1 ? 3 : 2;
   if (psf.rank() < 2 || image.rank() < rank || images::volumes_of(psf, rank).count > 1) {
     throw InputError(
-        fmt::format("its psf, {}, must be one image or volume, with no more axes than {}",
+        fmt::format("its psf, {}, must be one image or volume, or one for each channel, with no "
+                    "more axes than {}",
                     describe(psf), describe(image)));
   }
-  return images::volumes_of(psf, rank);
+  layout.psf = images::volumes_of(psf, rank);
+  layout.image = images::volumes_of(image, rank);
+  if (layout.psfs == 1) return;
+  const auto own = image.find_axis("c");
+  if (!own || *own >= image.rank() - rank || image.extent(*own) != layout.psfs)
+    throw InputError(fmt::format("its psf has {} channels, which are not those of {}", layout.psfs,
+                                 describe(image)));
+  layout.volumes_per_psf = image.stride(*own) / layout.image.voxels();
 }
 
 Derivation derive(const InputSpecs& inputs, const Parameters& parameters) {
@@ -41,7 +54,8 @@ Derivation derive(const InputSpecs& inputs, const Parameters& parameters) {
   const Layout layout = layout_of(inputs, parameters);
   const int rank = layout.image.dimensions;
   // The PSF is summed, and folded onto the grid, in long double.
-  const Index arrays = 20 * (layout.psf.voxels() + layout.grid.voxels()) + 12 * layout.grid.size();
+  const Index arrays = (20 + 8 * layout.psfs) * (layout.psf.voxels() + layout.grid.voxels()) +
+                       12 * layout.grid.size();
   Derivation result{.outputs = {spec},
                     .mixed_axes = last_axes(spec, rank),
                     .scratch = transform_scratch(layout.grid.longest(), arrays)};
@@ -69,10 +83,16 @@ StageDeclaration deconvolving(StageDeclaration stage) {
       "\nH convolves with the PSF: its positive values, scaled to sum to 1 and centred on the "
       "pixel\n"
       "nearest the centroid of those within 1% of its peak. With padded borders, H works on a\n"
-      "grid that is wider by the PSF.";
-  stage.inputs = {images::images_port(),
-                  {"psf", "The image of a point, of any size. A volume makes the stage 3-D.", true,
-                   Port::Role::given}};
+      "grid that is wider by the PSF. Cleaning first rolls a PSF that wraps around its edges. "
+      "Then, if the\n"
+      "median at the edge of its images is that an eighth further in, it takes that off as an "
+      "offset, and\n"
+      "sets to 0 what is within three deviations of the noise there.";
+  stage.inputs = {
+      images::images_port(),
+      {"psf",
+       "The image of a point, of any size, or one for each channel. A volume makes the stage 3-D.",
+       true, Port::Role::given}};
   stage.outputs = {{"output", "The sharpened images."}};
   stage.parameters.insert(
       stage.parameters.end(),
@@ -81,7 +101,10 @@ StageDeclaration deconvolving(StageDeclaration stage) {
             "in the input's unit"),
        real("sigma", "1.5", {0.1, 100}, "Of the Gaussian that stands in for a PSF, cut at 4 sigma.",
             "pixels"),
-       images::sigma_z(), images::dimensions(true)});
+       images::sigma_z(), images::dimensions(true),
+       added(choice("psf_cleaning", {"automatic", "none"},
+                    "For a camera's offset, and an origin in a corner."),
+             "none")});
   stage.counters = {{"pedestal",
                      "none of its PSF's {} values is below 1% of the peak; if that is the camera's "
                      "offset, subtract it"}};
@@ -106,6 +129,8 @@ std::vector<ArraySpec> estimate_state(const InputSpecs& inputs, const Parameters
   const ArraySpec estimate = images::resized(inputs.at("input"), grid);
   const ArraySpec extra = parameters.choice("acceleration") == "none" ? scalar() : estimate;
   ArraySpec one{DType::float32, {estimate.axes.end() - grid.dimensions, estimate.axes.end()}, {}};
+  if (const Index psfs = layout_of(inputs, parameters).psfs; psfs > 1)
+    one.axes.insert(one.axes.begin(), {"c", psfs});
   return {estimate, extra,
           extra,    images::resized(one, grid.half_spectrum()).as(DType::complex64),
           one,      {DType::float32, {{"volume", grid.count}}, {}}};
@@ -148,8 +173,7 @@ Layout layout_of(const InputSpecs& inputs, const Parameters& parameters) {
   const ArraySpec& spec = inputs.at("input");
   Layout layout{};
   if (inputs.contains("psf")) {
-    layout.psf = psf_shape(inputs.at("psf"), spec);
-    layout.image = images::volumes_of(spec, layout.psf.dimensions);
+    take_psf(layout, inputs.at("psf"), spec);
     if (parameters.has("dimensions") && parameters.integer("dimensions") != layout.psf.dimensions)
       throw InputError("dimensions must be those of its psf, " + describe(inputs.at("psf")));
   } else {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "core/images/volumes.hpp"
@@ -15,7 +16,15 @@ struct Layout {
   Volumes psf;
   Volumes grid;                 ///< What is transformed. The image lies at its start.
   std::array<double, 3> sigma;  ///< Along z, y and x, of the Gaussian that stands in for a PSF.
+  Index psfs = 1;               ///< One, or one for each channel.
+  Index volumes_per_psf = 1;    ///< How many in a row are of one channel.
+
+  [[nodiscard]] Index psf_of(Index volume) const { return volume / volumes_per_psf % psfs; }
 };
+
+/// Takes off a measured PSF's offset, and moves it so that it does not wrap around its edges,
+/// unless the parameter `psf_cleaning` says not to. Its values must be finite.
+void clean_psf(std::span<double> psf, const Volumes& shape, const Parameters& parameters);
 
 Layout layout_of(const InputSpecs& inputs, const Parameters& parameters);
 

@@ -80,7 +80,7 @@ class Explorer::Request {
   /// What the step reads of its input, if that is a small part of much; otherwise null.
   Handle picked(const Step& step, const Parameters& parameters) {
     const std::string& key = step.inputs.at("input");
-    ArraySpec spec = survey_.plan.specs.at(key);
+    const ArraySpec& spec = survey_.plan.specs.at(key);
     if (spec.bytes() <= std::min(small, cache_.limit() / 4) || !is_planned(key)) return nullptr;
     const auto picks = step.declaration->derive(survey_.plan.inputs_of(step), parameters).picks;
     if (!picks || 4 * std::ssize(picks->indices) > spec.extent(picks->axis)) return nullptr;
@@ -94,8 +94,7 @@ class Explorer::Request {
     std::iota(order.begin(), order.end(), 0);
     std::rotate(order.begin(), order.begin() + 1, order.begin() + picks->axis + 1);
     const Array all = transpose(stack.array(), order);
-    spec.axes[picks->axis].size = std::ssize(picks->indices);
-    return backend().put({spec.as(all.spec().dtype), all.memory()});
+    return backend().put({picks->of(spec).as(all.spec().dtype), all.memory()});
   }
 
   Cache::Entry compute(const Step& step, const std::string& key, const std::optional<Box>& box) {

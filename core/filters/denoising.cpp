@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/filters/stages.hpp"
+#include "core/images/by_frame.hpp"
 #include "core/stage/declare.hpp"
 #include "core/stage/solver.hpp"
 
@@ -28,13 +29,13 @@ StageDeclaration estimate_noise() {
           "that is finite.",
       .inputs = {{"input", "Images."}},
       .outputs = {port("noise", Port::Role::auxiliary, "In the input's unit.")},
-      .derive = [](const InputSpecs& inputs, const Parameters&) {
+      .parameters = {images::scope()},
+      .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
         const Volumes shape = images::volumes_of(inputs.at("input"), 2);
         if (shape.height < 3 || shape.width < 3)
           throw InputError("it needs 3 x 3 pixels, but its input is " +
                            describe(inputs.at("input")));
-        return Derivation{.outputs = {scalar()},
-                          .warnings = images::pooling_warnings(inputs.at("input"))};
+        return images::derive_measure(inputs.at("input"), parameters, DType::float32);
       }};
 }
 
@@ -67,13 +68,14 @@ StageDeclaration nonlocal_means() {
               "difference\n"
               "between the patches around the two (Buades, Coll and Morel, 2011). With no noise, "
               "the input.",
-          .inputs = {images_port()},
+          .inputs = {images_port(), images::by_frame("noise")},
           .outputs = {{"output", "The filtered images."}},
           .parameters = {noise(), real("strength", 0.8, {0.01, 100}, "More is smoother."),
                          odd_size("patch", 5, {1, 15}, "The side of a patch."),
                          odd_size("window", 11, {3, 41}, "The side of the window."), border(),
                          dimensions()},
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+            images::require_frames_fit(inputs, "noise");
             return derive_filter(
                 inputs, parameters,
                 parameters.integer("patch") / 2 + parameters.integer("window") / 2);
@@ -121,7 +123,8 @@ ArraySpec gradient_spec(ArraySpec image, int dimensions) {
 }
 
 std::vector<StageDeclaration> denoising_stages() {
-  return family("filters", {estimate_noise(), bilateral(), nonlocal_means(), tv_denoise()});
+  return family("filters", {estimate_noise(), around_missing(bilateral()),
+                            around_missing(nonlocal_means()), tv_denoise()});
 }
 
 }  // namespace lockstep::filters

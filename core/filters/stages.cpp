@@ -5,6 +5,7 @@
 #include "core/error.hpp"
 #include "core/filters/border.hpp"
 #include "core/stage/declare.hpp"
+#include "core/tomography/stages.hpp"
 
 namespace lockstep::filters {
 namespace {
@@ -59,6 +60,10 @@ StageDeclaration remove_outliers() {
                           .default_value = "bright",
                           .choices = {"bright", "dark", "both"},
                           .help = "Zingers are bright in transmission; dead pixels are dark."},
+                         added(choice("applies", {"always", "unless-logged"},
+                                      "A threshold in transmission does not suit line integrals, "
+                                      "which can pass unchanged."),
+                               "always"),
                          window_size(),
                          border(),
                          dimensions()},
@@ -203,6 +208,10 @@ ParameterDeclaration border(const char* preset) {
           .help = "What lies beyond the edge, as in SciPy; constant is 0."};
 }
 
+bool spares_outliers(const ArraySpec& spec, const Parameters& parameters) {
+  return parameters.choice("applies") != "always" && tomography::is_logged(spec, {});
+}
+
 Derivation derive_filter(const InputSpecs& inputs, const Parameters& parameters, Index radius) {
   const ArraySpec& spec = inputs.at("input");
   const Volumes shape = images::volumes_of(spec, parameters);
@@ -219,8 +228,10 @@ Derivation derive_filter(const InputSpecs& inputs, const Parameters& parameters,
 }
 
 std::vector<StageDeclaration> stages() {
-  return family("filters", {remove_outliers(), median(), gaussian(), unsharp(),
-                            gradient_magnitude(), bandpass(), morphology(), top_hat()});
+  return family("filters",
+                {remove_outliers(), median(), around_missing(gaussian()), around_missing(unsharp()),
+                 around_missing(gradient_magnitude()), around_missing(bandpass()),
+                 around_missing(morphology()), around_missing(top_hat())});
 }
 
 }  // namespace lockstep::filters

@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "core/images/stages.hpp"
+#include "core/images/volumes.hpp"
+#include "core/stage/call.hpp"
 
 namespace lockstep::filters {
 
@@ -17,5 +19,20 @@ Derivation derive_filter(const InputSpecs& inputs, const Parameters& parameters,
 
 /// The state of total-variation denoising: a vector for each element of the image.
 ArraySpec gradient_spec(ArraySpec image, int dimensions);
+
+/// Whether remove_outliers has nothing to do.
+bool spares_outliers(const ArraySpec& spec, const Parameters& parameters);
+
+/// Gives a filter the parameter `missing`.
+StageDeclaration around_missing(StageDeclaration stage);
+
+/// How a backend fills in NaN before such a filter.
+struct Filling {
+  Volumes shape;
+  Index reach;
+};
+
+/// Nothing if the call lets NaN spread.
+std::optional<Filling> filling_of(const Call& call, const InputSpecs& inputs);
 
 }  // namespace lockstep::filters

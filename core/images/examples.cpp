@@ -56,7 +56,8 @@ Example shifting(Draw& draw) {
 Example casting(Draw& draw) {
   const Array values = draw.plain(image_spec({draw.size(60), draw.size(300)}), -70000, 70000);
   return {{{"input", values}},
-          {{"type", draw.one_of({"float32", "int32", "int16", "uint16", "int64", "uint64"})}}};
+          {{"type", draw.one_of({"float32", "int32", "int16", "uint16", "int64", "uint64"})},
+           {"scale", "none"}}};
 }
 
 Example labelling(Draw& draw) {
@@ -65,6 +66,19 @@ Example labelling(Draw& draw) {
                    draw.integer(0, 999), 0, draw.real(1.2, 3));
   return {{{"input", mask}},
           {{"connectivity", draw.one_of({"faces", "full"})}, {"dimensions", draw.integer(2, 3)}}};
+}
+
+Example on_a_mask(Draw& draw) {
+  Example example = labelling(draw);
+  example.parameters.erase("connectivity");
+  return example;
+}
+
+Example splitting(Draw& draw) {
+  Example example = labelling(draw);
+  example.inputs["mask"] = example.inputs["input"];
+  example.inputs["input"] = draw.plain(example.inputs["mask"].spec(), 0, 1);
+  return example;
 }
 
 Example measuring(Draw& draw) {
@@ -135,6 +149,31 @@ Examples image_examples() {
                                     {"keep", draw.one_of({"above", "below"})}};
            })},
           {"label", labelling},
+          {"fill_holes", on_a_mask},
+          {"distance", on_a_mask},
+          {"watershed", splitting},
+          {"select_objects",
+           [](Draw& draw) {
+             return Example{
+                 {{"input", measuring(draw).inputs["labels"]}},
+                 {{"min_size", draw.size(30)}, {"border", draw.one_of({"keep", "drop"})}}};
+           }},
+          {"find_scaling", of_images([](Draw& draw) {
+             return ParameterValues{{"type", draw.one_of({"uint8", "int16", "uint16"})}};
+           })},
+          {"to_grey",
+           [](Draw& draw) {
+             return Example{{{"input", draw.array({.axes = {{"sample", draw.integer(2, 4)},
+                                                            {"y", draw.size(90)},
+                                                            {"x", draw.size(200)}}})}},
+                            {}};
+           }},
+          {"repair_pixels",
+           of_images([](Draw& draw) { return ParameterValues{{"factor", draw.real(1, 3)}}; })},
+          {"remove_background", of_images([](Draw& draw) {
+             return ParameterValues{{"size", 13 + 2 * draw.size(30)},
+                                    {"objects", draw.one_of({"bright", "dark"})}};
+           })},
           {"regions", measuring},
           {"metrics", scoring}};
 }

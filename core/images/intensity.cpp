@@ -1,4 +1,5 @@
 #include "core/error.hpp"
+#include "core/images/by_frame.hpp"
 #include "core/images/stages.hpp"
 #include "core/stage/declare.hpp"
 
@@ -14,6 +15,7 @@ Derivation pointwise(const ArraySpec& spec, DType type) {
 Derivation without_unit(const InputSpecs& inputs, const Parameters& /*parameters*/) {
   ArraySpec spec = inputs.at("input");
   spec.attributes.erase(attribute::unit);
+  spec.attributes.erase("value");
   return {.outputs = {spec}};
 }
 
@@ -23,30 +25,49 @@ ParameterDeclaration bins() {
                  "each holds as many whole numbers.");
 }
 
+bool is_scaled(const Parameters& parameters) {
+  return parameters.real("step", 1) != 1 || parameters.real("offset", 0) != 0;
+}
+
 StageDeclaration cast() {
   Names types = dtype_names();
   std::erase_if(types, [](const std::string& name) { return name.starts_with("complex"); });
   ParameterDeclaration type = choice("type", types, "The output's.");
   type.default_value = "float32";
-  return {.name = "cast",
-          .summary = "Converts an array to another type.",
-          .definition =
-              "Each value goes through float64. To an integer type it is rounded, halves to "
-              "even, and held\nwithin the type's range; NaN becomes 0.",
-          .inputs = {{"input", "Real numbers."}},
-          .outputs = {{"output", "The same values, as nearly as the type allows."}},
-          .parameters = {type},
-          .comparison = {.rule = Comparison::Rule::exact},
-          .elements = Elements::untouched,
-          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
-            require_real(inputs.at("input"));
-            const DType from = inputs.at("input").dtype;
-            const DType to = find_dtype(parameters.choice("type")).value_or(DType::float32);
-            Derivation derived = pointwise(inputs.at("input"), to);
-            if (is_integer(from) && is_integer(to) && size_of(from) + size_of(to) == 16)
-              derived.corrections = {{1, "it keeps integers beyond 2^53, which it rounded"}};
-            return derived;
-          }};
+  return {
+      .name = "cast",
+      .summary = "Converts an array to another type.",
+      .definition =
+          "Each value goes through float64, and becomes (value - offset) / step. To an integer "
+          "type it is\nrounded, halves to even, and held within the type's range; NaN becomes 0. "
+          "The output records a\nstep or an offset, and files apply them on reading.",
+      .inputs = {{"input", "Real numbers."}},
+      .outputs = {{"output", "The same values, as nearly as the type allows."}},
+      .parameters =
+          {type,
+           added(choice("scale", {"automatic", "none"},
+                        "Automatic takes the step and the offset of floats from `find_scaling`, "
+                        "which are 1 and 0 unless rounding would flatten them."),
+                 "none"),
+           real("step", "1", {1e-300}, "What one unit of the output stands for."),
+           real("offset", "0", {}, "What its 0 stands for.")},
+      .comparison = {.rule = Comparison::Rule::exact},
+      .elements = Elements::untouched,
+      .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+        require_real(inputs.at("input"));
+        const DType from = inputs.at("input").dtype;
+        const DType to = find_dtype(parameters.choice("type")).value_or(DType::float32);
+        Derivation derived = pointwise(inputs.at("input"), to);
+        if (is_scaled(parameters)) {
+          if (is_integer(from) || !is_integer(to))
+            throw InputError("a step and an offset are for floats that become integers");
+          derived.outputs[0].attributes.set(attribute::value_step, parameters.real("step", 1));
+          derived.outputs[0].attributes.set(attribute::value_offset, parameters.real("offset", 0));
+        }
+        if (is_integer(from) && is_integer(to) && size_of(from) + size_of(to) == 16)
+          derived.corrections = {{1, "it keeps integers beyond 2^53, which it rounded"}};
+        return derived;
+      }};
 }
 
 StageDeclaration rescale() {
@@ -61,7 +82,7 @@ StageDeclaration rescale() {
           .parameters = {real("low", "the least finite value", {}, "What becomes to_low."),
                          real("high", "the greatest finite value", {}, "What becomes to_high."),
                          real("to_low", 0.0, {-1e30, 1e30}, "One end of the output's range."),
-                         real("to_high", 1.0, {-1e30, 1e30}, "The other end.")},
+                         real("to_high", 1.0, {-1e30, 1e30}, "The other end."), scope()},
           .comparison = {.rule = Comparison::Rule::exact},
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
             Derivation derived = without_unit(inputs, parameters);
@@ -96,13 +117,13 @@ StageDeclaration equalize() {
       .name = "equalize",
       .summary = "Spreads the values so that their histogram is flat.",
       .definition =
-          "With c[b] the count of the whole array's values in bins 0 to b, a value in bin b "
+          "With c[b] the count of the values in bins 0 to b, a value in bin b "
           "becomes\n"
           "(c[b] - c[0]) / (c[last] - c[0]), as in OpenCV's equalizeHist; 0 if all are the same.\n"
           "NaN and infinity stay.",
       .inputs = {{"input", "Real numbers."}},
       .outputs = {{"output", "From 0 to 1."}},
-      .parameters = {bins()},
+      .parameters = {bins(), scope()},
       .comparison = {.rule = Comparison::Rule::exact},
       .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
         Derivation derived = without_unit(inputs, parameters);
@@ -119,16 +140,25 @@ StageDeclaration otsu() {
           "The upper edge of the first bin that maximises n0 n1 (m0 - m1)^2, where n and m are "
           "the\n"
           "count and the mean bin of the values up to that bin, and of the rest. If all finite\n"
-          "values are the same, it is that value; with none, 0.",
+          "values are the same, it is that value; with none, 0.\n"
+          "With a `noise_floor`, that level stands only if it parts two distinct populations. "
+          "Otherwise it is\n"
+          "halfway from the median to the mean of the values above it, and at least that many "
+          "deviations above\n"
+          "the median, so that noise alone has nothing above it.",
       .inputs = {{"input", "Real numbers."}},
       .outputs = {port("level", Port::Role::given, "For `threshold`, as float64.")},
-      .parameters = {bins()},
+      .parameters = {bins(), scope(),
+                     added(real("noise_floor", 0.0, {0, 1000},
+                                "6 suits images that may be empty, with some thousand bins.",
+                                "standard deviations"),
+                           0.0)},
       .comparison = {.rule = Comparison::Rule::exact},
       .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
-        return Derivation{.outputs = {scalar(DType::float64)},
-                          .warnings = pooling_warnings(inputs.at("input")),
-                          .scratch = {.shared = 16 * parameters.integer("bins")},
-                          .tallies = true};
+        Derivation derived = derive_measure(inputs.at("input"), parameters, DType::float64);
+        derived.scratch.shared = 24 * parameters.integer("bins");
+        derived.tallies = true;
+        return derived;
       }};
 }
 
@@ -137,12 +167,13 @@ StageDeclaration threshold() {
           .summary = "Marks the values on one side of a level.",
           .definition =
               "out = 1 where input > level (above) or input <= level (below), and otherwise 0.",
-          .inputs = {{"input", "Real numbers."}},
+          .inputs = {{"input", "Real numbers."}, by_frame("level")},
           .outputs = {port("output", Port::Role::given, "The mask, as uint8.")},
           .parameters = {real("level", 0.5, {}, "A number, or \"@otsu\".", "in the input's unit"),
                          choice("keep", {"above", "below"}, "Which side is the object.")},
           .comparison = {.rule = Comparison::Rule::exact},
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+            require_frames_fit(inputs, "level");
             Derivation derived =
                 pointwise(without_unit(inputs, parameters).outputs[0], DType::uint8);
             derived.integers = Integers::compared;
@@ -153,7 +184,9 @@ StageDeclaration threshold() {
 }  // namespace
 
 std::vector<StageDeclaration> intensity_stages() {
-  return family("intensity", {cast(), rescale(), complex_part(), equalize(), otsu(), threshold()});
+  return family("intensity",
+                {cast(), find_scaling(), rescale(), to_grey(), repair_pixels(), remove_background(),
+                 complex_part(), equalize(), otsu(), threshold()});
 }
 
 }  // namespace lockstep::images

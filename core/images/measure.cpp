@@ -17,12 +17,6 @@ void require_same_shape(const InputSpecs& inputs, const char* other) {
                                describe(inputs.at(other)), describe(inputs.at("input"))));
 }
 
-void require_countable(const ArraySpec& spec) {
-  if (spec.size() >= std::numeric_limits<std::int32_t>::max())
-    throw InputError(describe(spec) +
-                     " has more elements than int32 can number; --select takes fewer");
-}
-
 StageDeclaration label() {
   return {
       .name = "label",
@@ -44,47 +38,9 @@ StageDeclaration label() {
         require_countable(spec);
         volumes_of(spec, parameters);
         spec.attributes.erase(attribute::unit);
+        spec.attributes.erase("value");
         return Derivation{.outputs = {spec.as(DType::int32), scalar(DType::int64)}};
       }};
-}
-
-Derivation derive_regions(const InputSpecs& inputs, const Parameters& parameters) {
-  require_same_shape(inputs, "labels");
-  const ArraySpec& labels = inputs.at("labels");
-  if (!is_integer(labels.dtype))
-    throw InputError("its labels must be integers, as `label` gives, not " + describe(labels));
-  require_countable(labels);
-  if (labels.rank() < 1 || labels.rank() > 6)
-    throw InputError("it takes one to six axes, but its input is " + describe(labels));
-  Names columns{"label", "size"};
-  for (const Axis& axis : labels.axes) columns.push_back(axis.name);
-  columns.insert(columns.end(), {"mean", "min", "max"});
-  const auto rows = static_cast<Index>(parameters.real("count", 0)) + 1;
-  return {.outputs = {{DType::float64,
-                       {{"region", rows}, {"measure", std::ssize(columns)}},
-                       {{attribute::columns.name, columns}}}},
-          .integers = Integers::compared,
-          .scratch = {.shared = 200 * rows}};
-}
-
-StageDeclaration regions() {
-  return {
-      .name = "regions",
-      .summary = "Makes a table of each labelled region's size, centre and intensity.",
-      .definition =
-          "Row k is for label k, and row 0 for the background: the label, the number of elements,\n"
-          "their mean index along each axis, and the input's mean, least and greatest over them.\n"
-          "A label that does not occur has size 0, and NaN for the rest.",
-      .inputs = {{"input", "The intensities."}, port("labels", Port::Role::given, "From `label`.")},
-      .outputs = {{.name = "output",
-                   .help = "The table, as float64; a .csv file gets its heading.",
-                   .role = Port::Role::given,
-                   .open_ended = true}},
-      .parameters = {real("count", "0", {0, 2e9}, "The greatest label: \"@label.count\".")},
-      .counters = {{"unlisted",
-                    "{} elements have labels beyond the table; set count = \"@label.count\""}},
-      .comparison = {.nudges = 2},
-      .derive = derive_regions};
 }
 
 StageDeclaration metrics() {
@@ -118,7 +74,8 @@ StageDeclaration metrics() {
 }  // namespace
 
 std::vector<StageDeclaration> measure_stages() {
-  return family("measures", {label(), regions(), metrics()});
+  return family("measures", {label(), fill_holes(), distance(), watershed(), select_objects(),
+                             regions(), metrics()});
 }
 
 }  // namespace lockstep::images

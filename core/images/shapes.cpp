@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 
 #include <fmt/format.h>
 
@@ -62,10 +63,10 @@ Derivation derive_by_volume(const ArraySpec& spec, const Volumes& shape) {
           .warnings = warnings};
 }
 
-Names pooling_warnings(const ArraySpec& spec) {
-  const Axis* channels = find_named(spec.axes, "c");
-  if (!channels || channels->size == 1) return {};
-  return {"it gives one value for all channels; --select c=0:1 takes one by itself"};
+void require_countable(const ArraySpec& spec) {
+  if (spec.size() >= std::numeric_limits<std::int32_t>::max())
+    throw InputError(describe(spec) +
+                     " has more elements than int32 can number; --select takes fewer");
 }
 
 double sigma_along_z(const ArraySpec& spec, const Parameters& parameters) {

@@ -12,6 +12,19 @@ std::vector<StageDeclaration> geometry_stages();
 std::vector<StageDeclaration> intensity_stages();
 std::vector<StageDeclaration> measure_stages();
 
+StageDeclaration to_grey();
+StageDeclaration repair_pixels();
+StageDeclaration remove_background();
+StageDeclaration fill_holes();
+StageDeclaration distance();
+StageDeclaration watershed();
+StageDeclaration select_objects();
+StageDeclaration find_scaling();
+StageDeclaration regions();
+
+/// Throws InputError unless int32 can number its elements.
+void require_countable(const ArraySpec& spec);
+
 /// The parameter `dimensions`. Unless it is `automatic`, its default is 2.
 ParameterDeclaration dimensions(bool automatic = false);
 
@@ -29,8 +42,32 @@ ArraySpec resized(ArraySpec spec, const Volumes& shape);
 /// For a stage whose result at a place depends on all of that image or volume, and on no other.
 Derivation derive_by_volume(const ArraySpec& spec, const Volumes& shape);
 
-/// For a stage that gives one number for all of an array.
-Names pooling_warnings(const ArraySpec& spec);
+/// For otsu with a noise floor: the bin edge to take in place of Otsu's own.
+Index edge_above_noise(const Shape& counts, Index edge, double deviations);
+
+/// The values that to_grey averages: for each of `outer` times `inner` places, `count` of the
+/// `length` along the axis between, from `first` on.
+struct GreyMix {
+  Index outer = 1;
+  Index length = 1;
+  Index inner = 1;
+  Index first = 0;
+  Index count = 1;
+};
+
+GreyMix grey_mix(const ArraySpec& spec, const Parameters& parameters);
+
+/// remove_background's cells in each image, and the background at their middles, given their least
+/// finite values or infinity.
+Volumes background_cells(const ArraySpec& spec, const Parameters& parameters);
+Numbers background_levels(Numbers least, Index height, Index width);
+
+/// Along x, y and z, the size of a voxel over its width.
+std::array<double, 3> relative_spacing(const ArraySpec& spec, int dimensions);
+
+/// The step and the offset that find_scaling gives.
+std::pair<double, double> scaling_for(double least, double most, bool whole,
+                                      const Parameters& parameters);
 
 /// The parameter `sigma_z`, or else `sigma` in the spacing of z.
 double sigma_along_z(const ArraySpec& spec, const Parameters& parameters);

@@ -83,7 +83,7 @@ Delivery execute(const Order& order, const stream::Crew& crew, Outputs& outputs,
       throw;
     return run_in_memory(order, first, outputs, observer, on_stage);
   }
-  Delivery delivery = run_in_slabs(order, passes, crew, outputs, observer);
+  Delivery delivery = run_in_slabs(order, passes, crew, budget, outputs, observer);
   for (const StageRun& stage : delivery.stages) on_stage(stage);
   return delivery;
 }

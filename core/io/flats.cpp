@@ -12,16 +12,6 @@
 namespace lockstep::io {
 namespace {
 
-/// Of the finite values; 0 if there is none.
-double quantile(std::vector<double> values, double fraction) {
-  std::erase_if(values, [](double value) { return !std::isfinite(value); });
-  if (values.empty()) return 0;
-  const auto at =
-      values.begin() + static_cast<Index>(fraction * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, at);
-  return *at;
-}
-
 double open_beam_level(const Array& sinogram, const std::string& label, const Monitor& monitor) {
   const Index views = sinogram.spec().extent(0);
   const Index columns = sinogram.spec().extent(-1);
@@ -36,8 +26,8 @@ double open_beam_level(const Array& sinogram, const std::string& label, const Mo
   if (brighter <= 0 || brighter < 0.8 * quantile(levels, 0.95)) {
     throw InputError(
         fmt::format("{}: it has no flats, and no open beam at its edges; give flats with --input "
-                    "flats=FILE, or "
-                    "if it holds line integrals, add --skip flat_field --skip minus_log",
+                    "flats=FILE, or their level with --input flats=NUMBER. If it is not counts, "
+                    "say so with --set scan.unit=transmission or --set scan.unit=line-integrals",
                     label));
   }
   const bool both = std::min(left, right) > 0.98 * brighter;
@@ -51,6 +41,15 @@ double open_beam_level(const Array& sinogram, const std::string& label, const Mo
 }
 
 }  // namespace
+
+double quantile(std::vector<double> values, double fraction) {
+  std::erase_if(values, [](double value) { return !std::isfinite(value); });
+  if (values.empty()) return 0;
+  const auto at =
+      values.begin() + static_cast<Index>(fraction * static_cast<double>(values.size() - 1));
+  std::ranges::nth_element(values, at);
+  return *at;
+}
 
 bool is_sinogram(const ArraySpec& spec) {
   const auto views = spec.find_axis("angle");
@@ -124,23 +123,11 @@ Source watched_for_saturation(const Source& flats) {
   return watched;
 }
 
-bool shows_transmission(const Source& scan) {
-  const ArraySpec& spec = scan.spec;
-  if (spec.rank() != 3 || !spec.find_axis("angle") || spec.extent(2) < 8) return false;
-  const Index columns = spec.extent(2);
-  const Index row = spec.extent(1) / 2;
-  Index votes = 0;
-  for (const Index view : {Index{0}, spec.extent(0) / 3, 2 * spec.extent(0) / 3}) {
-    const std::vector<double> line =
-        values_of(scan.read_box({{view, view + 1}, {row, row + 1}, {0, columns}}, {}));
-    const Index width = std::max<Index>(1, columns / 20);
-    const double air = std::max(quantile({line.begin(), line.begin() + width}, 0.5),
-                                quantile({line.end() - width, line.end()}, 0.5));
-    const double middle = quantile({line.begin() + columns / 4, line.end() - columns / 4}, 0.5);
-    votes +=
-        std::abs(air - 1) < 0.2 && middle < 1.02 * air && quantile(line, 0.9) < 1.15 * air ? 1 : 0;
-  }
-  return votes == 3;
+Source level_frames(double level, const ArraySpec& scan) {
+  const ArraySpec spec{.axes = {scan.axes.end() - std::min(2, scan.rank()), scan.axes.end()}};
+  return {spec, [=](const Box& box, const Monitor&) {
+            return array_from(crop(spec, box), [=](Index) { return level; });
+          }};
 }
 
 }  // namespace lockstep::io

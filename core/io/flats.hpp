@@ -17,8 +17,10 @@ Source watched_for_blanks(const Source& flats);
 /// Likewise if over one in 200 of their values is at the camera's limit.
 Source watched_for_saturation(const Source& flats);
 
-/// Whether a scan is about 1 in the air beside its object and no more within, where line integrals
-/// would be 0 and more. It reads three lines.
-bool shows_transmission(const Source& scan);
+/// A frame of that scan's detector, with one value throughout.
+Source level_frames(double level, const ArraySpec& scan);
+
+/// Of the finite values; 0 if there is none.
+double quantile(std::vector<double> values, double fraction);
 
 }  // namespace lockstep::io

@@ -95,6 +95,10 @@ FileContents open_file(const Path& file, const std::string& dataset) {
   });
   contents.file = file;
   for (StoredArray& array : contents.arrays) {
+    if (const auto step = array.spec.attributes[attribute::value_step];
+        step && is_integer(array.spec.dtype))
+      array = scaled(array, *step, array.spec.attributes[attribute::value_offset].value_or(0));
+    array.spec.attributes.erase("value");
     name_errors(array, file);
     watch(array, {stamp});
   }

@@ -1,11 +1,16 @@
 #include "core/io/inputs.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/format.h>
 
+#include "core/array/make.hpp"
+#include "core/beams/orbit.hpp"
 #include "core/io/angles.hpp"
 #include "core/io/flats.hpp"
+#include "core/io/kspace.hpp"
+#include "core/io/scan_traits.hpp"
 #include "core/io/source.hpp"
 #include "core/io/values.hpp"
 #include "core/io/views.hpp"
@@ -43,6 +48,23 @@ bool is_part(const InputDefinition& input) {
   return std::ranges::count(scan_parts(), input.name) > 0;
 }
 
+/// As in --input flats=60000, unless a file has that name.
+std::optional<double> level_of(const InputDefinition& frames) {
+  std::error_code absent;
+  if (frames.values) return frames.values->number;
+  return std::filesystem::exists(frames.folder / frames.path, absent) ? std::nullopt
+                                                                      : parse_number(frames.path);
+}
+
+/// Whether any stage's parameter of that name is left to the data.
+bool is_automatic(const Pipeline& pipeline, const std::string& parameter) {
+  return std::ranges::any_of(pipeline.stages, [&](const StageDefinition& stage) {
+    const Parameters all = stage.declaration->with_defaults(stage.parameters);
+    return stage.enabled && all.has(parameter) &&
+           all.values.at(parameter) == ParameterValue("automatic");
+  });
+}
+
 /// One input with the parts that belong to it.
 class Assembly {
  public:
@@ -59,7 +81,7 @@ class Assembly {
     const std::optional<Located> flats = find_part("flats");
     attach_angles(flats);
     apply_description(scan, input_);
-    if (!flats) recognise_transmission();
+    if (!flats) recognise_unit();
 
     std::vector<Selection> selections = input_.select;
     selections.insert(selections.end(), everywhere.begin(), everywhere.end());
@@ -69,6 +91,7 @@ class Assembly {
     add_frames(sources, "flats", flats, selections);
     add_frames(sources, "darks", find_part("darks"), selections);
     source.other_files = files_;
+    if (flats && !flats->file.empty()) time_flats(sources, selections);
     for (const auto& [part, name] : contents_.parts) {
       if (contents_.file.empty() && !sources.contains(input_.name + "." + part))
         sources[input_.name + "." + part] = make_source(*contents_.part(part), {}, {});
@@ -79,6 +102,19 @@ class Assembly {
       sources[input_.name + ".flats"] =
           open_beam(make_source(scan, selections, main_.file), source.spec.extent(-1));
     }
+  }
+
+  /// Only for a pipeline that acts on them, as this reads some views.
+  void add_traits(Sources& sources, const Pipeline& pipeline) const {
+    Source& scan = sources.at(input_.name);
+    const Numbers& angles = scan.spec.attributes[attribute::angles];
+    if (angles.empty() || scan.file.empty() ||
+        !(is_automatic(pipeline, "margin") ||
+          (is_automatic(pipeline, "detector") && beams::Orbit(angles).is_closed())))
+      return;
+    const auto flats = sources.find(input_.name + ".flats");
+    const bool used = flats != sources.end() && !tomography::is_normalized(scan.spec, {});
+    scan = with_attributes(scan, traits_by_edges(scan, used ? &flats->second : nullptr));
   }
 
   /// The entries are counted only by reading them.
@@ -97,6 +133,9 @@ class Assembly {
     const InputDefinition* given = find_named(given_, part);
     if (!given || (given->path.empty() && !given->values))
       return contents_.part(part) ? std::optional(part_or_main(contents_, part)) : std::nullopt;
+    if (const auto level = part == "angles" ? std::nullopt : level_of(*given))
+      return Located{
+          held(array_from(image_spec({}, DType::float64), [&](Index) { return *level; })), {}};
     try {
       const FileContents contents = open_input(*given);
       files_.push_back(contents.file);
@@ -110,15 +149,45 @@ class Assembly {
   }
 
   /// The decision is for the whole scan, whatever part of it is selected.
-  void recognise_transmission() {
+  void recognise_unit() {
     StoredArray& scan = main_.array;
     if (is_integer(scan.spec.dtype) || is_complex(scan.spec.dtype) ||
-        scan.spec.attributes.has("unit") || !scan.spec.attributes.has("angles") ||
-        !shows_transmission(make_source(scan, {}, main_.file)))
+        scan.spec.attributes.has("unit") || !scan.spec.find_axis("angle"))
       return;
-    scan.spec.attributes.set(attribute::unit, "transmission");
-    scan.warnings.emplace_back(
-        "it has no unit, and is taken for transmission, as it is 1 beside the object");
+    const std::string unit = unit_by_profile(make_source(scan, {}, main_.file));
+    if (unit.empty()) return;
+    scan.spec.attributes.set(attribute::unit, unit);
+    scan.warnings.push_back(
+        fmt::format("it has no unit, and is taken for {}, as it is {} towards its edges; --set "
+                    "{}.unit says otherwise",
+                    unit == "transmission" ? unit : "line integrals",
+                    unit == "transmission" ? "greater" : "less", input_.name));
+  }
+
+  void time_flats(Sources& sources, const std::vector<Selection>& selections) const {
+    Source& scan = sources.at(input_.name);
+    Source& flats = sources.at(input_.name + ".flats");
+    const ArraySpec& whole = main_.array.spec;
+    const auto axis = whole.find_axis("angle");
+    if (!axis || flats.spec.attributes.has(attribute::views_before.name) ||
+        !flats.spec.find_axis("frame") || !has_two_halves(flats))
+      return;
+    const Range kept = box_of(whole, selections)[*axis];
+    Numbers views(kept.size());
+    std::iota(views.begin(), views.end(), static_cast<double>(kept.from));
+    Numbers frames(flats.spec.extent(0));
+    std::fill(frames.begin() + std::ssize(frames) / 2, frames.end(),
+              static_cast<double>(whole.extent(*axis)));
+    scan = with_attributes(scan, {{attribute::views_before.name, views}});
+    flats = with_attributes(flats, {{attribute::views_before.name, frames}});
+    flats.read_box = [read = flats.read_box, file = flats.file](const Box& box,
+                                                                const Monitor& monitor) {
+      monitor.warn(file.string() +
+                   ": its flats change halfway, so they are taken to be from before and after the "
+                   "scan, and are interpolated");
+      return read(box, monitor);
+    };
+    if (sources.contains("flats")) sources["flats"] = flats;
   }
 
   /// Names a scan's axes where the number of angles, or the flats' shape, leaves no doubt. One
@@ -195,6 +264,13 @@ class Assembly {
       return;
     }
     StoredArray& array = frames->array;
+    if (array.spec.size() == 1) {
+      const Source level =
+          level_frames(array.read(whole_box(array.spec), {}).at(0), sources.at(input_.name).spec);
+      sources[input_.name + "." + part] = level;
+      if (given) sources[part] = level;
+      return;
+    }
     if (given) {
       apply_description(array, *given);
       selections.insert(selections.begin(), given->select.begin(), given->select.end());
@@ -219,6 +295,22 @@ class Assembly {
   Located main_;
   std::vector<Path> files_ = contents_.other_files;
 };
+
+/// For the input that an arrange_kspace stage reads, unless that is maps.
+void find_kspace_origin(Source& source, const Pipeline& pipeline, const std::string& name) {
+  if (name == "maps" || source.file.empty() || !is_complex(source.spec.dtype)) return;
+  for (const StageDefinition& stage : pipeline.stages) {
+    const auto wire = stage.inputs.find("input");
+    const bool first = &stage == pipeline.stages.data() && name == pipeline.inputs.front().name;
+    if (!stage.enabled || stage.declaration->name != "arrange_kspace" ||
+        !(wire == stage.inputs.end() ? first : wire->second.source == name))
+      continue;
+    const Parameters parameters = stage.declaration->with_defaults(stage.parameters);
+    if (parameters.choice("origin") == "automatic")
+      source = centred_kspace(source, parameters, find_named(pipeline.inputs, "maps") != nullptr);
+    return;
+  }
+}
 
 void check_selections(const Pipeline& pipeline, const Sources& sources) {
   Names axes;
@@ -252,6 +344,8 @@ Sources open_inputs(const Pipeline& pipeline) {
     try {
       Assembly assembly(input, own_parts);
       assembly.add_to(sources, pipeline.select);
+      assembly.add_traits(sources, pipeline);
+      find_kspace_origin(sources.at(input.name), pipeline, input.name);
       if (sparse) assembly.add_sparse_parts(sources);
     } catch (const PlacedError&) {
       throw;

@@ -51,13 +51,13 @@ class SlabRun {
     for (const auto& worker : crew.workers) lanes_.push_back({*worker});
   }
 
-  Delivery run(Outputs& outputs) {
+  Delivery run(const stream::Budget& budget, Outputs& outputs) {
     const Monitor monitor = observer_.begin(0, "starting");
     try {
       if (team_.leads()) claim_folders(monitor);
       if (team_.leads()) require_space();
       for (const auto& [key, source] : order_.plan.sources) learn(key);
-      for (const Pass& pass : passes_) run_pass(pass);
+      for (Pass& pass : passes_) run_pass(pass = refitted(job_, budget, pass));
       if (team_.leads()) deliver(outputs);
     } catch (const InputChanged&) {
       remover()();  // Its slabs are of data that has gone.
@@ -266,7 +266,7 @@ class SlabRun {
   }
 
   const Order& order_;
-  const std::vector<Pass>& passes_;
+  std::vector<Pass> passes_;
   const stream::Crew& crew_;
   const stream::Team& team_;
   const Observer& observer_;
@@ -285,8 +285,9 @@ class SlabRun {
 }  // namespace
 
 Delivery run_in_slabs(const Order& order, const std::vector<stream::Pass>& passes,
-                      const stream::Crew& crew, Outputs& outputs, const Observer& observer) {
-  return SlabRun(order, passes, crew, observer).run(outputs);
+                      const stream::Crew& crew, const stream::Budget& budget, Outputs& outputs,
+                      const Observer& observer) {
+  return SlabRun(order, passes, crew, observer).run(budget, outputs);
 }
 
 void require_formats_fit(const Order& order, const stream::Job& job, const stream::Budget& budget) {

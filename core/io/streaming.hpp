@@ -34,7 +34,8 @@ struct Delivery {
 /// Runs the passes, with the team. Its leader gets the results ready in `outputs`. If it throws,
 /// the finished slabs stay beside the files, for an order that resumes.
 Delivery run_in_slabs(const Order& order, const std::vector<stream::Pass>& passes,
-                      const stream::Crew& crew, Outputs& outputs, const Observer& observer);
+                      const stream::Crew& crew, const stream::Budget& budget, Outputs& outputs,
+                      const Observer& observer);
 
 /// Throws OutOfMemory if a result's format takes all of it at once, and the budget does not.
 void require_formats_fit(const Order& order, const stream::Job& job, const stream::Budget& budget);

@@ -62,6 +62,17 @@ Examples matrix_examples() {
          return Example{{{"input", draw.array(any_matrix(draw, 40))}}, few_steps({})};
        }},
       {"complete_matrix", incomplete},
+      {"least_squares",
+       [](Draw& draw) {
+         Example example = equations(draw,
+                                     {{"damping", draw.integer(0, 1) == 0 ? 0 : 0.5},
+                                      {"method", draw.one_of({"cgls", "automatic"})}},
+                                     false);
+         const ArraySpec rhs = example.inputs["rhs"].spec();
+         example.inputs["rhs"] =
+             draw.array(image_spec({rhs.size(), draw.integer(1, 3)}, rhs.dtype));
+         return example;
+       }},
       {"cgls",
        [](Draw& draw) {
          return equations(draw, {{"damping", draw.integer(0, 1) == 0 ? 0 : 0.5}}, false);

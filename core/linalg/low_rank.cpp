@@ -200,7 +200,12 @@ StageDeclaration complete_matrix() {
                        {"low_rank", "X."}},
            .parameters = {integer("rank", "known entries / (3 (rows + columns)), rounded up", {1},
                                   "The most that X has."),
-                          real("weight", 3e-5, {0, 1}, "More is smoother."), seed()},
+                          real("weight", 3e-5, {0, 1}, "More is smoother."), seed(),
+                          added(choice("units", {"automatic", "same"},
+                                       "Automatic works on columns of about one size if theirs "
+                                       "spread over tenfold, or else on such rows over a "
+                                       "hundredfold. It refuses a list of entries."),
+                                "same")},
            .counters = {{"blank",
                          "{} rows or columns have no known entry, so nothing can be said of them; "
                          "they are 0"}},
@@ -209,11 +214,15 @@ StageDeclaration complete_matrix() {
                  return like_input(inputs, parameters, 2);
                }}),
       {.moving = {{"estimate"}, {"previous"}},
-       .fixed = {port("scale", Port::Role::given), port("known", Port::Role::given)},
+       .fixed = {port("scale", Port::Role::given), port("known", Port::Role::given),
+                 port("factors", Port::Role::given)},
        .state =
-           [](const InputSpecs& inputs, const Parameters&) {
+           [](const InputSpecs& inputs, const Parameters& parameters) {
              const ArraySpec& spec = inputs.at("input");
-             return std::vector{spec, spec, scalar(DType::float64), scalar(DType::float64)};
+             const MatrixShape shape = matrix_of(spec, parameters);
+             return std::vector{
+                 spec, spec, scalar(DType::float64), scalar(DType::float64),
+                 ArraySpec{DType::float64, {{"line", shape.rows + shape.columns}}, {}}};
            },
        .residual = "the change of X over ||X||",
        .iterations = 500,

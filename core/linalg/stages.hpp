@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "core/array/sparse.hpp"
@@ -61,6 +62,45 @@ constexpr double exact_fit = 1e-5;
 Solver conjugate_gradients(
     const std::function<std::pair<ArraySpec, ArraySpec>(const InputSpecs&, const Parameters&)>&
         spaces);
+
+/// Gives a stage the ports of A x = b, the parameter `shape`, and a shape rule for one b.
+StageDeclaration solving(StageDeclaration stage);
+
+/// The specs of x, and of b as a vector.
+std::pair<ArraySpec, ArraySpec> spaces_of(const InputSpecs& inputs, const Parameters& parameters);
+
+StageDeclaration least_squares();
+
+/// What least_squares solves: for each of its `sides`, [A D; damping D] y = [b; 0] e, and x = D y /
+/// e.
+struct LeastSquares {
+  LeastSquares(const InputSpecs& inputs, const Parameters& parameters);
+
+  /// D's diagonal and then each e, given the norms of A's columns and then of each b.
+  [[nodiscard]] Numbers factors(const Numbers& norms) const;
+  /// How many of those singular values are more than rounding; at least 1.
+  [[nodiscard]] Index rank_of(const Numbers& values) const;
+
+  MatrixShape matrix;
+  Index sides;
+  double damping;
+  Index rows;  ///< With those of the damping.
+  bool direct;
+  double rounding;
+};
+
+/// Powers of two that bring those sizes near 1, if they spread over more than `spread`; otherwise,
+/// and for a size of 0, 1.
+Numbers levelling_factors(std::span<const double> sizes, double spread);
+
+/// For complete_matrix, the factors of the rows and then of the columns, given the root mean
+/// squares of their known entries.
+Numbers unit_factors(const Numbers& sizes, const ArraySpec& spec, const Parameters& parameters);
+
+/// Whether complete_matrix is to look at a table's values, and what it then throws if they are a
+/// list of entries.
+bool may_be_long_form(const ArraySpec& spec, const Parameters& parameters);
+void refuse_long_form(const Numbers& values, Index columns);
 
 /// What backends throw.
 [[noreturn]] void refuse_negative();

@@ -13,50 +13,6 @@ namespace {
 
 using namespace declare;
 
-/// The solution's spec, and the right-hand side's as a vector.
-std::pair<ArraySpec, ArraySpec> spaces_of(const InputSpecs& inputs, const Parameters& parameters) {
-  const MatrixShape matrix = system_of(inputs);
-  const ArraySpec& rhs = inputs.at("rhs");
-  if (rhs.size() != matrix.rows) {
-    throw InputError(
-        fmt::format("its matrix is {} x {}, so its rhs must have {} values, but it is {}",
-                    matrix.rows, matrix.columns, matrix.rows, describe(rhs)));
-  }
-  Shape shape{matrix.columns};
-  if (parameters.has("shape")) {
-    shape.clear();
-    for (const std::string& digits : split(parameters.choice("shape"), 'x'))
-      shape.push_back(parse_integer(digits).value_or(0));
-  }
-  const DType type = is_complex(rhs.dtype) ? rhs.dtype : inputs.at("input").dtype;
-  const ArraySpec solution{type, unnamed_axes(shape), {}};
-  if (shape.empty() || std::ranges::min(shape) < 1 || solution.size() != matrix.columns) {
-    throw InputError(fmt::format(
-        "shape must be lengths, as in \"64x64\", whose product is the matrix's {} columns",
-        matrix.columns));
-  }
-  return {solution, {type, {{"row", matrix.rows}}, {}}};
-}
-
-StageDeclaration solving(StageDeclaration stage) {
-  stage.inputs = {port("input", Port::Role::given,
-                       "The matrix A, dense or sparse. Its type sets the precision."),
-                  {"rhs", "The right-hand side b, with a value for each row."}};
-  for (const char* part : sparse_ports)
-    stage.inputs.push_back({part, "A sparse file gives it.", true, Port::Role::given});
-  stage.outputs = {{"output", "The solution x."},
-                   port("misfit", Port::Role::auxiliary, "||A x - b||")};
-  stage.parameters.push_back(
-      text("shape", "a vector", "Of x, if it is an image, as in \"64x64\"."));
-  stage.comparison.transform = true;
-  stage.derive = [](const InputSpecs& inputs, const Parameters& parameters) {
-    const ArraySpec solution = spaces_of(inputs, parameters).first;
-    return Derivation{.outputs = {solution, scalar()},
-                      .mixed_axes = last_axes(solution, solution.rank())};
-  };
-  return stage;
-}
-
 StageDeclaration cgls() {
   Solver solver = conjugate_gradients(spaces_of);
   solver.iterations = 10000;
@@ -125,6 +81,49 @@ StageDeclaration mlem() {
 
 }  // namespace
 
+std::pair<ArraySpec, ArraySpec> spaces_of(const InputSpecs& inputs, const Parameters& parameters) {
+  const MatrixShape matrix = system_of(inputs);
+  const ArraySpec& rhs = inputs.at("rhs");
+  if (rhs.size() != matrix.rows) {
+    throw InputError(
+        fmt::format("its matrix is {} x {}, so its rhs must have {} values, but it is {}",
+                    matrix.rows, matrix.columns, matrix.rows, describe(rhs)));
+  }
+  Shape shape{matrix.columns};
+  if (parameters.has("shape")) {
+    shape.clear();
+    for (const std::string& digits : split(parameters.choice("shape"), 'x'))
+      shape.push_back(parse_integer(digits).value_or(0));
+  }
+  const DType type = is_complex(rhs.dtype) ? rhs.dtype : inputs.at("input").dtype;
+  const ArraySpec solution{type, unnamed_axes(shape), {}};
+  if (shape.empty() || std::ranges::min(shape) < 1 || solution.size() != matrix.columns) {
+    throw InputError(fmt::format(
+        "shape must be lengths, as in \"64x64\", whose product is the matrix's {} columns",
+        matrix.columns));
+  }
+  return {solution, {type, {{"row", matrix.rows}}, {}}};
+}
+
+StageDeclaration solving(StageDeclaration stage) {
+  stage.inputs = {port("input", Port::Role::given,
+                       "The matrix A, dense or sparse. Its type sets the precision."),
+                  {"rhs", "The right-hand side b, with a value for each row."}};
+  for (const char* part : sparse_ports)
+    stage.inputs.push_back({part, "A sparse file gives it.", true, Port::Role::given});
+  stage.outputs = {{"output", "The solution x."},
+                   port("misfit", Port::Role::auxiliary, "||A x - b||")};
+  stage.parameters.push_back(
+      text("shape", "a vector", "Of x, if it is an image, as in \"64x64\"."));
+  stage.comparison.transform = true;
+  stage.derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+    const ArraySpec solution = spaces_of(inputs, parameters).first;
+    return Derivation{.outputs = {solution, scalar()},
+                      .mixed_axes = last_axes(solution, solution.rank())};
+  };
+  return stage;
+}
+
 Solver conjugate_gradients(
     const std::function<std::pair<ArraySpec, ArraySpec>(const InputSpecs&, const Parameters&)>&
         spaces) {
@@ -161,7 +160,7 @@ void refuse_negative() {
 }
 
 std::vector<StageDeclaration> system_stages() {
-  return family("linear systems", {cgls(), kaczmarz(), mlem()});
+  return family("linear systems", {least_squares(), cgls(), kaczmarz(), mlem()});
 }
 
 }  // namespace lockstep::linalg

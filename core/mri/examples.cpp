@@ -37,7 +37,10 @@ Example calibration(Draw& draw) {
                                                           spectrum(i / 2 % voxels + 1));
                                   return i % 2 == 0 ? value.real() : value.imag();
                                 })}},
-          {{"block", Index{12}}, {"kernel", Index{3}}, {"crop", draw.real(0, 0.8)}}};
+          {{"block", Index{12}},
+           {"kernel", Index{3}},
+           {"crop", draw.real(0, 0.8)},
+           {"sets", draw.one_of({"one", "two"})}}};
 }
 
 Example reconstruction(Draw& draw, ParameterValues parameters) {
@@ -47,7 +50,7 @@ Example reconstruction(Draw& draw, ParameterValues parameters) {
   const Array measured = array_from(full.spec(), [&, parts = parts_of(full)](Index i) {
     return i / line % spec.extent(-2) % 3 == 1 ? 0 : parts.at(i);
   });
-  spec.axes.erase(spec.axes.begin());
+  spec.axes[0] = {"map", draw.integer(1, 2)};
   return {{{"input", measured}, {"maps", draw.plain(spec, -1, 1)}},
           few_steps(std::move(parameters))};
 }
@@ -55,34 +58,44 @@ Example reconstruction(Draw& draw, ParameterValues parameters) {
 }  // namespace
 
 Examples mri_examples() {
-  return {{"arrange_kspace",
-           [](Draw& draw) {
-             return Example{
-                 {{"input", draw.array(image_spec(
-                                {11 + draw.size(60), 11 + draw.size(60), draw.integer(1, 5)},
-                                DType::complex64))}},
-                 {}};
-           }},
-          {"centred_fft",
-           [](Draw& draw) {
-             return samples(draw, {{"direction", draw.one_of({"forward", "inverse"})}});
-           }},
-          {"root_sum_squares", [](Draw& draw) { return samples(draw, {}); }},
-          {"undersample",
-           [](Draw& draw) {
-             return samples(
-                 draw, {{"pattern", draw.one_of({"random", "regular"})}, {"center", draw.size(4)}});
-           }},
-          {"coil_maps", calibration},
-          {"sense", [](Draw& draw) { return reconstruction(draw, {}); }},
-          {"compressed_sensing",
-           [](Draw& draw) {
-             return reconstruction(draw,
-                                   {{"penalty", draw.one_of({"wavelet", "tv"})}, {"weight", 0.05}});
-           }},
-          {"low_rank_sparse", [](Draw& draw) {
-             return reconstruction(draw, {{"weight", 0.05}, {"sparse_weight", 0.1}});
-           }}};
+  return {
+      {"arrange_kspace",
+       [](Draw& draw) {
+         return Example{{{"input", draw.array(image_spec(
+                                       {11 + draw.size(60), 11 + draw.size(60), draw.integer(1, 5)},
+                                       DType::complex64))}},
+                        {}};
+       }},
+      {"centred_fft",
+       [](Draw& draw) {
+         return samples(draw, {{"direction", draw.one_of({"forward", "inverse"})}});
+       }},
+      {"root_sum_squares", [](Draw& draw) { return samples(draw, {}); }},
+      {"undersample",
+       [](Draw& draw) {
+         return samples(
+             draw, {{"pattern", draw.one_of({"random", "regular"})}, {"center", draw.size(4)}});
+       }},
+      {"coil_maps", calibration},
+      {"combine_maps",
+       [](Draw& draw) {
+         return Example{
+             {{"input",
+               draw.array(
+                   {DType::complex64,
+                    {{"t", draw.size(3)}, {"map", 2}, {"y", draw.size(60)}, {"x", draw.size(60)}},
+                    {}})}},
+             {}};
+       }},
+      {"sense", [](Draw& draw) { return reconstruction(draw, {}); }},
+      {"compressed_sensing",
+       [](Draw& draw) {
+         return reconstruction(draw,
+                               {{"penalty", draw.one_of({"wavelet", "tv"})}, {"weight", 0.05}});
+       }},
+      {"low_rank_sparse", [](Draw& draw) {
+         return reconstruction(draw, {{"weight", 0.05}, {"sparse_weight", 0.1}});
+       }}};
 }
 
 }  // namespace lockstep::selftest

@@ -12,9 +12,11 @@ using namespace declare;
 
 void check_maps(const InputSpecs& inputs) {
   const ArraySpec& spec = inputs.at("input");
-  const Layout layout = layout_of(spec);
-  const ArraySpec wanted{
+  const Layout layout = layout_of(inputs);
+  ArraySpec wanted{
       spec.dtype, {spec.axes.end() - layout.images.dimensions - 1, spec.axes.end()}, {}};
+  if (layout.sets > 1) wanted.axes.insert(wanted.axes.begin(), {"map", layout.sets});
+  if (layout.slices > 1) wanted.axes.insert(wanted.axes.begin(), spec.axes[0]);
   if (!inputs.contains("maps")) {
     if (layout.coils == 1) return;
     throw InputError(
@@ -34,7 +36,8 @@ StageDeclaration reconstructing(StageDeclaration stage) {
   stage.definition +=
       "\nA multiplies an image by each coil's map, takes `centred_fft`, and keeps the places where "
       "any\n"
-      "coil's sample in b, the input, is not 0.";
+      "coil's sample in b, the input, is not 0. Each slice has its own maps. With several sets of "
+      "maps\nthere is an image for each, and A sums them.";
   stage.inputs = {{"input", "From `arrange_kspace`."},
                   {"maps", "The coils' sensitivities; one coil needs none.", true}};
   stage.outputs.insert(stage.outputs.begin(), {"output", "The complex image of each frame."});
@@ -43,9 +46,9 @@ StageDeclaration reconstructing(StageDeclaration stage) {
   stage.float32_on_gpu = true;
   stage.derive = [count = stage.outputs.size()](const InputSpecs& inputs, const Parameters&) {
     check_maps(inputs);
-    const ArraySpec image = image_spec_of(inputs.at("input"));
+    const ArraySpec image = solution_of(inputs);
     // A wavelet level has a band for each corner of a cell, of the image's size.
-    const Volumes shape = layout_of(inputs.at("input")).images;
+    const Volumes shape = layout_of(inputs).unknowns();
     const Index arrays = 8 * (inputs.at("input").size() + (3 << shape.dimensions) * shape.size());
     return Derivation{.outputs = std::vector(count, image),
                       .mixed_axes = last_axes(image, image.rank()),
@@ -61,7 +64,7 @@ Solver proximal_gradients(double stop_at, std::vector<Port> moving) {
           .fixed = {port("scale", Port::Role::given), port("gain", Port::Role::given)},
           .state =
               [count](const InputSpecs& inputs, const Parameters&) {
-                std::vector state(count, image_spec_of(inputs.at("input")));
+                std::vector state(count, solution_of(inputs));
                 state.insert(state.end(), 2, scalar(DType::float64));
                 return state;
               },
@@ -73,7 +76,7 @@ Solver proximal_gradients(double stop_at, std::vector<Port> moving) {
 StageDeclaration sense() {
   Solver solver = linalg::conjugate_gradients([](const InputSpecs& inputs, const Parameters&) {
     const ArraySpec& spec = inputs.at("input");
-    return std::pair(image_spec_of(spec), spec.as(complex_of(spec.dtype)));
+    return std::pair(solution_of(inputs), spec.as(complex_of(spec.dtype)));
   });
   solver.iterations = 200;
   solver.stop_at = 1e-4;

@@ -8,6 +8,7 @@
 #include "core/images/stages.hpp"
 #include "core/mri/stages.hpp"
 #include "core/random.hpp"
+#include "core/text.hpp"
 
 namespace lockstep::mri {
 namespace {
@@ -35,7 +36,30 @@ Layout layout_of(const ArraySpec& kspace) {
         describe(kspace)));
   }
   const Volumes all = images::volumes_of(kspace, space);
-  return {kspace.extent(*coil), all.times(all.count / kspace.extent(*coil))};
+  return {kspace.extent(*coil), all.times(all.count / kspace.extent(*coil)),
+          kspace.axes[0].name == "slice" ? kspace.extent(0) : 1};
+}
+
+Layout layout_of(const InputSpecs& inputs) {
+  Layout layout = layout_of(inputs.at("input"));
+  if (const Axis* sets =
+          inputs.contains("maps") ? find_named(inputs.at("maps").axes, "map") : nullptr)
+    layout.sets = sets->size;
+  return layout;
+}
+
+ArraySpec solution_of(const InputSpecs& inputs) {
+  const Layout layout = layout_of(inputs);
+  ArraySpec spec = image_spec_of(inputs.at("input"));
+  if (layout.sets > 1)
+    spec.axes.insert(spec.axes.end() - layout.images.dimensions, {"map", layout.sets});
+  return spec;
+}
+
+Index sets_of(const ArraySpec& kspace, const Parameters& parameters) {
+  if (layout_of(kspace).coils == 1) return 1;
+  if (parameters.choice("sets") != "automatic") return parameters.choice("sets") == "two" ? 2 : 1;
+  return kspace.attributes[attribute::field_of_view] == "folded" ? 2 : 1;
 }
 
 Attributes acquisition_of(const ArraySpec& spec) {

@@ -15,7 +15,9 @@ using namespace declare;
 
 /// The input's axes of each kind. Those of length one are in none.
 struct Roles {
+  std::optional<int> slice;
   std::optional<int> time;
+  std::optional<int> map;
   std::optional<int> coil;
   std::vector<int> space;
 };
@@ -25,12 +27,14 @@ Roles roles_of(const ArraySpec& spec, const Parameters& parameters) {
   const bool series = parameters.choice("series") == "yes";
   const auto is_named = [&](const char* name) { return spec.find_axis(name).has_value(); };
   const bool from_bart = spec.attributes.has(attribute::bart_dimensions.name);
-  const bool named = from_bart || is_named("coil") || is_named("c") || is_named("frame") ||
-                     (is_named("t") && !is_named("z"));
+  const bool named = from_bart || is_named("slice") || is_named("coil") || is_named("c") ||
+                     is_named("frame") || (is_named("t") && !is_named("z"));
   for (int axis = 0; axis < spec.rank(); ++axis) {
     const std::string& name = spec.axes[axis].name;
     if (spec.extent(axis) == 1) continue;
-    if (named && (name == "coil" || name == "c")) {
+    if (name == "slice" || name == "map") {
+      (name == "map" ? roles.map : roles.slice) = axis;
+    } else if (named && (name == "coil" || name == "c")) {
       roles.coil = axis;
     } else if (named && (name == "t" || name == "frame")) {
       roles.time = axis;
@@ -75,7 +79,11 @@ Derivation derive_arranged(const InputSpecs& inputs, const Parameters& parameter
     throw InputError(fmt::format("it takes a series, but {} has no axis of time", describe(spec)));
   ArraySpec result{spec.dtype, {{"coil", length(roles.coil)}}, acquisition_of(spec)};
   if (roles.time && !result.attributes.has("time")) result.attributes.set(attribute::time_start, 0);
-  if (roles.time) result.axes.insert(result.axes.begin(), {"t", length(roles.time)});
+  for (const auto& [name, axis] :
+       {std::pair("map", roles.map), {"t", roles.time}, {"slice", roles.slice}}) {
+    if (axis) result.axes.insert(result.axes.begin(), {name, length(axis)});
+  }
+  result.attributes.set(attribute::field_of_view, spec.attributes[attribute::field_of_view]);
   Shape lengths;
   for (const int axis : roles.space) lengths.push_back(spec.extent(axis));
   std::ranges::copy(unnamed_axes(lengths), std::back_inserter(result.axes));
@@ -96,19 +104,22 @@ Derivation derive_arranged(const InputSpecs& inputs, const Parameters& parameter
 StageDeclaration arrange_kspace() {
   return {
       .name = "arrange_kspace",
-      .summary = "Puts k-space in the order (t, coil, z, y, x), which the MRI stages take.",
+      .summary = "Puts k-space in the order (slice, t, coil, z, y, x), which the MRI stages take.",
       .definition =
-          "Axes named t or frame, and coil or c, are what they say; those of length one are "
-          "dropped.\n"
+          "Axes named slice, t or frame, map, and coil or c, are what they say; those of length "
+          "one are dropped.\n"
           "Otherwise, while more than two are left, time (in a series) and then the coils are each "
           "the\n"
           "first axis, or the last if that is under half as long as the first two, as MATLAB files "
           "have\n"
           "it. A BART file's axes are what that format makes them. There is always an axis coil.",
-      .inputs = {{"input",
-                  "Complex k-space, with k = 0 at index N / 2 and 0 where nothing was measured."}},
+      .inputs = {{"input", "Complex k-space, with 0 where nothing was measured."}},
       .outputs = {{"output", "The same samples."}},
-      .parameters = {choice("series", {"no", "yes"}, "Whether one of its axes is time.")},
+      .parameters = {choice("series", {"no", "yes"}, "Whether one of its axes is time."),
+                     added(choice("origin", {"automatic", "middle"},
+                                  "Where k = 0 is. Automatic finds it in a file that this stage "
+                                  "reads, which is then read with it at index N / 2."),
+                           "middle")},
       .comparison = {.rule = Comparison::Rule::exact},
       .elements = Elements::untouched,
       .derive = derive_arranged};
@@ -191,55 +202,69 @@ Scratch espirit_scratch(const Layout& layout, const Parameters& parameters) {
   const Index patch = layout.coils * std::min(side, block.depth) * std::min(side, block.height) *
                       std::min(side, block.width);
   const Index shorter = std::min(patch, block.voxels());
-  const Index elements = layout.samples().size() + layout.coils * layout.images.voxels() +
+  const Index elements = layout.samples().size() +
+                         2 * layout.slices * layout.coils * layout.images.voxels() +
                          2 * block.voxels() * patch + 2 * patch * patch + 4 * shorter * shorter;
   return {.shared = 16 * elements, .per_thread = 32 * side * layout.coils * layout.coils};
 }
 
 StageDeclaration coil_maps() {
-  return {.name = "coil_maps",
-          .summary = "Estimates each coil's sensitivity from the middle of k-space, by ESPIRiT.",
-          .definition = fmt::format("The block is the largest box around k = 0 that is fully "
-                                    "sampled, in the mean of the frames\n"
-                                    "that measured each place. Its patches of the kernel's size "
-                                    "are the rows of a matrix, whose\n"
-                                    "right singular vectors count from 0 to 1, by 3 t^2 - 2 t^3, "
-                                    "as their values go from half the\n"
-                                    "threshold to one and a half times it. They give a coils x "
-                                    "coils matrix at each pixel (Uecker\n"
-                                    "et al., 2014), and {} power iterations from the samples at k "
-                                    "= 0 give its leading vector.\n"
-                                    "That fades likewise to 0 as its eigenvalue falls from crop to "
-                                    "{} below. One coil's map is 1.",
-                                    power_iterations, crop_width),
-          .inputs = {{"input", "From `arrange_kspace`."}},
-          .outputs = {{"output", "The maps, whose squares sum to 1 on the object."}},
-          .parameters = {integer("block", 24.0, {4, 64}, "The block's longest side."),
-                         integer("kernel", "6, or 4 for volumes", {1, 12},
-                                 "A patch's side; at most half the block's."),
-                         real("threshold", 0.02, {1e-4, 0.5},
-                              "Relative to the greatest singular value."),
-                         real("crop", 0.85, {0, 1}, "More cuts closer around the object.")},
-          .comparison = {.transform = true},
-          .elements = Elements::complex,
-          .float32_on_gpu = true,
-          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
-            const ArraySpec& spec = inputs.at("input");
-            const Layout layout = layout_of(spec);
-            if (layout.coils > 64)
-              throw InputError(fmt::format(
-                  "it takes up to 64 coils, but its input is {}; are its axes named rightly?",
-                  describe(spec)));
-            const ArraySpec maps{complex_of(spec.dtype),
-                                 {spec.axes.end() - layout.images.dimensions - 1, spec.axes.end()},
-                                 spec.attributes.only({attribute::bart_dimensions.name})};
-            return Derivation{.outputs = {maps},
-                              .mixed_axes = last_axes(maps, maps.rank()),
-                              .scratch = espirit_scratch(layout, parameters)};
-          }};
+  return {
+      .name = "coil_maps",
+      .summary = "Estimates each coil's sensitivity from the middle of k-space, by ESPIRiT.",
+      .definition = fmt::format("The block is the largest box around k = 0 that is fully "
+                                "sampled, in the mean of the frames\n"
+                                "that measured each place. Its patches of the kernel's size "
+                                "are the rows of a matrix, whose\n"
+                                "right singular vectors count from 0 to 1, by 3 t^2 - 2 t^3, "
+                                "as their values go from half the\n"
+                                "threshold to one and a half times it. They give a coils x "
+                                "coils matrix at each pixel (Uecker\n"
+                                "et al., 2014), and {} power iterations from the samples at k "
+                                "= 0 give its leading vector.\n"
+                                "That fades likewise to 0 as its eigenvalue falls from crop to "
+                                "{} below. One coil's map is 1.\nA second set is the next vector, "
+                                "at right angles to the first. Each slice has its own maps.",
+                                power_iterations, crop_width),
+      .inputs = {{"input", "From `arrange_kspace`."}},
+      .outputs = {{"output", "The maps, whose squares sum to 1 on the object."}},
+      .parameters = {integer("block", 24.0, {4, 64}, "The block's longest side."),
+                     integer("kernel", "6, or 4 for volumes", {1, 12},
+                             "A patch's side; at most half the block's."),
+                     real("threshold", 0.02, {1e-4, 0.5},
+                          "Relative to the greatest singular value."),
+                     real("crop", 0.85, {0, 1}, "More cuts closer around the object."),
+                     added(choice("sets", {"automatic", "one", "two"},
+                                  "Automatic is two if the object reaches past the field of view, "
+                                  "where a pixel holds two places."),
+                           "one")},
+      .comparison = {.transform = true},
+      .elements = Elements::complex,
+      .float32_on_gpu = true,
+      .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+        const ArraySpec& spec = inputs.at("input");
+        const Layout layout = layout_of(spec);
+        if (layout.coils > 64)
+          throw InputError(fmt::format(
+              "it takes up to 64 coils, but its input is {}; are its axes named rightly?",
+              describe(spec)));
+        ArraySpec maps{complex_of(spec.dtype),
+                       {spec.axes.end() - layout.images.dimensions - 1, spec.axes.end()},
+                       spec.attributes.only({attribute::bart_dimensions.name})};
+        if (const Index sets = sets_of(spec, parameters); sets > 1)
+          maps.axes.insert(maps.axes.begin(), {"map", sets});
+        if (layout.slices > 1) maps.axes.insert(maps.axes.begin(), spec.axes[0]);
+        return Derivation{.outputs = {maps},
+                          .mixed_axes = last_axes(maps, maps.rank()),
+                          .scratch = espirit_scratch(layout, parameters)};
+      }};
 }
 
 }  // namespace
+
+std::vector<int> space_axes(const ArraySpec& spec, const Parameters& parameters) {
+  return roles_of(spec, parameters).space;
+}
 
 std::vector<int> arranged_order(const ArraySpec& spec, const Parameters& parameters) {
   const Roles roles = roles_of(spec, parameters);
@@ -247,7 +272,7 @@ std::vector<int> arranged_order(const ArraySpec& spec, const Parameters& paramet
   for (int axis = 0; axis < spec.rank(); ++axis) {
     if (spec.extent(axis) == 1) order.push_back(axis);
   }
-  for (const auto& axis : {roles.time, roles.coil}) {
+  for (const auto& axis : {roles.slice, roles.time, roles.map, roles.coil}) {
     if (axis) order.push_back(*axis);
   }
   order.insert(order.end(), roles.space.begin(), roles.space.end());
@@ -255,8 +280,8 @@ std::vector<int> arranged_order(const ArraySpec& spec, const Parameters& paramet
 }
 
 std::vector<StageDeclaration> stages() {
-  return family("mri",
-                {arrange_kspace(), centred_fft(), root_sum_squares(), undersample(), coil_maps()});
+  return family("mri", {arrange_kspace(), centred_fft(), root_sum_squares(), undersample(),
+                        coil_maps(), combine_maps()});
 }
 
 }  // namespace lockstep::mri

@@ -12,13 +12,31 @@ namespace lockstep::mri {
 std::vector<StageDeclaration> stages();
 std::vector<StageDeclaration> reconstruction_stages();
 
-/// Frames, then coils, then two or three axes of space.
+/// Slices, then frames, then coils, then two or three axes of space.
 struct Layout {
   Index coils = 1;
-  Volumes images;  ///< One for each frame.
+  Volumes images;  ///< One for each frame of each slice.
+  Index slices = 1;
+  Index sets = 1;  ///< Of maps.
 
+  [[nodiscard]] Index frames() const { return images.count / slices; }
   [[nodiscard]] Volumes samples() const { return images.times(images.count * coils); }
+  [[nodiscard]] Volumes unknowns() const { return images.times(images.count * sets); }
 };
+
+/// Of a reconstruction's inputs.
+Layout layout_of(const InputSpecs& inputs);
+
+/// What a reconstruction gives: an image for each set of maps.
+ArraySpec solution_of(const InputSpecs& inputs);
+
+/// How many sets coil_maps makes.
+Index sets_of(const ArraySpec& kspace, const Parameters& parameters);
+
+/// The axes that arrange_kspace takes for those of space.
+std::vector<int> space_axes(const ArraySpec& spec, const Parameters& parameters);
+
+StageDeclaration combine_maps();
 
 /// Throws InputError unless it is complex and has an axis "coil".
 Layout layout_of(const ArraySpec& kspace);
@@ -55,6 +73,8 @@ Calibration find_calibration(const Volumes& limit, const std::vector<std::uint8_
 
 constexpr int power_iterations = 30;
 constexpr double crop_width = 0.05;
+/// The second set starts from the first one's start, with each coil turned this much further.
+constexpr double second_start_turn = 2.4;
 constexpr int wavelet_levels = 3;
 constexpr int inner_iterations = 10;
 

@@ -5,7 +5,8 @@
 namespace lockstep {
 
 /// Sets a key of one of the pipeline's stages. A scan has one rotation axis, so a new `center` also
-/// goes to the stages above that had the same one.
+/// goes to the stages above that had the same one, and to the search that it replaces, which
+/// still finds the tilt.
 inline void set_with_center(Pipeline& pipeline, StageDefinition& stage, const std::string& key,
                             const Setting& value) {
   const auto center_of = [&](const StageDefinition& one) -> std::optional<ParameterValue> {
@@ -16,7 +17,14 @@ inline void set_with_center(Pipeline& pipeline, StageDefinition& stage, const st
   const auto before = key == "center" ? center_of(stage) : std::nullopt;
   for (StageDefinition& above : pipeline.stages) {
     if (&above == &stage) break;
-    if (before && center_of(above) == before) above.set(key, value);
+    if (!before) continue;
+    if (value.text == "@" + above.name) {
+      above.parameters.values.erase(key);
+    } else if (center_of(above) == before ||
+               (*before == ParameterValue(above.name) && value.number &&
+                find_named(above.declaration->parameters, key) != nullptr)) {
+      above.set(key, value);
+    }
   }
   stage.set(key, value);
 }

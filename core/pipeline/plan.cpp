@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "core/array/placement.hpp"
 #include "core/linalg/stages.hpp"
+#include "core/pipeline/implied.hpp"
 
 namespace lockstep {
 namespace {
@@ -41,6 +43,7 @@ class Wiring {
       return;
     }
     for (const auto& [parameter, wire] : stage.references) {
+      if (step.parameters.has(parameter) && is_by_product_of_skipped(wire)) continue;
       step.references[parameter] = result_key(wire, stage.name + "." + parameter);
     }
     for (const Port& port : stage.declaration->inputs) {
@@ -88,6 +91,15 @@ class Wiring {
   std::vector<Step> steps;
 
  private:
+  /// Such as the tilt of an axis that is not searched for. What reads it keeps its default.
+  [[nodiscard]] bool is_by_product_of_skipped(const Wire& wire) const {
+    const Names parts = split(wire.source, '.');
+    const StageDefinition* stage = find_named(pipeline_.stages, parts.front());
+    if (!stage || stage->enabled || parts.size() != 2) return false;
+    const std::vector<Port>& outputs = stage->declaration->outputs;
+    return find_named(outputs, parts[1]) != nullptr && outputs.front().name != parts[1];
+  }
+
   const Pipeline& pipeline_;
   std::map<std::string, std::string> keys_;
   std::map<std::string, std::string> roots_;  ///< The input that each key descends from.
@@ -118,6 +130,7 @@ void wire_sparse(Step& step, const std::map<std::string, ArraySpec>& specs) {
 
 void derive_specs(Step& step, std::map<std::string, ArraySpec>& specs) {
   wire_sparse(step, specs);
+  wire_by_frame(step, specs);
   InputSpecs inputs;
   for (const Port& port : step.declaration->inputs) {
     if (const auto spec = specs.find(step.inputs.at(port.name)); spec != specs.end()) {
@@ -235,9 +248,15 @@ Plan make_plan(const Pipeline& pipeline, const std::function<Sources(const Pipel
 
   plan.sources = open_inputs(pipeline);
   for (const auto& [key, source] : plan.sources) plan.specs.emplace(key, source.spec);
-  for (Step& step : plan.steps) {
+  settle_scopes(plan.steps);
+  for (Step& step : std::exchange(plan.steps, {})) {
     try {
+      for (Step& helper : implied_steps(step, plan)) {
+        derive_specs(helper, plan.specs);
+        plan.steps.push_back(helper);
+      }
       derive_specs(step, plan.specs);
+      plan.steps.push_back(step);
     } catch (const PlacedError&) {
       throw;
     } catch (const InputError& error) {

@@ -20,6 +20,14 @@ Derivation derive_in(Precision precision, const StageDeclaration& stage, const I
     if (stage.elements == Elements::real) declare::require_real(spec, port);
   }
   Derivation derived = stage.derive(inputs, parameters);
+  for (ArraySpec& output : derived.outputs) {
+    // Scaled integers that become floats are bare numbers.
+    if (!output.attributes.has("value") ||
+        (stage.elements == Elements::untouched && is_integer(output.dtype)))
+      continue;
+    output.attributes.erase("value");
+    output.attributes.erase(attribute::unit);
+  }
   if (stage.elements == Elements::untouched) return derived;
   for (std::size_t i = 0; i < derived.outputs.size(); ++i) {
     DType& type = derived.outputs[i].dtype;

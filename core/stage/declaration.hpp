@@ -70,6 +70,13 @@ struct Band {
 struct Picks {
   int axis = 0;
   Shape indices;
+
+  /// That of an array with only those.
+  [[nodiscard]] ArraySpec of(ArraySpec whole) const {
+    whole.attributes.set(attribute::picked_from, static_cast<double>(whole.extent(axis)));
+    whole.axes[axis].size = std::ssize(indices);
+    return whole;
+  }
 };
 
 /// How a stage that works in floats treats integers of 32 and 64 bits (core/stage/integers.hpp).

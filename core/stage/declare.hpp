@@ -26,6 +26,11 @@ ParameterDeclaration integer(const char* name, Default preset, Bounds bounds, co
 ParameterDeclaration odd_size(const char* name, double preset, Bounds bounds, const char* help);
 ParameterDeclaration text(const char* name, const char* automatic, const char* help);
 ParameterDeclaration seed();
+/// A parameter that came after a release, with the value that gives the stage as it was.
+inline ParameterDeclaration added(ParameterDeclaration parameter, ParameterValue before) {
+  parameter.before = std::move(before);
+  return parameter;
+}
 
 Port port(const char* name, Port::Role role, const char* help = "");
 

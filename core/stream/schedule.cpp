@@ -56,6 +56,13 @@ class Scheduler {
     }
   }
 
+  [[nodiscard]] Pass refitted(const Pass& pass) const {
+    if (!pass.axis ||
+        budget_.holds(most_needed(pass, std::min(pass.thickness, pass.length(job_))), true))
+      return pass;
+    return best_of(pass.key, {measured(pass)}).pass;
+  }
+
  private:
   void add(const Option& option) {
     backwards_.push_back(option.pass);
@@ -242,7 +249,7 @@ Route Pass::route(const Job& job, Range range) const {
 
 ArraySpec Pass::spec_of(const Job& job, const std::string& name) const {
   ArraySpec spec = job.plan.specs.at(name == kept.front() ? key : name);
-  if (!picks.empty()) spec.axes[axis.value_or(0)].size = std::ssize(picks);
+  if (!picks.empty()) spec = Picks{axis.value_or(0), picks}.of(spec);
   return spec.as(type.value_or(spec.dtype));
 }
 
@@ -252,6 +259,10 @@ Box Pass::place_of(const ArraySpec& spec, Range range) const {
 
 std::vector<Pass> schedule(const Job& job, const Budget& budget) {
   return Scheduler(job, budget).passes();
+}
+
+Pass refitted(const Job& job, const Budget& budget, const Pass& pass) {
+  return Scheduler(job, budget).refitted(pass);
 }
 
 bool gains_from_slabs(const Job& job, const Budget& budget, Index room) try {

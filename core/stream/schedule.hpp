@@ -53,6 +53,10 @@ inline std::string copied_input(const Step& step) { return step.name + ".input.c
 /// with what is needed, if some stage cannot be cut small enough.
 std::vector<Pass> schedule(const Job& job, const Budget& budget);
 
+/// The pass, in thinner slabs if a number that the job has learnt since, such as a tilt, widens
+/// their overlap. Throws OutOfMemory as `schedule` does.
+Pass refitted(const Job& job, const Budget& budget, const Pass& pass);
+
 /// Whether a job that fits a GPU whole is still quicker in slabs, whose transfers overlap its
 /// kernels: it moves gigabytes, can read them in parts, and would keep little in scratch. `room` is
 /// the bytes that are free for that and the results.

@@ -6,7 +6,10 @@
 
 #include <fmt/format.h>
 
+#include "core/beams/geometry.hpp"
+#include "core/beams/stages.hpp"
 #include "core/error.hpp"
+#include "core/stage/declare.hpp"
 #include "core/tomography/geometry.hpp"
 
 namespace lockstep::tomography {
@@ -49,6 +52,22 @@ ParameterDeclaration flat_average() {
       .before = "mean"};
 }
 
+ParameterDeclaration flat_frames() {
+  return declare::added(declare::choice("frames", {"follow", "as-given"},
+                                        "Whether the flats and darks go through each bin, crop, "
+                                        "flip, pad and resize that the scan did."),
+                        "as-given");
+}
+
+bool is_normalized(const ArraySpec& scan, const Parameters& parameters) {
+  const beams::Holds holds = beams::stated_holding(scan, parameters);
+  return holds == beams::Holds::transmission || holds == beams::Holds::line_integrals;
+}
+
+bool is_logged(const ArraySpec& scan, const Parameters& parameters) {
+  return beams::stated_holding(scan, parameters) == beams::Holds::line_integrals;
+}
+
 Names unless_logged(const ArraySpec& scan, const char* remedy) {
   const std::string& unit = scan.attributes[attribute::unit];
   if (unit != "counts" && unit != "transmission") return {};
@@ -69,8 +88,18 @@ const ArraySpec& parallel_scan(const InputSpecs& inputs, const char* otherwise) 
 
 Port scan_port() { return {"input", "A scan, (angle, row, column)."}; }
 
-Derivation derive_flat_field(const InputSpecs& inputs, const Parameters& /*parameters*/) {
+Derivation derive_flat_field(const InputSpecs& inputs, const Parameters& parameters) {
   ArraySpec scan = inputs.at("input");
+  if (is_normalized(scan, parameters))
+    return {.outputs = {scan},
+            .splits = leading_splits(scan, scan.rank()),
+            .unread = {"flats", "darks"}};
+  if (!inputs.contains("flats"))
+    throw InputError(
+        "its input has no flats; give them with --input flats=FILE, or one white level with "
+        "--input "
+        "flats=NUMBER. If it is not counts, say so with --set scan.unit=transmission or --set "
+        "scan.unit=line-integrals");
   if (scan.rank() < 2) throw InputError("it takes frames, but its input is " + describe(scan));
   for (const auto& [name, frames] : inputs) {
     if (frames.rank() < 2 || frames.extent(-2) != scan.extent(-2) ||
@@ -82,11 +111,11 @@ Derivation derive_flat_field(const InputSpecs& inputs, const Parameters& /*param
   scan.attributes.set(attribute::unit, "transmission");
   Names warnings;
   if (!inputs.contains("darks")) warnings.emplace_back("there are no darks; the dark level is 0");
-  Derivation derived{
-      .outputs = {scan},
-      .splits = leading_splits(scan, scan.rank()),
-      .warnings = warnings,
-      .scratch = {.shared = 24 * scan.extent(-2) * scan.extent(-1)}};  // The mean frames.
+  Derivation derived{.outputs = {scan},
+                     .splits = leading_splits(scan, scan.rank()),
+                     .warnings = warnings,
+                     .scratch = {.shared = (20 + 4 * std::ssize(flat_runs(inputs.at("flats")))) *
+                                           scan.extent(-2) * scan.extent(-1)}};  // The mean frames.
   // Each frame is corrected by the mean of all flats and darks.
   for (int axis = 0; axis < scan.rank() - 2; ++axis) derived.splits[axis].first_input_only = true;
   return derived;
@@ -104,12 +133,20 @@ StageDeclaration flat_field() {
           "brightest\n"
           "(of 8 or more). With m and s the mean and standard deviation of the others, such a "
           "value v\n"
-          "has the weight 2 - (v - m) / (5 s + 0.03 |m|), kept within 0 and 1.",
+          "has the weight 2 - (v - m) / (5 s + 0.03 |m|), kept within 0 and 1.\n"
+          "If the flats are from several times, F goes linearly from the mean of those before a "
+          "view to that of\n"
+          "those after it. An input that is already transmission or line integrals passes "
+          "unchanged.",
       .inputs = {{"input", "Frames; the last two axes are the detector's."},
-                 {"flats", "Open-beam frames; by default the scan's own."},
+                 {"flats", "Open-beam frames; by default the scan's own.", true},
                  {"darks", "Frames with no beam; by default the scan's own, or 0.", true}},
       .outputs = {{"output", "Transmission."}},
-      .parameters = {flat_average()},
+      .parameters = {declare::added(
+                         declare::choice("holds", {"automatic", "counts"},
+                                         "What the input is; automatic goes by its unit."),
+                         "counts"),
+                     flat_average(), flat_frames()},
       .counters = {{"dead_pixels",
                     "{} detector pixels have a flat at or below the dark (or one that is not "
                     "finite); their transmission is set to 1",
@@ -131,14 +168,20 @@ Derivation derive_minus_log(const InputSpecs& inputs, const Parameters& /*parame
 StageDeclaration minus_log() {
   return {.name = "minus_log",
           .summary = "Turns transmission into line integrals of attenuation.",
-          .definition = "out = -ln(max(input, floor)), and 0 where the input is not finite.",
+          .definition =
+              "out = -ln(max(input, floor)), and 0 where the input is not finite.\nAn input that "
+              "is already line integrals passes unchanged.",
           .inputs = {{"input", "Transmission."}},
           .outputs = {{"output", "Line integrals."}},
           .parameters = {{.name = "floor",
                           .default_value = 1e-6,
                           .least = 1e-30,
                           .most = 1,
-                          .help = "The least transmission that is believed."}},
+                          .help = "The least transmission that is believed."},
+                         declare::added(
+                             declare::choice("holds", {"automatic", "transmission"},
+                                             "What the input is; automatic goes by its unit."),
+                             "transmission")},
           .counters = {{"floored",
                         "{} values are below the floor (dead pixels, or no beam came through); "
                         "they are raised to it"},
@@ -256,15 +299,19 @@ Names doubts_about(const std::vector<double>& angles) {
   return warnings;
 }
 
-Derivation derive_fbp_filter(const InputSpecs& inputs, const Parameters& /*parameters*/) {
+Derivation derive_fbp_filter(const InputSpecs& inputs, const Parameters& parameters) {
   ArraySpec scan = parallel_scan(inputs, "fdk_filter");
   Names warnings = doubts_about(scan.attributes[attribute::angles]);
   std::ranges::move(unless_logged(scan, "minus_log"), std::back_inserter(warnings));
   scan.attributes.set(attribute::unit, scan.axes[2].spacing > 0 ? "1/mm" : "1/pixel");
-  return {.outputs = {scan},
-          .mixed_axes = {2},
-          .splits = leading_splits(scan, 2),
-          .warnings = warnings};
+  std::vector<Split> splits = leading_splits(scan, 2);
+  if (beams::is_offset(scan, parameters)) {
+    const auto before = static_cast<double>(beams::columns_before(scan, parameters));
+    scan = beams::widened(scan, parameters);
+    scan.attributes.set(attribute::columns_before, before);
+    splits.erase(splits.begin());
+  }
+  return {.outputs = {scan}, .mixed_axes = {2}, .splits = splits, .warnings = warnings};
 }
 
 StageDeclaration fbp_filter() {
@@ -286,7 +333,8 @@ StageDeclaration fbp_filter() {
           "Weights: with the angles taken modulo pi, a direction gets half of the gap on each\n"
           "side, shared equally by its views (those within 1e-5 rad of the one before). A widest\n"
           "gap of over 10 degrees and 4 times the next widest is a missing wedge, and counts as\n"
-          "the next widest. Values that are not finite count as 0.",
+          "the next widest. An offset detector is weighted and widened as in fdk_filter. Values "
+          "that\nare not finite count as 0.",
       .inputs = {{"input", "Line integrals, (angle, row, column)."}},
       .outputs = {{"output", "A scan whose back projection is attenuation per pixel, or per mm."}},
       .parameters =
@@ -299,7 +347,12 @@ StageDeclaration fbp_filter() {
             .type = ParameterType::choice,
             .default_value = "zero",
             .choices = {"zero", "edge", "fade"},
-            .help = "Fade suits an object that may be wider than the detector. Edge overshoots."}},
+            .help = "Fade suits an object that may be wider than the detector. Edge overshoots."},
+           beams::center_parameter(),
+           declare::added(declare::choice("detector", {"automatic", "centred", "offset"},
+                                          "An offset one sees just over half of the object, on a "
+                                          "whole turn. Automatic goes by the scan's edges."),
+                          "centred")},
       .counters = {not_finite()},
       .comparison = {.transform = true},
       .derive = derive_fbp_filter};
@@ -311,7 +364,9 @@ Derivation derive_backproject(const InputSpecs& inputs, const Parameters& parame
   const Axis& column = scan.axes[2];
   const auto last = static_cast<double>(column.size - 1);
   const Index size = parameters.has("size") ? parameters.integer("size") : column.size;
-  const double center = parameters.has("center") ? parameters.real("center") : last / 2;
+  const auto before = scan.attributes[attribute::columns_before];
+  double center = before ? scan.attributes[attribute::center].value_or(0) : last / 2;
+  if (parameters.has("center")) center = parameters.real("center") + before.value_or(0);
   Names warnings;
   if (scan.attributes[attribute::tilt].value_or(0) != 0)
     throw InputError("it cannot take a tilted detector; use fdk_backproject");

@@ -26,7 +26,18 @@ constexpr const char* open_beam_unit = "open beam";
 /// The axes of a scan in our order: those of a single sinogram for rank 2.
 Names scan_axes(int rank);
 
-/// The parameter `average`.
+/// The parameters `average` and `frames`.
 ParameterDeclaration flat_average();
+ParameterDeclaration flat_frames();
+
+/// Whether flat_field, and minus_log, have nothing to do.
+bool is_normalized(const ArraySpec& scan, const Parameters& parameters);
+bool is_logged(const ArraySpec& scan, const Parameters& parameters);
+
+/// The flats that were taken together, in order.
+std::vector<Range> flat_runs(const ArraySpec& flats);
+/// For each frame of a scan, where it lies among those runs: at 0.25 it is a quarter of the way
+/// from the first to the second.
+Numbers places_among_flats(const ArraySpec& scan, const ArraySpec& flats);
 
 }  // namespace lockstep::tomography

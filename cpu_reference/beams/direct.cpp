@@ -30,12 +30,13 @@ class Shares {
     }
     const W left = beam.center + 0.5;
     const W right = static_cast<W>(scan.extent(2)) - left;
-    if (parameters.choice("detector") == "offset") overlap_ = left < right ? left : -right;
+    if (beams::is_offset(scan, parameters)) overlap_ = left < right ? left : -right;
   }
 
   /// `u` counts columns from the axis.
   [[nodiscard]] W of(Index view, W u) const {
-    const W back = turns_[view] + pi - 2 * std::atan(u * beam.pixel / beam.detector);
+    const W back =
+        turns_[view] + pi - (beam.divergent ? 2 * std::atan(u * beam.pixel / beam.detector) : 0);
     const W own = along(turns_[view]) * across(u);
     return ratio(own, own + along(back) * across(-u));
   }
@@ -64,7 +65,7 @@ class Shares {
 };
 
 template <class T>
-void weigh_and_filter(HostTask& task) {
+void weigh_rays(HostTask& task) {
   const ArraySpec& scan = task.input().spec();
   const Shares shares(scan, task.parameters());
   const beams::Beam& beam = shares.beam;
@@ -81,8 +82,10 @@ void weigh_and_filter(HostTask& task) {
       for (Index row = 0; row < rows; ++row) {
         const Wide<T> v =
             beam.cone ? (static_cast<Wide<T>>(row) - beam.center_row) * beam.pixel_height : 0;
-        const Wide<T> cosine = beam.detector / std::sqrt(beam.detector * beam.detector +
-                                                         u * u * beam.pixel * beam.pixel + v * v);
+        const Wide<T> cosine =
+            !beam.divergent ? 1
+                            : beam.detector / std::sqrt(beam.detector * beam.detector +
+                                                        u * u * beam.pixel * beam.pixel + v * v);
         const Index line = view * rows + row;
         out[line * weighted.spec().extent(2) + before + column] =
             in[line * columns + column] * static_cast<T>(share * cosine);
@@ -149,7 +152,6 @@ void project_or_smear(HostTask& task) {
   const ArraySpec& in = task.input().spec();
   const ArraySpec& out = task.outputs[0].spec();
   with_precision(task, [&]<class T>(T) {
-    if (kind == "fdk_filter") return weigh_and_filter<T>(task);
     if (kind == "fdk_backproject") return smear<T>(task);
     const Vector<T> values = finite_input<T>(task);
     store(task, "output",
@@ -161,8 +163,13 @@ void project_or_smear(HostTask& task) {
 
 }  // namespace
 
+void weigh_and_filter(HostTask& task) {
+  with_precision(task, [&]<class T>(T) { weigh_rays<T>(task); });
+  task.counts["not_finite"] = count_not_finite(task.input());
+}
+
 std::vector<Implementation> projection_stages() {
-  return {{"fdk_filter", project_or_smear},
+  return {{"fdk_filter", weigh_and_filter},
           {"fdk_backproject", project_or_smear},
           {"fourier_backproject", fourier_backproject},
           {"project", project_or_smear},

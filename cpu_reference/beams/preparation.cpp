@@ -34,6 +34,7 @@ void line_integrals(HostTask& task) {
     part.inputs["input"] = std::exchange(part.outputs[0], task.outputs[0]);
   };
   if (holds == beams::Holds::counts) run(flat_field);
+  call.parameters.values["holds"] = "transmission";
   part.outputs = task.outputs;
   run(minus_log);
 }
@@ -213,7 +214,13 @@ std::vector<Implementation> scan_preparation_stages() {
                                      pass_on(task, "input", "output");
                                    }},
                                   {"line_integrals", line_integrals},
-                                  {"remove_rings", remove_rings}};
+                                  {"remove_rings", remove_rings},
+                                  {"find_beam_decay", find_beam_decay},
+                                  {"remove_beam_decay", remove_beam_decay},
+                                  {"normalize_stripes", normalize_stripes},
+                                  {"wavelet_stripes", wavelet_stripes},
+                                  {"find_axis", find_axis},
+                                  {"align_axis", align_axis}};
   for (const char* kind :
        {"remove_large_stripes", "paganin", "stitch_360", "find_fan_center", "circular_mask"})
     all.push_back({kind, prepare_scan});

@@ -1,6 +1,6 @@
 #include "core/beams/remove_rings.hpp"
 
-#include "core/beams/geometry.hpp"
+#include "core/beams/align_axis.hpp"
 #include "cpu_reference/beams/stages.hpp"
 
 namespace lockstep::cpu {
@@ -14,7 +14,7 @@ void remove_rings_in(HostTask& task) {
   const Index columns = scan.extent(2);
   const beams::Sectors sectors(scan);
   const Index count = sectors.count();
-  const double center = beams::beam_of(scan, task.parameters()).center;
+  const beams::LeaningAxis axis(task.call);
   parallel_for(scan.extent(1), task.monitor, [&](Index row) {
     const Index frame = scan.stride(0);
     const auto at = [&](Index view, Index column) {
@@ -38,7 +38,8 @@ void remove_rings_in(HostTask& task) {
     }
 
     std::vector<beams::Repair> repairs(columns);
-    beams::plan_rings(measures, sectors, center, task.parameters().integer("widest"), repairs);
+    beams::plan_rings(measures, sectors, axis.column_in(row), task.parameters().integer("widest"),
+                      repairs);
     for (Index view = 0; view < scan.extent(0); ++view) {
       const auto level = [&](Index c) { return at(view, c) - repairs[c].offset; };
       for (Index c = 0; c < columns; ++c) {

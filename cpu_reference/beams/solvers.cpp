@@ -8,13 +8,22 @@ namespace lockstep::cpu {
 namespace {
 
 /// A scan to fit, and what its solution is allowed to be.
+void write_without_margin(HostTask& task, const Array& solution) {
+  Box box = whole_box(solution.spec());
+  for (int axis = 0; Range & range : box) {
+    const Index margin = (range.to - task.outputs[0].spec().extent(axis++)) / 2;
+    range = {margin, range.to - margin};
+  }
+  copy_elements(crop(solution, box), task.outputs[0]);
+}
+
 template <class T>
 class Fit {
  public:
   explicit Fit(HostTask& task)
       : task_(task),
         projector_{rig_of(task, task.input().spec(),
-                          beams::volume_of(specs_of(task.inputs), task.parameters())),
+                          beams::solved_volume(specs_of(task.inputs), task.parameters())),
                    task.monitor},
         scan_(finite_input<T>(task)),
         mask_(slices_of("mask", 1)) {}
@@ -77,7 +86,10 @@ class Fit {
       return step_cgls<T>(task_, *this, squared<Wide<T>>(task_.parameters().real("damping")));
     if (phase == "start")
       return start_cgls(task_, *this, add(scan_, -1, apply(first_guess(0))), false);
-    store(task_, "output", allowed(add(first_guess(0), 1, load<T>(task_, "solution"))));
+    Array whole(task_.inputs.at("solution").spec());
+    const Vector<T> solution = allowed(add(first_guess(0), 1, load<T>(task_, "solution")));
+    std::copy(solution.begin(), solution.end(), whole.writable<Stored<T>>().begin());
+    write_without_margin(task_, whole);
   }
 
   void start_variation() const {
@@ -144,7 +156,8 @@ void fit_scan(HostTask& task) {
   const std::string& kind = words[0];
   const std::string& phase = words[1];
   task.counts["not_finite"] = phase == "start" ? count_not_finite(task.input()) : 0;
-  if (phase == "finish" && kind != "ct_cgls") return pass_on(task, "solution", "output");
+  if (phase == "finish" && kind != "ct_cgls")
+    return write_without_margin(task, task.inputs.at("solution"));
   with_precision(task, [&]<class T>(T) {
     const Fit<T> fit(task);
     if (kind == "ct_cgls") return fit.conjugate_gradients(phase);

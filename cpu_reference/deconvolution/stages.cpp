@@ -13,12 +13,13 @@ namespace {
 
 using namespace deconvolution;
 
-Vector<long double> psf_values(const HostTask& task, const Layout& layout) {
+Vector<long double> psf_values(const HostTask& task, const Layout& layout, Index channel) {
   if (task.inputs.contains("psf")) {
-    Vector<long double> values = load<long double>(task, "psf");
-    if (count_not_finite(task.inputs.at("psf")) > 0 || std::ranges::max(values) <= 0) refuse_psf();
-    for (long double& value : values) value = std::max(value, 0.0L);
-    return values;
+    Numbers given(layout.psf.voxels());
+    task.inputs.at("psf").read(channel * layout.psf.voxels(), given);
+    if (count_not_finite(task.inputs.at("psf")) > 0 || std::ranges::max(given) <= 0) refuse_psf();
+    clean_psf(given, layout.psf, task.parameters());
+    return tabulate(std::ssize(given), [&](Index i) { return std::max<long double>(given[i], 0); });
   }
   const std::array bells{gaussian_taps<long double>(layout.sigma[0], layout.psf.depth / 2),
                          gaussian_taps<long double>(layout.sigma[1], layout.psf.height / 2),
@@ -31,10 +32,10 @@ Vector<long double> psf_values(const HostTask& task, const Layout& layout) {
 }
 
 /// On one volume of the grid, with its centre at the origin.
-Vector<long double> centred_psf(HostTask& task, const Layout& layout) {
-  const Vector<long double> values = psf_values(task, layout);
+Vector<long double> centred_psf(HostTask& task, const Layout& layout, Index channel) {
+  const Vector<long double> values = psf_values(task, layout, channel);
   const Volumes& psf = layout.psf;
-  task.counts["pedestal"] = pedestal_count(
+  task.counts["pedestal"] += pedestal_count(
       psf.size(), static_cast<double>(std::ranges::min(values) / std::ranges::max(values)));
   const auto place = [&](Index i) {
     return Place{0, i / psf.width / psf.height, i / psf.width % psf.height, i % psf.width};
@@ -76,7 +77,7 @@ class Deconvolution {
   void wiener() {
     Spectrum filter = transfer();
     const Wide<T> balance = task_.parameters().real("balance");
-    each_place(grid_.times(1).half_spectrum(), {}, [&](Index i, const Place& at) {
+    each_place(grid_.times(layout_.psfs).half_spectrum(), {}, [&](Index i, const Place& at) {
       Wide<T> laplacian = 0;
       for (const AxisView& axis : axes_at(grid_, at))
         laplacian +=
@@ -104,7 +105,11 @@ class Deconvolution {
     Vector<T> seen(grid_.voxels());
     each_place(grid_.times(1), {},
                [&](Index i, const Place& at) { seen[i] = is_within(layout_.image, at) ? 1 : 0; });
-    store(task_, "weight", convolve(seen, response, true));
+    Vector<T> weights;
+    for (auto own = response.begin(); own != response.end(); own += grid_.half_spectrum().voxels())
+      std::ranges::copy(convolve(seen, {own, own + grid_.half_spectrum().voxels()}, true),
+                        std::back_inserter(weights));
+    store(task_, "weight", weights);
     const Index voxels = layout_.image.voxels();
     Vector<T> levels(grid_.count);
     for (Index v = 0; v < grid_.count; ++v)
@@ -141,7 +146,7 @@ class Deconvolution {
     const Vector<T> curvature =
         tv > 0 ? inflow(normals(from, levels), grid_) : Vector<T>(from.size());
     each_place(grid_, {}, [&](Index i, const Place& at) {
-      const T seen = weight[i - at.volume * grid_.voxels()];
+      const T seen = weight[i - (at.volume - layout_.psf_of(at.volume)) * grid_.voxels()];
       const T divisor = std::max(seen, static_cast<T>(least_weight));
       work[i] = std::max(from[i] * (work[i] + (divisor - seen)) / divisor / (1 + tv * curvature[i]),
                          T{0});
@@ -162,8 +167,12 @@ class Deconvolution {
   [[nodiscard]] T counts(Index i) const { return std::max<T>(input_[i], 0); }
 
   [[nodiscard]] Spectrum transfer() const {
-    const Vector<long double> psf = centred_psf(task_, layout_);
-    return Fourier<T>::half_spectrum({psf.begin(), psf.end()}, grid_.times(1), task_.monitor);
+    Vector<T> psfs;
+    for (Index channel = 0; channel < layout_.psfs; ++channel) {
+      const Vector<long double> psf = centred_psf(task_, layout_, channel);
+      psfs.insert(psfs.end(), psf.begin(), psf.end());
+    }
+    return Fourier<T>::half_spectrum(psfs, grid_.times(layout_.psfs), task_.monitor);
   }
 
   [[nodiscard]] Vector<T> convolve(const Vector<T>& values, const Spectrum& response,
@@ -172,7 +181,9 @@ class Deconvolution {
     Spectrum spectrum = Fourier<T>::half_spectrum(values, shape, task_.monitor);
     const auto voxels = static_cast<T>(grid_.voxels());
     each_place(shape.half_spectrum(), {}, [&](Index i, const Place& at) {
-      const std::complex<T> factor = response[i - at.volume * std::ssize(response)] / voxels;
+      const std::complex<T> factor =
+          response[i - (at.volume - layout_.psf_of(at.volume)) * shape.half_spectrum().voxels()] /
+          voxels;
       spectrum[i] *= flipped ? std::conj(factor) : factor;
     });
     return Fourier<T>::from_half_spectrum(std::move(spectrum), shape, task_.monitor);

@@ -1,6 +1,7 @@
 #include <array>
 #include <bit>
 
+#include "core/filters/stages.hpp"
 #include "cpu_reference/filters/band.hpp"
 #include "cpu_reference/filters/stages.hpp"
 #include "cpu_reference/order.hpp"
@@ -130,6 +131,8 @@ void median(HostTask& task) {
 }
 
 void remove_outliers(HostTask& task) {
+  if (filters::spares_outliers(task.input().spec(), task.parameters()))
+    return pass_on(task, "input", "output");
   const bool bright = task.parameters().choice("which") != "dark";
   const bool dark = task.parameters().choice("which") != "bright";
   with_real_type(task.input().spec().dtype, [&]<class T>(T) {

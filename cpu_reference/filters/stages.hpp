@@ -18,6 +18,9 @@ void nonlocal_means(HostTask& task);
 void tv_denoise_step(HostTask& task);
 void tv_denoise_finish(HostTask& task);
 
+/// Runs any stage, and keeps NaN from spreading if its call asks for that.
+void run_around_missing(HostTask& task, void (*filter)(HostTask&));
+
 inline std::vector<Implementation> filter_stages() {
   return {{"remove_outliers", remove_outliers},
           {"median", median},

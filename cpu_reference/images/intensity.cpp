@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "core/compare/chunks.hpp"
+#include "core/images/stages.hpp"
 #include "cpu_reference/images/stages.hpp"
 #include "cpu_reference/vectors.hpp"
 
@@ -59,9 +60,11 @@ void cast(HostTask& task) {
   if (from == DType::uint64 && to == DType::int64)
     return cast_exactly<std::uint64_t, std::int64_t>(task);
   with_type(task.outputs[0].spec().dtype, [&]<class T>(T) {
-    map_values<T>(task, [](double value) {
+    map_values<T>(task, [step = task.parameters().real("step", 1),
+                         offset = task.parameters().real("offset", 0)](double value) {
       using Limits = std::numeric_limits<T>;
       if constexpr (Limits::is_integer) {
+        value = (value - offset) / step;
         if (std::isnan(value)) return T{0};
         if (value >= static_cast<double>(Limits::max())) return Limits::max();
         return static_cast<T>(std::max<double>(std::nearbyint(value), Limits::lowest()));
@@ -144,7 +147,7 @@ void otsu(HostTask& task) {
     count += census.counts[bin];
     moment += bin * census.counts[bin];
   }
-  double level = census.high;
+  Index edge = 0;
   double best = 0;
   for (Index bin = 0, below = 0, moment_below = 0; bin < bins; ++bin) {
     below += census.counts[bin];
@@ -156,9 +159,12 @@ void otsu(HostTask& task) {
         static_cast<double>(moment_below) / n0 - static_cast<double>(moment - moment_below) / n1;
     if (n0 * n1 * (gap * gap) <= best) continue;
     best = n0 * n1 * (gap * gap);
-    level = census.low + static_cast<double>(bin + 1) / census.scale;
+    edge = bin + 1;
   }
-  store_number(task, "level", level);
+  edge = images::edge_above_noise(census.counts, edge, task.parameters().real("noise_floor"));
+  store_number(task, "level",
+               edge == 0 || edge == bins ? census.high
+                                         : census.low + static_cast<double>(edge) / census.scale);
 }
 
 void threshold(HostTask& task) {
@@ -181,8 +187,16 @@ std::pair<double, double> finite_range(const Array& array, const Monitor& monito
 }
 
 std::vector<Implementation> intensity_stages() {
-  return {{"cast", cast},         {"rescale", rescale}, {"complex_part", complex_part},
-          {"equalize", equalize}, {"otsu", otsu},       {"threshold", threshold}};
+  return {{"cast", cast},
+          {"find_scaling", find_scaling},
+          {"to_grey", to_grey},
+          {"repair_pixels", repair_pixels},
+          {"remove_background", remove_background},
+          {"rescale", rescale},
+          {"complex_part", complex_part},
+          {"equalize", equalize},
+          {"otsu", otsu},
+          {"threshold", threshold}};
 }
 
 }  // namespace lockstep::cpu

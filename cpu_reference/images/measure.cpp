@@ -67,53 +67,6 @@ void label(HostTask& task) {
   task.outputs[1].writable<std::int64_t>()[0] = count;
 }
 
-struct Region {
-  Index size = 0;
-  std::array<Index, 6> moments{};
-  long double sum = 0;
-  double least = std::numeric_limits<double>::infinity();
-  double greatest = -std::numeric_limits<double>::infinity();
-};
-
-void regions(HostTask& task) {
-  const ArraySpec& spec = task.input().spec();
-  const Index width = spec.extent(-1);
-  std::vector<Region> found(task.outputs[0].spec().extent(0));
-  Index& unlisted = task.counts["unlisted"];
-  Vector<double> labels(width);
-  Vector<double> values(width);
-  for (Index first = 0; first < spec.size(); first += width) {
-    task.monitor.report(static_cast<double>(first) / static_cast<double>(spec.size()));
-    task.inputs.at("labels").read(first, labels);
-    task.input().read(first, values);
-    Shape position = spec.position(first);
-    for (Index& x = position.back(); x < width; ++x) {
-      if (labels[x] < 0 || labels[x] >= static_cast<double>(found.size())) {
-        ++unlisted;
-        continue;
-      }
-      Region& region = found[static_cast<Index>(labels[x])];
-      ++region.size;
-      for (int axis = 0; axis < spec.rank(); ++axis) region.moments.at(axis) += position[axis];
-      region.sum += values[x];
-      region.least = lesser(region.least, values[x]);
-      region.greatest = greater(region.greatest, values[x]);
-    }
-  }
-  Vector<double> table;
-  for (const Region& region : found) {
-    const double size = region.size > 0 ? static_cast<double>(region.size) : std::nan("");
-    table.insert(table.end(),
-                 {static_cast<double>(&region - found.data()), static_cast<double>(region.size)});
-    for (int axis = 0; axis < spec.rank(); ++axis)
-      table.push_back(static_cast<double>(region.moments.at(axis)) / size);
-    table.insert(table.end(),
-                 {static_cast<double>(region.sum / size), region.size > 0 ? region.least : size,
-                  region.size > 0 ? region.greatest : size});
-  }
-  store(task, "output", table);
-}
-
 /// Of the window whose first element is at `corner`. Values are taken from the first, so that an
 /// offset costs the covariances no digits.
 template <class W>
@@ -167,7 +120,9 @@ void metrics(HostTask& task) {
 }  // namespace
 
 std::vector<Implementation> measure_stages() {
-  return {{"label", label}, {"regions", regions}, {"metrics", metrics}};
+  return {{"label", label},         {"fill_holes", fill_holes},         {"distance", distance},
+          {"watershed", watershed}, {"select_objects", select_objects}, {"regions", regions},
+          {"metrics", metrics}};
 }
 
 }  // namespace lockstep::cpu

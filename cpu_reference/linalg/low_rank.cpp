@@ -106,7 +106,34 @@ class LowRank {
                     [&](Index i) { return is_known(input_[i]) ? input_[i] : guess[i]; });
   }
 
+  [[nodiscard]] Vector<E> in_units(Vector<E> values, const Numbers& factors, int power) const {
+    each(shape_.size(), [&](Index i) {
+      const R factor = factors[i / shape_.columns] * factors[shape_.rows + i % shape_.columns];
+      values[i] *= power > 0 ? factor : 1 / factor;
+    });
+    return values;
+  }
+
+  [[nodiscard]] Numbers line_sizes() const {
+    Numbers squares(shape_.rows + shape_.columns);
+    Numbers counts(squares.size());
+    for (Index i = 0; i < shape_.size(); ++i) {
+      if (!is_known(input_[i])) continue;
+      for (const Index line : {i / shape_.columns, shape_.rows + i % shape_.columns}) {
+        squares[line] += static_cast<double>(squared(input_[i]));
+        ++counts[line];
+      }
+    }
+    return tabulate(std::ssize(squares),
+                    [&](Index line) { return std::sqrt(ratio(squares[line], counts[line])); });
+  }
+
   void start_completion() {
+    if (linalg::may_be_long_form(task_.input().spec(), parameters_))
+      linalg::refuse_long_form(load<double>(task_, "input"), shape_.columns);
+    const Numbers factors = linalg::unit_factors(line_sizes(), task_.input().spec(), parameters_);
+    store(task_, "factors", factors);
+    input_ = in_units(std::move(input_), factors, 1);
     const Vector<E> zeros(input_.size());
     const Index known = std::ranges::count_if(input_, is_known);
     const Index rank = linalg::completion_rank(shape_, known, parameters_);
@@ -124,6 +151,7 @@ class LowRank {
   }
 
   void step_completion() {
+    input_ = in_units(std::move(input_), load<double>(task_, "factors"), 1);
     const Index rank =
         linalg::completion_rank(shape_, static_cast<Index>(number(task_, "known")), parameters_);
     const double part =
@@ -142,8 +170,10 @@ class LowRank {
   }
 
   void finish_completion() {
-    store(task_, "output", filled(load<E>(task_, "estimate")));
-    pass_on(task_, "estimate", "low_rank");
+    const Vector<E> estimate =
+        in_units(load<E>(task_, "estimate"), load<double>(task_, "factors"), -1);
+    store(task_, "output", filled(estimate));
+    store(task_, "low_rank", estimate);
   }
 
   HostTask& task_;

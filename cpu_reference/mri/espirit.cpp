@@ -13,12 +13,6 @@ R fade_in(R t) {
   return t * t * (3 - 2 * t);
 }
 
-Place place_of(const Volumes& shape, Index i) {
-  Place at = place_of_row(shape, i / shape.width);
-  at.x = i % shape.width;
-  return at;
-}
-
 /// Where a place in a box around k = 0 lies in a larger one.
 Place within(const Volumes& outer, const Volumes& box, const Place& at) {
   return {at.volume, at.z + outer.depth / 2 - box.depth / 2,
@@ -30,8 +24,10 @@ class Espirit {
  public:
   using C = std::complex<R>;
 
-  explicit Espirit(HostTask& task)
+  Espirit(HostTask& task, Index slice)
       : task_(task),
+        slice_(slice),
+        sets_(mri::sets_of(task.input().spec(), task.parameters())),
         layout_(mri::layout_of(task.input().spec())),
         limit_(mri::calibration_limit(layout_, task.parameters())),
         coils_(layout_.coils) {}
@@ -40,7 +36,7 @@ class Espirit {
     const Volumes space = layout_.images.times(1);
     if (coils_ == 1) return Vector<C>(space.voxels(), 1);
     correlate(mri::find_calibration(limit_, average_frames(), task_.parameters()));
-    Vector<C> result(coils_ * space.voxels());
+    Vector<C> result(sets_ * coils_ * space.voxels());
     const Index pairs = coils_ * coils_;
     const Vector<C> along_z = waves(space.depth, lags_.depth);
     const Vector<C> along_y = waves(space.height, lags_.height);
@@ -60,9 +56,13 @@ class Espirit {
           for (Index i = 0; i < pairs; ++i)
             matrix[i] += along_x[x * lags_.width + lag] * line[lag * pairs + i];
         }
-        const Vector<C> map = leading_vector(matrix);
-        for (Index coil = 0; coil < coils_; ++coil)
-          result[coil * space.voxels() + row * space.width + x] = map[coil];
+        Vector<C> map;
+        for (Index set = 0; set < sets_; ++set) {
+          const R strength = next_vector(matrix, map);
+          for (Index coil = 0; coil < coils_; ++coil)
+            result[(set * coils_ + coil) * space.voxels() + row * space.width + x] =
+                map[coil] * strength;
+        }
       }
     });
     return result;
@@ -71,13 +71,16 @@ class Espirit {
  private:
   /// Returns which places were measured.
   std::vector<std::uint8_t> average_frames() {
-    const Vector<C> samples = load<C>(task_, "input");
+    const ArraySpec one{
+        task_.input().spec().dtype, {{"sample", layout_.samples().size() / layout_.slices}}, {}};
+    const Vector<C> samples =
+        load<C>(Array(one, task_.input().memory().slice(slice_ * one.bytes(), one.bytes())));
     std::vector<std::uint8_t> sampled(limit_.voxels());
     middle_.resize(coils_ * limit_.voxels());
     each_place(limit_, {}, [&](Index i, const Place& at) {
       const C* first = &samples[offset_of(layout_.images, within(layout_.images, limit_, at))];
       R frames = 0;
-      for (Index frame = 0; frame < layout_.images.count; ++frame) {
+      for (Index frame = 0; frame < layout_.frames(); ++frame) {
         bool measured = false;
         for (Index coil = 0; coil < coils_; ++coil) {
           const C sample = first[(frame * coils_ + coil) * layout_.images.voxels()];
@@ -138,26 +141,34 @@ class Espirit {
     });
   }
 
-  [[nodiscard]] Vector<C> leading_vector(const Vector<C>& matrix) const {
-    Vector<C> vector(coils_);
+  /// Replaces an eigenvector, or none, by the one after it. Returns how much of that counts.
+  R next_vector(const Vector<C>& matrix, Vector<C>& vector) const {
+    const Vector<C> before = std::exchange(vector, Vector<C>(coils_));
     Vector<C> next(coils_);
     for (Index coil = 0; coil < coils_; ++coil)
       vector[coil] =
-          middle_[offset_of(limit_, {coil, limit_.depth / 2, limit_.height / 2, limit_.width / 2})];
+          middle_[offset_of(limit_,
+                            {coil, limit_.depth / 2, limit_.height / 2, limit_.width / 2})] *
+          std::polar<R>(1, before.empty() ? 0 : mri::second_start_turn * static_cast<double>(coil));
     R value = 0;
     for (int round = 0; round < mri::power_iterations; ++round) {
-      R squares = 0;
       for (Index coil = 0; coil < coils_; ++coil)
-        squares += squared(next[coil] = std::inner_product(vector.begin(), vector.end(),
-                                                           &matrix[coil * coils_], C{}));
+        next[coil] = std::inner_product(vector.begin(), vector.end(), &matrix[coil * coils_], C{});
+      C overlap;
+      for (std::size_t coil = 0; coil < before.size(); ++coil)
+        overlap += std::conj(before[coil]) * next[coil];
+      for (std::size_t coil = 0; coil < before.size(); ++coil) next[coil] -= overlap * before[coil];
+      R squares = 0;
+      for (const C& entry : next) squares += squared(entry);
       value = std::sqrt(squares);
       for (Index coil = 0; coil < coils_; ++coil) vector[coil] = next[coil] * ratio<R>(1, value);
     }
-    for (C& entry : vector) entry *= fade_in<R>((value - crop_) / mri::crop_width + 1);
-    return vector;
+    return fade_in<R>((value - crop_) / mri::crop_width + 1);
   }
 
   HostTask& task_;
+  Index slice_;
+  Index sets_;
   mri::Layout layout_;
   Volumes limit_;
   Index coils_;
@@ -171,9 +182,14 @@ class Espirit {
 
 void coil_maps(HostTask& task) {
   task.monitor.check();
-  if (task.call.precision == Precision::extended)
-    return store(task, "output", Espirit<long double>(task).maps());
-  store(task, "output", Espirit<double>(task).maps());
+  const auto find = [&]<class R>(R) {
+    Vector<std::complex<R>> maps = Espirit<R>(task, 0).maps();
+    maps.reserve(task.outputs[0].size());
+    for (Index slice = 1; std::ssize(maps) < task.outputs[0].size(); ++slice)
+      std::ranges::copy(Espirit<R>(task, slice).maps(), std::back_inserter(maps));
+    store(task, "output", maps);
+  };
+  task.call.precision == Precision::extended ? find(0.0L) : find(0.0);
 }
 
 }  // namespace lockstep::cpu

@@ -15,11 +15,12 @@ class Encoding {
   using C = std::complex<T>;
 
   explicit Encoding(const HostTask& task)
-      : layout(mri::layout_of(task.input().spec())),
+      : layout(mri::layout_of(specs_of(task.inputs))),
         samples(load<C>(task, "input")),
         voxels_(layout.images.voxels()),
-        maps_(task.inputs.contains("maps") ? load<C>(task, "maps") : Vector<C>(voxels_, 1)),
-        measured_(layout.images.size()),
+        maps_(task.inputs.contains("maps") ? load<C>(task, "maps")
+                                           : Vector<C>(layout.slices * voxels_, 1)),
+        measured_(layout.unknowns().size()),
         monitor_(task.monitor) {
     each_sample([&](Index pixel, Index sample, Index /*map*/) {
       measured_[pixel] |= samples[sample] != C{} ? 1 : 0;
@@ -29,24 +30,36 @@ class Encoding {
   [[nodiscard]] Vector<C> apply(const Vector<C>& image) const {
     Vector<C> seen(samples.size());
     each_sample(
-        [&](Index pixel, Index sample, Index map) { seen[sample] = maps_[map] * image[pixel]; });
+        [&](Index pixel, Index sample, Index map) { seen[sample] += maps_[map] * image[pixel]; });
     return masked(centred(seen, layout.samples(), false, monitor_));
   }
 
   [[nodiscard]] Vector<C> adjoint(const Vector<C>& values) const {
     const Vector<C> seen = centred(masked(values), layout.samples(), true, monitor_);
-    Vector<C> image(layout.images.size());
+    Vector<C> image(layout.unknowns().size());
     each_sample([&](Index pixel, Index sample, Index map) {
       image[pixel] += std::conj(maps_[map]) * seen[sample];
     });
     return image;
   }
 
-  /// The greatest sum of the maps' squares, which bounds the operator's squared norm.
+  /// The greatest sum of the maps' squares, and of a set's overlaps with the others. It bounds the
+  /// operator's squared norm.
   [[nodiscard]] Wide<T> gain() const {
-    Vector<Wide<T>> sums(voxels_);
-    for (Index i = 0; i < std::ssize(maps_); ++i) sums[i % voxels_] += squared(maps_[i]);
-    return std::ranges::max(sums);
+    const Index pitch = layout.coils * voxels_;
+    return std::ranges::max(tabulate(layout.slices * layout.sets * voxels_, [&](Index i) {
+      const Index set = i / voxels_;
+      const C* own = &maps_[set * pitch + i % voxels_];
+      Wide<T> sum = 0;
+      for (Index other = -(set % layout.sets); other < layout.sets - set % layout.sets; ++other) {
+        std::complex<Wide<T>> overlap;
+        for (Index at = 0; at < pitch; at += voxels_)
+          overlap += std::complex<Wide<T>>(std::conj(own[at])) *
+                     std::complex<Wide<T>>(own[other * pitch + at]);
+        sum += other == 0 ? overlap.real() : std::abs(overlap);
+      }
+      return sum;
+    }));
   }
 
   mri::Layout layout;
@@ -58,8 +71,13 @@ class Encoding {
   void each_sample(Visit visit) const {
     each_place(layout.images, {}, [&](Index pixel, const Place& at) {
       const Index voxel = pixel - at.volume * voxels_;
-      for (Index coil = 0; coil < layout.coils; ++coil)
-        visit(pixel, (at.volume * layout.coils + coil) * voxels_ + voxel, coil * voxels_ + voxel);
+      for (Index set = 0; set < layout.sets; ++set) {
+        const Index maps = (at.volume / layout.frames() * layout.sets + set) * layout.coils;
+        for (Index coil = 0; coil < layout.coils; ++coil)
+          visit((at.volume * layout.sets + set) * voxels_ + voxel,
+                (at.volume * layout.coils + coil) * voxels_ + voxel,
+                (maps + coil) * voxels_ + voxel);
+      }
     });
   }
 
@@ -147,7 +165,7 @@ class Reconstruction {
   using C = std::complex<T>;
 
   explicit Reconstruction(HostTask& task)
-      : task_(task), scanner_(task), shape_(scanner_.layout.images) {}
+      : task_(task), scanner_(task), shape_(scanner_.layout.unknowns()) {}
 
   void run() {
     const std::string& kind = task_.call.kind;
@@ -201,16 +219,19 @@ class Reconstruction {
     for (Vector<C>* part : {&background, &change})
       *part = shrink_wavelets(add(*part, static_cast<T>(-step), gradient), shape_,
                               amount("wavelet_weight", step), 0);
-    const Svd<std::complex<W>> svd(
-        {shape_.count, shape_.voxels(), {background.begin(), background.end()}}, task_.monitor);
-    std::ranges::transform(
-        svd.shrunk(amount("weight", step) * std::sqrt(static_cast<W>(shape_.voxels())),
-                   std::ssize(svd.values()))
-            .values,
-        background.begin(), [](std::complex<W> value) { return C(value); });
-
-    const primitives::Lines time{1, shape_.count, shape_.voxels()};
-    const auto frames = static_cast<T>(shape_.count);
+    const mri::Layout& layout = scanner_.layout;
+    const primitives::Lines time{layout.slices, layout.frames(), layout.sets * shape_.voxels()};
+    for (auto slice = background.begin(); slice != background.end();
+         slice += time.length * time.inner) {
+      const Svd<std::complex<W>> svd(
+          {time.length, time.inner, {slice, slice + time.length * time.inner}}, task_.monitor);
+      std::ranges::transform(
+          svd.shrunk(amount("weight", step) * std::sqrt(static_cast<W>(shape_.voxels())),
+                     std::ssize(svd.values()))
+              .values,
+          slice, [](std::complex<W> value) { return C(value); });
+    }
+    const auto frames = static_cast<T>(time.length);
     const T level = amount("sparse_weight", step) * std::sqrt(frames);
     Fourier<T>::along(change, time, false, task_.monitor);
     each(shape_.size(), [&](Index i) { change[i] = shrink(change[i], level) / frames; });

@@ -79,7 +79,8 @@ std::vector<Implementation> mri_stages() {
                                   {"centred_fft", centred_fft},
                                   {"root_sum_squares", root_sum_squares},
                                   {"undersample", undersample},
-                                  {"coil_maps", coil_maps}};
+                                  {"coil_maps", coil_maps},
+                                  {"combine_maps", combine_maps}};
   for (const std::string kind : {"sense", "compressed_sensing", "low_rank_sparse"}) {
     for (const char* phase : {".start", ".step", ".finish"})
       all.push_back({kind + phase, reconstruct});

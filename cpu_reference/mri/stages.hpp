@@ -8,6 +8,7 @@ namespace lockstep::cpu {
 std::vector<Implementation> mri_stages();
 
 void coil_maps(HostTask& task);
+void combine_maps(HostTask& task);
 void reconstruct(HostTask& task);
 
 /// As the stage centred_fft.

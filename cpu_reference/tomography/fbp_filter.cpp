@@ -5,7 +5,9 @@
 
 #include <unsupported/Eigen/FFT>
 
+#include "core/beams/stages.hpp"
 #include "core/tomography/geometry.hpp"
+#include "cpu_reference/beams/stages.hpp"
 #include "cpu_reference/tomography/stages.hpp"
 
 namespace lockstep::cpu {
@@ -130,6 +132,7 @@ void ramp_filter(HostTask& task, const Array& lines, const std::vector<long doub
 
 void fbp_filter(HostTask& task) {
   const ArraySpec& scan = task.input().spec();
+  if (beams::is_offset(scan, task.parameters())) return weigh_and_filter(task);
   const double pixel = scan.axes[2].spacing > 0 ? scan.axes[2].spacing : 1;
   const Region& region = task.call.region;
   std::vector<long double> scales;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/tomography/geometry.hpp"
+#include "core/tomography/stages.hpp"
 #include "cpu_reference/tomography/stages.hpp"
 
 namespace lockstep::cpu {
@@ -30,13 +31,13 @@ W robust_mean(std::span<const W> values, Index suspects) {
   return sum / count;
 }
 
-/// Each pixel's mean over the frames of an input; zeros if it is absent.
+/// Each pixel's mean over some frames of an input.
 template <class T>
-std::vector<Wide<T>> mean_frame(const HostTask& task, const std::string& name, Index pixels) {
+std::vector<Wide<T>> mean_frame(const HostTask& task, const std::string& name, Index pixels,
+                                Range run_of_frames) {
   std::vector<Wide<T>> mean(pixels);
-  if (!task.inputs.contains(name)) return mean;
-  const auto values = task.inputs.at(name).values<Stored<T>>();
-  const Index frames = std::ssize(values) / pixels;
+  const auto values = task.inputs.at(name).values<Stored<T>>().subspan(run_of_frames.from * pixels);
+  const Index frames = run_of_frames.size();
   const Index suspects =
       task.parameters().choice("average") == "robust" ? tomography::suspect_frames(frames) : 0;
   parallel_ranges(pixels, grain / 16, task.monitor.part(0, 100), [&](Range run) {
@@ -56,28 +57,44 @@ void correct(HostTask& task) {
   const auto in = task.input().values<Stored<T>>();
   const auto out = task.outputs[0].writable<Stored<T>>();
   const Index pixels = task.input().spec().extent(-2) * task.input().spec().extent(-1);
-  const auto flat = mean_frame<T>(task, "flats", pixels);
-  const auto dark = mean_frame<T>(task, "darks", pixels);
-
-  std::vector<T> beam(pixels);  // 0 marks a dead pixel.
-  for (Index p = 0; p < pixels; ++p) {
-    const Wide<T> open = flat[p] - dark[p];
-    const bool live =
-        std::isfinite(open) && open > tomography::least_flat_margin * std::abs(flat[p]);
-    beam[p] = live ? static_cast<T>(open) : 0;
+  const auto darks = task.inputs.find("darks");
+  const auto dark = darks == task.inputs.end()
+                        ? std::vector<Wide<T>>(pixels)
+                        : mean_frame<T>(task, "darks", pixels, {0, darks->second.size() / pixels});
+  const ArraySpec& flats = task.inputs.at("flats").spec();
+  std::vector<std::vector<T>> beams;  // One for each run of flats; 0 marks a dead pixel.
+  for (const Range run : tomography::flat_runs(flats)) {
+    const auto flat = mean_frame<T>(task, "flats", pixels, run);
+    std::vector<T>& beam = beams.emplace_back(pixels);
+    for (Index p = 0; p < pixels; ++p) {
+      const Wide<T> open = flat[p] - dark[p];
+      const bool live =
+          std::isfinite(open) && open > tomography::least_flat_margin * std::abs(flat[p]);
+      beam[p] = live ? static_cast<T>(open) : 0;
+    }
   }
 
+  const Numbers places = tomography::places_among_flats(task.input().spec(), flats);
   std::atomic<Index> not_finite = 0;
   parallel_for(std::ssize(in) / pixels, task.monitor, [&](Index frame) {
+    const std::vector<T>& before = beams[static_cast<std::size_t>(places[frame])];
+    const std::vector<T>& after = beams[static_cast<std::size_t>(std::ceil(places[frame]))];
+    const auto part = static_cast<T>(places[frame] - std::floor(places[frame]));
     for (Index p = 0; p < pixels; ++p) {
       const Index i = frame * pixels + p;
-      out[i] = beam[p] == 0 ? 1 : (in[i] - static_cast<T>(dark[p])) / beam[p];
+      const T beam = before[p] + part * (after[p] - before[p]);
+      out[i] = before[p] == 0 || after[p] == 0 ? 1 : (in[i] - static_cast<T>(dark[p])) / beam;
       if (std::isfinite(out[i])) continue;
       out[i] = 1;
       ++not_finite;
     }
   });
-  task.counts = {{"dead_pixels", std::ranges::count(beam, 0)}, {"not_finite", not_finite}};
+  Index dead = 0;
+  for (Index p = 0; p < pixels; ++p)
+    dead += std::ranges::any_of(beams, [p](const std::vector<T>& beam) { return beam[p] == 0; })
+                ? 1
+                : 0;
+  task.counts = {{"dead_pixels", dead}, {"not_finite", not_finite}};
 }
 
 template <class T>
@@ -101,10 +118,16 @@ void take_log(HostTask& task) {
 }  // namespace
 
 void flat_field(HostTask& task) {
+  task.counts = {{"dead_pixels", 0}, {"not_finite", 0}};
+  if (tomography::is_normalized(task.input().spec(), task.parameters()))
+    return pass_on(task, "input", "output");
   with_precision(task, [&]<class T>(T) { correct<T>(task); });
 }
 
 void minus_log(HostTask& task) {
+  task.counts = {{"floored", 0}, {"not_finite", 0}};
+  if (tomography::is_logged(task.input().spec(), task.parameters()))
+    return pass_on(task, "input", "output");
   with_precision(task, [&]<class T>(T) { take_log<T>(task); });
 }
 

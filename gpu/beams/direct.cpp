@@ -12,38 +12,6 @@
 namespace lockstep::gpu {
 namespace {
 
-void fdk_filter(Task& task) {
-  const Scan scan = scan_of(task);
-  const beams::Beam beam = beams::beam_of(task.spec(), task.parameters());
-  const beams::Orbit orbit(task.spec().attributes[attribute::angles]);
-  const double step = orbit.span() / static_cast<double>(std::max<Index>(1, scan.views - 1));
-  const double beyond = orbit.is_closed() ? 2 * std::numbers::pi - orbit.span() : step;
-  std::vector<double> edges{-beyond};
-  edges.insert(edges.end(), orbit.turns().begin(), orbit.turns().end());
-  edges.push_back(orbit.span() + beyond);
-  std::vector<double> turns(scan.views);
-  std::vector<float> scales(scan.views);
-  for (Index i = 0; i < scan.views; ++i) {
-    turns[orbit.order()[i]] = edges[i + 1] + step / 2;
-    scales[orbit.order()[i]] = static_cast<float>((edges[i + 2] - edges[i]) * beam.detector /
-                                                  (2 * beam.source * beam.pixel));
-  }
-
-  const DeviceBuffer device_turns(turns);
-  const Index columns = task.call().outputs[0].extent(2);
-  const Index before = beams::columns_before(task.spec(), task.parameters());
-  const double edge = before > 0 ? -0.5 : static_cast<double>(scan.columns) - 0.5;
-  auto* out = task.output<float>();
-  weigh_rays(scan,
-             {orbit.is_closed() || step == 0 ? nullptr : device_turns.data(), orbit.span() + step,
-              std::min(beams::longest_taper, orbit.span() / 4),
-              columns > scan.columns ? beam.center - edge : 0, beam.center, beam.center_row,
-              beam.pixel / beam.detector, beam.cone ? beam.pixel_height / beam.detector : 0, before,
-              columns},
-             out, task.tally("not_finite"));
-  ramp_filter(task, {out, scan.views, scan.rows, columns}, scales);
-}
-
 std::vector<Spoke> spokes_of(const std::vector<double>& angles) {
   std::vector<Spoke> spokes;
   for (const double angle : angles) {
@@ -113,6 +81,39 @@ void through_projector(Task& task) {
 }
 
 }  // namespace
+
+void fdk_filter(Task& task) {
+  const Scan scan = scan_of(task);
+  const beams::Beam beam = beams::beam_of(task.spec(), task.parameters());
+  const beams::Orbit orbit(task.spec().attributes[attribute::angles]);
+  const double step = orbit.span() / static_cast<double>(std::max<Index>(1, scan.views - 1));
+  const double beyond = orbit.is_closed() ? 2 * std::numbers::pi - orbit.span() : step;
+  std::vector<double> edges{-beyond};
+  edges.insert(edges.end(), orbit.turns().begin(), orbit.turns().end());
+  edges.push_back(orbit.span() + beyond);
+  std::vector<double> turns(scan.views);
+  std::vector<float> scales(scan.views);
+  for (Index i = 0; i < scan.views; ++i) {
+    turns[orbit.order()[i]] = edges[i + 1] + step / 2;
+    scales[orbit.order()[i]] =
+        static_cast<float>((edges[i + 2] - edges[i]) * (beam.divergent ? beam.detector : 1) /
+                           (2 * (beam.divergent ? beam.source : 1) * beam.pixel));
+  }
+
+  const DeviceBuffer device_turns(turns);
+  const Index columns = task.call().outputs[0].extent(2);
+  const Index before = beams::columns_before(task.spec(), task.parameters());
+  const double edge = before > 0 ? -0.5 : static_cast<double>(scan.columns) - 0.5;
+  auto* out = task.output<float>();
+  weigh_rays(scan,
+             {orbit.is_closed() || step == 0 ? nullptr : device_turns.data(), orbit.span() + step,
+              std::min(beams::longest_taper, orbit.span() / 4),
+              columns > scan.columns ? beam.center - edge : 0, beam.center, beam.center_row,
+              quotient(beam.pixel, beam.detector),
+              beam.cone ? beam.pixel_height / beam.detector : 0, before, columns},
+             out, task.tally("not_finite"));
+  ramp_filter(task, {out, scan.views, scan.rows, columns}, scales);
+}
 
 beams::Rig rig_of(Task& task, const ArraySpec& scan, const ArraySpec& volume) {
   return beams::rig_of(scan, volume, task.parameters(),

@@ -4,6 +4,7 @@
 #include "core/beams/stages.hpp"
 #include "gpu/beams/kernels.hpp"
 #include "gpu/beams/stages.hpp"
+#include "gpu/images/kernels.hpp"
 #include "gpu/linalg/cgls.hpp"
 #include "gpu/variation.hpp"
 
@@ -11,11 +12,21 @@ namespace lockstep::gpu {
 namespace {
 
 /// A scan to fit, and what its solution is allowed to be.
+void write_without_margin(Task& task, const float* solution) {
+  std::vector<MappedAxis> axes;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index from = task.spec("solution").extent(axis);
+    const Index to = task.call().outputs[0].extent(axis);
+    axes.push_back({from, to, (from - to) / 2});
+  }
+  remap(solution, task.output<float>(), sizeof(float), axes, filters::Border::nearest);
+}
+
 class Fit {
  public:
   explicit Fit(Task& task)
       : task_(task),
-        rig_(rig_of(task, task.spec(), beams::volume_of(task.specs(), task.parameters()))),
+        rig_(rig_of(task, task.spec(), beams::solved_volume(task.specs(), task.parameters()))),
         projector_(rig_, task.pace(1)),
         scan_(task.input<float>()),
         voxels_(rig_.voxels()),
@@ -81,7 +92,9 @@ class Fit {
     if (phase == "start") return start_cgls(task_, *this, remainder_of(start.data()).data(), false);
     Vectors<float>::weigh(start.data(), voxels_, 1, start.data(), 1,
                           task_.input<float>("solution"));
-    allow(allowed_, start.data(), voxels_, 0, task_.output<float>());
+    const DeviceBuffer<float> solution(voxels_);
+    allow(allowed_, start.data(), voxels_, 0, solution.data());
+    write_without_margin(task_, solution.data());
   }
 
   void start_variation() const {
@@ -164,7 +177,8 @@ void fit_scan(Task& task) {
   const Names words = split(task.call().kind, '.');
   const std::string& kind = words[0];
   const std::string& phase = words[1];
-  if (phase == "finish" && kind != "ct_cgls") return task.pass_on("solution", "output");
+  if (phase == "finish" && kind != "ct_cgls")
+    return write_without_margin(task, task.input<float>("solution"));
   if (phase == "start")
     keep_finite(task.input<float>(), task.spec().size(), nullptr, task.tally("not_finite"));
   const Fit fit(task);

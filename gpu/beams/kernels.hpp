@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/beams/axis_probe.hpp"
 #include "core/beams/rig.hpp"
 #include "core/images/volumes.hpp"
 #include "gpu/tomography/kernels.hpp"
@@ -66,6 +67,56 @@ struct ConeWeights {
 };
 
 void weigh_rays(Scan scan, ConeWeights weights, float* out, Tally* not_finite);
+
+// align_axis.cu
+
+struct Turn {
+  double center;
+  double center_row;
+  Index first_row;
+  double cosine;
+  double across;  ///< The columns that a row's step moves it by,
+  double down;    ///< and the reverse.
+};
+
+void turn_views(Scan scan, Turn turn, float* out);
+
+// beam_decay.cu
+
+struct StripOfRow {
+  Index first;  ///< From the start of a view.
+  Index step;
+  Index count;
+};
+
+void average_strips(Scan scan, const StripOfRow* strips, Index count, double* means);
+void subtract_from_views(Scan scan, const float* levels, float* out);
+
+// find_axis.cu
+
+struct Blending {
+  const beams::BlendTerm* terms;
+  const Index* starts;  ///< Of each line's terms, and then their end.
+  Index lines;
+  const double* half;  ///< A Gaussian's weights for offsets 0 to radius.
+  Index radius;
+};
+
+void blend_lines(Scan scan, const Blending& blending, double* lines);
+void sum_pairings(const double* lines, Index columns, const beams::Pairing* pairings, Index count,
+                  beams::PairSums* sums);
+
+// normalize_stripes.cu
+
+/// `sums` are those of measure_columns.
+void level_columns(Scan scan, const double* sums, const double* half, Index radius, float* out);
+
+// wavelet_stripes.cu
+
+void stripe_gains(const Volumes& mirrored, int levels, int order, double sigma, float* gains);
+void mirror_sinogram(Scan scan, Index row, float* mirrored);
+void damp_stripes(Complex<float>* spectrum, const float* gains, Index count);
+void crop_sinogram(Scan scan, Index row, const float* mirrored, float* out);
 
 // gridding.cu
 

@@ -13,6 +13,12 @@ __device__ T at_least(T value, T least) {
   return value < least ? least : value;
 }
 
+/// From an offset among volumes of that size to the one in their PSFs' arrays.
+__device__ Index in_own_psf(Index i, Index size, Index psfs, Index volumes_per_psf) {
+  if (i < size) return i;
+  return psfs == 1 ? i % size : i / size / volumes_per_psf % psfs * size + i % size;
+}
+
 }  // namespace
 
 template <class T>
@@ -40,15 +46,16 @@ void Deblurring<T>::filter(Complex<T>* spectra, Index count, const Complex<T>* t
                            bool conjugate) const {
   const Index size = grid.half_spectrum().voxels();
   const T scale = 1 / static_cast<T>(grid.voxels());
-  tabulate("filtering spectra", spectra, count * size, [=] __device__(Index i) {
-    const Complex<T> factor = transfer[i < size ? i : i % size] * scale;
-    return spectra[i] * (conjugate ? conj(factor) : factor);
-  });
+  tabulate("filtering spectra", spectra, count * size,
+           [=, kinds = psfs, run = volumes_per_psf] __device__(Index i) {
+             const Complex<T> factor = transfer[in_own_psf(i, size, kinds, run)] * scale;
+             return spectra[i] * (conjugate ? conj(factor) : factor);
+           });
 }
 
 template <class T>
 void Deblurring<T>::make_wiener(Complex<T>* transfer, double balance) const {
-  each_place("making a Wiener filter", grid.times(1).half_spectrum(),
+  each_place("making a Wiener filter", grid.times(psfs).half_spectrum(),
              [=, whole = grid] __device__(Index i, const Place& at) {
                double laplacian = 0;
                for (int axis = 0; axis < whole.dimensions; ++axis) {
@@ -122,8 +129,9 @@ template <class T>
 void Deblurring<T>::correct(T* correction, const T* from, const T* weight, const T* levels,
                             double tv) const {
   tabulate("correcting", correction, grid.size(),
-           [=, voxels = grid.voxels(), least = static_cast<T>(floors.weight)] __device__(Index i) {
-             const T seen = weight[i < voxels ? i : i % voxels];
+           [=, voxels = grid.voxels(), kinds = psfs, run = volumes_per_psf,
+            least = static_cast<T>(floors.weight)] __device__(Index i) {
+             const T seen = weight[in_own_psf(i, voxels, kinds, run)];
              return at_least(
                  from[i] * (correction[i] + at_least(least - seen, T{0})) / at_least(seen, least),
                  T{0});

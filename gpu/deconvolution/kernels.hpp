@@ -23,6 +23,8 @@ struct Deblurring {
   const T* input;
   T background;
   Floors floors;
+  Index psfs;
+  Index volumes_per_psf;
 
   /// Wraps a PSF onto one volume of the grid, with its centre (z, y, x) at the origin.
   void place_psf(const double* psf, Volumes shape, std::array<Index, 3> centre, T* out) const;

@@ -16,10 +16,14 @@ std::array<Index, 3> position_in(const Volumes& shape, Index i) {
 }
 
 /// Not negative, and summing to 1.
-std::vector<double> psf_of(Task& task, const Layout& layout) {
+std::vector<double> psf_of(Task& task, const Layout& layout, Index channel) {
   const Volumes& shape = layout.psf;
   std::vector<double> psf =
-      task.has("psf") ? fetch(task.input<double>("psf"), shape.size()) : std::vector<double>();
+      task.has("psf") ? fetch(task.input<double>("psf") + channel * shape.size(), shape.size())
+                      : std::vector<double>();
+  if (!std::ranges::all_of(psf, [](double value) { return std::isfinite(value); }))
+    deconvolution::refuse_psf();
+  if (!psf.empty()) deconvolution::clean_psf(psf, shape, task.parameters());
   const std::array middle{shape.depth / 2, shape.height / 2, shape.width / 2};
   for (Index i = std::ssize(psf); i < shape.size(); ++i) {
     double squares = 0;
@@ -29,10 +33,7 @@ std::vector<double> psf_of(Task& task, const Layout& layout) {
     psf.push_back(std::exp(-squares / 2));
   }
   long double total = 0;
-  for (double& value : psf) {
-    if (!std::isfinite(value)) deconvolution::refuse_psf();
-    total += value = std::max(value, 0.0);
-  }
+  for (double& value : psf) total += value = std::max(value, 0.0);
   if (total == 0) deconvolution::refuse_psf();
   for (double& value : psf) value /= static_cast<double>(total);
   return psf;
@@ -65,7 +66,9 @@ class Deconvolution {
                  task.input<T>(),
                  static_cast<T>(task.parameters().real("background")),
                  {deconvolution::least_weight, deconvolution::least_blurred,
-                  deconvolution::least_gradient, deconvolution::least_ahead}} {}
+                  deconvolution::least_gradient, deconvolution::least_ahead},
+                 layout_.psfs,
+                 layout_.volumes_per_psf} {}
 
   void run() {
     const std::string& kind = task_.call().kind;
@@ -81,13 +84,18 @@ class Deconvolution {
   }
 
   void find_transfer(Complex<T>* transfer) {
-    const std::vector<double> psf = psf_of(task_, layout_);
-    const auto [least, peak] = std::ranges::minmax(psf);
-    task_.count("pedestal", deconvolution::pedestal_count(std::ssize(psf), least / peak));
-    const DeviceBuffer<T> wrapped(layout_.grid.voxels());
-    kernels_.place_psf(DeviceBuffer(psf).data(), layout_.psf, centre_of(psf, layout_.psf),
-                       wrapped.data());
-    task_.plans().to_half_spectrum(dtype_of<T>(), layout_.grid.times(1), wrapped.data(), transfer);
+    const DeviceBuffer<T> wrapped(layout_.psfs * layout_.grid.voxels());
+    Index pedestal = 0;
+    for (Index channel = 0; channel < layout_.psfs; ++channel) {
+      const std::vector<double> psf = psf_of(task_, layout_, channel);
+      const auto [least, peak] = std::ranges::minmax(psf);
+      pedestal += deconvolution::pedestal_count(std::ssize(psf), least / peak);
+      kernels_.place_psf(DeviceBuffer(psf).data(), layout_.psf, centre_of(psf, layout_.psf),
+                         wrapped.data() + channel * layout_.grid.voxels());
+    }
+    task_.count("pedestal", pedestal);
+    task_.plans().to_half_spectrum(dtype_of<T>(), layout_.grid.times(layout_.psfs), wrapped.data(),
+                                   transfer);
   }
 
   void convolve(const T* in, T* out, Index count, const Complex<T>* transfer, bool flipped) {
@@ -99,7 +107,7 @@ class Deconvolution {
   }
 
   void wiener() {
-    const DeviceBuffer<Complex<T>> filter(layout_.grid.half_spectrum().voxels());
+    const DeviceBuffer<Complex<T>> filter(layout_.psfs * layout_.grid.half_spectrum().voxels());
     find_transfer(filter.data());
     kernels_.make_wiener(filter.data(), task_.parameters().real("balance"));
     if (layout_.grid.size() == layout_.image.size() && kernels_.background == 0)
@@ -114,9 +122,15 @@ class Deconvolution {
     task_.clear_outputs();
     Complex<T>* transfer = as_complex(task_.result<T>("transfer"));
     find_transfer(transfer);
-    T* weight = task_.result<T>("weight");
-    kernels_.mark_image(weight);
-    convolve(weight, weight, 1, transfer, true);
+    T* weights = task_.result<T>("weight");
+    const Index voxels = layout_.grid.voxels();
+    const DeviceBuffer<T> weight(voxels);
+    for (Index channel = 0; channel < layout_.psfs; ++channel) {
+      kernels_.mark_image(weight.data());
+      convolve(weight.data(), weight.data(), 1,
+               transfer + channel * layout_.grid.half_spectrum().voxels(), true);
+      copy_on_device(weights + channel * voxels, weight.data(), voxels * Index{sizeof(T)});
+    }
     kernels_.start_flat(task_.result<T>("level"), task_.result<T>("estimate"));
     if (accelerated())
       copy_on_device(task_.result<T>("ahead"), task_.result<T>("estimate"),

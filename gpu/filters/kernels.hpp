@@ -57,4 +57,15 @@ double roughness(const T* in, Volumes images);
 template <class T>
 void keep_band(Complex<T>* half_spectrum, Volumes shape, double small, double large);
 
+/// The NaN in some images.
+template <class T>
+struct Missing {
+  const T* in;
+  Volumes shape;
+
+  [[nodiscard]] bool any() const;
+  void fill(Index reach, T* out, const Pace& pace) const;
+  void restore(T* out) const;
+};
+
 }  // namespace lockstep::gpu

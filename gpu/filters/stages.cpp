@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/filters/stages.hpp"
 #include "core/images/stages.hpp"
 #include "gpu/filters/kernels.hpp"
 #include "gpu/variation.hpp"
@@ -35,7 +36,9 @@ void replace_by_median(Task& task, Replace replace) {
 void median(Task& task) { replace_by_median(task, {.all = true}); }
 
 void remove_outliers(Task& task) {
-  const std::string which = task.parameters().choice("which");
+  const std::string which = filters::spares_outliers(task.spec(), task.parameters())
+                                ? "neither"
+                                : task.parameters().choice("which");
   replace_by_median(task, {.bright = which == "bright" || which == "both",
                            .dark = which == "dark" || which == "both",
                            .threshold = task.parameters().real("threshold")});

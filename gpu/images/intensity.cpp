@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/images/stages.hpp"
 #include "gpu/images/kernels.hpp"
 #include "gpu/images/stages.hpp"
 
@@ -10,7 +11,8 @@ namespace {
 void cast(Task& task) {
   const ArraySpec& spec = task.spec();
   cast_elements({task.input_as("input", spec.dtype), spec.dtype, spec.size()}, task.output_memory(),
-                task.call().outputs[0].dtype);
+                task.call().outputs[0].dtype, task.parameters().real("step", 1),
+                task.parameters().real("offset", 0));
 }
 
 void rescale(Task& task) {
@@ -80,8 +82,12 @@ void otsu(Task& task) {
                     power(quotient(moments[edge], sizes[edge]) -
                           quotient(moments.back() - moments[edge], above));
   }
-  const auto edge = std::ranges::max_element(spreads) - spreads.begin();
-  task.set("level", {edge == 0 ? bins.high : bins.low + static_cast<double>(edge) / bins.scale});
+  const Index edge = images::edge_above_noise({counts.begin(), counts.end()},
+                                              std::ranges::max_element(spreads) - spreads.begin(),
+                                              task.parameters().real("noise_floor"));
+  task.set("level",
+           {edge == 0 || edge == bins.count ? bins.high
+                                            : bins.low + static_cast<double>(edge) / bins.scale});
 }
 
 void threshold(Task& task) {
@@ -104,8 +110,16 @@ std::pair<double, double> finite_range(Task& task, const std::string& name) {
 }
 
 std::vector<Implementation> intensity_stages() {
-  return {{"cast", cast},         {"rescale", rescale}, {"complex_part", complex_part},
-          {"equalize", equalize}, {"otsu", otsu},       {"threshold", threshold}};
+  return {{"cast", cast},
+          {"find_scaling", find_scaling},
+          {"to_grey", to_grey},
+          {"repair_pixels", repair_pixels},
+          {"remove_background", remove_background},
+          {"rescale", rescale},
+          {"complex_part", complex_part},
+          {"equalize", equalize},
+          {"otsu", otsu},
+          {"threshold", threshold}};
 }
 
 }  // namespace lockstep::gpu

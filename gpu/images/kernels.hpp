@@ -54,7 +54,7 @@ struct Elements {
   Index count;
 };
 
-void cast_elements(Elements in, void* out, DType to);
+void cast_elements(Elements in, void* out, DType to, double step = 1, double offset = 0);
 
 struct Rescaling {
   double low;
@@ -83,5 +83,62 @@ void label_parts(Elements mask, Volumes shape, bool full, std::int32_t* labels,
 /// `lengths` are those of six axes, of which the table gives the last `rank`.
 void measure_regions(Elements values, Elements labels, std::array<Index, 6> lengths, int rank,
                      double* table, Index rows, Tally* unlisted);
+
+/// Numbers the trees of a forest in the order of their roots. -1 marks what is in none, and gets 0.
+void number_forest(int* parents, Index size, std::int32_t* labels, std::int64_t* count);
+
+// region_shapes.cu
+
+/// One index along the lines, `copies` times over.
+void take_channel(Elements values, LineSet lines, Index channel, Index copies, double* out);
+/// Adds images::shape_sums to those of each label, which are `pitch` apart.
+void sum_shapes(Elements labels, Volumes shape, Index rows, Index pitch, Tally* sums);
+
+// Each of these is in the file of its stage.
+
+bool has_fractions(Elements values);
+
+/// The mean of the first `count` along each line.
+template <class T>
+void mix_channels(const T* in, LineSet lines, Index count, T* out);
+
+template <class T>
+void replace_odd_pixels(const T* in, Volumes shape, double factor, T* out);
+
+struct Shading {
+  Volumes shape;
+  Volumes cells;
+  double sign;
+
+  void find_least(Elements values, double* least) const;
+};
+
+template <class T>
+void subtract_shading(const Shading& shading, const T* in, const double* levels, T* out);
+
+void fill_enclosed(Elements mask, Volumes shape, std::uint8_t* out);
+
+void measure_distances(Elements mask, Volumes shape, std::array<double, 3> sizes, float* out,
+                       const Pace& pace);
+
+struct Relief {
+  const float* heights;
+  Elements mask;
+  Volumes shape;
+  bool full;
+  double depth;
+  double share;
+};
+
+void label_basins(const Relief& relief, std::int32_t* labels, std::int64_t* count);
+
+struct ObjectFilter {
+  Index least;
+  Index most;
+  bool drop_cut;
+};
+
+void keep_objects(const std::int32_t* labels, Volumes shape, ObjectFilter filter, std::int32_t* out,
+                  std::int64_t* count);
 
 }  // namespace lockstep::gpu

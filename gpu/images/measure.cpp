@@ -8,24 +8,11 @@
 namespace lockstep::gpu {
 namespace {
 
-Elements elements_of(Task& task, const std::string& name, DType type) {
-  return {task.input_as(name, type), type, task.spec(name).size()};
-}
-
 void label(Task& task) {
   label_parts(elements_of(task, "input", task.spec().dtype),
               images::volumes_of(task.spec(), task.parameters()),
               task.parameters().choice("connectivity") == "full", task.output<std::int32_t>(),
               task.output<std::int64_t>(1));
-}
-
-void regions(Task& task) {
-  std::array<Index, 6> lengths{1, 1, 1, 1, 1, 1};
-  std::ranges::copy_backward(task.spec().shape(), lengths.end());
-  measure_regions(elements_of(task, "input", storage_of(task.call().precision)),
-                  elements_of(task, "labels", task.spec("labels").dtype), lengths,
-                  task.spec().rank(), task.output<double>(), task.call().outputs[0].extent(0),
-                  task.tally("unlisted"));
 }
 
 void metrics(Task& task) {
@@ -47,7 +34,9 @@ void metrics(Task& task) {
 }  // namespace
 
 std::vector<Implementation> measure_stages() {
-  return {{"label", label}, {"regions", regions}, {"metrics", metrics}};
+  return {{"label", label},         {"fill_holes", fill_holes},         {"distance", distance},
+          {"watershed", watershed}, {"select_objects", select_objects}, {"regions", regions},
+          {"metrics", metrics}};
 }
 
 }  // namespace lockstep::gpu

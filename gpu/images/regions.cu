@@ -185,11 +185,16 @@ void label_parts(Elements mask, Volumes shape, bool full, std::int32_t* labels,
         join_row(parents, i, i + (dy - static_cast<int>(shape.height)) * width, at.x, width, full);
     }
   });
-  const DeviceBuffer<int> ranks(mask.count);
+  number_forest(parents, mask.count, labels, count);
+}
+
+void number_forest(int* parents, Index size, std::int32_t* labels, std::int64_t* count) {
+  const Launch all = for_each("labelling", size);
+  const DeviceBuffer<int> ranks(size);
   const DeviceBuffer<int> totals(all.blocks);
-  launch(all, rank_roots_kernel, parents, mask.count, ranks.data(), totals.data());
+  launch(all, rank_roots_kernel, parents, size, ranks.data(), totals.data());
   sum_before(totals.data(), all.blocks, count);
-  tabulate("numbering parts", labels, mask.count,
+  tabulate("numbering parts", labels, size,
            [=, rank = ranks.data(), before = totals.data()] __device__(Index i) {
              const int root = parents[i];
              return root < 0 ? 0 : before[root / block_threads] + rank[root] + 1;

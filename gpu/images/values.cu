@@ -18,7 +18,7 @@ __device__ T narrowed(double value) {
 }
 
 template <class To>
-__global__ void cast_kernel(Elements in, To* __restrict__ out) {
+__global__ void cast_kernel(Elements in, To* __restrict__ out, double step, double offset) {
   const Index first = Index{blockIdx.x} * block_threads * each_per_thread + threadIdx.x;
   double values[each_per_thread];
   with_type(in.type, [&](auto zero) {
@@ -30,13 +30,14 @@ __global__ void cast_kernel(Elements in, To* __restrict__ out) {
 #pragma unroll
   for (int k = 0; k < each_per_thread; ++k) {
     if (first + k * block_threads < in.count)
-      out[first + k * block_threads] = narrowed<To>(values[k]);
+      out[first + k * block_threads] =
+          narrowed<To>(step == 1 && offset == 0 ? values[k] : (values[k] - offset) / step);
   }
 }
 
 }  // namespace
 
-void cast_elements(Elements in, void* out, DType to) {
+void cast_elements(Elements in, void* out, DType to, double step, double offset) {
   if (is_integer(in.type) && is_integer(to) && size_of(in.type) + size_of(to) == 16) {
     // float64 does not hold these. Only a value whose top bit is set is beyond the other type.
     const auto* bits = static_cast<const std::int64_t*>(in.data);
@@ -49,7 +50,7 @@ void cast_elements(Elements in, void* out, DType to) {
   with_type(to, [&](auto zero) {
     using To = decltype(zero);
     launch(for_each("converting", divide_up(in.count, each_per_thread)), cast_kernel<To>, in,
-           static_cast<To*>(out));
+           static_cast<To*>(out), step, offset);
   });
 }
 

@@ -68,11 +68,11 @@ Matrix product(Task& task, const Matrix& left, const Matrix& right, Adjoint adjo
   return result;
 }
 
-Svd::Svd(Task& task, const Matrix& matrix)
+Svd::Svd(Task& task, const Matrix& matrix, By by)
     : task_(task),
       wide_(matrix.rows < matrix.columns),
       tall_(wide_ ? matrix.adjoint() : matrix),
-      right_(decompose(tall_)) {}
+      right_(decompose(tall_, by)) {}
 
 Svd::Svd(Task& task, const Matrix& matrix, Matrix start, Index passes)
     : task_(task),
@@ -88,10 +88,10 @@ Svd::Svd(Task& task, const Matrix& matrix, Matrix start, Index passes)
   right_ = product(task, decompose(product(task, tall_, basis)), basis, Adjoint::right);
 }
 
-Matrix Svd::decompose(const Matrix& tall) {
+Matrix Svd::decompose(const Matrix& tall, By by) {
   const Index side = tall.columns;
   const DeviceBuffer<double> found(2 * side);
-  if (task_.call().precision == Precision::float32) {
+  if (by == By::precision && task_.call().precision == Precision::float32) {
     // Negated, so that the greatest comes first.
     Matrix gram = product(task_, tall, tall, Adjoint::left, -1);
     require_finite(gram);

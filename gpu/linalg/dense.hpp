@@ -32,9 +32,11 @@ Matrix product(Task& task, const Matrix& left, const Matrix& right,
 /// A matrix's singular values, greatest first, and their vectors.
 class Svd {
  public:
+  enum class By { precision, qr };
+
   /// For float32 they come from the eigenvectors of the Gram matrix, whose rounding in double is
   /// below that of the data. Throws InputError unless the matrix is finite.
-  Svd(Task& task, const Matrix& matrix);
+  Svd(Task& task, const Matrix& matrix, By by = By::precision);
 
   /// Within the directions that `passes` make of `start`, which has a row for each index of the
   /// shorter side.
@@ -49,7 +51,7 @@ class Svd {
   [[nodiscard]] std::pair<Matrix, Matrix> factors(Index rank) const;
 
  private:
-  Matrix decompose(const Matrix& tall);
+  Matrix decompose(const Matrix& tall, By by = By::precision);
   [[nodiscard]] Matrix leading(Index rank) const {
     return {rank, right_.columns, right_.parts, right_.memory};
   }

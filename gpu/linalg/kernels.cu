@@ -81,6 +81,19 @@ __global__ void band_sums_kernel(const Stored* __restrict__ entries, Index rows,
   out[i] = sum;
 }
 
+/// A warp for each column.
+template <class Stored>
+__global__ void column_norms_kernel(const Stored* entries, Index rows, Index columns,
+                                    double* norms) {
+  const Index column = thread_index() / warp_lanes;
+  if (column >= columns) return;
+  double squares = 0;
+  for (Index row = threadIdx.x % warp_lanes; row < rows; row += warp_lanes)
+    squares += power(entries[row * columns + column]);
+  squares = warp_sum(squares);
+  if (threadIdx.x % warp_lanes == 0) norms[column] = sqrt(squares);
+}
+
 /// Calls `work` with null pointers to the stored type and the vectors'.
 template <class Work>
 void with_types(const SystemMatrix& matrix, Work work) {
@@ -226,6 +239,49 @@ void SystemMatrix::row_norms(double* norms) const {
   sum_lines(*this, rows_of(*this, 0, rows), Term::square, nullptr, squares.data());
   each("taking norms", rows, [norms, sums = squares.data(), step = parts] __device__(Index i) {
     norms[i] = sqrt(sums[step * i]);
+  });
+}
+
+void SystemMatrix::column_norms(double* norms) const {
+  if (indices) {
+    return SystemMatrix{columns,
+                        rows,
+                        static_cast<const std::byte*>(entries) + stored * size_of(type),
+                        type,
+                        parts,
+                        stored,
+                        indices + stored,
+                        column_starts}
+        .row_norms(norms);
+  }
+  with_types(*this, [&]<class Stored, class E>(const Stored*, E*) {
+    launch(for_each("taking norms", columns * warp_lanes), column_norms_kernel<Stored>,
+           static_cast<const Stored*>(entries), rows, columns, norms);
+  });
+}
+
+void fill_diagonal(double* square, Index side, int parts, double value) {
+  each("filling", side, [=] __device__(Index i) { square[i * (side + 1) * parts] = value; });
+}
+
+void line_sizes(const double* given, Index rows, Index columns, int parts, double* sizes) {
+  each("sizing lines", rows + columns, [=] __device__(Index line) {
+    double squares = 0, known = 0;
+    for (Index k = 0; k < (line < rows ? columns : rows); ++k) {
+      const Index i = line < rows ? line * columns + k : k * columns + line - rows;
+      if (is_missing(given, i, parts)) continue;
+      for (int part = 0; part < parts; ++part) squares += power(given[i * parts + part]);
+      ++known;
+    }
+    sizes[line] = sqrt(quotient(squares, known));
+  });
+}
+
+void scale_lines(double* values, Index rows, Index columns, int parts, const double* factors,
+                 bool undo) {
+  each("scaling lines", rows * columns * parts, [=] __device__(Index i) {
+    const double factor = factors[i / parts / columns] * factors[rows + i / parts % columns];
+    values[i] = undo ? values[i] / factor : values[i] * factor;
   });
 }
 

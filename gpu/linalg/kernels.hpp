@@ -27,6 +27,14 @@ void divide_safely(const double* factors, const double* a, const double* b, Inde
                    double* out);
 
 void fill_constant(double* out, Index count, double value);
+void fill_diagonal(double* square, Index side, int parts, double value);
+
+/// The root mean square of the known entries of each row, and then of each column.
+void line_sizes(const double* given, Index rows, Index columns, int parts, double* sizes);
+
+/// Multiplies or divides by the factors of the rows and then of the columns.
+void scale_lines(double* values, Index rows, Index columns, int parts, const double* factors,
+                 bool undo);
 
 /// Replaces A x by (b - A x) / norms^2. Gives the sum of |b - A x|^2 / norms^2.
 double weigh_remainders(double* product, const double* rhs, const double* norms, Index count,
@@ -49,6 +57,7 @@ struct SystemMatrix {
   void adjoint(const double* y, double* x, Index first, Index count) const;
 
   void row_norms(double* norms) const;
+  void column_norms(double* norms) const;
 };
 
 }  // namespace lockstep::gpu

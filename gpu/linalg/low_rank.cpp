@@ -108,9 +108,14 @@ void finish_pursuit(Task& task) {
   task.pass_on("sparse", "sparse");
 }
 
+Matrix in_units(Matrix matrix, const double* factors, bool undo) {
+  scale_lines(matrix.data(), matrix.rows, matrix.columns, matrix.parts, factors, undo);
+  return matrix;
+}
+
 /// Puts the known entries into a guess.
-Matrix with_known(Task& task, Matrix guess) {
-  fill_missing(task.parts<double>("input"), guess.data(), guess.size(), guess.parts, guess.data());
+Matrix with_known(const Matrix& input, Matrix guess) {
+  fill_missing(input.data(), guess.data(), guess.size(), guess.parts, guess.data());
   return guess;
 }
 
@@ -119,10 +124,21 @@ void start_completion(Task& task) {
   const Index known = count_known(matrix.data(), matrix.size(), matrix.parts);
   const Index rank = linalg::completion_rank(shape_of(task), known, task.parameters());
   task.count("blank", count_blank_lines(matrix.data(), matrix.rows, matrix.columns, matrix.parts));
-  clear(matrix.data(), matrix.length() * Index{sizeof(double)});
+  if (linalg::may_be_long_form(task.spec(), task.parameters()))
+    linalg::refuse_long_form(fetch(matrix.data(), matrix.size()), matrix.columns);
+  const Index lines = matrix.rows + matrix.columns;
+  const DeviceBuffer<double> sizes(lines);
+  line_sizes(matrix.data(), matrix.rows, matrix.columns, matrix.parts, sizes.data());
+  const Numbers factors =
+      linalg::unit_factors(fetch(sizes.data(), lines), task.spec(), task.parameters());
+  const Matrix zeros = matrix.blank();
+  clear(zeros.data(), zeros.length() * Index{sizeof(double)});
   task.clear_outputs();
+  task.set("factors", factors);
   task.set("scale",
-           sketch(task, with_known(task, matrix), rank + linalg::completion_extra, 1).values());
+           sketch(task, with_known(in_units(matrix, DeviceBuffer(factors).data(), false), zeros),
+                  rank + linalg::completion_extra, 1)
+               .values());
   task.set("known", {static_cast<double>(known)});
 }
 
@@ -136,7 +152,9 @@ void step_completion(Task& task) {
   const Matrix before = read(task, "estimate");
   const Matrix guess = weighed(1 + linalg::completion_momentum, before,
                                -linalg::completion_momentum, read(task, "previous"));
-  const Svd svd = sketch(task, with_known(task, guess), rank + linalg::completion_extra, 1);
+  const Svd svd = sketch(
+      task, with_known(in_units(read(task, "input"), task.input<double>("factors"), false), guess),
+      rank + linalg::completion_extra, 1);
   const Matrix estimate = svd.shrunk(
       rank < std::ssize(svd.values()) ? std::max(amount, svd.values()[rank]) : amount, rank);
   write(task, "estimate", estimate);
@@ -145,8 +163,9 @@ void step_completion(Task& task) {
 }
 
 void finish_completion(Task& task) {
-  write(task, "output", with_known(task, read(task, "estimate")));
-  task.pass_on("estimate", "low_rank");
+  const Matrix estimate = in_units(read(task, "estimate"), task.input<double>("factors"), true);
+  write(task, "low_rank", estimate);
+  write(task, "output", with_known(read(task, "input"), estimate));
 }
 
 }  // namespace

@@ -2,45 +2,17 @@
 #include "gpu/linalg/cgls.hpp"
 #include "gpu/linalg/kernels.hpp"
 #include "gpu/linalg/stages.hpp"
+#include "gpu/linalg/system.hpp"
 
 namespace lockstep::gpu {
 namespace {
 
-/// A x = b, as a task gives them.
-struct System {
-  explicit System(Task& task) {
-    const auto [rows, columns] = linalg::system_of(task.specs());
-    const DType type = is_integer(task.spec().dtype) ? DType::float64 : task.spec().dtype;
-    matrix = {rows, columns, task.input_as("input", type), type,
-              is_complex(task.call().outputs[0].dtype) ? 2 : 1};
-    rhs = task.parts<double>("rhs", matrix.parts == 2);
-    if (!task.has("indices")) return;
-    matrix.stored = task.spec().extent(1);
-    matrix.indices = task.input<std::int32_t>("indices");
-    matrix.row_starts = task.input<std::int64_t>("row_starts");
-    matrix.column_starts = task.input<std::int64_t>("column_starts");
-  }
-
-  void apply(const double* x, double* y) const { matrix.apply(x, y, 0, matrix.rows); }
-  void adjoint(const double* y, double* x) const { matrix.adjoint(y, x, 0, matrix.rows); }
-
-  /// ||A x - b||^2 and ||b||^2
-  [[nodiscard]] DeviceBuffer<Totals> misfit(const double* x) const {
-    const DeviceBuffer<double> image(matrix.rows * matrix.parts);
-    apply(x, image.data());
-    return Vectors<double>::distance(image.data(), rhs, matrix.rows * matrix.parts);
-  }
-
-  SystemMatrix matrix{};
-  const double* rhs = nullptr;
-};
-
-void start_least_squares(Task& task) {
+void start_conjugate_gradients(Task& task) {
   const System system(task);
   start_cgls(task, system, system.rhs, true);
 }
 
-void step_least_squares(Task& task) {
+void step_conjugate_gradients(Task& task) {
   step_cgls<double>(task, System(task), power(task.parameters().real("damping")));
 }
 
@@ -117,11 +89,18 @@ void finish_system(Task& task) {
 }  // namespace
 
 std::vector<Implementation> system_stages() {
-  return {{"cgls.start", start_least_squares}, {"cgls.step", step_least_squares},
-          {"cgls.finish", finish_system},      {"kaczmarz.start", start_kaczmarz},
-          {"kaczmarz.step", step_kaczmarz},    {"kaczmarz.finish", finish_system},
-          {"mlem.start", start_mlem},          {"mlem.step", step_mlem},
-          {"mlem.finish", finish_system}};
+  return {{"cgls.start", start_conjugate_gradients},
+          {"cgls.step", step_conjugate_gradients},
+          {"cgls.finish", finish_system},
+          {"kaczmarz.start", start_kaczmarz},
+          {"kaczmarz.step", step_kaczmarz},
+          {"kaczmarz.finish", finish_system},
+          {"mlem.start", start_mlem},
+          {"mlem.step", step_mlem},
+          {"mlem.finish", finish_system},
+          {"least_squares.start", least_squares},
+          {"least_squares.step", least_squares},
+          {"least_squares.finish", least_squares}};
 }
 
 }  // namespace lockstep::gpu

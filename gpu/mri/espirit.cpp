@@ -59,21 +59,20 @@ std::vector<Wide> projector_of(Task& task, const Matrix& patches) {
   return fetch(as_complex(projector.data()), projector.size());
 }
 
-}  // namespace
-
-void coil_maps(Task& task) {
-  const mri::Layout layout = mri::layout_of(task.spec());
+void maps_of_slice(Task& task, const mri::Layout& layout, Index slice) {
   const Volumes space = layout.images.times(1);
   const Index coils = layout.coils;
-  Sample* maps = as_complex(task.output<float>());
+  const Index sets = mri::sets_of(task.spec(), task.parameters());
+  Sample* maps = as_complex(task.output<float>()) + slice * sets * coils * space.size();
   if (coils == 1)
     return copy_to_device(maps, std::vector(space.size(), Sample{1, 0}).data(),
-                          task.call().outputs[0].bytes());
+                          space.size() * Index{sizeof(Sample)});
 
   const Volumes limit = mri::calibration_limit(layout, task.parameters());
   const DeviceBuffer<Wide> means(coils * limit.size());
   const DeviceBuffer<std::uint8_t> sampled(limit.size());
-  average_middle(samples_of(task), layout.images, coils, limit, means.data(), sampled.data());
+  average_middle(samples_of(task) + slice * layout.samples().size() / layout.slices,
+                 space.times(layout.frames()), coils, limit, means.data(), sampled.data());
   const std::vector<Wide> middle = fetch(means.data(), coils * limit.size());
   const mri::Calibration found =
       mri::find_calibration(limit, fetch(sampled.data(), limit.size()), task.parameters());
@@ -101,8 +100,17 @@ void coil_maps(Task& task) {
           DeviceBuffer(start).data(),
           mri::power_iterations,
           task.parameters().real("crop") - mri::crop_width,
-          mri::crop_width}
+          mri::crop_width,
+          static_cast<int>(sets),
+          mri::second_start_turn}
       .find_maps(maps, task.pace(1));
+}
+
+}  // namespace
+
+void coil_maps(Task& task) {
+  const mri::Layout layout = mri::layout_of(task.spec());
+  for (Index slice = 0; slice < layout.slices; ++slice) maps_of_slice(task, layout, slice);
 }
 
 }  // namespace lockstep::gpu

@@ -10,8 +10,9 @@ namespace {
 
 constexpr int most_coils = 64;
 
-/// A pixel's offsets for its first coil.
+/// A pixel's offsets for its first set and coil.
 struct Seat {
+  Index pixel;
   Index map;
   Index centred;
   Index origin_first;
@@ -23,7 +24,10 @@ __device__ Seat seat_of(const Scanner& scanner, const Place& at) {
     return static_cast<int>(i < n / 2 ? i + n - n / 2 : i - n / 2);
   };
   const Index frame = at.volume * scanner.coils;
-  return {offset_of(shape, {0, at.z, at.y, at.x}), offset_of(shape, {frame, at.z, at.y, at.x}),
+  const Index slice = static_cast<unsigned>(at.volume) / static_cast<unsigned>(scanner.frames);
+  return {offset_of(shape, {at.volume * scanner.sets, at.z, at.y, at.x}),
+          offset_of(shape, {slice * scanner.sets * scanner.coils, at.z, at.y, at.x}),
+          offset_of(shape, {frame, at.z, at.y, at.x}),
           offset_of(shape, {frame, back(at.z, shape.depth), back(at.y, shape.height),
                             back(at.x, shape.width)})};
 }
@@ -58,6 +62,12 @@ __device__ Complex<double> wave(Index position, Index length, Index lag, Index l
   return value;
 }
 
+__device__ void remove_along(Complex<double>* vector, const Complex<double>* unit, int count) {
+  Complex<double> overlap;
+  for (int a = 0; a < count; ++a) overlap += conj(unit[a]) * vector[a];
+  for (int a = 0; a < count; ++a) vector[a] = vector[a] - overlap * unit[a];
+}
+
 /// The element `step` further along each axis whose bit is set in `corner`, around the edges.
 __device__ Index corner_of(const Volumes& shape, Index i, const Place& at, int corner, int step) {
   for (int axis = 0; corner >> axis != 0; ++axis) {
@@ -77,12 +87,16 @@ __device__ float haar_weight(int band, int corner, int count) {
 
 void Scanner::spread(const Sample* image, Sample* work) const {
   each_place("applying maps", images,
-             [=, self = *this, voxels = images.voxels()] __device__(Index i, const Place& at) {
+             [=, self = *this, voxels = images.voxels()] __device__(Index, const Place& at) {
                const Seat seat = seat_of(self, at);
-               const Sample value = image[i];
-               for (Index coil = 0; coil < self.coils; ++coil)
-                 work[seat.origin_first + coil * voxels] =
-                     self.maps ? value * self.maps[seat.map + coil * voxels] : value;
+               const Sample value = image[seat.pixel];
+               for (Index coil = 0; coil < self.coils; ++coil) {
+                 Sample seen = self.maps ? value * self.maps[seat.map + coil * voxels] : value;
+                 for (Index set = 1; set < self.sets; ++set)
+                   seen += image[seat.pixel + set * voxels] *
+                           self.maps[seat.map + (set * self.coils + coil) * voxels];
+                 work[seat.origin_first + coil * voxels] = seen;
+               }
              });
 }
 
@@ -96,25 +110,41 @@ void Scanner::unsample(const Sample* samples, Sample* work) const {
 
 void Scanner::gather(const Sample* work, Sample* image) const {
   each_place("combining coils", images,
-             [=, self = *this, voxels = images.voxels()] __device__(Index i, const Place& at) {
+             [=, self = *this, voxels = images.voxels()] __device__(Index, const Place& at) {
                const Seat seat = seat_of(self, at);
-               Sample sum;
-               for (Index coil = 0; coil < self.coils; ++coil) {
-                 const Sample value = work[seat.origin_first + coil * voxels];
-                 sum += self.maps ? value * conj(self.maps[seat.map + coil * voxels]) : value;
+               for (Index set = 0; set < self.sets; ++set) {
+                 Sample sum;
+                 for (Index coil = 0; coil < self.coils; ++coil) {
+                   const Sample value = work[seat.origin_first + coil * voxels];
+                   sum +=
+                       self.maps
+                           ? value * conj(self.maps[seat.map + (set * self.coils + coil) * voxels])
+                           : value;
+                 }
+                 image[seat.pixel + set * voxels] = sum;
                }
-               image[i] = sum;
              });
 }
 
 double Scanner::gain() const {
   if (!maps) return 1;
   return total_of<Reduction::greatest>(
-             "measuring maps", images.voxels(),
+             "measuring maps", images.size() / frames * sets,
              [self = *this, voxels = images.voxels()] __device__(Index i) {
+               const Index set = i / voxels;
+               const Sample* own = self.maps + set * self.coils * voxels + i % voxels;
                Totals sum;
                for (Index coil = 0; coil < self.coils; ++coil)
-                 sum.first += power(self.maps[coil * voxels + i]);
+                 sum.first += power(own[coil * voxels]);
+               for (Index k = 1; k < self.sets; ++k) {
+                 const Sample* other =
+                     own + ((set + k) % self.sets - set % self.sets) * self.coils * voxels;
+                 Complex<double> overlap;
+                 for (Index at = 0; at < self.coils * voxels; at += voxels)
+                   overlap += Complex<double>{own[at].re, -own[at].im} *
+                              Complex<double>{other[at].re, other[at].im};
+                 sum.first += sqrt(power(overlap));
+               }
                return sum;
              })
       .first;
@@ -182,32 +212,41 @@ void Espirit::find_maps(Sample* maps, const Pace& pace) const {
                const int count = self.coils;
                Complex<double> vector[most_coils];
                Complex<double> next[most_coils];
-               for (int a = 0; a < count; ++a) vector[a] = self.start[a];
-               double value = 0;
-               for (int round = 0; round < self.iterations; ++round) {
-                 for (int a = 0; a < count; ++a) next[a] = {};
-                 const Complex<double>* entry = lines + i / self.space.width * length;
-                 for (Index lag = 0; lag < self.lags.width; ++lag) {
-                   const Complex<double> turn = wave(at.x, self.space.width, lag, self.lags.width);
-                   for (int a = 0; a < count; ++a) {
-                     Complex<double> sum;
-                     for (int b = 0; b < count; ++b) sum += *entry++ * vector[b];
-                     next[a] += turn * sum;
-                   }
+               Complex<double> before[most_coils];
+               for (int set = 0; set < self.sets; ++set) {
+                 for (int a = 0; a < count; ++a) {
+                   before[a] = set > 0 ? vector[a] : Complex<double>{};
+                   vector[a] = self.start[a] * Complex<double>{cos(set * a * self.second_turn),
+                                                               sin(set * a * self.second_turn)};
                  }
-                 value = 0;
-                 for (int a = 0; a < count; ++a) value += power(next[a]);
-                 value = sqrt(value);
-                 for (int a = 0; a < count; ++a) vector[a] = next[a] * quotient(1.0, value);
-               }
-               const double t = fmin(fmax((value - self.fade_from) / self.fade_width, 0.0), 1.0);
-               for (int a = 0; a < count; ++a) {
-                 const Complex<double> map = vector[a] * (t * t * (3 - 2 * t));
-                 maps[a * self.space.voxels() + i] = {static_cast<float>(map.re),
-                                                      static_cast<float>(map.im)};
+                 double value = 0;
+                 for (int round = 0; round < self.iterations; ++round) {
+                   for (int a = 0; a < count; ++a) next[a] = {};
+                   const Complex<double>* entry = lines + i / self.space.width * length;
+                   for (Index lag = 0; lag < self.lags.width; ++lag) {
+                     const Complex<double> turn =
+                         wave(at.x, self.space.width, lag, self.lags.width);
+                     for (int a = 0; a < count; ++a) {
+                       Complex<double> sum;
+                       for (int b = 0; b < count; ++b) sum += *entry++ * vector[b];
+                       next[a] += turn * sum;
+                     }
+                   }
+                   if (set > 0) remove_along(next, before, count);
+                   value = 0;
+                   for (int a = 0; a < count; ++a) value += power(next[a]);
+                   value = sqrt(value);
+                   for (int a = 0; a < count; ++a) vector[a] = next[a] * quotient(1.0, value);
+                 }
+                 const double t = fmin(fmax((value - self.fade_from) / self.fade_width, 0.0), 1.0);
+                 for (int a = 0; a < count; ++a) {
+                   const Complex<double> map = vector[a] * (t * t * (3 - 2 * t));
+                   maps[(set * count + a) * self.space.voxels() + i] = {static_cast<float>(map.re),
+                                                                        static_cast<float>(map.im)};
+                 }
                }
              },
-             {iterations * length, pace.report});
+             {sets * iterations * length, pace.report});
 }
 
 void analyse_wavelets(const Sample* image, Volumes shape, int step, double amount, Sample* bands) {

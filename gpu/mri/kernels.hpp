@@ -16,6 +16,8 @@ struct Scanner {
   Index coils = 1;
   const Sample* maps = nullptr;      ///< With none, 1.
   const Sample* measured = nullptr;  ///< With none, every place is kept.
+  Index sets = 1;
+  Index frames = images.count;  ///< Of each slice, which has its own maps.
 
   void spread(const Sample* image, Sample* work) const;
   void sample(const Sample* work, Sample* samples) const;
@@ -24,11 +26,13 @@ struct Scanner {
   void unsample(const Sample* samples, Sample* work) const;
   void gather(const Sample* work, Sample* image) const;
 
-  /// The greatest sum of the maps' squares.
+  /// The greatest sum of the maps' squares, and of a set's overlaps with the others.
   [[nodiscard]] double gain() const;
 };
 
 void root_sum_squares(const Sample* in, Index frames, Index coils, Index voxels, float* out);
+
+void combine_sets(const Sample* in, Index count, Index sets, Index voxels, Sample* out);
 
 /// On rows of `width` parts.
 template <class T>
@@ -48,6 +52,8 @@ struct Espirit {
   int iterations;
   double fade_from;
   double fade_width;
+  int sets;
+  double second_turn;
 
   void find_maps(Sample* maps, const Pace& pace) const;
 };

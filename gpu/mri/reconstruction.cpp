@@ -14,10 +14,14 @@ using Floats = Vectors<float>;
 class Encoding {
  public:
   explicit Encoding(Task& task)
-      : layout(mri::layout_of(task.spec())),
+      : layout(mri::layout_of(task.specs())),
         samples(task.parts<float>("input", true)),
-        scanner{layout.images, layout.coils, task.has("maps") ? samples_of(task, "maps") : nullptr,
-                as_complex(samples)},
+        scanner{layout.images,
+                layout.coils,
+                task.has("maps") ? samples_of(task, "maps") : nullptr,
+                as_complex(samples),
+                layout.sets,
+                layout.frames()},
         plans_(task.plans()),
         work_(layout.samples().size()) {}
 
@@ -63,7 +67,7 @@ void step_sense(Task& task) {
 
 void start_proximal(Task& task) {
   const Encoding encoding(task);
-  const Index pixels = encoding.layout.images.size();
+  const Index pixels = encoding.layout.unknowns().size();
   const DeviceBuffer<float> image(2 * pixels);
   encoding.adjoint(encoding.samples, image.data());
   task.clear_outputs();
@@ -107,9 +111,9 @@ void step_sparse(Task& task) {
   encoding.gradient(from, image);
   Floats::weigh(image, count, 1, from, -step, image);
   if (task.parameters().choice("penalty") == "tv") {
-    shrink_variation(as_complex(image), encoding.layout.images, amount);
+    shrink_variation(as_complex(image), encoding.layout.unknowns(), amount);
   } else {
-    shrink_wavelets(as_complex(image), encoding.layout.images, amount, 0);
+    shrink_wavelets(as_complex(image), encoding.layout.unknowns(), amount, 0);
   }
   look_ahead(task, "image", "ahead");
   task.set_residual(Floats::distance(task.parts<float>("image"), image, count));
@@ -129,7 +133,7 @@ void shrink_in_time(Task& task, float* series, const Volumes& shape, double amou
 
 void step_dynamic(Task& task) {
   const Encoding encoding(task);
-  const Volumes& shape = encoding.layout.images;
+  const Volumes shape = encoding.layout.unknowns();
   const Index count = 2 * shape.size();
   const double step = quotient(0.5, task.number("gain"));
   const double unit = task.number("scale") * step;
@@ -144,14 +148,17 @@ void step_dynamic(Task& task) {
   for (float* part : {background, change})
     shrink_wavelets(as_complex(part), shape, task.parameters().real("wavelet_weight") * unit, 0);
 
-  const Matrix frames{shape.count, shape.voxels(), 2};
-  frames.fill_from(background, DType::complex64);
-  const Svd svd(task, frames);
-  svd.shrunk(
-         task.parameters().real("weight") * unit * std::sqrt(static_cast<double>(shape.voxels())),
-         std::ssize(svd.values()))
-      .write_to(background, DType::complex64);
-  shrink_in_time(task, change, shape, task.parameters().real("sparse_weight") * unit);
+  const Volumes series{encoding.layout.frames(), 1, 1, encoding.layout.sets * shape.voxels()};
+  for (Index first = 0; first < count; first += 2 * series.size()) {
+    const Matrix frames{series.count, series.voxels(), 2};
+    frames.fill_from(background + first, DType::complex64);
+    const Svd svd(task, frames);
+    svd.shrunk(
+           task.parameters().real("weight") * unit * std::sqrt(static_cast<double>(shape.voxels())),
+           std::ssize(svd.values()))
+        .write_to(background + first, DType::complex64);
+    shrink_in_time(task, change + first, series, task.parameters().real("sparse_weight") * unit);
+  }
 
   look_ahead(task, "background", "background_ahead");
   look_ahead(task, "change", "change_ahead");

@@ -20,8 +20,9 @@ void centred_fft(Task& task) {
 }
 
 void combine_coils(Task& task) {
-  const auto [coils, images] = mri::layout_of(task.spec());
-  root_sum_squares(samples_of(task), images.count, coils, images.voxels(), task.output<float>());
+  const mri::Layout layout = mri::layout_of(task.spec());
+  root_sum_squares(samples_of(task), layout.images.count, layout.coils, layout.images.voxels(),
+                   task.output<float>());
 }
 
 void undersample(Task& task) {
@@ -43,7 +44,8 @@ std::vector<Implementation> mri_stages() {
                          {"centred_fft", centred_fft},
                          {"root_sum_squares", combine_coils},
                          {"undersample", undersample},
-                         {"coil_maps", coil_maps}});
+                         {"coil_maps", coil_maps},
+                         {"combine_maps", combine_maps}});
   return all;
 }
 

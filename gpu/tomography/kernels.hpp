@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/array/spec.hpp"
 #include "gpu/runtime.hpp"
 
 // Every pointer here is to device memory.
@@ -27,6 +28,16 @@ struct Frames {
 template <class T>
 void correct_frames(Frames<T> scan, Frames<T> flats, Frames<T> darks, Index pixels, float* out,
                     Tally* dead, Tally* not_finite);
+
+struct FlatTimes {
+  std::vector<Range> runs;
+  const double* places;  ///< Of each frame of the scan, among those.
+  Index pixels;
+};
+
+template <class T>
+void correct_between_flats(Frames<T> scan, Frames<T> flats, Frames<T> darks, const FlatTimes& times,
+                           float* out, Tally* dead, Tally* not_finite);
 
 /// `out` may be `in`.
 void negative_logarithm(const float* in, float* out, Index count, float floor, Tally* floored,

@@ -1,6 +1,7 @@
 // Pointwise kernels, bound by memory bandwidth: each thread has several wide loads in flight.
 
 #include "core/tomography/geometry.hpp"
+#include "gpu/each.cuh"
 #include "gpu/launch.cuh"
 #include "gpu/tomography/kernels.hpp"
 
@@ -61,7 +62,7 @@ __global__ void calibrate_kernel(Frames<T> flats, Frames<T> darks, Index pixels,
   const bool live = isfinite(open) && open > tomography::least_flat_margin * fabs(bright);
   dark[pixel] = static_cast<float>(offset);
   beam[pixel] = live ? static_cast<float>(open) : 0;
-  add_to(dead, beam[pixel] == 0);
+  if (dead) add_to(dead, beam[pixel] == 0);
 }
 
 /// A thread takes Width neighbouring pixels through Depth frames.
@@ -154,6 +155,45 @@ template void correct_frames(Frames<float>, Frames<float>, Frames<float>, Index,
                              Tally*);
 template void correct_frames(Frames<std::uint16_t>, Frames<std::uint16_t>, Frames<std::uint16_t>,
                              Index, float*, Tally*, Tally*);
+
+template <class T>
+void correct_between_flats(Frames<T> scan, Frames<T> flats, Frames<T> darks, const FlatTimes& times,
+                           float* out, Tally* dead, Tally* not_finite) {
+  const Index pixels = times.pixels;
+  const Index runs = std::ssize(times.runs);
+  const DeviceBuffer<float> levels((runs + 1) * pixels);
+  float* dark = levels.data();
+  float* beams = dark + pixels;
+  for (Index i = 0; i < runs; ++i) {
+    const Frames<T> run{flats.values + times.runs[i].from * pixels, times.runs[i].size(),
+                        flats.robust};
+    launch(for_each("averaging flats and darks", pixels), calibrate_kernel<T>, run, darks, pixels,
+           dark, beams + i * pixels, nullptr);
+  }
+  each("counting dead pixels", pixels, [=] __device__(Index pixel) {
+    bool blind = false;
+    for (Index i = 0; i < runs; ++i) blind = blind || beams[i * pixels + pixel] == 0;
+    add_to(dead, blind);
+  });
+  each("correcting frames", scan.count * pixels, [=, places = times.places] __device__(Index i) {
+    const double place = places[i / pixels];
+    const Index pixel = i % pixels;
+    const float before = beams[static_cast<Index>(place) * pixels + pixel];
+    const float after = beams[static_cast<Index>(ceil(place)) * pixels + pixel];
+    const float beam = fmaf(static_cast<float>(place - floor(place)), after - before, before);
+    int bad = 0;
+    out[i] = before == 0 || after == 0
+                 ? 1
+                 : finite_or((static_cast<float>(scan.values[i]) - dark[pixel]) / beam, 1, bad);
+    add_to(not_finite, bad);
+  });
+}
+
+template void correct_between_flats(Frames<float>, Frames<float>, Frames<float>, const FlatTimes&,
+                                    float*, Tally*, Tally*);
+template void correct_between_flats(Frames<std::uint16_t>, Frames<std::uint16_t>,
+                                    Frames<std::uint16_t>, const FlatTimes&, float*, Tally*,
+                                    Tally*);
 
 void negative_logarithm(const float* in, float* out, Index count, float floor, Tally* floored,
                         Tally* not_finite) {

@@ -2,12 +2,17 @@
 #include <cmath>
 
 #include "core/tomography/geometry.hpp"
+#include "core/tomography/stages.hpp"
 #include "gpu/filters/stages.hpp"
 #include "gpu/tomography/stages.hpp"
 
 namespace lockstep::gpu {
 
 void flat_field(Task& task) {
+  if (tomography::is_normalized(task.spec(), task.parameters())) {
+    for (const char* counter : {"dead_pixels", "not_finite"}) task.count(counter, 0);
+    return copy_input(task);
+  }
   const Index pixels = task.spec().extent(-2) * task.spec().extent(-1);
   const auto correct = [&]<class T>(T) {
     const auto frames = [&](const std::string& name) {
@@ -15,6 +20,12 @@ void flat_field(Task& task) {
       return Frames<T>{task.input<T>(name), task.spec(name).size() / pixels,
                        task.parameters().choice("average") == "robust"};
     };
+    if (const auto runs = tomography::flat_runs(task.spec("flats")); runs.size() > 1) {
+      const DeviceBuffer places(tomography::places_among_flats(task.spec(), task.spec("flats")));
+      return correct_between_flats(frames("input"), frames("flats"), frames("darks"),
+                                   {runs, places.data(), pixels}, task.output<float>(),
+                                   task.tally("dead_pixels"), task.tally("not_finite"));
+    }
     correct_frames(frames("input"), frames("flats"), frames("darks"), pixels, task.output<float>(),
                    task.tally("dead_pixels"), task.tally("not_finite"));
   };
@@ -30,6 +41,10 @@ void flat_field(Task& task) {
 }
 
 void minus_log(Task& task) {
+  if (tomography::is_logged(task.spec(), task.parameters())) {
+    for (const char* counter : {"floored", "not_finite"}) task.count(counter, 0);
+    return copy_input(task);
+  }
   negative_logarithm(task.input<float>(), task.output<float>(), task.spec().size(),
                      static_cast<float>(task.parameters().real("floor")), task.tally("floored"),
                      task.tally("not_finite"));

@@ -3,7 +3,9 @@
 #include <map>
 #include <numbers>
 
+#include "core/beams/stages.hpp"
 #include "core/tomography/geometry.hpp"
+#include "gpu/beams/stages.hpp"
 #include "gpu/tomography/stages.hpp"
 
 namespace lockstep::gpu {
@@ -89,6 +91,7 @@ std::vector<double> view_weights(const std::vector<double>& angles) {
 }  // namespace
 
 void fbp_filter(Task& task) {
+  if (beams::is_offset(task.spec(), task.parameters())) return fdk_filter(task);
   const Scan scan = scan_of(task);
   const Region& region = task.call().region;
   const std::vector<double> weights = view_weights(region.whole.attributes[attribute::angles]);

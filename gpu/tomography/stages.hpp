@@ -21,6 +21,11 @@ inline std::vector<Implementation> tomography_stages() {
           {"fbp_filter", fbp_filter},         {"backproject", backproject}};
 }
 
+/// Makes the output the input, in float32.
+inline void copy_input(Task& task) {
+  copy_on_device(task.output<float>(), task.input<float>(), task.call().outputs[0].bytes());
+}
+
 inline Scan scan_of(Task& task) {
   return {task.input<float>(), task.spec().extent(0), task.spec().extent(1), task.spec().extent(2)};
 }

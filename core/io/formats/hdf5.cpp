@@ -2,9 +2,23 @@
 
 #include "core/io/formats/hdf5.hpp"
 
+#include "core/io/source.hpp"
+
 namespace lockstep::io {
 namespace hdf5 {
 namespace {
+
+/// fastMRI's files hold the 2-D acquisitions of several slices, with coils or without.
+void name_fastmri_axes(Listing& listing, const std::string& wanted) {
+  StoredArray* kspace = find_named(listing.contents.arrays, "kspace");
+  if (!kspace || kspace->spec.rank() < 3 || kspace->spec.rank() > 4 ||
+      !has_plain_axes(kspace->spec) ||
+      H5Lexists(listing.root().id(), "ismrmrd_header", H5P_DEFAULT) <= 0)
+    return;
+  name_axes(*kspace,
+            kspace->spec.rank() == 4 ? Names{"slice", "coil", "y", "x"} : Names{"slice", "y", "x"});
+  if (wanted.empty()) listing.contents.main = "kspace";
+}
 
 FileContents open_hdf5(const Path& file, const std::string& dataset) {
   constexpr std::string_view fill = ",fill";
@@ -16,6 +30,7 @@ FileContents open_hdf5(const Path& file, const std::string& dataset) {
   FileContents& contents = listing.contents;
   listing.require_open(wanted);
 
+  name_fastmri_axes(listing, wanted);
   for (const std::string& usual :
        wanted.empty() ? Names{"exchange/data", "data"} : Names{wanted + "/data"}) {
     if (contents.main.empty()) listing.require_open(usual);

@@ -72,6 +72,17 @@ std::string angles_for(const FileContents& contents, const std::string& entry,
   return "";
 }
 
+/// For each frame of that kind.
+Numbers views_before_each(const Numbers& kinds, double kind) {
+  Numbers before;
+  double views = 0;
+  for (const double own : kinds) {
+    if (own == kind) before.push_back(views);
+    if (own == 0) ++views;
+  }
+  return before;
+}
+
 std::vector<double> kinds_of_frames(Listing& listing, const StoredArray& keys, Index frames) {
   if (keys.spec.size() != frames)
     throw InputError(fmt::format("it has {}, but {} has {}", counted(frames, "frame"), keys.name,
@@ -112,7 +123,11 @@ bool find_nexus_scan(Listing& listing, const std::string& wanted) {
   for (const auto& [kind, part] : {std::pair(0, "scan"), {1, "flats"}, {2, "darks"}}) {
     std::vector<bool> chosen(kinds.size());
     for (std::size_t i = 0; i < kinds.size(); ++i) chosen[i] = kinds[i] == kind;
-    listing.add_part(part, frames_of(frames, indices_of(chosen)));
+    StoredArray own = frames_of(frames, indices_of(chosen));
+    if (const Numbers flats = views_before_each(kinds, 1);
+        kind < 2 && !flats.empty() && flats.front() != flats.back())
+      own.spec.attributes.set(attribute::views_before, views_before_each(kinds, kind));
+    listing.add_part(part, own);
     if (kind == 0) contents.is_view = chosen;
     frames.spec.axes[0].name = "frame";
   }

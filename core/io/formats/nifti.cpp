@@ -89,6 +89,11 @@ std::string nifti_header(Header* made, const ArraySpec& spec) {
   header->vox_offset = sizeof(Header) + 4;
   for (int i = spec.rank() + 1; i < 8; ++i) header->dim[i] = 1;
   nifti::copy_geometry(nifti::geometry_of(spec), *header);
+  if (const auto step = spec.attributes[attribute::value_step]) {
+    using Number = decltype(header->scl_slope);
+    header->scl_slope = static_cast<Number>(*step);
+    header->scl_inter = static_cast<Number>(spec.attributes[attribute::value_offset].value_or(0));
+  }
   return std::string(reinterpret_cast<const char*>(header.get()), sizeof(Header)) +
          std::string(4, '\0');
 }

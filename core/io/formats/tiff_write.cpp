@@ -93,7 +93,19 @@ struct Hyperstack {
     const double step = stored.attributes[attribute::time_step].value_or(0);
     if (tzc[0].name == "t" && step > 0 && stored.attributes[attribute::time_unit] == "s")
       text += fmt::format("finterval={:.12g}\n", step);
-    return fmt::format("{}lockstep={}\n", text, spec_json(stored));
+    return fmt::format("{}{}lockstep={}\n", text, calibration(), spec_json(stored));
+  }
+
+  /// ImageJ's straight line, of integers that it holds unsigned.
+  [[nodiscard]] std::string calibration() const {
+    const auto step = stored.attributes[attribute::value_step];
+    if (!step || size_of(stored.dtype) > 2) return "";
+    const double zero = stored.attributes[attribute::value_offset].value_or(0) -
+                        (stored.dtype == DType::int16 ? 32768 * *step : 0);
+    std::string name = stored.attributes[attribute::unit];
+    std::erase_if(name, [](char letter) { return letter < ' '; });
+    return fmt::format("cf=0\nc0={}\nc1={}\nvunit={}\n", zero, *step,
+                       name.empty() ? "Gray Value" : name);
   }
 
   std::vector<int> order;

@@ -1,0 +1,65 @@
+// From the image of a bead, as a camera or another program stored it, to a PSF.
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/deconvolution/stages.hpp"
+
+namespace lockstep::deconvolution {
+namespace {
+
+double median_value(Numbers values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+/// One whose origin is in a corner is bright at both ends of an axis, and dark between.
+void unwrap(std::span<double> psf, Index length, Index stride) {
+  Numbers profile(length, -HUGE_VAL);
+  for (Index i = 0; i < std::ssize(psf); ++i)
+    profile[i / stride % length] = std::max(profile[i / stride % length], psf[i]);
+  const Index peak = std::ranges::max_element(profile) - profile.begin();
+  const double least = std::ranges::min(profile);
+  const double ends = std::min(profile.front(), profile.back()) - least;
+  if (length < 4 || ends <= 0.01 * (profile[peak] - least) ||
+      ends <= 4 * (profile[(peak + length / 2) % length] - least))
+    return;
+  for (auto block = psf.begin(); block != psf.end(); block += length * stride)
+    std::rotate(block, block + (peak + length - length / 2) % length * stride,
+                block + length * stride);
+}
+
+/// An offset is the same at the edge of the images as further in, where a PSF's own tail rises.
+void remove_offset(std::span<double> psf, const Volumes& shape) {
+  const Index inset = std::min(shape.height, shape.width) / 8;
+  if (inset == 0) return;
+  Numbers edge;
+  Numbers further_in;
+  for (Index i = 0; i < shape.voxels(); ++i) {
+    const Index y = i / shape.width % shape.height;
+    const Index x = i % shape.width;
+    const Index depth = std::min({y, x, shape.height - 1 - y, shape.width - 1 - x});
+    if (depth == 0) edge.push_back(psf[i]);
+    if (depth == inset) further_in.push_back(psf[i]);
+  }
+  const double offset = median_value(edge);
+  for (double& value : edge) value = std::abs(value - offset);
+  const double noise = 1.4826 * median_value(edge);
+  if (std::abs(median_value(further_in) - offset) > 0.1 * std::abs(offset) + noise / 4 ||
+      offset + 10 * noise >= 0.8 * std::ranges::max(psf))
+    return;
+  for (double& value : psf) value = value - offset > 3 * noise ? value - offset : 0;
+}
+
+}  // namespace
+
+void clean_psf(std::span<double> psf, const Volumes& shape, const Parameters& parameters) {
+  if (parameters.choice("psf_cleaning") == "none") return;
+  unwrap(psf, shape.width, 1);
+  unwrap(psf, shape.height, shape.width);
+  unwrap(psf, shape.depth, shape.height * shape.width);
+  remove_offset(psf, shape);
+}
+
+}  // namespace lockstep::deconvolution

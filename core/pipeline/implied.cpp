@@ -1,0 +1,130 @@
+#include "core/pipeline/implied.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/beams/stages.hpp"
+#include "core/images/stages.hpp"
+#include "core/primitives/stages.hpp"
+#include "core/text.hpp"
+
+namespace lockstep {
+namespace {
+
+bool is_set_to(const Step& step, const std::string& parameter, const char* choice) {
+  return !step.declaration->stand_in && step.parameters.has(parameter) &&
+         step.parameters.values.at(parameter) == ParameterValue(choice);
+}
+
+Step helper_of(const Step& step, const std::string& job, const std::string& kind,
+               const std::string& input, const Parameters& parameters) {
+  Step helper{.name = step.name + "_" + job,
+              .origin = step.origin,
+              .declaration = share_stage(kind),
+              .inputs = {{"input", input}}};
+  helper.parameters = helper.declaration->with_defaults(parameters);
+  for (const Port& port : helper.declaration->outputs)
+    helper.outputs.push_back(helper.name + "." + port.name);
+  return helper;
+}
+
+/// The parameters that do to other frames what a step did to the detector; nothing if it left that.
+std::optional<Parameters> on_the_detector(const Step& step, const Plan& plan) {
+  const std::string& kind = step.declaration->name;
+  if (kind == "bin" || kind == "pad" || kind == "resize") return step.parameters;
+  const ArraySpec& before = plan.specs.at(step.inputs.at("input"));
+  const ArraySpec& after = plan.specs.at(step.outputs.front());
+  if (kind == "flip") {
+    const int back = primitives::axis_named(before, step.parameters.choice("axis")) - before.rank();
+    if (back >= -2) return Parameters{{{"axis", std::to_string(back)}}};
+  }
+  if (kind != "crop" || before.rank() < 2 || after.rank() != before.rank() ||
+      (after.extent(-2) == before.extent(-2) && after.extent(-1) == before.extent(-1)))
+    return std::nullopt;
+  const auto maps = images::axis_maps(kind, before, step.parameters);
+  Names ranges;
+  for (const int back : {-2, -1})
+    ranges.push_back(fmt::format("{}={}:{}", back, maps.end()[back].first,
+                                 maps.end()[back].first + after.extent(back)));
+  return Parameters{{{"select", join(ranges, ",")}}};
+}
+
+std::vector<Step> frames_taken_along(Step& step, const Plan& plan) {
+  std::vector<const Step*> above;
+  std::string root = step.inputs.at("input");
+  if (beams::stated_holding(plan.specs.at(root), step.parameters) != beams::Holds::unsure &&
+      beams::stated_holding(plan.specs.at(root), step.parameters) != beams::Holds::counts)
+    return {};
+  while (!plan.sources.contains(root)) {
+    above.insert(above.begin(), find_named(plan.steps, split(root, '.').front()));
+    root = above.front()->inputs.at("input");
+  }
+  const ArraySpec& scan = plan.specs.at(root);
+  std::vector<Step> helpers;
+  for (const char* port : {"flats", "darks"}) {
+    std::string& key = step.inputs.at(port);
+    if (!plan.sources.contains(key)) continue;
+    const ArraySpec& frames = plan.specs.at(key);
+    if (std::min(frames.rank(), scan.rank()) < 2 || frames.extent(-2) != scan.extent(-2) ||
+        frames.extent(-1) != scan.extent(-1))
+      continue;
+    for (const Step* earlier : above) {
+      const auto parameters = on_the_detector(*earlier, plan);
+      if (!parameters) continue;
+      helpers.push_back(helper_of(step, fmt::format("{}_{}", port, earlier->name),
+                                  earlier->declaration->name, key, *parameters));
+      key = helpers.back().outputs.front();
+    }
+  }
+  return helpers;
+}
+
+std::vector<Step> scaling_of_cast(Step& step, const Plan& plan) {
+  const std::string& input = step.inputs.at("input");
+  const DType from = plan.specs.at(input).dtype;
+  const auto is_given = [&](const char* name) {
+    return step.parameters.has(name) || step.references.contains(name);
+  };
+  if (is_integer(from) || is_complex(from) || step.parameters.choice("type").starts_with("float") ||
+      is_given("step") || is_given("offset"))
+    return {};
+  const Step helper = helper_of(step, "scaling", "find_scaling", input,
+                                {{{"type", step.parameters.choice("type")}}});
+  step.references.insert({{"step", helper.outputs[0]}, {"offset", helper.outputs[1]}});
+  return {helper};
+}
+
+bool takes_by_frame(const Step& step, const std::string& parameter) {
+  return !step.declaration->stand_in &&
+         find_named(step.declaration->inputs, parameter + "_by_frame") != nullptr;
+}
+
+}  // namespace
+
+std::vector<Step> implied_steps(Step& step, const Plan& plan) {
+  if (is_set_to(step, "frames", "follow")) return frames_taken_along(step, plan);
+  if (step.declaration->name == "cast" && is_set_to(step, "scale", "automatic"))
+    return scaling_of_cast(step, plan);
+  return {};
+}
+
+void settle_scopes(std::vector<Step>& steps) {
+  for (const Step& reader : steps) {
+    for (const auto& [parameter, key] : reader.references) {
+      Step* measure = find_named(steps, split(key, '.').front());
+      if (measure && is_set_to(*measure, "scope", "frame") && !takes_by_frame(reader, parameter))
+        measure->parameters.values["scope"] = "array";
+    }
+  }
+}
+
+void wire_by_frame(Step& step, const std::map<std::string, ArraySpec>& specs) {
+  for (const auto& [parameter, key] : std::map(step.references)) {
+    if (specs.at(key).size() == 1 || !takes_by_frame(step, parameter)) continue;
+    step.inputs[parameter + "_by_frame"] = key;
+    step.references.erase(parameter);
+  }
+}
+
+}  // namespace lockstep

@@ -1,0 +1,14 @@
+#include "core/images/stages.hpp"
+#include "gpu/images/stages.hpp"
+
+namespace lockstep::gpu {
+
+void find_scaling(Task& task) {
+  const auto [least, most] = finite_range(task);
+  const bool whole = !has_fractions(elements_of(task, "input", storage_of(task.call().precision)));
+  const auto [step, offset] = images::scaling_for(least, most, whole, task.parameters());
+  task.set("step", {step});
+  task.set("offset", {offset});
+}
+
+}  // namespace lockstep::gpu
