@@ -52,7 +52,7 @@ add_executable(lockstep-calibrate calibration/calibrate.cpp calibration/cases.cp
 target_link_libraries(lockstep-calibrate PRIVATE lockstep_test_stages lockstep_cpu)
 compile_by_folder(lockstep-calibrate)
 add_dependencies(lockstep-calibrate lockstep_modules lockstep_solvers_plugin)
-add_test(NAME Calibration.OnTheCpu COMMAND lockstep-calibrate reordered 85 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME Calibration.OnTheCpu COMMAND lockstep-calibrate reordered 100 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 if(LOCKSTEP_HAVE_CUDA AND LOCKSTEP_WERROR)
   add_library(lockstep_test_warnings OBJECT gpu/kernels.cu calibration/orders.cu)

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/array/dtype.hpp"
+#include "core/beams/repairs.hpp"
 
 namespace lockstep::beams {
 
@@ -57,11 +58,13 @@ class AxisProbe {
   AxisProbe& operator=(const AxisProbe&) = delete;
   virtual ~AxisProbe() = default;
 
-  /// Makes those lines, in place of any before. Each goes through a median of 5 columns with a
-  /// reflected border, and then `gaussian` with the nearest one.
+  /// Makes those lines, in place of any before. Each goes through `bridges`, a median of 5 columns
+  /// with a reflected border, and then `gaussian` with the nearest one.
   virtual void blend(const Blends& blends, double sigma) = 0;
   virtual std::vector<double> lines() = 0;
   virtual std::vector<PairSums> match(const std::vector<Pairing>& pairings) = 0;
+
+  std::vector<Repair> bridges;  ///< One for each column, or none. Their offsets are 0.
 };
 
 }  // namespace lockstep::beams

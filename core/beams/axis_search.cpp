@@ -87,6 +87,21 @@ class OpposedLines {
     return {{center, squares[best] * 2 * step * step / (bend * independent)}, squares[best]};
   }
 
+  /// By how many standard errors the views pair up better in reverse. What is the same in all
+  /// views, such as stripes, cancels in this.
+  [[nodiscard]] double evidence_of_reversal(double center) const {
+    const std::vector<PairSums> forward = sums_at({center}, last_, 1, 1);
+    const std::vector<PairSums> reversed = sums_at({center}, last_, 1, -1);
+    const auto count = static_cast<double>(forward.size());
+    double mean = 0, squares = 0;
+    for (std::size_t i = 0; i < forward.size(); ++i) {
+      const double gain = mismatch_of(forward[i]) - mismatch_of(reversed[i]);
+      mean += gain / count;
+      squares += gain * gain / count;
+    }
+    return count < 8 ? 0 : mean / std::sqrt((squares - mean * mean) / (count - 1) + 1e-12);
+  }
+
  private:
   void add_parallels(Blends& blends, double blur) {
     const Index rows = std::ssize(views_.rows);
@@ -218,20 +233,21 @@ struct Coarse {
   double least = 1;
 };
 
-Coarse search_coarsely(const OpposedLines& lines, const ArraySpec& curve, bool divergent) {
+Coarse search_coarsely(const OpposedLines& lines, const ArraySpec& curve, const AxisViews& views) {
   const Grid grid = grid_of(curve);
   Coarse found{lines.costs(grid, curve.size(), 1), lines.sigma()};
   const auto best_of = [&](const Numbers& cost) {
     return grid.first +
            grid.step * static_cast<double>(std::ranges::min_element(cost) - cost.begin());
   };
-  if (divergent) {
+  if (views.beam.divergent) {
     const Numbers reversed = lines.costs(grid, curve.size(), -1);
-    const auto misfit = [&](const Numbers& cost, double sense) {
-      return lines.refine(best_of(cost), lines.sigma(), sense).second;
-    };
+    const double forward_misfit = lines.refine(best_of(found.cost), lines.sigma(), 1).second;
+    const auto [center, misfit] = lines.refine(best_of(reversed), lines.sigma(), -1);
+    const bool steadily = views.orbit.is_closed() && misfit < 0.99 * forward_misfit &&
+                          lines.evidence_of_reversal(center.center) > 4;
     if (std::ranges::min(reversed) < std::ranges::min(found.cost) - 1e-7 &&
-        misfit(reversed, -1) < 0.8 * misfit(found.cost, 1)) {
+        (misfit < 0.8 * forward_misfit || steadily)) {
       found.cost = reversed;
       found.sense = -1;
     }
@@ -248,10 +264,10 @@ std::optional<CenterEstimate> center_of_opposites(const AxisViews& views, AxisPr
   const auto width = static_cast<double>(views.scan.extent(2));
   const OpposedLines first(views, probe, std::max(sigma, width / 256));
   if (first.empty() || width < 4) return std::nullopt;
-  Coarse coarse = search_coarsely(first, curve, views.beam.divergent);
+  Coarse coarse = search_coarsely(first, curve, views);
   if (const double wider = std::min(4 * coarse.sigma, width / 16);
       coarse.least > noisy_cost && wider > coarse.sigma) {
-    const Coarse smoother = search_coarsely({views, probe, wider}, curve, views.beam.divergent);
+    const Coarse smoother = search_coarsely({views, probe, wider}, curve, views);
     if (smoother.least < coarse.least / 2) sigma = (coarse = smoother).sigma;
   }
   found.cost = coarse.cost;
@@ -294,7 +310,13 @@ FoundAxis search_axis(const InputSpecs& inputs, const Call& call, AxisProbe& pro
   AxisViews views(scan);
   found.counts["odd_views"] = views.drop_odd_views(probe);
   double sigma = parameters.real("smoothing");
-  const auto opposed = center_of_opposites(views, probe, curve, sigma, found);
+  probe.bridges = bridges_over_dead_runs(views, probe);
+  auto opposed = center_of_opposites(views, probe, curve, sigma, found);
+  if (!opposed && !probe.bridges.empty()) {
+    // A lone fibre on the axis looks like such a run.
+    probe.bridges.clear();
+    opposed = center_of_opposites(views, probe, curve, sigma, found);
+  }
   const bool precise = opposed && opposed->variance < 0.01;
   const auto estimate = precise ? opposed : combined(opposed, center_of_masses(views, probe));
   const bool cautious = parameters.choice("fallback") != "refuse";

@@ -64,9 +64,10 @@ void AxisViews::add_line(Blends& blends, double turn, double reach, const Number
   blends.starts.push_back(std::ssize(blends.terms));
 }
 
-void AxisViews::add_mean(Blends& blends, Range views, const Numbers& shares) const {
-  for (Index i = views.from; i < views.to; ++i)
-    add_view(blends, orbit.order()[i], 1 / static_cast<double>(views.size()), shares);
+void AxisViews::add_mean(Blends& blends, Range views, const Numbers& shares, Index stride) const {
+  const Index count = (views.size() + stride - 1) / stride;
+  for (Index i = views.from; i < views.to; i += stride)
+    add_view(blends, orbit.order()[i], 1 / static_cast<double>(count), shares);
   blends.starts.push_back(std::ssize(blends.terms));
 }
 

@@ -48,6 +48,14 @@ struct RowEnd {
   double wander = 0;  ///< and what it has beyond this, as an object passes.
 };
 
+/// What the ends rise by from strip to strip on average, and twice the standard error of that.
+std::pair<double, double> rise_of(const std::vector<RowEnd>& ends) {
+  Numbers rises(ends.size());
+  std::ranges::transform(ends, rises.begin(), &RowEnd::rise);
+  return {mean_over(rises),
+          2 * std::sqrt(variance_over(rises) / static_cast<double>(rises.size()))};
+}
+
 /// Those that nothing passes through, that are about as clear as the clearest, and that are level.
 std::vector<RowEnd> ends_in_air(std::vector<RowEnd> ends, double deepest, double strips_to_middle) {
   const double contrast = deepest - std::ranges::min(ends, {}, &RowEnd::level).level;
@@ -59,11 +67,17 @@ std::vector<RowEnd> ends_in_air(std::vector<RowEnd> ends, double deepest, double
   const double limit =
       clearest.level + 0.03 * contrast + 2 * std::abs(ends[(ends.size() - 1) / 2].rise);
   std::erase_if(ends, [&](const RowEnd& end) { return end.level > limit; });
-  Numbers rises(ends.size());
-  std::ranges::transform(ends, rises.begin(), &RowEnd::rise);
-  const double doubt = 2 * std::sqrt(variance_over(rises) / static_cast<double>(rises.size()));
-  return (mean_over(rises) - doubt) * strips_to_middle > 0.25 * contrast ? std::vector<RowEnd>()
-                                                                         : ends;
+  const auto [rise, doubt] = rise_of(ends);
+  return (rise - doubt) * strips_to_middle > 0.25 * contrast ? std::vector<RowEnd>() : ends;
+}
+
+/// Flats of a longer exposure leave a level that is flat, where a wide sample's slopes.
+bool is_level_of_air(const std::vector<RowEnd>& ends, double least, double strips_to_middle) {
+  constexpr double near_the_flats = 0.25;
+  if (least < near_the_flats) return true;
+  const auto [rise, doubt] = rise_of(ends);
+  return (std::abs(rise) - doubt) * strips_to_middle < 0.03 * least &&
+         (std::abs(rise) + doubt) * strips_to_middle < 0.2 * least;
 }
 
 /// The mean, the slow part and the quick part each count only as far as they exceed their noise.
@@ -103,7 +117,6 @@ std::vector<Strip> decay_strips(Index columns) {
 }
 
 Numbers decay_levels(std::span<const double> means, Index views, Index columns) {
-  constexpr double furthest_from_flats = 0.25;
   Numbers levels(views);
   if (views < 8 || columns < 16) return levels;
   std::vector<RowEnd> ends;
@@ -114,9 +127,9 @@ Numbers decay_levels(std::span<const double> means, Index views, Index columns) 
     ends.emplace_back(strip(2), strip(3));
     deepest = std::max(deepest, mean_over(strip(4)));
   }
-  ends = ends_in_air(
-      ends, deepest,
-      static_cast<double>(columns) / static_cast<double>(2 * decay_strips(columns)[0].count));
+  const double strips_to_middle =
+      static_cast<double>(columns) / static_cast<double>(2 * decay_strips(columns)[0].count);
+  ends = ends_in_air(ends, deepest, strips_to_middle);
   const auto count = static_cast<double>(ends.size());
   double noise = 0;
   double gain_errors = 0;
@@ -125,9 +138,7 @@ Numbers decay_levels(std::span<const double> means, Index views, Index columns) 
     noise += end.noise / (4 * count * count);
     gain_errors += end.rise * end.rise / (8 * count);
   }
-  if (std::ranges::none_of(levels,
-                           [](double level) { return std::abs(level) < furthest_from_flats; }))
-    return Numbers(views);
+  if (!is_level_of_air(ends, std::ranges::min(levels), strips_to_middle)) return Numbers(views);
   return beyond_noise(levels, noise, std::sqrt(gain_errors + noise / static_cast<double>(views)));
 }
 
@@ -140,9 +151,10 @@ StageDeclaration find_beam_decay() {
           "fortieth of the\n"
           "columns. An end is in air if its strips' difference is steady over the views, if it is "
           "about as\n"
-          "clear as the clearest, if such ends do not rise towards the object, and if they come "
-          "within 0.25\n"
-          "of 0 in some view. The result is their mean in each view, of which the steady, the slow "
+          "clear as the clearest, if such ends do not rise towards the object, and if they are "
+          "below 0.25\n"
+          "in some view or else flat. The result is their mean in each view, of which the steady, "
+          "the slow "
           "and the\n"
           "quick part each count only as far as they exceed their noise. With no air it is 0. "
           "Values that\n"

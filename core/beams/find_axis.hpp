@@ -32,8 +32,8 @@ class AxisViews {
   /// Adds a line: the scan as it is `turn` from the orbit's start, by a linear fit to the views
   /// within at least `reach` of that. The rows that are read count by their `shares`.
   void add_line(Blends& blends, double turn, double reach, const Numbers& shares) const;
-  /// Adds the mean of some views, which are numbered along the orbit.
-  void add_mean(Blends& blends, Range views, const Numbers& shares) const;
+  /// Adds the mean of every `stride`th of some views, which are numbered along the orbit.
+  void add_mean(Blends& blends, Range views, const Numbers& shares, Index stride = 1) const;
   /// Equal shares of some of the rows that are read.
   [[nodiscard]] Numbers band(Range among) const;
   /// Leaves out views at the ends of an open orbit that differ sharply from their neighbours.
@@ -55,6 +55,10 @@ class AxisViews {
   Index held_rows_;
   std::vector<std::pair<double, Index>> views_;  ///< By their turn; a closed orbit's repeat.
 };
+
+/// Bridges over runs of dead or hot columns, each of which is its own mirror image; none if the
+/// scan has no such run.
+std::vector<Repair> bridges_over_dead_runs(const AxisViews& views, AxisProbe& probe);
 
 /// An estimate of the centre.
 struct CenterEstimate {

@@ -155,7 +155,12 @@ class RingEstimate {
 
   /// The axis may lean, so a round object's edges say where it is in this row.
   void follow_the_axis() {
-    const Profile jumps = find_jumps();
+    Profile jumps = find_jumps();
+    // Single columns, as at the borders of a detector's chips, can mirror each other about any
+    // place.
+    for (Index i = 0; i + 2 < columns_; ++i) {
+      if (3 * std::abs(jumps[i] + jumps[i + 1]) < std::abs(jumps[i])) jumps[i] = jumps[i + 1] = 0;
+    }
     const Index reach = 4 + columns_ / 128;
     const auto match = [&](Index doubled) {
       double sum = 0;
@@ -211,10 +216,12 @@ class RingEstimate {
     const auto [bends, errors] =
         consensus_of(count, [&](Index i, Index k) { return bend(i + 1, k); });
     // The median of a normal variable's square is 0.455 times its variance.
-    Profile surplus(count);
-    for (Index i = 0; i < count; ++i)
-      surplus[i] = bends[i] * bends[i] / 0.455 - errors[i] * errors[i];
-    const double variance = median_of(surplus);
+    Profile surplus;
+    const std::vector<bool> layered = find_layers(bends);
+    for (Index i = 0; i < count; ++i) {
+      if (!layered[i]) surplus.push_back(bends[i] * bends[i] / 0.455 - errors[i] * errors[i]);
+    }
+    const double variance = surplus.size() < 4 ? 0 : median_of(surplus);
     if (!(variance > 0)) return;
 
     Profile excess(columns_);  // Beyond what stripes and errors explain.
@@ -252,6 +259,28 @@ class RingEstimate {
   [[nodiscard]] std::optional<double> opposite(const Profile& values, Index column) const {
     const Index mirror = doubled_center_ - column;
     return mirror == inside(mirror) ? std::optional(greatest_near(values, mirror)) : std::nullopt;
+  }
+
+  /// Where a stretch of bends mostly has the signs of its mirror image, as round layers do.
+  [[nodiscard]] std::vector<bool> find_layers(const Profile& bends) const {
+    constexpr Index reach = 20;
+    const Index count = std::ssize(bends);
+    std::vector<bool> layered(count);
+    Shape agreed(count + 1);  // Running sums.
+    for (Index doubled = doubled_center_ - 1; doubled <= doubled_center_ + 1; ++doubled) {
+      for (Index i = 0; i < count; ++i) {
+        const Index mirror = doubled - 2 - i;
+        const double product = mirror >= 0 && mirror < count ? bends[i] * bends[mirror] : 0;
+        agreed[i + 1] =
+            agreed[i] + static_cast<Index>(product > 0) - static_cast<Index>(product < 0);
+      }
+      for (Index i = 0; i < count; ++i) {
+        if (agreed[std::min(count, i + reach + 1)] - agreed[std::max<Index>(0, i - reach)] >
+            3 * reach / 4)
+          layered[i] = true;
+      }
+    }
+    return layered;
   }
 
   /// Jump i lies between columns i and i + 1, and is the slope there less the slopes around.
@@ -308,7 +337,6 @@ class RingEstimate {
   Profile roughness_;
   std::vector<bool> dead_;
   Profile jumps_;
-
   Profile jump_errors_;
 };
 

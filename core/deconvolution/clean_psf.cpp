@@ -14,6 +14,29 @@ double median_value(Numbers values) {
   return *middle;
 }
 
+/// A hot pixel is ten times as far above the median as any of its neighbours. A PSF that is nothing
+/// but such a pixel stays.
+void remove_hot_pixels(std::span<double> psf, const Volumes& shape) {
+  const double usual = median_value({psf.begin(), psf.end()});
+  Numbers departures(psf.size());
+  std::ranges::transform(psf, departures.begin(),
+                         [&](double value) { return std::abs(value - usual); });
+  const double noise = 1.4826 * median_value(departures);
+  Numbers mended(psf.begin(), psf.end());
+  for (Index i = 0; i < shape.voxels() && noise > 0; ++i) {
+    const Index y = i / shape.width % shape.height;
+    const Index x = i % shape.width;
+    double near = noise;
+    for (const auto& [step, inside] : {std::pair(Index{-1}, x > 0),
+                                       {1, x + 1 < shape.width},
+                                       {-shape.width, y > 0},
+                                       {shape.width, y + 1 < shape.height}})
+      near = std::max(near, inside ? psf[i + step] - usual : 0);
+    if (psf[i] - usual > 10 * near) mended[i] = usual;
+  }
+  if (std::ranges::max(mended) > usual + 10 * noise) std::ranges::copy(mended, psf.begin());
+}
+
 /// One whose origin is in a corner is bright at both ends of an axis, and dark between.
 void unwrap(std::span<double> psf, Index length, Index stride) {
   Numbers profile(length, -HUGE_VAL);
@@ -44,8 +67,9 @@ void remove_offset(std::span<double> psf, const Volumes& shape) {
     if (depth == inset) further_in.push_back(psf[i]);
   }
   const double offset = median_value(edge);
-  for (double& value : edge) value = std::abs(value - offset);
-  const double noise = 1.4826 * median_value(edge);
+  // The upper half of the noise is whole, also where another program cut it off at 0.
+  std::ranges::sort(edge);
+  const double noise = edge[edge.size() * 84 / 100] - offset;
   if (std::abs(median_value(further_in) - offset) > 0.1 * std::abs(offset) + noise / 4 ||
       offset + 10 * noise >= 0.8 * std::ranges::max(psf))
     return;
@@ -56,6 +80,7 @@ void remove_offset(std::span<double> psf, const Volumes& shape) {
 
 void clean_psf(std::span<double> psf, const Volumes& shape, const Parameters& parameters) {
   if (parameters.choice("psf_cleaning") == "none") return;
+  remove_hot_pixels(psf, shape);
   unwrap(psf, shape.width, 1);
   unwrap(psf, shape.height, shape.width);
   unwrap(psf, shape.depth, shape.height * shape.width);

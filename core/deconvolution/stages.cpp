@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
+#include "core/filters/stages.hpp"
 #include "core/images/stages.hpp"
 #include "core/stage/declare.hpp"
 #include "core/stage/solver.hpp"
@@ -83,7 +84,8 @@ StageDeclaration deconvolving(StageDeclaration stage) {
       "\nH convolves with the PSF: its positive values, scaled to sum to 1 and centred on the "
       "pixel\n"
       "nearest the centroid of those within 1% of its peak. With padded borders, H works on a\n"
-      "grid that is wider by the PSF. Cleaning first rolls a PSF that wraps around its edges. "
+      "grid that is wider by the PSF. Cleaning first drops hot pixels, and rolls a PSF that wraps "
+      "around its edges. "
       "Then, if the\n"
       "median at the edge of its images is that an eighth further in, it takes that off as an "
       "offset, and\n"
@@ -200,7 +202,8 @@ void refuse_psf() {
 }
 
 std::vector<StageDeclaration> stages() {
-  return family("deconvolution", {wiener(), richardson_lucy()});
+  return family("deconvolution",
+                {filters::around_missing(wiener()), filters::around_missing(richardson_lucy())});
 }
 
 }  // namespace lockstep::deconvolution

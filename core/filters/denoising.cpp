@@ -124,7 +124,7 @@ ArraySpec gradient_spec(ArraySpec image, int dimensions) {
 
 std::vector<StageDeclaration> denoising_stages() {
   return family("filters", {estimate_noise(), around_missing(bilateral()),
-                            around_missing(nonlocal_means()), tv_denoise()});
+                            around_missing(nonlocal_means()), around_missing(tv_denoise())});
 }
 
 }  // namespace lockstep::filters

@@ -32,10 +32,11 @@ StageDeclaration around_missing(StageDeclaration stage) {
 
 std::optional<Filling> filling_of(const Call& call, const InputSpecs& inputs) {
   if (!skips_missing(inputs.at("input"), call.parameters)) return std::nullopt;
-  Filling filling{images::volumes_of(inputs.at("input"), call.parameters), 0};
+  Filling filling{images::volumes_of(inputs.at("input"), call.parameters), 0,
+                  find_stage(call.kind).outputs.front().name == "output"};
   for (const Split& split : find_stage(call.kind).derive(inputs, call.parameters).splits)
     filling.reach = std::max(filling.reach, split.overlap / 2);
-  if (filling.reach == 0) filling.reach = filling.shape.longest();
+  if (filling.reach == 0) filling.reach = std::min<Index>(filling.shape.longest(), 64);
   return filling;
 }
 

@@ -30,6 +30,7 @@ StageDeclaration around_missing(StageDeclaration stage);
 struct Filling {
   Volumes shape;
   Index reach;
+  bool restores;  ///< Whether the first output gets the NaN back; a solver's state does not.
 };
 
 /// Nothing if the call lets NaN spread.

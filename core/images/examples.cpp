@@ -154,9 +154,13 @@ Examples image_examples() {
           {"watershed", splitting},
           {"select_objects",
            [](Draw& draw) {
+             const Array labels = array_from(
+                 draw.images().spec().as(DType::int32), [random = Random(draw.size(99))](Index i) {
+                   return random.bits(i / 2) % 3 == 0 ? 0 : std::floor(static_cast<double>(i) / 9);
+                 });
              return Example{
-                 {{"input", measuring(draw).inputs["labels"]}},
-                 {{"min_size", draw.size(30)}, {"border", draw.one_of({"keep", "drop"})}}};
+                 {{"input", labels}},
+                 {{"min_size", draw.size(8)}, {"border", draw.one_of({"keep", "drop"})}}};
            }},
           {"find_scaling", of_images([](Draw& draw) {
              return ParameterValues{{"type", draw.one_of({"uint8", "int16", "uint16"})}};

@@ -6,7 +6,7 @@
 
 namespace lockstep::images {
 
-std::pair<double, double> scaling_for(double least, double most, bool whole,
+std::pair<double, double> scaling_for(double least, double most, Fractions fractions,
                                       const Parameters& parameters) {
   constexpr double enough_levels = 64;
   const auto [lowest, highest] =
@@ -14,9 +14,9 @@ std::pair<double, double> scaling_for(double least, double most, bool whole,
         return std::pair<double, double>(std::numeric_limits<T>::lowest(),
                                          std::numeric_limits<T>::max());
       });
-  const bool fits = least >= lowest && most <= highest;
-  if ((whole && fits) || std::min(most, highest) - std::max(least, lowest) >= enough_levels)
-    return {1, 0};
+  const bool fits = std::round(least) >= lowest && std::round(most) <= highest;
+  const bool resolved = most - least >= enough_levels && 100 * fractions.small < 99 * fractions.all;
+  if (fits && (fractions.all == 0 || resolved)) return {1, 0};
   const double levels = std::min(highest, 65535.0);
   const double step = most / levels - least / levels;
   return {step > 1e-300 ? step : 1, least};
@@ -29,9 +29,10 @@ StageDeclaration find_scaling() {
   return {.name = "find_scaling",
           .summary = "Finds how to store floats as integers without flattening them.",
           .definition =
-              "The step is 1 and the offset 0 if the finite values are whole numbers that the type "
-              "holds, or span\n"
-              "64 of its levels. Otherwise they map 0 to the least value, and the type's greatest, "
+              "The step is 1 and the offset 0 if the type holds the finite values, and they are "
+              "whole, or span 64 of its\n"
+              "levels with under 99% of those that are not whole between -1 and 1.\n"
+              "Otherwise they map 0 to the least value, and the type's greatest, "
               "or 65535 if that\n"
               "is less, to the greatest. `cast` runs this by itself.",
           .inputs = {{"input", "Real numbers."}},

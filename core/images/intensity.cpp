@@ -47,7 +47,7 @@ StageDeclaration cast() {
           {type,
            added(choice("scale", {"automatic", "none"},
                         "Automatic takes the step and the offset of floats from `find_scaling`, "
-                        "which are 1 and 0 unless rounding would flatten them."),
+                        "which are 1 and 0 unless the type would flatten or clip them."),
                  "none"),
            real("step", "1", {1e-300}, "What one unit of the output stands for."),
            real("offset", "0", {}, "What its 0 stands for.")},
@@ -145,7 +145,9 @@ StageDeclaration otsu() {
           "Otherwise it is\n"
           "halfway from the median to the mean of the values above it, and at least that many "
           "deviations above\n"
-          "the median, so that noise alone has nothing above it.",
+          "the median, so that noise alone has nothing above it. It is also lowered in that way "
+          "past a population\n"
+          "that lies beyond a valley and has over six times as many values as are above it.",
       .inputs = {{"input", "Real numbers."}},
       .outputs = {port("level", Port::Role::given, "For `threshold`, as float64.")},
       .parameters = {bins(), scope(),

@@ -32,16 +32,54 @@ class Cumulative {
   Shape below_;
 };
 
+bool has_valley(const Cumulative& sums, Index dark, Index bright) {
+  const Index reach = std::max<Index>(1, (bright - dark) / 4);
+  const auto near = [&](Index bin) { return sums.count(bin - reach, bin + reach); };
+  return 10 * near((dark + bright) / 2) < 8 * std::min(near(dark), near(bright));
+}
+
 /// Their medians are far apart for the dark one's spread, or a valley lies between them.
 bool parts_two_populations(const Cumulative& sums, Index bins, Index edge) {
   const Index dark = sums.percentile({0, edge}, 50);
   const Index bright = sums.percentile({edge, bins}, 50);
   const Index spread =
       std::max<Index>(2, sums.percentile({0, edge}, 84) - sums.percentile({0, edge}, 16));
-  const Index reach = std::max<Index>(1, (bright - dark) / 4);
-  const auto near = [&](Index bin) { return sums.count(bin - reach, bin + reach); };
-  return 2 * (bright - dark) > 5 * spread ||
-         10 * near((dark + bright) / 2) < 8 * std::min(near(dark), near(bright));
+  return 2 * (bright - dark) > 5 * spread || has_valley(sums, dark, bright);
+}
+
+/// Halfway from the median to the mean of the bins above it up to `end`, and at least `floor`.
+Index edge_by_means(const Shape& counts, const Cumulative& sums, Index median, Index floor,
+                    Index end) {
+  Index edge = floor;
+  for (int round = 0; round < 8 && sums.count(edge, end) > 0; ++round) {
+    Index moment = 0;
+    for (Index bin = edge; bin < end; ++bin) moment += bin * counts[bin];
+    edge = std::max(floor, (median + moment / sums.count(edge, end)) / 2);
+  }
+  return edge;
+}
+
+/// The edge above the noise of the bins below `end`. Denoising leaves that with long tails.
+Index edge_by_noise(const Shape& counts, const Cumulative& sums, Index end, double deviations,
+                    bool by_tail) {
+  const Index median = sums.percentile({0, end}, 50);
+  const double tail =
+      by_tail ? static_cast<double>(sums.percentile({0, end}, 99) - median) / 2.33 : 0;
+  const double deviation =
+      std::max({1.0, tail, static_cast<double>(median - sums.percentile({0, end}, 16))});
+  return edge_by_means(counts, sums, median,
+                       std::min(end, median + 1 + static_cast<Index>(deviations * deviation)), end);
+}
+
+/// A few very bright values draw Otsu's level above the objects, which then lie beyond a valley
+/// below it.
+Index edge_below_outliers(const Shape& counts, const Cumulative& sums, Index edge,
+                          double deviations) {
+  const Index lower = edge_by_noise(counts, sums, edge, deviations, false);
+  if (sums.count(lower, edge) <= 6 * sums.count(edge, std::ssize(counts))) return edge;
+  return has_valley(sums, sums.percentile({0, lower}, 50), sums.percentile({lower, edge}, 50))
+             ? edge_below_outliers(counts, sums, lower, deviations)
+             : edge;
 }
 
 }  // namespace
@@ -49,18 +87,10 @@ bool parts_two_populations(const Cumulative& sums, Index bins, Index edge) {
 Index edge_above_noise(const Shape& counts, Index edge, double deviations) {
   const Index bins = std::ssize(counts);
   const Cumulative sums(counts);
-  if (deviations == 0 || edge == 0 || parts_two_populations(sums, bins, edge)) return edge;
-  const Index median = sums.percentile({0, bins}, 50);
-  const auto deviation =
-      static_cast<double>(std::max<Index>(1, median - sums.percentile({0, bins}, 16)));
-  const Index floor = edge =
-      std::min(bins, median + 1 + static_cast<Index>(deviations * deviation));
-  for (int round = 0; round < 8 && sums.count(edge, bins) > 0; ++round) {
-    Index moment = 0;
-    for (Index bin = edge; bin < bins; ++bin) moment += bin * counts[bin];
-    edge = std::max(floor, (median + moment / sums.count(edge, bins)) / 2);
-  }
-  return edge;
+  if (deviations == 0 || edge == 0) return edge;
+  return parts_two_populations(sums, bins, edge)
+             ? edge_below_outliers(counts, sums, edge, deviations)
+             : edge_by_noise(counts, sums, bins, deviations, true);
 }
 
 }  // namespace lockstep::images

@@ -78,6 +78,18 @@ double at_share(Numbers values, double share) {
   return *at;
 }
 
+/// Registration and stitching leave zeros in a few cells, far below the noise of a camera's level.
+void forget_padding(Numbers& least, const Cells& cells) {
+  Numbers steps;
+  for (const int axis : {0, 1}) cells.add_steps(steps, least, axis);
+  for (double& step : steps) step = std::abs(step);
+  const double usual = at_share(least, 0.5);
+  const double step = at_share(steps, 0.5);
+  if (!(step > 0 && std::isfinite(usual) && usual > 4 * step)) return;
+  std::ranges::replace_if(
+      least, [&](double level) { return std::abs(level) < 1e-4 * usual; }, HUGE_VAL);
+}
+
 }  // namespace
 
 Volumes background_cells(const ArraySpec& spec, const Parameters& parameters) {
@@ -91,6 +103,7 @@ Numbers background_levels(Numbers least, Index height, Index width) {
   const auto is_known = [](double level) { return std::isfinite(level); };
   if (std::ranges::none_of(least, is_known)) return Numbers(least.size());
   const Cells cells(height, width);
+  forget_padding(least, cells);
   std::array<double, 2> slopes{};
   for (const int axis : {0, 1}) {
     Numbers steps;
@@ -116,31 +129,35 @@ Numbers background_levels(Numbers least, Index height, Index width) {
 }
 
 StageDeclaration remove_background() {
-  return {.name = "remove_background",
-          .summary = "Removes an uneven background, and spares objects of any size.",
-          .definition =
-              "Cut each image into even cells of about size / 6 pixels, and take each one's least "
-              "finite value.\n"
-              "Less the plane of their median slopes, a cell is inside an object if it stands "
-              "above the lower\n"
-              "envelope whose slope is three times the usual step between cells: a Lipschitz "
-              "cover, as in Stencel\n"
-              "and Janacek, Proc. S4G (2006). Such cells are filled in from their neighbours, and "
-              "all are smoothed.\n"
-              "The result is the input less that surface, which is bilinear between and beyond the "
-              "cells' middles.\n"
-              "For dark objects it is that of the negated input.",
-          .inputs = {images_port()},
-          .outputs = {{"output", "The objects, over a level background."}},
-          .parameters = {declare::choice("objects", {"bright", "dark"}, "What is kept."),
-                         declare::odd_size("size", 101, {13, 100001},
-                                           "The width of the finest unevenness.")},
-          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
-            const ArraySpec& spec = inputs.at("input");
-            Derivation derived = derive_by_volume(spec, volumes_of(spec, 2));
-            derived.scratch.per_thread = 80 * background_cells(spec, parameters).voxels();
-            return derived;
-          }};
+  return {
+      .name = "remove_background",
+      .summary = "Removes an uneven background, and spares objects of any size.",
+      .definition =
+          "Cut each image into even cells of about size / 6 pixels, and take each one's least "
+          "finite value, where a\n"
+          "pixel counts as at least the one two further along both axes, so that dead lines do "
+          "not. Cells of 0 are\n"
+          "padding, and unknown, if they are the fewer and the others lie far above their noise.\n"
+          "Less the plane of their median slopes, a cell is inside an object if it stands "
+          "above the lower\n"
+          "envelope whose slope is three times the usual step between cells: a Lipschitz "
+          "cover, as in Stencel\n"
+          "and Janacek, Proc. S4G (2006). Such cells are filled in from their neighbours, and "
+          "all are smoothed.\n"
+          "The result is the input less that surface, which is bilinear between and beyond the "
+          "cells' middles,\n"
+          "or 0 where the input is below it. For dark objects it is that of the negated input.",
+      .inputs = {images_port()},
+      .outputs = {{"output", "The objects, over a level background."}},
+      .parameters = {declare::choice("objects", {"bright", "dark"}, "What is kept."),
+                     declare::odd_size("size", 101, {13, 100001},
+                                       "The width of the finest unevenness.")},
+      .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+        const ArraySpec& spec = inputs.at("input");
+        Derivation derived = derive_by_volume(spec, volumes_of(spec, 2));
+        derived.scratch.per_thread = 80 * background_cells(spec, parameters).voxels();
+        return derived;
+      }};
 }
 
 }  // namespace lockstep::images

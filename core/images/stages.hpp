@@ -65,8 +65,14 @@ Numbers background_levels(Numbers least, Index height, Index width);
 /// Along x, y and z, the size of a voxel over its width.
 std::array<double, 3> relative_spacing(const ArraySpec& spec, int dimensions);
 
+/// How many finite values are not whole, and how many of those lie between -1 and 1.
+struct Fractions {
+  Index all = 0;
+  Index small = 0;
+};
+
 /// The step and the offset that find_scaling gives.
-std::pair<double, double> scaling_for(double least, double most, bool whole,
+std::pair<double, double> scaling_for(double least, double most, Fractions fractions,
                                       const Parameters& parameters);
 
 /// The parameter `sigma_z`, or else `sigma` in the spacing of z.

@@ -110,8 +110,13 @@ Source watched_for_saturation(const Source& flats) {
     // A camera's limit is 2^k - 1, or just under that if its bits are shifted to the top.
     const double top = some.empty() ? 0 : std::ranges::max(some);
     const double full = std::exp2(std::ceil(std::log2(top + 1)));
-    if (top >= 255 && full - top <= std::max(1.0, full / 4096) &&
-        200 * std::ranges::count(some, top) > std::ssize(some)) {
+    const Index at_top = std::ranges::count(some, top);
+    // Any other limit shows as a heap, where noise would thin out.
+    const Index just_below =
+        std::ranges::count_if(some, [&](double value) { return value < top && value >= top - 3; });
+    const bool heaped = at_top > 10 * (just_below + 1) && at_top < std::ssize(some);
+    if (top >= 255 && (heaped || full - top <= std::max(1.0, full / 4096)) &&
+        200 * at_top > std::ssize(some)) {
       monitor.warn(
           fmt::format("{}: its flats are saturated at {:.0f}, so the beam's true level is lost and "
                       "the attenuation comes out too low; "

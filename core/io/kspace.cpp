@@ -62,10 +62,40 @@ struct Recentring {
   bool alternates = false;
 };
 
+/// The index of the peak, which a spike in one line is not.
+Index peak_of(const Numbers& profile) {
+  Shape measured;
+  for (Index i = 0; i < std::ssize(profile); ++i) {
+    if (profile[i] > 0) measured.push_back(i);
+  }
+  const Index count = std::ssize(measured);
+  Numbers supported(profile.size());
+  for (Index k = 0; k < count; ++k)
+    supported[measured[k]] =
+        std::min(profile[measured[k]], 30 * std::max(profile[measured[(k + 1) % count]],
+                                                     profile[measured[(k + count - 1) % count]]));
+  return std::ranges::max_element(supported) - supported.begin();
+}
+
+/// How often a profile climbs from a trough to near its peak.
+Index count_peaks(const Numbers& profile) {
+  const double top = std::ranges::max(profile);
+  Index peaks = 0;
+  bool low = true;
+  for (const double energy : profile) {
+    if (low && energy > 0.6 * top) ++peaks;
+    if (energy > 0.6 * top || (energy > 0 && energy < 0.1 * top)) low = energy < 0.1 * top;
+  }
+  return peaks;
+}
+
 Recentring recentring_of(int axis, const Numbers& profile) {
   const Index length = std::ssize(profile);
-  const Index peak = std::ranges::max_element(profile) - profile.begin();
-  if (std::abs(peak - length / 2) <= std::max<Index>(2, length / 32)) return {axis, length};
+  const Index peak = peak_of(profile);
+  // A periodic object has other peaks as high as that of k = 0.
+  if (std::abs(peak - length / 2) <= std::max<Index>(2, length / 32) ||
+      (count_peaks(profile) > 2 && profile[length / 2] > 0.6 * profile[peak]))
+    return {axis, length};
   // Unshifted k-space runs on from its last index to its first.
   if (std::min(peak, length - peak) <= 2 &&
       std::min(profile[0] + profile[1], profile.end()[-1] + profile.end()[-2]) >
@@ -162,6 +192,14 @@ bool require_cartesian(const ArraySpec& spec, const std::vector<int>& space,
   const auto is_peaked = [&](int axis) { return prominence(profiles[axis]) > 10; };
   const auto flat =
       std::ranges::find_if(space, [&](int axis) { return prominence(profiles[axis]) < 2.5; });
+  const auto [fewest, most] =
+      std::ranges::minmax(space, {}, [&](int axis) { return count_peaks(profiles[axis]); });
+  if (is_peaked(fewest) && is_peaked(most) && count_peaks(profiles[fewest]) == 1 &&
+      count_peaks(profiles[most]) > 3)
+    throw InputError(fmt::format(
+        "it is not Cartesian k-space: it passes k = 0 {} times along {}, as blades or stacked "
+        "slices do. If it is Cartesian, set the origin of arrange_kspace to middle",
+        count_peaks(profiles[most]), spec.axes[most].name));
   if (flat == space.end() || std::ranges::none_of(space, is_peaked))
     return std::ranges::all_of(space, is_peaked);
   if (std::ranges::count_if(space, is_peaked) == 2) {

@@ -68,6 +68,11 @@ std::string unit_by_profile(const Source& scan) {
   const double edges = (low_edge + high_edge) / 2;
   if (std::abs(high_edge - 1) < 0.2 && most < 1.03 * high_edge && least > -0.05)
     return "transmission";
+  // Flats of a shorter exposure leave air level, but above 1.
+  const double beside = profile.front() == high_edge ? profile[1] : profile.end()[-2];
+  if (high_edge > 1 && most < 3 && most < 1.02 * high_edge && beside > 0.99 * high_edge &&
+      least > 0 && middle < 0.9 * high_edge)
+    return "transmission";
   if (std::abs(low_edge) < 0.1 * most && least > -0.1 * most) return "line integral";
   // With no air to go by, an object is taken to be thickest in the middle.
   if (middle > 1.02 * edges && most < beams::deepest_line_integral) return "line integral";

@@ -91,7 +91,7 @@ void require_alike(const std::vector<StoredArray>& frames, const std::vector<Pat
 ArraySpec as_matrix(const ArraySpec& spec, const std::string& format) {
   Shape shape = spec.shape();
   if (shape.size() > 2) std::erase(shape, 1);
-  if (shape.size() > 2 || spec.size() == 0)
+  if (shape.size() > 2 || (spec.size() == 0 && !spec.attributes.has("columns")))
     throw InputError(fmt::format("{} holds rows and columns, not {}; --select takes a slice",
                                  format, describe(spec)));
   shape.resize(2, 1);

@@ -50,11 +50,11 @@ LeastSquares::LeastSquares(const InputSpecs& inputs, const Parameters& parameter
   constexpr Index largest_direct = 1000;
   const bool sparse = inputs.contains("indices");
   const std::string method = parameters.choice("method");
-  if (sparse && method == "qr")
-    throw InputError(
-        "qr takes a dense matrix; convert this one to .npy, or leave method automatic");
-  direct = method == "qr" ||
-           (method == "automatic" && !sparse && std::min(rows, matrix.columns) <= largest_direct);
+  constexpr Index narrow = 64;
+  const bool small =
+      sparse ? std::min(rows, matrix.columns) <= narrow && rows * matrix.columns <= (Index{1} << 22)
+             : std::min(rows, matrix.columns) <= largest_direct;
+  direct = method == "qr" || (method == "automatic" && small);
 }
 
 Numbers levelling_factors(std::span<const double> sizes, double spread) {
@@ -119,10 +119,10 @@ StageDeclaration least_squares() {
                      "TOMS 8, 72, 1982). cgls takes\n"
                      "that stage's steps. Of several solutions, both give the shortest in the "
                      "scaled columns.",
-       .parameters =
-           {real("damping", 0.0, {0, 1e150}, "Tikhonov's, as damp in SciPy's lsqr."),
-            choice("method", {"automatic", "qr", "cgls"},
-                   "Automatic is qr for a dense matrix whose shorter side is at most 1,000.")},
+       .parameters = {real("damping", 0.0, {0, 1e150}, "Tikhonov's, as damp in SciPy's lsqr."),
+                      choice("method", {"automatic", "qr", "cgls"},
+                             "Automatic is qr for a dense matrix whose shorter side is at most "
+                             "1,000, and for a small sparse one where it is at most 64.")},
        .elements = Elements::complex});
   stage.inputs[1].help =
       "The right-hand side b, with a value for each row; or a column for each of several.";

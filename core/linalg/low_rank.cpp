@@ -194,21 +194,29 @@ StageDeclaration complete_matrix() {
                            "weight) times the\n"
                            "greatest value that it finds in the input with 0 for what is missing; "
                            "or, if it is more, by the\n"
-                           "first value beyond the rank, which is the level of the noise.",
+                           "first value beyond the rank, which is the level of the noise. That is "
+                           "soft-impute. With pca the\n"
+                           "columns' means are taken off the input, and again before each "
+                           "decomposition, and a value v loses t^2 / v\n"
+                           "and not that amount t (Josse and Husson, J. SFdS 153(2), 79, 2012).",
                            completion_momentum, completion_extra, completion_decay),
            .outputs = {{"output", "The known entries as they were, and X for the rest."},
                        {"low_rank", "X."}},
            .parameters = {integer("rank", "known entries / (3 (rows + columns)), rounded up", {1},
-                                  "The most that X has."),
+                                  "The most that X has, beside any means."),
                           real("weight", 3e-5, {0, 1}, "More is smoother."), seed(),
                           added(choice("units", {"automatic", "same"},
                                        "Automatic works on columns of about one size if theirs "
                                        "spread over tenfold, or else on such rows over a "
                                        "hundredfold. It refuses a list of entries."),
-                                "same")},
+                                "same"),
+                          added(
+                              choice("method", {"pca", "soft-impute"},
+                                     "pca gives each column a level of its own, and shrinks less."),
+                              "soft-impute")},
            .counters = {{"blank",
                          "{} rows or columns have no known entry, so nothing can be said of them; "
-                         "they are 0"}},
+                         "such a column is 0, and such a row is the columns' means or 0"}},
            .derive =
                [](const InputSpecs& inputs, const Parameters& parameters) {
                  return like_input(inputs, parameters, 2);

@@ -12,12 +12,16 @@ namespace lockstep::linalg {
 Numbers unit_factors(const Numbers& sizes, const ArraySpec& spec, const Parameters& parameters) {
   Numbers factors(sizes.size(), 1);
   if (parameters.choice("units") == "same" || spec.rank() != 2) return factors;
+  const Numbers rows = levelling_factors(std::span(sizes).first(spec.extent(0)), 101);
   const Numbers columns = levelling_factors(std::span(sizes).last(spec.extent(1)), 10.1);
-  if (std::ranges::min(columns) != std::ranges::max(columns)) {
+  const auto spread = [](const Numbers& own) {
+    return std::ranges::max(own) / std::ranges::min(own);
+  };
+  // A few values can all be small by chance.
+  if (spread(columns) >= spread(rows) || spec.extent(1) < 16) {
     std::ranges::copy_backward(columns, factors.end());
   } else {
-    std::ranges::copy(levelling_factors(std::span(sizes).first(spec.extent(0)), 101),
-                      factors.begin());
+    std::ranges::copy(rows, factors.begin());
   }
   return factors;
 }

@@ -32,6 +32,9 @@ constexpr int suspect_frames(Index frames) {
 /// It trusts such a frame up to this many deviations of the others, plus this share of their mean.
 constexpr double zinger_deviations = 5;
 constexpr double zinger_share = 0.03;
+/// With two suspects, a live pixel's flat exceeds its dark by this many standard errors of the
+/// other flats.
+constexpr double lit_errors = 5;
 
 /// Whether all the angles are the same, modulo pi.
 bool one_direction(const std::vector<double>& angles);

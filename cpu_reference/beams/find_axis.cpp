@@ -58,7 +58,10 @@ class HostProbe final : public beams::AxisProbe {
         for (Index c = 0; c < columns_; ++c) sum[c] += term.weight * finite_or_zero(line[c]);
       }
     });
-    return sum;
+    if (bridges.empty()) return sum;
+    return tabulate(columns_, [&](Index c) {
+      return std::lerp(sum[bridges[c].left], sum[bridges[c].right], bridges[c].weight);
+    });
   }
 
   [[nodiscard]] std::optional<double> on(const beams::Track& track, double along,

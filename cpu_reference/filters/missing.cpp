@@ -43,6 +43,7 @@ void run_around_missing(HostTask& task, void (*filter)(HostTask&)) {
                });
     task.inputs["input"] = filled;
     filter(task);
+    if (!filling->restores) return;
     const auto out = task.outputs[0].writable<T>();
     each(std::ssize(in), [&](Index i) {
       if (std::isnan(in[i])) out[i] = in[i];

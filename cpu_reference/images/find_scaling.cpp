@@ -6,12 +6,15 @@ namespace lockstep::cpu {
 
 void find_scaling(HostTask& task) {
   const auto [least, most] = finite_range(task.input(), task.monitor);
-  bool whole = true;
+  images::Fractions fractions;
   with_real_type(task.input().spec().dtype, [&]<class T>(T) {
-    whole = std::ranges::none_of(task.input().values<T>(),
-                                 [](T value) { return std::abs(value - std::trunc(value)) > 0; });
+    for (const T value : task.input().values<T>()) {
+      if (!(std::abs(value - std::trunc(value)) > 0)) continue;
+      ++fractions.all;
+      fractions.small += std::abs(value) < 1 ? 1 : 0;
+    }
   });
-  const auto [step, offset] = images::scaling_for(least, most, whole, task.parameters());
+  const auto [step, offset] = images::scaling_for(least, most, fractions, task.parameters());
   store_number(task, "step", step);
   store_number(task, "offset", offset);
 }

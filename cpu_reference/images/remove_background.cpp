@@ -26,7 +26,9 @@ void remove_background(HostTask& task) {
       for (Index i = 0; i < shape.voxels(); ++i) {
         double& least = levels[i / shape.width * cells.height / shape.height * cells.width +
                                i % shape.width * cells.width / shape.width];
-        if (std::isfinite(in[i])) least = std::min(least, sign * in[i]);
+        const T further = in[std::min(i / shape.width + 2, shape.height - 1) * shape.width +
+                             std::min(i % shape.width + 2, shape.width - 1)];
+        if (std::isfinite(in[i])) least = std::min(least, std::fmax(sign * in[i], sign * further));
       }
       levels = images::background_levels(levels, cells.height, cells.width);
       for (Index i = 0; i < shape.voxels(); ++i) {
@@ -36,7 +38,8 @@ void remove_background(HostTask& task) {
           return levels[row * cells.width + left] +
                  across * (levels[row * cells.width + right] - levels[row * cells.width + left]);
         };
-        out[i] = static_cast<T>(sign * in[i] - (along(top) + down * (along(bottom) - along(top))));
+        out[i] = static_cast<T>(
+            std::max(sign * in[i] - (along(top) + down * (along(bottom) - along(top))), 0.0));
       }
     });
   });

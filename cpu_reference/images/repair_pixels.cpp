@@ -6,27 +6,48 @@
 namespace lockstep::cpu {
 namespace {
 
+/// The finite values within `Reach` of a pixel, without its own.
+template <class T, Index Reach>
+struct Surround {
+  Surround(const T* image, const Volumes& shape, const Place& at) {
+    for (Index y = std::max<Index>(0, at.y - Reach); y < std::min(shape.height, at.y + Reach + 1);
+         ++y) {
+      for (Index x = std::max<Index>(0, at.x - Reach); x < std::min(shape.width, at.x + Reach + 1);
+           ++x) {
+        const T other = image[y * shape.width + x];
+        if ((y != at.y || x != at.x) && std::isfinite(other)) sorted[count++] = other + T{0};
+      }
+    }
+    std::sort(sorted.begin(), sorted.begin() + count);
+  }
+
+  /// The least and the greatest, beside that many at each end.
+  [[nodiscard]] std::pair<double, double> span(Index beside) const {
+    return {sorted[beside], sorted[count - 1 - beside]};
+  }
+
+  std::array<T, 32> sorted{};
+  Index count = 0;
+};
+
 template <class T>
 T repaired(const T* image, const Volumes& shape, const Place& at, double factor) {
-  std::array<T, 8> near{};
-  Index count = 0;
-  for (Index y = std::max<Index>(0, at.y - 1); y < std::min(shape.height, at.y + 2); ++y) {
-    for (Index x = std::max<Index>(0, at.x - 1); x < std::min(shape.width, at.x + 2); ++x) {
-      const T other = image[y * shape.width + x];
-      if ((y == at.y && x == at.x) || !std::isfinite(other)) continue;
-      Index place = count++;
-      for (; place > 0 && near[place - 1] > other; --place) near[place] = near[place - 1];
-      near[place] = other + T{0};
-    }
-  }
   const T value = image[at.y * shape.width + at.x];
-  if (count < 3) return value;
-  const Index outermost = count > 3 ? 1 : 0;
-  const double low = near[outermost];
-  const double high = near[count - 1 - outermost];
-  const double slack = factor * (high - low);
-  return !std::isfinite(value) || value - high > slack || low - value > slack ? near[count / 2]
-                                                                              : value;
+  const auto is_beyond = [&](std::pair<double, double> span) {
+    const auto [low, high] = span;
+    return value - high > factor * (high - low) || low - value > factor * (high - low);
+  };
+  const Surround<T, 1> near(image, shape, at);
+  if (near.count < 3) return value;
+  const T median = near.sorted[near.count / 2];
+  if (!std::isfinite(value) || is_beyond(near.span(near.count > 3 ? 1 : 0))) return median;
+  const std::pair middle =
+      near.count == 8 ? near.span(3) : std::pair<double, double>(median, median);
+  if (!is_beyond(middle)) return value;
+  const Surround<T, 2> around(image, shape, at);
+  if (around.count < 14) return value;
+  const auto [low, high] = around.span(4);
+  return is_beyond({std::min(low, middle.first), std::max(high, middle.second)}) ? median : value;
 }
 
 }  // namespace

@@ -286,14 +286,15 @@ Matrix<E> Svd<E>::leading(Index rank) const {
 }
 
 template <class E>
-Matrix<E> Svd<E>::shrunk(Real<E> amount, Index rank) const {
+Matrix<E> Svd<E>::shrunk(Real<E> amount, Index rank, int exponent) const {
   Index kept = 1;
   while (kept < rank && values_[kept] > amount) ++kept;
   Matrix<E> right = leading(kept);
   const Matrix<E> left = tall_.times(right.adjoint(), monitor_);
   for (Index i = 0; i < std::ssize(right.values); ++i) {
     const Real<E> value = values_[i / right.columns];
-    right.values[i] *= value > amount ? 1 - amount / value : 0;
+    right.values[i] *=
+        value > amount ? 1 - std::pow(amount / value, static_cast<Real<E>>(exponent)) : 0;
   }
   const Matrix<E> result = left.times(right, monitor_);
   return wide_ ? result.adjoint() : result;

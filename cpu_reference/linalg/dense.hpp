@@ -37,8 +37,9 @@ class Svd {
 
   [[nodiscard]] const Values& values() const { return values_; }
 
-  /// With the values of the first `rank` components less `amount`, and no others.
-  [[nodiscard]] Matrix<E> shrunk(Real<E> amount, Index rank) const;
+  /// With the values v of the first `rank` components times max(0, 1 - (amount / v)^exponent), and
+  /// no others.
+  [[nodiscard]] Matrix<E> shrunk(Real<E> amount, Index rank, int exponent = 1) const;
 
   /// U and V' of the leading components.
   [[nodiscard]] std::pair<Matrix<E>, Matrix<E>> factors(Index rank) const;

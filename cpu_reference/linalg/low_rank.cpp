@@ -114,18 +114,47 @@ class LowRank {
     return values;
   }
 
+  [[nodiscard]] bool centres() const { return parameters_.choice("method") == "pca"; }
+
+  /// Of the known entries; zeros unless the method has them.
+  [[nodiscard]] Vector<E> column_means(const Vector<E>& values) const {
+    Vector<E> sums(shape_.columns);
+    Vector<R> counts(shape_.columns);
+    for (Index i = 0, end = centres() ? shape_.size() : 0; i < end; ++i) {
+      if (!is_known(values[i])) continue;
+      sums[i % shape_.columns] += values[i];
+      ++counts[i % shape_.columns];
+    }
+    return tabulate(shape_.columns, [&](Index j) { return sums[j] * ratio<R>(1, counts[j]); });
+  }
+
+  [[nodiscard]] Vector<E> shifted(Vector<E> values, R sign, const Vector<E>& means) const {
+    each(shape_.size(), [&](Index i) { values[i] += sign * means[i % shape_.columns]; });
+    return values;
+  }
+
+  [[nodiscard]] Vector<E> centred(const Vector<E>& values) const {
+    return shifted(values, -1, column_means(values));
+  }
+
+  /// Each row's geometric mean, which one large column does not sway, and then each column's root
+  /// mean square about its mean.
   [[nodiscard]] Numbers line_sizes() const {
-    Numbers squares(shape_.rows + shape_.columns);
-    Numbers counts(squares.size());
+    const Vector<E> departures = centred(input_);
+    Numbers sums(shape_.rows + shape_.columns);
+    Numbers counts(sums.size());
     for (Index i = 0; i < shape_.size(); ++i) {
       if (!is_known(input_[i])) continue;
-      for (const Index line : {i / shape_.columns, shape_.rows + i % shape_.columns}) {
-        squares[line] += static_cast<double>(squared(input_[i]));
-        ++counts[line];
-      }
+      sums[shape_.rows + i % shape_.columns] += static_cast<double>(squared(departures[i]));
+      ++counts[shape_.rows + i % shape_.columns];
+      if (input_[i] == E{}) continue;
+      sums[i / shape_.columns] += std::log(static_cast<double>(std::abs(input_[i])));
+      ++counts[i / shape_.columns];
     }
-    return tabulate(std::ssize(squares),
-                    [&](Index line) { return std::sqrt(ratio(squares[line], counts[line])); });
+    return tabulate(std::ssize(sums), [&](Index line) {
+      return line < shape_.rows ? std::exp(sums[line] / counts[line])
+                                : std::sqrt(ratio(sums[line], counts[line]));
+    });
   }
 
   void start_completion() {
@@ -133,7 +162,7 @@ class LowRank {
       linalg::refuse_long_form(load<double>(task_, "input"), shape_.columns);
     const Numbers factors = linalg::unit_factors(line_sizes(), task_.input().spec(), parameters_);
     store(task_, "factors", factors);
-    input_ = in_units(std::move(input_), factors, 1);
+    input_ = centred(in_units(std::move(input_), factors, 1));
     const Vector<E> zeros(input_.size());
     const Index known = std::ranges::count_if(input_, is_known);
     const Index rank = linalg::completion_rank(shape_, known, parameters_);
@@ -151,7 +180,7 @@ class LowRank {
   }
 
   void step_completion() {
-    input_ = in_units(std::move(input_), load<double>(task_, "factors"), 1);
+    input_ = centred(in_units(std::move(input_), load<double>(task_, "factors"), 1));
     const Index rank =
         linalg::completion_rank(shape_, static_cast<Index>(number(task_, "known")), parameters_);
     const double part =
@@ -160,18 +189,23 @@ class LowRank {
     const Vector<E> before = load<E>(task_, "estimate");
     const Vector<E> guess =
         filled(extrapolate(before, linalg::completion_momentum, load<E>(task_, "previous")));
-    const Svd<E> svd = sketched(guess, rank + linalg::completion_extra, 1);
+    const Vector<E> means = column_means(guess);
+    const Svd<E> svd = sketched(shifted(guess, -1, means), rank + linalg::completion_extra, 1);
     const R noise = rank < shape_.shorter() ? svd.values()[rank] : 0;
-    const Vector<E> estimate =
-        svd.shrunk(std::max(noise, R{part} * number(task_, "scale")), rank).values;
+    const Vector<E> estimate = shifted(
+        svd.shrunk(std::max(noise, R{part} * number(task_, "scale")), rank, centres() ? 2 : 1)
+            .values,
+        1, means);
     store(task_, "estimate", estimate);
     store(task_, "previous", before);
     store_number(task_, "residual", relative_distance(estimate, before));
   }
 
   void finish_completion() {
+    const Numbers factors = load<double>(task_, "factors");
     const Vector<E> estimate =
-        in_units(load<E>(task_, "estimate"), load<double>(task_, "factors"), -1);
+        in_units(shifted(load<E>(task_, "estimate"), 1, column_means(in_units(input_, factors, 1))),
+                 factors, -1);
     store(task_, "output", filled(estimate));
     store(task_, "low_rank", estimate);
   }

@@ -11,16 +11,23 @@ namespace {
 
 constexpr Index grain = Index{1} << 16;
 
+template <class W>
+struct Mean {
+  W value = 0;
+  W error = 0;  ///< 0 unless there are enough frames to tell.
+};
+
 /// The last `suspects` values are weighed by how far they lie above the others.
 template <class W>
-W robust_mean(std::span<const W> values, Index suspects) {
+Mean<W> robust_mean(std::span<const W> values, Index suspects) {
   const std::span<const W> others = values.first(values.size() - suspects);
   W count = static_cast<W>(others.size());
   W sum = std::accumulate(others.begin(), others.end(), W{});
   const W mean = sum / count;
-  if (suspects == 0) return mean;
+  if (suspects == 0) return {mean};
   W squares = 0;
   for (const W value : others) squares += (value - mean) * (value - mean);
+  const W error = suspects == 2 ? std::sqrt(squares / (count - 1) / count) : 0;
   const W trusted = tomography::zinger_deviations * std::sqrt(squares / (count - 1)) +
                     tomography::zinger_share * std::abs(mean);
   for (const W value : values.last(suspects)) {
@@ -28,14 +35,14 @@ W robust_mean(std::span<const W> values, Index suspects) {
     sum += weight * value;
     count += weight;
   }
-  return sum / count;
+  return {sum / count, error};
 }
 
 /// Each pixel's mean over some frames of an input.
 template <class T>
-std::vector<Wide<T>> mean_frame(const HostTask& task, const std::string& name, Index pixels,
-                                Range run_of_frames) {
-  std::vector<Wide<T>> mean(pixels);
+std::vector<Mean<Wide<T>>> mean_frame(const HostTask& task, const std::string& name, Index pixels,
+                                      Range run_of_frames) {
+  std::vector<Mean<Wide<T>>> mean(pixels);
   const auto values = task.inputs.at(name).values<Stored<T>>().subspan(run_of_frames.from * pixels);
   const Index frames = run_of_frames.size();
   const Index suspects =
@@ -59,7 +66,7 @@ void correct(HostTask& task) {
   const Index pixels = task.input().spec().extent(-2) * task.input().spec().extent(-1);
   const auto darks = task.inputs.find("darks");
   const auto dark = darks == task.inputs.end()
-                        ? std::vector<Wide<T>>(pixels)
+                        ? std::vector<Mean<Wide<T>>>(pixels)
                         : mean_frame<T>(task, "darks", pixels, {0, darks->second.size() / pixels});
   const ArraySpec& flats = task.inputs.at("flats").spec();
   std::vector<std::vector<T>> beams;  // One for each run of flats; 0 marks a dead pixel.
@@ -67,9 +74,10 @@ void correct(HostTask& task) {
     const auto flat = mean_frame<T>(task, "flats", pixels, run);
     std::vector<T>& beam = beams.emplace_back(pixels);
     for (Index p = 0; p < pixels; ++p) {
-      const Wide<T> open = flat[p] - dark[p];
-      const bool live =
-          std::isfinite(open) && open > tomography::least_flat_margin * std::abs(flat[p]);
+      const Wide<T> open = flat[p].value - dark[p].value;
+      const bool live = std::isfinite(open) &&
+                        open > tomography::least_flat_margin * std::abs(flat[p].value) &&
+                        open > tomography::lit_errors * flat[p].error;
       beam[p] = live ? static_cast<T>(open) : 0;
     }
   }
@@ -83,7 +91,7 @@ void correct(HostTask& task) {
     for (Index p = 0; p < pixels; ++p) {
       const Index i = frame * pixels + p;
       const T beam = before[p] + part * (after[p] - before[p]);
-      out[i] = before[p] == 0 || after[p] == 0 ? 1 : (in[i] - static_cast<T>(dark[p])) / beam;
+      out[i] = before[p] == 0 || after[p] == 0 ? 1 : (in[i] - static_cast<T>(dark[p].value)) / beam;
       if (std::isfinite(out[i])) continue;
       out[i] = 1;
       ++not_finite;

@@ -20,7 +20,8 @@ class DeviceProbe final : public beams::AxisProbe {
     lines_ = DeviceBuffer<double>(count_);
     blend_lines(scan_,
                 {DeviceBuffer(blends.terms).data(), DeviceBuffer(blends.starts).data(),
-                 blends.size(), DeviceBuffer(gaussian_half(sigma, radius)).data(), radius},
+                 blends.size(), DeviceBuffer(gaussian_half(sigma, radius)).data(), radius,
+                 bridges.empty() ? nullptr : DeviceBuffer(bridges).data()},
                 lines_.data());
   }
 

@@ -65,7 +65,11 @@ void blend_lines(Scan scan, const Blending& blending, double* lines) {
   each("dropping spikes", count, [=] __device__(Index i) {
     const Index column = i % columns;
     const auto at = [&](int n) {
-      return lines[i - column + fold(column + n, columns, filters::Border::reflect)];
+      const double* line = lines + i - column;
+      const Index own = fold(column + n, columns, filters::Border::reflect);
+      if (!blending.bridges) return line[own];
+      const beams::Repair bridge = blending.bridges[own];
+      return (1 - bridge.weight) * line[bridge.left] + bridge.weight * line[bridge.right];
     };
     const double low = fmax(fmin(at(-2), at(-1)), fmin(at(1), at(2)));
     const double high = fmin(fmax(at(-2), at(-1)), fmax(at(1), at(2)));

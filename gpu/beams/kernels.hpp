@@ -100,6 +100,7 @@ struct Blending {
   Index lines;
   const double* half;  ///< A Gaussian's weights for offsets 0 to radius.
   Index radius;
+  const beams::Repair* bridges;  ///< Or null.
 };
 
 void blend_lines(Scan scan, const Blending& blending, double* lines);

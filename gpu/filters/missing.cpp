@@ -14,7 +14,7 @@ void run_around_missing(Task& task, void (*filter)(Task&)) {
     missing.fill(filling->reach, filled.data(), task.pace(filling->reach));
     task.replace_input("input", filled.data());
     filter(task);
-    missing.restore(task.output<T>());
+    if (filling->restores) missing.restore(task.output<T>());
   });
 }
 

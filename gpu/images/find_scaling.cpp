@@ -5,8 +5,9 @@ namespace lockstep::gpu {
 
 void find_scaling(Task& task) {
   const auto [least, most] = finite_range(task);
-  const bool whole = !has_fractions(elements_of(task, "input", storage_of(task.call().precision)));
-  const auto [step, offset] = images::scaling_for(least, most, whole, task.parameters());
+  const auto [all, small] =
+      count_fractions(elements_of(task, "input", storage_of(task.call().precision)));
+  const auto [step, offset] = images::scaling_for(least, most, {all, small}, task.parameters());
   task.set("step", {step});
   task.set("offset", {offset});
 }

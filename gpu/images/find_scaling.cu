@@ -4,11 +4,13 @@
 
 namespace lockstep::gpu {
 
-bool has_fractions(Elements values) {
-  return total_of("looking for fractions", values.count, [=] __device__(Index i) {
-           const double value = value_at(values, i);
-           return Totals{isfinite(value) && value != rint(value) ? 1.0 : 0.0};
-         }).first > 0;
+std::pair<Index, Index> count_fractions(Elements values) {
+  const Totals counts = total_of("counting fractions", values.count, [=] __device__(Index i) {
+    const double value = value_at(values, i);
+    return isfinite(value) && value != rint(value) ? Totals{1, fabs(value) < 1 ? 1.0 : 0.0}
+                                                   : Totals{};
+  });
+  return {static_cast<Index>(counts.first), static_cast<Index>(counts.second)};
 }
 
 }  // namespace lockstep::gpu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "core/filters/border.hpp"
 #include "core/images/volumes.hpp"
@@ -96,7 +97,8 @@ void sum_shapes(Elements labels, Volumes shape, Index rows, Index pitch, Tally* 
 
 // Each of these is in the file of its stage.
 
-bool has_fractions(Elements values);
+/// Those that are finite and not whole, and those of them between -1 and 1.
+std::pair<Index, Index> count_fractions(Elements values);
 
 /// The mean of the first `count` along each line.
 template <class T>

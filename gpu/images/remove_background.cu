@@ -30,7 +30,10 @@ void Shading::find_least(Elements values, double* least) const {
           for (Index x = divide_up(at.x * shape.width, self.cells.width);
                x * self.cells.width < (at.x + 1) * shape.width; ++x) {
             const double value = value_at(values, (at.volume * shape.height + y) * shape.width + x);
-            if (isfinite(value)) own = fmin(own, self.sign * value);
+            const double further = value_at(
+                values, (at.volume * shape.height + min(y + 2, shape.height - 1)) * shape.width +
+                            min(x + 2, shape.width - 1));
+            if (isfinite(value)) own = fmin(own, fmax(self.sign * value, self.sign * further));
           }
         }
         least[i] = own;
@@ -48,7 +51,8 @@ void subtract_shading(const Shading& shading, const T* in, const double* levels,
         const double* lower = upper + y.step * shading.cells.width;
         const double left = upper[0] + y.part * (lower[0] - upper[0]);
         const double right = upper[x.step] + y.part * (lower[x.step] - upper[x.step]);
-        return static_cast<T>(shading.sign * in[i] - (left + x.part * (right - left)));
+        const double above = shading.sign * in[i] - (left + x.part * (right - left));
+        return static_cast<T>(above < 0 ? 0 : above);
       });
 }
 

@@ -5,6 +5,43 @@
 #include "gpu/images/kernels.hpp"
 
 namespace lockstep::gpu {
+namespace {
+
+template <class T>
+__device__ bool lies_beyond(T value, T low, T high, double factor) {
+  const double slack = __dmul_rn(factor, double{high} - low);
+  return double{value} - high > slack || double{low} - value > slack;
+}
+
+/// Widens a span to the fifth least and greatest values within two pixels. Returns how many values
+/// there are.
+template <class T>
+__device__ int widen_to_surround(const T* pixel, Volumes shape, const Place& at, T& low, T& high) {
+  T least[5], most[5];
+#pragma unroll
+  for (int k = 0; k < 5; ++k) most[k] = -(least[k] = T{INFINITY});
+  int count = 0;
+  for (int place = 0; place < 25; ++place) {
+    const int dy = place / 5 - 2;
+    const int dx = place % 5 - 2;
+    if (place == 12 || at.y + dy < 0 || at.y + dy >= shape.height || at.x + dx < 0 ||
+        at.x + dx >= shape.width)
+      continue;
+    const T other = pixel[dy * shape.width + dx];
+    if (!isfinite(other)) continue;
+    ++count;
+#pragma unroll
+    for (int k = 4; k >= 0; --k) {
+      least[k] = min(least[k], k > 0 ? max(least[k - 1], other) : other);
+      most[k] = max(most[k], k > 0 ? min(most[k - 1], other) : other);
+    }
+  }
+  low = min(low, least[4]);
+  high = max(high, most[4]);
+  return count;
+}
+
+}  // namespace
 
 template <class T>
 void replace_odd_pixels(const T* in, Volumes shape, double factor, T* out) {
@@ -38,9 +75,12 @@ void replace_odd_pixels(const T* in, Volumes shape, double factor, T* out) {
       if (k == count / 2) middle = near[k];
       if (k == (count > 3 ? count - 2 : 2)) high = near[k];
     }
-    const double slack = __dmul_rn(factor, double{high} - low);
-    const bool odd =
-        !isfinite(in[i]) || double{in[i]} - high > slack || double{low} - in[i] > slack;
+    bool odd = !isfinite(in[i]) || lies_beyond(in[i], low, high, factor);
+    low = count == 8 ? near[3] : middle;
+    high = middle;
+    if (!odd && lies_beyond(in[i], low, high, factor))
+      odd = widen_to_surround(in + i, shape, at, low, high) >= 14 &&
+            lies_beyond(in[i], low, high, factor);
     out[i] = count >= 3 && odd ? middle : in[i];
   });
 }

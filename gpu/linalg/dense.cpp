@@ -116,10 +116,10 @@ Matrix Svd::decompose(const Matrix& tall, By by) {
   return right;
 }
 
-Matrix Svd::shrunk(double amount, Index rank) const {
+Matrix Svd::shrunk(double amount, Index rank, int exponent) const {
   std::vector<double> factors;
   for (const double value : std::span(values_).first(rank)) {
-    if (value > amount) factors.push_back((value - amount) / value);
+    if (value > amount) factors.push_back(1 - std::pow(amount / value, exponent));
   }
   if (factors.empty()) factors.push_back(0);
   const Matrix right = leading(std::ssize(factors));

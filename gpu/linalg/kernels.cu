@@ -94,6 +94,17 @@ __global__ void column_norms_kernel(const Stored* entries, Index rows, Index col
   if (threadIdx.x % warp_lanes == 0) norms[column] = sqrt(squares);
 }
 
+template <class Stored, class E>
+__global__ void densify_kernel(const Stored* entries, SystemMatrix matrix, E* dense) {
+  const Index row = thread_index();
+  if (row >= matrix.rows) return;
+  for (Index i = max(matrix.row_starts[row], Index{0});
+       i < min(matrix.row_starts[row + 1], matrix.stored); ++i) {
+    if (matrix.indices[i] >= 0 && matrix.indices[i] < matrix.columns)
+      dense[row * matrix.columns + matrix.indices[i]] += widened<E>(entries[i]);
+  }
+}
+
 /// Calls `work` with null pointers to the stored type and the vectors'.
 template <class Work>
 void with_types(const SystemMatrix& matrix, Work work) {
@@ -260,20 +271,48 @@ void SystemMatrix::column_norms(double* norms) const {
   });
 }
 
+void SystemMatrix::add_to_dense(double* dense) const {
+  with_types(*this, [&]<class Stored, class E>(const Stored*, E*) {
+    launch(for_each("filling a dense matrix", rows), densify_kernel<Stored, E>,
+           static_cast<const Stored*>(entries), *this, reinterpret_cast<E*>(dense));
+  });
+}
+
+void column_means(const double* given, Index rows, Index columns, int parts, double* means) {
+  // A warp takes each part of a column.
+  each("averaging columns", columns * parts * warp_lanes, [=] __device__(Index i) {
+    const Index part = i / warp_lanes;
+    double sum = 0, known = 0;
+    for (Index row = i % warp_lanes; row < rows; row += warp_lanes) {
+      if (is_missing(given, row * columns + part / parts, parts)) continue;
+      sum += given[row * columns * parts + part];
+      ++known;
+    }
+    const double mean = quotient(warp_sum(sum), warp_sum(known));
+    if (i % warp_lanes == 0) means[part] = mean;
+  });
+}
+
+void add_to_rows(double* values, Index rows, Index length, double factor, const double* row) {
+  each("shifting columns", rows * length,
+       [=] __device__(Index i) { values[i] += factor * row[i % length]; });
+}
+
 void fill_diagonal(double* square, Index side, int parts, double value) {
   each("filling", side, [=] __device__(Index i) { square[i * (side + 1) * parts] = value; });
 }
 
 void line_sizes(const double* given, Index rows, Index columns, int parts, double* sizes) {
   each("sizing lines", rows + columns, [=] __device__(Index line) {
-    double squares = 0, known = 0;
+    double sum = 0, known = 0;
     for (Index k = 0; k < (line < rows ? columns : rows); ++k) {
       const Index i = line < rows ? line * columns + k : k * columns + line - rows;
-      if (is_missing(given, i, parts)) continue;
-      for (int part = 0; part < parts; ++part) squares += power(given[i * parts + part]);
+      const double size = hypot(given[i * parts], parts == 2 ? given[i * parts + 1] : 0);
+      if (is_missing(given, i, parts) || (line < rows && size == 0)) continue;
+      sum += line < rows ? log(size) : size * size;
       ++known;
     }
-    sizes[line] = sqrt(quotient(squares, known));
+    sizes[line] = line < rows ? exp(sum / known) : sqrt(quotient(sum, known));
   });
 }
 

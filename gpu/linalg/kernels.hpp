@@ -29,8 +29,13 @@ void divide_safely(const double* factors, const double* a, const double* b, Inde
 void fill_constant(double* out, Index count, double value);
 void fill_diagonal(double* square, Index side, int parts, double value);
 
-/// The root mean square of the known entries of each row, and then of each column.
+/// Of the known entries: each row's geometric mean beside zeros (NaN with none), and then each
+/// column's root mean square.
 void line_sizes(const double* given, Index rows, Index columns, int parts, double* sizes);
+
+/// The mean of the known entries of each column, or 0 with none.
+void column_means(const double* given, Index rows, Index columns, int parts, double* means);
+void add_to_rows(double* values, Index rows, Index length, double factor, const double* row);
 
 /// Multiplies or divides by the factors of the rows and then of the columns.
 void scale_lines(double* values, Index rows, Index columns, int parts, const double* factors,
@@ -58,6 +63,9 @@ struct SystemMatrix {
 
   void row_norms(double* norms) const;
   void column_norms(double* norms) const;
+
+  /// Adds a sparse one to a dense matrix whose elements have the vectors' parts.
+  void add_to_dense(double* dense) const;
 };
 
 }  // namespace lockstep::gpu

@@ -105,11 +105,11 @@ class ScaledSystem {
     return fetch(found.data(), columns_ + problem_.sides);
   }
 
-  /// With rows of zeros for the damping.
+  /// With rows of zeros for the damping; all zeros if there are no values.
   [[nodiscard]] Matrix padded(const void* values, DType type, Index columns) const {
     Matrix whole{problem_.rows, columns, parts_};
     clear(whole.data(), whole.length() * Index{sizeof(double)});
-    Matrix{problem_.matrix.rows, columns, parts_, whole.memory}.fill_from(values, type);
+    if (values) Matrix{problem_.matrix.rows, columns, parts_, whole.memory}.fill_from(values, type);
     return whole;
   }
 
@@ -120,7 +120,9 @@ class ScaledSystem {
   }
 
   [[nodiscard]] Matrix solve_directly() const {
-    const Matrix damped = padded(system_.matrix.entries, system_.matrix.type, columns_);
+    const SystemMatrix& given = system_.matrix;
+    const Matrix damped = padded(given.indices ? nullptr : given.entries, given.type, columns_);
+    if (given.indices) given.add_to_dense(damped.data());
     if (problem_.damping > 0)
       fill_diagonal(damped.data() + problem_.matrix.size() * parts_, columns_, parts_,
                     problem_.damping);

@@ -113,6 +113,38 @@ Matrix in_units(Matrix matrix, const double* factors, bool undo) {
   return matrix;
 }
 
+bool centres(const Task& task) { return task.parameters().choice("method") == "pca"; }
+
+/// The means of a matrix's columns, which it loses; none unless the method has them.
+class ColumnMeans {
+ public:
+  ColumnMeans(const Task& task, const Matrix& matrix)
+      : used_(centres(task)), means_(matrix.columns * matrix.parts) {
+    if (used_)
+      column_means(matrix.data(), matrix.rows, matrix.columns, matrix.parts, means_.data());
+    shift(matrix, -1);
+  }
+
+  [[nodiscard]] Matrix restored(Matrix matrix) const {
+    shift(matrix, 1);
+    return matrix;
+  }
+
+ private:
+  void shift(const Matrix& matrix, double sign) const {
+    if (used_)
+      add_to_rows(matrix.data(), matrix.rows, matrix.columns * matrix.parts, sign, means_.data());
+  }
+
+  bool used_;
+  DeviceBuffer<double> means_;
+};
+
+Matrix centred(const Task& task, Matrix matrix) {
+  const ColumnMeans taken(task, matrix);
+  return matrix;
+}
+
 /// Puts the known entries into a guess.
 Matrix with_known(const Matrix& input, Matrix guess) {
   fill_missing(input.data(), guess.data(), guess.size(), guess.parts, guess.data());
@@ -126,17 +158,22 @@ void start_completion(Task& task) {
   task.count("blank", count_blank_lines(matrix.data(), matrix.rows, matrix.columns, matrix.parts));
   if (linalg::may_be_long_form(task.spec(), task.parameters()))
     linalg::refuse_long_form(fetch(matrix.data(), matrix.size()), matrix.columns);
-  const Index lines = matrix.rows + matrix.columns;
-  const DeviceBuffer<double> sizes(lines);
-  line_sizes(matrix.data(), matrix.rows, matrix.columns, matrix.parts, sizes.data());
-  const Numbers factors =
-      linalg::unit_factors(fetch(sizes.data(), lines), task.spec(), task.parameters());
+  const auto sizes_of = [lines = matrix.rows + matrix.columns](const Matrix& own) {
+    const DeviceBuffer<double> found(lines);
+    line_sizes(own.data(), own.rows, own.columns, own.parts, found.data());
+    return fetch(found.data(), lines);
+  };
+  Numbers sizes = sizes_of(centred(task, read(task, "input")));
+  std::copy_n(sizes_of(matrix).begin(), matrix.rows, sizes.begin());
+  const Numbers factors = linalg::unit_factors(sizes, task.spec(), task.parameters());
   const Matrix zeros = matrix.blank();
   clear(zeros.data(), zeros.length() * Index{sizeof(double)});
   task.clear_outputs();
   task.set("factors", factors);
   task.set("scale",
-           sketch(task, with_known(in_units(matrix, DeviceBuffer(factors).data(), false), zeros),
+           sketch(task,
+                  with_known(centred(task, in_units(matrix, DeviceBuffer(factors).data(), false)),
+                             zeros),
                   rank + linalg::completion_extra, 1)
                .values());
   task.set("known", {static_cast<double>(known)});
@@ -152,18 +189,23 @@ void step_completion(Task& task) {
   const Matrix before = read(task, "estimate");
   const Matrix guess = weighed(1 + linalg::completion_momentum, before,
                                -linalg::completion_momentum, read(task, "previous"));
-  const Svd svd = sketch(
-      task, with_known(in_units(read(task, "input"), task.input<double>("factors"), false), guess),
-      rank + linalg::completion_extra, 1);
-  const Matrix estimate = svd.shrunk(
-      rank < std::ssize(svd.values()) ? std::max(amount, svd.values()[rank]) : amount, rank);
+  const ColumnMeans means(
+      task,
+      with_known(centred(task, in_units(read(task, "input"), task.input<double>("factors"), false)),
+                 guess));
+  const Svd svd = sketch(task, guess, rank + linalg::completion_extra, 1);
+  const Matrix estimate = means.restored(
+      svd.shrunk(rank < std::ssize(svd.values()) ? std::max(amount, svd.values()[rank]) : amount,
+                 rank, centres(task) ? 2 : 1));
   write(task, "estimate", estimate);
   task.pass_on("estimate", "previous");
   set_residual(task, before, estimate);
 }
 
 void finish_completion(Task& task) {
-  const Matrix estimate = in_units(read(task, "estimate"), task.input<double>("factors"), true);
+  const auto* factors = task.input<double>("factors");
+  const ColumnMeans means(task, in_units(read(task, "input"), factors, false));
+  const Matrix estimate = in_units(means.restored(read(task, "estimate")), factors, true);
   write(task, "low_rank", estimate);
   write(task, "output", with_known(read(task, "input"), estimate));
 }

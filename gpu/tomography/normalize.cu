@@ -8,10 +8,15 @@
 namespace lockstep::gpu {
 namespace {
 
+struct MeanAndError {
+  double mean = 0;
+  double error = 0;
+};
+
 /// One pass keeps the brightest values apart, and sums the others about the first of them.
 template <class T>
-__device__ double mean_at(Frames<T> frames, Index pixels, Index pixel) {
-  if (frames.count == 0) return 0;
+__device__ MeanAndError mean_at(Frames<T> frames, Index pixels, Index pixel) {
+  if (frames.count == 0) return {};
   const int suspects = frames.robust ? tomography::suspect_frames(frames.count) : 0;
   const auto at = [&](Index frame) {
     return static_cast<double>(frames.values[frame * pixels + pixel]);
@@ -34,8 +39,9 @@ __device__ double mean_at(Frames<T> frames, Index pixels, Index pixel) {
   }
   double count = static_cast<double>(frames.count - suspects);
   const double mean = origin + sum / count;
-  if (suspects == 0) return mean;
+  if (suspects == 0) return {mean};
   const double deviation = sqrt(fmax(squares - sum * sum / count, 0.0) / (count - 1));
+  const double error = suspects == 2 ? deviation / sqrt(count) : 0;
   const double trusted =
       tomography::zinger_deviations * deviation + tomography::zinger_share * fabs(mean);
   double surplus = 0;
@@ -47,7 +53,7 @@ __device__ double mean_at(Frames<T> frames, Index pixels, Index pixel) {
     surplus += weight * excess;
     count += weight;
   }
-  return mean + surplus / count;
+  return {mean + surplus / count, error};
 }
 
 /// Each pixel's mean dark, and its mean flat above that; the latter is 0 for a dead pixel.
@@ -56,10 +62,11 @@ __global__ void calibrate_kernel(Frames<T> flats, Frames<T> darks, Index pixels,
                                  float* beam, Tally* dead) {
   const Index pixel = thread_index();
   if (pixel >= pixels) return;
-  const double bright = mean_at(flats, pixels, pixel);
-  const double offset = mean_at(darks, pixels, pixel);
+  const auto [bright, error] = mean_at(flats, pixels, pixel);
+  const double offset = mean_at(darks, pixels, pixel).mean;
   const double open = bright - offset;
-  const bool live = isfinite(open) && open > tomography::least_flat_margin * fabs(bright);
+  const bool live = isfinite(open) && open > tomography::least_flat_margin * fabs(bright) &&
+                    open > tomography::lit_errors * error;
   dark[pixel] = static_cast<float>(offset);
   beam[pixel] = live ? static_cast<float>(open) : 0;
   if (dead) add_to(dead, beam[pixel] == 0);

@@ -64,8 +64,8 @@ TEST_F(Baselines, ReplayOnTheirOwnWithTheSameBits) {
   const json report = json::parse(outcome.out);
   EXPECT_EQ(report["verdict"], "identical");
   EXPECT_EQ(report["backend"]["name"], "cpu");
-  EXPECT_EQ(report["stages"].size(), 6);
-  EXPECT_EQ(report["stages"][5]["coverage"], 1);
+  EXPECT_EQ(report["stages"].size(), 9);
+  EXPECT_EQ(report["stages"][8]["coverage"], 1);
   EXPECT_THAT(report["environment_changes"], IsEmpty());
 }
 
@@ -104,7 +104,7 @@ TEST_F(Baselines, TellRoundingFromARealChangeAndSayWhichSideIsWrong) {
 }
 
 TEST_F(Baselines, AWrongChoiceInTheRecordingIsFound) {
-  record(test_worker("find_center:element"), {"--until", "center"});
+  record(test_worker("find_axis:element"), {"--until", "center"});
   EXPECT_THAT(disagreements(verify().out), ElementsAre("center diverged old"));
 }
 
@@ -168,13 +168,13 @@ TEST_F(Baselines, CanBeKeptSmallAndThenStateTheirCoverage) {
   const Names large{"record",    ct_parallel, "--input", "scan=sample:ct-parallel-60x40x65",
                     "--backend", "cpu",       "-o",      file_,
                     "--max-size"};
-  ASSERT_EQ(with(large, {"450kB"}).status, 0);
-  EXPECT_LT(std::filesystem::file_size(file_), 500'000);
+  ASSERT_EQ(with(large, {"600kB"}).status, 0);
+  EXPECT_LT(std::filesystem::file_size(file_), 660'000);
   const Outcome outcome = verify();
   EXPECT_EQ(json::parse(outcome.out)["stages"][0]["coverage"], 0.1);
   EXPECT_THAT(outcome.err, HasSubstr("Coverage: 10% of the data, row 18:22 of 40."));
   EXPECT_THAT(with(large, {"10kB"}).err,
-              HasSubstr("the least that can be recorded is 108.2 kB (row 19:20 of 40)"));
+              HasSubstr("the least that can be recorded is 139.8 kB (row 19:20 of 40)"));
 
   const std::string product = folder_.write("p.toml",
                                             "format = 1\n[inputs]\na = 'sample:noise-90x90'\nright "
@@ -292,8 +292,8 @@ TEST_F(Baselines, AreAStagesReference) {
 
 TEST(ShippedBaselines, HoldTheCpuToARealCardOnEveryStage) {
   Names kinds;
-  for (const std::string name :
-       {"ct-parallel-h100", "stages-h100", "processing-h100", "beams-h100", "rings-h200"}) {
+  for (const std::string name : {"ct-parallel-h100", "stages-h100", "processing-h100", "beams-h100",
+                                 "rings-h200", "corrections-h200"}) {
     const std::string file = fmt::format("data/baselines/{}.h5", name);
     EXPECT_EQ(cli({"verify", file}, "export CUDA_VISIBLE_DEVICES=-1").status, 3);
     const Outcome outcome =

@@ -36,14 +36,16 @@ TEST_F(CompareCommand, ABackendThatRoundsDifferentlyAgrees) {
   EXPECT_EQ(document["format"], 1);
   EXPECT_EQ(document["backend"]["environment"]["backend"], "reordered");
   EXPECT_EQ(document["reference"]["name"], "cpu64");
-  ASSERT_EQ(document["stages"].size(), 7);
+  ASSERT_EQ(document["stages"].size(), 10);
   for (const json& stage : document["stages"]) {
     for (const char* field : {"id", "backend", "verdict", "basis", "max_abs_error", "relative_l2",
                               "worst_index", "elements_off"}) {
       EXPECT_TRUE(stage.contains(field)) << field;
     }
     EXPECT_EQ(stage["coverage"], 1);
-    EXPECT_EQ(stage["verdict"], stage["basis"] == "exact" ? "identical" : "rounding");
+    // With a steady beam and an upright axis, two stages leave the scan as it is.
+    const bool idle = stage["id"] == "remove_beam_decay" || stage["id"] == "align_axis";
+    EXPECT_EQ(stage["verdict"], stage["basis"] == "exact" || idle ? "identical" : "rounding");
   }
 }
 
@@ -108,8 +110,8 @@ TEST_F(CompareCommand, SeveralBackendsMakeOneTable) {
   EXPECT_EQ(document["first_divergence"], "minus_log");
   EXPECT_EQ(document["backend"]["name"], test_worker("minus_log:half"));
   EXPECT_EQ(document["backends"][0]["first_divergence"], "recon");
-  EXPECT_EQ(document["stages"].size(), 21);
-  EXPECT_EQ(document["stages"][7]["backend"], "cpu");
+  EXPECT_EQ(document["stages"].size(), 30);
+  EXPECT_EQ(document["stages"][10]["backend"], "cpu");
 }
 
 TEST_F(CompareCommand, AnUnavailableBackendAmongSeveralIsNoPass) {

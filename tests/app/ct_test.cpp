@@ -128,7 +128,10 @@ TEST(CtPipelines, AskForWhatAFileLacksAndRefuseWhatIsImpossible) {
   EXPECT_THAT(problem("ct-fan", {"recon.size=400"}, fan), HasSubstr("source is inside the volume"));
   EXPECT_THAT(problem("ct-fan", {"geometry.detector_distance=100"}, fan),
               HasSubstr("counts from the source"));
-  EXPECT_THAT(problem("ct-fan", {"scan.select=angle=0:5"}, fan), HasSubstr("span 72 degrees"));
+  EXPECT_THAT(cli({"run", "ct-fan", "--backend", "cpu", "--input", "scan=" + fan, "--select",
+                   "angle=0:5", "-o", folder / "a.npy"})
+                  .err,
+              HasSubstr("span 72 degrees"));
   EXPECT_THAT(problem("ct-plain", {}, fan), HasSubstr("use fdk_filter"));
 }
 

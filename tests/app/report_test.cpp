@@ -29,7 +29,7 @@ rows = zlib.decompress(png[at + 4:at + 4 + int.from_bytes(png[at - 4:at], 'big')
 print(len(files), struct.unpack('>II', png[16:24]), len(rows) == 65 * (1 + 3 * 65), len(png) < len(files[1]) / 5)
 )py",
                    folder / ""),
-            "18 (65, 65) True True\n");
+            "24 (65, 65) True True\n");
 }
 
 TEST(Reports, KeepUsersTextAsText) {

@@ -54,7 +54,7 @@ TEST(Sampling, BlamesTheStageWithTheDefect) {
   for (const auto& [defect, blamed] :
        {std::pair("remove_outliers:border", "remove_outliers diverged"),
         {"fbp_filter:half", "fbp_filter diverged"},
-        {"find_center:angle", "center diverged"},
+        {"find_axis:element", "center diverged"},
         {"backproject:angle", "recon diverged"},
         {"backproject:crash", "recon failed"}}) {
     for (const char* memory : {"1GB", "1500kB"}) {

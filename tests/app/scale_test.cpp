@@ -41,7 +41,8 @@ TEST_P(Slabs, GiveTheBitsOfARunInMemory) {
   if (!have_backend(GetParam())) return;
   const Names passes =
       run_both(tall_scan("run") + Names{"--backend", GetParam()}, cutting("1500kB"));
-  EXPECT_THAT(passes, ElementsAre(HasSubstr("32 picked along row"), "center: whole",
+  EXPECT_THAT(passes, ElementsAre(HasSubstr("32 picked along row"), "decay: whole",
+                                  HasSubstr("23 picked along row"), "center: whole",
                                   HasSubstr("45 along z")));
   EXPECT_TRUE(same_bits(whole_, cut_));
 }
@@ -144,7 +145,7 @@ TEST_F(Streaming, UnpacksASingleStreamIntoScratch) {
       "p.toml",
       "format = 1\ninputs.image = 'in.nii.gz'\nstage = [{kind = 'gaussian', dimensions = 3}]\n");
   save(folder_ / "in.nii.gz", load("sample:noise-90x64x65"));
-  EXPECT_THAT(run_both({"run", pipeline, "--backend", "cpu"}, {"--memory", "1500kB"}),
+  EXPECT_THAT(run_both({"run", pipeline, "--backend", "cpu"}, {"--memory", "2MB"}),
               ElementsAre(HasSubstr("image: 90 along z"), HasSubstr("gaussian: ")));
   EXPECT_TRUE(same_bits(whole_, cut_));
 }

@@ -98,7 +98,7 @@ TEST_F(AgainstSciPy, Images) {
   expect("label", {}, "nd.label(a)[0]", {{"input", mask}});
   expect("label", {{"connectivity", "full"}}, "nd.label(a, np.ones((3, 3, 3)))[0]",
          {{"input", random_array(mask.spec(), 2, 0, 1.1)}});
-  expect("regions", {{"count", 4.0}},
+  expect("regions", {{"count", 4.0}, {"table", "pixels"}},
          "np.column_stack([range(5), np.bincount(labels.ravel()), nd.center_of_mass(a * 0 + 1, "
          "labels, range(5))]"
          " + [f(a, labels, range(5)) for f in (nd.mean, nd.minimum, nd.maximum)])",

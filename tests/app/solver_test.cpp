@@ -18,6 +18,7 @@ class Solvers : public InFolder {
   static Outcome solve(const std::string& command, const Names& more) {
     Names arguments{command, "data/pipelines/least-squares.toml",
                     "--set", "solve.iterations=12",
+                    "--set", "solve.method=cgls",
                     "--set", "solve.stop_at=0"};
     arguments.insert(arguments.end(), more.begin(), more.end());
     return cli(arguments);
@@ -29,19 +30,19 @@ TEST_F(Solvers, CompareNamesTheFirstBadIteration) {
       solve("compare", {"--backend", test_worker(), "--json", "-", "--html", folder_ / "a.html"});
   EXPECT_EQ(healthy.status, 0) << healthy.err;
   EXPECT_EQ(first_stage(healthy)["iterations"], 12);
-  const Outcome wrong = solve("compare", {"--backend", test_worker("cgls@7:half"), "--json", "-",
-                                          "--html", folder_ / "b.html"});
+  const Outcome wrong = solve("compare", {"--backend", test_worker("least_squares@7:half"),
+                                          "--json", "-", "--html", folder_ / "b.html"});
   EXPECT_EQ(wrong.status, 1);
   EXPECT_EQ(first_stage(wrong)["iteration"], 7);
-  EXPECT_EQ(first_stage(wrong)["kind"], "cgls");
-  EXPECT_EQ(first_stage(solve("compare", {"--backend", test_worker("cgls.finish:element"), "--json",
-                                          "-"}))["phase"],
+  EXPECT_EQ(first_stage(wrong)["kind"], "least_squares");
+  EXPECT_EQ(first_stage(solve("compare", {"--backend", test_worker("least_squares.finish:element"),
+                                          "--json", "-"}))["phase"],
             "finish");
 }
 
 TEST_F(Solvers, DiagnoseReproducesTheBadStep) {
-  const Outcome outcome = solve("diagnose", {"--backend", test_worker("cgls@3:element"), "--repro",
-                                             folder_ / "repro", "--json", "-"});
+  const Outcome outcome = solve("diagnose", {"--backend", test_worker("least_squares@3:element"),
+                                             "--repro", folder_ / "repro", "--json", "-"});
   EXPECT_EQ(outcome.status, 1) << outcome.err;
   EXPECT_EQ(nlohmann::json::parse(outcome.out)["diagnosis"]["reproducer"]["still_fails"], true)
       << outcome.out;
@@ -51,7 +52,8 @@ TEST_F(Solvers, ABaselineHoldsStepsThatSayWhichSideIsWrong) {
   const std::string good = folder_ / "good.h5";
   const std::string bad = folder_ / "bad.h5";
   ASSERT_EQ(solve("record", {"--backend", "cpu", "-o", good}).status, 0);
-  ASSERT_EQ(solve("record", {"--backend", test_worker("cgls@6:half"), "-o", bad}).status, 0);
+  ASSERT_EQ(solve("record", {"--backend", test_worker("least_squares@6:half"), "-o", bad}).status,
+            0);
   EXPECT_EQ(
       py("import h5py; print([n for n in h5py.File('good.h5')['stages/solve'] if "
          "n.startswith('solution')])"),
@@ -59,18 +61,18 @@ TEST_F(Solvers, ABaselineHoldsStepsThatSayWhichSideIsWrong) {
   EXPECT_EQ(first_stage(cli({"verify", good, "--json", "-"}))["verdict"], "identical");
   EXPECT_EQ(first_stage(cli({"verify", good, "--backend", "cpu64", "--json", "-"}))["verdict"],
             "rounding");
-  const auto changed =
-      first_stage(cli({"verify", good, "--backend", test_worker("cgls@6:half"), "--json", "-"}));
+  const auto changed = first_stage(
+      cli({"verify", good, "--backend", test_worker("least_squares@6:half"), "--json", "-"}));
   EXPECT_EQ(changed["iteration"], 6);
   EXPECT_EQ(changed["wrong"], "new");
   EXPECT_EQ(first_stage(cli({"verify", bad, "--backend", "cpu", "--json", "-"}))["wrong"], "old");
   EXPECT_EQ(first_stage(cli({"diff", good, bad, "--json", "-"}))["wrong"], "new");
   EXPECT_EQ(cli({"verify", good, "--set", "solve.damping=0.5"}).status, 1);
-  EXPECT_EQ(first_stage(cli({"verify", good, "--backend", test_worker("cgls@3:element"), "--json",
-                             "-"}))["iteration"],
+  EXPECT_EQ(first_stage(cli({"verify", good, "--backend", test_worker("least_squares@3:element"),
+                             "--json", "-"}))["iteration"],
             6);
-  EXPECT_EQ(first_stage(cli({"verify", good, "--backend", test_worker("cgls@3:error"), "--json",
-                             "-"}))["iteration"],
+  EXPECT_EQ(first_stage(cli({"verify", good, "--backend", test_worker("least_squares@3:error"),
+                             "--json", "-"}))["iteration"],
             3);
 }
 
@@ -141,7 +143,7 @@ TEST_F(Solvers, EachMistakeGetsItsMessage) {
               says("2", "--input rhs=FILE"));
   EXPECT_THAT(run("least-squares", "--input", {"rhs=" + folder_ / "nan.npy"}),
               says("2", "blew up in iteration 1"));
-  EXPECT_THAT(run("least-squares", "--set", {"solve.iterations=2"}),
+  EXPECT_THAT(run("least-squares", "--set", {"solve.iterations=2", "solve.method=cgls"}),
               says("0", "has not converged: after 2 iterations"));
   EXPECT_THAT(run("matrix-completion", "--set", {"complete.rank=161"}),
               says("2", "rank 161 is above that of any 160 x 200 matrix"));

@@ -23,7 +23,7 @@ TEST_P(Tooth, ComparesCleanAndFindsTheAxis) {
   const auto report = nlohmann::json::parse(outcome.out);
   EXPECT_EQ(report["verdict"], "rounding");
   EXPECT_TRUE(report["first_divergence"].is_null());
-  const nlohmann::json& center = report["stages"].at(3);
+  const nlohmann::json& center = report["stages"].at(5);
   EXPECT_EQ(center["id"], "center");
   EXPECT_GT(center["value"], 295.3);
   EXPECT_LT(center["value"], 296.5);

@@ -68,7 +68,8 @@ void bench_preparation(Backend& backend, const Size& size, DType counts, double 
   const Timing log = time_stage(backend, "minus_log", {{"input", flat.output}});
   pointwise("minus_log", log, flat.output);
   for (const char* kind :
-       {"remove_outliers", "remove_rings", "remove_stripes", "find_center", "fbp_filter"}) {
+       {"remove_outliers", "remove_rings", "remove_stripes", "normalize_stripes", "wavelet_stripes",
+        "find_beam_decay", "find_axis", "find_center", "fbp_filter"}) {
     row(kind, size, time_stage(backend, kind, {{"input", log.output}}).seconds);
   }
 }

@@ -1,5 +1,7 @@
 #include "tests/calibration/cases.hpp"
 
+#include <numeric>
+
 #include "core/selftest/families.hpp"
 #include "tests/support/arrays.hpp"
 
@@ -78,9 +80,15 @@ TableCase solver_case(const std::string& entry, const std::string& defect, const
 }  // namespace
 
 Case healthy_case(std::uint64_t seed, Index number, bool kernels) {
-  Draw draw(seed, number);
   const auto& catalog = stage_catalog();
-  const Index turn = number % (std::ssize(catalog) + (kernels ? 5 : 0));
+  const Index turns = std::ssize(catalog) + (kernels ? 5 : 0);
+  const Index turn = number % turns;
+  // A stage's cases go by its name, so that they stay when another stage is added.
+  const std::string name =
+      turn < std::ssize(catalog) ? catalog[turn].name : std::to_string(turns - turn);
+  Draw draw(std::accumulate(name.begin(), name.end(), seed,
+                            [](std::uint64_t sum, char letter) { return 131 * sum + letter; }),
+            number / turns);
   if (turn < std::ssize(catalog))
     return case_of(catalog[turn].name, draw, draw_example(catalog[turn].name, draw));
   return turn == std::ssize(catalog) ? multiplying_kernel(draw) : summing_kernel(draw);

@@ -56,10 +56,10 @@ TEST_F(Compare, AnyBackendServesAsTheReference) {
 }
 
 TEST_F(Compare, AStageFedANanParameterIsNotJudged) {
-  const Report report = compare_here(plan(), "reordered:find_center:nan");
+  const Report report = compare_here(plan(), "reordered:find_axis:nan");
   EXPECT_EQ(headline(report), "First divergence: center");
   EXPECT_EQ(report.stages.back().judgement.verdict, Verdict::inconclusive);
-  EXPECT_THAT(explain(report.stages.at(4)), HasSubstr("came from center.center"));
+  EXPECT_THAT(explain(report.stages.at(6)), HasSubstr("came from center.center"));
 }
 
 TEST_F(Compare, AFailingReferenceIsNamed) {

@@ -19,13 +19,13 @@ TEST(Edit, KeepsTheChainWholeAroundAStageThatOnlyMeasures) {
   const edit::Specs specs = make_plan(pipeline, io::open_inputs).specs;
   edit::insert(pipeline, {.name = "median", .declaration = share_stage("median")}, 3, specs);
   EXPECT_THAT(wiring_of(pipeline),
-              testing::HasSubstr("center<minus_log median<minus_log fbp_filter<median"));
+              testing::HasSubstr("center<minus_log median<minus_log align_axis<median"));
   edit::remove(pipeline, 1);
   EXPECT_THAT(wiring_of(pipeline),
-              testing::HasSubstr("center<flat_field median<flat_field fbp_filter<median"));
+              testing::HasSubstr("center<flat_field median<flat_field align_axis<median"));
   edit::move(pipeline, 1, 2, specs);
   EXPECT_THAT(wiring_of(pipeline),
-              testing::HasSubstr("median<flat_field center<median fbp_filter<median"));
+              testing::HasSubstr("median<flat_field center<median align_axis<median"));
   edit::rename(pipeline, "center", "axis");
   EXPECT_EQ(edit::text_of(pipeline.stages.back(), "center"), "@axis");
   EXPECT_THAT(refusal([&] { edit::rename(pipeline, "axis", "scan"); }),

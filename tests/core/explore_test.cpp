@@ -39,10 +39,11 @@ class Exploring : public testing::Test {
 
 TEST_F(Exploring, RunsOnlyWhatIsDownstreamAndOnlyOnTheSlice) {
   using testing::ElementsAre;
-  EXPECT_EQ(look({}, 2).size(), 7);
+  EXPECT_EQ(look({}, 2).size(), 10);
   EXPECT_THAT(look({"recon.size=66"}, 2), ElementsAre("recon in part"));
   EXPECT_THAT(look({"recon.size=66"}, 3),
-              ElementsAre("remove_stripes in part", "fbp_filter in part", "recon in part"));
+              ElementsAre("remove_stripes in part", "align_axis in part", "fbp_filter in part",
+                          "recon in part"));
   EXPECT_THAT(look({"recon.size=66", "fbp_filter.window=hann"}, 3),
               ElementsAre("fbp_filter in part", "recon in part"));
   EXPECT_THAT(look({}, 2), ElementsAre());

@@ -107,14 +107,16 @@ TEST(Plan, ASkippedStagePassesItsInputOn) {
   const Plan plan = plan_with({.settings = {"remove_outliers.enabled=false"},
                                .skip = {"remove_stripes"},
                                .until = "fbp_filter"});
-  EXPECT_THAT(names_of(plan.steps), ElementsAre("flat_field", "minus_log", "center", "fbp_filter"));
+  EXPECT_THAT(names_of(plan.steps),
+              ElementsAre("flat_field", "minus_log", "decay", "remove_beam_decay", "center",
+                          "align_axis", "fbp_filter"));
   EXPECT_EQ(plan.steps[1].inputs.at("input"), "flat_field.output");
-  EXPECT_EQ(plan.steps[3].inputs.at("input"), "minus_log.output");
+  EXPECT_EQ(plan.steps[5].inputs.at("input"), "remove_beam_decay.output");
 }
 
 TEST(Plan, KeepsOnlyWhatItsTargetsNeed) {
-  EXPECT_THAT(names_of(plan_with({.settings = {"recon.center=14"}}, {Wire{}}).steps),
-              testing::Not(testing::Contains("center")));
+  EXPECT_THAT(names_of(plan_with({.skip = {"remove_beam_decay"}}, {Wire{}}).steps),
+              testing::Not(testing::Contains("decay")));
   const Plan cost = plan_with({}, {{"center.cost", ""}});
   EXPECT_EQ(cost.steps.back().name, "center");
   EXPECT_THAT(cost.targets, ElementsAre("center.cost"));
@@ -131,7 +133,8 @@ TEST(Stages, WarnOfInputsThatGiveAWrongImage) {
                            const ParameterValues& values = {}) {
     ArraySpec scan = scan_spec(degrees, 1, 101);
     scan.attributes.set(attribute::unit, unit);
-    return join(find_stage(kind).derive({{"input", scan}}, {values}).warnings);
+    const StageDeclaration& stage = find_stage(kind);
+    return join(stage.derive({{"input", scan}}, stage.with_defaults({values})).warnings);
   };
   EXPECT_EQ(warnings("fbp_filter", even_angles(90, 360), "line integral"), "");
   EXPECT_THAT(warnings("fbp_filter", even_angles(50, 100), ""), HasSubstr("wedge of 82 degrees"));

@@ -28,13 +28,14 @@ Names outline(const Plan& plan, Index bytes) {
 
 TEST(Scheduling, StoresNothingLargeWhileTheAxisStaysTheSame) {
   EXPECT_THAT(outline(plan_of("ct-parallel", "scan=sample:ct-parallel-96x128x129"), 4'000'000),
-              ElementsAre("center.input.copy row", "center.center whole", "recon.output z"));
+              ElementsAre("decay.input.copy row", "decay.output whole", "center.input.copy row",
+                          "center.center whole", "recon.output z"));
 }
 
 TEST(Scheduling, RegroupsWhereTheAxisChanges) {
   EXPECT_THAT(outline(plan_of("ct-phase", "scan=sample:ct-phase-96x64x65"), 4'000'000),
-              ElementsAre("paganin.output angle", "center.input.copy row", "center.center whole",
-                          "recon.output z"));
+              ElementsAre("paganin.output angle", "decay.input.copy row", "decay.output whole",
+                          "center.input.copy row", "center.center whole", "recon.output z"));
 }
 
 TEST(Scheduling, SaysWhatAStageNeedsThatCannotBeSplit) {

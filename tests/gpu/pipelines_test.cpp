@@ -80,10 +80,12 @@ class AtFullSize : public Shipped {
 
 TEST_P(Shipped, DenoiseSegmentFindsTheThirtyCells) {
   const Array table = run("denoise-segment", {}, {}, "regions");
-  ASSERT_EQ(table.spec().shape(), (Shape{31, 7}));
+  ASSERT_EQ(table.spec().shape(), (Shape{30, 13}));
   const Array truth = load("sample:cells:truth");
   const auto covered = std::ranges::count(values_of(truth), 0.0);
-  EXPECT_NEAR(table.at(1), static_cast<double>(covered), 0.01 * static_cast<double>(truth.size()));
+  double background = static_cast<double>(truth.size());
+  for (Index row = 0; row < 30; ++row) background -= table.at(13 * row + 1);
+  EXPECT_NEAR(background, static_cast<double>(covered), 0.01 * static_cast<double>(truth.size()));
 }
 
 TEST_P(Shipped, DeconvolveSharpensTheBeads) {

@@ -166,14 +166,14 @@ assert 'from s.plain (6x4x5), cells{1} (1x1)\n' in refused('convert', 'a.mat', '
 }
 
 }  // namespace
-TEST_F(Hdf5, AStatedZeroStandsOnlyForGapsThatEveryFrameHas) {
+TEST_F(Hdf5, AStatedZeroDoesNotStandForChunksThatWereNeverWritten) {
   holds(R"(import h5py
 for name, written in ('modules.h5', 3), ('torn.h5', 2):
     with h5py.File(name, 'w') as file:
         data = file.create_dataset('data', (3, 6, 4), 'u2', chunks=(1, 2, 4), fillvalue=0)
         data[:, :2] = 1; data[:written, 4:] = 2
-assert np.array_equal(read('modules.h5')[:, :, 0], [[1, 1, 0, 0, 2, 2]] * 3)
-assert 'index 2 of z lacks data' in refused('convert', 'torn.h5', 'out.npy'))");
+assert np.array_equal(read('modules.h5:data,fill')[:, :, 0], [[1, 1, 0, 0, 2, 2]] * 3)
+assert all('lacks data' in refused('convert', name, 'out.npy') for name in ('modules.h5', 'torn.h5')))");
 }
 
 }  // namespace lockstep::test

@@ -16,7 +16,7 @@ def sizes(name): return [int(size) for size in open(name + '.hdr').read().split(
 for given, arranged in [([4, 6, 1, 32], [32, 4, 6]), ([1, 6, 4, 3], [3, 6, 4]), ([6, 1, 4, 3], [3, 6, 4]), ([9, 8, 2], [1, 9, 8, 2]),
                         ([4, 6, 1, 2, 1, 1, 1, 1, 1, 1, 5], [5, 2, 4, 6])]:
     pair('k', given)
-    stages('k', 'out.npy', 'kind = "arrange_kspace"'); assert list(np.load('out.npy').shape) == arranged, given
+    stages('k', 'out.npy', 'kind = "arrange_kspace"; origin = "middle"'); assert list(np.load('out.npy').shape) == arranged, given
     ok('convert', 'out.npy', 'back.cfl')
     assert sizes('back')[:len(given)] == given and open('back.cfl', 'rb').read() == open('k.cfl', 'rb').read(), given
 pair('k', [4, 6, 1, 2]); stages('k', 'out.cfl', 'kind = "fft2"')

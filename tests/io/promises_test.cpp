@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include "core/baseline/baseline.hpp"
+#include "core/user/code.hpp"
 #include "core/user/compiler.hpp"
 #include "tests/io/files.hpp"
 
@@ -86,6 +88,27 @@ for what, plant in [('a link', lambda group: group.__setitem__('image', h5py.Ext
         del file['inputs/image']; plant(file['inputs'])
     for command in ['verify', 'bad.h5'], ['diff', 'good.h5', 'bad.h5'], ['convert', 'bad.h5:image', 'out.npy']:
         assert 'inputs/image is ' + what in refused(*command), (what, command))");
+}
+
+TEST_F(Promises, ABaselinesCodeIncludesNoOtherFile) {
+  const std::string kernel =
+      folder_.write("k.cu", "#include \"" + folder_.write("private.h", "int secret;") + "\"");
+  EXPECT_THAT(user::read_kernel(kernel).content, testing::HasSubstr("secret"));
+  baseline::Baseline recorded{.file = "b.h5",
+                              .pipeline =
+                                  "format = 1\ninputs.data = 'sample:noise-4x4'\n[[stage]]\nkind = \"kernel\"\nfile = \"k.cu\"\nargs "
+                                  "= [{output = 'output'}]"};
+  recorded.code.push_back({"k.cu", "", read_text(kernel)});
+  EXPECT_THAT(refusal([&] { baseline::Unpacked{recorded}; }),
+              testing::HasSubstr("reads no other file"));
+}
+
+TEST_F(Promises, ATableIsReadInParts) {
+  holds(
+      R"(table = ramp((30000, 12), 'f8') / 7; np.savetxt('t.csv', table, delimiter=',', header='a remark')
+assert np.array_equal(read('t.csv', '--select', 'y=20001:20009', '--select', 'x=3:5'), table[20001:20009, 3:5])
+assert 'to a slab' in ok('run', pipeline('t.csv', 'kind = "arithmetic"'), '--backend', 'cpu', '--memory', '1MB', '-o', 'out.npy')
+assert np.array_equal(np.load('out.npy'), table + 1))");
 }
 
 TEST_F(Promises, ControlCharactersDoNotReachTheTerminal) {

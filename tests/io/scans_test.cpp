@@ -33,10 +33,10 @@ e = h5py.File('tooth.h5')['exchange']
 views, flats, darks, theta = (e[name][()] for name in ['data', 'data_white', 'data_dark', 'theta'])
 with h5py.File('a.nx', 'w') as f:
     detector = f.create_group('my scan/instrument/detector')
-    detector['data'] = np.concatenate([darks, flats[:5], views[:90], 0 * views[:1], views[90:], flats[5:], views[:1]])
-    keys = [2] * 10 + [1] * 5 + [0] * 90 + [3] + [0] * 91 + [1] * 5
+    detector['data'] = np.concatenate([darks, flats, views[:90], 0 * views[:1], views[90:], views[:1]])
+    keys = [2] * 10 + [1] * 10 + [0] * 90 + [3] + [0] * 91
     detector['image_key'], detector['image_key_control'] = keys + [0], keys + [-1]
-    f['my scan/sample/rotation_angle'] = np.radians(np.r_[[0] * 15, theta[:90], 0, theta[90:], [0] * 6])
+    f['my scan/sample/rotation_angle'] = np.radians(np.r_[[0] * 20, theta[:90], 0, theta[90:], 0])
     f['my scan/sample/rotation_angle'].attrs['units'] = 'rad'
     f['my scan/data/data'], f['my scan/data/image_key'] = detector['data'], detector['image_key']
 with h5py.File('master.h5', 'w') as f: f['entry1'] = f['entry2'] = h5py.ExternalLink('a.nx', 'my scan')
@@ -85,7 +85,7 @@ TEST_F(Scans, ASinogramIsNormalisedByItsOpenBeam) {
   EXPECT_THAT(reconstruct({"scan=" + data_file("ct/htc2022_ta_full.mat:CtDataFull.sinogram")},
                           {"angles.start=0", "angles.stop=360"})
                   .err,
-              HasSubstr("no open beam at its edges"));
+              HasSubstr("is taken for line integrals"));
 }
 
 TEST_F(Scans, BlankFlatsAndLostDarksAreNotPassedOver) {

@@ -85,9 +85,11 @@ std::vector<Example> hard_examples(const StageDeclaration& stage) {
   add({"fbp_filter", "find_center", "remove_stripes", "remove_rings", "remove_large_stripes",
        "stitch_360", "paganin"},
       {{"input", scan(400, 1, 301)}},
-      stage.name == "paganin" ? ParameterValues{{"energy", 20.0}, {"distance", 50.0}}
-                              : ParameterValues{});
-  add({"paganin"}, {{"input", scan(2, 200, 301)}}, {{"energy", 20.0}, {"distance", 50.0}});
+      stage.name == "paganin"
+          ? ParameterValues{{"energy", 20.0}, {"distance", 50.0}, {"pixel", 0.01}}
+          : ParameterValues{});
+  add({"paganin"}, {{"input", scan(2, 200, 301)}},
+      {{"energy", 20.0}, {"distance", 50.0}, {"pixel", 0.01}});
   add({"svd", "svt", "robust_pca"}, {{"input", noise({150, 160})}});
   add({"svd", "svt", "robust_pca"}, {{"input", noise({4000, 12}, DType::float64)}});
   add({"coil_maps"}, {{"input", noise({{"coil", 8}, {"y", 24}, {"x", 24}}, DType::complex64)}});

@@ -31,6 +31,7 @@ Array eggs_on(const ArraySpec& volume, bool planar, Vec middle = {});
 double error_of(const Array& ours, const Array& truth);
 
 std::vector<Suite> scan_preparation_suites();
+std::vector<Suite> scan_correction_suites();
 std::vector<Suite> projection_suites();
 
 Suite remove_rings_suite();

@@ -14,9 +14,10 @@ namespace {
 const std::vector<Suite>& suites() {
   static const std::vector<Suite> all = [] {
     std::vector<Suite> list;
-    for (const auto family : {preparation_suites, reconstruction_suites, scan_preparation_suites,
-                              projection_suites, image_suites, filter_suites, restoration_suites,
-                              matrix_suites, mri_suites, primitive_suites}) {
+    for (const auto family :
+         {preparation_suites, reconstruction_suites, scan_preparation_suites,
+          scan_correction_suites, projection_suites, image_suites, segmentation_suites,
+          filter_suites, restoration_suites, matrix_suites, mri_suites, primitive_suites}) {
       for (Suite& suite : family()) list.push_back(std::move(suite));
     }
     return list;

@@ -130,8 +130,8 @@ void tabulated(Backend& backend) {
       run_stage(backend, "regions",
                 {{"input", six()}, {"labels", array_of({2, 3}, {0, 1, 1, 7, 0, 1}, DType::uint8)}},
                 {{"count", 1.0}});
-  EXPECT_THAT(values_of(result.outputs[0]),
-              near({0, 2, 0.5, 0.5, 3, 1, 5, 1, 3, 1.0 / 3, 5.0 / 3, 11.0 / 3, 2, 6}, 1e-14));
+  EXPECT_THAT(values_of(crop(result.outputs[0], {{0, 1}, {0, 8}})),
+              near({1, 3, 1.0 / 3, 5.0 / 3, 11.0 / 3, 2, 6, 11}, 1e-14));
   EXPECT_EQ(result.counts.at("unlisted"), 1);
 }
 

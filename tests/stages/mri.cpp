@@ -106,13 +106,25 @@ void one_part_only(Backend& backend) {
               near({mean, 0, mean, 0}, 1e-3));
 }
 
+void two_sets(Backend& backend) {
+  const Array images({DType::complex64, {{"map", 2}, {"y", 1}, {"x", 2}}, {}},
+                     array_of({8}, {0, 3, 0, 0, 4, 0, 0, -2}).memory());
+  EXPECT_THAT(values_of(parts_of(apply_stage(backend, "combine_maps", images))),
+              near({0, 5, 2, 0}, 1e-6));
+}
+
 }  // namespace
 
 std::vector<Suite> mri_suites() {
-  return {drawn("arrange_kspace", coils_last),      drawn("centred_fft", point_beside_the_middle),
-          drawn("root_sum_squares", two_coils),     drawn("undersample", lines_kept),
-          drawn("coil_maps", maps_of_the_sample),   drawn("sense", unfolded),
-          drawn("compressed_sensing", shrunk_step), drawn("low_rank_sparse", one_part_only)};
+  return {drawn("combine_maps", two_sets),
+          drawn("arrange_kspace", coils_last),
+          drawn("centred_fft", point_beside_the_middle),
+          drawn("root_sum_squares", two_coils),
+          drawn("undersample", lines_kept),
+          drawn("coil_maps", maps_of_the_sample),
+          drawn("sense", unfolded),
+          drawn("compressed_sensing", shrunk_step),
+          drawn("low_rank_sparse", one_part_only)};
 }
 
 }  // namespace lockstep::test

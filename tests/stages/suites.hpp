@@ -30,6 +30,7 @@ std::vector<Suite> preparation_suites();
 std::vector<Suite> reconstruction_suites();
 std::vector<Suite> filter_suites();
 std::vector<Suite> image_suites();
+std::vector<Suite> segmentation_suites();
 std::vector<Suite> restoration_suites();
 std::vector<Suite> matrix_suites();
 std::vector<Suite> mri_suites();

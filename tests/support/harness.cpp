@@ -114,7 +114,9 @@ std::vector<PlantedDefect> planted_defects() {
                         {"remove_outliers", "remove_outliers", {"border"}},
                         {"minus_log", "minus_log", {}},
                         {"remove_stripes", "remove_rings", {}},
-                        {"center", "find_center", {"border", "angle"}},
+                        {"remove_beam_decay", "remove_beam_decay", {}},
+                        {"center", "find_axis", {}},
+                        {"align_axis", "align_axis", {}},
                         {"fbp_filter", "fbp_filter", {"border", "angle"}},
                         {"recon", "backproject", {"border", "angle"}}}) {
     target.more_faults.insert(target.more_faults.end(), {"element", "half"});

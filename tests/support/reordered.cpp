@@ -106,7 +106,8 @@ class ReorderedBackend final : public HostBackend {
     const std::string& family = find_stage(task.call.kind).family;
     const bool plain_filter =
         std::ranges::count(Names{"remove_outliers", "median", "gaussian"}, task.call.kind) > 0 &&
-        task.parameters().integer("dimensions") == 2;
+        task.parameters().integer("dimensions") == 2 &&
+        (task.call.kind != "gaussian" || count_not_finite(task.input()) == 0);
     if (family == "primitives") {
       compute_reordered_primitive(task, slip);
     } else if (family == "tomography" || plain_filter) {

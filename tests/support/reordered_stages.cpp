@@ -22,9 +22,10 @@ T median_of(std::vector<T> values) {
   return values[values.size() / 2];
 }
 
-/// The first `suspects` of the falling values may be zingers.
+/// The first `suspects` of the falling values may be zingers. With two, it also gives the standard
+/// error of the others.
 template <class T>
-T weighted_mean(const std::vector<T>& falling, int suspects) {
+std::pair<T, double> weighted_mean(const std::vector<T>& falling, int suspects) {
   const auto others = falling | std::views::drop(suspects);
   const auto count = static_cast<T>(others.size());
   const T mean = std::accumulate(others.begin(), others.end(), T{}) / count;
@@ -39,7 +40,7 @@ T weighted_mean(const std::vector<T>& falling, int suspects) {
     sum += weight * value;
     total += weight;
   }
-  return sum / total;
+  return {sum / total, suspects == 2 ? std::sqrt(squares / (count - 1) / count) : 0};
 }
 
 template <class T>
@@ -57,8 +58,8 @@ class Stages {
 
   void flat_field() {
     const Index pixels = height_ * width_;
-    const auto mean = [&](const std::string& name, Index pixel) -> T {
-      if (!task_.inputs.contains(name)) return 0;
+    const auto mean = [&](const std::string& name, Index pixel) -> std::pair<T, double> {
+      if (!task_.inputs.contains(name)) return {};
       const auto frames = task_.inputs.at(name).template values<T>();
       const Index count = std::ssize(frames) / pixels;
       std::multiset<T, decltype([](T a, T b) { return std::strong_order(a, b) > 0; })> falling;
@@ -68,9 +69,10 @@ class Stages {
                               robust ? tomography::suspect_frames(count) : 0);
     };
     for (Index pixel = 0; pixel < pixels; ++pixel) {
-      const T flat = mean("flats", pixel);
-      const T dark = mean("darks", pixel);
-      const bool live = std::isfinite(flat - dark) && flat - dark > 1e-6 * std::abs(flat);
+      const auto [flat, error] = mean("flats", pixel);
+      const T dark = mean("darks", pixel).first;
+      const bool live = std::isfinite(flat - dark) && flat - dark > 1e-6 * std::abs(flat) &&
+                        flat - dark > 5 * error;
       for (Index i = pixel; i < std::ssize(in_); i += pixels) {
         const T value = (in_[i] - dark) * (1 / (flat - dark));
         out_[i] = live && std::isfinite(value) ? value : 1;

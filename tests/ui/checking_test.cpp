@@ -16,7 +16,7 @@ TEST_F(Window, AgreesWithABackendThatRoundsDifferently) {
   EXPECT_THAT(label("verdict"),
               testing::AllOf(HasSubstr("Every stage agrees"), HasSubstr("test-worker")));
   EXPECT_EQ(bench().list->selected(), "recon");
-  EXPECT_EQ(find<ui::Plot>("Error of each stage").chart().ticks.size(), 7);
+  EXPECT_EQ(find<ui::Plot>("Error of each stage").chart().ticks.size(), 10);
   choose("Reference", "cpu");
   EXPECT_EQ(label("verdict"), "");
   choose("Backend", "cpu64");

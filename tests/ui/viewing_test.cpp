@@ -88,6 +88,7 @@ TEST_F(Window, ShowsNumbersCurvesTablesAndComplexParts) {
   EXPECT_GT(find<ui::Plot>("curve").chart().grid.first, 0);
 
   open("cpu", "data/pipelines/least-squares.toml");
+  choose("method", "cgls");
   choose("output", "solve.residuals");
   EXPECT_TRUE(find<ui::Plot>("curve").chart().logarithmic);
   keys(Qt::Key_F6);
@@ -128,7 +129,7 @@ TEST_F(Window, ShowsBeforeAgainstAfterAndHoldsAStage) {
   open("cpu");
   select("remove_stripes");
   keys(Qt::Key_B);
-  EXPECT_EQ(canvases().at(0)->picture().title, "Before (minus_log)");
+  EXPECT_EQ(canvases().at(0)->picture().title, "Before (remove_beam_decay)");
   select("recon");
   EXPECT_TRUE(find<ui::Viewer>("before").isReady());
   keys(Qt::Key_B);
@@ -150,7 +151,7 @@ TEST_F(Window, TracesAChangeARegionAndEachOptionalStage) {
   click("Compare every stage");
   EXPECT_EQ(status("minus_log"), "identical");
   EXPECT_EQ(status("recon"), "changed");
-  EXPECT_EQ(bench().list->selected(), "remove_stripes");
+  EXPECT_EQ(bench().list->selected(), "center");
   press("unpin");
 
   const auto captions = [&] {
@@ -162,11 +163,13 @@ TEST_F(Window, TracesAChangeARegionAndEachOptionalStage) {
   select("recon");
   drag(*canvases().at(0), {40, 40}, {50, 60}, Qt::ShiftModifier);
   keys(Qt::Key_T);
-  EXPECT_THAT(captions(), ElementsAre("scan", "flat_field", "remove_outliers", "minus_log",
-                                      "remove_stripes", "fbp_filter", "recon"));
+  EXPECT_THAT(captions(),
+              ElementsAre("scan", "flat_field", "remove_outliers", "minus_log", "remove_beam_decay",
+                          "remove_stripes", "align_axis", "fbp_filter", "recon"));
   keys({"Shift+T"});
   EXPECT_THAT(captions(),
-              ElementsAre("all stages", "without remove_outliers", "without remove_stripes"));
+              ElementsAre("all stages", "without remove_outliers", "without remove_beam_decay",
+                          "without remove_stripes", "without align_axis"));
   keys({"]"});
   const double shown = canvases().at(0)->picture().plane.at(45, 45);
   click("Use this one");

@@ -50,7 +50,7 @@ void write_table(const Path& file, const Array& array, const Extras& /*extras*/,
   const Attributes& known = array.spec().attributes;
   const bool one_row = std::ssize(known[attribute::columns]) == array.size();
   const Index height = one_row ? 1 : as_matrix(array.spec(), "").extent(0);
-  const Index width = array.size() / height;
+  const Index width = height > 0 ? array.size() / height : array.spec().extent(-1);
   const Names& rows = known[attribute::rows];
   const bool named_rows = std::ssize(rows) == height;
   Sink sink(file);
