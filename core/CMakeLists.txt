@@ -9,7 +9,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/core/io/")
 file(GLOB numerical CONFIGURE_DEPENDS
   parallel.cpp array/*.cpp beams/axis_*.cpp beams/beam_decay.cpp beams/repairs.cpp beams/ring_estimate.cpp
-  images/remove_background.cpp compare/envelope.cpp compare/judge.cpp compare/snapshot.cpp */sample.cpp
+  deconvolution/clean_psf.cpp images/remove_background.cpp compare/envelope.cpp compare/judge.cpp compare/snapshot.cpp */sample.cpp
   stage/checks.cpp stage/host_inspection.cpp view/*.cpp)
 list(REMOVE_ITEM sources ${numerical})
 

@@ -226,7 +226,10 @@ void require_finite(StageTrial& trial) {
   const StageDeclaration& stage = *trial.work.stage;
   if (find_named(solver_phases(), stage.name)) return;  // A solver refuses such data itself.
   if (!has_finite(trial.work.inputs.at("input"))) trial.report.note_nothing_finite("its input");
-  if (std::ranges::none_of(trial.tested, has_finite))
+  // A table of no objects is an answer.
+  if (std::ranges::none_of(trial.tested, [](const Array& result) {
+        return result.size() == 0 || has_finite(result);
+      }))
     trial.report.note_nothing_finite("its result");
 }
 

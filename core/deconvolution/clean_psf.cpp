@@ -17,13 +17,14 @@ double median_value(Numbers values) {
 /// A hot pixel is ten times as far above the median as any of its neighbours. A PSF that is nothing
 /// but such a pixel stays.
 void remove_hot_pixels(std::span<double> psf, const Volumes& shape) {
-  const double usual = median_value({psf.begin(), psf.end()});
-  Numbers departures(psf.size());
-  std::ranges::transform(psf, departures.begin(),
-                         [&](double value) { return std::abs(value - usual); });
-  const double noise = 1.4826 * median_value(departures);
+  Numbers some;
+  for (std::size_t i = 0; i < psf.size(); i += (psf.size() / 1000) | 1U) some.push_back(psf[i]);
+  const double usual = median_value(some);
+  for (double& value : some) value = std::abs(value - usual);
+  const double noise = 1.4826 * median_value(some);
   Numbers mended(psf.begin(), psf.end());
   for (Index i = 0; i < shape.voxels() && noise > 0; ++i) {
+    if (psf[i] - usual <= 10 * noise) continue;
     const Index y = i / shape.width % shape.height;
     const Index x = i % shape.width;
     double near = noise;
@@ -40,8 +41,9 @@ void remove_hot_pixels(std::span<double> psf, const Volumes& shape) {
 /// One whose origin is in a corner is bright at both ends of an axis, and dark between.
 void unwrap(std::span<double> psf, Index length, Index stride) {
   Numbers profile(length, -HUGE_VAL);
-  for (Index i = 0; i < std::ssize(psf); ++i)
-    profile[i / stride % length] = std::max(profile[i / stride % length], psf[i]);
+  for (Index run = 0; run * stride < std::ssize(psf); ++run)
+    profile[run % length] =
+        std::max(profile[run % length], std::ranges::max(psf.subspan(run * stride, stride)));
   const Index peak = std::ranges::max_element(profile) - profile.begin();
   const double least = std::ranges::min(profile);
   const double ends = std::min(profile.front(), profile.back()) - least;

@@ -155,12 +155,14 @@ Examples image_examples() {
           {"select_objects",
            [](Draw& draw) {
              const Array labels = array_from(
-                 draw.images().spec().as(DType::int32), [random = Random(draw.size(99))](Index i) {
+                 image_spec({draw.depth(3), 4 + draw.size(90), 30 + draw.size(90)}, DType::int32),
+                 [random = Random(draw.size(99))](Index i) {
                    return random.bits(i / 2) % 3 == 0 ? 0 : std::floor(static_cast<double>(i) / 9);
                  });
-             return Example{
-                 {{"input", labels}},
-                 {{"min_size", draw.size(8)}, {"border", draw.one_of({"keep", "drop"})}}};
+             return Example{{{"input", labels}},
+                            {{"min_size", draw.size(6)},
+                             {"dimensions", Index{labels.spec().extent(0) > 2 ? 3 : 2}},
+                             {"border", draw.one_of({"keep", "drop"})}}};
            }},
           {"find_scaling", of_images([](Draw& draw) {
              return ParameterValues{{"type", draw.one_of({"uint8", "int16", "uint16"})}};

@@ -108,7 +108,20 @@ void regions(HostTask& task) {
       return (outer * table.channels + channel) * table.channel_stride + i % table.channel_stride;
     }));
   }
-  store(task, "output", table.complete(plain, sum_shapes(task, table)));
+  const Shape sums = sum_shapes(task, table);
+  const Index lead = 2 + table.labels.rank();
+  const Index width = task.outputs[0].spec().extent(1);
+  const auto out = task.outputs[0].writable<double>();
+  each(table.plain_rows - 1, [&](Index row) {
+    const double* first = &plain[0][(row + 1) * (lead + 3)];
+    double* cell = std::copy_n(first, lead, &out[row * width]);
+    for (const Numbers& own : plain) {
+      const double* values = &own[(row + 1) * (lead + 3) + lead];
+      cell = std::copy_n(values, 3, cell);
+      *cell++ = images::sum_from_mean(values[0], first[1]);
+    }
+    images::describe_shape(table.units, first[1], &sums[(row + 1) * images::shape_sums], cell);
+  });
 }
 
 }  // namespace lockstep::cpu

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/filters/border.hpp"
+#include "core/images/region_shape.hpp"
 #include "core/images/volumes.hpp"
 #include "gpu/primitives/kernels.hpp"
 #include "gpu/vectors.hpp"
@@ -92,8 +93,20 @@ void number_forest(int* parents, Index size, std::int32_t* labels, std::int64_t*
 
 /// One index along the lines, `copies` times over.
 void take_channel(Elements values, LineSet lines, Index channel, Index copies, double* out);
-/// Adds images::shape_sums to those of each label, which are `pitch` apart.
-void sum_shapes(Elements labels, Volumes shape, Index rows, Index pitch, Tally* sums);
+/// Adds images::shape_sums to those of each label.
+void sum_shapes(Elements labels, Volumes shape, Index rows, Tally* sums);
+
+/// The table of `regions` with all its columns. It has no row for the background.
+struct FullTable {
+  double* cells;
+  Index rows;
+  Index width;
+
+  /// From a table in pixels: its `lead` columns, and from `column` on its intensities and their
+  /// sum.
+  void take_intensities(const double* plain, Index lead, Index column) const;
+  void take_shapes(images::ShapeUnits units, const Tally* sums) const;
+};
 
 // Each of these is in the file of its stage.
 

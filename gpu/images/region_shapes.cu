@@ -14,7 +14,7 @@ void take_channel(Elements values, LineSet lines, Index channel, Index copies, d
   });
 }
 
-void sum_shapes(Elements labels, Volumes shape, Index rows, Index pitch, Tally* sums) {
+void sum_shapes(Elements labels, Volumes shape, Index rows, Tally* sums) {
   each_place("summing shapes", shape, [=] __device__(Index i, const Place& at) {
     const double label = value_at(labels, i);
     const auto is_other = [&](Index y, Index x) {
@@ -33,12 +33,31 @@ void sum_shapes(Elements labels, Volumes shape, Index rows, Index pitch, Tally* 
       falling += is_other(y + 1, x + 1) ? 2 : 0;
       rising += is_other(y + 1, x - 1) ? 2 : 0;
     }
-    Tally* own = sums + static_cast<Index>(label) * pitch;
+    Tally* own = sums + static_cast<Index>(label) * images::shape_sums;
     const Index terms[] = {
         count * z, count * y,     first,     count * z * z, count * y * y,
         second,    count * z * y, z * first, y * first,     shape.dimensions == 2 ? 2 : 0,
         down,      falling,       rising};
     for (const Index term : terms) atomicAdd(own++, static_cast<Tally>(term));
+  });
+}
+
+void FullTable::take_intensities(const double* plain, Index lead, Index column) const {
+  if (rows == 0) return;
+  each("tabulating intensities", rows * (lead + 4), [=, table = *this] __device__(Index i) {
+    const Index k = i % (lead + 4);
+    const double* own = plain + (i / (lead + 4) + 1) * (lead + 3);
+    table.cells[i / (lead + 4) * table.width + (k < lead ? k : column + k - lead)] =
+        k < lead + 3 ? own[k] : images::sum_from_mean(own[lead], own[1]);
+  });
+}
+
+void FullTable::take_shapes(images::ShapeUnits units, const Tally* sums) const {
+  if (rows == 0) return;
+  each("tabulating shapes", rows, [=, table = *this] __device__(Index row) {
+    double* own = table.cells + row * table.width;
+    images::describe_shape(units, own[1], sums + (row + 1) * images::shape_sums,
+                           own + table.width - units.columns());
   });
 }
 

@@ -1,6 +1,7 @@
 #include "core/images/regions.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "gpu/images/stages.hpp"
 
@@ -17,13 +18,16 @@ void regions(Task& task) {
     return measure_regions(input, labels, lengths, table.labels.rank(), task.output<double>(),
                            table.plain_rows, unlisted);
 
-  const Index cells = table.plain_rows * (table.labels.rank() + 5);
-  const DeviceBuffer<double> measured(cells);
-  std::vector<Numbers> plain;
+  const Index lead = 2 + table.labels.rank();
+  const DeviceBuffer<double> measured(table.plain_rows * (lead + 3));
+  const FullTable full{task.output<double>(), table.plain_rows - 1,
+                       task.output_spec("output").extent(1)};
+  Index column = lead;
   const auto measure = [&](Elements values) {
     measure_regions(values, labels, lengths, table.labels.rank(), measured.data(), table.plain_rows,
-                    plain.empty() ? unlisted : nullptr);
-    plain.push_back(fetch(measured.data(), cells));
+                    std::exchange(unlisted, nullptr));
+    full.take_intensities(measured.data(), lead, column);
+    column += 4;
   };
   if (table.alike) measure(input);
   for (Index channel = 0; channel < table.channels; ++channel) {
@@ -37,10 +41,8 @@ void regions(Task& task) {
   const Index count = table.plain_rows * images::shape_sums;
   const DeviceBuffer<Tally> sums(count);
   clear(sums.data(), count * Index{sizeof(Tally)});
-  sum_shapes(labels, table.shape, table.plain_rows, images::shape_sums, sums.data());
-  const std::vector<Tally> summed = fetch(sums.data(), count);
-  if (table.plain_rows > 1)
-    task.set("output", table.complete(plain, {summed.begin(), summed.end()}));
+  sum_shapes(labels, table.shape, table.plain_rows, sums.data());
+  full.take_shapes(table.units, sums.data());
 }
 
 }  // namespace lockstep::gpu

@@ -36,6 +36,7 @@ for source in (spoilt,), (np.stack([clean // 2] * 3, -1).astype('u1'), 'YXS'):
     labels = run('denoise-segment', *image(*source)); assert labels.shape == cells.shape and count(labels) == 5 and labels[60, 100] == labels[60, 110] > 0
 assert count(run('denoise-segment', *image(np.pad(clean + 400, 10)))) == 5 and count(run('denoise-segment', *image(clean + shot(discs((45, 15, 3)), 9000)))) == 6
 assert count(run('denoise-segment', *image(shot(discs((30, 30, 1.6), (60, 90, 1.6)), 600)))) == 2
+ok('compare', 'denoise-segment', *image(shot(cells, 0)), '--backend', backend)
 assert not run('denoise-segment', *image(shot(cells, 0)), '--save', 'regions=t.csv').any() and open('t.csv').read().count('\n') == 1)");
 }
 
@@ -55,6 +56,15 @@ TEST_P(OnHardData, RegionsAreMeasuredInTheFilesUnitAndInEveryChannel) {
 source = *image(channels, 'CYX'), '--set', 'grey.channel=0'; run('denoise-segment', *source); inside = run('denoise-segment', *source, '--save', 'regions=t.csv') > 0
 row, = table(); assert row['label'] == 1 and row['area_um2'] == inside.sum() / 4 and row['sum_c1'] == channels[1][inside].sum() and row['mean_c0'] == 500
 assert np.allclose([row[name] for name in ('x_um', 'y_um', 'major_um', 'minor_um', 'perimeter_um')], [30, 25, 40, 20, 96.88], rtol=0.02))");
+}
+
+TEST_P(OnHardData, RegionsHaveTheAxesOfTheirMoments) {
+  check(
+      R"(at = np.indices((30, 40, 200)); turned = np.tensordot(random.normal(size=(3, 3)) / [[6], [12], [20]], at - np.array([15, 20, 100])[:, None, None, None], 1)
+labels = (np.linalg.norm(turned, axis=0) < 1).astype('i4'); labels[range(30), range(30), range(0, 60, 2)] = 2; np.save('labels.npy', labels); np.save('in.npy', random.random(labels.shape))
+rows = run(pipeline('in.npy', 'kind = "regions"; count = 3'), '--input', 'labels=labels.npy')
+for label in 1, 2: assert np.allclose(rows[label - 1, -3:], np.sqrt(20 * abs(np.linalg.eigvalsh(np.cov(at[:, labels == label], bias=True))))[::-1], atol=1e-5)
+assert np.isnan(rows[2, 2:]).all())");
 }
 
 TEST_P(OnHardData, NanDoesNotSpreadThroughFilters) {

@@ -96,7 +96,7 @@ TEST_P(OnHardData, ALeaningAxisIsSetUprightAlsoInSlabs) {
       disc_scans +
       R"(source = scan(np.concatenate([lines(rod(36), half, 46 + 0.05 * (row - 23.5)) for row in range(48)], 1), half)
 volume = run('ct-parallel', *source); assert max(off(volume[z], rod(36)) for z in (3, 24, 44)) < 0.08 and 'tilt 2.' in said
-assert np.array_equal(run('ct-parallel', *source, '--memory', '4MB'), volume) and 'to a slab' in said
+assert np.array_equal(run('ct-parallel', *source, '--memory', '4MB', *['--backend', backend] * (backend != 'cpu')), volume) and 'to a slab' in said
 assert off(run('ct-parallel', *source, '--set', 'recon.center=46')[3], rod(36)) < 0.08)");
 }
 

@@ -94,10 +94,10 @@ TEST_F(Promises, ABaselinesCodeIncludesNoOtherFile) {
   const std::string kernel =
       folder_.write("k.cu", "#include \"" + folder_.write("private.h", "int secret;") + "\"");
   EXPECT_THAT(user::read_kernel(kernel).content, testing::HasSubstr("secret"));
-  baseline::Baseline recorded{.file = "b.h5",
-                              .pipeline =
-                                  "format = 1\ninputs.data = 'sample:noise-4x4'\n[[stage]]\nkind = \"kernel\"\nfile = \"k.cu\"\nargs "
-                                  "= [{output = 'output'}]"};
+  baseline::Baseline recorded{.file = "b.h5", .pipeline = R"(format = 1
+inputs.data = "sample:noise-4x4"
+stage = [{kind = "kernel", file = "k.cu", entry = "k", block = [32], grid = [1], args = [{input = "input"}, {output = "output"}]}])"};
+  recorded.inputs["data"] = io::open_array("sample:noise-4x4");
   recorded.code.push_back({"k.cu", "", read_text(kernel)});
   EXPECT_THAT(refusal([&] { baseline::Unpacked{recorded}; }),
               testing::HasSubstr("reads no other file"));
