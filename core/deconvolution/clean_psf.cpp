@@ -14,8 +14,8 @@ double median_value(Numbers values) {
   return *middle;
 }
 
-/// A hot pixel is ten times as far above the median as any of its neighbours. A PSF that is nothing
-/// but such a pixel stays.
+/// A hot pixel is ten times as far above the median as any of its neighbours. So is the core of a
+/// sharp PSF, but that lies amid the rest of its light, or has none.
 void remove_hot_pixels(std::span<double> psf, const Volumes& shape) {
   Numbers some;
   for (std::size_t i = 0; i < psf.size(); i += (psf.size() / 1000) | 1U) some.push_back(psf[i]);
@@ -35,19 +35,34 @@ void remove_hot_pixels(std::span<double> psf, const Volumes& shape) {
       near = std::max(near, inside ? psf[i + step] - usual : 0);
     if (psf[i] - usual > 10 * near) mended[i] = usual;
   }
-  if (std::ranges::max(mended) > usual + 10 * noise) std::ranges::copy(mended, psf.begin());
+  const Index bead = std::ranges::max_element(mended) - mended.begin();
+  if (mended[bead] <= usual + 10 * noise) return;
+  for (Index i = 0; i < shape.voxels(); ++i) {
+    if (mended[i] != psf[i] &&
+        std::max(std::abs(i % shape.width - bead % shape.width),
+                 std::abs(i / shape.width % shape.height - bead / shape.width % shape.height)) > 4)
+      psf[i] = mended[i];
+  }
 }
 
-/// One whose origin is in a corner is bright at both ends of an axis, and dark between.
+/// One whose origin is in a corner runs on from one end of an axis to the other, and is dark
+/// between. One of two lobes or of a vibration does not.
 void unwrap(std::span<double> psf, Index length, Index stride) {
+  const bool is_line = length == std::ssize(psf);
   Numbers profile(length, -HUGE_VAL);
   for (Index run = 0; run * stride < std::ssize(psf); ++run)
     profile[run % length] =
         std::max(profile[run % length], std::ranges::max(psf.subspan(run * stride, stride)));
   const Index peak = std::ranges::max_element(profile) - profile.begin();
+  if (length < 4) return;
+  // The light falls from the peak to the seam, and on beyond it; a mirror image would not.
+  const auto [nearer, beyond, further] =
+      peak < length / 2 ? std::array{profile[0], profile.end()[-1], profile.end()[-2]}
+                        : std::array{profile.end()[-1], profile[0], profile[1]};
+  if (further > beyond || (beyond >= nearer && is_line)) return;
   const double least = std::ranges::min(profile);
   const double ends = std::min(profile.front(), profile.back()) - least;
-  if (length < 4 || ends <= 0.01 * (profile[peak] - least) ||
+  if (ends <= 0.01 * (profile[peak] - least) ||
       ends <= 4 * (profile[(peak + length / 2) % length] - least))
     return;
   for (auto block = psf.begin(); block != psf.end(); block += length * stride)
@@ -71,7 +86,7 @@ void remove_offset(std::span<double> psf, const Volumes& shape) {
   const double offset = median_value(edge);
   // The upper half of the noise is whole, also where another program cut it off at 0.
   std::ranges::sort(edge);
-  const double noise = edge[edge.size() * 84 / 100] - offset;
+  const double noise = 1.4826 * (edge[edge.size() * 3 / 4] - offset);
   if (std::abs(median_value(further_in) - offset) > 0.1 * std::abs(offset) + noise / 4 ||
       offset + 10 * noise >= 0.8 * std::ranges::max(psf))
     return;

@@ -88,7 +88,13 @@ Index edge_above_noise(const Shape& counts, Index edge, double deviations) {
   const Index bins = std::ssize(counts);
   const Cumulative sums(counts);
   if (deviations == 0 || edge == 0) return edge;
-  return parts_two_populations(sums, bins, edge)
+  // In noise alone Otsu's level lies by the median. Faint objects draw it up before they leave a
+  // valley.
+  const Index median = sums.percentile({0, bins}, 50);
+  const bool drawn_up =
+      3 * static_cast<double>(edge - median) >
+      deviations * static_cast<double>(std::max<Index>(1, median - sums.percentile({0, bins}, 16)));
+  return drawn_up || parts_two_populations(sums, bins, edge)
              ? edge_below_outliers(counts, sums, edge, deviations)
              : edge_by_noise(counts, sums, bins, deviations, true);
 }

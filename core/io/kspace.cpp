@@ -33,6 +33,7 @@ void each_position(const ArraySpec& spec, Visit visit) {
 /// For each axis, the energy at each index.
 std::vector<Numbers> energy_profiles(const Source& kspace) {
   std::vector<Numbers> sums;
+  sums.reserve(kspace.spec.axes.size());
   for (const Axis& axis : kspace.spec.axes) sums.emplace_back(axis.size);
   for (const Box& box : kspace.grain == Grain::whole ? std::vector<Box>(1, whole_box(kspace.spec))
                                                      : blocks_of(whole_box(kspace.spec))) {
@@ -147,7 +148,7 @@ std::optional<Array> calibration_block(const Source& kspace, const std::vector<i
       const Index length = std::min(side, box[axis].to);
       box[axis] = {box[axis].to / 2 - length / 2, box[axis].to / 2 - length / 2 + length};
     }
-    const Array block = kspace.read_box(box, {});
+    Array block = kspace.read_box(box, {});
     if (20 * std::ranges::count(values_of(parts_of(block)), 0.0) < block.size()) return block;
   }
   return std::nullopt;

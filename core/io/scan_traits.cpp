@@ -59,24 +59,35 @@ bool is_scan(const ArraySpec& spec) {
 
 std::string unit_by_profile(const Source& scan) {
   if (!is_scan(scan.spec)) return "";
-  const Numbers profile = mean_profile(middle_lines(scan, 6));
+  const std::vector<Numbers> lines = middle_lines(scan, 6);
+  const Numbers profile = mean_profile(lines);
   const auto [least, most] = std::ranges::minmax(profile);
   const auto [low_edge, high_edge] = std::minmax(profile.front(), profile.back());
   const auto quarter = std::ssize(profile) / 4;
   const double middle = std::accumulate(profile.begin() + quarter, profile.end() - quarter, 0.0) /
                         static_cast<double>(std::ssize(profile) - 2 * quarter);
   const double edges = (low_edge + high_edge) / 2;
-  if (std::abs(high_edge - 1) < 0.2 && most < 1.03 * high_edge && least > -0.05)
+  // In transmission, air or the thin edge of a wide object is the brightest part of nearly every
+  // view.
+  const bool edge_leads =
+      4 * std::ranges::count_if(lines,
+                                [](const Numbers& line) {
+                                  const Numbers own = coarse_profile(line);
+                                  return quantile(own, 0.9) >
+                                         1.03 * std::max(own.front(), own.back());
+                                }) <=
+      std::ssize(lines);
+  if (edge_leads && std::abs(high_edge - 1) < 0.2 && most < 1.03 * high_edge && least > -0.05)
     return "transmission";
   // Flats of a shorter exposure leave air level, but above 1.
   const double beside = profile.front() == high_edge ? profile[1] : profile.end()[-2];
-  if (high_edge > 1 && most < 3 && most < 1.02 * high_edge && beside > 0.99 * high_edge &&
-      least > 0 && middle < 0.9 * high_edge)
+  if (edge_leads && high_edge > 1 && most < 3 && most < 1.02 * high_edge &&
+      beside > 0.99 * high_edge && least > 0 && middle < 0.9 * high_edge)
     return "transmission";
   if (std::abs(low_edge) < 0.1 * most && least > -0.1 * most) return "line integral";
   // With no air to go by, an object is taken to be thickest in the middle.
   if (middle > 1.02 * edges && most < beams::deepest_line_integral) return "line integral";
-  return middle < 0.98 * edges && most < 1.2 && least > 0 ? "transmission" : "";
+  return edge_leads && middle < 0.98 * edges && most < 1.2 && least > 0 ? "transmission" : "";
 }
 
 Attributes traits_by_edges(const Source& scan, const Source* flats) {

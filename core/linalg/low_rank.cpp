@@ -202,18 +202,19 @@ StageDeclaration complete_matrix() {
                            completion_momentum, completion_extra, completion_decay),
            .outputs = {{"output", "The known entries as they were, and X for the rest."},
                        {"low_rank", "X."}},
-           .parameters = {integer("rank", "known entries / (3 (rows + columns)), rounded up", {1},
-                                  "The most that X has, beside any means."),
-                          real("weight", 3e-5, {0, 1}, "More is smoother."), seed(),
-                          added(choice("units", {"automatic", "same"},
-                                       "Automatic works on columns of about one size if theirs "
-                                       "spread over tenfold, or else on such rows over a "
-                                       "hundredfold. It refuses a list of entries."),
-                                "same"),
-                          added(
-                              choice("method", {"pca", "soft-impute"},
-                                     "pca gives each column a level of its own, and shrinks less."),
-                              "soft-impute")},
+           .parameters =
+               {integer("rank", "known entries / (3 (rows + columns)), rounded up", {1},
+                        "The most that X has, beside any means."),
+                real("weight", 3e-5, {0, 1}, "More is smoother."), seed(),
+                added(choice("units", {"automatic", "same"},
+                             "Automatic works on real columns of about one size if theirs "
+                             "spread over tenfold, or else on such rows over a "
+                             "hundredfold. Those that are only noise stay small. It refuses a list "
+                             "of entries."),
+                      "same"),
+                added(choice("method", {"pca", "soft-impute"},
+                             "pca gives each column a level of its own, and shrinks less."),
+                      "soft-impute")},
            .counters = {{"blank",
                          "{} rows or columns have no known entry, so nothing can be said of them; "
                          "such a column is 0, and such a row is the columns' means or 0"}},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -93,9 +94,11 @@ struct LeastSquares {
 /// and for a size of 0, 1.
 Numbers levelling_factors(std::span<const double> sizes, double spread);
 
-/// For complete_matrix, the factors of the rows and then of the columns, given the root mean
-/// squares of their known entries.
-Numbers unit_factors(const Numbers& sizes, const ArraySpec& spec, const Parameters& parameters);
+/// For complete_matrix, the factors of the rows and then of the columns, given the geometric mean
+/// of each row's known entries and the deviation of each column's. It asks for the values only if
+/// those differ much.
+Numbers unit_factors(const Numbers& sizes, const std::function<Numbers()>& values,
+                     const ArraySpec& spec, const Parameters& parameters);
 
 /// Whether complete_matrix is to look at a table's values, and what it then throws if they are a
 /// list of entries.

@@ -1,6 +1,7 @@
 #include "core/pipeline/plan.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -39,7 +40,12 @@ class Wiring {
     }
     const std::string input = step.inputs["input"];
     if (!stage.enabled) {
-      above_ = keys_[stage.name] = input;  // A skipped stage passes its input on.
+      above_ = keys_[stage.name] = input;  // A skipped stage passes its input on,
+      // and with it what came along, such as the count of labels.
+      for (const Port& port : stage.declaration->outputs | std::views::drop(1)) {
+        const auto same = keys_.find(split(input, '.').front() + "." + port.name);
+        if (same != keys_.end()) keys_[stage.name + "." + port.name] = same->second;
+      }
       return;
     }
     for (const auto& [parameter, wire] : stage.references) {

@@ -160,7 +160,9 @@ class LowRank {
   void start_completion() {
     if (linalg::may_be_long_form(task_.input().spec(), parameters_))
       linalg::refuse_long_form(load<double>(task_, "input"), shape_.columns);
-    const Numbers factors = linalg::unit_factors(line_sizes(), task_.input().spec(), parameters_);
+    const Numbers factors = linalg::unit_factors(
+        line_sizes(), [&] { return load<double>(task_, "input"); }, task_.input().spec(),
+        parameters_);
     store(task_, "factors", factors);
     input_ = centred(in_units(std::move(input_), factors, 1));
     const Vector<E> zeros(input_.size());

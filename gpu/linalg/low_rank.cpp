@@ -165,7 +165,8 @@ void start_completion(Task& task) {
   };
   Numbers sizes = sizes_of(centred(task, read(task, "input")));
   std::copy_n(sizes_of(matrix).begin(), matrix.rows, sizes.begin());
-  const Numbers factors = linalg::unit_factors(sizes, task.spec(), task.parameters());
+  const Numbers factors = linalg::unit_factors(
+      sizes, [&] { return fetch(matrix.data(), matrix.size()); }, task.spec(), task.parameters());
   const Matrix zeros = matrix.blank();
   clear(zeros.data(), zeros.length() * Index{sizeof(double)});
   task.clear_outputs();

@@ -40,6 +40,22 @@ ok('compare', 'denoise-segment', *image(shot(cells, 0)), '--backend', backend)
 assert not run('denoise-segment', *image(shot(cells, 0)), '--save', 'regions=t.csv').any() and open('t.csv').read().count('\n') == 1)");
 }
 
+TEST_P(OnHardData, FaintObjectsAreFoundAndSpecksAreNot) {
+  check(
+      cell_images +
+      R"(apart = discs(*[(v, u, 9) for v in (16, 48, 80) for u in (16, 48, 80, 112)]); levels = 1 + x / 64
+assert count(run('denoise-segment', *image((100 + 10 * levels * apart + random.normal(0, 15, x.shape)).astype('f4')))) >= 10
+source = image(random.poisson(0.2 + 5 * apart).astype('u2')); assert count(run('denoise-segment', *source)) == 12 <= count(run('denoise-segment', *source, '--skip', 'despeckle')))");
+}
+
+TEST_P(OnHardData, ASoundPsfIsLeftAsItIs) {
+  check(
+      cell_images +
+      R"(v, u = np.mgrid[-10:11, -10:11]; source = *image(shot(cells, 300)), '--input', 'psf=psf.npy', '--set', 'deconvolve.iterations=3'
+for psf in (np.hypot(u, v) == 0) + 0.01 * np.exp(-np.hypot(u, v) / 3), np.exp(-((abs(u) - 8)**2 + v * v) / 4), 1 / np.sqrt(1 - np.linspace(-0.97, 0.97, 11)[None]**2):
+    np.save('psf.npy', psf); assert error(run('deconvolve', *source), run('deconvolve', *source, '--set', 'deconvolve.psf_cleaning=none')) < 0.01)");
+}
+
 TEST_P(OnHardData, BallsAreSplitAndRodsAreNot) {
   check(cell_images + R"(z = np.arange(16)[:, None, None]
 balls = sum(np.sqrt((2 * (z - 8))**2 + (y - 48)**2 + (x - u)**2) < 11 for u in (50, 68)) > 0

@@ -21,6 +21,9 @@ TEST_P(OnHardData, CompletionTakesAnyUnitsAndNoListOfEntries) {
 for turn, table in (np.transpose, table), (np.array, table), (np.array, table / table.std(0) + [300, 1e5, *[0] * 12]):
     np.save('a.npy', turn(np.where(gaps, np.nan, table))); filled = turn(run('matrix-completion', '--input', 'matrix=a.npy'))
     assert np.sqrt(np.mean(((filled - table) / table.std(0))[gaps]**2)) < 0.05 and np.array_equal(filled[~gaps], table[~gaps]), turn
+spectra = random.random((100, 3)) @ np.exp(-((np.linspace(0, 1, 80) - np.array([[0.3], [0.5], [0.6]])) / 0.06)**2); lost = random.random(spectra.shape) < 0.2
+np.save('a.npy', np.where(lost, np.nan, spectra + random.normal(0, 0.003, spectra.shape))); assert error(run('matrix-completion', '--input', 'matrix=a.npy'), spectra, lost) < 0.02
+np.save('a.npy', np.c_[random.integers(150, 200, (60, 2)), np.where(gaps, np.nan, table)[:60, 2:4]]); run('matrix-completion', '--input', 'matrix=a.npy')
 np.savetxt('long.csv', np.c_[np.argwhere(~gaps), table[~gaps]], delimiter=',', header='user,item,rating')
 assert 'long form' in refused('run', 'matrix-completion', '--input', 'matrix=long.csv', '--backend', backend, '-o', 'out.npy'))");
 }

@@ -32,7 +32,9 @@ TEST_P(OnHardData, EveryPipelineTellsWhatAScanHolds) {
 for name in 'ct-parallel', 'ct-plain':
     for views, more, scale in (sums, [], 1), (np.exp(-sums), [], 1), (300 * sums, [], 300), (5e4 * np.exp(-sums), ['--input', 'flats=50000'], 1):
         assert off(run(name, *scan(views, half), *more)[0] / scale, rod(36)) < 0.06, (name, scale, more)
-assert 'flats=NUMBER' in refused('run', 'ct-parallel', '--input', 'scan=scan.h5', '-o', 'out.npy'))");
+assert 'flats=NUMBER' in refused('run', 'ct-parallel', '--input', 'scan=scan.h5', '-o', 'out.npy')
+hollow = lines([(0, 0, 150, 0.0032), (0, 0, 40, -0.002), (30, 10, 15, 0.008)], half, 50.3)
+assert np.allclose(run('ct-iterative', *scan(hollow, half), '--set', 'geometry.beam=parallel', '--until', 'line_integrals'), hollow))");
 }
 
 TEST_P(OnHardData, FlatsFromBeforeAndAfterAreInterpolated) {
