@@ -20,7 +20,9 @@ constexpr double weak_cost = 0.5;
 /// Lines whose rays pair up, at one smoothing.
 class OpposedLines {
  public:
-  OpposedLines(const AxisViews& views, AxisProbe& probe, double sigma)
+  /// A fan or a cone is read in `rows`, or else near the source's plane.
+  OpposedLines(const AxisViews& views, AxisProbe& probe, double sigma,
+               std::optional<Range> rows = {})
       : views_(views),
         probe_(probe),
         sigma_(sigma),
@@ -28,7 +30,8 @@ class OpposedLines {
     // What lies at the detector's edge moves by about sigma within this angle.
     const double blur = 2 * sigma / (last_ + 1);
     Blends blends;
-    views.beam.divergent ? add_fans(blends, blur) : add_parallels(blends, blur);
+    views.beam.divergent ? add_fans(blends, blur, rows.value_or(rows_near_the_plane()))
+                         : add_parallels(blends, blur);
     if (!pairs_.empty()) probe.blend(blends, sigma);
   }
 
@@ -132,7 +135,7 @@ class OpposedLines {
     return {first, std::max(first + 1, first_beyond(beam.center_row + reach))};
   }
 
-  void add_fans(Blends& blends, double blur) {
+  void add_fans(Blends& blends, double blur, Range rows) {
     constexpr Index fronts = 48;
     const double slope = views_.beam.pixel / views_.beam.detector;
     const double fan = 2 * std::atan(slope * last_ / 2);
@@ -142,8 +145,7 @@ class OpposedLines {
     const double step = std::max(views_.step, blur);
     const double last = std::floor(span / step + 1e-6);
     for (Index line = 0; line <= static_cast<Index>(last); ++line)
-      views_.add_line(blends, static_cast<double>(line) * step, step,
-                      views_.band(rows_near_the_plane()));
+      views_.add_line(blends, static_cast<double>(line) * step, step, views_.band(rows));
     const double arc = views_.orbit.is_closed() ? surplus : surplus + fan;
     for (Index i = 0; i < fronts; ++i) {
       const double line = std::floor(arc * (static_cast<double>(i) + 0.5) / fronts / step);
@@ -244,10 +246,12 @@ Coarse search_coarsely(const OpposedLines& lines, const ArraySpec& curve, const 
     const Numbers reversed = lines.costs(grid, curve.size(), -1);
     const double forward_misfit = lines.refine(best_of(found.cost), lines.sigma(), 1).second;
     const auto [center, misfit] = lines.refine(best_of(reversed), lines.sigma(), -1);
+    // On a short scan the two senses pair different rays, of which more may be air.
+    const double clear = views.orbit.is_closed() ? 0.8 : 0.3;
     const bool steadily = views.orbit.is_closed() && misfit < 0.99 * forward_misfit &&
                           lines.evidence_of_reversal(center.center) > 4;
     if (std::ranges::min(reversed) < std::ranges::min(found.cost) - 1e-7 &&
-        (misfit < 0.8 * forward_misfit || steadily)) {
+        (misfit < clear * forward_misfit || steadily)) {
       found.cost = reversed;
       found.sense = -1;
     }
@@ -295,6 +299,13 @@ std::optional<CenterEstimate> combined(std::optional<CenterEstimate> opposed,
 }
 
 }  // namespace
+
+CenterEstimate center_in_rows(const AxisViews& views, AxisProbe& probe, Range rows, double sigma,
+                              double within, const FoundAxis& found) {
+  return OpposedLines(views, probe, std::max(sigma, within / 8), rows)
+      .refine(found.center, within, found.sense)
+      .first;
+}
 
 FoundAxis search_axis(const InputSpecs& inputs, const Call& call, AxisProbe& probe) {
   const Parameters& parameters = call.parameters;

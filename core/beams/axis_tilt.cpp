@@ -117,6 +117,44 @@ class TiltSearch {
   double sigma_ = 1;
 };
 
+/// A short scan's mean view is not symmetric, so a line is fitted to the centres of its rows. Off a
+/// cone's plane, opposed rays pass at different heights, where an object that leans mimics a tilt
+/// of up to about an eighth of the fan's angle.
+void fit_tilt_to_rows(const AxisViews& views, AxisProbe& probe, double sigma, double widest,
+                      FoundAxis& found) {
+  constexpr Index bands = 8;
+  const Index rows = std::ssize(views.rows);
+  double total = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0, used = 0;
+  for (Index band = 0; band < bands; ++band) {
+    const Range own{band * rows / bands, (band + 1) * rows / bands};
+    const CenterEstimate estimate =
+        center_in_rows(views, probe, own, sigma, 2 + 1.5 * widest, found);
+    if (!(estimate.variance < 1)) continue;
+    const double weight = 1 / (estimate.variance + 0.01);
+    const double row = static_cast<double>(views.rows[own.from] + views.rows[own.to - 1]) / 2 -
+                       views.beam.center_row;
+    const double aside = estimate.center - found.center;
+    total += weight;
+    x += weight * row;
+    y += weight * aside;
+    xx += weight * row * row;
+    xy += weight * row * aside;
+    yy += weight * aside * aside;
+    ++used;
+  }
+  if (used < 5) return;
+  const double spread = xx - x * x / total;
+  const double slope = (xy - x * y / total) / spread;
+  const double scatter = std::max(1.0, (yy - y * y / total - slope * slope * spread) / (used - 2));
+  const double tilt = std::atan(slope * views.beam.pixel / views.beam.pixel_height);
+  const double fan = 2 * std::atan(static_cast<double>(views.scan.extent(2)) / 2 *
+                                   views.beam.pixel / views.beam.detector);
+  if (slope * slope * spread < 25 * scatter || (views.beam.cone && std::abs(tilt) < fan / 8))
+    return;
+  found.center += (y - slope * x) / total;
+  found.tilt = tilt / tomography::degree;
+}
+
 }  // namespace
 
 void search_tilt(const AxisViews& views, AxisProbe& probe, double sigma, FoundAxis& found) {
@@ -128,9 +166,10 @@ void search_tilt(const AxisViews& views, AxisProbe& probe, double sigma, FoundAx
   const double widest = height / 2 * aspect *
                         std::min(std::tan(greatest_tilt),
                                  height * aspect / static_cast<double>(views.scan.extent(2)));
-  const bool paired =
-      views.beam.divergent ? views.orbit.is_closed() : !views.opposed_turns(1).empty();
-  if (!paired || views.beam.tilt != 0 || views.rows.size() < 8 || widest < 2 * least_shift) return;
+  if (views.beam.tilt != 0 || views.rows.size() < 8 || widest < 2 * least_shift) return;
+  if (views.beam.divergent && !views.orbit.is_closed())
+    return fit_tilt_to_rows(views, probe, sigma, widest, found);
+  if (views.opposed_turns(1).empty()) return;
 
   TiltSearch search(views, probe);
   const double step = widest / 4;

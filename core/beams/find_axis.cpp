@@ -62,13 +62,17 @@ StageDeclaration find_axis() {
       "by their\n"
       "variances. That alone serves a parallel scan of under 170 degrees.\n"
       "Runs of columns that stand out between two sharp jumps of the mean view are bridged first.\n"
-      "A fan's sense is -1 if that costs under 0.8 of the other, or on a whole turn less by four "
+      "A fan's sense is -1 if that costs under 0.3 of the other; on a whole turn, under 0.8 or "
+      "less by four "
       "standard errors.\n"
       "A tilt of up to 5 degrees counts "
       "if\n"
-      "mirroring about it costs under 0.7 of an upright axis; for a fan or a cone that takes a "
-      "whole turn,\n"
-      "whose mean view is symmetric. A tilt that the scan states is kept, and gives 0 here.";
+      "mirroring about it costs under 0.7 of an upright axis; for a fan or a cone that is of a "
+      "whole\n"
+      "turn's mean view. On their short scans it is the slope of the rows' centres, if that is "
+      "five standard\n"
+      "errors and, for a cone, an eighth of the fan's angle. A tilt that the scan states is kept, "
+      "and gives 0 here.";
   stage.inputs = {{"input", "Line integrals with their geometry."},
                   {"vectors", "With these there is nothing to find.", true, Port::Role::given}};
   stage.outputs = {{"center", "The axis, as a 0-based column in the central row."},

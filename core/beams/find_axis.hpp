@@ -69,6 +69,11 @@ struct CenterEstimate {
 /// From the views' centres of mass; nothing unless they all hold the whole object.
 std::optional<CenterEstimate> center_of_masses(const AxisViews& views, AxisProbe& probe);
 
+/// From a fan's opposed rays in some of the rows that are read, `within` some columns of the centre
+/// that was found.
+CenterEstimate center_in_rows(const AxisViews& views, AxisProbe& probe, Range rows, double sigma,
+                              double within, const FoundAxis& found);
+
 /// Sets the tilt, and with it the centre, if a leaning axis fits much better than an upright one.
 void search_tilt(const AxisViews& views, AxisProbe& probe, double sigma, FoundAxis& found);
 

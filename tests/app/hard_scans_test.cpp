@@ -82,7 +82,9 @@ assert off(run('ct-parallel', *source)[0], layers) < 1.1 * off(run('ct-parallel'
 TEST_P(OnHardData, ASmallObjectShowsTheSenseOfAFan) {
   check(disc_scans + R"(
 for sense in 1, -1:
-    assert off(run('ct-fan', *scan(lines(rod(16), sense * whole, 50.3, source=200) + random.normal(0, 0.01, (240, 1, 96)), whole), *fan)[0], rod(16)) < 0.12, sense)");
+    assert off(run('ct-fan', *scan(lines(rod(16), sense * whole, 50.3, source=200) + random.normal(0, 0.01, (240, 1, 96)), whole), *fan)[0], rod(16)) < 0.12, sense
+for x, y in random.uniform(-8, 8, (8, 2)):
+    run('ct-fan', *scan(lines([(x, y, 5, 0.05)], whole[:140:2], 50.3, source=200) + random.normal(0, 0.003, (70, 1, 96)), whole[:140:2]), *fan); assert 'sense 1' in said, (x, y))");
 }
 
 TEST_P(OnHardData, AnOffsetScanIsWeightedAtAnyOverlap) {
@@ -100,6 +102,13 @@ TEST_P(OnHardData, ALeaningAxisIsSetUprightAlsoInSlabs) {
 volume = run('ct-parallel', *source); assert max(off(volume[z], rod(36)) for z in (3, 24, 44)) < 0.08 and 'tilt 2.' in said
 assert np.array_equal(run('ct-parallel', *source, '--memory', '4MB', *['--backend', backend] * (backend != 'cpu')), volume) and 'to a slab' in said
 assert off(run('ct-parallel', *source, '--set', 'recon.center=46')[3], rod(36)) < 0.08)");
+}
+
+TEST_P(OnHardData, AShortScanShowsItsTilt) {
+  check(disc_scans + R"(short = np.arange(0, 220, 2.0)
+for slope in 0, 0.05:
+    source = scan(np.concatenate([lines(rod(36), short, 46 + slope * (row - 23.5), source=200) for row in range(48)], 1), short)
+    assert off(run('ct-fan', *source, *fan)[3], rod(36)) < 0.09 and ('tilt 2.' if slope else 'tilt 0,') in said, slope)");
 }
 
 TEST_P(OnHardData, AnIterativeVolumeGetsNoBrightRim) {
