@@ -3,20 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/array/order.hpp"
 #include "core/beams/find_axis.hpp"
 
 namespace lockstep::beams {
 namespace {
 
-double at_percentile(Numbers values, Index percent) {
-  const auto at = values.begin() + std::ssize(values) * percent / 100;
-  std::ranges::nth_element(values, at);
-  return *at;
-}
-
 double contrast_in(std::span<const double> mean) {
   const Numbers levels(mean.begin(), mean.end());
-  return at_percentile(levels, 90) - at_percentile(levels, 10);
+  return at_share(levels, 0.9) - at_share(levels, 0.1);
 }
 
 /// A run begins and ends with a whole jump in one column, where an object's edge is blurred by its
@@ -25,7 +20,7 @@ void vote_for_runs(std::span<const double> mean, double contrast, Index decisive
   const Index count = std::ssize(mean) - 1;
   Numbers sizes(count);
   for (Index i = 0; i < count; ++i) sizes[i] = std::abs(mean[i + 1] - mean[i]);
-  const double least = std::max(8 * at_percentile(sizes, 75), 0.1 * contrast);
+  const double least = std::max(8 * at_share(sizes, 0.75), 0.1 * contrast);
   const auto is_sharp = [&](Index i, Index outside) {
     return sizes[i] > least && sizes[i] > 5 * sizes[outside];
   };

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 
+#include "core/array/order.hpp"
 #include "core/beams/remove_rings.hpp"
 
 namespace lockstep::beams {
@@ -12,11 +13,6 @@ namespace {
 
 using Profile = std::vector<double>;
 using BySector = std::array<double, Sectors::most>;
-
-double median_of(Profile values) {
-  std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
-  return values[values.size() / 2];
-}
 
 /// The greatest of the values within one place of `at`.
 double greatest_near(const Profile& values, Index at) {
@@ -127,7 +123,7 @@ class RingEstimate {
   void find_erratic_columns() {
     Profile typical(columns_ - 2);
     for (Index c = 1; c + 1 < columns_; ++c) typical[c - 1] = std::abs(bend(c, c % Sectors::most));
-    const double floor = 2 * median_of(typical);
+    const double floor = 2 * at_share(typical, 0.5);
     Profile height(columns_);  // What each column stands out by in half of the sectors.
     for (Index c = 1; c + 1 < columns_; ++c) {
       BySector sizes{};
@@ -221,7 +217,7 @@ class RingEstimate {
     for (Index i = 0; i < count; ++i) {
       if (!layered[i]) surplus.push_back(bends[i] * bends[i] / 0.455 - errors[i] * errors[i]);
     }
-    const double variance = surplus.size() < 4 ? 0 : median_of(surplus);
+    const double variance = surplus.size() < 4 ? 0 : at_share(surplus, 0.5);
     if (!(variance > 0)) return;
 
     Profile excess(columns_);  // Beyond what stripes and errors explain.

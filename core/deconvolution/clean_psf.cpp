@@ -3,25 +3,20 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/array/order.hpp"
 #include "core/deconvolution/stages.hpp"
 
 namespace lockstep::deconvolution {
 namespace {
-
-double median_value(Numbers values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
 
 /// A hot pixel is ten times as far above the median as any of its neighbours. So is the core of a
 /// sharp PSF, but that lies amid the rest of its light, or has none.
 void remove_hot_pixels(std::span<double> psf, const Volumes& shape) {
   Numbers some;
   for (std::size_t i = 0; i < psf.size(); i += (psf.size() / 1000) | 1U) some.push_back(psf[i]);
-  const double usual = median_value(some);
+  const double usual = at_share(some, 0.5);
   for (double& value : some) value = std::abs(value - usual);
-  const double noise = 1.4826 * median_value(some);
+  const double noise = 1.4826 * at_share(some, 0.5);
   Numbers mended(psf.begin(), psf.end());
   for (Index i = 0; i < shape.voxels() && noise > 0; ++i) {
     if (psf[i] - usual <= 10 * noise) continue;
@@ -83,11 +78,10 @@ void remove_offset(std::span<double> psf, const Volumes& shape) {
     if (depth == 0) edge.push_back(psf[i]);
     if (depth == inset) further_in.push_back(psf[i]);
   }
-  const double offset = median_value(edge);
+  const double offset = at_share(edge, 0.5);
   // The upper half of the noise is whole, also where another program cut it off at 0.
-  std::ranges::sort(edge);
-  const double noise = 1.4826 * (edge[edge.size() * 3 / 4] - offset);
-  if (std::abs(median_value(further_in) - offset) > 0.1 * std::abs(offset) + noise / 4 ||
+  const double noise = 1.4826 * (at_share(edge, 0.75) - offset);
+  if (std::abs(at_share(further_in, 0.5) - offset) > 0.1 * std::abs(offset) + noise / 4 ||
       offset + 10 * noise >= 0.8 * std::ranges::max(psf))
     return;
   for (double& value : psf) value = value - offset > 3 * noise ? value - offset : 0;

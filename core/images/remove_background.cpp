@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/array/order.hpp"
 #include "core/images/stages.hpp"
 #include "core/stage/declare.hpp"
 
@@ -70,13 +71,6 @@ class Cells {
   Index height_;
   Index width_;
 };
-
-double at_share(Numbers values, double share) {
-  if (values.empty()) return 0;
-  const auto at = values.begin() + static_cast<Index>(share * static_cast<double>(values.size()));
-  std::ranges::nth_element(values, at);
-  return *at;
-}
 
 /// Registration and stitching leave zeros in a few cells, far below the noise of a camera's level.
 void forget_padding(Numbers& least, const Cells& cells) {

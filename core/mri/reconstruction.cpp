@@ -13,10 +13,7 @@ using namespace declare;
 void check_maps(const InputSpecs& inputs) {
   const ArraySpec& spec = inputs.at("input");
   const Layout layout = layout_of(inputs);
-  ArraySpec wanted{
-      spec.dtype, {spec.axes.end() - layout.images.dimensions - 1, spec.axes.end()}, {}};
-  if (layout.sets > 1) wanted.axes.insert(wanted.axes.begin(), {"map", layout.sets});
-  if (layout.slices > 1) wanted.axes.insert(wanted.axes.begin(), spec.axes[0]);
+  const ArraySpec wanted{spec.dtype, axes_of_maps(spec, layout.sets), {}};
   if (!inputs.contains("maps")) {
     if (layout.coils == 1) return;
     throw InputError(

@@ -56,6 +56,14 @@ ArraySpec solution_of(const InputSpecs& inputs) {
   return spec;
 }
 
+std::vector<Axis> axes_of_maps(const ArraySpec& kspace, Index sets) {
+  const Layout layout = layout_of(kspace);
+  std::vector<Axis> axes(kspace.axes.end() - layout.images.dimensions - 1, kspace.axes.end());
+  if (sets > 1) axes.insert(axes.begin(), {"map", sets});
+  if (layout.slices > 1) axes.insert(axes.begin(), kspace.axes[0]);
+  return axes;
+}
+
 Index sets_of(const ArraySpec& kspace, const Parameters& parameters) {
   if (layout_of(kspace).coils == 1) return 1;
   if (parameters.choice("sets") != "automatic") return parameters.choice("sets") == "two" ? 2 : 1;

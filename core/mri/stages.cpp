@@ -248,12 +248,8 @@ StageDeclaration coil_maps() {
           throw InputError(fmt::format(
               "it takes up to 64 coils, but its input is {}; are its axes named rightly?",
               describe(spec)));
-        ArraySpec maps{complex_of(spec.dtype),
-                       {spec.axes.end() - layout.images.dimensions - 1, spec.axes.end()},
-                       spec.attributes.only({attribute::bart_dimensions.name})};
-        if (const Index sets = sets_of(spec, parameters); sets > 1)
-          maps.axes.insert(maps.axes.begin(), {"map", sets});
-        if (layout.slices > 1) maps.axes.insert(maps.axes.begin(), spec.axes[0]);
+        const ArraySpec maps{complex_of(spec.dtype), axes_of_maps(spec, sets_of(spec, parameters)),
+                             spec.attributes.only({attribute::bart_dimensions.name})};
         return Derivation{.outputs = {maps},
                           .mixed_axes = last_axes(maps, maps.rank()),
                           .scratch = espirit_scratch(layout, parameters)};

@@ -30,6 +30,9 @@ Layout layout_of(const InputSpecs& inputs);
 /// What a reconstruction gives: an image for each set of maps.
 ArraySpec solution_of(const InputSpecs& inputs);
 
+/// Those of that many sets of maps for that k-space.
+std::vector<Axis> axes_of_maps(const ArraySpec& kspace, Index sets);
+
 /// How many sets coil_maps makes.
 Index sets_of(const ArraySpec& kspace, const Parameters& parameters);
 
