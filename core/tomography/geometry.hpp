@@ -27,11 +27,13 @@ Index padded_length(Index columns);
 
 /// How many of a pixel's brightest frames a robust mean weighs apart, as they may be zingers.
 constexpr int suspect_frames(Index frames) {
-  return frames >= 8 ? 2 : static_cast<int>(frames >= 3);
+  return frames >= 8 ? 2 : static_cast<int>(frames >= 2);
 }
 /// It trusts such a frame up to this many deviations of the others, plus this share of their mean.
 constexpr double zinger_deviations = 5;
 constexpr double zinger_share = 0.03;
+/// One frame shows no deviation, so it is taken to have that of photons plus this share of itself.
+constexpr double lone_frame_share = 0.05;
 /// With two suspects, a live pixel's flat exceeds its dark by this many standard errors of the
 /// other flats.
 constexpr double lit_errors = 5;

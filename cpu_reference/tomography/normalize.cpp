@@ -28,8 +28,11 @@ Mean<W> robust_mean(std::span<const W> values, Index suspects) {
   W squares = 0;
   for (const W value : others) squares += (value - mean) * (value - mean);
   const W error = suspects == 2 ? std::sqrt(squares / (count - 1) / count) : 0;
-  const W trusted = tomography::zinger_deviations * std::sqrt(squares / (count - 1)) +
-                    tomography::zinger_share * std::abs(mean);
+  const W deviation =
+      count > 1 ? std::sqrt(squares / (count - 1))
+                : std::sqrt(std::abs(mean)) + tomography::lone_frame_share * std::abs(mean);
+  const W trusted =
+      tomography::zinger_deviations * deviation + tomography::zinger_share * std::abs(mean);
   for (const W value : values.last(suspects)) {
     const W weight = value - mean <= trusted ? 1 : std::max<W>(0, 2 - (value - mean) / trusted);
     sum += weight * value;

@@ -40,7 +40,8 @@ __device__ MeanAndError mean_at(Frames<T> frames, Index pixels, Index pixel) {
   double count = static_cast<double>(frames.count - suspects);
   const double mean = origin + sum / count;
   if (suspects == 0) return {mean};
-  const double deviation = sqrt(fmax(squares - sum * sum / count, 0.0) / (count - 1));
+  const double deviation = count > 1 ? sqrt(fmax(squares - sum * sum / count, 0.0) / (count - 1))
+                                     : sqrt(fabs(mean)) + tomography::lone_frame_share * fabs(mean);
   const double error = suspects == 2 ? deviation / sqrt(count) : 0;
   const double trusted =
       tomography::zinger_deviations * deviation + tomography::zinger_share * fabs(mean);

@@ -59,6 +59,10 @@ void flats_with_zingers(Backend& backend) {
               near({1, 9000.0 / 9010, 1}, 1e-6));
   EXPECT_THAT(values_of(run_stage(backend, "flat_field", inputs, {{"average", "mean"}}).outputs[0]),
               near({1, 1000.0 / 1201, 1000.0 / 1400}, 1e-6));
+  // Of two flats, one that is a fifth brighter is sound and one three times as bright is not.
+  const Arrays two{{"input", array_of({1, 1, 2}, {1100, 1000})},
+                   {"flats", array_of({2, 1, 2}, {1000, 3000, 1200, 1000})}};
+  EXPECT_THAT(values_of(run_stage(backend, "flat_field", two).outputs[0]), near({1, 1}, 1e-6));
 }
 
 void tomopy_normalize(Backend& backend) {

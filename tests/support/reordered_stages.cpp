@@ -31,7 +31,9 @@ std::pair<T, double> weighted_mean(const std::vector<T>& falling, int suspects) 
   const T mean = std::accumulate(others.begin(), others.end(), T{}) / count;
   double squares = 0;
   for (const T value : others) squares += std::pow(static_cast<double>(value - mean), 2);
-  const double trusted = 5 * std::sqrt(squares / (count - 1)) + 0.03 * std::abs(mean);
+  const double deviation = count > 1 ? std::sqrt(squares / (count - 1))
+                                     : std::sqrt(std::abs(mean)) + 0.05 * std::abs(mean);
+  const double trusted = 5 * deviation + 0.03 * std::abs(mean);
   T sum = mean * count;
   T total = count;
   for (const T value : falling | std::views::take(suspects)) {
