@@ -1,6 +1,3 @@
-
-add_compile_options(${LOCKSTEP_QUICK_TO_COMPILE})
-
 add_library(lockstep_threads OBJECT threads.cpp)
 
 add_executable(lockstep-worker worker_main.cpp)
@@ -15,7 +12,7 @@ find_package(CLI11 2.1 REQUIRED)
 
 # CLI11 is slow to compile, so all programs' options are compiled as one.
 add_library(lockstep_arguments STATIC arguments.cpp interrupt.cpp manual.cpp)
-target_link_libraries(lockstep_arguments PUBLIC lockstep_io PRIVATE CLI11::CLI11)
+target_link_libraries(lockstep_arguments PUBLIC lockstep_api PRIVATE CLI11::CLI11)
 compile_by_folder(lockstep_arguments)
 
 add_library(lockstep_commands STATIC baselines.cpp checks.cpp commands.cpp publish.cpp run.cpp sweep.cpp terminal.cpp)

@@ -7,9 +7,9 @@
 #include <fmt/format.h>
 
 #include "app/manual.hpp"
-#include "core/explore/examples.hpp"
-#include "core/system.hpp"
-#include "core/worker/client.hpp"
+#include "core/api/examples.hpp"
+#include "core/backend/worker/client.hpp"
+#include "core/base/system.hpp"
 
 namespace lockstep {
 namespace {

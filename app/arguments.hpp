@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "core/compare/sampler.hpp"
 #include "core/pipeline/pipeline.hpp"
-#include "core/selftest/selftest.hpp"
+#include "core/verify/compare/sampler.hpp"
+#include "core/verify/selftest.hpp"
 
 namespace lockstep {
 

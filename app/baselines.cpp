@@ -3,12 +3,12 @@
 #include "app/checks.hpp"
 #include "app/publish.hpp"
 #include "app/terminal.hpp"
-#include "core/baseline/verify.hpp"
-#include "core/io/baseline_file.hpp"
-#include "core/io/inputs.hpp"
-#include "core/io/recording.hpp"
-#include "core/io/stored_pair.hpp"
-#include "core/json_documents.hpp"
+#include "core/api/inputs/inputs.hpp"
+#include "core/api/stored_pair.hpp"
+#include "core/report/json_documents.hpp"
+#include "core/verify/baseline/file.hpp"
+#include "core/verify/baseline/recording.hpp"
+#include "core/verify/baseline/verify.hpp"
 
 namespace lockstep {
 
@@ -16,7 +16,7 @@ ExitStatus record(const Arguments& arguments, const std::stop_token& stop) {
   const Pipeline pipeline = with_overrides(read_pipeline(arguments.subject), arguments.overrides);
   baseline::Part part{make_plan(pipeline, io::open_inputs)};
   const io::Path file = arguments.output;
-  io::Outputs outputs(pipeline, part.plan.sources);
+  io::Outputs outputs(files_read(pipeline, part.plan.sources));
   outputs.reserve(file);
   reserve_reports(arguments, outputs);
   const Panel panel(
@@ -61,8 +61,8 @@ ExitStatus verify(const Arguments& arguments, const std::stop_token& stop) {
   if (!arguments.code.empty()) replay.code = read_pipeline(arguments.code);
   const Pipeline pipeline = pipeline_to_replay(unpacked, replay);
   const Plan plan = unpacked.plan_for(pipeline);
-  io::Outputs outputs(pipeline, plan.sources);
-  if (replay.code) outputs.protect(*replay.code, {});
+  io::Outputs outputs(files_read(pipeline, plan.sources));
+  if (replay.code) outputs.protect(files_read(*replay.code, {}));
   reserve_reports(arguments, outputs);
 
   Terminal terminal(plan, stop);

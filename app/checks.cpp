@@ -5,10 +5,10 @@
 #include "app/publish.hpp"
 #include "app/run.hpp"
 #include "app/terminal.hpp"
-#include "core/doctor/doctor.hpp"
-#include "core/io/inputs.hpp"
-#include "core/io/reproducer.hpp"
-#include "core/json_documents.hpp"
+#include "core/api/inputs/inputs.hpp"
+#include "core/api/reproducer.hpp"
+#include "core/report/json_documents.hpp"
+#include "core/verify/doctor.hpp"
 
 namespace lockstep {
 namespace {
@@ -18,7 +18,7 @@ struct Check {
   Check(const Arguments& arguments, const std::stop_token& stop)
       : pipeline(with_overrides(read_pipeline(arguments.subject), arguments.overrides)),
         plan(make_plan(pipeline, io::open_inputs)),
-        outputs(pipeline, plan.sources),
+        outputs(files_read(pipeline, plan.sources)),
         terminal(plan, stop) {
     reserve_reports(arguments, outputs);
   }

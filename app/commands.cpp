@@ -8,15 +8,16 @@
 #include "app/publish.hpp"
 #include "app/run.hpp"
 #include "app/terminal.hpp"
-#include "core/doctor/doctor.hpp"
-#include "core/io/conversion.hpp"
+#include "core/api/convert.hpp"
+#include "core/api/inputs/open.hpp"
+#include "core/backend/user/code.hpp"
+#include "core/backend/worker/client.hpp"
 #include "core/io/outputs.hpp"
-#include "core/io/summary.hpp"
-#include "core/json_documents.hpp"
-#include "core/stage/reference.hpp"
-#include "core/user/code.hpp"
-#include "core/user/starter.hpp"
-#include "core/worker/client.hpp"
+#include "core/pipeline/user/starter.hpp"
+#include "core/report/io/summary.hpp"
+#include "core/report/json_documents.hpp"
+#include "core/stages/manual.hpp"
+#include "core/verify/doctor.hpp"
 
 namespace lockstep {
 namespace {
@@ -68,11 +69,11 @@ ExitStatus check_health(const Arguments& arguments, const std::stop_token& stop)
   outputs.protect(arguments.binary);
   reserve_reports(arguments, outputs);
   const WorkerOptions options{arguments.timeout, stop};
-  const doctor::Checkup checkup = arguments.binary.empty()
-                                      ? doctor::check_up(arguments.backends, options)
-                                      : doctor::check_binary(arguments.binary, options);
-  publish(arguments, outputs, checkup.text, checkup_json(checkup), stop);
-  return checkup.healthy ? ExitStatus::done : ExitStatus::unable;
+  const doctor::DoctorReport report = arguments.binary.empty()
+                                          ? doctor::examine_backends(arguments.backends, options)
+                                          : doctor::check_binary(arguments.binary, options);
+  publish(arguments, outputs, report.text, doctor_json(report), stop);
+  return report.healthy ? ExitStatus::done : ExitStatus::unable;
 }
 
 }  // namespace

@@ -8,8 +8,8 @@
 
 #include "app/arguments.hpp"
 #include "app/interrupt.hpp"
+#include "core/base/text.hpp"
 #include "core/io/outputs.hpp"
-#include "core/text.hpp"
 #include "ui/main_window.hpp"
 
 namespace {

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "core/stopwatch.hpp"
+#include "core/base/stopwatch.hpp"
 
 namespace lockstep {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "app/commands.hpp"
 #include "app/interrupt.hpp"
-#include "core/text.hpp"
+#include "core/base/text.hpp"
 
 int main(int argc, char** argv) {
   using namespace lockstep;

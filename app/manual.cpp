@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/system.hpp"
+#include "core/base/system.hpp"
 
 namespace lockstep {
 namespace {

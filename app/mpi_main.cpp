@@ -7,14 +7,14 @@
 
 #include "app/interrupt.hpp"
 #include "app/run.hpp"
-#include "core/text.hpp"
+#include "core/base/text.hpp"
 
 namespace lockstep {
 namespace {
 
-class MpiTeam final : public stream::Team {
+class MpiCommunicator final : public stream::Communicator {
  public:
-  explicit MpiTeam(std::stop_token stop) : stop_(std::move(stop)) {
+  explicit MpiCommunicator(std::stop_token stop) : stop_(std::move(stop)) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     MPI_Comm host{};
@@ -59,26 +59,26 @@ class MpiTeam final : public stream::Team {
 int main(int argc, char** argv) {
   using namespace lockstep;
   const Interrupt interrupt;
-  std::optional<MpiTeam> team;
+  std::optional<MpiCommunicator> ranks;
   try {
     const auto arguments = parse_team_line(argc, argv);
     if (!arguments) return 0;
     int threading = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
-    const MpiTeam& ranks = team.emplace(interrupt.token());
-    const ExitStatus status = run_with(ranks, *arguments, interrupt.token());
-    ranks.meet();
+    const MpiCommunicator& world = ranks.emplace(interrupt.token());
+    const ExitStatus status = run_with(world, *arguments, interrupt.token());
+    world.meet();
     MPI_Finalize();
     return static_cast<int>(status);
   } catch (const std::exception& error) {
     interrupt.pass_on();  // Silently: the launcher ends the other ranks when one has failed.
-    const std::string place =
-        team ? "rank " + std::to_string(team->rank) + " on " + host_environment().at("host") + ": "
-             : "";
+    const std::string place = ranks ? "rank " + std::to_string(ranks->rank) + " on " +
+                                          host_environment().at("host") + ": "
+                                    : "";
     std::fprintf(stderr, "lockstep-mpi: %s%s\n", place.c_str(),
                  printable(message_of(error)).c_str());
     const auto status = static_cast<int>(exit_status_of(error));
-    if (team) MPI_Abort(MPI_COMM_WORLD, status);
+    if (ranks) MPI_Abort(MPI_COMM_WORLD, status);
     return status;
   }
 }

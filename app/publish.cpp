@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "core/io/png.hpp"
-#include "core/json_documents.hpp"
 #include "core/report/html.hpp"
+#include "core/report/json_documents.hpp"
 #include "core/report/junit.hpp"
 
 namespace lockstep {

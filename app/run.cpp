@@ -7,10 +7,10 @@
 #include "app/checks.hpp"
 #include "app/publish.hpp"
 #include "app/terminal.hpp"
-#include "core/doctor/doctor.hpp"
-#include "core/io/execution.hpp"
-#include "core/io/inputs.hpp"
-#include "core/json_documents.hpp"
+#include "core/api/inputs/inputs.hpp"
+#include "core/execute/execution.hpp"
+#include "core/report/json_documents.hpp"
+#include "core/verify/doctor.hpp"
 
 namespace lockstep {
 namespace {
@@ -35,26 +35,27 @@ Saving what_to_save(const Arguments& arguments) {
 }
 
 /// Ranks on one host take its GPUs in turn.
-Names workers_named(const Names& backends, const stream::Team& team, const WorkerOptions& options) {
+Names workers_named(const Names& backends, const stream::Communicator& ranks,
+                    const WorkerOptions& options) {
   Names names;
   for (const std::string& backend : backends) {
-    if (backend != every_gpu && (backend != "cuda" || team.size_on_host == 1)) {
+    if (backend != every_gpu && (backend != "cuda" || ranks.size_on_host == 1)) {
       names.push_back(backend);
       continue;
     }
     Names gpus = doctor::gpu_backends(options);
-    if (backend == "cuda") gpus = {gpus[team.rank_on_host % gpus.size()]};
+    if (backend == "cuda") gpus = {gpus[ranks.rank_on_host % gpus.size()]};
     names.insert(names.end(), gpus.begin(), gpus.end());
   }
   return names;
 }
 
 /// With no backend named, and nothing to check, the CPU stands in for a missing GPU.
-stream::Crew start_crew(const Names& backends, const stream::Team& team, const Arguments& arguments,
-                        const std::stop_token& stop) {
+stream::WorkerPool start_crew(const Names& backends, const stream::Communicator& ranks,
+                              const Arguments& arguments, const std::stop_token& stop) {
   const WorkerOptions options{arguments.timeout, stop};
   std::vector<std::unique_ptr<Backend>> workers;
-  const Names names = workers_named(backends, team, options);
+  const Names names = workers_named(backends, ranks, options);
   for (const std::string& name : names) {
     if (arguments.sample) {
       if (split(name, ':').front() != split(names.front(), ':').front()) {
@@ -70,14 +71,14 @@ stream::Crew start_crew(const Names& backends, const stream::Team& team, const A
       workers.push_back(std::move(worker));
     }
   }
-  return {std::move(workers), arguments.memory, team};
+  return {std::move(workers), arguments.memory, ranks};
 }
 
 /// A plan on its way through a crew, and perhaps being checked.
 struct Running {
-  Running(const Plan& plan, const Names& backends, const stream::Team& team,
+  Running(const Plan& plan, const Names& backends, const stream::Communicator& ranks,
           const Arguments& arguments, const std::stop_token& stop)
-      : crew(start_crew(backends, team, arguments, stop)),
+      : pool(start_crew(backends, ranks, arguments, stop)),
         order{.plan = plan,
               .resume = arguments.resume,
               .strict = arguments.memory.has_value(),
@@ -86,22 +87,22 @@ struct Running {
     if (!arguments.sample) return;
     order.inspect = std::bind_front(
         &Sampler::inspect,
-        &sampler.emplace(plan, compare_options(arguments, crew.info().name, stop, cpu_hint),
-                         arguments.sampling, crew.info()));
+        &sampler.emplace(plan, compare_options(arguments, pool.info().name, stop, cpu_hint),
+                         arguments.sampling, pool.info()));
   }
 
   io::Delivery finish(io::Outputs& outputs, const std::stop_token& stop) {
     Terminal terminal(order.plan, stop);
     Observer observer = terminal.observer();
-    if (!crew.team.leads()) observer.on_activity = {};
-    return io::execute(order, crew, outputs, observer, [&](const StageRun& stage) {
+    if (!pool.ranks.leads()) observer.on_activity = {};
+    return io::execute(order, pool, outputs, observer, [&](const StageRun& stage) {
       if (std::ranges::count(stages, stage.id, &StageRun::id) == 0)
         terminal.warn(stage.id, stage.warnings);
       stages.push_back(stage);
     });
   }
 
-  stream::Crew crew;
+  stream::WorkerPool pool;
   std::optional<Sampler> sampler;
   io::Order order;
   std::vector<StageRun> stages;
@@ -109,27 +110,27 @@ struct Running {
 
 }  // namespace
 
-ExitStatus run_with(const stream::Team& team, const Arguments& arguments,
+ExitStatus run_with(const stream::Communicator& ranks, const Arguments& arguments,
                     const std::stop_token& stop) {
   const Pipeline pipeline = with_overrides(read_pipeline(arguments.subject), arguments.overrides);
   const auto [targets, files] = what_to_save(arguments);
   const Plan plan = make_plan(pipeline, io::open_inputs, targets);
-  io::Outputs outputs(pipeline, plan.sources);
-  for (std::size_t i = 0; team.leads() && i < files.size(); ++i)
+  io::Outputs outputs(files_read(pipeline, plan.sources));
+  for (std::size_t i = 0; ranks.leads() && i < files.size(); ++i)
     outputs.reserve_array(files[i], plan.specs.at(plan.targets[i]));
-  if (team.leads()) reserve_reports(arguments, outputs);
+  if (ranks.leads()) reserve_reports(arguments, outputs);
 
-  Running running(plan, arguments.backends_or("cuda"), team, arguments, stop);
-  const BackendInfo& backend = running.crew.info();
+  Running running(plan, arguments.backends_or("cuda"), ranks, arguments, stop);
+  const BackendInfo& backend = running.pool.info();
   running.order.files = files;
   running.order.extras = {pipeline_text(pipeline), backend.environment};
   const io::Delivery delivery = running.finish(outputs, stop);
-  if (!team.leads()) return ExitStatus::done;
+  if (!ranks.leads()) return ExitStatus::done;
 
   std::string text = run_text(backend, delivery.stages);
   if (!delivery.passes.empty()) {
     text +=
-        fmt::format("\nIn slabs, by {}:\n  {}\n", counted(running.crew.budget.workers, "worker"),
+        fmt::format("\nIn slabs, by {}:\n  {}\n", counted(running.pool.budget.workers, "worker"),
                     join(delivery.passes, "\n  "));
   }
   for (std::size_t i = 0; i < files.size(); ++i) {
@@ -149,7 +150,7 @@ ExitStatus run_with(const stream::Team& team, const Arguments& arguments,
 
 Report compare_sample(const Plan& plan, const Arguments& arguments, const std::string& backend,
                       const std::stop_token& stop) {
-  const stream::Team alone;
+  const stream::Communicator alone;
   Running running(plan, {backend}, alone, arguments, stop);
   if (!running.sampler) throw std::logic_error("nothing is sampled");
   Sampler& sampler = *running.sampler;

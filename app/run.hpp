@@ -3,13 +3,13 @@
 #include <stop_token>
 
 #include "app/arguments.hpp"
-#include "core/stream/crew.hpp"
+#include "core/execute/worker_pool.hpp"
 
 // The commands that go through all of the data.
 namespace lockstep {
 
 /// `run`. Of a team, only the leader prints the result.
-ExitStatus run_with(const stream::Team& team, const Arguments& arguments,
+ExitStatus run_with(const stream::Communicator& ranks, const Arguments& arguments,
                     const std::stop_token& stop);
 
 /// `run` with --sweep.

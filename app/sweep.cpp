@@ -1,4 +1,4 @@
-#include "core/explore/sweep.hpp"
+#include "core/execute/sweep.hpp"
 
 #include <algorithm>
 
@@ -7,8 +7,8 @@
 #include "app/publish.hpp"
 #include "app/run.hpp"
 #include "app/terminal.hpp"
-#include "core/io/inputs.hpp"
-#include "core/json_documents.hpp"
+#include "core/api/inputs/inputs.hpp"
+#include "core/report/json_documents.hpp"
 
 namespace lockstep {
 
@@ -18,7 +18,7 @@ ExitStatus run_sweep(const Arguments& arguments, const std::stop_token& stop) {
   const Plan plan = make_plan(sweep.with_value(pipeline, 0), io::open_inputs, {Wire{}});
   const std::string& key = plan.targets.front();
   explore::Explorer explorer(io::open_inputs, explore::usual_memory_limit(), arguments.timeout);
-  io::Outputs outputs(pipeline, plan.sources);
+  io::Outputs outputs(files_read(pipeline, plan.sources));
   outputs.reserve_array(arguments.output,
                         sweep_spec(explorer, pipeline, sweep, key, arguments.slices));
   reserve_reports(arguments, outputs);

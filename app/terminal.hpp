@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "core/pipeline/observer.hpp"
+#include "core/base/stopwatch.hpp"
+#include "core/execute/observer.hpp"
 #include "core/pipeline/plan.hpp"
-#include "core/stopwatch.hpp"
 
 namespace lockstep {
 

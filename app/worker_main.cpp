@@ -4,9 +4,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "core/doctor/driver.hpp"
-#include "core/worker/module.hpp"
-#include "core/worker/server.hpp"
+#include "core/backend/driver/driver.hpp"
+#include "core/backend/module.hpp"
+#include "core/backend/worker/server.hpp"
+#include "core/stages/catalog.hpp"
 #include "cpu_reference/backend.hpp"
 
 namespace {
@@ -39,7 +40,7 @@ int main(int argc, char** argv) try {
   }
   const Channel channel = take_standard_streams();
   serve(
-      channel, [&] { return open_backend(arguments.empty() ? "cuda" : arguments[1]); },
+      channel, [&] { return open_backend(arguments.empty() ? "cuda" : arguments[1]); }, stage_named,
       [] { std::_Exit(EXIT_FAILURE); });
   return EXIT_SUCCESS;
 } catch (const std::exception& error) {

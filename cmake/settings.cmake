@@ -46,7 +46,7 @@ if(LOCKSTEP_FUZZ)
 endif()
 
 # Most of a small file's time goes to the same headers and templates, so each folder of a target is
-# compiled as one source, as are the folders of each further argument, such as "images|filters".
+# compiled as one source.
 # -DCMAKE_UNITY_BUILD=OFF compiles file by file.
 function(compile_by_folder target)
   if(DEFINED CMAKE_UNITY_BUILD)
@@ -57,12 +57,8 @@ function(compile_by_folder target)
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
-    foreach(together IN LISTS ARGN)
-      if(group MATCHES "^(${together})$")
-        string(REGEX REPLACE "[|].*" "" group ${together})
-      endif()
-    endforeach()
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
@@ -75,9 +71,4 @@ function(flags_of language result)
   set(${result} "${flags}" PARENT_SCOPE)
 endfunction()
 
-# For code whose speed does not matter.
-if(LOCKSTEP_SANITIZE)
-  set(LOCKSTEP_QUICK_TO_COMPILE -O0)
-else()
-  set(LOCKSTEP_QUICK_TO_COMPILE $<$<CONFIG:Release>:-O1>)
-endif()
+

@@ -3,14 +3,14 @@
 #include <omp.h>
 
 #include "core/stage/solver.hpp"
-#include "cpu_reference/beams/stages.hpp"
-#include "cpu_reference/deconvolution/stages.hpp"
-#include "cpu_reference/filters/stages.hpp"
-#include "cpu_reference/images/stages.hpp"
-#include "cpu_reference/linalg/stages.hpp"
-#include "cpu_reference/mri/stages.hpp"
-#include "cpu_reference/primitives/stages.hpp"
-#include "cpu_reference/tomography/stages.hpp"
+#include "cpu_reference/stages/ct/parallel_stages.hpp"
+#include "cpu_reference/stages/ct/stages.hpp"
+#include "cpu_reference/stages/deconvolution/stages.hpp"
+#include "cpu_reference/stages/filters/stages.hpp"
+#include "cpu_reference/stages/images/stages.hpp"
+#include "cpu_reference/stages/linalg/stages.hpp"
+#include "cpu_reference/stages/mri/stages.hpp"
+#include "cpu_reference/stages/primitives/stages.hpp"
 
 namespace lockstep::cpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/array/dtype.hpp"
-#include "core/filters/border.hpp"
+#include "core/stages/filters/border.hpp"
 
 namespace lockstep::cpu {
 

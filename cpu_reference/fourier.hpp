@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/images/volumes.hpp"
-#include "core/primitives/stages.hpp"
+#include "core/stages/images/volumes.hpp"
+#include "core/stages/primitives/stages.hpp"
 #include "cpu_reference/vectors.hpp"
 
 // Unnormalised transforms of whole arrays.

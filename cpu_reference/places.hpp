@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "core/images/volumes.hpp"
-#include "core/parallel.hpp"
+#include "core/base/parallel.hpp"
+#include "core/stages/images/volumes.hpp"
 
 namespace lockstep::cpu {
 

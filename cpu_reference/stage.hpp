@@ -6,9 +6,9 @@
 #include <type_traits>
 #include <vector>
 
-#include "core/parallel.hpp"
-#include "core/stage/host_backend.hpp"
-#include "core/stage/host_inspection.hpp"
+#include "core/backend/host_backend.hpp"
+#include "core/backend/host_inspection.hpp"
+#include "core/base/parallel.hpp"
 
 namespace lockstep::cpu {
 

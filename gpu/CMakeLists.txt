@@ -13,9 +13,8 @@ function(add_module name file)
 endfunction()
 
 add_library(lockstep_gpu OBJECT ${sources})
-target_link_libraries(lockstep_gpu PUBLIC lockstep_core CUDA::cudart_static CUDA::cufft)
-target_compile_options(lockstep_gpu PRIVATE ${LOCKSTEP_QUICK_TO_COMPILE})
-compile_by_folder(lockstep_gpu "images|deconvolution|linalg|mri|tomography|beams" "gpu|user|filters|primitives")
+target_link_libraries(lockstep_gpu PUBLIC lockstep_stages lockstep_backend CUDA::cudart_static CUDA::cufft)
+compile_by_folder(lockstep_gpu)
 flags_of(CUDA flags)
 set_source_files_properties(device.cpp PROPERTIES COMPILE_DEFINITIONS
   "LOCKSTEP_NVCC=\"${CMAKE_CUDA_COMPILER_VERSION}\";LOCKSTEP_NVCC_FLAGS=\"${flags}\"")
@@ -40,8 +39,8 @@ endif()
 
 # Apart, so that stages which need neither library neither wait for them nor require them.
 add_module(lockstep_dense dense dense/library.cpp runtime.cpp)
-target_link_libraries(lockstep_dense PRIVATE lockstep_core CUDA::cudart_static CUDA::cublas CUDA::cusolver)
+target_link_libraries(lockstep_dense PRIVATE lockstep_backend CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 
 find_library(NVJITLINK_LIBRARY nvJitLink HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
 add_module(lockstep_compiler compiler compiler/compile.cpp)
-target_link_libraries(lockstep_compiler PRIVATE lockstep_core CUDA::toolkit ${CUDA_nvrtc_LIBRARY} ${NVJITLINK_LIBRARY})
+target_link_libraries(lockstep_compiler PRIVATE lockstep_backend CUDA::toolkit ${CUDA_nvrtc_LIBRARY} ${NVJITLINK_LIBRARY})

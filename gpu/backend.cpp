@@ -1,16 +1,16 @@
+#include "core/backend/module.hpp"
+#include "core/backend/user/plugin.hpp"
 #include "core/stage/solver.hpp"
-#include "core/user/plugin.hpp"
-#include "core/worker/module.hpp"
-#include "gpu/beams/stages.hpp"
-#include "gpu/deconvolution/stages.hpp"
 #include "gpu/device.hpp"
-#include "gpu/ferry.hpp"
-#include "gpu/filters/stages.hpp"
-#include "gpu/images/stages.hpp"
-#include "gpu/linalg/stages.hpp"
-#include "gpu/mri/stages.hpp"
-#include "gpu/primitives/stages.hpp"
-#include "gpu/tomography/stages.hpp"
+#include "gpu/stages/ct/parallel_stages.hpp"
+#include "gpu/stages/ct/stages.hpp"
+#include "gpu/stages/deconvolution/stages.hpp"
+#include "gpu/stages/filters/stages.hpp"
+#include "gpu/stages/images/stages.hpp"
+#include "gpu/stages/linalg/stages.hpp"
+#include "gpu/stages/mri/stages.hpp"
+#include "gpu/stages/primitives/stages.hpp"
+#include "gpu/staging_buffer.hpp"
 #include "gpu/user/run.hpp"
 
 namespace lockstep::gpu {
@@ -60,8 +60,7 @@ class CudaBackend final : public Backend {
       return on_host ? run_on_host(call, inputs, monitor)
                      : run_program(call, *program, inputs, libraries_, monitor);
     }
-    if (const StageDeclaration* declared = stage_named(call.kind); declared && declared->solver)
-      return run_solver(*this, call, inputs, monitor);
+    if (call.stage && call.stage->solver) return run_solver(*this, call, inputs, monitor);
     const Implementation* stage = find_named(stages_, call.kind);
     if (!stage) throw Unavailable("the CUDA backend has no stage " + call.kind);
     if (auto result = run_by_frame(*this, call, inputs, monitor)) return *result;
@@ -74,7 +73,9 @@ class CudaBackend final : public Backend {
     return libraries_.load({.code = code}).all_kernels();
   }
 
-  std::unique_ptr<Ferry> open_ferry() override { return make_ferry(ordinal_); }
+  std::unique_ptr<StagingBuffer> open_staging_buffer() override {
+    return make_staging_buffer(ordinal_);
+  }
 
  private:
   CallResult run_on_host(const Call& call, const Handles& inputs, const Monitor& monitor) {

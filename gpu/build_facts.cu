@@ -6,13 +6,13 @@
 namespace lockstep::gpu {
 namespace {
 
-__global__ void specimen() {}
+__global__ void failing_case() {}
 
 }  // namespace
 
 cudaError_t find_build_facts(BuildFacts& facts) {
   cudaFuncAttributes attributes{};
-  const cudaError_t status = cudaFuncGetAttributes(&attributes, specimen);
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, failing_case);
   facts = {THRUST_VERSION, CUB_VERSION, attributes.binaryVersion, attributes.ptxVersion};
   return status;
 }

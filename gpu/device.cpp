@@ -6,7 +6,7 @@
 #include <cufft.h>
 #include <fmt/format.h>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 #include "gpu/build_facts.hpp"
 #include "gpu/runtime.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/system.hpp"
+#include "core/base/system.hpp"
 
 namespace lockstep::gpu {
 

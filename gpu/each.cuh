@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/images/volumes.hpp"
+#include "core/stages/images/volumes.hpp"
 #include "gpu/launch.cuh"
 #include "gpu/vectors.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <cufftXt.h>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 
 namespace lockstep::gpu {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <cufft.h>
 
-#include "core/images/volumes.hpp"
+#include "core/stages/images/volumes.hpp"
 #include "gpu/runtime.hpp"
 
 namespace lockstep::gpu {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/filters/border.hpp"
+#include "core/stages/filters/border.hpp"
 #include "gpu/launch.cuh"
 
 namespace lockstep::gpu {

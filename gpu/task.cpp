@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/worker/module.hpp"
+#include "core/backend/module.hpp"
 #include "gpu/convert.hpp"
 
 namespace lockstep::gpu {
@@ -22,13 +22,13 @@ Task::Task(const Call& call, const Handles& inputs, const Monitor& monitor, Tool
     inputs_.try_emplace(name, handle->spec,
                         inspection_.input(name, memory_of(handle), handle->spec.bytes()));
   }
-  const std::vector<Port>& ports = find_stage(call.kind).outputs;
+  const std::vector<Port>& ports = call.stage->outputs;
   for (std::size_t i = 0; i < call.outputs.size(); ++i) {
     const ArraySpec& spec = call.outputs[i];
     outputs_.push_back(std::make_shared<DeviceArray>(
         spec, inspection_.blank(ports.at(i).name, spec.bytes(), &Checks::outputs)));
   }
-  if (!find_stage(call.kind).counters.empty()) clear(tallies_.data(), most_tallies * sizeof(Tally));
+  if (!call.stage->counters.empty()) clear(tallies_.data(), most_tallies * sizeof(Tally));
   if (call.checks) synchronize();
   inspection_.poison_shared_memory();
   stopwatch_ = {};

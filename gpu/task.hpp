@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "core/base/stopwatch.hpp"
 #include "core/stage/backend.hpp"
-#include "core/stopwatch.hpp"
 #include "gpu/dense/library.hpp"
 #include "gpu/fft.hpp"
 #include "gpu/inspection.hpp"
@@ -12,9 +12,9 @@
 
 namespace lockstep::gpu {
 
-struct DeviceArray : Resident {
+struct DeviceArray : BackendArray {
   DeviceArray(const ArraySpec& array_spec, DeviceMemory elements)
-      : Resident(array_spec), memory(std::move(elements)) {}
+      : BackendArray(array_spec), memory(std::move(elements)) {}
 
   DeviceMemory memory;
 };

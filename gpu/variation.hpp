@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/images/volumes.hpp"
+#include "core/stages/images/volumes.hpp"
 #include "gpu/vectors.hpp"
 
 namespace lockstep::gpu {

@@ -4,7 +4,7 @@ include(GoogleTest)
 
 add_library(lockstep_test_stages STATIC support/arrays.cpp support/reordered.cpp support/reordered_stages.cpp
   support/reordered_primitives.cpp)
-target_link_libraries(lockstep_test_stages PUBLIC lockstep_cpu)
+target_link_libraries(lockstep_test_stages PUBLIC lockstep_cpu lockstep_api)
 compile_by_folder(lockstep_test_stages)
 
 add_executable(lockstep-test-worker support/worker_main.cpp)
@@ -12,7 +12,7 @@ target_link_libraries(lockstep-test-worker PRIVATE lockstep_test_stages)
 
 add_executable(lockstep-bench bench/beams.cpp bench/bench.cpp bench/copy_rate.cpp bench/processing.cpp)
 compile_by_folder(lockstep-bench)
-target_link_libraries(lockstep-bench PRIVATE lockstep_test_stages lockstep_cpu)
+target_link_libraries(lockstep-bench PRIVATE lockstep_test_stages lockstep_api)
 if(LOCKSTEP_HAVE_CUDA)
   target_sources(lockstep-bench PRIVATE ${PROJECT_SOURCE_DIR}/gpu/runtime.cpp)
   target_compile_definitions(lockstep-bench PRIVATE LOCKSTEP_HAVE_CUDA)
@@ -21,7 +21,7 @@ if(LOCKSTEP_HAVE_CUDA)
 endif()
 
 add_executable(lockstep-bench-read bench/read.cpp)
-target_link_libraries(lockstep-bench-read PRIVATE lockstep_io)
+target_link_libraries(lockstep-bench-read PRIVATE lockstep_api)
 
 function(add_plugin name source)
   add_library(lockstep_${name}_plugin MODULE ${source})
@@ -49,7 +49,7 @@ target_compile_options(lockstep-tapped PRIVATE -Wconversion -Wsign-conversion)
 set_target_properties(lockstep-tapped PROPERTIES CXX_STANDARD 11)
 
 add_executable(lockstep-calibrate calibration/calibrate.cpp calibration/cases.cpp)
-target_link_libraries(lockstep-calibrate PRIVATE lockstep_test_stages lockstep_cpu)
+target_link_libraries(lockstep-calibrate PRIVATE lockstep_test_stages lockstep_api)
 compile_by_folder(lockstep-calibrate)
 add_dependencies(lockstep-calibrate lockstep_modules lockstep_solvers_plugin)
 add_test(NAME Calibration.OnTheCpu COMMAND lockstep-calibrate reordered 100 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
@@ -60,7 +60,7 @@ if(LOCKSTEP_HAVE_CUDA AND LOCKSTEP_WERROR)
 endif()
 
 add_library(lockstep_fuzz_target OBJECT fuzz/files.cpp)
-target_link_libraries(lockstep_fuzz_target PUBLIC lockstep_io)
+target_link_libraries(lockstep_fuzz_target PUBLIC lockstep_api)
 if(LOCKSTEP_FUZZ)
   add_executable(lockstep-fuzz)
   target_link_libraries(lockstep-fuzz PRIVATE lockstep_fuzz_target -fsanitize=fuzzer)
@@ -70,7 +70,7 @@ endif()
 add_compile_options(-O0)
 
 add_library(lockstep_test_harness STATIC support/harness.cpp support/program.cpp)
-target_link_libraries(lockstep_test_harness PUBLIC lockstep_test_stages lockstep_cpu lockstep_io GTest::gmock
+target_link_libraries(lockstep_test_harness PUBLIC lockstep_test_stages lockstep_cpu lockstep_api GTest::gmock
   nlohmann_json::nlohmann_json)
 compile_by_folder(lockstep_test_harness)
 

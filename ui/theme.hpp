@@ -4,7 +4,7 @@
 #include <QIcon>
 #include <QLabel>
 
-#include "core/compare/judge.hpp"
+#include "core/verify/compare/judge.hpp"
 
 namespace lockstep::ui {
 

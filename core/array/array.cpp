@@ -144,4 +144,8 @@ bool same_bits(const Array& a, const Array& b) {
   return left.data() == right.data() || std::memcmp(left.data(), right.data(), left.size()) == 0;
 }
 
+void copy_elements(const Array& from, const Array& to) {
+  std::ranges::copy(from.memory().bytes(), to.memory().bytes().begin());
+}
+
 }  // namespace lockstep

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <stdexcept>
 #include <vector>
@@ -53,6 +54,9 @@ class Array {
   Memory memory_;
 };
 
+/// Arrays on the host, by input name.
+using Arrays = std::map<std::string, Array>;
+
 /// A range along each axis.
 using Box = std::vector<Range>;
 
@@ -78,5 +82,8 @@ bool has_finite(const Array& array);
 
 /// Whether both have the same type, shape and bits.
 bool same_bits(const Array& a, const Array& b);
+
+/// Both must have the same size in bytes.
+void copy_elements(const Array& from, const Array& to);
 
 }  // namespace lockstep

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <numbers>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,9 @@
 namespace lockstep {
 
 using Numbers = std::vector<double>;
+
+/// Angles are kept in radians.
+constexpr double degree = std::numbers::pi / 180;
 
 /// The name of an attribute, and the type of its value.
 template <class T>

@@ -8,9 +8,9 @@
 #include <type_traits>
 #include <vector>
 
-namespace lockstep {
+#include "core/base/index.hpp"
 
-using Index = std::int64_t;
+namespace lockstep {
 
 enum class DType {
   int8,

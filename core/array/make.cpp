@@ -1,6 +1,6 @@
 #include "core/array/make.hpp"
 
-#include "core/random.hpp"
+#include "core/base/random.hpp"
 
 namespace lockstep {
 

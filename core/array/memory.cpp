@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "core/array/page_advice.hpp"
-#include "core/error.hpp"
-#include "core/parallel.hpp"
-#include "core/text.hpp"
+#include "core/base/error.hpp"
+#include "core/base/parallel.hpp"
+#include "core/base/text.hpp"
 
 namespace lockstep {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "core/array/dtype.hpp"
-#include "core/system.hpp"
+#include "core/base/system.hpp"
 
 namespace lockstep {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/array/spec.hpp"
-#include "core/text.hpp"
+#include "core/base/text.hpp"
 
 // What becomes of an array's attributes when its axes change. Every stage and reader that changes
 // a grid goes through these, so that angles, names and places stay with their elements.

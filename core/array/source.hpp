@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/array/array.hpp"
-#include "core/monitor.hpp"
+#include "core/base/monitor.hpp"
 
 namespace lockstep {
 

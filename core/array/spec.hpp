@@ -14,15 +14,6 @@ namespace lockstep {
 
 using Shape = std::vector<Index>;
 
-/// The indices from `from` up to but not including `to`.
-struct Range {
-  Index from = 0;
-  Index to = 0;
-
-  [[nodiscard]] Index size() const { return to - from; }
-  bool operator==(const Range&) const = default;
-};
-
 struct Axis {
   std::string name;
   Index size = 1;

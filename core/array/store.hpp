@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "core/array/array.hpp"
-#include "core/monitor.hpp"
+#include "core/base/monitor.hpp"
 
 namespace lockstep {
 

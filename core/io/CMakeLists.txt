@@ -6,15 +6,12 @@ find_package(ZLIB REQUIRED)
 find_package(pugixml REQUIRED)
 find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp formats/*.cpp)
-add_library(lockstep_io STATIC ${sources})
+add_layer(io array)
 target_include_directories(lockstep_io SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
-target_link_libraries(lockstep_io PUBLIC lockstep_core HDF5::HDF5
-  PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB pugixml::pugixml nlohmann_json::nlohmann_json)
+target_link_libraries(lockstep_io PUBLIC HDF5::HDF5
+  PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB pugixml::pugixml)
 # Their CMake files are absent from Debian, or ask for programs that are not installed with them.
 foreach(name lzf matio nifti2 zip dcmdata dcmjpeg dcmjpls oflog ofstd)
   find_library(${name}_LIBRARY ${name} REQUIRED)
   target_link_libraries(lockstep_io PRIVATE ${${name}_LIBRARY})
 endforeach()
-target_compile_options(lockstep_io PRIVATE ${LOCKSTEP_QUICK_TO_COMPILE})
-compile_by_folder(lockstep_io)

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "core/io/units.hpp"
-#include "core/tomography/geometry.hpp"
 
 namespace lockstep::io {
 namespace {
@@ -20,20 +19,10 @@ double radians_per_unit(const std::vector<double>& angles, const std::string& st
   // No scan turns three times round, or through under 7 degrees.
   const auto [least, most] = std::ranges::minmax(angles);
   const double span = most - least;
-  if (span > 20) return tomography::degree;
+  if (span > 20) return degree;
   if (span > 2.5 && span < 7) return 1;
   throw InputError(
       fmt::format("the angles run from {:g} to {:g} in no stated unit; {}", least, most, remedy));
-}
-
-std::vector<double> in_radians(std::vector<double> angles, const std::string& unit) {
-  const auto bad =
-      std::ranges::find_if(angles, [](double angle) { return !(std::abs(angle) < 1e9); });
-  if (bad != angles.end())
-    throw InputError(fmt::format("angle {} is {}", bad - angles.begin(), *bad));
-  const double factor = radians_per_unit(angles, unit);
-  for (double& angle : angles) angle *= factor;
-  return angles;
 }
 
 }  // namespace
@@ -53,14 +42,14 @@ std::vector<double> read_angles(const StoredArray& array, const std::string& uni
                     unit.empty() ? array.spec.attributes[attribute::unit] : unit);
 }
 
-std::vector<double> angle_range(const InputDefinition& input, Index count) {
-  if (!input.start || !input.stop) throw InputError("a range of angles needs both start and stop");
-  const auto steps = static_cast<double>(std::max<Index>(1, input.endpoint ? count - 1 : count));
-  std::vector<double> angles(count);
-  for (Index i = 0; i < count; ++i) {
-    angles[i] = *input.start + (*input.stop - *input.start) * static_cast<double>(i) / steps;
-  }
-  return in_radians(std::move(angles), input.unit);
+std::vector<double> in_radians(std::vector<double> angles, const std::string& unit) {
+  const auto bad =
+      std::ranges::find_if(angles, [](double angle) { return !(std::abs(angle) < 1e9); });
+  if (bad != angles.end())
+    throw InputError(fmt::format("angle {} is {}", bad - angles.begin(), *bad));
+  const double factor = radians_per_unit(angles, unit);
+  for (double& angle : angles) angle *= factor;
+  return angles;
 }
 
 }  // namespace lockstep::io

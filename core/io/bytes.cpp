@@ -6,9 +6,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "core/base/system.hpp"
 #include "core/io/layout.hpp"
 #include "core/io/open_file.hpp"
-#include "core/system.hpp"
 
 namespace lockstep::io {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "core/array/source.hpp"
 #include "core/array/sparse.hpp"
-#include "core/text.hpp"
+#include "core/base/text.hpp"
 
 namespace lockstep::io {
 
@@ -60,14 +60,6 @@ struct FileContents {
   /// InputError if it cannot be read.
   [[nodiscard]] const StoredArray* part(const std::string& role) const;
 };
-
-/// Opens FILE, FILE:NAME, a folder or a glob of images, or sample:NAME, with a relative path taken
-/// from `folder`. A path that exists as written wins.
-FileContents open_data(const std::string& location, const Path& folder = {},
-                       const std::string& dataset = "");
-
-/// The array that a location means, as its file has it.
-Source open_array(const std::string& location);
 
 /// Puts the file's name before the message of an InputError, which is one line.
 template <class Work>

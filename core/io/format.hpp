@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include "core/base/system.hpp"
 #include "core/io/file.hpp"
-#include "core/stage/backend.hpp"
 
 namespace lockstep::io {
 

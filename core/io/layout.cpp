@@ -8,8 +8,8 @@
 
 #include <fmt/format.h>
 
+#include "core/base/parallel.hpp"
 #include "core/io/views.hpp"
-#include "core/parallel.hpp"
 
 namespace lockstep::io {
 namespace {

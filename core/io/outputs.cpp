@@ -114,11 +114,8 @@ void Outputs::protect(const FileContents& input) {
   inputs_.insert(inputs_.end(), input.other_files.begin(), input.other_files.end());
 }
 
-void Outputs::protect(const Pipeline& pipeline, const Sources& inputs) {
-  protect(pipeline.file);
-  for (const auto& [name, source] : inputs) protect(source);
-  for (const std::string& file : pipeline.code_files()) protect(file);
-  for (const InputDefinition& input : pipeline.inputs) protect(input.folder / input.path);
+void Outputs::protect(const std::vector<Path>& inputs) {
+  inputs_.insert(inputs_.end(), inputs.begin(), inputs.end());
 }
 
 Outputs::~Outputs() {

@@ -6,7 +6,6 @@
 
 #include "core/io/file.hpp"
 #include "core/io/format.hpp"
-#include "core/pipeline/plan.hpp"
 
 namespace lockstep::io {
 
@@ -26,17 +25,16 @@ bool grows_in_place(const Path& file, const ArraySpec& spec);
 /// `commit` renames them, so they appear whole or not at all and earlier files survive a failure.
 class Outputs {
  public:
-  Outputs(const Pipeline& pipeline, const Sources& inputs) { protect(pipeline, inputs); }
-  Outputs() = default;
+  explicit Outputs(const std::vector<Path>& inputs = {}) { protect(inputs); }
   Outputs(const Outputs&) = delete;
   Outputs& operator=(const Outputs&) = delete;
   ~Outputs();
 
-  /// No output may replace that file, or a pipeline's own or any that it reads.
+  /// No output may replace these files.
   void protect(const Path& input) { inputs_.push_back(input); }
   void protect(const Source& input);
   void protect(const FileContents& input);
-  void protect(const Pipeline& pipeline, const Sources& inputs);
+  void protect(const std::vector<Path>& inputs);
   [[nodiscard]] const std::vector<Path>& protected_files() const { return inputs_; }
 
   /// Throw InputError now, before the work, if the file could not be written afterwards.

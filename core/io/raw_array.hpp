@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/array/portions.hpp"
 #include "core/io/format.hpp"
-#include "core/stage/ferry.hpp"
 
 namespace lockstep::io {
 

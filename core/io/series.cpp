@@ -9,11 +9,11 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "core/base/parallel.hpp"
 #include "core/io/format.hpp"
 #include "core/io/numbering.hpp"
 #include "core/io/slices.hpp"
 #include "core/io/views.hpp"
-#include "core/parallel.hpp"
 
 namespace lockstep::io {
 namespace {

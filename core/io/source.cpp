@@ -80,19 +80,20 @@ void name_axes(StoredArray& array, const Names& names) {
   array.spec.attributes.erase(attribute::bart_dimensions);
 }
 
-void apply_description(StoredArray& array, const InputDefinition& input) {
-  if (!input.axes.empty()) name_axes(array, input.axes);
-  const auto length = millimetres_in(input.unit);
-  if (!input.spacing.empty()) {
-    if (!length && !input.unit.empty()) {
-      throw InputError(unknown_name("unit of spacing", input.unit, {"m", "cm", "mm", "um", "nm"}));
+void apply_description(StoredArray& array, const std::string& name, const Names& axes,
+                       const Numbers& spacing, const std::string& unit) {
+  if (!axes.empty()) name_axes(array, axes);
+  const auto length = millimetres_in(unit);
+  if (!spacing.empty()) {
+    if (!length && !unit.empty()) {
+      throw InputError(unknown_name("unit of spacing", unit, {"m", "cm", "mm", "um", "nm"}));
     }
-    apply_spacing(array.spec, input.spacing, length.value_or(1));
+    apply_spacing(array.spec, spacing, length.value_or(1));
   } else if (length) {
-    throw InputError(fmt::format("the unit {0} needs a pixel size, as in --set {1}.spacing=0.65",
-                                 input.unit, input.name));
-  } else if (!input.unit.empty()) {
-    array.spec.attributes.set(attribute::unit, input.unit);
+    throw InputError(
+        fmt::format("the unit {0} needs a pixel size, as in --set {1}.spacing=0.65", unit, name));
+  } else if (!unit.empty()) {
+    array.spec.attributes.set(attribute::unit, unit);
   }
 }
 

@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "core/array/selection.hpp"
 #include "core/io/file.hpp"
 #include "core/io/units.hpp"
-#include "core/pipeline/plan.hpp"
 
 // From an array as a file has it to one as stages take it.
 namespace lockstep::io {
@@ -15,8 +15,9 @@ bool has_plain_axes(const ArraySpec& spec);
 /// Throws InputError unless there is one distinct name for each axis.
 void name_axes(StoredArray& array, const Names& names);
 
-/// Applies an input's `axes`, `spacing` and `unit`.
-void apply_description(StoredArray& array, const InputDefinition& input);
+/// Applies an input's `axes`, `spacing` and `unit`, each unless it is empty.
+void apply_description(StoredArray& array, const std::string& name, const Names& axes,
+                       const Numbers& spacing, const std::string& unit);
 
 /// Its first reading passes on the array's warnings, and counts NaN and infinity.
 Source watched(const StoredArray& array, const Path& file);

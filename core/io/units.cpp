@@ -3,7 +3,7 @@
 #include <map>
 #include <numbers>
 
-#include "core/text.hpp"
+#include "core/base/text.hpp"
 
 namespace lockstep::io {
 namespace {

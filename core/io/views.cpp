@@ -7,8 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/array/make.hpp"
-#include "core/parallel.hpp"
-#include "core/stage/host_inspection.hpp"
+#include "core/base/parallel.hpp"
 
 namespace lockstep::io {
 namespace {

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/pipeline/center.hpp"
-#include "core/user/declare.hpp"
+#include "core/pipeline/user/declare.hpp"
 
 namespace lockstep::edit {
 namespace {
@@ -214,7 +214,7 @@ void absorb_selections(Pipeline& pipeline, const Specs& specs) {
 
 void reload_code(Pipeline& pipeline) {
   for (StageDefinition& stage : pipeline.stages) {
-    if (stage.declaration->stand_in)
+    if (stage.declaration->reference_spec)
       stage.declaration = user::declare(stage.declaration->name, stage.code);
   }
 }

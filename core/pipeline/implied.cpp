@@ -4,16 +4,17 @@
 
 #include <fmt/format.h>
 
-#include "core/beams/stages.hpp"
-#include "core/images/stages.hpp"
-#include "core/primitives/stages.hpp"
-#include "core/text.hpp"
+#include "core/base/text.hpp"
+#include "core/stages/catalog.hpp"
+#include "core/stages/ct/stages.hpp"
+#include "core/stages/images/stages.hpp"
+#include "core/stages/primitives/stages.hpp"
 
 namespace lockstep {
 namespace {
 
 bool is_set_to(const Step& step, const std::string& parameter, const char* choice) {
-  return !step.declaration->stand_in && step.parameters.has(parameter) &&
+  return !step.declaration->reference_spec && step.parameters.has(parameter) &&
          step.parameters.values.at(parameter) == ParameterValue(choice);
 }
 
@@ -53,8 +54,8 @@ std::optional<Parameters> on_the_detector(const Step& step, const Plan& plan) {
 std::vector<Step> frames_taken_along(Step& step, const Plan& plan) {
   std::vector<const Step*> above;
   std::string root = step.inputs.at("input");
-  if (beams::stated_holding(plan.specs.at(root), step.parameters) != beams::Holds::unsure &&
-      beams::stated_holding(plan.specs.at(root), step.parameters) != beams::Holds::counts)
+  if (ct::stated_holding(plan.specs.at(root), step.parameters) != ct::Holds::unsure &&
+      ct::stated_holding(plan.specs.at(root), step.parameters) != ct::Holds::counts)
     return {};
   while (!plan.sources.contains(root)) {
     above.insert(above.begin(), find_named(plan.steps, split(root, '.').front()));
@@ -96,7 +97,7 @@ std::vector<Step> scaling_of_cast(Step& step, const Plan& plan) {
 }
 
 bool takes_by_frame(const Step& step, const std::string& parameter) {
-  return !step.declaration->stand_in &&
+  return !step.declaration->reference_spec &&
          find_named(step.declaration->inputs, parameter + "_by_frame") != nullptr;
 }
 

@@ -12,10 +12,11 @@
 #include <toml++/toml.h>
 #pragma pop_macro("NDEBUG")
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 #include "core/pipeline/comments.hpp"
-#include "core/user/declare.hpp"
-#include "core/user/kinds.hpp"
+#include "core/pipeline/user/declare.hpp"
+#include "core/stages/catalog.hpp"
+#include "core/stages/user_kinds.hpp"
 
 namespace lockstep {
 namespace {

@@ -4,9 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "core/error.hpp"
-#include "core/user/code.hpp"
-#include "core/user/declare.hpp"
+#include "core/backend/user/code.hpp"
+#include "core/base/error.hpp"
+#include "core/pipeline/user/declare.hpp"
+#include "core/stages/catalog.hpp"
 
 namespace lockstep {
 namespace {
@@ -81,24 +82,6 @@ void describe_elements(InputDefinition& input, const std::string& key, const Set
 
 }  // namespace
 
-Selection Selection::parse(const std::string& text, const std::string& origin) {
-  const auto refuse = [&] {
-    return InputError(
-        fmt::format("{}: a selection is AXIS=FROM:TO with TO excluded, as in row=10:20, not '{}'",
-                    origin, text));
-  };
-  const auto bound = [&](const std::string& digits) {
-    const auto index = parse_integer(digits);
-    if (!digits.empty() && (!index || *index < 0)) throw refuse();
-    return index;
-  };
-  const Names sides = split(text, '=');
-  if (sides.size() != 2) throw refuse();
-  const Names ends = split(sides[1], ':');
-  if (ends.size() != 2) throw refuse();
-  return {sides[0], bound(ends[0]).value_or(0), bound(ends[1]), origin};
-}
-
 void InputDefinition::set(const std::string& key, const Setting& value,
                           const std::filesystem::path& base) {
   if (key == "path") {
@@ -144,10 +127,10 @@ void InputDefinition::set(const std::string& key, const Setting& value,
 }
 
 void StageDefinition::set(const std::string& key, const Setting& value) {
-  Names keys = declaration->stand_in ? user::code_keys(declaration->name) : Names();
+  Names keys = declaration->reference_spec ? user::code_keys(declaration->name) : Names();
   if (std::ranges::count(keys, key) > 0) {
     set_code(*this, key, value);
-  } else if (key == "kind" && !declaration->stand_in) {
+  } else if (key == "kind" && !declaration->reference_spec) {
     set_kind(*this, value);
   } else if (key == "enabled") {
     enabled = value.as_flag(key);

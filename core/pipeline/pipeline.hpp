@@ -6,21 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "core/array/selection.hpp"
 #include "core/pipeline/setting.hpp"
 #include "core/stage/declaration.hpp"
+#include "core/stages/catalog.hpp"
 
 namespace lockstep {
-
-/// AXIS=FROM:TO, where TO is excluded and either end may be left out.
-struct Selection {
-  std::string axis;
-  Index from = 0;
-  std::optional<Index> to;
-  std::string origin;
-
-  static Selection parse(const std::string& text, const std::string& origin);
-  [[nodiscard]] std::string text() const;
-};
 
 struct InputDefinition {
   std::string name;

@@ -8,8 +8,9 @@
 #include <fmt/format.h>
 
 #include "core/array/placement.hpp"
-#include "core/linalg/stages.hpp"
 #include "core/pipeline/implied.hpp"
+#include "core/stages/catalog.hpp"
+#include "core/stages/linalg/stages.hpp"
 
 namespace lockstep {
 namespace {
@@ -235,7 +236,7 @@ InputSpecs Plan::inputs_of(const Step& step) const {
 
 void Plan::check_backend(const BackendInfo& backend, bool tested) const {
   for (const Step& step : steps) {
-    if (tested || !step.declaration->stand_in) step.check_backend(backend);
+    if (tested || !step.declaration->reference_spec) step.check_backend(backend);
   }
 }
 
@@ -287,6 +288,17 @@ Plan plan_of_one_stage(const std::string& kind, const Arrays& inputs,
   return plan_on_arrays(
       {.stages = {{.name = kind, .declaration = share_stage(kind), .parameters = {parameters}}}},
       inputs);
+}
+
+std::vector<std::filesystem::path> files_read(const Pipeline& pipeline, const Sources& inputs) {
+  std::vector<std::filesystem::path> files{pipeline.file};
+  for (const auto& [name, source] : inputs) {
+    files.push_back(source.file);
+    files.insert(files.end(), source.other_files.begin(), source.other_files.end());
+  }
+  for (const std::string& file : pipeline.code_files()) files.emplace_back(file);
+  for (const InputDefinition& input : pipeline.inputs) files.push_back(input.folder / input.path);
+  return files;
 }
 
 }  // namespace lockstep

@@ -69,4 +69,7 @@ Plan plan_on_arrays(Pipeline pipeline, const Arrays& inputs);
 Plan plan_of_one_stage(const std::string& kind, const Arrays& inputs,
                        const ParameterValues& parameters = {});
 
+/// The pipeline's own file, and those of its code and its data.
+std::vector<std::filesystem::path> files_read(const Pipeline& pipeline, const Sources& inputs);
+
 }  // namespace lockstep

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/backend/user/code.hpp"
 #include "core/pipeline/comments.hpp"
-#include "core/user/code.hpp"
 
 namespace lockstep {
 namespace {
@@ -112,10 +112,6 @@ std::string commented(std::string lines, const std::vector<Comment>& comments) {
 }
 
 }  // namespace
-
-std::string Selection::text() const {
-  return fmt::format("{}={}:{}", axis, from, to ? std::to_string(*to) : "");
-}
 
 std::string stage_text(const StageDefinition& stage) { return "\n" + stage_lines(stage, true); }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/compare/report.hpp"
+#include "core/verify/compare/report.hpp"
 
 // The pictures of the HTML report, as markup that needs no other file.
 namespace lockstep {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/compare/report.hpp"
+#include "core/verify/compare/report.hpp"
 
 namespace lockstep {
 

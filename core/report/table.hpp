@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/compare/report.hpp"
+#include "core/verify/compare/report.hpp"
 
 // The tables that a terminal and a page both show. Each begins with its heading row.
 namespace lockstep {

@@ -7,27 +7,27 @@
 #include <vector>
 
 #include "core/array/array.hpp"
-#include "core/monitor.hpp"
+#include "core/base/monitor.hpp"
 #include "core/stage/call.hpp"
 
 namespace lockstep {
 
 /// An array that a backend keeps, in whatever memory it works in.
-struct Resident {
-  explicit Resident(ArraySpec array_spec) : spec(std::move(array_spec)) {}
-  Resident(const Resident&) = delete;
-  Resident& operator=(const Resident&) = delete;
-  virtual ~Resident() = default;
+struct BackendArray {
+  explicit BackendArray(ArraySpec array_spec) : spec(std::move(array_spec)) {}
+  BackendArray(const BackendArray&) = delete;
+  BackendArray& operator=(const BackendArray&) = delete;
+  virtual ~BackendArray() = default;
 
   ArraySpec spec;
 };
 
 /// Keeps a resident array alive. It serves only the backend that made it, and must not outlive it.
-using Handle = std::shared_ptr<const Resident>;
+using Handle = std::shared_ptr<const BackendArray>;
 using Handles = std::map<std::string, Handle>;
 
 /// What a backend tells of a call besides its outputs.
-struct Remarks {
+struct CallStats {
   Counts counts;
   double seconds = 0;
   std::vector<Fault> faults;  ///< What the call's checks found.
@@ -35,7 +35,7 @@ struct Remarks {
                          ///< stage used.
 };
 
-struct CallResult : Remarks {
+struct CallResult : CallStats {
   std::vector<Handle> outputs;
 };
 
@@ -49,7 +49,7 @@ struct BackendInfo {
 /// "cuda on NVIDIA H100 80GB HBM3"
 std::string describe(const BackendInfo& info);
 
-class Ferry;
+class StagingBuffer;
 
 /// Runs stages: in this process, or as the near end of a worker.
 class Backend {
@@ -74,7 +74,7 @@ class Backend {
   virtual std::vector<Signature> inspect(const Code& code);
 
   /// For one other thread. Null if its arrays are in the host's memory, or it shares none with us.
-  virtual std::unique_ptr<Ferry> open_ferry();
+  virtual std::unique_ptr<StagingBuffer> open_staging_buffer();
 
   /// Whether it is doing BoundedWork. Any thread may ask.
   [[nodiscard]] bool is_in_bounded_work() const { return bounded_work_ > 0; }
@@ -98,20 +98,10 @@ class BoundedWork {
   Backend& backend_;
 };
 
-/// Arrays on the host, by input name.
-using Arrays = std::map<std::string, Array>;
-
-struct HostResult : Remarks {
+struct HostResult : CallStats {
   std::vector<Array> outputs;
 };
 
 InputSpecs specs_of(const Arrays& arrays);
-
-/// Runs the call and fetches its outputs.
-HostResult run_and_fetch(Backend& backend, const Call& call, const Handles& inputs,
-                         const Monitor& monitor);
-
-/// Sends the inputs, runs the call and fetches its outputs.
-HostResult run_on(Backend& backend, const Call& call, const Arrays& inputs, const Monitor& monitor);
 
 }  // namespace lockstep

@@ -47,6 +47,7 @@ Call make_call(const StageDeclaration& stage, const InputSpecs& inputs,
   const ArraySpec& input = inputs.at("input");
   Derivation derived = derive_in(precision, stage, inputs, parameters);
   return {.kind = stage.name,
+          .stage = derived.program ? nullptr : &stage,
           .parameters = parameters,
           .precision = precision,
           .region = {Shape(input.axes.size()), input},
@@ -55,7 +56,7 @@ Call make_call(const StageDeclaration& stage, const InputSpecs& inputs,
 }
 
 std::size_t output_index(const Call& call, std::string_view name) {
-  const std::vector<Port>& ports = find_stage(call.kind).outputs;
+  const std::vector<Port>& ports = call.stage->outputs;
   const Port* port = find_named(ports, name);
   if (!port) throw std::logic_error(fmt::format("{} has no output {}", call.kind, name));
   return port - ports.data();

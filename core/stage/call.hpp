@@ -25,6 +25,7 @@ struct Region {
 /// One execution of a stage: all that a backend needs besides the input elements.
 struct Call {
   std::string kind;
+  const StageDeclaration* stage = nullptr;  ///< The built-in stage; null for a user's code.
   Parameters parameters;
   Precision precision = Precision::float32;
   Region region;

@@ -1,16 +1,6 @@
 #include "core/stage/declaration.hpp"
 
-#include "core/beams/stages.hpp"
-#include "core/deconvolution/stages.hpp"
-#include "core/error.hpp"
-#include "core/filters/stages.hpp"
-#include "core/images/stages.hpp"
-#include "core/linalg/stages.hpp"
-#include "core/mri/stages.hpp"
-#include "core/primitives/stages.hpp"
-#include "core/stage/solver.hpp"
-#include "core/tomography/stages.hpp"
-#include "core/user/kinds.hpp"
+#include "core/base/error.hpp"
 
 namespace lockstep {
 
@@ -36,35 +26,5 @@ std::vector<Split> splits_except(const ArraySpec& spec, const std::vector<int>& 
   }
   return splits;
 }
-
-const std::vector<StageDeclaration>& stage_catalog() {
-  static const std::vector<StageDeclaration> catalog = [] {
-    std::vector<StageDeclaration> all;
-    for (const auto family :
-         {tomography::stages, beams::preparation_stages, beams::direct_stages,
-          beams::iterative_stages, images::geometry_stages, images::intensity_stages,
-          filters::stages, filters::denoising_stages, images::measure_stages, deconvolution::stages,
-          linalg::low_rank_stages, linalg::system_stages, mri::stages, mri::reconstruction_stages,
-          primitives::stages}) {
-      for (StageDeclaration& stage : family()) all.push_back(std::move(stage));
-    }
-    return all;
-  }();
-  return catalog;
-}
-
-const StageDeclaration* stage_named(std::string_view kind) {
-  return find_named(kind.find('.') == std::string_view::npos ? stage_catalog() : solver_phases(),
-                    kind);
-}
-
-const StageDeclaration& find_stage(std::string_view kind) {
-  if (const StageDeclaration* stage = stage_named(kind)) return *stage;
-  Names kinds = names_of(stage_catalog());
-  for (const user::Kind& own : user::kinds) kinds.emplace_back(own.name);
-  throw InputError(unknown_name("stage kind", kind, kinds));
-}
-
-Declared share_stage(std::string_view kind) { return {Declared(), &find_stage(kind)}; }
 
 }  // namespace lockstep

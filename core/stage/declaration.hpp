@@ -9,8 +9,8 @@
 
 #include "core/array/spec.hpp"
 #include "core/stage/parameters.hpp"
+#include "core/stage/program.hpp"
 #include "core/stage/scratch.hpp"
-#include "core/user/program.hpp"
 
 namespace lockstep {
 
@@ -146,7 +146,7 @@ struct StageDeclaration;
 using Declared = std::shared_ptr<const StageDeclaration>;
 
 /// What a user's code is checked against. With neither a stage nor stored arrays, it has nothing.
-struct StandIn {
+struct ReferenceSpec {
   Declared stage;  ///< A built-in stage, or the user's CPU function.
   Parameters parameters;
   std::map<std::string, std::string> inputs;  ///< For each of its ports, that of the user's stage.
@@ -185,9 +185,12 @@ struct StageDeclaration {
   std::function<Derivation(const InputSpecs&, const Parameters&)> derive;
 
   /// Present if, and only if, the stage is a user's code.
-  std::optional<StandIn> stand_in;
+  std::optional<ReferenceSpec> reference_spec;
 
   std::optional<Solver> solver;
+  /// A solver's start, step and finish, once it is in the catalog.
+  std::vector<StageDeclaration> phases;
+  bool is_phase = false;
 
   /// Whether a backend converts that input to the working precision.
   [[nodiscard]] bool converts(const std::string& port) const;
@@ -214,15 +217,5 @@ std::vector<Split> leading_splits(const ArraySpec& spec, int count);
 
 /// Splits along all axes but those, for a stage that keeps the others' names.
 std::vector<Split> splits_except(const ArraySpec& spec, const std::vector<int>& axes);
-
-/// Every stage, in the order of the reference.
-const std::vector<StageDeclaration>& stage_catalog();
-
-/// One of those, or a solver's phase; null if there is none.
-const StageDeclaration* stage_named(std::string_view kind);
-
-/// Throws InputError, with the nearest kind, if there is no such stage.
-const StageDeclaration& find_stage(std::string_view kind);
-Declared share_stage(std::string_view kind);
 
 }  // namespace lockstep

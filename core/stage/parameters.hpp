@@ -7,7 +7,7 @@
 #include <variant>
 
 #include "core/array/dtype.hpp"
-#include "core/text.hpp"
+#include "core/base/text.hpp"
 
 namespace lockstep {
 

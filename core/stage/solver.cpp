@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/array/make.hpp"
-#include "core/stopwatch.hpp"
+#include "core/base/stopwatch.hpp"
 
 namespace lockstep {
 namespace {
@@ -59,6 +59,7 @@ StageDeclaration declare_phase(const StageDeclaration& stage, Phase phase) {
   StageDeclaration part = stage;
   part.name += phase_endings.at(static_cast<std::size_t>(phase));
   part.solver.reset();
+  part.is_phase = true;
   part.elements = Elements::complex;
   part.parameters.push_back({.name = "iteration",
                              .type = ParameterType::integer,
@@ -119,21 +120,14 @@ StageDeclaration iterative(StageDeclaration stage, Solver solver) {
   return stage;
 }
 
-const std::vector<StageDeclaration>& solver_phases() {
-  static const std::vector<StageDeclaration> phases = [] {
-    std::vector<StageDeclaration> all;
-    for (const StageDeclaration& stage : stage_catalog()) {
-      if (!stage.solver) continue;
-      for (const Phase phase : {Phase::start, Phase::step, Phase::finish})
-        all.push_back(declare_phase(stage, phase));
-    }
-    return all;
-  }();
-  return phases;
+std::vector<StageDeclaration> declare_phases(const StageDeclaration& stage) {
+  if (!stage.solver) return {};
+  return {declare_phase(stage, Phase::start), declare_phase(stage, Phase::step),
+          declare_phase(stage, Phase::finish)};
 }
 
 const StageDeclaration& phase_of(const StageDeclaration& solver, Phase phase) {
-  return find_stage(solver.name + std::string(phase_endings.at(static_cast<std::size_t>(phase))));
+  return solver.phases.at(static_cast<std::size_t>(phase));
 }
 
 Names with_solvers(Names kinds) {
@@ -143,26 +137,27 @@ Names with_solvers(Names kinds) {
   return kinds;
 }
 
-Course::Course(const StageDeclaration& solver, const ArraySpec& input, const Parameters& parameters)
+SolverDriver::SolverDriver(const StageDeclaration& solver, const ArraySpec& input,
+                           const Parameters& parameters)
     : solver_(solver), parameters_(parameters), stop_at_(solver_of(solver).stop_at) {
   if (part_of(input.dtype) == DType::float64) stop_at_ = solver_of(solver).stop_at_float64;
   if (parameters.has("stop_at")) stop_at_ = parameters.real("stop_at");
 }
 
-Parameters Course::parameters() const {
+Parameters SolverDriver::parameters() const {
   Parameters all = parameters_;
   all.values["iteration"] = iteration();
   return all;
 }
 
-double Course::fraction() const {
+double SolverDriver::fraction() const {
   return static_cast<double>(residuals_.size()) /
          static_cast<double>(parameters_.integer("iterations") + 1);
 }
 
-bool Course::converged() const { return stop_at_ == 0 || residuals_.back() <= stop_at_; }
+bool SolverDriver::converged() const { return stop_at_ == 0 || residuals_.back() <= stop_at_; }
 
-void Course::take_residual(double residual) {
+void SolverDriver::take_residual(double residual) {
   if (!(residual < blown_up)) {
     throw InputError(fmt::format(
         "it blew up in iteration {}, where its residual is {:.3g}; look for NaN, infinity or "
@@ -174,44 +169,44 @@ void Course::take_residual(double residual) {
     phase_ = Phase::finish;
 }
 
-std::string Course::status() const {
+std::string SolverDriver::status() const {
   if (residuals_.empty()) return "starting";
   return fmt::format("iteration {}, residual {:.2g}", residuals_.size(), residuals_.back());
 }
 
-Array Course::residuals(const ArraySpec& spec) const {
+Array SolverDriver::residuals(const ArraySpec& spec) const {
   return array_from(
       spec, [&](Index i) { return i < std::ssize(residuals_) ? residuals_[i] : std::nan(""); });
 }
 
 CallResult run_solver(Backend& backend, const Call& call, Handles values, const Monitor& monitor) {
   const Stopwatch stopwatch;
-  Course course(find_stage(call.kind), values.at("input")->spec, call.parameters);
+  SolverDriver driver(*call.stage, values.at("input")->spec, call.parameters);
   // A phase's own progress only shows that it is alive.
-  const Monitor alive{monitor.stop, [&](double) { monitor.report(course.fraction()); }};
+  const Monitor alive{monitor.stop, [&](double) { monitor.report(driver.fraction()); }};
   std::vector<Fault> faults;
   std::string libraries;
   Counts counts;
-  for (const Counter& counter : find_stage(call.kind).counters) counts[counter.name] = 0;
+  for (const Counter& counter : call.stage->counters) counts[counter.name] = 0;
   while (true) {
-    if (monitor.on_status) monitor.on_status(course.status());
-    monitor.report(course.fraction());
+    if (monitor.on_status) monitor.on_status(driver.status());
+    monitor.report(driver.fraction());
     InputSpecs specs;
     for (const auto& [port, handle] : values) specs.emplace(port, handle->spec);
-    Call part = make_call(course.stage(), specs, course.parameters(), call.precision);
+    Call part = make_call(driver.stage(), specs, driver.parameters(), call.precision);
     part.checks = call.checks;
     CallResult result = backend.run(part, values, alive);
     if (faults.empty()) faults = result.faults;
     for (const auto& [name, count] : result.counts) counts[name] += count;
     if (libraries.empty()) libraries = result.compiler;
-    if (course.phase() != Phase::finish) {
-      course.advance(values, std::move(result.outputs),
+    if (driver.phase() != Phase::finish) {
+      driver.advance(values, std::move(result.outputs),
                      [&](const Handle& scalar) { return backend.get(scalar).at(0); });
       continue;
     }
-    result.outputs.push_back(backend.put(course.residuals(call.outputs.back())));
+    result.outputs.push_back(backend.put(driver.residuals(call.outputs.back())));
     result.counts = counts;
-    result.counts["unconverged"] = course.converged() ? 0 : course.iteration();
+    result.counts["unconverged"] = driver.converged() ? 0 : driver.iteration();
     result.faults = faults;
     result.compiler = libraries;
     result.seconds = stopwatch.seconds();

@@ -15,8 +15,8 @@ enum class Phase { start, step, finish };
 /// Gives a stage the parameters `iterations` and `stop_at`, and the last output `residuals`.
 StageDeclaration iterative(StageDeclaration stage, Solver solver);
 
-/// Those of every solver in the catalog.
-const std::vector<StageDeclaration>& solver_phases();
+/// The phases of a stage, if it is a solver. They refer to it, so it must stay where it is.
+std::vector<StageDeclaration> declare_phases(const StageDeclaration& stage);
 
 const StageDeclaration& phase_of(const StageDeclaration& solver, Phase phase);
 
@@ -24,9 +24,10 @@ const StageDeclaration& phase_of(const StageDeclaration& solver, Phase phase);
 Names with_solvers(Names kinds);
 
 /// Decides which phase of a solver comes next.
-class Course {
+class SolverDriver {
  public:
-  Course(const StageDeclaration& solver, const ArraySpec& input, const Parameters& parameters);
+  SolverDriver(const StageDeclaration& solver, const ArraySpec& input,
+               const Parameters& parameters);
 
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] const StageDeclaration& stage() const { return phase_of(solver_, phase_); }

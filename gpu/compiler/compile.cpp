@@ -10,10 +10,10 @@
 #include <nvJitLink.h>
 #include <nvrtc.h>
 
-#include "core/error.hpp"
-#include "core/user/code.hpp"
-#include "core/user/compiler.hpp"
-#include "core/user/signature.hpp"
+#include "core/backend/user/code.hpp"
+#include "core/backend/user/compiler.hpp"
+#include "core/backend/user/signature.hpp"
+#include "core/base/error.hpp"
 #include "gpu/compiler/standard_headers.hpp"
 
 namespace lockstep::gpu {

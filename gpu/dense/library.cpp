@@ -7,7 +7,7 @@
 #include <cusolverDn.h>
 #include <fmt/format.h>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 #include "gpu/runtime.hpp"
 
 namespace lockstep::gpu {

@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "core/error.hpp"
-#include "core/user/code.hpp"
-#include "core/user/signature.hpp"
+#include "core/backend/user/code.hpp"
+#include "core/backend/user/signature.hpp"
+#include "core/base/error.hpp"
 #include "gpu/runtime.hpp"
 
 namespace lockstep::gpu {

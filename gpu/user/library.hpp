@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "core/user/compiler.hpp"
+#include "core/backend/user/compiler.hpp"
 #include "gpu/user/driver.hpp"
 
 namespace lockstep::gpu {

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "core/user/plugin.hpp"
-#include "core/user/signature.hpp"
+#include "core/backend/user/plugin.hpp"
+#include "core/backend/user/signature.hpp"
 #include "gpu/task.hpp"
 #include "gpu/user/texture.hpp"
 

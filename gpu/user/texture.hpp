@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/user/program.hpp"
+#include "core/stage/program.hpp"
 #include "gpu/runtime.hpp"
 
 namespace lockstep::gpu {

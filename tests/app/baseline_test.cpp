@@ -5,8 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "core/array/checksum.hpp"
-#include "core/io/baseline_file.hpp"
-#include "core/random.hpp"
+#include "core/base/random.hpp"
+#include "core/stages/catalog.hpp"
+#include "core/verify/baseline/file.hpp"
 #include "tests/support/program.hpp"
 
 namespace lockstep::test {

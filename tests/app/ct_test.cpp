@@ -1,5 +1,5 @@
-#include "core/io/inputs.hpp"
-#include "core/pipeline/run.hpp"
+#include "core/api/inputs/inputs.hpp"
+#include "core/execute/run.hpp"
 #include "tests/support/program.hpp"
 
 namespace lockstep::test {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "core/doctor/prognosis.hpp"
+#include "core/backend/driver/compatibility.hpp"
 #include "tests/support/program.hpp"
 
 namespace lockstep::test {
@@ -163,20 +163,21 @@ TEST(DoctorAsJson, ListsEachBackend) {
   EXPECT_EQ(report["backends"][1]["works"], false);
 }
 
-TEST(Prognosis, FollowsTheRulesOfArchitectures) {
-  using Route = doctor::Prognosis::Route;
+TEST(Compatibility, FollowsTheRulesOfArchitectures) {
+  using Loading = doctor::Compatibility::Loading;
   const auto on = [](int card, const doctor::GpuCode& code) {
-    return doctor::foresee(
+    return doctor::check_compatibility(
         code, {.library = "libcuda.so.1", .version = 13000, .cards = {{.architecture = card}}}, 0);
   };
-  EXPECT_EQ(on(89, {13000, {{86, ""}}, {}}).route, Route::native);
-  EXPECT_EQ(on(80, {13000, {{86, ""}}, {}}).route, Route::none);
-  EXPECT_EQ(on(90, {13000, {{86, ""}}, {}}).route, Route::none);
-  EXPECT_EQ(on(103, {13000, {{100, "a"}}, {{100, "f"}}}).route, Route::jit);
-  EXPECT_EQ(on(120, {13000, {}, {{100, "f"}, {90, "a"}}}).route, Route::none);
+  EXPECT_EQ(on(89, {13000, {{86, ""}}, {}}).loading, Loading::native);
+  EXPECT_EQ(on(80, {13000, {{86, ""}}, {}}).loading, Loading::none);
+  EXPECT_EQ(on(90, {13000, {{86, ""}}, {}}).loading, Loading::none);
+  EXPECT_EQ(on(103, {13000, {{100, "a"}}, {{100, "f"}}}).loading, Loading::jit);
+  EXPECT_EQ(on(120, {13000, {}, {{100, "f"}, {90, "a"}}}).loading, Loading::none);
   EXPECT_THAT(on(70, {13000, {}, {{75, ""}}}).remedy, HasSubstr("build it with CUDA 12"));
   EXPECT_THAT(
-      doctor::foresee({}, {.load_error = "No such file", .kernel_module = "550.54"}, 0).remedy,
+      doctor::check_compatibility({}, {.load_error = "No such file", .kernel_module = "550.54"}, 0)
+          .remedy,
       HasSubstr("--gpus all"));
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/stages/run_call.hpp"
 #include "tests/app/scale.hpp"
 
 namespace lockstep::test {

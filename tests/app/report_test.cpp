@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "core/stages/catalog.hpp"
 #include "tests/support/program.hpp"
 
 namespace lockstep::test {

@@ -2,8 +2,8 @@
 #include <csignal>
 #include <thread>
 
-#include "core/io/inputs.hpp"
-#include "core/tomography/sample.hpp"
+#include "core/api/inputs/inputs.hpp"
+#include "core/stages/phantoms/parallel_scan.hpp"
 #include "tests/support/program.hpp"
 
 namespace lockstep::test {
@@ -36,7 +36,7 @@ TEST_F(RunCommand, FallsBackToTheCpuAndStoresWhatItUsed) {
 
   const Array volume = load(out_ / "r.h5");
   const double center = load(out_ / "c.npy").at(0);
-  EXPECT_NEAR(center, tomography::simulated_center, 0.15);
+  EXPECT_NEAR(center, ct::simulated_center, 0.15);
   EXPECT_EQ(volume.spec().attributes,
             (Attributes{{"unit", "1/mm"}, {"geometry", "parallel"}, {"center", center}}));
   EXPECT_EQ(describe(volume.spec()), "float32 (z 2, y 384, x 384)");

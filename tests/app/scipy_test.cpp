@@ -1,6 +1,6 @@
 // Holds the CPU's stages to SciPy and NumPy, which know nothing of our code.
 
-#include "core/filters/border.hpp"
+#include "core/stages/filters/border.hpp"
 #include "tests/io/files.hpp"
 
 namespace lockstep::test {

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/stages/catalog.hpp"
+#include "core/stages/run_call.hpp"
 #include "tests/io/files.hpp"
 
 namespace lockstep::test {

@@ -12,7 +12,7 @@
 #include <fmt/format.h>
 #include <omp.h>
 
-#include "core/worker/module.hpp"
+#include "core/backend/module.hpp"
 #include "cpu_reference/backend.hpp"
 #include "tests/bench/copy_rate.hpp"
 #include "tests/bench/timing.hpp"

@@ -1,7 +1,7 @@
 #include "tests/bench/copy_rate.hpp"
 
 #ifdef LOCKSTEP_HAVE_CUDA
-#include "core/stopwatch.hpp"
+#include "core/base/stopwatch.hpp"
 #include "gpu/runtime.hpp"
 #endif
 

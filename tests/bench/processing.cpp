@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "core/array/make.hpp"
-#include "core/linalg/stages.hpp"
-#include "core/random.hpp"
+#include "core/base/random.hpp"
+#include "core/stages/linalg/stages.hpp"
 #include "tests/bench/timing.hpp"
 
 namespace lockstep::test {

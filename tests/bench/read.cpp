@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "core/api/inputs/open.hpp"
+#include "core/base/stopwatch.hpp"
 #include "core/io/file.hpp"
-#include "core/stopwatch.hpp"
 
 int main(int argc, char** argv) try {
   using namespace lockstep;

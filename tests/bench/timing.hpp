@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/stage/backend.hpp"
+#include "core/stages/catalog.hpp"
 
 namespace lockstep::test {
 

@@ -8,8 +8,8 @@
 
 #include <fmt/format.h>
 
-#include "core/compare/compare.hpp"
-#include "core/worker/module.hpp"
+#include "core/backend/module.hpp"
+#include "core/verify/compare/compare.hpp"
 #include "cpu_reference/backend.hpp"
 #include "tests/calibration/cases.hpp"
 #include "tests/support/arrays.hpp"

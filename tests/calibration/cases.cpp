@@ -2,7 +2,8 @@
 
 #include <numeric>
 
-#include "core/selftest/families.hpp"
+#include "core/stages/catalog.hpp"
+#include "core/stages/examples/families.hpp"
 #include "tests/support/arrays.hpp"
 
 namespace lockstep::calibration {

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "core/compare/envelope.hpp"
-#include "core/diff/taps.hpp"
-#include "core/random.hpp"
+#include "core/base/random.hpp"
+#include "core/verify/compare/envelope.hpp"
+#include "core/verify/diff/taps.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {

@@ -1,6 +1,7 @@
 #include "core/pipeline/edit.hpp"
 
-#include "core/io/inputs.hpp"
+#include "core/api/inputs/inputs.hpp"
+#include "core/stages/catalog.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {

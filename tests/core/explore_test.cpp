@@ -1,9 +1,9 @@
 #include <set>
 
-#include "core/explore/examples.hpp"
-#include "core/explore/sweep.hpp"
-#include "core/explore/trace.hpp"
-#include "core/io/inputs.hpp"
+#include "core/api/examples.hpp"
+#include "core/api/inputs/inputs.hpp"
+#include "core/api/trace.hpp"
+#include "core/execute/sweep.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {

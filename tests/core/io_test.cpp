@@ -1,7 +1,8 @@
 #include <filesystem>
 #include <numbers>
 
-#include "core/io/inputs.hpp"
+#include "core/api/inputs/inputs.hpp"
+#include "core/api/inputs/open.hpp"
 #include "core/io/outputs.hpp"
 #include "tests/support/harness.hpp"
 
@@ -194,7 +195,7 @@ TEST_F(Files, NothingAppearsBeforeTheCommit) {
 TEST_F(Files, BadOutputsAreRefusedBeforehand) {
   const std::string input = saved("in.h5", Array());
   std::filesystem::create_symlink(input, folder_ / "link.h5");
-  io::Outputs outputs({}, {{"scan", {.file = input}}});
+  io::Outputs outputs(files_read({}, {{"scan", {.file = input}}}));
   outputs.reserve_array(folder_ / "twice.h5", {});
   for (const auto& bad : {std::pair("link.h5", "it is an input"),
                           {"no/a.h5", "No such file"},

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/compare/envelope.hpp"
+#include "core/verify/compare/envelope.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {

@@ -1,5 +1,6 @@
-#include "core/io/inputs.hpp"
-#include "core/stage/reference.hpp"
+#include "core/api/inputs/inputs.hpp"
+#include "core/stages/catalog.hpp"
+#include "core/stages/manual.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {

@@ -1,7 +1,8 @@
-#include "core/io/inputs.hpp"
+#include "core/api/inputs/inputs.hpp"
+#include "core/api/inputs/open.hpp"
+#include "core/base/random.hpp"
+#include "core/execute/workspace.hpp"
 #include "core/io/raw_array.hpp"
-#include "core/io/workspace.hpp"
-#include "core/random.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {
@@ -122,7 +123,7 @@ TEST(Scheduling, CountsEveryResultThatTheHostMustHold) {
   Index bytes = 0;
   for (const std::string& key : plan.used_sources()) bytes += plan.specs.at(key).bytes();
   for (const std::string& key : plan.targets) bytes += plan.specs.at(key).bytes();
-  EXPECT_EQ(need_of(job, whole_route(job)).moved, bytes);
+  EXPECT_EQ(estimate_memory(job, whole_route(job)).moved, bytes);
 }
 
 TEST(Passes, FailIfASlabCannotBeKept) {

@@ -2,16 +2,16 @@
 
 #include <cstring>
 
-#include "core/diagnose/probes.hpp"
-#include "core/io/inputs.hpp"
-#include "core/reproduce/cuda_program.hpp"
-#include "core/user/code.hpp"
-#include "core/user/compiler.hpp"
-#include "core/user/expression.hpp"
-#include "core/user/signature.hpp"
-#include "core/user/starter.hpp"
-#include "core/worker/process.hpp"
-#include "core/worker/protocol.hpp"
+#include "core/api/inputs/inputs.hpp"
+#include "core/backend/user/code.hpp"
+#include "core/backend/user/compiler.hpp"
+#include "core/backend/user/signature.hpp"
+#include "core/backend/worker/protocol.hpp"
+#include "core/base/process.hpp"
+#include "core/pipeline/user/expression.hpp"
+#include "core/pipeline/user/starter.hpp"
+#include "core/verify/diagnose/probes.hpp"
+#include "core/verify/reproduce/cuda_program.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/view/colours.hpp"
+#include "core/report/view/colours.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {

@@ -1,5 +1,7 @@
-#include "core/worker/client.hpp"
-#include "core/worker/protocol.hpp"
+#include "core/backend/worker/client.hpp"
+#include "core/backend/worker/protocol.hpp"
+#include "core/stages/catalog.hpp"
+#include "core/stages/run_call.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {

@@ -5,10 +5,11 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "core/api/inputs/open.hpp"
+#include "core/backend/user/signature.hpp"
 #include "core/io/file.hpp"
-#include "core/io/summary.hpp"
 #include "core/pipeline/pipeline.hpp"
-#include "core/user/signature.hpp"
+#include "core/report/io/summary.hpp"
 
 namespace {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "core/worker/process.hpp"
+#include "core/base/process.hpp"
 #include "tests/support/program.hpp"
 
 namespace lockstep::test {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "core/io/inputs.hpp"
-#include "core/pipeline/run.hpp"
-#include "core/random.hpp"
+#include "core/api/inputs/inputs.hpp"
+#include "core/base/random.hpp"
+#include "core/execute/run.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {

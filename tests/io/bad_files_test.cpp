@@ -1,4 +1,5 @@
-#include "core/random.hpp"
+#include "core/api/inputs/open.hpp"
+#include "core/base/random.hpp"
 #include "tests/io/files.hpp"
 
 namespace lockstep::test {

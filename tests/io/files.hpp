@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "core/api/inputs/inputs.hpp"
+#include "core/api/inputs/open.hpp"
 #include "core/io/file.hpp"
-#include "core/io/inputs.hpp"
 #include "tests/support/program.hpp"
 
 namespace lockstep::test {

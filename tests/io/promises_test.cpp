@@ -3,9 +3,10 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include "core/baseline/baseline.hpp"
-#include "core/user/code.hpp"
-#include "core/user/compiler.hpp"
+#include "core/api/inputs/open.hpp"
+#include "core/backend/user/code.hpp"
+#include "core/backend/user/compiler.hpp"
+#include "core/verify/baseline/baseline.hpp"
 #include "tests/io/files.hpp"
 
 namespace lockstep::test {

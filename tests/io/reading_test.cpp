@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/api/inputs/open.hpp"
 #include "tests/io/files.hpp"
 
 namespace lockstep::test {

@@ -4,9 +4,10 @@
 #include <gtest/gtest.h>
 #include <omp.h>
 
-#include "core/pipeline/run.hpp"
-#include "core/selftest/draw.hpp"
-#include "core/stream/job.hpp"
+#include "core/execute/job.hpp"
+#include "core/execute/run.hpp"
+#include "core/stages/catalog.hpp"
+#include "core/stages/examples/draw.hpp"
 #include "tests/memory/meter.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/harness.hpp"
@@ -121,7 +122,7 @@ TEST_P(Estimate, CoversThePeakOfTheStage) {
     omp_set_num_threads(static_cast<int>(threads));
     const stream::Job job(plan_of_one_stage(stage.name, example.inputs, example.parameters),
                           Precision::float32);
-    const Index estimate = need_of(job, whole_route(job)).on_cpu;
+    const Index estimate = estimate_memory(job, whole_route(job)).on_cpu;
     Index measured = peak_bytes([&] { run_plan(job.plan, *backend); });
     for (const std::string& key : job.plan.used_sources())
       measured += job.plan.specs.at(key).bytes();

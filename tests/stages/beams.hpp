@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/beams/geometry.hpp"
-#include "core/beams/sample.hpp"
+#include "core/stages/ct/geometry.hpp"
+#include "core/stages/phantoms/scans.hpp"
 #include "tests/stages/suites.hpp"
 
 namespace lockstep::test {
@@ -21,8 +21,8 @@ inline ArraySpec beam_spec(const std::string& beam, const std::vector<double>& d
 }
 
 /// Nothing about it is symmetric, so a flip or a shift shows.
-inline const std::vector<beams::Ovoid> eggs{{0.5, -0.4, 0, 5.5, 4.5, 30, 0.1},
-                                            {2.5, 1, 0.5, 1.6, 1.6, 1.6, 0.2}};
+inline const std::vector<ct::Ellipsoid> eggs{{0.5, -0.4, 0, 5.5, 4.5, 30, 0.1},
+                                             {2.5, 1, 0.5, 1.6, 1.6, 1.6, 0.2}};
 
 /// Their attenuation, averaged over each voxel of a volume with that middle.
 Array eggs_on(const ArraySpec& volume, bool planar, Vec middle = {});

@@ -21,7 +21,7 @@ Array eggs_on(const ArraySpec& volume, bool planar, Vec middle) {
       };
       const Vec p =
           middle + Vec{place(2, part), place(1, part / 3), planar ? 0 : place(0, part / 9)};
-      for (const beams::Ovoid& e : eggs)
+      for (const ct::Ellipsoid& e : eggs)
         sum +=
             std::hypot((p.x - e.x) / e.a, (p.y - e.y) / e.b, (p.z - e.z) / e.c) < 1 ? e.mu / 27 : 0;
     }
@@ -46,7 +46,7 @@ double smooth_error(const Array& ours, const Array& truth) {
 Array through_fdk(Backend& backend, const ArraySpec& scan, const ParameterValues& filter,
                   const ParameterValues& placing) {
   return apply_stage(backend, "fdk_backproject",
-                     apply_stage(backend, "fdk_filter", beams::project_ovoids(scan, eggs), filter),
+                     apply_stage(backend, "fdk_filter", ct::project_ellipsoids(scan, eggs), filter),
                      placing);
 }
 
@@ -183,7 +183,7 @@ std::vector<Case> with_vectors() {
 }
 
 Case reversed(Case example) {
-  const ArraySpec volume = beams::volume_of(specs_of(example.inputs), {example.parameters});
+  const ArraySpec volume = ct::volume_of(specs_of(example.inputs), {example.parameters});
   example.inputs["scan"] = std::exchange(example.inputs["input"], random_array(volume, 9, -1, 1));
   example.parameters.erase("size");
   return example;
@@ -208,7 +208,7 @@ void projects_the_chords(Backend& backend) {
                                   {"scan", Array(scan)}},
                                  {{"x", 0.3}, {"y", -0.2}})
                            .outputs[0];
-    EXPECT_LT(error_of(ours, beams::project_ovoids(scan, eggs)), 0.015) << beam;
+    EXPECT_LT(error_of(ours, ct::project_ellipsoids(scan, eggs)), 0.015) << beam;
   }
 }
 
@@ -253,7 +253,7 @@ void is_the_transpose(Backend& backend) {
 void recovers(Backend& backend, const std::string& kind, Index views, Index iterations,
               double error) {
   const ArraySpec scan = beam_spec("fan", even_angles(views, 360), 1, 60);
-  const Arrays inputs{{"input", beams::project_ovoids(scan, eggs)}};
+  const Arrays inputs{{"input", ct::project_ellipsoids(scan, eggs)}};
   ParameterValues parameters{
       {"size", Index{28}}, {"voxel", 0.5}, {"iterations", iterations}, {"lower", 0.0}};
   const Array image = run_stage(backend, kind, inputs, parameters).outputs[0];

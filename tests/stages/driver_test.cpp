@@ -5,7 +5,9 @@
 #include <omp.h>
 
 #include "core/array/piece.hpp"
-#include "core/pipeline/slab.hpp"
+#include "core/execute/slab.hpp"
+#include "core/stages/catalog.hpp"
+#include "core/stages/run_call.hpp"
 #include "tests/stages/beams.hpp"
 
 namespace lockstep::test {

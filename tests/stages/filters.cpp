@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/filters/border.hpp"
+#include "core/stages/filters/border.hpp"
 #include "tests/stages/suites.hpp"
 
 namespace lockstep::test {

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/linalg/stages.hpp"
+#include "core/stages/linalg/stages.hpp"
 #include "tests/stages/suites.hpp"
 
 namespace lockstep::test {

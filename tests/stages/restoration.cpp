@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/random.hpp"
+#include "core/base/random.hpp"
 #include "tests/stages/suites.hpp"
 
 namespace lockstep::test {

@@ -28,7 +28,7 @@ void finds_a_parallel_axis(Backend& backend) {
 }
 
 void finds_the_tilt_and_the_sense(Backend& backend) {
-  const std::vector<beams::Ovoid> tower{
+  const std::vector<ct::Ellipsoid> tower{
       {0.5, -0.4, 0, 6, 5, 40, 0.1}, {2.5, 1, 4, 1.6, 1.6, 1.6, 0.2}, {-2, 2, -5, 1, 1, 2, 0.3}};
   for (const auto& [beam, tilt, sense] : {std::tuple("parallel", -2.5, 1.0),
                                           {"cone", 1.5, 1.0},
@@ -42,7 +42,7 @@ void finds_the_tilt_and_the_sense(Backend& backend) {
     Numbers angles = real.attributes[attribute::angles];
     for (double& angle : angles) angle *= sense;
     real.attributes.set(attribute::angles, angles);
-    EXPECT_THAT(axis_of(backend, Array(stated, beams::project_ovoids(real, tower).memory())),
+    EXPECT_THAT(axis_of(backend, Array(stated, ct::project_ellipsoids(real, tower).memory())),
                 near({45.2, tilt, sense}, 0.15))
         << beam;
   }

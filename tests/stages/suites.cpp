@@ -1,6 +1,6 @@
 #include "tests/stages/suites.hpp"
 
-#include "core/selftest/draw.hpp"
+#include "core/stages/examples/draw.hpp"
 
 namespace lockstep::test {
 

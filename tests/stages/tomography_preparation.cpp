@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/random.hpp"
+#include "core/base/random.hpp"
 #include "tests/stages/suites.hpp"
 
 namespace lockstep::test {

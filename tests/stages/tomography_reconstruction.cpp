@@ -1,7 +1,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/random.hpp"
+#include "core/base/random.hpp"
+#include "core/stages/catalog.hpp"
 #include "tests/stages/suites.hpp"
 
 namespace lockstep::test {

@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "core/stages/catalog.hpp"
+#include "core/stages/run_call.hpp"
+
 namespace lockstep::test {
 
 Array array_of(const Shape& shape, const std::vector<double>& values, DType dtype) {

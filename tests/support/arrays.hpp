@@ -6,7 +6,7 @@
 
 #include "core/array/make.hpp"
 #include "core/pipeline/plan.hpp"
-#include "core/tomography/sample.hpp"
+#include "core/stages/phantoms/parallel_scan.hpp"
 
 // Making small arrays, and running one stage on them. Offsets and values are those of a complex
 // array's parts.
@@ -17,10 +17,10 @@ Array array_of(const Shape& shape, const std::vector<double>& values, DType dtyp
 /// A copy with some elements changed.
 Array with_values(const Array& array, const std::map<Index, double>& changes);
 
-using tomography::Disc;
-using tomography::even_angles;
-using tomography::project_discs;
-using tomography::scan_spec;
+using ct::Disc;
+using ct::even_angles;
+using ct::project_discs;
+using ct::scan_spec;
 /// ||a - b|| / ||b|| within `radius` of each image's middle.
 double relative_error_within(const Array& a, const Array& b, double radius);
 

@@ -5,9 +5,10 @@
 #include <fstream>
 #include <sstream>
 
+#include "core/api/inputs/open.hpp"
+#include "core/backend/module.hpp"
 #include "core/io/outputs.hpp"
-#include "core/tomography/sample.hpp"
-#include "core/worker/module.hpp"
+#include "core/stages/phantoms/parallel_scan.hpp"
 #include "cpu_reference/backend.hpp"
 #include "tests/support/reordered.hpp"
 
@@ -95,7 +96,7 @@ Names Folder::files() const {
 }
 
 Names save_small_scan(const Folder& folder) {
-  const tomography::SimulatedScan sample = tomography::simulate_parallel_scan({120, 3, 96});
+  const ct::SimulatedScan sample = ct::simulate_parallel_scan({120, 3, 96});
   save(folder / "scan.h5", sample.scan);
   save(folder / "flats.h5", sample.flats);
   save(folder / "darks.h5", sample.darks);

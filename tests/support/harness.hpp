@@ -7,7 +7,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "core/compare/compare.hpp"
+#include "core/verify/compare/compare.hpp"
 #include "tests/support/arrays.hpp"
 
 // What most tests need. They run in the root of the source tree.

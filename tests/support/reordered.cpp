@@ -11,10 +11,12 @@
 
 #include <sys/resource.h>
 
-#include "core/compare/judge.hpp"
-#include "core/stage/ferry.hpp"
-#include "core/stage/host_inspection.hpp"
-#include "core/stopwatch.hpp"
+#include "core/backend/host_inspection.hpp"
+#include "core/base/stopwatch.hpp"
+#include "core/stage/staging_buffer.hpp"
+#include "core/stages/catalog.hpp"
+#include "core/stages/run_call.hpp"
+#include "core/verify/compare/judge.hpp"
 #include "cpu_reference/backend.hpp"
 #include "tests/support/arrays.hpp"
 
@@ -58,7 +60,7 @@ Environment environment_with(const std::string& defect) {
 
 using LastFerried = std::atomic<Handle::weak_type>;
 
-class HostFerry final : public Ferry {
+class HostFerry final : public StagingBuffer {
  public:
   HostFerry(Backend& backend, std::string fault, LastFerried& last)
       : backend_(backend), fault_(std::move(fault)), last_(last) {}
@@ -70,11 +72,11 @@ class HostFerry final : public Ferry {
     return made;
   }
 
-  void copy(const Handle& handle, const Trip& trip) override {
-    if (fault_ == (trip.inwards ? "sink" : "sink-back")) misbehave("crash", {});
-    std::byte* own = &backend_.get(handle).memory().bytes()[trip.in_array];
-    std::byte* berth = &buffer().bytes()[trip.in_buffer];
-    std::memcpy(trip.inwards ? own : berth, trip.inwards ? berth : own, trip.bytes);
+  void copy(const Handle& handle, const Transfer& transfer) override {
+    if (fault_ == (transfer.inwards ? "sink" : "sink-back")) misbehave("crash", {});
+    std::byte* own = &backend_.get(handle).memory().bytes()[transfer.in_array];
+    std::byte* slot = &buffer().bytes()[transfer.in_buffer];
+    std::memcpy(transfer.inwards ? own : slot, transfer.inwards ? slot : own, transfer.bytes);
   }
 
  private:
@@ -91,7 +93,7 @@ class ReorderedBackend final : public HostBackend {
                      environment_with(defect)}),
         defect_(split(defect, ':')) {}
 
-  std::unique_ptr<Ferry> open_ferry() override {
+  std::unique_ptr<StagingBuffer> open_staging_buffer() override {
     return std::make_unique<HostFerry>(*this, defect_.empty() ? "" : defect_.back(), ferried_);
   }
 

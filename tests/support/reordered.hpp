@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "core/stage/host_backend.hpp"
+#include "core/backend/host_backend.hpp"
 
 // A backend written apart from the real ones: correct, but it sums backwards, fuses multiply and
 // add, and convolves directly. For stages beyond tomography, the primitives and the plainest

@@ -5,7 +5,7 @@
 #include <complex>
 #include <numbers>
 
-#include "core/primitives/stages.hpp"
+#include "core/stages/primitives/stages.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/reordered.hpp"
 

@@ -8,7 +8,7 @@
 #include <ranges>
 #include <set>
 
-#include "core/tomography/geometry.hpp"
+#include "core/stages/ct/parallel_geometry.hpp"
 #include "tests/support/reordered.hpp"
 
 namespace lockstep::test {
@@ -68,7 +68,7 @@ class Stages {
       for (Index frame = 0; frame < count; ++frame) falling.insert(frames[frame * pixels + pixel]);
       const bool robust = task_.parameters().choice("average") == "robust";
       return weighted_mean<T>({falling.begin(), falling.end()},
-                              robust ? tomography::suspect_frames(count) : 0);
+                              robust ? ct::suspect_frames(count) : 0);
     };
     for (Index pixel = 0; pixel < pixels; ++pixel) {
       const auto [flat, error] = mean("flats", pixel);
@@ -158,8 +158,8 @@ class Stages {
     std::vector<double> angles = spec_.attributes[attribute::angles];
     angles.resize(views_);
     std::vector<std::vector<T>> profiles;
-    for (const auto& pair : tomography::opposed_views(angles)) {
-      for (const Index row : tomography::sampled_rows(height_)) {
+    for (const auto& pair : ct::opposed_views(angles)) {
+      for (const Index row : ct::sampled_rows(height_)) {
         profiles.push_back(profile(pair.front, row));
         profiles.push_back(profile(pair.back, row));
       }
@@ -178,7 +178,7 @@ class Stages {
   }
 
   void fbp_filter() {
-    const Index length = tomography::padded_length(width_);
+    const Index length = ct::padded_length(width_);
     const std::vector<T> kernel = filter_kernel(length);
     const std::string padding = task_.parameters().choice("padding");
     const auto share = [&](Index place) -> T {
@@ -266,7 +266,7 @@ class Stages {
     return line;
   }
 
-  [[nodiscard]] std::pair<Index, Index> views_to_use(const tomography::Estimate& estimate,
+  [[nodiscard]] std::pair<Index, Index> views_to_use(const ct::Estimate& estimate,
                                                      Index row) const {
     const auto dot = [&](Index i, Index j) {
       const std::vector<T> a = despiked(i, row);
@@ -281,7 +281,7 @@ class Stages {
     return {apart(a, c) < apart(b, c) ? a : b, c};
   }
 
-  [[nodiscard]] std::vector<T> profile(const tomography::Estimate& estimate, Index row) const {
+  [[nodiscard]] std::vector<T> profile(const ct::Estimate& estimate, Index row) const {
     const std::vector<double>& angles = spec_.attributes[attribute::angles];
     const auto [from, to] = views_to_use(estimate, row);
     const std::vector<T> start = despiked(from, row);
@@ -367,8 +367,7 @@ class Stages {
     double gap = pi;
     for (const double other : task_.call.region.whole.attributes[attribute::angles]) {
       const double turn = side * std::remainder(other - angle, pi);
-      if (std::abs(turn) > tomography::same_direction)
-        gap = std::min(gap, turn > 0 ? turn : turn + pi);
+      if (std::abs(turn) > ct::same_direction) gap = std::min(gap, turn > 0 ? turn : turn + pi);
     }
     return gap;
   }
@@ -376,14 +375,14 @@ class Stages {
   [[nodiscard]] double weight_of(Index view) const {
     const std::vector<double>& angles = task_.call.region.whole.attributes[attribute::angles];
     double widest = pi;
-    if (const double wedge = tomography::missing_wedge(angles); wedge > 0) {
+    if (const double wedge = ct::missing_wedge(angles); wedge > 0) {
       widest = 0;
       for (const double angle : angles) {
         if (const double gap = gap_from(angle, 1); gap < wedge / 2) widest = std::max(widest, gap);
       }
     }
     const auto sharing = std::ranges::count_if(angles, [&](double other) {
-      return std::abs(std::remainder(other - angles[view], pi)) <= tomography::same_direction;
+      return std::abs(std::remainder(other - angles[view], pi)) <= ct::same_direction;
     });
     return (std::min(gap_from(angles[view], 1), widest) +
             std::min(gap_from(angles[view], -1), widest)) /

@@ -2,6 +2,7 @@
 #include <QSpinBox>
 
 #include "core/pipeline/edit.hpp"
+#include "core/stages/catalog.hpp"
 #include "ui/commands/commands.hpp"
 #include "ui/panels/dialogs.hpp"
 

@@ -19,11 +19,11 @@ QStringList arrayFilters() {
 
 /// What is at hand, or else all of the document's array, which may take a run.
 void exportData(Workbench& bench) {
-  const Exhibit shown = bench.view->viewer->exhibit();
+  const ViewItem shown = bench.view->viewer->item();
   const std::string key = bench.view->key();
   const auto write = [=, &bench](const std::string& file) {
     const bool same =
-        bench.session.isSurveyed() && bench.view->viewer->exhibit().version == shown.version;
+        bench.session.isSurveyed() && bench.view->viewer->item().version == shown.version;
     if (!shown.frame && !(same && bench.session.canShow(key)))
       throw InputError("Nothing was exported, because the pipeline or its data changed meanwhile.");
     bench.session.submit(
@@ -75,7 +75,7 @@ void addExporting(Workbench& bench, QMenu& menu) {
   const Viewer* viewer = bench.view->viewer;
   bench.add(
       menu, "exportData", "&Export the data…", {"Ctrl+E"}, [&bench] { exportData(bench); },
-      [&bench, viewer] { return viewer->exhibit().frame || !bench.view->key().empty(); });
+      [&bench, viewer] { return viewer->item().frame || !bench.view->key().empty(); });
   bench.add(
       menu, "exportFigure", "Export the view as a fi&gure…", {"Ctrl+Shift+E"},
       [&bench] { exportFigure(bench); }, [viewer] { return viewer->isReady(); });

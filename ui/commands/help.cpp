@@ -1,7 +1,7 @@
 #include <QMessageBox>
 
-#include "core/doctor/doctor.hpp"
-#include "core/stage/reference.hpp"
+#include "core/stages/manual.hpp"
+#include "core/verify/doctor.hpp"
 #include "ui/commands/commands.hpp"
 #include "ui/panels/dialogs.hpp"
 #include "ui/strings.hpp"
@@ -18,14 +18,14 @@ void addHelp(Workbench& bench, QMenu& menu) {
   QWidget* window = &bench.window;
   const auto examine = [=, &bench](const std::string& program) {
     bench.tell("Examining…");
-    visits->submit(Jobs::Lane::check, [=,
-                                       timeout = bench.session.settings().timeout](const Job& job) {
-      const WorkerOptions options{timeout, job.stop};
-      const std::string text =
-          (program.empty() ? doctor::check_up({}, options) : doctor::check_binary(program, options))
-              .text;
-      job.post([=] { showDocument(window, "Doctor", text); });
-    });
+    visits->submit(
+        Jobs::Lane::check, [=, timeout = bench.session.settings().timeout](const Job& job) {
+          const WorkerOptions options{timeout, job.stop};
+          const std::string text = (program.empty() ? doctor::examine_backends({}, options)
+                                                    : doctor::check_binary(program, options))
+                                       .text;
+          job.post([=] { showDocument(window, "Doctor", text); });
+        });
   };
   bench.add(menu, "doctor", "Check this &machine…", {}, [=] { examine(""); });
   bench.add(menu, "binary", "Check a CUDA &program…", {},
@@ -43,12 +43,12 @@ void addHelp(Workbench& bench, QMenu& menu) {
   });
   if (!bench.session.settings().subject.empty() && !bench.session.settings().backend.empty())
     return bench.start->setHealth("");
-  visits->submit(Jobs::Lane::upkeep,
-                 [&bench, timeout = bench.session.settings().timeout](const Job& job) {
-                   const std::string message =
-                       doctor::check_up({"cuda"}, {timeout, job.stop}).examined.front().message;
-                   job.post([=, &bench] { bench.start->setHealth(split(message, '\n').front()); });
-                 });
+  visits->submit(
+      Jobs::Lane::upkeep, [&bench, timeout = bench.session.settings().timeout](const Job& job) {
+        const std::string message =
+            doctor::examine_backends({"cuda"}, {timeout, job.stop}).examined.front().message;
+        job.post([=, &bench] { bench.start->setHealth(split(message, '\n').front()); });
+      });
 }
 
 }  // namespace lockstep::ui

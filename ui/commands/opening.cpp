@@ -2,11 +2,12 @@
 
 #include <QSettings>
 
-#include "core/io/baseline_file.hpp"
-#include "core/io/taps.hpp"
+#include "core/api/inputs/open.hpp"
+#include "core/api/tap_folder.hpp"
+#include "core/backend/user/code.hpp"
 #include "core/pipeline/edit.hpp"
-#include "core/user/code.hpp"
-#include "core/user/starter.hpp"
+#include "core/pipeline/user/starter.hpp"
+#include "core/verify/baseline/file.hpp"
 #include "ui/panels/dialogs.hpp"
 #include "ui/strings.hpp"
 

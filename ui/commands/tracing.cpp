@@ -11,7 +11,7 @@ namespace {
 
 /// Versions of one plane, of which the user can take one into the pipeline.
 struct Series {
-  Exhibit exhibit;
+  ViewItem item;
   std::string prompt;
   std::vector<std::function<void(Pipeline&)>> changes;
 };
@@ -120,7 +120,7 @@ void Tracing::sweep(const explore::Sweep& values, const std::string& key) {
         run_sweep(task.explorer, pipeline, values, key, focus.slices, task.job.monitor("sweeping"));
     Series series{{.subject = "sweep", .title = split(key, '.').front(), .labels = values.values},
                   fmt::format("A sweep of {}.{}.", values.stage, values.parameter)};
-    series.exhibit.making = {values.comment() + pipeline_text(pipeline)};
+    series.item.making = {values.comment() + pipeline_text(pipeline)};
     for (const std::string& value : values.values) {
       series.changes.emplace_back(
           [=](Pipeline& edited) { edit::set(edited, values.stage, values.parameter, value); });
@@ -139,10 +139,10 @@ void Tracing::leaveOut() {
         {.subject = "without", .title = split(key, '.').front(), .labels = {"all stages"}},
         "The result with each optional stage left out.",
         {[](Pipeline&) {}}};
-    series.exhibit.making = {"# each slice but the first leaves out one of " + join(ids) + "\n" +
-                             pipeline_text(task.survey.pipeline)};
+    series.item.making = {"# each slice but the first leaves out one of " + join(ids) + "\n" +
+                          pipeline_text(task.survey.pipeline)};
     for (const std::string& id : ids) {
-      series.exhibit.labels.push_back("without " + id);
+      series.item.labels.push_back("without " + id);
       series.changes.emplace_back(
           [id](Pipeline& edited) { edit::set(edited, id, "enabled", "false"); });
     }
@@ -154,10 +154,10 @@ void Tracing::leaveOut() {
 }
 
 void Tracing::publish(const Task& task, Series series, const Array& stack, const Focus& focus) {
-  Exhibit& exhibit = series.exhibit;
-  exhibit.spec = stack.spec();
-  exhibit.frame = {piece_of(stack)};
-  exhibit.making.environment = task.explorer.backend({task.job.stop}).environment;
+  ViewItem& item = series.item;
+  item.spec = stack.spec();
+  item.frame = {piece_of(stack)};
+  item.making.environment = task.explorer.backend({task.job.stop}).environment;
   const int rank = stack.spec().rank();
   view::Cut cut{rank > 2 ? 1 : -1, rank > 1 ? rank - 1 : -1, Shape(rank)};
   Box region = whole_box(stack.spec());
@@ -166,12 +166,12 @@ void Tracing::publish(const Task& task, Series series, const Array& stack, const
   const view::Levels levels = robust_levels(plane(), sample(plane()), false);
   std::vector<Thumbnail> pictures;
   for (; cut.at[0] < stack.spec().extent(0); ++cut.at[0])
-    pictures.push_back(thumbnailOf(plane(), cut, region, exhibit.labels[cut.at[0]], levels));
+    pictures.push_back(thumbnailOf(plane(), cut, region, item.labels[cut.at[0]], levels));
   task.job.post([=, this] {
     series_ = series;
-    series_->exhibit.version = std::to_string(++serial_);
+    series_->item.version = std::to_string(++serial_);
     bench_.results->showThumbnails(pictures);
-    showSeries(series.exhibit.subject == "sweep" ? static_cast<int>(pictures.size() / 2) : 0);
+    showSeries(series.item.subject == "sweep" ? static_cast<int>(pictures.size() / 2) : 0);
     bench_.view->viewer->bar->automatic->trigger();
     bench_.results->thumbnails->setFocus();
   });
@@ -182,10 +182,9 @@ void Tracing::showSeries(int index) {
   const auto take = [this, series = *series_] {
     const Index chosen = bench_.view->viewer->cut().at.front();
     bench_.view->closeSeries();
-    bench_.session.document.edit("use " + series.exhibit.labels[chosen], series.changes[chosen]);
+    bench_.session.document.edit("use " + series.item.labels[chosen], series.changes[chosen]);
   };
-  if (!bench_.view->showsSeries() ||
-      bench_.view->viewer->exhibit().version != series_->exhibit.version) {
+  if (!bench_.view->showsSeries() || bench_.view->viewer->item().version != series_->item.version) {
     bench_.notices->show(
         {"series",
          series_->prompt + " Step through it with the slider or the arrow keys.",
@@ -194,7 +193,7 @@ void Tracing::showSeries(int index) {
           {"Export the stack…", [this] { bench_.action("exportData")->trigger(); }},
           {"Back", [this] { bench_.view->closeSeries(); }}}});
     const QSignalBlocker quiet(bench_.view->viewer);
-    bench_.view->showSeries(series_->exhibit);
+    bench_.view->showSeries(series_->item);
   }
   bench_.view->viewer->slide(0, index);
   bench_.results->thumbnails->setCurrentRow(index);

@@ -5,7 +5,7 @@
 #include <QPushButton>
 #include <QSettings>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 #include "ui/strings.hpp"
 
 namespace lockstep::ui {

@@ -139,7 +139,7 @@ void Form::addParameter(const ParameterDeclaration& parameter) {
 
 void Form::buildStage(const StageDefinition& stage) {
   const StageDeclaration& declared = *stage.declaration;
-  if (declared.stand_in) {
+  if (declared.reference_spec) {
     addText("file", "The stage runs again whenever this file is saved.");
     addText("entry", "The function to run.");
     addWide(button("Edit its arguments as text…", "Edit as text", [this] { Q_EMIT textAsked(); }));

@@ -5,7 +5,7 @@
 #include <functional>
 #include <map>
 
-#include "core/compare/judge.hpp"
+#include "core/verify/compare/judge.hpp"
 
 namespace lockstep::ui {
 

@@ -7,7 +7,8 @@
 #include <QTreeWidget>
 
 #include "core/pipeline/edit.hpp"
-#include "core/stage/reference.hpp"
+#include "core/stages/catalog.hpp"
+#include "core/stages/manual.hpp"
 #include "ui/panels/dialogs.hpp"
 #include "ui/strings.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "core/explore/sweep.hpp"
+#include "core/execute/sweep.hpp"
 
 // The dialogs that are about pipelines and data. Their callbacks may throw InputError, which the
 // dialog then shows.

@@ -5,19 +5,19 @@
 
 #include <fmt/format.h>
 
-#include "core/diff/arrays.hpp"
+#include "core/verify/diff/arrays.hpp"
 #include "ui/strings.hpp"
 
 namespace lockstep::ui {
 namespace {
 
 /// Sets another exhibit beside it as its reference.
-void setAgainst(Exhibit& exhibit, const Exhibit& other) {
-  exhibit.version += " against " + other.subject + other.version;
-  exhibit.referenceTitle = other.title;
-  exhibit.fetch = [own = exhibit.fetch, other](const Box& box, const Exhibit::Receiver& receive) {
+void setAgainst(ViewItem& item, const ViewItem& other) {
+  item.version += " against " + other.subject + other.version;
+  item.referenceTitle = other.title;
+  item.fetch = [own = item.fetch, other](const Box& box, const ViewItem::Receiver& receive) {
     own(box, [=](const Frame& frame) {
-      const Exhibit::Receiver both = [=](const Frame& theirs) {
+      const ViewItem::Receiver both = [=](const Frame& theirs) {
         const bool fits = diff::comparable(frame.result.whole, theirs.result.whole);
         receive({frame.result, fits ? std::optional(theirs.result) : std::nullopt});
       };
@@ -94,7 +94,7 @@ void StageView::select(const std::string& name) {
   closeSeries();
 }
 
-void StageView::showSeries(const Exhibit& series) {
+void StageView::showSeries(const ViewItem& series) {
   series_ = series;
   refresh();
 }
@@ -129,7 +129,7 @@ std::string StageView::detailsOf(const StageModel::Row& row) const {
   const bool standsIn = !key_.empty() && split(key_, '.').front() != row.name;
   if (standsIn)
     sentences.push_back(
-        fmt::format("This stage has no result, so {} shows.", viewer->exhibit().title));
+        fmt::format("This stage has no result, so {} shows.", viewer->item().title));
   Names warnings;
   if (row.line) {
     const StageReport& stage = checks_.check().report.stages[*row.line];
@@ -141,46 +141,46 @@ std::string StageView::detailsOf(const StageModel::Row& row) const {
   }
   for (const std::string& warning : warnings) sentences.push_back("Warning: " + warning + ".");
   std::erase(sentences, "");
-  const bool hasArray = !viewer->exhibit().subject.empty();
+  const bool hasArray = !viewer->item().subject.empty();
   return fmt::format("{}{}\n{}", row.name,
-                     hasArray && !standsIn ? ": " + specText(viewer->exhibit().spec) : "",
+                     hasArray && !standsIn ? ": " + specText(viewer->item().spec) : "",
                      join(sentences, " "));
 }
 
-Exhibit StageView::liveExhibit(const StageModel::Row& row, std::optional<Exhibit>& before) {
-  Exhibit exhibit = session_.exhibit(key_, Jobs::Lane::view);
+ViewItem StageView::liveItem(const StageModel::Row& row, std::optional<ViewItem>& before) {
+  ViewItem item = session_.item(key_, Jobs::Lane::view);
   const Step* step = session_.survey().maker(key_);
-  if (!step) return exhibit;
+  if (!step) return item;
   const explore::Pin* pin = checks_.pinned();
   if (beforeAfter->isChecked()) {
-    before = session_.exhibit(step->inputs.at("input"), Jobs::Lane::before);
+    before = session_.item(step->inputs.at("input"), Jobs::Lane::before);
     before->title = "Before (" + before->title + ")";
-    exhibit.title = "After (" + exhibit.title + ")";
-    exhibit.version += " after";
-    if (diff::comparable(before->spec, exhibit.spec) &&
-        before->spec.attributes[attribute::unit] == exhibit.spec.attributes[attribute::unit] &&
-        is_integer(before->spec.dtype) == is_integer(exhibit.spec.dtype)) {
-      setAgainst(exhibit, *before);
+    item.title = "After (" + item.title + ")";
+    item.version += " after";
+    if (diff::comparable(before->spec, item.spec) &&
+        before->spec.attributes[attribute::unit] == item.spec.attributes[attribute::unit] &&
+        is_integer(before->spec.dtype) == is_integer(item.spec.dtype)) {
+      setAgainst(item, *before);
       before.reset();
     }
   } else if (pin && pin->outputs.contains(step->name) && key_ == step->outputs.front()) {
     const Array& pinned = pin->outputs.at(step->name);
-    setAgainst(exhibit, {"pin", fmt::format("{} {}", fmt::ptr(pin), row.line.has_value()), "Pinned",
-                         "", pinned.spec(), Frame{piece_of(pinned)}});
-    exhibit.title = "Now";
-    if (row.line) exhibit.worst = checks_.check().report.stages[*row.line].judgement.worst;
+    setAgainst(item, {"pin", fmt::format("{} {}", fmt::ptr(pin), row.line.has_value()), "Pinned",
+                      "", pinned.spec(), Frame{piece_of(pinned)}});
+    item.title = "Now";
+    if (row.line) item.worst = checks_.check().report.stages[*row.line].judgement.worst;
   }
-  return exhibit;
+  return item;
 }
 
-void StageView::present(const std::optional<Exhibit>& exhibit,
-                        const std::optional<Exhibit>& before) {
-  const Exhibit& now = viewer->exhibit();
-  if (!exhibit || exhibit->subject != now.subject || exhibit->version != now.version) {
+void StageView::present(const std::optional<ViewItem>& item,
+                        const std::optional<ViewItem>& before) {
+  const ViewItem& now = viewer->item();
+  if (!item || item->subject != now.subject || item->version != now.version) {
     session_.jobs.cancel({Jobs::Lane::view, Jobs::Lane::before});
     before_->retry();
   }
-  exhibit ? viewer->show(*exhibit) : viewer->showNothing();
+  item ? viewer->show(*item) : viewer->showNothing();
   before_->setVisible(before.has_value());
   const QSignalBlocker quiet(before_);
   before ? before_->show(*before) : before_->showNothing();
@@ -193,25 +193,25 @@ void StageView::refresh() {
   if (row && !session_.isSurveyed()) return;
   key_.clear();
   outputs_->clear();
-  std::optional<Exhibit> exhibit = series_;
-  std::optional<Exhibit> before;
-  const Check::Item* item = row && row->line ? &checks_.check().items[*row->line] : nullptr;
+  std::optional<ViewItem> item = series_;
+  std::optional<ViewItem> before;
+  const Check::Item* checked = row && row->line ? &checks_.check().items[*row->line] : nullptr;
   const bool stored = row && row->kind == StageModel::Row::Kind::stored;
-  if (!exhibit && item && !item->outputs.empty() && (stored || !beforeAfter->isChecked())) {
+  if (!item && checked && !checked->outputs.empty() && (stored || !beforeAfter->isChecked())) {
     Names outputs;
-    for (const Exhibit& output : item->outputs) outputs.push_back(output.subject);
-    exhibit = item->outputs[chooseOutput(outputs, item->judged)];
-  } else if (!exhibit && row && !stored) {
+    for (const ViewItem& output : checked->outputs) outputs.push_back(output.subject);
+    item = checked->outputs[chooseOutput(outputs, checked->judged)];
+  } else if (!item && row && !stored) {
     Names keys;
     for (Index i = row - model_.rows().data(); i >= 0 && keys.empty(); --i)
       keys = keysOf(model_.rows()[i]);
     if (!keys.empty()) {
       key_ = keys[chooseOutput(keys, 0)];
-      exhibit = liveExhibit(*row, before);
+      item = liveItem(*row, before);
     }
   }
   outputs_->setVisible(outputs_->count() > 1);
-  present(exhibit, before);
+  present(item, before);
   details_->setText(row ? qt(detailsOf(*row)) : "");
   Q_EMIT changed();
 }

@@ -15,7 +15,7 @@ class StageView : public QWidget {
   void select(const std::string& name);
 
   /// Shows a stack in the selected row's place, until the selection or the document changes.
-  void showSeries(const Exhibit& series);
+  void showSeries(const ViewItem& series);
   void closeSeries();
   [[nodiscard]] bool showsSeries() const { return series_.has_value(); }
 
@@ -35,8 +35,8 @@ class StageView : public QWidget {
   [[nodiscard]] Names keysOf(const StageModel::Row& row) const;
   [[nodiscard]] std::size_t chooseOutput(const Names& outputs, std::size_t usual);
   [[nodiscard]] std::string detailsOf(const StageModel::Row& row) const;
-  [[nodiscard]] Exhibit liveExhibit(const StageModel::Row& row, std::optional<Exhibit>& before);
-  void present(const std::optional<Exhibit>& exhibit, const std::optional<Exhibit>& before);
+  [[nodiscard]] ViewItem liveItem(const StageModel::Row& row, std::optional<ViewItem>& before);
+  void present(const std::optional<ViewItem>& item, const std::optional<ViewItem>& before);
   void refresh();
 
   Session& session_;
@@ -46,7 +46,7 @@ class StageView : public QWidget {
   std::string held_;
   std::string key_;
   std::string output_;  ///< The one that the user chose.
-  std::optional<Exhibit> series_;
+  std::optional<ViewItem> series_;
 
   Viewer* before_ = new Viewer("before");
   QComboBox* outputs_ = new QComboBox;

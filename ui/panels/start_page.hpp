@@ -4,7 +4,7 @@
 #include <QLabel>
 #include <QTreeWidget>
 
-#include "core/explore/examples.hpp"
+#include "core/api/examples.hpp"
 
 namespace lockstep::ui {
 

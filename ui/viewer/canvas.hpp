@@ -4,7 +4,7 @@
 #include <QWidget>
 #include <optional>
 
-#include "core/view/colours.hpp"
+#include "core/report/view/colours.hpp"
 
 namespace lockstep::ui {
 

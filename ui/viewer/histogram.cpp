@@ -5,7 +5,7 @@
 #include <QPainter>
 #include <cmath>
 
-#include "core/text.hpp"
+#include "core/base/text.hpp"
 #include "ui/strings.hpp"
 
 namespace lockstep::ui {

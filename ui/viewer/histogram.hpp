@@ -2,7 +2,7 @@
 
 #include <QLineEdit>
 
-#include "core/view/colours.hpp"
+#include "core/report/view/colours.hpp"
 
 namespace lockstep::ui {
 

@@ -2,7 +2,7 @@
 
 #include <QPainter>
 
-#include "core/view/colours.hpp"
+#include "core/report/view/colours.hpp"
 
 namespace lockstep::ui {
 

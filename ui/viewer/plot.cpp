@@ -4,7 +4,7 @@
 #include <QPainter>
 #include <cmath>
 
-#include "core/view/colours.hpp"
+#include "core/report/view/colours.hpp"
 #include "ui/strings.hpp"
 #include "ui/theme.hpp"
 #include "ui/viewer/legends.hpp"

@@ -27,14 +27,14 @@ std::string elementText(const Piece& piece, const Shape& index) {
                      digitsOf(std::abs(imaginary), dtype));
 }
 
-std::string readingAt(const Exhibit& exhibit, const Frame& frame, const Shape& index) {
+std::string readingAt(const ViewItem& item, const Frame& frame, const Shape& index) {
   const ArraySpec& spec = frame.result.whole;
   const std::string place = index.empty() ? "" : describe_position(spec, index) + "   ";
   if (!frame.reference)
     return fmt::format("{}{} {}", place, elementText(frame.result, index),
                        spec.attributes[attribute::unit]);
-  std::string text = fmt::format("{}{}: {}   {}: {}", place, exhibit.referenceTitle,
-                                 elementText(*frame.reference, index), exhibit.title,
+  std::string text = fmt::format("{}{}: {}   {}: {}", place, item.referenceTitle,
+                                 elementText(*frame.reference, index), item.title,
                                  elementText(frame.result, index));
   const DType theirs = frame.reference->whole.dtype;
   const DType coarser =

@@ -2,8 +2,8 @@
 
 #include <QAbstractTableModel>
 
-#include "core/view/measure.hpp"
-#include "ui/work/exhibit.hpp"
+#include "core/report/view/measure.hpp"
+#include "ui/work/view_item.hpp"
 
 // An exhibit's values as text.
 namespace lockstep::ui {
@@ -12,7 +12,7 @@ namespace lockstep::ui {
 std::string elementText(const Piece& piece, const Shape& index);
 
 /// One element of both sides, and how far apart they are.
-std::string readingAt(const Exhibit& exhibit, const Frame& frame, const Shape& index);
+std::string readingAt(const ViewItem& item, const Frame& frame, const Shape& index);
 
 std::string statisticsText(const view::Statistics& found);
 

@@ -5,8 +5,8 @@
 #include <QLabel>
 #include <QSlider>
 
-#include "core/text.hpp"
-#include "core/view/plane.hpp"
+#include "core/base/text.hpp"
+#include "core/report/view/plane.hpp"
 
 namespace lockstep::ui {
 

@@ -122,7 +122,7 @@ void Viewer::connectPane(Pane& pane) {
   connect(pane.canvas, &Canvas::hovered, this, [=, this](std::optional<view::Point> element) {
     if (!ready_) return;
     reading_->setText(element || place_.probed
-                          ? qt(readingAt(exhibit_, frame_, element ? indexOf(*element) : cut().at))
+                          ? qt(readingAt(item_, frame_, element ? indexOf(*element) : cut().at))
                           : " ");
   });
   connect(pane.canvas, &Canvas::clicked, this, [=, this](view::Point element) {
@@ -145,7 +145,7 @@ void Viewer::stepProbe(const Pane& pane, QPoint step, bool extending) {
   const view::Point from{at[cut().down], at[cut().across]};
   for (const auto& [axis, count] :
        {std::pair(pane.down, step.y()), std::pair(pane.across, step.x())})
-    at[axis] = std::clamp<Index>(at[axis] + count, 0, exhibit_.spec.extent(axis) - 1);
+    at[axis] = std::clamp<Index>(at[axis] + count, 0, item_.spec.extent(axis) - 1);
   const Mark::Kind kind = bar->line->isChecked() ? Mark::Kind::line : Mark::Kind::region;
   const bool continues = place_.mark.kind == kind && place_.mark.to == from;
   if (extending)
@@ -163,7 +163,7 @@ Viewer::Place Viewer::placeFor(const ArraySpec& spec, bool series) const {
   const auto extents = [](const ArraySpec& of, const view::Cut& cut) {
     return cut.down < 0 ? Shape() : Shape{of.extent(cut.down), of.extent(cut.across)};
   };
-  if (extents(spec, place.cut) == extents(exhibit_.spec, cut())) {
+  if (extents(spec, place.cut) == extents(item_.spec, cut())) {
     place.viewport = place_.viewport;
     place.mark = place_.mark;
   }
@@ -174,24 +174,23 @@ void Viewer::adopt(const ArraySpec& spec, bool series) {
   places_[sort_] = place_;
   place_ = placeFor(spec, series);
   sort_ = {spec.shape(), series};
-  exhibit_.spec = spec;
+  item_.spec = spec;
 }
 
-void Viewer::show(Exhibit exhibit) {
-  const bool sameSubject = exhibit.subject == exhibit_.subject;
-  if (sameSubject && exhibit.version == exhibit_.version) return;
-  adopt(exhibit.spec, !exhibit.labels.empty());
-  std::swap(exhibit, exhibit_);
+void Viewer::show(ViewItem item) {
+  const bool sameSubject = item.subject == item_.subject;
+  if (sameSubject && item.version == item_.version) return;
+  adopt(item.spec, !item.labels.empty());
+  std::swap(item, item_);
 
   if (!sameSubject) {
     levelsByHand_ = false;
-    const auto isHistory = [](const Exhibit& of) { return of.subject.ends_with(".residuals"); };
-    if (isHistory(exhibit) || isHistory(exhibit_))
-      bar->logarithmic->setChecked(isHistory(exhibit_));
+    const auto isHistory = [](const ViewItem& of) { return of.subject.ends_with(".residuals"); };
+    if (isHistory(item) || isHistory(item_)) bar->logarithmic->setChecked(isHistory(item_));
   }
   levelsDue_ = !levelsByHand_;
-  hasFrame_ = exhibit_.frame.has_value();
-  frame_ = exhibit_.frame.value_or(Frame());
+  hasFrame_ = item_.frame.has_value();
+  frame_ = item_.frame.value_or(Frame());
   flickered_ = scaledToWorst_ = false;
   ++request_;
   refresh();
@@ -199,7 +198,7 @@ void Viewer::show(Exhibit exhibit) {
 
 void Viewer::showNothing() {
   adopt({});
-  exhibit_ = {};
+  item_ = {};
   frame_ = {};
   hasFrame_ = ready_ = false;
   blank_ = true;
@@ -217,7 +216,7 @@ void Viewer::showNothing() {
 }
 
 void Viewer::explainAbsence(const QString& text) {
-  if (!blank_ || exhibit_.subject.empty()) return;
+  if (!blank_ || item_.subject.empty()) return;
   waited_.stop();
   number_->setText(text);
 }
@@ -228,7 +227,7 @@ void Viewer::retry() {
 
 void Viewer::follow(const Viewer& other) {
   if (other.sort_ != sort_) return;
-  const bool samePlane = cut().box(exhibit_.spec) == other.cut().box(exhibit_.spec);
+  const bool samePlane = cut().box(item_.spec) == other.cut().box(item_.spec);
   place_ = other.place_;
   const QSignalBlocker quiet(this);
   if (!samePlane) return refresh();
@@ -241,28 +240,28 @@ void Viewer::slide(int axis, Index index) {
 }
 
 void Viewer::goToWorst(bool closely) {
-  if (!exhibit_.worst || exhibit_.worst->index.size() != cut().at.size()) return;
-  place_.cut.at = exhibit_.worst->index;
+  if (!item_.worst || item_.worst->index.size() != cut().at.size()) return;
+  place_.cut.at = item_.worst->index;
   place_.probed = true;
   closeUpDue_ = scaledToWorst_ = closely;
   refresh();
 }
 
 int Viewer::thirdAxis() const {
-  for (int axis = exhibit_.spec.rank() - 1; axis >= 0 && exhibit_.labels.empty(); --axis) {
-    if (axis != cut().down && axis != cut().across && exhibit_.spec.extent(axis) > 1) return axis;
+  for (int axis = item_.spec.rank() - 1; axis >= 0 && item_.labels.empty(); --axis) {
+    if (axis != cut().down && axis != cut().across && item_.spec.extent(axis) > 1) return axis;
   }
   return -1;
 }
 
 bool Viewer::isOrthogonal() const { return bar->orthogonal->isChecked() && thirdAxis() >= 0; }
 
-bool Viewer::isTable() const { return is_table_of_measures(exhibit_.spec); }
+bool Viewer::isTable() const { return is_table_of_measures(item_.spec); }
 
 Box Viewer::needed() const {
-  if (isTable() || exhibit_.spec.size() == 0) return whole_box(exhibit_.spec);
-  Box box = cut().box(exhibit_.spec);
-  if (isOrthogonal()) box[thirdAxis()] = {0, exhibit_.spec.extent(thirdAxis())};
+  if (isTable() || item_.spec.size() == 0) return whole_box(item_.spec);
+  Box box = cut().box(item_.spec);
+  if (isOrthogonal()) box[thirdAxis()] = {0, item_.spec.extent(thirdAxis())};
   return box;
 }
 
@@ -279,14 +278,14 @@ Box Viewer::regionFor(const ArraySpec& spec) const {
 }
 
 void Viewer::refresh() {
-  if (exhibit_.subject.empty()) return;
-  slicer_->show(isTable() ? ArraySpec() : exhibit_.spec, cut(), exhibit_.labels, isOrthogonal());
+  if (item_.subject.empty()) return;
+  slicer_->show(isTable() ? ArraySpec() : item_.spec, cut(), item_.labels, isOrthogonal());
   ready_ = hasFrame_ && frame_.result.covers(needed());
   if (ready_) {
     draw();
   } else {
     if (!waited_.isActive()) waited_.start();
-    exhibit_.fetch(needed(), [this, request = request_](const Frame& frame) {
+    item_.fetch(needed(), [this, request = request_](const Frame& frame) {
       if (request != request_) return;
       frame_ = frame;
       hasFrame_ = true;

@@ -23,7 +23,7 @@ class Viewer : public QWidget {
  public:
   explicit Viewer(const QString& name);
 
-  void show(Exhibit exhibit);
+  void show(ViewItem item);
   void showNothing();
 
   /// Shown only while there is no earlier picture.
@@ -38,7 +38,7 @@ class Viewer : public QWidget {
   void slide(int axis, Index index);
   void goToWorst(bool closely);
 
-  [[nodiscard]] const Exhibit& exhibit() const { return exhibit_; }
+  [[nodiscard]] const ViewItem& item() const { return item_; }
   [[nodiscard]] const view::Cut& cut() const { return place_.cut; }
   [[nodiscard]] const view::Shading& shading() const { return shading_; }
   [[nodiscard]] bool isReady() const { return ready_; }
@@ -100,7 +100,7 @@ class Viewer : public QWidget {
   void drawShading();
   void drawMarks();
 
-  Exhibit exhibit_;
+  ViewItem item_;
   Frame frame_;
   bool hasFrame_ = false;
   bool ready_ = false;

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "core/compare/envelope.hpp"
+#include "core/verify/compare/envelope.hpp"
 #include "ui/strings.hpp"
 #include "ui/viewer/viewer.hpp"
 
@@ -23,7 +23,7 @@ std::vector<double> firstRow(const view::Plane& plane) {
 }  // namespace
 
 view::Part Viewer::part() const {
-  return is_complex(exhibit_.spec.dtype) ? bar->part() : view::Part::real;
+  return is_complex(item_.spec.dtype) ? bar->part() : view::Part::real;
 }
 
 view::Plane Viewer::planeOf(Layer layer, const view::Cut& cut) const {
@@ -34,7 +34,7 @@ view::Plane Viewer::planeOf(Layer layer, const view::Cut& cut) const {
 
 QString Viewer::titleOf(Layer layer) const {
   if (layer != Layer::difference)
-    return qt(layer == Layer::result ? exhibit_.title : exhibit_.referenceTitle);
+    return qt(layer == Layer::result ? item_.title : item_.referenceTitle);
   if (bar->gap() == view::Gap::in_envelopes)
     return QString("In envelopes (the limit is %1)").arg(envelope_factor);
   return bar->gap() == view::Gap::absolute ? "Absolute difference" : "Difference";
@@ -46,9 +46,9 @@ view::Shading Viewer::differenceShading(const view::Plane& plane) const {
     return {{envelope_factor / 100, envelope_factor * 100}, ColourMap::heat, true};
   double span = shading_.levels.high - shading_.levels.low;
   if (!bar->sameScale->isChecked() && part() != view::Part::phase) {
-    double largest = std::isnan(exhibit_.largestError) ? peak(plane) : exhibit_.largestError;
-    if (scaledToWorst_ && exhibit_.worst)
-      largest = std::min(largest, std::abs(exhibit_.worst->tested - exhibit_.worst->reference));
+    double largest = std::isnan(item_.largestError) ? peak(plane) : item_.largestError;
+    if (scaledToWorst_ && item_.worst)
+      largest = std::min(largest, std::abs(item_.worst->tested - item_.worst->reference));
     if (largest > 0) span = std::min(span, largest);
   }
   const bool hasSign = bar->gap() == view::Gap::with_sign && part() != view::Part::magnitude;
@@ -68,13 +68,13 @@ void Viewer::draw() {
   blank_ = false;
   for (QWidget* page : std::initializer_list<QWidget*>{number_, curve_, table_, lower_})
     page->setEnabled(true);
-  const ArraySpec& spec = exhibit_.spec;
+  const ArraySpec& spec = item_.spec;
   const bool plain = !isTable() && spec.size() > 0;
   const bool picture = plain && cut().down >= 0;
   const bool curve = plain && !picture && cut().across >= 0;
   bar->offer(picture, curve, picture && thirdAxis() >= 0, is_complex(spec.dtype),
              frame_.reference.has_value());
-  bar->worst->setVisible(exhibit_.worst && spec.rank() > 0);
+  bar->worst->setVisible(item_.worst && spec.rank() > 0);
   histogram_->setVisible(picture);
   if (picture) {
     drawPictures();
@@ -86,8 +86,8 @@ void Viewer::draw() {
     table_->selectRow(place_.probed ? static_cast<int>(cut().at.front()) : -1);
     pages_->setCurrentWidget(table_);
   } else {
-    QString text = plain ? qt(readingAt(exhibit_, frame_, cut().at)) : "no elements";
-    if (!frame_.reference) text.prepend(qt(exhibit_.title) + "\n");
+    QString text = plain ? qt(readingAt(item_, frame_, cut().at)) : "no elements";
+    if (!frame_.reference) text.prepend(qt(item_.title) + "\n");
     number_->setText(text.replace("   ", "\n"));
     pages_->setCurrentWidget(number_);
   }
@@ -120,8 +120,8 @@ void Viewer::drawPictures() {
       pane.canvas->setPicture({});
       continue;
     }
-    const Axis& rows = exhibit_.spec.axes[pane.down];
-    const Axis& columns = exhibit_.spec.axes[pane.across];
+    const Axis& rows = item_.spec.axes[pane.down];
+    const Axis& columns = item_.spec.axes[pane.across];
     pane.canvas->setPicture(
         {titleOf(pane.layer) + (isOrthogonal() ? qt(": " + rows.name + ", " + columns.name) : ""),
          planeOf(pane.layer, {pane.down, pane.across, cut().at}), rows.spacing, columns.spacing});
@@ -156,11 +156,11 @@ void Viewer::drawShading() {
 
 void Viewer::drawCurves() {
   Chart chart = chartOf(firstRow);
-  chart.along = qt(exhibit_.spec.axes[cut().across].name);
-  chart.grid = grid_of(exhibit_.spec);
+  chart.along = qt(item_.spec.axes[cut().across].name);
+  chart.grid = grid_of(item_.spec);
   if (place_.probed) chart.marked = cut().at[cut().across];
   if (cut().across == 0) {
-    for (const std::string& label : exhibit_.labels) chart.ticks << qt(label);
+    for (const std::string& label : item_.labels) chart.ticks << qt(label);
   }
   curve_->setChart(chart);
   pages_->setCurrentWidget(curve_);
@@ -181,7 +181,7 @@ void Viewer::drawMarks() {
     pane.canvas->setOverlay(place_.probed || isOrthogonal() ? std::optional(probe) : std::nullopt,
                             main ? mark : Mark());
   }
-  reading_->setText(place_.probed ? qt(readingAt(exhibit_, frame_, cut().at)) : " ");
+  reading_->setText(place_.probed ? qt(readingAt(item_, frame_, cut().at)) : " ");
   lower_->setVisible(mark.kind == Mark::Kind::line ||
                      (pages_->currentWidget() == curve_ && frame_.reference));
   if (mark.kind == Mark::Kind::line) {

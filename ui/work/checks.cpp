@@ -4,16 +4,16 @@
 
 #include <fmt/format.h>
 
-#include "core/baseline/verify.hpp"
-#include "core/io/baseline_file.hpp"
+#include "core/api/reproducer.hpp"
+#include "core/api/stored_pair.hpp"
 #include "core/io/png.hpp"
-#include "core/io/recording.hpp"
-#include "core/io/reproducer.hpp"
-#include "core/io/stored_pair.hpp"
-#include "core/json_documents.hpp"
 #include "core/report/html.hpp"
+#include "core/report/json_documents.hpp"
 #include "core/report/junit.hpp"
-#include "core/selftest/selftest.hpp"
+#include "core/verify/baseline/file.hpp"
+#include "core/verify/baseline/recording.hpp"
+#include "core/verify/baseline/verify.hpp"
+#include "core/verify/selftest.hpp"
 
 namespace lockstep::ui {
 namespace {
@@ -24,9 +24,9 @@ ArrayStore storeOf(const Task& task) {
           QStandardPaths::writableLocation(QStandardPaths::CacheLocation).toStdString()};
 }
 
-void markWorst(Exhibit& exhibit, const StageReport& stage) {
-  exhibit.worst = stage.judgement.worst;
-  exhibit.largestError = stage.judgement.max_abs_error;
+void markWorst(ViewItem& item, const StageReport& stage) {
+  item.worst = stage.judgement.worst;
+  item.largestError = stage.judgement.max_abs_error;
 }
 
 Frame frameOf(const StageTrial& trial, std::size_t output, ArrayStore& store,
@@ -45,12 +45,12 @@ Frame frameOf(const StageTrial& trial, std::size_t output, ArrayStore& store,
 }
 
 /// Reads from the files only the planes that are looked at.
-Exhibit exhibitOf(const diff::Pair& pair, const StageReport& stage, const Wording& wording,
-                  Jobs& jobs) {
-  Exhibit exhibit{stage.label(), "", wording.tested, wording.reference, pair.bad.spec};
-  markWorst(exhibit, stage);
+ViewItem viewItemOf(const diff::Pair& pair, const StageReport& stage, const Wording& wording,
+                    Jobs& jobs) {
+  ViewItem item{stage.label(), "", wording.tested, wording.reference, pair.bad.spec};
+  markWorst(item, stage);
   const double limit = stage.judgement.worst ? stage.judgement.worst->limit : 0;
-  exhibit.fetch = [pair, limit, &jobs](const Box& box, const Exhibit::Receiver& receive) {
+  item.fetch = [pair, limit, &jobs](const Box& box, const ViewItem::Receiver& receive) {
     jobs.submit(Jobs::Lane::view, [=](const Job& job) {
       const auto piece = [&](const Source& source) {
         return Piece{source.read_box(box, job.monitor("reading")), source.spec, box};
@@ -59,7 +59,7 @@ Exhibit exhibitOf(const diff::Pair& pair, const StageReport& stage, const Wordin
           receive, Frame{piece(pair.bad), piece(pair.good), {Limit::Kind::uniform, "", limit}}));
     });
   };
-  return exhibit;
+  return item;
 }
 
 }  // namespace
@@ -99,8 +99,8 @@ void Checks::begin(const Job& job, Check check) {
 void Checks::add(const Job& job, const StageReport& stage, const Check::Item& item) {
   job.post([=, this] {
     check_.report.stages.push_back(stage);
-    for (Exhibit& exhibit : check_.items.emplace_back(item).outputs)
-      exhibit.version = fmt::format("check {}", serial_);
+    for (ViewItem& output : check_.items.emplace_back(item).outputs)
+      output.version = fmt::format("check {}", serial_);
     if (check_.items.size() < 100) Q_EMIT changed();  // Taps come in thousands.
   });
 }
@@ -110,7 +110,7 @@ void Checks::finish(const Job& job, const Report& report) {
     check_.report = report;
     check_.items.resize(report.stages.size());
     for (Check::Item& item : check_.items) {
-      for (Exhibit& exhibit : item.outputs) exhibit.making.environment = report.backend.environment;
+      for (ViewItem& output : item.outputs) output.making.environment = report.backend.environment;
     }
     check_.complete = true;
     Q_EMIT changed();
@@ -172,7 +172,7 @@ void Checks::diagnose(const std::string& stage, const io::Path& reproducer) {
 void Checks::record(const io::Path& file) {
   session_.submitRun(Jobs::Lane::save, [=, this](const Task& task) {
     task.survey.require_complete();
-    io::Outputs outputs(task.survey.pipeline, task.survey.plan.sources);
+    io::Outputs outputs(files_read(task.survey.pipeline, task.survey.plan.sources));
     outputs.reserve(file);
     const Panel panel(task.compareOptions());
     const Index bytes = io::record_baseline(task.survey.pipeline, {task.survey.plan}, panel.sides,
@@ -252,7 +252,7 @@ void Checks::difference(const std::string& good, const std::string& bad) {
     for (const StageReport& stage : report.stages) {
       Check::Item item;
       if (const auto arrays = pair.arrays(stage))
-        item.outputs.push_back(exhibitOf(*arrays, stage, report.wording, session_.jobs));
+        item.outputs.push_back(viewItemOf(*arrays, stage, report.wording, session_.jobs));
       add(task.job, stage, item);
     }
     finish(task.job, report);

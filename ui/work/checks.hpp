@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/diagnose/diagnosis.hpp"
-#include "core/explore/trace.hpp"
+#include "core/api/trace.hpp"
 #include "core/io/outputs.hpp"
+#include "core/verify/diagnose/diagnosis.hpp"
 #include "ui/work/session.hpp"
 
 namespace lockstep::ui {
@@ -19,7 +19,7 @@ struct Check {
   /// What belongs to a line of the report.
   struct Item {
     std::size_t print = 0;
-    std::vector<Exhibit> outputs;
+    std::vector<ViewItem> outputs;
     std::size_t judged = 0;
   };
 

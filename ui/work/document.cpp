@@ -1,6 +1,6 @@
 #include "ui/work/document.hpp"
 
-#include "core/stopwatch.hpp"
+#include "core/base/stopwatch.hpp"
 #include "ui/strings.hpp"
 
 namespace lockstep::ui {

@@ -6,9 +6,9 @@
 #include <functional>
 #include <optional>
 
-#include "core/pipeline/observer.hpp"
+#include "core/base/stopwatch.hpp"
+#include "core/execute/observer.hpp"
 #include "core/pipeline/plan.hpp"
-#include "core/stopwatch.hpp"
 
 namespace lockstep::ui {
 

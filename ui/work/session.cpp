@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "core/io/inputs.hpp"
+#include "core/api/inputs/inputs.hpp"
+#include "core/backend/user/code.hpp"
+#include "core/backend/worker/client.hpp"
 #include "core/pipeline/edit.hpp"
-#include "core/user/code.hpp"
-#include "core/worker/client.hpp"
 #include "ui/strings.hpp"
 
 namespace lockstep::ui {
@@ -26,7 +26,7 @@ CompareOptions Task::compareOptions() const {
 }
 
 void Task::protect(io::Outputs& outputs, const std::vector<io::Path>& others) const {
-  outputs.protect(survey.pipeline, survey.plan.sources);
+  outputs.protect(files_read(survey.pipeline, survey.plan.sources));
   for (const io::Path& file : others) outputs.protect(file);
 }
 
@@ -243,12 +243,12 @@ bool Session::canShow(const std::string& key) const {
   return untrustedIn(above).empty();
 }
 
-Exhibit Session::exhibit(const std::string& key, Lane lane) {
+ViewItem Session::item(const std::string& key, Lane lane) {
   const Step* maker = survey_.maker(key);
   const ArraySpec& spec = survey_.plan.specs.at(key);
-  Exhibit shown{key, fmt::format("{} {}", survey_.prints.at(key), maker ? settings_.backend : ""),
-                maker && maker->outputs.front() == key ? maker->name : key, "", spec};
-  shown.fetch = [this, key, lane](const Box& box, const Exhibit::Receiver& receive) {
+  ViewItem shown{key, fmt::format("{} {}", survey_.prints.at(key), maker ? settings_.backend : ""),
+                 maker && maker->outputs.front() == key ? maker->name : key, "", spec};
+  shown.fetch = [this, key, lane](const Box& box, const ViewItem::Receiver& receive) {
     if (!surveyed_ || !canShow(key)) return;
     const auto get = [=, this](const Task& task) {
       if (task.survey.maker(key)) findBackend(task);

@@ -4,12 +4,12 @@
 #include <QTimer>
 #include <set>
 
-#include "core/compare/compare.hpp"
-#include "core/explore/explorer.hpp"
+#include "core/execute/explorer.hpp"
 #include "core/io/outputs.hpp"
+#include "core/verify/compare/compare.hpp"
 #include "ui/work/document.hpp"
-#include "ui/work/exhibit.hpp"
 #include "ui/work/jobs.hpp"
+#include "ui/work/view_item.hpp"
 
 namespace lockstep::ui {
 
@@ -81,7 +81,7 @@ class Session : public QObject {
 
   /// Whether it is planned, and has no untrusted code above it.
   [[nodiscard]] bool canShow(const std::string& key) const;
-  [[nodiscard]] Exhibit exhibit(const std::string& key, Jobs::Lane lane);
+  [[nodiscard]] ViewItem item(const std::string& key, Jobs::Lane lane);
 
   void submit(Jobs::Lane lane, const std::function<void(const Task&)>& work,
               const Jobs::Failure& onFailure = {});

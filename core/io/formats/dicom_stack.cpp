@@ -6,9 +6,9 @@
 #include <fmt/format.h>
 
 #include "core/array/placement.hpp"
+#include "core/base/parallel.hpp"
 #include "core/io/formats/dicom.hpp"
 #include "core/io/views.hpp"
-#include "core/parallel.hpp"
 
 namespace lockstep::io::dicom {
 namespace {

@@ -6,11 +6,11 @@
 
 #include <fmt/format.h>
 
+#include "core/base/parallel.hpp"
 #include "core/io/formats/hdf5.hpp"
 #include "core/io/layout.hpp"
 #include "core/io/stamp.hpp"
 #include "core/io/views.hpp"
-#include "core/parallel.hpp"
 
 namespace lockstep::io::hdf5 {
 namespace {

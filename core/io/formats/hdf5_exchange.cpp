@@ -9,7 +9,6 @@
 #include "core/io/formats/hdf5.hpp"
 #include "core/io/source.hpp"
 #include "core/io/views.hpp"
-#include "core/tomography/stages.hpp"
 
 namespace lockstep::io::hdf5 {
 namespace {
@@ -144,7 +143,7 @@ void find_exchange_scan(Listing& listing) {
   contents.format = "HDF5, Data Exchange";
   StoredArray& scan = *find_named(contents.arrays, contents.main);
   if (has_plain_axes(scan.spec) && scan.spec.rank() == 3)
-    name_axes(scan, tomography::scan_axes(3));  // The standard's default order.
+    name_axes(scan, {"angle", "row", "column"});  // The standard's default order.
   read_instrument(listing, scan.spec);
   const ArraySpec views = scan.spec;  // Adding a part moves the arrays.
   for (const auto& [role, name] : contents.parts) {

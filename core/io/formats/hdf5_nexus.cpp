@@ -12,7 +12,6 @@
 #include "core/io/formats/hdf5.hpp"
 #include "core/io/source.hpp"
 #include "core/io/views.hpp"
-#include "core/tomography/stages.hpp"
 
 namespace lockstep::io::hdf5 {
 namespace {
@@ -110,7 +109,7 @@ bool find_nexus_scan(Listing& listing, const std::string& wanted) {
   StoredArray frames = listing.require_sound(data);
   const std::vector<double> kinds =
       kinds_of_frames(listing, listing.require_sound(keys), frames.spec.extent(0));
-  name_axes(frames, tomography::scan_axes(3));
+  name_axes(frames, {"angle", "row", "column"});
   read_nexus_beam(listing, entry_of(keys), beside(keys, ""), frames.spec);
   try {
     frames = upright_nexus_frames(listing, entry_of(keys), beside(keys, ""), frames);

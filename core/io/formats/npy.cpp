@@ -8,10 +8,10 @@
 
 #include "core/array/checksum.hpp"
 #include "core/array/make.hpp"
+#include "core/array/spec_json.hpp"
 #include "core/io/format.hpp"
 #include "core/io/layout.hpp"
 #include "core/io/views.hpp"
-#include "core/json_documents.hpp"
 
 namespace lockstep::io {
 namespace {

@@ -5,11 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "core/array/spec_json.hpp"
 #include "core/io/formats/tiff.hpp"
 #include "core/io/layout.hpp"
 #include "core/io/units.hpp"
 #include "core/io/views.hpp"
-#include "core/json_documents.hpp"
 
 namespace lockstep::io::tiff {
 namespace {

@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "core/array/spec_json.hpp"
 #include "core/io/formats/tiff.hpp"
 #include "core/io/layout.hpp"
 #include "core/io/views.hpp"
-#include "core/json_documents.hpp"
 
 namespace lockstep::io::tiff {
 namespace {

@@ -8,9 +8,9 @@
 #include <fmt/format.h>
 #include <tiff.h>
 
+#include "core/array/spec_json.hpp"
 #include "core/io/formats/tiff.hpp"
 #include "core/io/layout.hpp"
-#include "core/json_documents.hpp"
 
 namespace lockstep::io::tiff {
 namespace {

@@ -1,0 +1,106 @@
+#include "core/api/convert.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/api/inputs/open.hpp"
+#include "core/io/angles.hpp"
+#include "core/io/retype.hpp"
+#include "core/io/source.hpp"
+#include "core/io/views.hpp"
+#include "core/pipeline/pipeline.hpp"
+
+namespace lockstep::io {
+namespace {
+
+Array read_selected(const StoredArray& array, const Path& file,
+                    const std::vector<Selection>& selections, const Monitor& monitor) {
+  return {crop(array.spec, box_of(array.spec, selections)),
+          watched(array, file).read_box(box_of(array.spec, selections), monitor).memory()};
+}
+
+Array unchanged_as(const Array& array, DType type, const Path& to, const Monitor& monitor) {
+  const auto same = retyped_exactly(array, type);
+  if (!same && format_to_write(to).holds_any_type) {
+    monitor.warn(fmt::format("{}: {}", to.string(), plain_tiff_warning(array.spec().dtype)));
+    return array;
+  }
+  if (!same) {
+    throw InputError(
+        fmt::format("cannot write {}: its format holds {}, which would change these {} values; "
+                    ".h5 and .npy keep them",
+                    to.string(), name_of(type), name_of(array.spec().dtype)));
+  }
+  if (type != array.spec().dtype)
+    monitor.warn(fmt::format("{}: {} has no {}; the same values are stored as {}", to.string(),
+                             format_to_write(to).holds_any_type ? "ImageJ" : "its format",
+                             name_of(array.spec().dtype), name_of(type)));
+  return *same;
+}
+
+/// Says what stays behind.
+Arrays carry_parts(const FileContents& contents, StoredArray& scan, bool keeps_parts,
+                   const std::vector<Selection>& selections, const Monitor& monitor) {
+  Arrays parts;
+  Names left;
+  for (const std::string& role : scan_parts()) {
+    const StoredArray* part = contents.part(role);
+    if (!part) continue;
+    const auto views = scan.spec.find_axis("angle");
+    bool carried = role != "angles" && keeps_parts;
+    if (carried)
+      parts[role] =
+          read_selected(*part, contents.file, selections, {monitor.stop, {}, monitor.on_print});
+    if (role == "angles" && views && scan.spec.extent(*views) == part->spec.size()) {
+      try {
+        scan.spec.attributes.set(attribute::angles, read_angles(*part, ""));
+        carried = keeps_parts;
+      } catch (const InputError&) {
+        carried = false;  // With no unit, they could not be stored as radians.
+      }
+    }
+    if (!carried) left.push_back(fmt::format("{} (:{})", role, part->name));
+  }
+  if (!left.empty())
+    monitor.warn(fmt::format("{}: convert its {} separately", contents.file.string(), join(left)));
+  return parts;
+}
+
+}  // namespace
+
+ArraySpec convert_file(const std::string& from, const Path& to,
+                       const std::vector<Selection>& selections, Outputs& outputs,
+                       const Monitor& monitor) {
+  const FileContents contents = open_data(from);
+  StoredArray array = contents.main_array();
+  outputs.protect(contents);
+  // Formats for images have fixed places for the axes of space, as stages do.
+  if (!array.stage_order.empty() &&
+      std::ranges::count(Names{"TIFF", "NIfTI", "PNG"}, format_to_write(to).name) > 0)
+    array = transposed(array, std::vector(array.stage_order));
+  require_axes(array.spec, selections);
+  const ArraySpec spec = crop(array.spec, box_of(array.spec, selections));
+  DType type = outputs.reserve_array(to, spec);
+  const Format& format = format_to_write(to);
+  if (array.read_sparse && format.write_sparse && selections.empty()) {
+    SparseMatrix matrix = array.read_sparse(monitor.part(0, 2));
+    if (format.name == "MATLAB")
+      type = in_precision(type, DType::float64);  // As all its sparse matrices are.
+    matrix.values = unchanged_as(matrix.values, type, to, monitor);
+    matrix.spec.dtype = type;
+    outputs.write(to,
+                  [&](const Path& path) { format.write_sparse(path, matrix, monitor.part(1, 2)); });
+    return matrix.spec;
+  }
+  Extras extras{.environment = host_environment(), .exact = true};
+  const StoredArray* views = contents.part("scan");
+  if (!views || views->name == array.name)
+    extras.parts = carry_parts(contents, array, format.keeps_parts, selections, monitor);
+  const Array values = unchanged_as(
+      read_selected(array, contents.file, selections, monitor.part(0, 2)), type, to, monitor);
+  outputs.write(to, values, monitor.part(1, 2), extras);
+  return values.spec();
+}
+
+}  // namespace lockstep::io

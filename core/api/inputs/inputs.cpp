@@ -1,0 +1,372 @@
+#include "core/api/inputs/inputs.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "core/api/inputs/flats.hpp"
+#include "core/api/inputs/kspace.hpp"
+#include "core/api/inputs/open.hpp"
+#include "core/api/inputs/scan_traits.hpp"
+#include "core/api/inputs/values.hpp"
+#include "core/array/make.hpp"
+#include "core/io/angles.hpp"
+#include "core/io/source.hpp"
+#include "core/io/views.hpp"
+#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/sorted_angles.hpp"
+#include "core/stages/linalg/stages.hpp"
+
+namespace lockstep::io {
+namespace {
+
+/// `count` angles from the input's start to its stop.
+std::vector<double> angle_range(const InputDefinition& input, Index count) {
+  if (!input.start || !input.stop) throw InputError("a range of angles needs both start and stop");
+  const auto steps = static_cast<double>(std::max<Index>(1, input.endpoint ? count - 1 : count));
+  std::vector<double> angles(count);
+  for (Index i = 0; i < count; ++i) {
+    angles[i] = *input.start + (*input.stop - *input.start) * static_cast<double>(i) / steps;
+  }
+  return in_radians(std::move(angles), input.unit);
+}
+
+struct Located {
+  StoredArray array;
+  Path file;
+};
+
+FileContents open_input(const InputDefinition& input) {
+  if (input.values) return open_values(*input.values, input.type.value_or(DType::float32));
+  if (input.path.empty()) throw InputError("it has no path");
+  if (!input.type && input.shape.empty() && input.offset == 0 && !input.big_endian)
+    return open_data(input.path, input.folder, input.dataset);
+  if (!input.type || input.shape.empty())
+    throw InputError("a raw file needs both a type and a shape; any other file has its own");
+  return open_data(
+      input.path, input.folder,
+      fmt::format("{},{},offset={},{}", name_of(*input.type), fmt::join(input.shape, "x"),
+                  input.offset, input.big_endian ? "big" : "little"));
+}
+
+/// The part if the file has it, or else its main array.
+Located part_or_main(const FileContents& contents, const std::string& part) {
+  const StoredArray* array = contents.part(part);
+  return {array ? *array : contents.main_array(), contents.file};
+}
+
+bool is_part(const InputDefinition& input) {
+  return std::ranges::count(scan_parts(), input.name) > 0;
+}
+
+/// As in --input flats=60000, unless a file has that name.
+std::optional<double> level_of(const InputDefinition& frames) {
+  std::error_code absent;
+  if (frames.values) return frames.values->number;
+  return std::filesystem::exists(frames.folder / frames.path, absent) ? std::nullopt
+                                                                      : parse_number(frames.path);
+}
+
+/// Whether any stage's parameter of that name is left to the data.
+bool is_automatic(const Pipeline& pipeline, const std::string& parameter) {
+  return std::ranges::any_of(pipeline.stages, [&](const StageDefinition& stage) {
+    const Parameters all = stage.declaration->with_defaults(stage.parameters);
+    return stage.enabled && all.has(parameter) &&
+           all.values.at(parameter) == ParameterValue("automatic");
+  });
+}
+
+/// One input with the parts that belong to it.
+class Assembly {
+ public:
+  /// `given` holds the inputs that are this one's parts.
+  Assembly(const InputDefinition& input, const std::vector<InputDefinition>& given)
+      : input_(input),
+        given_(given),
+        contents_(open_input(input)),
+        main_(part_or_main(contents_, "scan")) {}
+
+  void add_to(Sources& sources, const std::vector<Selection>& everywhere) {
+    StoredArray& scan = main_.array;
+    if (!input_.axes.empty()) name_axes(scan, input_.axes);
+    const std::optional<Located> flats = find_part("flats");
+    attach_angles(flats);
+    apply_description(scan, input_.name, input_.axes, input_.spacing, input_.unit);
+    if (!flats) recognise_unit();
+
+    std::vector<Selection> selections = input_.select;
+    selections.insert(selections.end(), everywhere.begin(), everywhere.end());
+    if (input_.values) selections = input_.select;  // Weights are no part of what --select cuts.
+    require_axes(scan.spec, input_.select);
+    Source& source = sources[input_.name] = make_source(scan, selections, main_.file);
+    add_frames(sources, "flats", flats, selections);
+    add_frames(sources, "darks", find_part("darks"), selections);
+    source.other_files = files_;
+    if (flats && !flats->file.empty()) time_flats(sources, selections);
+    for (const auto& [part, name] : contents_.parts) {
+      if (contents_.file.empty() && !sources.contains(input_.name + "." + part))
+        sources[input_.name + "." + part] = make_source(*contents_.part(part), {}, {});
+    }
+    if (!flats && is_sinogram(scan.spec)) {
+      std::erase_if(selections,
+                    [](const Selection& selection) { return selection.axis == "column"; });
+      sources[input_.name + ".flats"] =
+          open_beam(make_source(scan, selections, main_.file), source.spec.extent(-1));
+    }
+  }
+
+  /// Only for a pipeline that acts on them, as this reads some views.
+  void add_traits(Sources& sources, const Pipeline& pipeline) const {
+    Source& scan = sources.at(input_.name);
+    const Numbers& angles = scan.spec.attributes[attribute::angles];
+    if (angles.empty() || scan.file.empty() ||
+        !(is_automatic(pipeline, "margin") ||
+          (is_automatic(pipeline, "detector") && ct::SortedAngles(angles).is_closed())))
+      return;
+    const auto flats = sources.find(input_.name + ".flats");
+    const bool used = flats != sources.end() && !ct::is_normalized(scan.spec, {});
+    scan = with_attributes(scan, traits_by_edges(scan, used ? &flats->second : nullptr));
+  }
+
+  /// The entries are counted only by reading them.
+  void add_sparse_parts(Sources& sources) const {
+    const StoredArray& matrix = main_.array;
+    if (!matrix.read_sparse || sources.at(input_.name).spec.shape() != matrix.spec.shape()) return;
+    const SparseMatrix entries = naming(main_.file, [&] { return matrix.read_sparse({}); });
+    for (const auto& [part, array] : linalg::sparse_parts(entries)) {
+      sources[input_.name + "." + (part == "input" ? "entries" : part)] =
+          watched({"", array.spec(), source_of(array).read_box}, main_.file);
+    }
+  }
+
+ private:
+  std::optional<Located> find_part(const std::string& part) {
+    const InputDefinition* given = find_named(given_, part);
+    if (!given || (given->path.empty() && !given->values))
+      return contents_.part(part) ? std::optional(part_or_main(contents_, part)) : std::nullopt;
+    if (const auto level = part == "angles" ? std::nullopt : level_of(*given))
+      return Located{
+          held(array_from(image_spec({}, DType::float64), [&](Index) { return *level; })), {}};
+    try {
+      const FileContents contents = open_input(*given);
+      files_.push_back(contents.file);
+      files_.insert(files_.end(), contents.other_files.begin(), contents.other_files.end());
+      const bool whole_file =
+          given->dataset.empty() && contents.file == given->folder / given->path;
+      return part_or_main(contents, whole_file ? part : "");
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("its {}: {}", part, error.what()));
+    }
+  }
+
+  /// The decision is for the whole scan, whatever part of it is selected.
+  void recognise_unit() {
+    StoredArray& scan = main_.array;
+    if (is_integer(scan.spec.dtype) || is_complex(scan.spec.dtype) ||
+        scan.spec.attributes.has("unit") || !scan.spec.find_axis("angle"))
+      return;
+    const std::string unit = unit_by_profile(make_source(scan, {}, main_.file));
+    if (unit.empty()) return;
+    scan.spec.attributes.set(attribute::unit, unit);
+    scan.warnings.push_back(
+        fmt::format("it has no unit, and is taken for {}, as it is {} towards its edges; --set "
+                    "{}.unit says otherwise",
+                    unit == "transmission" ? unit : "line integrals",
+                    unit == "transmission" ? "greater" : "less", input_.name));
+  }
+
+  void time_flats(Sources& sources, const std::vector<Selection>& selections) const {
+    Source& scan = sources.at(input_.name);
+    Source& flats = sources.at(input_.name + ".flats");
+    const ArraySpec& whole = main_.array.spec;
+    const auto axis = whole.find_axis("angle");
+    if (!axis || flats.spec.attributes.has(attribute::views_before.name) ||
+        !flats.spec.find_axis("frame") || !has_two_halves(flats))
+      return;
+    const Range kept = box_of(whole, selections)[*axis];
+    Numbers views(kept.size());
+    std::iota(views.begin(), views.end(), static_cast<double>(kept.from));
+    Numbers frames(flats.spec.extent(0));
+    std::fill(frames.begin() + std::ssize(frames) / 2, frames.end(),
+              static_cast<double>(whole.extent(*axis)));
+    scan = with_attributes(scan, {{attribute::views_before.name, views}});
+    flats = with_attributes(flats, {{attribute::views_before.name, frames}});
+    flats.read_box = [read = flats.read_box, file = flats.file](const Box& box,
+                                                                const Monitor& monitor) {
+      monitor.warn(file.string() +
+                   ": its flats change halfway, so they are taken to be from before and after the "
+                   "scan, and are interpolated");
+      return read(box, monitor);
+    };
+    if (sources.contains("flats")) sources["flats"] = flats;
+  }
+
+  /// Names a scan's axes where the number of angles, or the flats' shape, leaves no doubt. One
+  /// image with a range of angles is a sinogram, which has a line for each view.
+  void infer_axes(Index angles, bool range, const std::optional<Located>& flats) {
+    const Shape shape = main_.array.spec.shape();
+    if (!has_plain_axes(main_.array.spec) || shape.size() < 2 || shape.size() > 3) return;
+    bool views_first = shape[0] == angles && std::ranges::count(shape, angles) == 1;
+    if (shape.size() == 2 && (range || shape[0] == angles)) views_first = true;
+    if (shape.size() == 2 && !views_first && shape[1] == angles)
+      return name_axes(main_.array, {"column", "angle"});
+    if (flats && flats->array.spec.rank() >= 2 && shape.size() == 3 && shape[0] != shape[1]) {
+      const ArraySpec& frames = flats->array.spec;
+      views_first = views_first || (frames.extent(-2) == shape[1] && frames.extent(-1) == shape[2]);
+    }
+    if (!views_first) return;
+    name_axes(main_.array, ct::scan_axes(main_.array.spec.rank()));
+  }
+
+  void attach_angles(const std::optional<Located>& flats) {
+    const InputDefinition* given = find_named(given_, "angles");
+    const bool range = given && (given->start || given->stop);
+    std::vector<double> angles;
+    if (const auto stored = range ? std::nullopt : find_part("angles")) {
+      StoredArray list = stored->array;
+      if (list.spec.rank() == 1 && list.spec.size() == std::ssize(contents_.is_view))
+        list = frames_of(list, indices_of(contents_.is_view));
+      angles = read_angles(list, given ? given->unit : "");
+    }
+    infer_axes(std::ssize(angles), range, flats);
+
+    ArraySpec& spec = main_.array.spec;
+    const auto axis = spec.find_axis("angle");
+    if (!axis && !given) return;
+    if (!axis) {
+      throw InputError(
+          fmt::format("which axis of {} do the {}angles belong to? Name the axes in the file's "
+                      "order, as in --set {}.axes={}",
+                      describe(spec), range ? "" : fmt::format("{} ", angles.size()), input_.name,
+                      join(ct::scan_axes(spec.rank()), ",")));
+    }
+    if (given && !range && !given->endpoint)
+      throw InputError("angles.endpoint needs a start and a stop");
+    if (range && !main_.array.gap.empty()) {
+      throw InputError(
+          fmt::format("{}, so evenly spaced angles would not be its frames'; give a list of them "
+                      "with --input angles=FILE",
+                      main_.array.gap));
+    }
+    if (range) angles = angle_range(*given, spec.extent(*axis));
+    if (angles.empty()) return;
+    if (std::ssize(angles) != spec.extent(*axis)) {
+      throw InputError(
+          fmt::format("it has {} frames but {} angles; if its axes are not ({}), name them with "
+                      "--set {}.axes=...",
+                      spec.extent(*axis), angles.size(), join(names_of(spec.axes)), input_.name));
+    }
+    spec.attributes.set(attribute::angles, angles);
+  }
+
+  /// Whether only the order (frame, row, column) fits the scan's detector.
+  [[nodiscard]] bool is_stack_of_frames(const ArraySpec& frames) const {
+    const ArraySpec& scan = main_.array.spec;
+    const auto row = scan.find_axis("row");
+    return row && frames.rank() == 3 && scan.rank() == 3 &&
+           frames.extent(*row) != scan.extent(*row) && frames.extent(1) == scan.extent(*row);
+  }
+
+  void add_frames(Sources& sources, const std::string& part, std::optional<Located> frames,
+                  std::vector<Selection> selections) const {
+    const InputDefinition* given = find_named(given_, part);
+    if (!frames) {
+      if (given) throw InputError(fmt::format("its {} have no path", part));
+      return;
+    }
+    StoredArray& array = frames->array;
+    if (array.spec.size() == 1) {
+      const Source level =
+          level_frames(array.read(whole_box(array.spec), {}).at(0), sources.at(input_.name).spec);
+      sources[input_.name + "." + part] = level;
+      if (given) sources[part] = level;
+      return;
+    }
+    if (given) {
+      apply_description(array, given->name, given->axes, given->spacing, given->unit);
+      selections.insert(selections.begin(), given->select.begin(), given->select.end());
+    }
+    // Frames are usually laid out like the scan's, and a selection of views leaves them whole.
+    Names names = names_of(main_.array.spec.axes);
+    if (array.spec.rank() + 1 == main_.array.spec.rank()) std::erase(names, "angle");
+    if (is_stack_of_frames(array.spec)) names = {"frame", "row", "column"};
+    if (has_plain_axes(array.spec) && std::ssize(names) == array.spec.rank())
+      name_axes(array, names);
+    if (const auto axis = array.spec.find_axis("angle")) array.spec.axes[*axis].name = "frame";
+    array.spec.attributes.erase(attribute::angles);
+    Source source = make_source(array, selections, frames->file);
+    if (part == "flats") source = watched_for_saturation(watched_for_blanks(source));
+    sources[input_.name + "." + part] = source;
+    if (given) sources[part] = source;
+  }
+
+  const InputDefinition& input_;
+  const std::vector<InputDefinition>& given_;
+  FileContents contents_;
+  Located main_;
+  std::vector<Path> files_ = contents_.other_files;
+};
+
+/// For the input that an arrange_kspace stage reads, unless that is maps.
+void find_kspace_origin(Source& source, const Pipeline& pipeline, const std::string& name) {
+  if (name == "maps" || source.file.empty() || !is_complex(source.spec.dtype)) return;
+  for (const StageDefinition& stage : pipeline.stages) {
+    const auto wire = stage.inputs.find("input");
+    const bool first = &stage == pipeline.stages.data() && name == pipeline.inputs.front().name;
+    if (!stage.enabled || stage.declaration->name != "arrange_kspace" ||
+        !(wire == stage.inputs.end() ? first : wire->second.source == name))
+      continue;
+    const Parameters parameters = stage.declaration->with_defaults(stage.parameters);
+    if (parameters.choice("origin") == "automatic")
+      source = centred_kspace(source, parameters, find_named(pipeline.inputs, "maps") != nullptr);
+    return;
+  }
+}
+
+void check_selections(const Pipeline& pipeline, const Sources& sources) {
+  Names axes;
+  for (const auto& [name, source] : sources) {
+    for (const Axis& axis : source.spec.axes) {
+      if (std::ranges::count(axes, axis.name) == 0) axes.push_back(axis.name);
+    }
+  }
+  for (const Selection& selection : pipeline.select) {
+    if (std::ranges::count(axes, selection.axis) > 0) continue;
+    throw InputError(selection.origin + ": " + unknown_name("axis", selection.axis, axes));
+  }
+}
+
+}  // namespace
+
+Sources open_inputs(const Pipeline& pipeline) {
+  std::vector<InputDefinition> parts;
+  std::vector<InputDefinition> others;
+  for (const InputDefinition& input : pipeline.inputs)
+    (is_part(input) ? parts : others).push_back(input);
+  if (others.empty()) std::swap(parts, others);  // With no scan to complete, they are plain inputs.
+  const InputDefinition* scan = find_named(others, "scan");
+  const bool sparse = std::ranges::any_of(pipeline.stages, [](const StageDefinition& stage) {
+    return stage.enabled && linalg::takes_sparse(*stage.declaration);
+  });
+
+  Sources sources;
+  for (const InputDefinition& input : others) {
+    const auto own_parts = &input == (scan ? scan : &others.front()) ? parts : decltype(parts)();
+    try {
+      Assembly assembly(input, own_parts);
+      assembly.add_to(sources, pipeline.select);
+      assembly.add_traits(sources, pipeline);
+      find_kspace_origin(sources.at(input.name), pipeline, input.name);
+      if (sparse) assembly.add_sparse_parts(sources);
+    } catch (const PlacedError&) {
+      throw;
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: input '{}': {}", input.origin, input.name, error.what()));
+    }
+  }
+  check_selections(pipeline, sources);
+  return sources;
+}
+
+}  // namespace lockstep::io

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/io/file.hpp"
+#include "core/verify/diagnose/diagnosis.hpp"
+
+namespace lockstep::io {
+
+/// A reproducer's folder. It is written under a hidden name, and appears whole or not at all.
+class ReproducerFolder {
+ public:
+  /// Throws InputError now, before the work, if the folder holds anything or cannot be made.
+  explicit ReproducerFolder(const Path& folder);
+
+  /// Writes the files and runs them. `options` are those of the diagnosis.
+  diagnose::Reproducer write(const diagnose::Diagnosis& diagnosis,
+                             const diagnose::FailingCase& failing_case,
+                             const diagnose::DiagnoseOptions& options, const Monitor& monitor);
+
+  void commit();
+
+ private:
+  Path shown_;
+  Path target_;
+  TemporaryFolder hidden_;
+};
+
+/// Diagnoses, and writes and commits the reproducer if there is a folder for it.
+diagnose::Diagnosis diagnose_into(std::optional<ReproducerFolder>& folder, const Plan& plan,
+                                  diagnose::DiagnoseOptions options, const Observer& observer,
+                                  const std::function<void(const StageTrial&)>& on_stage);
+
+}  // namespace lockstep::io

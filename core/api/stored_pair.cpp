@@ -1,0 +1,82 @@
+#include "core/api/stored_pair.hpp"
+
+#include <algorithm>
+
+#include "core/api/inputs/open.hpp"
+#include "core/api/tap_folder.hpp"
+#include "core/verify/baseline/difference.hpp"
+#include "core/verify/baseline/file.hpp"
+
+namespace lockstep::io {
+namespace {
+
+std::optional<diff::Pair> side_by_side(const Source* good, const Source* bad) {
+  if (!good || !bad) return std::nullopt;
+  const std::optional<Source> fitted = with_axes(*bad, good->spec.axes);
+  return fitted ? std::optional(diff::Pair{*good, *fitted, {}}) : std::nullopt;
+}
+
+StoredPair tap_pair(const Names& folders, Outputs& outputs) {
+  std::vector<diff::TapSeries> runs;
+  for (const std::string& folder : folders) {
+    if (std::error_code absent; std::filesystem::is_regular_file(folder, absent))
+      throw InputError(folder +
+                       " is a file, and taps are compared only with another folder of taps");
+    for (const diff::Tap& tap : runs.emplace_back(open_taps(folder)).taps)
+      outputs.protect(tap.array.file);
+    outputs.protect(Path(folder) / "environment.txt");
+  }
+  return {[runs](const diff::Rules& rules, const Monitor& monitor) {
+            return compare_taps(runs[0], runs[1], {runs.begin() + 2, runs.end()}, rules, monitor);
+          },
+          [runs](const StageReport& tap) {
+            const Index occurrence = tap.iteration.value_or(0);
+            return side_by_side(runs[0].find(tap.id, occurrence), runs[1].find(tap.id, occurrence));
+          }};
+}
+
+const Source* recorded_array(const baseline::Unpacked& run, const StageReport& stage) {
+  if (run.record.inputs.contains(stage.id)) return &run.record.inputs.at(stage.id);
+  const Step* step = find_named(run.plan.steps, stage.id);
+  if (!step) return nullptr;
+  const std::string key =
+      stage.output.empty() ? step->outputs.front() : stage.id + "." + stage.output;
+  return run.record.outputs.contains(key) ? &run.record.outputs.at(key) : nullptr;
+}
+
+StoredPair baseline_pair(const Path& good, const Path& bad, const CompareOptions& judges) {
+  const auto before = std::make_shared<baseline::Unpacked>(open_baseline(good));
+  const auto now = std::make_shared<baseline::Unpacked>(open_baseline(bad));
+  return {[=](const diff::Rules& rules, const Monitor& monitor) {
+            return compare_baselines(*before, *now, rules, Panel(judges).sides, monitor);
+          },
+          [=](const StageReport& stage) {
+            return side_by_side(recorded_array(*before, stage), recorded_array(*now, stage));
+          }};
+}
+
+}  // namespace
+
+StoredPair open_pair(const std::string& good, const std::string& bad, const Names& also_good,
+                     const CompareOptions& judges, Outputs& outputs) {
+  Names all{good, bad};
+  all.insert(all.end(), also_good.begin(), also_good.end());
+  if (is_for_taps(good) || is_for_taps(bad)) return tap_pair(all, outputs);
+  if (is_baseline(good) && is_baseline(bad)) {
+    if (!also_good.empty())
+      throw InputError("--also-good is for taps and arrays; the CPU gives a baseline's limits");
+    outputs.protect(good);
+    outputs.protect(bad);
+    return baseline_pair(good, bad, judges);
+  }
+  std::vector<Source> arrays;
+  for (const std::string& location : all)
+    outputs.protect(arrays.emplace_back(open_array(location)));
+  const diff::Pair pair{arrays[0], arrays[1], {arrays.begin() + 2, arrays.end()}};
+  return {[=](const diff::Rules& rules, const Monitor& monitor) {
+            return compare_arrays({good}, {bad}, pair, rules, monitor);
+          },
+          [=](const StageReport&) { return side_by_side(&pair.good, &pair.bad); }};
+}
+
+}  // namespace lockstep::io

@@ -1,0 +1,125 @@
+#include "core/api/trace.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/verify/diff/arrays.hpp"
+
+namespace lockstep::explore {
+namespace {
+
+/// The columns that a rectangle of a parallel-beam slice falls on, at any of the scan's angles.
+Range columns_seeing(const ArraySpec& volume, const Box& region, const ArraySpec& scan) {
+  const double middle = static_cast<double>(volume.extent(-1)) / 2;
+  double least = HUGE_VAL;
+  double most = -HUGE_VAL;
+  for (const double angle : scan.attributes[attribute::angles]) {
+    for (const Index y : {region[1].from, region[1].to}) {
+      for (const Index x : {region[2].from, region[2].to}) {
+        const double column = volume.attributes[attribute::center].value_or(middle) +
+                              (static_cast<double>(x) - middle) * std::cos(angle) -
+                              (static_cast<double>(y) - middle) * std::sin(angle);
+        least = std::min(least, column);
+        most = std::max(most, column);
+      }
+    }
+  }
+  const Index from = std::clamp<Index>(std::llround(least - 0.5), 0, scan.extent(-1) - 1);
+  return {from, std::clamp<Index>(std::llround(most + 1.5), from + 1, scan.extent(-1))};
+}
+
+}  // namespace
+
+Pin pin_results(Explorer& explorer, const Survey& survey, ArrayStore store,
+                const Observer& observer) {
+  survey.require_complete();
+  Pin pin{explorer.backend({observer.stop})};
+  for (const Step& step : survey.plan.steps) {
+    pin.outputs[step.name] = store.keep(
+        explorer.get(survey, step.outputs.front(), std::nullopt, observer).array, {observer.stop});
+  }
+  return pin;
+}
+
+Report compare_with_pin(Explorer& explorer, const Survey& survey, const Pin& pin,
+                        const Observer& observer,
+                        const std::function<void(const StageReport&)>& on_stage) {
+  survey.require_complete();
+  const Monitor monitor{observer.stop};
+  Report report{.backend = explorer.backend(monitor),
+                .reference = pin.backend,
+                .wording = {"now", "pinned"},
+                .over_time = true};
+  diff::History history;
+  for (const Step& step : survey.plan.steps) {
+    const Array now = explorer.get(survey, step.outputs.front(), std::nullopt, observer).array;
+    StageReport stage;
+    stage.judgement = {.basis = "none", .reason = "it was not pinned"};
+    stage.mismatch = "extra";
+    if (const auto before = pin.outputs.find(step.name); before != pin.outputs.end()) {
+      const diff::Pair pair{source_of(before->second), source_of(now), {}};
+      stage = diff::judge_pair(pair, {}, history, monitor);
+      if (stage.coverage > 0)
+        stage.snapshot = take_snapshot(pair.bad, pair.good, stage.judgement, monitor);
+    }
+    stage.id = step.name;
+    stage.kind = step.declaration->name;
+    stage.counterpart = "the pinned run";
+    on_stage(report.stages.emplace_back(std::move(stage)));
+  }
+  return report;
+}
+
+Names optional_stages(Explorer& explorer, const Survey& survey, const std::string& key) {
+  Names ids;
+  for (const Step& step : survey.plan.steps) {
+    const ArraySpec& before = survey.plan.specs.at(step.inputs.at("input"));
+    const ArraySpec& after = survey.plan.specs.at(step.outputs.front());
+    if (before.shape() != after.shape() ||
+        before.attributes[attribute::unit] != after.attributes[attribute::unit])
+      continue;
+    const Survey without = explorer.survey(with_overrides(survey.pipeline, {.skip = {step.name}}));
+    const bool itself = key == step.outputs.front();
+    if (itself ||
+        (without.prints.contains(key) && without.prints.at(key) != survey.prints.at(key) &&
+         without.plan.specs.at(key).shape() == survey.plan.specs.at(key).shape()))
+      ids.push_back(step.name);
+  }
+  return ids;
+}
+
+Names lineage(const Survey& survey, std::string key) {
+  Names keys{key};
+  while (const Step* step = survey.maker(key))
+    keys.insert(keys.begin(), key = step->inputs.at("input"));
+  for (const Step& step : survey.plan.steps) {
+    const bool measures = survey.plan.specs.at(step.outputs.front()).rank() == 0;
+    if (step.inputs.at("input") == keys.back() && !measures) keys.push_back(step.outputs.front());
+  }
+  return keys;
+}
+
+std::pair<view::Cut, Box> matching_plane(const ArraySpec& spec, const Box& region,
+                                         const ArraySpec& other) {
+  Box box = whole_box(other);
+  const auto link = [&](std::string_view ours, std::string_view theirs) {
+    const auto from = spec.find_axis(ours);
+    const auto to = other.find_axis(theirs);
+    if (from && to && spec.extent(*from) == other.extent(*to)) box[*to] = region[*from];
+  };
+  for (const Axis& axis : spec.axes) link(axis.name, axis.name);
+  link("z", "row");
+  link("row", "z");
+  if (spec.attributes[attribute::geometry] == "parallel" && spec.rank() == 3 &&
+      !other.attributes[attribute::angles].empty() && other.find_axis("column") == other.rank() - 1)
+    box.back() = columns_seeing(spec, region, other);
+  view::Cut cut;
+  for (int axis = 0; axis < other.rank(); ++axis) {
+    cut.at.push_back((box[axis].from + box[axis].to) / 2);
+    if (box[axis].size() > 1) cut.down = std::exchange(cut.across, axis);
+  }
+  return {cut, box};
+}
+
+}  // namespace lockstep::explore

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/base/index.hpp"
+
+namespace lockstep {
+
+/// AXIS=FROM:TO, where TO is excluded and either end may be left out.
+struct Selection {
+  std::string axis;
+  Index from = 0;
+  std::optional<Index> to;
+  std::string origin;
+
+  static Selection parse(const std::string& text, const std::string& origin);
+  [[nodiscard]] std::string text() const;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,90 @@
+#include "core/backend/host_inspection.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace lockstep {
+namespace {
+
+/// `bytes` begins at `offset` from its buffer's start.
+void fill(std::span<std::byte> bytes, Index offset, Poison word) {
+  std::array<std::byte, 4096> page{};
+  for (Index i = 0; i < std::ssize(page); ++i) page[i] = std::byte{poison_byte(word, offset + i)};
+#pragma omp parallel for if (bytes.size() > 1U << 22U)
+  for (std::size_t at = 0; at < bytes.size(); at += page.size()) {
+    std::memcpy(&bytes[at], page.data(), std::min(page.size(), bytes.size() - at));
+  }
+}
+
+template <class Expected>
+void look_for_changes(std::span<const std::byte> bytes, Expected expected, Fault fault,
+                      std::vector<Fault>& faults) {
+  for (Index i = std::ssize(bytes) - 1; i >= 0; --i) {
+    if (bytes[i] == expected(i)) continue;
+    ++fault.bytes;
+    fault.first = i;
+  }
+  if (fault.bytes > 0) faults.push_back(std::move(fault));
+}
+
+}  // namespace
+
+void fill_with(const Array& array, Poison word) { fill(array.memory().bytes(), 0, word); }
+
+Array HostInspection::guarded(const std::string& name, const ArraySpec& spec, Poison guard) {
+  const Index size = spec.bytes();
+  const Memory whole(size + 2 * guard_bytes);
+  fill(whole.bytes().first(guard_bytes), 0, guard);
+  fill(whole.bytes().last(guard_bytes), size, guard);
+  blocks_.push_back({name, whole, guard, std::nullopt});
+  return {spec, whole.slice(guard_bytes, size)};
+}
+
+Array HostInspection::input(const std::string& name, const Array& array) {
+  if (!checks_) return array;
+  Array copy = guarded(name, array.spec(), checks_->guard_of(blocks_.size()));
+  copy_elements(array, copy);
+  blocks_.back().original = array;
+  return copy;
+}
+
+Array HostInspection::blank(const std::string& name, const ArraySpec& spec,
+                            Poison Checks::* which) {
+  if (!checks_) return Array(spec);
+  Array array = guarded(name, spec, checks_->guard_of(blocks_.size()));
+  fill_with(array, *checks_.*which);
+  return array;
+}
+
+std::vector<Fault> HostInspection::faults() const {
+  std::vector<Fault> faults;
+  for (const Block& block : blocks_) {
+    const auto whole = block.whole.bytes();
+    const auto inner = whole.subspan(guard_bytes, whole.size() - 2 * guard_bytes);
+    const auto guard_from = [&](Index offset) {
+      return [&block, offset](Index i) { return std::byte{poison_byte(block.guard, offset + i)}; };
+    };
+    look_for_changes(whole.first(guard_bytes), guard_from(0), {Fault::Place::before, block.name},
+                     faults);
+    look_for_changes(whole.last(guard_bytes), guard_from(std::ssize(inner)),
+                     {Fault::Place::after, block.name}, faults);
+    if (!block.original) continue;
+    const auto original = block.original->memory().bytes();
+    if (std::memcmp(inner.data(), original.data(), inner.size()) == 0) continue;
+    look_for_changes(
+        inner, [&](Index i) { return original[i]; }, {Fault::Place::input, block.name}, faults);
+  }
+  return faults;
+}
+
+std::vector<Array> HostInspection::release(std::vector<Array> arrays) const {
+  if (!checks_) return arrays;
+  for (Array& array : arrays) {
+    const Array plain(array.spec());
+    copy_elements(array, plain);
+    array = plain;
+  }
+  return arrays;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,183 @@
+#include "core/backend/user/signature.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <memory>
+#include <regex>
+
+#include <cxxabi.h>
+
+namespace lockstep::user {
+namespace {
+
+constexpr std::size_t nowhere = std::string::npos;
+
+bool in_word(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '$'; }
+
+/// With comments and preprocessor lines blanked, and every blank a plain space.
+std::string bare(std::string text) {
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    std::size_t end = i;
+    if (text[i] == '#' || text.compare(i, 2, "//") == 0) end = text.find('\n', i);
+    if (text.compare(i, 2, "/*") == 0) end = std::min(text.find("*/", i), text.size()) + 2;
+    if (std::isspace(static_cast<unsigned char>(text[i])) != 0) end = i + 1;
+    for (std::size_t j = i; j < std::min(end, text.size()); ++j) text[j] = ' ';
+  }
+  return text;
+}
+
+/// The parts of a list between its outermost commas.
+Names list_items(std::string_view list) {
+  std::string marked(list);
+  int depth = 0;
+  for (char& c : marked) {
+    depth += static_cast<int>(c == '(' || c == '<') - static_cast<int>(c == ')' || c == '>');
+    if (c == ',' && depth == 0) c = '\n';
+  }
+  Names items = split(marked, '\n');
+  std::erase_if(items, [](const std::string& item) { return item.empty() || item == "void"; });
+  return items;
+}
+
+std::size_t closing_bracket(const std::string& text, std::size_t open) {
+  int depth = 0;
+  for (std::size_t i = open; i < text.size(); ++i) {
+    depth += static_cast<int>(text[i] == '(') - static_cast<int>(text[i] == ')');
+    if (depth == 0) return i;
+  }
+  return text.size();
+}
+
+/// The last word of a text, and what precedes it.
+std::pair<std::string, std::string> last_word(std::string text) {
+  while (!text.empty() && text.back() == ' ') text.pop_back();
+  const auto start = std::find_if_not(text.rbegin(), text.rend(), in_word).base();
+  return {{start, text.end()}, split(std::string(text.begin(), start), '\n').front()};
+}
+
+/// "outer::inner::", for the namespaces that are open at a place.
+std::string namespaces_at(const std::string& text, std::size_t place) {
+  Names open;
+  std::size_t start = 0;
+  for (std::size_t i = text.find_first_of(";{}"); i < place;
+       i = text.find_first_of(";{}", start = i + 1)) {
+    const Names words = split(split(text.substr(start, i - start), '\n').front(), ' ');
+    const bool named = words.size() > 1 && words.front() == "namespace";
+    if (text[i] == '{') open.push_back(named ? words.back() + "::" : "");
+    if (text[i] == '}' && !open.empty()) open.pop_back();
+  }
+  return join(open, "");
+}
+
+KernelParameter source_parameter(std::string text) {
+  text = text.substr(0, text.find('='));
+  const bool array = text.find('[') != nowhere;
+  const auto [name, type] = last_word(text.substr(0, text.find('[')));
+  if (type.empty() || name.empty()) return {.type = text};
+  return {name, array ? type + "*" : type};
+}
+
+/// ".param .align 8 .b8 name[24]", or ".param .u64 .ptr .global .align 4 name"
+KernelParameter ptx_parameter(const std::string& text) {
+  static const std::regex form(R"(\.([bsuf])(8|16|32|64)\b[^\[]*(?:\[ *(\d{1,9}) *\])?)");
+  std::smatch match;
+  if (text.size() > 4000 || !std::regex_search(text, match, form)) return {};
+  const Index bytes = std::stoi(match[2]) / 8;
+  if (match[3].matched) return {.size = bytes * std::stoi(match[3])};
+  KernelParameter parameter{.size = bytes};
+  if (match[1] == "f" && bytes >= 4) parameter.type = bytes == 4 ? "float" : "double";
+  // A pointer is a .u64 too.
+  if (match[1] == "s" || (match[1] == "u" && bytes < 8))
+    parameter.type = "int" + match.str(2) + "_t";
+  if (text.find(".ptr") != nowhere) parameter.type = "void*";
+  return parameter;
+}
+
+}  // namespace
+
+std::vector<Signature> source_signatures(const std::string& source) {
+  const std::string text = bare(source);
+  std::vector<Signature> kernels;
+  for (std::size_t at = text.find("__global__"); at != nowhere;
+       at = text.find("__global__", at + 1)) {
+    // Attributes such as __launch_bounds__(256) may come before the name.
+    for (std::size_t open = text.find('(', at); open != nowhere;) {
+      const std::size_t close = closing_bracket(text, open);
+      const std::string name = last_word(text.substr(at, open - at)).first;
+      if (name.starts_with("__")) {
+        open = text.find('(', close);
+        continue;
+      }
+      const std::size_t start = text.find_last_of(";{}", at) + 1;
+      Signature kernel{.name = namespaces_at(text, at) + name,
+                       .symbol = name,
+                       .is_template = contains_word(text.substr(start, at - start), "template")};
+      for (const std::string& item : list_items(text.substr(open + 1, close - open - 1))) {
+        kernel.parameters.push_back(source_parameter(item));
+      }
+      const std::size_t next = text.find_first_of("{;", close);
+      if (!name.empty() && next != nowhere && text[next] == '{')
+        kernels.push_back(std::move(kernel));
+      break;
+    }
+  }
+  return kernels;
+}
+
+std::vector<Signature> ptx_signatures(const std::string& ptx) {
+  constexpr std::string_view keyword = ".entry ";
+  const std::string text = bare(ptx);
+  std::vector<Signature> kernels;
+  for (std::size_t at = text.find(keyword); at != nowhere; at = text.find(keyword, at + 1)) {
+    const std::size_t from = at + keyword.size();
+    const std::size_t end = text.find_first_of("({.;", from);
+    if (end == nowhere) break;
+    Signature kernel{.symbol = split(text.substr(from, end - from), '\n').front()};
+    if (text[end] == '(') {
+      for (const std::string& item :
+           list_items(text.substr(end + 1, closing_bracket(text, end) - end - 1))) {
+        kernel.parameters.push_back(ptx_parameter(item));
+      }
+    }
+    kernels.push_back(demangled(std::move(kernel)));
+  }
+  return kernels;
+}
+
+Signature demangled(Signature signature) {
+  signature.name = signature.symbol;
+  if (!signature.symbol.starts_with("_Z")) return signature;
+  const std::unique_ptr<char, decltype(&std::free)> spelled(
+      abi::__cxa_demangle(signature.symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  const std::string text = spelled ? spelled.get() : "";
+  std::size_t open = text.find('(');
+  while (open != nowhere && closing_bracket(text, open) + 1 < text.size()) {
+    open = text.find('(', closing_bracket(text, open));
+  }
+  if (open == nowhere) return signature;
+  const std::size_t start = text.starts_with("void ") ? 5 : 0;
+  signature.name = text.substr(start, open - start);
+  const Names types = list_items(text.substr(open + 1, text.size() - open - 2));
+  for (std::size_t i = 0; i < types.size() && types.size() == signature.parameters.size(); ++i) {
+    signature.parameters[i].type = types[i];
+  }
+  return signature;
+}
+
+Signature with_source(Signature signature, const std::string& source) {
+  const std::string name = last_word(signature.name.substr(0, signature.name.find('<'))).first;
+  for (const Signature& written : source_signatures(source)) {
+    if (written.symbol != name || written.parameters.size() != signature.parameters.size())
+      continue;
+    for (std::size_t i = 0; i < written.parameters.size(); ++i) {
+      signature.parameters[i].name = written.parameters[i].name;
+      if (signature.name == signature.symbol)
+        signature.parameters[i].type = written.parameters[i].type;
+    }
+    break;
+  }
+  return signature;
+}
+
+}  // namespace lockstep::user

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <sys/types.h>
+
+#include "core/base/monitor.hpp"
+#include "core/base/system.hpp"
+#include "core/base/text.hpp"
+
+namespace lockstep {
+
+/// A child in a session of its own: Ctrl-C reaches only the parent, and ending the child ends all
+/// that it started.
+class Process {
+ public:
+  /// `stream` becomes the child's standard input and output; with none, its output is kept with its
+  /// standard error. It starts in `folder`, if one is given. Throws Unavailable.
+  Process(const Names& command, const Descriptor& stream, const std::filesystem::path& folder = {});
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process() { end(0); }
+
+  struct Ending {
+    std::string how;  ///< "was killed by signal 11 (Segmentation fault)"
+    bool out_of_memory = false;
+    std::optional<int> status;  ///< If it exited.
+  };
+
+  /// Waits that long for the child to exit by itself, then kills it.
+  Ending end(double grace_seconds);
+
+  [[nodiscard]] bool has_exited() const;
+
+  /// What the child has written to its standard error since the last call.
+  std::string take_printed();
+
+ private:
+  pid_t pid_ = -1;
+  Descriptor printed_;
+  off_t taken_ = 0;
+  std::optional<std::string> oom_kills_at_start_;
+  Ending ending_;
+};
+
+struct Finished {
+  int status;  ///< -1 if it was killed.
+  std::string printed;
+};
+
+Finished run_to_end(const Names& command, const std::filesystem::path& folder,
+                    const Monitor& monitor);
+
+}  // namespace lockstep

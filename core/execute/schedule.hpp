@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/execute/job.hpp"
+
+// Cutting a job into passes over slabs (docs/scale.md).
+namespace lockstep::stream {
+
+/// The bytes that each worker has.
+struct Budget {
+  Index host = 0;
+  std::optional<Index> device;  ///< If any worker has a GPU.
+  bool on_host = false;         ///< Any worker computes in the host's memory.
+  Index workers = 1;
+
+  /// With `overlapped`, one slab is read and another written while a third is computed.
+  [[nodiscard]] Index host_bytes(const MemoryEstimate& need, bool overlapped) const;
+  [[nodiscard]] bool holds(const MemoryEstimate& need, bool overlapped) const;
+};
+
+/// One trip through the data, whose result is kept in a file.
+struct Pass {
+  enum class Input {
+    as_it_is,
+    picked,  ///< Its step reads `copied_input`, the part that it needs.
+    mapped,  ///< Likewise all of it, on the CPU, from the file.
+  };
+
+  std::string key;  ///< What it computes or copies,
+  Names kept;       ///< and the names that this, and a whole step's other outputs, are kept under.
+  std::vector<std::size_t> steps;
+  std::optional<int> axis;  ///< With none it is one slab, and has at most one step.
+  Shape picks;              ///< If it takes only these indices, one to a slab.
+  Index thickness = 1;
+  std::optional<DType> type;  ///< If that which is kept has another.
+  Input input = Input::as_it_is;
+
+  /// How many indices it has to do.
+  [[nodiscard]] Index length(const Job& job) const;
+  [[nodiscard]] SlabPlan route(const Job& job, Range range) const;
+  [[nodiscard]] ArraySpec spec_of(const Job& job, const std::string& name) const;
+
+  /// Where a range of its indices lies in what is kept.
+  [[nodiscard]] Box place_of(const ArraySpec& spec, Range range) const;
+};
+
+inline std::string copied_input(const Step& step) { return step.name + ".input.copy"; }
+
+/// In order. They keep the plan's targets; with none, they run every step. Throws OutOfMemory,
+/// with what is needed, if some stage cannot be cut small enough.
+std::vector<Pass> schedule(const Job& job, const Budget& budget);
+
+/// The pass, in thinner slabs if a number that the job has learnt since, such as a tilt, widens
+/// their overlap. Throws OutOfMemory as `schedule` does.
+Pass refitted(const Job& job, const Budget& budget, const Pass& pass);
+
+/// Whether a job that fits a GPU whole is still quicker in slabs, whose transfers overlap its
+/// kernels: it moves gigabytes, can read them in parts, and would keep little in scratch. `room` is
+/// the bytes that are free for that and the results.
+bool gains_from_slabs(const Job& job, const Budget& budget, Index room);
+
+}  // namespace lockstep::stream

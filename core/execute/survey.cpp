@@ -1,0 +1,123 @@
+#include "core/execute/survey.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/backend/user/code.hpp"
+#include "core/stages/linalg/stages.hpp"
+
+namespace lockstep::explore {
+namespace {
+
+std::size_t print_of(const Step& step, const Survey& survey) {
+  std::string text = fmt::format("{} {} {}\n", step.declaration->name, step.code.toml(),
+                                 step.tolerance.value_or(-1));
+  for (const auto& [name, value] : step.parameters.values) text += name + to_text(value) + "\n";
+  for (const auto* wires : {&step.inputs, &step.references}) {
+    for (const auto& [name, key] : *wires)
+      text += fmt::format("{} {}\n", name, survey.prints.at(key));
+  }
+  if (step.declaration->reference_spec) {
+    const auto program =
+        step.declaration->derive(survey.plan.inputs_of(step), step.parameters).program;
+    if (program) text += program->code.content;
+    for (const std::string& file :
+         Pipeline{.stages = {survey.pipeline.stage(step.name, "")}}.code_files())
+      text += file_stamp(user::plugin_path(file));
+  }
+  return std::hash<std::string>()(text);
+}
+
+/// Without the place, which the window shows by where it puts the message.
+std::string bare(const std::string& message, const std::string& label) {
+  const std::size_t at = message.find(label);
+  return at == std::string::npos ? message : message.substr(at + label.size());
+}
+
+void plan_stages(Survey& survey) {
+  Pipeline part = survey.pipeline;
+  const auto enabled = [](const StageDefinition& stage) { return stage.enabled; };
+  for (std::size_t count = part.stages.size(); std::ranges::any_of(part.stages, enabled); --count) {
+    try {
+      survey.plan = make_plan(part, [&](const Pipeline&) { return survey.plan.sources; });
+      return;
+    } catch (const InputError& error) {
+      StageDefinition& stage = part.stages[count - 1];
+      survey.culprit = stage.name;
+      survey.problem = bare(error.what(), fmt::format("stage '{}': ", stage.name));
+      for (const auto* wires : {&stage.inputs, &stage.references}) {
+        for (const auto& [key, wire] : *wires) {
+          if (survey.problem.starts_with(wire.origin + ": "))
+            survey.problem.erase(0, wire.origin.size() + 2);
+        }
+      }
+      stage = {.name = stage.name, .declaration = stage.declaration, .enabled = false};
+    }
+  }
+}
+
+}  // namespace
+
+void Survey::require_complete() const {
+  if (!problem.empty()) throw InputError(culprit.empty() ? problem : culprit + ": " + problem);
+  if (plan.steps.empty()) throw InputError("the pipeline has no stage to run");
+}
+
+const std::string& Survey::result() const {
+  require_complete();
+  return plan.steps.back().outputs.front();
+}
+
+const Step* Survey::maker(const std::string& key) const {
+  return plan.sources.contains(key) ? nullptr : find_named(plan.steps, split(key, '.').front());
+}
+
+std::string Surveyor::file_stamps() const {
+  std::string stamps;
+  for (const auto& [key, source] : sources_) stamps += lockstep::file_stamps(source);
+  return stamps;
+}
+
+void Surveyor::open(const Pipeline& pipeline) {
+  const bool sparse = std::ranges::any_of(pipeline.stages, [](const StageDefinition& stage) {
+    return stage.enabled && linalg::takes_sparse(*stage.declaration);
+  });
+  const std::string text = pipeline_text({.inputs = pipeline.inputs, .select = pipeline.select}) +
+                           (sparse ? "sparse" : "");
+  if (text == opened_ && stamps_ == file_stamps()) return;
+  sources_ = pipeline.inputs.empty() ? Sources() : open_(pipeline);
+  opened_ = text;
+  stamps_ = file_stamps();
+}
+
+Survey Surveyor::operator()(const Pipeline& pipeline) {
+  Survey survey{pipeline};
+  try {
+    open(pipeline);
+  } catch (const InputError& error) {
+    survey.problem = error.what();
+    for (const InputDefinition& input : pipeline.inputs) {
+      const std::string cause = bare(error.what(), fmt::format("input '{}': ", input.name));
+      if (cause == error.what()) continue;
+      survey.culprit = input.name;
+      survey.problem = cause;
+    }
+    return survey;
+  }
+  const std::hash<std::string> hash;
+  survey.plan.sources = sources_;
+  for (const auto& [key, source] : sources_) {
+    survey.plan.specs.emplace(key, source.spec);
+    survey.prints[key] = hash(opened_ + stamps_ + key);
+  }
+  plan_stages(survey);
+  for (const Step& step : survey.plan.steps) {
+    const std::size_t print = survey.prints[step.name] = print_of(step, survey);
+    for (std::size_t i = 0; i < step.outputs.size(); ++i)
+      survey.prints[step.outputs[i]] = hash(fmt::format("{}.{}", print, i));
+  }
+  return survey;
+}
+
+}  // namespace lockstep::explore

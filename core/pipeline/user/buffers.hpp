@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/pipeline/user/binding.hpp"
+#include "core/pipeline/user/expression.hpp"
+
+namespace lockstep::user {
+
+/// A stage's buffers, and the names that its expressions may use.
+class Scope {
+ public:
+  Scope(const std::vector<Mention>& mentions, const InputSpecs& inputs,
+        const Parameters& parameters, const std::vector<ArraySpec>& expected);
+
+  [[nodiscard]] const std::vector<Buffer>& buffers() const { return buffers_; }
+
+  /// A number, or an expression in quotes. These throw with the setting's place.
+  [[nodiscard]] Number number(const Setting& value) const;
+  [[nodiscard]] Index integer(const Setting& value, const std::string& what, Index least,
+                              Index most) const;
+
+ private:
+  void name_sizes(const std::string& prefix, const ArraySpec& spec);
+  [[nodiscard]] ArraySpec spec_of(const Mention& mention, const ArraySpec& usual) const;
+
+  Variables variables_;
+  std::vector<Buffer> buffers_;
+};
+
+/// The member of an argument's table that names a buffer, or null.
+const Setting* buffer_key(const Setting& entry);
+
+/// A stage's [[stage.launch]] tables, or else the stage's own.
+std::vector<Setting> launch_tables(const Setting& stage);
+
+}  // namespace lockstep::user

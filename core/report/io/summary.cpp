@@ -1,0 +1,83 @@
+#include "core/report/io/summary.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "core/array/spec_json.hpp"
+#include "core/io/angles.hpp"
+#include "core/report/json_documents.hpp"
+
+namespace lockstep::io {
+namespace {
+
+struct Described {
+  Described(const FileContents& contents, const StoredArray& array)
+      : spec(array.spec), warnings(array.warnings) {
+    if (array.name == contents.main && !contents.parts.empty() && !contents.parts.contains("scan"))
+      role = "scan";
+    for (const auto& [part, name] : contents.parts) {
+      if (name == array.name) role = part;
+    }
+    if (role != "angles") return;
+    try {
+      spec.attributes = {{attribute::angles.name, read_angles(array, "")}};
+    } catch (const InputError& error) {
+      warnings.emplace_back(error.what());
+    }
+  }
+
+  ArraySpec spec;
+  Names warnings;
+  std::string role;
+};
+
+}  // namespace
+
+std::string summarize(const FileContents& contents) {
+  std::string text = "format: " + contents.format + "\n";
+  // A beamline's file has hundreds of settings beside its scan.
+  constexpr std::size_t most_listed = 30;
+  Index left_out = 0;
+  for (const StoredArray& array : contents.arrays) {
+    const Described described(contents, array);
+    if (contents.arrays.size() > most_listed && array.spec.size() <= 1 &&
+        array.name != contents.main) {
+      ++left_out;
+      continue;
+    }
+    std::vector<Names> details = describe_attributes(described.spec);
+    for (const std::string& warning : described.warnings) details.push_back({"problem", warning});
+    text += fmt::format(
+        "{}{}: {}, {}\n{}", array.name.empty() ? "array" : array.name,
+        described.role.empty() || described.role == array.name ? "" : " [" + described.role + "]",
+        describe(array.spec),
+        array.read_sparse ? "sparse" : format_bytes(static_cast<double>(array.spec.bytes())),
+        format_table(details, "  "));
+  }
+  for (const auto& [part, cause] : contents.problems)
+    text += fmt::format("its {} cannot be read: {}\n", part, cause);
+  if (left_out > 0)
+    text += fmt::format("and {}, which --json lists\n", counted(left_out, "single number"));
+  return text;
+}
+
+std::string summary_json(const FileContents& contents) {
+  using Json = nlohmann::ordered_json;
+  Json document{{"format", 1},
+                {"file", contents.file.string()},
+                {"file_format", contents.format},
+                {"main", find_named(contents.arrays, contents.main) ? Json(contents.main) : Json()},
+                {"problems", contents.problems}};
+  for (const StoredArray& array : contents.arrays) {
+    const Described described(contents, array);
+    Json entry{{"name", array.name},
+               {"role", described.role.empty() ? Json() : Json(described.role)},
+               {"sparse", array.read_sparse != nullptr},
+               {"warnings", described.warnings}};
+    entry.update(Json::parse(spec_json(described.spec)));
+    document["arrays"].push_back(entry);
+  }
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace lockstep::io

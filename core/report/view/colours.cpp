@@ -1,0 +1,80 @@
+#include "core/report/view/colours.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/base/parallel.hpp"
+
+namespace lockstep::view {
+namespace {
+
+/// Evenly spaced. Viridis and inferno are van der Walt and Smith's, which are in the public domain.
+std::vector<Colour> anchors_of(ColourMap map) {
+  switch (map) {
+    case ColourMap::grey:
+      return {0x000000, 0xffffff};
+    case ColourMap::inverted:
+      return {0xffffff, 0x000000};
+    case ColourMap::viridis:
+      return {0x440154, 0x482878, 0x3e4989, 0x31688e, 0x26828e,
+              0x1f9e89, 0x35b779, 0x6ece58, 0xb5de2b, 0xfde725};
+    case ColourMap::inferno:
+      return {0x000004, 0x1b0c41, 0x4a0c6b, 0x781c6d, 0xa52c60,
+              0xcf4446, 0xed6925, 0xfb9b06, 0xf7d13d, 0xfcffa4};
+    case ColourMap::cyclic:
+      return {0x202030, 0x3c78c8, 0xf0f0f0, 0xc85a3c, 0x202030};
+    case ColourMap::diverging:
+      return {0x1450b4, 0xffffff, 0xbe141e};
+    case ColourMap::heat:
+      break;
+  }
+  return {0xffffff, 0xfdb863, 0xbe141e};
+}
+
+Colour blend(const std::vector<Colour>& anchors, double fraction) {
+  const double place = std::clamp(fraction, 0.0, 1.0) * static_cast<double>(anchors.size() - 1);
+  const std::size_t below = std::min(static_cast<std::size_t>(place), anchors.size() - 2);
+  Colour colour = 0xff000000;
+  for (const unsigned shift : {0U, 8U, 16U}) {
+    const double level =
+        std::lerp((anchors[below] >> shift) & 255U, (anchors[below + 1] >> shift) & 255U,
+                  place - static_cast<double>(below));
+    colour |= static_cast<Colour>(std::lround(level)) << shift;
+  }
+  return colour;
+}
+
+}  // namespace
+
+double Shading::fraction(double value) const {
+  if (!logarithmic) return (value - levels.low) / (levels.high - levels.low);
+  return value > 0 ? std::log(value / levels.low) / std::log(levels.high / levels.low) : -HUGE_VAL;
+}
+
+double Shading::value(double fraction) const {
+  return logarithmic ? levels.low * std::pow(levels.high / levels.low, fraction)
+                     : std::lerp(levels.low, levels.high, fraction);
+}
+
+Colour colour_at(ColourMap map, double fraction) { return blend(anchors_of(map), fraction); }
+
+void shade(const Raster& raster, const Shading& shading, std::span<Colour> pixels) {
+  constexpr int last = 510;  // Even, so that zero is the very middle of a signed map.
+  const std::vector<Colour> anchors = anchors_of(shading.map);
+  std::array<Colour, last + 1> table{};
+  for (int i = 0; i <= last; ++i) table[i] = blend(anchors, static_cast<double>(i) / last);
+  const auto [low, high] = shading.levels;
+  const double gain = last / (shading.logarithmic ? std::log2(high / low) : high - low);
+  parallel_ranges(std::ssize(pixels), 1 << 16, {}, [&, from = low](Range run) {
+    for (Index i = run.from; i < run.to; ++i) {
+      const double value = raster.values[i];
+      const double place =
+          0.5 + gain * (shading.logarithmic ? std::log2(value / from) : value - from);
+      const int entry = place > 0 ? static_cast<int>(std::min<double>(place, last)) : 0;
+      pixels[i] = std::isfinite(value) ? table[entry] : not_finite_colour;
+    }
+  });
+}
+
+}  // namespace lockstep::view

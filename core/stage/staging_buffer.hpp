@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <mutex>
+
+#include "core/array/portions.hpp"
+#include "core/stage/backend.hpp"
+
+namespace lockstep {
+
+/// One copy between an array and a ferry's buffer, in bytes.
+struct Transfer {
+  bool inwards = false;  ///< To the array.
+  Index in_array = 0;
+  Index in_buffer = 0;
+  Index bytes = 0;
+};
+
+/// Carries a backend's arrays to or from the host while the backend runs stages. They go in
+/// portions through one small buffer, because fresh pages for a whole slab cost more than its
+/// kernels do. It must not outlive its backend.
+class StagingBuffer {
+ public:
+  static constexpr Index slots = 16;
+  static constexpr Index slot_bytes = portion_bytes;
+
+  explicit StagingBuffer(Memory buffer = Memory(slots * slot_bytes)) : buffer_(std::move(buffer)) {}
+  virtual ~StagingBuffer() = default;
+
+  [[nodiscard]] const Memory& buffer() const { return buffer_; }
+
+  Handle put(const Array& array, const Monitor& monitor);
+
+  /// They are fetched as they are asked for.
+  Portions get(const Handle& handle);
+
+  /// An array whose elements are yet to be copied in.
+  virtual Handle make(const ArraySpec& spec) = 0;
+
+  /// Returns once they are there. One thread calls it at a time.
+  virtual void copy(const Handle& handle, const Transfer& transfer) = 0;
+
+ private:
+  void each_transfer(Index bytes, bool inwards, const Monitor& monitor,
+                     const std::function<void(const Transfer&)>& transfer_one);
+
+  Memory buffer_;
+  std::array<std::mutex, slots> occupied_;
+  std::mutex copying_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,312 @@
+#include "core/stages/ct/geometry.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/base/error.hpp"
+#include "core/stage/declare.hpp"
+#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/scan.hpp"
+
+namespace lockstep::ct {
+namespace {
+
+constexpr declare::Bounds any_length{1e-9, 1e9};
+constexpr declare::Bounds any_offset{-1e9, 1e9};
+
+double middle_of(Index count) { return static_cast<double>(count - 1) / 2; }
+
+Vec offset_of(const Parameters& parameters) {
+  return {parameters.real("x", 0), parameters.real("y", 0), parameters.real("z", 0)};
+}
+
+double voxel_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& parameters,
+                bool vectors) {
+  if (parameters.has("voxel")) return parameters.real("voxel");
+  if (volume.axes[2].spacing > 0) return volume.axes[2].spacing;
+  if (vectors) return 1;
+  const Beam beam = beam_of(scan, parameters);
+  return beam.pixel / beam.magnification();
+}
+
+View circular_view(const Beam& beam, double angle) {
+  const Vec back{std::sin(angle), std::cos(angle), 0};
+  const Vec side{back.y, -back.x, 0};
+  const Vec up{0, 0, 1};
+  const Vec across = (side * std::cos(beam.tilt) + up * std::sin(beam.tilt)) * beam.pixel;
+  const Vec down = (up * std::cos(beam.tilt) - side * std::sin(beam.tilt)) * beam.pixel_height;
+  return {back * (beam.divergent ? beam.source : -1),
+          back * (beam.source - beam.detector) - across * beam.center - down * beam.center_row,
+          across, down};
+}
+
+View given_view(const double* numbers, const ProjectionGeometry& rig) {
+  const auto triple = [&](int i) { return Vec{numbers[i], numbers[i + 1], numbers[i + 2]}; };
+  return {triple(0),
+          triple(3) - triple(6) * middle_of(rig.columns) - triple(9) * middle_of(rig.rows),
+          triple(6), triple(9)};
+}
+
+/// The volume, with the voxel around it that interpolation reaches, must lie before the source.
+void check_view(const View& view, const ProjectionGeometry& rig, std::size_t index) {
+  const Vec normal = view.across.cross(view.down);
+  const double facing = normal.dot(rig.divergent ? view.corner - view.source : view.source);
+  if (!std::isnormal(facing) || !std::isfinite(view.corner.dot(view.corner)))
+    throw InputError(
+        fmt::format("no ray of view {} crosses its detector; check its vectors", index));
+  const Vec half{middle_of(rig.width), middle_of(rig.height), middle_of(rig.depth)};
+  const double reach = std::abs(normal.x) * (half.x + 2) + std::abs(normal.y) * (half.y + 2) +
+                       std::abs(normal.z) * (half.z + 2);
+  if (rig.divergent && std::copysign(1.0, facing) * normal.dot(half - view.source) <= reach) {
+    throw InputError(fmt::format(
+        "in view {} the source is inside the volume, or level with part of it; the volume is {:g} "
+        "by {:g} wide. Check source_distance and the pixel size, or lower size or voxel",
+        index, rig.voxel * static_cast<double>(rig.width),
+        rig.voxel * static_cast<double>(rig.height)));
+  }
+}
+
+}  // namespace
+
+std::vector<ParameterDeclaration> beam_parameters() {
+  using declare::real;
+  constexpr const char* own = "the scan's own";
+  return {{.name = "beam",
+           .type = ParameterType::choice,
+           .automatic = own,
+           .choices = {"parallel", "fan", "cone"},
+           .help = "In a fan, each row is a slice of its own."},
+          real("source_distance", own, any_length, "From the source to the axis.", "mm"),
+          real("detector_distance", own, any_length, "From the source to the detector.", "mm"),
+          real("pixel", own, any_length, "From one detector column to the next.", "mm"),
+          real("pixel_height", "the scan's own, or pixel", any_length, "From one row to the next.",
+               "mm"),
+          real("center_row", "the detector's middle", {-1e6, 1e6},
+               "The row that is level with the source.", "0-based row"),
+          real("tilt", "the scan's own, or 0", {-45, 45},
+               "How far the detector is turned in its plane, its columns rising towards +z.",
+               "degrees")};
+}
+
+ArraySpec with_beam(ArraySpec scan, const Parameters& parameters) {
+  Attributes& attributes = scan.attributes;
+  if (parameters.has("beam")) attributes.set(attribute::geometry, parameters.choice("beam"));
+  for (const char* name : {"source_distance", "detector_distance", "center_row", "tilt"}) {
+    if (parameters.has(name)) attributes.set(std::string("beam.") + name, parameters.real(name));
+  }
+  double& width = scan.axes[2].spacing;
+  double& height = scan.axes[1].spacing;
+  if (parameters.has("pixel") && height == width) height = 0;
+  width = parameters.real("pixel", width);
+  height = parameters.real("pixel_height", height > 0 ? height : width);
+  return scan;
+}
+
+ParameterDeclaration center_parameter() {
+  return declare::real("center", "the scan's own, or the detector's middle", {-1e6, 1e6},
+                       "Where the rotation axis falls on the detector.", "0-based column");
+}
+
+std::vector<ParameterDeclaration> placing_parameters(bool sizes) {
+  using declare::integer;
+  using declare::real;
+  std::vector all{center_parameter()};
+  if (sizes) {
+    all.push_back(integer("size", "the detector's width", {1, 32768},
+                          "The width and height of each slice.", "voxels"));
+    all.push_back(
+        integer("slices", "the detector's rows", {1, 32768}, "For a cone, a tilt or vectors."));
+  }
+  constexpr const char* unit = "mm, or pixels";
+  all.push_back(real("voxel",
+                     sizes ? "a pixel, as large as it is at the axis"
+                           : "the volume's own, or that of a pixel at the axis",
+                     any_length, "A voxel's side.", unit));
+  all.push_back(real("x", 0.0, any_offset, "Where the volume's middle is, from the axis.", unit));
+  all.push_back(real("y", 0.0, any_offset, "Likewise.", unit));
+  all.push_back(
+      real("z", 0.0, any_offset, "Likewise, from the source's plane, where slices applies.", unit));
+  return all;
+}
+
+Port vectors_port() {
+  return {"vectors",
+          "In place of a circle, twelve numbers for each view: the source (or a parallel beam's "
+          "direction), the detector's middle, and its steps to the next column and row.",
+          true, Port::Role::given};
+}
+
+Beam beam_of(const ArraySpec& scan, const Parameters& parameters) {
+  const Attributes& attributes = scan.attributes;
+
+  Beam beam{.cone = attributes[attribute::geometry] == "cone"};
+  beam.divergent = beam.cone || attributes[attribute::geometry] == "fan";
+  if (scan.axes[2].spacing > 0) beam.pixel = scan.axes[2].spacing;
+  beam.pixel_height =
+      scan.axes[1].spacing > 0 && scan.axes[2].spacing > 0 ? scan.axes[1].spacing : beam.pixel;
+  beam.center =
+      parameters.real("center", attributes[attribute::center].value_or(middle_of(scan.extent(2))));
+  beam.center_row = attributes[attribute::center_row].value_or(middle_of(scan.extent(1)));
+  beam.tilt = attributes[attribute::tilt].value_or(0) * degree;
+  if (parameters.has("center")) beam.center += attributes[attribute::columns_before].value_or(0);
+  if (!beam.divergent) return beam;
+  beam.source = attributes[attribute::source_distance].value_or(0);
+  beam.detector = attributes[attribute::detector_distance].value_or(0);
+  Names missing;
+  if (!(beam.source > 0)) missing.emplace_back("source_distance");
+  if (!(beam.detector > 0)) missing.emplace_back("detector_distance");
+  if (scan.axes[2].spacing == 0) missing.emplace_back("pixel");
+  if (!missing.empty()) {
+    throw InputError(
+        fmt::format("the scan does not say its {}; a scan_geometry stage takes that, as in --set "
+                    "geometry.{}=MILLIMETRES",
+                    join(missing), missing.front()));
+  }
+  if (beam.detector < beam.source) {
+    throw InputError(fmt::format(
+        "the detector would lie between the source and the axis: detector_distance, {:g}, counts "
+        "from the source, and source_distance is {:g}",
+        beam.detector, beam.source));
+  }
+  if (!beam.cone && beam.tilt != 0) throw InputError("a fan has no tilt; is the beam a cone?");
+  return beam;
+}
+
+ArraySpec volume_of(const InputSpecs& inputs, const Parameters& parameters) {
+  const bool vectors = inputs.contains("vectors");
+  const ArraySpec& scan = vectors ? scan_of(inputs) : scan_with_angles(inputs);
+  const bool planar = !vectors && beam_of(scan, parameters).is_planar();
+  if (planar && parameters.has("slices"))
+    throw InputError(
+        "slices is for a cone, a tilt or vectors; here each row gives one, and select takes fewer");
+  const Index seen = scan.extent(2) * (scan.attributes[attribute::detector] == "offset" ? 2 : 1);
+  const Index size = parameters.has("size") ? parameters.integer("size") : seen;
+  const Index slices = parameters.has("slices") ? parameters.integer("slices") : scan.extent(1);
+  ArraySpec volume{.axes = {{"z", slices}, {"y", size}, {"x", size}}};
+  const bool metric = scan.axes[2].spacing > 0;
+  const double voxel = metric ? voxel_of(scan, volume, parameters, vectors) : 0;
+  for (Axis& axis : volume.axes) axis.spacing = voxel;
+  if (planar) volume.axes[0].spacing = scan.axes[1].spacing;
+  volume.attributes.set(attribute::unit, metric ? "1/mm" : "1/pixel");
+  volume.attributes.set(attribute::geometry, scan.attributes[attribute::geometry].empty()
+                                                 ? "parallel"
+                                                 : scan.attributes[attribute::geometry]);
+  if (!vectors) volume.attributes.set(attribute::center, beam_of(scan, parameters).center);
+  return volume;
+}
+
+ArraySpec solved_volume(const InputSpecs& inputs, const Parameters& parameters) {
+  constexpr double beyond_detector = 1.6;
+  ArraySpec volume = volume_of(inputs, parameters);
+  if (parameters.choice("margin") == "none" || inputs.contains("vectors") ||
+      inputs.contains("start") || inputs.contains("mask"))
+    return volume;
+  const ArraySpec& scan = inputs.at("input");
+  const Beam beam = beam_of(scan, parameters);
+  const double voxel = voxel_of(scan, volume, parameters, false);
+  const Vec offset = offset_of(parameters);
+  const double aside = std::max(std::abs(offset.x), std::abs(offset.y));
+  double radius = static_cast<double>(scan.extent(2)) / 2 * beam.pixel / beam.magnification();
+  if (scan.attributes[attribute::detector] == "offset") radius *= 2;
+  if (scan.attributes[attribute::object] == "wider") radius *= beyond_detector;
+  if (beam.divergent) radius = std::min(radius, 0.7 * beam.source - 2 * aside - 4 * voxel);
+  const auto cover = [&](int axis, double half) {
+    const double lacking =
+        std::ceil(half / voxel - static_cast<double>(volume.extent(axis)) / 2 - 1e-6);
+    volume.axes[axis].size += 2 * static_cast<Index>(std::clamp(lacking, 0.0, 1e5));
+  };
+  for (const int axis : {1, 2}) cover(axis, radius + aside);
+  const double spread = beam.divergent ? radius / beam.source : 0;
+  for (const double row : {-0.5, static_cast<double>(scan.extent(1)) - 0.5}) {
+    const double height = (row - beam.center_row) * beam.pixel_height / beam.magnification();
+    if (!beam.is_planar()) cover(0, std::abs(height - offset.z) + std::abs(height) * spread);
+  }
+  return volume;
+}
+
+bool check_geometry(const ArraySpec& scan, const ArraySpec& volume, const InputSpecs& inputs,
+                    const Parameters& parameters) {
+  if (!inputs.contains("vectors")) return projection_geometry(scan, volume, parameters, {}).planar;
+  const ArraySpec& vectors = inputs.at("vectors");
+  if (vectors.size() != 12 * scan.extent(0) || vectors.extent(-1) != 12) {
+    throw InputError(fmt::format("its vectors must be 12 numbers for each of the {} views, not {}",
+                                 scan.extent(0), describe(vectors)));
+  }
+  if (scan.attributes[attribute::geometry] != "cone" &&
+      scan.attributes[attribute::geometry] != "parallel")
+    throw InputError(
+        "with vectors, a scan_geometry stage must say whether the beam is a cone or parallel");
+  return false;
+}
+
+ProjectionGeometry projection_geometry(const ArraySpec& scan, const ArraySpec& volume,
+                                       const Parameters& parameters,
+                                       const std::vector<double>& vectors) {
+  const Beam beam = vectors.empty()
+                        ? beam_of(scan, parameters)
+                        : Beam{.divergent = scan.attributes[attribute::geometry] == "cone"};
+  ProjectionGeometry rig{vectors.empty() && beam.is_planar(),
+                         beam.divergent,
+                         scan.extent(1),
+                         scan.extent(2),
+                         volume.extent(0),
+                         volume.extent(1),
+                         volume.extent(2),
+                         voxel_of(scan, volume, parameters, !vectors.empty()),
+                         vectors.empty() ? beam.magnification() : 1};
+  if (rig.planar && rig.depth != rig.rows)
+    throw InputError(
+        fmt::format("the volume has {} slices, but the scan {} rows", rig.depth, rig.rows));
+  const Vec middle{middle_of(rig.width), middle_of(rig.height), middle_of(rig.depth)};
+  const auto place = [&](Vec point) {
+    return (point - offset_of(parameters)) * (1 / rig.voxel) + middle;
+  };
+  for (Index i = 0; i < scan.extent(0); ++i) {
+    const View world = vectors.empty()
+                           ? circular_view(beam, scan.attributes[attribute::angles].at(i))
+                           : given_view(&vectors.at(12 * i), rig);
+    View view{rig.divergent ? place(world.source) : world.source, place(world.corner),
+              world.across * (1 / rig.voxel), world.down * (1 / rig.voxel)};
+    if (rig.planar) {
+      view.source.z = view.corner.z = 0;
+      view.down = {0, 0, 1};
+    }
+    check_view(view, rig, rig.views.size());
+    rig.views.push_back(view);
+  }
+  return rig;
+}
+
+Band band_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& parameters,
+             Range slices) {
+  const ProjectionGeometry rig = projection_geometry(scan, volume, parameters, {});
+  auto low = static_cast<double>(rig.rows);
+  double high = 0;
+  for (const View& view : rig.views) {
+    const Vec normal = view.across.cross(view.down);
+    // A box's shadow is the hull of its corners' shadows.
+    for (int corner = 0; corner < 8; ++corner) {
+      const Vec point{static_cast<double>(corner % 2 * (rig.width - 1)),
+                      static_cast<double>(corner / 2 % 2 * (rig.height - 1)),
+                      static_cast<double>(corner < 4 ? slices.from : slices.to - 1)};
+      const Vec ray = rig.divergent ? point - view.source : view.source;
+      const Vec hit = point + ray * (normal.dot(view.corner - point) / normal.dot(ray));
+      const double row = (hit - view.corner).dot(view.down) / view.down.dot(view.down);
+      low = std::min(low, row);
+      high = std::max(high, row);
+    }
+  }
+  const auto rows = static_cast<double>(rig.rows);
+  Band band{{static_cast<Index>(std::clamp(low - 1, 0.0, rows - 1)),
+             static_cast<Index>(std::min(high + 3, rows))},
+            parameters};
+  const double shift =
+      static_cast<double>(slices.from) + middle_of(slices.size()) - middle_of(rig.depth);
+  band.parameters.values["slices"] = slices.size();
+  band.parameters.values["z"] = offset_of(parameters).z + shift * rig.voxel;
+  return band;
+}
+
+}  // namespace lockstep::ct

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <vector>
+
+#include "core/array/dtype.hpp"
+#include "core/array/vec.hpp"
+
+// Where a scan's rays run through a volume (docs/ct.md). Coordinates are voxel indices.
+namespace lockstep::ct {
+
+struct View {
+  Vec source;  ///< Of a parallel beam, its direction.
+  Vec corner;  ///< The middle of the detector's first pixel,
+  Vec across;  ///< and the steps to the next column and row.
+  Vec down;
+};
+
+struct ProjectionGeometry {
+  bool planar = true;  ///< Each row sees its own slice, so z plays no part.
+  bool divergent = false;
+  Index rows = 1;
+  Index columns = 1;
+  Index depth = 1;
+  Index height = 1;
+  Index width = 1;
+  double voxel = 1;
+  double magnification = 1;  ///< Of what lies on the axis.
+  std::vector<View> views;
+
+  [[nodiscard]] Index voxels() const { return depth * height * width; }
+  [[nodiscard]] Index rays() const { return static_cast<Index>(views.size()) * rows * columns; }
+
+  /// With every `stride`th view.
+  [[nodiscard]] ProjectionGeometry subset(Index first, Index stride) const {
+    ProjectionGeometry part = *this;
+    part.views.clear();
+    for (auto i = static_cast<std::size_t>(first); i < views.size(); i += stride)
+      part.views.push_back(views[i]);
+    return part;
+  }
+};
+
+/// A ray steps along y rather than x, or z rather than either, only if it runs this much more that
+/// way. So rounding does not decide at 45 degrees.
+constexpr double steeper = 1 + 1e-9;
+
+/// The Fourier method's kernel is exp(beta (sqrt(1 - (t / reach)^2) - 1)) - exp(-beta), of Barnett,
+/// Magland and af Klinteberg (2019). On a grid twice as fine it is good to 1e-6.
+constexpr double gridding_reach = 3.5;
+constexpr double gridding_beta = 16.1;
+
+/// Its highest frequency keeps the kernel inside the grid.
+constexpr Index last_frequency(Index length) { return length / 2 - 4; }
+
+constexpr double greatest_ratio = 10;  ///< Of osem's.
+
+}  // namespace lockstep::ct

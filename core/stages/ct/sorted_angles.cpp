@@ -1,0 +1,83 @@
+#include "core/stages/ct/sorted_angles.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "core/stages/ct/parallel_geometry.hpp"
+
+namespace lockstep::ct {
+namespace {
+
+constexpr double half_turn = std::numbers::pi;
+
+double wrapped_angle(double angle) {
+  return angle - 2 * half_turn * std::floor(angle / (2 * half_turn));
+}
+
+}  // namespace
+
+SortedAngles::SortedAngles(const std::vector<double>& angles) : order_(angles.size()) {
+  const auto place = [&](Index view) { return wrapped_angle(angles[view]); };
+  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::stable_sort(order_, {}, place);
+  std::vector<double> gaps{place(order_.front()) + 2 * half_turn - place(order_.back())};
+  for (std::size_t i = 1; i < order_.size(); ++i)
+    gaps.push_back(place(order_[i]) - place(order_[i - 1]));
+  const auto widest = std::ranges::max_element(gaps) - gaps.begin();
+  std::ranges::rotate(order_, order_.begin() + widest);
+  std::ranges::rotate(gaps, gaps.begin() + widest);
+  const double unseen = std::exchange(gaps.front(), 0);
+  closed_ =
+      unseen <= std::max(wedge_least, wedge_ratio * std::ranges::max(gaps)) && unseen < half_turn;
+  start_ = place(order_.front());
+  std::partial_sum(gaps.begin(), gaps.end(), std::back_inserter(turns_));
+}
+
+Between SortedAngles::at(double angle) const {
+  const double turn = wrapped_angle(angle - start_);
+  const auto next = std::ranges::upper_bound(turns_, turn) - turns_.begin();
+  const bool beyond = next == std::ssize(turns_);
+  if (next == 0 || (beyond && !closed_)) return {};
+  const double gap = (beyond ? 2 * half_turn : turns_[next]) - turns_[next - 1];
+  return {order_[next - 1], order_[beyond ? 0 : next],
+          gap > 0 ? (turn - turns_[next - 1]) / gap : 0};
+}
+
+std::vector<Index> first_half_turn(const std::vector<double>& angles) {
+  std::vector<Index> views;
+  for (Index view = 0; view < std::ssize(angles); ++view) {
+    if (wrapped_angle(angles[view] - angles[0] + same_direction) < half_turn) views.push_back(view);
+  }
+  return views;
+}
+
+Conjugates conjugates_of(const ArraySpec& scan) {
+  constexpr Index most_views = 48;
+  const Beam beam = beam_of(scan, {});
+  const std::vector<double>& angles = scan.attributes[attribute::angles];
+  const SortedAngles orbit(angles);
+  const Index last = scan.extent(2) - 1;
+  const auto opposite = [&](Index view, Index offset) {
+    const double fan = beam.divergent
+                           ? std::atan(static_cast<double>(offset) / 2 * beam.pixel / beam.detector)
+                           : 0;
+    return orbit.at(angles[view] + half_turn - 2 * fan);
+  };
+  std::vector<Index> usable;
+  for (const Index view : orbit.order()) {
+    if (opposite(view, 0).first >= 0) usable.push_back(view);
+  }
+  Conjugates found{std::clamp<Index>(std::llround(beam.center_row), 0, scan.extent(1) - 1)};
+  const Index count = std::min(most_views, std::ssize(usable));
+  for (Index i = 0; i < count; ++i) {
+    const Index view =
+        found.views.emplace_back(usable[(2 * i + 1) * std::ssize(usable) / (2 * count)]);
+    for (Index offset = -last; offset <= last; ++offset)
+      found.opposite.push_back(opposite(view, offset));
+  }
+  return found;
+}
+
+}  // namespace lockstep::ct

@@ -1,0 +1,127 @@
+#include "core/stages/images/regions.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include <fmt/format.h>
+
+#include "core/base/error.hpp"
+#include "core/stage/declare.hpp"
+#include "core/stages/images/stages.hpp"
+
+namespace lockstep::images {
+
+RegionTable::RegionTable(const InputSpecs& inputs, const Parameters& parameters)
+    : labels(inputs.at("labels")),
+      in_pixels(parameters.choice("table") == "pixels"),
+      plain_rows(static_cast<Index>(parameters.real("count", in_pixels ? 0 : 1)) + 1),
+      alike(inputs.at("input").shape() == labels.shape()) {
+  const ArraySpec& input = inputs.at("input");
+  Shape without = input.shape();
+  if (const auto axis = input.find_axis(input.find_axis("c") ? "c" : "sample");
+      axis && !in_pixels) {
+    channel_axis_ = input.axes[*axis].name;
+    channels = alike && input.extent(*axis) == 1 ? 0 : input.extent(*axis);
+    channel_stride = input.stride(*axis);
+    without.erase(without.begin() + *axis);
+  }
+  if (!alike && without != labels.shape())
+    throw InputError(
+        fmt::format("its labels, {}, must have the shape of its input, {}, or of one channel of it",
+                    describe(labels), describe(input)));
+  if (!is_integer(labels.dtype))
+    throw InputError("its labels must be integers, as `label` gives, not " + describe(labels));
+  require_countable(labels);
+  if (labels.rank() < 1 || labels.rank() > 6)
+    throw InputError("it takes one to six axes, but its input is " + describe(labels));
+  if (in_pixels) return;
+
+  shape = labels.rank() == 1 ? Volumes{1, 1, 1, labels.size()} : volumes_of(labels, parameters);
+  find_units();
+  // Each direction's crossings count by the distance between its lines, and by the angle that it
+  // stands for.
+  const auto [depth, height, width] = units.spacing;
+  const double slant = std::atan2(height, width);
+  units.crossing = {height * slant / 2, width * (std::numbers::pi / 2 - slant) / 2,
+                    height * width / std::hypot(height, width) * std::numbers::pi / 8};
+}
+
+void RegionTable::find_units() {
+  units.dimensions = shape.dimensions;
+  const std::span space = std::span(labels.axes).last(std::min(labels.rank(), shape.dimensions));
+  if (labels.rank() == 1 || std::ranges::count(space, 0.0, &Axis::spacing) > 0) return;
+  const double width = space.back().spacing;
+  const auto [name, millimetres] = width >= 0.1    ? std::pair("_mm", 1.0)
+                                   : width >= 1e-5 ? std::pair("_um", 1e-3)
+                                                   : std::pair("_nm", 1e-6);
+  unit_ = name;
+  units.placed = true;
+  std::ranges::transform(space, units.spacing.end() - shape.dimensions,
+                         [unit = millimetres](const Axis& axis) { return axis.spacing / unit; });
+}
+
+Names RegionTable::columns() const {
+  Names names{"label", "size"};
+  for (const Axis& axis : labels.axes) names.push_back(axis.name);
+  if (alike) names.insert(names.end(), {"mean", "min", "max"});
+  if (in_pixels) return names;
+  if (alike) names.emplace_back("sum");
+  for (Index channel = 0; channel < channels; ++channel) {
+    for (const char* measure : {"mean", "min", "max", "sum"})
+      names.push_back(fmt::format("{}_{}{}", measure, channel_axis_, channel));
+  }
+  for (int back = shape.dimensions; back > 0 && !unit_.empty(); --back)
+    names.push_back(labels.axes.end()[-back].name + unit_);
+  const bool flat = shape.dimensions == 2;
+  names.push_back((flat ? "area" : "volume") +
+                  (unit_.empty() ? "" : unit_ + std::to_string(shape.dimensions)));
+  for (const char* length :
+       {"diameter", "major", flat ? "minor" : "middle", flat ? "perimeter" : "minor"})
+    names.push_back(length + unit_);
+  return names;
+}
+
+StageDeclaration regions() {
+  using namespace declare;
+  return {.name = "regions",
+          .summary = "Makes a table of each labelled region's size, place, intensity and shape.",
+          .definition =
+              "Each label from 1 has a row: the label, the number of elements, their mean index "
+              "along each axis,\n"
+              "and the input's mean, least, greatest and sum over them, also in each channel. "
+              "Then, in mm, um or nm\n"
+              "if the voxel's size is known: the centre, counted from the first element; the area "
+              "or volume; the\n"
+              "diameter of a disc or ball of that; the axes of the ellipse or ellipsoid with the "
+              "same second\n"
+              "moments; and in images Crofton's perimeter from four directions. A label that does "
+              "not occur has\n"
+              "size 0, and NaN for the rest. The table `pixels` ends at the greatest, and has a "
+              "row 0 for the background.",
+          .inputs = {{"input", "The intensities; they may have channels that the labels lack."},
+                     port("labels", Port::Role::given, "From `label`.")},
+          .outputs = {{.name = "output",
+                       .help = "The table, as float64; a .csv file gets its heading.",
+                       .role = Port::Role::given,
+                       .open_ended = true}},
+          .parameters = {real("count", "1", {0, 2e9}, "The greatest label: \"@label.count\"."),
+                         added(choice("table", {"full", "pixels"}, "What it holds."), "pixels"),
+                         dimensions(true)},
+          .counters = {{"unlisted",
+                        "{} elements have labels beyond the table; set count = \"@label.count\""}},
+          .comparison = {.nudges = 2},
+          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+            const RegionTable table(inputs, parameters);
+            const Names columns = table.columns();
+            const Index rows = table.plain_rows - (table.in_pixels ? 0 : 1);
+            return Derivation{
+                .outputs = {{DType::float64,
+                             {{"region", rows}, {"measure", std::ssize(columns)}},
+                             {{attribute::columns.name, columns}}}},
+                .integers = Integers::compared,
+                .scratch = {.shared = (320 + 100 * table.channels) * table.plain_rows}};
+          }};
+}
+
+}  // namespace lockstep::images

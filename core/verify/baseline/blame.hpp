@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/verify/compare/limits.hpp"
+#include "core/verify/compare/report.hpp"
+
+// Asking the reference which of two results is wrong.
+namespace lockstep::baseline {
+
+/// Holds recorded outputs to the reference on their own inputs. Nothing unless a built-in stage
+/// defines them all, as this runs none of a user's code.
+std::optional<Judgement> judge_recorded(StageCase work, const std::vector<Array>& outputs,
+                                        Precision recorded, const Sides& sides,
+                                        const Monitor& monitor);
+
+/// A side is absent if the reference has no answer for it.
+Blame blame(const std::optional<Judgement>& old_result, const std::optional<Judgement>& new_result,
+            const std::string& reference);
+
+/// "sigma was 2 and is 3", for each setting or wire that differs.
+Names changed_settings(const Step& before, const Step& now);
+
+/// Withdraws a divergence, for results that are each within the reference's limit.
+void excuse(StageReport& stage, const Judgement& old_result, const Judgement& new_result,
+            const std::string& reference);
+
+}  // namespace lockstep::baseline

@@ -1,0 +1,55 @@
+#include "core/verify/baseline/phases.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/verify/compare/solver_trial.hpp"
+
+namespace lockstep::baseline {
+
+void record_phases(const Step& solver, const StageCase& whole, Index iterations, Side& side,
+                   const Monitor& monitor, const Keeper& keep) {
+  const std::set<Index> sampled{0, 1, (iterations + 1) / 2, iterations};
+  walk_phases(
+      solver, whole, [&](const Step& phase, const StageCase& work, const SolverDriver& driver) {
+        if (driver.phase() == Phase::finish) return std::vector<Array>();
+        const Monitor alive{monitor.stop, [&](double) { monitor.report(driver.fraction()); }};
+        std::vector<Array> outputs = side.run(work, std::nullopt, alive).outputs;
+        if (sampled.contains(driver.iteration()) || sampled.contains(driver.iteration() + 1)) {
+          for (std::size_t i = 0; i < outputs.size(); ++i)
+            keep(phase.outputs[i], outputs[i], alive);
+        }
+        return outputs;
+      });
+}
+
+std::vector<ArraySpec> recorded_state(const Step& step, const Plan& plan) {
+  const std::optional<Solver>& solver = step.declaration->solver;
+  if (!solver) return {};
+  InputSpecs specs;
+  for (const auto& [port, key] : step.inputs) specs[port] = plan.specs.at(key);
+  std::vector<ArraySpec> state =
+      make_call(phase_of(*step.declaration, Phase::start), specs, step.parameters,
+                working_precision(*step.declaration, specs.at("input"), Precision::float32))
+          .outputs;
+  constexpr std::size_t further_states = 5;
+  for (std::size_t i = 0; i < further_states * solver->moving.size(); ++i)
+    state.push_back(state[i % solver->moving.size()]);
+  return state;
+}
+
+std::vector<Step> recorded_phases(const Unpacked& baseline, const Step& step) {
+  if (!step.declaration->solver) return {};
+  const Index iterations = iterations_in(baseline.record.outputs.at(step.outputs.back()).read({}));
+  std::vector<Step> phases{phase_step(step, Phase::start, 0)};
+  for (const Index iteration : std::set<Index>{1, (iterations + 1) / 2, iterations})
+    phases.push_back(phase_step(step, Phase::step, iteration));
+  phases.push_back(phase_step(step, Phase::finish, iterations));
+  const auto held = std::bind_front(&Unpacked::holds, &baseline);
+  std::erase_if(phases, [&](const Step& phase) {
+    return !std::ranges::all_of(phase.needs(), held) || !std::ranges::all_of(phase.outputs, held);
+  });
+  return phases;
+}
+
+}  // namespace lockstep::baseline

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/stage/declaration.hpp"
+#include "core/verify/compare/judge.hpp"
+
+namespace lockstep {
+
+/// An element's limit is this many times its envelope.
+constexpr double envelope_factor = 64;
+
+/// An element borrows the errors of this many on either side, along each mixed axis.
+constexpr Index neighbour_reach = 4;
+
+constexpr double epsilon_of(DType judged) { return judged == DType::float32 ? 0x1p-23 : 0x1p-52; }
+
+/// The type whose rounding is excused between arrays of two types.
+constexpr DType coarser_of(DType a, DType b) {
+  return part_of(a) == DType::float32 || part_of(b) == DType::float32 ? DType::float32
+                                                                      : DType::float64;
+}
+
+/// The relative error that is allowed for summing that many values.
+double rounding_of_sum(double terms, DType judged);
+
+/// The array in the precision of `real`, with each value moved one unit in the last place, up or
+/// down at random. Zeros, which are exact in any precision, and values that are not finite stay.
+Array nudge(const Array& array, DType real, std::uint64_t seed);
+
+/// How far rounding alone moves each element of one output (docs/verdict.md).
+class Envelope {
+ public:
+  /// `truth` is the output in higher precision than the one that is judged.
+  explicit Envelope(const Array& truth);
+
+  /// Takes in the error of a run at the judged precision.
+  void include(const Array& run);
+
+  void include_error(double error);
+
+  /// Takes in how far a nudge moved a result. A jump, as across a threshold, is no rounding.
+  void include_nudge(const Array& nudged, const Array& plain);
+
+  /// Takes in what rounding does to terms that cancel, given the result of adding their magnitudes.
+  void include_magnitudes(const Array& total);
+
+  /// Spreads the errors along the mixed axes, floors them and applies the factor.
+  Limit limit(const std::vector<int>& mixed_axes, const Comparison& comparison, DType judged) &&;
+
+  /// With no definition to go by, floors the errors at what summing `terms` values of the output's
+  /// own size would lose.
+  Limit limit_from_data(double terms, bool transform, DType judged) &&;
+
+  /// Floors the errors at `relative` times the element's size, or the typical size if that is more.
+  Limit limit_from_size(double relative, double typical, bool spectrum, DType judged) &&;
+
+ private:
+  /// Raises each error to `error(a's element, b's element)`, where that is finite.
+  template <class Error>
+  void raise(const Array& a, const Array& b, Error error);
+
+  bool complex_;
+  Array truth_;  ///< Its parts, if it is complex.
+  Array errors_;
+};
+
+}  // namespace lockstep

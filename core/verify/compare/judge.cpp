@@ -1,0 +1,261 @@
+#include "core/verify/compare/judge.hpp"
+
+#include <cmath>
+#include <cstring>
+
+#include <fmt/format.h>
+
+#include "core/array/chunks.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// A limit is too wide to judge by if it exceeds this part of the value; and a stage is
+/// inconclusive if that holds for over this part of its elements.
+constexpr double one_percent = 0.01;
+
+/// NaNs count as the same whatever their payload, which hardware does not agree on.
+bool same_value(double a, double b) {
+  return (a == b && std::signbit(a) == std::signbit(b)) || (std::isnan(a) && std::isnan(b));
+}
+
+/// The sum of squares of the finite elements, each divided by `scale` to keep it in range.
+double sum_of_squares(const Array& array, double scale) {
+  const auto sums = map_chunks(array.size(), [&](Range run) {
+    const Chunk values(array, run);
+    double sum = 0;
+    for (Index i = 0; i < run.size(); ++i) {
+      if (std::isfinite(values[i])) sum += (values[i] / scale) * (values[i] / scale);
+    }
+    return sum;
+  });
+  double total = 0;
+  for (const double sum : sums) total += sum;
+  return total;
+}
+
+double limit_at(const Limit& limit, Index offset) {
+  return limit.kind == Limit::Kind::per_element ? limit.per_element.at(offset) : limit.uniform;
+}
+
+/// Two arrays of real numbers: those that are judged, or their parts.
+struct Pairing {
+  Pairing(const Array& ours, const Array& theirs, const Limit& allowed)
+      : tested(parts_of(ours)),
+        reference(parts_of(theirs)),
+        limit(allowed),
+        parts(is_complex(ours.spec().dtype) ? 2 : 1) {
+    if (tested.spec().shape() != reference.spec().shape())
+      throw std::logic_error("arrays of different shapes cannot be judged");
+    const DType type = tested.spec().dtype;
+    const bool integers = is_integer(reference.spec().dtype);
+    slack = slack_between(type, reference.spec().dtype);
+    wide_integers =
+        is_integer(type) && integers && size_of(type) == 8 && size_of(reference.spec().dtype) == 8;
+  }
+
+  /// For integers that a double cannot tell apart.
+  [[nodiscard]] bool bits_differ(Index i) const {
+    return wide_integers &&
+           std::memcmp(&tested.memory().bytes()[8 * i], &reference.memory().bytes()[8 * i], 8) != 0;
+  }
+
+  Array tested;
+  Array reference;
+  const Limit& limit;
+  Index parts;
+  double slack = 0;
+  bool wide_integers = false;
+};
+
+/// `marks`, unless it is empty, gets a 1 for each element that is off.
+Tally tally_chunk(const Pairing& pair, Range run, double scale, double rms,
+                  std::span<std::uint8_t> marks = {}) {
+  const Limit& limit = pair.limit;
+  const Chunk ours(pair.tested, run);
+  const Chunk theirs(pair.reference, run);
+  const bool per_element = limit.kind == Limit::Kind::per_element;
+  const Chunk limits(limit.per_element, per_element ? run : Range{});
+  Tally tally;
+  Index last_off = -1;
+  const auto count_off = [&](Index i, double error) {
+    tally.largest_off = std::max(tally.largest_off, error);
+    const Index element = (run.from + i) / pair.parts;
+    if (std::exchange(last_off, element) != element) ++tally.off;
+    if (!marks.empty()) marks[element] = 1;
+  };
+  for (Index i = 0; i < run.size(); ++i) {
+    const double allowed = per_element ? limits[i] : limit.uniform;
+    if (per_element && allowed > one_percent * std::max(std::abs(theirs[i]), rms)) ++tally.loose;
+    if (same_value(ours[i], theirs[i]) && !pair.bits_differ(run.from + i)) continue;
+    ++tally.different;
+    if (!std::isfinite(ours[i]) || !std::isfinite(theirs[i])) {
+      count_off(i, infinity);
+      ++tally.misplaced;
+      tally.consider({infinity, infinity}, run.from + i);
+      continue;
+    }
+    const double error = std::abs(ours[i] - theirs[i]);
+    tally.max_error = std::max(tally.max_error, error);
+    tally.squared_error += (error / scale) * (error / scale);
+    if (limit.kind == Limit::Kind::same_bits || error > allowed + pair.slack) count_off(i, error);
+    tally.consider({allowed > 0 ? error / (allowed + pair.slack) : infinity, error}, run.from + i);
+  }
+  return tally;
+}
+
+/// How far the cost at `position` (in samples, give or take `slack`) lies above the least, over the
+/// limit, if `sample` is taken as the one that the search settled on.
+double excess_over_limit(const Array& cost, const Limit& limit, Index sample, double position,
+                         double slack) {
+  if (sample < 0 || sample >= cost.size()) return infinity;
+  Index best = 0;
+  for (Index i = 1; i < cost.size(); ++i) best = cost.at(i) < cost.at(best) ? i : best;
+  const double allowed = limit_at(limit, sample) + limit_at(limit, best);
+  const double excess = cost.at(sample) - cost.at(best);
+  const double offset = position - static_cast<double>(sample);
+  if (sample == 0 || sample + 1 == cost.size()) {
+    return std::abs(offset) > slack ? infinity : excess / allowed;
+  }
+  const double curvature = (cost.at(sample - 1) + cost.at(sample + 1)) / 2 - cost.at(sample);
+  if (curvature <= 0) return excess / allowed;
+  const double vertex =
+      std::clamp((cost.at(sample - 1) - cost.at(sample + 1)) / (4 * curvature), -0.5, 0.5);
+  const double miss = std::max(0.0, std::abs(offset - vertex) - slack);
+  return (excess + curvature * miss * miss) / allowed;
+}
+
+}  // namespace
+
+std::string_view name_of(Verdict verdict) {
+  constexpr std::array names{"identical", "rounding", "inconclusive", "diverged", "failed"};
+  return names.at(static_cast<std::size_t>(verdict));
+}
+
+double largest_magnitude(const Array& array) {
+  return std::ranges::max(map_chunks(array.size(), [&](Range run) {
+    const Chunk values(array, run);
+    double largest = 0;
+    for (Index i = 0; i < run.size(); ++i) {
+      if (std::isfinite(values[i])) largest = std::max(largest, std::abs(values[i]));
+    }
+    return largest;
+  }));
+}
+
+Array mark_off(const Array& tested, const Array& reference, const Limit& limit) {
+  const Pairing pair(tested, reference, limit);
+  Array marks(tested.spec().as(DType::uint8));
+  for_each_chunk(pair.tested.size(),
+                 [&](Range run) { tally_chunk(pair, run, 1, 0, marks.writable<std::uint8_t>()); });
+  return marks;
+}
+
+void Magnitude::add(const Array& block) {
+  const Array parts = parts_of(block);
+  if (parts.size() == 0) return;
+  const double own = largest_magnitude(parts);
+  const double scale = own > 0 ? own : 1;
+  const auto before = static_cast<double>(count);
+  const auto after = static_cast<double>(count += parts.size());
+  largest = std::max(largest, own);
+  rms = std::hypot(rms * std::sqrt(before / after),
+                   scale * std::sqrt(sum_of_squares(parts, scale) / after));
+}
+
+void Tally::add(const Tally& other) {
+  max_error = std::max(max_error, other.max_error);
+  largest_off = std::max(largest_off, other.largest_off);
+  squared_error += other.squared_error;
+  different += other.different;
+  off += other.off;
+  misplaced += other.misplaced;
+  loose += other.loose;
+  consider(other.worst_score, other.worst);
+}
+
+void Tally::consider(std::pair<double, double> score, Index offset) {
+  if (score <= worst_score) return;
+  worst_score = score;
+  worst = offset;
+}
+
+void Judge::add(const Array& ours, const Array& theirs, const Limit& limit, const Box& block) {
+  const Pairing pair(ours, theirs, limit);
+  const auto before = total_.worst_score;
+  for (const Tally& tally : map_chunks(pair.reference.size(), [&](Range run) {
+         return tally_chunk(pair, run, scale(), reference_.rms);
+       })) {
+    total_.add(tally);
+  }
+  if (total_.worst_score == before) return;
+  const Index at = total_.worst;
+  Shape index = theirs.spec().position(at / pair.parts);
+  for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] += block[axis].from;
+  const char* part = at % 2 == 0 ? "real" : "imaginary";
+  worst_ = {index, pair.tested.at(at), pair.reference.at(at), limit_at(limit, at),
+            pair.parts == 2 ? part : ""};
+}
+
+Judgement Judge::conclude(const std::string& basis) const {
+  const auto size = static_cast<double>(reference_.count);
+  const double rms_error = std::sqrt(total_.squared_error / size);
+  Judgement result{.verdict = Verdict::identical,
+                   .basis = basis,
+                   .max_abs_error = total_.max_error,
+                   .relative_l2 = rms_error > 0 ? rms_error / (reference_.rms / scale()) : 0,
+                   .elements_off = total_.off,
+                   .largest_off = total_.largest_off};
+  if (total_.different == 0) return result;
+  result.verdict = total_.off > 0 ? Verdict::diverged : Verdict::rounding;
+  result.error_over_limit = total_.worst_score.first;
+  result.worst = worst_;
+  if (total_.misplaced > 0) {
+    result.reason = fmt::format("NaN or infinity falls in different places ({})", total_.misplaced);
+  } else if (total_.off == 0 && total_.max_error > 0 &&
+             static_cast<double>(total_.loose) > one_percent * size) {
+    result.verdict = Verdict::inconclusive;
+    result.reason = fmt::format(
+        "rounding alone could move {:.3g}% of the elements by over 1%, so a defect could hide",
+        100 * static_cast<double>(total_.loose) / size);
+  }
+  return result;
+}
+
+Judgement judge(const Array& ours, const Array& theirs, const Limit& limit) {
+  Magnitude magnitude;
+  magnitude.add(theirs);
+  Judge whole(magnitude);
+  whole.add(ours, theirs, limit, whole_box(theirs.spec()));
+  return whole.conclude(limit.basis);
+}
+
+Judgement judge_choice(const Array& tested, const Array& reference, const Array& reference_cost,
+                       const Limit& cost_limit) {
+  Judgement result = judge(tested, reference, {.basis = "least cost"});
+  const double choice = tested.at(0);
+  if (!result.worst || !std::isfinite(choice)) return result;
+
+  const Grid grid = grid_of(reference_cost.spec());
+  const double epsilon = with_real_type(
+      tested.spec().dtype, []<class T>(T) -> double { return std::numeric_limits<T>::epsilon(); });
+  const double position = std::clamp((choice - grid.first) / grid.step, -1.0,
+                                     static_cast<double>(reference_cost.size()));
+  const double slack = 4 * epsilon * std::abs(choice / grid.step);  // The choice's own rounding.
+  const auto excess_from = [&](double near) {
+    return excess_over_limit(reference_cost, cost_limit, std::llround(near), position, slack);
+  };
+  result.error_over_limit = std::min(excess_from(position - slack), excess_from(position + slack));
+  result.worst->limit = not_measured;
+  if (result.error_over_limit <= 1) {
+    result.verdict = Verdict::rounding;
+    result.elements_off = 0;
+  } else {
+    result.reason = "the choice is not where the cost is least";
+  }
+  return result;
+}
+
+}  // namespace lockstep

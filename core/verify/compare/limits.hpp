@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/verify/compare/judge.hpp"
+#include "core/verify/compare/side.hpp"
+
+namespace lockstep {
+
+/// What a stage should give, and how far from that each output may lie.
+struct Expectation {
+  std::vector<Array> outputs;
+  std::vector<Limit> limits;
+};
+
+/// The precision whose rounding is excused: the lower of the two sides'.
+Precision judged_precision(const StageCase& work, const Sides& sides);
+
+/// A side that takes an input in a narrower type never sees more of it, so neither may the other.
+/// Returns whether any was converted.
+bool narrow_inputs(StageCase& work, const Sides& sides);
+
+/// `first_run` stands in for the outputs that the reference does not give. It may be empty if the
+/// reference gives them all.
+Expectation expect(const StageCase& work, std::vector<Array> reference,
+                   const std::vector<Array>& first_run, std::optional<double> tolerance,
+                   const Sides& sides, const Monitor& monitor);
+
+/// The judgement of the output that fared worst.
+struct Ruling {
+  Judgement judgement;
+  std::size_t output = 0;
+
+  [[nodiscard]] bool is_worse_than(const Ruling& other) const;
+};
+
+Ruling judge_outputs(const StageDeclaration& stage, const std::vector<Array>& outputs,
+                     const Expectation& expected);
+
+}  // namespace lockstep

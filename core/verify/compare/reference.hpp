@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/verify/compare/side.hpp"
+
+// What a stage's result is compared with.
+namespace lockstep {
+
+enum class Against {
+  same_stage,  ///< On the reference backend.
+  built_in,    ///< The rest are for a user's code.
+  function,
+  stored,
+  repeats
+};
+
+Against reference_for(const StageDeclaration& stage, const Sides& sides);
+
+/// "reduce on cpu64"
+std::string describe_reference(const StageDeclaration& stage, const Sides& sides);
+
+/// The built-in stage or CPU function that a user's stage names, on the same arrays.
+StageCase reference_case(const StageCase& work);
+
+/// The built-in stage that defines what this one computes, which may be itself.
+std::optional<StageCase> built_in_case(const StageCase& work);
+
+/// The reference's outputs: as many as the stage has, or fewer, or none.
+HostResult run_reference(const StageCase& work, const Sides& sides, const Monitor& monitor);
+
+}  // namespace lockstep

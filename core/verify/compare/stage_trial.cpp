@@ -1,0 +1,248 @@
+#include "core/verify/compare/stage_trial.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/array/checksum.hpp"
+#include "core/stage/solver.hpp"
+#include "core/verify/compare/reference.hpp"
+#include "core/verify/compare/solver_trial.hpp"
+
+namespace lockstep {
+namespace {
+
+class Trial {
+ public:
+  Trial(const Step& step, std::size_t index, StageCase work, const Sides& sides,
+        const Observer& observer, const std::vector<Array>* recorded)
+      : step_(step),
+        index_(index),
+        sides_(sides),
+        observer_(observer),
+        recorded_(recorded),
+        result_{.report = {.id = step.name, .kind = step.declaration->name},
+                .work = std::move(work)} {}
+
+  StageTrial conclude() && {
+    attempt("", [&] {
+      result_.narrowed = narrow_inputs(result_.work, sides_);
+      if (work().stage->reference_spec && !recorded_)
+        report().against = describe_reference(*work().stage, sides_);
+    });
+    attempt("", [&] { run_first(); });
+    if (recorded_) {
+      result_.expected.outputs = recorded_->empty() ? first_ : *recorded_;
+      result_.expected.limits.assign(step_.outputs.size(), {.basis = "same bits"});
+    } else {
+      consult_reference(result_.expected, first_);
+    }
+    if (!failed_) find_limits_for(first_);
+    if (!failed_) take(first_, 0);
+    for (Index run = 1; run < sides_.repeats && !failed_; ++run) {
+      attempt(fmt::format("on run {} of {}, ", run + 1, sides_.repeats), [&] { repeat(run); });
+    }
+    if (!failed_) rule();
+    if (!failed_) require_finite(result_);
+    return std::move(result_);
+  }
+
+ private:
+  StageReport& report() { return result_.report; }
+  [[nodiscard]] const StageCase& work() const { return result_.work; }
+
+  /// Turns an error into the stage's verdict, unless it already has one as bad.
+  void attempt(const std::string& where, const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const CodeError& error) {
+      throw CodeError(fmt::format("{}: stage '{}': {}", step_.origin, step_.name, error.what()));
+    } catch (const std::exception& error) {
+      const Verdict verdict =
+          exit_status_of(error) == ExitStatus::diverged ? Verdict::failed : Verdict::inconclusive;
+      if (failed_ && verdict <= report().judgement.verdict) return;
+      report().judgement = {
+          .verdict = verdict, .basis = "none", .reason = where + message_of(error)};
+      report().hung = dynamic_cast<const Hang*>(&error) != nullptr;
+      failed_ = true;
+    }
+  }
+
+  /// `fallback` stands in for the outputs that the reference does not give.
+  void consult_reference(Expectation& expected, const std::vector<Array>& fallback) {
+    const bool sound = !failed_;
+    bool have_reference = false;
+    attempt("on the reference, ", [&] {
+      const HostResult run = run_reference(
+          work(), sides_, observer_.begin(index_, "on " + sides_.reference.name(), 0.1, 0.3));
+      expected.outputs = run.outputs;
+      result_.answered = run.outputs.size();
+      report().reference_seconds = run.seconds;
+      have_reference = !fallback.empty() || run.outputs.size() == step_.outputs.size();
+    });
+    report().reference_failed = sound && failed_;
+    if (!have_reference) return;
+    attempt("while measuring rounding, ", [&] {
+      expected = expect(work(), expected.outputs, fallback, step_.tolerance, sides_,
+                        observer_.begin(index_, "measuring rounding", 0.3, 0.6));
+    });
+  }
+
+  /// A recording's limits are worked out only for a run that does not have its bits.
+  void find_limits_for(const std::vector<Array>& outputs) {
+    Expectation& expected = result_.expected;
+    if (!recorded_ || !result_.truth.limits.empty() ||
+        std::ranges::equal(outputs, expected.outputs, same_bits))
+      return;
+    consult_reference(result_.truth, expected.outputs);
+    if (!failed_) expected.limits = result_.truth.limits;
+  }
+
+  HostResult run_tested(Index run, const Monitor& monitor) {
+    HostResult result = sides_.tested.run(work(), Checks::for_run(run), monitor);
+    report().seconds = std::fmin(report().seconds, result.seconds);
+    report().repeats = run + 1;
+    // A byte that is written with the guard's own value is missed, so the fullest account is kept.
+    const auto bytes = [](const std::vector<Fault>& faults) {
+      return faults.empty() ? 0 : faults.front().bytes;
+    };
+    if (bytes(result.faults) > bytes(report().faults)) report().faults = result.faults;
+    return result;
+  }
+
+  void run_first() {
+    const HostResult run =
+        run_tested(0, observer_.begin(index_, "on " + sides_.tested.name(), 0, 0.1));
+    result_.tested = first_ = run.outputs;
+    report().compiler = run.compiler;
+    report().warnings = step_.warnings(specs_of(work().inputs), work().parameters, run.counts);
+    const Array& output = first_.front();
+    if (output.spec().rank() == 0 && !is_complex(output.spec().dtype))
+      report().value = output.at(0);
+  }
+
+  void repeat(Index run) {
+    const Monitor monitor =
+        observer_.begin(index_, "repeating on " + sides_.tested.name(), 0.6, 0.8);
+    const std::vector<Array> outputs =
+        run_tested(
+            run, monitor.part(static_cast<double>(run - 1), static_cast<double>(sides_.repeats - 1))
+                     .quiet())
+            .outputs;
+    if (std::ranges::equal(outputs, first_, same_bits)) return;
+    find_limits_for(outputs);
+    const Verdict from_first =
+        judge_outputs(*work().stage, outputs, {first_, result_.expected.limits}).judgement.verdict;
+    if (from_first == Verdict::identical) return;  // Only the payloads of NaNs differ.
+    report().repeatable = false;
+    report().unsteady = report().unsteady || from_first == Verdict::diverged;
+    take(outputs, run);
+  }
+
+  /// Keeps the first run that diverges, or else the worst.
+  void take(const std::vector<Array>& outputs, Index run) {
+    if (run > 0 && ruling_.judgement.verdict == Verdict::diverged) return;
+    const Ruling ruling = judge_outputs(*work().stage, outputs, result_.expected);
+    if (run > 0 && !ruling.is_worse_than(ruling_)) return;
+    ruling_ = ruling;
+    if (ruling.judgement.verdict != Verdict::diverged) return;
+    result_.tested = outputs;
+    diverging_run_ = run;
+  }
+
+  void rule() {
+    Judgement& judgement = report().judgement = ruling_.judgement;
+    const Array& output = result_.tested[ruling_.output];
+    result_.judged = ruling_.output;
+    report().spec = output.spec();
+    report().coverage = 1;
+    if (step_.outputs.size() > 1) report().output = work().stage->outputs[ruling_.output].name;
+    const bool alone =
+        recorded_ ? recorded_->empty() : reference_for(*work().stage, sides_) == Against::repeats;
+    if (alone && judgement.basis != "tolerance") judgement.basis = "repeats";
+    if (alone && sides_.repeats == 1) {
+      judgement = {.basis = "none", .reason = "it has no reference, and was not repeated"};
+      report().coverage = 0;
+    }
+
+    Names reasons;
+    for (const Fault& fault : report().faults) reasons.push_back(describe(fault));
+    for (std::size_t i = 0; i < first_.size(); ++i) {
+      const Port& port = work().stage->outputs[i];
+      if (port.role == Port::Role::unjudged &&
+          count_poison(first_[i], Checks::for_run(0).outputs) > 0)
+        reasons.push_back("it left some of " + port.name + " unwritten");
+    }
+    if (judgement.verdict == Verdict::diverged) {
+      // Narrower elements equal the poison by chance.
+      if (size_of(output.spec().dtype) >= 4)
+        report().unwritten = count_poison(output, Checks::for_run(diverging_run_).outputs);
+      if (report().unwritten > 0) {
+        reasons.push_back("the poison that the output was filled with is still in " +
+                          counted(report().unwritten, "element"));
+      } else if (report().unsteady) {
+        reasons.push_back(
+            fmt::format("{} runs on differently poisoned memory disagree by more than rounding",
+                        report().repeats));
+      }
+      if (!judgement.reason.empty() && report().unwritten == 0) reasons.push_back(judgement.reason);
+    }
+    if (reasons.empty()) return;
+    judgement.verdict = Verdict::diverged;
+    judgement.reason = join(reasons, "; ");
+  }
+
+  const Step& step_;
+  std::size_t index_;
+  const Sides& sides_;
+  const Observer& observer_;
+  const std::vector<Array>* recorded_;
+  StageTrial result_;
+  std::vector<Array> first_;
+  Ruling ruling_;
+  Index diverging_run_ = 0;
+  bool failed_ = false;
+};
+
+}  // namespace
+
+StageTrial try_stage(const Step& step, std::size_t index, Arrays inputs,
+                     const Parameters& parameters, const Sides& sides, const Observer& observer) {
+  StageCase work{step.declaration, std::move(inputs), parameters};
+  if (step.declaration->solver) return try_solver(step, index, std::move(work), sides, observer);
+  return Trial(step, index, std::move(work), sides, observer, nullptr).conclude();
+}
+
+StageTrial replay_stage(const Step& step, std::size_t index, StageCase work,
+                        const std::vector<Array>& recorded, const Sides& sides,
+                        const Observer& observer) {
+  return Trial(step, index, std::move(work), sides, observer, &recorded).conclude();
+}
+
+void require_finite(StageTrial& trial) {
+  const StageDeclaration& stage = *trial.work.stage;
+  if (stage.is_phase) return;  // A solver refuses such data itself.
+  if (!has_finite(trial.work.inputs.at("input"))) trial.report.note_nothing_finite("its input");
+  // A table of no objects is an answer.
+  if (std::ranges::none_of(trial.tested, [](const Array& result) {
+        return result.size() == 0 || has_finite(result);
+      }))
+    trial.report.note_nothing_finite("its result");
+}
+
+void illustrate(StageTrial& trial, const Illustrations& wanted, const Monitor& monitor) {
+  if (trial.tested.empty() || trial.report.coverage == 0) return;
+  StageReport& report = trial.report;
+  if (wanted.checksums) {
+    for (const Array& output : trial.tested) report.checksums.push_back(checksum(output));
+  }
+  if (!wanted.snapshots || trial.expected.outputs.empty()) return;
+  report.snapshot =
+      take_snapshot(source_of(trial.tested[trial.judged]),
+                    source_of(trial.expected.outputs[trial.judged]), report.judgement, monitor);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,77 @@
+#include "core/verify/diagnose/context.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/verify/compare/reference.hpp"
+
+namespace lockstep::diagnose {
+
+bool Outcome::right() const {
+  return ran() && result.faults.empty() && (!ruling || !is_divergence(ruling->judgement.verdict));
+}
+
+std::string Outcome::text() const {
+  if (!ran()) return (unable ? "not tried: " : "fails: ") + split(failure, '\n').front();
+  if (!result.faults.empty()) return "wrong: " + describe(result.faults.front());
+  if (!ruling) return "runs";
+  return right() ? "right" : fmt::format("wrong: {} off", ruling->judgement.elements_off);
+}
+
+DiagnosisContext::DiagnosisContext(const Step& step, std::size_t index, StageTrial trial,
+                                   const Sides& sides, const Observer& observer)
+    : step_(step),
+      index_(index),
+      trial_(std::move(trial)),
+      sides_(sides),
+      observer_(observer),
+      program_(trial_.work.derive().program),
+      has_reference_(!trial_.expected.limits.empty() &&
+                     reference_for(*step.declaration, sides) != Against::repeats) {
+  if (has_reference_) limits_ = trial_.expected.limits;
+}
+
+Outcome DiagnosisContext::run(const std::string& what, const Checks& checks, Side& side,
+                              const Tuning& tuning) {
+  Outcome outcome;
+  try {
+    Call call = trial_.work.call_on(side.info().precision);
+    call.checks = checks;
+    if (call.program) call.program->tuning = tuning;
+    outcome.result = side.run(call, trial_.work.inputs, begin(what));
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const std::exception& error) {
+    outcome.failure = message_of(error);
+    outcome.unable = exit_status_of(error) != ExitStatus::diverged;
+    return outcome;
+  }
+  if (has_reference_)
+    outcome.ruling = judge_outputs(*step_.declaration, outcome.result.outputs, trial_.expected);
+  return outcome;
+}
+
+StageTrial DiagnosisContext::try_on(Arrays inputs) const {
+  const Observer quiet{observer_.stop, {}, [](std::size_t, const std::string&) {}};
+  return try_stage(step_, index_, std::move(inputs), trial_.work.parameters, sides_, quiet);
+}
+
+Judgement DiagnosisContext::between(const Outcome& a, const Outcome& b) {
+  // With no reference, the comparison's limits came from a run that may hold poison.
+  if (limits_.empty()) {
+    limits_ = expect(trial_.work, {}, a.result.outputs, step_.tolerance, sides_,
+                     begin("measuring rounding"))
+                  .limits;
+  }
+  return judge_outputs(*step_.declaration, b.result.outputs, {a.result.outputs, limits_}).judgement;
+}
+
+bool DiagnosisContext::differ(const Outcome& a, const Outcome& b) {
+  if (a.unable || b.unable) return false;
+  if (!a.ran() || !b.ran()) return a.ran() != b.ran();
+  return !std::ranges::equal(a.result.outputs, b.result.outputs, same_bits) &&
+         between(a, b).verdict == Verdict::diverged;
+}
+
+}  // namespace lockstep::diagnose

@@ -1,0 +1,115 @@
+#include <array>
+#include <future>
+
+#include <fmt/format.h>
+
+#include "core/verify/diagnose/probes.hpp"
+
+namespace lockstep::diagnose {
+namespace {
+
+constexpr std::string_view margin = "=========";
+
+struct Log {
+  std::string text;
+  std::string trouble;  ///< Why the stage did not run to its end.
+};
+
+Log run_under(const std::string& sanitizer, const std::string& tool, const std::string& backend,
+              const StageCase& work, WorkerOptions options) {
+  const TemporaryFolder folder;
+  const std::filesystem::path file = folder.path() / "log";
+  options.launcher = {sanitizer, "--tool",           tool, "--log-file", file, "--print-limit",
+                      "3",       "--show-backtrace", "no"};
+  if (tool == "memcheck")
+    options.launcher.insert(options.launcher.end(), {"--report-api-errors", "no"});
+  Log log;
+  try {
+    const auto worker = start_worker(backend, options);
+    // With no checks: guards would hide an overrun from the tool, and poison would count as
+    // written.
+    Call call = work.call_on(worker->info().precision);
+    if (call.program && call.program->code.form == Code::Form::source)
+      call.program->tuning.flags = {"-lineinfo"};
+    Handles inputs;
+    for (const auto& [port, array] : work.inputs) inputs.emplace(port, worker->put(array));
+    worker->run(call, inputs, Monitor{options.stop}.quiet());
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const std::exception& error) {
+    log.trouble = dynamic_cast<const Hang*>(&error) ? "it took too long" : message_of(error);
+  }
+  if (std::filesystem::exists(file)) log.text = read_file(file);
+  return log;
+}
+
+void weigh(DiagnosisContext& context, const std::string& tool, const std::string& found) {
+  const std::string evidence = tool + ": " + found;
+  const auto says = [&](const char* text) { return found.find(text) != std::string::npos; };
+  if (tool == "racecheck" && says("Race reported")) context.findings.add(Cause::race, evidence);
+  if (tool == "synccheck" && says("Barrier error")) context.findings.add(Cause::race, evidence);
+  // Reading what nobody wrote is harmless unless the poison shows that the value is used.
+  if (tool == "initcheck" && says("Uninitialized") &&
+      context.findings.has(Cause::uninitialised_read)) {
+    context.findings.add(Cause::uninitialised_read, evidence);
+  }
+  if (tool != "memcheck" || !says("Invalid")) return;
+  Cause cause = says(" read of") ? Cause::out_of_bounds_read : Cause::out_of_bounds_write;
+  if (context.findings.has(Cause::illegal_address)) cause = Cause::illegal_address;
+  context.findings.add(cause, evidence);
+}
+
+}  // namespace
+
+std::string sanitizer_finding(const std::string& log) {
+  constexpr std::size_t most_lines = 5;
+  constexpr std::size_t longest = 160;  // A template's name can run to thousands of characters.
+  Names record;
+  for (const std::string& marked : split(log, '\n')) {
+    if (!marked.starts_with(margin)) continue;
+    const std::string line = split(marked.substr(margin.size()), '\n').front();
+    if (line == "COMPUTE-SANITIZER" || (line.empty() && record.empty())) continue;
+    if (line.empty() || line.find("SUMMARY:") != std::string::npos || record.size() == most_lines)
+      break;
+    record.push_back(line.size() > longest ? line.substr(0, longest / 2) + "..." +
+                                                 line.substr(line.size() - longest / 2)
+                                           : line);
+  }
+  return join(record, " ");
+}
+
+bool probe_with_sanitizer(DiagnosisContext& context, const StageCase& work,
+                          const WorkerOptions& options) {
+  const std::string backend = context.sides().tested.name();
+  if (!context.sides().tested.runs_kernels()) return false;
+  const auto sanitizer = find_cuda_program("compute-sanitizer");
+  if (!sanitizer || !gpu_named(backend)) {
+    context.log("compute-sanitizer", sanitizer
+                                         ? "not tried: it cannot be put around a worker: command"
+                                         : "not tried: it is not installed");
+    return false;
+  }
+  context.begin("compute-sanitizer").check();
+  constexpr std::array tools{"memcheck", "initcheck", "racecheck", "synccheck"};
+  std::vector<std::future<Log>> runs;
+  runs.reserve(tools.size());
+  for (const char* tool : tools) {
+    runs.push_back(std::async(std::launch::async, run_under, sanitizer->string(), tool, backend,
+                              work, options));
+  }
+  bool no_hazard = false;
+  for (std::size_t i = 0; i < tools.size(); ++i) {
+    const std::string tool = tools[i];
+    const Log log = runs[i].get();
+    const std::string found = sanitizer_finding(log.text);
+    const bool clean = found.empty() && log.trouble.empty();
+    no_hazard = no_hazard || (clean && tool == "racecheck");
+    context.log(
+        "compute-sanitizer's " + tool,
+        clean ? "finds nothing" : (found.empty() ? "did not finish: " + log.trouble : found));
+    weigh(context, tool, found);
+  }
+  return no_hazard;
+}
+
+}  // namespace lockstep::diagnose

@@ -1,0 +1,243 @@
+#include "core/verify/diff/arrays.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/array/placement.hpp"
+#include "core/base/random.hpp"
+#include "core/verify/compare/envelope.hpp"
+
+namespace lockstep::diff {
+namespace {
+
+/// What a first pass over both arrays finds.
+struct Survey {
+  Magnitude magnitude;
+  double typical = 0;
+  bool finite = false;
+  bool few_levels = false;    ///< As a mask has.
+  bool widened = false;       ///< Both hold fractions, all of which a float32 can.
+  std::vector<bool> differs;  ///< For each block.
+};
+
+/// Of magnitudes in order, the median or, if it is more, the RMS without the top hundredth: a
+/// transform spreads rounding over an empty background, but a hot pixel must not widen every limit.
+double typical_of(std::vector<double> sizes) {
+  if (sizes.empty()) return 0;
+  const double median = sizes[sizes.size() / 2];
+  sizes.resize(sizes.size() - (sizes.size() + 98) / 100);
+  double norm = 0;
+  for (const double size : sizes) norm = std::hypot(norm, size);
+  return std::max(median, norm / std::sqrt(static_cast<double>(sizes.size())));
+}
+
+Survey survey(const Pair& pair, const std::vector<Box>& blocks, const Monitor& monitor) {
+  const Index stride = pair.good.spec.size() / (1 << 14) + 1;
+  Survey found;
+  std::vector<double> sizes;
+  bool fractions = false;
+  bool single = true;
+  const auto fits_single = [](double value) {
+    return !(std::abs(value) < 1e38) || static_cast<float>(value) == value;
+  };
+  for (const Box& block : blocks) {
+    monitor.report(static_cast<double>(found.differs.size()) / static_cast<double>(blocks.size()));
+    const Array good = parts_of(pair.good.read_box(block, {}));
+    const Array bad = parts_of(pair.bad.read_box(block, {}));
+    found.differs.push_back(!same_bits(good, bad));
+    found.magnitude.add(good);
+    found.finite = found.finite || has_finite(good);
+    for (Index start = 0; start < good.size(); start += stride) {
+      const auto jitter = static_cast<Index>(Random(found.differs.size()).bits(start) % stride);
+      const Index at = (start + jitter) % good.size();
+      const double value = good.at(at);
+      if (!std::isfinite(value)) continue;
+      sizes.push_back(std::abs(value));
+      fractions = fractions || std::fmod(value, 0x1p-8) != 0;
+      single = single && fits_single(value) && fits_single(bad.at(at));
+    }
+  }
+  // A fill value counts once, however much of the array it covers.
+  const std::size_t samples = sizes.size();
+  std::ranges::sort(sizes);
+  sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
+  found.few_levels = 100 * sizes.size() < samples && sizes.size() <= 16;
+  found.widened = fractions && single && !found.few_levels;
+  found.typical = typical_of(std::move(sizes));
+  return found;
+}
+
+class Limits {
+ public:
+  Limits(const Pair& pair, const Rules& rules, const History& history, const Survey& found)
+      : pair_(pair),
+        judged_(found.widened ? DType::float32
+                              : coarser_of(pair.good.spec.dtype, pair.bad.spec.dtype)),
+        integers_(is_integer(pair.good.spec.dtype) && is_integer(pair.bad.spec.dtype)),
+        typical_(found.typical) {
+    const double own = rounding_of_sum(
+        static_cast<double>(history.largest) / static_cast<double>(pair.good.spec.size()), judged_);
+    relative_ = integers_ ? 0 : std::max(own, history.drift);
+    spread_ = std::max(found.magnitude.rms, found.magnitude.largest / 64);
+    if (is_complex(pair.good.spec.dtype)) {
+      // It may be a spectrum, whose peaks leave errors everywhere. They excuse no more than 1%.
+      typical_ =
+          std::max(typical_, std::min(spread_, 0.01 * typical_ / (envelope_factor * relative_)));
+    }
+    has_drift_ = relative_ > own;
+    basis_ = has_drift_ ? "type, data and drift" : "type and data";
+    if (integers_) basis_ = "exact";
+    if (!pair.also_good.empty()) basis_ = "known-good runs";
+    if (rules.require_identical) {
+      fixed_ = {.basis = "identical bits required"};
+    } else if (rules.tolerance) {
+      fixed_ = {Limit::Kind::uniform, "tolerance", *rules.tolerance * found.magnitude.largest, {}};
+    }
+  }
+
+  [[nodiscard]] bool has_drift() const { return has_drift_; }
+  [[nodiscard]] bool is_fixed() const { return fixed_.has_value(); }
+  [[nodiscard]] std::string basis() const { return fixed_ ? fixed_->basis : basis_; }
+
+  /// The largest error that a Fourier transform could leave in any element.
+  [[nodiscard]] double of_a_transform() const { return envelope_factor * relative_ * spread_; }
+
+  [[nodiscard]] Limit in(const Box& block) const {
+    if (fixed_) return *fixed_;
+    const ArraySpec& spec = pair_.good.spec;
+    Box wide = block;
+    Box inner = whole_box(crop(spec, block));
+    for (int axis = std::max(0, spec.rank() - 2); axis < spec.rank(); ++axis) {
+      wide[axis] = {std::max<Index>(0, block[axis].from - neighbour_reach),
+                    std::min(spec.extent(axis), block[axis].to + neighbour_reach)};
+      inner[axis] = {block[axis].from - wide[axis].from, block[axis].to - wide[axis].from};
+    }
+    const Array good = pair_.good.read_box(wide, {});
+    Envelope envelope(good);
+    bool exact = integers_;
+    for (const Source& other : pair_.also_good) {
+      const Array run = other.read_box(wide, {});
+      envelope.include(run);
+      exact = exact && same_bits(run, good);
+    }
+    if (exact) return {};
+    Limit limit = std::move(envelope).limit_from_size(relative_, typical_, false, judged_);
+    if (is_complex(spec.dtype)) inner.push_back({0, 2});
+    limit.per_element = crop(limit.per_element, inner);
+    return limit;
+  }
+
+ private:
+  const Pair& pair_;
+  DType judged_;
+  bool integers_;
+  double typical_;
+  double relative_;
+  double spread_;
+  bool has_drift_;
+  std::string basis_;
+  std::optional<Limit> fixed_;
+};
+
+/// Without the step's definition, some errors beyond the limit may still be rounding.
+std::string excuse_for(const Judgement& judgement, const ArraySpec& spec, const Survey& found,
+                       const Limits& limits, const History& history) {
+  const double error = judgement.largest_off;
+  // A threshold flips the few values that lie within the drift of it.
+  const double flips = std::min(0.01 * static_cast<double>(spec.size()),
+                                8 + 1e4 * history.drift * static_cast<double>(spec.size()));
+  const bool stepped =
+      is_integer(spec.dtype) ? error <= 1 : found.few_levels && error <= found.magnitude.largest;
+  if (history.drift > 0 && stepped && static_cast<double>(judgement.elements_off) <= flips)
+    return "a few values are off by one step, as the earlier drift could leave them at a threshold";
+  if (is_integer(spec.dtype)) return "";
+  if (history.drift > 0 && judgement.error_over_limit <= 8)
+    return "it is only a little beyond its limit, as it would be after a step that magnifies the "
+           "earlier drift";
+  if (error <= limits.of_a_transform())
+    return "it is off by no more than the rounding of its largest values, which an FFT would "
+           "spread";
+  if (spec.size() == history.last_size && error <= 4 * history.last_error)
+    return "it is off by no more than the array before it, which explains it if this is a "
+           "difference of like values";
+  return "";
+}
+
+/// The same values in other places are another image, such as its mirror image.
+void judge_places(StageReport& report, const Pair& pair) {
+  const std::string how = misplacement(pair.bad.spec, pair.good.spec);
+  if (!how.empty()) {
+    report.judgement.verdict = Verdict::diverged;
+    report.judgement.reason = how;
+    report.mismatch = "misplaced";
+    report.nothing_finite = false;
+  }
+  if (origin_of(pair.bad.spec).has_value() != origin_of(pair.good.spec).has_value())
+    report.warnings.emplace_back("only one of the two says where it lies in space");
+}
+
+}  // namespace
+
+bool comparable(const ArraySpec& a, const ArraySpec& b) {
+  return a.shape() == b.shape() && is_complex(a.dtype) == is_complex(b.dtype);
+}
+
+StageReport reshaped(const ArraySpec& now, const ArraySpec& before) {
+  return {
+      .judgement = {.verdict = Verdict::diverged,
+                    .basis = "none",
+                    .reason = fmt::format("it is {}, and was {}", describe(now), describe(before))},
+      .mismatch = "reshaped"};
+}
+
+StageReport judge_pair(Pair pair, const Rules& rules, History& history, const Monitor& monitor) {
+  if (!comparable(pair.good.spec, pair.bad.spec)) return reshaped(pair.bad.spec, pair.good.spec);
+  const ArraySpec& spec = pair.good.spec;
+  StageReport report{.spec = spec.as(pair.bad.spec.dtype), .coverage = 1};
+  if (spec.dtype != pair.bad.spec.dtype) {
+    report.warnings.push_back(fmt::format("it is {}, and was {}; the values are compared",
+                                          name_of(pair.bad.spec.dtype), name_of(spec.dtype)));
+  }
+  std::erase_if(pair.also_good, [&](const Source& other) { return !comparable(other.spec, spec); });
+
+  const std::vector<Box> blocks = blocks_of(whole_box(spec));
+  const Survey found = survey(pair, blocks, monitor.part(0, 2));
+  const auto judge_after = [&](const History& earlier) {
+    const Limits limits(pair, rules, earlier, found);
+    Judge whole(found.magnitude);
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      monitor.part(1, 2).report(static_cast<double>(i) / static_cast<double>(blocks.size()));
+      if (!found.differs[i]) continue;
+      whole.add(pair.bad.read_box(blocks[i], {}), pair.good.read_box(blocks[i], {}),
+                limits.in(blocks[i]), blocks[i]);
+    }
+    return whole.conclude(limits.basis());
+  };
+  // Drift widens a limit only for an array that needs it, which a solver's estimate may not though
+  // its residual does.
+  Judgement& judgement = report.judgement = judge_after({.largest = history.largest});
+  const Limits limits(pair, rules, history, found);
+  if (judgement.verdict == Verdict::diverged && !limits.is_fixed()) {
+    if (limits.has_drift()) judgement = judge_after(history);
+    const std::string excuse = excuse_for(judgement, spec, found, limits, history);
+    if (judgement.verdict == Verdict::diverged && !excuse.empty()) {
+      judgement.verdict = Verdict::inconclusive;
+      judgement.reason = excuse;
+    }
+  }
+
+  if (!found.finite && spec.size() > 0) report.note_nothing_finite("it");
+  judge_places(report, pair);
+  history.largest = std::max(history.largest, spec.size());
+  history.last_size = spec.size();
+  const bool agrees = !is_divergence(judgement.verdict);
+  history.last_error = agrees && !is_integer(spec.dtype) ? judgement.max_abs_error : 0;
+  if (agrees && !found.few_levels && !is_integer(spec.dtype) &&
+      std::isfinite(judgement.relative_l2))
+    history.drift = std::max(history.drift, judgement.relative_l2);
+  return report;
+}
+
+}  // namespace lockstep::diff

@@ -1,0 +1,177 @@
+#include <algorithm>
+#include <array>
+#include <numbers>
+
+#include "core/stages/ct/parallel_geometry.hpp"
+#include "cpu_reference/border.hpp"
+#include "cpu_reference/stages/ct/parallel_stages.hpp"
+#include "cpu_reference/stages/filters/stages.hpp"
+
+namespace lockstep::cpu {
+namespace {
+
+template <class T>
+struct Profiles {
+  std::vector<T> front;
+  std::vector<T> back;
+};
+
+template <class T>
+std::vector<T> without_spikes(const Array& scan, Index view, Index row) {
+  const Index columns = scan.spec().extent(2);
+  const auto line =
+      scan.values<Stored<T>>().subspan((view * scan.spec().extent(1) + row) * columns, columns);
+  std::vector<T> medians(columns);
+  for (Index i = 0; i < columns; ++i) {
+    std::array<T, 5> window{};
+    for (Index n = 0; n < 5; ++n)
+      window[n] = finite_or_zero(line[source_index(i + n - 2, columns, Border::reflect)]);
+    std::ranges::sort(window);
+    medians[i] = window[2];
+  }
+  return medians;
+}
+
+/// The first two of three lines, unless one of those is odd.
+template <class T>
+std::pair<int, int> trusted_pair(const std::array<std::vector<T>, 3>& lines) {
+  const auto apart = [](const std::vector<T>& a, const std::vector<T>& b) {
+    Wide<T> sum = 0;
+    for (std::size_t i = 0; i < a.size(); ++i) sum += std::pow(Wide<T>{a[i]} - b[i], 2);
+    return sum;
+  };
+  const std::vector<T> zeros(lines[0].size());
+  const Wide<T> without_second = apart(lines[0], lines[2]);
+  const Wide<T> without_first = apart(lines[1], lines[2]);
+  const Wide<T> usual = ct::odd_view_ratio * std::min(without_first, without_second) +
+                        ct::odd_view_floor * (apart(lines[0], zeros) + apart(lines[1], zeros));
+  if (apart(lines[0], lines[1]) <= usual) return {0, 1};
+  return {without_second < without_first ? 0 : 1, 2};
+}
+
+template <class T>
+std::vector<T> smoothed_profile(HostTask& task, const ct::Estimate& estimate, Index row) {
+  const auto& views = estimate.views;
+  std::array<std::vector<T>, 3> lines;
+  for (int i = 0; i < 3; ++i) lines[i] = without_spikes<T>(task.input(), views[i], row);
+  const auto [from, to] = views[2] == views[1] ? std::pair(0, 1) : trusted_pair(lines);
+  task.counts["odd_views"] += to == 2 ? 1 : 0;
+
+  const std::vector<double>& angles = task.input().spec().attributes[attribute::angles];
+  const auto turn_to = [start = angles[views[from]]](Wide<T> angle) {
+    return std::remainder(angle - start, 2 * std::numbers::pi_v<Wide<T>>);
+  };
+  const auto along = static_cast<T>(turn_to(estimate.direction) / turn_to(angles[views[to]]));
+
+  const double sigma = task.parameters().real("smoothing");
+  const auto radius = static_cast<Index>(std::ceil(4 * sigma));
+  const std::vector<T> taps = gaussian_taps<T>(sigma, radius);
+  std::vector<T> profile(lines[0].size());
+  for (Index i = 0; i < std::ssize(profile); ++i) {
+    for (Index n = -radius; n <= radius; ++n) {
+      const Index x = source_index(i + n, std::ssize(profile), Border::nearest);
+      profile[i] += taps[n + radius] * (lines[from][x] + along * (lines[to][x] - lines[from][x]));
+    }
+  }
+  return profile;
+}
+
+/// The cost of the centre `twice_center` / 2.
+template <class T>
+T mismatch(const std::vector<Profiles<T>>& pairs, Index twice_center, T damping) {
+  T difference = damping;
+  T energy = damping;
+  for (const auto& [front, back] : pairs) {
+    const Index first = std::max<Index>(0, twice_center - std::ssize(front) + 1);
+    const Index last = twice_center - first;
+    T front_mean = 0;
+    T back_mean = 0;
+    for (Index i = first; i <= last; ++i) {
+      front_mean += front[i];
+      back_mean += back[i];
+    }
+    front_mean /= static_cast<T>(last - first + 1);
+    back_mean /= static_cast<T>(last - first + 1);
+    T pair_difference = 0;
+    T pair_energy = 0;
+    for (Index i = first; i <= last; ++i) {
+      const T a = front[i] - front_mean;
+      const T b = back[twice_center - i] - back_mean;
+      pair_difference += (a - b) * (a - b);
+      pair_energy += a * a + b * b;
+    }
+    difference += pair_difference;
+    energy += pair_energy;
+  }
+  return energy > 0 ? difference / energy : 1;
+}
+
+/// Scales the profiles by a power of two to a peak near 1, which leaves the cost as it is and
+/// keeps squares in range. Returns their sum of squares.
+template <class T>
+T normalise(std::vector<Profiles<T>>& pairs) {
+  const auto for_each_value = [&](auto visit) {
+    for (auto& [front, back] : pairs) {
+      std::ranges::for_each(front, visit);
+      std::ranges::for_each(back, visit);
+    }
+  };
+  T peak = 0;
+  for_each_value([&](T value) { peak = std::max(peak, std::abs(value)); });
+  int exponent = 0;
+  std::frexp(peak, &exponent);
+  Wide<T> squares = 0;
+  for_each_value([&](T& value) {
+    value = std::ldexp(value, -exponent);
+    squares += value * value;
+  });
+  return static_cast<T>(squares);
+}
+
+template <class T>
+void search(HostTask& task) {
+  const ArraySpec& scan = task.input().spec();
+  std::vector<Profiles<T>> pairs;
+  for (const auto& [front, back] : ct::opposed_views(scan.attributes[attribute::angles])) {
+    for (const Index row : ct::sampled_rows(scan.extent(1))) {
+      pairs.push_back(
+          {smoothed_profile<T>(task, front, row), smoothed_profile<T>(task, back, row)});
+    }
+  }
+  const T damping = normalise(pairs) / 1000000;
+
+  const Grid grid = grid_of(task.outputs[1].spec());
+  const auto cost = task.outputs[1].writable<Stored<T>>();
+  parallel_for(std::ssize(cost), task.monitor, [&](Index i) {
+    cost[i] = mismatch(pairs, static_cast<Index>(2 * grid.first) + i, damping);
+  });
+}
+
+template <class T>
+void choose(HostTask& task) {
+  const Grid grid = grid_of(task.outputs[1].spec());
+  const auto cost = task.outputs[1].values<Stored<T>>();
+  const Index best = std::ranges::min_element(cost) - cost.begin();
+  const bool at_edge = best == 0 || best + 1 == std::ssize(cost);
+  auto position = static_cast<T>(best);
+  if (!at_edge) {
+    const T fall = cost[best - 1] - cost[best];
+    const T rise = cost[best + 1] - cost[best];
+    position += (fall - rise) / (2 * (fall + rise));
+  }
+  task.outputs[0].writable<Stored<T>>()[0] = grid.first + grid.step * position;
+  task.counts.insert({{"at_edge", at_edge}, {"weak", cost[best] > 0.5}});
+}
+
+}  // namespace
+
+void choose_center(HostTask& task) {
+  with_precision(task, [&]<class T>(T) { choose<T>(task); });
+}
+
+void find_center(HostTask& task) {
+  with_precision(task, [&]<class T>(T) { search<T>(task); });
+  choose_center(task);
+}
+
+}  // namespace lockstep::cpu

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <span>
+
+#include "core/stages/images/stages.hpp"
+#include "cpu_reference/border.hpp"
+#include "cpu_reference/places.hpp"
+#include "cpu_reference/stage.hpp"
+
+namespace lockstep::cpu {
+
+inline Volumes volumes_of(const HostTask& task) {
+  return images::volumes_of(task.input().spec(), task.parameters());
+}
+
+inline Border border_of(const HostTask& task) {
+  return filters::border_named(task.parameters().choice("border"));
+}
+
+/// Pixels that a filter works on side by side. A band's rows may be read that far past their end.
+constexpr Index band_lanes = 64;
+
+/// Some rows of one image with all that lies within a radius of them, the border included.
+template <class V>
+struct Band {
+  std::vector<V> values;
+  Index radius = 0;
+  Index radius_z = 0;
+  Index rows = 0;
+  Index width = 0;
+  Index first = 0;  ///< The offset of its first pixel in the whole array.
+
+  [[nodiscard]] Index pitch() const { return width + 2 * radius; }
+
+  /// Column 0 of its row y, in the slice dz away.
+  [[nodiscard]] const V* row(Index dz, Index y) const {
+    return &values[((dz + radius_z) * (rows + 2 * radius) + y + radius) * pitch() + radius];
+  }
+};
+
+/// Calls `body` with bands that cover the array. `make` gives a band's value for an element's.
+template <class S, class Make, class Body>
+void each_band(std::span<const S> in, const Volumes& shape, Index radius, Border border,
+               const Monitor& monitor, Make make, Body body) {
+  const Index height = std::clamp<Index>(4 * radius, 16, 64);
+  const Index across = (shape.height + height - 1) / height;
+  parallel_ranges(shape.count * shape.depth * across, radius < 4 ? 4 : 1, monitor, [&](Range run) {
+    Band<decltype(make(S{}))> band{{}, radius, shape.along_z(radius), 0, shape.width};
+    for (Index i = run.from; i < run.to; ++i) {
+      const Place top = place_of_row(shape, i / across * shape.height + i % across * height);
+      band.first = offset_of(shape, top);
+      band.rows = std::min(height, shape.height - top.y);
+      const Index lines = band.rows + 2 * radius;
+      band.values.resize((2 * band.radius_z + 1) * lines * band.pitch() + band_lanes);
+      for (Index line = 0; line < (2 * band.radius_z + 1) * lines; ++line) {
+        const Index z = source_index(top.z + line / lines - band.radius_z, shape.depth, border);
+        const Index y = source_index(top.y + line % lines - radius, shape.height, border);
+        auto* out = &band.values[line * band.pitch() + radius];
+        if (z < 0 || y < 0) {
+          std::fill_n(out - radius, band.pitch(), make(S{}));
+          continue;
+        }
+        std::ranges::transform(in.subspan(offset_of(shape, {top.volume, z, y, 0}), shape.width),
+                               out, make);
+        for (Index step = 1; step <= radius; ++step) {
+          for (const Index x : {-step, shape.width - 1 + step}) {
+            const Index source = source_index(x, shape.width, border);
+            out[x] = source < 0 ? make(S{}) : out[source];
+          }
+        }
+      }
+      body(band);
+    }
+  });
+}
+
+/// Likewise for a task's input, in the working type T.
+template <class T, class Body>
+void each_band(const HostTask& task, Index radius, Body body) {
+  each_band(
+      task.input().values<Stored<T>>(), volumes_of(task), radius, border_of(task), task.monitor,
+      [](Stored<T> value) { return T{value}; }, body);
+}
+
+}  // namespace lockstep::cpu

@@ -1,0 +1,112 @@
+#include "cpu_reference/order.hpp"
+#include "cpu_reference/stages/filters/band.hpp"
+#include "cpu_reference/stages/filters/stages.hpp"
+#include "cpu_reference/vectors.hpp"
+
+namespace lockstep::cpu {
+namespace {
+
+/// A row of the window, which reaches `reach` to either side.
+struct Chord {
+  Index dz;
+  Index dy;
+  Index reach;
+};
+
+/// The widest first.
+std::vector<Chord> chords_of(const HostTask& task) {
+  const Index radius = task.parameters().integer("size") / 2;
+  const Index deep = volumes_of(task).along_z(radius);
+  const bool box = task.parameters().choice("shape") == "box";
+  std::vector<Chord> chords;
+  for (Index dz = -deep; dz <= deep; ++dz) {
+    for (Index dy = -radius; dy <= radius; ++dy) {
+      const Index left = radius * radius - dz * dz - dy * dy;
+      if (box || left >= 0)
+        chords.push_back({dz, dy, box ? radius : static_cast<Index>(std::sqrt(left))});
+    }
+  }
+  std::ranges::sort(chords, std::greater(), &Chord::reach);
+  return chords;
+}
+
+template <class K>
+LOCKSTEP_VECTORISED void take_least(K* least, const K* other, Index count) {
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) least[i] = other[i] < least[i] ? other[i] : least[i];
+}
+
+/// Horner's scheme: the least of the wider chords is spread sideways by as much as the next one is
+/// narrower, and so in the end each is spread by its own reach.
+template <class K>
+void erode_row(const Band<K>& band, Index y, const std::vector<Chord>& chords,
+               std::vector<K>& least) {
+  Index reach = band.radius;  // least[i] is for column i - reach.
+  const auto narrow_to = [&](Index next) {
+    for (Index covered = 1, wanted = 2 * (reach - next) + 1; covered < wanted;) {
+      const Index shift = std::min(covered, wanted - covered);
+      covered += shift;
+      take_least(least.data(), least.data() + shift, band.width + 2 * reach + 1 - covered);
+    }
+    reach = next;
+  };
+  const K* widest = band.row(chords[0].dz, y + chords[0].dy);
+  least.assign(widest - reach, widest + band.width + reach);
+  for (const Chord& chord : std::span(chords).subspan(1)) {
+    narrow_to(chord.reach);
+    take_least(least.data(), band.row(chord.dz, y + chord.dy) - reach, band.width + 2 * reach);
+  }
+  narrow_to(0);
+}
+
+/// A dilation is an erosion of the complemented keys.
+template <class T>
+void take_extremes(const HostTask& task, std::span<const T> in, std::span<T> out, bool dilate,
+                   const Monitor& monitor) {
+  const std::vector<Chord> chords = chords_of(task);
+  const Key<T> flip = dilate ? -1 : 0;
+  each_band(
+      in, volumes_of(task), task.parameters().integer("size") / 2, border_of(task), monitor,
+      [flip](T value) { return key_of(value) ^ flip; },
+      [&](const Band<Key<T>>& band) {
+        std::vector<Key<T>> least;
+        for (Index y = 0; y < band.rows; ++y) {
+          erode_row(band, y, chords, least);
+          std::transform(least.begin(), least.begin() + band.width,
+                         &out[band.first + y * band.width],
+                         [flip](Key<T> key) { return value_of<T>(key ^ flip); });
+        }
+      });
+}
+
+template <class T>
+void apply_shape(HostTask& task, const std::string& op) {
+  const auto in = task.input().values<T>();
+  const auto out = task.outputs[0].writable<T>();
+  const bool dilate_first = op == "dilate" || op == "close";
+  if (op == "erode" || op == "dilate")
+    return take_extremes(task, in, out, dilate_first, task.monitor);
+  const auto memory = std::make_unique_for_overwrite<T[]>(in.size());
+  const std::span<T> between(memory.get(), in.size());
+  take_extremes(task, in, between, dilate_first, task.monitor.part(0, 2));
+  take_extremes<T>(task, between, out, !dilate_first, task.monitor.part(1, 2));
+}
+
+}  // namespace
+
+void morphology(HostTask& task) {
+  with_real_type(task.input().spec().dtype,
+                 [&]<class T>(T) { apply_shape<T>(task, task.parameters().choice("op")); });
+}
+
+void top_hat(HostTask& task) {
+  const bool bright = task.parameters().choice("objects") == "bright";
+  with_real_type(task.input().spec().dtype, [&]<class T>(T) {
+    apply_shape<T>(task, bright ? "open" : "close");
+    const T* in = task.input().values<T>().data();
+    T* out = task.outputs[0].writable<T>().data();
+    each(task.input().size(), [=](Index i) { out[i] = bright ? in[i] - out[i] : out[i] - in[i]; });
+  });
+}
+
+}  // namespace lockstep::cpu

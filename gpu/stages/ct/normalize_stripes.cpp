@@ -1,0 +1,21 @@
+#include <cmath>
+
+#include "gpu/stages/ct/kernels.hpp"
+#include "gpu/stages/ct/parallel_stages.hpp"
+#include "gpu/stages/ct/stages.hpp"
+#include "gpu/stages/filters/stages.hpp"
+
+namespace lockstep::gpu {
+
+void normalize_stripes(Task& task) {
+  const Scan scan = scan_of(task);
+  const Index pixels = scan.rows * scan.columns;
+  const DeviceBuffer<double> measures(2 * pixels);
+  measure_columns(scan, measures.data(), measures.data() + pixels);
+  const double sigma = task.parameters().real("sigma");
+  const Index radius = std::lround(4 * sigma);
+  level_columns(scan, measures.data(), DeviceBuffer(gaussian_half(sigma, radius)).data(), radius,
+                task.output<float>());
+}
+
+}  // namespace lockstep::gpu

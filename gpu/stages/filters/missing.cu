@@ -1,0 +1,57 @@
+#include "gpu/each.cuh"
+#include "gpu/stages/filters/kernels.hpp"
+
+namespace lockstep::gpu {
+
+template <class T>
+bool Missing<T>::any() const {
+  constexpr int run = 16;
+  const DeviceBuffer<int> found(1);
+  clear(found.data(), sizeof(int));
+  each("looking for NaN", divide_up(shape.size(), run * block_threads) * block_threads,
+       [values = in, last = shape.size() - 1, flag = found.data()] __device__(Index thread) {
+         const Index first = thread / block_threads * block_threads * run + thread % block_threads;
+         bool seen = false;
+#pragma unroll
+         for (int k = 0; k < run; ++k) seen |= isnan(values[min(first + k * block_threads, last)]);
+         if (seen) atomicOr(flag, 1);
+       });
+  return found.front() != 0;
+}
+
+template <class T>
+void Missing<T>::fill(Index reach, T* out, const Pace& pace) const {
+  each_place(
+      "filling in", shape,
+      [=, self = *this] __device__(Index i, const Place& at) {
+        double sum = 0;
+        int count = 0;
+        const auto add = [&](int dz, int dy, int dx) {
+          const Place near{at.volume, at.z + dz, at.y + dy, at.x + dx};
+          if (min(near.z, min(near.y, near.x)) < 0 || !is_within(self.shape, near)) return;
+          const T value = self.in[offset_of(self.shape, near)];
+          if (!isfinite(value)) return;
+          sum += value;
+          ++count;
+        };
+        for (int steps = 1; isnan(self.in[i]) && count == 0 && steps <= reach; ++steps) {
+          for (int k = 0; k < 9; ++k) add(0, steps * (k / 3 - 1), steps * (k % 3 - 1));
+          add(-steps, 0, 0);
+          add(steps, 0, 0);
+        }
+        out[i] = isnan(self.in[i]) ? static_cast<T>(sum / max(count, 1)) : self.in[i];
+      },
+      pace);
+}
+
+template <class T>
+void Missing<T>::restore(T* out) const {
+  tabulate("restoring NaN", out, shape.size(), [out, values = in] __device__(Index i) {
+    return isnan(values[i]) ? values[i] : out[i];
+  });
+}
+
+template struct Missing<float>;
+template struct Missing<double>;
+
+}  // namespace lockstep::gpu

@@ -1,0 +1,152 @@
+// In the plain kernels, a pixel reads its neighbours through the cache.
+//
+// The tiled blur does both passes on 256 columns by 32 rows, less a halo. A thread first filters a
+// column in registers; through shared memory it then takes a run of one row. Memory bounds it.
+
+#include "gpu/each.cuh"
+#include "gpu/order.cuh"
+#include "gpu/stages/filters/kernels.hpp"
+
+namespace lockstep::gpu {
+namespace {
+
+constexpr int blur_rows = 32;
+constexpr int widest_tiled = 16;
+
+struct HalfWeights {
+  float at[widest_tiled + 1];
+  int radius;
+};
+
+/// Taps beyond the radius are skipped, as a weight of 0 would spread NaN.
+template <int Reach, int Count>
+__device__ void weigh_run(const float (&in)[Count + 2 * Reach], float (&out)[Count],
+                          const HalfWeights& weights) {
+#pragma unroll
+  for (int i = 0; i < Count; ++i) out[i] = weights.at[0] * in[i + Reach];
+#pragma unroll
+  for (int n = 1; n <= Reach; ++n) {
+    if (n > weights.radius) break;
+#pragma unroll
+    for (int i = 0; i < Count; ++i) out[i] += weights.at[n] * in[i + Reach - n];
+#pragma unroll
+    for (int i = 0; i < Count; ++i) out[i] += weights.at[n] * in[i + Reach + n];
+  }
+}
+
+template <int Reach>
+__global__ void __launch_bounds__(block_threads)
+    tiled_blur_kernel(const float* __restrict__ in, float* __restrict__ out, Images images,
+                      HalfWeights weights) {
+  constexpr int width = block_threads - 2 * Reach;
+  constexpr int run = width / (block_threads / blur_rows);
+  __shared__ float tile[blur_rows][block_threads + 1];
+  const auto across = static_cast<unsigned>(divide_up(images.width, width));
+  const auto down = static_cast<unsigned>(divide_up(images.height, blur_rows));
+  const Index left = Index{blockIdx.x % across} * width;
+  const Index top = Index{blockIdx.x / across % down} * blur_rows;
+  const Index image = blockIdx.x / across / down * images.height * images.width;
+
+  float column[blur_rows + 2 * Reach] = {};
+  const Index x = fold(left + threadIdx.x - Reach, images.width, images.border);
+  if (x >= 0 && top >= Reach && top + blur_rows + Reach <= images.height) {
+    const float* source = in + image + (top - Reach) * images.width + x;
+#pragma unroll
+    for (int j = 0; j < blur_rows + 2 * Reach; ++j) column[j] = source[j * images.width];
+  } else if (x >= 0) {
+#pragma unroll
+    for (int j = 0; j < blur_rows + 2 * Reach; ++j) {
+      const Index y = fold(top + j - Reach, images.height, images.border);
+      if (y >= 0) column[j] = in[image + y * images.width + x];
+    }
+  }
+  float sums[blur_rows];
+  weigh_run<Reach>(column, sums, weights);
+#pragma unroll
+  for (int j = 0; j < blur_rows; ++j) tile[j][threadIdx.x] = sums[j];
+  __syncthreads();
+
+  float* own = &tile[threadIdx.x % blur_rows][threadIdx.x / blur_rows * run];
+  float line[run + 2 * Reach];
+#pragma unroll
+  for (int i = 0; i < run + 2 * Reach; ++i) line[i] = own[i];
+  float results[run];
+  weigh_run<Reach>(line, results, weights);
+  __syncthreads();
+#pragma unroll
+  for (int i = 0; i < run; ++i) own[i] = results[i];
+  __syncthreads();
+
+  if (threadIdx.x >= width || left + threadIdx.x >= images.width) return;
+  float* target = out + image + top * images.width + left + threadIdx.x;
+  const auto rows = static_cast<int>(min(Index{blur_rows}, images.height - top));
+#pragma unroll 8
+  for (int j = 0; j < rows; ++j) target[j * images.width] = tile[j][threadIdx.x];
+}
+
+/// Calls `take` with each offset and its value, in order.
+template <class T, class Take>
+__device__ void along_axis(const T* own, AxisView view, int radius, filters::Border border,
+                           Take take) {
+  if (view.position >= radius && view.position + radius < view.length) {
+#pragma unroll 4
+    for (int n = -radius; n <= radius; ++n) take(n, own[n * view.stride]);
+    return;
+  }
+  for (int n = -radius; n <= radius; ++n) {
+    const Index source = fold(view.position + n, view.length, border);
+    take(n, source < 0 ? T{0} : own[(source - view.position) * view.stride]);
+  }
+}
+
+}  // namespace
+
+template <class T>
+void Separable<T>::weigh(const T* in, T* out, Images images, const std::vector<double>& half,
+                         int axis) {
+  const DeviceBuffer<T> weights(std::vector<T>(half.begin(), half.end()));
+  const int radius = static_cast<int>(half.size()) - 1;
+  each_place("filtering", images, [=, taps = weights.data()] __device__(Index i, const Place& at) {
+    T sum = 0;
+    along_axis(in + i, axis_at(images, at, axis), radius, images.border,
+               [&](int n, T value) { sum = fma(taps[abs(n)], value, sum); });
+    out[i] = sum;
+  });
+}
+
+template <class T>
+void Separable<T>::weigh_images(const T* in, T* out, Images images,
+                                const std::vector<double>& half) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (const int radius = static_cast<int>(half.size()) - 1; radius <= widest_tiled) {
+      HalfWeights weights{{}, radius};
+      std::copy(half.begin(), half.end(), weights.at);
+      const int reach = radius <= 8 ? 8 : widest_tiled;
+      const Index tiles = images.count * images.depth * divide_up(images.height, blur_rows) *
+                          divide_up(images.width, block_threads - 2 * reach);
+      return launch({"blurring", tiles},
+                    reach == 8 ? tiled_blur_kernel<8> : tiled_blur_kernel<widest_tiled>, in, out,
+                    images, weights);
+    }
+  }
+  const DeviceBuffer<T> between(images.size());
+  weigh(in, between.data(), images, half, 1);
+  weigh(between.data(), out, images, half, 0);
+}
+
+template <class T>
+void Separable<T>::extreme(const T* in, T* out, Images images, int radius, bool greatest,
+                           int axis) {
+  const Key<T> flip = greatest ? ~Key<T>{0} : 0;
+  each_place("taking extremes", images, [=] __device__(Index i, const Place& at) {
+    Key<T> least = ~Key<T>{0};
+    along_axis(in + i, axis_at(images, at, axis), radius, images.border,
+               [&](int, T value) { least = min(least, to_key(value) ^ flip); });
+    out[i] = from_key(least ^ flip);
+  });
+}
+
+template struct Separable<float>;
+template struct Separable<double>;
+
+}  // namespace lockstep::gpu

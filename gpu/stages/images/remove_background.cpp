@@ -1,0 +1,26 @@
+#include "core/base/parallel.hpp"
+#include "core/stages/images/stages.hpp"
+#include "gpu/stages/images/stages.hpp"
+
+namespace lockstep::gpu {
+
+void remove_background(Task& task) {
+  const Shading shading{images::volumes_of(task.spec(), 2),
+                        images::background_cells(task.spec(), task.parameters()),
+                        task.parameters().choice("objects") == "bright" ? 1.0 : -1.0};
+  const Volumes& cells = shading.cells;
+  const DeviceBuffer<double> least(cells.size());
+  shading.find_least(elements_of(task, "input", storage_of(task.call().precision)), least.data());
+  Numbers levels = fetch(least.data(), cells.size());
+  parallel_for(cells.count, {}, [&](Index image) {
+    const auto first = levels.begin() + image * cells.voxels();
+    std::ranges::copy(
+        images::background_levels({first, first + cells.voxels()}, cells.height, cells.width),
+        first);
+  });
+  with_precision(task, [&]<class T>(T) {
+    subtract_shading(shading, task.input<T>(), DeviceBuffer(levels).data(), task.output<T>());
+  });
+}
+
+}  // namespace lockstep::gpu

@@ -1,0 +1,13 @@
+#include "core/stages/images/stages.hpp"
+#include "gpu/stages/images/stages.hpp"
+
+namespace lockstep::gpu {
+
+void repair_pixels(Task& task) {
+  with_precision(task, [&]<class T>(T) {
+    replace_odd_pixels(task.input<T>(), images::volumes_of(task.spec(), 2),
+                       task.parameters().real("factor"), task.output<T>());
+  });
+}
+
+}  // namespace lockstep::gpu

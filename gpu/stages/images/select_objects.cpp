@@ -1,0 +1,16 @@
+#include "core/stages/images/stages.hpp"
+#include "gpu/stages/images/stages.hpp"
+
+namespace lockstep::gpu {
+
+void select_objects(Task& task) {
+  const Parameters& given = task.parameters();
+  const Volumes shape = images::volumes_of(task.spec(), given);
+  keep_objects(
+      task.input<std::int32_t>(), shape,
+      {given.integer("min_size"), given.has("max_size") ? given.integer("max_size") : shape.size(),
+       given.choice("border") == "drop"},
+      task.output<std::int32_t>(), task.output<std::int64_t>(1));
+}
+
+}  // namespace lockstep::gpu

@@ -1,0 +1,14 @@
+#include "core/stages/images/stages.hpp"
+#include "gpu/stages/images/stages.hpp"
+
+namespace lockstep::gpu {
+
+void to_grey(Task& task) {
+  const images::GreyMix mix = images::grey_mix(task.spec(), task.parameters());
+  with_precision(task, [&]<class T>(T) {
+    mix_channels(task.input<T>() + mix.first * mix.inner, {mix.outer, mix.length, mix.inner},
+                 mix.count, task.output<T>());
+  });
+}
+
+}  // namespace lockstep::gpu
