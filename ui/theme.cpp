@@ -71,7 +71,7 @@ QIcon applicationIcon() {
     painter.setPen(Qt::NoPen);
     painter.setBrush(QColor(0x1d3557));
     painter.drawRoundedRect(2, 2, 60, 60, 12, 12);
-    // Two staircases in step, until one is not.
+    // The icon is two staircases that run in step until one diverges.
     painter.setPen(stroke(Qt::white, 5));
     painter.drawPolyline(QPolygon({{11, 38}, {21, 38}, {21, 26}, {34, 26}, {34, 14}, {53, 14}}));
     painter.setPen(stroke(QColor(0xffa630), 5));
@@ -84,7 +84,7 @@ void applyTheme(const QString& name) {
   QPalette palette =
       name == "light" || name == "dark" ? paletteOf(name == "dark") : QApplication::palette();
   QColor hint = palette.color(QPalette::WindowText);
-  hint.setAlpha(165);  // Qt's own is too faint for help that has to be read.
+  hint.setAlpha(165);  // Qt's default is too faint for help that has to be read.
   palette.setColor(QPalette::PlaceholderText, hint);
   QApplication::setPalette(palette);
 }

@@ -8,22 +8,22 @@
 
 namespace lockstep::ui {
 
-/// Dark enough for white text.
+/// The colour is dark enough for white text.
 QColor verdictColor(Verdict verdict);
 QIcon verdictIcon(Verdict verdict);
 
 QIcon applicationIcon();
 
-/// "light" or "dark"; anything else is the desktop's own.
+/// Applies the theme "light" or "dark". Any other name gives the desktop's theme.
 void applyTheme(const QString& name);
 
 /// A label that wraps, can be copied from, and never reads its text as markup.
 QLabel* plainLabel(const QString& name, const QString& text = {});
 
-/// Smaller, and in the colour of a placeholder.
+/// A label in smaller type, with the colour of placeholder text.
 QLabel* hintLabel(const QString& text);
 
-/// White on red, and hidden until it has text.
+/// A label in white on red, which is hidden until it has text.
 QLabel* errorLabel(const QString& name);
 
 /// Sets a label's text, and hides the label if there is none.

@@ -11,13 +11,13 @@
 
 namespace lockstep {
 
-/// A dense array on the host. Copies share their elements: whoever makes an array fills it, and
-/// nobody changes it afterwards.
+/// A dense array on the host. Copies share their elements, so an array is filled by the code that
+/// makes it and is never changed afterwards.
 class Array {
  public:
   Array() : Array(ArraySpec()) {}
 
-  /// An array of zeros.
+  /// Makes an array of zeros.
   explicit Array(ArraySpec spec) : spec_(std::move(spec)), memory_(spec_.bytes()) {}
   Array(ArraySpec spec, Memory memory);
 
@@ -25,7 +25,7 @@ class Array {
   [[nodiscard]] const Memory& memory() const { return memory_; }
   [[nodiscard]] Index size() const { return std::ssize(memory_.bytes()) / size_of(spec_.dtype); }
 
-  /// Of a complex array, the real and imaginary parts in turn.
+  /// The elements, which must have type T. A complex array gives real and imaginary parts in turn.
   template <class T>
   [[nodiscard]] std::span<const T> values() const {
     return elements<T>();
@@ -36,10 +36,11 @@ class Array {
     return elements<T>();
   }
 
-  /// Elements of any type, from `first` on; of complex ones, the magnitudes.
+  /// Converts the elements from offset `first` on to doubles. Complex elements give their
+  /// magnitudes.
   void read(Index first, std::span<double> out) const;
 
-  /// One element of any type. Too slow for loops over large arrays.
+  /// Reads one element as a double. This is too slow for loops over large arrays.
   [[nodiscard]] double at(Index offset) const;
 
  private:
@@ -57,12 +58,12 @@ class Array {
 /// Arrays on the host, by input name.
 using Arrays = std::map<std::string, Array>;
 
-/// A range along each axis.
+/// A box is a range of indices along each axis of an array.
 using Box = std::vector<Range>;
 
 Box whole_box(const ArraySpec& spec);
 
-/// The part inside a box, with that part's attributes.
+/// Returns the part inside the box, with its attributes adjusted to match.
 ArraySpec crop(ArraySpec spec, const Box& box);
 Array crop(const Array& array, const Box& box);
 
@@ -70,20 +71,21 @@ Array crop(const Array& array, const Box& box);
 
 Array transpose(const Array& array, const std::vector<int>& order);
 
-/// The array in a float or complex type; itself if it has that type.
+/// Converts the array to a float or complex type. An array of that type is not copied.
 Array convert(const Array& array, DType to);
 
-/// A complex array as a real one with a last axis "part" of two; any other array itself.
+/// Views a complex array as a real one with a last axis "part" of length two. Any other array is
+/// returned as it is.
 Array parts_of(const Array& array);
 
-/// Of a complex array, each part counts.
+/// Counts NaNs and infinities. The real and imaginary parts of a complex element count separately.
 Index count_not_finite(const Array& array);
 bool has_finite(const Array& array);
 
-/// Whether both have the same type, shape and bits.
+/// Whether the two arrays have the same type, shape and bits.
 bool same_bits(const Array& a, const Array& b);
 
-/// Both must have the same size in bytes.
+/// Copies the bytes of `from` into `to`, which must have the same size.
 void copy_elements(const Array& from, const Array& to);
 
 }  // namespace lockstep

@@ -12,7 +12,7 @@ namespace lockstep {
 
 using Numbers = std::vector<double>;
 
-/// Angles are kept in radians.
+/// One degree in radians, the unit in which angles are stored.
 constexpr double degree = std::numbers::pi / 180;
 
 /// The name of an attribute, and the type of its value.
@@ -21,9 +21,9 @@ struct AttributeKey {
   std::string_view name;
 };
 
-/// What is known of an array besides its type and axes, as an open map. Workers, reports and files
-/// pass its entries on without knowing them. A name such as "beam.tilt" belongs to the group
-/// "beam". An empty value, or a number that is not finite, counts as absent.
+/// What is known about an array besides its type and axes, as an open map. Workers, reports and
+/// files pass the entries on without having to know them. A name such as "beam.tilt" belongs to the
+/// group "beam". An empty value, or a number that is not finite, counts as absent.
 class Attributes {
  public:
   using Texts = std::vector<std::string>;
@@ -34,7 +34,7 @@ class Attributes {
   Attributes(std::initializer_list<std::pair<std::string_view, Value>> entries);
 
   [[nodiscard]] std::optional<double> operator[](AttributeKey<double> key) const;
-  /// These are empty if the entry is absent.
+  /// The three lookups below return an empty value if the entry is absent.
   [[nodiscard]] const std::string& operator[](AttributeKey<std::string> key) const;
   [[nodiscard]] const Numbers& operator[](AttributeKey<Numbers> key) const;
   [[nodiscard]] const Texts& operator[](AttributeKey<Texts> key) const;
@@ -45,7 +45,7 @@ class Attributes {
     set(key.name, std::move(value));
   }
 
-  /// These take the name of an entry or of a group.
+  /// `has`, `erase` and `only` take the name of an entry or of a whole group.
   [[nodiscard]] bool has(std::string_view name) const;
   void erase(std::string_view name);
   template <class T>
@@ -61,13 +61,13 @@ class Attributes {
   Entries entries_;
 };
 
-/// The entries that stages and formats give a meaning (docs/files.md). Those of an array's place in
-/// space are in placement.hpp.
+/// The attributes that stages and formats understand (docs/attributes.md). placement.hpp has the
+/// ones that give an array's position in space.
 namespace attribute {
 
 inline constexpr AttributeKey<std::string> unit{"unit"};
 
-inline constexpr AttributeKey<Numbers> angles{"angles"};  ///< Radians, along the axis "angle".
+inline constexpr AttributeKey<Numbers> angles{"angles"};  ///< In radians, along the axis "angle".
 inline constexpr AttributeKey<std::string> geometry{"geometry"};
 inline constexpr AttributeKey<double> center{"center"};  ///< The rotation axis's detector column.
 inline constexpr AttributeKey<double> center_row{"beam.center_row"};
@@ -76,39 +76,41 @@ inline constexpr AttributeKey<double> detector_distance{"beam.detector_distance"
 inline constexpr AttributeKey<double> tilt{"beam.tilt"};
 inline constexpr AttributeKey<double> energy{"beam.energy"};
 inline constexpr AttributeKey<double> distance{"beam.distance"};
-/// "offset" if the detector sees much more on one side of the axis than on the other.
+/// This is "offset" if the detector sees much more on one side of the rotation axis than on the
+/// other.
 inline constexpr AttributeKey<std::string> detector{"beam.detector"};
-/// "wider" if the object reaches past the detector.
+/// This is "wider" if the object extends beyond the detector.
 inline constexpr AttributeKey<std::string> object{"beam.object"};
-/// How many columns a filter put before an offset detector's first.
+/// The number of columns that a filter added before the first column of an offset detector.
 inline constexpr AttributeKey<double> columns_before{"beam.columns_before"};
-/// For each view of a scan, and each of its flats, how many views were taken before it.
+/// For each view of a scan, and each of its flats, the number of views that were taken before it.
 inline constexpr AttributeKey<Numbers> views_before{"views_before"};
-/// "folded" if the object of some k-space reaches past its field of view.
+/// This is "folded" for k-space whose object extends beyond the field of view.
 inline constexpr AttributeKey<std::string> field_of_view{"field_of_view"};
-/// Of an array that holds only a stage's picks, the length of the axis that they are from.
+/// For an array that holds only the slices that a stage picked, the full length of their axis.
 inline constexpr AttributeKey<double> picked_from{"picked_from"};
 
 /// Sample i of a curve lies at grid_first + i * grid_step.
 inline constexpr AttributeKey<double> grid_first{"grid.first"};
 inline constexpr AttributeKey<double> grid_step{"grid.step"};
 
-/// Index i of the axis "t" is at time_start + i * time_step. The unit is "s" for any unit of time.
+/// Index i of the axis "t" is at time_start + i * time_step. Any unit of time is converted to "s".
 inline constexpr AttributeKey<double> time_start{"time.start"};
 inline constexpr AttributeKey<double> time_step{"time.step"};
 inline constexpr AttributeKey<std::string> time_unit{"time.unit"};
-/// In place of a start and a step, if they are uneven: the time of each index.
+/// The time of each index. It replaces the start and the step if the times are unevenly spaced.
 inline constexpr AttributeKey<Numbers> time_points{"time.points"};
 /// An integer i stands for value_offset + i * value_step.
 inline constexpr AttributeKey<double> value_offset{"value.offset"};
 inline constexpr AttributeKey<double> value_step{"value.step"};
 
-inline constexpr AttributeKey<Attributes::Texts> columns{"columns"};  ///< A table's heading.
-inline constexpr AttributeKey<Attributes::Texts> rows{"rows"};        ///< The names of its rows.
+inline constexpr AttributeKey<Attributes::Texts> columns{"columns"};  ///< A table's column names.
+inline constexpr AttributeKey<Attributes::Texts> rows{"rows"};  ///< A table's row names.
 inline constexpr AttributeKey<std::string> row_heading{"row_heading"};
-inline constexpr AttributeKey<std::string> heading{"heading"};  ///< Of a list that is one column.
+/// The name of a table's only column.
+inline constexpr AttributeKey<std::string> heading{"heading"};
 
-/// Which of BART's dimensions 0 to 2 the axes of space that are longer than one came from.
+/// For each spatial axis longer than one, the BART dimension (0 to 2) that it came from.
 inline constexpr AttributeKey<Numbers> bart_dimensions{"bart_dimensions"};
 
 }  // namespace attribute

@@ -4,7 +4,7 @@
 
 #include "core/array/attributes.hpp"
 
-// Attributes as one of nlohmann's JSON objects, in which each group is an object of its own.
+// Converts attributes to an nlohmann JSON object, in which each group is a nested object.
 namespace lockstep {
 
 template <class Json>
@@ -20,7 +20,7 @@ Json attributes_json(const Attributes& attributes) {
   return object;
 }
 
-/// What is no number, text or list of either is left out.
+/// The inverse of attributes_json. It skips values other than numbers, strings and lists of either.
 template <class Json>
 Attributes attributes_from(const Json& object) {
   Attributes attributes;

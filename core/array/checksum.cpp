@@ -1,6 +1,6 @@
 #include "core/array/checksum.hpp"
 
-#define XXH_INLINE_ALL  // So that a worker needs no further library.
+#define XXH_INLINE_ALL  // Inlining spares the workers a library.
 #include <fmt/format.h>
 #include <xxhash.h>
 

@@ -8,7 +8,7 @@
 
 namespace lockstep {
 
-/// A cache-sized run of an array of any type, as doubles.
+/// A run of consecutive elements of an array of any type, as doubles, that fits in the CPU's cache.
 class Chunk {
  public:
   static constexpr Index capacity = 4096;

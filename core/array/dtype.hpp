@@ -28,11 +28,11 @@ enum class DType {
 };
 
 constexpr bool is_integer(DType dtype) { return dtype < DType::float32; }
-/// Whether it has integers that float32 cannot hold.
+/// Whether the type has integers that float32 cannot hold exactly.
 constexpr bool is_wide_integer(DType dtype) { return is_integer(dtype) && dtype >= DType::int32; }
 constexpr bool is_complex(DType dtype) { return dtype >= DType::complex64; }
 
-/// The type of a complex number's real and imaginary parts; any other type itself.
+/// The type of a complex number's real and imaginary parts. A real type is returned unchanged.
 constexpr DType part_of(DType dtype) {
   if (!is_complex(dtype)) return dtype;
   return dtype == DType::complex64 ? DType::float32 : DType::float64;
@@ -42,12 +42,12 @@ constexpr DType complex_of(DType real) {
   return part_of(real) == DType::float64 ? DType::complex128 : DType::complex64;
 }
 
-/// `real`, or its complex type if `dtype` is complex.
+/// Returns `real`, or the complex type of that precision if `dtype` is complex.
 constexpr DType in_precision(DType dtype, DType real) {
   return is_complex(dtype) ? complex_of(real) : real;
 }
 
-/// Calls `f` with a zero of the C++ type that `dtype` stands for, or that its parts have.
+/// Calls `f` with a zero of the C++ type of `dtype`, or of its parts if it is complex.
 template <class F>
 constexpr decltype(auto) with_type(DType dtype, F&& f) {
   // clang-format off
@@ -67,7 +67,7 @@ constexpr decltype(auto) with_type(DType dtype, F&& f) {
   return f(double{});
 }
 
-/// Like with_type, for a type known to be no integer.
+/// Like with_type, for a float or complex type.
 template <class F>
 constexpr decltype(auto) with_real_type(DType dtype, F&& f) {
   return part_of(dtype) == DType::float32 ? f(float{}) : f(double{});

@@ -15,7 +15,7 @@ namespace {
 
 constexpr Index smallest_shared = Index{1} << 20;
 constexpr Index huge_page = Index{1} << 21;
-constexpr Index largest_at_once = Index{1} << 33;  // Getting more pages would hold up a cancel.
+constexpr Index largest_at_once = Index{1} << 33;  // Faulting in more would delay a cancel.
 
 [[noreturn]] void refuse(Index size, const std::string& reason) {
   throw OutOfMemory(
@@ -23,7 +23,7 @@ constexpr Index largest_at_once = Index{1} << 33;  // Getting more pages would h
                   format_bytes(static_cast<double>(size)), reason));
 }
 
-/// The pages of that size which lie wholly within the bytes.
+/// The pages of size `page` that lie wholly within the bytes.
 std::span<std::byte> whole_pages(std::span<std::byte> bytes, std::size_t page) {
   void* start = bytes.data();
   std::size_t space = bytes.size();
@@ -62,7 +62,7 @@ void Memory::prefer_huge_pages() const {
   const auto pages = whole_pages(bytes_, huge_page);
   if (pages.empty()) return;
   parallel_ranges(std::ssize(pages), at_once, {}, [&](Range range) {
-    // Only a huge page that has a small one in it is collapsed.
+    // MADV_COLLAPSE skips a huge page unless at least one of its small pages exists.
     for (Index at = range.from; at < range.to; at += huge_page)
       madvise(&pages[at], 1, MADV_POPULATE_WRITE);
     madvise(&pages[range.from], range.size(), MADV_COLLAPSE);
@@ -75,7 +75,7 @@ void Memory::allow_writing() const {
 }
 
 void Memory::map(Descriptor file, Index size, int protection) {
-  // It starts on a huge page's border, so that its file can have such pages.
+  // The mapping starts on a huge page boundary, so that the file can have huge pages.
   std::size_t room = size + huge_page;
   void* start = mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) refuse(size, system_message());

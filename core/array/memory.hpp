@@ -9,13 +9,13 @@
 
 namespace lockstep {
 
-/// Host bytes; copies refer to the same block. A large block is an anonymous file, which another
-/// process can map from its descriptor and which vanishes with its last user, however that ends.
+/// A block of host memory, which copies share. A large block is an anonymous file (memfd): another
+/// process can map it from its descriptor, and it is freed with its last user, even after a crash.
 class Memory {
  public:
   Memory() = default;
 
-  /// Zeroed bytes. Throws OutOfMemory rather than leave the matter to the kernel's OOM killer.
+  /// Allocates zeroed bytes. Throws OutOfMemory rather than risk the kernel's OOM killer.
   explicit Memory(Index size);
 
   /// Maps, read-only, a block that another process made.
@@ -23,7 +23,7 @@ class Memory {
 
   [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
 
-  /// Some of the bytes, which keep the whole block alive and cannot be shared as a descriptor.
+  /// Returns a part of the block. It keeps the whole block alive, and has no descriptor to share.
   [[nodiscard]] Memory slice(Index first, Index size) const {
     Memory part = *this;
     part.bytes_ = bytes_.subspan(first, size);
@@ -31,14 +31,14 @@ class Memory {
     return part;
   }
 
-  /// Has the kernel provide the pages now, which costs less than a fault for each.
+  /// Asks the kernel for all the pages now, which costs less than a page fault for each.
   void prepare_for_writing() const;
 
-  /// Gives the bytes huge pages, where the kernel has them. A memory-backed file gets small ones
-  /// by default, which cost several times as much and for which its threads queue.
+  /// Moves the block to huge pages if the kernel has them. An anonymous file gets small pages by
+  /// default, which cost several times as much and make threads wait for each other.
   void prefer_huge_pages() const;
 
-  /// Of a block that another process made for both to write to.
+  /// Makes a block writable that another process made for both to write to.
   void allow_writing() const;
 
   /// The descriptor to share, or -1 for a small block.
@@ -52,7 +52,7 @@ class Memory {
   int descriptor_ = -1;
 };
 
-/// Gets the pages of a new block of the heap on all cores, huge ones where the kernel has them.
+/// Faults in the pages of a new heap block on all cores, as huge pages if the kernel has them.
 void populate(void* start, std::size_t size);
 
 }  // namespace lockstep

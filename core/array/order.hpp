@@ -7,8 +7,8 @@
 
 namespace lockstep {
 
-/// The value that has that share of them, under 1, before it in rising order; 0 if there is none.
-/// At 0.5 it is the upper median.
+/// The value of rank floor(share * n) among n values, for a share below 1; 0 if there are none. A
+/// share of 0.5 gives the upper median.
 inline double at_share(std::vector<double> values, double share) {
   if (values.empty()) return 0;
   const auto at = values.begin() + static_cast<Index>(share * static_cast<double>(values.size()));

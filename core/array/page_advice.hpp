@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-// Advice that older headers do not name. A kernel that lacks it refuses, which only costs time.
+// Flags of madvise that older headers lack. An older kernel refuses them, which only costs time.
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23  // Linux 5.14
 #endif

@@ -6,13 +6,13 @@ namespace lockstep {
 
 bool contains(const Box& outer, const Box& inner);
 
-/// The inner box, counted from the outer one's corner.
+/// The inner box in coordinates relative to the outer box's first corner.
 Box within(const Box& outer, Box inner);
 
-/// The least box that contains both.
+/// The smallest box that contains both boxes.
 Box hull(Box a, const Box& b);
 
-/// The elements inside one box of an array that may not exist as a whole.
+/// The elements inside one box of a larger array, which need not exist in memory as a whole.
 struct Piece {
   Array array;
   ArraySpec whole;
@@ -21,20 +21,21 @@ struct Piece {
   [[nodiscard]] bool is_whole() const { return box == whole_box(whole); }
   [[nodiscard]] bool covers(const Box& wanted) const { return contains(box, wanted); }
 
-  /// `wanted` is counted in the whole, and must be covered.
+  /// Crops to `wanted`, which is in the whole array's coordinates and must be covered.
   [[nodiscard]] Array cut(const Box& wanted) const { return crop(array, within(box, wanted)); }
 };
 
+/// The piece that covers all of an array.
 Piece piece_of(const Array& array);
 
-/// Lays arrays of one shape and type along a new first axis.
+/// Stacks arrays of one shape and type along a new first axis.
 class Stack {
  public:
   explicit Stack(Axis along) : along_(std::move(along)) {}
 
   void add(const Array& slice);
 
-  /// Once it has as many as the axis is long.
+  /// The stacked array, which is complete once a slice has been added for each index of the axis.
   [[nodiscard]] Array array() const { return {spec_, memory_}; }
 
  private:

@@ -16,10 +16,10 @@ std::optional<Vec> vec_of(const Numbers& numbers) {
   return std::isfinite(vec.dot(vec)) ? std::optional(vec) : std::nullopt;
 }
 
-/// Adding 0 makes -0 plain.
+/// Adding 0 turns -0 into 0.
 Numbers numbers_of(Vec vec) { return {vec.x + 0.0, vec.y + 0.0, vec.z + 0.0}; }
 
-/// From the origin to an index of one axis.
+/// The vector from the origin to an index of one axis.
 Vec way_along(const ArraySpec& spec, const Axis& axis, Index index) {
   const Numbers& offsets = offsets_of(spec, axis.name);
   const double length = index < std::ssize(offsets)
@@ -28,7 +28,7 @@ Vec way_along(const ArraySpec& spec, const Axis& axis, Index index) {
   return direction_of(spec, axis.name).value_or(Vec{}) * length;
 }
 
-/// The greatest distance between an element's places in the two, which is at a corner.
+/// The greatest distance between an element's positions in the two arrays. It occurs at a corner.
 double greatest_distance(const ArraySpec& a, const ArraySpec& b, Vec shift) {
   std::vector<Vec> corners{shift};
   for (int axis = 0; axis < a.rank(); ++axis) {
@@ -48,7 +48,7 @@ double greatest_distance(const ArraySpec& a, const ArraySpec& b, Vec shift) {
   return most;
 }
 
-/// Headers keep sizes as float32 or as a few decimals.
+/// The tolerance allows for headers that store spacings as float32 or with few decimals.
 bool is_other_step(double a, double b) { return std::abs(a - b) > 1e-4 * std::abs(b); }
 
 }  // namespace

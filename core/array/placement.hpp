@@ -8,37 +8,39 @@
 namespace lockstep {
 namespace attribute {
 
-inline constexpr AttributeKey<Numbers> origin{"place.origin"};  ///< The first element's middle.
+inline constexpr AttributeKey<Numbers> origin{"place.origin"};  ///< The first element's centre.
 /// What the coordinates refer to: scanner, aligned, talairach, mni or template.
 inline constexpr AttributeKey<std::string> space{"place.space"};
-/// Of an image with no third axis in space, in millimetres.
+/// The slice thickness in millimetres, for an image with no third spatial axis.
 inline constexpr AttributeKey<double> thickness{"place.thickness"};
-/// A NIfTI file's second space, its qform's, and the 3 x 4 matrix that leads into it.
+/// A NIfTI file's second space, that of its qform, and the 3 x 4 matrix that maps into it.
 inline constexpr AttributeKey<std::string> other_space{"place.other_space"};
 inline constexpr AttributeKey<Numbers> to_other_space{"place.to_other_space"};
 
 }  // namespace attribute
 
-/// The way to the next index of an axis is its direction times its spacing, or times 1 if that is
-/// unknown. The direction is longer than 1 where slices are sheared, as by a tilted gantry.
+/// The step to the next index of an axis is its direction times its spacing, or times 1 if the
+/// spacing is unknown. The direction is longer than 1 if slices are sheared, as by a tilted gantry.
 std::optional<Vec> direction_of(const ArraySpec& spec, const std::string& axis);
 void set_direction(ArraySpec& spec, const std::string& axis, Vec direction);
 
 std::optional<Vec> origin_of(const ArraySpec& spec);
 void set_origin(ArraySpec& spec, Vec origin);
 
-/// Gives an axis the millimetres of each index along its direction, of which the first is 0. That
-/// is a spacing if they are even. Otherwise they are kept, and the spacing is unknown.
+/// Gives an axis the position of each index along its direction, in millimetres from the first.
+/// Evenly spaced offsets become the axis's spacing. Others are kept, and the spacing is unknown.
 void set_offsets(ArraySpec& spec, int axis, const Numbers& offsets);
-/// None if the axis is even.
+/// The offsets of an unevenly spaced axis. The list is empty for an evenly spaced one.
 const Numbers& offsets_of(const ArraySpec& spec, const std::string& axis);
-/// Throws InputError, with the remedies, if an axis is uneven. `user` is what needs even ones.
+/// Throws InputError, with the remedy, if an axis is unevenly spaced. The message names `user` as
+/// what needs even spacing.
 void require_even(const ArraySpec& spec, const std::string& user);
 
+/// Removes the origin, directions and offsets, and keeps the spacing.
 void forget_place(ArraySpec& spec);
 
-/// In words, how two arrays of one shape lie differently in space or time; empty if they do not.
-/// What only one of them states is no difference.
+/// Describes how two arrays of one shape differ in position, spacing or time step; empty if they do
+/// not. A property that only one of them states does not count as a difference.
 std::string misplacement(const ArraySpec& now, const ArraySpec& before);
 
 }  // namespace lockstep

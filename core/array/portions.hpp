@@ -6,15 +6,15 @@
 
 namespace lockstep {
 
-/// Hands over all of an array's elements, a list at a time with its range, from several threads at
-/// once. A list lasts only for the call.
+/// A function that streams all of an array's elements to a callback, in 1-D portions with their
+/// ranges of offsets, from several threads at once. A portion is valid only during the callback.
 using Portions = std::function<void(const std::function<void(Range, const Array&)>&)>;
 
 Portions portions_of(const Array& array);
 
 constexpr Index portion_bytes = Index{1} << 22;
 
-/// Gives `take` one portion: the bytes from `first` on of an array of that type.
+/// Passes `bytes` to `take` as a portion that starts at byte `first` of an array of type `dtype`.
 void hand_over(DType dtype, Index first, const Memory& bytes,
                const std::function<void(Range, const Array&)>& take);
 

@@ -11,7 +11,7 @@ namespace {
 /// The axis that a table's rows lie along.
 int row_axis(const ArraySpec& spec) { return std::max(0, spec.rank() - 2); }
 
-/// Keeps a list's items for the indices that are kept; none if any is new or lies between two.
+/// Crops or reverses a list attribute with its axis. Any other resampling removes the list.
 template <class List>
 void resample_list(Attributes& attributes, AttributeKey<List> key, Resampling along) {
   const List& all = attributes[key];
@@ -45,7 +45,7 @@ void resample_progression(Attributes& known, AttributeKey<double> first, Attribu
   known.set(step, *before * along.step);
 }
 
-/// Between uneven slices a place is interpolated, and beyond the ends extrapolated.
+/// The offset at a fractional index, interpolated between slices and extrapolated beyond the ends.
 double offset_at(const Numbers& offsets, double index) {
   const auto below =
       static_cast<std::size_t>(std::clamp(index, 0.0, static_cast<double>(offsets.size() - 2)));
@@ -56,7 +56,7 @@ void resample_place(ArraySpec& spec, int axis, Resampling along) {
   Axis& own = spec.axes[axis];
   const Numbers offsets = offsets_of(spec, own.name);
   double shift = along.first * (own.spacing > 0 ? own.spacing : 1);
-  // With no spacing, only the direction's length can say how far a step goes.
+  // If the spacing is unknown, the direction's length has to carry the size of a step.
   double stretch = own.spacing > 0 ? std::copysign(1.0, along.step) : along.step;
   own.spacing *= std::abs(along.step);
   if (offsets.size() > 1) {

@@ -3,8 +3,8 @@
 #include "core/array/spec.hpp"
 #include "core/base/text.hpp"
 
-// What becomes of an array's attributes when its axes change. Every stage and reader that changes
-// a grid goes through these, so that angles, names and places stay with their elements.
+// These functions update an array's attributes when its axes change. Every stage and reader that
+// changes a grid uses them, so that angles, names and positions stay with their elements.
 namespace lockstep {
 
 /// Index i of the result lies at index `first + i * step` of the source.
@@ -16,7 +16,7 @@ struct Resampling {
 
 ArraySpec resampled(ArraySpec spec, int axis, Resampling along);
 
-/// The result lies in the middle of the axis that it lacks.
+/// Removes an axis. The result is positioned at the middle of that axis.
 ArraySpec without_axis(ArraySpec spec, int axis);
 
 /// Axis i of the result is axis order[i] of the argument.
@@ -24,7 +24,7 @@ ArraySpec transpose(const ArraySpec& spec, const std::vector<int>& order);
 
 void rename_axes(ArraySpec& spec, const Names& names);
 
-/// Drops the lists that are not as long as their axes, as a file that was edited may have.
+/// Drops each list attribute whose length differs from its axis's, as can happen in an edited file.
 void drop_misfit_lists(ArraySpec& spec);
 
 }  // namespace lockstep

@@ -7,7 +7,7 @@
 
 namespace lockstep {
 
-/// AXIS=FROM:TO, where TO is excluded and either end may be left out.
+/// A range of one axis, written AXIS=FROM:TO. TO is excluded, and either end may be left out.
 struct Selection {
   std::string axis;
   Index from = 0;

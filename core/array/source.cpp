@@ -66,7 +66,7 @@ std::optional<Source> with_axes(const Source& source, const std::vector<Axis>& a
 }
 
 std::vector<Box> blocks_of(const Box& whole) {
-  constexpr Index least_lines = 64;  // So that a margin of a few lines adds little to a block.
+  constexpr Index least_lines = 64;  // A halo of a few lines then adds little to a block.
   Index room = Index{1} << 20;
   std::vector<Box> blocks{whole};
   for (Index axis = std::ssize(whole) - 1; axis >= 0; --axis) {

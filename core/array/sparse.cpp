@@ -6,7 +6,7 @@
 namespace lockstep {
 namespace {
 
-/// Adds each value to the element at its place, unless that is negative.
+/// Adds each value to the element of `sums` at its offset. A negative offset skips the value.
 void add_at(const Array& values, const std::vector<Index>& places, Array& sums) {
   const Index parts = is_complex(values.spec().dtype) ? 2 : 1;
   with_type(values.spec().dtype, [&]<class T>(T) {

@@ -6,17 +6,17 @@
 
 namespace lockstep {
 
-/// A matrix as its entries, in any order. Entries at one place add up.
+/// A sparse matrix in coordinate (COO) form, in any order. Duplicate entries add up.
 struct SparseMatrix {
   ArraySpec spec;
   std::vector<Index> rows;
   std::vector<Index> columns;
-  Array values;  ///< One for each entry, of the matrix's type.
+  Array values;  ///< One value for each entry, of the matrix's type.
 };
 
 Array densify(const SparseMatrix& matrix, const Box& box);
 
-/// With one entry for each place, in the order of the columns and then the rows.
+/// Sums duplicate entries, and sorts the entries by column and then by row.
 SparseMatrix by_columns(const SparseMatrix& matrix);
 
 }  // namespace lockstep

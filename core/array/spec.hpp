@@ -14,6 +14,7 @@ namespace lockstep {
 
 using Shape = std::vector<Index>;
 
+/// One dimension of an array.
 struct Axis {
   std::string name;
   Index size = 1;
@@ -32,7 +33,7 @@ struct Grid {
   }
 };
 
-/// Everything about a dense, row-major array but its elements. A scalar has no axes.
+/// An array's type, axes and attributes. Arrays are dense and row-major, and a scalar has no axes.
 struct ArraySpec {
   DType dtype = DType::float32;
   std::vector<Axis> axes;
@@ -49,12 +50,12 @@ struct ArraySpec {
   [[nodiscard]] Index size() const;
   [[nodiscard]] Index bytes() const;
 
-  /// Elements between neighbours along an axis.
+  /// The distance between neighbours along an axis, in elements.
   [[nodiscard]] Index stride(int axis) const;
 
   [[nodiscard]] std::optional<int> find_axis(std::string_view name) const;
 
-  /// The position along each axis of the element with a row-major offset.
+  /// Converts a row-major offset to an index along each axis.
   [[nodiscard]] Shape position(Index offset) const;
 
   [[nodiscard]] ArraySpec as(DType other) const { return {other, axes, attributes}; }
@@ -62,22 +63,22 @@ struct ArraySpec {
   bool operator==(const ArraySpec&) const = default;
 };
 
-/// Its samples' indices, if it has no grid.
+/// The grid in a curve's attributes, or 0, 1, 2, ... if it has none.
 Grid grid_of(const ArraySpec& curve);
 
-/// Whether it is a table of what a stage measured, and so no picture.
+/// Whether the array is a table of a stage's measurements rather than an image.
 bool is_table_of_measures(const ArraySpec& spec);
 
-/// Axes for an array that names none: the last ones of (t, z, y, x).
+/// Names the axes of an array that has no names, with the last ones of (t, z, y, x).
 std::vector<Axis> unnamed_axes(const Shape& shape);
 
-/// "float32 (z 2, y 640, x 640)"
+/// Returns text such as "float32 (z 2, y 640, x 640)".
 std::string describe(const ArraySpec& spec);
 
-/// "(z 1, y 20, x 31)"
+/// Returns text such as "(z 1, y 20, x 31)".
 std::string describe_position(const ArraySpec& spec, const Shape& position);
 
-/// Its spacing and attributes, as rows of a label and a text.
+/// Lists the spacing and the attributes, as rows of a label and a value.
 std::vector<std::vector<std::string>> describe_attributes(const ArraySpec& spec);
 
 }  // namespace lockstep

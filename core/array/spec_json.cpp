@@ -22,7 +22,7 @@ Json spec_entry(const ArraySpec& spec) {
     }
   }
   Attributes attributes = spec.attributes;
-  attributes.erase(attribute::angles);  // They are many, and only files need them.
+  attributes.erase(attribute::angles);  // The angles are many, and only files need them.
   const Json named = attributes_json<Json>(attributes);
   for (const auto& item : named.items()) {
     if (!entry.contains(item.key())) entry[item.key()] = item.value();
@@ -49,7 +49,8 @@ std::optional<ArraySpec> parse_spec_json(const std::string& text) try {
     if (entry.contains("spacing_mm") && entry["spacing_mm"].at(i) > 0)
       spec.axes[i].spacing = entry["spacing_mm"][i];
   }
-  if (!entry.contains("axis_names")) return spec;  // Its other keys are another program's.
+  // Another program wrote it, so its other keys are not attributes.
+  if (!entry.contains("axis_names")) return spec;
   const Names names = names_of(spec.axes);
   if (std::set(names.begin(), names.end()).size() != names.size()) return std::nullopt;
   spec.attributes = attributes_from(entry);

@@ -6,13 +6,14 @@
 
 namespace lockstep {
 
-/// An array's type, shape, axes and attributes but for its angles, as reports have them.
+/// An array's type, shape, axes and attributes, without its angles, as reports give them.
 nlohmann::ordered_json spec_entry(const ArraySpec& spec);
 
-/// An array's shape, axes and attributes, on one line of ASCII.
+/// The same entry with the angles, as one line of ASCII for a file's header.
 std::string spec_json(const ArraySpec& spec);
 
-/// Reads that back but for the type, or a mere {"shape": [...]}. Nothing if it is neither.
+/// Parses the result of spec_json, ignoring its type, or a plain {"shape": [...]}. Returns nothing
+/// for any other text.
 std::optional<ArraySpec> parse_spec_json(const std::string& text);
 
 }  // namespace lockstep

@@ -7,13 +7,14 @@
 
 namespace lockstep {
 
-/// Keeps arrays in memory up to a number of bytes, and further ones in nameless files, whose pages
-/// the system takes back when it needs them.
+/// Keeps arrays in memory up to a number of bytes, and further ones in unlinked files, whose pages
+/// the kernel can evict when it needs the memory.
 class ArrayStore {
  public:
   ArrayStore(Index room, std::filesystem::path folder) : room_(room), folder_(std::move(folder)) {}
 
-  /// The same elements. Throws OutOfMemory if the folder cannot take them either.
+  /// Returns an array with the same elements. Throws OutOfMemory if the folder cannot hold it
+  /// either.
   Array keep(const Array& array, const Monitor& monitor);
 
  private:

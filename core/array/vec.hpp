@@ -2,6 +2,7 @@
 
 namespace lockstep {
 
+// A point or a direction in space.
 struct Vec {
   double x = 0;
   double y = 0;

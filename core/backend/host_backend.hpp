@@ -7,11 +7,12 @@
 
 namespace lockstep {
 
-/// A call as a stage on the host sees it.
+/// The inputs, outputs and parameters of a stage that runs on the host.
 struct HostTask {
   const Call& call;
   const Monitor& monitor;
-  Arrays inputs;               ///< In the working precision, unless the stage takes them untouched.
+  /// The inputs have the working precision, unless the stage takes them unconverted.
+  Arrays inputs;
   std::vector<Array> outputs;  ///< The stage must write every element.
   Counts counts;
 
@@ -20,7 +21,7 @@ struct HostTask {
   [[nodiscard]] const Parameters& parameters() const { return call.parameters; }
 };
 
-/// The part of a backend that is the same for all that work in host memory.
+/// The base class of all backends that work in host memory.
 class HostBackend : public Backend {
  public:
   explicit HostBackend(BackendInfo info) : info_(std::move(info)) {

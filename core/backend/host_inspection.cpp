@@ -6,7 +6,7 @@
 namespace lockstep {
 namespace {
 
-/// `bytes` begins at `offset` from its buffer's start.
+/// Fills `bytes`, which begins `offset` bytes from its buffer's start, with a poison.
 void fill(std::span<std::byte> bytes, Index offset, Poison word) {
   std::array<std::byte, 4096> page{};
   for (Index i = 0; i < std::ssize(page); ++i) page[i] = std::byte{poison_byte(word, offset + i)};

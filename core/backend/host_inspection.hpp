@@ -8,20 +8,21 @@
 
 namespace lockstep {
 
-/// Makes a call's buffers in host memory: with checks, poisoned and between guards.
+/// Allocates a call's buffers in host memory. If the call has checks, the buffers are poisoned and
+/// lie between guards.
 class HostInspection {
  public:
   explicit HostInspection(std::optional<Checks> checks) : checks_(checks) {}
 
-  /// An array that the stage must leave as it is.
+  /// Returns the array to use as a read-only input. With checks, it is a guarded copy.
   Array input(const std::string& name, const Array& array);
 
-  /// Memory that holds the given one of the checks' poisons; zeros if there are no checks.
+  /// Allocates an array filled with the poison `which`, or with zeros if there are no checks.
   Array blank(const std::string& name, const ArraySpec& spec, Poison Checks::* which);
 
   [[nodiscard]] std::vector<Fault> faults() const;
 
-  /// The arrays without their guards, in memory that can cross to another process.
+  /// Copies the arrays out of their guards, into memory that can be shared with another process.
   [[nodiscard]] std::vector<Array> release(std::vector<Array> arrays) const;
 
  private:

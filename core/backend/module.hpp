@@ -10,22 +10,23 @@ namespace lockstep {
 
 struct Gpu {
   int ordinal = 0;
-  bool jit = false;  ///< The driver compiles the kernels, from PTX.
+  bool jit = false;  ///< The driver compiles the kernels from PTX.
 };
 
-/// What "cuda", "cuda-jit" or either with ":N" names; nothing for any other backend.
+/// Parses "cuda" or "cuda-jit", with an optional ":N". Returns nothing for any other backend.
 std::optional<Gpu> gpu_named(const std::string& backend);
 std::string name_of(const Gpu& gpu);
 
-/// Loads one of the modules that need CUDA's libraries, for good, and finds a symbol in it. Throws
-/// Unavailable with the reason and the remedy.
+/// Loads one of the modules that need CUDA's libraries, and finds a symbol in it. The module is
+/// never unloaded. Throws Unavailable with the reason and the remedy.
 void* module_symbol(const std::string& module, const char* symbol);
 
 std::unique_ptr<Backend> load_cuda_backend(const Gpu& gpu);
 
 }  // namespace lockstep
 
-/// The one symbol of the CUDA module, which is always built together with the worker.
+/// The only symbol that the CUDA module exports. It can use C++ types because the module is always
+/// built together with the worker.
 extern "C" [[gnu::visibility("default")]] void lockstep_open_backend(
     const lockstep::Gpu& gpu, const lockstep::Environment& known,
     std::unique_ptr<lockstep::Backend>& backend);

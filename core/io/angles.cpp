@@ -16,7 +16,7 @@ double radians_per_unit(const std::vector<double>& angles, const std::string& st
   constexpr const char* remedy = "say which with --set angles.unit=degrees or radians";
   if (!unit.empty()) throw InputError(fmt::format("the angles' unit is '{}'; {}", stated, remedy));
 
-  // No scan turns three times round, or through under 7 degrees.
+  // No scan spans more than three turns (20 radians), or less than 7 degrees.
   const auto [least, most] = std::ranges::minmax(angles);
   const double span = most - least;
   if (span > 20) return degree;

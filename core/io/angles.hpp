@@ -5,7 +5,7 @@
 
 #include "core/io/file.hpp"
 
-// Angles as radians. A `unit` given here wins over the file's.
+// Reads a list of angles, in radians. A `unit` that is not empty overrides the file's.
 namespace lockstep::io {
 
 std::vector<double> read_angles(const StoredArray& array, const std::string& unit);

@@ -59,7 +59,7 @@ Bytes open_bytes(const Path& file) {
     int status = Z_OK;
     gzerror(stream.get(), &status);
     if (status == Z_BUF_ERROR && count == std::ssize(out))
-      return count;  // The cut lies further on.
+      return count;  // The file is cut short, but only beyond these bytes.
     if (status != Z_OK)
       throw InputError(status == Z_BUF_ERROR ? "it is cut short"
                                              : "its compressed data is damaged");

@@ -14,7 +14,7 @@ namespace lockstep::io {
 
 using Path = std::filesystem::path;
 
-/// The axis of an image's colours, which files have last.
+/// The name of the axis of an image's colour channels, which comes last in files.
 constexpr const char* colour_axis = "sample";
 
 /// An array in a file, of which only the header has been read.
@@ -23,45 +23,51 @@ struct StoredArray {
   ArraySpec spec;
   std::function<Array(const Box&, const Monitor&)> read;
 
-  /// Where the format can, it reads into memory that is given.
+  /// Reads a box into the caller's memory. It is empty if the format cannot do that.
   std::function<void(const Box&, const Array& into, const Monitor&)> fill;
 
-  std::function<SparseMatrix(const Monitor&)> read_sparse;  ///< Only if it is stored so.
+  /// This is set only if the file stores a sparse matrix.
+  std::function<SparseMatrix(const Monitor&)> read_sparse;
   Names warnings;
   Grain grain = Grain::elements;
-  Index buffer = 0;  ///< As a Source's.
-  /// The order in which stages get its axes, if the format fixes their meaning in another.
+  Index buffer = 0;  ///< See Source::buffer.
+  /// The order in which stages should get the axes, if the format stores them in another order.
   std::vector<int> stage_order;
-  std::string gap;  ///< Of a series of files, where some seem to be missing, in words.
+  std::string gap;  ///< For a series of files, a description of those that seem missing.
 };
 
+/// The arrays in a file or a series of files, and their roles if they form a scan.
 struct FileContents {
   std::string format;
-  Path file;                      ///< Empty for simulated data.
-  std::vector<Path> other_files;  ///< That its arrays are in.
+  Path file;  ///< The path is empty for simulated data.
+  std::vector<Path> other_files;  ///< Further files that hold the arrays' values.
   std::vector<StoredArray> arrays;
-  std::string main;  ///< The array that is meant, unless that is unclear.
+  std::string main;  ///< The name of the array to use by default; empty if that is unclear.
 
-  /// The names of its "flats", "darks" and "angles"; and of the "scan", if `main` holds all frames.
+  /// The array that has each role: "flats", "darks" and "angles", and "scan" if `main` mixes all
+  /// frames.
   std::map<std::string, std::string> parts;
 
-  std::map<std::string, std::string> problems;  ///< Why a part or a series cannot be read.
+  /// The reason why a part or a series cannot be read, by its name.
+  std::map<std::string, std::string> problems;
 
-  /// Where a scan's frames are mixed with others, which of them all are the scan's.
+  /// If the file mixes a scan's views with other frames, this marks the frames that are views.
   std::vector<bool> is_view;
 
-  /// Unless there is a main array, makes it the one of that name; with no name, the only one.
+  /// Sets `main`, unless it is set, to the array of that name, or for an empty name to the only
+  /// array.
   void choose(const std::string& name);
 
-  /// Throws InputError, listing the arrays, if it is unclear.
+  /// Throws InputError, listing the arrays, if no main array was chosen.
   [[nodiscard]] const StoredArray& main_array() const;
 
-  /// Null if it has none, or one with no frames, as beamlines write for "none". Throws
-  /// InputError if it cannot be read.
+  /// The array that has a role. Returns null if there is none, or if it has no frames, which is how
+  /// beamlines write "none". Throws InputError if it cannot be read.
   [[nodiscard]] const StoredArray* part(const std::string& role) const;
 };
 
-/// Puts the file's name before the message of an InputError, which is one line.
+/// Runs `work`, and turns the message of any InputError into one line that begins with the file's
+/// name.
 template <class Work>
 auto naming(const Path& file, const Work& work) {
   try {

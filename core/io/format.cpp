@@ -31,7 +31,7 @@ const Format& format_to_open(const Path& file, const std::string& dataset) {
   }
   const Format* named = format_for(file);
   const Format* inside = format_inside(file);
-  // Any bytes may begin a file of a format that has no mark.
+  // A file of a format that has no signature may begin with any bytes.
   const bool marked = named && (!named->magic.empty() || named->name == "text");
   if (marked && inside && inside->name != named->name) {
     throw InputError(fmt::format("it is named as {}, but holds {}; give it the ending {}",

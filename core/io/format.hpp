@@ -7,22 +7,22 @@
 
 namespace lockstep::io {
 
-/// What a format may keep beside an array.
+/// What a format may store beside an array.
 struct Extras {
   std::string pipeline;
   Environment environment;
   Arrays parts;        ///< A scan's "flats" and "darks".
-  bool exact = false;  ///< The array already has the type that it is to be stored in.
+  bool exact = false;  ///< The array already has the type that it must be stored in.
 };
 
-/// A file format. Its functions throw InputError with the cause alone; callers add the path.
+/// A file format. Its functions throw InputError with only the cause, and callers add the path.
 struct Format {
   struct Magic {
     std::size_t offset;
     std::string_view bytes;
   };
 
-  /// A second file that goes with what is written.
+  /// A sidecar file that is written beside the array's file.
   struct Companion {
     Path file;
     std::string text;
@@ -30,42 +30,46 @@ struct Format {
 
   std::string name;
   Names endings;
-  std::vector<Magic> magic;  ///< Any one of them marks a file as this.
+  std::vector<Magic> magic;  ///< Any one of these signatures identifies the format.
   FileContents (*open)(const Path& file, const std::string& dataset);
   void (*write)(const Path& file, const Array& array, const Extras& extras,
                 const Monitor& monitor) = nullptr;
 
-  /// The type that it stores such an array as, if not always its own. Throws if it cannot store it.
+  /// The type in which the format stores such an array; null if it keeps every type. Throws
+  /// InputError if it cannot store the array.
   DType (*holds)(const ArraySpec& spec) = nullptr;
 
   void (*write_sparse)(const Path& file, const SparseMatrix& matrix,
                        const Monitor& monitor) = nullptr;
-  /// `written` is where the array's file lies for now; it is empty before there is one.
+  /// Makes the sidecar. `written` is the temporary path of the array's file, and is empty before
+  /// that is written.
   Companion (*companion)(const Path& file, ArraySpec spec, const Path& written) = nullptr;
 
-  /// Writes all of a file but the elements, and returns where those go, in one run.
+  /// Writes all of a file except the elements, and returns the offset at which those go,
+  /// contiguously.
   Index (*lay_out)(const Path& file, const ArraySpec& spec, const Extras& extras) = nullptr;
 
-  bool is_image = false;  ///< A folder of them is a stack.
+  bool is_image = false;  ///< A folder of such files is read as a stack.
   bool keeps_parts = false;
-  bool holds_any_type = false;  ///< `holds` is then the type that its usual readers open.
+  /// `holds` then gives only the type that the format's usual readers can open.
+  bool holds_any_type = false;
 };
 
 const std::vector<Format>& formats();
 
-/// By the file's ending, in any letter case; null if it has none that we know.
+/// Finds a format by the file's ending, in any letter case. Returns null for an unknown ending.
 const Format* format_for(const Path& file);
 
-/// By the file's first bytes; null if they are of no format that we know.
+/// Finds a format by the file's first bytes. Returns null if they match none.
 const Format* format_inside(const Path& file);
 
-/// ".npy, .tif, ..."
+/// Lists an ending for each format, as in ".npy, .tif, ...".
 std::string known_endings(bool to_write);
 
-/// Opens one file by its format. Errors, also those in reading it, name the file.
+/// Opens one file in its format. Errors name the file, including those of later reads.
 FileContents open_file(const Path& file, const std::string& dataset);
 
-// Each is in formats/.
+// These functions are defined in formats/.
 std::vector<Format> numpy_formats();
 std::vector<Format> nifti_formats();
 std::vector<Format> matrix_market_formats();
@@ -80,13 +84,13 @@ Format png_format();
 Format jpeg_format();
 Format raw_format();
 
-/// MATLAB's version 7.3, which is HDF5.
+/// Opens a MATLAB file of version 7.3, which is HDF5.
 FileContents open_matlab_73(const Path& file, const std::string& dataset);
 
 /// Whether a dataset's name is really a raw file's description, as in "uint16,480x640".
 bool describes_raw(const std::string& dataset);
 
-/// The files of each series among them as one array, in the order of their positions.
+/// Opens each DICOM series among the files as one array, with its slices in order of position.
 FileContents open_dicom_series(const std::vector<Path>& files, const std::string& dataset);
 
 }  // namespace lockstep::io

@@ -13,7 +13,8 @@ extern "C" {
 namespace lockstep::io::hdf5 {
 namespace {
 
-/// Reads h5py's LZF, whose third setting is a chunk's size. Debian's plugin for it does not load.
+/// A filter that reads h5py's LZF, whose third setting is a chunk's size. Debian's plugin for it
+/// does not load.
 std::size_t unpack_lzf(unsigned flags, std::size_t count, const unsigned* settings,
                        std::size_t bytes, std::size_t* capacity, void** chunk) {
   if ((flags & H5Z_FLAG_REVERSE) == 0 || count < 3) return 0;
@@ -75,8 +76,8 @@ herr_t keep_name(hid_t /*owner*/, const char* name, const Info* /*info*/, void* 
   return 0;
 }
 
-/// How many indices of the first axis to move at once: whole chunks, or each would be decompressed
-/// more than once.
+/// How many indices of the first axis to transfer at once. It is a whole number of chunks, or a
+/// chunk would be decompressed more than once.
 Index slab_depth(const Object& dataset, const ArraySpec& spec) {
   constexpr Index slab_bytes = Index{1} << 25;
   const Object properties(H5Dget_create_plist(dataset.id()), "reading its layout");
@@ -105,7 +106,7 @@ Object access_without_locks() {
   return access;
 }
 
-/// The library's words for why its last call failed.
+/// The library's message for why its last call failed.
 std::string innermost_cause() {
   std::string cause;
   const auto innermost = [](unsigned /*depth*/, const H5E_error2_t* error, void* text) -> herr_t {
@@ -119,7 +120,8 @@ std::string innermost_cause() {
   return cause;
 }
 
-/// A file that is being written in SWMR mode opens only for a reader that says it knows.
+/// Tries to open a file normally and then as a SWMR reader, since a file that is being written in
+/// SWMR mode opens only that way.
 Object open_also_swmr(const std::function<hid_t(unsigned flags)>& open, const std::string& doing) {
   hid_t id = open(H5F_ACC_RDONLY);
   if (id >= 0) return {id, doing};
@@ -129,7 +131,7 @@ Object open_also_swmr(const std::function<hid_t(unsigned flags)>& open, const st
   return {id, doing};
 }
 
-/// The names of a compound type's real and imaginary parts, as h5py, MATLAB and others have them.
+/// The names of a compound type's real and imaginary parts, as h5py, MATLAB and others spell them.
 std::optional<std::pair<const char*, const char*>> complex_fields(hid_t type) {
   if (H5Tget_class(type) != H5T_COMPOUND || H5Tget_nmembers(type) != 2) return std::nullopt;
   for (const auto& names : {std::pair("r", "i"), {"real", "imag"}, {"re", "im"}}) {
@@ -150,7 +152,7 @@ Object complex_type(DType dtype, const char* real, const char* imaginary) {
 }  // namespace
 
 void prepare() {
-  H5dont_atexit();  // Its exit handler crashes on a file that failed to close.
+  H5dont_atexit();  // HDF5's exit handler crashes on a file that failed to close.
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   const H5Z_class2_t lzf{H5Z_CLASS_T_VERS, 32000, 0, 1, "lzf", nullptr, nullptr, unpack_lzf};
   H5Zregister(&lzf);
@@ -335,7 +337,7 @@ Object native_type(DType dtype) {
   const std::array types{H5T_NATIVE_INT8,  H5T_NATIVE_UINT8,  H5T_NATIVE_INT16, H5T_NATIVE_UINT16,
                          H5T_NATIVE_INT32, H5T_NATIVE_UINT32, H5T_NATIVE_INT64, H5T_NATIVE_UINT64,
                          H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
-  if (is_complex(dtype)) return complex_type(dtype, "r", "i");  // As h5py has it.
+  if (is_complex(dtype)) return complex_type(dtype, "r", "i");  // These are h5py's names.
   return {H5Tcopy(types.at(static_cast<std::size_t>(dtype))), "making a type"};
 }
 
@@ -357,7 +359,7 @@ std::optional<DType> dtype_of(const Object& dataset) {
   if (H5Tget_class(type.id()) != H5T_INTEGER && H5Tget_class(type.id()) != H5T_ENUM)
     return std::nullopt;
   if (H5Tget_member_index(type.id(), "TRUE") >= 0 && bytes == 1)
-    return DType::uint8;  // h5py's bool.
+    return DType::uint8;  // This enum is h5py's bool.
   return find_dtype(H5Tget_sign(type.id()) == H5T_SGN_NONE ? 'u' : 'i', bytes);
 }
 

@@ -27,7 +27,7 @@ Index stored_width(const Layout& layout) {
   return size_of(layout.spec.dtype) / (layout.half ? 2 : 1);
 }
 
-/// Serves short runs from a larger reading, as a system call for each would be slow.
+/// Serves short reads from a buffer, as a system call for each would be slow.
 class Window {
  public:
   explicit Window(const Bytes& bytes) : bytes_(bytes) {}
@@ -70,7 +70,7 @@ void read_runs(const Bytes& bytes, const Layout& layout, const Box& box, const A
   }
 }
 
-/// From a box's first byte to the end of its last element.
+/// The range of bytes from a box's first element to the end of its last.
 Range bytes_of(const Layout& layout, const Box& box) {
   Range elements{0, 1};
   for (int axis = 0; axis < layout.spec.rank(); ++axis) {
@@ -81,7 +81,7 @@ Range bytes_of(const Layout& layout, const Box& box) {
   return {layout.offset + elements.from * width, layout.offset + elements.to * width};
 }
 
-/// Reads on to the end of a packed stream, where its checksum is.
+/// Reads on to the end of a compressed stream, where its checksum is.
 void check_rest(const Bytes& bytes, Index offset, const Monitor& monitor) {
   constexpr Index at_once = 1 << 16;
   while (const Index count = std::ssize(bytes.text(offset, at_once))) {
@@ -91,11 +91,11 @@ void check_rest(const Bytes& bytes, Index offset, const Monitor& monitor) {
   if (offset == bytes.size) throw InputError("its data is damaged: it goes on past its end");
 }
 
-/// Packed streams that stay open where readings left them, so that the next slab need not unpack
-/// all that lies before it.
+/// Keeps compressed streams open where reads ended, so that the next slab need not decompress
+/// everything before it.
 class Bookmarks {
  public:
-  /// The one that is furthest on without being past the offset.
+  /// Takes the stream that is furthest on without being past the offset.
   std::optional<Bytes> take(Index offset) {
     const std::scoped_lock lock(mutex_);
     const auto past = streams_.upper_bound(offset);
@@ -103,7 +103,8 @@ class Bookmarks {
     return streams_.extract(std::prev(past)).mapped();
   }
 
-  /// A series may have more files than can be open at once, so short ways are gone again.
+  /// Keeps a stream unless it is near its start, since a series may have more files than can be
+  /// open at once.
   void leave(Index offset, const Bytes& bytes) {
     constexpr Index shortest = 1 << 24;
     constexpr std::size_t most = 8;

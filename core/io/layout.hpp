@@ -6,32 +6,33 @@
 
 #include "core/io/file.hpp"
 
-// Arrays that lie in a file, or in a compressed stream, as one run of numbers.
+// This file reads arrays that are stored contiguously, in a plain file or a compressed stream.
 namespace lockstep::io {
 
-/// An open file's bytes, as they are after any unpacking.
+/// The bytes of an open file, after any decompression.
 struct Bytes {
-  /// Returns how many there were.
+  /// Reads as many bytes as there are, up to the size of `out`, and returns their number.
   std::function<Index(Index offset, std::span<std::byte> out)> read_some;
-  Index size = 0;       ///< Of a packed stream, the most that it could hold.
-  bool packed = false;  ///< It is read from front to back, by one thread.
+  Index size = 0;  ///< For a compressed stream, an upper bound on its size.
+  bool packed = false;  ///< A compressed stream must be read from front to back, by one thread.
 
-  /// Throws InputError unless all are there.
+  /// Fills all of `out`, or throws InputError.
   void read(Index offset, std::span<std::byte> out) const;
 
-  /// As many of those as there are.
+  /// Reads `count` bytes as a string, or fewer at the end of the file.
   [[nodiscard]] std::string text(Index offset, Index count) const;
 };
 
+/// Opens a file without decompressing it.
 Bytes plain_bytes(const Path& file);
 
-/// Unpacked, if the file is in gzip's format.
+/// Opens a file, and decompresses it if it is in gzip's format.
 Bytes open_bytes(const Path& file);
 
-/// Deflate makes no data smaller than this part of it.
+/// The greatest compression ratio that deflate can reach.
 constexpr Index deflate_ratio = 1032;
 
-/// Writes a file, packed by gzip or not.
+/// Writes a file, with gzip compression if `packed` is set.
 class Sink {
  public:
   explicit Sink(const Path& file, bool packed = false);
@@ -44,7 +45,7 @@ class Sink {
   std::unique_ptr<void, int (*)(void*)> stream_;
 };
 
-/// A number of a header.
+/// Reads a number at a byte offset of a header.
 template <class T>
 T number_at(std::string_view header, std::size_t offset, bool swapped = false) {
   std::array<char, sizeof(T)> bytes{};
@@ -54,29 +55,33 @@ T number_at(std::string_view header, std::size_t offset, bool swapped = false) {
   return std::bit_cast<T>(bytes);
 }
 
+/// Where and how an array's elements are stored, starting at the byte `offset`.
 struct Layout {
   ArraySpec spec;
   Index offset = 0;
-  bool swapped = false;  ///< Big-endian.
+  bool swapped = false;  ///< The values are big-endian.
   bool half = false;     ///< The float32 values are stored in half precision.
 };
 
-/// Throws InputError if the bytes are too few for it. They are opened again for each reading. The
-/// first reading of a packed stream goes on to its checksum, whatever part it is for.
+/// Opens a contiguous array, or throws InputError if the bytes are too few for it. `open` is called
+/// again for each read. The first read of a compressed stream continues to the checksum at its end,
+/// whatever part it needs.
 StoredArray laid_out(const std::function<Bytes()>& open, const Layout& layout);
 
-/// Cuts a range of a box's elements into runs that are unbroken in the whole array too. `take` gets
-/// where each begins in the whole, and its range in the box.
+/// Splits a range of a box's elements into runs that are contiguous in the whole array too. `take`
+/// gets each run's offset in the whole array, and its range in the box.
 void for_each_run(const ArraySpec& whole, const Box& box, Range range,
                   const std::function<void(Index, Range)>& take);
 
-/// Swaps and widens elements that have been read to the front of `bytes` as the layout has them.
+/// Converts stored elements, which are at the front of `bytes`, to the host's byte order and from
+/// half precision.
 void decode(const Layout& layout, std::span<std::byte> bytes);
 
-/// Throws InputError if a header claims more than `stored` bytes could hold, packed by that ratio.
+/// Throws InputError if a header claims more `bytes` than `stored` bytes could hold at that
+/// compression ratio.
 void require_room(const ArraySpec& spec, Index bytes, Index stored, Index ratio = 1);
 
-/// Axes for a shape that a header claims. Throws InputError unless an array could have it.
+/// The spec for a shape that a header claims. Throws InputError if no array could have that shape.
 ArraySpec claimed_spec(DType dtype, const Shape& shape);
 
 }  // namespace lockstep::io

@@ -9,7 +9,8 @@
 namespace lockstep::io {
 namespace {
 
-/// The length of the number that a text begins with, such as 12, or -2.5 if it may be that.
+/// The length of the number at the start of a text, such as 12, or -2.5 if signs and decimals are
+/// allowed.
 std::size_t number_length(std::string_view text, bool may_be_signed, bool may_be_decimal) {
   const auto digits_end = [&](std::size_t from) {
     return std::min(text.size(), text.find_first_not_of("0123456789", from));
@@ -22,8 +23,8 @@ std::size_t number_length(std::string_view text, bool may_be_signed, bool may_be
              : end;
 }
 
-/// Whether that number of their names is a whole one that no two share, and that mostly goes up
-/// by 1.
+/// Whether that number in the names is a counter: an integer that no two share, and that mostly
+/// rises by 1.
 bool counts_files(const std::vector<NumberedFile>& members, std::size_t place) {
   std::set<double> numbers;
   for (const NumberedFile& member : members) {

@@ -55,11 +55,13 @@ void SideBySideWriter::write(Index offset, std::span<const std::byte> bytes) con
   if (!maps(offset, std::ssize(bytes))) return write_at(file_, offset, bytes);
   const Index lead = offset % getpagesize();
   const auto pages = mapping_.bytes().subspan(offset - lead, lead + bytes.size());
-  // A store to a page that the folder has no room for would be a signal, not an error.
+  // If the folder is full, a store to a new page would raise SIGBUS, so the pages are requested
+  // first.
   if (madvise(pages.data(), pages.size(), MADV_POPULATE_WRITE) != 0)
     return write_at(file_, offset, bytes);
   std::memcpy(&pages[lead], bytes.data(), bytes.size());
-  // The file keeps the pages. Left mapped, one thread would have to unmap them all at the end.
+  // The file keeps the pages. If they stayed mapped, one thread would have to unmap them all at the
+  // end.
   madvise(pages.data(), pages.size(), MADV_DONTNEED);
 }
 

@@ -4,24 +4,26 @@
 
 #include "core/io/file.hpp"
 
-// Files by their descriptors. These throw InputError with the cause alone.
+// These functions work on file descriptors. They throw InputError with only the cause, not the
+// path.
 namespace lockstep::io {
 
 Descriptor open_or_throw(const Path& file, int flags);
 void write_at(const Descriptor& file, Index offset, std::span<const std::byte> bytes);
 
-/// Returns once what was written is on the disk.
+/// Waits until what was written is on the disk.
 void settle(const Descriptor& file);
 
-/// Writes parts of an existing file from many threads at once. In a memory-backed folder, `write`
-/// lets one thread copy at a time, so there long runs go through a mapping.
+/// Writes parts of an existing file from many threads at once. On tmpfs, `write` lets only one
+/// thread copy at a time, so long runs go through a memory map there.
 class SideBySideWriter {
  public:
   explicit SideBySideWriter(const Path& file);
 
   [[nodiscard]] bool is_mapped() const { return !mapping_.bytes().empty(); }
 
-  /// Gets the pages of a part that is yet to be written, if the file is mapped. It only saves time.
+  /// Faults in the pages of a part that is yet to be written, if the file is mapped. It only saves
+  /// time.
   void prepare(Index offset, Index size) const;
 
   void write(Index offset, std::span<const std::byte> bytes) const;

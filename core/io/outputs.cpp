@@ -23,7 +23,7 @@ namespace fs = std::filesystem;
   throw InputError(fmt::format("cannot write {}: {}", file.string(), cause));
 }
 
-/// A device or a pipe, such as /dev/stdout, which a rename would destroy.
+/// Whether the path is a device or a pipe, such as /dev/stdout, which a rename would destroy.
 bool is_stream(const Path& file) {
   std::error_code absent;
   return fs::is_other(fs::status(file, absent));
@@ -43,15 +43,15 @@ Path create_hidden_folder(const Path& folder) {
 
 bool names_folder(const Path& file) { return !file.empty() && !file.has_filename(); }
 
-/// Network file systems report a full disk only now.
+/// Flushes a file or a folder to the disk. Network file systems report a full disk only then.
 bool reach_disk(const Path& file) {
   const Descriptor written(open(file.c_str(), O_RDONLY | O_CLOEXEC));
   return written &&
          (fs::is_directory(file) ? syncfs(written.get()) : fdatasync(written.get())) == 0;
 }
 
-/// The slices of an earlier output. Other TIFF files would be taken for slices too, so they are
-/// refused.
+/// Lists the slices of an earlier output in a folder. Other TIFF files there are refused, since
+/// they would be read as slices too.
 std::vector<Path> slices_in(const Path& folder) {
   std::vector<Path> slices;
   std::error_code absent;
@@ -71,7 +71,7 @@ std::vector<Path> slices_in(const Path& folder) {
 Path target_of(const Path& file) {
   std::error_code error;
   Path target = fs::weakly_canonical(fs::absolute(file), error);
-  // That leaves a link whose file is yet to be made.
+  // weakly_canonical does not follow a link whose target does not exist yet.
   for (std::error_code absent; !error && fs::is_symlink(target, absent);)
     target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target), error);
   if (error) refuse(file, error.message());
@@ -81,7 +81,7 @@ Path target_of(const Path& file) {
 bool grows_in_place(const Path& file, const ArraySpec& spec) {
   if (names_folder(file) || is_stream(file) || spec.size() == 0) return false;
   const Format& format = format_to_write(file);
-  // An image format has its own order for further axes, and all put colours last.
+  // An image format reorders axes beyond three, and every format puts colours last.
   return format.lay_out && !spec.find_axis(colour_axis) && (!format.is_image || spec.rank() <= 3) &&
          (!format.holds || format.holds(spec) == spec.dtype ||
           (format.holds_any_type && spec.dtype == DType::float64));
@@ -192,7 +192,8 @@ void Outputs::write_slices(const Path& folder, const Source& array, bool exact,
   const bool stack = array.spec.rank() > (array.spec.find_axis(colour_axis) ? 3 : 2);
   const Index count = stack ? array.spec.extent(0) : 1;
   const Format& format = format_to_write(folder);
-  // Every slice must have one type, and only the whole could show that its values fit a smaller.
+  // All slices must have one type, and only the whole array could show that its values fit a
+  // smaller one.
   const DType own = array.spec.dtype;
   const DType type = exact || size_of(own) > 1 ? own : format.holds(array.spec);
   const bool plain = !exact && type != format.holds(array.spec);
@@ -243,7 +244,7 @@ void Outputs::write_companion(const Path& file, const ArraySpec& spec) {
   const auto [companion, text] =
       format.companion(file, spec, streamed ? Path() : pending_.back().hidden);
   write(companion, text);
-  // It tells much about the array, so a new one is as private as that.
+  // A sidecar reveals much about its array, so a new one gets the same permissions.
   if (!streamed && !is_stream(companion)) take_permissions(pending_.back().hidden, target_of(file));
 }
 

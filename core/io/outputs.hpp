@@ -9,20 +9,23 @@
 
 namespace lockstep::io {
 
-/// Turns an InputError into one that says which file could not be written.
+/// Runs `work`, and turns any InputError into one that says which file could not be written.
 void writing(const Path& file, const std::function<void()>& work);
 
-/// By the ending; DIR/ is a folder of TIFF slices. Throws InputError if there is none.
+/// Finds the format by the file's ending; DIR/ means a folder of TIFF slices. Throws InputError if
+/// no writable format matches.
 const Format& format_to_write(const Path& file);
 
-/// A link is written through, not replaced.
+/// Resolves symbolic links, so that an output is written through a link and does not replace it.
 Path target_of(const Path& file);
 
-/// Whether the file would hold the array as it is in memory, so that Format::lay_out serves.
+/// Whether the file would store the array exactly as it is in memory, so that Format::lay_out can
+/// be used and slabs can be written straight into it.
 bool grows_in_place(const Path& file, const ArraySpec& spec);
 
-/// The files that one command writes. Each is written under a hidden name beside its own, and
-/// `commit` renames them, so they appear whole or not at all and earlier files survive a failure.
+/// The files that one command writes. Each is written under a hidden name in its target's folder,
+/// and `commit` renames them, so they appear whole or not at all, and earlier files survive a
+/// failure.
 class Outputs {
  public:
   explicit Outputs(const std::vector<Path>& inputs = {}) { protect(inputs); }
@@ -30,30 +33,31 @@ class Outputs {
   Outputs& operator=(const Outputs&) = delete;
   ~Outputs();
 
-  /// No output may replace these files.
+  /// Marks files as inputs, which no output may replace.
   void protect(const Path& input) { inputs_.push_back(input); }
   void protect(const Source& input);
   void protect(const FileContents& input);
   void protect(const std::vector<Path>& inputs);
   [[nodiscard]] const std::vector<Path>& protected_files() const { return inputs_; }
 
-  /// Throw InputError now, before the work, if the file could not be written afterwards.
+  /// Throws InputError now, before the work, if the file could not be written afterwards.
   void reserve(const Path& file);
 
-  /// Returns the type that the array would be stored as.
+  /// Like `reserve`, for an array. Returns the type that the array would be stored as.
   DType reserve_array(const Path& file, const ArraySpec& spec);
 
-  /// Warns if the format changes its values.
+  /// Writes an array, and warns if the format changes its values.
   void write(const Path& file, const Array& array, const Monitor& monitor,
              const Extras& extras = {});
   void write(const Path& file, const Source& array, const Monitor& monitor, const Extras& extras);
   void write(const Path& file, const std::string& text);
   void write(const Path& file, const std::function<void(const Path& hidden)>& writer);
 
-  /// Takes a file that grew in place. If there is no commit, it stays where it is.
+  /// Takes over a file that was written in place, slab by slab. Without a commit, it stays where it
+  /// is.
   void adopt(const Path& file, const Path& complete, const ArraySpec& spec);
 
-  /// Where to write a file that grows during other work.
+  /// Returns the hidden path at which to write a file that grows during other work.
   Path begin(const Path& file);
 
   void commit(const Monitor& monitor = {});

@@ -8,7 +8,7 @@
 
 namespace lockstep::io {
 
-/// A PNG file's bytes, from rows of red, green and blue.
+/// Encodes rows of 8-bit red, green and blue as the bytes of a PNG file.
 std::string encode_png(const std::vector<std::uint8_t>& rgb, Index height, Index width);
 
 }  // namespace lockstep::io

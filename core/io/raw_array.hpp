@@ -5,24 +5,25 @@
 
 namespace lockstep::io {
 
-/// An array's elements, in one run in a file, which processes write boxes of side by side.
+/// An array stored contiguously in a file, of which several processes can write boxes at once.
 struct RawArray {
   Path file;
   ArraySpec spec;
   Index offset = 0;
 
-  /// Makes the file, with no elements yet, as that output if it grows in place. Returns the offset.
+  /// Creates the file without its elements, in the format of `output` if that can be written in
+  /// place. Returns the elements' offset.
   [[nodiscard]] Index create(const Path& output, const Extras& extras) const;
 
-  /// Does the part of writing a box that needs no values. It may be left out.
+  /// Gets the pages for a box before its values are known. It is optional, and only saves time.
   void prepare(const Box& box) const;
 
-  /// Returns once they are on the disk.
+  /// Writes a box, and returns once it is on the disk.
   void write(const Box& box, const Portions& values) const;
   [[nodiscard]] Source source() const;
 
-  /// Its pages are read as they are touched, and dropped when memory is short. The offset must be
-  /// 0.
+  /// Maps the file into memory. Pages are read when touched, and dropped when memory is short. The
+  /// offset must be 0.
   [[nodiscard]] Array mapped() const;
 };
 

@@ -23,7 +23,8 @@ void copy_access_list(const Path& file, const Path& model) {
   size > 0 ? setxattr(file.c_str(), name, list.data(), size, 0) : removexattr(file.c_str(), name);
 }
 
-/// The room is taken first, so that a full disk leaves the earlier file whole.
+/// Copies one file over another. The space is allocated first, so that a full disk leaves the
+/// earlier file whole.
 void copy_over(const Path& hidden, const Path& target) {
   constexpr Index at_once = 1 << 24;
   const Bytes bytes = plain_bytes(hidden);
@@ -61,7 +62,7 @@ bool take_permissions(const Path& file, const Path& model) {
   if (stat(model.c_str(), &wanted) != 0 || stat(file.c_str(), &own) != 0) return true;
   const bool owned = (own.st_uid == wanted.st_uid && own.st_gid == wanted.st_gid) ||
                      chown(file.c_str(), wanted.st_uid, wanted.st_gid) == 0;
-  // The rights of the model's group are not for another one.
+  // The rights of the model's group must not pass to another group.
   const bool grouped = owned || chown(file.c_str(), -1, wanted.st_gid) == 0;
   if (grouped) copy_access_list(file, model);
   chmod(file.c_str(),

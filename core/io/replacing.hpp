@@ -2,30 +2,31 @@
 
 #include "core/io/file.hpp"
 
-// Putting finished files in the place of earlier ones, which keep their owner and mode as with cp.
-// These throw InputError with the cause alone.
+// These functions put finished files in the place of earlier ones, keeping the owner and mode as cp
+// does. They throw InputError with only the cause, not the path.
 namespace lockstep::io {
 
-/// A new name in that folder, for something that is not finished.
+/// A new hidden name in that folder, for an unfinished file or folder.
 Path hidden_in(const Path& folder);
 
-/// Makes an empty file that is to become `target`. If that exists it may be private, and so is
-/// this.
+/// Creates an empty hidden file that is to become `target`. If the target exists it may be private,
+/// so only the owner can read the new file.
 Path create_hidden_for(const Path& target);
 
-/// Gives a file the owner, group, mode and access list of another. Returns whether it may.
+/// Gives a file the owner, group, mode and access list of another. Returns false if it could not
+/// set the owner and the group.
 bool take_permissions(const Path& file, const Path& model);
 
-/// By a rename. Where that would lose the owner or cannot be done, as of another user's file or a
-/// mount point, the bytes are copied over it.
+/// Renames `hidden` to `target`. If that would lose the owner or is impossible, as for another
+/// user's file or a mount point, the bytes are copied over the target instead.
 void replace_file(const Path& hidden, const Path& target);
 
-/// Makes an empty folder for what is to be in `target`: inside that if it exists, as it may be a
-/// mount point, or be in a folder that cannot be written.
+/// Creates an empty hidden folder for the files that are to go in `target`. It is inside the target
+/// if that exists, since the target may be a mount point or lie in a read-only folder.
 Path create_hidden_folder_for(const Path& target);
 
-/// Moves such a folder's files into place, and removes the `outdated` ones. The target folder
-/// itself stays. If a move fails, the earlier files are put back.
+/// Moves a hidden folder's files into `target`, and removes the `outdated` ones. An existing target
+/// folder itself stays. If a move fails, the earlier files are put back.
 void replace_files(const Path& hidden, const Path& target, const std::vector<Path>& outdated);
 
 }  // namespace lockstep::io

@@ -18,7 +18,7 @@
 namespace lockstep::io {
 namespace {
 
-/// DICOM files often have no ending, so one that lost its mark would pass for some other file.
+/// DICOM files often have no ending, so one that lost its signature would silently be skipped.
 void refuse_damaged_slices(const std::vector<Path>& slices, const std::vector<Path>& unknown) {
   const auto pattern_of = [](const Path& file) {
     return NumberedFile(file.filename().string() + ".").pattern;
@@ -30,7 +30,7 @@ void refuse_damaged_slices(const std::vector<Path>& slices, const std::vector<Pa
   }
 }
 
-/// Each file of an OME set describes the whole of it.
+/// Whether the files are one OME-TIFF set, each file of which describes all of it.
 bool is_one_set(const FileContents& first, const std::vector<Path>& files) {
   const std::set<Path> others(first.other_files.begin(), first.other_files.end());
   return first.format == "OME-TIFF" && files.size() > 1 &&
@@ -52,7 +52,7 @@ bool matches(const Path& glob, const Path& file) {
          fnmatch(glob.filename().c_str(), file.filename().c_str(), 0) == 0;
 }
 
-/// The files of the format that most of the images have.
+/// Finds the format that most images in a folder or a glob have, and the files of that format.
 std::pair<const Format*, std::vector<Path>> images_in(const Path& path, bool glob) try {
   std::map<const Format*, std::vector<Path>> found;
   std::vector<Path> unknown;
@@ -74,7 +74,7 @@ std::pair<const Format*, std::vector<Path>> images_in(const Path& path, bool glo
   if (found.empty())
     throw InputError(glob ? "no image matches it"
                           : "the folder holds no TIFF, PNG, JPEG or DICOM images");
-  // Text that a wide glob happens to match is no rival to images.
+  // Images take priority over any text files that a wide glob happens to match.
   const auto& most = *std::ranges::max_element(found, {}, [](const auto& group) {
     return std::pair(group.first->is_image, group.second.size());
   });

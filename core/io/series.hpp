@@ -4,12 +4,12 @@
 
 namespace lockstep::io {
 
-/// Whether a path's last part has *, ? or [.
+/// Whether a path's last component has *, ? or [.
 bool is_glob(const Path& path);
 
 bool holds_images(const Path& folder);
 
-/// A folder of images, or those that a glob matches, as one array (docs/files.md).
+/// Opens a folder of images, or the files that a glob matches, as one array (docs/files.md).
 FileContents open_series(const Path& path, const std::string& named);
 
 }  // namespace lockstep::io

@@ -10,11 +10,12 @@ namespace {
 constexpr AttributeKey<std::string> slice_axis{"slice.axis"};
 constexpr AttributeKey<double> slice_index{"slice.index"};
 constexpr AttributeKey<double> slice_spacing{"slice.spacing_mm"};
-constexpr AttributeKey<double> slice_offset{"slice.offset_mm"};  ///< In place of an even spacing.
+/// This is used if the spacing is uneven.
+constexpr AttributeKey<double> slice_offset{"slice.offset_mm"};
 constexpr AttributeKey<double> slice_angle{"slice.angle"};
-constexpr AttributeKey<double> slice_time{"slice.time"};  ///< In place of a time step.
+constexpr AttributeKey<double> slice_time{"slice.time"};  ///< This is used if the times are uneven.
 
-/// None unless every frame has one.
+/// Collects an attribute from each frame. The result is empty unless every frame has it.
 Numbers each_frames(AttributeKey<double> key, const std::vector<StoredArray>& frames) {
   Numbers numbers;
   for (const StoredArray& frame : frames) {
@@ -25,7 +26,8 @@ Numbers each_frames(AttributeKey<double> key, const std::vector<StoredArray>& fr
   return numbers;
 }
 
-/// A glob may take every other slice, and a folder may have lost some.
+/// Restores the first axis from the slices' indices. These may have gaps, since a glob may take
+/// every other slice and a folder may have lost some.
 void restore_axis(ArraySpec& stack, const Numbers& indices,
                   const std::vector<StoredArray>& frames) {
   Attributes& known = stack.attributes;

@@ -30,7 +30,7 @@ void apply_spacing(ArraySpec& spec, const std::vector<double>& spacing, double m
   }
 }
 
-/// The place of an axis in a stack of frames; nothing for any other axis.
+/// The position of an axis in (angle or frame, row, column); nothing for any other axis.
 std::optional<int> place_in_frames(const Axis& axis) {
   if (axis.name == "angle" || axis.name == "frame") return 0;
   if (axis.name == "row") return 1;
@@ -75,7 +75,7 @@ void name_axes(StoredArray& array, const Names& names) {
     for (const char* group : {"direction.", "offsets."})
       array.spec.attributes.erase(group + axis.name);
   }
-  // The names now say which axis is which, whatever the format would.
+  // The new names override the format's meaning of the axes.
   array.stage_order.clear();
   array.spec.attributes.erase(attribute::bart_dimensions);
 }

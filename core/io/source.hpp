@@ -6,10 +6,10 @@
 #include "core/io/file.hpp"
 #include "core/io/units.hpp"
 
-// From an array as a file has it to one as stages take it.
+// These functions turn an array as a file stores it into a Source for the stages.
 namespace lockstep::io {
 
-/// Whether its axes have only the names that any array's get, which say nothing of a scan.
+/// Whether the axes have only the default names t, z, y and x, which do not mark it as a scan.
 bool has_plain_axes(const ArraySpec& spec);
 
 /// Throws InputError unless there is one distinct name for each axis.
@@ -19,16 +19,17 @@ void name_axes(StoredArray& array, const Names& names);
 void apply_description(StoredArray& array, const std::string& name, const Names& axes,
                        const Numbers& spacing, const std::string& unit);
 
-/// Its first reading passes on the array's warnings, and counts NaN and infinity.
+/// Makes a source whose first read passes on the array's warnings, and warns of NaN and infinity.
 Source watched(const StoredArray& array, const Path& file);
 
-/// The last selection for an axis wins, and other axes' are ignored.
+/// The box that the selections keep. The last one for an axis wins, and those of absent axes are
+/// ignored.
 Box box_of(const ArraySpec& spec, const std::vector<Selection>& selections);
 
 void require_axes(const ArraySpec& spec, const std::vector<Selection>& selections);
 
-/// Keeps what the selections name, and puts frames in the order (angle or frame, row, column) and
-/// colours before rows.
+/// Makes a source of the selected part, with a scan's axes in the order (angle or frame, row,
+/// column) and colours before rows.
 Source make_source(const StoredArray& array, const std::vector<Selection>& selections,
                    const Path& file);
 

@@ -12,14 +12,16 @@ namespace lockstep::io {
 
 namespace {
 
-/// A write through a memory map sets the file's date only if its page was clean, so the pages of a
-/// file that may be open for writing are cleaned. A read lease is granted only if it is not.
+/// A write through a memory map updates the file's time only if its page was clean, so this writes
+/// back the pages of a file that may be open for writing. A read lease is granted only if it is
+/// not.
 void clean_pages(const Path& file) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(file, absent)) return;
   const Descriptor opened(open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   if (!opened) return;
-  fcntl(opened.get(), F_SETSIG, SIGURG);  // A writer would break the lease with SIGIO, which kills.
+  // A writer that breaks the lease would otherwise send SIGIO, which kills the process.
+  fcntl(opened.get(), F_SETSIG, SIGURG);
   if (fcntl(opened.get(), F_SETLEASE, F_RDLCK) != 0)
     sync_file_range(opened.get(), 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE);
 }
@@ -42,7 +44,7 @@ FileStamp::State FileStamp::state() const {
 
 void FileStamp::check() const {
   const State now = state();
-  // `cp -p` sets the time of writing back, and `chmod` and `ln` change no value.
+  // `cp -p` restores the modification time, while `chmod` and `ln` leave the content unchanged.
   if (now.content == opened_.content &&
       (now.changed == opened_.changed || now.access != opened_.access))
     return;

@@ -6,8 +6,8 @@
 
 namespace lockstep::io {
 
-/// The state of a file when it was opened. Every reading is followed by a look at it, so all that a
-/// job reads is of that one state, however many slabs it takes.
+/// The state of a file when it was opened. It is checked after every read, so that a run reads only
+/// one version of the file, however many slabs it takes.
 class FileStamp {
  public:
   explicit FileStamp(Path file);
@@ -18,9 +18,9 @@ class FileStamp {
 
  private:
   struct State {
-    std::array<Index, 4> content{};  ///< Inode, size and time of writing.
-    std::array<Index, 4> access{};   ///< Mode, owner, group and links.
-    std::array<Index, 2> changed{};  ///< When either was last set, which no program can set back.
+    std::array<Index, 4> content{};  ///< The inode, size and modification time.
+    std::array<Index, 4> access{};  ///< The mode, owner, group and number of links.
+    std::array<Index, 2> changed{};  ///< The status change time, which no program can set back.
   };
   [[nodiscard]] State state() const;
 
@@ -28,7 +28,8 @@ class FileStamp {
   State opened_;
 };
 
-/// Does the reading and then checks. A change is the better explanation of a failure, too.
+/// Runs a read and then checks the stamps. They are checked after a failure too, since a change to
+/// the file explains it better.
 template <class Reading>
 auto guarded(const Reading& reading, std::span<const FileStamp> stamps) {
   const auto check = [&] {
@@ -49,7 +50,7 @@ auto guarded(const Reading& reading, std::span<const FileStamp> stamps) {
   }
 }
 
-/// Makes the stamps guard every reading of the array.
+/// Makes every read of the array check the stamps.
 void watch(StoredArray& array, const std::vector<FileStamp>& stamps);
 
 }  // namespace lockstep::io

@@ -8,7 +8,8 @@
 namespace lockstep::io {
 namespace {
 
-/// A symbol must have its letter case, as Mm is no mm. A word may have any, and be a plural.
+/// Looks a unit up. A short symbol is case-sensitive, since Mm is not mm. A word may have any case,
+/// and may be a plural.
 std::optional<double> factor_of(const std::map<std::string, double>& known,
                                 const std::string& unit) {
   std::string name = split(unit, '\n').front();

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-// Units as files spell them. Each function gives nothing for a unit of another kind.
+// These functions give the size of a unit as files spell it, or nothing for a unit of another kind.
 namespace lockstep::io {
 
 std::optional<double> millimetres_in(const std::string& unit);

@@ -2,59 +2,64 @@
 
 #include "core/io/file.hpp"
 
-// Stored arrays made from others, still read on demand.
+// These functions make stored arrays from other arrays or from functions. All are read on demand.
 namespace lockstep::io {
 
+/// Makes a stored array from a function that reads a box into given memory.
 StoredArray filled_by(const ArraySpec& spec, const decltype(StoredArray::fill)& fill);
 
-/// For a format that can be read only whole.
+/// Makes a stored array for a format that can only be read whole.
 StoredArray read_whole(const ArraySpec& spec, const std::function<Array(const Monitor&)>& read);
 
+/// Makes a stored array from a function that reads a sparse matrix.
 StoredArray from_entries(const ArraySpec& spec, const decltype(StoredArray::read_sparse)& read);
 
-/// Makes the errors of its reading name the file.
+/// Makes the errors of the array's reads name the file.
 void name_errors(StoredArray& array, const Path& file);
 
-/// Throws InputError, naming the file of a frame that is unlike most.
+/// Throws InputError, naming the file, if a frame differs in type or shape from most others.
 void require_alike(const std::vector<StoredArray>& frames, const std::vector<Path>& files);
 
-/// With two axes; a list is one column. Throws InputError if it has more that are longer than one.
+/// The spec as a matrix; a 1-D array is one column. Throws InputError if more than two axes are
+/// longer than one.
 ArraySpec as_matrix(const ArraySpec& spec, const std::string& format);
 
 /// Axis i of the result is axis order[i] of the argument.
 StoredArray transposed(const StoredArray& array, const std::vector<int>& order);
 
-/// From the array as memory has it to the one whose first index runs fastest there.
+/// Reverses the axes, for an array that was opened as row-major but is stored column-major.
 StoredArray column_major(const StoredArray& array);
 
-/// Each value times `slope`, plus `intercept`, in a float type that loses nothing of note.
+/// Multiplies each value by `slope` and adds `intercept`, in a float type wide enough for the
+/// input.
 StoredArray scaled(const StoredArray& array, double slope, double intercept);
 
-/// Each integer as the table has it, whose first entry is for `first`. Its ends stand for all
-/// beyond.
+/// Maps integers through a lookup table whose first entry is for `first`. Values outside it are
+/// clamped.
 StoredArray looked_up(const StoredArray& array, Index first, const Numbers& table, DType type);
 
 StoredArray flipped(const StoredArray& array, int axis);
 
-/// An array that is in memory.
+/// Wraps an array that is already in memory.
 StoredArray held(const Array& array);
 
-/// Reads a box into memory that is given.
+/// Reads a box into the caller's memory.
 void read_into(const StoredArray& array, const Box& box, const Memory& memory,
                const Monitor& monitor);
 
-/// Arrays of one shape and type, laid out in turn along further leading axes.
+/// Stacks arrays of one shape and type along new leading axes.
 StoredArray stacked(const std::vector<StoredArray>& arrays, const std::vector<Axis>& leading);
 
-/// Some indices of the first axis.
+/// Selects some indices of the first axis.
 StoredArray frames_of(const StoredArray& array, const std::vector<Index>& indices);
 
 std::vector<Index> indices_of(const std::vector<bool>& chosen);
 
-/// The order that makes the colour axis the last, or else puts colours and channels before space.
+/// The order of axes that puts colours last or, without `last`, puts colours and channels before
+/// the spatial axes.
 std::vector<int> colour_order(const ArraySpec& spec, bool last);
 
-/// Gives an array's axes the names of (t, z, y, x), and its last the colours'.
+/// Names the axes with the last ones of (t, z, y, x), followed by the colour axis if there is one.
 void name_as_image(ArraySpec& spec, bool colour);
 
 }  // namespace lockstep::io

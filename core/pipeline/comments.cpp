@@ -11,7 +11,7 @@ class CommentFinder {
  public:
   [[nodiscard]] bool inside_value() const { return depth_ > 0 || !quote_.empty(); }
 
-  /// Where the line's comment starts; its length if it has none.
+  /// Returns the offset at which the line's comment starts, or the line's length if it has none.
   std::size_t scan(std::string_view line) {
     for (std::size_t i = 0; i < line.size(); ++i) {
       const char c = line[i];
@@ -38,7 +38,7 @@ class CommentFinder {
   std::string quote_;
 };
 
-/// "size" of `size = 3`, and "[[stage]]" of a header.
+/// Returns "size" for the line `size = 3`, and "[[stage]]" for that header.
 std::string key_of_line(std::string_view line) {
   std::string key(line.substr(0, line.find('=')));
   std::erase_if(key, [](char c) { return c == ' ' || c == '\t' || c == '"' || c == '\''; });

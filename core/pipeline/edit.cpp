@@ -16,8 +16,8 @@ std::string above(const Pipeline& pipeline, std::size_t index) {
   return pipeline.inputs.empty() ? "" : pipeline.inputs.front().name;
 }
 
-/// Makes a change while every stage names its input, and then leaves unsaid what goes without
-/// saying.
+/// Applies a change while every stage names its main input explicitly. Afterwards, the names that
+/// the order of the stages implies are removed again.
 void with_wires_shown(Pipeline& pipeline, const std::function<void()>& change) {
   for (std::size_t i = 0; i < pipeline.stages.size(); ++i)
     pipeline.stages[i].inputs.emplace("input", Wire{above(pipeline, i)});
@@ -142,7 +142,7 @@ void rename(Pipeline& pipeline, const std::string& from, const std::string& to) 
         if (comes_from(wire, from)) wire.source.replace(0, from.size(), to);
       }
     }
-    // A further input that is not wired finds the pipeline's input by its name.
+    // An unconnected secondary input finds the pipeline's input by name, so it now needs a wire.
     if (find_named(pipeline.inputs, from) && from != "input" &&
         find_named(stage.declaration->inputs, from))
       stage.inputs.emplace(from, Wire{to});

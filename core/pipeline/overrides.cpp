@@ -9,7 +9,7 @@
 namespace lockstep {
 namespace {
 
-/// The inputs that may be given though the pipeline does not list them.
+/// The inputs that may be given although the pipeline does not list them.
 Names further_inputs(const Pipeline& pipeline) {
   Names names = scan_parts();
   for (const StageDefinition& stage : pipeline.stages) {
@@ -24,7 +24,8 @@ Names further_inputs(const Pipeline& pipeline) {
   return names;
 }
 
-/// The input of that name. A further one is added, in place of a stage that has its name.
+/// Finds the input of that name, or adds one of the further inputs, which then replaces any stage
+/// of the same name.
 InputDefinition& input_named(Pipeline& pipeline, const std::string& name, const std::string& origin,
                              const char* what, Names also_valid) {
   if (InputDefinition* input = find_named(pipeline.inputs, name)) return *input;
@@ -59,7 +60,7 @@ Pipeline with_overrides(Pipeline pipeline, const Overrides& overrides) {
   for (const std::string& text : overrides.inputs) {
     const std::string origin = "--input " + text;
     const auto [name, path] = split_assignment(text, '=', origin, "NAME=PATH, as in scan=data.h5");
-    // Another file inherits nothing that described the pipeline's own.
+    // A replacement file inherits none of the keys that described the pipeline's own file.
     input_named(pipeline, name, origin, "input", {}) = {
         .name = name, .origin = origin, .path = path};
   }

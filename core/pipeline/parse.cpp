@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-// toml++ asserts that a table's name begins as a key does, or with NDEBUG assumes so. With neither,
-// it goes on to report the mistake.
+// toml++ asserts that a table's name begins like a key, and with NDEBUG assumes that it does. With
+// both turned off, it goes on to report the mistake.
 #pragma push_macro("NDEBUG")
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_assert(true)

@@ -12,7 +12,7 @@
 namespace lockstep {
 namespace {
 
-/// The stage keeps the inputs and parameters that its new kind has too.
+/// Changes a stage's kind. It keeps the inputs and parameters that the new kind also has.
 void set_kind(StageDefinition& stage, const Setting& value) {
   const std::string kind = value.as_text("kind");
   const Declared before = stage.declaration;
@@ -55,7 +55,7 @@ void set_parameter(StageDefinition& stage, const ParameterDeclaration& parameter
 }
 
 void set_code(StageDefinition& stage, const std::string& key, Setting value) {
-  if (key == "entry" || key == "file") value.is_list = false;  // A comma is part of a name.
+  if (key == "entry" || key == "file") value.is_list = false;  // A comma is then part of the name.
   if (key == "grid" || key == "threads") stage.code.erase(key == "grid" ? "threads" : "grid");
   stage.code.put(key, std::move(value));
   stage.declaration = user::declare(stage.declaration->name, stage.code);

@@ -9,33 +9,34 @@
 
 namespace lockstep {
 
-/// A value from a pipeline file or the command line, in each reading that it allows.
+/// A value from a pipeline file or the command line, held as every type that it can be read as.
 struct Setting {
-  std::string origin;  ///< "ct.toml:12:1" or "--set recon.size=593", to begin messages with.
+  std::string origin;  ///< The start of messages, such as "ct.toml:12:1" or "--set recon.size=593".
   std::string shown;
   std::optional<bool> flag;
   std::optional<Index> integer;
   std::optional<double> number;
   std::optional<std::string> text;
-  std::vector<Setting> items;  ///< Of a list, or of a text with commas.
-  std::string name;            ///< Its key, in a table.
+  std::vector<Setting> items;  ///< The items of a list, or of a text with commas.
+  std::string name;  ///< The value's key, if it is a member of a table.
   bool is_list = false;
   bool is_table = false;
   std::vector<Setting> members;
-  std::filesystem::path folder;  ///< What a relative path in it starts from.
-  bool recorded = false;         ///< It is from a baseline, so its code may include no other file.
+  std::filesystem::path folder;  ///< The folder that a relative path starts from.
+  /// The value comes from a baseline, so the code that it names may include no other file.
+  bool recorded = false;
 
   /// Command-line text has no type, so it is read as whatever its key needs.
   static Setting from_argument(const std::string& origin, const std::string& text);
 
-  /// These throw InputError, naming the key, if the value has no such reading.
+  /// These throw InputError, naming the key, if the value cannot be read as that type.
   [[nodiscard]] bool as_flag(const std::string& key) const;
   [[nodiscard]] double as_number(const std::string& key) const;
   [[nodiscard]] std::string as_text(const std::string& key) const;
   [[nodiscard]] ParameterValue as_parameter(const ParameterDeclaration& parameter) const;
   [[nodiscard]] const std::vector<Setting>& as_table() const;
 
-  /// Anything but a list is a list of one.
+  /// The items of a list. Any other value counts as a list of one item.
   [[nodiscard]] std::vector<Setting> as_list() const {
     return is_list ? items : std::vector{*this};
   }
@@ -47,10 +48,10 @@ struct Setting {
   void put(const std::string& key, Setting value);
   void erase(const std::string& key);
 
-  /// Refuses anything but a table of these keys.
+  /// Throws InputError unless the value is a table whose keys are all among `keys`.
   void allow_only(const Names& keys, const std::string& what) const;
 
-  /// On one line, as a pipeline would have it.
+  /// The value as one line of TOML.
   [[nodiscard]] std::string toml() const;
 
   /// Throws InputError with the origin before the message.

@@ -10,7 +10,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// From `home` if it lies in there, so that the folder can be moved; otherwise absolute.
+/// A path relative to `home` if the file is inside it, so that the folder can be moved. Any other
+/// path is made absolute.
 std::string path_from(const fs::path& home, const fs::path& folder, const std::string& path) {
   const fs::path whole = fs::absolute(folder / path);
   if (home.empty()) return whole;
@@ -82,7 +83,7 @@ std::string stage_lines(const StageDefinition& stage, bool spelled_out) {
   return text;
 }
 
-/// Makes the files and the include folders that a stage's code names start from `home`.
+/// Rewrites the paths of a stage's code files and include folders so that they work from `home`.
 void rehome(Setting& table, const fs::path& home) {
   if (Setting* file = find_named(table.members, "file")) {
     const std::string path = file->as_text("file");

@@ -9,7 +9,8 @@
 namespace lockstep {
 namespace {
 
-/// Decades from top to bottom, with a row for exact agreement below and one for no figure above.
+/// The chart's axes. Errors are on a logarithmic scale, with a row below it for exact agreement and
+/// a row above it for errors that could not be measured.
 class ChartFrame {
  public:
   static constexpr double left = 90;
@@ -73,7 +74,7 @@ std::string error_chart(const Report& report) {
     const StageReport& stage = report.stages[i];
     const std::string label = escape_markup(stage.label());
     const Verdict verdict = stage.judgement.verdict;
-    // NaN in place of a number leaves no error to measure, and is not agreement.
+    // A NaN in place of a number leaves no error to measure, and must not look like agreement.
     const double error =
         std::isinf(stage.judgement.largest_off) ? not_measured : stage.judgement.relative_l2;
     marks += fmt::format(

@@ -7,17 +7,17 @@
 
 #include "core/verify/compare/report.hpp"
 
-// The pictures of the HTML report, as markup that needs no other file.
+// These functions draw the HTML report's figures, as markup that needs no other file.
 namespace lockstep {
 
-/// Makes a PNG file's bytes from rows of red, green and blue.
+/// A function that encodes rows of red, green and blue as the bytes of a PNG file.
 using PngEncoder =
     std::function<std::string(const std::vector<std::uint8_t>& rgb, Index height, Index width)>;
 
-/// Each stage's relative error, and the drift, on a logarithmic scale.
+/// Plots each stage's relative error, and the drift, on a logarithmic scale.
 std::string error_chart(const Report& report);
 
-/// The reference, the result and their difference.
+/// Draws the reference, the result and their difference.
 std::string snapshot_figures(const Snapshot& snapshot, const Wording& wording,
                              const PngEncoder& encode);
 

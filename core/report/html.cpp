@@ -34,7 +34,8 @@ svg { display: block; width: 100%; }
 .worst { fill: none; stroke: #f5a300; stroke-width: .6; }
 )css";
 
-/// Cells in the columns from `first_verdict` to `last_verdict` take their first word's colour.
+/// Cells in the columns from `first_verdict` to `last_verdict` are coloured by the verdict that
+/// they begin with.
 std::string html_table(const std::vector<Names>& rows, const std::set<std::string>& marked,
                        std::size_t first_verdict = 1, std::size_t last_verdict = 0) {
   std::string table = "<table>\n";
@@ -96,7 +97,7 @@ std::string environment_table(const Reports& reports) {
   }
   std::set<std::string> differing;
   for (auto& [name, values] : facts) {
-    // A CPU reference differs from a GPU in nearly everything, which is no news.
+    // A CPU reference differs from a GPU in nearly everything, so those differences are not marked.
     if (std::set(values.begin() + (main.over_time ? 0 : 1), values.end()).size() > 1)
       differing.insert(name);
     values.insert(values.begin(), name);

@@ -4,7 +4,7 @@
 
 namespace lockstep {
 
-/// One page that holds its own pictures, and runs no script.
+/// Writes a report as one HTML page that embeds its pictures and runs no script.
 std::string report_html(const Reports& reports, const std::string& title, const PngEncoder& encode);
 
 }  // namespace lockstep

@@ -13,7 +13,7 @@
 namespace lockstep {
 namespace {
 
-// It writes a number that is not finite as null.
+// nlohmann's JSON writes a number that is not finite as null.
 using Json = nlohmann::ordered_json;
 
 constexpr int format = 1;

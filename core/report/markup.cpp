@@ -13,7 +13,7 @@ std::string escape_markup(const std::string& text) {
     if (std::string_view("&<>\"'\n\r\t").find(c) != std::string_view::npos) {
       escaped += fmt::format("&#{};", int{c});
     } else if (c >= 0 && c < ' ') {
-      escaped += replacement;  // XML has no way to write these, or the two below.
+      escaped += replacement;  // XML forbids control characters, and U+FFFE and U+FFFF below.
     } else {
       escaped += c;
       if (escaped.ends_with("\xEF\xBF\xBE") || escaped.ends_with("\xEF\xBF\xBF"))

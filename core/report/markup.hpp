@@ -4,7 +4,7 @@
 
 namespace lockstep {
 
-/// Text that stays text in HTML and XML, between tags or in an attribute.
+/// Escapes text for HTML and XML, between tags or in an attribute.
 std::string escape_markup(const std::string& text);
 
 }  // namespace lockstep

@@ -16,14 +16,14 @@ struct Contrast {
   double low = 0;
   double high = 0;
 
-  /// From 0 to 1.
+  /// The value's position in the range, from 0 to 1.
   [[nodiscard]] double place(double value) const {
     const double half_span = high / 2 - low / 2;
     return half_span > 0 ? std::clamp((value / 2 - low / 2) / half_span, 0.0, 1.0) : 0.5;
   }
 };
 
-/// The range of the finite values, without that fraction at either end.
+/// The range of the finite values, without the fraction `trimmed` at either end.
 Contrast contrast_of(const Snapshot& snapshot, Channel channel, double trimmed) {
   std::vector<double> values;
   for (const Snapshot::Pixel& pixel : snapshot.pixels) {
@@ -57,7 +57,7 @@ Colour colour_of(double value, const Contrast& contrast, bool is_signed) {
                  : Colour{0.8 + 0.2 * pale, pale, pale};
 }
 
-// A picture is drawn in a box 100 wide.
+// A picture is drawn in an SVG view box 100 units wide.
 constexpr double box_width = 100;
 
 std::string image_of(const Snapshot& snapshot, Channel channel, const Contrast& contrast,

@@ -29,7 +29,7 @@ std::string verdict_cell(const StageReport& stage) {
                      stage.repeatable || stage.unsteady ? "" : ", not repeatable");
 }
 
-/// "A = C, B"
+/// Lists the groups of backends that gave the same bits, as in "A = C, B = D".
 std::string same_bits_cell(const Reports& reports, std::size_t stage) {
   Names groups;
   std::vector<Names> seen;

@@ -4,22 +4,22 @@
 
 #include "core/verify/compare/report.hpp"
 
-// The tables that a terminal and a page both show. Each begins with its heading row.
+// The tables that both the terminal and the HTML report show. Each begins with its heading row.
 namespace lockstep {
 
-/// Of a long series of taps, the first and the last of a name and those that change its verdict;
-/// otherwise all.
+/// The stages to list. A long series of taps is cut to the first and the last of each name, and
+/// those at which its verdict changes. Shorter reports are shown whole.
 std::vector<const StageReport*> stages_to_show(const Report& report);
 
-/// A row for each of those.
+/// A table with a row for each of stages_to_show.
 std::vector<Names> stage_table(const Report& report);
 
-/// Stages by backends, which are lettered.
+/// A table with a row for each stage and a column for each backend, headed by the backend's letter.
 std::vector<Names> backend_table(const Reports& reports);
 
 std::string backend_letter(std::size_t index);
 
-/// "cuda on NVIDIA H100 (host gpu7, GPU-5e1f...)"
+/// Returns text such as "cuda on NVIDIA H100 (host gpu7, GPU-5e1f...)".
 std::string identify(const BackendInfo& side);
 
 }  // namespace lockstep

@@ -23,7 +23,7 @@ std::string changes_text(const Report& report, const std::string& where) {
   return fmt::format("What differs in the environment{}:\n{}\n", where, format_table(rows, "  "));
 }
 
-/// `concluded` is the stage that the conclusion explains.
+/// `concluded` is the stage that the report's conclusion already explains.
 Names stage_notes(const Report& report, const StageReport* concluded) {
   if (!report.unavailable.empty()) return {report.unavailable};
   Names notes;

@@ -22,17 +22,18 @@ struct BackendArray {
   ArraySpec spec;
 };
 
-/// Keeps a resident array alive. It serves only the backend that made it, and must not outlive it.
+/// A handle keeps a backend's array alive. It is valid only with the backend that made it, and must
+/// not outlive that backend.
 using Handle = std::shared_ptr<const BackendArray>;
 using Handles = std::map<std::string, Handle>;
 
-/// What a backend tells of a call besides its outputs.
+/// What a backend reports about a call besides its outputs.
 struct CallStats {
   Counts counts;
   double seconds = 0;
-  std::vector<Fault> faults;  ///< What the call's checks found.
-  std::string compiler;  ///< What made the machine code of a user's kernel, or the libraries that a
-                         ///< stage used.
+  std::vector<Fault> faults;  ///< The stray writes that the call's checks found.
+  /// The compiler of a user's kernel, or the libraries that a built-in stage used.
+  std::string compiler;
 };
 
 struct CallResult : CallStats {
@@ -46,12 +47,12 @@ struct BackendInfo {
   Environment environment;
 };
 
-/// "cuda on NVIDIA H100 80GB HBM3"
+/// Returns text such as "cuda on NVIDIA H100 80GB HBM3".
 std::string describe(const BackendInfo& info);
 
 class StagingBuffer;
 
-/// Runs stages: in this process, or as the near end of a worker.
+/// A backend runs stages, either in this process or as the client of a worker process.
 class Backend {
  public:
   Backend() = default;
@@ -61,22 +62,23 @@ class Backend {
 
   [[nodiscard]] virtual const BackendInfo& info() const = 0;
 
-  /// False once its worker has crashed, or was killed because it hung or ignored a cancel.
+  /// Becomes false once the worker has crashed, or was killed because it hung or ignored a cancel.
   [[nodiscard]] virtual bool is_alive() const { return true; }
 
   virtual Handle put(const Array& array) = 0;
   virtual Array get(const Handle& handle) = 0;
 
-  /// Returns when the outputs are complete.
+  /// Runs one stage, and returns when its outputs are complete.
   virtual CallResult run(const Call& call, const Handles& inputs, const Monitor& monitor) = 0;
 
-  /// The kernels in a cubin or fatbin, which only a driver can read.
+  /// Lists the kernels in a cubin or fatbin, which only a GPU driver can read.
   virtual std::vector<Signature> inspect(const Code& code);
 
-  /// For one other thread. Null if its arrays are in the host's memory, or it shares none with us.
+  /// Opens a buffer through which one other thread can copy arrays while stages run. Returns null
+  /// if the backend's arrays are in host memory, or if it shares no memory with this process.
   virtual std::unique_ptr<StagingBuffer> open_staging_buffer();
 
-  /// Whether it is doing BoundedWork. Any thread may ask.
+  /// Whether a BoundedWork exists for this backend. Any thread may call this.
   [[nodiscard]] bool is_in_bounded_work() const { return bounded_work_ > 0; }
 
  private:
@@ -84,9 +86,9 @@ class Backend {
   std::atomic<int> bounded_work_ = 0;
 };
 
-/// Marks work that is known to end, such as a built-in stage's loops. While one lives, using the
-/// CPU counts as progress, so that work which reports nothing is not called hung. A user's code and
-/// a wait for our own kernels must not be marked, as both can spin for ever.
+/// Marks work that is known to end, such as a built-in stage's loops. While the mark exists, using
+/// the CPU counts as progress, so that work which reports nothing is not taken for a hang. A user's
+/// code and a wait for a GPU kernel must not be marked, as both can spin for ever.
 class BoundedWork {
  public:
   explicit BoundedWork(Backend& backend) : backend_(backend) { ++backend_.bounded_work_; }
@@ -98,6 +100,7 @@ class BoundedWork {
   Backend& backend_;
 };
 
+/// The result of a call whose outputs are in host memory.
 struct HostResult : CallStats {
   std::vector<Array> outputs;
 };

@@ -21,7 +21,7 @@ Derivation derive_in(Precision precision, const StageDeclaration& stage, const I
   }
   Derivation derived = stage.derive(inputs, parameters);
   for (ArraySpec& output : derived.outputs) {
-    // Scaled integers that become floats are bare numbers.
+    // The scale and unit of stored integers no longer apply once a stage has converted them.
     if (!output.attributes.has("value") ||
         (stage.elements == Elements::untouched && is_integer(output.dtype)))
       continue;

@@ -34,24 +34,25 @@ struct Call {
   std::optional<Checks> checks;
 };
 
-/// What the stage counted, by the names of its declared counters.
+/// The numbers that a stage counted, by the names of its declared counters.
 using Counts = std::map<std::string, Index>;
 
 /// The precision in which a backend of the given precision runs a stage on this input.
 Precision working_precision(const StageDeclaration& stage, const ArraySpec& input,
                             Precision backend);
 
-/// The stage's derivation, with the types that its outputs have in that working precision.
+/// Calls the stage's `derive`, and gives the outputs the types that they have in that precision.
 Derivation derive_in(Precision precision, const StageDeclaration& stage, const InputSpecs& inputs,
                      const Parameters& parameters);
 
-/// A call on whole arrays.
+/// Makes a call whose inputs are whole arrays, not parts of larger ones.
 Call make_call(const StageDeclaration& stage, const InputSpecs& inputs,
                const Parameters& parameters, Precision precision);
 
-/// The place of a built-in stage's output among the call's.
+/// The index of a built-in stage's named output in `call.outputs`.
 std::size_t output_index(const Call& call, std::string_view name);
 
+/// The stage's warning for each of its counters that is not zero.
 Names warnings_from(const StageDeclaration& stage, const Counts& counts);
 
 }  // namespace lockstep

@@ -15,6 +15,7 @@ using ParameterValue = std::variant<Index, double, std::string>;
 
 using ParameterValues = std::map<std::string, ParameterValue>;
 
+/// The values of a stage's parameters, by name.
 struct Parameters {
   ParameterValues values;
 
@@ -37,20 +38,22 @@ struct Parameters {
 
 enum class ParameterType { integer, odd_integer, real, choice, text };
 
+/// A parameter's name, type, default, range and help.
 struct ParameterDeclaration {
   std::string name;
   ParameterType type = ParameterType::real;
   std::optional<ParameterValue> default_value;
-  std::string automatic;  ///< With no default value: what the stage uses when none is given.
+  /// If there is no default value, this says in words what the stage uses when none is given.
+  std::string automatic;
   double least = std::numeric_limits<double>::lowest();
   double most = std::numeric_limits<double>::max();
   Names choices;
   std::string unit;
   std::string help;
-  /// For a parameter that was added after a release: the value that gives the stage as it was.
+  /// For a parameter that was added after a release, the value that gives the older behaviour.
   std::optional<ParameterValue> before;
 
-  /// "an odd integer from 3 to 15"
+  /// Describes the valid values, as in "an odd integer from 3 to 15".
   [[nodiscard]] std::string allowed() const;
 
   /// Throws InputError unless the value is of this type and in range.

@@ -8,28 +8,31 @@
 #include "core/array/spec.hpp"
 #include "core/base/text.hpp"
 
-// A user's code with every size worked out: what a worker runs, and a reproducer repeats.
+// These types describe a user's code with every size worked out. A worker runs such a program, and
+// a reproducer repeats it.
 namespace lockstep {
 
 struct Code {
   enum class Form { source, ptx, cubin, fatbin, plugin };
   Form form = Form::source;
   std::string file;
-  std::string content;  ///< Source has its own headers written in. Empty for a plugin.
+  /// The file's bytes, with a source's own headers inlined. It is empty for a plugin.
+  std::string content;
   Names flags;
 
   bool operator==(const Code&) const = default;
 };
 
-/// Departures from how the code is usually compiled, for experiments.
+/// Changes to how the code is compiled, for the experiments of `diagnose`.
 struct Tuning {
-  std::optional<int> optimisation;  ///< Of the step from PTX to machine code.
-  Names flags;                      ///< Put after the code's own.
-  bool precise_math = false;        ///< Leave out the code's own fast-math flags.
+  std::optional<int> optimisation;  ///< The level at which PTX is compiled to machine code.
+  Names flags;  ///< These flags follow the code's own.
+  bool precise_math = false;  ///< Drops the code's own fast-math flags.
 
   bool operator==(const Tuning&) const = default;
 };
 
+/// An array that a user's code reads or writes. With `zero`, it is cleared before the call.
 struct Buffer {
   enum class Role { input, output, in_place, scratch };
   std::string name;
@@ -46,16 +49,16 @@ struct Sampling {
   bool interpolated = false;
   std::string address = "clamp";
   bool normalized = false;
-  bool flat = false;  ///< Linear memory, for tex1Dfetch.
+  bool flat = false;  ///< The texture is linear memory, for tex1Dfetch.
 };
 
-/// A number, a pointer or a texture, at its place in an argument.
+/// A number, a pointer or a texture at a byte offset within a kernel's argument.
 struct Field {
   enum class Kind { number, pointer, texture };
   Kind kind = Kind::number;
   Index offset = 0;
   DType type = DType::uint64;
-  std::uint64_t bits = 0;  ///< A number's, in the low bytes.
+  std::uint64_t bits = 0;  ///< A number's bits, in the low bytes.
   std::string buffer;
   Sampling sampling;
 };
@@ -65,12 +68,13 @@ struct Argument {
   Index size = 0;
 };
 
-/// A value for a __constant__ or __device__ variable. A lone pointer stands for what it points at.
+/// The value of a __constant__ or __device__ variable. If the value is a single pointer, the
+/// variable gets the elements of the buffer that it points to.
 struct Constant {
   std::string name;
   Argument value;
 
-  /// The buffer whose elements it takes, or null.
+  /// The name of the buffer whose elements the variable gets, or null.
   [[nodiscard]] const std::string* contents() const {
     const bool lone = value.fields.size() == 1 && value.fields[0].kind == Field::Kind::pointer;
     return lone ? &value.fields[0].buffer : nullptr;
@@ -88,26 +92,29 @@ struct KernelLaunch {
   std::vector<Constant> constants;
 };
 
+/// A kernel's launches, or a plugin's function, with the buffers that they use.
 struct Program {
   Code code;
   Tuning tuning;
-  std::vector<Buffer> buffers;  ///< The results among them are in the order of the outputs.
+  /// The output and in-place buffers are in the order of the stage's outputs.
+  std::vector<Buffer> buffers;
   std::vector<KernelLaunch> launches;
-  std::string function;    ///< Of a plugin.
-  bool host_only = false;  ///< The plugin's CPU version is meant, whatever the backend.
+  std::string function;  ///< The name of a plugin's function.
+  bool host_only = false;  ///< Runs the plugin's CPU version on any backend.
 };
 
 struct KernelParameter {
-  std::string name;  ///< Empty where the code does not say, and likewise the type.
-  std::string type;  ///< As C++ spells it.
-  Index size = 0;    ///< 0 before the source is compiled.
+  std::string name;  ///< The name and the type are empty if the code does not give them.
+  std::string type;  ///< The type is spelled as in C++.
+  Index size = 0;  ///< The size in bytes is 0 until the source is compiled.
 };
 
+/// A kernel's name and parameters.
 struct Signature {
-  std::string name;    ///< As the source spells it.
-  std::string symbol;  ///< As the machine code does.
+  std::string name;  ///< The name in the source.
+  std::string symbol;  ///< The name in the machine code, which may be mangled.
   std::vector<KernelParameter> parameters;
-  bool is_template = false;  ///< Only in source that is not compiled yet.
+  bool is_template = false;  ///< Only source that is not yet compiled has templates.
 };
 
 }  // namespace lockstep

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::array<std::string_view, 3> phase_endings{".start", ".step", ".finish"};
 
-/// Residuals are relative, and start at about 1.
+/// A residual this large means divergence, since residuals are relative and start at about 1.
 constexpr double blown_up = 1e6;
 
 const Solver& solver_of(const StageDeclaration& stage) {
@@ -182,7 +182,7 @@ Array SolverDriver::residuals(const ArraySpec& spec) const {
 CallResult run_solver(Backend& backend, const Call& call, Handles values, const Monitor& monitor) {
   const Stopwatch stopwatch;
   SolverDriver driver(*call.stage, values.at("input")->spec, call.parameters);
-  // A phase's own progress only shows that it is alive.
+  // Progress within a phase serves only as a sign of life; the fraction counts iterations.
   const Monitor alive{monitor.stop, [&](double) { monitor.report(driver.fraction()); }};
   std::vector<Fault> faults;
   std::string libraries;

@@ -5,9 +5,10 @@
 
 #include "core/stage/backend.hpp"
 
-// An iterative stage is three stages that the catalog does not list. KIND.start makes the state
-// from the inputs, KIND.step gives the moving state anew and a residual, and KIND.finish makes the
-// outputs. Backends implement only those.
+// An iterative stage (a solver) runs as three phases, which are stages that the catalogue does not
+// list. KIND.start makes the state from the inputs, KIND.step updates the changing part of the
+// state and gives a residual, and KIND.finish makes the outputs. Backends implement only the
+// phases.
 namespace lockstep {
 
 enum class Phase { start, step, finish };
@@ -15,12 +16,13 @@ enum class Phase { start, step, finish };
 /// Gives a stage the parameters `iterations` and `stop_at`, and the last output `residuals`.
 StageDeclaration iterative(StageDeclaration stage, Solver solver);
 
-/// The phases of a stage, if it is a solver. They refer to it, so it must stay where it is.
+/// Declares the phases of a stage, if it is a solver. They keep a reference to `stage`, so it must
+/// not be moved.
 std::vector<StageDeclaration> declare_phases(const StageDeclaration& stage);
 
 const StageDeclaration& phase_of(const StageDeclaration& solver, Phase phase);
 
-/// The kinds that a backend runs, given those that it implements.
+/// Adds to a backend's stage kinds each solver whose phases are among them.
 Names with_solvers(Names kinds);
 
 /// Decides which phase of a solver comes next.
@@ -32,7 +34,7 @@ class SolverDriver {
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] const StageDeclaration& stage() const { return phase_of(solver_, phase_); }
 
-  /// From 1 in a step; otherwise how many steps have been taken.
+  /// The number of the current step, from 1. In the other phases, the number of steps taken.
   [[nodiscard]] Index iteration() const {
     return std::ssize(residuals_) + (phase_ == Phase::step ? 1 : 0);
   }
@@ -40,8 +42,8 @@ class SolverDriver {
   [[nodiscard]] Parameters parameters() const;
   [[nodiscard]] double fraction() const;
 
-  /// Takes in what `start` or `step` gave. `number` reads a scalar. Throws InputError if the solver
-  /// has blown up.
+  /// Stores the outputs of `start` or `step` in `values`, and moves to the next phase. `number`
+  /// reads a scalar output. Throws InputError if the solver has diverged.
   template <class Value, class Number>
   void advance(std::map<std::string, Value>& values, std::vector<Value> outputs, Number number) {
     const std::vector<Port>& ports = stage().outputs;
@@ -54,10 +56,10 @@ class SolverDriver {
     for (std::size_t i = 0; i < outputs.size(); ++i) values[ports[i].name] = outputs[i];
   }
 
-  /// "iteration 12, residual 0.0031"
+  /// Returns text such as "iteration 12, residual 0.0031".
   [[nodiscard]] std::string status() const;
 
-  /// The output `residuals`, in the given type.
+  /// Makes the output `residuals`, with NaN for the iterations that were not needed.
   [[nodiscard]] Array residuals(const ArraySpec& spec) const;
 
   [[nodiscard]] bool converged() const;
@@ -72,13 +74,13 @@ class SolverDriver {
   std::vector<double> residuals_;
 };
 
-/// Runs a solver's phases on the backend that was asked to run it.
+/// Runs all of a solver's phases on the backend.
 CallResult run_solver(Backend& backend, const Call& call, Handles values, const Monitor& monitor);
 
-/// How many iterations an output `residuals` holds.
+/// The number of iterations that were run, given a solver's output `residuals`.
 Index iterations_in(const Array& residuals);
 
-/// "17 iterations, residual 8.1e-08"
+/// Returns text such as "17 iterations, residual 8.1e-08".
 std::string describe_residuals(const Array& residuals);
 
 }  // namespace lockstep

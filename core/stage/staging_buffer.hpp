@@ -9,17 +9,17 @@
 
 namespace lockstep {
 
-/// One copy between an array and a ferry's buffer, in bytes.
+/// One copy between an array and a staging buffer. The offsets and the size are in bytes.
 struct Transfer {
-  bool inwards = false;  ///< To the array.
+  bool inwards = false;  ///< True for a copy from the buffer to the array.
   Index in_array = 0;
   Index in_buffer = 0;
   Index bytes = 0;
 };
 
-/// Carries a backend's arrays to or from the host while the backend runs stages. They go in
-/// portions through one small buffer, because fresh pages for a whole slab cost more than its
-/// kernels do. It must not outlive its backend.
+/// Copies a backend's arrays to or from the host while the backend runs stages. The data goes in
+/// portions through one small buffer, because faulting in fresh pages for a whole slab takes longer
+/// than the slab's kernels. A staging buffer must not outlive its backend.
 class StagingBuffer {
  public:
   static constexpr Index slots = 16;
@@ -32,13 +32,13 @@ class StagingBuffer {
 
   Handle put(const Array& array, const Monitor& monitor);
 
-  /// They are fetched as they are asked for.
+  /// Returns a stream of the array's portions. Nothing is copied until the stream is called.
   Portions get(const Handle& handle);
 
-  /// An array whose elements are yet to be copied in.
+  /// Allocates an array on the backend, whose elements are yet to be copied in.
   virtual Handle make(const ArraySpec& spec) = 0;
 
-  /// Returns once they are there. One thread calls it at a time.
+  /// Returns when the copy is complete. Only one thread calls this at a time.
   virtual void copy(const Handle& handle, const Transfer& transfer) = 0;
 
  private:

@@ -9,7 +9,7 @@
 
 #include "ui/theme.hpp"
 
-// Dialogs that return at once, and call back when they are accepted.
+// These dialogs return at once, and call back when they are accepted.
 namespace lockstep::ui {
 
 using OnPath = std::function<void(const std::string&)>;
@@ -18,16 +18,16 @@ void askToOpen(QWidget* parent, const QString& title, const OnPath& then,
                const QString& filter = {});
 void askForFolder(QWidget* parent, const QString& title, const OnPath& then);
 
-/// A name with no ending gets the first of the chosen filter's.
+/// A name with no ending gets the first ending of the chosen filter.
 void askToSave(QWidget* parent, const QString& title, const std::string& suggestion,
                const QStringList& filters, const OnPath& then);
 
-/// Of fixed width, and read-only.
+/// Makes a read-only text view with a fixed-width font.
 QPlainTextEdit* textView(const QString& name);
 
 void showDocument(QWidget* parent, const QString& title, const std::string& text);
 
-/// Rows of fields. If `onAccept` throws, the dialog stays and shows why.
+/// A dialog with rows of fields. If `onAccept` throws, the dialog stays open and shows the error.
 class FormDialog : public QDialog {
  public:
   FormDialog(QWidget* parent, const QString& title, const std::string& introduction);
@@ -40,7 +40,7 @@ class FormDialog : public QDialog {
     return field;
   }
 
-  /// With buttons to browse for a file or a folder.
+  /// Adds a field for a path, with buttons to browse for a file or a folder.
   QLineEdit* addPath(const QString& label, const std::string& path,
                      const QString& placeholder = {});
 

@@ -10,7 +10,7 @@
 
 namespace lockstep::ui {
 
-/// The fields of one stage or input, made from its declaration.
+/// A form with the fields of one stage or input, built from its declaration.
 class Form : public QScrollArea {
   Q_OBJECT
 
@@ -19,7 +19,7 @@ class Form : public QScrollArea {
 
   void select(const std::string& name);
 
-  /// Applies what has been typed and not yet entered.
+  /// Applies the text that has been typed but not yet confirmed.
   void commit();
 
  Q_SIGNALS:
@@ -58,12 +58,12 @@ class Form : public QScrollArea {
 
   Session& session_;
   std::string name_;
-  Names layout_;  ///< What the fields were made for.
+  Names layout_;  ///< What the fields were built for. They are rebuilt when it changes.
   QGridLayout* grid_ = nullptr;
   QLabel* heading_ = nullptr;
   QLabel* problem_ = nullptr;
   std::vector<Field> fields_;
-  std::set<std::string> typing_;  ///< The keys whose text has not been entered yet.
+  std::set<std::string> typing_;  ///< The keys whose typed text is not yet applied.
 };
 
 }  // namespace lockstep::ui

@@ -55,7 +55,7 @@ void Notices::dismiss(const QString& topic) {
   const auto banner = banners_.extract(topic);
   if (!banner) return;
   banner.mapped()->hide();
-  banner.mapped()->deleteLater();  // One of its buttons may be what called.
+  banner.mapped()->deleteLater();  // One of its own buttons may be the caller.
 }
 
 }  // namespace lockstep::ui

@@ -16,13 +16,13 @@ struct Notice {
     std::string tip;
   };
 
-  QString topic;  ///< It replaces an earlier notice of the same.
+  QString topic;  ///< A notice replaces an earlier one with the same topic.
   std::string text;
   std::optional<Verdict> tone;
   std::vector<Button> buttons;
 };
 
-/// Banners across the window, which ask and tell without stopping the user.
+/// Banners across the window, which ask or inform without blocking the user.
 class Notices : public QWidget {
  public:
   Notices();
@@ -30,7 +30,7 @@ class Notices : public QWidget {
   void show(const Notice& notice);
   void dismiss(const QString& topic);
 
-  /// What presses a button; it may catch what that throws.
+  /// Runs a button's action, and may catch what that throws.
   std::function<void(const std::function<void()>&)> attempt;
 
  private:

@@ -31,7 +31,7 @@ void NumberField::stepBy(int steps) {
   onStep(stepped);
 }
 
-/// Scrolling the form must not change what passes under the pointer.
+/// Scrolling the form must not change the fields that pass under the pointer.
 void NumberField::wheelEvent(QWheelEvent* event) {
   hasFocus() ? QAbstractSpinBox::wheelEvent(event) : event->ignore();
 }

@@ -7,7 +7,8 @@
 
 namespace lockstep::ui {
 
-/// Takes any text, such as "@center" or nothing, and steps from whatever number that stands for.
+/// A spin box that accepts any text, such as "@center" or nothing, and steps from the number that
+/// the text stands for.
 class NumberField : public QAbstractSpinBox {
  public:
   explicit NumberField(ParameterDeclaration parameter);

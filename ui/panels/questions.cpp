@@ -31,7 +31,8 @@ std::string chosenIn(const QTreeWidget* list) {
   return list->currentItem()->text(0).toStdString();
 }
 
-/// Those with every word somewhere in their description, and first those whose name has them.
+/// Lists the stages whose name, family or summary has every search word. Matches in the name come
+/// first.
 void listStages(QTreeWidget& list, const QString& search) {
   std::multimap<int, QStringList> ranked;
   for (const StageDeclaration& stage : stage_catalog()) {
@@ -173,7 +174,7 @@ void askForText(QWidget* parent, const std::string& text,
   QPlainTextEdit* editor = textView("Text of the pipeline");
   editor->setReadOnly(false);
   editor->setPlainText(qt(text));
-  // One key is not to throw the typing away; Cancel does.
+  // Escape must not discard what was typed; only Cancel does.
   new QShortcut(Qt::Key_Escape, dialog, [=] {
     if (!editor->document()->isModified()) dialog->reject();
   });

@@ -4,24 +4,25 @@
 
 #include "core/execute/sweep.hpp"
 
-// The dialogs that are about pipelines and data. Their callbacks may throw InputError, which the
-// dialog then shows.
+// Dialogs about pipelines and data. Their callbacks may throw InputError, which the dialog then
+// shows.
 namespace lockstep::ui {
 
 using Inputs = std::vector<InputDefinition>;
 
 void askForStage(QWidget* parent, const std::function<void(const std::string& kind)>& then);
 
-/// `arrays` are names with their specs.
+/// Asks which of a file's arrays to use. `arrays` holds their names and specs.
 void askForArray(QWidget* parent, const std::string& file,
                  const std::vector<std::pair<std::string, ArraySpec>>& arrays,
                  const std::function<void(const std::string& name)>& then);
 
-/// Changes the first input, and the flats, darks and angles that go with it.
+/// Asks for the files of a scan and of its flats, darks and angles.
 void askForScan(QWidget* parent, const Inputs& inputs,
                 const std::function<void(const Inputs&)>& then);
 
-/// `outputs` are the stages whose result may be looked at, the usual one first.
+/// Asks for the values of a sweep. `outputs` lists the stages whose result can be viewed, with the
+/// default first.
 void askForSweep(QWidget* parent, const std::string& stage, const ParameterDeclaration& parameter,
                  std::optional<double> now, const Names& outputs,
                  const std::function<void(const explore::Sweep&, const std::string& output)>& then);

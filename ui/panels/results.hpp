@@ -24,7 +24,7 @@ class Results : public QTabWidget {
 
   Results(Session& session, Checks& checks);
 
-  /// The line of the report whose iterations are charted.
+  /// Chooses the line of the report whose iterations are charted.
   void selectLine(std::optional<std::size_t> line);
 
   void showThumbnails(const std::vector<Thumbnail>& pictures);

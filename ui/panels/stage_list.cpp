@@ -7,7 +7,7 @@
 namespace lockstep::ui {
 namespace {
 
-/// The first divergence stays red while it is selected.
+/// Draws rows so that the first divergence stays red while it is selected.
 class RowDelegate : public QStyledItemDelegate {
  public:
   using QStyledItemDelegate::QStyledItemDelegate;
@@ -19,8 +19,9 @@ class RowDelegate : public QStyledItemDelegate {
 
   void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
     QStyledItemDelegate::initStyleOption(option, index);
+    // Qt derives a check box's outline from this colour.
     option->palette.setColor(QPalette::Window,
-                             QColor(0xd0d0d0));  // A check box's outline comes from it.
+                             QColor(0xd0d0d0));
     if (option->backgroundBrush.style() != Qt::NoBrush)
       option->palette.setColor(QPalette::Highlight, option->backgroundBrush.color().darker(125));
   }
@@ -65,7 +66,7 @@ void StageList::currentChanged(const QModelIndex& current, const QModelIndex& pr
 }
 
 void StageList::keyPressEvent(QKeyEvent* event) {
-  // Only the name has a check box, and the columns are not to be walked through.
+  // Only the name's column has a check box, so Space must act on that column.
   if (event->key() == Qt::Key_Space) setCurrentIndex(currentIndex().siblingAtColumn(0));
   QTreeView::keyPressEvent(event);
 }

@@ -6,7 +6,8 @@
 
 namespace lockstep::ui {
 
-/// Keeps one row selected, by its name, through all changes to the model.
+/// The list of inputs and stages. It keeps one row selected, by name, through all changes to the
+/// model.
 class StageList : public QTreeView {
   Q_OBJECT
 

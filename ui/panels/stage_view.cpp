@@ -11,7 +11,7 @@
 namespace lockstep::ui {
 namespace {
 
-/// Sets another exhibit beside it as its reference.
+/// Makes `other` the reference against which `item` is shown.
 void setAgainst(ViewItem& item, const ViewItem& other) {
   item.version += " against " + other.subject + other.version;
   item.referenceTitle = other.title;

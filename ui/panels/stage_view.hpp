@@ -5,7 +5,7 @@
 
 namespace lockstep::ui {
 
-/// Decides what the viewer shows of the selected row, and says what is known of it.
+/// Chooses what the viewer shows for the selected row, and describes that row above it.
 class StageView : public QWidget {
   Q_OBJECT
 
@@ -14,12 +14,12 @@ class StageView : public QWidget {
 
   void select(const std::string& name);
 
-  /// Shows a stack in the selected row's place, until the selection or the document changes.
+  /// Shows a series in place of the selected row, until the selection or the document changes.
   void showSeries(const ViewItem& series);
   void closeSeries();
   [[nodiscard]] bool showsSeries() const { return series_.has_value(); }
 
-  /// The row that shows, and the key of the document's array if it is one.
+  /// The name of the row that is shown, and the key of its array if that belongs to the document.
   [[nodiscard]] const std::string& shown() const { return held_.empty() ? selected_ : held_; }
   [[nodiscard]] const std::string& key() const { return key_; }
 
@@ -45,7 +45,7 @@ class StageView : public QWidget {
   std::string selected_;
   std::string held_;
   std::string key_;
-  std::string output_;  ///< The one that the user chose.
+  std::string output_;  ///< The output that the user chose.
   std::optional<ViewItem> series_;
 
   Viewer* before_ = new Viewer("before");

@@ -42,7 +42,7 @@ StartPage::StartPage()
     list->viewport()->setCursor(Qt::PointingHandCursor);
     lists->addWidget(list, isExamples ? 2 : 1);
     const auto choose = [=, this](const QTreeWidgetItem* item) {
-      if (!isVisible()) return;  // Some desktops activate on a click too.
+      if (!isVisible()) return;  // Some desktops send both a click and an activation.
       const std::string meant = item->data(0, Qt::UserRole).toString().toStdString();
       isExamples ? Q_EMIT exampleChosen(meant) : Q_EMIT fileChosen(meant);
     };

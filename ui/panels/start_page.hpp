@@ -14,7 +14,7 @@ class StartPage : public QWidget {
  public:
   StartPage();
 
-  /// A button for each.
+  /// Adds a button for each action.
   void offer(const QList<QAction*>& actions, QAction* doctor);
 
   void setExamples(const std::vector<explore::Example>& examples);

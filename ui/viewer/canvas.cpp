@@ -110,7 +110,8 @@ void Canvas::reveal(view::Point element, bool closely) {
 void Canvas::paintPlane(QPainter& painter) {
   const QRectF whole(0, 0, static_cast<double>(picture_.plane.width),
                      static_cast<double>(picture_.plane.height));
-  const double ratio = painter.deviceTransform().m11();  // A figure has more than the screen.
+  // An exported figure has a higher pixel ratio than the screen.
+  const double ratio = painter.deviceTransform().m11();
   const QTransform toDevice = toWidget() * QTransform::fromScale(ratio, ratio);
   const QRectF visible =
       toDevice.mapRect(whole) & QTransform::fromScale(ratio, ratio).mapRect(stage());

@@ -9,8 +9,8 @@
 namespace lockstep::ui {
 
 struct Viewport {
-  double zoom = 0;  ///< Points of the screen for each column; 0 to fit the plane.
-  QPointF centre;   ///< In elements.
+  double zoom = 0;  ///< Screen points per column; 0 to fit the plane.
+  QPointF centre;  ///< In element coordinates.
 
   bool operator==(const Viewport&) const = default;
 };
@@ -28,7 +28,7 @@ struct Mark {
   }
 };
 
-/// One plane, with its title, colour bar and scale bar.
+/// Draws one plane, with its title, colour bar and scale bar.
 class Canvas : public QWidget {
   Q_OBJECT
 
@@ -47,28 +47,28 @@ class Canvas : public QWidget {
   void setViewport(const Viewport& viewport);
   void setOverlay(std::optional<view::Point> probe, const Mark& mark);
 
-  /// What it shows is out of date.
+  /// Marks the picture as out of date.
   void setStale(bool stale);
 
-  /// About the middle, or about a point of the widget that stays put.
+  /// Zooms about the middle, or about a point of the widget that stays fixed.
   void zoomBy(double factor, std::optional<QPointF> anchor = {});
 
-  /// Pans if the element is out of sight; `closely` also enlarges it until it cannot be missed.
+  /// Pans to an element if it is out of sight. `closely` also zooms in until it is easy to see.
   void reveal(view::Point element, bool closely);
 
   [[nodiscard]] const Picture& picture() const { return picture_; }
   [[nodiscard]] const view::Shading& shading() const { return shading_; }
   [[nodiscard]] const Viewport& viewport() const { return viewport_; }
 
-  /// The elements that are in sight.
+  /// The region of elements that is visible.
   [[nodiscard]] Mark inSight() const {
     return {Mark::Kind::region, nearest(stage().topLeft()), nearest(stage().bottomRight())};
   }
 
-  /// Where the middle of an element is.
+  /// The position of an element's centre in the widget.
   [[nodiscard]] QPointF positionOf(view::Point element) const;
 
-  Mark::Kind tool = Mark::Kind::none;  ///< What a plain drag draws; with none, it pans.
+  Mark::Kind tool = Mark::Kind::none;  ///< What a plain drag draws. With `none`, a drag pans.
 
  Q_SIGNALS:
   void moved();

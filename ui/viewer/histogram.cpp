@@ -54,7 +54,8 @@ void Histogram::setShading(const view::Shading& shading) {
   update();
 }
 
-/// The axis shows the data and the window, but no outlier so far off that the window vanishes.
+/// Fits the axis to the data and the window, leaving out outliers that would shrink the window to
+/// nothing.
 void Histogram::rescale() {
   double least = 0;
   double most = 1;

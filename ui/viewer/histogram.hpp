@@ -6,8 +6,8 @@
 
 namespace lockstep::ui {
 
-/// A plane's histogram with the window of values that the colours span. Its ends can be dragged or
-/// typed, and its middle dragged.
+/// A plane's histogram, with the window of values that the colour map spans. The window can be
+/// dragged by its ends or its middle, and its ends can be typed.
 class Histogram : public QWidget {
   Q_OBJECT
 
@@ -30,7 +30,7 @@ class Histogram : public QWidget {
 
  private:
   struct Grip {
-    double start;  ///< These are fractions of the axis.
+    double start;  ///< The three positions are fractions of the axis.
     double low;
     double high;
     bool movesLow;

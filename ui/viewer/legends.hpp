@@ -6,16 +6,17 @@
 
 namespace lockstep::ui {
 
-/// The largest of 1, 2 and 5 times a power of ten that is no larger.
+/// Rounds down to 1, 2 or 5 times a power of ten.
 double roundBelow(double value);
 
-/// The colours, with the values at their ends and middle beneath.
+/// Paints the colour map, with the values at its ends and middle beneath it.
 void paintColourBar(QPainter& painter, const QRectF& room, const view::Shading& shading);
 
-/// In the lower left corner: in elements, or in units of length if their spacing is known.
+/// Paints a scale bar in the lower left corner, in units of length if the spacing is known and
+/// otherwise in pixels.
 void paintScaleBar(QPainter& painter, const QRectF& room, double zoom, double millimetres);
 
-/// The part of a plane inside a box, to fit a square.
+/// Draws a region of a plane, scaled to fit a square of side `size`.
 QImage thumbnail(const view::Plane& plane, Range rows, Range columns, const view::Shading& shading,
                  int size);
 

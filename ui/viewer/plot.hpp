@@ -13,15 +13,16 @@ struct Chart {
     std::vector<double> values;
   };
 
-  QString along;  ///< What the horizontal axis counts.
+  QString along;  ///< The label of the horizontal axis.
   std::vector<Curve> curves;
   bool logarithmic = false;
   Grid grid;
-  QStringList ticks;  ///< In place of the grid, a name for each sample.
+  QStringList ticks;  ///< A label for each sample, in place of the grid.
   std::optional<Index> marked;
 };
 
-/// Curves, with the values under the cursor. The wheel zooms and the arrow keys move the cursor.
+/// Plots curves, and shows the values under the cursor. The wheel zooms, and the arrow keys move
+/// the cursor.
 class Plot : public QWidget {
   Q_OBJECT
 
@@ -57,7 +58,8 @@ class Plot : public QWidget {
   Chart chart_;
   Range shown_;
   std::optional<Index> cursor_;
-  double low_ = 0;  ///< On a logarithmic scale these are powers of ten, and zero is drawn at low_.
+  /// On a logarithmic scale, low_ and high_ are exponents of ten, and zero is drawn at low_.
+  double low_ = 0;
   double high_ = 1;
   bool hasZero_ = false;
 };

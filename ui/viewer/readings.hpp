@@ -5,18 +5,18 @@
 #include "core/report/view/measure.hpp"
 #include "ui/work/view_item.hpp"
 
-// An exhibit's values as text.
+// These functions give a viewer's values as text.
 namespace lockstep::ui {
 
-/// With all of its digits; both parts, of a complex one.
+/// An element with all of its digits, and with both parts if it is complex.
 std::string elementText(const Piece& piece, const Shape& index);
 
-/// One element of both sides, and how far apart they are.
+/// An element's value and, if there is a reference, the reference's value and their distance.
 std::string readingAt(const ViewItem& item, const Frame& frame, const Shape& index);
 
 std::string statisticsText(const view::Statistics& found);
 
-/// An array whose last axis has named columns.
+/// A table model of an array whose last axis has named columns.
 class ArrayTable : public QAbstractTableModel {
  public:
   using QAbstractTableModel::QAbstractTableModel;

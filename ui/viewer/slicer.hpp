@@ -10,7 +10,7 @@
 
 namespace lockstep::ui {
 
-/// Chooses the plane of an array that shows, and has a slider for each further axis.
+/// Chooses which plane of an array is shown, with a slider for each other axis.
 class Slicer : public QWidget {
   Q_OBJECT
 

@@ -9,17 +9,17 @@
 
 namespace lockstep::ui {
 
-/// The choices of how a viewer shows its array.
+/// The toolbar that sets how a viewer shows its array.
 class ViewBar : public QToolBar {
   Q_OBJECT
 
  public:
   ViewBar();
 
-  /// Hides what makes no sense for the array.
+  /// Hides the controls that do not apply to the array.
   void offer(bool picture, bool curve, bool volume, bool complex, bool compared);
 
-  /// Their keys then work anywhere in the window.
+  /// Adds the actions to a menu, which makes their shortcuts work anywhere in the window.
   void addTo(QMenu& menu);
 
   [[nodiscard]] view::ColourMap map() const;
@@ -60,7 +60,7 @@ class ViewBar : public QToolBar {
   QComboBox* gap_ = addChoice("Difference", {"signed", "absolute", "in envelopes"});
 
  Q_SIGNALS:
-  void valuesChanged();  ///< So the levels no longer fit.
+  void valuesChanged();  ///< The shown values changed, so the levels must be chosen again.
   void lookChanged();
 };
 

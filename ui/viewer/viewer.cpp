@@ -1,4 +1,4 @@
-// Where the user is in the array, and how that changes. viewer_drawing.cpp shows it.
+// This file keeps track of the user's position in the array. viewer_drawing.cpp draws the view.
 
 #include "ui/viewer/viewer.hpp"
 

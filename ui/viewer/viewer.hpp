@@ -15,8 +15,8 @@
 
 namespace lockstep::ui {
 
-/// Shows an array as pictures, a curve, a table or a number, alone or beside a reference. Until
-/// what it is asked for arrives, the last thing stays.
+/// Shows an array as pictures, a curve, a table or a number, alone or beside a reference. The
+/// previous view stays until the requested elements arrive.
 class Viewer : public QWidget {
   Q_OBJECT
 
@@ -26,13 +26,13 @@ class Viewer : public QWidget {
   void show(ViewItem item);
   void showNothing();
 
-  /// Shown only while there is no earlier picture.
+  /// Shows a message in place of the array, but only while there is no earlier picture.
   void explainAbsence(const QString& text);
 
   /// Asks again for elements that did not arrive.
   void retry();
 
-  /// Takes over the plane and the zoom of a viewer whose array has the same shape.
+  /// Copies the plane and the zoom of a viewer whose array has the same shape.
   void follow(const Viewer& other);
 
   void slide(int axis, Index index);
@@ -43,12 +43,12 @@ class Viewer : public QWidget {
   [[nodiscard]] const view::Shading& shading() const { return shading_; }
   [[nodiscard]] bool isReady() const { return ready_; }
 
-  /// The plane that the user last saw of an array of that shape, and in it the marked region or
-  /// else what is in sight.
+  /// cutFor gives the plane that the user last saw in an array of that shape. regionFor gives the
+  /// marked region of that plane, or else its visible part.
   [[nodiscard]] view::Cut cutFor(const ArraySpec& spec) const { return placeFor(spec).cut; }
   [[nodiscard]] Box regionFor(const ArraySpec& spec) const;
 
-  /// What it shows, without the controls, at twice the screen's resolution.
+  /// Renders the view without its controls, at twice the screen's resolution.
   [[nodiscard]] QImage figure();
 
   ViewBar* const bar = new ViewBar;
@@ -60,14 +60,14 @@ class Viewer : public QWidget {
  private:
   enum class Layer { reference, result, difference };
 
-  /// A shape, and whether its first axis is a series of versions.
+  /// A shape, and whether its first axis is a series of versions, such as a sweep.
   using Sort = std::pair<Shape, bool>;
 
-  /// Where the user is in arrays of one sort.
+  /// The user's plane, zoom and marks, which are remembered for each kind of array.
   struct Place {
     view::Cut cut;
     Viewport viewport;
-    bool probed = false;  ///< `cut.at` is an element that they chose.
+    bool probed = false;  ///< `cut.at` is an element that the user chose.
     Mark mark;
   };
 
@@ -113,7 +113,7 @@ class Viewer : public QWidget {
   bool levelsDue_ = true;
   bool flickered_ = false;
   bool closeUpDue_ = false;
-  bool scaledToWorst_ = false;  ///< The worst error for its limit need not be the largest.
+  bool scaledToWorst_ = false;  ///< The worst error relative to its limit need not be the largest.
   int request_ = 0;
   QTimer waited_;
 

@@ -1,4 +1,4 @@
-// What a viewer shows of a frame that covers the place where the user is.
+// This file draws a viewer's elements, once those at the user's position have arrived.
 
 #include <cmath>
 #include <numbers>

@@ -111,7 +111,7 @@ Source watched_for_saturation(const Source& flats) {
     const double top = some.empty() ? 0 : std::ranges::max(some);
     const double full = std::exp2(std::ceil(std::log2(top + 1)));
     const Index at_top = std::ranges::count(some, top);
-    // Any other limit shows as a heap, where noise would thin out.
+    // Any other limit shows as a spike at the top of the histogram, where noise would thin out.
     const Index just_below =
         std::ranges::count_if(some, [&](double value) { return value < top && value >= top - 3; });
     const bool heaped = at_top > 10 * (just_below + 1) && at_top < std::ssize(some);

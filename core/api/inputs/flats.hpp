@@ -2,25 +2,26 @@
 
 #include "core/array/source.hpp"
 
-// Flats that a scan lacks, or that are not what they seem.
+// These functions supply flats that a scan lacks, and warn of faulty ones.
 namespace lockstep::io {
 
-/// Whether it has views of one row.
+/// Whether the array is a scan with a single detector row.
 bool is_sinogram(const ArraySpec& spec);
 
-/// A flat of that many columns, from the edges of a sinogram in our order (docs/files.md).
+/// Estimates a flat of that many columns from the open beam at a sinogram's edges (docs/files.md).
+/// The sinogram's axes must be (angle, row, column).
 Source open_beam(const Source& sinogram, Index columns);
 
-/// Its reading warns of frames that are far darker than the others.
+/// Wraps flats so that reading them warns of frames that are far darker than the others.
 Source watched_for_blanks(const Source& flats);
 
-/// Likewise if over one in 200 of their values is at the camera's limit.
+/// Wraps flats so that reading them warns if over one value in 200 is at the camera's limit.
 Source watched_for_saturation(const Source& flats);
 
-/// A frame of that scan's detector, with one value throughout.
+/// Makes one frame of the scan's detector that has the same value everywhere.
 Source level_frames(double level, const ArraySpec& scan);
 
-/// Of the finite values; 0 if there is none.
+/// A quantile of the finite values; 0 if there are none.
 double quantile(std::vector<double> values, double fraction);
 
 }  // namespace lockstep::io

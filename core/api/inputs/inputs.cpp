@@ -21,7 +21,7 @@
 namespace lockstep::io {
 namespace {
 
-/// `count` angles from the input's start to its stop.
+/// Makes `count` evenly spaced angles from the input's start to its stop.
 std::vector<double> angle_range(const InputDefinition& input, Index count) {
   if (!input.start || !input.stop) throw InputError("a range of angles needs both start and stop");
   const auto steps = static_cast<double>(std::max<Index>(1, input.endpoint ? count - 1 : count));
@@ -50,7 +50,7 @@ FileContents open_input(const InputDefinition& input) {
                   input.offset, input.big_endian ? "big" : "little"));
 }
 
-/// The part if the file has it, or else its main array.
+/// The named part of a scan if the file has it, or else the file's main array.
 Located part_or_main(const FileContents& contents, const std::string& part) {
   const StoredArray* array = contents.part(part);
   return {array ? *array : contents.main_array(), contents.file};
@@ -60,7 +60,8 @@ bool is_part(const InputDefinition& input) {
   return std::ranges::count(scan_parts(), input.name) > 0;
 }
 
-/// As in --input flats=60000, unless a file has that name.
+/// The level of flats or darks given as a number, as in --input flats=60000, unless a file has that
+/// name.
 std::optional<double> level_of(const InputDefinition& frames) {
   std::error_code absent;
   if (frames.values) return frames.values->number;
@@ -68,7 +69,7 @@ std::optional<double> level_of(const InputDefinition& frames) {
                                                                       : parse_number(frames.path);
 }
 
-/// Whether any stage's parameter of that name is left to the data.
+/// Whether any enabled stage has a parameter of that name set to "automatic".
 bool is_automatic(const Pipeline& pipeline, const std::string& parameter) {
   return std::ranges::any_of(pipeline.stages, [&](const StageDefinition& stage) {
     const Parameters all = stage.declaration->with_defaults(stage.parameters);
@@ -77,10 +78,10 @@ bool is_automatic(const Pipeline& pipeline, const std::string& parameter) {
   });
 }
 
-/// One input with the parts that belong to it.
+/// Opens one input together with its flats, darks and angles.
 class Assembly {
  public:
-  /// `given` holds the inputs that are this one's parts.
+  /// `given` holds the inputs that were given as this one's flats, darks or angles.
   Assembly(const InputDefinition& input, const std::vector<InputDefinition>& given)
       : input_(input),
         given_(given),
@@ -97,7 +98,8 @@ class Assembly {
 
     std::vector<Selection> selections = input_.select;
     selections.insert(selections.end(), everywhere.begin(), everywhere.end());
-    if (input_.values) selections = input_.select;  // Weights are no part of what --select cuts.
+    // --select does not cut values written in the pipeline.
+    if (input_.values) selections = input_.select;
     require_axes(scan.spec, input_.select);
     Source& source = sources[input_.name] = make_source(scan, selections, main_.file);
     add_frames(sources, "flats", flats, selections);
@@ -116,7 +118,8 @@ class Assembly {
     }
   }
 
-  /// Only for a pipeline that acts on them, as this reads some views.
+  /// Detects an offset detector and an object wider than the detector. That reads some views, so it
+  /// is done only for a pipeline that uses the result.
   void add_traits(Sources& sources, const Pipeline& pipeline) const {
     Source& scan = sources.at(input_.name);
     const Numbers& angles = scan.spec.attributes[attribute::angles];
@@ -129,7 +132,8 @@ class Assembly {
     scan = with_attributes(scan, traits_by_edges(scan, used ? &flats->second : nullptr));
   }
 
-  /// The entries are counted only by reading them.
+  /// Adds the arrays of a sparse matrix. Its entries are read now, since nothing else gives their
+  /// number.
   void add_sparse_parts(Sources& sources) const {
     const StoredArray& matrix = main_.array;
     if (!matrix.read_sparse || sources.at(input_.name).spec.shape() != matrix.spec.shape()) return;
@@ -160,7 +164,7 @@ class Assembly {
     }
   }
 
-  /// The decision is for the whole scan, whatever part of it is selected.
+  /// Guesses the unit of a scan of floats. The whole scan decides, whatever part of it is selected.
   void recognise_unit() {
     StoredArray& scan = main_.array;
     if (is_integer(scan.spec.dtype) || is_complex(scan.spec.dtype) ||
@@ -202,8 +206,8 @@ class Assembly {
     if (sources.contains("flats")) sources["flats"] = flats;
   }
 
-  /// Names a scan's axes where the number of angles, or the flats' shape, leaves no doubt. One
-  /// image with a range of angles is a sinogram, which has a line for each view.
+  /// Names a scan's axes if the number of angles, or the flats' shape, leaves no doubt. A single
+  /// image with a range of angles is a sinogram, with a line for each view.
   void infer_axes(Index angles, bool range, const std::optional<Located>& flats) {
     const Shape shape = main_.array.spec.shape();
     if (!has_plain_axes(main_.array.spec) || shape.size() < 2 || shape.size() > 3) return;
@@ -287,7 +291,8 @@ class Assembly {
       apply_description(array, given->name, given->axes, given->spacing, given->unit);
       selections.insert(selections.begin(), given->select.begin(), given->select.end());
     }
-    // Frames are usually laid out like the scan's, and a selection of views leaves them whole.
+    // Flats and darks usually have the scan's axis order, and a selection of views does not cut
+    // them.
     Names names = names_of(main_.array.spec.axes);
     if (array.spec.rank() + 1 == main_.array.spec.rank()) std::erase(names, "angle");
     if (is_stack_of_frames(array.spec)) names = {"frame", "row", "column"};
@@ -308,7 +313,8 @@ class Assembly {
   std::vector<Path> files_ = contents_.other_files;
 };
 
-/// For the input that an arrange_kspace stage reads, unless that is maps.
+/// Centres the k-space that an arrange_kspace stage reads, if its origin is "automatic". Coil maps
+/// are left as they are.
 void find_kspace_origin(Source& source, const Pipeline& pipeline, const std::string& name) {
   if (name == "maps" || source.file.empty() || !is_complex(source.spec.dtype)) return;
   for (const StageDefinition& stage : pipeline.stages) {
@@ -344,7 +350,8 @@ Sources open_inputs(const Pipeline& pipeline) {
   std::vector<InputDefinition> others;
   for (const InputDefinition& input : pipeline.inputs)
     (is_part(input) ? parts : others).push_back(input);
-  if (others.empty()) std::swap(parts, others);  // With no scan to complete, they are plain inputs.
+  // With no scan to complete, the parts are ordinary inputs.
+  if (others.empty()) std::swap(parts, others);
   const InputDefinition* scan = find_named(others, "scan");
   const bool sparse = std::ranges::any_of(pipeline.stages, [](const StageDefinition& stage) {
     return stage.enabled && linalg::takes_sparse(*stage.declaration);

@@ -1,4 +1,5 @@
-// Where k = 0 lies in a file of k-space, and what its middle shows of the image.
+// This file finds k = 0 in a file of k-space, and infers the image's position from the samples
+// around it.
 
 #include "core/api/inputs/kspace.hpp"
 
@@ -48,13 +49,14 @@ std::vector<Numbers> energy_profiles(const Source& kspace) {
   return sums;
 }
 
-/// Its peak over its lower quartile, among the indices that were measured.
+/// The ratio of a profile's peak to its lower quartile, among the indices that were measured.
 double prominence(Numbers profile) {
   std::erase(profile, 0.0);
   return profile.empty() ? 1 : std::ranges::max(profile) / quantile(profile, 0.25);
 }
 
-/// Index i along one axis holds index i + shift of the file, times (-1)^i if it alternates.
+/// A shift along one axis: index i holds index i + shift of the file, times (-1)^i if it
+/// alternates.
 struct Recentring {
   int axis;
   Index length;
@@ -63,7 +65,7 @@ struct Recentring {
   bool alternates = false;
 };
 
-/// The index of the peak, which a spike in one line is not.
+/// The index of a profile's peak, ignoring a spike in a single line.
 Index peak_of(const Numbers& profile) {
   Shape measured;
   for (Index i = 0; i < std::ssize(profile); ++i) {
@@ -97,7 +99,8 @@ Recentring recentring_of(int axis, const Numbers& profile) {
   if (std::abs(peak - length / 2) <= std::max<Index>(2, length / 32) ||
       (count_peaks(profile) > 2 && profile[length / 2] > 0.6 * profile[peak]))
     return {axis, length};
-  // Unshifted k-space runs on from its last index to its first.
+  // K-space without an fftshift has its peak at the ends, and wraps from its last index to its
+  // first.
   if (std::min(peak, length - peak) <= 2 &&
       std::min(profile[0] + profile[1], profile.end()[-1] + profile.end()[-2]) >
           5 * quantile(profile, 0.5))
@@ -140,7 +143,7 @@ Source recentred(const Source& kspace, const std::vector<Recentring>& moves) {
   return result;
 }
 
-/// The largest box around k = 0, of 12 to 24 a side, in which every line was measured.
+/// The largest fully sampled box around k = 0, with sides of 24, 16 or 12.
 std::optional<Array> calibration_block(const Source& kspace, const std::vector<int>& space) {
   for (const Index side : {24, 16, 12}) {
     Box box = whole_box(kspace.spec);
@@ -154,8 +157,9 @@ std::optional<Array> calibration_block(const Source& kspace, const std::vector<i
   return std::nullopt;
 }
 
-/// The mean energy of the smoothed image on its edge across an axis, and on its middle, over that
-/// of all of it. By Parseval's theorem neither needs a transform along the other axes.
+/// The mean energy of the smoothed image at its edge and at its middle along an axis, each relative
+/// to that of the whole image. By Parseval's theorem, neither needs a transform along the other
+/// axes.
 std::pair<double, double> edge_and_middle(const Array& block, const std::vector<int>& space,
                                           int across) {
   const ArraySpec& spec = block.spec();
@@ -187,7 +191,8 @@ std::pair<double, double> edge_and_middle(const Array& block, const std::vector<
   return {share(edge), share(middle)};
 }
 
-/// Returns whether k = 0 stands out along every axis of space.
+/// Throws InputError for k-space that is clearly not Cartesian. Returns whether k = 0 stands out
+/// along every spatial axis.
 bool require_cartesian(const ArraySpec& spec, const std::vector<int>& space,
                        const std::vector<Numbers>& profiles) {
   const auto is_peaked = [&](int axis) { return prominence(profiles[axis]) > 10; };

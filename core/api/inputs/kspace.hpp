@@ -5,10 +5,10 @@
 
 namespace lockstep::io {
 
-/// The k-space with k = 0 at index N / 2, and with the attribute field_of_view. It reads all of it
-/// to find out, and its reading says what it changed. Throws InputError if it is plainly not
-/// Cartesian. The parameters are those of arrange_kspace. Maps of the user's own fix where the
-/// image lies.
+/// Returns the k-space with k = 0 moved to index N / 2, and with the attribute field_of_view. All
+/// of it is read to find the centre, and reading the result warns of what was moved. Throws
+/// InputError if it is clearly not Cartesian. The parameters are those of arrange_kspace. With
+/// `own_maps`, the user's coil maps fix the image's position, so it is not shifted.
 Source centred_kspace(const Source& kspace, const Parameters& parameters, bool own_maps);
 
 }  // namespace lockstep::io

@@ -18,7 +18,8 @@ StoredArray stored(const std::string& name, const Array& array) {
   return {name, array.spec(), source_of(array).read_box};
 }
 
-/// Formats name axes and add pixel sizes after they have made an array's reader.
+/// Makes each array's reads return its final spec, since formats name axes and add pixel sizes
+/// after they have made the reader.
 FileContents as_described(FileContents contents) {
   for (StoredArray& array : contents.arrays) {
     array.read = [spec = array.spec, read = array.read](const Box& box, const Monitor& monitor) {
@@ -28,7 +29,7 @@ FileContents as_described(FileContents contents) {
   return contents;
 }
 
-/// NAME, or NAME-VIEWSxROWSxCOLUMNS
+/// Simulates the scan named by NAME or NAME-VIEWSxROWSxCOLUMNS.
 ct::SimulatedScan simulated_scan(const std::string& name) {
   Names kinds = ct::simulated_scans();
   kinds.emplace_back("ct-parallel");
@@ -101,7 +102,7 @@ FileContents open_data(const std::string& location, const Path& folder,
                              : as_described(open_file(file, wanted));
   };
   if (exists(location)) return open(location, "");
-  if (exists(location + ".cfl")) return open(location + ".cfl", "");  // As BART names its pairs.
+  if (exists(location + ".cfl")) return open(location + ".cfl", "");  // BART omits the ending.
   constexpr std::string_view sample = "sample:";
   if (location.starts_with(sample)) return open_sample(location.substr(sample.size()));
   for (auto colon = location.rfind(':'); colon != std::string::npos && colon > 0;

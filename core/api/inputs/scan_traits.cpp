@@ -79,13 +79,13 @@ std::string unit_by_profile(const Source& scan) {
       std::ssize(lines);
   if (edge_leads && std::abs(high_edge - 1) < 0.2 && most < 1.03 * high_edge && least > -0.05)
     return "transmission";
-  // Flats of a shorter exposure leave air level, but above 1.
+  // If the flats had a shorter exposure, air is still flat but lies above 1.
   const double beside = profile.front() == high_edge ? profile[1] : profile.end()[-2];
   if (edge_leads && high_edge > 1 && most < 3 && most < 1.02 * high_edge &&
       beside > 0.99 * high_edge && least > 0 && middle < 0.9 * high_edge)
     return "transmission";
   if (std::abs(low_edge) < 0.1 * most && least > -0.1 * most) return "line integral";
-  // With no air to go by, an object is taken to be thickest in the middle.
+  // If no air is visible, the object is assumed to be thickest in the middle.
   if (middle > 1.02 * edges && most < ct::deepest_line_integral) return "line integral";
   return edge_leads && middle < 0.98 * edges && most < 1.2 && least > 0 ? "transmission" : "";
 }
@@ -102,7 +102,7 @@ Attributes traits_by_edges(const Source& scan, const Source* flats) {
       std::ranges::transform(line, beam, line.begin(),
                              [](double seen, double open) { return -std::log(seen / open); });
   }
-  // Over a whole turn the mean view is symmetric about the axis.
+  // Over a full turn, the mean view is symmetric about the rotation axis.
   const Numbers profile = mean_profile(lines);
   const auto [least, most] = std::ranges::minmax(profile);
   const auto [low_edge, high_edge] = std::minmax(profile.front(), profile.back());

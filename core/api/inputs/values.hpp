@@ -5,7 +5,7 @@
 
 namespace lockstep::io {
 
-/// The array that a pipeline spells out as a number, or as nested lists of them.
+/// Opens an array that a pipeline writes out as a number, or as nested lists of numbers.
 FileContents open_values(const Setting& values, DType type);
 
 }  // namespace lockstep::io

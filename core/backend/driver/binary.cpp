@@ -11,12 +11,13 @@
 namespace lockstep::doctor {
 namespace {
 
-/// PTX 7.n came with CUDA 11.n, 8.n with 12.n and 9.n with 13.n, but 8.6 to 8.8 with the one after.
+/// The CUDA version that introduced a PTX version. PTX 7.n came with CUDA 11.n, 8.n with 12.n and
+/// 9.n with 13.n, except that 8.6 to 8.8 came with 12.(n + 1).
 int cuda_of_ptx(int major, int minor) {
   return 1000 * (major + 4) + 10 * (major == 8 && minor > 5 ? minor + 1 : minor);
 }
 
-/// With no option, cuobjdump prints a header for each image in a file.
+/// Parses what cuobjdump prints with no option, which is a header for each image in the file.
 GpuCode code_in(const std::string& headers) {
   GpuCode code;
   bool ptx = false;
@@ -38,7 +39,8 @@ GpuCode code_in(const std::string& headers) {
   return code;
 }
 
-/// The first image's own header says "toolkit=13.0" or, before CUDA 13, "toolkit=129".
+/// The toolkit that built a file. The ELF header of its first image says "toolkit=13.0" or, before
+/// CUDA 13, "toolkit=129".
 int toolkit_of(const std::string& cuobjdump, const std::string& file, const Monitor& monitor) {
   const std::string line =
       run_to_end({"/bin/sh", "-c", R"("$0" -elf "$1" 2>&1 | grep -a -m1 -o 'toolkit *= *[0-9.]*')",

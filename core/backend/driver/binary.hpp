@@ -10,7 +10,7 @@ namespace lockstep::doctor {
 
 struct Binary {
   GpuCode code;
-  Names missing_libraries;  ///< Other than the driver's.
+  Names missing_libraries;  ///< The driver's own library is not listed.
 };
 
 /// Reads a program or a library with cuobjdump and ldd, and does not run it. Throws Unavailable

@@ -11,14 +11,14 @@
 namespace lockstep::doctor {
 namespace {
 
-// From cuda.h.
+// These are values of CUresult, from cuda.h.
 constexpr int stub_library = 34;
 constexpr int no_device = 100;
 constexpr int system_not_ready = 802;
 constexpr int driver_mismatch = 803;
 constexpr int forward_compatibility_refused = 804;
 
-/// "driver 575 or newer"
+/// The oldest driver for a CUDA version, as in "driver 575 or newer".
 std::string driver_for(int cuda) {
   const std::map<int, int> releases{{11000, 450}, {12000, 525}, {12010, 530}, {12020, 535},
                                     {12030, 545}, {12040, 550}, {12050, 555}, {12060, 560},

@@ -69,7 +69,7 @@ Driver survey_driver() {
   if (const auto word = std::ranges::find_if(words, is_release); word != words.end())
     driver.kernel_module = *word;
 
-  // Never unloaded: the CUDA runtime goes on to use it.
+  // The library is never unloaded, because the CUDA runtime goes on to use it.
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!library) {
     driver.load_error = dlerror();

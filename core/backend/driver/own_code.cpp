@@ -10,7 +10,8 @@ std::optional<GpuCode> own_code(bool jit) {
     std::optional<Target> target = parse_target(word);
     if (!target) continue;
     if (!word.ends_with("-virtual")) code.machine_code.insert(*target);
-    target->needs = code.toolkit == 12060 ? 12050 : code.toolkit;  // Those two have the same PTX.
+    // CUDA 12.6 has the same PTX version as 12.5.
+    target->needs = code.toolkit == 12060 ? 12050 : code.toolkit;
     if (!word.ends_with("-real")) code.ptx.insert(*target);
   }
   return code;

@@ -61,7 +61,7 @@ bool fits(const KernelParameter& parameter, const Argument& argument,
   }
   if (!kind.pointer) return !kind.element || is_integer(*kind.element);
   if (field.kind == Field::Kind::texture) return false;
-  // Bytes stand for anything, and a signed integer for an unsigned one.
+  // A pointer to bytes or to an unknown type accepts any array, and signedness is ignored.
   if (!kind.element || size_of(*kind.element) == 1) return true;
   const DType given = part_of(find_named(buffers, field.buffer)->spec.dtype);
   const DType taken = part_of(*kind.element);

@@ -26,8 +26,9 @@ Compiled compile(const Compilation& compilation) {
 }
 
 Names toolkit_include_flags(const std::filesystem::path& library) {
-  // NVIDIA and conda put them beside the library's folder, pip in a package beside its own, and
-  // distributions in /usr/include, further up from /usr/lib/x86_64-linux-gnu.
+  // NVIDIA and conda put the headers beside the library's folder, pip puts them in a sibling
+  // package, and distributions put them in /usr/include, two levels above
+  // /usr/lib/x86_64-linux-gnu.
   std::error_code absent;
   for (auto folder = std::filesystem::canonical(library, absent).parent_path();
        folder.has_relative_path();) {

@@ -9,36 +9,37 @@
 
 namespace lockstep::user {
 
-/// What the toolkit is to make of a program's source or PTX.
+/// A request to compile a program's CUDA source or PTX.
 struct Compilation {
   Code code;
   Tuning tuning;
   Names entries;
   Names variables;
-  int architecture = 0;  ///< The GPU's: 90 for sm_90.
-  bool for_jit = false;  ///< Stop at PTX, for the oldest architecture that the source allows.
+  int architecture = 0;  ///< The GPU's architecture, such as 90 for sm_90.
+  /// Compiles only to PTX, for the oldest architecture that the source allows.
+  bool for_jit = false;
 
   bool operator==(const Compilation&) const = default;
 };
 
 struct Compiled {
-  std::string image;                             ///< A cubin, or PTX.
-  std::map<std::string, Signature> kernels;      ///< By entry.
-  std::map<std::string, std::string> variables;  ///< The symbol of each.
+  std::string image;  ///< The bytes of a cubin, or PTX.
+  std::map<std::string, Signature> kernels;  ///< The keys are the requested entries.
+  std::map<std::string, std::string> variables;  ///< The symbol of each variable, by name.
   std::string compiler;
 };
 
 Compilation compilation_of(const Program& program, int architecture, bool for_jit);
 
-/// Needs the toolkit's libraries, but no GPU. Throws CodeError or Unavailable.
+/// Compiles with the toolkit's libraries, and needs no GPU. Throws CodeError or Unavailable.
 Compiled compile(const Compilation& compilation);
 
-/// The -I flags for the headers of the toolkit that a library belongs to; none if it has none.
+/// The -I flags for the headers of the toolkit that `library` belongs to; empty if none are found.
 Names toolkit_include_flags(const std::filesystem::path& library);
 
 }  // namespace lockstep::user
 
-/// The one symbol of the compiler module. It is apart from the CUDA module so that the built-in
-/// stages run on a host that lacks NVRTC.
+/// The only symbol that the compiler module exports. That module is separate from the CUDA module,
+/// so that the built-in stages run on a host without NVRTC.
 extern "C" [[gnu::visibility("default")]] void lockstep_compile(
     const lockstep::user::Compilation& compilation, lockstep::user::Compiled& compiled);

@@ -32,7 +32,8 @@ Function find_function(const Program& program, bool on_device) {
     throw Unavailable("this build has no plugin " + program.code.file +
                       "; those for the GPU need CUDA");
   }
-  // Never unloaded: a library's static state, such as the CUDA runtime's, may not survive that.
+  // The library is never unloaded, as its static state, such as the CUDA runtime's, may not survive
+  // that.
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!library) throw CodeError(fmt::format("the plugin cannot be loaded: {}", dlerror()));
   const std::string symbol = (on_device ? "lockstep_device_" : "lockstep_host_") + program.function;
@@ -104,7 +105,7 @@ void call_plugin(const Call& call, bool on_device, const std::vector<void*>& mem
 HostResult run_host_plugin(const Call& call, const Arrays& inputs, const Monitor& monitor) {
   const Program& program = program_of(call);
   require_function(program, false);
-  // Always on copies: an input may be mapped read-only, or shared with another stage.
+  // A plugin always gets copies, as an input may be mapped read-only or shared with another stage.
   const Checks checks = call.checks.value_or(Checks{});
   HostInspection inspection(checks);
   const auto input_for = [&](const Buffer& buffer) {

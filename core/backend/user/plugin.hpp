@@ -4,13 +4,14 @@
 
 #include "core/stage/backend.hpp"
 
-// Calling users' shared libraries, which only a worker may do.
+// These functions call users' shared libraries, which only a worker process may do.
 namespace lockstep::user {
 
-/// Whether the plugin has a version for device memory, and that is the one to run on a GPU.
+/// Whether a GPU backend should run the plugin's device version: it has one, and its CPU version
+/// was not asked for.
 bool runs_on_device(const Program& program);
 
-/// `memory` has the address of each of the program's buffers.
+/// Calls the plugin's function. `memory` holds the address of each of the program's buffers.
 void call_plugin(const Call& call, bool on_device, const std::vector<void*>& memory,
                  const Monitor& monitor);
 

@@ -15,7 +15,7 @@ constexpr std::size_t nowhere = std::string::npos;
 
 bool in_word(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '$'; }
 
-/// With comments and preprocessor lines blanked, and every blank a plain space.
+/// Replaces comments, preprocessor lines and all white space with plain spaces.
 std::string bare(std::string text) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     std::size_t end = i;
@@ -27,7 +27,7 @@ std::string bare(std::string text) {
   return text;
 }
 
-/// The parts of a list between its outermost commas.
+/// Splits a list at the commas that are outside all brackets.
 Names list_items(std::string_view list) {
   std::string marked(list);
   int depth = 0;
@@ -56,7 +56,7 @@ std::pair<std::string, std::string> last_word(std::string text) {
   return {{start, text.end()}, split(std::string(text.begin(), start), '\n').front()};
 }
 
-/// "outer::inner::", for the namespaces that are open at a place.
+/// The namespaces that are open at an offset in the text, as in "outer::inner::".
 std::string namespaces_at(const std::string& text, std::size_t place) {
   Names open;
   std::size_t start = 0;
@@ -78,7 +78,7 @@ KernelParameter source_parameter(std::string text) {
   return {name, array ? type + "*" : type};
 }
 
-/// ".param .align 8 .b8 name[24]", or ".param .u64 .ptr .global .align 4 name"
+/// Parses text such as ".param .align 8 .b8 name[24]" or ".param .u64 .ptr .global .align 4 name".
 KernelParameter ptx_parameter(const std::string& text) {
   static const std::regex form(R"(\.([bsuf])(8|16|32|64)\b[^\[]*(?:\[ *(\d{1,9}) *\])?)");
   std::smatch match;
@@ -87,7 +87,7 @@ KernelParameter ptx_parameter(const std::string& text) {
   if (match[3].matched) return {.size = bytes * std::stoi(match[3])};
   KernelParameter parameter{.size = bytes};
   if (match[1] == "f" && bytes >= 4) parameter.type = bytes == 4 ? "float" : "double";
-  // A pointer is a .u64 too.
+  // A .u64 is left without a type, since it may be a pointer.
   if (match[1] == "s" || (match[1] == "u" && bytes < 8))
     parameter.type = "int" + match.str(2) + "_t";
   if (text.find(".ptr") != nowhere) parameter.type = "void*";

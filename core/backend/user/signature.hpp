@@ -6,28 +6,30 @@
 
 #include "core/stage/program.hpp"
 
-// What kernels take, and whether a pipeline gives them that.
+// These functions read the parameters of kernels, and check a pipeline's arguments against them.
 namespace lockstep::user {
 
-/// From the text alone, so with names and with types as they are written, but with no sizes.
+/// Finds the kernels in CUDA source without compiling it. Parameters have their names and types as
+/// written, but no sizes.
 std::vector<Signature> source_signatures(const std::string& source);
 
 std::vector<Signature> ptx_signatures(const std::string& ptx);
 
-/// Fills in the name, and the parameters' types, from a C++ symbol.
+/// Fills in a kernel's name and its parameters' types from its mangled C++ symbol.
 Signature demangled(Signature signature);
 
-/// Fills in what only the source says: names, and the types of an extern "C" kernel.
+/// Fills in what only the source gives: parameter names, and the types of an extern "C" kernel.
 Signature with_source(Signature signature, const std::string& source);
 
-/// By its symbol or its name. Throws CodeError.
+/// Finds the kernel whose symbol or name is `entry`. Throws CodeError unless there is exactly one.
 Signature pick_kernel(const std::vector<Signature>& kernels, const std::string& entry,
                       const std::string& file);
 
 struct ParameterKind {
   bool pointer = false;
   bool constant = false;
-  std::optional<DType> element;  ///< Of the number, or of those pointed at, if it is a known one.
+  /// The type of the number, or of the numbers pointed to, if it is a known type.
+  std::optional<DType> element;
 };
 
 ParameterKind classify(const KernelParameter& parameter);
@@ -36,7 +38,7 @@ ParameterKind classify(const KernelParameter& parameter);
 void check_arguments(const Signature& kernel, const KernelLaunch& launch,
                      const std::vector<Buffer>& buffers);
 
-/// "const float* in"
+/// Returns text such as "const float* in".
 std::string spelling_of(const KernelParameter& parameter);
 
 }  // namespace lockstep::user

@@ -29,7 +29,7 @@ struct Prefix {
   std::int64_t payload_size = 0;
 };
 
-/// A socket message of some bytes, with room for one descriptor.
+/// The arguments of sendmsg or recvmsg for some bytes, with room for one file descriptor.
 struct Envelope {
   Envelope(void* data, std::size_t size) : part{data, size} {
     message.msg_iov = &part;
@@ -70,7 +70,8 @@ bool is_socket(const Descriptor& file) {
   return fstat(file.get(), &status) == 0 && S_ISSOCK(status.st_mode);
 }
 
-/// Silence is counted in ticks, not by the clock, so a suspended program sees no hang on waking.
+/// Waits for an event. Silence is counted in poll timeouts, not by the clock, so that a program
+/// which was suspended does not report a hang when it resumes.
 void await(const Descriptor& file, short event, const Channel::Watch& watch) {
   constexpr int tick_ms = 50;
   pollfd request{file.get(), event, 0};

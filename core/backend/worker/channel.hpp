@@ -9,28 +9,29 @@
 
 namespace lockstep {
 
+/// One message on the wire: a JSON header and an optional payload.
 struct Frame {
   std::string header;
   Memory payload;
-  std::shared_ptr<Descriptor> socket;  ///< In place of a payload.
+  std::shared_ptr<Descriptor> socket;  ///< A frame may carry a socket in place of a payload.
 };
 
-/// The other end has gone.
+/// The other process has closed the channel or ended.
 struct ChannelClosed : std::runtime_error {
   ChannelClosed() : runtime_error("the connection closed") {}
 };
 
-/// Frames over a byte stream: a socket, or a pair of pipes (docs/workers.md).
+/// Sends and receives frames over a byte stream: a socket, or a pair of pipes (docs/workers.md).
 class Channel {
  public:
-  /// Called before each transfer and every 50 ms of a wait, with the seconds since bytes last
-  /// moved. It may throw, after which the channel is unusable.
+  /// A watch is called before each read or write, and every 50 ms during a wait, with the seconds
+  /// since bytes last moved. It may throw, after which the channel is unusable.
   using Watch = std::function<void(double silent_seconds)>;
 
   Channel(Descriptor in, Descriptor out);
   explicit Channel(const Descriptor& socket);
 
-  /// With `share`, a large payload crosses as a descriptor, which takes a local socket.
+  /// With `share`, a large payload is passed as a file descriptor if the channel is a local socket.
   void send(const Frame& frame, bool share, const Watch& watch = {}) const;
 
   [[nodiscard]] Frame receive(const Watch& watch = {}) const;

@@ -14,8 +14,10 @@ namespace {
 
 using namespace protocol;
 
-constexpr double exit_grace = 3;      // For a worker to close its GPU, or a sanitizer to report.
-constexpr double cancel_grace = 0.5;  // For a stage to honour a cancel before its worker is killed.
+// Seconds for a worker to close its GPU, or for a sanitizer to report.
+constexpr double exit_grace = 3;
+// Seconds for a stage to honour a cancel before its worker is killed.
+constexpr double cancel_grace = 0.5;
 constexpr double least_start_time = 20;
 
 }  // namespace
@@ -70,7 +72,7 @@ void Connection::release(Id id) noexcept try {
   if (channel_)
     transfer([&] { channel_->send(encode(Release{id}), false, watch(options_.timeout)); });
 } catch (const std::exception&) {
-  return;  // The array went with the worker, and the next request says that it has gone.
+  return;  // The array was freed with the worker, and the next request reports the failure.
 }
 
 void Connection::pass_on_printed() {
@@ -101,7 +103,7 @@ Message Connection::exchange(const Message& request, const Monitor& monitor) {
   try {
     channel_->send(encode(request), share_, limit);
   } catch (const ChannelClosed&) {
-    return decode(channel_->receive(limit));  // The worker may have said why it left.
+    return decode(channel_->receive(limit));  // The worker may have said why it ended.
   }
   std::optional<Stopwatch> since_cancel;
   while (true) {
@@ -115,13 +117,13 @@ Message Connection::exchange(const Message& request, const Monitor& monitor) {
     const auto* progress = std::get_if<Progress>(&message);
     if (!progress) return message;
     if (monitor.on_status && !progress->status.empty()) monitor.on_status(progress->status);
-    // Not report(): its Cancelled would cost the worker, which is asked to stop instead.
+    // Monitor::report would throw Cancelled and so kill the worker, which is asked to stop instead.
     if (monitor.on_progress && !monitor.stop.stop_requested())
       monitor.on_progress(progress->fraction);
   }
 }
 
-/// A transfer that breaks off leaves the stream in mid-frame, so the worker goes with it.
+/// A transfer that breaks off leaves the stream in the middle of a frame, so the worker is ended.
 void Connection::transfer(const std::function<void()>& move_bytes) {
   if (!channel_ && options_.stop.stop_requested()) throw Cancelled();
   try {

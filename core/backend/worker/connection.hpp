@@ -12,10 +12,11 @@
 
 namespace lockstep {
 
-/// A channel to a worker, and the socket that the worker is to get.
+/// Makes a socket pair: a channel for this process, and the other end for the worker.
 std::pair<Channel, Descriptor> make_channel();
 
-/// Throws the failure that a worker reported, or that of a reply of another kind.
+/// Extracts a reply of the expected type. Throws if the worker reported a failure or sent another
+/// type.
 template <class Reply>
 Reply reply_in(protocol::Message message) {
   if (const auto* failure = std::get_if<protocol::Failure>(&message)) rethrow(*failure);
@@ -23,7 +24,7 @@ Reply reply_in(protocol::Message message) {
   throw StageFailure("the worker sent an unexpected reply");
 }
 
-/// A worker process and the channel to it. Threads take turns at it.
+/// A worker process and the channel to it. Requests from several threads are serialised.
 class Connection {
  public:
   Connection(const Names& command, bool share, WorkerOptions options);
@@ -34,7 +35,7 @@ class Connection {
   /// Sends a request and waits for its reply, passing progress and cancellation along.
   protocol::Message ask(const protocol::Message& request, const Monitor& monitor = {});
 
-  /// The same over a further channel to the worker, without waiting for a turn.
+  /// Like `ask`, but over a second channel to the worker, so it does not wait for other requests.
   protocol::Message ask_over(const Channel& side, const protocol::Message& request);
 
   [[nodiscard]] bool is_open() const;
@@ -54,7 +55,7 @@ class Connection {
   mutable std::recursive_mutex turn_;
   std::unique_ptr<Channel> channel_;
   std::unique_ptr<Process> process_;
-  std::exception_ptr end_;  ///< Why the worker went, for every thread that asks afterwards.
+  std::exception_ptr end_;  ///< Why the worker ended. Every later request throws this.
   std::function<void(const std::string&)> on_print_;
 };
 

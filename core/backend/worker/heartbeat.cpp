@@ -41,7 +41,7 @@ void Heartbeat::watch(const Backend& backend, const std::stop_token& ended) try 
     if (now - std::exchange(before, now) >= working && backend.is_in_bounded_work()) send_if_due();
   }
 } catch (const ChannelClosed&) {
-  return;  // The worker's reader ends the call.
+  return;  // The worker's reading thread sees the closed channel too, and cancels the call.
 }
 
 }  // namespace lockstep

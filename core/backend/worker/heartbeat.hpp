@@ -10,13 +10,13 @@
 
 namespace lockstep {
 
-/// Tells the program that a call is under way: when the stage reports progress, and while it uses
-/// the CPU for BoundedWork. A stage that is deadlocked or stopped uses none, and so falls silent.
+/// Tells the client that a call is under way, whenever the stage reports progress and while it uses
+/// the CPU for BoundedWork. A stage that is deadlocked or stopped uses no CPU, and so falls silent.
 class Heartbeat {
  public:
   Heartbeat(const Backend& backend, std::function<void(const protocol::Progress&)> send);
 
-  /// For the call. It must not outlive this.
+  /// The monitor to give to the call. It must not outlive the heartbeat.
   [[nodiscard]] Monitor monitor(const std::stop_token& stop);
 
  private:

@@ -9,10 +9,11 @@
 #include "core/backend/worker/channel.hpp"
 #include "core/stage/staging_buffer.hpp"
 
-// The messages between a program and a worker (docs/workers.md).
+// The messages between a client and its worker (docs/workers.md).
 namespace lockstep::protocol {
 
-/// Raised only by a change that an older build would misread. Unknown fields are ignored.
+/// The version is raised only for a change that an older build would misread. Unknown fields are
+/// ignored.
 constexpr int version = 1;
 
 using Id = Index;
@@ -60,7 +61,7 @@ struct Failure {
   std::string message;
 };
 struct OpenStaging {
-  std::shared_ptr<Descriptor> socket;  ///< Over which Make and Copy then go.
+  std::shared_ptr<Descriptor> socket;  ///< Make and Copy requests then use this socket.
 };
 struct Make {
   Id id = 0;
@@ -76,10 +77,10 @@ using Message = std::variant<Hello, Ready, Put, Get, Data, Release, Run, Cancel,
 
 Frame encode(const Message& message);
 
-/// Throws StageFailure if the frame is no message.
+/// Throws StageFailure if the frame does not hold a valid message.
 Message decode(const Frame& frame);
 
-/// A spec as the protocol has it, which baselines store too. Parsing throws InputError.
+/// An array's spec as the protocol's JSON, which baselines store too. parse_spec throws InputError.
 std::string spec_text(const ArraySpec& spec);
 ArraySpec parse_spec(const std::string& text);
 

@@ -24,7 +24,7 @@ struct Request {
   std::stop_token stop;
 };
 
-/// Reads on a thread of its own, so that a cancel or a lost connection is seen during a stage.
+/// Reads requests on its own thread, so that a cancel or a lost connection is seen during a stage.
 class Inbox {
  public:
   Inbox(const Channel& channel, const std::function<void()>& abandon)
@@ -32,7 +32,7 @@ class Inbox {
           read(channel, served, abandon);
         }) {}
 
-  /// Nothing, once the channel has closed.
+  /// Waits for the next request. Returns nothing once the channel has closed.
   std::optional<Request> next() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return closed_ || !waiting_.empty(); });
@@ -82,7 +82,7 @@ class Inbox {
   std::jthread reader_;
 };
 
-/// The arrays that a program has named, for all of a worker's threads.
+/// The worker's arrays, by the ids that the client gave them. Any thread may use the table.
 class HandleTable {
  public:
   Handle at(Id id) {
@@ -124,7 +124,7 @@ void serve_staging_buffer(const std::stop_token& stop, const Channel& side,
   try {
     while (true) side.send(encode(answer(decode(side.receive(watch)))), false, watch);
   } catch (const std::exception&) {
-    return;  // The program has closed the channel, or will find it closed.
+    return;  // The client has closed the channel, or will find it closed.
   }
 }
 

@@ -1,5 +1,5 @@
-// BART's pair: NAME.hdr lists the dimensions, and NAME.cfl holds complex64, the first index
-// fastest.
+// BART's pair of files: NAME.hdr lists the dimensions, and NAME.cfl holds complex64 values with the
+// first index fastest.
 
 #include <algorithm>
 #include <array>
@@ -15,14 +15,14 @@
 namespace lockstep::io {
 namespace {
 
-/// The meanings that BART's mri.h gives its dimensions. The first three are those of space.
+/// The meanings that BART's mri.h gives its dimensions. The first three are spatial.
 constexpr std::array<std::string_view, 16> dimension_names{
     "",          "",      "",  "coil", "map",   "echo",  "coefficient", "coefficient2",
     "iteration", "shift", "t", "t2",   "level", "slice", "average",     "batch"};
 constexpr int space_dimensions = 3;
 
-/// The axes of space that are longer than one get the last of z, y and x. Stages get the others
-/// before them, as with any other format.
+/// Names the axes. The spatial ones that are longer than one get the last names of z, y and x.
+/// Stages get all other axes before the spatial ones, as with any other format.
 void name_dimensions(StoredArray& array) {
   ArraySpec& spec = array.spec;
   const int space = std::min(space_dimensions, spec.rank());
@@ -43,7 +43,8 @@ void name_dimensions(StoredArray& array) {
   if (spec.rank() > space_dimensions) array.stage_order = order;
 }
 
-/// The dimension that each axis goes in. An array whose axes say nothing keeps its index order.
+/// The BART dimension that each axis is written to. An array with default axis names keeps its
+/// index order.
 std::vector<int> dimensions_for(const ArraySpec& spec) {
   std::vector<int> places(spec.axes.size(), -1);
   const Numbers& origins = spec.attributes[attribute::bart_dimensions];
@@ -83,7 +84,7 @@ FileContents open_bart(const Path& file, const std::string& dataset) {
   std::string text =
       naming(header.filename(), [&] { return plain_bytes(header).text(0, 1 << 16); });
   if (!text.starts_with('#') && file == header && text.size() >= 348)
-    return nifti_formats().front().open(file, dataset);  // Its header has this ending too.
+    return nifti_formats().front().open(file, dataset);  // A NIfTI header can have this ending too.
   std::erase(text, '\r');
   const Names lines = split(text, '\n');
   const auto title = std::ranges::find(lines, "# Dimensions");

@@ -1,4 +1,4 @@
-// Which frames of which files make an array.
+// This file groups the frames of DICOM files into arrays.
 
 #include "core/io/formats/dicom.hpp"
 
@@ -20,8 +20,8 @@ bool are_parallel(const Frame& a, const Frame& b) {
   return across.dot(across) + down.dot(down) < 1e-6;
 }
 
-/// A series' frames by orientation and contrast, with localizers apart and last, and otherwise the
-/// most first.
+/// Groups a series' frames by orientation and contrast. The largest stacks come first, and
+/// localizers come last, in stacks of their own.
 std::vector<std::vector<Frame>> stacks_in(const std::vector<Frame>& frames) {
   std::vector<std::vector<Frame>> stacks;
   for (const Frame& frame : frames) {
@@ -31,7 +31,8 @@ std::vector<std::vector<Frame>> stacks_in(const std::vector<Frame>& frames) {
     });
     (own == stacks.end() ? stacks.emplace_back() : *own).push_back(frame);
   }
-  // Views that turn, as a projection's do, are a stack of pictures with no place.
+  // Frames that each have another orientation, such as a rotating projection, are one stack with no
+  // position.
   const auto is_a_view = [&](const Frame& frame) {
     return !frame.localizer && frame.spec == frames[0].spec && frame.contrast == frames[0].contrast;
   };
@@ -46,8 +47,8 @@ std::vector<std::vector<Frame>> stacks_in(const std::vector<Frame>& frames) {
   return stacks;
 }
 
-/// Adds a series' stacks, or why they cannot be read. `meant` gets the names of those that a user
-/// might mean: no localizer, and no lone picture that crosses a volume.
+/// Adds a series' stacks, or the reason why they cannot be read. `meant` gets the names of the
+/// stacks that a user might want, which excludes localizers and single images that cross a volume.
 void add_series(FileContents& contents, const Instance& series, const std::string& name,
                 Names& meant) {
   if (!series.problem.empty()) {
@@ -74,7 +75,7 @@ void add_series(FileContents& contents, const Instance& series, const std::strin
   }
 }
 
-/// Files that were copied into a folder twice.
+/// Detects files that were copied into a folder twice.
 class Copies {
  public:
   bool has_seen(const Instance& instance) {
@@ -98,7 +99,7 @@ class Copies {
   std::map<std::tuple<std::string, decltype(Frame::order), double, double, double>, Path> files_;
 };
 
-/// `damage` gets the error of a file that does not say which series it is of.
+/// Groups the files by series. `damage` gets the error of a file whose series cannot be read.
 std::map<std::string, Instance> series_in(const std::vector<Path>& files, std::string& damage) {
   std::map<std::string, Instance> all;
   Copies copies;

@@ -1,4 +1,4 @@
-// What one file says of each of its frames.
+// This file reads what a DICOM file's header says about each of its frames.
 
 #include <algorithm>
 #include <chrono>
@@ -15,7 +15,8 @@
 namespace lockstep::io::dicom {
 namespace {
 
-/// For an image whose modality has no transform: the one real-world mapping, if it has just one.
+/// The real-world value mapping, if there is exactly one. It is used when there is no modality
+/// transform.
 ValueMap real_world_values(const Tags& tags) {
   DcmItem* holder = tags.holder_of(DCM_RealWorldValueMappingSequence);
   const auto items =
@@ -47,7 +48,7 @@ ValueMap rescaling(const Tags& tags) {
   return line.is_identity() ? real_world_values(tags) : line;
 }
 
-/// `own_place` says that the frame has a position of its own, and not only its file.
+/// `own_place` says that the frame has its own position, rather than only its file's.
 std::optional<Plane> plane_of(const Tags& tags, Index frame, bool own_place) {
   const auto triple = [&](const DcmTagKey& tag, Index first) {
     return Vec{tags.number(tag, NAN, first), tags.number(tag, NAN, first + 1),
@@ -59,13 +60,14 @@ std::optional<Plane> plane_of(const Tags& tags, Index frame, bool own_place) {
   if (!(plane.corner.dot(plane.corner) < 1e18 && std::abs(normal.dot(normal) - 1) < 0.1))
     return std::nullopt;
   for (Vec* side : {&plane.across, &plane.down}) *side = *side * (1 / std::sqrt(side->dot(*side)));
-  // The frames of a radiotherapy dose lie along the normal, at offsets or at places of their own.
+  // The frames of a radiotherapy dose lie along the normal, at relative or absolute offsets.
   if (!own_place) {
     plane.corner =
         plane.corner + plane.normal() * (tags.number(DCM_GridFrameOffsetVector, 0, frame) -
                                          tags.number(DCM_GridFrameOffsetVector, 0));
   }
-  // Those of a SPECT volume do so in even steps, which may be negative (PS3.3 C.8.4.15).
+  // The frames of a SPECT volume lie along it in even steps, which may be negative (PS3.3
+  // C.8.4.15).
   if (!own_place && tags.holder_of(DCM_SliceVector)) {
     const double step = tags.number(DCM_SpacingBetweenSlices, 0);
     if (step == 0) return std::nullopt;
@@ -75,7 +77,8 @@ std::optional<Plane> plane_of(const Tags& tags, Index frame, bool own_place) {
   return plane;
 }
 
-/// Of YYYYMMDDHHMMSS.FFFFFF, in which the date may be blank; NaN if it is no such time.
+/// Converts a date YYYYMMDD, which may be blank, and a time HHMMSS.FFFFFF to seconds. Returns NaN
+/// for an invalid time.
 double seconds_of(const std::string& date, const std::string& time) {
   if (time.size() < 6) return NAN;
   const auto digits = [](const std::string& text, std::size_t from, std::size_t count) {
@@ -101,7 +104,7 @@ void read_times(const Tags& tags, Frame& frame) {
                                                                tags.number(DCM_RepetitionTime, 0)));
   if (const double step = tags.number(DCM_FrameTimeVector, 0, 1); step > 0) {
     frame.period = 1e-3 * step;
-    // `frame` comes with the time of the one before it.
+    // The vector holds increments, and `frame` arrives with the previous frame's time.
     frame.times[0] = before + 1e-3 * tags.number(DCM_FrameTimeVector, 0, frame.index);
   }
   const auto or_zero = [](double time) { return std::isfinite(time) ? time : 0; };
@@ -159,7 +162,8 @@ void require_readable(DcmDataset& data, const ArraySpec& spec, Index frames, Ind
                syntax.isEncapsulated() ? best_ratio : 1);
 }
 
-/// If every region of the picture has the same one, in centimetres (PS3.3 C.8.5.5).
+/// Takes the pixel size from an ultrasound image's regions, if they all state the same size in
+/// centimetres (PS3.3 C.8.5.5).
 void read_ultrasound_pixel(DcmDataset& data, ArraySpec& spec) {
   constexpr Index centimetres = 3;
   std::set<std::pair<double, double>> sizes;
@@ -174,7 +178,7 @@ void read_ultrasound_pixel(DcmDataset& data, ArraySpec& spec) {
   if (sizes.size() == 1) std::tie(spec.axes[0].spacing, spec.axes[1].spacing) = *sizes.begin();
 }
 
-/// Siemens' CSA header; empty if the file has none.
+/// Finds Siemens' CSA image header. The result is empty if the file has none.
 std::string_view image_header_of(DcmDataset& data) {
   for (Uint16 block = 0x10; block <= 0xff; ++block) {
     if (Tags(data).text(DcmTagKey(0x0029, block)) != "SIEMENS CSA HEADER") continue;
@@ -225,7 +229,7 @@ Instance open_instance(const Path& file) {
   const Tags tags(*loaded->getDataset());
   Instance instance{tags.text(DCM_SeriesInstanceUID), "series" + tags.text(DCM_SeriesNumber),
                     tags.text(DCM_SOPInstanceUID)};
-  if (!tags.holder_of(DCM_Rows)) require_good(status);  // Its series' name may be cut short too.
+  if (!tags.holder_of(DCM_Rows)) require_good(status);  // The series' name may be cut short too.
   try {
     require_good(status);
     instance.frames = frames_in(*loaded, stamp);

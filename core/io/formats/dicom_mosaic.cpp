@@ -10,9 +10,9 @@
 namespace lockstep::io::dicom {
 namespace {
 
-/// The numbers of one element of a CSA header. It has a name of 64 bytes and five words, of which
-/// the fourth counts its items. An item has four words, of which the second is the length of its
-/// text, and then that text, padded to whole words.
+/// Reads the numbers of one element of a CSA header. An element has a name of 64 bytes and five
+/// words, of which the fourth counts its items. An item has four words, of which the second is the
+/// length of its text, and then that text, padded to whole words.
 Numbers numbers_named(std::string_view header, const std::string& name) {
   std::size_t at = header.find(name + '\0');
   if (!header.starts_with("SV10") || at == std::string_view::npos) return {};
@@ -49,7 +49,7 @@ std::vector<Frame> slices_of_mosaic(const Frame& mosaic, std::string_view header
         "it is a Siemens mosaic, and does not say how its slices lie; was its private header "
         "removed? dcm2niix may still make a volume of it");
 
-  // The stated corner is that of the whole picture, were it centred on the first slice.
+  // The stated corner is that of the whole mosaic, as if it were centred on the first slice.
   Plane plane = *mosaic.plane;
   for (const auto& [axis, direction] : {std::pair(0, plane.down), {1, plane.across}}) {
     Axis& side = slice.spec.axes[axis];

@@ -1,4 +1,5 @@
-// From a frame's stored bytes to grey values, or to red, green and blue (PS3.3 C.7.6.3).
+// This file converts a frame's stored bytes to grey values, or to red, green and blue (PS3.3
+// C.7.6.3).
 
 #include <algorithm>
 #include <cmath>
@@ -31,7 +32,8 @@ ArraySpec stored_spec(DcmDataset& data) {
   return spec;
 }
 
-/// The bits around those that are stored may hold an overlay, or not repeat the sign.
+/// Keeps only the stored bits of each value. The others may hold an overlay, or not extend the
+/// sign.
 void keep_stored_bits(Array& image, const Tags& tags) {
   const Index width = 8 * size_of(image.spec().dtype);
   const Index stored = tags.count(DCM_BitsStored, width);
@@ -101,7 +103,7 @@ class Decoder {
     require_good(
         pixels_of(data_).getPartialValue(bytes.bytes().data(), frame * size, size, &cache_));
     if (!halved) return interleaved(bytes);
-    // Each two pixels are stored as Y1 Y2 Cb Cr.
+    // Each pair of pixels is stored as Y1 Y2 Cb Cr.
     const Array packed(image_spec({size / size_of(stored_.dtype)}, stored_.dtype), bytes);
     return array_from(stored_, [&](Index i) {
       return packed.at(
@@ -118,7 +120,7 @@ class Decoder {
                                                    even.bytes().size(), model, &cache_);
     };
     if (attempt(frame).bad()) {
-      // With no table of offsets, only the frames before one show where it begins.
+      // Without an offset table, a frame's start is found only by decoding the frames before it.
       for (Index earlier = 0; earlier <= frame; ++earlier) require_good(attempt(earlier));
     }
     colours = model.c_str();
@@ -131,8 +133,8 @@ class Decoder {
   ArraySpec decoded_;
   std::vector<ValueMap> palette_;
   DcmFileCache cache_;
-  Index next_ = 0;       ///< The frame after the last that was unpacked,
-  Uint32 fragment_ = 0;  ///< and its first fragment.
+  Index next_ = 0;  ///< The frame after the last one that was decompressed.
+  Uint32 fragment_ = 0;  ///< The first fragment of frame `next_`.
 };
 
 }  // namespace

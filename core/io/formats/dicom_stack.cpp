@@ -1,4 +1,4 @@
-// Frames in the order of their places and times, as one array that knows where it lies.
+// This file sorts frames by position and time into one array, and gives it their place in space.
 
 #include <algorithm>
 #include <cmath>
@@ -15,14 +15,14 @@ namespace {
 
 using Frames = std::vector<Frame>;
 
-/// DICOM's x and y point left and back, and ours right and forward.
+/// DICOM's x and y point left and back (LPS), and Lockstep's point right and forward (RAS).
 Vec from_patient(Vec v) { return {-v.x, -v.y, v.z}; }
 
 Plane plane_of(const Frame& frame) { return frame.plane.value_or(Plane{}); }
 
-/// Puts the frames in the order (t, z), and returns how many places they are at.
+/// Sorts the frames into the order (t, z), and returns the number of distinct positions.
 Index sort_by_place(Frames& frames) {
-  constexpr double same_place = 0.005;  // Millimetres.
+  constexpr double same_place = 0.005;  // In millimetres.
   const auto height = [normal = plane_of(frames[0]).normal()](const Frame& frame) {
     return plane_of(frame).corner.dot(normal);
   };
@@ -49,7 +49,8 @@ Index sort_by_place(Frames& frames) {
   return depth;
 }
 
-/// The slices' corners need not follow their normal: a tilted gantry shears the stack.
+/// Sets the array's origin, directions and slice spacing. The slices' corners need not follow their
+/// normal, because a tilted gantry shears the stack.
 void place(StoredArray& array, const Frames& frames, Index depth) {
   ArraySpec& spec = array.spec;
   const Plane first = plane_of(frames[0]);
@@ -82,7 +83,7 @@ void place(StoredArray& array, const Frames& frames, Index depth) {
     spec.attributes.set(attribute::thickness, frames[0].thickness);
 }
 
-/// By the first clock that moves; by the stated period if none does.
+/// Takes the times from the first clock that advances, or from the stated period if none does.
 void read_time_axis(Attributes& known, const Frames& frames, Index depth) {
   const Index count = std::ssize(frames) / depth;
   const double period = frames[0].period;
@@ -94,7 +95,8 @@ void read_time_axis(Attributes& known, const Frames& frames, Index depth) {
     const double mean = times.back() / static_cast<double>(count - 1);
     if (!(mean > 0) || std::ranges::any_of(times, [](double time) { return std::isnan(time); }))
       continue;
-    step = std::abs(mean - period) < 0.02 * period ? period : mean;  // Clocks are rounded.
+    // The clocks' times are rounded.
+    step = std::abs(mean - period) < 0.02 * period ? period : mean;
     for (Index t = 1; t < count; ++t) {
       if (std::abs(times[t] - static_cast<double>(t) * mean) >= 0.1 * mean) step = 0;
     }
@@ -110,7 +112,7 @@ StoredArray mapped(const StoredArray& image, const ValueMap& map) {
   return map.table ? looked_up(image, map.first, *map.table, line.spec.dtype) : line;
 }
 
-/// Each file is parsed once for a reading, however many of its frames that takes.
+/// Reads a box of the stack. Each file is parsed once, however many of its frames are needed.
 void read_frames(const Frames& frames, const ArraySpec& grid, bool rescaled, const Box& box,
                  const Array& into, const Monitor& monitor) {
   const Box inner(box.begin() + grid.rank(), box.end());
@@ -143,7 +145,7 @@ void read_frames(const Frames& frames, const ArraySpec& grid, bool rescaled, con
   });
 }
 
-/// Returns whether their values are to be mapped.
+/// Throws InputError unless the frames match. Returns whether any frame's values need rescaling.
 bool require_alike_frames(const Frames& frames) {
   std::vector<StoredArray> images;
   std::vector<Path> files;
@@ -168,7 +170,7 @@ StoredArray stack_frames(Frames frames) {
   const Index count = std::ssize(frames);
   const bool placed = frames[0].plane.has_value();
   std::ranges::stable_sort(frames, {}, &Frame::order);
-  // Frames with no place are slices, unless they are a film's.
+  // Frames with no position are slices, unless they are the frames of a cine loop.
   const bool film = frames[0].period > 0 && count > 1 && frames[0].file == frames[1].file;
   Index depth = film ? 1 : count;
   if (placed) depth = sort_by_place(frames);

@@ -11,29 +11,30 @@ namespace lockstep::io::dicom {
 
 void require_good(const OFCondition& status);
 
-/// The pixels stay in the file until they are asked for.
-/// With a `status` to set, it gives what it could read of a damaged file.
+/// Loads a file's tags, and leaves the pixels in the file until they are needed. With a `status` to
+/// set, it returns what it could read of a damaged file.
 std::unique_ptr<DcmFileFormat> load(const Path& file, OFCondition* status = nullptr);
 
-/// Integers, or floats. Throws InputError if it has neither.
+/// The element that holds integer or float pixels. Throws InputError if there is neither.
 DcmElement& pixels_of(DcmDataset& data);
 
-/// Of a sequence, in linear time: DCMTK walks from the start for each one that is asked by number.
+/// Lists a sequence's items in linear time. Asking DCMTK for each by number would take quadratic
+/// time.
 std::vector<DcmItem*> items_of(DcmItem& holder, const DcmTagKey& sequence);
 
-/// Where a frame's tags may be: in its own functional groups, in those that all frames share, or in
-/// the item itself.
+/// Looks a frame's tags up in its own functional groups, in those that all frames share, and in the
+/// item itself.
 class Tags {
  public:
   explicit Tags(DcmItem& item, DcmItem* own_groups = nullptr);
 
-  /// Null if the tag is absent or empty.
+  /// The item that holds the tag, or null if the tag is absent or empty.
   [[nodiscard]] DcmItem* holder_of(const DcmTagKey& tag) const;
   [[nodiscard]] std::string text(const DcmTagKey& tag, Index index = 0) const;
-  /// All of its values, with backslashes between them.
+  /// All of the tag's values, with backslashes between them.
   [[nodiscard]] std::string texts(const DcmTagKey& tag) const;
   [[nodiscard]] double number(const DcmTagKey& tag, double otherwise, Index index = 0) const;
-  /// Likewise, but throws InputError if the tag is there and holds no number.
+  /// Like `number`, but throws InputError if the tag is present and holds no number.
   [[nodiscard]] double strict_number(const DcmTagKey& tag, double otherwise) const;
   [[nodiscard]] Index count(const DcmTagKey& tag, Index otherwise) const;
 
@@ -41,7 +42,8 @@ class Tags {
   std::vector<DcmItem*> places_;
 };
 
-/// A lookup table of a modality or a palette (PS3.3 C.11.1.1). Its slope is unused.
+/// Reads the lookup table of a modality or a palette (PS3.3 C.11.1.1). The result's slope is
+/// unused.
 ValueMap lookup_table(DcmItem& holder, const DcmTagKey& descriptor, const DcmTagKey& data,
                       bool is_signed);
 

@@ -1,4 +1,4 @@
-// Which of a file's datasets is meant.
+// This file opens an HDF5 file and decides which of its datasets is the main array.
 
 #include "core/io/formats/hdf5.hpp"
 
@@ -37,7 +37,7 @@ FileContents open_hdf5(const Path& file, const std::string& dataset) {
     if (contents.main.empty() && listing.find(usual)) contents.main = usual;
   }
   if (contents.main != "exchange/data" && find_nexus_scan(listing, wanted)) return contents;
-  // The only array that opens need not be the one that is meant.
+  // If only one array opens, the one that the user wants may be among those that failed.
   if (contents.arrays.size() <= (wanted.empty() && contents.main.empty() ? 1U : 0U))
     listing.require_all_open();
   if (contents.arrays.empty()) return contents;

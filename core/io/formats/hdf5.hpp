@@ -7,7 +7,8 @@
 
 namespace lockstep::io::hdf5 {
 
-/// Nothing if it is not a dataset of numbers. Until it is inspected, it may read absent data as 0.
+/// Returns nothing unless the object is a dataset of numbers. Until `inspect` has checked the
+/// array, it may read missing data as 0.
 std::optional<StoredArray> open_dataset(const Path& file, const Object& dataset,
                                         const std::string& name);
 
@@ -16,22 +17,22 @@ struct NeverWritten : InputError {
   using InputError::InputError;
 };
 
-/// One array's way through the datasets and files that hold its values.
+/// The state of a check of one array, as it follows the datasets and files that hold its values.
 struct Inspection {
-  std::vector<Path>& files;  ///< It gets every one of those files.
-  bool fill_gaps = false;    ///< The user takes the fill value for what is absent, even if it is 0.
-  Names chain = {};          ///< The virtual datasets that have led here.
+  std::vector<Path>& files;  ///< Every file that is visited is added here.
+  bool fill_gaps = false;  ///< The user accepts the fill value for missing data, even if it is 0.
+  Names chain = {};  ///< The virtual datasets that led to this one.
 };
 
-/// Looks for what would make a dataset unreadable, or read as zeros: a missing filter, source or
-/// chunk. Throws InputError, or makes the array's reading safe.
+/// Checks for a missing filter, source or chunk, which would make a dataset unreadable or read as
+/// zeros. Throws InputError, or makes reading the array safe.
 void inspect(const Object& dataset, StoredArray& array, const Inspection& inspection);
 
-/// Makes the array read its sources itself.
+/// Makes the array of a virtual dataset read its sources directly, not through the library.
 void inspect_virtual(const Object& dataset, StoredArray& array, const Inspection& inspection);
 
-/// For an array with gaps, of which `present` counts the elements of a box that are there. It is
-/// given a warning, and a reading that would put zeros in their place is refused (docs/files.md).
+/// Protects an array that has gaps. `present` counts the elements of a box that exist. The array
+/// gets a warning, and a read that would put zeros in the gaps is refused (docs/files.md).
 void guard_gaps(const Object& dataset, StoredArray& array, const std::string& cause,
                 const std::function<Index(const Box&)>& present, const Inspection& inspection);
 void find_missing_chunks(const Object& dataset, StoredArray& array, const Inspection& inspection);
@@ -42,7 +43,7 @@ void write_attributes(const Object& dataset, const ArraySpec& spec);
 /// The datasets of a file, and of those that it links to.
 class Listing {
  public:
-  /// `wanted` is looked for also where it lies past the limits.
+  /// The dataset `wanted` is opened even if it lies beyond the limits on depth and number of links.
   Listing(const Path& file, const std::string& wanted, bool fill_gaps);
 
   [[nodiscard]] const Object& root() const { return root_; }
@@ -53,19 +54,20 @@ class Listing {
     return find(name) || unopened_.contains(name);
   }
 
-  /// Throws InputError if that name is a link that leads nowhere, or something damaged.
+  /// Throws InputError if the name is that of a broken link or a damaged object.
   void require_open(const std::string& name) const;
   void require_all_open() const;
-  /// Inspects it.
+  /// Returns the named array once `inspect` has checked it. Throws InputError.
   const StoredArray& require_sound(const std::string& name);
 
-  /// A setting: the one finite number that a dataset holds, once or for every frame.
+  /// Reads a setting: the one finite number that a dataset holds, either once or for every frame.
   std::optional<double> number(const std::string& name);
-  /// The first of those that is above 0 and in a unit that `factor` knows, times that.
+  /// Reads the first of the settings that is above 0 and has a unit that `factor` knows, and
+  /// multiplies it by that unit's factor.
   std::optional<double> quantity(
       const Names& names, const std::function<std::optional<double>(const std::string&)>& factor);
 
-  /// Makes a new array one of the scan's parts.
+  /// Adds an array as one of the scan's parts.
   void add_part(const std::string& role, StoredArray array);
 
   FileContents contents{.format = "HDF5"};
@@ -86,14 +88,14 @@ class Listing {
 /// Finds the flats, darks and angles beside a main array that is named `data`.
 void find_exchange_scan(Listing& listing);
 
-/// Adds the arrays scan, flats, darks and angles, if there is one NeXus scan that `wanted` could
-/// mean: the frames' dataset, a group above it, one of those four names, or nothing.
+/// Adds the arrays scan, flats, darks and angles, if `wanted` identifies exactly one NeXus scan. It
+/// may be the frames' dataset, a group above that, one of those four names, or empty.
 bool find_nexus_scan(Listing& listing, const std::string& wanted);
 
-/// Gives frames the pixel size, energy and distance that their entry states.
+/// Gives the frames the pixel size, energy and distance that their NeXus entry states.
 void read_nexus_beam(Listing& listing, const std::string& entry, const std::string& detector,
                      ArraySpec& frames);
-/// Undoes the flips of their detector. Throws InputError for a turn that is no flip.
+/// Undoes the flips of the frames' detector. Throws InputError for a rotation that is not a flip.
 StoredArray upright_nexus_frames(Listing& listing, const std::string& entry,
                                  const std::string& detector, StoredArray frames);
 

@@ -1,5 +1,5 @@
-// An array's axes and attributes as a dataset's attributes. An entry such as "beam.tilt" is the
-// attribute beam_tilt, and the attribute `entries` lists them.
+// This file stores an array's axes and attributes as HDF5 attributes. An entry such as "beam.tilt"
+// becomes the attribute beam_tilt, and the attribute `entries` lists all entries.
 
 #include <algorithm>
 
@@ -29,8 +29,8 @@ std::string attribute_for(std::string entry) {
   return entry;
 }
 
-/// Other programs' attributes, such as a scale or a patient's name, are not for our results. So a
-/// dataset with no list has only those that the manual lets users set.
+/// The entries to read. Other programs' attributes, such as a scale or a patient's name, must not
+/// pass into results, so a dataset with no list gives only those that the manual lets users set.
 Names entries_in(const Object& dataset) {
   Names entries = dataset.texts("entries");
   entries.insert(entries.end(), {"geometry", "center"});
@@ -79,7 +79,7 @@ void write_attributes(const Object& dataset, const ArraySpec& spec) {
   std::ranges::transform(spec.axes, spacing.begin(), &Axis::spacing);
   if (std::ranges::count(spacing, 0) < spec.rank()) dataset.set("spacing_mm", list_of(spacing));
 
-  // These have names or shapes of their own, and the angles are a dataset.
+  // The unit and the grid are stored in their own forms, and the angles as a dataset.
   Attributes rest = spec.attributes;
   if (rest.has("unit")) dataset.set("units", rest[attribute::unit]);
   if (rest.has("grid")) dataset.set("grid", list_of({grid_of(spec).first, grid_of(spec).step}));

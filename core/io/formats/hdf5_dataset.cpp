@@ -1,4 +1,4 @@
-// One dataset: its elements, and what can be wrong with them.
+// This file reads one dataset's elements, and checks its storage for faults.
 
 #include <algorithm>
 #include <climits>
@@ -23,7 +23,7 @@ void read_dataset(const Path& file, const std::string& name, const ArraySpec& sp
     const Object dataset = root.open(name);
     const Object type(H5Dget_type(dataset.id()), "reading a type");
     const haddr_t offset = H5Dget_offset(dataset.id());
-    // In one piece, all cores can read it, which the library's lock would prevent.
+    // Contiguous data is read directly on all cores, which the library's lock would prevent.
     if (offset != HADDR_UNDEF && H5Dget_storage_size(dataset.id()) > 0 &&
         H5Tequal(type.id(), native_type(spec.dtype, dataset).id()) > 0)
       return laid_out([own = dataset.file()] { return plain_bytes(own); },
@@ -56,14 +56,15 @@ void require_filters(const Object& layout) {
   }
 }
 
-/// A run of a dataset's bytes in a file of bare numbers.
+/// A run of a dataset's bytes in an external raw file.
 struct Segment {
   Path file;
   Index offset;
   Index size;
 };
 
-/// The library looks only in the current folder, where another file may have that name.
+/// Finds an external file. The library would look only in the current folder, where an unrelated
+/// file may have that name.
 Path external_file(const std::string& name, const Path& holder) {
   std::error_code absent;
   const char* prefix = std::getenv("HDF5_EXTFILE_PREFIX");
@@ -108,7 +109,8 @@ Index read_segments(const std::vector<Segment>& segments, Index offset, std::spa
   return done;
 }
 
-/// The library would read zeros past the end of a short file.
+/// Makes the array read its external files directly, as the library would read zeros past the end
+/// of a short file.
 void inspect_external(const Object& dataset, const Object& layout, StoredArray& array,
                       const Inspection& inspection) {
   const Object type(H5Dget_type(dataset.id()), "reading a type");

@@ -1,5 +1,5 @@
-// Data Exchange: `data` beside `data_white`, `data_dark` and `theta`, with the instrument's
-// settings under `measurement` and the procedure's under `process`.
+// A Data Exchange file has `data` beside `data_white`, `data_dark` and `theta`, with the
+// instrument's settings under `measurement` and the procedure's under `process`.
 
 #include <algorithm>
 
@@ -13,8 +13,8 @@
 namespace lockstep::io::hdf5 {
 namespace {
 
-/// A part that is unsound matters only if it is used, and not replaced. Returns whether the file
-/// holds no values for it.
+/// Registers a part of the scan, and returns whether the file holds no values for it. A fault in
+/// the part is only recorded, since it matters only if the part is used and not replaced.
 bool find_part(Listing& listing, const std::string& role, const std::string& name) try {
   if (!listing.has(name)) return true;
   listing.contents.parts[role] = name;
@@ -26,7 +26,7 @@ bool find_part(Listing& listing, const std::string& role, const std::string& nam
   return dynamic_cast<const NeverWritten*>(&error) != nullptr;
 }
 
-/// Whether every frame is 0. Real ones show themselves in the first.
+/// Whether every frame is 0. For real data, reading the first frame settles that.
 bool is_blank(const StoredArray& frames) try {
   Box box = whole_box(frames.spec);
   for (Index frame = 0; frame < (frames.spec.rank() == 3 ? frames.spec.extent(0) : 1); ++frame) {
@@ -38,7 +38,7 @@ bool is_blank(const StoredArray& frames) try {
   }
   return true;
 } catch (const InputError&) {
-  return false;  // Its own reading will say what is wrong.
+  return false;  // Reading the frames later reports what is wrong.
 }
 
 /// When tomoscan takes no flats or no darks, it leaves a blank frame and states their level.
@@ -77,7 +77,7 @@ void use_stated_rotation(Listing& listing, const ArraySpec& scan) {
                       })));
 }
 
-/// At the sample, along x or y; 0 if it is not stated.
+/// The pixel size at the sample along x or y, in millimetres; 0 if it is not stated.
 double pixel_size(Listing& listing, const std::string& axis) {
   const auto under = [](const std::string& group, Names names) {
     for (std::string& name : names) name = fmt::format("measurement/instrument/{}{}", group, name);
@@ -85,7 +85,7 @@ double pixel_size(Listing& listing, const std::string& axis) {
   };
   const Names objective{"detection_system/objective/", "objective/"};
   for (const std::string& group : objective) {
-    // tomoscan's is in micrometres, whether or not it says so.
+    // tomoscan gives the resolution in micrometres, whether or not it says so.
     const auto factor = [](const std::string& unit) {
       return millimetres_in(unit.empty() ? "um" : unit);
     };
@@ -103,7 +103,7 @@ double pixel_size(Listing& listing, const std::string& axis) {
   if (const auto actual = length({"actual_pixel_size_" + axis, axis + "_actual_pixel_size"}))
     return *actual;
   const auto factor = [&](const Names& names) {
-    // One that is there but is no number, such as "5x", leaves the size unknown.
+    // A factor that is present but is not a number, such as "5x", leaves the size unknown.
     const bool stated = std::ranges::any_of(names, [&](const std::string& name) {
       return H5Lexists(listing.root().id(), name.c_str(), H5P_DEFAULT) > 0;
     });
@@ -143,9 +143,9 @@ void find_exchange_scan(Listing& listing) {
   contents.format = "HDF5, Data Exchange";
   StoredArray& scan = *find_named(contents.arrays, contents.main);
   if (has_plain_axes(scan.spec) && scan.spec.rank() == 3)
-    name_axes(scan, {"angle", "row", "column"});  // The standard's default order.
+    name_axes(scan, {"angle", "row", "column"});  // This is the standard's default order.
   read_instrument(listing, scan.spec);
-  const ArraySpec views = scan.spec;  // Adding a part moves the arrays.
+  const ArraySpec views = scan.spec;  // This is a copy, as adding a part invalidates `scan`.
   for (const auto& [role, name] : contents.parts) {
     StoredArray* frames = find_named(contents.arrays, name);
     if (frames && frames->spec.rank() == 3 && has_plain_axes(frames->spec) &&

@@ -1,5 +1,5 @@
-// Elements that a dataset has a place for, but no values. The library gives its fill value for
-// them.
+// A gap is a part of a dataset for which no values were stored. The library reads it as the fill
+// value.
 
 #include <algorithm>
 
@@ -17,7 +17,7 @@ Index volume_of(const Box& box) {
   return count;
 }
 
-/// The first index of the box's first axis that lacks any of its elements; it must have one.
+/// The first index along the box's first axis at which an element is missing. There must be one.
 Index first_incomplete(Box box, const std::function<Index(const Box&)>& present) {
   while (box[0].size() > 1) {
     Box front = box;
@@ -27,7 +27,8 @@ Index first_incomplete(Box box, const std::function<Index(const Box&)>& present)
   return box[0].from;
 }
 
-/// The first of those frames that has nothing, or less than another of them or the array's first.
+/// The first frame in `among` that is empty, or has fewer elements than another of them or than
+/// frame 0.
 std::optional<Index> first_absent(Box frame, Range among,
                                   const std::function<Index(const Box&)>& present) {
   const auto count_in = [&](Index i) {
@@ -42,7 +43,7 @@ std::optional<Index> first_absent(Box frame, Range among,
   return among.from + (lacking - counts.begin());
 }
 
-/// Which chunks of a dataset were written.
+/// Records which chunks of a dataset were written, and counts the elements of a box that exist.
 class ChunkMap {
  public:
   ChunkMap(const Object& dataset, ArraySpec grid, Shape chunk)
@@ -102,7 +103,8 @@ void guard_gaps(const Object& dataset, StoredArray& array, const std::string& ca
   const auto fill = [=, whole = array](const Box& box, const Array& into, const Monitor& monitor) {
     const bool gaps = present(box) < into.size();
     if (gaps && !allowed) {
-      // A virtual dataset may map a stated 0 between a detector's modules, alike in every frame.
+      // A virtual dataset may leave the gaps between a detector's modules to an explicit fill value
+      // of 0. Such gaps are the same in every frame, and are accepted.
       const auto index = mapped_so && box.size() > 2
                              ? first_absent(whole_box(whole.spec), box[0], present)
                              : first_incomplete(box, present);
@@ -136,7 +138,7 @@ void find_missing_chunks(const Object& dataset, StoredArray& array, const Inspec
     chunk_bytes *= chunk[axis];
   }
   if (H5Pget_nfilters(layout.id()) > 0) {
-    array.buffer = 3 * chunk_bytes;  // As it is stored, and the buffer that doubles to take it.
+    array.buffer = 3 * chunk_bytes;  // The stored chunk, and a buffer that grows by doubling.
     if (grid.rank() > 2 && 4 * chunk[1] > array.spec.extent(1)) array.grain = Grain::frames;
   }
   hsize_t count = 0;

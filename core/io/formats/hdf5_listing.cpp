@@ -38,7 +38,7 @@ Listing::Listing(const Path& file, const std::string& wanted, bool fill_gaps)
           "it holds text, records or nothing; complex numbers must have the fields r and i, or "
           "real and imag";
   } catch (const InputError&) {
-    return;  // It is no name of this file, which choosing it will say.
+    return;  // The file has no such name, which FileContents::choose reports later.
   }
 }
 
@@ -105,7 +105,7 @@ void Listing::add_dataset(const Object& object, const std::string& name) {
   }
 }
 
-/// Links to groups are followed, also into other files, but not round a loop.
+/// Follows links to groups, even into other files, but not round a loop.
 void Listing::add_group(const Object& group, const std::string& prefix) {
   constexpr Index most_links = 50000;
   constexpr std::size_t deepest = 32;

@@ -36,7 +36,8 @@ Names keys_for(const FileContents& contents, const std::string& wanted) {
   if (named && find_named(contents.arrays, beside(wanted, "image_key")))
     return {beside(wanted, "image_key")};
   const std::string within = named ? entry_of(wanted) : (wanted.empty() ? "" : wanted + "/");
-  std::map<std::string, std::map<int, Names>> found;  // By entry, and by how usual the place is.
+  // The keys are the entry, and the rank of the path, with the most usual first.
+  std::map<std::string, std::map<int, Names>> found;
   for (const StoredArray& keys : contents.arrays) {
     if (Path(keys.name).filename() != "image_key" || !keys.name.starts_with(within)) continue;
     const StoredArray* frames = find_named(contents.arrays, beside(keys.name, "data"));
@@ -54,7 +55,8 @@ Names keys_for(const FileContents& contents, const std::string& wanted) {
   return all;
 }
 
-/// The list of the entry that is best named, among those with a value for each frame or view.
+/// The name of the entry's angles: the best-named list that has a value for each frame or each
+/// view.
 std::string angles_for(const FileContents& contents, const std::string& entry,
                        const std::set<Index>& counts) {
   for (const char* sign :
@@ -71,7 +73,7 @@ std::string angles_for(const FileContents& contents, const std::string& entry,
   return "";
 }
 
-/// For each frame of that kind.
+/// For each frame of that kind, the number of views that come before it.
 Numbers views_before_each(const Numbers& kinds, double kind) {
   Numbers before;
   double views = 0;
@@ -87,7 +89,7 @@ std::vector<double> kinds_of_frames(Listing& listing, const StoredArray& keys, I
     throw InputError(fmt::format("it has {}, but {} has {}", counted(frames, "frame"), keys.name,
                                  counted(keys.spec.size(), "key")));
   std::vector<double> kinds = values_in(keys);
-  // Views that were taken only to check the alignment are -1 there.
+  // In image_key_control, views that were taken only to check the alignment are -1.
   const StoredArray* control = listing.find(keys.name + "_control");
   if (!control || control->spec.size() != frames) return kinds;
   std::ranges::transform(kinds, values_in(listing.require_sound(control->name)), kinds.begin(),

@@ -1,4 +1,4 @@
-// What an NXtomo entry says of its beam and of how its detector was mounted.
+// This file reads what an NXtomo entry says about its beam and about how its detector was mounted.
 
 #include <algorithm>
 #include <cmath>
@@ -43,7 +43,8 @@ void read_nexus_beam(Listing& listing, const std::string& entry, const std::stri
   const bool stated = distance.has_value();
   if (!stated) distance = listing.quantity({detector + "distance"}, millimetres_in);
   if (distance && !stated) {
-    // By Fresnel's scaling theorem, a cone is a parallel beam over the distance / magnification.
+    // By the Fresnel scaling theorem, a cone beam acts as a parallel one over distance /
+    // magnification.
     const std::string source = entry + "instrument/source/distance";
     const double before =
         std::abs(listing.number(source).value_or(0)) *
@@ -69,7 +70,8 @@ StoredArray upright_nexus_frames(Listing& listing, const std::string& entry,
     if (join(turn.texts("transformation_type")) != "rotation" || axis.size() != 3) continue;
     const double angle = listing.number(name).value_or(NAN) *
                          radians_in(join(turn.texts("units"))).value_or(pi / 180);
-    const double beyond = std::abs(std::remainder(angle, pi));  // From the nearest half turn.
+    // The angle from the nearest multiple of pi.
+    const double beyond = std::abs(std::remainder(angle, pi));
     const bool half_turn = std::cos(angle) < 0;
     if (!(beyond < pi / 8) || (half_turn && std::ranges::count(axis, 0) != 2))
       throw InputError(fmt::format("{} turns the detector by {:g} degrees, which no flip undoes",
@@ -77,11 +79,11 @@ StoredArray upright_nexus_frames(Listing& listing, const std::string& entry,
     if (beyond > 1e-4)
       frames.warnings.push_back(fmt::format(
           "{} turns the detector by {:g} degrees, which is not applied", name, beyond * 180 / pi));
-    // A half turn reverses the two axes that it is not about.
+    // A half turn about one axis reverses the other two.
     mirrored = mirrored.value_or(false) != (half_turn && axis[across] == 0);
     upside_down = upside_down.value_or(false) != (half_turn && axis[up] == 0);
   }
-  // Older files state their flips outright.
+  // Older files state their flips directly.
   if (mirrored.value_or(listing.number(detector + "x_flipped").value_or(0) != 0))
     frames = flipped(frames, 2);
   if (upside_down.value_or(listing.number(detector + "y_flipped").value_or(0) != 0))

@@ -98,7 +98,7 @@ Selection Selection::part(Range indices) const {
   const hsize_t first = slab.start[axis];
   Selection chosen(Object(H5Scopy(id()), selecting));
   H5Sselect_none(chosen.id());
-  // The whole blocks, and then the start of one more. The indices begin with a block.
+  // Selects the whole blocks, and then the start of one more. `indices` begins at a block's start.
   const hsize_t whole = indices.size() / length;
   for (const auto& [skipped, count, block] :
        {std::tuple(hsize_t{0}, whole, length), {whole, 1, indices.size() % length}}) {
@@ -117,7 +117,8 @@ Index count_in_any(std::vector<Selection> selections) {
   for (const Selection& selection : selections) {
     if (H5Sget_select_type(selection.id()) == H5S_SEL_ALL) return selection.count();
   }
-  // They are joined in pairs, as adding each to all before it would take quadratic time.
+  // The selections are merged in pairs, as adding each to a running union would take quadratic
+  // time.
   for (std::size_t step = 1; step < selections.size(); step *= 2) {
     for (std::size_t i = 0; i + step < selections.size(); i += 2 * step)
       selections[i] = Selection(

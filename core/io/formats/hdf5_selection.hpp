@@ -4,36 +4,37 @@
 
 namespace lockstep::io::hdf5 {
 
-/// Some elements of a dataspace, in row-major order.
+/// A set of elements of an HDF5 dataspace, taken in row-major order.
 class Selection {
  public:
   explicit Selection(Object space) : space_(std::make_shared<Object>(std::move(space))) {}
-  /// A box of an array of that shape.
+  /// Selects a box of an array of that shape.
   Selection(const Shape& shape, const Box& box);
 
   [[nodiscard]] hid_t id() const { return space_->id(); }
   [[nodiscard]] Index count() const;
-  /// The least box around them; there must be some.
+  /// The smallest box around the elements. The selection must not be empty.
   [[nodiscard]] Box bounds() const;
-  /// The same indices of an array of that shape. Nothing if some lie outside it.
+  /// Selects the same indices in an array of that shape. Returns nothing if some lie outside it.
   [[nodiscard]] std::optional<Selection> within(const Shape& shape) const;
 
-  /// Pairs its elements in turn with those of `other`, and gives the partners of those in `part`.
+  /// Pairs this selection's elements in order with those of `other`, and returns the partners of
+  /// the elements in `part`.
   [[nodiscard]] Selection carry(const Selection& part, const Selection& other) const;
 
-  /// These are for a selection that repeats a block along one axis without end.
+  /// The remaining functions are for an unlimited selection, which repeats a block along one axis.
   [[nodiscard]] std::optional<int> endless_axis() const;
   [[nodiscard]] Index block_length() const;
-  /// How many of its indices along that axis are below `end`.
+  /// The number of selected indices along the unlimited axis that are below `end`.
   [[nodiscard]] Index indices_below(Index end) const;
-  /// Those of its indices along that axis, counted among its own.
+  /// Keeps a range of the selected indices along the unlimited axis, which are numbered from 0.
   [[nodiscard]] Selection part(Range indices) const;
 
  private:
   std::shared_ptr<const Object> space_;
 };
 
-/// How many elements are in any of the selections, which may overlap.
+/// The number of elements in the union of the selections.
 Index count_in_any(std::vector<Selection> selections);
 
 }  // namespace lockstep::io::hdf5

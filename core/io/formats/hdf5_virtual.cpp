@@ -1,5 +1,6 @@
-// Virtual datasets. The library keeps every source open, and gives the fill value for any that it
-// cannot open, whatever the reason. So each source is read here as an array of its own.
+// This file reads virtual datasets. The library keeps every source open, and gives the fill value
+// for any that it cannot open, whatever the reason. So each source is read here as an array of its
+// own.
 
 #include <algorithm>
 #include <cstdlib>
@@ -63,7 +64,8 @@ class SourceFinder {
   std::vector<Mapping> mappings;
 
  private:
-  /// Where the library would look, but for the current folder, whose files are another matter.
+  /// Looks for a source where the library would, except in the current folder, whose files may be
+  /// unrelated.
   [[nodiscard]] std::optional<Path> locate(const Path& name) const {
     if (name == ".") return holder_;
     std::error_code absent;
@@ -130,7 +132,8 @@ class SourceFinder {
       const Range there{0, *axis < std::ssize(shape) ? from.indices_below(shape[*axis]) : 1};
       return add(file, dataset, from.part(there), to.part(there));
     }
-    // It has as many numbered sources as there are, but a later one shows that one is missing.
+    // Numbered sources end at the first that is absent, unless a later one shows that it is
+    // missing.
     constexpr Index looked_ahead = 100;
     const bool numbered_path = name_of_block(path, 1) != dataset;
     if (!numbered_path && name_of_block(name, 1) == file)
@@ -164,7 +167,7 @@ class SourceFinder {
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const StoredArray>> sources_;
 };
 
-/// The elements of a source, in their order and in that type.
+/// Reads the chosen elements of a source, in order, and converts them to `type`.
 Memory gathered(const StoredArray& source, const Selection& chosen, DType type,
                 const Monitor& monitor) {
   const Array around = source.read(chosen.bounds(), monitor);
@@ -194,7 +197,7 @@ void scatter(std::span<std::byte> values, const Selection& places, const Array& 
         "placing a source");
 }
 
-/// Reads what a mapping gives of `part`, which lies in the `box` that `into` holds.
+/// Reads the elements that a mapping supplies to `part`, a part of the `box` that `into` holds.
 void read_mapped(const Mapping& mapping, const Shape& shape, Box part, const Box& box,
                  const Array& into, const Monitor& monitor) {
   constexpr Index most_at_once = Index{1} << 24;

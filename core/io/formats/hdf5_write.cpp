@@ -1,4 +1,5 @@
-// Data Exchange's names, at the root, with the pipeline and the environment that made the array.
+// Files are written with Data Exchange's dataset names at the root, together with the pipeline and
+// the environment that made the array.
 
 #include <algorithm>
 

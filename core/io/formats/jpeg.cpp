@@ -22,7 +22,8 @@ class JpegReader {
     if (!stream_) throw InputError(system_message());
     decoder_.err = jpeg_std_error(&errors_);
     errors_.error_exit = jpeg_failed;
-    // After a warning, such as that the file ends early, it would make up the rest.
+    // A warning is an error here: after one such as an early end of file, libjpeg would invent the
+    // rest.
     errors_.emit_message = [](j_common_ptr decoder, int level) {
       if (level < 0) jpeg_failed(decoder);
     };

@@ -6,16 +6,17 @@
 
 namespace lockstep::io {
 
-/// The lines of a text file that are not blank, whatever ends them, unpacked if need be.
+/// Reads the lines of a text file that are not blank. Any line ending and gzip compression are
+/// accepted.
 class Lines {
  public:
   explicit Lines(const Path& file);
 
-  /// Valid until the next call.
+  /// The next line, which stays valid until the next call.
   std::optional<std::string_view> next();
 
   [[nodiscard]] Index number() const { return number_; }
-  /// Where in the file the next line is looked for.
+  /// The file offset from which the next line will be read.
   [[nodiscard]] Index offset() const {
     return offset_ - std::ssize(held_) + static_cast<Index>(position_);
   }
@@ -34,20 +35,20 @@ class Lines {
 
   Bytes bytes_;
   std::string held_;
-  std::size_t position_ = 0;  ///< In `held_`.
+  std::size_t position_ = 0;  ///< An offset into `held_`.
   Index offset_ = 0;
   Index number_ = 0;
 };
 
 std::string_view trimmed(std::string_view text);
 
-/// The runs between blanks.
+/// Splits a line at runs of spaces and tabs.
 void split_words(std::string_view line, std::vector<std::string_view>& words);
 
-/// Like parse_number, but also with a plus sign or Fortran's exponent, as in +1.5D3.
+/// Like parse_number, but also accepts a plus sign or Fortran's exponent, as in +1.5D3.
 std::optional<double> parse_written(std::string_view text);
 
-/// The start of some text from a file, fit for a message.
+/// The start of some text from a file, quoted and cleaned for use in a message.
 std::string excerpt(std::string_view text);
 
 }  // namespace lockstep::io

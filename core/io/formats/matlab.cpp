@@ -1,4 +1,5 @@
-// MATLAB's files through matio. An array keeps its index order, so a(i,j) is a[i,j].
+// MATLAB's files are read and written through matio. An array keeps its index order, so a(i,j) is
+// a[i,j].
 
 #include <algorithm>
 #include <cerrno>
@@ -18,7 +19,7 @@ namespace {
 
 using Variable = std::unique_ptr<matvar_t, void (*)(matvar_t*)>;
 
-/// In the order of DType.
+/// Both lists are in the order of DType.
 constexpr std::array mat_classes{MAT_C_INT8,   MAT_C_UINT8,  MAT_C_INT16, MAT_C_UINT16,
                                  MAT_C_INT32,  MAT_C_UINT32, MAT_C_INT64, MAT_C_UINT64,
                                  MAT_C_SINGLE, MAT_C_DOUBLE};
@@ -32,7 +33,8 @@ std::optional<DType> dtype_at(const List& list, typename List::value_type code) 
                              : std::optional(static_cast<DType>(found - list.begin()));
 }
 
-/// The library logs an error, and often carries on with zeros.
+/// An open MAT file. It watches matio's log, since the library often logs an error and goes on with
+/// zeros.
 class MatFile {
  public:
   explicit MatFile(const Path& file, std::optional<mat_ft> create = {}) {
@@ -66,7 +68,7 @@ class MatFile {
   std::unique_ptr<mat_t, int (*)(mat_t*)> handle_{nullptr, Mat_Close};
 };
 
-/// Visits what lies in structs and cells, under the names that MATLAB would use.
+/// Visits each array inside structs and cells, under the name that MATLAB would use for it.
 void visit_leaves(matvar_t* variable, const std::string& name,
                   const std::function<void(matvar_t&, const std::string&)>& visit) {
   if (!variable) return;
@@ -87,7 +89,7 @@ void visit_leaves(matvar_t* variable, const std::string& name,
   }
 }
 
-/// Opens the file again, for one array in it.
+/// One array in a MAT file. `with` opens the file again and finds the array.
 struct Leaf {
   Path file;
   std::string top;
@@ -104,7 +106,7 @@ struct Leaf {
   }
 };
 
-/// Real and imaginary parts lie apart in MATLAB.
+/// Interleaves the real and imaginary parts, which MATLAB stores separately.
 void join_parts(const void* data, DType stored, const Array& into) {
   const bool complex = is_complex(into.spec().dtype);
   const auto halves = complex ? *static_cast<const mat_complex_split_t*>(data)
@@ -123,7 +125,7 @@ void join_parts(const void* data, DType stored, const Array& into) {
   });
 }
 
-/// The box is in memory's order, the reverse of MATLAB's.
+/// The box's axes are in row-major order, the reverse of MATLAB's.
 void read_dense(mat_t* file, matvar_t& leaf, DType stored, const Box& box, bool whole,
                 const Array& into) {
   if (whole || into.size() > std::numeric_limits<int>::max()) {
@@ -204,8 +206,8 @@ std::optional<StoredArray> open_leaf(const matvar_t& variable, const Leaf& leaf,
       }));
 }
 
-/// How many numbers follow the flags, the shape and the name of a plain array; matio reads as many
-/// as the shape says. Nothing for any other variable.
+/// The number of values that a plain array really stores after its flags, shape and name. matio
+/// would read as many as the shape claims. Returns nothing for any other kind of variable.
 std::optional<Index> numbers_held(std::string head, bool packed, bool swapped) {
   if (packed) {
     std::string plain(512, '\0');
@@ -221,7 +223,7 @@ std::optional<Index> numbers_held(std::string head, bool packed, bool swapped) {
                 static_cast<matio_classes>(std::min<std::uint32_t>(word(8) & 0xffU, MAT_C_OPAQUE))))
     return std::nullopt;
   std::size_t at = 0;
-  // A short part has its length beside its type, and its bytes in the tag's second half.
+  // A small data element has its length beside its type, and its bytes in the tag's second half.
   for (int part = 0; part < 3; ++part)
     at += word(at) >> 16U != 0 ? 8 : 8 + (std::size_t{word(at + 4)} + 7) / 8 * 8;
   const auto type =
@@ -231,7 +233,8 @@ std::optional<Index> numbers_held(std::string head, bool packed, bool swapped) {
   return (word(at) >> 16U != 0 ? word(at) >> 16U : word(at + 4)) / size_of(*type);
 }
 
-/// Holds the variables' lengths to the file's. Returns the most elements that each could have.
+/// Checks the variables' lengths against the file's. Returns the most elements that each could
+/// have.
 std::vector<Index> survey_variables(const Bytes& bytes, bool swapped) {
   std::vector<Index> rooms;
   for (Index at = 128; at < bytes.size;) {
@@ -268,7 +271,8 @@ FileContents open_matlab(const Path& file, const std::string& dataset) {
     const Variable variable(Mat_VarReadNextInfo(opened.get()), Mat_VarFree);
     MatFile::require(variable != nullptr);
     if (!variable) break;
-    if (!variable->name || *variable->name == '\0') continue;  // Objects' insides.
+    // A variable with no name holds objects' internal data.
+    if (!variable->name || *variable->name == '\0') continue;
     visit_leaves(variable.get(), variable->name,
                  [&](const matvar_t& leaf, const std::string& name) {
                    auto array = open_leaf(leaf, {file, variable->name, name}, rooms[i]);
@@ -278,7 +282,7 @@ FileContents open_matlab(const Path& file, const std::string& dataset) {
   return contents;
 }
 
-/// The elements as matio takes them.
+/// An array's elements as matio takes them, with real and imaginary parts separate.
 class SplitValues {
  public:
   explicit SplitValues(const Array& values) : complex_(is_complex(values.spec().dtype)) {

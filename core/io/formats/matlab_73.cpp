@@ -19,7 +19,8 @@ class Variables {
  public:
   explicit Variables(Path file) : file_(std::move(file)), root_(hdf5::open_for_reading(file_)) {
     for (const std::string& name : root_.children()) {
-      if (!name.starts_with('#')) add(name, name, 0);  // Those hold what references lead to.
+      // Groups such as #refs# hold the targets of references.
+      if (!name.starts_with('#')) add(name, name, 0);
     }
   }
 
@@ -34,7 +35,7 @@ class Variables {
     return *array;
   }
 
-  /// Where the references of a dataset lead; none if it holds no references.
+  /// The paths that a dataset's references point to; empty if it holds no references.
   Names referred_to(const Object& dataset) {
     if (H5Iget_type(dataset.id()) != H5I_DATASET ||
         H5Tget_class(Object(H5Dget_type(dataset.id()), "reading a type").id()) != H5T_REFERENCE)
@@ -46,7 +47,7 @@ class Variables {
       hdf5::check(
           H5Dread(dataset.id(), H5T_STD_REF_OBJ, H5S_ALL, H5S_ALL, H5P_DEFAULT, references.data()),
           "reading references");
-    // H5Rget_name would search the whole file for each.
+    // The paths are indexed once, as H5Rget_name would search the whole file for each reference.
     for (const std::string& path : paths_.empty() ? root_.links() : Names()) {
       if (hobj_ref_t own{}; H5Rcreate(&own, root_.id(), path.c_str(), H5R_OBJECT, -1) >= 0)
         paths_[own] = path;
@@ -72,7 +73,8 @@ class Variables {
     }
   }
 
-  /// Compressed columns: `jc` has where each begins among the rows `ir` and the values `data`.
+  /// Opens a compressed sparse column matrix. `jc` holds each column's start in the row indices
+  /// `ir` and the values `data`.
   StoredArray sparse_at(const Object& group, const std::string& path, double rows) {
     const StoredArray starts = numbers_at(path + "/jc");
     std::vector<StoredArray> entries;
@@ -116,7 +118,7 @@ class Variables {
     const bool numeric =
         kind == "double" || kind == "single" || kind == "logical" || find_dtype(kind);
     if (!object.numbers("MATLAB_empty").empty() && object.numbers("MATLAB_empty")[0] != 0)
-      return;  // It holds its shape.
+      return;  // An empty array's dataset holds only its shape.
     if (const Numbers rows = object.numbers("MATLAB_sparse"); !rows.empty()) {
       contents.arrays.emplace_back(sparse_at(object, path, rows[0])).name = name;
     } else if (H5Iget_type(object.id()) == H5I_GROUP) {

@@ -1,5 +1,5 @@
-// Matrix Market: a banner, comments, a line of sizes, and then entries, or values column by column.
-// A symmetric matrix lists only its lower triangle.
+// A Matrix Market file has a banner, comments, a line of sizes, and then entries, or values column
+// by column. A symmetric matrix lists only its lower triangle.
 
 #include <algorithm>
 #include <cmath>
@@ -151,7 +151,7 @@ DType market_holds(const ArraySpec& spec) {
   return is_integer(spec.dtype) ? DType::int64 : in_precision(spec.dtype, DType::float64);
 }
 
-/// `place` gives the start of a value's line.
+/// `place` gives the text that precedes a value on its line.
 void write_market_lines(Sink& sink, const char* form, const Shape& sizes, const Array& values,
                         const std::function<std::string(Index)>& place, const Monitor& monitor) {
   const DType dtype = values.spec().dtype;

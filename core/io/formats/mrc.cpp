@@ -1,4 +1,5 @@
-// MRC2014: a header of 256 words, an extended header, and then columns, rows and sections.
+// An MRC2014 file has a header of 256 words, an extended header, and then columns, rows and
+// sections.
 
 #include <algorithm>
 #include <cmath>
@@ -16,7 +17,8 @@ FileContents open_mrc(const Path& file, const std::string& /*dataset*/) {
   constexpr Index header_bytes = 1024;
   const std::string header = open_bytes(file).text(0, header_bytes);
   if (std::ssize(header) < header_bytes) throw InputError("its MRC header is cut short");
-  // Old files have no machine stamp, but every mode and every axis's number is small.
+  // Old files have no machine stamp, but a huge mode or axis number shows that the bytes are
+  // swapped.
   const bool swapped = header[212] == 0x11 || number_at<std::uint32_t>(header, 12) > 0xffff ||
                        number_at<std::uint32_t>(header, 64) > 0xffff;
   const auto word = [&](std::size_t number) -> Index {

@@ -1,5 +1,6 @@
-// NIfTI-1 and 2. The library gives the headers and their byte order; its own reading and writing
-// print their errors, and fill a short file with zeros.
+// This file reads and writes NIfTI-1 and NIfTI-2. It uses the NIfTI library only for headers and
+// their byte order, because the library's own I/O prints its errors and pads a short file with
+// zeros.
 
 #include <algorithm>
 #include <cmath>
@@ -17,7 +18,7 @@
 namespace lockstep::io {
 namespace {
 
-/// In the order of DType.
+/// The list is in the order of DType.
 constexpr std::array<short, 12> nifti_types{DT_INT8,    DT_UINT8,   DT_INT16,     DT_UINT16,
                                             DT_INT32,   DT_UINT32,  DT_INT64,     DT_UINT64,
                                             DT_FLOAT32, DT_FLOAT64, DT_COMPLEX64, DT_COMPLEX128};
@@ -37,7 +38,7 @@ ArraySpec nifti_spec(const Header& header, bool colour) {
   if (rank == 5) spec.axes[0].name = "c";
   nifti_2_header geometry{};
   nifti::copy_geometry(header, geometry);
-  // An Analyze header has no mark, and other things where NIfTI has its transforms.
+  // An Analyze header has no magic string, and holds other fields where NIfTI has its transforms.
   if (header.magic[0] != 'n') geometry.qform_code = geometry.sform_code = geometry.xyzt_units = 0;
   nifti::read_geometry(geometry, spec);
   return spec;
@@ -98,7 +99,8 @@ std::string nifti_header(Header* made, const ArraySpec& spec) {
          std::string(4, '\0');
 }
 
-/// NIfTI knows an axis by its place, so time and channels go before z, which may have length 1.
+/// NIfTI identifies an axis by its position, so time and channels go before z, which may have
+/// length 1.
 Array in_nifti_order(const Array& array) {
   const ArraySpec& spec = array.spec();
   ArraySpec placed{spec.dtype, {}, spec.attributes};
@@ -111,7 +113,7 @@ Array in_nifti_order(const Array& array) {
   return std::ssize(order) == spec.rank() ? Array(placed, transpose(array, order).memory()) : array;
 }
 
-/// BART's arrays have up to 16 axes, most of them of length one.
+/// Drops the axes of length one from an array that came from BART, which has up to 16 axes.
 ArraySpec without_idle_axes(ArraySpec spec) {
   if (!spec.attributes.has(attribute::bart_dimensions.name)) return spec;
   std::erase_if(spec.axes, [](const Axis& axis) {

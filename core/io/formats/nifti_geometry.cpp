@@ -12,7 +12,7 @@ namespace {
 
 using Affine = nifti_dmat44;
 
-/// By their codes, from 1.
+/// The names of NIfTI's transform codes, from code 1.
 constexpr std::array<std::string_view, 5> spaces{"scanner", "aligned", "talairach", "mni",
                                                  "template"};
 
@@ -50,7 +50,7 @@ void set_column(Affine& affine, int i, Vec column) {
 
 double length_of(Vec vec) { return std::sqrt(vec.dot(vec)); }
 
-/// In millimetres; nothing unless its code is set and it has an inverse.
+/// Scales a transform to millimetres. Returns nothing unless its code is set and it is invertible.
 std::optional<Affine> usable(Affine affine, int code, double millimetres) {
   for (int i = 0; i < 4; ++i) set_column(affine, i, column_of(affine, i) * millimetres);
   const double volume = column_of(affine, 0).cross(column_of(affine, 1)).dot(column_of(affine, 2));
@@ -73,7 +73,8 @@ Affine qform_of(const nifti_2_header& h) {
                                  std::abs(h.pixdim[3]), h.pixdim[0] < 0 ? -1 : 1);
 }
 
-/// The sform comes first, as in nibabel and FSL. A qform that differs is kept as the way to it.
+/// The sform has priority, as in nibabel and FSL. A qform that differs is kept as the map from the
+/// sform's space to its own.
 void read_place(const nifti_2_header& header, double millimetres, std::span<Axis* const> axes,
                 ArraySpec& spec) {
   Affine rows{};
@@ -115,7 +116,8 @@ void read_time(const nifti_2_header& header, ArraySpec& spec) {
   if (stated) spec.attributes.set(attribute::time_unit, std::string(unit->name));
 }
 
-/// An axis that has no direction is given one at right angles to the others, as the matrix needs.
+/// The voxel-to-world matrix. An axis that has no direction is given one at right angles to the
+/// others.
 std::optional<Affine> affine_of(const ArraySpec& spec, const nifti_2_header& header) {
   const auto origin = origin_of(spec);
   if (!origin) return std::nullopt;
@@ -163,7 +165,7 @@ void write_place(const ArraySpec& spec, nifti_2_header& header) {
   header.qoffset_y = q[4];
   header.qoffset_z = q[5];
   header.pixdim[0] = q[9];
-  // A qform holds no shear, and one that is not right is worse than none.
+  // A qform cannot hold a shear, and a wrong qform is worse than none.
   const std::string& other = spec.attributes[attribute::other_space];
   if (are_alike(qform, qform_of(header)))
     header.qform_code = other.empty() ? header.sform_code : code_of(other);
@@ -179,7 +181,7 @@ void read_geometry(const nifti_2_header& header, ArraySpec& spec) {
   const int unit = XYZT_TO_SPACE(header.xyzt_units);
   const double millimetres =
       unit == NIFTI_UNITS_METER ? 1e3 : (unit == NIFTI_UNITS_MICRON ? 1e-3 : 1);
-  // A file with no unit and sizes of 1 says nothing.
+  // A file with no unit and voxel sizes of 1 does not state its spacing.
   bool known = unit != NIFTI_UNITS_UNKNOWN;
   for (Index i = 1; i <= std::min<Index>(std::ssize(axes), 3); ++i)
     known = known || header.pixdim[i] != 1;

@@ -4,11 +4,11 @@
 
 #include "core/array/spec.hpp"
 
-// The fields of a NIfTI header that place its voxels in space and time. Version 2's header holds
-// them for either version.
+// These functions convert the fields of a NIfTI header that place its voxels in space and time. A
+// version 2 header holds the fields for either version.
 namespace lockstep::io::nifti {
 
-/// The spec's axes are in NIfTI's order, with any colours last.
+/// The spec's axes must be in NIfTI's order, with any colour axis last.
 void read_geometry(const nifti_2_header& header, ArraySpec& spec);
 nifti_2_header geometry_of(const ArraySpec& spec);
 

@@ -1,4 +1,4 @@
-// NumPy's format: a magic string, a version, a header's length, a Python dict, and the elements.
+// A .npy file has a magic string, a version, the header's length, a Python dict, and the elements.
 // An .npz file is a zip archive of such files.
 
 #include <algorithm>
@@ -51,7 +51,7 @@ StoredArray npy_array(const std::function<Bytes()>& open) {
         fmt::format("its elements ('{}') are not integers, or floats of up to 64 bits", type));
   Shape shape;
   for (std::string digits : split(dict_value(dict, "shape", ")").substr(1), ',')) {
-    if (digits.ends_with('L')) digits.pop_back();  // From Python 2.
+    if (digits.ends_with('L')) digits.pop_back();  // Python 2 wrote such integers.
     if (!digits.empty() && shape.emplace_back(parse_integer(digits).value_or(-1)) < 0)
       throw InputError("its NumPy header has a malformed shape");
   }
@@ -64,7 +64,7 @@ StoredArray npy_array(const std::function<Bytes()>& open) {
 
 Path description_file(const Path& file) { return file.string() + ".json"; }
 
-/// A hash of parts of the file, which tells whether a description beside it is of these values.
+/// A hash of samples of the file, which shows whether a JSON sidecar describes these values.
 std::string fingerprint(const Path& file) {
   constexpr Index parts = 64;
   const Bytes bytes = plain_bytes(file);
@@ -74,9 +74,10 @@ std::string fingerprint(const Path& file) {
                              [&](Index i) { return static_cast<unsigned char>(sample[i]); }));
 }
 
-/// NumPy may since have saved another array under the name, and left the description.
+/// Applies a JSON sidecar if it still matches. NumPy may have overwritten the array and left the
+/// sidecar.
 void read_description(const Path& file, const std::string& text, StoredArray& array) {
-  if (text.find("axis_names") == std::string::npos) return;  // It is some other program's.
+  if (text.find("axis_names") == std::string::npos) return;  // Another program wrote the file.
   std::optional<ArraySpec> spec = parse_spec_json(text);
   const std::string print = spec ? spec->attributes[AttributeKey<std::string>{"fingerprint"}] : "";
   if (!spec || spec->shape() != array.spec.shape() ||
@@ -139,7 +140,7 @@ Bytes member_bytes(const Archive& archive, Index index, Index archive_size) {
   };
   const bool packed = status.comp_method != ZIP_CM_STORE;
   const auto most = static_cast<zip_uint64_t>(archive_size * (packed ? deflate_ratio : 1));
-  // A little more, for the reading that makes the library check the checksum.
+  // The size has a margin for the read past the end that makes libzip verify the checksum.
   return {read, static_cast<Index>(std::min(status.size, most)) + deflate_ratio, true};
 }
 

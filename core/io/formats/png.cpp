@@ -16,7 +16,8 @@ namespace {
 
 void png_warned(png_structp /*png*/, const char* /*message*/) {}
 
-/// Gives the samples as they are stored, with no gamma; a palette's as its colours.
+/// Reads samples as they are stored, with no gamma correction. A palette is expanded to its
+/// colours.
 class PngReader {
  public:
   explicit PngReader(const Path& file) : bytes_(plain_bytes(file)) {

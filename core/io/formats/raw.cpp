@@ -1,4 +1,4 @@
-// Bare numbers, which the user describes: FILE:TYPE,SHAPE[,offset=BYTES][,big].
+// A raw file holds only numbers, and the user describes it as FILE:TYPE,SHAPE[,offset=BYTES][,big].
 
 #include <algorithm>
 

@@ -1,4 +1,5 @@
-// A table of numbers as text, as programs and spreadsheets save it. docs/files.md has the rules.
+// This file reads text tables of numbers, as programs and spreadsheets save them. docs/files.md has
+// the rules.
 
 #include "core/io/formats/table.hpp"
 
@@ -20,7 +21,7 @@ namespace {
 
 using namespace table;
 
-/// A cell's number, with every digit of a long integer; NaN if it has none.
+/// A cell's number, keeping every digit of a long integer; NaN if the cell has no number.
 long double exact_number(std::string_view cell, std::optional<double> number) {
   if (number && std::abs(*number) >= 0x1p53 &&
       cell.find_first_not_of("+-0123456789") == std::string::npos)
@@ -28,10 +29,10 @@ long double exact_number(std::string_view cell, std::optional<double> number) {
   return number.value_or(NAN);
 }
 
-/// What decides the type of some columns.
+/// The properties of some columns' numbers that decide their type.
 struct NumberRange {
   bool whole = true;
-  bool rounded = false;  ///< By float64.
+  bool rounded = false;  ///< float64 would round at least one number.
   long double least = 0;
   long double most = 0;
 
@@ -46,14 +47,15 @@ struct NumberRange {
     else
       add({plain == std::floor(plain), plain != value, value, value});
   }
-  /// float64, unless they are all integers and some are too long for that.
+  /// The type is float64, unless all numbers are integers and some are too long for it.
   [[nodiscard]] DType type() const {
     if (whole && rounded && least >= -0x1p63L && most < 0x1p63L) return DType::int64;
     return whole && rounded && least >= 0 && most < 0x1p64L ? DType::uint64 : DType::float64;
   }
 };
 
-/// It goes through the file once to learn its layout, and keeps none of its numbers.
+/// A text table. The constructor scans the file once to learn its layout, and keeps none of its
+/// numbers.
 class Table : public std::enable_shared_from_this<Table> {
  public:
   explicit Table(const Path& file)
@@ -155,13 +157,13 @@ class Table : public std::enable_shared_from_this<Table> {
     if (!header_.empty()) spec.attributes.set(attribute::row_heading, header_[name_column()]);
   }
 
-  /// Returns whether it is a comment, and whether it is empty.
+  /// Splits a line into cells. Returns whether the line is a comment, and whether it is empty.
   std::pair<bool, bool> split_line(std::string_view line, Cells& cells) const {
     split_cells(line, dialect_.separator, cells);
     const bool comment = is_comment(line) && !is_numbered_row(cells);
     if (comment && !begins_with_a_name(line))
       split_cells(trimmed(line).substr(1), dialect_.separator, cells);
-    // A lone empty cell is quoted, to tell it from an empty line.
+    // A single empty cell is quoted, to distinguish it from an empty line.
     return {comment, std::ranges::all_of(cells, is_blank) &&
                          (filled_.size() > 1 || trimmed(line) != "\"\"")};
   }
@@ -190,7 +192,7 @@ class Table : public std::enable_shared_from_this<Table> {
     }
   }
 
-  /// A row whose name is such as #1 is no comment.
+  /// A row with a name such as #1 is not a comment.
   [[nodiscard]] bool is_numbered_row(const Cells& cells) const {
     return cells.size() == filled_.size() && name_column() == 0 &&
            unquoted(cells[0]).find_first_of(decimal_digits) == 1;
@@ -204,7 +206,7 @@ class Table : public std::enable_shared_from_this<Table> {
             (line[0] == '%' && std::isalpha(static_cast<unsigned char>(line[1])) != 0));
   }
 
-  /// With no heading, a first row that rises may be one of wavelengths or years.
+  /// In a table with no heading, an ascending first row may be a heading of wavelengths or years.
   [[nodiscard]] bool may_be_headed_by_numbers() const {
     if (!header_.empty() || name_column() != 0 || filled_.size() < 4 || rows_ < 2) return false;
     const std::span first = std::span(first_row_).subspan(1);
@@ -218,15 +220,17 @@ class Table : public std::enable_shared_from_this<Table> {
       return true;
     Index numbers = 0;
     Index words = 0;
-    const bool titled = unquoted(cells[0]).find(' ') != std::string::npos;  // "Scan 12, 2024"
+    // A title such as "Scan 12, 2024" has a space.
+    const bool titled = unquoted(cells[0]).find(' ') != std::string::npos;
+    // pandas heads unnamed columns with 0, 1, 2 and so on.
     bool counts_up =
-        cells.size() > 1 && is_blank(cells[0]);  // As pandas heads a table that has no names.
+        cells.size() > 1 && is_blank(cells[0]);
     for (std::size_t i = 0; i < cells.size(); ++i) {
       counts_up = counts_up && (i == 0 || unquoted(cells[i]) == std::to_string(i - 1));
       if (cells.size() == filled_.size() && !dialect_.numeric[i]) continue;
       if (!is_missing(cells[i])) ++(number_in(cells[i]) ? numbers : words);
     }
-    // A row with one mistake in it is no heading.
+    // A row of numbers with one mistake in it is not a heading.
     return counts_up ||
            (words > 0 && (cells.size() != filled_.size() || numbers < words + (titled ? 1 : 0))) ||
            (numbers == 0 && std::ranges::count_if(cells, is_missing) < std::ssize(cells));
@@ -245,7 +249,8 @@ class Table : public std::enable_shared_from_this<Table> {
     const bool follows = cells.size() > 1 && cells.size() == header_.size() &&
                          std::count(header_.begin() + 1, header_.end(), "") == 0;
     const bool below_names = follows && plain_header_;
-    if (below_names && !plain && !std::ranges::any_of(cells, is_unit)) return;  // A remark.
+    // The line is only a comment.
+    if (below_names && !plain && !std::ranges::any_of(cells, is_unit)) return;
     heading_ = line;
     short_header_ = plain && row.size() + 1 == filled_.size() ? row : Names();
     if (below_names && header_[0].empty() &&
@@ -305,7 +310,8 @@ class Table : public std::enable_shared_from_this<Table> {
     degrees_ = degrees_ || number.ends_with("°");
   }
 
-  /// Without text, empty margins, or a first column with no name that only counts the rows.
+  /// The columns of data. This excludes text, empty margins, and an unnamed first column that only
+  /// counts the rows.
   [[nodiscard]] std::vector<Index> data_columns() const {
     std::vector<Index> columns = indices_of(dialect_.numeric);
     while (!columns.empty() && !filled_[columns.back()]) columns.pop_back();
@@ -344,7 +350,7 @@ class Table : public std::enable_shared_from_this<Table> {
     return has({"rad", "radian", "radians"}) ? "radians" : "";
   }
 
-  /// The rows' names are part of the spec, of which a job holds about this many copies.
+  /// The rows' names are part of the spec, and a run holds about this many copies of that.
   static constexpr Index name_copies = 24;
 
   Path file_;
@@ -352,19 +358,19 @@ class Table : public std::enable_shared_from_this<Table> {
   Lines lines_;
   std::vector<bool> filled_;
   std::vector<NumberRange> ranges_;
-  std::map<Index, Index> bookmarks_;  ///< Where some rows begin in the file.
+  std::map<Index, Index> bookmarks_;  ///< The file offsets of some rows, by row number.
   std::string heading_;               ///< The last line above the numbers.
-  Names header_;                      ///< Its cells, if it has one for each column.
-  Names units_;                ///< A row below those, of their units or of a second level of names.
-  Names short_header_;         ///< Its cells, if it has one too few.
-  bool plain_header_ = false;  ///< It is no comment.
+  Names header_;  ///< The heading's cells, if it has one for each column.
+  Names units_;  ///< A row below the header, of units or of a second level of names.
+  Names short_header_;  ///< The heading's cells, if it has one too few.
+  bool plain_header_ = false;  ///< The header's line is not a comment.
   bool doubtful_heading_ = false;
   Numbers first_row_;
   bool counts_up_ = true;  ///< The first column rises by 1 from row to row.
   Names row_names_;
   Index name_bytes_ = 0;
   Index rows_ = 0;
-  std::string comma_, point_;  ///< The first number with each.
+  std::string comma_, point_;  ///< The first number written with each decimal mark.
   bool decimal_comma_ = false;
   bool degrees_ = false;
 };

@@ -4,8 +4,8 @@
 
 namespace lockstep::io {
 
-/// A spreadsheet takes a cell that begins with one of these for a formula, unless an apostrophe
-/// comes before it.
+/// A spreadsheet treats a cell that begins with one of these as a formula, unless an apostrophe
+/// comes first.
 constexpr std::string_view formula_marks = "=+-@";
 
 template <char Separator>

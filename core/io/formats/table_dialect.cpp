@@ -80,7 +80,7 @@ Dialect::Dialect(const Path& file) {
     bytes += sample.emplace_back(*line).size();
   }
   if (sample.empty()) throw InputError("it holds no numbers");
-  // Titles and totals are at the ends.
+  // A line from the middle is used, since titles and totals are at the ends.
   const std::string& typical = sample[sample.size() / 2];
   Cells cells;
   const auto numbers_with = [&](char tried) {
@@ -103,7 +103,8 @@ Dialect::Dialect(const Path& file) {
     throw InputError(excerpt(typical) + " is not a row of numbers");
 }
 
-/// Those with a number below any titles, or with no word beside other numbers.
+/// A column is numeric if it has a number in the sample's second half, or has no word in any row of
+/// numbers.
 void Dialect::find_numeric_columns(const Names& sample) {
   Cells cells;
   std::map<std::size_t, Index> widths;
@@ -126,7 +127,8 @@ void Dialect::find_numeric_columns(const Names& sample) {
   for (std::size_t i = 0; i < numeric.size(); ++i) numeric[i] = numeric[i] || !worded[i];
 }
 
-/// Lines such as 1,5 may be one column. They are if some have no comma, or one reads 1,05.
+/// Lines such as 1,5 may be one column with decimal commas. That is certain if some line has no
+/// comma, or one reads like 1,05.
 void Dialect::consider_decimal_commas(const Names& sample) {
   bool certain = false;
   bool begun = false;

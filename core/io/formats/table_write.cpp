@@ -10,7 +10,8 @@
 namespace lockstep::io {
 namespace {
 
-/// On one line, quoted as in RFC 4180 if a reader could split it, and never as a formula.
+/// Formats text as a cell: on one line, quoted as in RFC 4180 if a reader could split it, and never
+/// as a formula.
 std::string text_cell(std::string text, char separator, bool must_look_like_text) {
   std::ranges::replace_if(
       text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
@@ -25,13 +26,14 @@ std::string text_cell(std::string text, char separator, bool must_look_like_text
   return quoted + "\"";
 }
 
-/// Empty if the table has none.
+/// The line of column names; empty if the table has none.
 std::string heading_line(const Attributes& known, Index width, bool named_rows, char separator) {
   Names names = known[attribute::columns];
   if (width == 1 && known.has(attribute::heading.name)) names = {known[attribute::heading]};
   if (std::ssize(names) != width) names.clear();
   if (names.empty()) return "";
-  // Numbers would be read back as a row, unless words beside them or an empty corner say otherwise.
+  // Numeric names would be read back as a row of data, unless words beside them or an empty corner
+  // show otherwise.
   const Index numbers = std::ranges::count_if(
       names, [](const std::string& name) { return parse_written(name).has_value(); });
   const bool cornered = named_rows && known[attribute::row_heading].empty();
@@ -65,7 +67,7 @@ void write_table(const Path& file, const Array& array, const Extras& /*extras*/,
       for (const T value : array.values<T>().subspan(row * width, width))
         cells.push_back(fmt::to_string(value));
     });
-    // Or 1,5 could be taken for one number.
+    // Without a decimal point, a row such as 1,5 could be read as one number.
     if (cells.size() == 2 && cells[0].size() < 16 && parse_integer(cells[0])) cells[0] += ".0";
     sink.write(join(cells, std::string(1, Separator)) + "\n");
   }

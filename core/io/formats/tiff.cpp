@@ -1,4 +1,5 @@
-// One page's pixels, through libtiff unless they lie in the file as they would in memory.
+// This file reads a page's pixels, through libtiff unless they are stored as they would be in
+// memory.
 
 #include "core/io/formats/tiff.hpp"
 
@@ -33,7 +34,7 @@ class Tiff {
 
   [[nodiscard]] TIFF* get() const { return handle_.get(); }
 
-  /// An error about a tag that the library then ignores is no reason to refuse the pixels.
+  /// Throws InputError if a call failed. An error about a tag that libtiff then ignores is dropped.
   void require(bool succeeded) {
     if (!succeeded)
       throw InputError("it is damaged or cut short, or no TIFF file; libtiff says: " +
@@ -41,7 +42,8 @@ class Tiff {
     error_.clear();
   }
 
-  /// Some codecs only complain of data that is cut short, and make up the rest.
+  /// Like `require`, but also fails on a complaint: some codecs only warn about data that is cut
+  /// short, and invent the rest.
   void require_clean(bool succeeded) {
     require(succeeded && error_.empty() &&
             lower_case(warning).find("premature") == std::string::npos);
@@ -90,7 +92,7 @@ struct Page {
       throw InputError(
           "its pages are volumes (the tag ImageDepth), which cannot be read; save it with a page "
           "for each slice");
-    // By SAMPLEFORMAT_UINT, _INT, _IEEEFP, _VOID and _COMPLEXIEEEFP, which are 1, 2, 3, 4 and 6.
+    // The indices are SAMPLEFORMAT_UINT, _INT, _IEEEFP, _VOID and _COMPLEXIEEEFP: 1, 2, 3, 4 and 6.
     constexpr std::string_view kinds = "?uifu?c";
     const auto format = tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
     const char kind = format < kinds.size() ? kinds[format] : '?';
@@ -133,8 +135,8 @@ struct Page {
   Layout layout;
 };
 
-/// Integers of other widths are packed from the top bit down, but libtiff gives 24 in the host's
-/// order.
+/// Widens a line's samples to whole bytes. Integers of odd widths are packed from the top bit down,
+/// except that libtiff gives 24-bit ones in the host's byte order.
 void unpack_line(const Page& page, const std::byte* in, Index count, std::byte* out) {
   const DType dtype = page.layout.spec.dtype;
   const Index size = size_of(dtype);
@@ -215,7 +217,8 @@ Array decode_page(const Path& file, const Page& page, const Box& box, const Moni
   return crop(band, part);
 }
 
-/// Holds the blocks to the file's size. Returns where the pixels begin, if they lie there plainly.
+/// Checks the strips or tiles against the file's size. Returns the offset of the pixels, if they
+/// are uncompressed and contiguous.
 std::optional<Index> survey_blocks(Tiff& tiff, const Page& page, Index file_size) {
   const std::uint32_t count =
       page.tiled ? TIFFNumberOfTiles(tiff.get()) : TIFFNumberOfStrips(tiff.get());
@@ -235,7 +238,8 @@ std::optional<Index> survey_blocks(Tiff& tiff, const Page& page, Index file_size
             offset == first + static_cast<std::uint64_t>(i * page.block_height * page.line_bytes());
     stored = std::min(size, stored + bytes);
   }
-  // No codec gets far beyond this on a blank image, and a block may claim more than its page.
+  // No codec compresses even a blank image much further. A block may claim to be larger than its
+  // page.
   constexpr Index best_ratio = 40000;
   const double block = static_cast<double>(page.block_height) *
                        static_cast<double>(page.block_width) *
@@ -262,7 +266,7 @@ Directory current_page(Tiff& tiff, const Path& file, Index size, bool first) {
       .in_centimetres = tiff.field<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT) == RESUNIT_CENTIMETER,
       .swapped = TIFFIsByteSwapped(tiff.get()) != 0,
       .inverted = tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISWHITE};
-  // Some programs describe every page at length, but only tifffile begins a series with one.
+  // Some programs give every page a long description, but only tifffile's JSON begins a new series.
   const char* text = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
   if (text && (first || text[0] == '{')) found.description = text;
   try {

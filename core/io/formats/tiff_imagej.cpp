@@ -1,4 +1,5 @@
-// ImageJ's description: the axes of a hyperstack, and its calibration of space, time and values.
+// This file reads ImageJ's description: the axes of a hyperstack, and its calibration of space,
+// time and values.
 
 #include <algorithm>
 #include <cmath>
@@ -25,7 +26,8 @@ Keys imagej_keys(const std::string& description) {
   return keys;
 }
 
-/// ImageJ writes a unit as Java's properties have it, as in \u00B5m; some programs write Latin-1.
+/// Decodes a unit. ImageJ escapes it as Java properties do, as in \u00B5m; some programs write
+/// Latin-1.
 std::string unit_in(std::string written) {
   for (const auto& [escaped, letter] : {std::pair("\\u00B5", "µ"),
                                         {"\\u00b5", "µ"},
@@ -56,7 +58,7 @@ StoredArray stack_by_keys(const Path& file, const Pages& pages, Keys& keys) {
   StoredArray array;
   const std::optional<Index> offset = pages[0].offset;
   if (images > 1 && pages.size() == 1 && offset) {
-    // Past 4 GB only the first image has a page, and the others follow it.
+    // In a file of over 4 GB, only the first image has a page, and the other images follow it.
     ArraySpec spec = pages[0].image.spec;
     spec.axes.insert(spec.axes.begin(), leading.begin(), leading.end());
     claimed_spec(spec.dtype, spec.shape());
@@ -77,7 +79,7 @@ void read_sizes(ArraySpec& spec, const Directory& page, Keys& keys) {
   const auto unit_along = [&](const char* key) {
     return millimetres_in(unit_in(keys[keys.contains(key) ? key : "unit"])).value_or(0);
   };
-  // ImageJ takes a resolution in centimetres for what it says, if the unit is um.
+  // If the unit is um, ImageJ still takes a resolution that is tagged as centimetres literally.
   const bool in_centimetres = page.in_centimetres && keys["unit"] == "um";
   set_pixel_size(spec, page, in_centimetres ? 10 : unit_along("unit"),
                  in_centimetres ? 10 : unit_along("yunit"));
@@ -132,7 +134,8 @@ StoredArray with_calibrated_values(StoredArray array, const Directory& page, Key
     if (!number) throw InputError(fmt::format("its ImageJ description has {}={}", key, keys[key]));
     coefficients.at(i) = *number;
   }
-  // ImageJ holds 16 bits unsigned. It adds 32,768 to signed values, and takes that off by a line.
+  // ImageJ stores 16-bit values unsigned. It adds 32,768 to signed ones, and a linear calibration
+  // subtracts that again.
   const bool offset_only =
       function == 0 && coefficients[0] == -32768 && coefficients[1] == 1 && size_of(stored) == 2;
   Numbers table(size_of(stored) == 1 ? 256 : 65536);

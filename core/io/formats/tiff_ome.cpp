@@ -1,4 +1,5 @@
-// OME-TIFF: XML that gives each image's sizes, and which page of which file is each of its planes.
+// An OME-TIFF file has XML that gives each image's sizes, and the file and page of each of its
+// planes.
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +15,7 @@
 namespace lockstep::io::tiff {
 namespace {
 
-/// Whatever their namespace's prefix.
+/// The child elements of that name, with any namespace prefix.
 std::vector<pugi::xml_node> elements(const pugi::xml_node& parent, const std::string& name) {
   std::vector<pugi::xml_node> found;
   for (const pugi::xml_node& child : parent) {
@@ -84,7 +85,7 @@ class OmeSet {
   }
 
  private:
-  /// A page of another size is a thumbnail, or of another image.
+  /// A page of another size is a thumbnail, or belongs to another image.
   static void require_size(const pugi::xml_node& pixels, const ArraySpec& spec) {
     for (const auto& [key, name] : {std::pair("SizeX", "x"), {"SizeY", "y"}}) {
       const Index size = find_named(spec.axes, name)->size;
@@ -112,7 +113,8 @@ class OmeSet {
     return grid;
   }
 
-  /// A file knows itself by its UUID, so it may have been renamed.
+  /// The pages of the file that an entry names. A file recognises itself by its UUID, so it may
+  /// have been renamed.
   const Pages& pages_of(const pugi::xml_node& entry) {
     const std::vector<pugi::xml_node> ids = elements(entry, "UUID");
     const Path name = Path(ids.empty() ? "" : ids[0].attribute("FileName").value()).filename();

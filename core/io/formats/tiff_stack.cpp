@@ -1,4 +1,4 @@
-// Which pages of a TIFF file make an array.
+// This file groups the pages of a TIFF file into arrays.
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +14,7 @@
 namespace lockstep::io::tiff {
 namespace {
 
-/// tifffile's axes, by their letters; none unless they are all ones that we have names for.
+/// Converts tifffile's axis letters to names. The result is empty unless every letter is known.
 Names axes_by_letter(const std::string& letters) {
   Names names;
   for (const char letter : letters) {
@@ -26,7 +26,8 @@ Names axes_by_letter(const std::string& letters) {
   return names;
 }
 
-/// Pages that are alike, perhaps with the description that tifffile and we give a series.
+/// Stacks pages that are alike, and applies the JSON description that tifffile or Lockstep gave
+/// them, if any.
 StoredArray plain_series(const Path& file, const Pages& pages) {
   const Directory& first = pages[0];
   const Index count = std::ssize(pages);
@@ -48,14 +49,14 @@ StoredArray plain_series(const Path& file, const Pages& pages) {
       described && std::ssize(names) == described->rank())
     rename_axes(*described, names);
   apply_shape(array, pages, described);
-  // A resolution in inches is nearly always a printer's, such as 72.
+  // A resolution in inches is nearly always a printing default, such as 72, and is ignored.
   if (first.in_centimetres && !keys.contains("spacing_mm"))
     set_pixel_size(array.spec, first, 10, 10);
   array.name = text("name");
   return array;
 }
 
-/// A description with a shape begins a series. Without those, the pages that are alike make one.
+/// Splits pages into series. A description with a shape begins one; otherwise like pages form one.
 std::vector<Pages> series_in(const Pages& pages) {
   std::vector<Pages> series;
   bool described = false;
@@ -69,7 +70,7 @@ std::vector<Pages> series_in(const Pages& pages) {
   return series;
 }
 
-/// Not every program marks its previews.
+/// Recognises a thumbnail by its size, since not every program marks its thumbnails.
 bool is_preview_of(const Pages& small, const Pages& large) {
   constexpr Index longest_side = 512;
   const auto is_small = [&](int axis) {
@@ -87,7 +88,7 @@ FileContents plain_contents(const Path& file, const Pages& pages, const std::str
   FileContents contents{.format = "TIFF"};
   if (dataset.empty() && pages.size() > 1 && series.size() == pages.size() &&
       std::ranges::all_of(pages, is_like_the_first)) {
-    // A program that appends frames through tifffile describes each by itself.
+    // A program that appends frames through tifffile gives each frame its own description.
     series = {pages};
     series[0][0].description.clear();
   }

@@ -1,5 +1,6 @@
-// A hyperstack as ImageJ lays it out. It reads one page's header and takes all images to follow
-// that one's, whereas libtiff puts a header after each image. Past 4 GB, only the first has a page.
+// This file writes a hyperstack in ImageJ's layout. ImageJ reads one page's header and expects all
+// images to follow that page's, whereas libtiff puts a header after each image. In a file of over 4
+// GB, only the first image has a page.
 
 #include <algorithm>
 #include <cmath>
@@ -30,7 +31,7 @@ struct Hyperstack {
       : order(given.axes.size()), for_imagej(opens_in_imagej(given.dtype)) {
     std::iota(order.begin(), order.end(), 0);
     const bool colour = given.rank() > 2 && given.axes.back().name == colour_axis;
-    // ImageJ opens no other samples than these side by side, so others become channels.
+    // ImageJ opens only 8-bit and 16-bit RGB interleaved, so other colour images become channels.
     const bool interleaved =
         colour && (!for_imagej || (given.extent(-1) == 3 &&
                                    (given.dtype == DType::uint8 || given.dtype == DType::uint16)));
@@ -49,7 +50,7 @@ struct Hyperstack {
     const bool named = std::ranges::all_of(leading, [&](int axis) { return place(axis) < 3; });
     if (named) std::ranges::stable_sort(leading, {}, place);
     for (std::size_t i = 0; i < leading.size(); ++i) {
-      // Other axes fill z, then t and z, then t, z and c.
+      // Axes with other names go by position: one is z, two are t and z, and three are t, z and c.
       const Index by_position =
           leading.size() == 1
               ? 1
@@ -64,7 +65,7 @@ struct Hyperstack {
   [[nodiscard]] Index images() const { return tzc[0].size * tzc[1].size * tzc[2].size; }
   [[nodiscard]] bool is_calibrated() const { return x.spacing > 0 && y.spacing > 0; }
 
-  /// In millimetres, and as ImageJ names it.
+  /// The unit of length, as its size in millimetres and ImageJ's name for it.
   [[nodiscard]] std::pair<double, const char*> unit() const {
     if (!for_imagej) return {10, "cm"};
     if (x.spacing >= 0.1) return {1, "mm"};
@@ -73,7 +74,7 @@ struct Hyperstack {
 
   [[nodiscard]] std::string description(bool truncated) const {
     if (!for_imagej) {
-      // As tifffile describes a series.
+      // This is the JSON with which tifffile describes a series.
 
       return spec_json(stored).insert(1, truncated ? "\"truncated\": true, " : "");
     }
@@ -88,7 +89,7 @@ struct Hyperstack {
     if (is_calibrated()) text += fmt::format("unit={}\n", unit().second);
     if (is_calibrated() && tzc[1].spacing > 0)
       text += fmt::format("spacing={:.12g}\n", tzc[1].spacing / unit().first);
-    // Otherwise ImageJ would take the slices to be 1 mm, or whatever the unit is, apart.
+    // Without this, ImageJ would take the slices to be one unit of length apart.
     if (is_calibrated() && tzc[1].spacing == 0 && tzc[1].size > 1) text += "zunit=pixel\n";
     const double step = stored.attributes[attribute::time_step].value_or(0);
     if (tzc[0].name == "t" && step > 0 && stored.attributes[attribute::time_unit] == "s")
@@ -96,7 +97,8 @@ struct Hyperstack {
     return fmt::format("{}{}lockstep={}\n", text, calibration(), spec_json(stored));
   }
 
-  /// ImageJ's straight line, of integers that it holds unsigned.
+  /// The keys of ImageJ's linear calibration, which applies to the integers as it stores them,
+  /// unsigned.
   [[nodiscard]] std::string calibration() const {
     const auto step = stored.attributes[attribute::value_step];
     if (!step || size_of(stored.dtype) > 2) return "";
@@ -109,7 +111,7 @@ struct Hyperstack {
   }
 
   std::vector<int> order;
-  bool for_imagej;  ///< Otherwise it is a plain TIFF file, of a type that ImageJ does not open.
+  bool for_imagej;  ///< False for a type that ImageJ does not open, which is written as plain TIFF.
   ArraySpec stored;
   std::array<Axis, 3> tzc{};
   Axis y;
@@ -117,14 +119,14 @@ struct Hyperstack {
   Index samples = 1;
 };
 
-/// Pixels in a unit, as a fraction of two 32-bit numbers.
+/// Encodes a resolution as a TIFF RATIONAL, a fraction of two 32-bit numbers.
 std::string rational(double value) {
   const double denominator = std::clamp(std::exp2(std::floor(30 - std::log2(value))), 1.0, 0x1p31);
   return packed<std::uint32_t>(std::llround(std::min(value * denominator, 0x1p31))) +
          packed<std::uint32_t>(std::llround(denominator));
 }
 
-/// A page's header at that offset, followed by the values that do not fit in it.
+/// Encodes a page's header for the offset `at`, followed by the values that do not fit in it.
 std::string directory(const Hyperstack& stack, Index at, Index pixels,
                       const std::string& description, bool last) {
   struct Entry {
@@ -178,7 +180,7 @@ std::string directory(const Hyperstack& stack, Index at, Index pixels,
   return table + packed<std::uint32_t>(last ? 0 : beyond + std::ssize(values)) + values;
 }
 
-/// All that comes before the pixels.
+/// All the bytes of the file that come before the pixels.
 std::string head_of(const Hyperstack& stack) {
   const Index bytes = stack.stored.bytes();
   const Index image_bytes = bytes / stack.images();

@@ -15,7 +15,7 @@ namespace {
 
 constexpr Index round_up(Index size, Index unit) { return (size + unit - 1) / unit * unit; }
 
-/// An argument or a struct's member, laid out as C lays it out.
+/// A kernel's argument or a struct's member, with the size and alignment that C gives it.
 struct Layout {
   Argument argument;
   Index alignment = 1;
@@ -56,7 +56,7 @@ Sampling sampling_of(const Setting& entry, const ArraySpec& spec) {
   if (!sampling.flat && (spec.rank() < 1 || spec.rank() > 3)) {
     entry.refuse("a texture that is not flat has one to three axes, unlike " + describe(spec));
   }
-  // CUDA would clamp, and say nothing.
+  // CUDA would silently clamp instead.
   if ((sampling.address == "wrap" || sampling.address == "mirror") && !sampling.normalized) {
     entry.refuse("wrap and mirror need normalized = true");
   }
@@ -150,7 +150,7 @@ class Binder {
     return whole;
   }
 
-  /// A list is an array; a complex number is two of its items.
+  /// Lays out a number, or a list as a C array. A complex number takes two items of the list.
   [[nodiscard]] Layout numbers(const Setting& value, DType type) const {
     const std::vector<Setting> items = value.as_list();
     if (items.empty() || (is_complex(type) && items.size() % 2 != 0)) {

@@ -5,10 +5,10 @@
 #include "core/pipeline/setting.hpp"
 #include "core/stage/declaration.hpp"
 
-// From what a pipeline says of a user's code to a Program.
+// These functions turn a pipeline's description of a user's code into a Program.
 namespace lockstep::user {
 
-/// Where a stage's table first names a buffer, which is where it describes it.
+/// The first entry of a stage's table that names a buffer. That entry describes the buffer.
 struct Mention {
   std::string name;
   Buffer::Role role;
@@ -17,11 +17,11 @@ struct Mention {
 
 std::vector<Mention> mentioned_buffers(const Setting& stage);
 
-/// The inputs' specs in the types that the code takes them in.
+/// The inputs' specs, converted to the types that the code takes.
 InputSpecs as_taken(const std::vector<Mention>& buffers, InputSpecs inputs);
 
-/// Works out every buffer, and a kernel's launches. `expected` are the specs of the reference's
-/// outputs, if it has any; the first results take their shapes from them.
+/// Works out every buffer, and a kernel's launches. `expected` holds the specs of the reference's
+/// outputs, if there are any, and the first results take their shapes from those.
 Program bind_program(const Setting& stage, bool kernel, const InputSpecs& inputs,
                      const Parameters& parameters, const std::vector<ArraySpec>& expected);
 

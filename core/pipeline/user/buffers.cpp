@@ -70,7 +70,7 @@ void match_reference(const Buffer& buffer, const Mention& mention, const ArraySp
     std::erase(shape, 1);
     return shape;
   };
-  // A flat array, or one that is changed in place, may come out in another shape.
+  // A 1-D buffer, or one that is changed in place, need only match the reference in size.
   const bool any_shape = buffer.role == Role::in_place || squeezed(buffer.spec).size() == 1;
   const bool fits = any_shape ? buffer.spec.size() == expected.size()
                               : squeezed(buffer.spec) == squeezed(expected);

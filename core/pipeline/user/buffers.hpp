@@ -13,7 +13,7 @@ class Scope {
 
   [[nodiscard]] const std::vector<Buffer>& buffers() const { return buffers_; }
 
-  /// A number, or an expression in quotes. These throw with the setting's place.
+  /// These evaluate a number or a quoted expression. Their errors begin with the setting's origin.
   [[nodiscard]] Number number(const Setting& value) const;
   [[nodiscard]] Index integer(const Setting& value, const std::string& what, Index least,
                               Index most) const;
@@ -29,7 +29,7 @@ class Scope {
 /// The member of an argument's table that names a buffer, or null.
 const Setting* buffer_key(const Setting& entry);
 
-/// A stage's [[stage.launch]] tables, or else the stage's own.
+/// A stage's [[stage.launch]] tables, or the stage's own table if it has none.
 std::vector<Setting> launch_tables(const Setting& stage);
 
 }  // namespace lockstep::user

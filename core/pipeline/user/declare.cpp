@@ -27,7 +27,7 @@ Code kernel_code(const Setting& table) {
   const std::filesystem::path path = file.folder / file.as_text("file");
   const Setting* given = table.find("flags");
   Names flags;
-  const bool one_text = given && given->text;  // It holds them as a command line does.
+  const bool one_text = given && given->text;  // A single string holds flags separated by spaces.
   for (const Setting& item : given ? given->as_list() : std::vector<Setting>()) {
     const Names words = one_text ? split(item.as_text("flags"), ' ') : Names{item.as_text("flags")};
     std::ranges::copy_if(words, std::back_inserter(flags),
@@ -40,7 +40,7 @@ Code kernel_code(const Setting& table) {
   }
 }
 
-/// The arguments of a plugin that names none.
+/// The default arguments of a plugin: one input and one output.
 Setting usual_arguments(const std::string& origin) {
   Setting list{.origin = origin, .name = "args", .is_list = true};
   for (const char* name : {"input", "output"}) {
@@ -110,7 +110,7 @@ ReferenceSpec built_in_reference(StageDeclaration& own, const Setting& kind,
   return reference_spec;
 }
 
-/// The CPU function takes the same buffers and parameters as the stage itself.
+/// A reference that is a user's CPU function, with the same buffers and parameters as the stage.
 ReferenceSpec function_reference(const StageDeclaration& own, const Setting& table,
                                  const Setting& reference) {
   reference.allow_only({"file", "entry"}, "reference key");
@@ -135,7 +135,8 @@ ReferenceSpec function_reference(const StageDeclaration& own, const Setting& tab
   return reference_spec;
 }
 
-/// Everything but a CPU function, which has no say in the outputs' shapes.
+/// A reference that decides the outputs' shapes: a built-in stage or stored arrays. The result is
+/// empty for a CPU function, which does not decide them.
 ReferenceSpec shaping_reference(StageDeclaration& own, const Setting* reference) {
   if (!reference || reference->text == "none" || reference->find("entry")) return {};
   if (reference->text) return built_in_reference(own, *reference, *reference);
@@ -171,7 +172,7 @@ std::vector<ArraySpec> expected_specs(const ReferenceSpec& reference_spec, const
     specs.push_back(is_integer(spec.dtype) ? spec : spec.as(in_precision(spec.dtype, real)));
   }
   if (!reference_spec.stage) return specs;
-  // The code's outputs are floats unless it says otherwise, though its reference keeps integers.
+  // A user's outputs are floats by default, even where the reference stage would keep integers.
   InputSpecs taken = reference_spec.pick(inputs);
   for (auto& [port, spec] : taken) {
     if (is_wide_integer(spec.dtype) && reference_spec.stage->converts(port)) spec.dtype = real;
@@ -240,7 +241,7 @@ Declared declare(const std::string& kind, Setting table) {
                                                   const Parameters& parameters) {
     const InputSpecs inputs = as_taken(mentioned_buffers(table), given);
     const std::vector<ArraySpec> expected = expected_specs(shaping, inputs, parameters);
-    // A parameter that another stage has yet to give is real, and so has no say in any size.
+    // A parameter that another stage has yet to compute is real, so no size can depend on it.
     Parameters known = parameters;
     for (const ParameterDeclaration& parameter : declared)
       known.values.emplace(parameter.name, 0.0);
@@ -274,7 +275,8 @@ Parameters reference_parameters(const ReferenceSpec& reference_spec, const Param
     }
     parameter.check(parameters.values[parameter.name] = value);
   }
-  // Code is held to the stage as it was released, unless it asks for what was added since.
+  // A user's code is checked against the reference stage as first released, unless it sets
+  // parameters that were added since.
   return reference_spec.stage->with_defaults(reference_spec.stage->as_recorded(parameters));
 }
 

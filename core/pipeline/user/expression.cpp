@@ -52,7 +52,7 @@ class Evaluator {
   }
 
  private:
-  /// Consumes the next character if it is one of these, and returns it; otherwise 0.
+  /// Consumes and returns the next character if it is among `characters`; otherwise returns 0.
   char take(std::string_view characters) {
     rest_.remove_prefix(std::min(rest_.size(), rest_.find_first_not_of(" \t")));
     if (rest_.empty() || characters.find(rest_[0]) == std::string_view::npos) return 0;
@@ -94,7 +94,7 @@ class Evaluator {
     throw InputError(unknown_name("name", word, names));
   }
 
-  /// A number, or a name such as weights.shape[0].
+  /// Consumes a number, or a name such as weights.shape[0].
   std::string next_word() {
     std::size_t end = 0;
     const auto continues = [&](unsigned char c) {
@@ -132,7 +132,7 @@ class Evaluator {
 }  // namespace
 
 Number evaluate(const std::string& text, const Variables& variables) {
-  constexpr std::size_t longest = 1000;  // It bounds the recursion.
+  constexpr std::size_t longest = 1000;  // The limit bounds the depth of recursion.
   if (text.size() > longest) throw InputError("it is too long for an expression");
   return Evaluator(text, variables).whole();
 }

@@ -11,8 +11,8 @@ namespace lockstep::user {
 using Number = std::variant<Index, double>;
 using Variables = std::map<std::string, Number>;
 
-/// Works out + - * / %, brackets, min, max and ceil_div as C would: two integers give an integer.
-/// Throws InputError.
+/// Evaluates + - * / %, brackets, min, max and ceil_div as C would, so two integers give an
+/// integer. Throws InputError.
 Number evaluate(const std::string& text, const Variables& variables);
 
 inline double as_real(const Number& number) {

@@ -18,7 +18,7 @@ namespace {
 
 constexpr const char* blank = "FILL_IN";
 
-/// What an integer of this name usually holds.
+/// Guesses from its name which size an integer parameter holds.
 std::string usual_meaning(const std::string& name) {
   const std::map<std::string, Names> meanings{
       {"width", {"width", "w", "nx", "cols", "columns", "ncols"}},
@@ -94,13 +94,13 @@ class Starter {
       return fmt::format("struct = [{{ int32 = \"{}\" }}]", blank);
     const DType type = kind.element.value_or(DType::int32);
     std::string meaning = is_integer(type) ? usual_meaning(parameter.name) : blank;
-    if (meaning == "size" && integers_ > 1) meaning = blank;  // As the N of M, N and K.
+    if (meaning == "size" && integers_ > 1) meaning = blank;  // It may be N of M, N and K.
     planar_ = planar_ || meaning == "height";
     return fmt::format("{} = \"{}\"", name_of(type), meaning);
   }
 
   std::string buffer(const KernelParameter& parameter, const ParameterKind& kind) {
-    // Where neither const nor a name tells, the last array is taken for the output.
+    // If neither const nor a name says otherwise, the last array is taken to be the output.
     const bool last = --pointers_ == 0;
     bool read = any_named_result_ ? !is_named_result(parameter) : !last;
     if (any_constant_) read = kind.constant;

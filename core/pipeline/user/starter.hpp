@@ -8,10 +8,10 @@
 
 namespace lockstep::user {
 
-/// A pipeline with a stage to fill in for each kernel, guessed from its parameters.
+/// Writes a pipeline with a stage to fill in for each kernel, guessed from the kernel's parameters.
 std::string starter_pipeline(const Code& code, const std::vector<Signature>& kernels);
 
-/// For the kernels in a file. A cubin's are listed by a worker.
+/// Writes such a pipeline for the kernels in a file. A worker lists those of a cubin or fatbin.
 std::string starter_for(const std::filesystem::path& file, const WorkerOptions& options);
 
 }  // namespace lockstep::user

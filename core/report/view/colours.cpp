@@ -9,7 +9,8 @@
 namespace lockstep::view {
 namespace {
 
-/// Evenly spaced. Viridis and inferno are van der Walt and Smith's, which are in the public domain.
+/// The evenly spaced colours that define a map. Viridis and inferno are van der Walt and Smith's,
+/// which are in the public domain.
 std::vector<Colour> anchors_of(ColourMap map) {
   switch (map) {
     case ColourMap::grey:
@@ -60,7 +61,7 @@ double Shading::value(double fraction) const {
 Colour colour_at(ColourMap map, double fraction) { return blend(anchors_of(map), fraction); }
 
 void shade(const Raster& raster, const Shading& shading, std::span<Colour> pixels) {
-  constexpr int last = 510;  // Even, so that zero is the very middle of a signed map.
+  constexpr int last = 510;  // It is even, so that zero gets the exact middle of a diverging map.
   const std::vector<Colour> anchors = anchors_of(shading.map);
   std::array<Colour, last + 1> table{};
   for (int i = 0; i <= last; ++i) table[i] = blend(anchors, static_cast<double>(i) / last);

@@ -9,7 +9,7 @@ namespace lockstep::view {
 
 using Colour = std::uint32_t;  ///< 0xAARRGGBB
 
-/// No map has it.
+/// Magenta, which no colour map uses.
 constexpr Colour not_finite_colour = 0xffff00ff;
 
 enum class ColourMap { grey, inverted, viridis, inferno, cyclic, diverging, heat };
@@ -19,7 +19,8 @@ struct Shading {
   ColourMap map = ColourMap::grey;
   bool logarithmic = false;
 
-  /// Where a value lies between the levels, 0 to 1 inside them; and the reverse.
+  /// `fraction` maps a value to its position between the levels, from 0 to 1. `value` is its
+  /// inverse.
   [[nodiscard]] double fraction(double value) const;
   [[nodiscard]] double value(double fraction) const;
 

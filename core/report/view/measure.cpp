@@ -23,7 +23,8 @@ void for_each_in_row(const Plane& plane, Index y, Range columns, Visit visit) {
 
 Statistics statistics(const Plane& plane, Range rows, Range columns) {
   Statistics found;
-  double origin = 0;  // The first value, so that a large offset costs no digits.
+  // Sums are relative to the first value, so that a large offset costs no digits.
+  double origin = 0;
   double sum = 0;
   double squares = 0;
   for (Index y = rows.from; y < rows.to; ++y) {

@@ -6,14 +6,14 @@
 
 namespace lockstep::view {
 
-/// Of the finite values; the others are only counted.
+/// Statistics of the finite values. The others are only counted.
 struct Statistics {
   Index count = 0;
   Index not_finite = 0;
   double least = not_measured;
   double most = not_measured;
   double mean = not_measured;
-  double deviation = not_measured;  ///< The population's.
+  double deviation = not_measured;  ///< The population standard deviation.
 };
 
 Statistics statistics(const Plane& plane, Range rows, Range columns);
@@ -21,10 +21,10 @@ Statistics statistics(const Plane& plane, Range rows, Range columns);
 /// The largest finite magnitude.
 double peak(const Plane& plane);
 
-/// Finite values from all over the plane: all of a small one, or about 30,000.
+/// Samples finite values from all over the plane: all those of a small plane, or about 30,000.
 std::vector<double> sample(const Plane& plane);
 
-/// The values that the ends of a colour map stand for.
+/// The values at the two ends of a colour map.
 struct Levels {
   double low = 0;
   double high = 1;
@@ -32,8 +32,8 @@ struct Levels {
   bool operator==(const Levels&) const = default;
 };
 
-/// Leaves out 0.2% of the sample at either end, unless that leaves one value. For a logarithmic
-/// scale it leaves out what is not positive, and none at the top.
+/// Chooses levels that clip 0.2% of the sample at either end, unless only one value would remain. A
+/// logarithmic scale ignores values that are not positive, and clips none at the top.
 Levels robust_levels(const Plane& plane, std::vector<double> values, bool logarithmic);
 
 struct Point {
@@ -43,7 +43,7 @@ struct Point {
   bool operator==(const Point&) const = default;
 };
 
-/// Values one element apart along a line, interpolated linearly.
+/// A line profile: values one element apart along a line, interpolated bilinearly.
 std::vector<double> profile(const Plane& plane, Point from, Point to);
 
 }  // namespace lockstep::view

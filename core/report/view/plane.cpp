@@ -79,7 +79,7 @@ Plane limits_of(const Limit& limit, const ArraySpec& spec, const Cut& cut, Part 
 }
 
 void in_envelopes(std::span<double> gaps, const Run& limits) {
-  constexpr double far_off = 1e30;  // Finite, as infinity is for misplaced NaNs.
+  constexpr double far_off = 1e30;  // It is finite, since infinity marks a misplaced NaN.
   for (std::size_t i = 0; i < gaps.size(); ++i) {
     const double size = std::abs(gaps[i]);
     gaps[i] = size == 0 || std::isinf(size) ? size

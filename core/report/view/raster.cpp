@@ -9,7 +9,7 @@
 namespace lockstep::view {
 namespace {
 
-/// The elements of each pixel along one axis.
+/// The range of elements that each pixel covers along one axis.
 std::vector<Range> elements_of_pixels(double start, double length, int pixels, Index size) {
   const double each = length / pixels;
   const auto index = [&](double pixel, Index most) {

@@ -6,7 +6,7 @@
 
 namespace lockstep::view {
 
-/// Part of a plane. Element (y, x) is the square from (x, y) to (x + 1, y + 1).
+/// A rectangle in a plane. Element (y, x) is the square from (x, y) to (x + 1, y + 1).
 struct Area {
   double left = 0;
   double top = 0;
@@ -23,8 +23,8 @@ struct Raster {
   std::vector<double> values;
 };
 
-/// Enlarged elements keep sharp edges. Otherwise each element counts towards exactly one pixel, so
-/// that none is missed, and NaN and infinity survive.
+/// Samples an area onto a raster. Enlarged elements keep sharp edges. When shrinking, each element
+/// counts towards exactly one pixel, so that none is missed, and NaN and infinity survive.
 void resample(const Plane& plane, const Area& area, Raster& raster);
 
 }  // namespace lockstep::view

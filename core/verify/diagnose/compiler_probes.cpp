@@ -38,7 +38,8 @@ class CompilerProbes {
             by(context_.trial().report.compiler)));
   }
 
-  /// From the highest level down. A stage that fails costs a new worker each time, so it gets one.
+  /// Tries lower optimisation levels, from the highest down. A stage that fails needs a new worker
+  /// each time, so it is tried only at level 0.
   void try_levels(Side& side) {
     const std::optional<Program>& program = context_.program();
     if (!program) return;
@@ -87,7 +88,7 @@ class CompilerProbes {
                : "right";
   }
 
-  /// A setting is right only if it is so on each poison, as the comparison asks.
+  /// A setting counts as right only if it is right with each poison, as in the comparison.
   Outcome attempt(const std::string& what, Side& side, const Tuning& tuning) {
     Outcome first = context_.run(what, Checks::for_run(0), side, tuning);
     const Index runs = context_.trial().report.unsteady ? 8 : usual_repeats;
@@ -109,7 +110,7 @@ class CompilerProbes {
 void probe_compilers(DiagnosisContext& context, const BackendOpener& open) {
   Side& tested = context.sides().tested;
   const std::optional<Program>& program = context.program();
-  // A plugin or a cubin is the same machine code on either route.
+  // A plugin or a cubin is the same machine code with and without JIT.
   if (!tested.runs_kernels() || (program && (program->code.form == Code::Form::plugin ||
                                              program->code.form == Code::Form::cubin)))
     return;

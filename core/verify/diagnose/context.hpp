@@ -9,21 +9,22 @@
 
 namespace lockstep::diagnose {
 
-/// A line of the log: what was tried, and what came of it.
+/// One line of the diagnosis's log: what was tried, and the result.
 struct Experiment {
   std::string what;
   std::string result;
 };
 
+/// The result of one run of the stage in an experiment.
 struct Outcome {
-  std::string failure;  ///< Empty if the stage ran.
-  bool unable = false;  ///< The experiment could not be made, so it shows nothing.
+  std::string failure;  ///< The error message; empty if the stage ran.
+  bool unable = false;  ///< The experiment could not be run, so it shows nothing.
   HostResult result;
-  std::optional<Ruling> ruling;  ///< If there is a reference.
+  std::optional<Ruling> ruling;  ///< The comparison with the reference, if there is one.
 
   [[nodiscard]] bool ran() const { return failure.empty(); }
 
-  /// Whether nothing is known against it.
+  /// Whether the stage ran with no fault, and agrees with the reference if there is one.
   [[nodiscard]] bool right() const;
   [[nodiscard]] std::string text() const;
 };
@@ -40,7 +41,7 @@ class DiagnosisContext {
   [[nodiscard]] const std::optional<Program>& program() const { return program_; }
   [[nodiscard]] bool has_reference() const { return has_reference_; }
 
-  /// Announces an experiment. What the stage prints during it is dropped.
+  /// Announces an experiment and returns its monitor, which drops what the stage prints.
   [[nodiscard]] Monitor begin(const std::string& what) const {
     return observer_.begin(index_, what, 1, 1).quiet();
   }
@@ -50,13 +51,13 @@ class DiagnosisContext {
   }
   Outcome run(const std::string& what, const Checks& checks, Side& side, const Tuning& tuning);
 
-  /// The whole comparison of this stage, on other inputs.
+  /// Repeats the whole comparison of this stage on other inputs.
   [[nodiscard]] StageTrial try_on(Arrays inputs) const;
 
-  /// How far apart two runs are, for the stage's limits.
+  /// Compares the outputs of two runs, using the stage's limits.
   Judgement between(const Outcome& a, const Outcome& b);
 
-  /// Whether one failed and not the other, or their results differ by more than rounding.
+  /// Whether only one of the runs failed, or their results differ by more than rounding.
   bool differ(const Outcome& a, const Outcome& b);
 
   void log(std::string what, std::string result) {

@@ -15,7 +15,7 @@ namespace {
 constexpr double shrinking_seconds = 6;
 constexpr double sanitizer_seconds = 10;
 
-/// What the comparison itself saw.
+/// Adds the findings that the comparison itself already shows.
 void read_verdict(DiagnosisContext& context) {
   const StageReport& report = context.trial().report;
   for (const Fault& fault : report.faults) {
@@ -35,7 +35,7 @@ void read_verdict(DiagnosisContext& context) {
   context.findings.add(report.hung ? Cause::hang : cause, as_sentence(reason));
 }
 
-/// The hardware's weights have 8 fractional bits, so each is off by up to 2^-9.
+/// A texture unit's interpolation weights have 8 fractional bits, so each is off by up to 2^-9.
 void look_at_textures(DiagnosisContext& context, const Program& program) {
   const Judgement& judgement = context.trial().report.judgement;
   for (const KernelLaunch& launch : program.launches) {
@@ -81,19 +81,19 @@ void examine(DiagnosisContext& context, const DiagnoseOptions& options, const Ba
       return findings.has(Cause::index_overflow) || findings.has(Cause::second_call);
     };
     if (!settled()) probe_memory(context);
-    // Poison in the result would be taken for the error's shape.
+    // Poison in the result would be mistaken for a pattern in the error.
     if (!settled() && !shows_poison(findings)) look_at_error(context);
     if (!settled()) {
       probe_compilers(context, open);
       const bool sanitize = context.sides().tested.runs_kernels() && !report.hung;
-      // The parts of a solver's state fit only each other.
+      // A solver's phase is not shrunk, since the arrays of its state must fit each other.
       if ((sanitize || options.for_reproducer) && !context.trial().phase)
         smallest = shrink(context, shrinking_seconds);
       const WorkerOptions brief{std::min(options.worker.timeout, sanitizer_seconds),
                                 options.worker.stop};
       const bool no_hazard = sanitize && probe_with_sanitizer(context, smallest.work, brief);
-      // What an earlier block left in shared memory varies with the schedule, as does the grouping
-      // of a scan. Neither is a race.
+      // What an earlier block left in shared memory varies with the schedule, and so does the
+      // grouping of a prefix sum. Neither is a race.
       if (no_hazard) findings.explain_by(Cause::race, Cause::uninitialised_shared);
       if (no_hazard) findings.explain_by(Cause::race, Cause::carry);
       findings.explain_by(Cause::uninitialised_read, Cause::race);
@@ -135,7 +135,7 @@ Diagnosis diagnose_plan(const Plan& plan, const DiagnoseOptions& options, const 
                       !options.stage.empty()};
   if (!diagnosis.examined) return diagnosis;
 
-  // Each experiment on a stage that hangs must not wait as long again.
+  // Experiments on a stage that hangs get a short timeout, so that they do not each wait as long.
   WorkerOptions worker = options.worker;
   if (trial.report.hung) worker.timeout = std::min(worker.timeout, 2.0);
   const BackendOpener open = [&](const std::string& name) { return start_worker(name, worker); };

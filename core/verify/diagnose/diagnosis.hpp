@@ -12,28 +12,28 @@ namespace lockstep::diagnose {
 
 struct DiagnoseOptions {
   CompareOptions compare;
-  WorkerOptions worker;  ///< For the workers that experiments start.
-  std::string stage;     ///< Empty for the first that diverges.
+  WorkerOptions worker;  ///< The options of the workers that experiments start.
+  std::string stage;  ///< The stage to examine; empty for the first that diverges.
   bool for_reproducer = false;
 };
 
-/// The stage on an input that shows the failure, with what a reproducer needs to know of it.
+/// A stage with an input that shows its failure, and what a reproducer needs to know about it.
 struct FailingCase {
   Step step;
   StageTrial trial;
   bool has_reference = false;
   double timeout = 0;
-  std::vector<Signature> kernels;  ///< Of PTX, a cubin or a fatbin.
+  std::vector<Signature> kernels;  ///< The kernels' signatures, for PTX, a cubin or a fatbin.
 };
 
 struct Reproducer {
   std::string folder;
-  std::optional<bool> still_fails;  ///< Nothing if it could not be run.
-  std::string account;              ///< What was run, and what came of it.
+  std::optional<bool> still_fails;  ///< It is empty if the reproducer could not be run.
+  std::string account;  ///< What was run, and the result.
 };
 
 struct Diagnosis {
-  Report report;           ///< Up to the stage that was examined.
+  Report report;  ///< The comparison, up to the stage that was examined.
   bool examined = false;   ///< False if there was no divergence to examine.
   bool one_stage = false;  ///< The user named the stage.
   Findings findings;
@@ -43,11 +43,11 @@ struct Diagnosis {
 
   [[nodiscard]] ExitStatus exit_status() const;
 
-  /// With the cause and its evidence as notes.
+  /// The report, with the cause and its evidence added as notes.
   [[nodiscard]] Report annotated_report() const;
 };
 
-/// Compares up to the stage in question, and runs experiments on it.
+/// Compares up to the chosen or first diverging stage, and runs experiments on that stage.
 Diagnosis diagnose_plan(const Plan& plan, const DiagnoseOptions& options,
                         const Observer& observer = {},
                         const std::function<void(const StageTrial&)>& on_stage = {});
@@ -57,7 +57,7 @@ std::string findings_text(const Findings& findings);
 
 std::string experiments_text(const std::vector<Experiment>& experiments);
 
-/// All of it, for a terminal.
+/// The whole diagnosis, as text for a terminal.
 std::string diagnosis_text(const Diagnosis& diagnosis);
 
 }  // namespace lockstep::diagnose

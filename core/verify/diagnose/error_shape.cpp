@@ -8,7 +8,7 @@
 namespace lockstep::diagnose {
 namespace {
 
-/// 1 if nearly all of a sample of the errors are too high, -1 if too low, and otherwise 0.
+/// Returns 1 if nearly all sampled results are too high, -1 if too low, and otherwise 0.
 int common_sign(const Array& tested, const Array& reference) {
   const Array ours = parts_of(tested);
   const Array theirs = parts_of(reference);

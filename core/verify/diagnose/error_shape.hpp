@@ -3,22 +3,24 @@
 #include "core/verify/compare/stage_trial.hpp"
 #include "core/verify/diagnose/finding.hpp"
 
-// What the difference from the reference looks like.
+// These functions look for patterns in the difference between a result and its reference.
 namespace lockstep::diagnose {
 
-/// `marks` is 1 for each element that is off. These return whether they found anything.
+/// `marks` is 1 for each element that is beyond its limit. The first three functions return whether
+/// they found anything.
 
-/// The result is the reference flipped, transposed, shifted, scaled, offset or cut to integers.
+/// Checks whether the result is the reference flipped, transposed, shifted, scaled, offset or
+/// truncated to integers.
 bool find_transformation(const Array& tested, const Array& reference, const Array& marks,
                          Findings& findings);
 
-/// The elements that are off lie in a tail, at the borders, or at a period.
+/// Checks whether the wrong elements lie in a tail, at the borders, or at a fixed period.
 bool find_place(const Array& marks, Findings& findings);
 
-/// Lines start right and are wrong from some element on.
+/// Checks whether lines start right and are wrong from some element on.
 bool find_onset(const Array& marks, Findings& findings);
 
-/// All of those, NaN, and lost precision, in the output that fared worst.
+/// Runs all of those checks, and looks for NaN and lost precision, in the worst output.
 void find_error_shape(const StageTrial& trial, Findings& findings);
 
 }  // namespace lockstep::diagnose

@@ -6,7 +6,8 @@
 
 namespace lockstep::diagnose {
 
-/// Where several are found, an earlier one explains a later one better than the reverse.
+/// The causes are in order of priority: an earlier one is more likely to explain a later one than
+/// the reverse.
 enum class Cause {
   reference,
   hang,
@@ -43,24 +44,24 @@ enum class Cause {
   unknown
 };
 
-/// As reports spell it: "out_of_bounds_write".
+/// The cause's name in reports, such as "out_of_bounds_write".
 std::string_view name_of(Cause cause);
 
-/// "it writes out of bounds"
+/// The cause as a phrase, such as "it writes out of bounds".
 std::string_view in_words(Cause cause);
 
 struct Finding {
   Cause cause = Cause::unknown;
-  std::vector<std::string> evidence;  ///< Sentences.
+  std::vector<std::string> evidence;  ///< Each item is whole sentences.
 };
 
-/// One for each cause, the likeliest first.
+/// A diagnosis's findings: one for each cause, with the likeliest first.
 class Findings {
  public:
   void add(Cause cause, std::string evidence);
   [[nodiscard]] bool has(Cause cause) const;
 
-  /// Takes a finding as a mere sign of another.
+  /// If both were found, moves the evidence for `sign` to `cause`, of which it is only a symptom.
   void explain_by(Cause sign, Cause cause);
 
   [[nodiscard]] Cause likeliest() const {

@@ -87,7 +87,8 @@ class MemoryProbes {
                     differing, made - 1));
   }
 
-  /// A result that varies anyway shows the poison only by values far outside its usual spread.
+  /// Whether poison changed the result. If the result varies anyway, only values far outside its
+  /// usual spread count.
   bool shows_poison(const Outcome& outcome) {
     if (!context_.differ(base_, outcome)) return false;
     if (!varies_ || !outcome.ran()) return true;
@@ -107,7 +108,8 @@ class MemoryProbes {
 
   void probe_outputs() {
     if (!follows("the outputs", &Checks::outputs)) return;
-    // Adding to a huge value or a NaN can leave its bits as they were, but not a moderate one's.
+    // Adding to a huge value or a NaN can leave its bits unchanged, so a moderate poison is tried
+    // too.
     const Outcome first =
         context_.run("poison in the outputs", with_poison(&Checks::outputs, poison::nan));
     const Outcome second =

@@ -1,4 +1,4 @@
-// Where the elements that are off lie.
+// This file looks for patterns in the positions of the wrong elements.
 
 #include <algorithm>
 #include <numeric>
@@ -12,9 +12,9 @@ namespace {
 
 constexpr Index shortest_axis = 8;
 
-/// How many elements are off at each index of an axis.
+/// The number of wrong elements at each index of an axis.
 struct Profile {
-  std::string along;  ///< " along x"
+  std::string along;  ///< The axis for messages, such as " along x".
   std::vector<Index> counts;
 
   [[nodiscard]] Index length() const { return std::ssize(counts); }
@@ -50,11 +50,11 @@ struct Survey {
   Index size;
   Index off = 0;
   Index first = 0;
-  Index depth = 0;  ///< How far from the edges of the last two axes they reach.
+  Index depth = 0;  ///< How far wrong elements reach from the edges of the last two axes.
   std::vector<Profile> axes;
 };
 
-/// Where the wrong part begins, if nothing before it is off and most of the rest is.
+/// The index at which errors begin, if nothing before it is wrong and most of the rest is.
 std::optional<Index> onset_of(const Profile& profile, const Survey& survey) {
   const Index first = profile.first();
   const Index rest = survey.size / profile.length() * (profile.length() - first);
@@ -104,7 +104,7 @@ bool find_border(const Survey& survey, Findings& findings) {
          found(survey.depth, "");
 }
 
-/// The least period whose residues account for most of the profile's variance.
+/// Looks for the shortest period that accounts for most of the profile's variance.
 bool find_period(const Profile& profile, Index longest, Findings& findings) {
   const auto& counts = profile.counts;
   const Index length = std::min<Index>(profile.length(), 1 << 16);
@@ -154,7 +154,8 @@ bool find_place(const Array& marks, Findings& findings) {
   for (const Profile& profile : survey.axes)
     periodic = find_period(profile, 1024, findings) || periodic;
   const auto start = marks.values<std::uint8_t>().first(std::min<Index>(marks.size(), 1 << 16));
-  // Whatever is the same in every row recurs with the row's length, which says nothing.
+  // A pattern that is the same in every row recurs with the row's length, so only shorter periods
+  // count.
   const Index width = marks.spec().extent(-1);
   return periodic || find_period({" in memory", {start.begin(), start.end()}},
                                  std::min<Index>(1024, width - 1), findings);

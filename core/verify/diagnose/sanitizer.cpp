@@ -26,7 +26,7 @@ Log run_under(const std::string& sanitizer, const std::string& tool, const std::
   Log log;
   try {
     const auto worker = start_worker(backend, options);
-    // With no checks: guards would hide an overrun from the tool, and poison would count as
+    // The call has no checks: guards would hide an overrun from the tool, and poison would count as
     // written.
     Call call = work.call_on(worker->info().precision);
     if (call.program && call.program->code.form == Code::Form::source)
@@ -48,7 +48,7 @@ void weigh(DiagnosisContext& context, const std::string& tool, const std::string
   const auto says = [&](const char* text) { return found.find(text) != std::string::npos; };
   if (tool == "racecheck" && says("Race reported")) context.findings.add(Cause::race, evidence);
   if (tool == "synccheck" && says("Barrier error")) context.findings.add(Cause::race, evidence);
-  // Reading what nobody wrote is harmless unless the poison shows that the value is used.
+  // An uninitialised read is harmless unless the poison showed that its value is used.
   if (tool == "initcheck" && says("Uninitialized") &&
       context.findings.has(Cause::uninitialised_read)) {
     context.findings.add(Cause::uninitialised_read, evidence);

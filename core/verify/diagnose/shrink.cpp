@@ -13,14 +13,15 @@
 namespace lockstep::diagnose {
 namespace {
 
-/// Axes of the inputs that are cut together, as a port and an axis each. The first leads.
+/// Axes of the inputs that are cut together, each as a port and an axis. The first decides the
+/// sizes.
 using Group = std::vector<std::pair<std::string, int>>;
 
 auto kind_of_failure(const StageReport& report) {
   std::set<Fault::Place> places;
   for (const Fault& fault : report.faults) places.insert(fault.place);
   const Judgement& judgement = report.judgement;
-  // Which run failed is no part of it.
+  // The number of the run that failed is not part of the kind of failure.
   const std::string& reason = judgement.reason;
   const std::size_t start = reason.starts_with("on run ") ? reason.find(", ") + 2 : 0;
   const bool not_finite =
@@ -47,7 +48,7 @@ Arrays cut(Arrays inputs, const Group& group, Range range) {
   return inputs;
 }
 
-/// The ways to cut an axis: with the other inputs' axes that are like it, and perhaps alone.
+/// The groups in which an axis might be cut: with matching axes of the inputs, and perhaps alone.
 std::vector<Group> groups_for(const Arrays& inputs, const std::string& lead, int axis,
                               bool shapes_are_checked) {
   const Axis& own = inputs.at(lead).spec().axes[axis];
@@ -75,8 +76,9 @@ std::vector<Group> groups_for(const Arrays& inputs, const std::string& lead, int
   return groups;
 }
 
-/// A kernel may take an axis for a multiple of its block, or fail only if it is not one. So a cut
-/// keeps the remainder, lest it swap the failure for another.
+/// The block size along an axis. A kernel may assume that the axis is a multiple of it, or fail
+/// only if it is not. A cut therefore keeps the remainder, so that it does not swap one failure for
+/// another.
 Index block_along(const std::optional<Program>& program, int from_last) {
   Index block = 1;
   if (!program || from_last > 2) return block;
@@ -85,7 +87,8 @@ Index block_along(const std::optional<Program>& program, int from_last) {
   return block;
 }
 
-/// Ascending, and denser than powers of two: failures are not monotonic in size, so no bisection.
+/// The sizes to try, in ascending order and denser than powers of two. Bisection would not work, as
+/// failures are not monotonic in size.
 std::vector<Index> sizes_below(Index size, Index block) {
   std::set<Index> sizes;
   for (Index power = 1; power * block < 2 * size; power *= 2) {
@@ -127,7 +130,8 @@ class Shrinker {
   }
 
  private:
-  /// A small further input holds weights or a table, whose size the code may take for granted.
+  /// A small secondary input is not cut: it holds weights or a table, whose size the code may
+  /// assume.
   [[nodiscard]] Group axes_to_cut(bool shapes_are_checked) const {
     Group axes;
     for (const auto& [port, array] : best_.work.inputs) {
@@ -143,7 +147,7 @@ class Shrinker {
     const Index block = block_along(context_.program(), spec.rank() - 1 - group[0].second);
     for (const Index size : sizes_below(axis.size, block)) {
       if (adopt(group, {0, size})) return true;
-      // A failure that needs certain values lies where the worst element is.
+      // A failure that depends on the values is likeliest to survive around the worst element.
       const Index worst = worst_along(axis);
       const Index from =
           std::min(std::max<Index>(0, worst - size / 2) / block * block, axis.size - size);
@@ -168,7 +172,7 @@ class Shrinker {
       std::ignore = work.derive();
       ++tried_;
       StageTrial trial = context_.try_on(work.inputs);
-      // A race must strike twice running, or the reproducer would rarely show it.
+      // A race must show twice in a row, or the reproducer would rarely show it.
       if (!fails_alike(trial.report) ||
           (trial.report.unsteady && !fails_alike(context_.try_on(work.inputs).report)))
         return false;
@@ -180,7 +184,8 @@ class Shrinker {
     }
   }
 
-  /// Nor may it come so near the limit that another compiler's rounding would pass it.
+  /// Whether a trial fails in the same way, and far enough beyond the limit that another compiler's
+  /// rounding would not pass it.
   [[nodiscard]] bool fails_alike(const StageReport& report) const {
     const StageReport& original = context_.trial().report;
     const bool marginal =
@@ -192,7 +197,7 @@ class Shrinker {
   DiagnosisContext& context_;
   double seconds_;
   StageTrial best_;
-  Cause shape_;  ///< Of the error, if that is all that is known of the cause.
+  Cause shape_;  ///< The pattern of the error, if that is all that is known about the cause.
   Stopwatch stopwatch_;
   Index tried_ = 0;
 };
@@ -217,7 +222,7 @@ void probe_index_range(DiagnosisContext& context) {
     Index largest = 0;
     for (const ArraySpec& spec : specs) largest = std::max(largest, (spec.*measure)());
     if (static_cast<double>(largest) <= most || input.rank() == 0) continue;
-    // The same remainder, so that only the size is another.
+    // The remainder modulo 1024 is kept, so that nothing but the size changes.
     auto size = static_cast<Index>(static_cast<double>(input.extent(0)) * most /
                                    static_cast<double>(largest));
     if (size > 1024) size -= (size - input.extent(0) % 1024) % 1024;

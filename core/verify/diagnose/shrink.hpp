@@ -4,11 +4,11 @@
 
 namespace lockstep::diagnose {
 
-/// The stage on the smallest part of its input that was found to fail in the same way, after about
-/// `seconds` of trying; the lab's own trial if there is none.
+/// Searches for about `seconds` for the smallest part of the input on which the stage fails in the
+/// same way. Returns that trial, or the original one if no smaller input fails.
 StageTrial shrink(DiagnosisContext& context, double seconds);
 
-/// For an array past 2^31 elements or bytes, tries the stage just below that.
+/// If an array exceeds 2^31 elements or bytes, tries the stage on one just below that size.
 void probe_index_range(DiagnosisContext& context);
 
 }  // namespace lockstep::diagnose

@@ -1,4 +1,5 @@
-// Tries simple changes of the reference on a sample of elements, to see if one gives the result.
+// This file tries simple transformations of the reference on a sample of elements, to see if one
+// gives the result.
 
 #include <algorithm>
 #include <array>
@@ -18,7 +19,7 @@ constexpr Index sample_size = 2000;
 constexpr double nothing = std::numeric_limits<double>::quiet_NaN();
 
 struct Sample {
-  Shape position;  ///< With a last entry for the part, in a complex array.
+  Shape position;  ///< In a complex array, a last entry selects the real or imaginary part.
   double tested;
   double reference;
 };
@@ -45,7 +46,7 @@ class Fitter {
     }
     for (Index i = 0; i < sample_size; ++i)
       add(static_cast<Index>(Random(1).bits(i) % tested.size()));
-    // What a right fit leaves: the result's own rounding, through a stage of some length.
+    // The residual that a correct fit leaves is the result's own rounding, taken as 16 epsilon.
     const double epsilon = part_of(spec_.dtype) == DType::float32 ? 0x1p-23 : 0x1p-52;
     for (const Sample& sample : samples_) noise_ += std::pow(16 * epsilon * sample.tested, 2);
   }
@@ -56,7 +57,8 @@ class Fitter {
   }
 
  private:
-  /// The share of the squared error that a model leaves; 1 if it speaks of under half the samples.
+  /// The fraction of the squared error that a model leaves; 1 if it predicts under half of the
+  /// samples.
   [[nodiscard]] double left_by(const std::function<double(const Sample&)>& model,
                                double* left_over = nullptr) const {
     double before = 0;
@@ -139,7 +141,7 @@ class Fitter {
     return false;
   }
 
-  /// The last two axes swapped, or laid out in memory as if they were.
+  /// Tests whether the last two axes are swapped, on writing or on reading.
   bool transposition() {
     const int x = spec_.rank() - 1;
     if (x < 1) return false;

@@ -17,13 +17,14 @@ struct Survey {
   Magnitude magnitude;
   double typical = 0;
   bool finite = false;
-  bool few_levels = false;    ///< As a mask has.
-  bool widened = false;       ///< Both hold fractions, all of which a float32 can.
-  std::vector<bool> differs;  ///< For each block.
+  bool few_levels = false;  ///< The values take only a few levels, as in a mask.
+  bool widened = false;  ///< Both arrays hold fractions, all of which are exact in float32.
+  std::vector<bool> differs;  ///< Whether each block differs in its bits.
 };
 
-/// Of magnitudes in order, the median or, if it is more, the RMS without the top hundredth: a
-/// transform spreads rounding over an empty background, but a hot pixel must not widen every limit.
+/// The typical size of sorted magnitudes: the larger of their median and their RMS without the top
+/// 1%. A transform spreads rounding over an empty background, but a hot pixel must not widen every
+/// limit.
 double typical_of(std::vector<double> sizes) {
   if (sizes.empty()) return 0;
   const double median = sizes[sizes.size() / 2];
@@ -82,7 +83,8 @@ class Limits {
     relative_ = integers_ ? 0 : std::max(own, history.drift);
     spread_ = std::max(found.magnitude.rms, found.magnitude.largest / 64);
     if (is_complex(pair.good.spec.dtype)) {
-      // It may be a spectrum, whose peaks leave errors everywhere. They excuse no more than 1%.
+      // The array may be a spectrum, whose peaks spread errors everywhere. Those are allowed up to
+      // 1%.
       typical_ =
           std::max(typical_, std::min(spread_, 0.01 * typical_ / (envelope_factor * relative_)));
     }
@@ -141,7 +143,8 @@ class Limits {
   std::optional<Limit> fixed_;
 };
 
-/// Without the step's definition, some errors beyond the limit may still be rounding.
+/// Returns a reason why errors beyond the limit may still be rounding, since the step's definition
+/// is unknown. The result is empty if there is none.
 std::string excuse_for(const Judgement& judgement, const ArraySpec& spec, const Survey& found,
                        const Limits& limits, const History& history) {
   const double error = judgement.largest_off;
@@ -165,7 +168,8 @@ std::string excuse_for(const Judgement& judgement, const ArraySpec& spec, const 
   return "";
 }
 
-/// The same values in other places are another image, such as its mirror image.
+/// Compares the arrays' positions in space. The same values elsewhere are another image, such as a
+/// mirror image.
 void judge_places(StageReport& report, const Pair& pair) {
   const std::string how = misplacement(pair.bad.spec, pair.good.spec);
   if (!how.empty()) {
@@ -215,8 +219,8 @@ StageReport judge_pair(Pair pair, const Rules& rules, History& history, const Mo
     }
     return whole.conclude(limits.basis());
   };
-  // Drift widens a limit only for an array that needs it, which a solver's estimate may not though
-  // its residual does.
+  // Drift widens a limit only for an array that fails without it. A solver's residual may need that
+  // while its estimate does not.
   Judgement& judgement = report.judgement = judge_after({.largest = history.largest});
   const Limits limits(pair, rules, history, found);
   if (judgement.verdict == Verdict::diverged && !limits.is_fixed()) {

@@ -8,18 +8,19 @@
 
 namespace lockstep::diff {
 
-/// What the arrays before one in its series say about how far it may be off.
+/// What the earlier arrays of a series say about how large an error the next may have.
 struct History {
-  double drift = 0;       ///< The largest relative L2 error of those that did not diverge.
-  Index largest = 0;      ///< The most elements that one had.
-  Index last_size = 0;    ///< Of the one just before,
-  double last_error = 0;  ///< and its largest error, unless it diverged.
+  double drift = 0;  ///< The largest relative L2 error of the arrays that did not diverge.
+  Index largest = 0;  ///< The size of the largest array, in elements.
+  Index last_size = 0;  ///< The size of the previous array.
+  double last_error = 0;  ///< The previous array's largest error; 0 if it diverged.
 };
 
+/// The same array from a known-good run and from the run in question.
 struct Pair {
   Source good;
   Source bad;
-  std::vector<Source> also_good;  ///< From further known-good runs.
+  std::vector<Source> also_good;  ///< The same array from further known-good runs.
 };
 
 struct Rules {
@@ -28,14 +29,14 @@ struct Rules {
   bool snapshots = false;
 };
 
-/// Judges two arrays with no reference to run (docs/taps.md), a block at a time, and adds them to
-/// the history. The report has no id yet.
+/// Compares two arrays a block at a time, with no reference to run (docs/taps.md), and adds the
+/// result to the history. The caller must set the report's id.
 StageReport judge_pair(Pair pair, const Rules& rules, History& history, const Monitor& monitor);
 
-/// Whether elements can be set side by side.
+/// Whether two arrays can be compared element by element.
 bool comparable(const ArraySpec& a, const ArraySpec& b);
 
-/// The report on a result that cannot be set beside its counterpart.
+/// The report on a result whose shape does not match its counterpart's.
 StageReport reshaped(const ArraySpec& now, const ArraySpec& before);
 
 }  // namespace lockstep::diff

@@ -8,7 +8,7 @@
 namespace lockstep::diff {
 namespace {
 
-/// A tap's name, and how many of that name come before it.
+/// A tap's name, and the number of earlier taps of that name.
 using TapKey = std::pair<std::string, Index>;
 
 struct Indexed {
@@ -26,7 +26,8 @@ struct Indexed {
   std::map<std::string, Index> counts;
 };
 
-/// The good run's order, with each extra tap after the one that it follows in the bad run.
+/// Lists the taps in the good run's order, with each extra tap after the one that it follows in the
+/// bad run.
 std::vector<TapKey> line_up(const Indexed& good, const Indexed& bad) {
   std::map<TapKey, std::vector<TapKey>> extras;
   TapKey latest;

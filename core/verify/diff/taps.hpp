@@ -16,18 +16,18 @@ struct Tap {
 struct TapSeries {
   BackendInfo origin;
   std::vector<Tap> taps;
-  bool replayed = false;  ///< Each step was given a good run's arrays.
+  bool replayed = false;  ///< The run was a replay, in which each step got a good run's arrays.
 
-  /// The one after `occurrence` others of its name; null if there is none.
+  /// The tap of that name and occurrence, counting from 0; null if there is none.
   [[nodiscard]] const Source* find(const std::string& name, Index occurrence) const;
 };
 
-/// Sets each tap beside the good run's of the same name and occurrence.
+/// Compares each tap with the good run's tap of the same name and occurrence.
 Report compare_taps(const TapSeries& good, const TapSeries& bad,
                     const std::vector<TapSeries>& also_good, const Rules& rules,
                     const Monitor& monitor);
 
-/// Axes of length one, which some formats drop, do not count.
+/// Compares two arrays. Axes of length one are ignored, since some formats drop them.
 Report compare_arrays(const BackendInfo& good_origin, const BackendInfo& bad_origin, Pair pair,
                       const Rules& rules, const Monitor& monitor);
 

@@ -34,7 +34,7 @@ std::string literal(const Field& field) {
   });
 }
 
-/// Text as one C string a line, and anything else as numbers.
+/// Embeds bytes in C source: text as a string literal for each line, and anything else as numbers.
 std::string embedded(const std::string& bytes, bool text) {
   std::string out =
       std::string("\nalignas(16) const unsigned char code[] =") + (text ? "\n    \"" : " {");
@@ -79,7 +79,7 @@ class Writer {
         "// It exits with 1 if the failure shows, 0 if it does not, and 2 if it cannot run.\n"
         "// An argument picks the GPU. The code under test is at the end.\n",
         written.build_line());
-    // The user's code comes last, where its macros can spoil nothing.
+    // The user's code comes last, where its macros cannot affect the harness.
     written.source = head + harness_text;
     if (source_) {
       written.source += "\n" + hooks(false) + main_function() + "\n#define main unused_main\n" +
@@ -115,7 +115,7 @@ class Writer {
     for (const std::string& flag : code_.flags) {
       const bool target = flag.starts_with("-arch") || flag.starts_with("--gpu-architecture");
       if (target && !jit_) flags.front() = flag;
-      // nvcc has no such option, and the headers in a folder have been written in.
+      // nvcc lacks NVRTC's default-* options, and -I is not needed since the headers are inlined.
       if (!target && !flag.starts_with("-I") && flag.find("default-") == std::string::npos)
         flags.push_back(flag);
     }

@@ -6,16 +6,17 @@
 
 namespace lockstep::reproduce {
 
-/// The names of a reproducer's arrays.
+/// The file names of a reproducer's arrays.
 std::string input_file(const std::string& port);
 std::string result_file(const char* role, const StageDeclaration& stage, std::size_t output);
 
-/// A program that runs a user's kernels as the backend did, and checks them, with CUDA alone.
+/// A standalone CUDA program that runs a user's kernels as the backend did, and checks their
+/// results.
 struct CudaProgram {
   std::string source;
-  Names flags;  ///< For nvcc, besides the file's name.
+  Names flags;  ///< The flags for nvcc.
 
-  /// For a shell.
+  /// The shell command that builds the program.
   [[nodiscard]] std::string build_line() const;
 };
 

@@ -23,7 +23,7 @@ std::string input_line(const std::string& port, const ArraySpec& spec) {
       known && !spacing.empty() ? fmt::format(", spacing = [{}]", fmt::join(spacing, ", ")) : "");
 }
 
-/// Points a table's `file` into the folder.
+/// Points a table's `file` at a copy of the plugin in the reproducer's folder.
 void bring_plugin(Setting& table, const std::string& prefix, OneStage& result) {
   const Setting* file = table.find("file");
   if (!file || file->as_text("file").starts_with(user::example_prefix)) return;
@@ -45,7 +45,7 @@ Setting brought_code(Setting table, const Program& program, OneStage& result) {
   return table;
 }
 
-/// Indented, it is code to Markdown whatever it holds.
+/// Indents text, so that Markdown shows it as code whatever it holds.
 std::string verbatim(const std::string& text) {
   std::string block = "    ";
   for (const char c : text.substr(0, text.find_last_not_of('\n') + 1))

@@ -40,7 +40,7 @@ void need(bool done, const std::string& what) {
 
 void need(cudaError_t status) { need(status == cudaSuccess, cudaGetErrorString(status)); }
 
-// An array in NumPy's format: its kind of number ('i', 'u' or 'f'), their width, and the bytes.
+// An array from a .npy file: its kind of number ('i', 'u' or 'f'), their width, and the bytes.
 struct Array {
   char kind = 0;
   size_t width = 1;
@@ -79,7 +79,7 @@ struct Buffer {
   Role role;
   bool zero;
   Array now, initial, expected, limit;
-  Bytes before;  // With the guards.
+  Bytes before;  // The bytes before the run, including the guards.
   unsigned char* data = nullptr;
 
   Buffer(const char* name, Role role, char kind, size_t width, size_t count, bool zero,
@@ -143,7 +143,7 @@ Argument value(T number) {
   return Argument(sizeof number).put(0, number);
 }
 
-// `extent` is in elements, with 0 for an axis that it lacks; all 0 for tex1Dfetch.
+// Makes a texture. `extent` is in elements, with 0 for an absent axis, and all 0 for tex1Dfetch.
 inline cudaTextureObject_t texture(const Buffer& buffer, int channels, cudaExtent extent,
                                    cudaTextureFilterMode filter, cudaTextureAddressMode address,
                                    bool normalized) {
