@@ -105,7 +105,7 @@ inline constexpr AttributeKey<double> value_offset{"value.offset"};
 inline constexpr AttributeKey<double> value_step{"value.step"};
 
 inline constexpr AttributeKey<Attributes::Texts> columns{"columns"};  ///< A table's column names.
-inline constexpr AttributeKey<Attributes::Texts> rows{"rows"};  ///< A table's row names.
+inline constexpr AttributeKey<Attributes::Texts> rows{"rows"};        ///< A table's row names.
 inline constexpr AttributeKey<std::string> row_heading{"row_heading"};
 /// The name of a table's only column.
 inline constexpr AttributeKey<std::string> heading{"heading"};

@@ -20,7 +20,7 @@ std::optional<Vec> vec_of(const Numbers& numbers) {
 Numbers numbers_of(Vec vec) { return {vec.x + 0.0, vec.y + 0.0, vec.z + 0.0}; }
 
 /// The vector from the origin to an index of one axis.
-Vec way_along(const ArraySpec& spec, const Axis& axis, Index index) {
+Vec displacement_along(const ArraySpec& spec, const Axis& axis, Index index) {
   const Numbers& offsets = offsets_of(spec, axis.name);
   const double length = index < std::ssize(offsets)
                             ? offsets[index]
@@ -36,7 +36,8 @@ double greatest_distance(const ArraySpec& a, const ArraySpec& b, Vec shift) {
         !offsets_of(a, a.axes[axis].name).empty() || !offsets_of(b, b.axes[axis].name).empty();
     Vec furthest;
     for (Index i = uneven ? 0 : a.extent(axis) - 1; i < a.extent(axis); ++i) {
-      const Vec apart = way_along(a, a.axes[axis], i) - way_along(b, b.axes[axis], i);
+      const Vec apart =
+          displacement_along(a, a.axes[axis], i) - displacement_along(b, b.axes[axis], i);
       if (apart.dot(apart) > furthest.dot(furthest)) furthest = apart;
     }
     constexpr std::size_t most_corners = 64;

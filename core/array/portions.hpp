@@ -15,7 +15,7 @@ Portions portions_of(const Array& array);
 constexpr Index portion_bytes = Index{1} << 22;
 
 /// Passes `bytes` to `take` as a portion that starts at byte `first` of an array of type `dtype`.
-void hand_over(DType dtype, Index first, const Memory& bytes,
-               const std::function<void(Range, const Array&)>& take);
+void emit_portion(DType dtype, Index first, const Memory& bytes,
+                  const std::function<void(Range, const Array&)>& take);
 
 }  // namespace lockstep

@@ -18,7 +18,7 @@ enum class Grain { elements, frames, whole };
 struct Source {
   ArraySpec spec;
   std::function<Array(const Box&, const Monitor&)> read_box;
-  std::filesystem::path file;  ///< The path is empty for simulated data.
+  std::filesystem::path file;                           ///< The path is empty for simulated data.
   std::vector<std::filesystem::path> other_files = {};  ///< Further files that it reads.
   Grain grain = Grain::elements;
   Index buffer = 0;  ///< The extra bytes that any read may need, such as to decompress a chunk.

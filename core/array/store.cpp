@@ -22,8 +22,8 @@ Array ArrayStore::keep(const Array& array, const Monitor& monitor) {
         fmt::format("the results exceed the memory limit, and {} cannot take them: {}",
                     folder_.string(), system_message()));
   };
-  std::error_code told_below;
-  std::filesystem::create_directories(folder_, told_below);
+  std::error_code ignored;
+  std::filesystem::create_directories(folder_, ignored);
   std::string name = folder_ / "kept-XXXXXX";
   Descriptor file(mkostemp(name.data(), O_CLOEXEC));
   if (!file || unlink(name.c_str()) != 0) throw no_room();

@@ -68,12 +68,12 @@ Bytes open_bytes(const Path& file) {
   return {read, plain.size * deflate_ratio, true};
 }
 
-Sink::Sink(const Path& file, bool packed)
+FileWriter::FileWriter(const Path& file, bool packed)
     : stream_(gzopen(file.c_str(), packed ? "wb1e" : "wbTe"), close_gzip) {
   if (!stream_) throw InputError(system_message());
 }
 
-void Sink::write(std::span<const std::byte> bytes, const Monitor& monitor) {
+void FileWriter::write(std::span<const std::byte> bytes, const Monitor& monitor) {
   for (Index done = 0; done < std::ssize(bytes); done += most_at_once) {
     monitor.report(static_cast<double>(done) / static_cast<double>(bytes.size()));
     const std::size_t count = std::min(most_at_once, std::ssize(bytes) - done);
@@ -82,7 +82,7 @@ void Sink::write(std::span<const std::byte> bytes, const Monitor& monitor) {
   }
 }
 
-void Sink::close() {
+void FileWriter::close() {
   if (close_gzip(stream_.release()) != Z_OK) throw InputError(system_message());
 }
 

@@ -39,7 +39,7 @@ struct StoredArray {
 /// The arrays in a file or a series of files, and their roles if they form a scan.
 struct FileContents {
   std::string format;
-  Path file;  ///< The path is empty for simulated data.
+  Path file;                      ///< The path is empty for simulated data.
   std::vector<Path> other_files;  ///< Further files that hold the arrays' values.
   std::vector<StoredArray> arrays;
   std::string main;  ///< The name of the array to use by default; empty if that is unclear.

@@ -23,7 +23,7 @@ struct Format {
   };
 
   /// A sidecar file that is written beside the array's file.
-  struct Companion {
+  struct Sidecar {
     Path file;
     std::string text;
   };
@@ -43,11 +43,11 @@ struct Format {
                        const Monitor& monitor) = nullptr;
   /// Makes the sidecar. `written` is the temporary path of the array's file, and is empty before
   /// that is written.
-  Companion (*companion)(const Path& file, ArraySpec spec, const Path& written) = nullptr;
+  Sidecar (*sidecar)(const Path& file, ArraySpec spec, const Path& written) = nullptr;
 
   /// Writes all of a file except the elements, and returns the offset at which those go,
   /// contiguously.
-  Index (*lay_out)(const Path& file, const ArraySpec& spec, const Extras& extras) = nullptr;
+  Index (*write_header)(const Path& file, const ArraySpec& spec, const Extras& extras) = nullptr;
 
   bool is_image = false;  ///< A folder of such files is read as a stack.
   bool keeps_parts = false;

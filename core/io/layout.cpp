@@ -23,14 +23,14 @@ float from_half(std::uint16_t bits) {
   return bits >= 0x8000 ? -value : value;
 }
 
-Index stored_width(const Layout& layout) {
+Index stored_width(const StorageLayout& layout) {
   return size_of(layout.spec.dtype) / (layout.half ? 2 : 1);
 }
 
 /// Serves short reads from a buffer, as a system call for each would be slow.
-class Window {
+class ReadBuffer {
  public:
-  explicit Window(const Bytes& bytes) : bytes_(bytes) {}
+  explicit ReadBuffer(const Bytes& bytes) : bytes_(bytes) {}
 
   void read(Index offset, std::span<std::byte> out) {
     constexpr Index shortest = 256;
@@ -47,17 +47,17 @@ class Window {
   Index start_ = 0;
 };
 
-void read_runs(const Bytes& bytes, const Layout& layout, const Box& box, const Array& into,
+void read_runs(const Bytes& bytes, const StorageLayout& layout, const Box& box, const Array& into,
                const Monitor& monitor) {
   const ArraySpec& stored = layout.spec;
   const Index width = stored_width(layout);
   const Index size = size_of(stored.dtype);
   const auto read_range = [&](Range range) {
-    Window window(bytes);
+    ReadBuffer buffer(bytes);
     const auto out = into.memory().slice(range.from * size, range.size() * size);
     out.prepare_for_writing();
     for_each_run(stored, box, range, [&](Index in_whole, Range run) {
-      window.read(layout.offset + in_whole * width,
+      buffer.read(layout.offset + in_whole * width,
                   out.bytes().subspan((run.from - range.from) * width, run.size() * width));
     });
     decode(layout, out.bytes());
@@ -71,7 +71,7 @@ void read_runs(const Bytes& bytes, const Layout& layout, const Box& box, const A
 }
 
 /// The range of bytes from a box's first element to the end of its last.
-Range bytes_of(const Layout& layout, const Box& box) {
+Range bytes_of(const StorageLayout& layout, const Box& box) {
   Range elements{0, 1};
   for (int axis = 0; axis < layout.spec.rank(); ++axis) {
     elements.from += box[axis].from * layout.spec.stride(axis);
@@ -118,7 +118,7 @@ class Bookmarks {
   std::map<Index, Bytes> streams_;
 };
 
-StoredArray from_stream(const std::function<Bytes()>& open, const Layout& layout) {
+StoredArray from_stream(const std::function<Bytes()>& open, const StorageLayout& layout) {
   const auto checked = std::make_shared<std::atomic<bool>>();
   const auto bookmarks = std::make_shared<Bookmarks>();
   StoredArray array =
@@ -157,7 +157,7 @@ void for_each_run(const ArraySpec& whole, const Box& box, Range range,
   }
 }
 
-void decode(const Layout& layout, std::span<std::byte> bytes) {
+void decode(const StorageLayout& layout, std::span<std::byte> bytes) {
   const Index part = size_of(part_of(layout.spec.dtype)) / (layout.half ? 2 : 1);
   const Index stored = std::ssize(bytes) / (layout.half ? 2 : 1);
   for (Index i = 0; layout.swapped && i < stored; i += part)
@@ -193,7 +193,7 @@ ArraySpec claimed_spec(DType dtype, const Shape& shape) {
   return {dtype, unnamed_axes(shape), {}};
 }
 
-StoredArray laid_out(const std::function<Bytes()>& open, const Layout& layout) {
+StoredArray laid_out(const std::function<Bytes()>& open, const StorageLayout& layout) {
   const Bytes bytes = open();
   if (layout.offset < 0 || layout.offset > bytes.size)
     throw InputError("it is cut short: its data would begin past its end");

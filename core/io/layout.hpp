@@ -13,7 +13,7 @@ namespace lockstep::io {
 struct Bytes {
   /// Reads as many bytes as there are, up to the size of `out`, and returns their number.
   std::function<Index(Index offset, std::span<std::byte> out)> read_some;
-  Index size = 0;  ///< For a compressed stream, an upper bound on its size.
+  Index size = 0;       ///< For a compressed stream, an upper bound on its size.
   bool packed = false;  ///< A compressed stream must be read from front to back, by one thread.
 
   /// Fills all of `out`, or throws InputError.
@@ -33,9 +33,9 @@ Bytes open_bytes(const Path& file);
 constexpr Index deflate_ratio = 1032;
 
 /// Writes a file, with gzip compression if `packed` is set.
-class Sink {
+class FileWriter {
  public:
-  explicit Sink(const Path& file, bool packed = false);
+  explicit FileWriter(const Path& file, bool packed = false);
 
   void write(std::span<const std::byte> bytes, const Monitor& monitor = {});
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
@@ -56,7 +56,7 @@ T number_at(std::string_view header, std::size_t offset, bool swapped = false) {
 }
 
 /// Where and how an array's elements are stored, starting at the byte `offset`.
-struct Layout {
+struct StorageLayout {
   ArraySpec spec;
   Index offset = 0;
   bool swapped = false;  ///< The values are big-endian.
@@ -66,7 +66,7 @@ struct Layout {
 /// Opens a contiguous array, or throws InputError if the bytes are too few for it. `open` is called
 /// again for each read. The first read of a compressed stream continues to the checksum at its end,
 /// whatever part it needs.
-StoredArray laid_out(const std::function<Bytes()>& open, const Layout& layout);
+StoredArray laid_out(const std::function<Bytes()>& open, const StorageLayout& layout);
 
 /// Splits a range of a box's elements into runs that are contiguous in the whole array too. `take`
 /// gets each run's offset in the whole array, and its range in the box.
@@ -75,7 +75,7 @@ void for_each_run(const ArraySpec& whole, const Box& box, Range range,
 
 /// Converts stored elements, which are at the front of `bytes`, to the host's byte order and from
 /// half precision.
-void decode(const Layout& layout, std::span<std::byte> bytes);
+void decode(const StorageLayout& layout, std::span<std::byte> bytes);
 
 /// Throws InputError if a header claims more `bytes` than `stored` bytes could hold at that
 /// compression ratio.

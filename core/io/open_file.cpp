@@ -30,7 +30,7 @@ void settle(const Descriptor& file) {
   if (fdatasync(file.get()) != 0) throw InputError(system_message());
 }
 
-SideBySideWriter::SideBySideWriter(const Path& file) : file_(open_or_throw(file, O_RDWR)) {
+ParallelWriter::ParallelWriter(const Path& file) : file_(open_or_throw(file, O_RDWR)) {
   struct statfs folder{};
   const Index size = lseek(file_.get(), 0, SEEK_END);
   if (size <= 0 || fstatfs(file_.get(), &folder) != 0 || folder.f_type != TMPFS_MAGIC) return;
@@ -42,16 +42,16 @@ SideBySideWriter::SideBySideWriter(const Path& file) : file_(open_or_throw(file,
   }
 }
 
-bool SideBySideWriter::maps(Index offset, Index size) const {
+bool ParallelWriter::maps(Index offset, Index size) const {
   constexpr Index shortest = Index{1} << 18;
   return size >= shortest && offset + size <= std::ssize(mapping_.bytes());
 }
 
-void SideBySideWriter::prepare(Index offset, Index size) const {
+void ParallelWriter::prepare(Index offset, Index size) const {
   if (maps(offset, size)) mapping_.slice(offset, size).prefer_huge_pages();
 }
 
-void SideBySideWriter::write(Index offset, std::span<const std::byte> bytes) const {
+void ParallelWriter::write(Index offset, std::span<const std::byte> bytes) const {
   if (!maps(offset, std::ssize(bytes))) return write_at(file_, offset, bytes);
   const Index lead = offset % getpagesize();
   const auto pages = mapping_.bytes().subspan(offset - lead, lead + bytes.size());

@@ -16,9 +16,9 @@ void settle(const Descriptor& file);
 
 /// Writes parts of an existing file from many threads at once. On tmpfs, `write` lets only one
 /// thread copy at a time, so long runs go through a memory map there.
-class SideBySideWriter {
+class ParallelWriter {
  public:
-  explicit SideBySideWriter(const Path& file);
+  explicit ParallelWriter(const Path& file);
 
   [[nodiscard]] bool is_mapped() const { return !mapping_.bytes().empty(); }
 

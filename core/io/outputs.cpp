@@ -44,7 +44,7 @@ Path create_hidden_folder(const Path& folder) {
 bool names_folder(const Path& file) { return !file.empty() && !file.has_filename(); }
 
 /// Flushes a file or a folder to the disk. Network file systems report a full disk only then.
-bool reach_disk(const Path& file) {
+bool flush_to_disk(const Path& file) {
   const Descriptor written(open(file.c_str(), O_RDONLY | O_CLOEXEC));
   return written &&
          (fs::is_directory(file) ? syncfs(written.get()) : fdatasync(written.get())) == 0;
@@ -82,7 +82,8 @@ bool grows_in_place(const Path& file, const ArraySpec& spec) {
   if (names_folder(file) || is_stream(file) || spec.size() == 0) return false;
   const Format& format = format_to_write(file);
   // An image format reorders axes beyond three, and every format puts colours last.
-  return format.lay_out && !spec.find_axis(colour_axis) && (!format.is_image || spec.rank() <= 3) &&
+  return format.write_header && !spec.find_axis(colour_axis) &&
+         (!format.is_image || spec.rank() <= 3) &&
          (!format.holds || format.holds(spec) == spec.dtype ||
           (format.holds_any_type && spec.dtype == DType::float64));
 }
@@ -120,7 +121,7 @@ void Outputs::protect(const std::vector<Path>& inputs) {
 
 Outputs::~Outputs() {
   std::error_code ignored;
-  for (const Pending& file : pending_) {
+  for (const PendingFile& file : pending_) {
     if (!file.adopted) fs::remove_all(file.hidden, ignored);
   }
 }
@@ -164,19 +165,19 @@ DType Outputs::reserve_array(const Path& file, const ArraySpec& spec) {
   const Format& format = format_to_write(file);
   const ArraySpec stored = transpose(spec, colour_order(spec, true));
   DType type = spec.dtype;
-  Path companion;
+  Path sidecar;
   writing(file, [&] {
     if (format.holds) type = format.holds(stored);
-    if (format.companion) companion = format.companion(file, stored, {}).file;
+    if (format.sidecar) sidecar = format.sidecar(file, stored, {}).file;
   });
   names_folder(file) ? reserve_folder(file) : reserve(file);
-  if (!companion.empty()) reserve(companion);
+  if (!sidecar.empty()) reserve(sidecar);
   return type;
 }
 
 Path Outputs::begin(const Path& file) {
   if (is_stream(file)) return file;
-  return pending_.emplace_back(Pending{create_hidden(file), target_of(file), file}).hidden;
+  return pending_.emplace_back(PendingFile{create_hidden(file), target_of(file), file}).hidden;
 }
 
 void Outputs::write(const Path& file, const std::function<void(const Path&)>& writer) {
@@ -187,7 +188,7 @@ void Outputs::write(const Path& file, const std::function<void(const Path&)>& wr
 void Outputs::write_slices(const Path& folder, const Source& array, bool exact,
                            const Monitor& monitor) {
   const Path hidden =
-      pending_.emplace_back(Pending{create_hidden_folder(folder), target_of(folder), folder})
+      pending_.emplace_back(PendingFile{create_hidden_folder(folder), target_of(folder), folder})
           .hidden;
   const bool stack = array.spec.rank() > (array.spec.find_axis(colour_axis) ? 3 : 2);
   const Index count = stack ? array.spec.extent(0) : 1;
@@ -222,7 +223,7 @@ void Outputs::write(const Path& file, const Array& array, const Monitor& monitor
   if (!stored.loss.empty()) monitor.warn(fmt::format("{}: {}", file.string(), stored.loss));
   if (names_folder(file)) return write_slices(file, source_of(stored.array), true, monitor);
   write(file, [&](const Path& path) { format.write(path, stored.array, extras, monitor); });
-  write_companion(file, stored.array.spec());
+  write_sidecar(file, stored.array.spec());
 }
 
 void Outputs::write(const Path& file, const Source& array, const Monitor& monitor,
@@ -234,18 +235,18 @@ void Outputs::write(const Path& file, const Source& array, const Monitor& monito
 
 void Outputs::adopt(const Path& file, const Path& complete, const ArraySpec& spec) {
   pending_.push_back({complete, target_of(file), file, true});
-  write_companion(file, spec);
+  write_sidecar(file, spec);
 }
 
-void Outputs::write_companion(const Path& file, const ArraySpec& spec) {
+void Outputs::write_sidecar(const Path& file, const ArraySpec& spec) {
   const Format& format = format_to_write(file);
-  if (!format.companion) return;
+  if (!format.sidecar) return;
   const bool streamed = is_stream(file);
-  const auto [companion, text] =
-      format.companion(file, spec, streamed ? Path() : pending_.back().hidden);
-  write(companion, text);
+  const auto [sidecar, text] =
+      format.sidecar(file, spec, streamed ? Path() : pending_.back().hidden);
+  write(sidecar, text);
   // A sidecar reveals much about its array, so a new one gets the same permissions.
-  if (!streamed && !is_stream(companion)) take_permissions(pending_.back().hidden, target_of(file));
+  if (!streamed && !is_stream(sidecar)) take_permissions(pending_.back().hidden, target_of(file));
 }
 
 void Outputs::write(const Path& file, const std::string& text) {
@@ -253,8 +254,8 @@ void Outputs::write(const Path& file, const std::string& text) {
 }
 
 void Outputs::commit(const Monitor& monitor) {
-  for (const Pending& file : pending_) {
-    if (!reach_disk(file.hidden)) refuse(file.shown, system_message());
+  for (const PendingFile& file : pending_) {
+    if (!flush_to_disk(file.hidden)) refuse(file.shown, system_message());
   }
   monitor.check();
   for (; !pending_.empty(); pending_.pop_back()) {

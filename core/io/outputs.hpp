@@ -19,8 +19,8 @@ const Format& format_to_write(const Path& file);
 /// Resolves symbolic links, so that an output is written through a link and does not replace it.
 Path target_of(const Path& file);
 
-/// Whether the file would store the array exactly as it is in memory, so that Format::lay_out can
-/// be used and slabs can be written straight into it.
+/// Whether the file would store the array exactly as it is in memory, so that Format::write_header
+/// can be used and slabs can be written straight into it.
 bool grows_in_place(const Path& file, const ArraySpec& spec);
 
 /// The files that one command writes. Each is written under a hidden name in its target's folder,
@@ -63,7 +63,7 @@ class Outputs {
   void commit(const Monitor& monitor = {});
 
  private:
-  struct Pending {
+  struct PendingFile {
     Path hidden;
     Path target;
     Path shown;
@@ -73,11 +73,11 @@ class Outputs {
   void reserve_target(const Path& file);
   void reserve_folder(const Path& folder);
   void write_slices(const Path& folder, const Source& array, bool exact, const Monitor& monitor);
-  void write_companion(const Path& file, const ArraySpec& spec);
+  void write_sidecar(const Path& file, const ArraySpec& spec);
 
   std::vector<Path> inputs_;
   std::vector<Path> reserved_;
-  std::vector<Pending> pending_;
+  std::vector<PendingFile> pending_;
 };
 
 }  // namespace lockstep::io

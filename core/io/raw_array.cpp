@@ -16,7 +16,7 @@ Index RawArray::create(const Path& output, const Extras& extras) const {
   writing(file, [&] {
     write_file(file, "");
     if (!output.empty() && grows_in_place(output, spec))
-      start = format_to_write(output).lay_out(file, spec, extras);
+      start = format_to_write(output).write_header(file, spec, extras);
     const Descriptor opened = open_or_throw(file, O_WRONLY);
     const Index end = std::max<Index>(start + spec.bytes(), lseek(opened.get(), 0, SEEK_END));
     if (ftruncate(opened.get(), end) != 0) throw InputError(system_message());
@@ -27,7 +27,7 @@ Index RawArray::create(const Path& output, const Extras& extras) const {
 
 void RawArray::prepare(const Box& box) const {
   writing(file, [&] {
-    const SideBySideWriter writer(file);
+    const ParallelWriter writer(file);
     if (!writer.is_mapped()) return;
     const Index width = size_of(spec.dtype);
     for_each_run(spec, box, {0, crop(spec, box).size()}, [&](Index in_whole, Range run) {
@@ -38,7 +38,7 @@ void RawArray::prepare(const Box& box) const {
 
 void RawArray::write(const Box& box, const Portions& values) const {
   writing(file, [&] {
-    const SideBySideWriter writer(file);
+    const ParallelWriter writer(file);
     const Index width = size_of(spec.dtype);
     values([&](Range range, const Array& portion) {
       const Array typed = convert(portion, spec.dtype);

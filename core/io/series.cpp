@@ -91,17 +91,17 @@ void keep_one_series(std::vector<NumberedFile>& members, const Path& folder, Nam
   const auto most =
       *std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; });
   if (counts.size() == 1 || most.second == 1) return;
-  Names rivals;
+  Names candidates;
   for (const auto& [pattern, count] : counts) {
     const NumberedFile& one = *std::ranges::find(
         members, pattern, [](const NumberedFile& member) { return lower_case(member.pattern); });
     if (!one.numbers.empty())
-      rivals.push_back(
+      candidates.push_back(
           fmt::format("{} ({})", shell_word(folder / (one.pattern + one.file.extension().string())),
                       counted(count, "file")));
   }
-  if (rivals.size() > 1)
-    throw InputError("it holds several series of images; name one, from " + join(rivals));
+  if (candidates.size() > 1)
+    throw InputError("it holds several series of images; name one, from " + join(candidates));
   std::erase_if(members, [&](const NumberedFile& member) {
     if (member.numbers.empty())
       warnings.push_back(member.file.filename().string() + " has no number, and is left out");

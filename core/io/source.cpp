@@ -49,9 +49,9 @@ bool has_plain_axes(const ArraySpec& spec) {
 Source watched(const StoredArray& array, const Path& file) {
   const std::string label =
       array.name.empty() || file.empty() ? file.string() : file.string() + ":" + array.name;
-  const auto read = [=, told = std::make_shared<bool>()](const Box& box, const Monitor& monitor) {
+  const auto read = [=, warned = std::make_shared<bool>()](const Box& box, const Monitor& monitor) {
     Array values = array.read(box, monitor);
-    if (file.empty() || !monitor.on_print || std::exchange(*told, true)) return values;
+    if (file.empty() || !monitor.on_print || std::exchange(*warned, true)) return values;
     for (const std::string& warning : array.warnings)
       monitor.warn(fmt::format("{}: {}", label, warning));
     if (const Index count = count_not_finite(values); count > 0)

@@ -19,7 +19,7 @@ class FileStamp {
  private:
   struct State {
     std::array<Index, 4> content{};  ///< The inode, size and modification time.
-    std::array<Index, 4> access{};  ///< The mode, owner, group and number of links.
+    std::array<Index, 4> access{};   ///< The mode, owner, group and number of links.
     std::array<Index, 2> changed{};  ///< The status change time, which no program can set back.
   };
   [[nodiscard]] State state() const;

@@ -29,7 +29,7 @@ void read_into(const StoredArray& array, const Box& box, const Memory& memory,
   copy_elements(array.read(box, monitor), into);
 }
 
-StoredArray held(const Array& array) {
+StoredArray in_memory(const Array& array) {
   return {.spec = array.spec(), .read = source_of(array).read_box};
 }
 

@@ -41,7 +41,7 @@ StoredArray looked_up(const StoredArray& array, Index first, const Numbers& tabl
 StoredArray flipped(const StoredArray& array, int axis);
 
 /// Wraps an array that is already in memory.
-StoredArray held(const Array& array);
+StoredArray in_memory(const Array& array);
 
 /// Reads a box into the caller's memory.
 void read_into(const StoredArray& array, const Box& box, const Memory& memory,

@@ -88,9 +88,9 @@ std::string with_comments(const std::string& lines, const std::vector<Comment>& 
     std::erase_if(left, [&](const Comment& comment) { return comment.key == key; });
     text += line + "\n";
   }
-  std::string homeless;
-  for (const Comment& comment : left) homeless += comment.text + "\n";
-  return homeless + text;
+  std::string orphans;
+  for (const Comment& comment : left) orphans += comment.text + "\n";
+  return orphans + text;
 }
 
 }  // namespace lockstep

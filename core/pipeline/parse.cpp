@@ -55,12 +55,12 @@ class Parser {
   }
 
  private:
-  using Entry = std::pair<const toml::key*, const toml::node*>;
+  using KeyAndValue = std::pair<const toml::key*, const toml::node*>;
 
-  static std::vector<Entry> in_file_order(const toml::table& table) {
-    std::vector<Entry> entries;
+  static std::vector<KeyAndValue> in_file_order(const toml::table& table) {
+    std::vector<KeyAndValue> entries;
     for (const auto& [key, node] : table) entries.emplace_back(&key, &node);
-    std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
+    std::sort(entries.begin(), entries.end(), [](const KeyAndValue& a, const KeyAndValue& b) {
       return a.first->source().begin < b.first->source().begin;
     });
     return entries;

@@ -18,7 +18,7 @@ namespace lockstep {
 struct InputDefinition {
   std::string name;
   std::string origin;
-  std::string path;              ///< FILE, FILE:NAME or sample:NAME.
+  std::string path;              ///< The location: FILE, FILE:NAME or sample:NAME.
   std::filesystem::path folder;  ///< The folder that a relative path starts from.
   std::string dataset;
   Names axes;
@@ -30,8 +30,8 @@ struct InputDefinition {
   std::optional<double> stop;
   bool endpoint = true;
   std::optional<Setting> values;  ///< Numbers written in the pipeline, in place of a path.
-  std::optional<DType> type;  ///< The type of `values`, or of a raw file's elements.
-  Shape shape;  ///< The shape, offset and byte order describe a raw file.
+  std::optional<DType> type;      ///< The type of `values`, or of a raw file's elements.
+  Shape shape;                    ///< The shape, offset and byte order describe a raw file.
   Index offset = 0;
   bool big_endian = false;
 
@@ -109,9 +109,9 @@ std::string saved_text(const Pipeline& pipeline, const std::filesystem::path& fo
 
 /// The command line's changes to a pipeline, as they were typed.
 struct Overrides {
-  Names inputs;  ///< Each is NAME=PATH.
+  Names inputs;    ///< Each is NAME=PATH.
   Names settings;  ///< Each is ID.KEY=VALUE.
-  Names select;  ///< Each is AXIS=FROM:TO.
+  Names select;    ///< Each is AXIS=FROM:TO.
   Names skip;
   std::string until;
 };

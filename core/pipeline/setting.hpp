@@ -18,7 +18,7 @@ struct Setting {
   std::optional<double> number;
   std::optional<std::string> text;
   std::vector<Setting> items;  ///< The items of a list, or of a text with commas.
-  std::string name;  ///< The value's key, if it is a member of a table.
+  std::string name;            ///< The value's key, if it is a member of a table.
   bool is_list = false;
   bool is_table = false;
   std::vector<Setting> members;

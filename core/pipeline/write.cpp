@@ -84,12 +84,12 @@ std::string stage_lines(const StageDefinition& stage, bool spelled_out) {
 }
 
 /// Rewrites the paths of a stage's code files and include folders so that they work from `home`.
-void rehome(Setting& table, const fs::path& home) {
+void rebase_paths(Setting& table, const fs::path& home) {
   if (Setting* file = find_named(table.members, "file")) {
     const std::string path = file->as_text("file");
     if (!path.starts_with(user::example_prefix)) file->text = path_from(home, file->folder, path);
   }
-  if (Setting* reference = find_named(table.members, "reference")) rehome(*reference, home);
+  if (Setting* reference = find_named(table.members, "reference")) rebase_paths(*reference, home);
   Setting* flags = find_named(table.members, "flags");
   if (!flags) return;
   Setting list{.name = flags->name, .is_list = true};
@@ -126,7 +126,7 @@ std::string saved_text(const Pipeline& pipeline, const fs::path& folder) {
   const fs::path home = fs::absolute(folder / ".").lexically_normal();
   std::string text = commented(head_text(pipeline, home), pipeline.comments);
   for (StageDefinition stage : pipeline.stages) {
-    rehome(stage.code, home);
+    rebase_paths(stage.code, home);
     text += "\n" + commented(stage_lines(stage, false), stage.comments);
   }
   return valid_utf8(text);

@@ -9,8 +9,8 @@
 namespace lockstep {
 namespace {
 
-using Channel = double Snapshot::Pixel::*;
-using Colour = std::array<double, 3>;
+using PixelMember = double Snapshot::Pixel::*;
+using Rgb = std::array<double, 3>;
 
 struct Contrast {
   double low = 0;
@@ -24,10 +24,10 @@ struct Contrast {
 };
 
 /// The range of the finite values, without the fraction `trimmed` at either end.
-Contrast contrast_of(const Snapshot& snapshot, Channel channel, double trimmed) {
+Contrast contrast_of(const Snapshot& snapshot, PixelMember member, double trimmed) {
   std::vector<double> values;
   for (const Snapshot::Pixel& pixel : snapshot.pixels) {
-    if (std::isfinite(pixel.*channel)) values.push_back(pixel.*channel);
+    if (std::isfinite(pixel.*member)) values.push_back(pixel.*member);
   }
   if (values.empty()) return {};
   std::ranges::sort(values);
@@ -48,24 +48,24 @@ std::string base64(const std::string& bytes) {
   return text.append((4 - text.size() % 4) % 4, '=');
 }
 
-Colour colour_of(double value, const Contrast& contrast, bool is_signed) {
+Rgb colour_of(double value, const Contrast& contrast, bool is_signed) {
   if (!std::isfinite(value)) return {1, 0, 1};
   const double t = contrast.place(value);
   if (!is_signed) return {t, t, t};
   const double pale = 1 - std::abs(2 * t - 1);
-  return t < 0.5 ? Colour{pale, 0.3 + 0.7 * pale, 0.8 + 0.2 * pale}
-                 : Colour{0.8 + 0.2 * pale, pale, pale};
+  return t < 0.5 ? Rgb{pale, 0.3 + 0.7 * pale, 0.8 + 0.2 * pale}
+                 : Rgb{0.8 + 0.2 * pale, pale, pale};
 }
 
 // A picture is drawn in an SVG view box 100 units wide.
 constexpr double box_width = 100;
 
-std::string image_of(const Snapshot& snapshot, Channel channel, const Contrast& contrast,
+std::string image_of(const Snapshot& snapshot, PixelMember member, const Contrast& contrast,
                      double height, const PngEncoder& encode) {
   std::vector<std::uint8_t> rgb;
   for (const Snapshot::Pixel& pixel : snapshot.pixels) {
     for (const double part :
-         colour_of(pixel.*channel, contrast, channel == &Snapshot::Pixel::difference))
+         colour_of(pixel.*member, contrast, member == &Snapshot::Pixel::difference))
       rgb.push_back(static_cast<std::uint8_t>(std::lround(255 * part)));
   }
   return fmt::format(
@@ -81,12 +81,12 @@ double curve_height(double value, const Contrast& contrast, double height) {
   return height * (std::isfinite(value) ? 0.95 - 0.9 * contrast.place(value) : 0.02);
 }
 
-std::string curve_of(const Snapshot& snapshot, Channel channel, const Contrast& contrast,
+std::string curve_of(const Snapshot& snapshot, PixelMember member, const Contrast& contrast,
                      double height) {
   std::string points;
   std::string gaps;
   for (Index i = 0; i < snapshot.width; ++i) {
-    const double value = snapshot.pixels[i].*channel;
+    const double value = snapshot.pixels[i].*member;
     const double x = middle_of(i, snapshot.width, box_width);
     if (std::isfinite(value)) {
       points += fmt::format("{:.2f},{:.2f} ", x, curve_height(value, contrast, height));
@@ -105,15 +105,14 @@ std::string snapshot_figures(const Snapshot& snapshot, const Wording& wording,
   const bool curve = snapshot.height == 1;
 
   const double height = box_width * (curve ? 0.6 : std::clamp(snapshot.aspect, 0.25, 1.5));
-  const auto panel = [&](const std::string& name, Channel channel, const Contrast& contrast) {
-    std::string drawing = curve ? curve_of(snapshot, channel, contrast, height)
-                                : image_of(snapshot, channel, contrast, height, encode);
+  const auto panel = [&](const std::string& name, PixelMember member, const Contrast& contrast) {
+    std::string drawing = curve ? curve_of(snapshot, member, contrast, height)
+                                : image_of(snapshot, member, contrast, height, encode);
     if (const auto worst = snapshot.worst) {
-      drawing +=
-          fmt::format(R"(<circle class="worst" cx="{:.2f}" cy="{:.2f}" r="4"/>)",
-                      middle_of(*worst % snapshot.width, snapshot.width, box_width),
-                      curve ? curve_height(snapshot.pixels[*worst].*channel, contrast, height)
-                            : middle_of(*worst / snapshot.width, snapshot.height, height));
+      drawing += fmt::format(R"(<circle class="worst" cx="{:.2f}" cy="{:.2f}" r="4"/>)",
+                             middle_of(*worst % snapshot.width, snapshot.width, box_width),
+                             curve ? curve_height(snapshot.pixels[*worst].*member, contrast, height)
+                                   : middle_of(*worst / snapshot.width, snapshot.height, height));
     }
     return fmt::format(
         R"(<figure><svg viewBox="0 0 {0} {1:.2f}" role="img" aria-label="{2}">{3}</svg><figcaption>{2}: {4:.3g} to {5:.3g}</figcaption></figure>)",

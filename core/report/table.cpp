@@ -58,8 +58,9 @@ std::vector<const StageReport*> stages_to_show(const Report& report) {
   std::map<std::string, const StageReport*> last;
   for (const StageReport& stage : report.stages) last[stage.id] = &stage;
   for (const StageReport& stage : report.stages) {
-    const bool news = std::exchange(latest[stage.id], verdict_cell(stage)) != verdict_cell(stage);
-    if (news || &stage == last[stage.id] || report.stages.size() <= screenful)
+    const bool changed =
+        std::exchange(latest[stage.id], verdict_cell(stage)) != verdict_cell(stage);
+    if (changed || &stage == last[stage.id] || report.stages.size() <= screenful)
       shown.push_back(&stage);
   }
   return shown;

@@ -48,7 +48,8 @@ ParameterDeclaration text(const char* name, const char* automatic, const char* h
 }
 
 ParameterDeclaration seed() {
-  return integer("seed", 1.0, {0}, "Of its random draws, which are the same on every backend.");
+  return integer("seed", 1.0, {0},
+                 "The seed of the random numbers, which are the same on every backend.");
 }
 
 Port port(const char* name, Port::Role role, const char* help) {

@@ -26,8 +26,8 @@ struct Code {
 /// Changes to how the code is compiled, for the experiments of `diagnose`.
 struct Tuning {
   std::optional<int> optimisation;  ///< The level at which PTX is compiled to machine code.
-  Names flags;  ///< These flags follow the code's own.
-  bool precise_math = false;  ///< Drops the code's own fast-math flags.
+  Names flags;                      ///< These flags follow the code's own.
+  bool precise_math = false;        ///< Drops the code's own fast-math flags.
 
   bool operator==(const Tuning&) const = default;
 };
@@ -99,19 +99,19 @@ struct Program {
   /// The output and in-place buffers are in the order of the stage's outputs.
   std::vector<Buffer> buffers;
   std::vector<KernelLaunch> launches;
-  std::string function;  ///< The name of a plugin's function.
+  std::string function;    ///< The name of a plugin's function.
   bool host_only = false;  ///< Runs the plugin's CPU version on any backend.
 };
 
 struct KernelParameter {
   std::string name;  ///< The name and the type are empty if the code does not give them.
   std::string type;  ///< The type is spelled as in C++.
-  Index size = 0;  ///< The size in bytes is 0 until the source is compiled.
+  Index size = 0;    ///< The size in bytes is 0 until the source is compiled.
 };
 
 /// A kernel's name and parameters.
 struct Signature {
-  std::string name;  ///< The name in the source.
+  std::string name;    ///< The name in the source.
   std::string symbol;  ///< The name in the machine code, which may be mangled.
   std::vector<KernelParameter> parameters;
   bool is_template = false;  ///< Only source that is not yet compiled has templates.

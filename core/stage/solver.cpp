@@ -14,7 +14,7 @@ namespace {
 constexpr std::array<std::string_view, 3> phase_endings{".start", ".step", ".finish"};
 
 /// A residual this large means divergence, since residuals are relative and start at about 1.
-constexpr double blown_up = 1e6;
+constexpr double diverged_residual = 1e6;
 
 const Solver& solver_of(const StageDeclaration& stage) {
   if (!stage.solver) throw std::logic_error(stage.name + " is no solver");
@@ -65,7 +65,7 @@ StageDeclaration declare_phase(const StageDeclaration& stage, Phase phase) {
                              .type = ParameterType::integer,
                              .default_value = Index{0},
                              .least = 0,
-                             .help = "Which step this is, from 1."});
+                             .help = "The number of this step, counting from 1."});
   part.derive = [&stage, phase](const InputSpecs& inputs, const Parameters& parameters) {
     return derive_phase(stage, phase, inputs, parameters);
   };
@@ -91,20 +91,23 @@ StageDeclaration iterative(StageDeclaration stage, Solver solver) {
                               .default_value = solver.iterations,
                               .least = 1,
                               .most = 1e7,
-                              .help = "The most that it takes."});
+                              .help = "The greatest number of iterations."});
   ParameterDeclaration& stop_at = stage.parameters.emplace_back(ParameterDeclaration{
       .name = "stop_at",
       .least = 0,
-      .help = fmt::format("It stops at this residual, {}; at 0 it runs on.", solver.residual)});
+      .help = fmt::format(
+          "The residual at which the solver stops; 0 runs every iteration. The residual is {}.",
+          solver.residual)});
   if (solver.stop_at_float64 > 0) {
     stop_at.automatic =
         fmt::format("{:g}, or {:g} for float64", solver.stop_at, solver.stop_at_float64);
   } else {
     stop_at.default_value = solver.stop_at;
   }
-  stage.outputs.push_back({.name = "residuals",
-                           .help = "After each iteration; NaN for those that it did not need.",
-                           .role = Port::Role::unjudged});
+  stage.outputs.push_back(
+      {.name = "residuals",
+       .help = "The residual after each iteration, with NaN for iterations that were not needed.",
+       .role = Port::Role::unjudged});
   stage.counters.push_back(
       {"unconverged",
        "it has not converged: after {} iterations its residual is still above "
@@ -158,7 +161,7 @@ double SolverDriver::fraction() const {
 bool SolverDriver::converged() const { return stop_at_ == 0 || residuals_.back() <= stop_at_; }
 
 void SolverDriver::take_residual(double residual) {
-  if (!(residual < blown_up)) {
+  if (!(residual < diverged_residual)) {
     throw InputError(fmt::format(
         "it blew up in iteration {}, where its residual is {:.3g}; look for NaN, infinity or "
         "values beyond its type's range in its inputs",

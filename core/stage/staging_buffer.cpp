@@ -33,8 +33,8 @@ Portions StagingBuffer::get(const Handle& handle) {
         const std::scoped_lock lock(copying_);
         copy(handle, transfer);
       }
-      hand_over(handle->spec.dtype, transfer.in_array,
-                buffer_.slice(transfer.in_buffer, transfer.bytes), take);
+      emit_portion(handle->spec.dtype, transfer.in_array,
+                   buffer_.slice(transfer.in_buffer, transfer.bytes), take);
     });
   };
 }

@@ -28,12 +28,12 @@ void Form::select(const std::string& name) {
 }
 
 void Form::commit() {
-  for (const Field& field : std::vector(fields_)) {
+  for (const FormField& field : std::vector(fields_)) {
     if (typing_.erase(field.key) > 0) enter(field, typed(field.line), false);
   }
 }
 
-void Form::enter(const Field& field, const std::string& text, bool gradual) try {
+void Form::enter(const FormField& field, const std::string& text, bool gradual) try {
   session_.document.edit(
       "change " + name_ + "." + field.key,
       [&](Pipeline& pipeline) { edit::set(pipeline, name_, field.key, text); }, gradual);
@@ -72,7 +72,7 @@ QWidget* Form::button(const QString& text, const std::string& tip,
   return made;
 }
 
-void Form::addField(Field field, QWidget* editor, const std::string& help, QWidget* beside) {
+void Form::addField(FormField field, QWidget* editor, const std::string& help, QWidget* beside) {
   const int row = grid_->rowCount();
   auto* label = new QLabel(asCaption(field.key));
   label->setTextFormat(Qt::PlainText);
@@ -150,7 +150,8 @@ void Form::buildStage(const StageDefinition& stage) {
               button("File…", "Take " + port.name + " from a file",
                      [this, key = port.name] { Q_EMIT fileAsked(name_, key); }));
   }
-  addText("tolerance", "Overrides the limit that a comparison works out.", "automatic");
+  addText("tolerance", "Replaces the derived limit with this fraction of the largest value.",
+          "automatic");
   if (!declared.definition.empty()) addWide(hintLabel(qt(declared.definition).simplified()));
 }
 
@@ -158,17 +159,17 @@ void Form::buildInput(const InputDefinition& input) {
   addText("path", "A file, FILE:NAME, a folder or a pattern of images, or sample:NAME.",
           "sample:ct-parallel",
           button("File…", "Choose the file", [this] { Q_EMIT fileAsked(name_, "path"); }));
-  addText("dataset", "Which of the file's arrays.", "the main one");
+  addText("dataset", "The name of the array in the file.", "the main one");
   if (input.name == "angles") {
-    addText("start", "With stop, evenly spaced angles in place of a file.");
+    addText("start", "The first of evenly spaced angles, in place of a file.");
     addText("stop", "The last angle.");
-    addText("endpoint", "false if the last view is one step before stop.");
+    addText("endpoint", "Set this to false if the last view is one step before stop.");
   } else {
     addText("select", "Part of the data, such as row=10:20, with the end excluded.", "all of it");
-    addText("axes", "Their names, in the file's order.", "as in the file");
+    addText("axes", "The names of the axes, in the file's order.", "as in the file");
     addText("spacing", "Millimetres between samples, along each axis.", "as in the file");
   }
-  addText("unit", "Of the values.", "as in the file");
+  addText("unit", "The unit of the values, or of the spacing if that is given.", "as in the file");
   addWide(button("Flats, darks and angles…", "Complete a scan", [this] { Q_EMIT scanAsked(); }));
 }
 
@@ -192,7 +193,7 @@ void Form::rebuild() {
   setWidget(page);
 }
 
-void Form::listSources(const Field& field, const StageDefinition& stage) const {
+void Form::listSources(const FormField& field, const StageDefinition& stage) const {
   const Pipeline& pipeline = session_.document.pipeline();
   const Step* step = find_named(session_.survey().plan.steps, stage.name);
   const bool found = step && step->inputs.contains(field.key) && !stage.inputs.contains(field.key);
@@ -224,7 +225,7 @@ void Form::refresh() {
   showText(heading_, stage ? stage->declaration->name + ": " + stage->declaration->summary : "");
   showText(problem_, survey.culprit == name_ ? survey.problem : "");
   if (!stage && !input) return;
-  for (const Field& field : fields_) {
+  for (const FormField& field : fields_) {
     const QString text =
         qt(stage ? edit::text_of(*stage, field.key) : edit::text_of(*input, field.key));
     if (field.isPort && stage) listSources(field, *stage);

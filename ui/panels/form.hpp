@@ -33,7 +33,7 @@ class Form : public QScrollArea {
   bool eventFilter(QObject* watched, QEvent* event) override;
 
  private:
-  struct Field {
+  struct FormField {
     std::string key;
     QLineEdit* line = nullptr;
     QComboBox* choice = nullptr;
@@ -50,11 +50,11 @@ class Form : public QScrollArea {
                QWidget* beside = nullptr);
   QComboBox* addChoice(const std::string& key, const std::string& help, bool isPort,
                        QWidget* beside);
-  void addField(Field field, QWidget* editor, const std::string& help, QWidget* beside);
+  void addField(FormField field, QWidget* editor, const std::string& help, QWidget* beside);
   QWidget* button(const QString& text, const std::string& tip, const std::function<void()>& press);
   void addWide(QWidget* widget);
-  void listSources(const Field& field, const StageDefinition& stage) const;
-  void enter(const Field& field, const std::string& text, bool gradual);
+  void listSources(const FormField& field, const StageDefinition& stage) const;
+  void enter(const FormField& field, const std::string& text, bool gradual);
 
   Session& session_;
   std::string name_;
@@ -62,7 +62,7 @@ class Form : public QScrollArea {
   QGridLayout* grid_ = nullptr;
   QLabel* heading_ = nullptr;
   QLabel* problem_ = nullptr;
-  std::vector<Field> fields_;
+  std::vector<FormField> fields_;
   std::set<std::string> typing_;  ///< The keys whose typed text is not yet applied.
 };
 

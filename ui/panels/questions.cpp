@@ -105,12 +105,12 @@ void askForScan(QWidget* parent, const Inputs& inputs,
   };
   const std::string scan =
       inputs.empty() || find_named(inputs, "scan") ? "scan" : inputs.front().name;
-  struct Entry {
+  struct ScanField {
     std::string input;
     std::string key;
     QLineEdit* field;
   };
-  std::vector<Entry> entries;
+  std::vector<ScanField> entries;
   for (const auto& [name, label] : {std::pair<std::string, QString>(scan, "&Projections"),
                                     {"flats", "&Flats"},
                                     {"darks", "&Darks"},

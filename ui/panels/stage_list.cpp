@@ -20,8 +20,7 @@ class RowDelegate : public QStyledItemDelegate {
   void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
     QStyledItemDelegate::initStyleOption(option, index);
     // Qt derives a check box's outline from this colour.
-    option->palette.setColor(QPalette::Window,
-                             QColor(0xd0d0d0));
+    option->palette.setColor(QPalette::Window, QColor(0xd0d0d0));
     if (option->backgroundBrush.style() != Qt::NoBrush)
       option->palette.setColor(QPalette::Highlight, option->backgroundBrush.color().darker(125));
   }

@@ -44,7 +44,7 @@ void Canvas::setStale(bool stale) {
   if (std::exchange(stale_, stale) != stale) update();
 }
 
-QRectF Canvas::stage() const {
+QRectF Canvas::pictureArea() const {
   const int line = fontMetrics().height();
   return rect().adjusted(0, line + 4, 0, -line - 14);
 }
@@ -55,8 +55,8 @@ double Canvas::aspect() const {
 }
 
 double Canvas::zoomToFit() const {
-  return std::min(stage().width() / static_cast<double>(picture_.plane.width),
-                  stage().height() / aspect() / static_cast<double>(picture_.plane.height));
+  return std::min(pictureArea().width() / static_cast<double>(picture_.plane.width),
+                  pictureArea().height() / aspect() / static_cast<double>(picture_.plane.height));
 }
 
 Viewport Canvas::actual() const {
@@ -68,7 +68,7 @@ Viewport Canvas::actual() const {
 
 QTransform Canvas::toWidget() const {
   const auto [zoom, centre] = actual();
-  return QTransform::fromTranslate(stage().center().x(), stage().center().y())
+  return QTransform::fromTranslate(pictureArea().center().x(), pictureArea().center().y())
       .scale(zoom, zoom * aspect())
       .translate(-centre.x(), -centre.y());
 }
@@ -95,14 +95,14 @@ void Canvas::moveTo(Viewport viewport) {
 void Canvas::zoomBy(double factor, std::optional<QPointF> anchor) {
   if (!picture_.plane.read) return;
   const Viewport before = actual();
-  const QPointF fixed = toWidget().inverted().map(anchor.value_or(stage().center()));
+  const QPointF fixed = toWidget().inverted().map(anchor.value_or(pictureArea().center()));
   const double zoom = std::clamp(before.zoom * factor, std::min(1.0, zoomToFit() / 2),
                                  std::max(128.0, zoomToFit()));
   moveTo({zoom, fixed + (before.centre - fixed) * before.zoom / zoom});
 }
 
 void Canvas::reveal(view::Point element, bool closely) {
-  if (!picture_.plane.read || (!closely && stage().contains(positionOf(element)))) return;
+  if (!picture_.plane.read || (!closely && pictureArea().contains(positionOf(element)))) return;
   moveTo({std::max(actual().zoom, closely ? 6.0 : 0.0),
           toWidget().inverted().map(positionOf(element))});
 }
@@ -114,7 +114,7 @@ void Canvas::paintPlane(QPainter& painter) {
   const double ratio = painter.deviceTransform().m11();
   const QTransform toDevice = toWidget() * QTransform::fromScale(ratio, ratio);
   const QRectF visible =
-      toDevice.mapRect(whole) & QTransform::fromScale(ratio, ratio).mapRect(stage());
+      toDevice.mapRect(whole) & QTransform::fromScale(ratio, ratio).mapRect(pictureArea());
   const QRect pixels = visible.toAlignedRect();
   if (pixels.isEmpty()) return;
   const QRectF seen = toDevice.inverted().mapRect(QRectF(pixels));
@@ -155,7 +155,7 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   painter.fillRect(rect(), palette().window());
   if (!picture_.plane.read) return;
-  const QRectF room = stage();
+  const QRectF room = pictureArea();
   painter.drawText(QRectF(0, 0, width(), room.top()), Qt::AlignCenter,
                    fontMetrics().elidedText(picture_.title + (stale_ ? " (out of date)" : ""),
                                             Qt::ElideMiddle, width()));

@@ -10,7 +10,7 @@ namespace lockstep::ui {
 
 struct Viewport {
   double zoom = 0;  ///< Screen points per column; 0 to fit the plane.
-  QPointF centre;  ///< In element coordinates.
+  QPointF centre;   ///< In element coordinates.
 
   bool operator==(const Viewport&) const = default;
 };
@@ -62,7 +62,8 @@ class Canvas : public QWidget {
 
   /// The region of elements that is visible.
   [[nodiscard]] Mark inSight() const {
-    return {Mark::Kind::region, nearest(stage().topLeft()), nearest(stage().bottomRight())};
+    return {Mark::Kind::region, nearest(pictureArea().topLeft()),
+            nearest(pictureArea().bottomRight())};
   }
 
   /// The position of an element's centre in the widget.
@@ -96,7 +97,7 @@ class Canvas : public QWidget {
     bool moved = false;
   };
 
-  [[nodiscard]] QRectF stage() const;
+  [[nodiscard]] QRectF pictureArea() const;
   [[nodiscard]] double aspect() const;
   [[nodiscard]] double zoomToFit() const;
   [[nodiscard]] Viewport actual() const;

@@ -54,7 +54,7 @@ Viewer::Viewer(const QString& name) {
   });
   connect(slicer_, &Slicer::slid, this, &Viewer::slide);
   connect(slicer_, &Slicer::turned, this, [this](int down, int across) {
-    place_ = {{down, across, place_.cut.at}, {}, place_.probed};
+    state_ = {{down, across, state_.cut.at}, {}, state_.probed};
     refresh();
   });
   connect(histogram_, &Histogram::adjusted, this, [this](view::Levels levels) {
@@ -79,7 +79,7 @@ void Viewer::connectBar() {
   connect(bar, &ViewBar::lookChanged, this, &Viewer::refresh);
   on(bar->automatic, relevel);
   on(bar->fit, [this] {
-    for (const Pane& pane : panes_) pane.canvas->setViewport(place_.viewport = {});
+    for (const Pane& pane : panes_) pane.canvas->setViewport(state_.viewport = {});
     Q_EMIT moved();
   });
   on(bar->zoomIn, [this] { panes_[1].canvas->zoomBy(1.5); });
@@ -95,7 +95,7 @@ void Viewer::connectBar() {
   for (QAction* tool : {bar->line, bar->region}) {
     on(tool, [this] {
       for (const Pane& pane : panes_) pane.canvas->tool = bar->tool();
-      place_.mark = {};
+      state_.mark = {};
       drawMarks();
     });
   }
@@ -113,26 +113,26 @@ void Viewer::connectPane(Pane& pane) {
   };
   connect(pane.canvas, &Canvas::moved, this, [=, this, &pane] {
     if (!isMain()) return;
-    place_.viewport = pane.canvas->viewport();
+    state_.viewport = pane.canvas->viewport();
     for (const Pane& other : panes_) {
-      if (!isOrthogonal()) other.canvas->setViewport(place_.viewport);
+      if (!isOrthogonal()) other.canvas->setViewport(state_.viewport);
     }
     Q_EMIT moved();
   });
   connect(pane.canvas, &Canvas::hovered, this, [=, this](std::optional<view::Point> element) {
     if (!ready_) return;
-    reading_->setText(element || place_.probed
+    reading_->setText(element || state_.probed
                           ? qt(readingAt(item_, frame_, element ? indexOf(*element) : cut().at))
                           : " ");
   });
   connect(pane.canvas, &Canvas::clicked, this, [=, this](view::Point element) {
     if (!ready_) return;
-    place_ = {{cut().down, cut().across, indexOf(element)}, place_.viewport, true};
+    state_ = {{cut().down, cut().across, indexOf(element)}, state_.viewport, true};
     refresh();
   });
   connect(pane.canvas, &Canvas::marked, this, [=, this](const Mark& mark) {
     if (!ready_ || !isMain()) return;
-    place_.mark = mark;
+    state_.mark = mark;
     drawMarks();
   });
   connect(pane.canvas, &Canvas::stepped, this,
@@ -141,39 +141,39 @@ void Viewer::connectPane(Pane& pane) {
 
 void Viewer::stepProbe(const Pane& pane, QPoint step, bool extending) {
   if (!ready_) return;
-  Shape& at = place_.cut.at;
+  Shape& at = state_.cut.at;
   const view::Point from{at[cut().down], at[cut().across]};
   for (const auto& [axis, count] :
        {std::pair(pane.down, step.y()), std::pair(pane.across, step.x())})
     at[axis] = std::clamp<Index>(at[axis] + count, 0, item_.spec.extent(axis) - 1);
   const Mark::Kind kind = bar->line->isChecked() ? Mark::Kind::line : Mark::Kind::region;
-  const bool continues = place_.mark.kind == kind && place_.mark.to == from;
+  const bool continues = state_.mark.kind == kind && state_.mark.to == from;
   if (extending)
-    place_.mark = {kind, continues ? place_.mark.from : from, {at[cut().down], at[cut().across]}};
-  place_.probed = true;
+    state_.mark = {kind, continues ? state_.mark.from : from, {at[cut().down], at[cut().across]}};
+  state_.probed = true;
   refresh();
   pane.canvas->reveal({at[pane.down], at[pane.across]}, false);
 }
 
-Viewer::Place Viewer::placeFor(const ArraySpec& spec, bool series) const {
-  if (Sort(spec.shape(), series) == sort_) return place_;
-  const auto known = places_.find({spec.shape(), series});
-  Place place = known == places_.end() ? Place{view::usual_cut(spec)} : known->second;
-  if (series && place.cut.down == 0) place.cut.down = -1;
+Viewer::ViewState Viewer::stateFor(const ArraySpec& spec, bool series) const {
+  if (ArrayKind(spec.shape(), series) == kind_) return state_;
+  const auto known = states_.find({spec.shape(), series});
+  ViewState state = known == states_.end() ? ViewState{view::usual_cut(spec)} : known->second;
+  if (series && state.cut.down == 0) state.cut.down = -1;
   const auto extents = [](const ArraySpec& of, const view::Cut& cut) {
     return cut.down < 0 ? Shape() : Shape{of.extent(cut.down), of.extent(cut.across)};
   };
-  if (extents(spec, place.cut) == extents(item_.spec, cut())) {
-    place.viewport = place_.viewport;
-    place.mark = place_.mark;
+  if (extents(spec, state.cut) == extents(item_.spec, cut())) {
+    state.viewport = state_.viewport;
+    state.mark = state_.mark;
   }
-  return place;
+  return state;
 }
 
 void Viewer::adopt(const ArraySpec& spec, bool series) {
-  places_[sort_] = place_;
-  place_ = placeFor(spec, series);
-  sort_ = {spec.shape(), series};
+  states_[kind_] = state_;
+  state_ = stateFor(spec, series);
+  kind_ = {spec.shape(), series};
   item_.spec = spec;
 }
 
@@ -226,23 +226,23 @@ void Viewer::retry() {
 }
 
 void Viewer::follow(const Viewer& other) {
-  if (other.sort_ != sort_) return;
+  if (other.kind_ != kind_) return;
   const bool samePlane = cut().box(item_.spec) == other.cut().box(item_.spec);
-  place_ = other.place_;
+  state_ = other.state_;
   const QSignalBlocker quiet(this);
   if (!samePlane) return refresh();
-  for (const Pane& pane : panes_) pane.canvas->setViewport(place_.viewport);
+  for (const Pane& pane : panes_) pane.canvas->setViewport(state_.viewport);
   drawMarks();
 }
 
 void Viewer::slide(int axis, Index index) {
-  if (std::exchange(place_.cut.at.at(axis), index) != index) refresh();
+  if (std::exchange(state_.cut.at.at(axis), index) != index) refresh();
 }
 
 void Viewer::goToWorst(bool closely) {
   if (!item_.worst || item_.worst->index.size() != cut().at.size()) return;
-  place_.cut.at = item_.worst->index;
-  place_.probed = true;
+  state_.cut.at = item_.worst->index;
+  state_.probed = true;
   closeUpDue_ = scaledToWorst_ = closely;
   refresh();
 }
@@ -266,14 +266,14 @@ Box Viewer::needed() const {
 }
 
 Box Viewer::regionFor(const ArraySpec& spec) const {
-  Place place = placeFor(spec);
+  ViewState state = stateFor(spec);
   const bool zoomed =
-      ready_ && pages_->currentWidget() == pictures_ && Sort(spec.shape(), false) == sort_;
-  if (place.mark.kind != Mark::Kind::region && zoomed) place.mark = panes_[1].canvas->inSight();
-  Box box = place.cut.box(spec);
-  if (place.mark.kind != Mark::Kind::region) return box;
-  box[place.cut.down] = place.mark.rows();
-  box[place.cut.across] = place.mark.columns();
+      ready_ && pages_->currentWidget() == pictures_ && ArrayKind(spec.shape(), false) == kind_;
+  if (state.mark.kind != Mark::Kind::region && zoomed) state.mark = panes_[1].canvas->inSight();
+  Box box = state.cut.box(spec);
+  if (state.mark.kind != Mark::Kind::region) return box;
+  box[state.cut.down] = state.mark.rows();
+  box[state.cut.across] = state.mark.columns();
   return box;
 }
 

@@ -39,13 +39,13 @@ class Viewer : public QWidget {
   void goToWorst(bool closely);
 
   [[nodiscard]] const ViewItem& item() const { return item_; }
-  [[nodiscard]] const view::Cut& cut() const { return place_.cut; }
+  [[nodiscard]] const view::Cut& cut() const { return state_.cut; }
   [[nodiscard]] const view::Shading& shading() const { return shading_; }
   [[nodiscard]] bool isReady() const { return ready_; }
 
   /// cutFor gives the plane that the user last saw in an array of that shape. regionFor gives the
   /// marked region of that plane, or else its visible part.
-  [[nodiscard]] view::Cut cutFor(const ArraySpec& spec) const { return placeFor(spec).cut; }
+  [[nodiscard]] view::Cut cutFor(const ArraySpec& spec) const { return stateFor(spec).cut; }
   [[nodiscard]] Box regionFor(const ArraySpec& spec) const;
 
   /// Renders the view without its controls, at twice the screen's resolution.
@@ -61,10 +61,10 @@ class Viewer : public QWidget {
   enum class Layer { reference, result, difference };
 
   /// A shape, and whether its first axis is a series of versions, such as a sweep.
-  using Sort = std::pair<Shape, bool>;
+  using ArrayKind = std::pair<Shape, bool>;
 
   /// The user's plane, zoom and marks, which are remembered for each kind of array.
-  struct Place {
+  struct ViewState {
     view::Cut cut;
     Viewport viewport;
     bool probed = false;  ///< `cut.at` is an element that the user chose.
@@ -80,7 +80,7 @@ class Viewer : public QWidget {
 
   void connectBar();
   void connectPane(Pane& pane);
-  [[nodiscard]] Place placeFor(const ArraySpec& spec, bool series = false) const;
+  [[nodiscard]] ViewState stateFor(const ArraySpec& spec, bool series = false) const;
   void adopt(const ArraySpec& spec, bool series = false);
   [[nodiscard]] int thirdAxis() const;
   [[nodiscard]] bool isOrthogonal() const;
@@ -105,9 +105,9 @@ class Viewer : public QWidget {
   bool hasFrame_ = false;
   bool ready_ = false;
   bool blank_ = true;
-  Place place_;
-  Sort sort_;
-  std::map<Sort, Place> places_;
+  ViewState state_;
+  ArrayKind kind_;
+  std::map<ArrayKind, ViewState> states_;
   view::Shading shading_;
   bool levelsByHand_ = false;
   bool levelsDue_ = true;

@@ -83,7 +83,7 @@ void Viewer::draw() {
   } else if (isTable()) {
     rows_->show(frame_);
     table_->resizeColumnsToContents();
-    table_->selectRow(place_.probed ? static_cast<int>(cut().at.front()) : -1);
+    table_->selectRow(state_.probed ? static_cast<int>(cut().at.front()) : -1);
     pages_->setCurrentWidget(table_);
   } else {
     QString text = plain ? qt(readingAt(item_, frame_, cut().at)) : "no elements";
@@ -125,7 +125,7 @@ void Viewer::drawPictures() {
     pane.canvas->setPicture(
         {titleOf(pane.layer) + (isOrthogonal() ? qt(": " + rows.name + ", " + columns.name) : ""),
          planeOf(pane.layer, {pane.down, pane.across, cut().at}), rows.spacing, columns.spacing});
-    if (i == 1 || !isOrthogonal()) pane.canvas->setViewport(place_.viewport);
+    if (i == 1 || !isOrthogonal()) pane.canvas->setViewport(state_.viewport);
     if (i != 1 && isOrthogonal() && turned) pane.canvas->setViewport({});
   }
   const view::Plane plane = planeOf(Layer::result, cut());
@@ -158,7 +158,7 @@ void Viewer::drawCurves() {
   Chart chart = chartOf(firstRow);
   chart.along = qt(item_.spec.axes[cut().across].name);
   chart.grid = grid_of(item_.spec);
-  if (place_.probed) chart.marked = cut().at[cut().across];
+  if (state_.probed) chart.marked = cut().at[cut().across];
   if (cut().across == 0) {
     for (const std::string& label : item_.labels) chart.ticks << qt(label);
   }
@@ -173,15 +173,15 @@ void Viewer::drawCurves() {
 void Viewer::drawMarks() {
   if (!ready_) return;
   const bool picture = pages_->currentWidget() == pictures_;
-  const Mark mark = picture ? place_.mark : Mark();
+  const Mark mark = picture ? state_.mark : Mark();
   for (const Pane& pane : panes_) {
     if (!picture) break;
     const view::Point probe{cut().at[pane.down], cut().at[pane.across]};
     const bool main = pane.down == cut().down && pane.across == cut().across;
-    pane.canvas->setOverlay(place_.probed || isOrthogonal() ? std::optional(probe) : std::nullopt,
+    pane.canvas->setOverlay(state_.probed || isOrthogonal() ? std::optional(probe) : std::nullopt,
                             main ? mark : Mark());
   }
-  reading_->setText(place_.probed ? qt(readingAt(item_, frame_, cut().at)) : " ");
+  reading_->setText(state_.probed ? qt(readingAt(item_, frame_, cut().at)) : " ");
   lower_->setVisible(mark.kind == Mark::Kind::line ||
                      (pages_->currentWidget() == curve_ && frame_.reference));
   if (mark.kind == Mark::Kind::line) {

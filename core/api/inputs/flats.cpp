@@ -71,7 +71,7 @@ Source open_beam(const Source& sinogram, Index columns) {
           sinogram.file};
 }
 
-Source watched_for_blanks(const Source& flats) {
+Source warn_of_dark_flats(const Source& flats) {
   if (flats.spec.rank() != 3) return flats;
   Source watched = flats;
   watched.read_box = [flats](const Box& box, const Monitor& monitor) {
@@ -99,7 +99,7 @@ Source watched_for_blanks(const Source& flats) {
   return watched;
 }
 
-Source watched_for_saturation(const Source& flats) {
+Source warn_of_saturation(const Source& flats) {
   if (!is_integer(flats.spec.dtype)) return flats;
   Source watched = flats;
   watched.read_box = [flats](const Box& box, const Monitor& monitor) {

@@ -13,10 +13,10 @@ bool is_sinogram(const ArraySpec& spec);
 Source open_beam(const Source& sinogram, Index columns);
 
 /// Wraps flats so that reading them warns of frames that are far darker than the others.
-Source watched_for_blanks(const Source& flats);
+Source warn_of_dark_flats(const Source& flats);
 
 /// Wraps flats so that reading them warns if over one value in 200 is at the camera's limit.
-Source watched_for_saturation(const Source& flats);
+Source warn_of_saturation(const Source& flats);
 
 /// Makes one frame of the scan's detector that has the same value everywhere.
 Source level_frames(double level, const ArraySpec& scan);

@@ -32,7 +32,7 @@ std::vector<double> angle_range(const InputDefinition& input, Index count) {
   return in_radians(std::move(angles), input.unit);
 }
 
-struct Located {
+struct ArrayInFile {
   StoredArray array;
   Path file;
 };
@@ -51,7 +51,7 @@ FileContents open_input(const InputDefinition& input) {
 }
 
 /// The named part of a scan if the file has it, or else the file's main array.
-Located part_or_main(const FileContents& contents, const std::string& part) {
+ArrayInFile part_or_main(const FileContents& contents, const std::string& part) {
   const StoredArray* array = contents.part(part);
   return {array ? *array : contents.main_array(), contents.file};
 }
@@ -79,10 +79,10 @@ bool is_automatic(const Pipeline& pipeline, const std::string& parameter) {
 }
 
 /// Opens one input together with its flats, darks and angles.
-class Assembly {
+class InputOpener {
  public:
   /// `given` holds the inputs that were given as this one's flats, darks or angles.
-  Assembly(const InputDefinition& input, const std::vector<InputDefinition>& given)
+  InputOpener(const InputDefinition& input, const std::vector<InputDefinition>& given)
       : input_(input),
         given_(given),
         contents_(open_input(input)),
@@ -91,7 +91,7 @@ class Assembly {
   void add_to(Sources& sources, const std::vector<Selection>& everywhere) {
     StoredArray& scan = main_.array;
     if (!input_.axes.empty()) name_axes(scan, input_.axes);
-    const std::optional<Located> flats = find_part("flats");
+    const std::optional<ArrayInFile> flats = find_part("flats");
     attach_angles(flats);
     apply_description(scan, input_.name, input_.axes, input_.spacing, input_.unit);
     if (!flats) recognise_unit();
@@ -105,7 +105,7 @@ class Assembly {
     add_frames(sources, "flats", flats, selections);
     add_frames(sources, "darks", find_part("darks"), selections);
     source.other_files = files_;
-    if (flats && !flats->file.empty()) time_flats(sources, selections);
+    if (flats && !flats->file.empty()) set_flat_times(sources, selections);
     for (const auto& [part, name] : contents_.parts) {
       if (contents_.file.empty() && !sources.contains(input_.name + "." + part))
         sources[input_.name + "." + part] = make_source(*contents_.part(part), {}, {});
@@ -145,13 +145,13 @@ class Assembly {
   }
 
  private:
-  std::optional<Located> find_part(const std::string& part) {
+  std::optional<ArrayInFile> find_part(const std::string& part) {
     const InputDefinition* given = find_named(given_, part);
     if (!given || (given->path.empty() && !given->values))
       return contents_.part(part) ? std::optional(part_or_main(contents_, part)) : std::nullopt;
     if (const auto level = part == "angles" ? std::nullopt : level_of(*given))
-      return Located{
-          held(array_from(image_spec({}, DType::float64), [&](Index) { return *level; })), {}};
+      return ArrayInFile{
+          in_memory(array_from(image_spec({}, DType::float64), [&](Index) { return *level; })), {}};
     try {
       const FileContents contents = open_input(*given);
       files_.push_back(contents.file);
@@ -180,7 +180,7 @@ class Assembly {
                     unit == "transmission" ? "greater" : "less", input_.name));
   }
 
-  void time_flats(Sources& sources, const std::vector<Selection>& selections) const {
+  void set_flat_times(Sources& sources, const std::vector<Selection>& selections) const {
     Source& scan = sources.at(input_.name);
     Source& flats = sources.at(input_.name + ".flats");
     const ArraySpec& whole = main_.array.spec;
@@ -208,7 +208,7 @@ class Assembly {
 
   /// Names a scan's axes if the number of angles, or the flats' shape, leaves no doubt. A single
   /// image with a range of angles is a sinogram, with a line for each view.
-  void infer_axes(Index angles, bool range, const std::optional<Located>& flats) {
+  void infer_axes(Index angles, bool range, const std::optional<ArrayInFile>& flats) {
     const Shape shape = main_.array.spec.shape();
     if (!has_plain_axes(main_.array.spec) || shape.size() < 2 || shape.size() > 3) return;
     bool views_first = shape[0] == angles && std::ranges::count(shape, angles) == 1;
@@ -223,7 +223,7 @@ class Assembly {
     name_axes(main_.array, ct::scan_axes(main_.array.spec.rank()));
   }
 
-  void attach_angles(const std::optional<Located>& flats) {
+  void attach_angles(const std::optional<ArrayInFile>& flats) {
     const InputDefinition* given = find_named(given_, "angles");
     const bool range = given && (given->start || given->stop);
     std::vector<double> angles;
@@ -272,7 +272,7 @@ class Assembly {
            frames.extent(*row) != scan.extent(*row) && frames.extent(1) == scan.extent(*row);
   }
 
-  void add_frames(Sources& sources, const std::string& part, std::optional<Located> frames,
+  void add_frames(Sources& sources, const std::string& part, std::optional<ArrayInFile> frames,
                   std::vector<Selection> selections) const {
     const InputDefinition* given = find_named(given_, part);
     if (!frames) {
@@ -301,7 +301,7 @@ class Assembly {
     if (const auto axis = array.spec.find_axis("angle")) array.spec.axes[*axis].name = "frame";
     array.spec.attributes.erase(attribute::angles);
     Source source = make_source(array, selections, frames->file);
-    if (part == "flats") source = watched_for_saturation(watched_for_blanks(source));
+    if (part == "flats") source = warn_of_saturation(warn_of_dark_flats(source));
     sources[input_.name + "." + part] = source;
     if (given) sources[part] = source;
   }
@@ -309,7 +309,7 @@ class Assembly {
   const InputDefinition& input_;
   const std::vector<InputDefinition>& given_;
   FileContents contents_;
-  Located main_;
+  ArrayInFile main_;
   std::vector<Path> files_ = contents_.other_files;
 };
 
@@ -361,11 +361,11 @@ Sources open_inputs(const Pipeline& pipeline) {
   for (const InputDefinition& input : others) {
     const auto own_parts = &input == (scan ? scan : &others.front()) ? parts : decltype(parts)();
     try {
-      Assembly assembly(input, own_parts);
-      assembly.add_to(sources, pipeline.select);
-      assembly.add_traits(sources, pipeline);
+      InputOpener opener(input, own_parts);
+      opener.add_to(sources, pipeline.select);
+      opener.add_traits(sources, pipeline);
       find_kspace_origin(sources.at(input.name), pipeline, input.name);
-      if (sparse) assembly.add_sparse_parts(sources);
+      if (sparse) opener.add_sparse_parts(sources);
     } catch (const PlacedError&) {
       throw;
     } catch (const InputError& error) {

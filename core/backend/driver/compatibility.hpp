@@ -12,7 +12,7 @@ namespace lockstep::doctor {
 struct Target {
   int architecture = 0;
   std::string suffix;  ///< "a" restricts the code to that architecture, and "f" to its family.
-  int needs = 0;  ///< For PTX, the oldest CUDA version whose driver can compile it.
+  int needs = 0;       ///< For PTX, the oldest CUDA version whose driver can compile it.
 
   auto operator<=>(const Target&) const = default;
 };

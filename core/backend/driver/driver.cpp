@@ -38,7 +38,7 @@ bool is_release(const std::string& word) {
          word.find_first_not_of("0123456789.") == std::string::npos;
 }
 
-Card survey_card(void* library, int ordinal) {
+Card query_card(void* library, int ordinal) {
   int device = 0;
   ask(library, "cuDeviceGet", &device, ordinal);
   std::array<char, 256> name{};
@@ -89,7 +89,7 @@ Driver survey_driver() {
   int count = 0;
   if (driver.status == 0) driver.status = ask(library, "cuDeviceGetCount", &count);
   for (int ordinal = 0; ordinal < count; ++ordinal)
-    driver.cards.push_back(survey_card(library, ordinal));
+    driver.cards.push_back(query_card(library, ordinal));
   return driver;
 }
 

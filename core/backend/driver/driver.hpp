@@ -15,11 +15,11 @@ struct Card {
 
 /// What the NVIDIA driver reports about itself and its GPUs.
 struct Driver {
-  std::string library;  ///< The path of libcuda; empty if it could not be loaded.
-  std::string load_error;  ///< The loader's reason, if libcuda could not be loaded.
-  std::string release;  ///< The library's release, such as "580.65.06", if its name has one.
+  std::string library;        ///< The path of libcuda; empty if it could not be loaded.
+  std::string load_error;     ///< The loader's reason, if libcuda could not be loaded.
+  std::string release;        ///< The library's release, such as "580.65.06", if its name has one.
   std::string kernel_module;  ///< The release of the loaded kernel module, if there is one.
-  int version = 0;  ///< The newest CUDA version that it supports, such as 12090 for 12.9.
+  int version = 0;            ///< The newest CUDA version that it supports, such as 12090 for 12.9.
   int status = 0;             ///< What cuInit returned.
   std::vector<Card> cards;
 };

@@ -23,8 +23,8 @@ struct Compilation {
 };
 
 struct Compiled {
-  std::string image;  ///< The bytes of a cubin, or PTX.
-  std::map<std::string, Signature> kernels;  ///< The keys are the requested entries.
+  std::string image;                             ///< The bytes of a cubin, or PTX.
+  std::map<std::string, Signature> kernels;      ///< The keys are the requested entries.
   std::map<std::string, std::string> variables;  ///< The symbol of each variable, by name.
   std::string compiler;
 };

@@ -30,8 +30,8 @@ struct Prefix {
 };
 
 /// The arguments of sendmsg or recvmsg for some bytes, with room for one file descriptor.
-struct Envelope {
-  Envelope(void* data, std::size_t size) : part{data, size} {
+struct SocketMessage {
+  SocketMessage(void* data, std::size_t size) : part{data, size} {
     message.msg_iov = &part;
     message.msg_iovlen = 1;
     message.msg_control = control.data();
@@ -108,7 +108,7 @@ Channel::Channel(const Descriptor& socket)
   if (!in_ || !out_) throw Unavailable("cannot connect to a worker: " + system_message());
 }
 
-void Channel::send(const Frame& frame, bool share, const Watch& watch) const {
+void Channel::send(const WireFrame& frame, bool share, const Watch& watch) const {
   const Prefix prefix{.header_size = static_cast<std::uint32_t>(frame.header.size()),
                       .payload_size = std::ssize(frame.payload.bytes())};
   const int offered = frame.socket ? frame.socket->get() : frame.payload.descriptor();
@@ -118,13 +118,13 @@ void Channel::send(const Frame& frame, bool share, const Watch& watch) const {
   if (attached < 0) write_all(frame.payload.bytes(), -1, watch);
 }
 
-Frame Channel::receive(const Watch& watch) const {
+WireFrame Channel::receive(const Watch& watch) const {
   Prefix prefix;
   Descriptor attached = read_all(std::as_writable_bytes(std::span(&prefix, 1)), watch);
   if (prefix.start != magic || prefix.header_size > longest_header || prefix.payload_size < 0) {
     refuse(prefix);
   }
-  Frame frame{.header = std::string(prefix.header_size, '\0')};
+  WireFrame frame{.header = std::string(prefix.header_size, '\0')};
   read_all(std::as_writable_bytes(std::span(frame.header)), watch);
   if (attached && prefix.payload_size == 0) {
     frame.socket = std::make_shared<Descriptor>(std::move(attached));
@@ -140,11 +140,11 @@ Frame Channel::receive(const Watch& watch) const {
 void Channel::write_all(std::span<const std::byte> bytes, int attached, const Watch& watch) const {
   while (!bytes.empty()) {
     await(out_, POLLOUT, watch);
-    Envelope envelope(const_cast<std::byte*>(bytes.data()), bytes.size());
-    envelope.attach(attached);
-    const std::size_t sent = bytes_moved(
-        socket_out_ ? sendmsg(out_.get(), &envelope.message, MSG_NOSIGNAL | MSG_DONTWAIT)
-                    : write(out_.get(), bytes.data(), bytes.size()));
+    SocketMessage packet(const_cast<std::byte*>(bytes.data()), bytes.size());
+    packet.attach(attached);
+    const std::size_t sent =
+        bytes_moved(socket_out_ ? sendmsg(out_.get(), &packet.message, MSG_NOSIGNAL | MSG_DONTWAIT)
+                                : write(out_.get(), bytes.data(), bytes.size()));
     if (sent > 0) attached = -1;
     bytes = bytes.subspan(sent);
   }
@@ -154,11 +154,11 @@ Descriptor Channel::read_all(std::span<std::byte> bytes, const Watch& watch) con
   Descriptor attached;
   while (!bytes.empty()) {
     await(in_, POLLIN, watch);
-    Envelope envelope(bytes.data(), bytes.size());
+    SocketMessage packet(bytes.data(), bytes.size());
     const std::size_t received = bytes_moved(
-        socket_in_ ? recvmsg(in_.get(), &envelope.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT)
+        socket_in_ ? recvmsg(in_.get(), &packet.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT)
                    : read(in_.get(), bytes.data(), bytes.size()));
-    if (socket_in_ && received > 0 && !attached) attached = envelope.detach();
+    if (socket_in_ && received > 0 && !attached) attached = packet.detach();
     bytes = bytes.subspan(received);
   }
   return attached;

@@ -10,7 +10,7 @@
 namespace lockstep {
 
 /// One message on the wire: a JSON header and an optional payload.
-struct Frame {
+struct WireFrame {
   std::string header;
   Memory payload;
   std::shared_ptr<Descriptor> socket;  ///< A frame may carry a socket in place of a payload.
@@ -32,9 +32,9 @@ class Channel {
   explicit Channel(const Descriptor& socket);
 
   /// With `share`, a large payload is passed as a file descriptor if the channel is a local socket.
-  void send(const Frame& frame, bool share, const Watch& watch = {}) const;
+  void send(const WireFrame& frame, bool share, const Watch& watch = {}) const;
 
-  [[nodiscard]] Frame receive(const Watch& watch = {}) const;
+  [[nodiscard]] WireFrame receive(const Watch& watch = {}) const;
 
  private:
   void write_all(std::span<const std::byte> bytes, int attached, const Watch& watch) const;

@@ -39,7 +39,7 @@ Connection::Connection(const Names& command, bool share, WorkerOptions options)
 Connection::~Connection() { close(options_.stop.stop_requested() ? 0 : exit_grace); }
 
 Message Connection::ask(const Message& request, const Monitor& monitor) {
-  const std::scoped_lock lock(turn_);
+  const std::scoped_lock lock(mutex_);
   Message reply;
   on_print_ = monitor.on_print;
   const std::unique_ptr<Connection, void (*)(Connection*)> at_end(this, [](Connection* self) {
@@ -51,24 +51,24 @@ Message Connection::ask(const Message& request, const Monitor& monitor) {
 }
 
 Message Connection::ask_over(const Channel& side, const Message& request) {
-  const auto limit = [this](double silent) { require_patience(silent, options_.timeout); };
+  const auto limit = [this](double silent) { check_timeout(silent, options_.timeout); };
   try {
     side.send(encode(request), share_, limit);
     return decode(side.receive(limit));
   } catch (...) {
-    const std::scoped_lock lock(turn_);
+    const std::scoped_lock lock(mutex_);
     transfer([] { throw; });
     throw;
   }
 }
 
 bool Connection::is_open() const {
-  const std::scoped_lock lock(turn_);
+  const std::scoped_lock lock(mutex_);
   return channel_ != nullptr;
 }
 
 void Connection::release(Id id) noexcept try {
-  const std::scoped_lock lock(turn_);
+  const std::scoped_lock lock(mutex_);
   if (channel_)
     transfer([&] { channel_->send(encode(Release{id}), false, watch(options_.timeout)); });
 } catch (const std::exception&) {
@@ -82,7 +82,7 @@ void Connection::pass_on_printed() {
   std::fputs(printable(text).c_str(), stderr);
 }
 
-void Connection::require_patience(double silent, double timeout) const {
+void Connection::check_timeout(double silent, double timeout) const {
   if (options_.stop.stop_requested()) throw Cancelled();
   if (silent <= timeout) return;
   throw Hang(fmt::format(
@@ -93,7 +93,7 @@ void Connection::require_patience(double silent, double timeout) const {
 Channel::Watch Connection::watch(double timeout) {
   return [this, timeout](double silent) {
     pass_on_printed();
-    require_patience(silent, timeout);
+    check_timeout(silent, timeout);
   };
 }
 

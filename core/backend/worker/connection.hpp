@@ -44,7 +44,7 @@ class Connection {
 
  private:
   void pass_on_printed();
-  void require_patience(double silent, double timeout) const;
+  void check_timeout(double silent, double timeout) const;
   [[nodiscard]] Channel::Watch watch(double timeout);
   protocol::Message exchange(const protocol::Message& request, const Monitor& monitor);
   void transfer(const std::function<void()>& move_bytes);
@@ -52,7 +52,7 @@ class Connection {
 
   bool share_;
   WorkerOptions options_;
-  mutable std::recursive_mutex turn_;
+  mutable std::recursive_mutex mutex_;
   std::unique_ptr<Channel> channel_;
   std::unique_ptr<Process> process_;
   std::exception_ptr end_;  ///< Why the worker ended. Every later request throws this.

@@ -126,6 +126,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspect, code)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernels, kernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, cause, message)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Make, id, spec)
+// The wire calls a Transfer "trip", and the request OpenStaging "ferry".
 void to_json(json& j, const Copy& copy) { j = {{"id", copy.id}, {"trip", copy.transfer}}; }
 void from_json(const json& j, Copy& copy) { copy = {j.at("id"), j.at("trip")}; }
 
@@ -141,7 +142,7 @@ template <class T>
 constexpr bool carries_array = std::is_same_v<T, Put> || std::is_same_v<T, Data>;
 
 template <std::size_t I = 0>
-Message read_as(std::string_view type, const json& header, const Frame& frame) {
+Message read_as(std::string_view type, const json& header, const WireFrame& frame) {
   if constexpr (I == type_names.size()) {
     throw StageFailure("unknown worker message '" + std::string(type) + "'");
   } else {
@@ -162,9 +163,9 @@ Message read_as(std::string_view type, const json& header, const Frame& frame) {
 
 }  // namespace
 
-Frame encode(const Message& message) {
+WireFrame encode(const Message& message) {
   json header;
-  Frame frame;
+  WireFrame frame;
   std::visit(
       [&]<class T>(const T& body) {
         if constexpr (carries_array<T>) {
@@ -183,7 +184,7 @@ Frame encode(const Message& message) {
   return frame;
 }
 
-Message decode(const Frame& frame) {
+Message decode(const WireFrame& frame) {
   try {
     const json header = json::parse(frame.header);
     return read_as(header.at("type").get<std::string>(), header, frame);

@@ -75,10 +75,10 @@ struct Copy {
 using Message = std::variant<Hello, Ready, Put, Get, Data, Release, Run, Cancel, Progress, Done,
                              Failure, Inspect, Kernels, OpenStaging, Make, Copy>;
 
-Frame encode(const Message& message);
+WireFrame encode(const Message& message);
 
 /// Throws StageFailure if the frame does not hold a valid message.
-Message decode(const Frame& frame);
+Message decode(const WireFrame& frame);
 
 /// An array's spec as the protocol's JSON, which baselines store too. parse_spec throws InputError.
 std::string spec_text(const ArraySpec& spec);

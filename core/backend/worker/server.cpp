@@ -187,12 +187,12 @@ class Server {
         open.socket ? backend().open_staging_buffer() : nullptr;
     if (!staging) return send(Done{});
     const Memory buffer = staging->buffer();
-    ferries_.emplace_back(serve_staging_buffer, Channel(*open.socket), std::move(staging),
-                          std::ref(arrays_));
+    staging_threads_.emplace_back(serve_staging_buffer, Channel(*open.socket), std::move(staging),
+                                  std::ref(arrays_));
     send(Data{{{DType::uint8, unnamed_axes({std::ssize(buffer.bytes())})}, buffer}});
   }
 
-  /// The inbox could not read a request.
+  /// Reports a request that the inbox could not decode.
   void on(const Failure& failure) { send(failure); }
 
   static void on(const auto& /*reply*/) { throw StageFailure("that message is not a request"); }
@@ -211,7 +211,7 @@ class Server {
   HandleTable arrays_;
   std::stop_token stop_;
   bool share_ = false;
-  std::vector<std::jthread> ferries_;
+  std::vector<std::jthread> staging_threads_;
 };
 
 }  // namespace
@@ -224,7 +224,7 @@ Channel take_standard_streams() {
     throw Unavailable("cannot take the standard streams: " + system_message());
   dup2(nothing.get(), STDIN_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // The last lines before a crash matter most.
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // Line buffering keeps output up to a crash.
   return {std::move(in), std::move(out)};
 }
 

@@ -115,9 +115,9 @@ void write_bart(const Path& file, const Array& array, const Extras& /*extras*/,
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, std::greater(),
                     [places = dimensions_for(array.spec())](int axis) { return places[axis]; });
-  Sink sink(file);
-  sink.write(transpose(array, order).memory().bytes(), monitor);
-  sink.close();
+  FileWriter writer(file);
+  writer.write(transpose(array, order).memory().bytes(), monitor);
+  writer.close();
 }
 
 DType bart_holds(const ArraySpec& spec) {
@@ -125,7 +125,7 @@ DType bart_holds(const ArraySpec& spec) {
   return DType::complex64;
 }
 
-Format::Companion bart_header(const Path& file, ArraySpec spec, const Path& /*written*/) {
+Format::Sidecar bart_header(const Path& file, ArraySpec spec, const Path& /*written*/) {
   if (lower_case(file.extension()) != ".cfl") throw InputError("name BART's pair by its .cfl file");
   Shape sizes{1};
   for (int axis = 0; const int place : dimensions_for(spec)) {
@@ -145,7 +145,7 @@ Format bart_format() {
           .open = open_bart,
           .write = write_bart,
           .holds = bart_holds,
-          .companion = bart_header};
+          .sidecar = bart_header};
 }
 
 }  // namespace lockstep::io

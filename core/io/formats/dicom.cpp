@@ -13,7 +13,7 @@ namespace lockstep::io {
 namespace dicom {
 namespace {
 
-bool are_parallel(const Frame& a, const Frame& b) {
+bool are_parallel(const DicomFrame& a, const DicomFrame& b) {
   if (!a.plane || !b.plane) return !a.plane && !b.plane;
   const Vec across = a.plane->across - b.plane->across;
   const Vec down = a.plane->down - b.plane->down;
@@ -22,10 +22,10 @@ bool are_parallel(const Frame& a, const Frame& b) {
 
 /// Groups a series' frames by orientation and contrast. The largest stacks come first, and
 /// localizers come last, in stacks of their own.
-std::vector<std::vector<Frame>> stacks_in(const std::vector<Frame>& frames) {
-  std::vector<std::vector<Frame>> stacks;
-  for (const Frame& frame : frames) {
-    const auto own = std::ranges::find_if(stacks, [&](const std::vector<Frame>& stack) {
+std::vector<std::vector<DicomFrame>> stacks_in(const std::vector<DicomFrame>& frames) {
+  std::vector<std::vector<DicomFrame>> stacks;
+  for (const DicomFrame& frame : frames) {
+    const auto own = std::ranges::find_if(stacks, [&](const std::vector<DicomFrame>& stack) {
       return stack[0].localizer == frame.localizer && stack[0].contrast == frame.contrast &&
              are_parallel(stack[0], frame);
     });
@@ -33,15 +33,15 @@ std::vector<std::vector<Frame>> stacks_in(const std::vector<Frame>& frames) {
   }
   // Frames that each have another orientation, such as a rotating projection, are one stack with no
   // position.
-  const auto is_a_view = [&](const Frame& frame) {
+  const auto is_a_view = [&](const DicomFrame& frame) {
     return !frame.localizer && frame.spec == frames[0].spec && frame.contrast == frames[0].contrast;
   };
   if (stacks.size() == frames.size() && frames.size() > 3 &&
       std::ranges::all_of(frames, is_a_view)) {
     stacks = {frames};
-    for (Frame& frame : stacks[0]) frame.plane.reset();
+    for (DicomFrame& frame : stacks[0]) frame.plane.reset();
   }
-  std::ranges::stable_sort(stacks, {}, [](const std::vector<Frame>& stack) {
+  std::ranges::stable_sort(stacks, {}, [](const std::vector<DicomFrame>& stack) {
     return std::tuple(stack[0].localizer, -std::ssize(stack), stack[0].contrast);
   });
   return stacks;
@@ -55,7 +55,7 @@ void add_series(FileContents& contents, const Instance& series, const std::strin
     contents.problems[name] = series.problem;
     return meant.push_back(name);
   }
-  const std::vector<std::vector<Frame>> stacks = stacks_in(series.frames);
+  const std::vector<std::vector<DicomFrame>> stacks = stacks_in(series.frames);
   for (std::size_t i = 0; i < stacks.size(); ++i) {
     const std::string own = i == 0 ? name : fmt::format("{}_{}", name, i + 1);
     if (!stacks[i][0].localizer && (stacks[i].size() > 1 || stacks[0].size() == 1))
@@ -76,11 +76,11 @@ void add_series(FileContents& contents, const Instance& series, const std::strin
 }
 
 /// Detects files that were copied into a folder twice.
-class Copies {
+class DuplicateFinder {
  public:
   bool has_seen(const Instance& instance) {
     if (instance.frames.empty()) return false;
-    const Frame& first = instance.frames[0];
+    const DicomFrame& first = instance.frames[0];
     const Vec corner = first.plane ? first.plane->corner : Vec{};
     const auto [earlier, is_new] = files_.try_emplace(
         {instance.uid, first.order, corner.x, corner.y, corner.z}, first.file->file());
@@ -96,13 +96,14 @@ class Copies {
   }
 
  private:
-  std::map<std::tuple<std::string, decltype(Frame::order), double, double, double>, Path> files_;
+  std::map<std::tuple<std::string, decltype(DicomFrame::order), double, double, double>, Path>
+      files_;
 };
 
 /// Groups the files by series. `damage` gets the error of a file whose series cannot be read.
 std::map<std::string, Instance> series_in(const std::vector<Path>& files, std::string& damage) {
   std::map<std::string, Instance> all;
-  Copies copies;
+  DuplicateFinder duplicates;
   for (const Path& file : files) {
     Instance instance;
     try {
@@ -110,7 +111,7 @@ std::map<std::string, Instance> series_in(const std::vector<Path>& files, std::s
     } catch (const InputError& error) {
       damage = error.what();
     }
-    if ((instance.frames.empty() && instance.problem.empty()) || copies.has_seen(instance))
+    if ((instance.frames.empty() && instance.problem.empty()) || duplicates.has_seen(instance))
       continue;
     Instance& series = all[instance.series];
     series.series_name = instance.series_name;

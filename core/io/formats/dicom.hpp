@@ -23,7 +23,7 @@ struct ValueMap {
 
 /// A frame's position in DICOM's patient coordinates: millimetres towards the left, the back and
 /// the head.
-struct Plane {
+struct ImagePlane {
   Vec corner;  ///< The centre of the first pixel.
   Vec across;  ///< `across` is the direction along a row, and `down` along a column.
   Vec down;
@@ -32,19 +32,19 @@ struct Plane {
 };
 
 /// What a file's header says about one frame.
-struct Frame {
+struct DicomFrame {
   std::shared_ptr<const FileStamp> file;
   Index index = 0;
   ArraySpec spec;  ///< The frame as it is decoded, before `values` is applied.
   ValueMap values;
-  std::optional<Plane> plane;
+  std::optional<ImagePlane> plane;
   double thickness = 0;
   bool localizer = false;
   /// The number of tiles along each side of a mosaic, in which this frame is tile `index`.
   Index tiles = 1;
   /// The size of all the file's pixels, if they can be decompressed only together.
   Index inflated = 0;
-  std::string contrast;  ///< The frame's echo, and whether it is a magnitude or a phase.
+  std::string contrast;           ///< The frame's echo, and whether it is a magnitude or a phase.
   std::array<double, 5> order{};  ///< The sort key among frames at one position.
   /// The frame's time in seconds by three clocks: the cardiac cycle, the series and the time of
   /// day. A time that is not stated is NaN.
@@ -58,7 +58,7 @@ struct Instance {
   std::string series;
   std::string series_name;
   std::string uid;
-  std::vector<Frame> frames;
+  std::vector<DicomFrame> frames;
   std::string problem;  ///< The reason why its frames cannot be read, if any.
 };
 
@@ -66,14 +66,15 @@ struct Instance {
 Instance open_instance(const Path& file);
 
 /// Decodes frames of one file, given in ascending order, and parses the file's header only once.
-void decode_frames(const std::vector<const Frame*>& frames,
+void decode_frames(const std::vector<const DicomFrame*>& frames,
                    const std::function<void(std::size_t, const Array&)>& take);
 
 /// Splits a Siemens mosaic into slices, given its private image header and the distance between
 /// slices.
-std::vector<Frame> slices_of_mosaic(const Frame& mosaic, std::string_view header, double distance);
+std::vector<DicomFrame> slices_of_mosaic(const DicomFrame& mosaic, std::string_view header,
+                                         double distance);
 
 /// Stacks frames of one orientation into an image, a volume, or a time series of either.
-StoredArray stack_frames(std::vector<Frame> frames);
+StoredArray stack_frames(std::vector<DicomFrame> frames);
 
 }  // namespace lockstep::io::dicom

@@ -49,13 +49,13 @@ ValueMap rescaling(const Tags& tags) {
 }
 
 /// `own_place` says that the frame has its own position, rather than only its file's.
-std::optional<Plane> plane_of(const Tags& tags, Index frame, bool own_place) {
+std::optional<ImagePlane> plane_of(const Tags& tags, Index frame, bool own_place) {
   const auto triple = [&](const DcmTagKey& tag, Index first) {
     return Vec{tags.number(tag, NAN, first), tags.number(tag, NAN, first + 1),
                tags.number(tag, NAN, first + 2)};
   };
-  Plane plane{triple(DCM_ImagePositionPatient, 0), triple(DCM_ImageOrientationPatient, 0),
-              triple(DCM_ImageOrientationPatient, 3)};
+  ImagePlane plane{triple(DCM_ImagePositionPatient, 0), triple(DCM_ImageOrientationPatient, 0),
+                   triple(DCM_ImageOrientationPatient, 3)};
   const Vec normal = plane.normal();
   if (!(plane.corner.dot(plane.corner) < 1e18 && std::abs(normal.dot(normal) - 1) < 0.1))
     return std::nullopt;
@@ -92,7 +92,7 @@ double seconds_of(const std::string& date, const std::string& time) {
          parse_number(time.substr(4, time.find_first_of("+-") - 4)).value_or(NAN);
 }
 
-void read_times(const Tags& tags, Frame& frame) {
+void read_times(const Tags& tags, DicomFrame& frame) {
   const double before = frame.times[0];
   const std::string own = tags.text(DCM_FrameAcquisitionDateTime);
   frame.times = {
@@ -114,7 +114,7 @@ void read_times(const Tags& tags, Frame& frame) {
       static_cast<double>(frame.index)};
 }
 
-Frame frame_from(const Tags& tags, Frame frame, bool own_place) {
+DicomFrame frame_from(const Tags& tags, DicomFrame frame, bool own_place) {
   for (int axis = 0; axis < 2; ++axis)
     frame.spec.axes[axis].spacing = std::abs(tags.number(
         DCM_PixelSpacing, tags.number(DCM_ImagerPixelSpacing, frame.spec.axes[axis].spacing, axis),
@@ -190,7 +190,7 @@ std::string_view image_header_of(DcmDataset& data) {
   return {};
 }
 
-std::vector<Frame> frames_in(DcmFileFormat& loaded, const FileStamp& stamp) {
+std::vector<DicomFrame> frames_in(DcmFileFormat& loaded, const FileStamp& stamp) {
   DcmDataset& data = *loaded.getDataset();
   if (!data.tagExists(DCM_Rows)) {
     const char* kind = nullptr;
@@ -199,13 +199,13 @@ std::vector<Frame> frames_in(DcmFileFormat& loaded, const FileStamp& stamp) {
       throw InputError("it is cut short: it is an image, but has no rows");
     return {};
   }
-  Frame common{std::make_shared<FileStamp>(stamp), 0, frame_spec(data), modality_table(data)};
+  DicomFrame common{std::make_shared<FileStamp>(stamp), 0, frame_spec(data), modality_table(data)};
   const Index count = std::max<Index>(1, Tags(data).count(DCM_NumberOfFrames, 1));
   require_readable(data, common.spec, count, plain_bytes(stamp.file()).size);
   const std::vector<DcmItem*> groups = items_of(data, DCM_PerFrameFunctionalGroupsSequence);
   if (!groups.empty() && std::ssize(groups) < count)
     throw InputError(fmt::format("it describes {} of its {} frames", groups.size(), count));
-  std::vector<Frame> frames;
+  std::vector<DicomFrame> frames;
   if (DcmXfer(data.getOriginalXfer()).getStreamCompression() != ESC_none)
     common.inflated = count * common.spec.bytes();
   read_ultrasound_pixel(data, common.spec);

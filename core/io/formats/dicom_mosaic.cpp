@@ -35,13 +35,14 @@ Numbers numbers_named(std::string_view header, const std::string& name) {
 
 }  // namespace
 
-std::vector<Frame> slices_of_mosaic(const Frame& mosaic, std::string_view header, double distance) {
+std::vector<DicomFrame> slices_of_mosaic(const DicomFrame& mosaic, std::string_view header,
+                                         double distance) {
   constexpr double most_slices = 4096;
   const Numbers count = numbers_named(header, "NumberOfImagesInMosaic");
   const Numbers normal = numbers_named(header, "SliceNormalVector");
   const bool stated =
       count.size() == 1 && count[0] >= 1 && count[0] <= most_slices && normal.size() == 3;
-  Frame slice = mosaic;
+  DicomFrame slice = mosaic;
   if (stated) slice.tiles = std::llround(std::ceil(std::sqrt(count[0])));
   if (!stated || !mosaic.plane || !(distance > 0) || mosaic.spec.rank() != 2 ||
       mosaic.spec.extent(0) % slice.tiles != 0 || mosaic.spec.extent(1) % slice.tiles != 0)
@@ -50,7 +51,7 @@ std::vector<Frame> slices_of_mosaic(const Frame& mosaic, std::string_view header
         "removed? dcm2niix may still make a volume of it");
 
   // The stated corner is that of the whole mosaic, as if it were centred on the first slice.
-  Plane plane = *mosaic.plane;
+  ImagePlane plane = *mosaic.plane;
   for (const auto& [axis, direction] : {std::pair(0, plane.down), {1, plane.across}}) {
     Axis& side = slice.spec.axes[axis];
     const Index margin = side.size - side.size / slice.tiles;
@@ -59,7 +60,7 @@ std::vector<Frame> slices_of_mosaic(const Frame& mosaic, std::string_view header
   }
   const Vec step = plane.normal() *
                    std::copysign(distance, plane.normal().dot({normal[0], normal[1], normal[2]}));
-  std::vector<Frame> slices;
+  std::vector<DicomFrame> slices;
   for (slice.index = 0; slice.index < std::llround(count[0]); ++slice.index) {
     slice.plane = plane;
     slices.push_back(slice);

@@ -133,7 +133,7 @@ class Decoder {
   ArraySpec decoded_;
   std::vector<ValueMap> palette_;
   DcmFileCache cache_;
-  Index next_ = 0;  ///< The frame after the last one that was decompressed.
+  Index next_ = 0;       ///< The frame after the last one that was decompressed.
   Uint32 fragment_ = 0;  ///< The first fragment of frame `next_`.
 };
 
@@ -149,7 +149,7 @@ ArraySpec frame_spec(DcmDataset& data) {
   return spec;
 }
 
-void decode_frames(const std::vector<const Frame*>& frames,
+void decode_frames(const std::vector<const DicomFrame*>& frames,
                    const std::function<void(std::size_t, const Array&)>& take) {
   const FileStamp& stamp = *frames.front()->file;
   stamp.check();
@@ -160,7 +160,7 @@ void decode_frames(const std::vector<const Frame*>& frames,
         const Index tiles = frames.front()->tiles;
         const Array mosaic = tiles > 1 ? decoder.read(0) : Array();
         for (std::size_t i = 0; i < frames.size(); ++i) {
-          const Frame& frame = *frames[i];
+          const DicomFrame& frame = *frames[i];
           const auto along = [&](int axis, Index tile) {
             return Range{tile * frame.spec.extent(axis), (tile + 1) * frame.spec.extent(axis)};
           };

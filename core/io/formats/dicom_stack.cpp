@@ -13,29 +13,29 @@
 namespace lockstep::io::dicom {
 namespace {
 
-using Frames = std::vector<Frame>;
+using DicomFrames = std::vector<DicomFrame>;
 
 /// DICOM's x and y point left and back (LPS), and Lockstep's point right and forward (RAS).
 Vec from_patient(Vec v) { return {-v.x, -v.y, v.z}; }
 
-Plane plane_of(const Frame& frame) { return frame.plane.value_or(Plane{}); }
+ImagePlane plane_of(const DicomFrame& frame) { return frame.plane.value_or(ImagePlane{}); }
 
 /// Sorts the frames into the order (t, z), and returns the number of distinct positions.
-Index sort_by_place(Frames& frames) {
+Index sort_by_place(DicomFrames& frames) {
   constexpr double same_place = 0.005;  // In millimetres.
-  const auto height = [normal = plane_of(frames[0]).normal()](const Frame& frame) {
+  const auto height = [normal = plane_of(frames[0]).normal()](const DicomFrame& frame) {
     return plane_of(frame).corner.dot(normal);
   };
   std::ranges::stable_sort(frames, {}, height);
-  std::vector<Frames> places;
-  for (const Frame& frame : frames) {
+  std::vector<DicomFrames> places;
+  for (const DicomFrame& frame : frames) {
     if (places.empty() || height(frame) - height(places.back()[0]) > same_place)
       places.emplace_back();
     places.back().push_back(frame);
   }
   const Index depth = std::ssize(places);
   for (Index z = 0; z < depth; ++z) {
-    Frames& here = places[z];
+    DicomFrames& here = places[z];
     if (std::ssize(here) * depth != std::ssize(frames)) {
       throw InputError(
           fmt::format("{}: its position has {}, but the series has {} at {}; is a file missing, or "
@@ -43,7 +43,7 @@ Index sort_by_place(Frames& frames) {
                       here[0].file->file().string(), counted(std::ssize(here), "image"),
                       frames.size(), counted(depth, "position")));
     }
-    std::ranges::stable_sort(here, {}, &Frame::order);
+    std::ranges::stable_sort(here, {}, &DicomFrame::order);
     for (Index t = 0; t < std::ssize(here); ++t) frames[t * depth + z] = here[t];
   }
   return depth;
@@ -51,9 +51,9 @@ Index sort_by_place(Frames& frames) {
 
 /// Sets the array's origin, directions and slice spacing. The slices' corners need not follow their
 /// normal, because a tilted gantry shears the stack.
-void place(StoredArray& array, const Frames& frames, Index depth) {
+void place(StoredArray& array, const DicomFrames& frames, Index depth) {
   ArraySpec& spec = array.spec;
-  const Plane first = plane_of(frames[0]);
+  const ImagePlane first = plane_of(frames[0]);
   Numbers offsets(depth);
   for (Index z = 0; z < depth; ++z)
     offsets[z] = (plane_of(frames[z]).corner - first.corner).dot(first.normal());
@@ -84,7 +84,7 @@ void place(StoredArray& array, const Frames& frames, Index depth) {
 }
 
 /// Takes the times from the first clock that advances, or from the stated period if none does.
-void read_time_axis(Attributes& known, const Frames& frames, Index depth) {
+void read_time_axis(Attributes& known, const DicomFrames& frames, Index depth) {
   const Index count = std::ssize(frames) / depth;
   const double period = frames[0].period;
   double step = period;
@@ -113,11 +113,11 @@ StoredArray mapped(const StoredArray& image, const ValueMap& map) {
 }
 
 /// Reads a box of the stack. Each file is parsed once, however many of its frames are needed.
-void read_frames(const Frames& frames, const ArraySpec& grid, bool rescaled, const Box& box,
+void read_frames(const DicomFrames& frames, const ArraySpec& grid, bool rescaled, const Box& box,
                  const Array& into, const Monitor& monitor) {
   const Box inner(box.begin() + grid.rank(), box.end());
   const ArraySpec wanted = crop(grid, {box.begin(), box.begin() + grid.rank()});
-  std::map<const FileStamp*, std::map<Index, std::pair<const Frame*, Index>>> by_file;
+  std::map<const FileStamp*, std::map<Index, std::pair<const DicomFrame*, Index>>> by_file;
   for (Index slot = 0; slot < wanted.size(); ++slot) {
     const Shape position = wanted.position(slot);
     Index number = 0;
@@ -125,7 +125,7 @@ void read_frames(const Frames& frames, const ArraySpec& grid, bool rescaled, con
       number += (box[axis].from + position[axis]) * grid.stride(axis);
     by_file[frames[number].file.get()][frames[number].index] = {&frames[number], slot};
   }
-  std::vector<std::pair<std::vector<const Frame*>, Shape>> files;
+  std::vector<std::pair<std::vector<const DicomFrame*>, Shape>> files;
   for (const auto& [file, members] : by_file) {
     auto& [own, slots] = files.emplace_back();
     for (const auto& [index, member] : members) {
@@ -135,9 +135,9 @@ void read_frames(const Frames& frames, const ArraySpec& grid, bool rescaled, con
   }
   const Index bytes = std::ssize(into.memory().bytes()) / wanted.size();
   parallel_for(std::ssize(files), monitor, [&](Index file) {
-    const std::vector<const Frame*>& own = files[file].first;
+    const std::vector<const DicomFrame*>& own = files[file].first;
     const auto take = [&](std::size_t i, const Array& image) {
-      read_into(rescaled ? mapped(held(image), own[i]->values) : held(image), inner,
+      read_into(rescaled ? mapped(in_memory(image), own[i]->values) : in_memory(image), inner,
                 into.memory().slice(files[file].second[i] * bytes, bytes), {monitor.stop});
       monitor.check();
     };
@@ -146,33 +146,33 @@ void read_frames(const Frames& frames, const ArraySpec& grid, bool rescaled, con
 }
 
 /// Throws InputError unless the frames match. Returns whether any frame's values need rescaling.
-bool require_alike_frames(const Frames& frames) {
+bool require_alike_frames(const DicomFrames& frames) {
   std::vector<StoredArray> images;
   std::vector<Path> files;
-  for (const Frame& frame : frames) {
+  for (const DicomFrame& frame : frames) {
     images.push_back({.spec = frame.spec});
     files.push_back(frame.file->file());
   }
   require_alike(images, files);
-  for (const Frame& frame : frames) {
+  for (const DicomFrame& frame : frames) {
     if (const std::string how = misplacement(frame.spec, frames[0].spec);
         !how.empty() && frame.plane)
       throw InputError(
           fmt::format("{}: {} in the series' first slice", frame.file->file().string(), how));
   }
-  return !std::ranges::all_of(frames, &ValueMap::is_identity, &Frame::values);
+  return !std::ranges::all_of(frames, &ValueMap::is_identity, &DicomFrame::values);
 }
 
 }  // namespace
 
-StoredArray stack_frames(Frames frames) {
+StoredArray stack_frames(DicomFrames frames) {
   const bool rescaled = require_alike_frames(frames);
   const Index count = std::ssize(frames);
   const bool placed = frames[0].plane.has_value();
-  std::ranges::stable_sort(frames, {}, &Frame::order);
+  std::ranges::stable_sort(frames, {}, &DicomFrame::order);
   // Frames with no position are slices, unless they are the frames of a cine loop.
-  const bool film = frames[0].period > 0 && count > 1 && frames[0].file == frames[1].file;
-  Index depth = film ? 1 : count;
+  const bool cine = frames[0].period > 0 && count > 1 && frames[0].file == frames[1].file;
+  Index depth = cine ? 1 : count;
   if (placed) depth = sort_by_place(frames);
 
   ArraySpec grid{.axes = {{"t", count / depth}, {"z", depth}}};
@@ -180,7 +180,7 @@ StoredArray stack_frames(Frames frames) {
   ArraySpec spec = rescaled ? mapped({.spec = frames[0].spec}, {}).spec : frames[0].spec;
   spec.axes.insert(spec.axes.begin(), grid.axes.begin(), grid.axes.end());
   StoredArray array =
-      filled_by(spec, [grid, rescaled, all = std::make_shared<Frames>(frames)](
+      filled_by(spec, [grid, rescaled, all = std::make_shared<DicomFrames>(frames)](
                           const Box& box, const Array& into, const Monitor& monitor) {
         read_frames(*all, grid, rescaled, box, into, monitor);
       });

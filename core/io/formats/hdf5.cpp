@@ -57,7 +57,7 @@ Format hdf5_format() {
           .magic = {{0, "\x89HDF\r\n"}},
           .open = hdf5::open_hdf5,
           .write = hdf5::write_exchange,
-          .lay_out = hdf5::lay_out_exchange,
+          .write_header = hdf5::write_exchange_header,
           .keeps_parts = true};
 }
 

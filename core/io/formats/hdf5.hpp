@@ -18,24 +18,27 @@ struct NeverWritten : InputError {
 };
 
 /// The state of a check of one array, as it follows the datasets and files that hold its values.
-struct Inspection {
+struct DatasetInspection {
   std::vector<Path>& files;  ///< Every file that is visited is added here.
-  bool fill_gaps = false;  ///< The user accepts the fill value for missing data, even if it is 0.
-  Names chain = {};  ///< The virtual datasets that led to this one.
+  bool fill_gaps = false;    ///< The user accepts the fill value for missing data, even if it is 0.
+  Names chain = {};          ///< The virtual datasets that led to this one.
 };
 
 /// Checks for a missing filter, source or chunk, which would make a dataset unreadable or read as
 /// zeros. Throws InputError, or makes reading the array safe.
-void inspect(const Object& dataset, StoredArray& array, const Inspection& inspection);
+void inspect(const Object& dataset, StoredArray& array, const DatasetInspection& inspection);
 
 /// Makes the array of a virtual dataset read its sources directly, not through the library.
-void inspect_virtual(const Object& dataset, StoredArray& array, const Inspection& inspection);
+void inspect_virtual(const Object& dataset, StoredArray& array,
+                     const DatasetInspection& inspection);
 
 /// Protects an array that has gaps. `present` counts the elements of a box that exist. The array
 /// gets a warning, and a read that would put zeros in the gaps is refused (docs/files.md).
 void guard_gaps(const Object& dataset, StoredArray& array, const std::string& cause,
-                const std::function<Index(const Box&)>& present, const Inspection& inspection);
-void find_missing_chunks(const Object& dataset, StoredArray& array, const Inspection& inspection);
+                const std::function<Index(const Box&)>& present,
+                const DatasetInspection& inspection);
+void find_missing_chunks(const Object& dataset, StoredArray& array,
+                         const DatasetInspection& inspection);
 
 void read_attributes(const Object& dataset, ArraySpec& spec);
 void write_attributes(const Object& dataset, const ArraySpec& spec);
@@ -99,7 +102,7 @@ void read_nexus_beam(Listing& listing, const std::string& entry, const std::stri
 StoredArray upright_nexus_frames(Listing& listing, const std::string& entry,
                                  const std::string& detector, StoredArray frames);
 
-Index lay_out_exchange(const Path& file, const ArraySpec& spec, const Extras& extras);
+Index write_exchange_header(const Path& file, const ArraySpec& spec, const Extras& extras);
 void write_exchange(const Path& file, const Array& array, const Extras& extras,
                     const Monitor& monitor);
 

@@ -57,7 +57,7 @@ void require_filters(const Object& layout) {
 }
 
 /// A run of a dataset's bytes in an external raw file.
-struct Segment {
+struct ExternalSegment {
   Path file;
   Index offset;
   Index size;
@@ -77,17 +77,18 @@ Path external_file(const std::string& name, const Path& holder) {
   throw InputError(fmt::format("its values are in the file {}, which is missing", name));
 }
 
-std::vector<Segment> external_segments(const Object& dataset, const Object& layout, Index bytes) {
-  std::vector<Segment> segments;
+std::vector<ExternalSegment> external_segments(const Object& dataset, const Object& layout,
+                                               Index bytes) {
+  std::vector<ExternalSegment> segments;
   for (int i = 0; i < H5Pget_external_count(layout.id()) && bytes > 0; ++i) {
     std::array<char, PATH_MAX> name{};
     off_t offset = 0;
     hsize_t size = 0;
     check(H5Pget_external(layout.id(), i, name.size() - 1, name.data(), &offset, &size),
           "listing its storage");
-    const Segment& segment =
-        segments.emplace_back(Segment{external_file(name.data(), dataset.file()), offset,
-                                      static_cast<Index>(std::min<hsize_t>(size, bytes))});
+    const ExternalSegment& segment =
+        segments.emplace_back(ExternalSegment{external_file(name.data(), dataset.file()), offset,
+                                              static_cast<Index>(std::min<hsize_t>(size, bytes))});
     const Index held = naming(segment.file, [&] { return plain_bytes(segment.file).size; });
     if (offset < 0 || held - offset < segment.size)
       throw InputError(fmt::format("its values are in the file {}, which is cut short: it has {}",
@@ -97,9 +98,10 @@ std::vector<Segment> external_segments(const Object& dataset, const Object& layo
   return segments;
 }
 
-Index read_segments(const std::vector<Segment>& segments, Index offset, std::span<std::byte> out) {
+Index read_segments(const std::vector<ExternalSegment>& segments, Index offset,
+                    std::span<std::byte> out) {
   Index done = 0;
-  for (const Segment& segment : segments) {
+  for (const ExternalSegment& segment : segments) {
     const Index count = std::min(segment.size - offset, std::ssize(out) - done);
     if (count > 0)
       plain_bytes(segment.file).read(segment.offset + offset, out.subspan(done, count));
@@ -112,7 +114,7 @@ Index read_segments(const std::vector<Segment>& segments, Index offset, std::spa
 /// Makes the array read its external files directly, as the library would read zeros past the end
 /// of a short file.
 void inspect_external(const Object& dataset, const Object& layout, StoredArray& array,
-                      const Inspection& inspection) {
+                      const DatasetInspection& inspection) {
   const Object type(H5Dget_type(dataset.id()), "reading a type");
   const Object native = native_type(array.spec.dtype, dataset);
   const bool swapped = H5Tget_order(type.id()) == H5T_ORDER_BE;
@@ -123,7 +125,7 @@ void inspect_external(const Object& dataset, const Object& layout, StoredArray& 
         "its values are in other files, in a type that cannot be read; h5repack -l CONTI brings "
         "them in");
   const Index bytes = array.spec.size() * static_cast<Index>(H5Tget_size(type.id()));
-  const std::vector<Segment> segments = external_segments(dataset, layout, bytes);
+  const std::vector<ExternalSegment> segments = external_segments(dataset, layout, bytes);
   const StoredArray stored =
       laid_out([=] { return Bytes{std::bind_front(read_segments, segments), bytes}; },
                {array.spec, 0, swapped, half});
@@ -131,7 +133,7 @@ void inspect_external(const Object& dataset, const Object& layout, StoredArray& 
   array.fill = stored.fill;
   std::vector<FileStamp> stamps;
   stamps.reserve(segments.size());
-  for (const Segment& segment : segments)
+  for (const ExternalSegment& segment : segments)
     stamps.emplace_back(inspection.files.emplace_back(segment.file));
   watch(array, stamps);
 }
@@ -154,7 +156,7 @@ std::optional<StoredArray> open_dataset(const Path& file, const Object& dataset,
   return array;
 }
 
-void inspect(const Object& dataset, StoredArray& array, const Inspection& inspection) {
+void inspect(const Object& dataset, StoredArray& array, const DatasetInspection& inspection) {
   const FileStamp stamp(inspection.files.emplace_back(dataset.file()));
   const Object layout = layout_of(dataset);
   const H5D_layout_t kind = H5Pget_layout(layout.id());

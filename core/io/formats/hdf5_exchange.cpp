@@ -69,12 +69,12 @@ void use_stated_rotation(Listing& listing, const ArraySpec& scan) {
   const Axis* views = find_named(scan.axes, "angle");
   if (!start || !step || !views || listing.number(group + "num_angles") != views->size) return;
   listing.contents.problems.erase("angles");
-  listing.add_part(
-      "angles",
-      held(array_from({DType::float64, {{"x", views->size}}, {{attribute::unit.name, "degrees"}}},
-                      [first = *start, each = *step](Index i) {
-                        return first + static_cast<double>(i) * each;
-                      })));
+  listing.add_part("angles",
+                   in_memory(array_from(
+                       {DType::float64, {{"x", views->size}}, {{attribute::unit.name, "degrees"}}},
+                       [first = *start, each = *step](Index i) {
+                         return first + static_cast<double>(i) * each;
+                       })));
 }
 
 /// The pixel size at the sample along x or y, in millimetres; 0 if it is not stated.

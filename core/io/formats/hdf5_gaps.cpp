@@ -81,7 +81,8 @@ class ChunkMap {
 }  // namespace
 
 void guard_gaps(const Object& dataset, StoredArray& array, const std::string& cause,
-                const std::function<Index(const Box&)>& present, const Inspection& inspection) {
+                const std::function<Index(const Box&)>& present,
+                const DatasetInspection& inspection) {
   const Object layout = layout_of(dataset);
   H5D_fill_value_t kind = H5D_FILL_VALUE_UNDEFINED;
   H5Pfill_value_defined(layout.id(), &kind);
@@ -125,7 +126,8 @@ void guard_gaps(const Object& dataset, StoredArray& array, const std::string& ca
   array.fill = fill;
 }
 
-void find_missing_chunks(const Object& dataset, StoredArray& array, const Inspection& inspection) {
+void find_missing_chunks(const Object& dataset, StoredArray& array,
+                         const DatasetInspection& inspection) {
   const Object layout = layout_of(dataset);
   std::vector<hsize_t> sides(array.spec.axes.size());
   H5Pget_chunk(layout.id(), array.spec.rank(), sides.data());

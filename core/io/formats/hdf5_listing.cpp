@@ -77,7 +77,7 @@ std::optional<double> Listing::number(const std::string& name) try {
   };
   return std::ranges::all_of(values, is_the_same) ? std::optional(values[0]) : std::nullopt;
 } catch (const InputError&) {
-  return std::nullopt;  // A stage that needs the setting asks for it.
+  return std::nullopt;  // A stage that needs the setting asks the user for it.
 }
 
 std::optional<double> Listing::quantity(

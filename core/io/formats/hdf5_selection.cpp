@@ -7,7 +7,7 @@
 namespace lockstep::io::hdf5 {
 namespace {
 
-using Extents = std::vector<hsize_t>;
+using Dimensions = std::vector<hsize_t>;
 constexpr const char* selecting = "selecting elements";
 
 struct Hyperslab {
@@ -21,34 +21,35 @@ struct Hyperslab {
     check(H5Sget_regular_hyperslab(space, start.data(), stride.data(), count.data(), block.data()),
           selecting);
     for (std::size_t i = 0; i < start.size(); ++i) {
-      if (count[i] == H5S_UNLIMITED || block[i] == H5S_UNLIMITED) endless = static_cast<int>(i);
+      if (count[i] == H5S_UNLIMITED || block[i] == H5S_UNLIMITED) unlimited = static_cast<int>(i);
     }
   }
 
-  Extents start, stride, count, block;
-  int endless = -1;
+  Dimensions start, stride, count, block;
+  int unlimited = -1;
 };
 
 }  // namespace
 
-Selection::Selection(const Shape& shape, const Box& box) : Selection(make_space(shape)) {
+SpaceSelection::SpaceSelection(const Shape& shape, const Box& box)
+    : SpaceSelection(make_space(shape)) {
   if (box.empty()) return;
-  Extents start;
-  Extents count;
+  Dimensions start;
+  Dimensions count;
   for (const Range& range : box) {
     start.push_back(range.from);
     count.push_back(range.size());
   }
   check(H5Sselect_hyperslab(id(), H5S_SELECT_SET, start.data(), nullptr,
-                            Extents(box.size(), 1).data(), count.data()),
+                            Dimensions(box.size(), 1).data(), count.data()),
         selecting);
 }
 
-Index Selection::count() const { return H5Sget_select_npoints(id()); }
+Index SpaceSelection::count() const { return H5Sget_select_npoints(id()); }
 
-Box Selection::bounds() const {
-  Extents first(H5Sget_simple_extent_ndims(id()));
-  Extents last(first);
+Box SpaceSelection::bounds() const {
+  Dimensions first(H5Sget_simple_extent_ndims(id()));
+  Dimensions last(first);
   if (!first.empty()) check(H5Sget_select_bounds(id(), first.data(), last.data()), selecting);
   Box box;
   for (std::size_t i = 0; i < first.size(); ++i)
@@ -56,8 +57,8 @@ Box Selection::bounds() const {
   return box;
 }
 
-std::optional<Selection> Selection::within(const Shape& shape) const {
-  Selection fitted(make_space(shape));
+std::optional<SpaceSelection> SpaceSelection::within(const Shape& shape) const {
+  SpaceSelection fitted(make_space(shape));
   if (H5Sget_select_type(id()) == H5S_SEL_ALL) return fitted;
   Box whole;
   for (const Index extent : shape) whole.push_back({0, extent});
@@ -66,37 +67,38 @@ std::optional<Selection> Selection::within(const Shape& shape) const {
   return fitted;
 }
 
-Selection Selection::carry(const Selection& part, const Selection& other) const {
-  return Selection({H5Sselect_project_intersection(id(), other.id(), part.id()), selecting});
+SpaceSelection SpaceSelection::project(const SpaceSelection& part,
+                                       const SpaceSelection& other) const {
+  return SpaceSelection({H5Sselect_project_intersection(id(), other.id(), part.id()), selecting});
 }
 
-std::optional<int> Selection::endless_axis() const {
-  const int axis = Hyperslab(id()).endless;
+std::optional<int> SpaceSelection::unlimited_axis() const {
+  const int axis = Hyperslab(id()).unlimited;
   return axis < 0 ? std::nullopt : std::optional(axis);
 }
 
-Index Selection::block_length() const {
+Index SpaceSelection::block_length() const {
   const Hyperslab slab(id());
-  return slab.block.at(slab.endless) == H5S_UNLIMITED
+  return slab.block.at(slab.unlimited) == H5S_UNLIMITED
              ? 1
-             : static_cast<Index>(slab.block[slab.endless]);
+             : static_cast<Index>(slab.block[slab.unlimited]);
 }
 
-Index Selection::indices_below(Index end) const {
+Index SpaceSelection::indices_below(Index end) const {
   const Hyperslab slab(id());
-  const Index span = std::max<Index>(0, end - static_cast<Index>(slab.start.at(slab.endless)));
-  if (slab.block[slab.endless] == H5S_UNLIMITED) return span;
-  const Index stride = std::max<Index>(1, static_cast<Index>(slab.stride[slab.endless]));
+  const Index span = std::max<Index>(0, end - static_cast<Index>(slab.start.at(slab.unlimited)));
+  if (slab.block[slab.unlimited] == H5S_UNLIMITED) return span;
+  const Index stride = std::max<Index>(1, static_cast<Index>(slab.stride[slab.unlimited]));
   return span / stride * block_length() + std::min(span % stride, block_length());
 }
 
-Selection Selection::part(Range indices) const {
+SpaceSelection SpaceSelection::part(Range indices) const {
   Hyperslab slab(id());
-  const int axis = slab.endless;
+  const int axis = slab.unlimited;
   const auto length = static_cast<hsize_t>(std::max<Index>(1, block_length()));
   if (slab.block.at(axis) == H5S_UNLIMITED) slab.stride[axis] = 1;
   const hsize_t first = slab.start[axis];
-  Selection chosen(Object(H5Scopy(id()), selecting));
+  SpaceSelection chosen(Object(H5Scopy(id()), selecting));
   H5Sselect_none(chosen.id());
   // Selects the whole blocks, and then the start of one more. `indices` begins at a block's start.
   const hsize_t whole = indices.size() / length;
@@ -113,15 +115,15 @@ Selection Selection::part(Range indices) const {
   return chosen;
 }
 
-Index count_in_any(std::vector<Selection> selections) {
-  for (const Selection& selection : selections) {
+Index count_in_any(std::vector<SpaceSelection> selections) {
+  for (const SpaceSelection& selection : selections) {
     if (H5Sget_select_type(selection.id()) == H5S_SEL_ALL) return selection.count();
   }
   // The selections are merged in pairs, as adding each to a running union would take quadratic
   // time.
   for (std::size_t step = 1; step < selections.size(); step *= 2) {
     for (std::size_t i = 0; i + step < selections.size(); i += 2 * step)
-      selections[i] = Selection(
+      selections[i] = SpaceSelection(
           {H5Scombine_select(selections[i].id(), H5S_SELECT_OR, selections[i + step].id()),
            selecting});
   }

@@ -19,8 +19,8 @@ namespace {
 /// Some elements of a source, and where they lie in the virtual dataset.
 struct Mapping {
   std::shared_ptr<const StoredArray> source;
-  Selection from;
-  Selection to;
+  SpaceSelection from;
+  SpaceSelection to;
   Box bounds = to.bounds();
 };
 
@@ -44,7 +44,7 @@ std::string name_of_block(const std::string& pattern, Index block) {
 
 class SourceFinder {
  public:
-  SourceFinder(const Object& dataset, StoredArray& whole, const Inspection& inspection)
+  SourceFinder(const Object& dataset, StoredArray& whole, const DatasetInspection& inspection)
       : holder_(dataset.file()), whole_(whole), inspection_(inspection) {
     const Object layout = layout_of(dataset);
     std::size_t count = 0;
@@ -56,8 +56,8 @@ class SourceFinder {
         return name;
       };
       add_mapping(text(H5Pget_virtual_filename), text(H5Pget_virtual_dsetname),
-                  Selection({H5Pget_virtual_srcspace(layout.id(), i), "reading its sources"}),
-                  Selection({H5Pget_virtual_vspace(layout.id(), i), "reading its sources"}));
+                  SpaceSelection({H5Pget_virtual_srcspace(layout.id(), i), "reading its sources"}),
+                  SpaceSelection({H5Pget_virtual_vspace(layout.id(), i), "reading its sources"}));
     }
   }
 
@@ -103,7 +103,7 @@ class SourceFinder {
       throw InputError(fmt::format("it is a virtual dataset whose source {} is missing", name));
     StoredArray array = naming(*file, [&, &found = *file] {
       const Object source = open_for_reading(found).open(path, {}, &inspection_.files);
-      Inspection deeper = inspection_;
+      DatasetInspection deeper = inspection_;
       deeper.chain.push_back(std::filesystem::canonical(found).string() + ":" + path);
       if (std::ranges::count(deeper.chain, deeper.chain.back()) > 1)
         throw InputError(path + " is among its own sources");
@@ -122,12 +122,12 @@ class SourceFinder {
     return known = std::make_shared<StoredArray>(std::move(array));
   }
 
-  void add_mapping(const std::string& name, const std::string& path, const Selection& from,
-                   const Selection& to) {
+  void add_mapping(const std::string& name, const std::string& path, const SpaceSelection& from,
+                   const SpaceSelection& to) {
     const std::string file = name_of_block(name, 0);
     const std::string dataset = name_of_block(path, 0);
-    if (!to.endless_axis()) return add(file, dataset, from, to);
-    if (const auto axis = from.endless_axis()) {
+    if (!to.unlimited_axis()) return add(file, dataset, from, to);
+    if (const auto axis = from.unlimited_axis()) {
       const Shape shape = open_source(file, dataset)->spec.shape();
       const Range there{0, *axis < std::ssize(shape) ? from.indices_below(shape[*axis]) : 1};
       return add(file, dataset, from.part(there), to.part(there));
@@ -148,11 +148,11 @@ class SourceFinder {
     }
   }
 
-  void add(const std::string& file, const std::string& dataset, const Selection& from,
-           const Selection& to) {
+  void add(const std::string& file, const std::string& dataset, const SpaceSelection& from,
+           const SpaceSelection& to) {
     if (to.count() == 0) return;
     const std::shared_ptr<const StoredArray> source = open_source(file, dataset);
-    const std::optional<Selection> fitted = from.within(source->spec.shape());
+    const std::optional<SpaceSelection> fitted = from.within(source->spec.shape());
     if (!fitted || fitted->count() != to.count()) {
       throw InputError(fmt::format(
           "its source {} in {} is {}, which is not what it takes from there; is that cut short?",
@@ -163,16 +163,17 @@ class SourceFinder {
 
   Path holder_;
   StoredArray& whole_;
-  const Inspection& inspection_;
+  const DatasetInspection& inspection_;
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const StoredArray>> sources_;
 };
 
 /// Reads the chosen elements of a source, in order, and converts them to `type`.
-Memory gathered(const StoredArray& source, const Selection& chosen, DType type,
+Memory gathered(const StoredArray& source, const SpaceSelection& chosen, DType type,
                 const Monitor& monitor) {
   const Array around = source.read(chosen.bounds(), monitor);
-  const Selection local = Selection(source.spec.shape(), chosen.bounds())
-                              .carry(chosen, Selection(make_space(around.spec().shape())));
+  const SpaceSelection local =
+      SpaceSelection(source.spec.shape(), chosen.bounds())
+          .project(chosen, SpaceSelection(make_space(around.spec().shape())));
   const Object stored = native_type(source.spec.dtype);
   Memory values(chosen.count() * std::max(size_of(type), size_of(source.spec.dtype)));
   check(H5Dgather(local.id(), around.memory().bytes().data(), stored.id(), values.bytes().size(),
@@ -186,7 +187,7 @@ Memory gathered(const StoredArray& source, const Selection& chosen, DType type,
   return values.slice(0, chosen.count() * size_of(type));
 }
 
-void scatter(std::span<std::byte> values, const Selection& places, const Array& into) {
+void scatter(std::span<std::byte> values, const SpaceSelection& places, const Array& into) {
   const auto give = [](const void** data, std::size_t* size, void* all) -> herr_t {
     *data = static_cast<std::span<std::byte>*>(all)->data();
     *size = static_cast<std::span<std::byte>*>(all)->size();
@@ -201,12 +202,12 @@ void scatter(std::span<std::byte> values, const Selection& places, const Array& 
 void read_mapped(const Mapping& mapping, const Shape& shape, Box part, const Box& box,
                  const Array& into, const Monitor& monitor) {
   constexpr Index most_at_once = Index{1} << 24;
-  const Selection from = mapping.to.carry({shape, part}, mapping.from);
+  const SpaceSelection from = mapping.to.project({shape, part}, mapping.from);
   if (from.count() == 0) return;
   const ArraySpec& spec = into.spec();
-  const Selection to =
-      Selection(shape, box)
-          .carry(mapping.from.carry(from, mapping.to), Selection(make_space(spec.shape())));
+  const SpaceSelection to = SpaceSelection(shape, box)
+                                .project(mapping.from.project(from, mapping.to),
+                                         SpaceSelection(make_space(spec.shape())));
   const ArraySpec around = crop(mapping.source->spec, from.bounds());
   Range run{0, 1};
   for (int axis = 0; const Range& range : to.bounds()) {
@@ -229,7 +230,8 @@ void read_mapped(const Mapping& mapping, const Shape& shape, Box part, const Box
 
 }  // namespace
 
-void inspect_virtual(const Object& dataset, StoredArray& array, const Inspection& inspection) {
+void inspect_virtual(const Object& dataset, StoredArray& array,
+                     const DatasetInspection& inspection) {
   const auto mappings =
       std::make_shared<std::vector<Mapping>>(SourceFinder(dataset, array, inspection).mappings);
   ArraySpec& spec = array.spec;
@@ -253,10 +255,10 @@ void inspect_virtual(const Object& dataset, StoredArray& array, const Inspection
   array.read = filled_by(spec, array.fill).read;
 
   const auto present = [mappings, shape](const Box& box) {
-    std::vector<Selection> parts;
+    std::vector<SpaceSelection> parts;
     for (const Mapping& mapping : *mappings) {
       if (!overlap(box, mapping.bounds)) continue;
-      const Selection part = mapping.to.carry({shape, box}, mapping.to);
+      const SpaceSelection part = mapping.to.project({shape, box}, mapping.to);
       if (part.count() > 0) parts.push_back(part);
     }
     return count_in_any(parts);

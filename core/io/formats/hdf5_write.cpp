@@ -48,7 +48,7 @@ void write_exchange(const Path& file, const Array& array, const Extras& extras,
       [&](const Object& root) { return write_dataset(root, "data", array, monitor); }, monitor);
 }
 
-Index lay_out_exchange(const Path& file, const ArraySpec& spec, const Extras& extras) {
+Index write_exchange_header(const Path& file, const ArraySpec& spec, const Extras& extras) {
   Index offset = 0;
   const auto make_data = [&](const Object& root) {
     Object data = reserve_dataset(root, "data", spec);

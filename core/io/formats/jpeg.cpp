@@ -52,13 +52,13 @@ class JpegReader {
   ArraySpec spec;
 
  private:
-  struct Decoder : jpeg_decompress_struct {
-    ~Decoder() { jpeg_destroy_decompress(this); }
+  struct Decompressor : jpeg_decompress_struct {
+    ~Decompressor() { jpeg_destroy_decompress(this); }
   };
 
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
   jpeg_error_mgr errors_{};
-  Decoder decoder_{};
+  Decompressor decoder_{};
 };
 
 FileContents open_jpeg(const Path& file, const std::string& /*dataset*/) {

@@ -6,12 +6,12 @@
 
 namespace lockstep::io {
 
-Lines::Lines(const Path& file) : bytes_(open_bytes(file)) {
+LineReader::LineReader(const Path& file) : bytes_(open_bytes(file)) {
   read_more();
   if (held_.starts_with("\xEF\xBB\xBF")) position_ = 3;
 }
 
-bool Lines::read_more() {
+bool LineReader::read_more() {
   constexpr std::size_t longest_line = std::size_t{1} << 25;
   held_.erase(0, std::exchange(position_, 0));
   if (held_.size() > longest_line)
@@ -26,7 +26,7 @@ bool Lines::read_more() {
   return !more.empty();
 }
 
-std::optional<std::string_view> Lines::next() {
+std::optional<std::string_view> LineReader::next() {
   while (true) {
     const auto find_end = [&] {
       return static_cast<std::size_t>(
@@ -45,7 +45,7 @@ std::optional<std::string_view> Lines::next() {
   }
 }
 
-void Lines::refuse(const std::string& cause) const {
+void LineReader::refuse(const std::string& cause) const {
   throw InputError(fmt::format("line {}: {}", number_, cause));
 }
 

@@ -8,9 +8,9 @@ namespace lockstep::io {
 
 /// Reads the lines of a text file that are not blank. Any line ending and gzip compression are
 /// accepted.
-class Lines {
+class LineReader {
  public:
-  explicit Lines(const Path& file);
+  explicit LineReader(const Path& file);
 
   /// The next line, which stays valid until the next call.
   std::optional<std::string_view> next();

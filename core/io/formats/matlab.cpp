@@ -235,7 +235,7 @@ std::optional<Index> numbers_held(std::string head, bool packed, bool swapped) {
 
 /// Checks the variables' lengths against the file's. Returns the most elements that each could
 /// have.
-std::vector<Index> survey_variables(const Bytes& bytes, bool swapped) {
+std::vector<Index> check_variables(const Bytes& bytes, bool swapped) {
   std::vector<Index> rooms;
   for (Index at = 128; at < bytes.size;) {
     const std::string tag = bytes.text(at, 8);
@@ -264,7 +264,7 @@ FileContents open_matlab(const Path& file, const std::string& dataset) {
         "it is not a MATLAB file of version 5 to 7.3, or is cut short; in Octave, use save -v7");
   if (number_at<std::uint16_t>(header, 124, header.ends_with("MI")) == MAT_FT_MAT73)
     return open_matlab_73(file, dataset);
-  const std::vector<Index> rooms = survey_variables(bytes, header.ends_with("MI"));
+  const std::vector<Index> rooms = check_variables(bytes, header.ends_with("MI"));
   const MatFile opened(file);
   FileContents contents{.format = "MATLAB 5 to 7"};
   for (std::size_t i = 0; i < rooms.size(); ++i) {

@@ -15,9 +15,10 @@ namespace {
 
 using hdf5::Object;
 
-class Variables {
+class VariableLister {
  public:
-  explicit Variables(Path file) : file_(std::move(file)), root_(hdf5::open_for_reading(file_)) {
+  explicit VariableLister(Path file)
+      : file_(std::move(file)), root_(hdf5::open_for_reading(file_)) {
     for (const std::string& name : root_.children()) {
       // Groups such as #refs# hold the targets of references.
       if (!name.starts_with('#')) add(name, name, 0);
@@ -142,7 +143,7 @@ class Variables {
 }  // namespace
 
 FileContents open_matlab_73(const Path& file, const std::string& dataset) {
-  FileContents contents = Variables(file).contents;
+  FileContents contents = VariableLister(file).contents;
   if (contents.problems.contains(dataset)) throw InputError(contents.problems[dataset]);
   if (contents.arrays.empty() && !contents.problems.empty())
     throw InputError(contents.problems.begin()->second);

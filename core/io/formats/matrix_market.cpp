@@ -131,7 +131,7 @@ class MarketReader {
   }
 
   static constexpr Index most_ = std::numeric_limits<Index>::max();
-  Lines lines_;
+  LineReader lines_;
   std::vector<std::string_view> words_;
   std::string symmetry_;
   Index parts_ = 1;
@@ -152,22 +152,23 @@ DType market_holds(const ArraySpec& spec) {
 }
 
 /// `place` gives the text that precedes a value on its line.
-void write_market_lines(Sink& sink, const char* form, const Shape& sizes, const Array& values,
-                        const std::function<std::string(Index)>& place, const Monitor& monitor) {
+void write_market_lines(FileWriter& writer, const char* form, const Shape& sizes,
+                        const Array& values, const std::function<std::string(Index)>& place,
+                        const Monitor& monitor) {
   const DType dtype = values.spec().dtype;
   const char* field = is_complex(dtype) ? "complex" : (is_integer(dtype) ? "integer" : "real");
-  sink.write(
+  writer.write(
       fmt::format("%%MatrixMarket matrix {} {} general\n{}\n", form, field, fmt::join(sizes, " ")));
   const std::size_t parts = is_complex(dtype) ? 2 : 1;
   with_type(dtype, [&]<class T>(T) {
     for (Index i = 0; i < values.size(); ++i) {
       if (i % 65536 == 0)
         monitor.report(static_cast<double>(i) / static_cast<double>(values.size()));
-      sink.write(fmt::format("{}{}\n", place(i),
-                             fmt::join(values.values<T>().subspan(i * parts, parts), " ")));
+      writer.write(fmt::format("{}{}\n", place(i),
+                               fmt::join(values.values<T>().subspan(i * parts, parts), " ")));
     }
   });
-  sink.close();
+  writer.close();
 }
 
 template <bool Packed>
@@ -175,15 +176,15 @@ Format market_format(const char* ending) {
   const auto dense = [](const Path& file, const Array& array, const Extras& /*extras*/,
                         const Monitor& monitor) {
     const Array matrix(as_matrix(array.spec(), ""), array.memory());
-    Sink sink(file, Packed);
+    FileWriter writer(file, Packed);
     write_market_lines(
-        sink, "array", matrix.spec().shape(), transpose(matrix, {1, 0}), [](Index) { return ""; },
+        writer, "array", matrix.spec().shape(), transpose(matrix, {1, 0}), [](Index) { return ""; },
         monitor);
   };
   const auto sparse = [](const Path& file, const SparseMatrix& matrix, const Monitor& monitor) {
-    Sink sink(file, Packed);
+    FileWriter writer(file, Packed);
     write_market_lines(
-        sink, "coordinate", {matrix.spec.extent(0), matrix.spec.extent(1), matrix.values.size()},
+        writer, "coordinate", {matrix.spec.extent(0), matrix.spec.extent(1), matrix.values.size()},
         matrix.values,
         [&](Index i) { return fmt::format("{} {} ", matrix.rows[i] + 1, matrix.columns[i] + 1); },
         monitor);

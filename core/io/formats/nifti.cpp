@@ -132,12 +132,12 @@ void write_nifti(const Path& file, const Array& given, const Extras& /*extras*/,
   std::array<std::int64_t, 8> dimensions{spec.rank()};
   for (int i = 1; i <= spec.rank(); ++i) dimensions.at(i) = spec.extent(-i);
   const int type = nifti_types.at(static_cast<std::size_t>(spec.dtype));
-  Sink sink(file, Packed);
-  sink.write(std::ranges::max(dimensions) <= std::numeric_limits<short>::max()
-                 ? nifti_header(nifti_make_new_n1_header(dimensions.data(), type), spec)
-                 : nifti_header(nifti_make_new_n2_header(dimensions.data(), type), spec));
-  sink.write(array.memory().bytes(), monitor);
-  sink.close();
+  FileWriter writer(file, Packed);
+  writer.write(std::ranges::max(dimensions) <= std::numeric_limits<short>::max()
+                   ? nifti_header(nifti_make_new_n1_header(dimensions.data(), type), spec)
+                   : nifti_header(nifti_make_new_n2_header(dimensions.data(), type), spec));
+  writer.write(array.memory().bytes(), monitor);
+  writer.close();
 }
 
 DType nifti_holds(const ArraySpec& spec) {

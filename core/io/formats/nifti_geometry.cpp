@@ -10,7 +10,7 @@
 namespace lockstep::io::nifti {
 namespace {
 
-using Affine = nifti_dmat44;
+using NiftiAffine = nifti_dmat44;
 
 /// The names of NIfTI's transform codes, from code 1.
 constexpr std::array<std::string_view, 5> spaces{"scanner", "aligned", "talairach", "mni",
@@ -38,11 +38,11 @@ int code_of(const std::string& space) {
                                : static_cast<int>(found - spaces.begin()) + 1;
 }
 
-Vec column_of(const Affine& affine, int i) {
+Vec column_of(const NiftiAffine& affine, int i) {
   return {affine.m[0][i], affine.m[1][i], affine.m[2][i]};
 }
 
-void set_column(Affine& affine, int i, Vec column) {
+void set_column(NiftiAffine& affine, int i, Vec column) {
   affine.m[0][i] = column.x;
   affine.m[1][i] = column.y;
   affine.m[2][i] = column.z;
@@ -51,14 +51,14 @@ void set_column(Affine& affine, int i, Vec column) {
 double length_of(Vec vec) { return std::sqrt(vec.dot(vec)); }
 
 /// Scales a transform to millimetres. Returns nothing unless its code is set and it is invertible.
-std::optional<Affine> usable(Affine affine, int code, double millimetres) {
+std::optional<NiftiAffine> usable(NiftiAffine affine, int code, double millimetres) {
   for (int i = 0; i < 4; ++i) set_column(affine, i, column_of(affine, i) * millimetres);
   const double volume = column_of(affine, 0).cross(column_of(affine, 1)).dot(column_of(affine, 2));
   const bool sound = std::isnormal(volume) && std::isfinite(length_of(column_of(affine, 3)));
   return code > 0 && sound ? std::optional(affine) : std::nullopt;
 }
 
-bool are_alike(const Affine& a, const Affine& b) {
+bool are_alike(const NiftiAffine& a, const NiftiAffine& b) {
   for (int i = 0; i < 4; ++i) {
     const double scale =
         i < 3 ? 1e-4 * length_of(column_of(a, i)) : 1e-3 * length_of(column_of(a, 0));
@@ -67,7 +67,7 @@ bool are_alike(const Affine& a, const Affine& b) {
   return true;
 }
 
-Affine qform_of(const nifti_2_header& h) {
+NiftiAffine qform_of(const nifti_2_header& h) {
   return nifti_quatern_to_dmat44(h.quatern_b, h.quatern_c, h.quatern_d, h.qoffset_x, h.qoffset_y,
                                  h.qoffset_z, std::abs(h.pixdim[1]), std::abs(h.pixdim[2]),
                                  std::abs(h.pixdim[3]), h.pixdim[0] < 0 ? -1 : 1);
@@ -77,7 +77,7 @@ Affine qform_of(const nifti_2_header& h) {
 /// sform's space to its own.
 void read_place(const nifti_2_header& header, double millimetres, std::span<Axis* const> axes,
                 ArraySpec& spec) {
-  Affine rows{};
+  NiftiAffine rows{};
   for (int i = 0; i < 4; ++i)
     set_column(rows, i, {header.srow_x[i], header.srow_y[i], header.srow_z[i]});
   rows.m[3][3] = 1;
@@ -99,7 +99,7 @@ void read_place(const nifti_2_header& header, double millimetres, std::span<Axis
     return;
   spec.attributes.set(attribute::other_space, space_of(header.qform_code));
   if (are_alike(*sform, *qform)) return;
-  const Affine way = nifti_dmat44_mul(*qform, nifti_dmat44_inverse(*sform));
+  const NiftiAffine way = nifti_dmat44_mul(*qform, nifti_dmat44_inverse(*sform));
   Numbers numbers(12);
   for (int i = 0; i < 12; ++i) numbers[i] = way.m[i / 4][i % 4];
   spec.attributes.set(attribute::to_other_space, numbers);
@@ -118,13 +118,13 @@ void read_time(const nifti_2_header& header, ArraySpec& spec) {
 
 /// The voxel-to-world matrix. An axis that has no direction is given one at right angles to the
 /// others.
-std::optional<Affine> affine_of(const ArraySpec& spec, const nifti_2_header& header) {
+std::optional<NiftiAffine> affine_of(const ArraySpec& spec, const nifti_2_header& header) {
   const auto origin = origin_of(spec);
   if (!origin) return std::nullopt;
   std::array<std::optional<Vec>, 3> directions;
   for (int i = 0; i < std::min(3, spec.rank()); ++i)
     directions.at(i) = direction_of(spec, spec.axes.end()[-1 - i].name);
-  Affine affine{};
+  NiftiAffine affine{};
   for (int i = 0; i < 3; ++i) {
     if (!directions.at(i)) {
       const Vec a = directions.at((i + 1) % 3).value_or(Vec{0.36, 0.48, 0.8});
@@ -149,9 +149,9 @@ void write_place(const ArraySpec& spec, nifti_2_header& header) {
     header.srow_y[i] = affine->m[1][i];
     header.srow_z[i] = affine->m[2][i];
   }
-  Affine qform = *affine;
+  NiftiAffine qform = *affine;
   if (const Numbers& numbers = spec.attributes[attribute::to_other_space]; numbers.size() == 12) {
-    Affine way = qform;
+    NiftiAffine way = qform;
     for (int i = 0; i < 12; ++i) way.m[i / 4][i % 4] = numbers[i];
     qform = nifti_dmat44_mul(way, qform);
   }

@@ -79,10 +79,10 @@ std::string fingerprint(const Path& file) {
 void read_description(const Path& file, const std::string& text, StoredArray& array) {
   if (text.find("axis_names") == std::string::npos) return;  // Another program wrote the file.
   std::optional<ArraySpec> spec = parse_spec_json(text);
-  const std::string print = spec ? spec->attributes[AttributeKey<std::string>{"fingerprint"}] : "";
+  const std::string stated = spec ? spec->attributes[AttributeKey<std::string>{"fingerprint"}] : "";
   if (!spec || spec->shape() != array.spec.shape() ||
       !contains_word(text, name_of(array.spec.dtype)) ||
-      (!print.empty() && print != fingerprint(file))) {
+      (!stated.empty() && stated != fingerprint(file))) {
     return array.warnings.push_back(
         description_file(file).filename().string() +
         " is damaged or describes other values, so its axes and spacing are not used");
@@ -173,7 +173,7 @@ std::string npy_header(const ArraySpec& spec) {
                      static_cast<char>(dict.size() / 256), dict);
 }
 
-Index lay_out_npy(const Path& file, const ArraySpec& spec, const Extras& /*extras*/) {
+Index write_npy_header(const Path& file, const ArraySpec& spec, const Extras& /*extras*/) {
   const std::string header = npy_header(spec);
   write_file(file, header);
   return std::ssize(header);
@@ -181,13 +181,13 @@ Index lay_out_npy(const Path& file, const ArraySpec& spec, const Extras& /*extra
 
 void write_npy(const Path& file, const Array& array, const Extras& /*extras*/,
                const Monitor& monitor) {
-  Sink sink(file);
-  sink.write(npy_header(array.spec()));
-  sink.write(array.memory().bytes(), monitor);
-  sink.close();
+  FileWriter writer(file);
+  writer.write(npy_header(array.spec()));
+  writer.write(array.memory().bytes(), monitor);
+  writer.close();
 }
 
-Format::Companion attributes_file(const Path& file, ArraySpec spec, const Path& written) {
+Format::Sidecar attributes_file(const Path& file, ArraySpec spec, const Path& written) {
   if (!written.empty()) spec.attributes.set("fingerprint", fingerprint(written));
   return {description_file(file), spec_json(spec) + "\n"};
 }
@@ -200,8 +200,8 @@ std::vector<Format> numpy_formats() {
            .magic = {{0, npy_magic}},
            .open = open_npy,
            .write = write_npy,
-           .companion = attributes_file,
-           .lay_out = lay_out_npy},
+           .sidecar = attributes_file,
+           .write_header = write_npy_header},
           {"a NumPy archive", {".npz"}, {{0, "PK\3\4"}}, open_npz}};
 }
 

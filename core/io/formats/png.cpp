@@ -59,16 +59,16 @@ class PngReader {
   ArraySpec spec;
 
  private:
-  struct Handles {
+  struct PngHandles {
     png_structp png =
         png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, png_failed, png_warned);
     png_infop info = png_create_info_struct(png);
-    ~Handles() { png_destroy_read_struct(&png, &info, nullptr); }
+    ~PngHandles() { png_destroy_read_struct(&png, &info, nullptr); }
   };
 
   Bytes bytes_;
   Index position_ = 0;
-  Handles handles_;
+  PngHandles handles_;
   Index passes_ = 1;
 };
 
@@ -77,19 +77,19 @@ FileContents open_png(const Path& file, const std::string& /*dataset*/) {
   return {.format = "PNG", .arrays = {read_whole(PngReader(file).spec, read)}};
 }
 
-struct Picture {
+struct PngSize {
   Index height = 1;
   Index width = 1;
   Index samples = 1;
 };
 
-Picture picture_in(const ArraySpec& spec) {
+PngSize picture_in(const ArraySpec& spec) {
   const bool colour =
       spec.rank() > 2 &&
       (spec.axes.back().name == colour_axis || (spec.rank() == 3 && spec.extent(0) > 1)) &&
       spec.extent(-1) <= 4;
   const int last = colour ? -2 : -1;
-  const Picture picture{spec.rank() > 1 ? spec.extent(last - 1) : 1,
+  const PngSize picture{spec.rank() > 1 ? spec.extent(last - 1) : 1,
                         spec.rank() > 0 ? spec.extent(last) : 1, colour ? spec.extent(-1) : 1};
   if (is_complex(spec.dtype) || spec.size() == 0 ||
       picture.height * picture.width * picture.samples != spec.size())
@@ -99,12 +99,12 @@ Picture picture_in(const ArraySpec& spec) {
   return picture;
 }
 
-std::string png_bytes(std::span<const std::byte> pixels, const Picture& picture, int depth) {
-  struct Handles {
+std::string png_bytes(std::span<const std::byte> pixels, const PngSize& picture, int depth) {
+  struct PngHandles {
     png_structp png =
         png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, png_failed, png_warned);
     png_infop info = png_create_info_struct(png);
-    ~Handles() { png_destroy_write_struct(&png, &info); }
+    ~PngHandles() { png_destroy_write_struct(&png, &info); }
   } const handles;
   const auto& [png, info] = handles;
   std::string bytes;

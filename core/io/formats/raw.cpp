@@ -23,8 +23,8 @@ FileContents open_raw(const Path& file, const std::string& dataset) {
   for (const std::string& digits : split(words[1], 'x')) {
     if (shape.emplace_back(parse_integer(digits).value_or(0)) < 1) throw misdescribed();
   }
-  Layout layout{.spec = claimed_spec(find_dtype(words[0]).value_or(DType::float32), shape),
-                .half = words[0] == "float16"};
+  StorageLayout layout{.spec = claimed_spec(find_dtype(words[0]).value_or(DType::float32), shape),
+                       .half = words[0] == "float16"};
   for (const std::string& word : std::span(words).subspan(2)) {
     const auto offset = word.starts_with("offset=") ? parse_integer(word.substr(7)) : std::nullopt;
     if (offset.value_or(-1) < 0 && word != "big" && word != "little") throw misdescribed();

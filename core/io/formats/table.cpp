@@ -65,7 +65,7 @@ class Table : public std::enable_shared_from_this<Table> {
         filled_(dialect_.numeric.size()),
         ranges_(filled_.size()) {
     constexpr Index bookmark_bytes = 1 << 16;
-    Cells cells;
+    TableCells cells;
     for (Index offset = lines_.offset(); const auto line = lines_.next();
          offset = lines_.offset()) {
       const auto [comment, empty] = split_line(*line, cells);
@@ -158,7 +158,7 @@ class Table : public std::enable_shared_from_this<Table> {
   }
 
   /// Splits a line into cells. Returns whether the line is a comment, and whether it is empty.
-  std::pair<bool, bool> split_line(std::string_view line, Cells& cells) const {
+  std::pair<bool, bool> split_line(std::string_view line, TableCells& cells) const {
     split_cells(line, dialect_.separator, cells);
     const bool comment = is_comment(line) && !is_numbered_row(cells);
     if (comment && !begins_with_a_name(line))
@@ -170,9 +170,9 @@ class Table : public std::enable_shared_from_this<Table> {
 
   void read(Range rows, std::span<const Index> columns, Array into, const Monitor& monitor) const {
     auto [row, offset] = std::pair<Index, Index>(*std::prev(bookmarks_.upper_bound(rows.from)));
-    Lines lines(file_);
+    LineReader lines(file_);
     lines.seek(offset);
-    Cells cells;
+    TableCells cells;
     while (row < rows.to) {
       const auto line = lines.next();
       if (!line) throw InputError("it is cut short");
@@ -193,7 +193,7 @@ class Table : public std::enable_shared_from_this<Table> {
   }
 
   /// A row with a name such as #1 is not a comment.
-  [[nodiscard]] bool is_numbered_row(const Cells& cells) const {
+  [[nodiscard]] bool is_numbered_row(const TableCells& cells) const {
     return cells.size() == filled_.size() && name_column() == 0 &&
            unquoted(cells[0]).find_first_of(decimal_digits) == 1;
   }
@@ -213,7 +213,7 @@ class Table : public std::enable_shared_from_this<Table> {
     return std::ranges::adjacent_find(first, std::not_fn(std::less())) == first.end();
   }
 
-  [[nodiscard]] bool is_heading(const Cells& cells) const {
+  [[nodiscard]] bool is_heading(const TableCells& cells) const {
     // An empty corner above the rows' names marks a heading, even one of years or wavelengths.
     if (header_.empty() && cells.size() == filled_.size() && name_column() == 0 &&
         is_blank(cells[0]))
@@ -223,8 +223,7 @@ class Table : public std::enable_shared_from_this<Table> {
     // A title such as "Scan 12, 2024" has a space.
     const bool titled = unquoted(cells[0]).find(' ') != std::string::npos;
     // pandas heads unnamed columns with 0, 1, 2 and so on.
-    bool counts_up =
-        cells.size() > 1 && is_blank(cells[0]);
+    bool counts_up = cells.size() > 1 && is_blank(cells[0]);
     for (std::size_t i = 0; i < cells.size(); ++i) {
       counts_up = counts_up && (i == 0 || unquoted(cells[i]) == std::to_string(i - 1));
       if (cells.size() == filled_.size() && !dialect_.numeric[i]) continue;
@@ -236,7 +235,7 @@ class Table : public std::enable_shared_from_this<Table> {
            (numbers == 0 && std::ranges::count_if(cells, is_missing) < std::ssize(cells));
   }
 
-  void add_heading(std::string_view line, const Cells& cells) {
+  void add_heading(std::string_view line, const TableCells& cells) {
     const auto is_unit = [&](std::string_view cell) {
       return is_blank(cell) || unquoted(cell).find_first_of("([") == 0 ||
              (cell.size() < 8 && !angle_unit(std::string(cell)).empty());
@@ -268,7 +267,7 @@ class Table : public std::enable_shared_from_this<Table> {
   }
 
   /// R's heading has no cell above the rows' names, which it quotes even if they are numbers.
-  void complete_short_header(const Cells& first_row) {
+  void complete_short_header(const TableCells& first_row) {
     const auto is_quoted = [](std::string_view text) { return trimmed(text).starts_with('"'); };
     const bool named = name_column() == 0 || (is_quoted(heading_) && is_quoted(first_row[0]) &&
                                               !is_quoted(first_row.back()));
@@ -278,7 +277,7 @@ class Table : public std::enable_shared_from_this<Table> {
     dialect_.numeric[0] = false;
   }
 
-  void add_row(Cells& cells) {
+  void add_row(TableCells& cells) {
     if (rows_ == 0) complete_short_header(cells);
     while (cells.size() > filled_.size() && is_blank(cells.back())) cells.pop_back();
     if (cells.size() != filled_.size())
@@ -355,14 +354,14 @@ class Table : public std::enable_shared_from_this<Table> {
 
   Path file_;
   Dialect dialect_;
-  Lines lines_;
+  LineReader lines_;
   std::vector<bool> filled_;
   std::vector<NumberRange> ranges_;
   std::map<Index, Index> bookmarks_;  ///< The file offsets of some rows, by row number.
   std::string heading_;               ///< The last line above the numbers.
-  Names header_;  ///< The heading's cells, if it has one for each column.
-  Names units_;  ///< A row below the header, of units or of a second level of names.
-  Names short_header_;  ///< The heading's cells, if it has one too few.
+  Names header_;                      ///< The heading's cells, if it has one for each column.
+  Names units_;                ///< A row below the header, of units or of a second level of names.
+  Names short_header_;         ///< The heading's cells, if it has one too few.
   bool plain_header_ = false;  ///< The header's line is not a comment.
   bool doubtful_heading_ = false;
   Numbers first_row_;

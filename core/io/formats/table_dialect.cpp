@@ -8,7 +8,7 @@
 
 namespace lockstep::io::table {
 
-void split_cells(std::string_view line, char separator, Cells& cells) {
+void split_cells(std::string_view line, char separator, TableCells& cells) {
   if (separator == ' ') line = trimmed(line);
   if (separator == ' ' && line.find('"') == std::string::npos) return split_words(line, cells);
   cells.clear();
@@ -70,7 +70,7 @@ bool has_decimal_comma(std::string_view cell) {
 }
 
 Dialect::Dialect(const Path& file) {
-  Lines lines(file);
+  LineReader lines(file);
   Names sample;
   constexpr std::size_t most_bytes = 1 << 16;
   for (std::size_t bytes = 0; bytes < most_bytes || sample.size() < 8;) {
@@ -82,7 +82,7 @@ Dialect::Dialect(const Path& file) {
   if (sample.empty()) throw InputError("it holds no numbers");
   // A line from the middle is used, since titles and totals are at the ends.
   const std::string& typical = sample[sample.size() / 2];
-  Cells cells;
+  TableCells cells;
   const auto numbers_with = [&](char tried) {
     split_cells(typical, tried, cells);
     const auto numbers = std::ranges::count_if(
@@ -106,7 +106,7 @@ Dialect::Dialect(const Path& file) {
 /// A column is numeric if it has a number in the sample's second half, or has no word in any row of
 /// numbers.
 void Dialect::find_numeric_columns(const Names& sample) {
-  Cells cells;
+  TableCells cells;
   std::map<std::size_t, Index> widths;
   for (const std::string& line : sample) {
     split_cells(line, separator, cells);

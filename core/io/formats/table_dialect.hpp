@@ -5,12 +5,12 @@
 // These functions split a text table's lines into cells, and interpret the cells.
 namespace lockstep::io::table {
 
-using Cells = std::vector<std::string_view>;
+using TableCells = std::vector<std::string_view>;
 
 constexpr std::string_view decimal_digits = "0123456789";
 
 /// A space as the separator stands for any run of spaces and tabs.
-void split_cells(std::string_view line, char separator, Cells& cells);
+void split_cells(std::string_view line, char separator, TableCells& cells);
 std::string_view unquoted(std::string_view cell);
 /// A cell's text, without its quotes or the apostrophe that marks text for a spreadsheet.
 std::string text_in(std::string_view cell);
@@ -28,7 +28,7 @@ struct Dialect {
 
   char separator = 0;
   std::vector<bool> numeric;  ///< Whether each column holds numbers.
-  bool doubtful = false;  ///< The two columns may be one with a decimal comma.
+  bool doubtful = false;      ///< The two columns may be one with a decimal comma.
 
  private:
   void find_numeric_columns(const Names& sample);

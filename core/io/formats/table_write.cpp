@@ -55,10 +55,10 @@ void write_table(const Path& file, const Array& array, const Extras& /*extras*/,
   const Index width = height > 0 ? array.size() / height : array.spec().extent(-1);
   const Names& rows = known[attribute::rows];
   const bool named_rows = std::ssize(rows) == height;
-  Sink sink(file);
+  FileWriter writer(file);
   if (is_identifier(known[attribute::unit]))
-    sink.write(fmt::format("# {}\n", known[attribute::unit]));
-  sink.write(heading_line(known, width, named_rows, Separator));
+    writer.write(fmt::format("# {}\n", known[attribute::unit]));
+  writer.write(heading_line(known, width, named_rows, Separator));
   for (Index row = 0; row < height; ++row) {
     monitor.report(static_cast<double>(row) / static_cast<double>(height));
     Names cells;
@@ -69,9 +69,9 @@ void write_table(const Path& file, const Array& array, const Extras& /*extras*/,
     });
     // Without a decimal point, a row such as 1,5 could be read as one number.
     if (cells.size() == 2 && cells[0].size() < 16 && parse_integer(cells[0])) cells[0] += ".0";
-    sink.write(join(cells, std::string(1, Separator)) + "\n");
+    writer.write(join(cells, std::string(1, Separator)) + "\n");
   }
-  sink.close();
+  writer.close();
 }
 
 template void write_table<','>(const Path&, const Array&, const Extras&, const Monitor&);

@@ -72,8 +72,8 @@ class Tiff {
 };
 
 /// How a page is stored: in blocks, which are its strips or tiles.
-struct Page {
-  explicit Page(const Tiff& tiff)
+struct PageStorage {
+  explicit PageStorage(const Tiff& tiff)
       : directory(TIFFCurrentDirOffset(tiff.get())),
         height(tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH)),
         width(tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH)),
@@ -132,12 +132,12 @@ struct Page {
   std::uint16_t compression, photometric;
   bool tiled;
   Index planes, block_height, block_width;
-  Layout layout;
+  StorageLayout layout;
 };
 
 /// Widens a line's samples to whole bytes. Integers of odd widths are packed from the top bit down,
 /// except that libtiff gives 24-bit ones in the host's byte order.
-void unpack_line(const Page& page, const std::byte* in, Index count, std::byte* out) {
+void unpack_line(const PageStorage& page, const std::byte* in, Index count, std::byte* out) {
   const DType dtype = page.layout.spec.dtype;
   const Index size = size_of(dtype);
   if (page.has_whole_bytes()) {
@@ -155,7 +155,7 @@ void unpack_line(const Page& page, const std::byte* in, Index count, std::byte* 
   }
 }
 
-void read_block(Tiff& tiff, const Page& page, Index plane, Index top, Index left, Range rows,
+void read_block(Tiff& tiff, const PageStorage& page, Index plane, Index top, Index left, Range rows,
                 const Array& band) {
   const Index lines = std::min({top + page.block_height, page.height}) - top;
   const Memory block((page.tiled ? page.block_height : lines) * page.line_bytes());
@@ -181,7 +181,7 @@ void read_block(Tiff& tiff, const Page& page, Index plane, Index top, Index left
   }
 }
 
-Array read_as_rgb(Tiff& tiff, const Page& page) {
+Array read_as_rgb(Tiff& tiff, const PageStorage& page) {
   Array rgba({DType::uint8, unnamed_axes({page.height, page.width, 4}), {}});
   tiff.require_clean(
       TIFFReadRGBAImageOriented(tiff.get(), page.width, page.height,
@@ -191,7 +191,8 @@ Array read_as_rgb(Tiff& tiff, const Page& page) {
 }
 
 /// Only the blocks that hold the box's rows are read.
-Array decode_page(const Path& file, const Page& page, const Box& box, const Monitor& monitor) {
+Array decode_page(const Path& file, const PageStorage& page, const Box& box,
+                  const Monitor& monitor) {
   Tiff tiff(file, "rmh");
   tiff.require(TIFFSetSubDirectory(tiff.get(), page.directory) == 1);
   tiff.warning.clear();
@@ -219,7 +220,7 @@ Array decode_page(const Path& file, const Page& page, const Box& box, const Moni
 
 /// Checks the strips or tiles against the file's size. Returns the offset of the pixels, if they
 /// are uncompressed and contiguous.
-std::optional<Index> survey_blocks(Tiff& tiff, const Page& page, Index file_size) {
+std::optional<Index> check_blocks(Tiff& tiff, const PageStorage& page, Index file_size) {
   const std::uint32_t count =
       page.tiled ? TIFFNumberOfTiles(tiff.get()) : TIFFNumberOfStrips(tiff.get());
   const auto size = static_cast<std::uint64_t>(file_size);
@@ -270,8 +271,8 @@ Directory current_page(Tiff& tiff, const Path& file, Index size, bool first) {
   const char* text = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
   if (text && (first || text[0] == '{')) found.description = text;
   try {
-    const Page page(tiff);
-    const std::optional<Index> offset = survey_blocks(tiff, page, size);
+    const PageStorage page(tiff);
+    const std::optional<Index> offset = check_blocks(tiff, page, size);
     if (!page.layout.half) found.offset = offset;
     found.image = offset ? laid_out([file] { return plain_bytes(file); },
                                     {page.layout.spec, *offset, found.swapped, page.layout.half})
@@ -332,7 +333,7 @@ Format tiff_format() {
                 if (spec.size() == 0) throw InputError("a TIFF file cannot be empty");
                 return tiff::imagej_type(spec.dtype);
               },
-          .lay_out = tiff::lay_out_hyperstack,
+          .write_header = tiff::write_hyperstack_header,
           .is_image = true,
           .holds_any_type = true};
 }

@@ -7,7 +7,7 @@ namespace lockstep::io::tiff {
 /// One page of a TIFF file, which the standard calls an image file directory.
 struct Directory {
   StoredArray image;
-  std::string problem;  ///< Why the page has no image. Only a thumbnail may lack one.
+  std::string problem;   ///< Why the page has no image. Only a thumbnail may lack one.
   bool reduced = false;  ///< The page is marked as a thumbnail, a pyramid level or a mask.
   std::string description;
   double per_unit_x = 0;  ///< Pixels per unit of length; 0 if unknown.
@@ -46,8 +46,8 @@ FileContents open_ome(const Path& file, const Pages& pages);
 /// The nearest type that ImageJ opens, or `dtype` itself if there is none.
 DType imagej_type(DType dtype);
 
-/// See Format::lay_out. The array must have at most three axes, which keep their order.
-Index lay_out_hyperstack(const Path& file, const ArraySpec& spec, const Extras& extras);
+/// See Format::write_header. The array must have at most three axes, which keep their order.
+Index write_hyperstack_header(const Path& file, const ArraySpec& spec, const Extras& extras);
 
 void write_hyperstack(const Path& file, const Array& array, const Extras& extras,
                       const Monitor& monitor);

@@ -15,10 +15,10 @@
 namespace lockstep::io::tiff {
 namespace {
 
-using Keys = std::map<std::string, std::string>;
+using ImagejKeys = std::map<std::string, std::string>;
 
-Keys imagej_keys(const std::string& description) {
-  Keys keys;
+ImagejKeys imagej_keys(const std::string& description) {
+  ImagejKeys keys;
   for (const std::string& line : split(description, '\n')) {
     if (const std::size_t equals = line.find('='); equals != std::string::npos)
       keys[line.substr(0, equals)] = line.substr(equals + 1, line.find('\r') - equals - 1);
@@ -41,7 +41,7 @@ std::string unit_in(std::string written) {
   return written;
 }
 
-StoredArray stack_by_keys(const Path& file, const Pages& pages, Keys& keys) {
+StoredArray stack_by_keys(const Path& file, const Pages& pages, ImagejKeys& keys) {
   const auto count = [&](const char* key, Index otherwise) {
     const Index value = keys.contains(key) ? parse_integer(keys[key]).value_or(0) : otherwise;
     if (value < 1)
@@ -75,7 +75,7 @@ StoredArray stack_by_keys(const Path& file, const Pages& pages, Keys& keys) {
   return array;
 }
 
-void read_sizes(ArraySpec& spec, const Directory& page, Keys& keys) {
+void read_sizes(ArraySpec& spec, const Directory& page, ImagejKeys& keys) {
   const auto unit_along = [&](const char* key) {
     return millimetres_in(unit_in(keys[keys.contains(key) ? key : "unit"])).value_or(0);
   };
@@ -116,7 +116,7 @@ double calibrated(Index function, const std::array<double, 5>& p, double x) {
   // clang-format on
 }
 
-StoredArray with_calibrated_values(StoredArray array, const Directory& page, Keys& keys) {
+StoredArray with_calibrated_values(StoredArray array, const Directory& page, ImagejKeys& keys) {
   constexpr Index density = 21;
   const DType stored = array.spec.dtype;
   const Index function = parse_integer(keys["cf"]).value_or(-1);
@@ -155,7 +155,7 @@ StoredArray with_calibrated_values(StoredArray array, const Directory& page, Key
 }  // namespace
 
 StoredArray imagej_stack(const Path& file, const Pages& pages) {
-  Keys keys = imagej_keys(pages[0].description);
+  ImagejKeys keys = imagej_keys(pages[0].description);
   StoredArray array = stack_by_keys(file, pages, keys);
   read_sizes(array.spec, pages[0], keys);
   apply_shape(array, pages, parse_spec_json(keys["lockstep"]));

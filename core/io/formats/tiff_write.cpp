@@ -129,7 +129,7 @@ std::string rational(double value) {
 /// Encodes a page's header for the offset `at`, followed by the values that do not fit in it.
 std::string directory(const Hyperstack& stack, Index at, Index pixels,
                       const std::string& description, bool last) {
-  struct Entry {
+  struct TagEntry {
     std::uint16_t tag;
     TIFFDataType type;
     std::string bytes;
@@ -141,7 +141,7 @@ std::string directory(const Hyperstack& stack, Index at, Index pixels,
     return bytes;
   };
   const Index colours = stack.samples >= 3 ? 3 : 1;
-  std::vector<Entry> entries{
+  std::vector<TagEntry> entries{
       {TIFFTAG_IMAGEWIDTH, TIFF_LONG, packed<std::uint32_t>(stack.x.size)},
       {TIFFTAG_IMAGELENGTH, TIFF_LONG, packed<std::uint32_t>(stack.y.size)},
       {TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, shorts(8 * size_of(dtype), stack.samples)},
@@ -164,7 +164,7 @@ std::string directory(const Hyperstack& stack, Index at, Index pixels,
       {TIFFTAG_SAMPLEFORMAT, TIFF_SHORT,
        shorts(static_cast<Index>(std::string_view("?uif??c").find(kind_of(dtype))),
               stack.samples)}};
-  std::erase_if(entries, [](const Entry& entry) { return entry.bytes.empty(); });
+  std::erase_if(entries, [](const TagEntry& entry) { return entry.bytes.empty(); });
   const Index beyond = at + 6 + 12 * std::ssize(entries);
   std::string table = packed<std::uint16_t>(std::ssize(entries));
   std::string values;
@@ -211,7 +211,7 @@ DType imagej_type(DType dtype) {
   return dtype == DType::float64 ? DType::float32 : dtype;
 }
 
-Index lay_out_hyperstack(const Path& file, const ArraySpec& spec, const Extras& /*extras*/) {
+Index write_hyperstack_header(const Path& file, const ArraySpec& spec, const Extras& /*extras*/) {
   const std::string head = head_of(Hyperstack(spec));
   write_file(file, head);
   return std::ssize(head);
@@ -221,10 +221,10 @@ void write_hyperstack(const Path& file, const Array& array, const Extras& /*extr
                       const Monitor& monitor) {
   const Hyperstack stack(array.spec());
   const std::string head = head_of(stack);
-  Sink sink(file);
-  sink.write(head);
-  sink.write(transpose(array, stack.order).memory().bytes(), monitor);
-  sink.close();
+  FileWriter writer(file);
+  writer.write(head);
+  writer.write(transpose(array, stack.order).memory().bytes(), monitor);
+  writer.close();
 }
 
 }  // namespace lockstep::io::tiff

@@ -16,11 +16,11 @@ namespace {
 constexpr Index round_up(Index size, Index unit) { return (size + unit - 1) / unit * unit; }
 
 /// A kernel's argument or a struct's member, with the size and alignment that C gives it.
-struct Layout {
+struct ArgumentLayout {
   Argument argument;
   Index alignment = 1;
 
-  void append(const Layout& member) {
+  void append(const ArgumentLayout& member) {
     const Index offset = round_up(argument.size, member.alignment);
     for (Field field : member.argument.fields) {
       field.offset += offset;
@@ -110,7 +110,7 @@ class Binder {
     return extents;
   }
 
-  [[nodiscard]] Layout layout(const Setting& entry) const {
+  [[nodiscard]] ArgumentLayout layout(const Setting& entry) const {
     if (!entry.is_table || entry.members.empty()) {
       entry.refuse(
           R"(an argument is a table such as { input = "input" } or { int32 = "width" }, not )" +
@@ -136,9 +136,9 @@ class Binder {
     return numbers(value, *type);
   }
 
-  [[nodiscard]] Layout structure(const Setting& entry, const Setting& members) const {
+  [[nodiscard]] ArgumentLayout structure(const Setting& entry, const Setting& members) const {
     entry.allow_only({"struct", "align"}, "struct key");
-    Layout whole;
+    ArgumentLayout whole;
     for (const Setting& member : members.as_list()) whole.append(layout(member));
     if (whole.argument.fields.empty()) members.refuse("a struct needs members");
     if (const Setting* align = entry.find("align")) {
@@ -151,13 +151,13 @@ class Binder {
   }
 
   /// Lays out a number, or a list as a C array. A complex number takes two items of the list.
-  [[nodiscard]] Layout numbers(const Setting& value, DType type) const {
+  [[nodiscard]] ArgumentLayout numbers(const Setting& value, DType type) const {
     const std::vector<Setting> items = value.as_list();
     if (items.empty() || (is_complex(type) && items.size() % 2 != 0)) {
       value.refuse(is_complex(type) ? "a complex number is [REAL, IMAGINARY]"
                                     : "the list is empty");
     }
-    Layout all{.alignment = size_of(type)};
+    ArgumentLayout all{.alignment = size_of(type)};
     const DType part = part_of(type);
     for (const Setting& item : items)
       all.append({{{number(item, part)}, size_of(part)}, size_of(part)});
@@ -193,7 +193,7 @@ class Binder {
 
 Program bind_program(const Setting& stage, bool kernel, const InputSpecs& inputs,
                      const Parameters& parameters, const std::vector<ArraySpec>& expected) {
-  const Scope scope(mentioned_buffers(stage), inputs, parameters, expected);
+  const Scope scope(buffer_definitions(stage), inputs, parameters, expected);
   Program program{.buffers = scope.buffers()};
   if (!kernel) return program;
   for (const Setting& table : launch_tables(stage))

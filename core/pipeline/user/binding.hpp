@@ -9,16 +9,16 @@
 namespace lockstep::user {
 
 /// The first entry of a stage's table that names a buffer. That entry describes the buffer.
-struct Mention {
+struct BufferDefinition {
   std::string name;
   Buffer::Role role;
   Setting entry;
 };
 
-std::vector<Mention> mentioned_buffers(const Setting& stage);
+std::vector<BufferDefinition> buffer_definitions(const Setting& stage);
 
 /// The inputs' specs, converted to the types that the code takes.
-InputSpecs as_taken(const std::vector<Mention>& buffers, InputSpecs inputs);
+InputSpecs as_taken(const std::vector<BufferDefinition>& buffers, InputSpecs inputs);
 
 /// Works out every buffer, and a kernel's launches. `expected` holds the specs of the reference's
 /// outputs, if there are any, and the first results take their shapes from those.

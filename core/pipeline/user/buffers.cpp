@@ -27,9 +27,9 @@ Names keys_for(const std::string& role, bool first) {
   return keys;
 }
 
-void collect(const Setting& entry, std::vector<Mention>& mentions) {
+void collect(const Setting& entry, std::vector<BufferDefinition>& definitions) {
   if (const Setting* members = entry.find("struct")) {
-    for (const Setting& member : members->as_list()) collect(member, mentions);
+    for (const Setting& member : members->as_list()) collect(member, definitions);
     return;
   }
   const Setting* key = buffer_key(entry);
@@ -38,7 +38,7 @@ void collect(const Setting& entry, std::vector<Mention>& mentions) {
   const Role role = std::ranges::find(roles, key->name, [](const auto& pair) {
                       return std::string(pair.first);
                     })->second;
-  const Mention* earlier = find_named(mentions, name);
+  const BufferDefinition* earlier = find_named(definitions, name);
   for (const char* described : {"type", "shape", "zero"}) {
     if (earlier && entry.find(described)) {
       entry.refuse(fmt::format("give the {} of '{}' where it is first named", described, name));
@@ -50,7 +50,7 @@ void collect(const Setting& entry, std::vector<Mention>& mentions) {
     if (name == "input" && (role == Role::output || role == Role::scratch)) {
       key->refuse("to overwrite the stage's input, write { in_place = \"input\" }");
     }
-    mentions.push_back({name, role, entry});
+    definitions.push_back({name, role, entry});
   } else if (role != Role::input && role != earlier->role) {
     key->refuse(fmt::format("'{}' is already a buffer of another kind", name));
   }
@@ -64,7 +64,8 @@ std::optional<DType> type_of(const Setting& entry) {
   return type;
 }
 
-void match_reference(const Buffer& buffer, const Mention& mention, const ArraySpec& expected) {
+void match_reference(const Buffer& buffer, const BufferDefinition& definition,
+                     const ArraySpec& expected) {
   const auto squeezed = [](const ArraySpec& spec) {
     Shape shape = spec.shape();
     std::erase(shape, 1);
@@ -75,8 +76,8 @@ void match_reference(const Buffer& buffer, const Mention& mention, const ArraySp
   const bool fits = any_shape ? buffer.spec.size() == expected.size()
                               : squeezed(buffer.spec) == squeezed(expected);
   if (fits && is_complex(buffer.spec.dtype) == is_complex(expected.dtype)) return;
-  mention.entry.refuse(fmt::format("'{}' is {}, but the reference gives {}", buffer.name,
-                                   describe(buffer.spec), describe(expected)));
+  definition.entry.refuse(fmt::format("'{}' is {}, but the reference gives {}", buffer.name,
+                                      describe(buffer.spec), describe(expected)));
 }
 
 }  // namespace
@@ -101,35 +102,35 @@ std::vector<Setting> launch_tables(const Setting& stage) {
   return tables;
 }
 
-std::vector<Mention> mentioned_buffers(const Setting& stage) {
-  std::vector<Mention> mentions;
+std::vector<BufferDefinition> buffer_definitions(const Setting& stage) {
+  std::vector<BufferDefinition> definitions;
   for (const Setting& launch : launch_tables(stage)) {
     if (const Setting* arguments = launch.find("args")) {
-      for (const Setting& entry : arguments->as_list()) collect(entry, mentions);
+      for (const Setting& entry : arguments->as_list()) collect(entry, definitions);
     }
     if (const Setting* constants = launch.find("constants")) {
-      for (const Setting& entry : constants->as_table()) collect(entry, mentions);
+      for (const Setting& entry : constants->as_table()) collect(entry, definitions);
     }
   }
-  return mentions;
+  return definitions;
 }
 
-InputSpecs as_taken(const std::vector<Mention>& buffers, InputSpecs inputs) {
-  for (const Mention& mention : buffers) {
-    if (mention.role != Role::input && mention.role != Role::in_place) continue;
-    ArraySpec& spec = inputs.at(mention.name);
-    const DType type = type_of(mention.entry).value_or(spec.dtype);
+InputSpecs as_taken(const std::vector<BufferDefinition>& buffers, InputSpecs inputs) {
+  for (const BufferDefinition& definition : buffers) {
+    if (definition.role != Role::input && definition.role != Role::in_place) continue;
+    ArraySpec& spec = inputs.at(definition.name);
+    const DType type = type_of(definition.entry).value_or(spec.dtype);
     if (type != spec.dtype && (is_integer(type) || (is_complex(spec.dtype) && !is_complex(type)))) {
-      mention.entry.refuse(
+      definition.entry.refuse(
           fmt::format("'{}' is {}, which is not converted to {}, as values could be lost",
-                      mention.name, describe(spec), name_of(type)));
+                      definition.name, describe(spec), name_of(type)));
     }
     spec.dtype = type;
   }
   return inputs;
 }
 
-Scope::Scope(const std::vector<Mention>& mentions, const InputSpecs& inputs,
+Scope::Scope(const std::vector<BufferDefinition>& definitions, const InputSpecs& inputs,
              const Parameters& parameters, const std::vector<ArraySpec>& expected) {
   for (const auto& [port, spec] : inputs) name_sizes(port + ".", spec);
   const ArraySpec& input = inputs.at("input");
@@ -139,21 +140,22 @@ Scope::Scope(const std::vector<Mention>& mentions, const InputSpecs& inputs,
         value.index() == 0 ? Number(std::get<Index>(value)) : std::get<double>(value);
   }
   std::size_t results = 0;
-  for (const Mention& mention : mentions) {
-    Buffer& buffer = buffers_.emplace_back(Buffer{.name = mention.name, .role = mention.role});
+  for (const BufferDefinition& definition : definitions) {
+    Buffer& buffer =
+        buffers_.emplace_back(Buffer{.name = definition.name, .role = definition.role});
     const ArraySpec* reference =
         buffer.is_result() && results < expected.size() ? &expected[results++] : nullptr;
-    buffer.spec = buffer.is_read() ? inputs.at(mention.name)
-                                   : spec_of(mention, reference ? *reference : input);
-    if (reference) match_reference(buffer, mention, *reference);
+    buffer.spec = buffer.is_read() ? inputs.at(definition.name)
+                                   : spec_of(definition, reference ? *reference : input);
+    if (reference) match_reference(buffer, definition, *reference);
     if (buffer.role == Role::output && is_integer(input.dtype) && !is_integer(buffer.spec.dtype) &&
-        !mention.entry.find("type")) {
-      mention.entry.refuse(fmt::format(
+        !definition.entry.find("type")) {
+      definition.entry.refuse(fmt::format(
           "the input is {} and the reference gives {}, so say which type '{}' has, as in type = "
           "\"{}\"",
           name_of(input.dtype), name_of(buffer.spec.dtype), buffer.name, name_of(input.dtype)));
     }
-    if (const Setting* zero = mention.entry.find("zero")) buffer.zero = zero->as_flag("zero");
+    if (const Setting* zero = definition.entry.find("zero")) buffer.zero = zero->as_flag("zero");
     if (!buffer.is_read()) name_sizes(buffer.name + ".", buffer.spec);
   }
 }
@@ -171,9 +173,9 @@ void Scope::name_sizes(const std::string& prefix, const ArraySpec& spec) {
   }
 }
 
-ArraySpec Scope::spec_of(const Mention& mention, const ArraySpec& usual) const {
-  const DType type = type_of(mention.entry).value_or(usual.dtype);
-  const Setting* given = mention.entry.find("shape");
+ArraySpec Scope::spec_of(const BufferDefinition& definition, const ArraySpec& usual) const {
+  const DType type = type_of(definition.entry).value_or(usual.dtype);
+  const Setting* given = definition.entry.find("shape");
   if (!given) return usual.as(type);
   Shape shape;
   for (const Setting& extent : given->as_list()) {

@@ -8,7 +8,7 @@ namespace lockstep::user {
 /// A stage's buffers, and the names that its expressions may use.
 class Scope {
  public:
-  Scope(const std::vector<Mention>& mentions, const InputSpecs& inputs,
+  Scope(const std::vector<BufferDefinition>& definitions, const InputSpecs& inputs,
         const Parameters& parameters, const std::vector<ArraySpec>& expected);
 
   [[nodiscard]] const std::vector<Buffer>& buffers() const { return buffers_; }
@@ -20,7 +20,7 @@ class Scope {
 
  private:
   void name_sizes(const std::string& prefix, const ArraySpec& spec);
-  [[nodiscard]] ArraySpec spec_of(const Mention& mention, const ArraySpec& usual) const;
+  [[nodiscard]] ArraySpec spec_of(const BufferDefinition& definition, const ArraySpec& usual) const;
 
   Variables variables_;
   std::vector<Buffer> buffers_;

@@ -57,10 +57,10 @@ void add_input(StageDeclaration& stage, const std::string& name, bool optional =
 
 void add_ports(StageDeclaration& stage, const Setting& table) {
   add_input(stage, "input");
-  for (const Mention& mention : mentioned_buffers(table)) {
-    const Buffer buffer{.role = mention.role};
-    if (buffer.is_read()) add_input(stage, mention.name);
-    if (buffer.is_result()) stage.outputs.push_back({mention.name, ""});
+  for (const BufferDefinition& definition : buffer_definitions(table)) {
+    const Buffer buffer{.role = definition.role};
+    if (buffer.is_read()) add_input(stage, definition.name);
+    if (buffer.is_result()) stage.outputs.push_back({definition.name, ""});
   }
   if (stage.outputs.empty()) table.refuse("its args must include an output, or an in_place buffer");
 }
@@ -239,7 +239,7 @@ Declared declare(const std::string& kind, Setting table) {
                     }).share();
   stage.derive = [=, declared = stage.parameters](const InputSpecs& given,
                                                   const Parameters& parameters) {
-    const InputSpecs inputs = as_taken(mentioned_buffers(table), given);
+    const InputSpecs inputs = as_taken(buffer_definitions(table), given);
     const std::vector<ArraySpec> expected = expected_specs(shaping, inputs, parameters);
     // A parameter that another stage has yet to compute is real, so no size can depend on it.
     Parameters known = parameters;

@@ -10,8 +10,8 @@
 namespace lockstep::io {
 namespace {
 
-struct Described {
-  Described(const FileContents& contents, const StoredArray& array)
+struct ArraySummary {
+  ArraySummary(const FileContents& contents, const StoredArray& array)
       : spec(array.spec), warnings(array.warnings) {
     if (array.name == contents.main && !contents.parts.empty() && !contents.parts.contains("scan"))
       role = "scan";
@@ -39,7 +39,7 @@ std::string summarize(const FileContents& contents) {
   constexpr std::size_t most_listed = 30;
   Index left_out = 0;
   for (const StoredArray& array : contents.arrays) {
-    const Described described(contents, array);
+    const ArraySummary described(contents, array);
     if (contents.arrays.size() > most_listed && array.spec.size() <= 1 &&
         array.name != contents.main) {
       ++left_out;
@@ -69,7 +69,7 @@ std::string summary_json(const FileContents& contents) {
                 {"main", find_named(contents.arrays, contents.main) ? Json(contents.main) : Json()},
                 {"problems", contents.problems}};
   for (const StoredArray& array : contents.arrays) {
-    const Described described(contents, array);
+    const ArraySummary described(contents, array);
     Json entry{{"name", array.name},
                {"role", described.role.empty() ? Json() : Json(described.role)},
                {"sparse", array.read_sparse != nullptr},

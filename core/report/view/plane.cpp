@@ -13,7 +13,7 @@
 namespace lockstep::view {
 namespace {
 
-using Run = std::array<double, Plane::longest_run>;
+using RowBuffer = std::array<double, Plane::longest_run>;
 
 template <class T>
 void read_complex(const T* in, Index step, Part part, std::span<double> out) {
@@ -29,16 +29,17 @@ void read_complex(const T* in, Index step, Part part, std::span<double> out) {
   }
 }
 
-Plane combined(const Plane& a, const Plane& b, void (*combine)(std::span<double>, const Run&)) {
+Plane combined(const Plane& a, const Plane& b,
+               void (*combine)(std::span<double>, const RowBuffer&)) {
   return {a.height, a.width, true, [=](Index y, Index x, std::span<double> out) {
-            Run other;
+            RowBuffer other;
             a.read(y, x, out);
             b.read(y, x, std::span(other).first(out.size()));
             combine(out, other);
           }};
 }
 
-LOCKSTEP_VECTORISED void subtract(std::span<double> out, const Run& other) {
+LOCKSTEP_VECTORISED void subtract(std::span<double> out, const RowBuffer& other) {
   for (std::size_t i = 0; i < out.size(); ++i) {
     const double ours = out[i];
     const double theirs = other[i];
@@ -78,7 +79,7 @@ Plane limits_of(const Limit& limit, const ArraySpec& spec, const Cut& cut, Part 
   return plane_of(piece_of({spec.as(type), limit.per_element.memory()}), cut, part);
 }
 
-void in_envelopes(std::span<double> gaps, const Run& limits) {
+void in_envelopes(std::span<double> gaps, const RowBuffer& limits) {
   constexpr double far_off = 1e30;  // It is finite, since infinity marks a misplaced NaN.
   for (std::size_t i = 0; i < gaps.size(); ++i) {
     const double size = std::abs(gaps[i]);
@@ -160,14 +161,14 @@ Plane difference_of(const Piece& result, const Piece& reference, const Limit& li
     };
     if (!complex) return scored(Part::real);
     return combined(scored(Part::real), scored(Part::imaginary),
-                    [](std::span<double> out, const Run& other) {
+                    [](std::span<double> out, const RowBuffer& other) {
                       for (std::size_t i = 0; i < out.size(); ++i)
                         out[i] = std::max(out[i], other[i]);
                     });
   }
   if (complex && part == Part::magnitude) {
     return combined(apart(Part::real), apart(Part::imaginary),
-                    [](std::span<double> out, const Run& other) {
+                    [](std::span<double> out, const RowBuffer& other) {
                       for (std::size_t i = 0; i < out.size(); ++i)
                         out[i] = std::hypot(out[i], other[i]);
                     });

@@ -14,11 +14,11 @@ class CompilerProbes {
   explicit CompilerProbes(DiagnosisContext& context)
       : context_(context), failed_(context.trial().report.judgement.verdict == Verdict::failed) {}
 
-  void compare_routes(Side& other) {
+  void compare_native_and_jit(Side& other) {
     const auto by = [](const std::string& compiler) {
       return compiler.empty() ? "" : ", compiled by " + compiler;
     };
-    const Outcome outcome = attempt("on " + other.name(), other, {});
+    const ExperimentRun outcome = attempt("on " + other.name(), other, {});
     if (outcome.unable) return;
     if (!outcome.right()) return try_levels(other);
     if (other.name() == context_.sides().reference.name() && !failed_) {
@@ -89,11 +89,11 @@ class CompilerProbes {
   }
 
   /// A setting counts as right only if it is right with each poison, as in the comparison.
-  Outcome attempt(const std::string& what, Side& side, const Tuning& tuning) {
-    Outcome first = context_.run(what, Checks::for_run(0), side, tuning);
+  ExperimentRun attempt(const std::string& what, Side& side, const Tuning& tuning) {
+    ExperimentRun first = context_.run(what, Checks::for_run(0), side, tuning);
     const Index runs = context_.trial().report.unsteady ? 8 : usual_repeats;
     for (Index run = 1; run < runs && first.right(); ++run) {
-      Outcome next = context_.run(what, Checks::for_run(run), side, tuning);
+      ExperimentRun next = context_.run(what, Checks::for_run(run), side, tuning);
       if (next.right() && context_.differ(first, next)) next.failure = "its runs disagree";
       if (!next.right()) first = next;
     }
@@ -119,7 +119,7 @@ void probe_compilers(DiagnosisContext& context, const BackendOpener& open) {
   probes.try_levels(tested);
   if (const auto gpu = gpu_named(tested.name())) {
     Side other(name_of(Gpu{gpu->ordinal, !gpu->jit}), open);
-    probes.compare_routes(other);
+    probes.compare_native_and_jit(other);
   }
 }
 

@@ -8,11 +8,11 @@
 
 namespace lockstep::diagnose {
 
-bool Outcome::right() const {
+bool ExperimentRun::right() const {
   return ran() && result.faults.empty() && (!ruling || !is_divergence(ruling->judgement.verdict));
 }
 
-std::string Outcome::text() const {
+std::string ExperimentRun::text() const {
   if (!ran()) return (unable ? "not tried: " : "fails: ") + split(failure, '\n').front();
   if (!result.faults.empty()) return "wrong: " + describe(result.faults.front());
   if (!ruling) return "runs";
@@ -32,9 +32,9 @@ DiagnosisContext::DiagnosisContext(const Step& step, std::size_t index, StageTri
   if (has_reference_) limits_ = trial_.expected.limits;
 }
 
-Outcome DiagnosisContext::run(const std::string& what, const Checks& checks, Side& side,
-                              const Tuning& tuning) {
-  Outcome outcome;
+ExperimentRun DiagnosisContext::run(const std::string& what, const Checks& checks, Side& side,
+                                    const Tuning& tuning) {
+  ExperimentRun outcome;
   try {
     Call call = trial_.work.call_on(side.info().precision);
     call.checks = checks;
@@ -57,7 +57,7 @@ StageTrial DiagnosisContext::try_on(Arrays inputs) const {
   return try_stage(step_, index_, std::move(inputs), trial_.work.parameters, sides_, quiet);
 }
 
-Judgement DiagnosisContext::between(const Outcome& a, const Outcome& b) {
+Judgement DiagnosisContext::between(const ExperimentRun& a, const ExperimentRun& b) {
   // With no reference, the comparison's limits came from a run that may hold poison.
   if (limits_.empty()) {
     limits_ = expect(trial_.work, {}, a.result.outputs, step_.tolerance, sides_,
@@ -67,7 +67,7 @@ Judgement DiagnosisContext::between(const Outcome& a, const Outcome& b) {
   return judge_outputs(*step_.declaration, b.result.outputs, {a.result.outputs, limits_}).judgement;
 }
 
-bool DiagnosisContext::differ(const Outcome& a, const Outcome& b) {
+bool DiagnosisContext::differ(const ExperimentRun& a, const ExperimentRun& b) {
   if (a.unable || b.unable) return false;
   if (!a.ran() || !b.ran()) return a.ran() != b.ran();
   return !std::ranges::equal(a.result.outputs, b.result.outputs, same_bits) &&

@@ -16,7 +16,7 @@ struct Experiment {
 };
 
 /// The result of one run of the stage in an experiment.
-struct Outcome {
+struct ExperimentRun {
   std::string failure;  ///< The error message; empty if the stage ran.
   bool unable = false;  ///< The experiment could not be run, so it shows nothing.
   HostResult result;
@@ -46,19 +46,20 @@ class DiagnosisContext {
     return observer_.begin(index_, what, 1, 1).quiet();
   }
 
-  Outcome run(const std::string& what, const Checks& checks) {
+  ExperimentRun run(const std::string& what, const Checks& checks) {
     return run(what, checks, sides_.tested, {});
   }
-  Outcome run(const std::string& what, const Checks& checks, Side& side, const Tuning& tuning);
+  ExperimentRun run(const std::string& what, const Checks& checks, Side& side,
+                    const Tuning& tuning);
 
   /// Repeats the whole comparison of this stage on other inputs.
   [[nodiscard]] StageTrial try_on(Arrays inputs) const;
 
   /// Compares the outputs of two runs, using the stage's limits.
-  Judgement between(const Outcome& a, const Outcome& b);
+  Judgement between(const ExperimentRun& a, const ExperimentRun& b);
 
   /// Whether only one of the runs failed, or their results differ by more than rounding.
-  bool differ(const Outcome& a, const Outcome& b);
+  bool differ(const ExperimentRun& a, const ExperimentRun& b);
 
   void log(std::string what, std::string result) {
     experiments.push_back({std::move(what), std::move(result)});

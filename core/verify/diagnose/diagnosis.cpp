@@ -140,8 +140,8 @@ Diagnosis diagnose_plan(const Plan& plan, const DiagnoseOptions& options, const 
   if (trial.report.hung) worker.timeout = std::min(worker.timeout, 2.0);
   const BackendOpener open = [&](const std::string& name) { return start_worker(name, worker); };
   const Sides& usual = comparer.sides();
-  Side impatient(usual.tested.name(), open);
-  const Sides sides{trial.report.hung ? impatient : usual.tested, usual.reference, usual.cpu,
+  Side short_timeout(usual.tested.name(), open);
+  const Sides sides{trial.report.hung ? short_timeout : usual.tested, usual.reference, usual.cpu,
                     usual.require_identical, usual.repeats};
   const std::size_t index = diagnosis.report.stages.size() - 1;
   const Step step = trial.phase.value_or(plan.steps[index]);

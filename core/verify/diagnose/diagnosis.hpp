@@ -13,7 +13,7 @@ namespace lockstep::diagnose {
 struct DiagnoseOptions {
   CompareOptions compare;
   WorkerOptions worker;  ///< The options of the workers that experiments start.
-  std::string stage;  ///< The stage to examine; empty for the first that diverges.
+  std::string stage;     ///< The stage to examine; empty for the first that diverges.
   bool for_reproducer = false;
 };
 
@@ -29,11 +29,11 @@ struct FailingCase {
 struct Reproducer {
   std::string folder;
   std::optional<bool> still_fails;  ///< It is empty if the reproducer could not be run.
-  std::string account;  ///< What was run, and the result.
+  std::string account;              ///< What was run, and the result.
 };
 
 struct Diagnosis {
-  Report report;  ///< The comparison, up to the stage that was examined.
+  Report report;           ///< The comparison, up to the stage that was examined.
   bool examined = false;   ///< False if there was no divergence to examine.
   bool one_stage = false;  ///< The user named the stage.
   Findings findings;

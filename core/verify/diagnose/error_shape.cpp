@@ -73,10 +73,11 @@ void find_error_shape(const StageTrial& trial, Findings& findings) {
     findings.add(Cause::nan,
                  fmt::format("{}{}he result is {} where the reference is {:.7g}.", place,
                              place.empty() ? 'T' : 't', worst.tested, worst.reference));
-    find_place(marks, findings);
+    find_spatial_pattern(marks, findings);
     return;
   }
-  if (find_transformation(tested, reference, marks, findings) || find_place(marks, findings))
+  if (find_transformation(tested, reference, marks, findings) ||
+      find_spatial_pattern(marks, findings))
     return;
   if (!find_lost_precision(tested, reference, judgement, findings)) find_onset(marks, findings);
 }

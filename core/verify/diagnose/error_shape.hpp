@@ -15,7 +15,7 @@ bool find_transformation(const Array& tested, const Array& reference, const Arra
                          Findings& findings);
 
 /// Checks whether the wrong elements lie in a tail, at the borders, or at a fixed period.
-bool find_place(const Array& marks, Findings& findings);
+bool find_spatial_pattern(const Array& marks, Findings& findings);
 
 /// Checks whether lines start right and are wrong from some element on.
 bool find_onset(const Array& marks, Findings& findings);

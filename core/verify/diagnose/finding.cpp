@@ -6,13 +6,13 @@
 namespace lockstep::diagnose {
 namespace {
 
-struct Wording {
+struct CauseText {
   Cause cause;
   std::string_view name;
   std::string_view words;
 };
 
-constexpr std::array<Wording, static_cast<std::size_t>(Cause::unknown) + 1> wordings{{
+constexpr std::array<CauseText, static_cast<std::size_t>(Cause::unknown) + 1> cause_texts{{
     {Cause::reference, "reference", "the reference fails, not the stage"},
     {Cause::hang, "hang", "it does not finish"},
     {Cause::index_overflow, "index_overflow", "a 32-bit index overflows"},
@@ -49,14 +49,14 @@ constexpr std::array<Wording, static_cast<std::size_t>(Cause::unknown) + 1> word
     {Cause::unknown, "unknown", "cannot tell"},
 }};
 
-const Wording& wording_of(Cause cause) {
-  return *std::ranges::find(wordings, cause, &Wording::cause);
+const CauseText& texts_of(Cause cause) {
+  return *std::ranges::find(cause_texts, cause, &CauseText::cause);
 }
 
 }  // namespace
 
-std::string_view name_of(Cause cause) { return wording_of(cause).name; }
-std::string_view in_words(Cause cause) { return wording_of(cause).words; }
+std::string_view name_of(Cause cause) { return texts_of(cause).name; }
+std::string_view in_words(Cause cause) { return texts_of(cause).words; }
 
 void Findings::add(Cause cause, std::string evidence) {
   auto place = std::ranges::lower_bound(all_, cause, {}, &Finding::cause);

@@ -44,18 +44,20 @@ class MemoryProbes {
   bool keeps_state() {
     const auto calls = [&] {
       context_.sides().tested.restart();
-      std::vector<Outcome> outcomes(std::clamp<Index>(context_.sides().repeats, 3, 8));
-      for (Outcome& outcome : outcomes)
+      std::vector<ExperimentRun> outcomes(std::clamp<Index>(context_.sides().repeats, 3, 8));
+      for (ExperimentRun& outcome : outcomes)
         outcome = context_.run("the first calls of a new process", zeroed);
       return outcomes;
     };
-    const std::vector<Outcome> first = calls();
+    const std::vector<ExperimentRun> first = calls();
     const auto changed = std::ranges::find_if(
-        first, [&](const Outcome& later) { return context_.differ(first[0], later); });
+        first, [&](const ExperimentRun& later) { return context_.differ(first[0], later); });
     Names results(first.size());
-    std::ranges::transform(first, results.begin(), &Outcome::text);
+    std::ranges::transform(first, results.begin(), &ExperimentRun::text);
     context_.log("the first calls of a new process", join(results, "; "));
-    const auto alike = [&](const Outcome& a, const Outcome& b) { return !context_.differ(a, b); };
+    const auto alike = [&](const ExperimentRun& a, const ExperimentRun& b) {
+      return !context_.differ(a, b);
+    };
     if (changed == first.end() || !std::ranges::equal(first, calls(), alike)) return false;
     context_.findings.add(
         Cause::second_call,
@@ -71,7 +73,7 @@ class MemoryProbes {
     Index differing = 0;
     Index made = 1;
     for (; made < runs && differing < 3; ++made) {
-      const Outcome next = context_.run("identical runs", zeroed);
+      const ExperimentRun next = context_.run("identical runs", zeroed);
       if (!context_.differ(base_, next)) continue;
       ++differing;
       if (next.ran()) spread_ = std::fmax(spread_, context_.between(base_, next).max_abs_error);
@@ -89,7 +91,7 @@ class MemoryProbes {
 
   /// Whether poison changed the result. If the result varies anyway, only values far outside its
   /// usual spread count.
-  bool shows_poison(const Outcome& outcome) {
+  bool shows_poison(const ExperimentRun& outcome) {
     if (!context_.differ(base_, outcome)) return false;
     if (!varies_ || !outcome.ran()) return true;
     const Judgement apart = context_.between(base_, outcome);
@@ -110,9 +112,9 @@ class MemoryProbes {
     if (!follows("the outputs", &Checks::outputs)) return;
     // Adding to a huge value or a NaN can leave its bits unchanged, so a moderate poison is tried
     // too.
-    const Outcome first =
+    const ExperimentRun first =
         context_.run("poison in the outputs", with_poison(&Checks::outputs, poison::nan));
-    const Outcome second =
+    const ExperimentRun second =
         context_.run("poison in the outputs", with_poison(&Checks::outputs, poison::moderate));
     for (std::size_t i = 0; second.ran() && i < first.result.outputs.size(); ++i) {
       const Array& output = first.result.outputs[i];
@@ -145,7 +147,7 @@ class MemoryProbes {
   void probe_scratch() {
     if (!follows("scratch", &Checks::scratch)) return;
     std::string evidence = "The result follows what scratch memory held before the call.";
-    Outcome second{.failure = "not a user's code"};
+    ExperimentRun second{.failure = "not a user's code"};
     if (context_.program()) {
       Checks checks = with_poison(&Checks::scratch, poison::nan);
       checks.rehearse = true;
@@ -171,7 +173,7 @@ class MemoryProbes {
   }
 
   DiagnosisContext& context_;
-  Outcome base_;
+  ExperimentRun base_;
 
   bool varies_ = false;
   double spread_ = 0;

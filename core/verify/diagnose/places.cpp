@@ -13,7 +13,7 @@ namespace {
 constexpr Index shortest_axis = 8;
 
 /// The number of wrong elements at each index of an axis.
-struct Profile {
+struct AxisErrors {
   std::string along;  ///< The axis for messages, such as " along x".
   std::vector<Index> counts;
 
@@ -23,8 +23,8 @@ struct Profile {
   }
 };
 
-struct Survey {
-  explicit Survey(const Array& marks) : size(marks.size()) {
+struct ErrorMap {
+  explicit ErrorMap(const Array& marks) : size(marks.size()) {
     const ArraySpec& spec = marks.spec();
     for (const Axis& axis : spec.axes)
       axes.push_back({" along " + axis.name, std::vector<Index>(axis.size)});
@@ -51,61 +51,61 @@ struct Survey {
   Index off = 0;
   Index first = 0;
   Index depth = 0;  ///< How far wrong elements reach from the edges of the last two axes.
-  std::vector<Profile> axes;
+  std::vector<AxisErrors> axes;
 };
 
 /// The index at which errors begin, if nothing before it is wrong and most of the rest is.
-std::optional<Index> onset_of(const Profile& profile, const Survey& survey) {
+std::optional<Index> onset_of(const AxisErrors& profile, const ErrorMap& errors) {
   const Index first = profile.first();
-  const Index rest = survey.size / profile.length() * (profile.length() - first);
-  if (profile.length() < shortest_axis || first == 0 || 2 * survey.off <= rest) return std::nullopt;
+  const Index rest = errors.size / profile.length() * (profile.length() - first);
+  if (profile.length() < shortest_axis || first == 0 || 2 * errors.off <= rest) return std::nullopt;
   return first;
 }
 
-bool find_tail(const Survey& survey, Findings& findings) {
+bool find_tail(const ErrorMap& errors, Findings& findings) {
   const auto found = [&](Index count, Index length, const std::string& along) {
     findings.add(Cause::tail, fmt::format("Only the last {} of the {}{} are off. Look at the last "
                                           "block or vector, which is not full.",
                                           count, length, along));
     return true;
   };
-  for (const Profile& profile : survey.axes) {
-    const auto first = onset_of(profile, survey);
+  for (const AxisErrors& profile : errors.axes) {
+    const auto first = onset_of(profile, errors);
     if (first && 2 * *first >= profile.length())
       return found(profile.length() - *first, profile.length(), " indices" + profile.along);
   }
-  const Index rest = survey.size - survey.first;
-  return 2 * rest <= survey.size && 2 * survey.off > rest && found(rest, survey.size, " elements");
+  const Index rest = errors.size - errors.first;
+  return 2 * rest <= errors.size && 2 * errors.off > rest && found(rest, errors.size, " elements");
 }
 
-bool find_border(const Survey& survey, Findings& findings) {
+bool find_border(const ErrorMap& errors, Findings& findings) {
   const auto found = [&](Index depth, const std::string& along) {
     findings.add(
         Cause::border,
         fmt::format(
             "All {} elements that are off lie within {} of an edge{}; the interior is right.",
-            survey.off, depth, along));
+            errors.off, depth, along));
     return true;
   };
-  Index shortest = survey.size;
-  for (const Profile& profile : survey.axes) {
+  Index shortest = errors.size;
+  for (const AxisErrors& profile : errors.axes) {
     Index depth = 0;
     for (Index i = 0; i < profile.length(); ++i) {
       if (profile.counts[i] > 0) depth = std::max(depth, 1 + std::min(i, profile.length() - 1 - i));
     }
     // A lone wrong element lies near an edge by chance.
     const bool filled =
-        survey.off > 1 && 8 * survey.off >= depth * (survey.size / profile.length());
+        errors.off > 1 && 8 * errors.off >= depth * (errors.size / profile.length());
     if (profile.length() >= shortest_axis && 4 * depth <= profile.length() && filled)
       return found(depth, profile.along);
-    if (&survey.axes.back() - &profile < 2) shortest = std::min(shortest, profile.length());
+    if (&errors.axes.back() - &profile < 2) shortest = std::min(shortest, profile.length());
   }
-  return 4 * survey.depth <= shortest && 2 * survey.off >= survey.depth * shortest &&
-         found(survey.depth, "");
+  return 4 * errors.depth <= shortest && 2 * errors.off >= errors.depth * shortest &&
+         found(errors.depth, "");
 }
 
 /// Looks for the shortest period that accounts for most of the profile's variance.
-bool find_period(const Profile& profile, Index longest, Findings& findings) {
+bool find_period(const AxisErrors& profile, Index longest, Findings& findings) {
   const auto& counts = profile.counts;
   const Index length = std::min<Index>(profile.length(), 1 << 16);
   const double mean =
@@ -146,12 +146,12 @@ bool find_period(const Profile& profile, Index longest, Findings& findings) {
 
 }  // namespace
 
-bool find_place(const Array& marks, Findings& findings) {
+bool find_spatial_pattern(const Array& marks, Findings& findings) {
   if (marks.size() < shortest_axis) return false;
-  const Survey survey(marks);
-  if (find_tail(survey, findings) || find_border(survey, findings)) return true;
+  const ErrorMap errors(marks);
+  if (find_tail(errors, findings) || find_border(errors, findings)) return true;
   bool periodic = false;
-  for (const Profile& profile : survey.axes)
+  for (const AxisErrors& profile : errors.axes)
     periodic = find_period(profile, 1024, findings) || periodic;
   const auto start = marks.values<std::uint8_t>().first(std::min<Index>(marks.size(), 1 << 16));
   // A pattern that is the same in every row recurs with the row's length, so only shorter periods
@@ -163,9 +163,9 @@ bool find_place(const Array& marks, Findings& findings) {
 
 bool find_onset(const Array& marks, Findings& findings) {
   if (marks.size() < shortest_axis) return false;
-  const Survey survey(marks);
-  for (const Profile& profile : survey.axes) {
-    const auto first = onset_of(profile, survey);
+  const ErrorMap errors(marks);
+  for (const AxisErrors& profile : errors.axes) {
+    const auto first = onset_of(profile, errors);
     if (!first) continue;
     findings.add(
         Cause::carry,

@@ -10,20 +10,20 @@ namespace {
 
 constexpr std::string_view margin = "=========";
 
-struct Log {
+struct SanitizerLog {
   std::string text;
   std::string trouble;  ///< Why the stage did not run to its end.
 };
 
-Log run_under(const std::string& sanitizer, const std::string& tool, const std::string& backend,
-              const StageCase& work, WorkerOptions options) {
+SanitizerLog run_under(const std::string& sanitizer, const std::string& tool,
+                       const std::string& backend, const StageCase& work, WorkerOptions options) {
   const TemporaryFolder folder;
   const std::filesystem::path file = folder.path() / "log";
   options.launcher = {sanitizer, "--tool",           tool, "--log-file", file, "--print-limit",
                       "3",       "--show-backtrace", "no"};
   if (tool == "memcheck")
     options.launcher.insert(options.launcher.end(), {"--report-api-errors", "no"});
-  Log log;
+  SanitizerLog log;
   try {
     const auto worker = start_worker(backend, options);
     // The call has no checks: guards would hide an overrun from the tool, and poison would count as
@@ -43,7 +43,8 @@ Log run_under(const std::string& sanitizer, const std::string& tool, const std::
   return log;
 }
 
-void weigh(DiagnosisContext& context, const std::string& tool, const std::string& found) {
+void add_tool_finding(DiagnosisContext& context, const std::string& tool,
+                      const std::string& found) {
   const std::string evidence = tool + ": " + found;
   const auto says = [&](const char* text) { return found.find(text) != std::string::npos; };
   if (tool == "racecheck" && says("Race reported")) context.findings.add(Cause::race, evidence);
@@ -91,7 +92,7 @@ bool probe_with_sanitizer(DiagnosisContext& context, const StageCase& work,
   }
   context.begin("compute-sanitizer").check();
   constexpr std::array tools{"memcheck", "initcheck", "racecheck", "synccheck"};
-  std::vector<std::future<Log>> runs;
+  std::vector<std::future<SanitizerLog>> runs;
   runs.reserve(tools.size());
   for (const char* tool : tools) {
     runs.push_back(std::async(std::launch::async, run_under, sanitizer->string(), tool, backend,
@@ -100,14 +101,14 @@ bool probe_with_sanitizer(DiagnosisContext& context, const StageCase& work,
   bool no_hazard = false;
   for (std::size_t i = 0; i < tools.size(); ++i) {
     const std::string tool = tools[i];
-    const Log log = runs[i].get();
+    const SanitizerLog log = runs[i].get();
     const std::string found = sanitizer_finding(log.text);
     const bool clean = found.empty() && log.trouble.empty();
     no_hazard = no_hazard || (clean && tool == "racecheck");
     context.log(
         "compute-sanitizer's " + tool,
         clean ? "finds nothing" : (found.empty() ? "did not finish: " + log.trouble : found));
-    weigh(context, tool, found);
+    add_tool_finding(context, tool, found);
   }
   return no_hazard;
 }

@@ -18,15 +18,16 @@ namespace {
 constexpr Index sample_size = 2000;
 constexpr double nothing = std::numeric_limits<double>::quiet_NaN();
 
-struct Sample {
+struct SampledElement {
   Shape position;  ///< In a complex array, a last entry selects the real or imaginary part.
   double tested;
   double reference;
 };
 
-class Fitter {
+class TransformationFitter {
  public:
-  Fitter(const Array& tested, const Array& reference, const Array& marks, Findings& findings)
+  TransformationFitter(const Array& tested, const Array& reference, const Array& marks,
+                       Findings& findings)
       : spec_(tested.spec()), reference_(parts_of(reference)), findings_(findings) {
     const Array ours = parts_of(tested);
     const Index parts = ours.size() / tested.size();
@@ -36,8 +37,8 @@ class Fitter {
     unit_ = largest > 0 ? largest : 1;
     const auto add = [&](Index element) {
       for (Index at = element * parts; at < (element + 1) * parts; ++at) {
-        const Sample sample{reference_.spec().position(at), ours.at(at) / unit_,
-                            reference_.at(at) / unit_};
+        const SampledElement sample{reference_.spec().position(at), ours.at(at) / unit_,
+                                    reference_.at(at) / unit_};
         if (std::isfinite(sample.tested - sample.reference)) samples_.push_back(sample);
       }
     };
@@ -48,7 +49,8 @@ class Fitter {
       add(static_cast<Index>(Random(1).bits(i) % tested.size()));
     // The residual that a correct fit leaves is the result's own rounding, taken as 16 epsilon.
     const double epsilon = part_of(spec_.dtype) == DType::float32 ? 0x1p-23 : 0x1p-52;
-    for (const Sample& sample : samples_) noise_ += std::pow(16 * epsilon * sample.tested, 2);
+    for (const SampledElement& sample : samples_)
+      noise_ += std::pow(16 * epsilon * sample.tested, 2);
   }
 
   bool find() {
@@ -59,12 +61,12 @@ class Fitter {
  private:
   /// The fraction of the squared error that a model leaves; 1 if it predicts under half of the
   /// samples.
-  [[nodiscard]] double left_by(const std::function<double(const Sample&)>& model,
+  [[nodiscard]] double left_by(const std::function<double(const SampledElement&)>& model,
                                double* left_over = nullptr) const {
     double before = 0;
     double after = 0;
     std::size_t used = 0;
-    for (const Sample& sample : samples_) {
+    for (const SampledElement& sample : samples_) {
       const double predicted = model(sample);
       if (!std::isfinite(predicted)) continue;
       before += std::pow(sample.tested - sample.reference, 2);
@@ -75,7 +77,7 @@ class Fitter {
     return before > 0 && 2 * used >= samples_.size() ? after / before : 1;
   }
 
-  bool accept(const std::function<double(const Sample&)>& model, Cause cause,
+  bool accept(const std::function<double(const SampledElement&)>& model, Cause cause,
               const std::string& evidence) {
     double left_over = 0;
     const double share = left_by(model, &left_over);
@@ -93,7 +95,7 @@ class Fitter {
     return reference_.at(offset) / unit_;
   }
 
-  [[nodiscard]] double moved(const Sample& sample, int axis, Index by) const {
+  [[nodiscard]] double moved(const SampledElement& sample, int axis, Index by) const {
     Shape position = sample.position;
     position[axis] += by;
     return at(position);
@@ -106,13 +108,14 @@ class Fitter {
       return std::abs(value * unit_ - std::nearbyint(value * unit_)) < 1e-9;
     };
     // From 2^23 on, every float32 is an integer.
-    const auto cut = [&](const Sample& sample) {
+    const auto cut = [&](const SampledElement& sample) {
       return whole(sample.tested) && std::abs(sample.tested * unit_) < 0x1p22;
     };
     if (is_integer(spec_.dtype) || !std::ranges::all_of(samples_, cut) ||
-        std::ranges::all_of(samples_, whole, &Sample::reference))
+        std::ranges::all_of(samples_, whole, &SampledElement::reference))
       return false;
-    if (std::ranges::all_of(samples_, [](const Sample& sample) { return sample.tested == 0; }) &&
+    if (std::ranges::all_of(samples_,
+                            [](const SampledElement& sample) { return sample.tested == 0; }) &&
         spec_.size() > 1)
       return false;
     findings_.add(
@@ -131,7 +134,7 @@ class Fitter {
         if ((set >> static_cast<unsigned>(axis) & 1U) != 0)
           names.push_back(name(axes.emplace_back(axis)));
       }
-      const auto flipped = [&](const Sample& sample) {
+      const auto flipped = [&](const SampledElement& sample) {
         Shape position = sample.position;
         for (const int axis : axes) position[axis] = spec_.extent(axis) - 1 - position[axis];
         return at(position);
@@ -148,7 +151,7 @@ class Fitter {
     const Index height = spec_.extent(x - 1);
     const Index width = spec_.extent(x);
     return std::ranges::any_of(std::array{true, false}, [&](bool on_writing) {
-      const auto swapped = [&](const Sample& sample) {
+      const auto swapped = [&](const SampledElement& sample) {
         Shape position = sample.position;
         const Index offset = on_writing ? position[x - 1] * width + position[x]
                                         : position[x] * height + position[x - 1];
@@ -163,7 +166,7 @@ class Fitter {
 
   bool line() {
     double n = 0, r = 0, t = 0, rr = 0, rt = 0;
-    for (const Sample& sample : samples_) {
+    for (const SampledElement& sample : samples_) {
       n += 1;
       r += sample.reference;
       t += sample.tested;
@@ -171,8 +174,8 @@ class Fitter {
       rt += sample.reference * sample.tested;
     }
     const auto fits = [&](double scale, double offset, Cause cause, const std::string& evidence) {
-      return accept([=](const Sample& sample) { return scale * sample.reference + offset; }, cause,
-                    evidence);
+      return accept([=](const SampledElement& sample) { return scale * sample.reference + offset; },
+                    cause, evidence);
     };
     const double slope = (n * rt - r * t) / (n * rr - r * r);
     const double intercept = (t - slope * r) / n;
@@ -183,7 +186,7 @@ class Fitter {
   }
 
   bool shifted(int axis, Index by, int other, Index other_by) {
-    const auto model = [&](const Sample& sample) {
+    const auto model = [&](const SampledElement& sample) {
       Shape position = sample.position;
       position[axis] -= by;
       position[other] -= other_by;
@@ -217,11 +220,11 @@ class Fitter {
   bool part_shift() {
     const int x = spec_.rank() - 1;
     const int y = x > 0 && spec_.extent(x - 1) > 2 ? x - 1 : -1;
-    const auto slope = [&](const Sample& sample, int axis) {
+    const auto slope = [&](const SampledElement& sample, int axis) {
       return axis < 0 ? 0 : (moved(sample, axis, 1) - moved(sample, axis, -1)) / 2;
     };
     double xx = 0, xy = 0, yy = 1e-30, xe = 0, ye = 0;
-    for (const Sample& sample : samples_) {
+    for (const SampledElement& sample : samples_) {
       const double gx = slope(sample, x);
       const double gy = slope(sample, y);
       if (!std::isfinite(gx + gy)) continue;
@@ -233,7 +236,7 @@ class Fitter {
     }
     const double dx = (xe * yy - ye * xy) / (xx * yy - xy * xy);
     const double dy = (ye * xx - xe * xy) / (xx * yy - xy * xy);
-    const double left = left_by([&](const Sample& sample) {
+    const double left = left_by([&](const SampledElement& sample) {
       return sample.reference - dx * slope(sample, x) - dy * slope(sample, y);
     });
     Names moves;
@@ -253,8 +256,8 @@ class Fitter {
   const ArraySpec& spec_;
   Array reference_;
   Findings& findings_;
-  std::vector<Sample> samples_;
-  double unit_ = 1;  ///< Values are divided by it, to keep their squares in range.
+  std::vector<SampledElement> samples_;
+  double unit_ = 1;  ///< The divisor of all values, which keeps their squares in range.
   double noise_ = 0;
 };
 
@@ -262,7 +265,7 @@ class Fitter {
 
 bool find_transformation(const Array& tested, const Array& reference, const Array& marks,
                          Findings& findings) {
-  return Fitter(tested, reference, marks, findings).find();
+  return TransformationFitter(tested, reference, marks, findings).find();
 }
 
 }  // namespace lockstep::diagnose

@@ -13,12 +13,12 @@ namespace lockstep::diff {
 namespace {
 
 /// What a first pass over both arrays finds.
-struct Survey {
+struct PairStatistics {
   Magnitude magnitude;
   double typical = 0;
   bool finite = false;
-  bool few_levels = false;  ///< The values take only a few levels, as in a mask.
-  bool widened = false;  ///< Both arrays hold fractions, all of which are exact in float32.
+  bool few_levels = false;    ///< The values take only a few levels, as in a mask.
+  bool widened = false;       ///< Both arrays hold fractions, all of which are exact in float32.
   std::vector<bool> differs;  ///< Whether each block differs in its bits.
 };
 
@@ -34,9 +34,10 @@ double typical_of(std::vector<double> sizes) {
   return std::max(median, norm / std::sqrt(static_cast<double>(sizes.size())));
 }
 
-Survey survey(const Pair& pair, const std::vector<Box>& blocks, const Monitor& monitor) {
+PairStatistics measure_pair(const Pair& pair, const std::vector<Box>& blocks,
+                            const Monitor& monitor) {
   const Index stride = pair.good.spec.size() / (1 << 14) + 1;
-  Survey found;
+  PairStatistics found;
   std::vector<double> sizes;
   bool fractions = false;
   bool single = true;
@@ -70,9 +71,10 @@ Survey survey(const Pair& pair, const std::vector<Box>& blocks, const Monitor& m
   return found;
 }
 
-class Limits {
+class PairLimits {
  public:
-  Limits(const Pair& pair, const Rules& rules, const History& history, const Survey& found)
+  PairLimits(const Pair& pair, const Rules& rules, const History& history,
+             const PairStatistics& found)
       : pair_(pair),
         judged_(found.widened ? DType::float32
                               : coarser_of(pair.good.spec.dtype, pair.bad.spec.dtype)),
@@ -145,8 +147,9 @@ class Limits {
 
 /// Returns a reason why errors beyond the limit may still be rounding, since the step's definition
 /// is unknown. The result is empty if there is none.
-std::string excuse_for(const Judgement& judgement, const ArraySpec& spec, const Survey& found,
-                       const Limits& limits, const History& history) {
+std::string rounding_explanation(const Judgement& judgement, const ArraySpec& spec,
+                                 const PairStatistics& found, const PairLimits& limits,
+                                 const History& history) {
   const double error = judgement.largest_off;
   // A threshold flips the few values that lie within the drift of it.
   const double flips = std::min(0.01 * static_cast<double>(spec.size()),
@@ -170,7 +173,7 @@ std::string excuse_for(const Judgement& judgement, const ArraySpec& spec, const 
 
 /// Compares the arrays' positions in space. The same values elsewhere are another image, such as a
 /// mirror image.
-void judge_places(StageReport& report, const Pair& pair) {
+void judge_placement(StageReport& report, const Pair& pair) {
   const std::string how = misplacement(pair.bad.spec, pair.good.spec);
   if (!how.empty()) {
     report.judgement.verdict = Verdict::diverged;
@@ -207,9 +210,9 @@ StageReport judge_pair(Pair pair, const Rules& rules, History& history, const Mo
   std::erase_if(pair.also_good, [&](const Source& other) { return !comparable(other.spec, spec); });
 
   const std::vector<Box> blocks = blocks_of(whole_box(spec));
-  const Survey found = survey(pair, blocks, monitor.part(0, 2));
+  const PairStatistics found = measure_pair(pair, blocks, monitor.part(0, 2));
   const auto judge_after = [&](const History& earlier) {
-    const Limits limits(pair, rules, earlier, found);
+    const PairLimits limits(pair, rules, earlier, found);
     Judge whole(found.magnitude);
     for (std::size_t i = 0; i < blocks.size(); ++i) {
       monitor.part(1, 2).report(static_cast<double>(i) / static_cast<double>(blocks.size()));
@@ -222,18 +225,18 @@ StageReport judge_pair(Pair pair, const Rules& rules, History& history, const Mo
   // Drift widens a limit only for an array that fails without it. A solver's residual may need that
   // while its estimate does not.
   Judgement& judgement = report.judgement = judge_after({.largest = history.largest});
-  const Limits limits(pair, rules, history, found);
+  const PairLimits limits(pair, rules, history, found);
   if (judgement.verdict == Verdict::diverged && !limits.is_fixed()) {
     if (limits.has_drift()) judgement = judge_after(history);
-    const std::string excuse = excuse_for(judgement, spec, found, limits, history);
-    if (judgement.verdict == Verdict::diverged && !excuse.empty()) {
+    const std::string explanation = rounding_explanation(judgement, spec, found, limits, history);
+    if (judgement.verdict == Verdict::diverged && !explanation.empty()) {
       judgement.verdict = Verdict::inconclusive;
-      judgement.reason = excuse;
+      judgement.reason = explanation;
     }
   }
 
   if (!found.finite && spec.size() > 0) report.note_nothing_finite("it");
-  judge_places(report, pair);
+  judge_placement(report, pair);
   history.largest = std::max(history.largest, spec.size());
   history.last_size = spec.size();
   const bool agrees = !is_divergence(judgement.verdict);

@@ -10,9 +10,9 @@ namespace lockstep::diff {
 
 /// What the earlier arrays of a series say about how large an error the next may have.
 struct History {
-  double drift = 0;  ///< The largest relative L2 error of the arrays that did not diverge.
-  Index largest = 0;  ///< The size of the largest array, in elements.
-  Index last_size = 0;  ///< The size of the previous array.
+  double drift = 0;       ///< The largest relative L2 error of the arrays that did not diverge.
+  Index largest = 0;      ///< The size of the largest array, in elements.
+  Index last_size = 0;    ///< The size of the previous array.
   double last_error = 0;  ///< The previous array's largest error; 0 if it diverged.
 };
 
@@ -25,7 +25,7 @@ struct Pair {
 
 struct Rules {
   bool require_identical = false;
-  std::optional<double> tolerance;  ///< A fraction of the good array's largest magnitude.
+  std::optional<double> tolerance;  ///< Relative to the good array's largest magnitude.
   bool snapshots = false;
 };
 

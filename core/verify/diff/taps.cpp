@@ -11,8 +11,8 @@ namespace {
 /// A tap's name, and the number of earlier taps of that name.
 using TapKey = std::pair<std::string, Index>;
 
-struct Indexed {
-  explicit Indexed(const TapSeries& series) {
+struct TapIndex {
+  explicit TapIndex(const TapSeries& series) {
     for (const Tap& tap : series.taps)
       arrays.emplace(order.emplace_back(tap.name, counts[tap.name]++), &tap.array);
   }
@@ -28,7 +28,7 @@ struct Indexed {
 
 /// Lists the taps in the good run's order, with each extra tap after the one that it follows in the
 /// bad run.
-std::vector<TapKey> line_up(const Indexed& good, const Indexed& bad) {
+std::vector<TapKey> align_taps(const TapIndex& good, const TapIndex& bad) {
   std::map<TapKey, std::vector<TapKey>> extras;
   TapKey latest;
   for (const TapKey& key : bad.order) {
@@ -46,7 +46,7 @@ std::vector<TapKey> line_up(const Indexed& good, const Indexed& bad) {
   return keys;
 }
 
-StageReport unmatched(const std::string& name, const Indexed& good, const Indexed& bad) {
+StageReport unmatched(const std::string& name, const TapIndex& good, const TapIndex& bad) {
   const Index before = good.count(name);
   const Index now = bad.count(name);
   // A new name is new instrumentation, which says nothing about the results.
@@ -98,16 +98,16 @@ Report compare_taps(const TapSeries& good, const TapSeries& bad,
                     const std::vector<TapSeries>& also_good, const Rules& rules,
                     const Monitor& monitor) {
   constexpr Index most_snapshots = 20;
-  const Indexed before(good);
-  const Indexed now(bad);
-  const std::vector<Indexed> others(also_good.begin(), also_good.end());
+  const TapIndex before(good);
+  const TapIndex now(bad);
+  const std::vector<TapIndex> others(also_good.begin(), also_good.end());
   for (std::size_t i = 0; i < others.size(); ++i) {
     if (std::ranges::none_of(others[i].order,
                              [&](const TapKey& key) { return before.arrays.contains(key); }))
       throw InputError(
           fmt::format("{} has none of the taps of {}", also_good[i].origin.name, good.origin.name));
   }
-  const std::vector<TapKey> keys = line_up(before, now);
+  const std::vector<TapKey> keys = align_taps(before, now);
   Report report = report_between(good.origin, bad.origin, "tap");
   History history;
   std::map<std::string, Verdict> latest;
@@ -120,16 +120,16 @@ Report compare_taps(const TapSeries& good, const TapSeries& bad,
     StageReport stage = unmatched(name, before, now);
     if (before.arrays.contains(key) && now.arrays.contains(key)) {
       Pair pair{*before.arrays.at(key), *now.arrays.at(key), {}};
-      for (const Indexed& other : others) {
+      for (const TapIndex& other : others) {
         if (other.arrays.contains(key)) pair.also_good.push_back(*other.arrays.at(key));
       }
       if (bad.replayed) history.drift = 0;
       stage = judge_pair(pair, rules, history, part);
       const Verdict verdict = stage.judgement.verdict;
-      const bool news = std::exchange(latest[name], verdict) != verdict || occurrence == 0;
+      const bool changed = std::exchange(latest[name], verdict) != verdict || occurrence == 0;
       const bool first = is_divergence(verdict) && !diverged;
       if (rules.snapshots && stage.coverage > 0 &&
-          (first || (news && ++snapshots <= most_snapshots)))
+          (first || (changed && ++snapshots <= most_snapshots)))
         stage.snapshot = take_snapshot(pair.bad, pair.good, stage.judgement, part);
     }
     diverged = diverged || is_divergence(stage.judgement.verdict);

@@ -54,10 +54,10 @@ std::string embedded(const std::string& bytes, bool text) {
          "code;\n}\n";
 }
 
-class Writer {
+class ProgramWriter {
  public:
-  Writer(const diagnose::FailingCase& failing_case, const Program& program,
-         const BackendInfo& backend)
+  ProgramWriter(const diagnose::FailingCase& failing_case, const Program& program,
+                const BackendInfo& backend)
       : failing_case_(failing_case),
         program_(program),
         code_(program.code),
@@ -306,7 +306,7 @@ std::string CudaProgram::build_line() const {
 
 CudaProgram cuda_program(const diagnose::FailingCase& failing_case, const Program& program,
                          const BackendInfo& backend) {
-  return Writer(failing_case, program, backend).write();
+  return ProgramWriter(failing_case, program, backend).write();
 }
 
 }  // namespace lockstep::reproduce

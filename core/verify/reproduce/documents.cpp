@@ -24,7 +24,7 @@ std::string input_line(const std::string& port, const ArraySpec& spec) {
 }
 
 /// Points a table's `file` at a copy of the plugin in the reproducer's folder.
-void bring_plugin(Setting& table, const std::string& prefix, OneStage& result) {
+void bundle_plugin(Setting& table, const std::string& prefix, OneStage& result) {
   const Setting* file = table.find("file");
   if (!file || file->as_text("file").starts_with(user::example_prefix)) return;
   const std::filesystem::path path = file->folder / file->as_text("file");
@@ -33,15 +33,15 @@ void bring_plugin(Setting& table, const std::string& prefix, OneStage& result) {
   table.put("file", {.text = name});
 }
 
-Setting brought_code(Setting table, const Program& program, OneStage& result) {
+Setting bundled_code(Setting table, const Program& program, OneStage& result) {
   if (program.code.form == Code::Form::plugin) {
-    bring_plugin(table, "plugin_", result);
+    bundle_plugin(table, "plugin_", result);
   } else {
     result.code_file = "kernel" + std::filesystem::path(program.code.file).extension().string();
     table.put("file", {.text = result.code_file});
   }
   if (Setting* reference = find_named(table.members, "reference"))
-    bring_plugin(*reference, "reference_", result);
+    bundle_plugin(*reference, "reference_", result);
   return table;
 }
 
@@ -88,7 +88,7 @@ OneStage one_stage_pipeline(const diagnose::FailingCase& failing_case) {
                         .parameters = work.parameters,
                         .tolerance = failing_case.step.tolerance};
   if (const auto program = work.derive().program)
-    stage.code = brought_code(failing_case.step.code, *program, result);
+    stage.code = bundled_code(failing_case.step.code, *program, result);
   result.toml += stage_text(stage);
   return result;
 }
