@@ -9,7 +9,7 @@ __global__ void square_root(const float* in, float* out, int size) {
   out[i] = root;
 }
 
-// Corrected: from above the estimates only fall, so it stops when one does not.
+// Corrected: the estimates fall towards the root from above, so the loop ends when one does not.
 __global__ void square_root_corrected(const float* in, float* out, int size) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= size) return;

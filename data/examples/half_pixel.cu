@@ -7,7 +7,7 @@ __global__ void resample(const float* in, float* out, int width, int height, flo
   const int y = blockIdx.y * blockDim.y + threadIdx.y;
   if (x >= width || y >= height) return;
   const float position = x + 0.5F + fraction;
-  // Defect, without the half: a position is taken for an index.
+  // Defect, with centred = false: a position is used as an index, half a pixel off.
   const float index = centred ? position - 0.5F : position;
   const int below = static_cast<int>(index);
   const float weight = index - below;

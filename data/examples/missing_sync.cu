@@ -8,7 +8,7 @@ __global__ void transpose(const float* in, float* out, int width, int height) {
   const int i = threadIdx.x;
   const int j = threadIdx.y;
   if (left + i < width && top + j < height) tile[j][i] = in[(top + j) * width + left + i];
-  // Defect, without it: a warp reads a column of the tile before the others have written theirs.
+  // Defect, with wait = false: a warp reads a column of the tile before others have written it.
   if (wait) __syncthreads();
   if (top + i < height && left + j < width) out[(left + j) * height + top + i] = tile[i][j];
 }

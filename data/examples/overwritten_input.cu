@@ -11,7 +11,7 @@ __global__ void row_maxima(float* rows, float* out, int width) {
   if (threadIdx.x == 0) out[blockIdx.x] = row[0];
 }
 
-// Corrected: this runs first, and the copy is folded.
+// Corrected: this kernel runs first, and row_maxima then folds the copy.
 __global__ void copy(const float* in, float* out, int size) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < size) out[i] = in[i];

@@ -1,4 +1,4 @@
-/* CPU versions of two of the kernels here, for which no built-in stage will do. */
+/* CPU versions of two of the kernels here, which have no built-in stage to compare with. */
 #include <lockstep/plugin.h>
 #include <math.h>
 

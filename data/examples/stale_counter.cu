@@ -15,6 +15,6 @@ __global__ void sum(const float* in, volatile float* partial, float* out, int si
   float total = 0;
   for (unsigned block = 0; block < gridDim.x; ++block) total += partial[block];
   *out = total;
-  // Defect, without it: in the next call, no block finds that it is the last.
+  // Defect, with reset = false: in the next call, no block finds that it is the last.
   if (reset) finished = 0;
 }

@@ -26,7 +26,7 @@ static int with_arrays(lockstep_call* call, Scan scan) {
   return 0;
 }
 
-// The reference: from left to right, the operator does what was meant.
+// The reference applies the operator from left to right, which gives the intended result.
 LOCKSTEP_HOST_STAGE(energy_in_order) {
   return with_arrays(call, [](const float* first, const float* last, float* out) {
     for (float sum = 0; first != last; sum = AddSquare()(sum, *first++)) *out++ = sum;

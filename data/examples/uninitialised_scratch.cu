@@ -1,7 +1,7 @@
 // Column means, through sums that atomics gather in scratch memory.
 
-// Defect, unless it runs first: the sums start from whatever the scratch held. New memory is often
-// zero, so the first call in a process tends to be right.
+// Defect, unless `clear` runs first: the sums start from whatever the scratch held. New memory is
+// often zero, so the first call in a process tends to be right.
 __global__ void clear(float* sums, int width) {
   const int x = blockIdx.x * blockDim.x + threadIdx.x;
   if (x < width) sums[x] = 0;

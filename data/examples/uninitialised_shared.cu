@@ -5,7 +5,7 @@ __global__ void row_sums(const float* in, float* out, int width) {
   extern __shared__ float sums[];
   const int x = threadIdx.x;
   if (x < width) sums[x] = in[blockIdx.x * width + x];
-  // Defect, without it: the places beyond the row's end are summed, whatever they hold.
+  // Defect, with pad = false: the slots beyond the row's end are summed, whatever they hold.
   if (pad && x >= width) sums[x] = 0;
   __syncthreads();
   for (int half = blockDim.x / 2; half > 0; half /= 2) {

@@ -1,7 +1,7 @@
 // Multiplies complex numbers, four to a thread.
 #include <cuComplex.h>
 
-// Defect: the last one to three elements belong to no whole group, and nobody does them.
+// Defect: the last one to three elements belong to no whole group, and no thread writes them.
 __global__ void multiply(const cuComplex* a, const cuComplex* b, cuComplex* out, int size) {
   const int group = blockIdx.x * blockDim.x + threadIdx.x;
   if (group >= size / 4) return;

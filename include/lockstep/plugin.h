@@ -36,14 +36,15 @@ enum {
   LOCKSTEP_COMPLEX128
 };
 
-/* Dense and row-major. Outputs and scratch are not initialised, unless the pipeline says zero. */
+/* A dense, row-major array. Outputs and scratch are not initialised, unless the pipeline gives
+ * them zero = true. */
 typedef struct lockstep_array {
   const char* name;
   void* data;
   const int64_t* shape;
-  int64_t size; /* Elements in all. */
+  int64_t size; /* The total number of elements. */
   int32_t rank;
-  int32_t type;
+  int32_t type; /* One of LOCKSTEP_INT8 to LOCKSTEP_COMPLEX128. */
 } lockstep_array;
 
 typedef struct lockstep_parameter {
@@ -53,17 +54,17 @@ typedef struct lockstep_parameter {
 
 typedef struct lockstep_call {
   size_t struct_size;
-  const lockstep_array* arrays; /* In the order of the stage's args. */
+  const lockstep_array* arrays; /* The arrays are in the order of the stage's args. */
   size_t array_count;
   const lockstep_parameter* parameters;
   size_t parameter_count;
 
-  /* Long work calls this now and then, from the thread that the stage was called on, or it counts
-   * as hung. If the result is not 0, the user has cancelled: return at once. */
+  /* A stage that runs for long must call this now and then, from the thread that it was called on,
+   * or it counts as hung. If the result is not 0, the user has cancelled: return at once. */
   int (*progress)(struct lockstep_call* call, double fraction);
   const void* internal;
 
-  char error[256]; /* Why the stage returns something other than 0. */
+  char error[256]; /* A message to show if the stage returns something other than 0. */
 } lockstep_call;
 
 #ifdef __cplusplus
@@ -79,7 +80,8 @@ typedef struct lockstep_call {
  * before and after. A GPU backend prefers it to a host stage of the same name. */
 #define LOCKSTEP_DEVICE_STAGE(name) LOCKSTEP_EXPORT int lockstep_device_##name(lockstep_call* call)
 
-/* The array of that name. If there is none, or its type is another, NULL, with the error set. */
+/* Finds the array of that name. If there is none, or it has another type, this sets call->error
+ * and returns NULL. */
 static inline const lockstep_array* lockstep_find(lockstep_call* call, const char* name,
                                                   int32_t type) {
   const char* types[] = {"int8",  "uint8",  "int16",   "uint16",  "int32",     "uint32",

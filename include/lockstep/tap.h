@@ -43,7 +43,7 @@
   lockstep_tap(name, data, type, lockstep_tap_cuda, pitch, (void*)(cudaStream_t)(stream), \
                LOCKSTEP_TAP_SIZES(__VA_ARGS__))
 
-/* The rest is not for use by programs. */
+/* The rest of this file is internal. */
 
 #define LOCKSTEP_TAP_END (-0x7fffffffL)
 #define LOCKSTEP_TAP_SIZES(...)                                                         \
@@ -59,10 +59,10 @@ typedef struct lockstep_tap_state {
   int knows_device;
   long count;
   int good_count;
-  struct dirent** good; /* The files to replay, in order; null once used. */
+  struct dirent** good; /* The files to replay, in order. Each becomes null once used. */
 } lockstep_tap_state;
 
-/* Weak, so that all of a program's files and libraries share one. */
+/* The symbol is weak, so that all of a program's files and libraries share one state. */
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -73,7 +73,7 @@ __attribute__((weak, visibility("default"))) lockstep_tap_state lockstep_taps_v1
 
 typedef struct lockstep_tap_array lockstep_tap_array;
 
-/* Moves `rows` runs of `width` bytes from the array, from `offset` on, to a block, or back. */
+/* Copies `rows` runs of `width` bytes, from `offset` on, to `block`, or with `back` from it. */
 typedef void (*lockstep_tap_mover)(const lockstep_tap_array* array, size_t offset, size_t width,
                                    size_t rows, void* block, int back);
 
@@ -85,7 +85,7 @@ struct lockstep_tap_array {
   size_t pitch;
   size_t row_bytes;
   size_t rows;
-  char type[32]; /* These two as NumPy's header has them. */
+  char type[32]; /* The type and the shape are entries of NumPy's header. */
   char shape[160];
 };
 
@@ -193,7 +193,7 @@ static inline int lockstep_tap_transfer(const lockstep_tap_array* array, FILE* f
   return sound;
 }
 
-/* It appears whole or not at all. */
+/* Saves the array under a hidden name and renames it, so the file appears whole or not at all. */
 static inline void lockstep_tap_save(const lockstep_tap_array* array, const char* name) {
   char hidden[LOCKSTEP_TAP_PATH], path[LOCKSTEP_TAP_PATH], dict[256];
   FILE* file = lockstep_tap_open("LOCKSTEP_TAPS", ".tap.part", "wb", hidden);
@@ -240,7 +240,7 @@ static inline void lockstep_tap_load(const lockstep_tap_array* array, const char
   if (problem) fprintf(stderr, "lockstep tap: %s is not replayed: %s\n", array->name, problem);
 }
 
-/* Returns an element's bytes. */
+/* Sets the array's type, and returns the size of an element in bytes. */
 static inline size_t lockstep_tap_type(lockstep_tap_array* array, const char* type) {
   char word[24];
   int bits = 0;
@@ -313,7 +313,8 @@ static inline void lockstep_tap(const char* name, const void* data, const char* 
   errno = callers_errno;
 }
 
-/* A host array is one run. It is left alone if it already has the bytes, as a constant one does. */
+/* Copies a host array, which is contiguous. A replay does not write bytes that are already equal,
+ * since the array may be in read-only memory. */
 static inline void lockstep_tap_host(const lockstep_tap_array* array, size_t offset, size_t width,
                                      size_t rows, void* block, int back) {
   if (!back) {
