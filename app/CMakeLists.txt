@@ -15,7 +15,7 @@ add_library(lockstep_arguments STATIC arguments.cpp interrupt.cpp manual.cpp)
 target_link_libraries(lockstep_arguments PUBLIC lockstep_api PRIVATE CLI11::CLI11)
 compile_by_folder(lockstep_arguments)
 
-add_library(lockstep_commands STATIC baselines.cpp checks.cpp commands.cpp publish.cpp run.cpp sweep.cpp terminal.cpp)
+add_library(lockstep_commands STATIC commands.cpp terminal.cpp)
 target_link_libraries(lockstep_commands PUBLIC lockstep_arguments)
 compile_by_folder(lockstep_commands)
 add_dependencies(lockstep_commands lockstep-worker)

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "app/manual.hpp"
-#include "core/api/examples.hpp"
+#include "core/api/run.hpp"
 #include "core/backend/worker/client.hpp"
 #include "core/base/system.hpp"
 
@@ -101,8 +101,7 @@ CLI::Option* add_size_option(CLI::App& app, const char* flag, std::optional<Inde
       ->type_name("SIZE");
 }
 
-CLI::Option* add_memory_option(CLI::App& app, Arguments& arguments) {
-  return add_size_option(app, "--memory", arguments.memory,
+void add_memory_option(CLI::App& app, Arguments& arguments) { add_size_option(app, "--memory", arguments.memory,
                          "Work in slabs that take no more of the host's memory, as in 8GB "
                          "(default: most of what is free)");
 }
@@ -144,7 +143,7 @@ void add_sweep_options(CLI::App& run, Arguments& arguments) {
   run.add_option("--sweep", arguments.sweep, "Stack the results for FROM:TO:STEP, or for A,B,C")
       ->type_name("ID.PARAM=VALUES")
       ->needs("--output")
-      ->excludes("--save", "--memory", "--resume", "--check");
+      ->excludes("--save", "--resume", "--check");
   add_list(run, "--slice", arguments.slices, "AXIS=INDEX", "Sweep only this slice of the result");
   run.get_option("--slice")->needs("--sweep");
 }
@@ -159,10 +158,11 @@ void add_baseline_commands(CLI::App& app, Arguments& arguments) {
       record, "--max-size", arguments.max_size,
       "Record a part of the data, so that the arrays take no more than this, as in 200MB");
   add_repeat_option(record, arguments);
+add_memory_option(record, arguments);
   add_json_option(record, arguments);
 
   CLI::App& verify = *app.add_subcommand("verify", "Replay a baseline here, stage by stage");
-  verify.add_option("BASELINE", arguments.subject, "What record wrote")->type_name("")->required();
+  verify.add_option("BASELINE", arguments.subject, "A baseline that record wrote")->type_name("")->required();
   add_backend_options(verify, arguments);
   allow_several_backends(verify);
   verify.add_flag("--trust", arguments.trust,
@@ -176,14 +176,15 @@ void add_baseline_commands(CLI::App& app, Arguments& arguments) {
   add_comparison_options(verify, arguments);
   verify.get_option("--reference")
       ->description("The backend that says which result is wrong (default cpu64)");
-  add_report_options(verify, arguments);
+  add_memory_option(verify, arguments);
+add_report_options(verify, arguments);
 }
 
 void add_diff_command(CLI::App& app, Arguments& arguments) {
   CLI::App& diff =
       *app.add_subcommand("diff", "Compare two arrays, two baselines or two folders of taps");
-  diff.add_option("GOOD", arguments.subject, "The known-good one")->type_name("")->required();
-  diff.add_option("BAD", arguments.other, "The one in doubt")->type_name("")->required();
+  diff.add_option("GOOD", arguments.subject, "The known-good array, baseline or folder")->type_name("")->required();
+  diff.add_option("BAD", arguments.other, "The array, baseline or folder in doubt")->type_name("")->required();
   add_list(diff, "--also-good", arguments.also_good, "PATH",
            "A further known-good run, which shows how far results vary");
   diff.add_option(
@@ -200,7 +201,7 @@ void add_health_commands(CLI::App& app, Arguments& arguments) {
   add_backend_options(doctor, arguments);
   allow_several_backends(doctor);
   add_json_option(doctor, arguments);
-  doctor.add_option("--binary", arguments.binary, "Say it of another CUDA program or library")
+  doctor.add_option("--binary", arguments.binary, "Say whether another CUDA program or library can run")
       ->type_name("FILE")
       ->excludes("--backend");
 
@@ -238,7 +239,7 @@ void add_file_commands(CLI::App& app, Arguments& arguments) {
       ->type_name("")
       ->required();
   add_list(convert, "--select", arguments.overrides.select, "AXIS=FROM:TO",
-           "Take part of it; TO is excluded");
+           "Take part of the array; TO is excluded");
 }
 
 void check_values(const CLI::App& command, const Arguments& arguments) {
@@ -250,13 +251,15 @@ void check_values(const CLI::App& command, const Arguments& arguments) {
     throw InputError("--duration must be above 0 seconds");
   if (!is_amount(arguments.tolerance.value_or(0)))
     throw InputError("--tolerance must be 0 or more");
-  if (arguments.memory.value_or(1) < 1) throw InputError("--memory must be above 0");
+  if (arguments.html == "-" || arguments.junit == "-")
+  throw InputError("only --json writes to standard output; give --html and --junit a file");
+if (arguments.memory.value_or(1) < 1) throw InputError("--memory must be above 0");
   if (arguments.sampling.parts < 0 || arguments.sampling.parts > 1'000'000)
     throw InputError("--parts must be from 0 to 1000000");
   const bool shares = command.get_name() == "run" ? arguments.sweep.empty() : arguments.sample;
   for (const std::string& backend : arguments.backends) {
-    if (backend != every_gpu) check_backend_name(backend);
-    if (backend == every_gpu && !shares)
+    if (backend != api::every_gpu) check_backend_name(backend);
+    if (backend == api::every_gpu && !shares)
       throw InputError("cuda:all shares the slabs of run or compare --sample; name one GPU here");
   }
   if (arguments.backends.size() > 1 && !arguments.sweep.empty())
@@ -306,6 +309,12 @@ bool parse(CLI::App& app, Arguments& arguments, int argc, char** argv) {
 
 }  // namespace
 
+Installation use_installation() {
+  Installation installation = Installation::of_this_program();
+  if (const auto tags = installation.data() / "dicom.dic"; std::filesystem::exists(tags)) setenv("DCMDICTPATH", tags.c_str(), 0);
+  return installation;
+}
+
 std::optional<Arguments> parse_command_line(int argc, char** argv) {
   Arguments arguments;
   CLI::App app(
@@ -334,14 +343,14 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
   add_comparison_options(compare, arguments);
   allow_several_backends(compare);
   add_sampling_options(compare, "--sample", arguments)->excludes("--repeat");
-  add_memory_option(compare, arguments)->needs("--sample");
+  add_memory_option(compare, arguments);
   add_report_options(compare, arguments);
 
   CLI::App& diagnose = *app.add_subcommand("diagnose", "Find out why a stage diverges");
   add_pipeline_options(diagnose, arguments);
   add_comparison_options(diagnose, arguments);
   diagnose
-      .add_option("--stage", arguments.stage, "This stage, rather than the first that diverges")
+      .add_option("--stage", arguments.stage, "Examine this stage, rather than the first that diverges")
       ->type_name("ID");
   add_repro_option(diagnose, arguments);
   add_report_options(diagnose, arguments);
@@ -364,12 +373,11 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
       throw InputError("FILE is required; --help shows the usage");
   }
   arguments.command = app.get_subcommands().front()->get_name();
-  if (app.get_subcommands().front()->get_option_no_throw("PIPELINE"))
-    arguments.subject = explore::pipeline_named(arguments.subject);
+  
   return arguments;
 }
 
-std::optional<Arguments> parse_team_line(int argc, char** argv) {
+std::optional<Arguments> parse_mpi_line(int argc, char** argv) {
   Arguments arguments{.command = "run"};
   CLI::App app(
       "Shares a run among the ranks of an MPI job, as in: mpirun -n 4 lockstep-mpi run ...",
@@ -386,7 +394,8 @@ std::optional<Arguments> parse_window_line(int argc, char** argv) {
   add_pipeline_options(app, arguments);
   app.get_option("PIPELINE")->required(false)->description("A pipeline, a baseline or a data file");
   add_comparison_options(app, arguments);
-  app.add_flag("--compare", arguments.compare, "Compare at once")->needs("PIPELINE");
+  add_memory_option(app, arguments);
+app.add_flag("--compare", arguments.compare, "Compare at once")->needs("PIPELINE");
   app.add_flag("--trust", arguments.trust, "Run a pipeline's kernels and plugins without asking");
   app.add_option("--screenshot", arguments.screenshot,
                  "Save the window as a picture and exit, after the comparison if there is one")

@@ -9,13 +9,13 @@
 
 namespace lockstep {
 
-inline constexpr const char* every_gpu = "cuda:all";
+
 
 struct Arguments {
   std::string command;
   std::string subject;  ///< The pipeline, data file or stage kind.
   Overrides overrides;
-  Names backends;  ///< Those that were asked for.
+  Names backends;  ///< Empty if none was named.
   std::string reference = "cpu64";
   double timeout = 60;
   bool require_identical = false;
@@ -45,19 +45,20 @@ struct Arguments {
   bool trust = false;
   std::string screenshot;
 
-  [[nodiscard]] Names backends_or(const std::string& usual) const {
-    return backends.empty() ? Names{usual} : backends;
-  }
+  
 
-  /// For a command that takes one.
+  /// The backend of a command that takes only one.
   [[nodiscard]] std::string backend_or(const std::string& usual) const {
     return backends.empty() ? usual : backends.front();
   }
 };
 
-/// Nothing if help or the version was asked for and printed. Throw InputError for bad usage.
+/// Finds the program's installation, and points the libraries at the files that it bundles for them.
+Installation use_installation();
+
+/// These give nothing if help or the version was asked for and printed. They throw InputError for bad usage.
 std::optional<Arguments> parse_command_line(int argc, char** argv);
-std::optional<Arguments> parse_team_line(int argc, char** argv);
+std::optional<Arguments> parse_mpi_line(int argc, char** argv);
 std::optional<Arguments> parse_window_line(int argc, char** argv);
 
 }  // namespace lockstep

@@ -1,89 +1,116 @@
-#include "app/commands.hpp"
-
-#include <map>
-
 #include <fmt/format.h>
 
-#include "app/checks.hpp"
-#include "app/publish.hpp"
-#include "app/run.hpp"
+#include "app/commands.hpp"
 #include "app/terminal.hpp"
+#include "core/api/baselines.hpp"
 #include "core/api/convert.hpp"
-#include "core/api/inputs/open.hpp"
-#include "core/backend/user/code.hpp"
-#include "core/backend/worker/client.hpp"
-#include "core/io/outputs.hpp"
-#include "core/pipeline/user/starter.hpp"
-#include "core/report/io/summary.hpp"
-#include "core/report/json_documents.hpp"
-#include "core/stages/manual.hpp"
-#include "core/verify/doctor.hpp"
+#include "core/api/describe.hpp"
+#include "core/api/diff.hpp"
+#include "core/api/run.hpp"
+#include "core/api/sweep.hpp"
 
 namespace lockstep {
 namespace {
 
-ExitStatus run(const Arguments& arguments, const std::stop_token& stop) {
-  return arguments.sweep.empty() ? run_with({}, arguments, stop) : run_sweep(arguments, stop);
-}
+/// Makes each command's request from the arguments.
+class Commands {
+ public:
+  Commands(const Arguments& arguments, const api::Context& context) : given_(arguments), context_(context) {}
 
-ExitStatus stages(const Arguments& arguments, const std::stop_token& /*stop*/) {
-  if (!arguments.subject.empty()) {
-    fmt::print("{}", stage_help(arguments.subject));
-  } else {
-    fmt::print("{}", arguments.markdown ? stage_reference() : stage_list());
+  [[nodiscard]] api::Result call(const execute::Communicator& ranks) const {
+    const std::string& command = given_.command;
+    if (command == "run") return given_.sweep.empty() ? run(ranks) : sweep();
+    if (command == "compare") return api::compare(context_, {planned(), check(), sample(), report()});
+    if (command == "diagnose") return api::diagnose(context_, {planned(), check(), given_.stage, given_.reproducer, report()});
+    if (command == "record") return api::record(context_, {planned(), check(), given_.output, given_.max_size, report()});
+    if (command == "verify") return verify();
+    if (command == "diff") return diff();
+    if (command == "selftest") return api::selftest(context_, {check(), given_.schedule, given_.reproducer, report()});
+    if (command == "stages") return api::stages({given_.subject, given_.markdown});
+    if (command == "info") return api::info(context_, {given_.subject, given_.json != "-", !given_.json.empty(), report()});
+    if (command == "doctor") return api::doctor(context_, {given_.backends, given_.binary, report()});
+    return convert();
   }
-  return ExitStatus::done;
-}
 
-ExitStatus info(const Arguments& arguments, const std::stop_token& stop) {
-  if (user::kernel_form(arguments.subject)) {
-    if (!arguments.json.empty())
-      throw InputError("--json is for data; a file of kernels gets a pipeline");
-    fmt::print("{}", printable(user::starter_for(arguments.subject, {arguments.timeout, stop})));
-    return ExitStatus::done;
+ private:
+  [[nodiscard]] Pipeline pipeline() const { return api::open_pipeline(context_, given_.subject, given_.overrides); }
+  [[nodiscard]] api::PlannedPipeline planned() const { return api::plan_pipeline(pipeline()); }
+
+  [[nodiscard]] api::CheckSettings check() const {
+    return {given_.backends, given_.reference, given_.require_identical, given_.repeats, !given_.html.empty()};
   }
-  const io::FileContents contents = io::open_data(arguments.subject);
-  io::Outputs outputs;
-  outputs.protect(contents);
-  reserve_reports(arguments, outputs);
-  publish(arguments, outputs, arguments.json == "-" ? "" : io::summarize(contents),
-          arguments.json.empty() ? "" : io::summary_json(contents), stop);
-  return ExitStatus::done;
-}
 
-ExitStatus rewrite(const Arguments& arguments, const std::stop_token& stop) {
-  std::vector<Selection> selections;
-  for (const std::string& text : arguments.overrides.select)
-    selections.push_back(Selection::parse(text, "--select " + text));
-  io::Outputs outputs;
-  Terminal terminal(stop);
-  const ArraySpec spec = io::convert_file(arguments.subject, arguments.output, selections, outputs,
-                                          terminal.monitor("converting"));
-  terminal.clear();
-  publish(arguments, outputs, fmt::format("{}: {}\n", arguments.output, describe(spec)), "", stop);
-  return ExitStatus::done;
-}
+  [[nodiscard]] std::optional<SampleDesign> sample() const { return given_.sample ? std::optional(given_.sampling) : std::nullopt; }
 
-ExitStatus check_health(const Arguments& arguments, const std::stop_token& stop) {
-  io::Outputs outputs;
-  outputs.protect(arguments.binary);
-  reserve_reports(arguments, outputs);
-  const WorkerOptions options{arguments.timeout, stop};
-  const doctor::DoctorReport report = arguments.binary.empty()
-                                          ? doctor::examine_backends(arguments.backends, options)
-                                          : doctor::check_binary(arguments.binary, options);
-  publish(arguments, outputs, report.text, doctor_json(report), stop);
-  return report.healthy ? ExitStatus::done : ExitStatus::unable;
+  [[nodiscard]] api::ReportFiles report() const {
+    Names words{"lockstep", given_.command, given_.subject, given_.other};
+    std::erase(words, "");
+    return {given_.json == "-" ? "" : given_.json, given_.html, given_.junit, join(words, " ")};
+  }
+
+  [[nodiscard]] api::Result run(const execute::Communicator& ranks) const {
+    const Pipeline written = pipeline();
+    std::vector<Wire> targets;
+    std::vector<io::Path> files;
+    if (!given_.output.empty()) {
+      targets.emplace_back();
+      files.emplace_back(given_.output);
+    }
+    for (const std::string& text : given_.save) {
+      const std::string origin = "--save " + text;
+      const auto [id, file] = split_assignment(text, '=', origin, "ID=FILE, as in minus_log=scan.h5");
+      targets.push_back({id, origin});
+      files.emplace_back(file);
+    }
+    if (files.empty()) throw InputError("run needs somewhere to write: -o FILE or --save ID=FILE");
+    return api::run(context_, {api::plan_pipeline(written, targets), files, given_.backends, given_.resume, sample(), report()}, ranks);
+  }
+
+  [[nodiscard]] api::Result sweep() const {
+    return api::sweep(context_, {pipeline(), execute::Sweep::parse(given_.sweep, "--sweep " + given_.sweep), given_.slices, given_.backend_or(""), given_.output, report()});
+  }
+
+  [[nodiscard]] api::Result verify() const {
+    baseline::Replay replay{given_.overrides, std::nullopt, given_.trust};
+    if (!given_.code.empty()) replay.code = read_pipeline(given_.code);
+    return api::verify(context_, {given_.subject, check(), replay, report()});
+  }
+
+  [[nodiscard]] api::Result diff() const {
+    return api::diff(context_, {given_.subject, given_.other, given_.also_good, {given_.require_identical, given_.tolerance, !given_.html.empty()}, given_.reference, report()});
+  }
+
+  [[nodiscard]] api::Result convert() const {
+    std::vector<Selection> selections;
+    for (const std::string& text : given_.overrides.select) selections.push_back(Selection::parse(text, "--select " + text));
+    return api::convert(context_, {given_.subject, given_.output, selections});
+  }
+
+  const Arguments& given_;
+  const api::Context& context_;
+};
+
+api::Result call_on_terminal(const Arguments& arguments, const std::stop_token& stop, const execute::Communicator& ranks) {
+  Terminal terminal;
+  const api::Context context{
+      .installation = use_installation(),
+      .timeout = arguments.timeout,
+      .memory = arguments.memory,
+      .stop = stop,
+      .on_progress = std::bind_front(&Terminal::show, &terminal),
+      .on_print = std::bind_front(&Terminal::print, &terminal),
+      .on_warning = [&](const std::string& stage, const std::string& warning) { terminal.print(fmt::format("warning: {}: {}\n", stage, warning)); }};
+  return Commands(arguments, context).call(ranks);
 }
 
 }  // namespace
 
-ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) {
-  const std::map<std::string, ExitStatus (*)(const Arguments&, const std::stop_token&)> commands{
-      {"run", run},       {"compare", compare},     {"diagnose", find_cause}, {"record", record},
-      {"verify", verify}, {"diff", difference},     {"selftest", test_self},  {"stages", stages},
-      {"info", info},     {"doctor", check_health}, {"convert", rewrite}};
-  return commands.at(arguments.command)(arguments, stop);
+ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop, const execute::Communicator& ranks) {
+  const api::Result result = call_on_terminal(arguments, stop, ranks);
+  // With `--json -`, standard output holds the JSON alone.
+  fmt::print(arguments.json == "-" ? stderr : stdout, "{}", printable(result.text));
+  if (arguments.json == "-") fmt::print("{}", printable(result.json));
+  return result.status;
 }
 
 }  // namespace lockstep

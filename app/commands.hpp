@@ -3,9 +3,12 @@
 #include <stop_token>
 
 #include "app/arguments.hpp"
+#include "core/execute/worker_pool.hpp"
 
 namespace lockstep {
 
-ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop);
+/// Turns the arguments into a request, calls the library and prints its result. Of several ranks,
+/// only the first prints.
+ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop, const execute::Communicator& ranks = {});
 
 }  // namespace lockstep

@@ -6,13 +6,13 @@
 #include <mpi.h>
 
 #include "app/interrupt.hpp"
-#include "app/run.hpp"
+#include "app/commands.hpp"
 #include "core/base/text.hpp"
 
 namespace lockstep {
 namespace {
 
-class MpiCommunicator final : public stream::Communicator {
+class MpiCommunicator final : public execute::Communicator {
  public:
   explicit MpiCommunicator(std::stop_token stop) : stop_(std::move(stop)) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -61,12 +61,12 @@ int main(int argc, char** argv) {
   const Interrupt interrupt;
   std::optional<MpiCommunicator> ranks;
   try {
-    const auto arguments = parse_team_line(argc, argv);
+    const auto arguments = parse_mpi_line(argc, argv);
     if (!arguments) return 0;
     int threading = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
     const MpiCommunicator& world = ranks.emplace(interrupt.token());
-    const ExitStatus status = run_with(world, *arguments, interrupt.token());
+    const ExitStatus status = run_command(*arguments, interrupt.token(), world);
     world.meet();
     MPI_Finalize();
     return static_cast<int>(status);

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <string>
-
+#include "core/api/context.hpp"
 #include "core/base/stopwatch.hpp"
-#include "core/execute/observer.hpp"
-#include "core/pipeline/plan.hpp"
 
 namespace lockstep {
 
@@ -12,35 +9,20 @@ namespace lockstep {
 /// line every few seconds, and none from short work.
 class Terminal {
  public:
-  explicit Terminal(std::stop_token stop);
-  Terminal(const Plan& plan, std::stop_token stop);
+  Terminal();
   Terminal(const Terminal&) = delete;
   Terminal& operator=(const Terminal&) = delete;
   ~Terminal() { clear(); }
 
-  [[nodiscard]] const Observer& observer() const { return observer_; }
-
-  /// A monitor for work that belongs to no stage.
-  [[nodiscard]] Monitor monitor(const std::string& what);
-
-  void warn(const std::string& stage, const Names& warnings);
-  void clear();
-
-  /// Passes on each stage's warnings.
-  [[nodiscard]] auto warner() {
-    return [this](const auto& trial) { warn(trial.report.id, trial.report.warnings); };
-  }
+  void show(const api::ProgressEvent& progress);
+  void print(const std::string& text);
 
  private:
-  void show(const std::string& what, double fraction);
+  void clear();
 
-  Observer observer_;
   bool redraws_;
   bool drawn_ = false;
   Stopwatch since_shown_;
 };
-
-/// Says nothing if there is no reason.
-void tell_why_not_cuda(const std::string& reason);
 
 }  // namespace lockstep

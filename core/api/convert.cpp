@@ -11,19 +11,19 @@
 #include "core/io/views.hpp"
 #include "core/pipeline/pipeline.hpp"
 
-namespace lockstep::io {
+namespace lockstep::api {
 namespace {
 
-Array read_selected(const StoredArray& array, const Path& file,
+Array read_selected(const io::StoredArray& array, const Path& file,
                     const std::vector<Selection>& selections, const Monitor& monitor) {
-  return {crop(array.spec, box_of(array.spec, selections)),
-          watched(array, file).read_box(box_of(array.spec, selections), monitor).memory()};
+  return {crop(array.spec, io::box_of(array.spec, selections)),
+          io::watched(array, file).read_box(io::box_of(array.spec, selections), monitor).memory()};
 }
 
 Array unchanged_as(const Array& array, DType type, const Path& to, const Monitor& monitor) {
-  const auto same = retyped_exactly(array, type);
-  if (!same && format_to_write(to).holds_any_type) {
-    monitor.warn(fmt::format("{}: {}", to.string(), plain_tiff_warning(array.spec().dtype)));
+  const auto same = io::retyped_exactly(array, type);
+  if (!same && io::format_to_write(to).holds_any_type) {
+    monitor.warn(fmt::format("{}: {}", to.string(), io::plain_tiff_warning(array.spec().dtype)));
     return array;
   }
   if (!same) {
@@ -34,18 +34,18 @@ Array unchanged_as(const Array& array, DType type, const Path& to, const Monitor
   }
   if (type != array.spec().dtype)
     monitor.warn(fmt::format("{}: {} has no {}; the same values are stored as {}", to.string(),
-                             format_to_write(to).holds_any_type ? "ImageJ" : "its format",
+                             io::format_to_write(to).holds_any_type ? "ImageJ" : "its format",
                              name_of(array.spec().dtype), name_of(type)));
   return *same;
 }
 
 /// Says what stays behind.
-Arrays carry_parts(const FileContents& contents, StoredArray& scan, bool keeps_parts,
+Arrays carry_parts(const io::FileContents& contents, io::StoredArray& scan, bool keeps_parts,
                    const std::vector<Selection>& selections, const Monitor& monitor) {
   Arrays parts;
   Names left;
   for (const std::string& role : scan_parts()) {
-    const StoredArray* part = contents.part(role);
+    const io::StoredArray* part = contents.part(role);
     if (!part) continue;
     const auto views = scan.spec.find_axis("angle");
     bool carried = role != "angles" && keeps_parts;
@@ -54,7 +54,7 @@ Arrays carry_parts(const FileContents& contents, StoredArray& scan, bool keeps_p
           read_selected(*part, contents.file, selections, {monitor.stop, {}, monitor.on_print});
     if (role == "angles" && views && scan.spec.extent(*views) == part->spec.size()) {
       try {
-        scan.spec.attributes.set(attribute::angles, read_angles(*part, ""));
+        scan.spec.attributes.set(attribute::angles, io::read_angles(*part, ""));
         carried = keeps_parts;
       } catch (const InputError&) {
         carried = false;  // With no unit, they could not be stored as radians.
@@ -67,22 +67,20 @@ Arrays carry_parts(const FileContents& contents, StoredArray& scan, bool keeps_p
   return parts;
 }
 
-}  // namespace
-
 ArraySpec convert_file(const std::string& from, const Path& to,
-                       const std::vector<Selection>& selections, Outputs& outputs,
+                       const std::vector<Selection>& selections, io::Outputs& outputs,
                        const Monitor& monitor) {
-  const FileContents contents = open_data(from);
-  StoredArray array = contents.main_array();
+  const io::FileContents contents = io::open_data(from);
+  io::StoredArray array = contents.main_array();
   outputs.protect(contents);
   // Formats for images have fixed places for the axes of space, as stages do.
   if (!array.stage_order.empty() &&
-      std::ranges::count(Names{"TIFF", "NIfTI", "PNG"}, format_to_write(to).name) > 0)
-    array = transposed(array, std::vector(array.stage_order));
-  require_axes(array.spec, selections);
-  const ArraySpec spec = crop(array.spec, box_of(array.spec, selections));
+      std::ranges::count(Names{"TIFF", "NIfTI", "PNG"}, io::format_to_write(to).name) > 0)
+    array = io::transposed(array, std::vector(array.stage_order));
+  io::require_axes(array.spec, selections);
+  const ArraySpec spec = crop(array.spec, io::box_of(array.spec, selections));
   DType type = outputs.reserve_array(to, spec);
-  const Format& format = format_to_write(to);
+  const io::Format& format = io::format_to_write(to);
   if (array.read_sparse && format.write_sparse && selections.empty()) {
     SparseMatrix matrix = array.read_sparse(monitor.part(0, 2));
     if (format.name == "MATLAB")
@@ -93,8 +91,8 @@ ArraySpec convert_file(const std::string& from, const Path& to,
                   [&](const Path& path) { format.write_sparse(path, matrix, monitor.part(1, 2)); });
     return matrix.spec;
   }
-  Extras extras{.environment = host_environment(), .exact = true};
-  const StoredArray* views = contents.part("scan");
+  io::Extras extras{.environment = host_environment(), .exact = true};
+  const io::StoredArray* views = contents.part("scan");
   if (!views || views->name == array.name)
     extras.parts = carry_parts(contents, array, format.keeps_parts, selections, monitor);
   const Array values = unchanged_as(
@@ -103,4 +101,12 @@ ArraySpec convert_file(const std::string& from, const Path& to,
   return values.spec();
 }
 
-}  // namespace lockstep::io
+}  // namespace
+
+ConvertResult convert(const Context& context, const ConvertRequest& request) {
+  Publication publication({}, {});
+  const ArraySpec spec = convert_file(request.input, request.output, request.select, publication.outputs, context.monitor("converting"));
+  return {publication.commit(context, {.text = fmt::format("{}: {}\n", request.output.string(), describe(spec))}), spec};
+}
+
+}  // namespace lockstep::api

@@ -1,14 +1,22 @@
 #pragma once
 
+#include "core/api/context.hpp"
 #include "core/array/selection.hpp"
-#include "core/io/outputs.hpp"
 
-namespace lockstep::io {
+namespace lockstep::api {
 
 /// Writes a file's main array, or part of it, in another format with every value as it is. A scan
 /// takes its flats, darks and angles along where the format has a place for them.
-ArraySpec convert_file(const std::string& from, const Path& to,
-                       const std::vector<Selection>& selections, Outputs& outputs,
-                       const Monitor& monitor);
+struct ConvertRequest {
+  std::string input;
+  Path output;
+  std::vector<Selection> select;
+};
 
-}  // namespace lockstep::io
+struct ConvertResult : Result {
+  ArraySpec spec;
+};
+
+ConvertResult convert(const Context& context, const ConvertRequest& request);
+
+}  // namespace lockstep::api

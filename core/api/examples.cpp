@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-namespace lockstep::explore {
+namespace lockstep::api {
 namespace {
 
-std::filesystem::path shipped_folder() {
-  return program_folder().parent_path() / "share/lockstep/pipelines";
-}
 
-/// By what an example calls its input: 0 if it does not suit the array, and more the better it
+
+/// How well an example suits an array, going by what it calls its input: 0 if it does not suit the array, and more the better it
 /// does.
 int suitability(const Example& example, const Source& data, bool plans) {
   const std::string& input = example.pipeline.inputs.front().name;
@@ -31,14 +29,14 @@ int suitability(const Example& example, const Source& data, bool plans) {
   return scan ? 0 : static_cast<int>(plans) + static_cast<int>(spec.rank() == 2);
 }
 
-/// It would run on any scan, with a geometry that is not the scan's.
+/// Such a pipeline would run on any scan, with a geometry that is not the scan's.
 bool is_for_one_scanner(const Pipeline& pipeline) {
   return std::ranges::any_of(pipeline.stages, [](const StageDefinition& stage) {
     return stage.parameters.has("source_distance");
   });
 }
 
-bool can_be_planned(const Pipeline& pipeline, const Survey& data) try {
+bool can_be_planned(const Pipeline& pipeline, const execute::Survey& data) try {
   const std::size_t length = data.pipeline.inputs.front().name.size();
   Sources sources;
   for (const auto& [key, source] : data.plan.sources) {
@@ -53,10 +51,10 @@ bool can_be_planned(const Pipeline& pipeline, const Survey& data) try {
 
 }  // namespace
 
-std::vector<Example> examples() {
+std::vector<Example> examples(const Installation& installation) {
   std::vector<Example> all;
   std::error_code absent;
-  for (const auto& entry : std::filesystem::directory_iterator(shipped_folder(), absent)) {
+  for (const auto& entry : std::filesystem::directory_iterator(installation.data() / "pipelines", absent)) {
     if (entry.path().extension() != ".toml") continue;
     Example& example =
         all.emplace_back(Example{entry.path().stem(), "", read_pipeline(entry.path())});
@@ -68,17 +66,17 @@ std::vector<Example> examples() {
   return all;
 }
 
-std::string pipeline_named(const std::string& name) {
+std::string pipeline_named(const Installation& installation, const std::string& name) {
   std::filesystem::path path = name;
   std::error_code absent;
   if (path.has_parent_path() ||
       (std::filesystem::exists(path, absent) && !std::filesystem::is_directory(path, absent)))
     return name;
-  const std::filesystem::path shipped = shipped_folder() / (name + ".toml");
+  const std::filesystem::path shipped = installation.data() / "pipelines" / (name + ".toml");
   if (std::filesystem::exists(shipped, absent)) return shipped;
   if (path.has_extension()) return name;
   throw InputError("there is no such file, and " +
-                   unknown_name("shipped pipeline", name, names_of(examples())));
+                   unknown_name("shipped pipeline", name, names_of(examples(installation))));
 }
 
 Pipeline on_inputs(Pipeline pipeline, std::vector<InputDefinition> inputs) {
@@ -94,12 +92,12 @@ Pipeline on_inputs(Pipeline pipeline, std::vector<InputDefinition> inputs) {
   return pipeline;
 }
 
-std::vector<Example> examples_for(const Survey& data) {
+std::vector<Example> examples_for(const Installation& installation, const execute::Survey& data) {
   if (data.plan.sources.empty()) return {};
   const auto spec = data.plan.sources.find(data.pipeline.inputs.front().name);
   if (spec == data.plan.sources.end()) return {};
   std::multimap<int, Example, std::greater<>> ranked;
-  for (Example& example : examples()) {
+  for (Example& example : examples(installation)) {
     Pipeline& pipeline = example.pipeline;
     if (!pipeline.code_files().empty() || is_for_one_scanner(pipeline)) continue;
     pipeline = on_inputs(pipeline, data.pipeline.inputs);
@@ -111,4 +109,4 @@ std::vector<Example> examples_for(const Survey& data) {
   return suited;
 }
 
-}  // namespace lockstep::explore
+}  // namespace lockstep::api

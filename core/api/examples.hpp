@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "core/execute/survey.hpp"
+#include "core/execute/partial_plan.hpp"
 
-namespace lockstep::explore {
+namespace lockstep::api {
 
 /// A pipeline that comes with Lockstep.
 struct Example {
@@ -15,7 +15,7 @@ struct Example {
   Pipeline pipeline;
 };
 
-std::vector<Example> examples();
+std::vector<Example> examples(const Installation& installation);
 
 /// The pipeline with those inputs in place of its own of the same names, and the first in place of
 /// its first.
@@ -23,9 +23,9 @@ Pipeline on_inputs(Pipeline pipeline, std::vector<InputDefinition> inputs);
 
 /// The examples that suit a pipeline's first input, each on that pipeline's inputs in place of its
 /// own. The most particular come first.
-std::vector<Example> examples_for(const Survey& data);
+std::vector<Example> examples_for(const Installation& installation, const execute::Survey& data);
 
 /// The file that a command's PIPELINE means: itself, or else the shipped pipeline of that name.
-std::string pipeline_named(const std::string& name);
+std::string pipeline_named(const Installation& installation, const std::string& name);
 
-}  // namespace lockstep::explore
+}  // namespace lockstep::api

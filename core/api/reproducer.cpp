@@ -10,12 +10,12 @@
 #include "core/io/replacing.hpp"
 #include "core/verify/reproduce/documents.hpp"
 
-namespace lockstep::io {
+namespace lockstep::api {
 namespace {
 
 namespace fs = std::filesystem;
-using diagnose::FailingCase;
-using diagnose::Reproducer;
+using lockstep::diagnose::FailingCase;
+using lockstep::diagnose::Reproducer;
 
 [[noreturn]] void refuse_folder(const Path& folder, const std::string& cause) {
   throw InputError(fmt::format("cannot write the reproducer {}: {}", folder.string(), cause));
@@ -52,7 +52,7 @@ Array spelled_out(const Limit& limit, const Array& expected, DType output) {
 
 void write_arrays(const Path& folder, const FailingCase& failing_case, const Monitor& monitor) {
   const auto save = [&](const std::string& name, const Array& array) {
-    format_for(name)->write(folder / name, array, {}, monitor);
+    io::format_for(name)->write(folder / name, array, {}, monitor);
   };
   const StageTrial& trial = failing_case.trial;
   for (const auto& [port, array] : trial.work.inputs) save(reproduce::input_file(port), array);
@@ -98,16 +98,16 @@ std::optional<Reproducer> build_and_run(const Path& folder, const reproduce::Cud
 }
 
 Reproducer compare_again(const Path& folder, const FailingCase& failing_case,
-                         const diagnose::DiagnoseOptions& options, const Monitor& monitor) {
+                         const lockstep::diagnose::DiagnoseOptions& options, const Monitor& monitor) {
   CompareOptions compare = options.compare;
   compare.open = [&](const std::string& name) {
     return start_worker(
         name,
-        {name == compare.backend ? failing_case.timeout : options.worker.timeout, monitor.stop});
+        {options.worker.installation, name == compare.backend ? failing_case.timeout : options.worker.timeout, monitor.stop});
   };
   try {
     const Report report =
-        compare_plan(make_plan(read_pipeline(folder / "pipeline.toml"), open_inputs), compare,
+        compare_plan(make_plan(read_pipeline(folder / "pipeline.toml"), io::open_inputs), compare,
                      {monitor.stop, {}, [](std::size_t, const std::string&) {}});
     const bool fails = is_divergence(report.verdict());
     return {
@@ -134,9 +134,9 @@ std::string compare_line(const CompareOptions& options, const FailingCase& faili
 ReproducerFolder::ReproducerFolder(const Path& folder)
     : shown_(folder), target_(empty_place(folder)), hidden_(hidden_for(target_, folder)) {}
 
-Reproducer ReproducerFolder::write(const diagnose::Diagnosis& diagnosis,
+Reproducer ReproducerFolder::write(const lockstep::diagnose::Diagnosis& diagnosis,
                                    const FailingCase& failing_case,
-                                   const diagnose::DiagnoseOptions& options,
+                                   const lockstep::diagnose::DiagnoseOptions& options,
                                    const Monitor& monitor) try {
   // One level down, so that it has the usual permissions rather than a temporary folder's.
   const Path folder = hidden_.path() / "reproducer";
@@ -180,18 +180,18 @@ Reproducer ReproducerFolder::write(const diagnose::Diagnosis& diagnosis,
 
 void ReproducerFolder::commit() try {
   const Path written = hidden_.path() / "reproducer";
-  const Path finished = hidden_in(hidden_.path().parent_path());
+  const Path finished = io::hidden_in(hidden_.path().parent_path());
   fs::rename(written, finished);
-  replace_files(finished, target_, {});
+  io::replace_files(finished, target_, {});
 } catch (const std::runtime_error& error) {
   refuse_folder(shown_, error.what());
 }
 
-diagnose::Diagnosis diagnose_into(std::optional<ReproducerFolder>& folder, const Plan& plan,
-                                  diagnose::DiagnoseOptions options, const Observer& observer,
+lockstep::diagnose::Diagnosis diagnose_into(std::optional<ReproducerFolder>& folder, const Plan& plan,
+                                  lockstep::diagnose::DiagnoseOptions options, const Observer& observer,
                                   const std::function<void(const StageTrial&)>& on_stage) {
   options.for_reproducer = folder.has_value();
-  diagnose::Diagnosis diagnosis = diagnose_plan(plan, options, observer, on_stage);
+  lockstep::diagnose::Diagnosis diagnosis = diagnose_plan(plan, options, observer, on_stage);
   if (folder && diagnosis.failing_case) {
     diagnosis.reproducer = folder->write(
         diagnosis, *diagnosis.failing_case, options,
@@ -201,4 +201,4 @@ diagnose::Diagnosis diagnose_into(std::optional<ReproducerFolder>& folder, const
   return diagnosis;
 }
 
-}  // namespace lockstep::io
+}  // namespace lockstep::api

@@ -2,8 +2,9 @@
 
 #include "core/io/file.hpp"
 #include "core/verify/diagnose/diagnosis.hpp"
+#include "core/api/context.hpp"
 
-namespace lockstep::io {
+namespace lockstep::api {
 
 /// A reproducer's folder. It is written under a hidden name, and appears whole or not at all.
 class ReproducerFolder {
@@ -12,9 +13,9 @@ class ReproducerFolder {
   explicit ReproducerFolder(const Path& folder);
 
   /// Writes the files and runs them. `options` are those of the diagnosis.
-  diagnose::Reproducer write(const diagnose::Diagnosis& diagnosis,
-                             const diagnose::FailingCase& failing_case,
-                             const diagnose::DiagnoseOptions& options, const Monitor& monitor);
+  lockstep::diagnose::Reproducer write(const lockstep::diagnose::Diagnosis& diagnosis,
+                             const lockstep::diagnose::FailingCase& failing_case,
+                             const lockstep::diagnose::DiagnoseOptions& options, const Monitor& monitor);
 
   void commit();
 
@@ -25,8 +26,8 @@ class ReproducerFolder {
 };
 
 /// Diagnoses, and writes and commits the reproducer if there is a folder for it.
-diagnose::Diagnosis diagnose_into(std::optional<ReproducerFolder>& folder, const Plan& plan,
-                                  diagnose::DiagnoseOptions options, const Observer& observer,
+lockstep::diagnose::Diagnosis diagnose_into(std::optional<ReproducerFolder>& folder, const Plan& plan,
+                                  lockstep::diagnose::DiagnoseOptions options, const Observer& observer,
                                   const std::function<void(const StageTrial&)>& on_stage);
 
-}  // namespace lockstep::io
+}  // namespace lockstep::api

@@ -7,7 +7,7 @@
 #include "core/api/inputs/open.hpp"
 #include "core/io/series.hpp"
 
-namespace lockstep::io {
+namespace lockstep::api {
 namespace {
 
 /// Lines of NAME = VALUE.
@@ -33,10 +33,10 @@ bool is_for_taps(const Path& path) {
         std::isdigit(static_cast<unsigned char>(entry.path().filename().c_str()[0])) != 0)
       return true;
   }
-  return std::filesystem::is_directory(path, absent) && !holds_images(path);
+  return std::filesystem::is_directory(path, absent) && !io::holds_images(path);
 }
 
-diff::TapSeries open_taps(const Path& folder) try {
+lockstep::diff::TapSeries open_taps(const Path& folder) try {
   std::vector<std::tuple<Index, std::string, Path>> files;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::string stem = entry.path().stem();
@@ -55,13 +55,13 @@ diff::TapSeries open_taps(const Path& folder) try {
         fmt::format("{} holds no taps, which are files such as 003_blur.npy", folder.string()));
   std::ranges::sort(files);
 
-  diff::TapSeries series{
+  lockstep::diff::TapSeries series{
       .origin = {.name = folder, .environment = read_environment(folder / "environment.txt")}};
   series.replayed = series.origin.environment.contains("replay");
-  for (const auto& [number, name, file] : files) series.taps.push_back({name, open_array(file)});
+  for (const auto& [number, name, file] : files) series.taps.push_back({name, io::open_array(file)});
   return series;
 } catch (const std::filesystem::filesystem_error& error) {
   throw InputError(fmt::format("cannot read {}: {}", folder.string(), error.code().message()));
 }
 
-}  // namespace lockstep::io
+}  // namespace lockstep::api

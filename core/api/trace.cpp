@@ -6,7 +6,7 @@
 
 #include "core/verify/diff/arrays.hpp"
 
-namespace lockstep::explore {
+namespace lockstep::api {
 namespace {
 
 /// The columns that a rectangle of a parallel-beam slice falls on, at any of the scan's angles.
@@ -31,7 +31,7 @@ Range columns_seeing(const ArraySpec& volume, const Box& region, const ArraySpec
 
 }  // namespace
 
-Pin pin_results(Explorer& explorer, const Survey& survey, ArrayStore store,
+Pin pin_results(execute::Explorer& explorer, const execute::Survey& survey, ArrayStore store,
                 const Observer& observer) {
   survey.require_complete();
   Pin pin{explorer.backend({observer.stop})};
@@ -42,7 +42,7 @@ Pin pin_results(Explorer& explorer, const Survey& survey, ArrayStore store,
   return pin;
 }
 
-Report compare_with_pin(Explorer& explorer, const Survey& survey, const Pin& pin,
+Report compare_with_pin(execute::Explorer& explorer, const execute::Survey& survey, const Pin& pin,
                         const Observer& observer,
                         const std::function<void(const StageReport&)>& on_stage) {
   survey.require_complete();
@@ -51,15 +51,15 @@ Report compare_with_pin(Explorer& explorer, const Survey& survey, const Pin& pin
                 .reference = pin.backend,
                 .wording = {"now", "pinned"},
                 .over_time = true};
-  diff::History history;
+  lockstep::diff::History history;
   for (const Step& step : survey.plan.steps) {
     const Array now = explorer.get(survey, step.outputs.front(), std::nullopt, observer).array;
     StageReport stage;
     stage.judgement = {.basis = "none", .reason = "it was not pinned"};
     stage.mismatch = "extra";
     if (const auto before = pin.outputs.find(step.name); before != pin.outputs.end()) {
-      const diff::Pair pair{source_of(before->second), source_of(now), {}};
-      stage = diff::judge_pair(pair, {}, history, monitor);
+      const lockstep::diff::Pair pair{source_of(before->second), source_of(now), {}};
+      stage = lockstep::diff::judge_pair(pair, {}, history, monitor);
       if (stage.coverage > 0)
         stage.snapshot = take_snapshot(pair.bad, pair.good, stage.judgement, monitor);
     }
@@ -71,7 +71,7 @@ Report compare_with_pin(Explorer& explorer, const Survey& survey, const Pin& pin
   return report;
 }
 
-Names optional_stages(Explorer& explorer, const Survey& survey, const std::string& key) {
+Names optional_stages(execute::Explorer& explorer, const execute::Survey& survey, const std::string& key) {
   Names ids;
   for (const Step& step : survey.plan.steps) {
     const ArraySpec& before = survey.plan.specs.at(step.inputs.at("input"));
@@ -79,7 +79,7 @@ Names optional_stages(Explorer& explorer, const Survey& survey, const std::strin
     if (before.shape() != after.shape() ||
         before.attributes[attribute::unit] != after.attributes[attribute::unit])
       continue;
-    const Survey without = explorer.survey(with_overrides(survey.pipeline, {.skip = {step.name}}));
+    const execute::Survey without = explorer.survey(with_overrides(survey.pipeline, {.skip = {step.name}}));
     const bool itself = key == step.outputs.front();
     if (itself ||
         (without.prints.contains(key) && without.prints.at(key) != survey.prints.at(key) &&
@@ -89,7 +89,7 @@ Names optional_stages(Explorer& explorer, const Survey& survey, const std::strin
   return ids;
 }
 
-Names lineage(const Survey& survey, std::string key) {
+Names lineage(const execute::Survey& survey, std::string key) {
   Names keys{key};
   while (const Step* step = survey.maker(key))
     keys.insert(keys.begin(), key = step->inputs.at("input"));
@@ -122,4 +122,4 @@ std::pair<view::Cut, Box> matching_plane(const ArraySpec& spec, const Box& regio
   return {cut, box};
 }
 
-}  // namespace lockstep::explore
+}  // namespace lockstep::api

@@ -25,17 +25,22 @@ Box hull(Box a, const Box& b) {
 
 Piece piece_of(const Array& array) { return {array, array.spec(), whole_box(array.spec())}; }
 
+void keep_shared_attributes(ArraySpec& stack, const ArraySpec& slice) {
+  for (const auto& [name, value] : Attributes::Entries(stack.attributes.entries())) {
+    const Attributes::Entries& own = slice.attributes.entries();
+    if (own.contains(name) && own.at(name) == value) continue;
+    name == attribute::origin.name ? forget_place(stack) : stack.attributes.erase(name);
+  }
+}
+
 void Stack::add(const Array& slice) {
   if (count_ == 0) {
     spec_ = slice.spec();
     spec_.axes.insert(spec_.axes.begin(), along_);
     memory_ = Memory(spec_.bytes());
   }
-  for (const auto& [name, value] : Attributes::Entries(spec_.attributes.entries())) {
-    const Attributes::Entries& own = slice.spec().attributes.entries();
-    if (own.contains(name) && own.at(name) == value) continue;
-    name == attribute::origin.name ? forget_place(spec_) : spec_.attributes.erase(name);
-  }
+
+  keep_shared_attributes(spec_, slice.spec());
   std::ranges::copy(slice.memory().bytes(),
                     memory_.bytes().begin() + count_++ * slice.spec().bytes());
 }

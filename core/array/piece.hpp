@@ -28,6 +28,9 @@ struct Piece {
 /// The piece that covers all of an array.
 Piece piece_of(const Array& array);
 
+/// Erases the attributes of a stack that one of its slices does not share.
+void keep_shared_attributes(ArraySpec& stack, const ArraySpec& slice);
+
 /// Stacks arrays of one shape and type along a new first axis.
 class Stack {
  public:

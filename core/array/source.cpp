@@ -62,7 +62,7 @@ std::optional<Source> with_axes(const Source& source, const std::vector<Axis>& a
     }
     return Array(crop(spec, part), source.read_box(box, monitor).memory());
   };
-  return Source{spec, read, source.file, source.other_files};
+  return Source{spec, read, source.file, source.other_files, source.grain, source.buffer};
 }
 
 std::vector<Box> blocks_of(const Box& whole) {
@@ -82,6 +82,21 @@ std::vector<Box> blocks_of(const Box& whole) {
     blocks = std::move(cut);
   }
   return blocks;
+}
+
+std::vector<Box> consecutive_boxes(const ArraySpec& spec, Index bytes) {
+  std::vector<Box> boxes{whole_box(spec)};
+  const Index most = std::max<Index>(1, bytes / size_of(spec.dtype));
+  for (int axis = 0; axis < spec.rank() && spec.extent(axis) * spec.stride(axis) > most; ++axis) {
+    const Index step = std::max<Index>(1, most / spec.stride(axis));
+    std::vector<Box> cut;
+    for (const Box& box : boxes) {
+      for (Index from = 0; from < spec.extent(axis); from += step)
+        cut.emplace_back(box)[axis] = {from, std::min(from + step, spec.extent(axis))};
+    }
+    boxes = std::move(cut);
+  }
+  return boxes;
 }
 
 }  // namespace lockstep

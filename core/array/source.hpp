@@ -46,4 +46,7 @@ std::optional<Source> with_axes(const Source& source, const std::vector<Axis>& a
 /// Tiles `whole` with boxes of at most about a million elements each.
 std::vector<Box> blocks_of(const Box& whole);
 
+/// Boxes of at most that many bytes, each of which follows the last in row-major order.
+std::vector<Box> consecutive_boxes(const ArraySpec& spec, Index bytes);
+
 }  // namespace lockstep

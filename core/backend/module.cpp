@@ -32,9 +32,9 @@ std::string name_of(const Gpu& gpu) {
          (gpu.ordinal == 0 ? "" : fmt::format(":{}", gpu.ordinal));
 }
 
-void* module_symbol(const std::string& module, const char* symbol) {
+void* module_symbol(const std::string& module, const char* symbol, const Installation& installation) {
   if (!doctor::own_code(false)) throw built_without_cuda();
-  const auto path = module_folder() / (module + ".so");
+  const auto path = installation.modules() / (module + ".so");
   if (!std::filesystem::exists(path))
     throw Unavailable(fmt::format(
         "{} is missing; copy all of Lockstep's folder, and not its programs alone", path.string()));

@@ -6,6 +6,19 @@
 
 namespace lockstep {
 
+void Error::locate(const std::string& id, const std::string& place) {
+  if (!stage_.empty()) return;
+  stage_ = id;
+  if (place.empty()) return;
+  place_length_ = place.size() + 2;
+  runtime_error::operator=(runtime_error(place + ": " + what()));
+}
+
+std::string stage_of(const std::exception& error) {
+  const auto* own = dynamic_cast<const Error*>(&error);
+  return own ? own->stage() : "";
+}
+
 ExitStatus exit_status_of(const std::exception& error) {
   if (dynamic_cast<const InputError*>(&error)) return ExitStatus::bad_input;
   if (dynamic_cast<const StageFailure*>(&error)) return ExitStatus::diverged;

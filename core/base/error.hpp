@@ -8,9 +8,28 @@ namespace lockstep {
 
 enum class ExitStatus { done = 0, diverged = 1, bad_input = 2, unable = 3, interrupted = 130 };
 
-/// Bad usage, pipeline or file.
-struct InputError : std::runtime_error {
+/// The base of the library's exceptions.
+class Error : public std::runtime_error {
+ public:
   using runtime_error::runtime_error;
+
+  /// Records which stage or input the error belongs to, and puts `place` before its message. The
+  /// first call wins, as it is the nearest to the cause.
+  void locate(const std::string& id, const std::string& place = "");
+
+  /// The id of that stage or input; empty if the error belongs to none.
+  [[nodiscard]] const std::string& stage() const { return stage_; }
+  /// The message without the place.
+  [[nodiscard]] std::string cause() const { return what() + place_length_; }
+
+ private:
+  std::string stage_;
+  std::size_t place_length_ = 0;
+};
+
+/// Bad usage, pipeline or file.
+struct InputError : Error {
+  using Error::Error;
 };
 
 /// An InputError whose message already says where in the pipeline it lies.
@@ -29,19 +48,17 @@ struct CodeError : InputError {
 };
 
 /// A backend cannot be used here.
-struct Unavailable : std::runtime_error {
-  using runtime_error::runtime_error;
+struct Unavailable : Error {
+  using Error::Error;
 };
 
-struct OutOfMemory : std::runtime_error {
-  using runtime_error::runtime_error;
+struct OutOfMemory : Error {
+  using Error::Error;
 };
 
 /// A stage crashed, hung or returned an error.
-struct StageFailure : std::runtime_error {
-  using runtime_error::runtime_error;
-
-  std::string stage;  ///< Its id, once that is known.
+struct StageFailure : Error {
+  using Error::Error;
 };
 
 struct Hang : StageFailure {
@@ -54,8 +71,11 @@ struct Cancelled : std::runtime_error {
 
 ExitStatus exit_status_of(const std::exception& error);
 
-/// what(), but in words for std::bad_alloc.
+/// The error's message, which for std::bad_alloc is put into words.
 std::string message_of(const std::exception& error);
+
+/// The id of the stage or input that the error belongs to, or an empty string.
+std::string stage_of(const std::exception& error);
 
 /// The text for the current errno.
 std::string system_message();

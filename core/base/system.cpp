@@ -18,10 +18,10 @@ Descriptor::~Descriptor() {
 }
 
 TemporaryFolder::TemporaryFolder(const std::filesystem::path& parent) {
-  std::string pattern = parent / ".lockstep-XXXXXX";
-  if (!mkdtemp(pattern.data()))
-    throw Unavailable("cannot make a folder in " + parent.string() + ": " + system_message());
-  path_ = pattern;
+  const std::filesystem::path folder = parent.empty() ? std::filesystem::temp_directory_path() : parent;
+std::string pattern = folder / ".lockstep-XXXXXX";
+if (!mkdtemp(pattern.data())) throw Unavailable("cannot make a folder in " + folder.string() + ": " + system_message());
+path_ = pattern;
 }
 
 TemporaryFolder::~TemporaryFolder() {
@@ -41,11 +41,9 @@ Environment host_environment() {
 
 std::string version() { return LOCKSTEP_VERSION; }
 
-std::filesystem::path program_folder() {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+Installation Installation::of_this_program() {
+return {std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path()};
 }
-
-std::filesystem::path module_folder() { return program_folder().parent_path() / "lib/lockstep"; }
 
 std::optional<std::filesystem::path> find_cuda_program(const std::string& name) {
   const char* path = std::getenv("PATH");

@@ -31,9 +31,8 @@ class Descriptor {
 /// A hidden folder that is removed with all that it holds.
 class TemporaryFolder {
  public:
-  /// Throws Unavailable.
-  explicit TemporaryFolder(
-      const std::filesystem::path& parent = std::filesystem::temp_directory_path());
+  /// An empty parent is the temporary folder. Throws Unavailable.
+explicit TemporaryFolder(const std::filesystem::path& parent = {});
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
@@ -50,13 +49,22 @@ using Environment = std::map<std::string, std::string>;
 Environment host_environment();
 std::string version();
 
-/// The folder of the running program.
-std::filesystem::path program_folder();
 
-/// The folder of what workers load.
-std::filesystem::path module_folder();
 
-/// One of the toolkit's programs: on the PATH, or in /usr/local/cuda/bin.
+/// Where Lockstep's programs, modules and data are. A build folder has the same layout.
+struct Installation {
+  std::filesystem::path root;
+
+  /// The one that the running program is in. Only programs and workers ask for it; the library is told.
+  static Installation of_this_program();
+
+  [[nodiscard]] std::filesystem::path programs() const { return root / "bin"; }
+  [[nodiscard]] std::filesystem::path worker() const { return programs() / "lockstep-worker"; }
+  [[nodiscard]] std::filesystem::path modules() const { return root / "lib/lockstep"; }
+  [[nodiscard]] std::filesystem::path data() const { return root / "share/lockstep"; }
+};
+
+/// Finds one of the toolkit's programs: on the PATH, or in /usr/local/cuda/bin.
 std::optional<std::filesystem::path> find_cuda_program(const std::string& name);
 
 /// Throws InputError, naming the file.

@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-namespace lockstep::explore {
+namespace lockstep::execute {
 
 Index usual_memory_limit() { return sysconf(_SC_PHYS_PAGES) / 4 * sysconf(_SC_PAGESIZE); }
 
@@ -43,4 +43,4 @@ Index Cache::bytes() const {
                          [](Index sum, const Entry& entry) { return sum + entry->bytes(); });
 }
 
-}  // namespace lockstep::explore
+}  // namespace lockstep::execute

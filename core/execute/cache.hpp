@@ -7,7 +7,7 @@
 #include "core/array/piece.hpp"
 #include "core/stage/backend.hpp"
 
-namespace lockstep::explore {
+namespace lockstep::execute {
 
 /// Part of a value: in the worker, on the host, or in both.
 struct Held {
@@ -48,4 +48,4 @@ class Cache {
   std::list<Entry> entries_;  ///< The latest first.
 };
 
-}  // namespace lockstep::explore
+}  // namespace lockstep::execute

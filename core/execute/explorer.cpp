@@ -6,18 +6,20 @@
 #include <fmt/format.h>
 
 #include "core/backend/worker/client.hpp"
+#include "core/execute/run_job.hpp"
+#include <set>
 
-namespace lockstep::explore {
+namespace lockstep::execute {
 
 class Explorer::Request {
  public:
   Request(Explorer& explorer, const Survey& survey, const Observer& observer)
       : explorer_(explorer), cache_(explorer.cache), survey_(survey), observer_(observer) {}
 
-  /// At least the box.
+  /// Gives at least the box.
   Cache::Entry value(const std::string& key, std::optional<Box> box) {
     monitor_.check();
-    if (!is_planned(key)) box.reset();
+    if (!is_planned(key) || box == whole_box(survey_.plan.specs.at(key))) box.reset();
     if (Cache::Entry held = cache_.find(name_of(key), box)) return held;
     const Step* step = survey_.maker(key);
     return step ? compute(*step, key, box) : read(key, box);
@@ -26,6 +28,24 @@ class Explorer::Request {
   Piece fetch(const Cache::Entry& held) {
     if (!held->array) transfer(*held, [&] { held->array = backend().get(held->handle); });
     return {held->array.value_or(Array()), held->whole, held->box};
+  }
+
+ /// Whether the box, and each scalar that it depends on, can be computed within the budget.
+  bool fits(const Job& job, const std::string& key, Box box, const Budget& budget) {
+    const Step* step = survey_.maker(key);
+    if (const auto picks = step ? picks_of(*step, step->parameters) : std::nullopt) {
+      const std::string& input = step->inputs.at("input");
+      (box = whole_box(job.plan.specs.at(input)))[picks->axis] = {0, std::ssize(picks->indices)};
+      return fits(job, input, box, budget);
+    }
+    const std::string& first = step ? step->outputs.front() : key;
+    const SlabPlan slab = job.trace(first, first == key ? box : whole_box(job.plan.specs.at(first)), [](const auto&...) { return true; });
+    for (const SlabStep& part : slab.steps) {
+      for (const auto& [parameter, from] : job.plan.steps[part.step].references) {
+        if (!fits(job, from, whole_box(job.plan.specs.at(from)), budget)) return false;
+      }
+    }
+    return budget.holds(estimate_memory(job, slab), false);
   }
 
  private:
@@ -66,81 +86,93 @@ class Explorer::Request {
                        source.read_box(box, observer_.begin(step_, "reading " + key, 0, 0))});
   }
 
-  Cache::Entry cut(const Cache::Entry& held, const std::optional<Box>& box) {
-    if (!box || held->box == *box) return held;
-    return cache_.add({held->name, held->whole, *box, nullptr, fetch(held).cut(*box)});
-  }
-
-  Cache::Entry sent(const std::string& key, const std::optional<Box>& box) {
-    Cache::Entry held = cut(value(key, box), box);
+  /// Has the worker hold at least the box. Of an array on the host, only the box is sent.
+  BackendPiece sent(const std::string& key, const Box& box) {
+    Cache::Entry held = value(key, box);
+    if (!held->handle && is_planned(key) && held->box != box)
+      held = cache_.add({held->name, held->whole, box, nullptr, fetch(held).cut(box)});
     if (!held->handle) transfer(*held, [&] { held->handle = backend().put(fetch(held).array); });
-    return held;
+    return {held->handle, held->box};
   }
 
-  /// What the step reads of its input, if that is a small part of much; otherwise null.
-  Handle picked(const Step& step, const Parameters& parameters) {
+  /// The indices that the step reads of its input, if they are a small part of a large array.
+  std::optional<Picks> picks_of(const Step& step, const Parameters& parameters) {
     const std::string& key = step.inputs.at("input");
     const ArraySpec& spec = survey_.plan.specs.at(key);
-    if (spec.bytes() <= std::min(small, cache_.limit() / 4) || !is_planned(key)) return nullptr;
+    if (spec.bytes() <= std::min(small, cache_.limit() / 4) || !is_planned(key)) return std::nullopt;
     const auto picks = step.declaration->derive(survey_.plan.inputs_of(step), parameters).picks;
-    if (!picks || 4 * std::ssize(picks->indices) > spec.extent(picks->axis)) return nullptr;
-    Box box = whole_box(spec);
-    Stack stack({"pick", std::ssize(picks->indices)});
-    for (const Index index : picks->indices) {
-      box[picks->axis] = {index, index + 1};
-      stack.add(fetch(value(key, box)).cut(box));
-    }
-    std::vector<int> order(spec.rank() + 1);
-    std::iota(order.begin(), order.end(), 0);
-    std::rotate(order.begin(), order.begin() + 1, order.begin() + picks->axis + 1);
-    const Array all = transpose(stack.array(), order);
-    return backend().put({picks->of(spec).as(all.spec().dtype), all.memory()});
+    return picks && 4 * std::ssize(picks->indices) <= spec.extent(picks->axis) ? picks : std::nullopt;
   }
 
-  Cache::Entry compute(const Step& step, const std::string& key, const std::optional<Box>& box) {
-    const std::size_t index = &step - survey_.plan.steps.data();
+  const Parameters& parameters_of(const Step& step) {
+    if (const auto known = parameters_.find(step.name); known != parameters_.end()) return known->second;
     std::map<std::string, double> scalars;
     for (const auto& [parameter, from] : step.references)
       scalars[from] = fetch(value(from, std::nullopt)).array.at(0);
-    Parameters parameters;
     in_stage(step, explorer_.name_, [&] {
-      parameters = step.resolve([&](const std::string& from) { return scalars.at(from); });
+      parameters_[step.name] = step.resolve([&](const std::string& from) { return scalars.at(from); });
     });
-    std::optional<Slab> slab;
-    if (box && key == step.outputs.front())
-      slab = slab_for(*step.declaration, survey_.plan.inputs_of(step), parameters, *box);
-    if (slab && slab->is_whole()) slab.reset();
+    return parameters_.at(step.name);
+  }
 
-    Handles inputs;
-    for (const auto& [port, from] : step.inputs) {
-      step_ = index;
-      if (port == "input") inputs[port] = picked(step, parameters);
-      if (!inputs[port])
-        inputs[port] =
-            sent(from, slab ? std::optional(slab->inputs.at(port)) : std::nullopt)->handle;
+  /// Whether a step's first output is best made in the slab that wants it, and not on its own.
+  bool joins(const Step& step, const Box& wanted, const SlabPlan& below) {
+    const std::string& key = step.outputs.front();
+    return !cache_.find(name_of(key), is_planned(key) ? std::optional(wanted) : std::nullopt) &&
+           std::none_of(step.outputs.begin() + 1, step.outputs.end(), [&](const auto& other) { return below.reads.contains(other); }) &&
+           !picks_of(step, parameters_of(step));
+  }
+
+  Slab slab_of(const Step& step, const Box& wanted) {
+    const std::string& key = step.outputs.front();
+    if (!is_planned(key) || wanted == whole_box(survey_.plan.specs.at(key))) return {};
+    const Slab slab = slab_for(*step.declaration, survey_.plan.inputs_of(step), parameters_of(step), wanted);
+    return slab.is_whole() ? Slab() : slab;
+  }
+
+  Cache::Entry compute(const Step& last, const std::string& key, const std::optional<Box>& box) {
+    const Plan& plan = survey_.plan;
+    const std::string& first = last.outputs.front();
+    const std::optional<Picks> picks = picks_of(last, parameters_of(last));
+    const SlabPlan slab = trace(plan, first, box && key == first && !picks ? *box : whole_box(plan.specs.at(first)),
+        [&](std::size_t index, const Box& wanted, const SlabPlan& below) -> std::optional<Slab> {
+          const Step& step = plan.steps[index];
+          if (&step != &last && (picks || !joins(step, wanted, below))) return std::nullopt;
+          step.check_backend(backend().info());
+          return slab_of(step, wanted);
+        });
+    std::map<std::string, BackendPiece> reads;
+    for (const auto& [from, wanted] : slab.reads) {
+      step_ = slab.steps.front().step;
+      reads[from] = picks && from == last.inputs.at("input") ? send_picks(from, *picks) : sent(from, wanted);
     }
-    step.check_backend(backend().info());
-    StepResult result;
-    in_stage(step, explorer_.name_, [&] {
-      result = run_step(step, inputs, parameters, backend(),
-                        observer_.begin(index, "on " + explorer_.name_), slab ? &*slab : nullptr);
-    });
-    if (explorer_.on_stage) explorer_.on_stage(result.run, survey_.prints.at(step.name), !slab);
-    return slab ? keep_slab(key, result.outputs.front(), *slab) : keep_all(step, key, result);
+    Cache::Entry result;
+    run_slab(plan, slab, backend(),
+             {[&](const std::string& from, std::size_t /*step*/) { return std::move(reads.at(from)); },
+              [&](std::size_t index) { return parameters_of(plan.steps[index]); },
+              [&](std::size_t index) { return observer_.begin(index, "on " + explorer_.name_); },
+              [&](const StepEvent& event, const Monitor& /*monitor*/) { result = keep(event, key); }});
+    return result;
   }
 
-  Cache::Entry keep_slab(const std::string& key, const Handle& output, const Slab& slab) {
-    const Held held{name_of(key), slab.output.as(output->spec.dtype), slab.made, output};
-    return slab.made == slab.valid ? cache_.add(held)
-                                   : cut(std::make_shared<Held>(held), slab.valid);
+  BackendPiece send_picks(const std::string& key, const Picks& picks) {
+    const Source source{survey_.plan.specs.at(key), [&](const Box& box, const Monitor&) { return fetch(value(key, box)).cut(box); }};
+    return {backend().put(read_picks(source, picks, monitor_)), {}};
   }
 
-  Cache::Entry keep_all(const Step& step, const std::string& key, const StepResult& result) {
+  /// Caches a step's outputs, and returns the entry of `key` if that is one of them.
+  Cache::Entry keep(const StepEvent& event, const std::string& key) {
+    const Step& step = survey_.plan.steps[event.step];
+    const Slab& slab = event.slab;
+    if (explorer_.on_stage) explorer_.on_stage(event.run, survey_.prints.at(step.name), slab.is_whole());
+    if (!slab.is_whole()) {
+      const Handle valid = cut_out(event.backend, event.outputs.front(), slab.made, slab.valid);
+      return cache_.add({name_of(step.outputs.front()), slab.output.as(valid->spec.dtype), slab.valid, valid});
+    }
     Cache::Entry wanted;
     for (std::size_t i = 0; i < step.outputs.size(); ++i) {
-      const ArraySpec& spec = result.outputs[i]->spec;
-      const Cache::Entry held = cache_.add({name_of(step.outputs[i]), spec, whole_box(spec),
-                                            result.outputs[i], result.run.outputs[i]});
+      const ArraySpec& spec = event.outputs[i]->spec;
+      const Cache::Entry held = cache_.add({name_of(step.outputs[i]), spec, whole_box(spec), event.outputs[i], event.run.outputs[i]});
       if (step.outputs[i] == key) wanted = held;
     }
     return wanted;
@@ -151,12 +183,12 @@ class Explorer::Request {
   const Survey& survey_;
   const Observer& observer_;
   Monitor monitor_{observer_.stop};
-  std::size_t step_ = 0;  ///< The one whose input is being read.
+  std::size_t step_ = 0;  ///< The step whose input is being read.
   std::map<std::string, bool> planned_;
+std::map<std::string, Parameters> parameters_;  ///< By stage id.
 };
 
-Explorer::Explorer(Surveyor::Opener open_inputs, Index cache_bytes, double timeout)
-    : survey(std::move(open_inputs)), timeout_(timeout), cache(cache_bytes) {}
+Explorer::Explorer(Surveyor::Opener open_inputs, Index cache_bytes, WorkerOptions options) : survey(std::move(open_inputs)), options_(std::move(options)), cache(cache_bytes) {}
 
 void Explorer::use(const std::string& name) {
   if (name.empty() || name == name_) return;
@@ -180,7 +212,8 @@ const BackendInfo& Explorer::backend(const Monitor& monitor) {
   if (backend_) return backend_->info();
   kill_ = {};
   or_kill(monitor, [&] {
-    const WorkerOptions options{timeout_, kill_.get_token()};
+    WorkerOptions options = options_;
+options.stop = kill_.get_token();
     DefaultBackend started = name_.empty() ? start_default_worker(options)
                                            : DefaultBackend{start_worker(name_, options)};
     monitor.check();
@@ -201,6 +234,35 @@ Piece Explorer::get(const Survey& planned, const std::string& key, const std::op
     if (!piece.is_whole()) held->handle.reset();
   });
   return piece;
+}
+
+Source Explorer::get_within(const MemoryLimit& limit, const Survey& planned, const std::string& key, const std::optional<Box>& box, const Observer& observer) {
+  const Box wanted = box.value_or(whole_box(planned.plan.specs.at(key)));
+  
+  if (!planned.maker(key)) return crop(planned.plan.sources.at(key), wanted);
+  std::optional<Source> streamed;
+  serve(planned, observer, [&](Request& request) {
+    backend({observer.stop});
+    const Communicator alone;
+    const WorkerPool pool({backend_}, limit, alone);
+    const Plan plan = planned.plan_for(key);
+    if (request.fits(Job(plan, pool.info().precision), key, wanted, pool.budget)) return;
+    WorkerOptions options = options_;
+    options.stop = observer.stop;
+    io::Outputs none;
+    const JobResult result = run_job({.plan = plan, .start_cpu = std::bind_front(start_worker, "cpu", options)}, pool, none, observer_of(observer.begin(planned.maker(key) - planned.plan.steps.data(), "in slabs")),
+        [&](const StageRun& stage) { if (on_stage) on_stage(stage, planned.prints.at(stage.id), true); });
+    // The copy of the result keeps its scratch alive.
+    streamed = {result.results.front().spec, [result](const Box& part, const Monitor& monitor) { return result.results.front().read_box(part, monitor); }};
+  });
+  if (streamed) return box ? crop(*streamed, *box) : *streamed;
+  const Piece piece = get(planned, key, wanted, observer);
+  Box actual = whole_box(piece.whole);  // An open-ended output has another shape than was planned.
+for (int axis = 0; axis < piece.whole.rank(); ++axis) {
+  if (wanted[axis].size() < planned.plan.specs.at(key).extent(axis)) actual[axis] = wanted[axis];
+}
+if (!piece.covers(actual)) throw InputError(key + " is only " + describe(piece.whole));
+return source_of(piece.cut(actual));
 }
 
 void Explorer::compute(const Survey& planned, const std::string& key, const Observer& observer) {
@@ -228,4 +290,4 @@ void Explorer::serve(const Survey& planned, const Observer& observer,
   }
 }
 
-}  // namespace lockstep::explore
+}  // namespace lockstep::execute

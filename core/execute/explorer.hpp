@@ -6,18 +6,21 @@
 
 #include "core/execute/cache.hpp"
 #include "core/execute/run.hpp"
-#include "core/execute/survey.hpp"
+#include "core/execute/partial_plan.hpp"
+#include "core/execute/memory.hpp"
+#include "core/backend/worker/client.hpp"
 
-namespace lockstep::explore {
+namespace lockstep::execute {
 
 /// Gives any part of any stage's output, and computes only what it does not already hold.
 class Explorer {
  public:
-  Explorer(Surveyor::Opener open_inputs, Index cache_bytes, double timeout);
+  /// The options' `stop` is not used: each request brings its own.
+Explorer(Surveyor::Opener open_inputs, Index cache_bytes, WorkerOptions options);
   Explorer(const Explorer&) = delete;
   Explorer& operator=(const Explorer&) = delete;
 
-  /// An empty name is cuda where that works, and otherwise cpu.
+  /// Chooses the backend. An empty name is cuda where that works, and otherwise cpu.
   void use(const std::string& name);
 
   /// Starts the worker if it is not running.
@@ -26,11 +29,14 @@ class Explorer {
   /// The next stage gets a new worker, which loads plugins afresh.
   void stop_worker();
 
-  /// At least the elements in the box; with no box, all of them.
+  /// Gives at least the elements in the box; with no box, all of them.
   Piece get(const Survey& planned, const std::string& key, const std::optional<Box>& box,
             const Observer& observer);
 
-  /// All of it, left in the worker.
+  /// Gives exactly the box, within a limit. If the work does not fit that, all of the array is
+/// computed in passes, past the cache, and read from scratch.
+Source get_within(const MemoryLimit& limit, const Survey& planned, const std::string& key, const std::optional<Box>& box, const Observer& observer);
+/// Computes all of the array, and leaves it in the worker.
   void compute(const Survey& planned, const std::string& key, const Observer& observer);
 
   /// Empty until a backend has been named or found.
@@ -39,7 +45,7 @@ class Explorer {
 
   Surveyor survey;
 
-  /// Hears of each run of a stage, with the stage's print and whether it ran on all of its input.
+  /// Hears of each run of a stage, with the stage's fingerprint and whether it ran on all of its input.
   std::function<void(const StageRun&, std::size_t print, bool whole)> on_stage;
 
  private:
@@ -48,17 +54,17 @@ class Explorer {
   void serve(const Survey& planned, const Observer& observer,
              const std::function<void(Request&)>& work);
 
-  /// For a start or a long transfer, which nothing but the worker's end can interrupt.
+  /// Ends the worker if the work is cancelled, as nothing else interrupts a start or a long transfer.
   void or_kill(const Monitor& monitor, const std::function<void()>& work);
 
-  double timeout_;
+  WorkerOptions options_;
   std::string name_;
   std::string why_not_cuda_;
   std::stop_source kill_;
-  std::unique_ptr<Backend> backend_;
+  std::shared_ptr<Backend> backend_;
 
  public:
   Cache cache;  // After the backend, which its handles must not outlive.
 };
 
-}  // namespace lockstep::explore
+}  // namespace lockstep::execute

@@ -5,7 +5,7 @@
 #include "core/array/piece.hpp"
 #include "core/base/parallel.hpp"
 
-namespace lockstep::stream {
+namespace lockstep::execute {
 
 Job::Job(Plan planned, Precision precision) : plan(std::move(planned)), precision_(precision) {
   derive_all();
@@ -42,155 +42,30 @@ void Job::derive_all() {
       const Derivation derived = derive(step);
       for (std::size_t i = 0; i < step.outputs.size(); ++i)
         plan.specs[step.outputs[i]] = derived.outputs[i];
-    } catch (const InputError& error) {
-      throw InputError("stage '" + step.name + "': " + error.what());
+    } catch (InputError& error) { error.locate(step.name, "stage '" + step.name + "'"); throw;
     }
   }
 }
 
-bool SlabPlan::needs(const Plan& plan, std::size_t leg, const std::string& wanted) const {
-  return wanted == key ||
-         std::ranges::any_of(std::span(legs).subspan(leg + 1), [&](const SlabStep& later) {
-           return std::ranges::count(plan.steps[later.step].needs(), wanted) > 0;
-         });
+SlabPlan Job::trace(const std::string& key, const Box& box, const std::function<bool(const SlabStep&, const SlabPlan&)>& takes) const {
+  return lockstep::trace(plan, key, box, [&](std::size_t index, const Box& wanted, const SlabPlan& below) {
+    const Step& step = plan.steps[index];
+    const SlabStep part{index, slab_for(*step.declaration, plan.inputs_of(step), parameters(step), wanted)};
+    return takes(part, below) ? std::optional(part.slab) : std::nullopt;
+  });
 }
 
-SlabPlan trace(const Job& job, const std::string& key, const Box& box,
-               const std::function<bool(const SlabStep&, const SlabPlan&)>& takes) {
-  SlabPlan route{key, box, {{key, box}}};
-  for (std::size_t index = job.plan.steps.size(); index-- > 0;) {
-    const Step& step = job.plan.steps[index];
-    const auto wanted = route.reads.find(step.outputs.front());
-    if (wanted == route.reads.end()) continue;
-    SlabStep leg{index, slab_for(*step.declaration, job.plan.inputs_of(step), job.parameters(step),
-                                 wanted->second)};
-    if (!takes(leg, route)) continue;
-    route.reads.erase(wanted);
-    for (const auto& [port, from] : step.inputs) {
-      const Box& part = leg.slab.inputs.at(port);
-      Box& read = route.reads.emplace(from, part).first->second;
-      read = hull(read, part);
-    }
-    route.legs.insert(route.legs.begin(), std::move(leg));
-  }
-  return route;
-}
-
-SlabPlan whole_route(const Job& job) {
+SlabPlan whole_slab_plan(const Job& job) {
   const Plan& plan = job.plan;
-  SlabPlan route{plan.targets.empty() ? plan.steps.back().outputs.front() : plan.targets.front()};
-  route.box = whole_box(plan.specs.at(route.key));
+  SlabPlan slab_plan{plan.targets.empty() ? plan.steps.back().outputs.front() : plan.targets.front()};
+  slab_plan.box = whole_box(plan.specs.at(slab_plan.key));
   for (const std::string& key : plan.used_sources())
-    route.reads[key] = whole_box(plan.specs.at(key));
+    slab_plan.reads[key] = whole_box(plan.specs.at(key));
   for (const Step& step : plan.steps) {
-    route.legs.push_back({route.legs.size(), whole_slab(*step.declaration, plan.inputs_of(step),
+    slab_plan.steps.push_back({slab_plan.steps.size(), whole_slab(*step.declaration, plan.inputs_of(step),
                                                         job.parameters(step))});
   }
-  return route;
+  return slab_plan;
 }
 
-namespace {
-
-/// What the CPU takes for a leg beside its inputs and outputs, which are `touched` bytes.
-Index cpu_scratch(const Job& job, const SlabStep& leg, Index touched) {
-  const Step& step = job.plan.steps[leg.step];
-  const StageDeclaration& stage = *step.declaration;
-  InputSpecs specs;
-  for (const auto& [port, spec] : leg.slab.wholes)
-    specs[port] = crop(spec, leg.slab.inputs.at(port));
-  const Derivation derived = stage.derive(specs, leg.slab.parameters);
-  const auto [shared, per_thread, most_threads] = derived.scratch;
-  Index bytes = shared + per_thread * std::min(most_threads, thread_count());
-  if (stage.solver) {
-    // A step holds the moving state twice, as it was and as it becomes, and works on copies of
-    // both.
-    const std::vector<ArraySpec> state = stage.solver->state(specs, leg.slab.parameters);
-    for (std::size_t i = 0; i < state.size(); ++i)
-      bytes += state[i].as(in_precision(state[i].dtype, DType::float32)).bytes() *
-               (i < stage.solver->moving.size() ? 4 : 2);
-  }
-  const bool in_float64 = job.precision_of(step) != Precision::float32;
-  const DType given = specs.at("input").dtype;
-  if (is_wide_integer(given) && derived.integers != Integers::rounded)
-    return 2 * bytes + 6 * touched;
-  return bytes * (in_float64 ? 2 : 1) + touched;
-}
-
-}  // namespace
-
-Index overhead_of(const Job& job, bool checked) {
-  constexpr Index reference_copies = 6;  // In float64, with its nudged runs and its limits.
-  const Plan& plan = job.plan;
-  Index unpacking = 0;
-  for (const std::string& key : plan.used_sources())
-    unpacking = std::max(unpacking, plan.sources.at(key).buffer);
-  Index reference = 0;
-  for (std::size_t index = 0; checked && index < plan.steps.size(); ++index) {
-    const std::string& key = plan.steps[index].outputs.front();
-    const auto part_need = [&](const Box& box) {
-      return estimate_memory(job, trace(job, key, box,
-                                        [&](const SlabStep& leg, const SlabPlan&) {
-                                          return leg.step == index;
-                                        }))
-          .on_cpu;
-    };
-    const Box whole = whole_box(plan.specs.at(key));
-    Index least = part_need(whole);
-    for (std::size_t axis = 0; axis < whole.size(); ++axis) {
-      Box part = whole;
-      part[axis] = {whole[axis].to / 2, whole[axis].to / 2 + 1};
-      least = std::min(least, part_need(part));
-    }
-    reference = std::max(reference, reference_copies * least);
-  }
-  return unpacking + reference;
-}
-
-MemoryEstimate estimate_memory(const Job& job, const SlabPlan& route) {
-  constexpr Index solver_copies = 5;  // Its state, the next one, and what a step works in.
-  const Plan& plan = job.plan;
-  const auto bytes = [&](const std::string& key, const Box& box, std::optional<DType> type = {}) {
-    Index count = size_of(type.value_or(plan.specs.at(key).dtype));
-    for (const Range& range : box) count *= range.size();
-    return count;
-  };
-  std::map<std::string, Box> held = route.reads;
-  const auto all_held = [&] {
-    Index sum = 0;
-    for (const auto& [key, box] : held) sum += bytes(key, box);
-    return sum;
-  };
-  MemoryEstimate need{all_held() + bytes(route.key, route.box), all_held(), all_held(), all_held()};
-  for (std::size_t i = 0; i < route.legs.size(); ++i) {
-    const Step& step = plan.steps[route.legs[i].step];
-    const Slab& slab = route.legs[i].slab;
-    Index copies = 0;
-    Index touched = 0;
-    for (const auto& [port, key] : step.inputs) {
-      const Box& part = slab.inputs.at(port);
-      const DType type = job.working_type(step, port);
-      if (part != held.at(key)) copies += bytes(key, part);
-      if (type != plan.specs.at(key).dtype) copies += bytes(key, part, type);
-      touched += bytes(key, part, type);
-    }
-    for (const std::string& key : step.outputs) {
-      held[key] = key == step.outputs.front() ? slab.made : whole_box(plan.specs.at(key));
-      touched += bytes(key, held[key]);
-      if (key != route.key && std::ranges::count(plan.targets, key) > 0)
-        need.moved += bytes(key, held[key]);
-    }
-    need.arrays = std::max(need.arrays, all_held());
-    need.working =
-        std::max(need.working,
-                 all_held() + copies + touched * (step.declaration->solver ? solver_copies : 1));
-    need.on_cpu =
-        std::max(need.on_cpu, all_held() + copies + cpu_scratch(job, route.legs[i], touched));
-    std::erase_if(held, [&](const auto& entry) {
-      return !route.needs(plan, i, entry.first) &&
-             std::ranges::count(plan.targets, entry.first) == 0;
-    });
-  }
-  return need;
-}
-
-}  // namespace lockstep::stream
+}  // namespace lockstep::execute

@@ -12,7 +12,7 @@
 
 #include "core/base/stopwatch.hpp"
 
-namespace lockstep::stream {
+namespace lockstep::execute {
 namespace {
 
 Index length_of(const std::vector<Range>& ranges) {
@@ -26,74 +26,64 @@ std::string time_left(double seconds) {
   return fmt::format("{:.1f} h left", seconds / 3600);
 }
 
-/// Slabs of whole frames all see the same detector, so only the first counts its pixels.
-Effort effort_of(const Step& step, const StageRun& run, const Slab& slab, Range range) {
-  Effort effort{run.seconds, run.counts, run.compiler};
-  const Box whole = whole_box(slab.output);
-  for (const Counter& counter : step.declaration->counters) {
-    if (counter.of_detector && range.from > 0 && whole.size() > 2 &&
-        std::equal(whole.end() - 2, whole.end(), slab.made.end() - 2))
-      effort.counts.erase(counter.name);
-  }
-  return effort;
-}
+
 
 /// Only the worker's failures are the step's; those of whoever takes the portions are not.
-Portions ferried(const WorkerSlot& lane, const Step& step, const Handle& result) {
-  return [&lane, &step, portions = lane.outwards->get(result)](const auto& take) {
+Portions staged(const WorkerSlot& slot, const Step& step, const Handle& result) {
+  return [&slot, &step, portions = slot.download->get(result)](const auto& take) {
     try {
       portions(take);
     } catch (const StageFailure&) {
-      in_stage(step, lane.worker.info().name, [] { throw; });
+      in_stage(step, slot.worker.info().name, [] { throw; });
     }
   };
 }
 
 /// A slab that has been read.
-struct Load {
+struct LoadedSlab {
   Range range;
-  SlabPlan route;
+  SlabPlan slab;
   Arrays arrays;
-  Handles sent;  ///< Those that are with the worker already.
+  Handles sent;  ///< The arrays that the worker has already.
 };
 
 class PassRun {
  public:
-  PassRun(const Job& job, const Pass& pass, const std::vector<Range>& ranges, const Ends& ends,
+  PassRun(const Job& job, const Pass& pass, const std::vector<Range>& ranges, const PassHooks& hooks,
           const Monitor& monitor)
       : job_(job),
         pass_(pass),
-        ends_(ends),
+        hooks_(hooks),
         monitor_(monitor),
         waiting_(ranges.begin(), ranges.end()),
         length_(length_of(ranges)) {}
 
-  void run(const std::vector<WorkerSlot>& lanes) {
+  void run(const std::vector<WorkerSlot>& slots) {
     const std::stop_callback on_stop(monitor_.stop, [this] { stop_.request_stop(); });
     {
       std::vector<std::jthread> threads;
-      threads.reserve(lanes.size());
-      for (const WorkerSlot& lane : lanes) threads.emplace_back([this, &lane] { serve(lane); });
+      threads.reserve(slots.size());
+      for (const WorkerSlot& slot : slots) threads.emplace_back([this, &slot] { serve(slot); });
     }
     if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
-  void serve(const WorkerSlot& lane) try {
-    Backend& worker = lane.worker;
-    bool neighbours = lane.inwards != nullptr;  // Whether the worker holds theirs beside a slab.
+  void serve(const WorkerSlot& slot) try {
+    Backend& worker = slot.worker;
+    bool neighbours = slot.upload != nullptr;  // The worker also holds the next and the last slab.
     const auto read_next = [&] {
-      return std::async(std::launch::async, &PassRun::read_and_send, this, std::cref(lane),
+      return std::async(std::launch::async, &PassRun::read_and_send, this, std::cref(slot),
                         neighbours && !pass_.steps.empty());
     };
     std::future<void> writing;
-    for (auto reading = read_next(); std::optional<Load> load = reading.get();) {
+    for (auto reading = read_next(); std::optional<LoadedSlab> load = reading.get();) {
       reading = read_next();
-      std::future<void> preparing = std::async(std::launch::async, ends_.prepare, load->range);
-      Efforts efforts;
+      std::future<void> preparing = std::async(std::launch::async, hooks_.prepare, load->range);
+      TotalsByStage stage_totals;
       std::vector<Portions> results;
       try {
-        results = compute(lane, *load, neighbours, efforts);
+        results = compute(slot, *load, neighbours, stage_totals);
       } catch (const OutOfMemory&) {
         if (!worker.is_alive() || (load->range.size() == 1 && !std::exchange(neighbours, false)))
           throw;
@@ -104,7 +94,7 @@ class PassRun {
       }
       preparing.get();
       if (writing.valid()) writing.get();
-      writing = std::async(std::launch::async, ends_.keep, load->range, results, efforts);
+      writing = std::async(std::launch::async, hooks_.keep, load->range, results, stage_totals);
       advance(worker, 0, load->range.size());
     }
     if (writing.valid()) writing.get();
@@ -124,42 +114,42 @@ class PassRun {
     return taken;
   }
 
-  void give_back(Range too_thick, const std::optional<Load>& next) {
+  void give_back(Range too_thick, const std::optional<LoadedSlab>& next) {
     const std::scoped_lock lock(mutex_);
     thickness_ = std::clamp<Index>(too_thick.size() / 2, 1, thickness_);
     if (next) waiting_.push_front(next->range);
     waiting_.push_front(too_thick);
   }
 
-  std::optional<Load> read() {
+  std::optional<LoadedSlab> read() {
     const std::scoped_lock lock(reading_);
     const std::optional<Range> range = take();
     if (!range) return std::nullopt;
-    Load load{*range, pass_.route(job_, *range)};
+    LoadedSlab load{*range, pass_.slab_plan(job_, *range)};
     const Monitor monitor{stop_.get_token(), {}, [this](const std::string& text) {
                             if (warned_.insert(text).second) print(text);
                           }};
-    for (const auto& [key, box] : load.route.reads) {
+    for (const auto& [key, box] : load.slab.reads) {
       monitor.check();
       const Step* step = pass_.steps.empty() ? nullptr : &job_.plan.steps[pass_.steps.back()];
       if (step && pass_.input != Pass::Input::as_it_is && key == step->inputs.at("input")) {
-        load.arrays[key] = ends_.sources.at(copied_input(*step)).read(monitor);
+        load.arrays[key] = hooks_.sources.at(copied_input(*step)).read(monitor);
       } else {
         load.arrays[key] = {crop(job_.plan.specs.at(key), box),
-                            ends_.sources.at(key).read_box(box, monitor).memory()};
+                            hooks_.sources.at(key).read_box(box, monitor).memory()};
       }
     }
     return load;
   }
 
-  std::optional<Load> read_and_send(const WorkerSlot& lane, bool ahead) {
-    std::optional<Load> load = read();
+  std::optional<LoadedSlab> read_and_send(const WorkerSlot& slot, bool ahead) {
+    std::optional<LoadedSlab> load = read();
     if (!load || !ahead) return load;
     try {
-      in_stage(job_.plan.steps[load->route.legs.front().step], lane.worker.info().name, [&] {
+      in_stage(job_.plan.steps[load->slab.steps.front().step], slot.worker.info().name, [&] {
         for (auto next = load->arrays.begin(); next != load->arrays.end();
              next = load->arrays.erase(next))
-          load->sent[next->first] = lane.inwards->put(next->second, {stop_.get_token()});
+          load->sent[next->first] = slot.upload->put(next->second, {stop_.get_token()});
       });
     } catch (const OutOfMemory&) {
       return load;  // There may be room for the rest when its turn comes.
@@ -167,50 +157,41 @@ class PassRun {
     return load;
   }
 
-  std::vector<Portions> compute(const WorkerSlot& lane, Load& load, bool fetch_later,
-                                Efforts& efforts) {
-    Backend& worker = lane.worker;
-    const SlabPlan& route = load.route;
-    if (route.legs.empty()) return {portions_of(load.arrays.at(route.key))};
-    Handles handles = std::move(load.sent);
-    std::map<std::string, Box> boxes = route.reads;
+  std::vector<Portions> compute(const WorkerSlot& slot, LoadedSlab& load, bool fetch_later, TotalsByStage& stage_totals) {
+    Backend& worker = slot.worker;
+    const SlabPlan& slab = load.slab;
+    if (slab.steps.empty()) return {portions_of(load.arrays.at(slab.key))};
+    const std::vector<Step>& steps = job_.plan.steps;
+    const SlabStep& last = slab.steps.back();
+    double done = 0;  // Steps.
+    std::vector<Handle> outputs;
+    const auto read = [&](const std::string& key, std::size_t /*step*/) {
+      const auto unsent = load.arrays.extract(key);
+      return BackendPiece{unsent ? worker.put(unsent.mapped()) : std::move(load.sent.at(key)), slab.reads.at(key)};
+    };
+    const auto report = [&](double fraction) {
+      advance(worker, (done + fraction) / static_cast<double>(slab.steps.size()) * static_cast<double>(load.range.size()), 0);
+    };
+    const auto monitor = [&](std::size_t /*step*/) {
+      Monitor own{stop_.get_token(), report, std::bind_front(&PassRun::print, this)};
+      own.check();
+      return own;
+    };
+    const auto on_step = [&](const StepEvent& event, const Monitor& own) {
+      if (hooks_.inspect && pass_.input != Pass::Input::mapped) hooks_.inspect(event, own);
+      const Step& step = steps[event.step];
+      stage_totals[step.name] = totals_of(step, {event.run.counts, event.run.seconds, {}, event.run.compiler}, event.slab, load.range);
+      ++done;
+      if (event.step == last.step) outputs = event.outputs;
+    };
+    run_slab(job_.plan, slab, worker, {read, [&](std::size_t step) { return job_.parameters(steps[step]); }, monitor, on_step});
+    outputs.resize(pass_.kept.size());
     std::vector<Portions> results;
-    for (std::size_t i = 0; i < route.legs.size(); ++i) {
-      const SlabStep& leg = route.legs[i];
-      const Step& step = job_.plan.steps[leg.step];
-      const auto report = [&](double fraction) {
-        const double part =
-            (static_cast<double>(i) + fraction) / static_cast<double>(route.legs.size());
-        advance(worker, part * static_cast<double>(load.range.size()), 0);
-      };
-      const Monitor monitor{stop_.get_token(), report, std::bind_front(&PassRun::print, this)};
-      in_stage(step, worker.info().name, [&] {
-        monitor.check();
-        Handles inputs;
-        for (const auto& [port, key] : step.inputs) {
-          if (const auto unsent = load.arrays.extract(key))
-            handles[key] = worker.put(unsent.mapped());
-          inputs[port] = cut_out(worker, handles.at(key), boxes.at(key), leg.slab.inputs.at(port));
-        }
-        const Parameters parameters = job_.parameters(step);
-        const StepResult result = run_step(step, inputs, parameters, worker, monitor, &leg.slab);
-        if (ends_.inspect && pass_.input != Pass::Input::mapped)
-          ends_.inspect({leg.step, parameters, leg.slab, inputs, result, worker}, monitor);
-        efforts[step.name] = effort_of(step, result.run, leg.slab, load.range);
-        handles[step.outputs.front()] = result.outputs.front();
-        boxes[step.outputs.front()] = leg.slab.made;
-        std::erase_if(handles,
-                      [&](const auto& held) { return !route.needs(job_.plan, i, held.first); });
-        inputs.clear();
-        for (std::size_t k = 0; i + 1 == route.legs.size() && k < pass_.kept.size(); ++k) {
-          const Handle kept =
-              k > 0 ? result.outputs[k]
-                    : cut_out(worker, result.outputs.front(), leg.slab.made, route.box);
-          results.push_back(fetch_later ? ferried(lane, step, kept)
-                                        : portions_of(worker.get(kept)));
-        }
-      });
-    }
+    in_stage(steps[last.step], worker.info().name, [&] {
+      if (!outputs.empty()) outputs[0] = cut_out(worker, outputs[0], last.slab.made, slab.box);
+      for (const Handle& kept : outputs)
+        results.push_back(fetch_later ? staged(slot, steps[last.step], kept) : portions_of(worker.get(kept)));
+    });
     return results;
   }
 
@@ -220,7 +201,7 @@ class PassRun {
     begun_[&worker] = begun;
     finished_ += finished;
     auto done = static_cast<double>(finished_);
-    for (const auto& [lane, part] : begun_) done += part;
+    for (const auto& [slot, part] : begun_) done += part;
     done /= static_cast<double>(length_);
     if (finished_ > 0 && monitor_.on_status)
       monitor_.on_status(time_left(elapsed_.seconds() * (1 - done) / done));
@@ -234,7 +215,7 @@ class PassRun {
 
   const Job& job_;
   const Pass& pass_;
-  const Ends& ends_;
+  const PassHooks& hooks_;
   const Monitor& monitor_;
   std::stop_source stop_;
   Stopwatch elapsed_;
@@ -253,15 +234,27 @@ class PassRun {
 
 }  // namespace
 
-void Effort::add(const Effort& more) {
+/// Slabs of whole frames all see the same detector, so only the first counts its pixels.
+StageTotals totals_of(const Step& step, const CallStats& run, const Slab& slab, Range range) {
+  StageTotals totals{run.seconds, run.counts, run.compiler};
+  const Box whole = whole_box(slab.output);
+  for (const Counter& counter : step.declaration->counters) {
+    if (counter.of_detector && range.from > 0 && whole.size() > 2 &&
+        std::equal(whole.end() - 2, whole.end(), slab.made.end() - 2))
+      totals.counts.erase(counter.name);
+  }
+  return totals;
+}
+
+void StageTotals::add(const StageTotals& more) {
   seconds += more.seconds;
   for (const auto& [name, count] : more.counts) counts[name] += count;
   if (compiler.empty()) compiler = more.compiler;
 }
 
 void run_pass(const Job& job, const Pass& pass, const std::vector<Range>& ranges,
-              const std::vector<WorkerSlot>& lanes, const Ends& ends, const Monitor& monitor) {
-  PassRun(job, pass, ranges, ends, monitor).run(lanes);
+              const std::vector<WorkerSlot>& slots, const PassHooks& hooks, const Monitor& monitor) {
+  PassRun(job, pass, ranges, hooks, monitor).run(slots);
 }
 
 std::vector<Range> remainder(Index length, std::vector<Range> finished) {
@@ -290,4 +283,4 @@ std::vector<Range> share_of(const std::vector<Range>& ranges, Index part, Index 
   return own;
 }
 
-}  // namespace lockstep::stream
+}  // namespace lockstep::execute

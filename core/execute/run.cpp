@@ -16,73 +16,24 @@ InputSpecs specs_of(const Handles& arrays) {
   return specs;
 }
 
-class Runner {
- public:
-  Runner(const Plan& plan, Backend& backend, const Observer& observer)
-      : plan_(plan), backend_(backend), observer_(observer) {}
-
-  StageRun run(std::size_t index, const Inspector& inspect) {
-    const Step& step = plan_.steps[index];
-    Handles inputs;
-    for (const auto& [port, key] : step.inputs) inputs[port] = handle(index, key);
-    const Parameters parameters = step.resolve(
-        [&](const std::string& key) { return backend_.get(handle(index, key)).at(0); });
-    const Monitor monitor = observer_.begin(index, "on " + backend_.info().name);
-    StepResult result = run_step(step, inputs, parameters, backend_, monitor);
-    if (inspect) {
-      inspect({index, parameters, whole_slab(*step.declaration, specs_of(inputs), parameters),
-               inputs, result, backend_},
-              monitor);
-    }
-    auto& [stage, outputs] = result;
-    for (std::size_t i = 0; i < step.outputs.size(); ++i) {
-      const std::string& key = step.outputs[i];
-      handles_[key] = outputs.at(i);
-      if (std::ranges::count(plan_.targets, key) == 0) continue;
-      std::optional<Array>& output = stage.outputs[i];
-      fetched_.emplace(key, output ? *output : output.emplace(backend_.get(outputs[i])));
-    }
-    std::erase_if(handles_,
-                  [&](const auto& held) { return !plan_.needed_after(index, held.first); });
-    return stage;
-  }
-
-  [[nodiscard]] Array target(const std::string& key) const {
-    if (fetched_.contains(key)) return fetched_.at(key);
-    return plan_.sources.at(key).read({observer_.stop, {}});
-  }
-
- private:
-  Handle handle(std::size_t index, const std::string& key) {
-    Handle& held = handles_[key];
-    if (!held) {
-      held =
-          backend_.put(plan_.sources.at(key).read(observer_.begin(index, "reading " + key, 0, 0)));
-    }
-    return held;
-  }
-
-  const Plan& plan_;
-  Backend& backend_;
-  const Observer& observer_;
-  Handles handles_;
-  Arrays fetched_;
-};
+/// Runs one step on inputs that are the slab's, and returns its outputs.
+std::vector<Handle> run_step(const Step& step, const SlabStep& part, const Handles& inputs, Backend& backend, const SlabHooks& hooks) {
+  const StageDeclaration& stage = *step.declaration;
+  const InputSpecs specs = specs_of(inputs);
+  const Parameters parameters = hooks.parameters(part.step);
+  const Slab slab = part.slab.is_empty() ? whole_slab(stage, specs, parameters) : part.slab;
+  const Monitor monitor = hooks.monitor(part.step);
+  Call call = make_call(stage, specs, slab.parameters, working_precision(stage, specs.at("input"), backend.info().precision));
+  if (!part.slab.is_empty()) slab.place(call);
+  const CallResult result = run_call(backend, call, inputs, monitor);
+  const StageRun run = account_of(step, slab.wholes, parameters, call.outputs, result, [&](std::size_t output) { return backend.get(result.outputs.at(output)); });
+  hooks.on_step({part.step, parameters, slab, inputs, result.outputs, run, backend}, monitor);
+  return result.outputs;
+}
 
 }  // namespace
 
-StepResult run_step(const Step& step, const Handles& inputs, const Parameters& parameters,
-                    Backend& backend, const Monitor& monitor, const Slab* slab) {
-  const InputSpecs specs = specs_of(inputs);
-  Call call =
-      make_call(*step.declaration, specs, slab ? slab->parameters : parameters,
-                working_precision(*step.declaration, specs.at("input"), backend.info().precision));
-  if (slab) slab->place(call);
-  const CallResult result = run_call(backend, call, inputs, monitor);
-  return {account_of(step, slab ? slab->wholes : specs, parameters, call.outputs, result,
-                     [&](std::size_t output) { return backend.get(result.outputs.at(output)); }),
-          result.outputs};
-}
+
 
 StageRun account_of(const Step& step, const InputSpecs& inputs, const Parameters& parameters,
                     const std::vector<ArraySpec>& outputs, const CallStats& stats,
@@ -105,41 +56,65 @@ StageRun account_of(const Step& step, const InputSpecs& inputs, const Parameters
   return stage;
 }
 
-void in_stage(const Step& step, const std::string& backend, const std::function<void()>& work) {
-  const auto named = [&](const std::exception& error) {
-    return fmt::format("stage '{}' on {}: {}", step.name, backend, error.what());
-  };
-  try {
-    work();
-  } catch (const StageFailure& error) {
-    StageFailure failure(named(error));
-    failure.stage = step.name;
-    throw std::move(failure);
-  } catch (const CodeError& error) {
-    throw CodeError(named(error));
-  } catch (const InputError& error) {
-    throw InputError(named(error));
-  } catch (const OutOfMemory& error) {
-    throw OutOfMemory(named(error));
-  } catch (const Unavailable& error) {
-    throw Unavailable(named(error));
+void in_stage(const Step& step, const std::string& backend, const std::function<void()>& work) try {
+  work();
+} catch (Error& error) {
+  error.locate(step.name, fmt::format("stage '{}' on {}", step.name, backend));
+  throw;
+}
+
+void run_slab(const Plan& plan, const SlabPlan& slab_plan, Backend& backend, const SlabHooks& hooks) {
+  std::map<std::string, BackendPiece> held;
+  for (std::size_t position = 0; position < slab_plan.steps.size(); ++position) {
+    const SlabStep& part = slab_plan.steps[position];
+    const Step& step = plan.steps[part.step];
+    const bool cut = !part.slab.is_empty();
+    in_stage(step, backend.info().name, [&] {
+      Handles inputs;
+      for (const auto& [port, key] : step.inputs) {
+        if (!held.contains(key)) held[key] = hooks.read(key, part.step);
+        const auto& [handle, box] = held.at(key);
+        inputs[port] = cut_out(backend, handle, box, cut ? part.slab.inputs.at(port) : box);
+      }
+      const std::vector<Handle> outputs = run_step(step, part, inputs, backend, hooks);
+      for (std::size_t i = 0; i < outputs.size(); ++i)
+        held[step.outputs[i]] = {outputs[i], cut && i == 0 ? part.slab.made : whole_box(outputs[i]->spec)};
+    });
+    std::erase_if(held, [&](const auto& one) { return !slab_plan.needs(plan, position, one.first); });
   }
 }
 
-std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& observer,
-                            const std::function<void(const StageRun&)>& on_stage,
-                            const Inspector& inspect) {
+std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& observer, const std::function<void(const StageRun&)>& on_stage, const Inspector& inspect) {
   plan.check_backend(backend.info());
-  Runner runner(plan, backend, observer);
-  for (std::size_t index = 0; index < plan.steps.size(); ++index) {
-    in_stage(plan.steps[index], backend.info().name, [&] {
-      const StageRun stage = runner.run(index, inspect);
-      if (on_stage) on_stage(stage);
-    });
-  }
-  std::vector<Array> targets;
-  targets.reserve(plan.targets.size());
-  for (const std::string& key : plan.targets) targets.push_back(runner.target(key));
+  Arrays fetched;  // The targets, and the scalars that may become parameters.
+  const auto value = [&](const std::string& key) {
+    return fetched.contains(key) ? fetched.at(key) : plan.sources.at(key).read({observer.stop});
+  };
+  const auto read = [&](const std::string& key, std::size_t step) {
+    const Array array = plan.sources.at(key).read(observer.begin(step, "reading " + key, 0, 0));
+    return BackendPiece{backend.put(array), whole_box(array.spec())};
+  };
+  const auto parameters = [&](std::size_t step) {
+    return plan.steps[step].resolve([&](const std::string& key) { return value(key).at(0); });
+  };
+  const auto monitor = [&](std::size_t step) { return observer.begin(step, "on " + backend.info().name); };
+  const auto on_step = [&](const StepEvent& event, const Monitor& own) {
+    if (inspect) inspect(event, own);
+    const Names& keys = plan.steps[event.step].outputs;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (const std::optional<Array>& scalar = event.run.outputs[i]) {
+        fetched[keys[i]] = *scalar;
+      } else if (event.outputs[i]->spec.size() == 1 || std::ranges::count(plan.targets, keys[i]) > 0) {
+        fetched[keys[i]] = backend.get(event.outputs[i]);
+      }
+    }
+    if (on_stage) on_stage(event.run);
+  };
+  SlabPlan whole;
+  for (std::size_t step = 0; step < plan.steps.size(); ++step) whole.steps.push_back({step, {}});
+  run_slab(plan, whole, backend, {read, parameters, monitor, on_step});
+  std::vector<Array> targets(plan.targets.size());
+  std::ranges::transform(plan.targets, targets.begin(), value);
   return targets;
 }
 
@@ -154,12 +129,6 @@ std::string StageRun::summary() const {
   return join(parts);
 }
 
-std::string run_text(const BackendInfo& backend, const std::vector<StageRun>& stages) {
-  std::vector<Names> rows;
-  rows.reserve(stages.size());
-  for (const StageRun& stage : stages)
-    rows.push_back({stage.id, format_seconds(stage.seconds), stage.summary()});
-  return describe(backend) + "\n" + format_table(rows, "  ");
-}
+
 
 }  // namespace lockstep

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/execute/observer.hpp"
-#include "core/execute/slab.hpp"
+#include "core/execute/slab_plan.hpp"
 #include "core/pipeline/plan.hpp"
 
 namespace lockstep {
@@ -15,10 +15,10 @@ struct StageRun {
   double seconds = 0;
   Names warnings;
   std::vector<ArraySpec> specs;
-  std::vector<std::optional<Array>> outputs;  ///< Those that are targets or scalars.
+  std::vector<std::optional<Array>> outputs;  ///< Only scalars are fetched.
   std::string compiler;
   std::vector<std::pair<std::string, double>> scalars;  ///< By name, if it has several outputs.
-  std::optional<Array> residuals;                       ///< A solver's.
+  std::optional<Array> residuals;                       ///< Present for a solver.
   Counts counts;
 
   /// The first output, if it is a scalar.
@@ -32,16 +32,9 @@ struct StageRun {
   [[nodiscard]] std::string summary() const;
 };
 
-struct StepResult {
-  StageRun run;  ///< Of its outputs, it has the scalars.
-  std::vector<Handle> outputs;
-};
 
-/// With a slab, the inputs are its parts of the wholes.
-StepResult run_step(const Step& step, const Handles& inputs, const Parameters& parameters,
-                    Backend& backend, const Monitor& monitor, const Slab* slab = nullptr);
 
-/// What is told of a step that has run. `fetch` gives an output, if it is to be had.
+/// The record of a step that has run. `fetch` gives an output, if it is to be had.
 StageRun account_of(const Step& step, const InputSpecs& inputs, const Parameters& parameters,
                     const std::vector<ArraySpec>& outputs, const CallStats& stats,
                     const std::function<std::optional<Array>(std::size_t)>& fetch);
@@ -49,25 +42,43 @@ StageRun account_of(const Step& step, const InputSpecs& inputs, const Parameters
 /// A step that has just run, while its backend still holds its arrays.
 struct StepEvent {
   std::size_t step;
-  const Parameters& parameters;  ///< Those of the whole.
+  const Parameters& parameters;  ///< As for the whole array.
   const Slab& slab;
   const Handles& inputs;
-  const StepResult& result;
+  const std::vector<Handle>& outputs;
+const StageRun& run;
   Backend& backend;
 };
 
 using Inspector = std::function<void(const StepEvent&, const Monitor&)>;
 
-/// Makes the work's exceptions name the stage and the backend.
+/// Makes the work's errors carry the stage's id, and name the stage and the backend.
 void in_stage(const Step& step, const std::string& backend, const std::function<void()>& work);
 
-/// Runs the steps in order, with arrays staying in the backend between them. Returns the targets.
-/// An exception names the stage that it came from.
+/// A box of an array, in a backend.
+struct BackendPiece {
+  Handle handle;
+  Box box;
+};
+
+/// Where a slab's arrays come from and go to. `step` is an index into the plan's steps.
+struct SlabHooks {
+  /// Gives an array that no step of the slab makes, when it is first needed.
+  std::function<BackendPiece(const std::string& key, std::size_t step)> read;
+  std::function<Parameters(std::size_t step)> parameters;
+  std::function<Monitor(std::size_t step)> monitor;
+  Inspector on_step;
+};
+
+/// Runs a slab's steps in order, with the arrays staying in the backend for as long as they are
+/// needed. Whole runs, passes and previews all go through this.
+void run_slab(const Plan& plan, const SlabPlan& slab_plan, Backend& backend, const SlabHooks& hooks);
+
+/// Runs all of a plan as one slab, and returns its targets.
 std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& observer = {},
                             const std::function<void(const StageRun&)>& on_stage = {},
                             const Inspector& inspect = {});
 
-/// The backend, and a line for each stage, for a terminal.
-std::string run_text(const BackendInfo& backend, const std::vector<StageRun>& stages);
+
 
 }  // namespace lockstep

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-namespace lockstep::stream {
+namespace lockstep::execute {
 namespace {
 
 using Keys = std::set<std::string>;
@@ -100,7 +100,7 @@ class Scheduler {
       copy.axis = picks->axis;
       copy.picks = picks->indices;
       options = {along(copy, {})};
-    } else if (derived.tallies && !budget_.holds(whole.need, false)) {
+    } else if (derived.tallies && budget_.copies == 1 && !budget_.holds(whole.need, false)) {
       whole.pass.input = Pass::Input::mapped;
       copy.type = job_.working_type(step, "input");
       options = copies(input, copy);
@@ -127,25 +127,25 @@ class Scheduler {
   [[nodiscard]] Option along(Pass pass, std::optional<std::size_t> own) const {
     const ArraySpec& spec = plan_.specs.at(pass.key);
     const int axis = pass.axis.value_or(0);
-    const auto takes = [&](const SlabStep& leg, const SlabPlan& below) {
-      const Names& outputs = plan_.steps[leg.step].outputs;
+    const auto takes = [&](const SlabStep& part, const SlabPlan& below) {
+      const Names& outputs = plan_.steps[part.step].outputs;
       const auto is_needed = [&](const std::string& key) {
         return stored_.contains(key) || below.reads.contains(key);
       };
-      return !leg.slab.is_whole() &&
-             (leg.step == own || (!stored_.contains(outputs.front()) &&
+      return !part.slab.is_whole() &&
+             (part.step == own || (!stored_.contains(outputs.front()) &&
                                   std::none_of(outputs.begin() + 1, outputs.end(), is_needed)));
     };
     const Index middle = spec.extent(axis) / 2;
-    for (const SlabStep& leg :
-         trace(job_, pass.key, box_along(spec, axis, {middle, middle + 1}), takes).legs)
-      pass.steps.push_back(leg.step);
+    for (const SlabStep& part :
+         job_.trace(pass.key, box_along(spec, axis, {middle, middle + 1}), takes).steps)
+      pass.steps.push_back(part.step);
     return measured(pass);
   }
 
   [[nodiscard]] Option measured(const Pass& pass) const {
     Option option{pass, {}, most_needed(pass, 1)};
-    for (const auto& [key, box] : pass.route(job_, {0, 1}).reads) {
+    for (const auto& [key, box] : pass.slab_plan(job_, {0, 1}).reads) {
       const auto source = plan_.sources.find(key);
       if (source == plan_.sources.end() || better_copied(source->second, box, pass))
         option.reads.insert(key);
@@ -160,7 +160,7 @@ class Scheduler {
     MemoryEstimate most;
     for (Index i = 0; i <= std::min(places, last); ++i) {
       const Index from = last > places ? last * i / places : i;
-      const MemoryEstimate need = estimate_memory(job_, pass.route(job_, {from, from + thickness}));
+      const MemoryEstimate need = estimate_memory(job_, pass.slab_plan(job_, {from, from + thickness}));
       if (need.working + need.moved > most.working + most.moved) most = need;
     }
     return most;
@@ -225,26 +225,21 @@ class Scheduler {
 
 }  // namespace
 
-Index Budget::host_bytes(const MemoryEstimate& need, bool overlapped) const {
-  const Index waiting = overlapped ? need.moved : 0;
-  return waiting + std::max(on_host ? need.on_cpu : 0, need.moved);
-}
 
-bool Budget::holds(const MemoryEstimate& need, bool overlapped) const {
-  return host_bytes(need, overlapped) <= host && need.working <= device.value_or(need.working);
-}
+
+
 
 Index Pass::length(const Job& job) const {
   if (!picks.empty()) return std::ssize(picks);
   return axis ? job.plan.specs.at(key).extent(*axis) : 1;
 }
 
-SlabPlan Pass::route(const Job& job, Range range) const {
+SlabPlan Pass::slab_plan(const Job& job, Range range) const {
   const ArraySpec& spec = job.plan.specs.at(key);
   if (!picks.empty()) range = {picks[range.from], picks[range.from] + 1};
-  return trace(job, key, place_of(spec, range),
-               [&](const SlabStep& leg, const SlabPlan& /*below*/) {
-                 return std::ranges::count(steps, leg.step) > 0;
+  return job.trace(key, place_of(spec, range),
+               [&](const SlabStep& part, const SlabPlan& /*below*/) {
+                 return std::ranges::count(steps, part.step) > 0;
                });
 }
 
@@ -268,7 +263,7 @@ Pass refitted(const Job& job, const Budget& budget, const Pass& pass) {
 
 bool gains_from_slabs(const Job& job, const Budget& budget, Index room) try {
   constexpr Index worthwhile = Index{1} << 31;
-  const Index moved = estimate_memory(job, whole_route(job)).moved;
+  const Index moved = estimate_memory(job, whole_slab_plan(job)).moved;
   if (budget.on_host || moved < worthwhile) return false;
   for (const std::string& key : job.plan.used_sources()) {
     const Source& source = job.plan.sources.at(key);
@@ -288,4 +283,4 @@ bool gains_from_slabs(const Job& job, const Budget& budget, Index room) try {
   return false;
 }
 
-}  // namespace lockstep::stream
+}  // namespace lockstep::execute

@@ -4,43 +4,33 @@
 #include <string>
 #include <vector>
 
-#include "core/execute/job.hpp"
+#include "core/execute/memory.hpp"
 
 // Cutting a job into passes over slabs (docs/scale.md).
-namespace lockstep::stream {
+namespace lockstep::execute {
 
-/// The bytes that each worker has.
-struct Budget {
-  Index host = 0;
-  std::optional<Index> device;  ///< If any worker has a GPU.
-  bool on_host = false;         ///< Any worker computes in the host's memory.
-  Index workers = 1;
 
-  /// With `overlapped`, one slab is read and another written while a third is computed.
-  [[nodiscard]] Index host_bytes(const MemoryEstimate& need, bool overlapped) const;
-  [[nodiscard]] bool holds(const MemoryEstimate& need, bool overlapped) const;
-};
 
-/// One trip through the data, whose result is kept in a file.
+/// One sweep through the data, whose result is kept in a file.
 struct Pass {
   enum class Input {
     as_it_is,
     picked,  ///< Its step reads `copied_input`, the part that it needs.
-    mapped,  ///< Likewise all of it, on the CPU, from the file.
+    mapped,  ///< Its step reads all of `copied_input`, on the CPU, from a mapped file.
   };
 
-  std::string key;  ///< What it computes or copies,
-  Names kept;       ///< and the names that this, and a whole step's other outputs, are kept under.
+  std::string key;  ///< The array that it computes or copies.
+Names kept; ///< The names under which that, and a whole step's other outputs, are kept.
   std::vector<std::size_t> steps;
   std::optional<int> axis;  ///< With none it is one slab, and has at most one step.
   Shape picks;              ///< If it takes only these indices, one to a slab.
   Index thickness = 1;
-  std::optional<DType> type;  ///< If that which is kept has another.
+  std::optional<DType> type;  ///< The type to convert the kept array to.
   Input input = Input::as_it_is;
 
   /// How many indices it has to do.
   [[nodiscard]] Index length(const Job& job) const;
-  [[nodiscard]] SlabPlan route(const Job& job, Range range) const;
+  [[nodiscard]] SlabPlan slab_plan(const Job& job, Range range) const;
   [[nodiscard]] ArraySpec spec_of(const Job& job, const std::string& name) const;
 
   /// Where a range of its indices lies in what is kept.
@@ -49,7 +39,7 @@ struct Pass {
 
 inline std::string copied_input(const Step& step) { return step.name + ".input.copy"; }
 
-/// In order. They keep the plan's targets; with none, they run every step. Throws OutOfMemory,
+/// The passes of a job, in order. They keep the plan's targets; with none, they run every step. Throws OutOfMemory,
 /// with what is needed, if some stage cannot be cut small enough.
 std::vector<Pass> schedule(const Job& job, const Budget& budget);
 
@@ -62,4 +52,4 @@ Pass refitted(const Job& job, const Budget& budget, const Pass& pass);
 /// the bytes that are free for that and the results.
 bool gains_from_slabs(const Job& job, const Budget& budget, Index room);
 
-}  // namespace lockstep::stream
+}  // namespace lockstep::execute

@@ -6,6 +6,7 @@
 
 #include "core/array/piece.hpp"
 #include "core/stages/catalog.hpp"
+#include <numeric>
 
 namespace lockstep {
 namespace {
@@ -89,6 +90,20 @@ Handle cut_out(Backend& backend, const Handle& array, const Box& held, const Box
   const Call call = make_call(find_stage("crop"), {{"input", array->spec}},
                               {{{"select", join(ranges, ",")}}}, Precision::float32);
   return backend.run(call, {{"input", array}}, {}).outputs.front();
+}
+
+Array read_picks(const Source& source, const Picks& picks, const Monitor& monitor) {
+  Box box = whole_box(source.spec);
+  Stack stack({"pick", std::ssize(picks.indices)});
+  for (const Index index : picks.indices) {
+    box[picks.axis] = {index, index + 1};
+    stack.add(source.read_box(box, monitor));
+  }
+  std::vector<int> order(source.spec.rank() + 1);
+  std::iota(order.begin(), order.end(), 0);
+  std::rotate(order.begin(), order.begin() + 1, order.begin() + picks.axis + 1);
+  const Array all = transpose(stack.array(), order);
+  return {picks.of(source.spec).as(all.spec().dtype), all.memory()};
 }
 
 }  // namespace lockstep

@@ -6,8 +6,9 @@
 #include <fmt/format.h>
 
 #include "core/pipeline/center.hpp"
+#include "core/execute/scratch_array.hpp"
 
-namespace lockstep::explore {
+namespace lockstep::execute {
 namespace {
 
 constexpr Index most_values = 1000;
@@ -63,23 +64,37 @@ InputError other_shape(const ArraySpec& first, const ArraySpec& other) {
 }
 
 /// `variant` gives a survey, and the key to take from it.
-Array run_variants(Explorer& explorer, const Axis& along, const Names& slices,
-                   const Monitor& monitor,
+Source run_variants(Explorer& explorer, const MemoryLimit& limit, const Axis& along, const Names& slices, const Monitor& monitor,
                    const std::function<std::pair<Survey, std::string>(Index)>& variant) {
-  Stack results(along);
+  std::optional<ScratchArray> results;
   ArraySpec first;
+  ArraySpec stacked;
   for (Index i = 0; i < along.size; ++i) {
     const auto [survey, key] = variant(i);
     const Monitor part = monitor.part(static_cast<double>(i), static_cast<double>(along.size));
-    const Piece piece =
-        explorer.get(survey, key, slice_box(survey.plan.specs.at(key), slices), observer_of(part));
-    if (i == 0) first = piece.whole;
-    if (piece.whole.shape() != first.shape()) throw other_shape(first, piece.whole);
-    const Array slice = piece.cut(slice_box(piece.whole, slices));
-    results.add({without_slices(piece.whole.as(first.dtype), slices),
-                 convert(slice, first.dtype).memory()});
+    const ArraySpec& whole = survey.plan.specs.at(key);
+    const Source slice = explorer.get_within(limit, survey, key, slice_box(whole, slices), observer_of(part));
+    ArraySpec spec = slice.spec;
+    for (const std::string& text : slices) {
+      if (const auto axis = spec.find_axis(whole.axes[parse_slice(whole, text).first].name)) spec = without_axis(spec, *axis);
+    }
+    if (!results) {
+      first = slice.spec;
+      stacked = spec;
+      stacked.axes.insert(stacked.axes.begin(), along);
+      results.emplace(stacked, stacked.bytes() <= limit.bytes / 4 ? std::nullopt : std::optional(limit.scratch));
+    }
+    if (slice.spec.shape() != first.shape()) throw other_shape(first, slice.spec);
+    keep_shared_attributes(stacked, spec);
+    for (const Box& block : blocks_of(whole_box(first))) {
+      Box place{{i, i + 1}};
+      for (int axis = 0; axis < first.rank(); ++axis) {
+        if (spec.find_axis(first.axes[axis].name)) place.push_back(block[axis]);
+      }
+      results->write(place, slice.read_box(block, {monitor.stop}));
+    }
   }
-  return results.array();
+  return {stacked, [stacked, values = results.value().source()](const Box& box, const Monitor& own) { return Array(crop(stacked, box), values.read_box(box, own).memory()); }};
 }
 
 }  // namespace
@@ -160,19 +175,19 @@ ArraySpec sweep_spec(Explorer& explorer, const Pipeline& pipeline, const Sweep& 
   return spec;
 }
 
-Array run_sweep(Explorer& explorer, const Pipeline& pipeline, const Sweep& sweep,
+Source run_sweep(Explorer& explorer, const MemoryLimit& limit, const Pipeline& pipeline, const Sweep& sweep,
                 const std::string& key, const Names& slices, const Monitor& monitor) {
   const Axis along = sweep_spec(explorer, pipeline, sweep, key, slices).axes.front();
-  return run_variants(explorer, along, slices, monitor, [&](Index i) {
+  return run_variants(explorer, limit, along, slices, monitor, [&](Index i) {
     return std::pair(survey_value(explorer, pipeline, sweep, i, key), key);
   });
 }
 
-Array run_without_each(Explorer& explorer, const Pipeline& pipeline, const Names& ids,
+Source run_without_each(Explorer& explorer, const MemoryLimit& limit, const Pipeline& pipeline, const Names& ids,
                        const Names& slices, const Monitor& monitor) {
   const Survey all = explorer.survey(pipeline);
   const Step& last = *all.maker(all.result());
-  return run_variants(explorer, {"without", std::ssize(ids) + 1}, slices, monitor, [&](Index i) {
+  return run_variants(explorer, limit, {"without", std::ssize(ids) + 1}, slices, monitor, [&](Index i) {
     if (i == 0) return std::pair(all, all.result());
     if (ids[i - 1] == last.name) return std::pair(all, last.inputs.at("input"));
     return std::pair(explorer.survey(with_overrides(pipeline, {.skip = {ids[i - 1]}})),
@@ -180,4 +195,4 @@ Array run_without_each(Explorer& explorer, const Pipeline& pipeline, const Names
   });
 }
 
-}  // namespace lockstep::explore
+}  // namespace lockstep::execute

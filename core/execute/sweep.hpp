@@ -4,7 +4,7 @@
 
 #include "core/execute/explorer.hpp"
 
-namespace lockstep::explore {
+namespace lockstep::execute {
 
 /// The values to try for one parameter, as they would be typed.
 struct Sweep {
@@ -12,7 +12,7 @@ struct Sweep {
   std::string parameter;
   Names values;
 
-  /// From ID.PARAM=FROM:TO:STEP, with TO included, or ID.PARAM=A,B,C. Throws InputError.
+  /// Reads ID.PARAM=FROM:TO:STEP, with TO included, or ID.PARAM=A,B,C. Throws InputError.
   static Sweep parse(const std::string& text, const std::string& origin);
 
   /// A line of TOML that lists the values.
@@ -22,7 +22,7 @@ struct Sweep {
   [[nodiscard]] Pipeline with_value(const Pipeline& pipeline, std::size_t index) const;
 };
 
-/// What follows the = of a sweep about the value that a parameter has now.
+/// Suggests the values of a sweep around a parameter's present value.
 std::string usual_sweep(const ParameterDeclaration& parameter, std::optional<double> now);
 
 /// The box that AXIS=INDEX texts leave of an array. Throws InputError.
@@ -34,11 +34,11 @@ ArraySpec sweep_spec(Explorer& explorer, const Pipeline& pipeline, const Sweep& 
 
 /// A key's value for each of the sweep's, along a first axis that is named after the parameter.
 /// Axes that are sliced are left out.
-Array run_sweep(Explorer& explorer, const Pipeline& pipeline, const Sweep& sweep,
+Source run_sweep(Explorer& explorer, const MemoryLimit& limit, const Pipeline& pipeline, const Sweep& sweep,
                 const std::string& key, const Names& slices, const Monitor& monitor);
 
-/// Likewise the pipeline's result as it is, and then without each of the stages in turn.
-Array run_without_each(Explorer& explorer, const Pipeline& pipeline, const Names& ids,
+/// Stacks the pipeline's result as it is, and then without each of the stages in turn.
+Source run_without_each(Explorer& explorer, const MemoryLimit& limit, const Pipeline& pipeline, const Names& ids,
                        const Names& slices, const Monitor& monitor);
 
-}  // namespace lockstep::explore
+}  // namespace lockstep::execute

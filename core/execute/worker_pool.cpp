@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace lockstep::stream {
+namespace lockstep::execute {
 namespace {
 
 std::string fact_of(const Backend& worker, const std::string& name) {
@@ -12,20 +12,17 @@ std::string fact_of(const Backend& worker, const std::string& name) {
   return facts.contains(name) ? facts.at(name) : "";
 }
 
-/// Less a part for the driver, and for the libraries' plans; 0 for a worker with no GPU.
-Index device_bytes(const Backend& worker) {
-  return (parse_integer(split(fact_of(worker, "memory"), ' ').front()).value_or(0) << 20) / 8 * 7;
-}
+
 
 }  // namespace
 
-WorkerPool::WorkerPool(std::vector<std::unique_ptr<Backend>> started, std::optional<Index> memory,
+WorkerPool::WorkerPool(std::vector<std::shared_ptr<Backend>> started, MemoryLimit memory,
                        const Communicator& all_ranks)
-    : workers(std::move(started)), ranks(all_ranks) {
-  const Index host = memory.value_or(free_memory() / 5 * 4 / ranks.size_on_host);
+    : workers(std::move(started)), ranks(all_ranks), limit(std::move(memory)) {
+const Index host = limit.bytes;
   Names own;
   for (const auto& worker : workers) {
-    own.push_back(fmt::format("{} {} {} {}", host / std::ssize(workers), device_bytes(*worker),
+    own.push_back(fmt::format("{} {} {} {}", host / std::ssize(workers), device_bytes(worker->info()),
                               static_cast<int>(worker->info().precision),
                               fact_of(*worker, "uuid")));
   }
@@ -43,4 +40,4 @@ WorkerPool::WorkerPool(std::vector<std::unique_ptr<Backend>> started, std::optio
   }
 }
 
-}  // namespace lockstep::stream
+}  // namespace lockstep::execute

@@ -7,9 +7,9 @@
 
 #include "core/execute/schedule.hpp"
 
-namespace lockstep::stream {
+namespace lockstep::execute {
 
-/// The processes that share a job. As it is, it stands for one alone.
+/// The processes that share a job. This base class is a single process.
 class Communicator {
  public:
   virtual ~Communicator() = default;
@@ -25,18 +25,18 @@ class Communicator {
   int size_on_host = 1;
 };
 
-/// This process's workers, and the memory that every worker of its team has at least.
+/// This process's workers, and the memory that every worker of all ranks has at least.
 struct WorkerPool {
-  /// `memory` is what this process and its workers may take of the host's. Without it, the team's
-  /// processes on this host share most of what is free.
-  WorkerPool(std::vector<std::unique_ptr<Backend>> started, std::optional<Index> memory,
+  /// `memory` is what this process and its workers may take of the host's.
+  WorkerPool(std::vector<std::shared_ptr<Backend>> started, MemoryLimit memory,
              const Communicator& all_ranks);
 
   [[nodiscard]] const BackendInfo& info() const { return workers.front()->info(); }
 
-  std::vector<std::unique_ptr<Backend>> workers;
+  std::vector<std::shared_ptr<Backend>> workers;
   const Communicator& ranks;
-  Budget budget;
+  MemoryLimit limit;
+Budget budget;
 };
 
-}  // namespace lockstep::stream
+}  // namespace lockstep::execute

@@ -12,15 +12,15 @@
 #include "core/io/open_file.hpp"
 #include "core/io/outputs.hpp"
 
-namespace lockstep::io {
+namespace lockstep::execute {
 
 std::string Journal::text() const {
   nlohmann::json line{{"finished", nlohmann::json::array()}, {"stages", nlohmann::json::object()}};
   if (!offsets.empty()) line.update({{"axis", axis}, {"offsets", offsets}});
   for (const Range& range : finished) line["finished"].push_back({range.from, range.to});
-  for (const auto& [id, effort] : efforts)
+  for (const auto& [id, totals] : stage_totals)
     line["stages"][id] = {
-        {"seconds", effort.seconds}, {"counts", effort.counts}, {"compiler", effort.compiler}};
+        {"seconds", totals.seconds}, {"counts", totals.counts}, {"compiler", totals.compiler}};
   return "\n" + line.dump();
 }
 
@@ -31,13 +31,13 @@ void Journal::read(const std::string& lines) {
     axis = line.value("axis", axis);
     offsets = line.value("offsets", offsets);
     for (const auto& range : line.at("finished")) finished.push_back({range.at(0), range.at(1)});
-    for (const auto& [id, effort] : line.at("stages").items())
-      efforts[id].add({effort.at("seconds"), effort.at("counts"), effort.at("compiler")});
+    for (const auto& [id, totals] : line.at("stages").items())
+      stage_totals[id].add({totals.at("seconds"), totals.at("counts"), totals.at("compiler")});
   }
 }
 
 Path unfinished_folder(const Path& output) {
-  const Path target = target_of(output);
+  const Path target = io::target_of(output);
   Path beside = Path(target) += ".unfinished";
   // A folder that exists may be the only place with room, or with the right to write.
   std::error_code absent;
@@ -52,10 +52,10 @@ void Workspace::claim(const std::string& job, bool resume, const Monitor& monito
   std::error_code error;
   if (fs::exists(folder_, error) && !fs::is_empty(folder_, error) && !fs::exists(mark, error))
     throw InputError(folder_.string() + " is in the way, and no run of Lockstep left it");
-  writing(folder_, [&] {
+  io::writing(folder_, [&] {
     // The output that its values are for may be private.
     if (mkdir(folder_.c_str(), 0700) != 0 && errno != EEXIST) throw InputError(system_message());
-    lock_ = open_or_throw(mark, O_RDWR | O_CREAT);
+    lock_ = io::open_or_throw(mark, O_RDWR | O_CREAT);
     // Some parallel file systems have no locks.
     if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
       throw InputError("another run is using it");
@@ -73,12 +73,12 @@ void Workspace::claim(const std::string& job, bool resume, const Monitor& monito
   }
   if (!earlier.empty())
     monitor.warn(folder_.string() + " is started afresh; --resume would have continued it");
-  writing(folder_, [&] {
+  io::writing(folder_, [&] {
     for (const auto& entry : fs::directory_iterator(folder_)) {
       if (entry.path() != mark) fs::remove(entry);
     }
     write_file(mark, job);
-    settle(lock_);
+    io::settle(lock_);
   });
 }
 
@@ -112,12 +112,12 @@ void Workspace::forget(const std::string& pass) const {
 void Workspace::note(const std::string& pass, int rank, const Journal& news) {
   const std::scoped_lock lock(noting_);
   const Path file = folder_ / fmt::format("{}.journal.{}", pass, rank);
-  writing(file, [&] {
-    const Descriptor opened = open_or_throw(file, O_WRONLY | O_CREAT);
+  io::writing(file, [&] {
+    const Descriptor opened = io::open_or_throw(file, O_WRONLY | O_CREAT);
     const std::string line = news.text();
-    write_at(opened, lseek(opened.get(), 0, SEEK_END), std::as_bytes(std::span(line)));
-    settle(opened);
+    io::write_at(opened, lseek(opened.get(), 0, SEEK_END), std::as_bytes(std::span(line)));
+    io::settle(opened);
   });
 }
 
-}  // namespace lockstep::io
+}  // namespace lockstep::execute

@@ -8,14 +8,16 @@
 #include "core/execute/pass.hpp"
 #include "core/io/format.hpp"
 
-namespace lockstep::io {
+namespace lockstep::execute {
+
+using io::Path;
 
 /// How far a pass has come.
 struct Journal {
   int axis = 0;
-  Shape offsets;  ///< Of the elements in each of its files.
+  Shape offsets;  ///< Where the elements begin in each of its files.
   std::vector<Range> finished;
-  stream::Efforts efforts;
+  TotalsByStage stage_totals;
 
   [[nodiscard]] std::string text() const;
 
@@ -31,7 +33,7 @@ class Workspace {
  public:
   explicit Workspace(Path folder) : folder_(std::move(folder)) {}
 
-  /// For one process of a team. Keeps other runs out. With `resume`, it keeps what is there, and
+  /// One rank calls this, to keep other runs out. With `resume`, it keeps what is there, and
   /// throws InputError unless that is of the same job; otherwise it starts afresh.
   void claim(const std::string& job, bool resume, const Monitor& monitor);
 
@@ -53,4 +55,4 @@ class Workspace {
   std::mutex noting_;
 };
 
-}  // namespace lockstep::io
+}  // namespace lockstep::execute

@@ -9,6 +9,7 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "core/io/raw_array.hpp"
 #include "core/io/replacing.hpp"
 #include "core/io/retype.hpp"
 #include "core/io/slices.hpp"
@@ -230,7 +231,20 @@ void Outputs::write(const Path& file, const Source& array, const Monitor& monito
                     const Extras& extras) {
   if (names_folder(file) && !array.spec.find_axis(colour_axis))
     return write_slices(file, array, extras.exact, monitor);
-  write(file, array.read({monitor.stop}), monitor, extras);
+  constexpr Index portion = Index{1} << 24;
+  if (array.spec.bytes() <= portion || !extras.parts.empty() || !grows_in_place(file, array.spec))
+    return write(file, array.read({monitor.stop}), monitor, extras);
+  if (const Format& format = format_to_write(file);
+      format.holds && format.holds(array.spec) != array.spec.dtype)
+    monitor.warn(fmt::format("{}: {}", file.string(), plain_tiff_warning(array.spec.dtype)));
+  RawArray stored{begin(file), array.spec};
+  stored.offset = stored.create(file, extras);
+  const std::vector<Box> boxes = consecutive_boxes(array.spec, portion);
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    monitor.report(static_cast<double>(i) / static_cast<double>(boxes.size()));
+    stored.write(boxes[i], portions_of(array.read_box(boxes[i], {monitor.stop})));
+  }
+  write_sidecar(file, array.spec);
 }
 
 void Outputs::adopt(const Path& file, const Path& complete, const ArraySpec& spec) {

@@ -49,6 +49,7 @@ class Outputs {
   /// Writes an array, and warns if the format changes its values.
   void write(const Path& file, const Array& array, const Monitor& monitor,
              const Extras& extras = {});
+  /// Writes an array part by part, where the format allows that.
   void write(const Path& file, const Source& array, const Monitor& monitor, const Extras& extras);
   void write(const Path& file, const std::string& text);
   void write(const Path& file, const std::function<void(const Path& hidden)>& writer);

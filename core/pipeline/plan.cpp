@@ -266,8 +266,9 @@ Plan make_plan(const Pipeline& pipeline, const std::function<Sources(const Pipel
       plan.steps.push_back(step);
     } catch (const PlacedError&) {
       throw;
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: stage '{}': {}", step.origin, step.name, error.what()));
+    } catch (InputError& error) {
+      error.locate(step.name, fmt::format("{}: stage '{}'", step.origin, step.name));
+      throw;
     }
   }
   return plan;

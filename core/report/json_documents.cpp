@@ -177,7 +177,7 @@ std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& st
 }
 
 std::string sweep_json(const BackendInfo& backend, const std::vector<StageRun>& stages,
-                       const explore::Sweep& sweep) {
+                       const execute::Sweep& sweep) {
   Json document = run_entry(backend, stages);
   document["sweep"] = {
       {"stage", sweep.stage}, {"parameter", sweep.parameter}, {"values", sweep.values}};

@@ -20,6 +20,6 @@ std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& st
                      const Names& passes = {}, const std::optional<Report>& check = {});
 
 std::string sweep_json(const BackendInfo& backend, const std::vector<StageRun>& stages,
-                       const explore::Sweep& sweep);
+                       const execute::Sweep& sweep);
 
 }  // namespace lockstep

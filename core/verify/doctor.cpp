@@ -38,7 +38,7 @@ Driver survey_apart(const WorkerOptions& options) {
                     options.timeout));
   };
   const Finished run =
-      run_to_end({program_folder() / "lockstep-worker", "--survey"}, {}, {options.stop, watch});
+      run_to_end({options.installation.worker(), "--survey"}, {}, {options.stop, watch});
   if (run.status != 0)
     throw Unavailable("the NVIDIA driver crashed as it started; install it again. " + run.printed);
   return parse_driver(run.printed.substr(run.printed.rfind('\n') + 1));
@@ -100,8 +100,8 @@ Environment driver_facts(const Driver& driver, const std::optional<GpuCode>& cod
 }
 
 /// Users' kernels need libraries that the built-in stages do not.
-std::string compiler_line() try {
-  module_symbol("compiler", "lockstep_compile");
+std::string compiler_line(const Installation& installation) try {
+  module_symbol("compiler", "lockstep_compile", installation);
   return "";
 } catch (const Unavailable& error) {
   return fmt::format("\nKernels of your own cannot be compiled: {}\n", error.what());
@@ -136,7 +136,7 @@ DoctorReport examine_backends(const Names& backends, const WorkerOptions& option
     report.text += "\n";
     require("cuda");
   } else if (code) {
-    report.text += compiler_line();
+    report.text += compiler_line(options.installation);
   }
   return report;
 }

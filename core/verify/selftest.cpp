@@ -33,7 +33,7 @@ void try_case(const std::string& kind, Draw draw, const Sides& sides,
   const Plan plan = plan_of_one_stage(kind, example.inputs, example.parameters);
   plan.check_backend(sides.tested.info());
   const Step& step = plan.steps.front();
-  StageTrial trial = try_stage(step, 0, example.inputs, step.parameters, sides, {stop});
+  StageTrial trial = try_stage(step, 0, {step.declaration, example.inputs, step.parameters}, sides, {stop});
   if (is_ill_conditioned(trial.report)) {
     ++standing.set_aside;
     return;

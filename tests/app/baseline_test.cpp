@@ -9,6 +9,7 @@
 #include "core/stages/catalog.hpp"
 #include "core/verify/baseline/file.hpp"
 #include "tests/support/program.hpp"
+#include "tests/support/arrays.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -36,7 +37,7 @@ class Baselines : public testing::Test {
   std::string own_code(
       const std::string& entry,
       const std::string& reference = "reference = { kind = 'convolve', border = 'nearest' }") {
-    std::filesystem::copy_file(module_folder() / "examples/smooth_rows.so", folder_ / "mine.so",
+    std::filesystem::copy_file(installation().modules() / "examples/smooth_rows.so", folder_ / "mine.so",
                                std::filesystem::copy_options::overwrite_existing);
     return folder_.write(entry + ".toml",
                          fmt::format("format = 1\n[inputs]\nimage = 'sample:noise-9x200'\nweights "
@@ -213,8 +214,8 @@ TEST_F(Baselines, AChangedByteIsRefusedOrChangesNothing) {
     const baseline::Unpacked opened(io::open_baseline(file_));
     const Step& step = opened.plan.steps.at(0);
     return fmt::format("{} {} {} {} {}", opened.record.pipeline, opened.record.stages.at(0).seconds,
-                       fmt::join(values_of(opened.case_of(step, {}).inputs.at("input")), " "),
-                       fmt::join(values_of(opened.outputs_of(step, {}).at(0)), " "),
+                       fmt::join(values_of(opened.case_of(step, {}, {}).inputs.at("input")), " "),
+                       fmt::join(values_of(opened.outputs_of(step, {}, {}).at(0)), " "),
                        opened.record.backend.environment.size());
   };
   const std::string whole = read_text(file_);
@@ -311,7 +312,7 @@ TEST(ShippedBaselines, HoldTheCpuToARealCardOnEveryStage) {
 TEST(ShippedBaselines, Format1OpensWhole) {
   const baseline::Unpacked scan(io::open_baseline("data/baselines/ct-parallel-h100.h5"));
   EXPECT_EQ(scan.record.created, "2026-12-25 19:30 UTC");
-  const StageCase last = scan.case_of(scan.plan.steps.back(), {});
+  const StageCase last = scan.case_of(scan.plan.steps.back(), {}, {});
   EXPECT_NEAR(last.parameters.real("center"), 50.7163, 1e-4);
   EXPECT_EQ(describe(last.inputs.at("input").spec()), "float32 (angle 91, row 3, column 97)");
   EXPECT_DOUBLE_EQ(last.inputs.at("input").spec().attributes[attribute::angles].at(1),
@@ -321,11 +322,11 @@ TEST(ShippedBaselines, Format1OpensWhole) {
   const Step& step = kernel.plan.steps.at(0);
   EXPECT_THAT(kernel.record.code.at(0).content, HasSubstr("__global__"));
   EXPECT_THAT(kernel.record.stages.at(0).compiler, HasSubstr("NVRTC 13.0"));
-  const StageCase work = kernel.case_of(step, {});
+  const StageCase work = kernel.case_of(step, {}, {});
   const Array expected = run_stage(*open_here("cpu64"), "convolve", work.inputs,
                                    {{"mode", "correlation"}, {"border", "nearest"}})
                              .outputs[0];
-  EXPECT_LT(judge(kernel.outputs_of(step, {}).at(0), expected, {}).max_abs_error, 1e-6);
+  EXPECT_LT(judge(kernel.outputs_of(step, {}, {}).at(0), expected, {}).max_abs_error, 1e-6);
 }
 
 TEST_F(Baselines, TwoAreComparedStageByStage) {

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/support/program.hpp"
+#include "tests/support/arrays.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -133,7 +134,7 @@ TEST_F(CompareCommand, AWorkerIsReachedThroughAPlainByteStream) {
   const std::string ssh = folder_.write(
       "ssh", "shift; cd /; dd bs=997 status=none | env -i sh -c \"$*\" | dd bs=4001 status=none\n");
   const std::string worker = fmt::format("worker:sh {} gpuhost {} --backend cpu", ssh,
-                                         (program_folder() / "lockstep-worker").string());
+                                         (installation().programs() / "lockstep-worker").string());
   const Outcome outcome = cli({"compare", ct_plain, "--select", "row=7:9", "--backend", worker,
                                "--reference", "cpu", "--require", "identical", "--repeat", "1"});
   EXPECT_EQ(outcome.status, 0) << outcome.err;

@@ -3,6 +3,7 @@
 
 #include "core/backend/driver/compatibility.hpp"
 #include "tests/support/program.hpp"
+#include "tests/support/arrays.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -13,7 +14,7 @@ using testing::HasSubstr;
 /// The shell's words for a driver of tests/support/fake_driver.c.
 std::string fake_driver(const std::string& figures) {
   return fmt::format("unset CUDA_VISIBLE_DEVICES; export FAKE_DRIVER='{}' LD_LIBRARY_PATH={}",
-                     figures, shell_word(module_folder() / "tests/driver"));
+                     figures, shell_word(installation().modules() / "tests/driver"));
 }
 
 class Doctor : public testing::Test {
@@ -88,7 +89,7 @@ TEST_F(Doctor, AMissingCudaLibrary) {
       shell(fmt::format("mkdir -p bin lib/lockstep; cp $(command -v lockstep-worker) bin; cp {} "
                         "lib/lockstep/cuda.so; {}; "
                         "lockstep doctor --backend worker:bin/lockstep-worker",
-                        shell_word(module_folder() / "tests/needy.so"), current("0 120")),
+                        shell_word(installation().modules() / "tests/needy.so"), current("0 120")),
             folder / "");
   EXPECT_EQ(outcome.status, 3);
   EXPECT_THAT(outcome.out, HasSubstr("the library libcufft.so.99 is missing; install it (the CUDA "
@@ -150,7 +151,7 @@ TEST(DoctorOfABinary, GivesTheOtherRemediesToo) {
   EXPECT_THAT(examine_binary(fake_driver("13000 0 75")).out, HasSubstr("build it for sm_75"));
   EXPECT_THAT(examine_binary(fake_driver("13000 0 80") + " CUDA_FORCE_PTX_JIT=1").out,
               HasSubstr("CUDA_FORCE_PTX_JIT is set"));
-  EXPECT_THAT(examine_binary(fake_driver("13000 0 80"), module_folder() / "tests/needy.so").out,
+  EXPECT_THAT(examine_binary(fake_driver("13000 0 80"), installation().modules() / "tests/needy.so").out,
               HasSubstr("It will not run: the library libcufft.so.99 is missing"));
   EXPECT_EQ(examine_binary(fake_driver("13000 0 80"), "absent").status, 2);
 }

@@ -2,6 +2,7 @@
 
 #include "core/stages/run_call.hpp"
 #include "tests/app/scale.hpp"
+#include "tests/support/arrays.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -12,7 +13,7 @@ using testing::HasSubstr;
 class Ranks : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    if (std::filesystem::exists(program_folder() / "lockstep-mpi")) return;
+    if (std::filesystem::exists(installation().programs() / "lockstep-mpi")) return;
     if (std::getenv("CI")) FAIL() << "lockstep-mpi was not built";
     GTEST_SKIP() << "lockstep-mpi was not built";
   }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "tests/support/program.hpp"
+#include "tests/support/arrays.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -16,7 +17,7 @@ std::string settings_of(const std::string& program, const std::string& shell_set
 TEST(Threads, SleepWhenIdleUnlessTheUserSaysOtherwise) {
   const std::string never_spins = "GOMP_SPINCOUNT = '0'";
   for (const char* program : {"lockstep", "lockstep-worker", "lockstep-gui", "lockstep-mpi"}) {
-    if (!std::filesystem::exists(program_folder() / program)) continue;
+    if (!std::filesystem::exists(installation().programs() / program)) continue;
     EXPECT_THAT(settings_of(program, "unset OMP_WAIT_POLICY"), HasSubstr(never_spins)) << program;
     EXPECT_THAT(settings_of(program, "export OMP_WAIT_POLICY=active"), Not(HasSubstr(never_spins)))
         << program;

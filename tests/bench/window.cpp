@@ -62,7 +62,10 @@ void time_all(const std::string& backend, const std::filesystem::path& folder) {
        [](int) { QProcess::execute(QApplication::applicationFilePath(), {"--appear"}); });
   const auto open = [&](const std::string& stages) {
     write_file(folder / "p.toml", "format = 1\n[inputs]\n" + stages);
-    auto window = std::make_unique<ui::MainWindow>(ui::Settings{folder / "p.toml", {}, backend});
+    auto window = std::make_unique<ui::MainWindow>(
+        ui::Settings{.subject = folder / "p.toml",
+                     .backend = backend,
+                     .installation = Installation::of_this_program()});
     window->resize(1920, 1080);
     window->show();
     settle(*window);

@@ -126,7 +126,7 @@ class Calibration {
       return std::make_unique<Planted>(*tested_, fault);
     };
     const Observer observer;
-    return Comparer(plan, {.backend = "tested", .open = open}, observer).next(false);
+    return Comparer(plan, {.backend = "tested", .open = open}, observer, false).next();
   }
 
   void count(Row& row, const std::string& label, const StageTrial& trial, bool defective) {

@@ -68,7 +68,7 @@ TableCase solver_case(const std::string& entry, const std::string& defect, const
     return plan_of_text(
         fmt::format("kind = 'plugin'\nfile = {}\nentry = '{}'\nparameters = {{ defective = {} "
                     "}}\nreference = {{ entry = '{}_in_double' }}",
-                    toml_string(module_folder() / "tests/solvers.so"), entry, defective, entry),
+                    toml_string(installation().modules() / "tests/solvers.so"), entry, defective, entry),
         inputs);
   };
   return {{"plugins with their own reference", entry + ", " + describe(Stage{inputs, {}}, draw),

@@ -25,7 +25,7 @@ class Exploring : public testing::Test {
 
   /// Returns the stages that had to run.
   Names look(const Names& settings, Index slice) {
-    const explore::Survey survey = explorer_.survey(scan_with(settings));
+    const execute::Survey survey = explorer_.survey(scan_with(settings));
     const Box box{{slice, slice + 1}, {0, 65}, {0, 65}};
     const Plan plan = make_plan(survey.pipeline, io::open_inputs, {Wire{}});
     EXPECT_TRUE(same_bits(explorer_.get(survey, survey.result(), box, {}).cut(box),
@@ -33,7 +33,7 @@ class Exploring : public testing::Test {
     return std::exchange(ran_, {});
   }
 
-  explore::Explorer explorer_{io::open_inputs, 1 << 28, 60};
+  execute::Explorer explorer_{io::open_inputs, 1 << 28, {installation()}};
   Names ran_;
 };
 
@@ -68,9 +68,9 @@ TEST_F(Exploring, ReadsLittleOfAScanThatIsLargerThanItsMemory) {
     };
     return sources;
   };
-  explore::Explorer small(open_watched, 500'000, 60);
+  execute::Explorer small(open_watched, 500'000, {installation()});
   small.use("cpu");
-  const explore::Survey survey = small.survey(
+  const execute::Survey survey = small.survey(
       with_overrides(read_pipeline(ct_plain), {{"scan=sample:ct-parallel-30x400x33"}}));
   const Box box{{200, 201}, {0, 33}, {0, 33}};
   const Plan plan = make_plan(survey.pipeline, io::open_inputs, {Wire{}});
@@ -90,7 +90,8 @@ TEST_F(Exploring, NoticesThatAFileHasChanged) {
 
 TEST_F(Exploring, OffersOnlyPipelinesThatSuitTheData) {
   const auto offers = [&](const std::string& path) {
-    return names_of(examples_for(explorer_.survey({.inputs = {{.name = "data", .path = path}}})));
+    return names_of(api::examples_for(
+        installation(), explorer_.survey({.inputs = {{.name = "data", .path = path}}})));
   };
   EXPECT_THAT(join(offers("sample:ct-parallel-60x2x65")),
               testing::StartsWith("ct-parallel, ct-plain, ct-cone"));
@@ -102,7 +103,7 @@ TEST_F(Exploring, OffersOnlyPipelinesThatSuitTheData) {
 }
 
 TEST(Sweep, ReadsRangesAndListsAndRefusesTheRest) {
-  using explore::Sweep;
+  using execute::Sweep;
   EXPECT_THAT(Sweep::parse("a.b=-0.1:0.2:0.1", "").values,
               testing::ElementsAre("-0.1", "0", "0.1", "0.2"));
   EXPECT_THAT(Sweep::parse("a.b=ramp, hann", "").values, testing::ElementsAre("ramp", "hann"));

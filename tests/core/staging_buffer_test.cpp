@@ -5,6 +5,7 @@
 #include "core/execute/pass.hpp"
 #include "core/io/raw_array.hpp"
 #include "core/stages/catalog.hpp"
+#include "tests/support/arrays.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {
@@ -14,8 +15,10 @@ using testing::ContainsRegex;
 
 /// Started in a built-in worker's place, so that it shares memory.
 std::unique_ptr<Backend> worker_with_ferries(const std::string& defect = "") {
-  return start_worker("cpu", {.launcher = {"/bin/sh", "-c", R"(exec "$0" "$1")",
-                                           program_folder() / "lockstep-test-worker", defect}});
+  return start_worker("cpu",
+                      {.installation = installation(),
+                       .launcher = {"/bin/sh", "-c", R"(exec "$0" "$1")",
+                                    installation().programs() / "lockstep-test-worker", defect}});
 }
 
 Array gathered(const ArraySpec& spec, const Portions& portions) {
@@ -29,7 +32,7 @@ Array gathered(const ArraySpec& spec, const Portions& portions) {
 }
 
 void expect_round_trips(Backend& worker) {
-  const stream::WorkerSlot lane{worker};
+  const execute::WorkerSlot lane{worker};
   ASSERT_TRUE(lane.inwards && lane.outwards);
   const Index full = StagingBuffer::slots * StagingBuffer::slot_bytes / size_of(DType::complex64);
   for (const Index count : {Index{1}, full / StagingBuffer::slots, full + 3}) {
@@ -45,13 +48,15 @@ Array logarithms_by(Backend& worker) {
   const Plan plan =
       make_plan(with_overrides(read_pipeline(ct_parallel), {{"scan=sample:ct-parallel-40x9x17"}}),
                 io::open_inputs, {{"minus_log"}});
-  const stream::Job job(plan, Precision::float32);
+  const execute::Job job(plan, Precision::float32);
   const std::string& key = plan.targets[0];
-  const stream::Pass pass{.key = key, .kept = {key}, .steps = {0, 1, 2}, .axis = 1, .thickness = 2};
+  const execute::Pass pass{
+      .key = key, .kept = {key}, .steps = {0, 1, 2}, .axis = 1, .thickness = 2};
   const Folder folder;
   io::RawArray file{folder / "part", plan.specs.at(key)};
   file.offset = file.create({}, {});
-  const auto keep = [&](Range range, const std::vector<Portions>& arrays, const stream::Efforts&) {
+  const auto keep = [&](Range range, const std::vector<Portions>& arrays,
+                        const execute::TotalsByStage&) {
     file.write(pass.place_of(file.spec, range), arrays[0]);
   };
   run_pass(job, pass, {{0, 9}}, {{worker}}, {plan.sources, keep}, {});
@@ -63,12 +68,12 @@ TEST(StagingBuffer, CarriesArraysLargerThanItsBuffer) {
 }
 
 TEST(FerryOnGpu, CarriesArraysLargerThanItsBuffer) {
-  if (have_backend("cuda")) expect_round_trips(*start_worker("cuda", {}));
+  if (have_backend("cuda")) expect_round_trips(*start_worker("cuda", {installation()}));
 }
 
 TEST(StagingBuffer, IsNotOfferedOnTheHostOrOverACommand) {
-  EXPECT_FALSE(start_worker("cpu", {})->open_staging_buffer());
-  EXPECT_FALSE(start_worker(test_worker(""), {})->open_staging_buffer());
+  EXPECT_FALSE(start_worker("cpu", {installation()})->open_staging_buffer());
+  EXPECT_FALSE(start_worker(test_worker(""), {installation()})->open_staging_buffer());
 }
 
 TEST(StagingBuffer, RunsWhileAStageDoes) {
@@ -90,7 +95,7 @@ TEST(StagingBuffer, RunsWhileAStageDoes) {
 }
 
 TEST(StagingBuffer, GivesAPassTheSameBitsEvenWithNoRoomAhead) {
-  const Array expected = logarithms_by(*start_worker(test_worker(""), {}));
+  const Array expected = logarithms_by(*start_worker(test_worker(""), {installation()}));
   for (const char* defect : {"", "minus_log:full", "flat_field:tight"})
     EXPECT_TRUE(same_bits(logarithms_by(*worker_with_ferries(defect)), expected)) << defect;
   EXPECT_THROW(logarithms_by(*worker_with_ferries("minus_log:memory")), OutOfMemory);

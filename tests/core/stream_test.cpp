@@ -18,9 +18,9 @@ Plan plan_of(const std::string& name, const std::string& input, const Names& set
 
 /// What each pass keeps, and its axis.
 Names outline(const Plan& plan, Index bytes) {
-  const stream::Job job(plan, Precision::float32);
+  const execute::Job job(plan, Precision::float32);
   Names lines;
-  for (const stream::Pass& pass : schedule(job, {.host = bytes, .on_host = true})) {
+  for (const execute::Pass& pass : schedule(job, {.host = bytes, .on_host = true})) {
     lines.push_back(pass.kept.front() + " " +
                     (pass.axis ? plan.specs.at(pass.key).axes[*pass.axis].name : "whole"));
   }
@@ -67,7 +67,7 @@ TEST(Scheduling, PrefersSlabsOnAGpuForLargeJobsThatNeedLittleScratch) {
     };
     const Plan plan = make_plan(read_pipeline("data/pipelines/" + given.pipeline + ".toml"),
                                 open_headers, {Wire{}});
-    return stream::gains_from_slabs({plan, Precision::float32},
+    return execute::gains_from_slabs({plan, Precision::float32},
                                     {.host = plenty, .device = plenty, .on_host = given.on_host},
                                     given.room);
   };
@@ -105,7 +105,7 @@ TEST(Scheduling, SharesWhatIsLeftEvenlyAndExactlyOnce) {
     }
     Shape shares(1 + below(5));
     for (Index rank = 0; rank < std::ssize(shares); ++rank) {
-      for (const Range range : stream::share_of(stream::remainder(std::ssize(visits), finished),
+      for (const Range range : execute::share_of(execute::remainder(std::ssize(visits), finished),
                                                 rank, std::ssize(shares))) {
         for (Index i = range.from; i < range.to; ++i) ++visits.at(i);
         shares[rank] += range.size();
@@ -119,18 +119,18 @@ TEST(Scheduling, SharesWhatIsLeftEvenlyAndExactlyOnce) {
 TEST(Scheduling, CountsEveryResultThatTheHostMustHold) {
   const Plan plan = make_plan(with_overrides(read_pipeline(ct_parallel), {{small_scan}, {}}),
                               io::open_inputs, {{"center"}, {"recon"}});
-  const stream::Job job(plan, Precision::float32);
+  const execute::Job job(plan, Precision::float32);
   Index bytes = 0;
   for (const std::string& key : plan.used_sources()) bytes += plan.specs.at(key).bytes();
   for (const std::string& key : plan.targets) bytes += plan.specs.at(key).bytes();
-  EXPECT_EQ(estimate_memory(job, whole_route(job)).moved, bytes);
+  EXPECT_EQ(estimate_memory(job, whole_slab_plan(job)).moved, bytes);
 }
 
 TEST(Passes, FailIfASlabCannotBeKept) {
   const Plan plan = plan_of("ct-parallel", "scan=sample:ct-parallel-40x8x17");
-  const stream::Job job(plan, Precision::float32);
-  const stream::Pass pass{.key = "scan", .kept = {"scan"}, .axis = 0, .thickness = 2};
-  const auto keep = [](Range range, const std::vector<Portions>&, const stream::Efforts&) {
+  const execute::Job job(plan, Precision::float32);
+  const execute::Pass pass{.key = "scan", .kept = {"scan"}, .axis = 0, .thickness = 2};
+  const auto keep = [](Range range, const std::vector<Portions>&, const execute::TotalsByStage&) {
     if (range.from == 0) throw OutOfMemory("no room");
   };
   EXPECT_THROW(run_pass(job, pass, {{0, 40}}, {{*open_here("cpu")}}, {plan.sources, keep}, {}),

@@ -13,6 +13,7 @@
 #include "core/verify/diagnose/probes.hpp"
 #include "core/verify/reproduce/cuda_program.hpp"
 #include "tests/support/harness.hpp"
+#include "tests/support/arrays.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -42,7 +43,7 @@ Program with_arguments(const std::string& arguments, const std::string& entry = 
 }
 
 bool have_compiler() {
-  if (std::filesystem::exists(module_folder() / "compiler.so")) return true;
+  if (std::filesystem::exists(installation().modules() / "compiler.so")) return true;
   [] { GTEST_SKIP() << "this build has no CUDA"; }();
   return false;
 }

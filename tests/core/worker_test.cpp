@@ -2,6 +2,7 @@
 #include "core/backend/worker/protocol.hpp"
 #include "core/stages/catalog.hpp"
 #include "core/stages/run_call.hpp"
+#include "tests/support/arrays.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {
@@ -9,7 +10,7 @@ namespace {
 
 using testing::HasSubstr;
 
-std::string worker_program() { return program_folder() / "lockstep-worker"; }
+std::string worker_program() { return installation().programs() / "lockstep-worker"; }
 
 HostResult take_log(Backend& backend, const Monitor& monitor = {}) {
   const Arrays inputs{{"input", array_of({1}, {1})}};
@@ -26,7 +27,7 @@ TEST(Worker, GivesTheSameBitsThroughSharedMemorySocketsAndPipes) {
   const std::string command = "'" + worker_program() + "' --backend cpu";
   for (const std::string& name :
        Names{"cpu", "worker:" + command, "worker:cat | " + command + " | cat"}) {
-    const auto worker = start_worker(name, {});
+    const auto worker = start_worker(name, {installation()});
     const Array result = apply_stage(*worker, "backproject", scan, parameters);
     EXPECT_TRUE(same_bits(result, expected)) << name;
     EXPECT_EQ(result.spec(), expected.spec());
@@ -37,7 +38,8 @@ TEST(Worker, GivesTheSameBitsThroughSharedMemorySocketsAndPipes) {
 TEST(Worker, LinksNoCudaQtOrFileFormat) {
   const Folder folder;
   const auto worker = start_worker(
-      "worker:echo $$ >" + folder / "pid" + "; exec '" + worker_program() + "' --backend cpu", {});
+      "worker:echo $$ >" + folder / "pid" + "; exec '" + worker_program() + "' --backend cpu",
+      {installation()});
   const std::string maps =
       read_text("/proc/" + split(read_text(folder / "pid"), '\n')[0] + "/maps");
   EXPECT_THAT(maps, HasSubstr("lockstep-worker"));
@@ -60,7 +62,7 @@ TEST(Worker, ASilentStageHasHungOnlyIfItDoesNoWork) {
 
 TEST(Worker, SurvivesACancel) {
   std::stop_source stop;
-  const auto worker = start_worker(test_worker("minus_log:slow"), {});
+  const auto worker = start_worker(test_worker("minus_log:slow"), {installation()});
   EXPECT_THROW(take_log(*worker, {stop.get_token(), [&](double) { stop.request_stop(); }}),
                Cancelled);
   EXPECT_EQ(apply_stage(*worker, "median", array_of({1, 1}, {7})).at(0), 7);
@@ -69,20 +71,21 @@ TEST(Worker, SurvivesACancel) {
 TEST(Worker, ThatIgnoresACancelIsKilled) {
   std::stop_source stop;
   stop.request_stop();
-  const auto worker = start_worker(test_worker("minus_log:hang"), {});
+  const auto worker = start_worker(test_worker("minus_log:hang"), {installation()});
   EXPECT_THROW(take_log(*worker, {stop.get_token(), {}}), Cancelled);
   EXPECT_THAT(refusal<StageFailure>([&] { take_log(*worker); }), HasSubstr("has gone"));
 }
 
 TEST(Worker, ThatIsNoWorkerIsUnavailable) {
   const auto reason = [](const char* name) {
-    return refusal<Unavailable>([&] { start_worker(name, {}); });
+    return refusal<Unavailable>([&] { start_worker(name, {installation()}); });
   };
   EXPECT_THAT(reason("worker:exit 7"), HasSubstr("exited with status 7"));
   EXPECT_THAT(reason("worker:echo Welcome to the cluster; sleep 9"),
               HasSubstr("it sent \"Welcome to the c"));
   EXPECT_THAT(reason("worker:cat"), HasSubstr("unexpected reply"));
-  EXPECT_THAT(refusal([] { start_worker("cdua", {}); }), HasSubstr("did you mean 'cuda'?"));
+  EXPECT_THAT(refusal([] { start_worker("cdua", {installation()}); }),
+              HasSubstr("did you mean 'cuda'?"));
 }
 
 TEST(Protocol, IgnoresUnknownFieldsAndRefusesUnknownMessages) {

@@ -9,7 +9,7 @@
 #include "core/backend/user/signature.hpp"
 #include "core/io/file.hpp"
 #include "core/pipeline/pipeline.hpp"
-#include "core/report/io/summary.hpp"
+#include "core/report/summary.hpp"
 
 namespace {
 

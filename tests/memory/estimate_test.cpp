@@ -120,9 +120,9 @@ TEST_P(Estimate, CoversThePeakOfTheStage) {
   for (const Example& example : examples) {
     const Index threads = &example == &examples.back() ? 1 : 4;
     omp_set_num_threads(static_cast<int>(threads));
-    const stream::Job job(plan_of_one_stage(stage.name, example.inputs, example.parameters),
+    const execute::Job job(plan_of_one_stage(stage.name, example.inputs, example.parameters),
                           Precision::float32);
-    const Index estimate = estimate_memory(job, whole_route(job)).on_cpu;
+    const Index estimate = estimate_memory(job, whole_slab_plan(job)).on_cpu;
     Index measured = peak_bytes([&] { run_plan(job.plan, *backend); });
     for (const std::string& key : job.plan.used_sources())
       measured += job.plan.specs.at(key).bytes();

@@ -7,6 +7,7 @@
 #include "core/array/make.hpp"
 #include "core/pipeline/plan.hpp"
 #include "core/stages/phantoms/parallel_scan.hpp"
+#include "core/base/system.hpp"
 
 // Making small arrays, and running one stage on them. Offsets and values are those of a complex
 // array's parts.
@@ -33,5 +34,7 @@ Array apply_stage(Backend& backend, const std::string& kind, const Array& input,
 
 /// `keys` are those of its [[stage]]; its file is "test.toml", in the current folder.
 Plan plan_of_text(const std::string& keys, const Arrays& inputs);
+
+inline Installation installation() { return Installation::of_this_program(); }
 
 }  // namespace lockstep::test

@@ -11,6 +11,7 @@
 #include "core/stages/phantoms/parallel_scan.hpp"
 #include "cpu_reference/backend.hpp"
 #include "tests/support/reordered.hpp"
+#include "tests/support/arrays.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -31,10 +32,10 @@ std::unique_ptr<Backend> open_here(const std::string& name) {
 }
 
 std::string test_worker(const std::string& defect) {
-  return "worker:'" + (program_folder() / "lockstep-test-worker").string() + "' " + defect;
+  return "worker:'" + (installation().programs() / "lockstep-test-worker").string() + "' " + defect;
 }
 
-std::string faulty_plugin() { return module_folder() / "tests/faulty.so"; }
+std::string faulty_plugin() { return installation().modules() / "tests/faulty.so"; }
 
 Report compare_here(const Plan& plan, const std::string& backend, const std::string& reference) {
   return compare_plan(plan, {.backend = backend, .reference = reference, .open = open_here});

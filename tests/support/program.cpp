@@ -7,12 +7,13 @@
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include "tests/support/arrays.hpp"
 
 namespace lockstep::test {
 
 Program::Program(const std::string& name, const Names& arguments, const std::string& shell_setup) {
   Names words{"/bin/sh", "-c", shell_setup + R"(; exec "$@" >"$0/out" 2>"$0/err")", streams_ / "",
-              program_folder() / name};
+              installation().programs() / name};
   words.insert(words.end(), arguments.begin(), arguments.end());
   std::vector<char*> pointers(words.size() + 1);
   for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
@@ -38,7 +39,7 @@ Outcome cli(const Names& arguments, const std::string& shell_setup) {
 Outcome cli_within(Index bytes, const Names& arguments) {
   // Linux counts a parent's memory into its child's peak, so a small parent must measure it.
   const Folder folder;
-  Names words{"--quiet", "--format=%M", "--output", folder / "kib", program_folder() / "lockstep"};
+  Names words{"--quiet", "--format=%M", "--output", folder / "kib", installation().programs() / "lockstep"};
   words.insert(words.end(), arguments.begin(), arguments.end());
   Outcome outcome = Program("/usr/bin/time", words).wait();
   EXPECT_LT(1024 * std::stoll(read_text(folder / "kib")), bytes) << join(arguments, " ");
@@ -48,7 +49,7 @@ Outcome cli_within(Index bytes, const Names& arguments) {
 Outcome shell(const std::string& script, const std::string& folder) {
   return Program("/bin/sh", {"-c", script},
                  fmt::format("cd {}; export PATH={}:$PATH", shell_word(folder),
-                             shell_word(program_folder())))
+                             shell_word(installation().programs())))
       .wait();
 }
 

@@ -19,7 +19,8 @@ Window::Window() {
   qputenv("XDG_CACHE_HOME", QByteArray::fromStdString(home_ / "cache"));
 }
 
-void Window::start(const ui::Settings& settings) {
+void Window::start(ui::Settings settings) {
+  settings.installation = installation();
   tester_.reset();
   window_.reset();
   window_ = std::make_unique<ui::MainWindow>(settings);

@@ -20,7 +20,7 @@ class Window : public testing::Test {
  protected:
   Window();
 
-  void start(const ui::Settings& settings);
+  void start(ui::Settings settings);
 
   /// On a small scan.
   void open(const std::string& backend, const std::string& pipeline = ct_parallel);

@@ -3,6 +3,7 @@
 #include "ui/commands/commands.hpp"
 #include "ui/panels/dialogs.hpp"
 #include "ui/strings.hpp"
+#include "core/api/sweep.hpp"
 
 namespace lockstep::ui {
 namespace {
@@ -17,7 +18,16 @@ QStringList arrayFilters() {
   return filters;
 }
 
-/// What is at hand, or else all of the document's array, which may take a run.
+ArraySpec writeFrame(const Task& task, const Frame& frame, const io::Extras& making, const io::Path& file, const std::vector<io::Path>& read) {
+  const Array& array = frame.result.array;
+  io::Outputs outputs(task.inputs(read));
+  outputs.reserve_array(file, array.spec());
+  outputs.write(file, source_of(array), task.context.monitor("writing " + file.string()), making);
+  outputs.commit({task.job.stop});
+  return array.spec();
+}
+
+/// Exports what is at hand, or else all of the document's array, which may take a run.
 void exportData(Workbench& bench) {
   const ViewItem shown = bench.view->viewer->item();
   const std::string key = bench.view->key();
@@ -28,20 +38,9 @@ void exportData(Workbench& bench) {
       throw InputError("Nothing was exported, because the pipeline or its data changed meanwhile.");
     bench.session.submit(
         Jobs::Lane::save, [=, &bench, read = bench.checks.check().files](const Task& task) {
-          io::Outputs outputs;
-          task.protect(outputs, read);
-          outputs.reserve_array(file, shown.spec);
-          const Array array = shown.frame
-                                  ? shown.frame->result.array
-                                  : task.explorer.get(task.survey, key, {}, task.observer()).array;
-          io::Extras making = shown.making;
-          if (!shown.frame) making = {pipeline_text(task.survey.pipeline), host_environment()};
-          if (!shown.frame && task.survey.maker(key))
-            making.environment = task.explorer.backend({task.job.stop}).environment;
-          outputs.write(file, array, task.job.monitor("writing " + file), making);
-          outputs.commit({task.job.stop});
+          const ArraySpec spec = shown.frame ? writeFrame(task, *shown.frame, shown.making, file, read) : api::export_array(task.context, {task.explorer, task.survey, key, file, read});
           task.job.post(
-              [=, &bench] { bench.tell("Wrote " + file + ": " + describe(array.spec()) + "."); });
+              [=, &bench] { bench.tell("Wrote " + file + ": " + describe(spec) + "."); });
         });
   };
   askToSave(&bench.window, "Export the data", split(shown.subject, '.').front(), arrayFilters(),
@@ -55,8 +54,7 @@ void exportFigure(Workbench& bench) {
       throw InputError("cannot write " + file + ": its name must end in .png");
     bench.session.submit(Jobs::Lane::save,
                          [=, &bench, read = bench.checks.check().files](const Task& task) {
-                           io::Outputs outputs;
-                           task.protect(outputs, read);
+                           io::Outputs outputs(task.inputs(read));
                            outputs.reserve(file);
                            QBuffer png;
                            figure.save(&png, "png");

@@ -1,7 +1,6 @@
 #include <QMessageBox>
 
-#include "core/stages/manual.hpp"
-#include "core/verify/doctor.hpp"
+#include "core/api/describe.hpp"
 #include "ui/commands/commands.hpp"
 #include "ui/panels/dialogs.hpp"
 #include "ui/strings.hpp"
@@ -18,21 +17,19 @@ void addHelp(Workbench& bench, QMenu& menu) {
   QWidget* window = &bench.window;
   const auto examine = [=, &bench](const std::string& program) {
     bench.tell("Examining…");
-    visits->submit(
-        Jobs::Lane::check, [=, timeout = bench.session.settings().timeout](const Job& job) {
-          const WorkerOptions options{timeout, job.stop};
-          const std::string text = (program.empty() ? doctor::examine_backends({}, options)
-                                                    : doctor::check_binary(program, options))
-                                       .text;
-          job.post([=] { showDocument(window, "Doctor", text); });
-        });
+    visits->submit(Jobs::Lane::check, [=, settings = bench.session.settings()](const Job& job) {
+      const std::string text =
+          api::doctor(job.context({settings.installation, settings.timeout}), {.binary = program})
+              .text;
+      job.post([=] { showDocument(window, "Doctor", text); });
+    });
   };
   bench.add(menu, "doctor", "Check this &machine…", {}, [=] { examine(""); });
   bench.add(menu, "binary", "Check a CUDA &program…", {},
             [=] { askToOpen(window, "Choose a program or a library", examine); });
   bench.add(menu, "reference", "&Stage reference", QKeySequence::HelpContents, [=, &bench] {
     const StageDefinition* stage = find_named(bench.pipeline().stages, bench.list->selected());
-    showDocument(window, "Stages", stage ? stage_help(stage->declaration->name) : stage_list());
+    showDocument(window, "Stages", api::stages({stage ? stage->declaration->name : ""}).text);
   });
   bench.add(menu, "about", "&About Lockstep", {}, [=] {
     QMessageBox::about(
@@ -43,12 +40,13 @@ void addHelp(Workbench& bench, QMenu& menu) {
   });
   if (!bench.session.settings().subject.empty() && !bench.session.settings().backend.empty())
     return bench.start->setHealth("");
-  visits->submit(
-      Jobs::Lane::upkeep, [&bench, timeout = bench.session.settings().timeout](const Job& job) {
-        const std::string message =
-            doctor::examine_backends({"cuda"}, {timeout, job.stop}).examined.front().message;
-        job.post([=, &bench] { bench.start->setHealth(split(message, '\n').front()); });
-      });
+  visits->submit(Jobs::Lane::upkeep, [&bench, settings = bench.session.settings()](const Job& job) {
+    const std::string message =
+        api::doctor(job.context({settings.installation, settings.timeout}), {{"cuda"}})
+            .report.examined.front()
+            .message;
+    job.post([=, &bench] { bench.start->setHealth(split(message, '\n').front()); });
+  });
 }
 
 }  // namespace lockstep::ui

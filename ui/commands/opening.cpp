@@ -2,48 +2,14 @@
 
 #include <QSettings>
 
-#include "core/api/inputs/open.hpp"
-#include "core/api/tap_folder.hpp"
-#include "core/backend/user/code.hpp"
 #include "core/pipeline/edit.hpp"
-#include "core/pipeline/user/starter.hpp"
-#include "core/verify/baseline/file.hpp"
 #include "ui/panels/dialogs.hpp"
 #include "ui/strings.hpp"
+#include "core/api/recognise.hpp"
+#include "core/api/describe.hpp"
 
 namespace lockstep::ui {
-namespace {
 
-bool isPipeline(const io::Path& path) {
-  std::error_code absent;
-  return lower_case(path.extension()) == ".toml" ||
-         (!path.has_extension() && std::filesystem::is_regular_file(path, absent) &&
-          !io::format_inside(path));
-}
-
-/// By their names. Several files of one part become a pattern, from what their names share.
-Inputs guessParts(const Names& paths) {
-  const std::vector<std::pair<std::string, Names>> clues{
-      {"flats", {"flat", "white", "bright"}}, {"darks", {"dark"}}, {"angles", {"angle", "theta"}}};
-  Inputs inputs{{.name = "scan"}};
-  for (const std::string& path : paths) {
-    const std::string name = lower_case(io::Path(path).filename());
-    std::string part = "scan";
-    for (const auto& [role, words] : clues) {
-      if (std::ranges::any_of(words,
-                              [&](const auto& word) { return name.find(word) != name.npos; }))
-        part = role;
-    }
-    if (!find_named(inputs, part)) inputs.push_back({.name = part});
-    std::string& held = find_named(inputs, part)->path;
-    held = held.empty() ? path
-                        : std::string(held.begin(), std::ranges::mismatch(held, path).in1) + "*" +
-                              io::Path(path).extension().string();
-  }
-  return inputs;
-}
-
-}  // namespace
 
 Opening::Opening(Workbench& bench, QMenu& menu)
     : recovery(bench.session.document), bench_(bench), document_(bench.session.document) {
@@ -86,8 +52,7 @@ Opening::Opening(Workbench& bench, QMenu& menu)
   fileSettled_.setInterval(150);
   connect(&file_, &QFileSystemWatcher::fileChanged, &fileSettled_, qOverload<>(&QTimer::start));
   connect(&fileSettled_, &QTimer::timeout, this, &Opening::followFile);
-  bench.session.jobs.submit(Jobs::Lane::upkeep, [this](const Job& job) {
-    job.post([this, all = explore::examples()] { bench_.start->setExamples(examples_ = all); });
+  bench.session.jobs.submit(Jobs::Lane::upkeep, [this, installation = bench.session.settings().installation](const Job& job) { job.post([this, all = api::examples(installation)] { bench_.start->setExamples(examples_ = all); });
   });
   showRecent();
   offerRecovery();
@@ -98,24 +63,26 @@ void Opening::open(const Names& paths, const Overrides& overrides) {
       {Jobs::Lane::open, Jobs::Lane::view, Jobs::Lane::before, Jobs::Lane::check});
   if (paths.size() == 1) return openOne(paths.front(), overrides);
   bench_.session.jobs.submit(Jobs::Lane::open, [=, this](const Job& job) {
-    const bool pair = paths.size() == 2 && (std::ranges::all_of(paths, io::is_for_taps) ||
-                                            std::ranges::all_of(paths, io::is_baseline));
+    const bool pair = api::is_pair_to_diff(paths);
     job.post([=, this] {
       if (pair) return bench_.checks.difference(paths[0], paths[1]);
-      askForScan(&bench_.window, guessParts(paths), std::bind_front(&Opening::showData, this));
+      askForScan(&bench_.window, api::guess_scan_parts(paths), std::bind_front(&Opening::showData, this));
     });
   });
 }
 
 void Opening::openOne(const std::string& path, const Overrides& overrides) {
-  if (user::kernel_form(path)) return openKernel(path);
+  
   bench_.session.jobs.submit(Jobs::Lane::open, [=, this](const Job& job) {
-    if (io::is_baseline(path)) {
+    const api::FileKind kind = api::kind_of_file(path);
+if (kind == api::FileKind::kernel) {
+job.post([=, this] { openKernel(path); });
+} else if (kind == api::FileKind::baseline) {
       job.post([=, this] {
         remember(path);
         bench_.checks.verify(path, bench_.session.settings().trustAll);
       });
-    } else if (isPipeline(path)) {
+    } else if (kind == api::FileKind::pipeline) {
       const Pipeline written = read_pipeline(path);
       const Pipeline pipeline = with_overrides(written, overrides);
       job.post([=, this, text = read_file(path)] {
@@ -142,26 +109,20 @@ void Opening::openOne(const std::string& path, const Overrides& overrides) {
 void Opening::locate(const std::string& path,
                      const std::function<void(const InputDefinition&)>& then) {
   bench_.session.jobs.submit(Jobs::Lane::open, [=, this](const Job& job) {
-    const io::FileContents contents = io::open_data(path);
-    std::vector<std::pair<std::string, ArraySpec>> arrays;
-    arrays.reserve(contents.arrays.size());
-    for (const io::StoredArray& array : contents.arrays)
-      arrays.emplace_back(array.name, array.spec);
-    const bool unclear = arrays.size() > 1 && !find_named(contents.arrays, contents.main);
-    const bool scan =
-        !contents.parts.empty() || (!unclear && contents.main_array().spec.find_axis("angle"));
-    const auto chosen = bench_.guarded([=](const std::string& dataset) {
-      then({.name = scan ? "scan" : "data", .path = path, .dataset = dataset});
-    });
-    job.post(
-        [=, this] { unclear ? askForArray(&bench_.window, path, arrays, chosen) : chosen(""); });
+    const api::DataFile file = api::recognise_data(path);
+const auto chosen = bench_.guarded([=](const std::string& dataset) {
+  InputDefinition input = file.input;
+  input.dataset = dataset;
+  then(input);
+});
+job.post([=, this] { file.choices.empty() ? chosen("") : askForArray(&bench_.window, path, file.choices, chosen); });
   });
 }
 
 void Opening::openKernel(const std::string& path) {
   bench_.session.submit(Jobs::Lane::open, [=, this](const Task& task) {
     const std::string starter =
-        user::starter_for(std::filesystem::absolute(path), {task.settings.timeout, task.job.stop});
+        api::info(task.context, {std::filesystem::absolute(path)}).text;
     task.job.post([=, this] {
       editAsText(document_.isEmpty() ? starter : "\n" + starter.substr(starter.find("[[stage]]")));
     });
@@ -198,7 +159,7 @@ void Opening::showData(const Inputs& inputs) {
 
 void Opening::offerPipelines(const Pipeline& previous) {
   bench_.session.submit(Jobs::Lane::open, [=, this](const Task& task) {
-    std::vector<explore::Example> suited = explore::examples_for(task.survey);
+    std::vector<api::Example> suited = api::examples_for(task.context.installation, task.survey);
     suited.resize(std::min<std::size_t>(4, suited.size()));
     if (!previous.stages.empty() && !previous.inputs.empty())
       suited.insert(suited.begin(),
@@ -224,7 +185,7 @@ void Opening::offerPipelines(const Pipeline& previous) {
 
 void Opening::apply(const std::string& name, const Pipeline& chosen) {
   document_.edit("apply " + name, [&](Pipeline& pipeline) {
-    pipeline = explore::on_inputs(chosen, pipeline.inputs);
+    pipeline = api::on_inputs(chosen, pipeline.inputs);
   });
   bench_.notices->dismiss("offer");
   bench_.list->select(chosen.stages.back().name);

@@ -82,7 +82,7 @@ void connectChecks(Workbench& bench) {
   QObject::connect(&bench.session, &Session::surveyed, &bench, [retract, &bench] {
     retract();
     askForTrust(bench);
-    const explore::Survey& survey = bench.session.survey();
+    const execute::Survey& survey = bench.session.survey();
     if (survey.problem.empty()) return;
     bench.outcome = ExitStatus::bad_input;
     bench.failure = survey.problem;

@@ -53,7 +53,7 @@ class Tracing : public QObject {
   [[nodiscard]] Focus focusOn(const std::string& key) const;
   [[nodiscard]] std::string keyOf(const std::string& name) const;
   void askSweep(const std::string& id, const std::string& name);
-  void sweep(const explore::Sweep& values, const std::string& key);
+  void sweep(const execute::Sweep& values, const std::string& key);
   void leaveOut();
   void followRegion();
   void publish(const Task& task, Series series, const Array& stack, const Focus& focus);
@@ -104,7 +104,7 @@ void Tracing::askSweep(const std::string& id, const std::string& name) {
   if (bench_.view->hold->isChecked() && held != outputs.end())
     std::iter_swap(outputs.begin(), held);
   askForSweep(&bench_.window, id, parameter, bench_.session.valueOf(id, parameter), outputs,
-              [this](const explore::Sweep& values, const std::string& output) {
+              [this](const execute::Sweep& values, const std::string& output) {
                 for (std::size_t i = 0; i < values.values.size(); ++i) {
                   Pipeline trial = bench_.pipeline();
                   edit::set(trial, values.stage, values.parameter, values.values[i]);
@@ -113,11 +113,11 @@ void Tracing::askSweep(const std::string& id, const std::string& name) {
               });
 }
 
-void Tracing::sweep(const explore::Sweep& values, const std::string& key) {
+void Tracing::sweep(const execute::Sweep& values, const std::string& key) {
   bench_.session.submitRun(Jobs::Lane::check, [=, this, focus = focusOn(key)](const Task& task) {
     const Pipeline& pipeline = task.survey.pipeline;
     const Array stack =
-        run_sweep(task.explorer, pipeline, values, key, focus.slices, task.job.monitor("sweeping"));
+        run_sweep(task.explorer, task.context.memory_limit(), pipeline, values, key, focus.slices, task.context.monitor("sweeping")).read({});
     Series series{{.subject = "sweep", .title = split(key, '.').front(), .labels = values.values},
                   fmt::format("A sweep of {}.{}.", values.stage, values.parameter)};
     series.item.making = {values.comment() + pipeline_text(pipeline)};
@@ -132,7 +132,7 @@ void Tracing::sweep(const explore::Sweep& values, const std::string& key) {
 void Tracing::leaveOut() {
   const std::string key = bench_.session.survey().result();
   bench_.session.submitRun(Jobs::Lane::check, [=, this, focus = focusOn(key)](const Task& task) {
-    const Names ids = optional_stages(task.explorer, task.survey, key);
+    const Names ids = api::optional_stages(task.explorer, task.survey, key);
     if (ids.empty())
       throw InputError("no stage can be left out without changing the result's shape or unit");
     Series series{
@@ -147,8 +147,7 @@ void Tracing::leaveOut() {
           [id](Pipeline& edited) { edit::set(edited, id, "enabled", "false"); });
     }
     publish(task, series,
-            run_without_each(task.explorer, task.survey.pipeline, ids, focus.slices,
-                             task.job.monitor("leaving stages out")),
+            run_without_each(task.explorer, task.context.memory_limit(), task.survey.pipeline, ids, focus.slices, task.context.monitor("leaving stages out")).read({}),
             focus);
   });
 }
@@ -206,9 +205,9 @@ void Tracing::followRegion() {
     const auto& specs = task.survey.plan.specs;
     std::vector<Thumbnail> pictures;
     Names rows;
-    for (const std::string& other : lineage(task.survey, key)) {
+    for (const std::string& other : api::lineage(task.survey, key)) {
       const auto [cut, region] =
-          explore::matching_plane(specs.at(key), focus.region, specs.at(other));
+          api::matching_plane(specs.at(key), focus.region, specs.at(other));
       const Piece piece =
           task.explorer.get(task.survey, other, cut.box(specs.at(other)), task.observer());
       if (piece.whole.shape() != specs.at(other).shape()) continue;

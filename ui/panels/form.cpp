@@ -221,7 +221,7 @@ void Form::refresh() {
     layout.push_back(join(names_of(stage->declaration->inputs)));
   }
   if (std::exchange(layout_, layout) != layout) rebuild();
-  const explore::Survey& survey = session_.survey();
+  const execute::Survey& survey = session_.survey();
   showText(heading_, stage ? stage->declaration->name + ": " + stage->declaration->summary : "");
   showText(problem_, survey.culprit == name_ ? survey.problem : "");
   if (!stage && !input) return;

@@ -152,18 +152,18 @@ void askForScan(QWidget* parent, const Inputs& inputs,
 
 void askForSweep(QWidget* parent, const std::string& stage, const ParameterDeclaration& parameter,
                  std::optional<double> now, const Names& outputs,
-                 const std::function<void(const explore::Sweep&, const std::string&)>& then) {
+                 const std::function<void(const execute::Sweep&, const std::string&)>& then) {
   const std::string target = stage + "." + parameter.name;
   auto* dialog = new FormDialog(
       parent, qt("Sweep " + target),
       "FROM:TO:STEP, or a list such as 1,2,4. Each value must be " + parameter.allowed() + ".");
-  auto* values = dialog->add("&Values", new QLineEdit(qt(explore::usual_sweep(parameter, now))));
+  auto* values = dialog->add("&Values", new QLineEdit(qt(execute::usual_sweep(parameter, now))));
   auto* output = dialog->add("&Look at", new QComboBox);
   for (const std::string& name : outputs) output->addItem(qt(name));
   values->selectAll();
   dialog->ask([=] {
     if (typed(values).empty()) throw InputError("Give the values to try.");
-    then(explore::Sweep::parse(target + "=" + typed(values), typed(values)),
+    then(execute::Sweep::parse(target + "=" + typed(values), typed(values)),
          output->currentText().toStdString());
   });
 }

@@ -25,7 +25,7 @@ void askForScan(QWidget* parent, const Inputs& inputs,
 /// default first.
 void askForSweep(QWidget* parent, const std::string& stage, const ParameterDeclaration& parameter,
                  std::optional<double> now, const Names& outputs,
-                 const std::function<void(const explore::Sweep&, const std::string& output)>& then);
+                 const std::function<void(const execute::Sweep&, const std::string& output)>& then);
 
 void askForText(QWidget* parent, const std::string& text,
                 const std::function<void(const std::string&)>& then);

@@ -151,7 +151,7 @@ ViewItem StageView::liveItem(const StageModel::Row& row, std::optional<ViewItem>
   ViewItem item = session_.item(key_, Jobs::Lane::view);
   const Step* step = session_.survey().maker(key_);
   if (!step) return item;
-  const explore::Pin* pin = checks_.pinned();
+  const api::Pin* pin = checks_.pinned();
   if (beforeAfter->isChecked()) {
     before = session_.item(step->inputs.at("input"), Jobs::Lane::before);
     before->title = "Before (" + before->title + ")";

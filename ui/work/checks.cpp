@@ -3,26 +3,15 @@
 #include <QStandardPaths>
 
 #include <fmt/format.h>
+#include "core/api/baselines.hpp"
+#include "core/api/diff.hpp"
+#include "core/array/store.hpp"
 
-#include "core/api/reproducer.hpp"
-#include "core/api/stored_pair.hpp"
-#include "core/io/png.hpp"
-#include "core/report/html.hpp"
-#include "core/report/json_documents.hpp"
-#include "core/report/junit.hpp"
-#include "core/verify/baseline/file.hpp"
-#include "core/verify/baseline/recording.hpp"
-#include "core/verify/baseline/verify.hpp"
-#include "core/verify/selftest.hpp"
 
 namespace lockstep::ui {
 namespace {
 
-/// Not the temporary folder, which is often memory.
-ArrayStore storeOf(const Task& task) {
-  return {task.settings.memoryLimit / 4,
-          QStandardPaths::writableLocation(QStandardPaths::CacheLocation).toStdString()};
-}
+ArrayStore storeOf(const Task& task) { return {task.settings.memoryLimit / 4, task.context.scratch}; }
 
 void markWorst(ViewItem& item, const StageReport& stage) {
   item.worst = stage.judgement.worst;
@@ -31,7 +20,7 @@ void markWorst(ViewItem& item, const StageReport& stage) {
 
 Frame frameOf(const StageTrial& trial, std::size_t output, ArrayStore& store,
               const Monitor& monitor) {
-  const auto kept = [&](const Array& array) { return piece_of(store.keep(array, monitor)); };
+  const auto kept = [&](const Array& array) { return piece_of(trial.slabs > 0 ? array : store.keep(array, monitor)); };
   const auto& [expected, limits] = trial.expected;
   if (trial.tested.empty()) return {kept(expected[output])};
   Frame frame{kept(trial.tested[output])};
@@ -40,7 +29,7 @@ Frame frameOf(const StageTrial& trial, std::size_t output, ArrayStore& store,
   frame.reference =
       kept({frame.result.whole.as(expected[output].spec().dtype), expected[output].memory()});
   if (output < limits.size()) frame.limit = limits[output];
-  frame.limit.per_element = store.keep(frame.limit.per_element, monitor);
+  frame.limit.per_element = kept(frame.limit.per_element).array;
   return frame;
 }
 
@@ -53,7 +42,7 @@ ViewItem viewItemOf(const diff::Pair& pair, const StageReport& stage, const Word
   item.fetch = [pair, limit, &jobs](const Box& box, const ViewItem::Receiver& receive) {
     jobs.submit(Jobs::Lane::view, [=](const Job& job) {
       const auto piece = [&](const Source& source) {
-        return Piece{source.read_box(box, job.monitor("reading")), source.spec, box};
+        return Piece{source.read_box(box, job.context({}).monitor("reading")), source.spec, box};
       };
       job.post(std::bind_front(
           receive, Frame{piece(pair.bad), piece(pair.good), {Limit::Kind::uniform, "", limit}}));
@@ -118,16 +107,16 @@ void Checks::finish(const Job& job, const Report& report) {
   });
 }
 
-Checks::OnTrial Checks::keeper(const Task& task, const Plan& plan, const std::string& tested,
+TrialCallback Checks::keeper(const Task& task, bool ofDocument, const std::string& tested,
                                const std::string& reference) {
-  return [=, this, &task, &plan, store = storeOf(task)](const StageTrial& trial) mutable {
+  return [=, this, &task, store = storeOf(task)](const StageTrial& trial) mutable {
     const std::string& id = trial.report.id;
-    const Step& step = trial.phase ? *trial.phase : *find_named(plan.steps, id);
-    Check::Item item{&plan == &task.survey.plan ? task.survey.prints.at(id) : 0};
+    
+    Check::Item item{ofDocument ? task.survey.prints.at(id) : 0};
     const bool ran = !trial.tested.empty();
     for (std::size_t i = 0; i < (ran ? trial.tested : trial.expected.outputs).size(); ++i) {
       const Frame frame = frameOf(trial, i, store, {task.job.stop});
-      item.outputs.push_back({id + "." + step.declaration->outputs.at(i).name, "",
+      item.outputs.push_back({id + "." + trial.work.stage->outputs.at(i).name, "",
                               ran ? tested : reference, reference, frame.result.whole, frame});
       if (item.print != 0) item.outputs.back().making = {pipeline_text(task.survey.pipeline)};
     }
@@ -137,15 +126,12 @@ Checks::OnTrial Checks::keeper(const Task& task, const Plan& plan, const std::st
 }
 
 void Checks::compareBackends(const Task& task) {
-  task.survey.require_complete();
-  const CompareOptions options = task.compareOptions();
-  const Plan& plan = task.survey.plan;
-  begin(task.job, {Check::Kind::backends,
-                   "compare " + task.survey.pipeline.file.filename().string(),
-                   {{options.backend}, {options.reference}}});
-  finish(task.job, compare_plan(plan, options, task.observer(),
-                                keeper(task, plan, "Result (" + options.backend + ")",
-                                       "Reference (" + options.reference + ")")));
+  api::CompareRequest request{task.subject(), task.checkSettings()};
+  const std::string& backend = request.check.backends.front();
+  const std::string& reference = request.check.reference;
+  request.check.on_stage = keeper(task, true, "Result (" + backend + ")", "Reference (" + reference + ")");
+  begin(task.job, {Check::Kind::backends, "compare " + task.survey.pipeline.file.filename().string(), {{backend}, {reference}}});
+  finish(task.job, api::compare(task.context, request).reports.front());
 }
 
 void Checks::compare() {
@@ -156,12 +142,7 @@ void Checks::diagnose(const std::string& stage, const io::Path& reproducer) {
   const bool compared = check_.kind == Check::Kind::backends && isCurrent();
   session_.submitRun(Jobs::Lane::check, [=, this](const Task& task) {
     if (!compared) compareBackends(task);
-    std::optional<io::ReproducerFolder> folder;
-    if (!reproducer.empty()) folder.emplace(reproducer);
-    const diagnose::Diagnosis found =
-        io::diagnose_into(folder, task.survey.plan,
-                          {task.compareOptions(), {task.settings.timeout, task.job.stop}, stage},
-                          task.observer(), {});
+    const diagnose::Diagnosis found = api::diagnose(task.context, {task.subject(), task.checkSettings(), stage, reproducer}).diagnosis;
     task.job.post([=, this] {
       diagnosis_ = found;
       Q_EMIT diagnosed();
@@ -171,24 +152,20 @@ void Checks::diagnose(const std::string& stage, const io::Path& reproducer) {
 
 void Checks::record(const io::Path& file) {
   session_.submitRun(Jobs::Lane::save, [=, this](const Task& task) {
-    task.survey.require_complete();
-    io::Outputs outputs(files_read(task.survey.pipeline, task.survey.plan.sources));
-    outputs.reserve(file);
-    const Panel panel(task.compareOptions());
-    const Index bytes = io::record_baseline(task.survey.pipeline, {task.survey.plan}, panel.sides,
-                                            file, outputs, task.observer(), [](const auto&) {});
-    outputs.commit({task.job.stop});
+    api::CheckSettings check = task.checkSettings();
+check.pictures = false;
+const baseline::Recording recorded = api::record(task.context, {task.subject(), check, file}).recording;
     task.job.post(
         std::bind_front(&Checks::done, this,
-                        fmt::format("Recorded {} in {} ({}).", describe(panel.sides.tested.info()),
-                                    file.string(), format_bytes(static_cast<double>(bytes)))));
+                        fmt::format("Recorded {} in {} ({}).", describe(recorded.backend),
+                                    file.string(), format_bytes(static_cast<double>(recorded.bytes)))));
   });
 }
 
 void Checks::pin() {
   session_.submitRun(Jobs::Lane::check, [this](const Task& task) {
-    const auto results = std::make_shared<explore::Pin>(
-        pin_results(task.explorer, task.survey, storeOf(task), task.observer()));
+    const auto results = std::make_shared<api::Pin>(
+        api::pin_results(task.explorer, task.survey, storeOf(task), task.observer()));
     task.job.post([=, this] {
       pin_ = results;
       clear();
@@ -216,39 +193,29 @@ void Checks::compareWithPin() {
 void Checks::verify(const io::Path& baseline, bool trust) {
   session_.jobs.cancel({Jobs::Lane::check});
   session_.submit(Jobs::Lane::check, [=, this](const Task& task) {
-    const baseline::Unpacked unpacked(io::open_baseline(baseline));
-    if (!trust && !unpacked.record.code.empty()) {
-      task.job.post(std::bind_front(&Checks::untrustedBaseline, this, baseline,
-                                    names_of(unpacked.record.code)));
-    }
-    const Pipeline pipeline = pipeline_to_replay(unpacked, {.trust = trust});
-    const Plan plan = unpacked.plan_for(pipeline);
-    const CompareOptions options = task.compareOptions();
-    begin(task.job, {.kind = Check::Kind::stored,
-                     .title = "verify " + baseline.filename().string(),
-                     .report = {{options.backend}, recorded_side(unpacked.record)},
-                     .files = {baseline}});
-    Report report =
-        baseline::verify(unpacked, plan, options, task.job.observer(plan),
-                         keeper(task, plan, "Now (" + options.backend + ")", "Recorded"));
-    std::ranges::copy(stale_code_notes(unpacked, pipeline), std::back_inserter(report.notes));
-    finish(task.job, report);
+    api::VerifyRequest request{baseline, task.checkSettings(), {.trust = trust}};
+const std::string& backend = request.check.backends.front();
+request.check.on_stage = keeper(task, false, "Now (" + backend + ")", "Recorded");
+request.on_open = [&](const BackendInfo& recorded) {
+  begin(task.job, {.kind = Check::Kind::stored, .title = "verify " + baseline.filename().string(), .report = {{backend}, recorded}, .files = {baseline}});
+};
+try {
+  finish(task.job, api::verify(task.context, request).reports.front());
+} catch (const baseline::UntrustedCode& refusal) {
+  if (!refusal.files.empty()) task.job.post(std::bind_front(&Checks::untrustedBaseline, this, baseline, refusal.files));
+  throw;
+}
   });
 }
 
 void Checks::difference(const std::string& good, const std::string& bad) {
   session_.jobs.cancel({Jobs::Lane::check});
   session_.submit(Jobs::Lane::check, [=, this](const Task& task) {
-    Settings onCpu = task.settings;
-    onCpu.backend = "cpu";
-    io::Outputs read;
-    const io::StoredPair pair = io::open_pair(
-        good, bad, {}, Task{task.job, task.explorer, task.survey, onCpu}.compareOptions(), read);
-    const Report report =
-        pair.compare({onCpu.requireIdentical, {}, true}, task.job.monitor("comparing"));
+    const api::DiffResult pair = api::diff(task.context, {good, bad, {}, {task.settings.requireIdentical, {}, true}, task.settings.reference});
+const Report& report = pair.reports.front();
     begin(task.job, {.kind = Check::Kind::stored,
                      .title = fmt::format("diff {} {}", good, bad),
-                     .files = read.protected_files()});
+                     .files = pair.inputs});
     for (const StageReport& stage : report.stages) {
       Check::Item item;
       if (const auto arrays = pair.arrays(stage))
@@ -262,9 +229,7 @@ void Checks::difference(const std::string& good, const std::string& bad) {
 void Checks::selfTest() {
   session_.jobs.cancel({Jobs::Lane::check});
   session_.submit(Jobs::Lane::check, [this](const Task& task) {
-    const CompareOptions options = task.compareOptions();
-    const Report report =
-        selftest::run(options, {}, task.job.monitor("testing " + options.backend)).report;
+    const Report report = api::selftest(task.context, {task.checkSettings()}).reports.front();
     begin(task.job, {Check::Kind::stored, "selftest"});
     finish(task.job, report);
   });
@@ -275,20 +240,16 @@ void Checks::exportReport(const io::Path& file) {
   if (diagnosis_) report.notes = notes_of({report, diagnosis_->annotated_report()});
   session_.submit(Jobs::Lane::save, [=, this, read = check_.files,
                                      title = "lockstep " + check_.title](const Task& task) {
-    io::Outputs outputs;
-    task.protect(outputs, read);
-    outputs.reserve(file);
-    const std::string ending = lower_case(file.extension());
-    outputs.write(file, ending == ".json"  ? report_json({report})
-                        : ending == ".xml" ? report_junit({report}, title)
-                                           : report_html({report}, title, io::encode_png));
-    outputs.commit();
+    api::ReportFiles files{.title = title};
+const std::string ending = lower_case(file.extension());
+(ending == ".json" ? files.json : ending == ".xml" ? files.junit : files.html) = file;
+api::Publication(files, task.inputs(read)).commit_check(task.context, {report});
     task.job.post(std::bind_front(&Checks::done, this, "Wrote " + file.string() + "."));
   });
 }
 
 std::optional<std::size_t> Checks::lineOf(const std::string& id) const {
-  const explore::Survey& survey = session_.survey();
+  const execute::Survey& survey = session_.survey();
   if (check_.kind == Check::Kind::stored || !survey.prints.contains(id)) return std::nullopt;
   for (std::size_t line = 0; line < check_.items.size(); ++line) {
     if (check_.report.stages[line].id == id && check_.items[line].print == survey.prints.at(id))

@@ -28,9 +28,9 @@ struct Check {
   Report report;
   std::vector<Item> items;
   bool complete = false;
-  std::string backend;  ///< As the user named them.
+  std::string backend;  ///< This and the reference are as the user named them.
   std::string reference;
-  std::vector<io::Path> files;  ///< That a stored check read.
+  std::vector<io::Path> files;  ///< The files that a stored check read.
 };
 
 /// Does what the checking commands do, and holds the latest result.
@@ -54,12 +54,12 @@ class Checks : public QObject {
   void unpin();
   void clear();
 
-  /// HTML, JSON or JUnit, by the file's ending.
+  /// Writes HTML, JSON or JUnit, by the file's ending.
   void exportReport(const io::Path& file);
 
   [[nodiscard]] const Check& check() const { return check_; }
   [[nodiscard]] const std::optional<diagnose::Diagnosis>& diagnosis() const { return diagnosis_; }
-  [[nodiscard]] const explore::Pin* pinned() const { return pin_.get(); }
+  [[nodiscard]] const api::Pin* pinned() const { return pin_.get(); }
 
   /// The line of the report for a stage, unless the stage or what it reads has changed since.
   [[nodiscard]] std::optional<std::size_t> lineOf(const std::string& id) const;
@@ -75,20 +75,20 @@ class Checks : public QObject {
   void done(const std::string& what);
 
  private:
-  using OnTrial = std::function<void(const StageTrial&)>;
+  
 
   void compareBackends(const Task& task);
   void begin(const Job& job, Check check);
   void add(const Job& job, const StageReport& stage, const Check::Item& item);
   void finish(const Job& job, const Report& report);
-  OnTrial keeper(const Task& task, const Plan& plan, const std::string& tested,
+  TrialCallback keeper(const Task& task, bool ofDocument, const std::string& tested,
                  const std::string& reference);
 
   Session& session_;
   Check check_;
   std::optional<diagnose::Diagnosis> diagnosis_;
-  std::shared_ptr<const explore::Pin> pin_;
-  int serial_ = 0;  ///< Tells one check's exhibits from the next one's.
+  std::shared_ptr<const api::Pin> pin_;
+  int serial_ = 0;  ///< Tells one check's items from the next one's.
 };
 
 }  // namespace lockstep::ui

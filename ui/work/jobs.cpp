@@ -21,22 +21,14 @@ void Job::print(const std::string& text) const {
   post([text, &jobs = jobs_] { Q_EMIT jobs.printed(text); });
 }
 
-Monitor Job::monitor(const std::string& what) const {
+api::Context Job::context(api::Context settings) const {
   reported_ = "?";
-  progress("", what, 0);
-  return {stop, [=, this](double fraction) { progress("", what, fraction); },
-          [this](const std::string& text) { print(text); }};
-}
-
-Observer Job::observer(const Plan& plan) const {
-  return {stop,
-          [this, &plan](const Activity& activity) {
-            if (plan.steps.empty()) return progress("", activity.what, activity.fraction);
-            progress(plan.steps[activity.step].name, activity.what,
-                     (static_cast<double>(activity.step) + activity.fraction) /
-                         static_cast<double>(plan.steps.size()));
-          },
-          [this](std::size_t /*step*/, const std::string& text) { print(text); }};
+  settings.stop = stop;
+  settings.on_progress = [this](const api::ProgressEvent& event) {
+    progress(event.stage, event.what, (static_cast<double>(event.step) + event.fraction) / static_cast<double>(event.steps));
+  };
+  settings.on_print = std::bind_front(&Job::print, this);
+  return settings;
 }
 
 Jobs::Jobs() {
@@ -54,7 +46,7 @@ void Jobs::shutDown() {
 void Jobs::submit(Lane lane, Work work, Failure onFailure) {
   if (lane < Lane::save)
     std::erase_if(waiting_, [&](const Entry& entry) { return entry.lane == lane; });
-  if (!onFailure) onFailure = std::bind_front(&Jobs::failed, this);
+  if (!onFailure) onFailure = [this](ExitStatus status, const std::string& message, const std::string&) { Q_EMIT failed(status, message); };
   waiting_.push_back({lane, std::move(work), std::move(onFailure)});
   if (!running_) startNext();
 }
@@ -82,7 +74,7 @@ void Jobs::perform(const Entry& entry) {
   try {
     entry.work(job);
   } catch (const std::exception& error) {
-    job.post(std::bind_front(entry.onFailure, exit_status_of(error), message_of(error)));
+    job.post(std::bind_front(entry.onFailure, exit_status_of(error), message_of(error), stage_of(error)));
   }
   QMetaObject::invokeMethod(this, [this] {
     running_.reset();

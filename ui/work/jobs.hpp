@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 
+#include "core/api/context.hpp"
 #include "core/base/stopwatch.hpp"
 #include "core/execute/observer.hpp"
 #include "core/pipeline/plan.hpp"
@@ -14,7 +15,7 @@ namespace lockstep::ui {
 
 class Jobs;
 
-/// What work on the jobs' thread has of the window.
+/// A running job's link to the window.
 class Job {
  public:
   Job(Jobs& jobs, std::stop_token token) : stop(std::move(token)), jobs_(jobs) {}
@@ -22,10 +23,8 @@ class Job {
   /// Runs on the window's thread, unless the job has been cancelled by then.
   void post(std::function<void()> result) const;
 
-  [[nodiscard]] Monitor monitor(const std::string& what) const;
-
-  /// It must not outlive the plan.
-  [[nodiscard]] Observer observer(const Plan& plan) const;
+  /// The settings, with this job's progress, printing and cancelling.
+  [[nodiscard]] api::Context context(api::Context settings) const;
 
   const std::stop_token stop;
 
@@ -43,10 +42,11 @@ class Jobs : public QObject {
   Q_OBJECT
 
  public:
-  /// A new job in a lane replaces one that waits there; but not in the last two.
+  /// A new job replaces one that waits in the same lane, except in `save` and `upkeep`.
   enum class Lane { open, survey, view, before, check, save, upkeep };
   using Work = std::function<void(const Job&)>;
-  using Failure = std::function<void(ExitStatus, const std::string& message)>;
+  using Failure =
+      std::function<void(ExitStatus, const std::string& message, const std::string& stage)>;
 
   Jobs();
   ~Jobs() override { shutDown(); }
@@ -54,7 +54,7 @@ class Jobs : public QObject {
   /// Without `onFailure`, an exception is signalled as `failed`.
   void submit(Lane lane, Work work, Failure onFailure = {});
 
-  /// Both the job that waits and the one that runs.
+  /// Cancels the jobs of those lanes, whether they wait or run.
   void cancel(std::initializer_list<Lane> lanes);
 
   /// Cancels everything, and waits for the thread.

@@ -9,30 +9,31 @@
 #include "core/backend/worker/client.hpp"
 #include "core/pipeline/edit.hpp"
 #include "ui/strings.hpp"
+#include <QStandardPaths>
 
 namespace lockstep::ui {
 
 using Lane = Jobs::Lane;
 
-CompareOptions Task::compareOptions() const {
-  const WorkerOptions worker{settings.timeout, job.stop};
-  return {settings.backend.empty() ? explorer.backend({job.stop}).name : settings.backend,
-          settings.reference,
-          settings.requireIdentical,
-          [worker](const std::string& name) { return start_worker(name, worker); },
-          settings.repeats,
-          {.snapshots = true},
-          true};
+api::PlannedPipeline Task::subject() const {
+  survey.require_complete();
+  return {survey.pipeline, survey.plan};
 }
 
-void Task::protect(io::Outputs& outputs, const std::vector<io::Path>& others) const {
-  outputs.protect(files_read(survey.pipeline, survey.plan.sources));
-  for (const io::Path& file : others) outputs.protect(file);
+api::CheckSettings Task::checkSettings() const {
+  return {.backends = {settings.backend.empty() ? explorer.backend({job.stop}).name : settings.backend},
+          .reference = settings.reference, .require_identical = settings.requireIdentical, .repeats = settings.repeats, .pictures = true, .follow_solvers = true};
+}
+
+std::vector<io::Path> Task::inputs(const std::vector<io::Path>& others) const {
+  std::vector<io::Path> files = files_read(survey.pipeline, survey.plan.sources);
+  files.insert(files.end(), others.begin(), others.end());
+  return files;
 }
 
 Session::Session(Settings settings)
     : settings_(std::move(settings)),
-      explorer_(io::open_inputs, settings_.memoryLimit / 2, settings_.timeout) {
+      trust_(settings_.trustAll), explorer_(io::open_inputs, settings_.memoryLimit / 2, {settings_.installation, settings_.timeout}) {
   explorer_.on_stage = [this](const StageRun& stage, std::size_t print, bool whole) {
     QMetaObject::invokeMethod(this, [=, this, backend = explorer_.name()] {
       runs_[{backend, print}] = {stage, whole};
@@ -100,7 +101,7 @@ void Session::cancel() {
 }
 
 /// Every job surveys afresh, so it is also the first to see that a file has changed.
-void Session::adopt(const explore::Survey& fresh, int revision) {
+void Session::adopt(const execute::Survey& fresh, int revision) {
   if (revision != revision_ || (surveyed_ && fresh.prints == survey_.prints)) return;
   survey_ = fresh;
   surveyed_ = true;
@@ -111,7 +112,8 @@ void Session::adopt(const explore::Survey& fresh, int revision) {
 void Session::watchFiles() {
   QStringList paths;
   for (const std::string& file : document.pipeline().code_files()) {
-    const QFileInfo code(qt(user::plugin_path(file).native()));
+    if (file.starts_with(user::example_prefix)) continue;
+const QFileInfo code(qt(file));
     paths << code.filePath() << code.path();
     if (!user::kernel_form(file)) continue;
     for (const QFileInfo& header : code.dir().entryInfoList({"*.h", "*.hpp", "*.cuh"}, QDir::Files))
@@ -155,27 +157,26 @@ void Session::submit(Lane lane, const std::function<void(const Task&)>& work,
        pipeline = document.pipeline()](const Job& job) mutable {
         edit::reload_code(pipeline);
         explorer_.use(chosen.backend);
-        const explore::Survey fresh = explorer_.survey(pipeline);
+        const execute::Survey fresh = explorer_.survey(pipeline);
         job.post(std::bind_front(&Session::adopt, this, fresh, revision));
-        work({job, explorer_, fresh, chosen});
+        // The temporary folder is often memory.
+const QString scratch = QStandardPaths::writableLocation(QStandardPaths::CacheLocation);
+QDir().mkpath(scratch);
+work({job, explorer_, fresh, chosen, job.context({chosen.installation, chosen.timeout, chosen.memory, scratch.toStdString()})});
         publishEngine(job);
       },
       onFailure);
 }
 
 void Session::submitRun(Lane lane, const std::function<void(const Task&)>& work) {
-  if (const Names files = untrusted(); !files.empty()) {
-    throw InputError("Nothing was run, because this pipeline has code of its own: " + join(files) +
-                     ". Trust it first, or start with --trust.");
-  }
+  trust_.require(document.pipeline());
   jobs.cancel({Lane::view, Lane::before, Lane::check});
   const auto run = [this, work](const Task& task) {
     findBackend(task);
     work(task);
     task.job.post([this] { Q_EMIT runEnded(); });
   };
-  submit(lane, run, [this](ExitStatus status, const std::string& message) {
-    noteFailure(message);
+  submit(lane, run, [this](ExitStatus status, const std::string& message, const std::string& stage) { noteFailure(message, stage);
     Q_EMIT jobs.failed(status, message);
   });
 }
@@ -188,12 +189,10 @@ void Session::runAll() {
   });
 }
 
-void Session::noteFailure(const std::string& message) {
-  for (const Step& step : survey_.plan.steps) {
-    if (message.find("stage '" + step.name + "'") == std::string::npos) continue;
-    runs_[{settings_.backend, survey_.prints.at(step.name)}] = {.failure = message};
-    return Q_EMIT ran();
-  }
+void Session::noteFailure(const std::string& message, const std::string& stage) {
+  if (!find_named(survey_.plan.steps, stage)) return;
+  runs_[{settings_.backend, survey_.prints.at(stage)}] = {.failure = message};
+  Q_EMIT ran();
 }
 
 const Session::Run* Session::runOf(const std::string& id) const {
@@ -223,24 +222,15 @@ std::optional<double> Session::valueOf(const std::string& id,
   return static_cast<double>(survey_.plan.inputs_of(*step).at("input").extent(-1) - 1) / 2;
 }
 
-Names Session::untrustedIn(const Pipeline& pipeline) const {
-  Names files = settings_.trustAll ? Names() : pipeline.code_files();
-  std::erase_if(files, [&](const std::string& file) { return trusted_.contains(file); });
-  return files;
-}
+
 
 void Session::trust(const Names& files) {
-  trusted_.insert(files.begin(), files.end());
+  trust_.add(files);
   resurvey();
 }
 
 bool Session::canShow(const std::string& key) const {
-  if (!survey_.plan.specs.contains(key)) return false;
-  const Step* maker = survey_.maker(key);
-  if (!maker) return true;
-  Pipeline above = survey_.pipeline;
-  while (above.stages.back().name != maker->name) above.stages.pop_back();
-  return untrustedIn(above).empty();
+  return survey_.plan.specs.contains(key) && trust_.covers(survey_, key);
 }
 
 ViewItem Session::item(const std::string& key, Lane lane) {
@@ -258,8 +248,7 @@ ViewItem Session::item(const std::string& key, Lane lane) {
           task.survey, key, fits ? std::optional(box) : std::nullopt, task.observer())};
       task.job.post([=] { receive(frame); });
     };
-    submit(lane, get, [this](ExitStatus, const std::string& message) {
-      noteFailure(message);
+    submit(lane, get, [this](ExitStatus, const std::string& message, const std::string& stage) { noteFailure(message, stage);
       Q_EMIT viewFailed(message);
     });
   };

@@ -10,6 +10,8 @@
 #include "ui/work/document.hpp"
 #include "ui/work/jobs.hpp"
 #include "ui/work/view_item.hpp"
+#include "core/api/check.hpp"
+#include "core/api/trust.hpp"
 
 namespace lockstep::ui {
 
@@ -22,25 +24,29 @@ struct Settings {
   bool requireIdentical = false;
   Index repeats = usual_repeats;
   bool trustAll = false;
+std::optional<Index> memory;  ///< What checks, sweeps and exports may take in all.
+Installation installation;
 
   /// Half is for the cache, and a quarter each for a comparison's arrays and a pin's.
-  Index memoryLimit = explore::usual_memory_limit();
+  Index memoryLimit = execute::usual_memory_limit();
 };
 
 /// What work on the jobs' thread starts from.
 struct Task {
   const Job& job;
-  explore::Explorer& explorer;
-  const explore::Survey& survey;  ///< Of the pipeline as it was when the work was asked for.
+  execute::Explorer& explorer;
+  const execute::Survey& survey;  ///< The pipeline as it was when the work was asked for.
   const Settings& settings;
 
-  [[nodiscard]] Observer observer() const { return job.observer(survey.plan); }
+  const api::Context& context;
 
-  /// For a check, which starts workers of its own.
-  [[nodiscard]] CompareOptions compareOptions() const;
-
-  /// No output may replace one of the document's files, or of the others.
-  void protect(io::Outputs& outputs, const std::vector<io::Path>& others) const;
+[[nodiscard]] Observer observer() const { return context.observer(survey.plan); }
+/// The document, for a command that needs all of it. Throws InputError if it has a problem.
+[[nodiscard]] api::PlannedPipeline subject() const;
+/// For a check, which starts workers of its own.
+[[nodiscard]] api::CheckSettings checkSettings() const;
+/// The document's files and the others, none of which an output may replace.
+[[nodiscard]] std::vector<io::Path> inputs(const std::vector<io::Path>& others) const;
 };
 
 /// Plans the document after each change, and computes what is asked of it.
@@ -65,8 +71,8 @@ class Session : public QObject {
   void setMemoryLimit(Index bytes);
   [[nodiscard]] Index cachedBytes() const { return cachedBytes_; }
 
-  /// It lags a moment behind the document.
-  [[nodiscard]] const explore::Survey& survey() const { return survey_; }
+  /// The plan lags a moment behind the document.
+  [[nodiscard]] const execute::Survey& survey() const { return survey_; }
   [[nodiscard]] bool isSurveyed() const { return surveyed_; }
 
   /// The last run of a stage as it is now, on this backend; null if there was none.
@@ -76,7 +82,7 @@ class Session : public QObject {
   [[nodiscard]] std::optional<double> valueOf(const std::string& id,
                                               const ParameterDeclaration& parameter) const;
 
-  [[nodiscard]] Names untrusted() const { return untrustedIn(document.pipeline()); }
+  [[nodiscard]] Names untrusted() const { return trust_.lacking(document.pipeline()); }
   void trust(const Names& files);
 
   /// Whether it is planned, and has no untrusted code above it.
@@ -86,7 +92,7 @@ class Session : public QObject {
   void submit(Jobs::Lane lane, const std::function<void(const Task&)>& work,
               const Jobs::Failure& onFailure = {});
 
-  /// For work that runs stages. Throws InputError if that would run untrusted code.
+  /// Submits work that runs stages. Throws InputError if that would run untrusted code.
   void submitRun(Jobs::Lane lane, const std::function<void(const Task&)>& work);
 
   /// Runs every stage on all of the data.
@@ -105,26 +111,26 @@ class Session : public QObject {
   void viewFailed(const std::string& message);
 
  private:
-  [[nodiscard]] Names untrustedIn(const Pipeline& pipeline) const;
+  
   void resurvey();
-  void adopt(const explore::Survey& fresh, int revision);
+  void adopt(const execute::Survey& fresh, int revision);
   void findBackend(const Task& task);
   void watchFiles();
   void publishEngine(const Job& job);
-  void noteFailure(const std::string& message);
+  void noteFailure(const std::string& message, const std::string& stage);
 
   Settings settings_;
   Index cachedBytes_ = 0;
   std::string whyNotCuda_;
   bool lookedForGpu_ = false;
-  explore::Survey survey_;
+  execute::Survey survey_;
   bool surveyed_ = true;
   int revision_ = 0;
-  std::map<std::pair<std::string, std::size_t>, Run> runs_;  ///< By backend and print.
-  std::set<std::string> trusted_;
+  std::map<std::pair<std::string, std::size_t>, Run> runs_;  ///< By backend and fingerprint.
+  api::Trust trust_;
   QFileSystemWatcher files_;
   QTimer filesSettled_;
-  explore::Explorer explorer_;  ///< Only jobs touch it.
+  execute::Explorer explorer_;  ///< Only jobs touch it.
 };
 
 }  // namespace lockstep::ui

@@ -368,8 +368,9 @@ Sources open_inputs(const Pipeline& pipeline) {
       if (sparse) opener.add_sparse_parts(sources);
     } catch (const PlacedError&) {
       throw;
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: input '{}': {}", input.origin, input.name, error.what()));
+    } catch (InputError& error) {
+      error.locate(input.name, fmt::format("{}: input '{}'", input.origin, input.name));
+      throw;
     }
   }
   check_selections(pipeline, sources);

@@ -28,7 +28,7 @@ Names tuned_flags(const Code& code, const Tuning& tuning);
 /// The plugins that come with Lockstep are named "example:NAME".
 constexpr std::string_view example_prefix = "example:";
 
-/// Where a plugin's file is, on this host.
+/// Where a worker finds a plugin's file.
 std::filesystem::path plugin_path(const std::string& file);
 
 }  // namespace lockstep::user

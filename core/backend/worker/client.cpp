@@ -125,7 +125,7 @@ void check_backend_name(const std::string& backend) {
 std::unique_ptr<Backend> start_worker(const std::string& backend, const WorkerOptions& options) {
   check_backend_name(backend);
   const bool built_in = !backend.starts_with(command_prefix);
-  Names command = built_in ? Names{program_folder() / "lockstep-worker", "--backend", backend}
+  Names command = built_in ? Names{options.installation.worker(), "--backend", backend}
                            : Names{"/bin/sh", "-c", backend.substr(command_prefix.size())};
   if (built_in) command.insert(command.begin(), options.launcher.begin(), options.launcher.end());
   try {

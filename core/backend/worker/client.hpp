@@ -10,6 +10,7 @@
 namespace lockstep {
 
 struct WorkerOptions {
+Installation installation;
   double timeout = 60;   ///< Seconds without progress after which a worker has hung.
   std::stop_token stop;  ///< Gives up on the worker, whatever it is doing.
   Names launcher;        ///< A program that a built-in worker runs under, with its options.
@@ -27,7 +28,7 @@ struct DefaultBackend {
   std::string why_not_cuda;  ///< Empty if it is cuda.
 };
 
-/// The GPU where it works, otherwise `cpu`. Never for a command that checks.
+/// Starts the GPU where it works, and otherwise `cpu`. A command that checks must not use this.
 DefaultBackend start_default_worker(const WorkerOptions& options, const std::string& gpu = "cuda");
 
 }  // namespace lockstep

@@ -25,10 +25,7 @@ void require_good(const OFCondition& status) {
 std::unique_ptr<DcmFileFormat> load(const Path& file, OFCondition* status) {
   [[maybe_unused]] static const bool prepared = [] {
     OFLog::configure(OFLogger::OFF_LOG_LEVEL);
-    // The tarball brings the dictionary of tags with it.
-    if (const Path own = program_folder() / "../share/lockstep/dicom.dic";
-        std::filesystem::exists(own))
-      setenv("DCMDICTPATH", own.c_str(), 0);
+    
     dcmEnableUnknownVRConversion.set(OFTrue);  // Archives leave tags that they do not know as UN.
     DcmRLEDecoderRegistration::registerCodecs();
     DJDecoderRegistration::registerCodecs();

@@ -63,26 +63,35 @@ Plan Unpacked::plan_for(const Pipeline& changed) const {
   return make_plan(changed, [&](const Pipeline&) { return record.inputs; });
 }
 
-StageCase Unpacked::case_of(const Step& step, const Monitor& monitor) const {
-  Chain chain;
-  for (const std::string& key : step.needs())
-    chain.values[key] =
-        (record.inputs.contains(key) ? record.inputs : record.outputs).at(key).read(monitor);
-  return {step.declaration, chain.inputs(step), chain.parameters(step)};
+Sources Unpacked::arrays() const {
+  Sources all = record.inputs;
+  all.insert(record.outputs.begin(), record.outputs.end());
+  return all;
 }
 
-std::vector<Array> Unpacked::outputs_of(const Step& step, const Monitor& monitor) const {
-  std::vector<Array> arrays;
-  arrays.reserve(step.outputs.size());
-  for (const std::string& key : step.outputs)
-    arrays.push_back(record.outputs.at(key).read(monitor));
-  return arrays;
+StageCase Unpacked::case_of(const Step& step, const StepPart& part, const Monitor& monitor) const {
+  return Values(arrays()).case_of(step, part, monitor);
+}
+
+std::vector<Array> Unpacked::outputs_of(const Step& step, const StepPart& part, const Monitor& monitor) const {
+  std::vector<Array> outputs;
+  for (const std::string& key : step.outputs) {
+    const Source& source = record.outputs.at(key);
+    outputs.push_back(source.read_box(part.box.value_or(whole_box(source.spec)), monitor));
+  }
+  return outputs;
+}
+
+SlabCut Unpacked::cut_of(const Step& step) const {
+  const RecordedStage* stage = find_named(record.stages, step.name);
+  if (!stage || step.outputs.size() > 1 || step.declaration->reference_spec) return {};
+  const auto [axis, thickness, picked] = stage->cut;
+  const bool sound = axis >= 0 && axis < plan.specs.at(step.outputs.front()).rank() && thickness > 0;
+  return sound ? stage->cut : SlabCut();
 }
 
 std::string Unpacked::corrected_since(const Step& step) const {
-  InputSpecs specs;
-  for (const auto& [port, key] : step.inputs)
-    specs[port] = (record.inputs.contains(key) ? record.inputs : record.outputs).at(key).spec;
+  const InputSpecs specs = Values(arrays()).specs(step);
   Names changes;
   for (const auto& [revision, what] :
        derive_in(Precision::float32, *step.declaration, specs, step.parameters).corrections) {

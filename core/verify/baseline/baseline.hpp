@@ -6,13 +6,14 @@
 
 #include "core/pipeline/plan.hpp"
 #include "core/verify/compare/side.hpp"
+#include "core/verify/compare/values.hpp"
 
 namespace lockstep::baseline {
 
 /// A kernel's file or a plugin's library, under the name that the recorded pipeline gives it.
 struct RecordedCode {
   std::string name;
-  std::string origin;  ///< Where it was.
+  std::string origin;  ///< The path that it was recorded from.
   std::string content;
 };
 
@@ -21,6 +22,7 @@ struct RecordedStage {
   std::string kind;
   double seconds = 0;
   std::string compiler;
+SlabCut cut;  ///< A replay in the same slabs gives the same bits.
 };
 
 /// A recorded run (docs/baselines.md).
@@ -29,7 +31,7 @@ struct Baseline {
   std::string created;
   BackendInfo backend;
   bool on_gpu = false;
-  int definitions = definitions_revision;  ///< Those that its stages were run by.
+  int definitions = definitions_revision;  ///< The revision that its stages were run by.
   std::string pipeline;                    ///< As TOML.
   std::vector<RecordedCode> code;
   std::vector<RecordedStage> stages;
@@ -39,13 +41,13 @@ struct Baseline {
   std::string part;     ///< and which that is.
 };
 
-/// `cuda`, or the CPU at its precision if it was recorded there. Never a recorded command.
+/// The backend to verify by default: `cuda`, or the CPU at its precision if it was recorded there. It is never a recorded command.
 std::string default_backend(const Baseline& baseline);
 
-/// As a side of a report.
+/// The baseline as a side of a report.
 BackendInfo recorded_side(const Baseline& baseline);
 
-/// When it was recorded, and of how much of the data.
+/// Notes on when it was recorded, and of how much of the data.
 Names provenance(const Baseline& baseline);
 
 /// A baseline's pipeline, with its code in a temporary folder. None of that code has run.
@@ -54,15 +56,17 @@ class Unpacked {
   /// Throws InputError if the arrays do not fit the pipeline.
   explicit Unpacked(Baseline baseline);
 
-  /// On the recorded inputs.
+  /// Plans a changed pipeline on the recorded inputs.
   [[nodiscard]] Plan plan_for(const Pipeline& changed) const;
 
-  /// The step with the arrays and the values that the recorded run had for its wires.
-  [[nodiscard]] StageCase case_of(const Step& step, const Monitor& monitor) const;
-
-  [[nodiscard]] std::vector<Array> outputs_of(const Step& step, const Monitor& monitor) const;
-
-  /// A sentence on how the step's definition has been corrected since; empty if it has not.
+  /// The recorded inputs and outputs together.
+[[nodiscard]] Sources arrays() const;
+/// A part of the step, with the arrays and the values that the recorded run had for its wires.
+[[nodiscard]] StageCase case_of(const Step& step, const StepPart& part, const Monitor& monitor) const;
+[[nodiscard]] std::vector<Array> outputs_of(const Step& step, const StepPart& part, const Monitor& monitor) const;
+/// The slabs that a step was recorded in.
+[[nodiscard]] SlabCut cut_of(const Step& step) const;
+/// A sentence on how the step's definition has been corrected since; empty if it has not.
   [[nodiscard]] std::string corrected_since(const Step& step) const;
   [[nodiscard]] bool holds(const std::string& key) const {
     return record.inputs.contains(key) || record.outputs.contains(key);

@@ -9,13 +9,13 @@
 // Asking the reference which of two results is wrong.
 namespace lockstep::baseline {
 
-/// Holds recorded outputs to the reference on their own inputs. Nothing unless a built-in stage
+/// Holds recorded outputs to the reference on their own inputs. It gives nothing unless a built-in stage
 /// defines them all, as this runs none of a user's code.
 std::optional<Judgement> judge_recorded(StageCase work, const std::vector<Array>& outputs,
                                         Precision recorded, const Sides& sides,
                                         const Monitor& monitor);
 
-/// A side is absent if the reference has no answer for it.
+/// Says which result is wrong. A side is absent if the reference has no answer for it.
 Blame blame(const std::optional<Judgement>& old_result, const std::optional<Judgement>& new_result,
             const std::string& reference);
 

@@ -40,8 +40,7 @@ class Differ {
       : good_(good), bad_(bad), rules_(rules), sides_(sides) {}
 
   StageReport input(const std::string& key, const Monitor& monitor) {
-    StageReport report = arrays(good_.record.inputs.at(key).read(monitor),
-                                bad_.record.inputs.at(key).read(monitor), monitor);
+    StageReport report = arrays(good_.record.inputs.at(key), bad_.record.inputs.at(key), monitor);
     const ArraySpec& before = good_.record.inputs.at(key).spec;
     const ArraySpec& now = bad_.record.inputs.at(key).spec;
     if (report.mismatch.empty() && !are_described_alike(now, before)) {
@@ -54,20 +53,19 @@ class Differ {
   }
 
   StageReport stage(const Step& before, const Step& now, const Monitor& monitor) {
-    const std::vector<Array> old_outputs = good_.outputs_of(before, {monitor.stop});
-    const std::vector<Array> new_outputs = bad_.outputs_of(now, {monitor.stop});
+    
     const bool inherits = std::ranges::any_of(
         now.needs(), [&](const std::string& key) { return changed_.contains(key); });
     if (inherits) history_ = {};  // A real change is no drift.
     StageReport report;
-    for (std::size_t i = 0; i < std::min(old_outputs.size(), new_outputs.size()); ++i) {
+    for (std::size_t i = 0; i < std::min(before.outputs.size(), now.outputs.size()); ++i) {
       // What may be mere noise speaks for the stage only if nothing else differs.
       const Port::Role role = now.declaration->outputs[i].role;
       const bool minor =
           role == Port::Role::unjudged ||
           (now.declaration->solver && role == Port::Role::auxiliary && report.judgement.worst);
       if (minor && !rules_.require_identical) continue;
-      StageReport own = arrays(old_outputs[i], new_outputs[i], {monitor.stop});
+      StageReport own = arrays(good_.record.outputs.at(before.outputs[i]), bad_.record.outputs.at(now.outputs[i]), {monitor.stop});
       if (i > 0 && own.nothing_finite) continue;
       if (now.outputs.size() > 1) own.output = now.declaration->outputs[i].name;
       if (i == 0 || own.judgement.verdict > report.judgement.verdict) report = own;
@@ -86,18 +84,18 @@ class Differ {
   [[nodiscard]] std::optional<Judgement> judged(const Unpacked& side, const Step& step,
                                                 const Monitor& monitor) const {
     std::optional<Judgement> worst;
-    for (const Step& part :
-         step.declaration->solver ? recorded_phases(side, step) : std::vector{step}) {
+    for (const Step& phase : step.declaration->solver ? recorded_phases(side, step) : std::vector{step}) {
+  for (const StepPart& part : side.cut_of(step).parts(side.record.outputs.at(step.outputs.front()).spec)) {
       const std::optional<Judgement> one =
-          judge_recorded(side.case_of(part, {monitor.stop}), side.outputs_of(part, {monitor.stop}),
-                         side.record.backend.precision, sides_, monitor);
+          judge_recorded(side.case_of(phase, part, {monitor.stop}), side.outputs_of(phase, part, {monitor.stop}), side.record.backend.precision, sides_, monitor);
       if (one && (!worst || Ruling{*one}.is_worse_than({*worst}))) worst = one;
-    }
+  }
+}
     return worst;
   }
 
-  StageReport arrays(const Array& before, const Array& now, const Monitor& monitor) {
-    const diff::Pair pair{source_of(before), source_of(now), {}};
+  StageReport arrays(const Source& before, const Source& now, const Monitor& monitor) {
+    const diff::Pair pair{before, now, {}};
     StageReport report = diff::judge_pair(pair, rules_, history_, monitor);
     if (rules_.snapshots && report.coverage > 0)
       report.snapshot = take_snapshot(pair.bad, pair.good, report.judgement, monitor);

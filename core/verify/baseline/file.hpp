@@ -12,7 +12,7 @@ bool is_baseline(const Path& file);
 /// checksum when it is read.
 baseline::Baseline open_baseline(const Path& file);
 
-/// As a file of arrays, where a stage's id names its first output.
+/// Opens a baseline as a file of arrays, where a stage's id names its first output.
 FileContents baseline_contents(const Path& file, const std::string& dataset);
 
 /// Its functions throw InputError with the cause alone.
@@ -20,8 +20,8 @@ class BaselineWriter {
  public:
   explicit BaselineWriter(const Path& file);
 
-  void add_input(const std::string& key, const Array& array, const Monitor& monitor);
-  void add_output(const std::string& key, const Array& array, const Monitor& monitor);
+  void add_input(const std::string& key, const Source& array, const Monitor& monitor);
+  void add_output(const std::string& key, const Source& array, const Monitor& monitor);
 
   /// Writes all but the arrays.
   void finish(const baseline::Baseline& baseline);

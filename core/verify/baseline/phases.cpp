@@ -17,7 +17,7 @@ void record_phases(const Step& solver, const StageCase& whole, Index iterations,
         std::vector<Array> outputs = side.run(work, std::nullopt, alive).outputs;
         if (sampled.contains(driver.iteration()) || sampled.contains(driver.iteration() + 1)) {
           for (std::size_t i = 0; i < outputs.size(); ++i)
-            keep(phase.outputs[i], outputs[i], alive);
+            keep(phase.outputs[i], source_of(outputs[i]), alive);
         }
         return outputs;
       });

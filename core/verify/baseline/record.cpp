@@ -8,6 +8,7 @@
 #include "core/backend/user/code.hpp"
 #include "core/stage/solver.hpp"
 #include "core/verify/baseline/phases.hpp"
+#include "core/verify/baseline/file.hpp"
 
 namespace lockstep::baseline {
 namespace {
@@ -49,56 +50,87 @@ Pipeline pack_code(Pipeline pipeline, const Plan& plan, std::vector<RecordedCode
   return pipeline;
 }
 
-void require_sound(const StageTrial& trial, const std::string& backend) {
-  const StageReport& stage = trial.report;
-  const bool spoilt = is_divergence(stage.judgement.verdict);
-  if (!spoilt && !trial.tested.empty()) return;
-  const std::string message =
-      fmt::format("stage '{}' on {}: {}\nNothing was recorded.", stage.id, backend, explain(stage));
-  if (spoilt) throw StageFailure(message + " lockstep diagnose looks for the cause.");
-  throw Unavailable(message);
-}
+/// Holds each step to its own first run, and writes that down.
+class Recorder final : public CheckLoop {
+ public:
+  Recorder(const Plan& plan, const CompareOptions& options, const Observer& observer, io::Path file, const io::Path& hidden)
+      : CheckLoop(plan, options, observer), file_(std::move(file)) {
+    io::writing(file_, [&] { writer_ = std::make_unique<io::BaselineWriter>(hidden); });
+  }
+
+  void finish(const Pipeline& pipeline, const Part& part) {
+    Baseline baseline{.created = fmt::format("{:%Y-%m-%d %H:%M} UTC", fmt::gmtime(std::time(nullptr))),
+        .backend = report_.backend,
+        .on_gpu = sides().tested.runs_kernels(),
+        .stages = recorded_,
+        .coverage = part.coverage,
+        .part = part.description};
+    baseline.pipeline = pipeline_text(pack_code(pipeline, plan_, baseline.code));
+    io::writing(file_, [&] { writer_->finish(baseline); });
+  }
+
+  std::vector<StageRun> runs;
+
+ private:
+  void keep(const std::string& key, const Source& array, const Monitor& monitor) {
+    io::writing(file_, [&] {
+      plan_.sources.contains(key) ? writer_->add_input(key, array, monitor) : writer_->add_output(key, array, monitor);
+    });
+  }
+
+  void on_input(const std::string& key, std::size_t index) override {
+    keep(key, values_.arrays.at(key), observer_.begin(index, "writing " + key, 0, 0));
+  }
+
+  StageTrial judge(const Step& step, std::size_t index, const StepPart& /*part*/, StageCase work, const Observer& observer) override {
+    StageTrial trial = replay_stage(step, index, std::move(work), {}, sides(), observer);
+    values_.store(step, trial.work.slab, trial.tested);
+    return trial;
+  }
+
+  void conclude(const Step& step, std::size_t index, const SlabCut& cut, StageTrial& trial) override {
+    const StageReport& stage = trial.report;
+    require_sound(stage, values_.arrays.contains(step.outputs.front()));
+    for (const std::string& key : step.outputs)
+      keep(key, values_.arrays.at(key), observer_.begin(index, "writing its result", 0.8, 1));
+    if (step.declaration->solver) {
+      record_phases(step, trial.work, iterations_in(trial.tested.back()), sides().tested,
+                    observer_.begin(index, "keeping its states"), std::bind_front(&Recorder::keep, this));
+    }
+    recorded_.push_back({stage.id, stage.kind, stage.seconds, stage.compiler, cut});
+    const Source& first = values_.arrays.at(step.outputs.front());
+    runs.push_back({stage.id, stage.kind, stage.seconds, stage.warnings, {first.spec},
+                    {stage.value ? std::optional(first.read({})) : std::nullopt}, stage.compiler});
+    if (!stage.repeatable) runs.back().warnings.emplace_back("its last bits vary from run to run");
+  }
+
+  void require_sound(const StageReport& stage, bool has_result) const {
+    const bool spoilt = is_divergence(stage.judgement.verdict);
+    if (!spoilt && has_result) return;
+    const std::string message = explain(stage) + "\nNothing was recorded.";
+    in_stage(*find_named(plan_.steps, stage.id), sides().tested.name(), [&] {
+      if (spoilt) throw StageFailure(message + " lockstep diagnose looks for the cause.");
+      throw Unavailable(message);
+    });
+  }
+
+  io::Path file_;
+  std::unique_ptr<io::BaselineWriter> writer_;
+  std::vector<RecordedStage> recorded_;
+};
 
 }  // namespace
 
-Baseline record(const Pipeline& pipeline, const Part& part, const Sides& sides,
-                const Observer& observer, const Keeper& keep,
-                const std::function<void(const StageTrial&)>& on_stage) {
-  const Plan& plan = part.plan;
-  plan.check_backend(sides.tested.info());
-  Baseline baseline{
-      .created = fmt::format("{:%Y-%m-%d %H:%M} UTC", fmt::gmtime(std::time(nullptr))),
-      .backend = sides.tested.info(),
-      .on_gpu = sides.tested.runs_kernels(),
-      .coverage = part.coverage,
-      .part = part.description};
-  baseline.pipeline = pipeline_text(pack_code(pipeline, plan, baseline.code));
-  Chain chain;
-  for (std::size_t index = 0; index < plan.steps.size(); ++index) {
-    const Step& step = plan.steps[index];
-    while (const auto key = chain.missing(step)) {
-      const Array array =
-          plan.sources.at(*key).read(observer.begin(index, "reading " + *key, 0, 0));
-      keep(*key, chain.values[*key] = array, observer.begin(index, "writing " + *key, 0, 0));
-    }
-    const StageTrial trial =
-        replay_stage(step, index, {step.declaration, chain.inputs(step), chain.parameters(step)},
-                     {}, sides, observer);
-    require_sound(trial, sides.tested.name());
-    on_stage(trial);
-    for (std::size_t i = 0; i < step.outputs.size(); ++i)
-      keep(step.outputs[i], trial.tested[i], observer.begin(index, "writing its result", 0.8, 1));
-    if (step.declaration->solver) {
-      record_phases(step, trial.work, iterations_in(trial.tested.back()), sides.tested,
-                    observer.begin(index, "keeping its states"), keep);
-    }
-    chain.store(step, trial.tested);
-    std::erase_if(chain.values,
-                  [&](const auto& held) { return !plan.needed_after(index, held.first); });
-    baseline.stages.push_back(
-        {step.name, step.declaration->name, trial.report.seconds, trial.report.compiler});
-  }
-  return baseline;
+Recording record(const Pipeline& pipeline, const Plan& plan, std::optional<Index> max_size, const CompareOptions& options, const io::Path& file, io::Outputs& outputs,
+                 const Observer& observer, const std::function<void(const StageRun&)>& on_stage) {
+  Part part{plan};
+  if (max_size) part = part_within(pipeline, plan, options.open(options.backend)->info().precision, *max_size);
+  const io::Path hidden = outputs.begin(file);
+  Recorder recorder(part.plan, options, observer, file, hidden);
+  recorder.run([&](const StageTrial&) { on_stage(recorder.runs.back()); });
+  recorder.finish(pipeline, part);
+  std::error_code unknown;
+  return {recorder.report().backend, recorder.runs, part, static_cast<Index>(std::filesystem::file_size(hidden, unknown))};
 }
 
 }  // namespace lockstep::baseline

@@ -4,6 +4,9 @@
 
 #include "core/verify/baseline/baseline.hpp"
 #include "core/verify/compare/compare.hpp"
+#include "core/io/outputs.hpp"
+#include "core/verify/compare/check_loop.hpp"
+#include "core/execute/run.hpp"
 
 namespace lockstep::baseline {
 
@@ -18,13 +21,17 @@ struct Part {
 /// Throws InputError, with the least that is possible.
 Part part_within(const Pipeline& pipeline, const Plan& plan, Precision precision, Index bytes);
 
-/// Takes an array, by its key, as soon as it is known.
-using Keeper = std::function<void(const std::string& key, const Array&, const Monitor&)>;
+struct Recording {
+  BackendInfo backend;
+  std::vector<StageRun> stages;
+  Part part;
+  Index bytes = 0;  ///< The size of the file.
+};
 
-/// Runs the plan, and returns all of a baseline but its arrays. Throws StageFailure for a stage
-/// that fails, changes memory that is not its own, or disagrees with its own repeats.
-Baseline record(const Pipeline& pipeline, const Part& part, const Sides& sides,
-                const Observer& observer, const Keeper& keep,
-                const std::function<void(const StageTrial&)>& on_stage);
+/// Records a run, of at most `max_size` bytes of arrays, into a file that `outputs` has reserved and
+/// will commit. Throws StageFailure for a stage that fails, changes memory that is not its own, or
+/// disagrees with its own repeats.
+Recording record(const Pipeline& pipeline, const Plan& plan, std::optional<Index> max_size, const CompareOptions& options, const io::Path& file, io::Outputs& outputs,
+                 const Observer& observer, const std::function<void(const StageRun&)>& on_stage);
 
 }  // namespace lockstep::baseline

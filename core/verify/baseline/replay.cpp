@@ -57,10 +57,12 @@ Pipeline pipeline_to_replay(const Unpacked& baseline, const Replay& replay) {
       untrusted.push_back(fmt::format("{} ({})", stage.name, stage.declaration->name));
   }
   if (replay.trust || untrusted.empty()) return pipeline;
-  throw InputError(fmt::format(
+  UntrustedCode refusal(fmt::format(
       "{} holds code, which can do anything that you can: {}. Give --trust to run it, or --code "
       "PIPELINE to run your own in its place",
       baseline.record.file.string(), join(untrusted)));
+refusal.files = names_of(baseline.record.code);
+throw std::move(refusal);
 }
 
 Names stale_code_notes(const Unpacked& baseline, const Pipeline& replayed) {

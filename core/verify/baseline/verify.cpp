@@ -14,6 +14,8 @@
 namespace lockstep::baseline {
 namespace {
 
+constexpr const char* same_bits_basis = "identical bits required";
+
 /// A first run also loads kernels and plans FFTs, and a busy host delays a CPU stage by
 /// milliseconds.
 bool much_slower(const StageReport& stage, bool on_gpu) {
@@ -27,91 +29,85 @@ CompareOptions by_rounding(CompareOptions options) {
   return options;
 }
 
-class Verifier {
+/// Holds each step to what the baseline has of it.
+class Verifier final : public CheckLoop {
  public:
-  Verifier(const Unpacked& baseline, const Plan& plan, const CompareOptions& options,
-           const Observer& observer)
-      : baseline_(baseline),
-        plan_(plan),
-        options_(options),
-        observer_(observer),
-        panel_(by_rounding(options)) {
+  Verifier(const Unpacked& baseline, const Plan& plan, const CompareOptions& options, const Observer& observer)
+      : CheckLoop(plan, by_rounding(options), observer, baseline.arrays()), baseline_(baseline), require_identical_(options.require_identical) {
     panel_.sides.recorded = baseline.record.backend.precision;
-    plan.check_backend(backend());
+    report_.reference = recorded_side(baseline.record);
+    report_.wording = {"new", "baseline"};
+    report_.over_time = true;
+    report_.notes = provenance(baseline.record);
   }
-
-  const BackendInfo& backend() { return panel_.sides.tested.info(); }
-
-  StageTrial judge_step(std::size_t index) {
-    const Step& step = plan_.steps[index];
-    const Step* recorded = find_named(baseline_.plan.steps, step.name);
-    if (std::optional<StageReport> obstacle = obstacle_to(step, recorded)) {
-      obstacle->id = step.name;
-      obstacle->kind = step.declaration->name;
-      return {.report = *obstacle};
-    }
-    if (const std::string correction = baseline_.corrected_since(step); !correction.empty())
-      return by_todays_definition(step, index, correction);
-    StageTrial trial = replay(step, *recorded, index);
-    if (step.declaration->solver && trial.report.judgement.verdict != Verdict::identical &&
-        changed_settings(*recorded, step).empty() && !options_.require_identical)
-      trial = trial.report.coverage > 0 ? by_phases(std::move(trial), step, index)
-                                        : find_failure(std::move(trial), step, index);
-    StageReport& report = trial.report;
-    const RecordedStage* timed = find_named(baseline_.record.stages, step.name);
-    report.reference_seconds = timed ? timed->seconds : not_measured;
-    report.slower = !trial.phase && panel_.sides.tested.runs_kernels() == baseline_.record.on_gpu &&
-                    much_slower(report, baseline_.record.on_gpu);
-    illustrate(trial, options_.illustrations, {observer_.stop});
-    return trial;
-  }
-
-  Names notes;
 
  private:
-  /// What was recorded answers another question, so no backend is held to it.
-  StageTrial by_todays_definition(const Step& step, std::size_t index,
-                                  const std::string& correction) {
-    const StageCase work =
-        baseline_.case_of(step, observer_.begin(index, "reading the baseline", 0, 0));
-    StageTrial trial =
-        try_stage(step, index, work.inputs, work.parameters, panel_.sides, observer_);
-    const std::string& reference = panel_.sides.reference.name();
+  [[nodiscard]] const Step& recorded_step(const Step& step) const { return *find_named(baseline_.plan.steps, step.name); }
+
+  /// The recorded slabs give the recorded bits, so they are used unless they are too thick.
+  SlabCut choose_cut(const Step& step, const SlabCut& needed) override {
+    const SlabCut recorded = baseline_.cut_of(recorded_step(step));
+    const bool fits = needed.axis < 0 || (needed.axis == recorded.axis && needed.thickness >= recorded.thickness);
+    return recorded.axis >= 0 && fits && !step.declaration->reference_spec ? recorded : needed;
+  }
+
+  StageTrial judge(const Step& step, std::size_t index, const StepPart& part, StageCase work, const Observer& observer) override {
+    if (!baseline_.corrected_since(step).empty()) {
+      // What was recorded answers another question, so no backend is held to it.
+      return blamed_if_wrong(try_stage(step, index, std::move(work), panel_.sides, observer));
+    }
+    const Step& recorded = recorded_step(step);
+    StageTrial trial = replay(step, recorded, index, part, std::move(work), observer);
+    if (!step.declaration->solver || trial.report.judgement.verdict == Verdict::identical ||
+        !changed_settings(recorded, step).empty() || require_identical_)
+      return trial;
+    return trial.report.coverage > 0 ? by_phases(std::move(trial), step, index) : find_failure(std::move(trial), step, index);
+  }
+
+  void conclude(const Step& step, std::size_t /*index*/, const SlabCut& cut, StageTrial& trial) override {
+    StageReport& report = trial.report;
+    report.coverage *= baseline_.record.coverage;
+    if (!report.compiler.empty()) report_.backend.environment["compiler of " + step.name] = report.compiler;
+    if (obstacle_to(step)) return;
+    if (const std::string correction = baseline_.corrected_since(step); !correction.empty()) {
+      report_.notes.push_back(fmt::format("{} So {} was judged against {}, on its recorded input.", correction, step.name, panel_.sides.reference.name()));
+      return;
+    }
+    if (report.judgement.basis == same_bits_basis && cut.axis >= 0 && cut != baseline_.cut_of(recorded_step(step))) {
+      report.judgement.verdict = Verdict::inconclusive;
+      report.judgement.reason = "it agrees to rounding, but ran in other slabs than were recorded, which can change its bits; give it more --memory";
+    }
+    const RecordedStage* timed = find_named(baseline_.record.stages, step.name);
+    report.reference_seconds = timed ? timed->seconds : not_measured;
+    report.slower = !trial.phase && timed && cut == timed->cut && panel_.sides.tested.runs_kernels() == baseline_.record.on_gpu && much_slower(report, baseline_.record.on_gpu);
+  }
+
+  [[nodiscard]] StageTrial blamed_if_wrong(StageTrial trial) const {
     if (is_divergence(trial.report.judgement.verdict))
-      trial.report.blame = blame(std::nullopt, trial.report.judgement, reference);
-    notes.push_back(fmt::format("{} So {} was judged against {}, on its recorded input.",
-                                correction, step.name, reference));
-    illustrate(trial, options_.illustrations, {observer_.stop});
+      trial.report.blame = blame(std::nullopt, trial.report.judgement, panel_.sides.reference.name());
     return trial;
   }
 
-  StageTrial replay(const Step& step, const Step& recorded, std::size_t index) {
-    const Monitor reading = observer_.begin(index, "reading the baseline", 0, 0);
-    std::vector<Array> before = baseline_.outputs_of(recorded, reading);
-    StageCase work = baseline_.case_of(step, reading);
-    if (const ArraySpec now = work.call_on(Precision::float32).outputs[0];
-        !diff::comparable(now, before[0].spec())) {
-      StageReport report = diff::reshaped(now, before[0].spec());
-      report.id = step.name;
-      report.kind = step.declaration->name;
-      return {.report = report};
-    }
+  StageTrial replay(const Step& step, const Step& recorded, std::size_t index, const StepPart& part, StageCase work, const Observer& observer) {
+    const ArraySpec now = work.slab ? work.slab->output : work.call_on(Precision::float32).outputs[0];
+    if (const ArraySpec& then = baseline_.record.outputs.at(recorded.outputs.front()).spec; !diff::comparable(now, then))
+      return {.report = diff::reshaped(now, then)};
+    std::vector<Array> before = baseline_.outputs_of(recorded, part, observer.begin(index, "reading the baseline", 0, 0));
     if (step.declaration->solver) {  // It may be allowed another number of iterations.
       const Array history = before.back();
-      before.back() =
-          array_from(work.derive().outputs.back().as(history.spec().dtype),
+      before.back() = array_from(work.derive().outputs.back().as(history.spec().dtype),
                      [&](Index i) { return i < history.size() ? history.at(i) : not_measured; });
     }
-    StageTrial trial = replay_stage(step, index, std::move(work), before, panel_.sides, observer_);
+    StageTrial trial = replay_stage(step, index, std::move(work), before, panel_.sides, observer);
     StageReport& report = trial.report;
     report.counterpart = "the baseline";
-    if (report.judgement.verdict == Verdict::diverged) arbitrate(trial, index, step, recorded);
-    if (options_.require_identical && report.coverage > 0 &&
+    if (report.judgement.verdict == Verdict::diverged) arbitrate(trial, step, recorded, part, observer.begin(index, "judging the old result", 0.8, 1));
+    if (require_identical_ && report.coverage > 0 &&
         report.judgement.verdict != Verdict::identical &&
         !is_divergence(report.judgement.verdict)) {
       const Ruling ruling =
           judge_outputs(*step.declaration, trial.tested,
-                        {before, {before.size(), {.basis = "identical bits required"}}});
+                        {before, {before.size(), {.basis = same_bits_basis}}});
       report.judgement = ruling.judgement;
       report.spec = trial.tested[trial.judged = ruling.output].spec();
       if (before.size() > 1) report.output = step.declaration->outputs[ruling.output].name;
@@ -120,12 +116,7 @@ class Verifier {
   }
 
   StageTrial steps_today(const StageTrial& whole, const Step& step, std::size_t index) {
-    StageTrial today = try_solver(step, index, whole.work, panel_.sides, observer_);
-    if (is_divergence(today.report.judgement.verdict))
-      today.report.blame =
-          blame(std::nullopt, today.report.judgement, panel_.sides.reference.name());
-    return today;
-  }
+    return blamed_if_wrong(try_solver(step, index, whole.work, panel_.sides, observer_)); }
 
   /// A solver that ran when it was recorded, and now blows up or crashes, has a bad step.
   StageTrial find_failure(StageTrial whole, const Step& step, std::size_t index) try {
@@ -143,7 +134,7 @@ class Verifier {
     if (phases.empty()) return whole;
     Ruling worst{{.verdict = Verdict::rounding}};
     for (const Step& phase : phases) {
-      StageTrial trial = replay(phase, phase, index);
+      StageTrial trial = replay(phase, phase, index, {}, baseline_.case_of(phase, {}, {observer_.stop}), observer_);
       const Ruling ruling{trial.report.judgement};
       if (is_divergence(ruling.judgement.verdict) || trial.report.coverage == 0)
         return as_solver(std::move(trial), step, phase);
@@ -165,17 +156,14 @@ class Verifier {
     return whole;
   }
 
-  [[nodiscard]] std::optional<StageReport> obstacle_to(const Step& step,
-                                                       const Step* recorded) const {
-    const auto not_run = [](const std::string& reason) {
-      return StageReport{.judgement = {.basis = "none", .reason = reason}};
-    };
-    if (!recorded) return not_run("it was not recorded");
+  std::optional<StageReport> obstacle_to(const Step& step) override {
+const Step* recorded = find_named(baseline_.plan.steps, step.name);
+    if (!recorded) return not_judged("it was not recorded");
     for (const std::string& key : step.needs()) {
-      if (!baseline_.holds(key)) return not_run(fmt::format("its input {} was not recorded", key));
+      if (!baseline_.holds(key)) return not_judged(fmt::format("its input {} was not recorded", key));
     }
     if (step.outputs.size() != recorded->outputs.size())
-      return not_run(
+      return not_judged(
           fmt::format("it was recorded with {}", counted(std::ssize(recorded->outputs), "output")));
     for (std::size_t i = 0; i < step.outputs.size(); ++i) {
       const ArraySpec& now = plan_.specs.at(step.outputs[i]);
@@ -187,7 +175,7 @@ class Verifier {
     return std::nullopt;
   }
 
-  void arbitrate(StageTrial& trial, std::size_t index, const Step& step, const Step& recorded) {
+  void arbitrate(StageTrial& trial, const Step& step, const Step& recorded, const StepPart& part, const Monitor& monitor) {
     const Sides& sides = panel_.sides;
     const StageDeclaration& stage = *trial.work.stage;
     StageReport& report = trial.report;
@@ -202,8 +190,7 @@ class Verifier {
     // The old result answered another question if it had other settings, or more digits of its
     // input.
     if (!changes.empty() || (trial.narrowed && !stage.reference_spec)) {
-      const Monitor monitor = observer_.begin(index, "judging the old result", 0.8, 1);
-      then = judge_recorded(baseline_.case_of(recorded, monitor), trial.expected.outputs,
+      then = judge_recorded(baseline_.case_of(recorded, part, monitor), trial.expected.outputs,
                             baseline_.record.backend.precision, sides, monitor);
     }
     const std::string reference =
@@ -223,32 +210,14 @@ class Verifier {
   }
 
   const Unpacked& baseline_;
-  const Plan& plan_;
-  const CompareOptions& options_;
-  const Observer& observer_;
-  Panel panel_;
+  bool require_identical_;
 };
 
 }  // namespace
 
 Report verify(const Unpacked& baseline, const Plan& plan, const CompareOptions& options,
-              const Observer& observer, const std::function<void(const StageTrial&)>& on_stage) {
-  Verifier verifier(baseline, plan, options, observer);
-  Report report{.backend = verifier.backend(),
-                .reference = recorded_side(baseline.record),
-                .wording = {"new", "baseline"},
-                .over_time = true,
-                .notes = provenance(baseline.record)};
-  for (std::size_t index = 0; index < plan.steps.size(); ++index) {
-    const StageTrial trial = verifier.judge_step(index);
-    on_stage(trial);
-    StageReport& stage = report.stages.emplace_back(trial.report);
-    stage.coverage *= baseline.record.coverage;
-    if (!stage.compiler.empty())
-      report.backend.environment["compiler of " + stage.id] = stage.compiler;
-  }
-  std::ranges::copy(verifier.notes, std::back_inserter(report.notes));
-  return report;
+              const Observer& observer, const TrialCallback& on_stage) {
+return Verifier(baseline, plan, options, observer).run(on_stage);
 }
 
 }  // namespace lockstep::baseline

@@ -8,27 +8,6 @@
 
 namespace lockstep {
 
-std::optional<std::string> Chain::missing(const Step& step) const {
-  for (const std::string& key : step.needs()) {
-    if (!values.contains(key)) return key;
-  }
-  return std::nullopt;
-}
-
-Arrays Chain::inputs(const Step& step) const {
-  Arrays arrays;
-  for (const auto& [port, key] : step.inputs) arrays.emplace(port, values.at(key));
-  return arrays;
-}
-
-Parameters Chain::parameters(const Step& step) const {
-  return step.resolve([&](const std::string& key) { return values.at(key).at(0); });
-}
-
-void Chain::store(const Step& step, const std::vector<Array>& outputs) {
-  for (std::size_t i = 0; i < outputs.size(); ++i) values.emplace(step.outputs[i], outputs[i]);
-}
-
 namespace {
 
 Array rounded_to(DType integer, const Array& array) {
@@ -68,96 +47,77 @@ std::vector<Array> in_place_of_tested(const Step& step, const StageTrial& trial)
 
 }  // namespace
 
-Panel::Panel(const CompareOptions& options)
-    : tested_(options.backend, options.open),
-      reference_(options.reference, options.open),
-      cpu_("cpu", options.open),
-      sides{tested_,
-            reference_,
-            options.reference == "cpu" || options.reference == "cpu64" ? reference_ : cpu_,
-            options.require_identical,
-            options.repeats,
-            {},
-            options.follow_solvers} {}
 
-Comparer::Comparer(const Plan& plan, const CompareOptions& options, const Observer& observer)
-    : plan_(plan), observer_(observer), panel_(options), illustrations_(options.illustrations) {
-  plan.check_backend(report_.backend = sides().tested.info());
+
+Comparer::Comparer(const Plan& plan, const CompareOptions& options, const Observer& observer, bool measure_drift)
+    : CheckLoop(plan, options, observer), measure_drift_(measure_drift), reference_({}, room_for_values(options)) {
   plan.check_backend(report_.reference = sides().reference.info(), false);
 }
 
-StageTrial Comparer::next(bool measure_drift) {
-  const std::size_t index = report_.stages.size();
-  const Step& step = plan_.steps.at(index);
-  for (const std::string& key : step.needs()) {
-    if (!plan_.sources.contains(key) || tested_.values.contains(key)) continue;
-    const Array array = plan_.sources.at(key).read(observer_.begin(index, "reading " + key, 0, 0));
-    tested_.values.emplace(key, array);
-    reference_.values.emplace(key, array);
-  }
-
-  StageTrial trial = judge_step(index);
-  illustrate(trial, illustrations_, {observer_.stop});
-  if (measure_drift) follow_reference(index, trial);
-  // Poison in a result would be blamed on the stages that it reaches, so it goes no further.
-  const bool spoilt = trial.tested.empty() || trial.report.unsteady || trial.phase;
-  tested_.store(step, spoilt ? in_place_of_tested(step, trial) : trial.tested);
-  for (Chain* chain : {&tested_, &reference_}) {
-    std::erase_if(chain->values,
-                  [&](const auto& held) { return !plan_.needed_after(index, held.first); });
-  }
-  report_.stages.push_back(trial.report);
-  return trial;
+void Comparer::on_input(const std::string& key, std::size_t /*index*/) {
+  reference_.arrays[key] = values_.arrays.at(key);
 }
 
-StageTrial Comparer::judge_step(std::size_t index) {
-  const Step& step = plan_.steps[index];
-  const auto not_run = [&](const std::string& reason) {
-    return StageTrial{.report = {.id = step.name,
-                                 .kind = step.declaration->name,
-                                 .judgement = {.basis = "none", .reason = reason}}};
-  };
-  if (const auto key = tested_.missing(step)) return not_run("neither side gave " + *key);
+std::optional<StageReport> Comparer::obstacle_to(const Step& step) try {
+  if (const auto key = values_.missing(step)) return not_judged("neither side gave " + *key);
+  std::ignore = values_.parameters(step);
+  return std::nullopt;
+} catch (const InputError& error) {
+  return not_judged(error.what());
+}
+
+StageTrial Comparer::judge(const Step& step, std::size_t index, const StepPart& part, StageCase work, const Observer& observer) {
+  StageTrial trial;
   try {
-    return try_stage(step, index, tested_.inputs(step), tested_.parameters(step), sides(),
-                     observer_);
+    trial = try_stage(step, index, std::move(work), sides(), observer);
   } catch (const CodeError&) {
     throw;
   } catch (const InputError& error) {
-    return not_run(error.what());
+    return {not_judged(error.what())};
   }
+  if (measure_drift_) follow_reference(step, part, trial, observer.begin(index, "measuring drift", 0.8, 1));
+  // Poison in a result would be blamed on the stages that it reaches, so it goes no further.
+  const bool spoilt = trial.tested.empty() || trial.report.unsteady || trial.phase;
+  values_.store(step, trial.work.slab, spoilt ? in_place_of_tested(step, trial) : trial.tested);
+  return trial;
+}
+
+void Comparer::skip(const Step& step, const StageCase& work, const Monitor& monitor) try {
+  values_.store(step, work.slab, {work.trimmed(run_reference(work, sides(), monitor).outputs.front())});
+} catch (const StageFailure&) {
+  return;  // The later steps say that they have no input.
+}
+
+void Comparer::conclude(const Step& /*step*/, std::size_t index, const SlabCut& /*cut*/, StageTrial& /*trial*/) {
+  reference_.forget(plan_, index);
 }
 
 /// Advances the reference's own chain, and measures the drift from it.
-void Comparer::follow_reference(std::size_t index, StageTrial& trial) {
-  const Step& step = plan_.steps[index];
+void Comparer::follow_reference(const Step& step, const StepPart& part, StageTrial& trial, const Monitor& monitor) {
   if (trial.phase || trial.expected.outputs.empty() || reference_.missing(step)) return;
-  const bool same_start =
-      !trial.narrowed && std::ranges::all_of(step.needs(), [&](const auto& key) {
-        return same_bits(tested_.values.at(key), reference_.values.at(key));
-      });
   std::vector<Array> own = trial.expected.outputs;
-  if (!same_start) {
-    const Monitor monitor = observer_.begin(index, "measuring drift", 0.8, 1);
-    try {
-      StageCase work{step.declaration, reference_.inputs(step), reference_.parameters(step)};
-      const bool own_code =
-          work.stage->reference_spec && reference_for(*work.stage, sides()) != Against::built_in;
+  std::optional<Slab> slab;
+  try {
+    StageCase work = reference_.case_of(step, part, monitor);
+    slab = work.slab;
+    const bool same_start = !trial.narrowed && work.parameters.values == trial.work.parameters.values &&
+        std::ranges::all_of(work.inputs, [&](const auto& input) { return same_bits(input.second, trial.work.inputs.at(input.first)); });
+    if (!same_start) {
+      const bool own_code = work.stage->reference_spec && reference_for(*work.stage, sides()) != Against::built_in;
       for (auto& [port, array] : work.inputs) {
         const DType taken = trial.work.inputs.at(port).spec().dtype;
         if (own_code) array = is_integer(taken) ? rounded_to(taken, array) : convert(array, taken);
       }
-      std::ranges::copy(run_reference(work, sides(), monitor.quiet()).outputs, own.begin());
-    } catch (const Cancelled&) {
-      throw;
-    } catch (const std::exception& error) {  // Drift never decides a verdict.
-      trial.report.warnings.push_back("drift is not measured from here on: " + message_of(error));
-      return;
+      std::ranges::transform(run_reference(work, sides(), monitor.quiet()).outputs, own.begin(), std::bind_front(&StageCase::trimmed, &work));
     }
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const std::exception& error) {  // Drift never decides a verdict.
+    trial.report.warnings.push_back("drift is not measured from here on: " + message_of(error));
+    return;
   }
-  reference_.store(step, own);
-  if (trial.tested.empty()) return;
-  trial.report.drift = judge(trial.tested[0], own[0], {}).relative_l2;
+  reference_.store(step, slab, own);
+  if (!trial.tested.empty()) trial.report.drift = lockstep::judge(trial.tested[0], own[0], {}).relative_l2;
 }
 
 Reports for_each_backend(const Names& backends,
@@ -189,13 +149,8 @@ Reports for_each_backend(const Names& backends,
 }
 
 Report compare_plan(const Plan& plan, const CompareOptions& options, const Observer& observer,
-                    const std::function<void(const StageTrial&)>& on_stage) {
-  Comparer comparer(plan, options, observer);
-  while (!comparer.finished()) {
-    const StageTrial trial = comparer.next(true);
-    if (on_stage) on_stage(trial);
-  }
-  return comparer.report();
+                    const TrialCallback& on_stage) {
+  return Comparer(plan, options, observer, true).run(on_stage);
 }
 
 }  // namespace lockstep

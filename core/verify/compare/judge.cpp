@@ -12,9 +12,7 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// A limit is too wide to judge by if it exceeds this part of the value; and a stage is
-/// inconclusive if that holds for over this part of its elements.
-constexpr double one_percent = 0.01;
+
 
 /// NaNs count as the same whatever their payload, which hardware does not agree on.
 bool same_value(double a, double b) {
@@ -207,21 +205,23 @@ Judgement Judge::conclude(const std::string& basis) const {
                    .max_abs_error = total_.max_error,
                    .relative_l2 = rms_error > 0 ? rms_error / (reference_.rms / scale()) : 0,
                    .elements_off = total_.off,
-                   .largest_off = total_.largest_off};
+                   .largest_off = total_.largest_off, .rms_error = rms_error * scale()};
   if (total_.different == 0) return result;
   result.verdict = total_.off > 0 ? Verdict::diverged : Verdict::rounding;
   result.error_over_limit = total_.worst_score.first;
   result.worst = worst_;
   if (total_.misplaced > 0) {
     result.reason = fmt::format("NaN or infinity falls in different places ({})", total_.misplaced);
-  } else if (total_.off == 0 && total_.max_error > 0 &&
-             static_cast<double>(total_.loose) > one_percent * size) {
-    result.verdict = Verdict::inconclusive;
-    result.reason = fmt::format(
-        "rounding alone could move {:.3g}% of the elements by over 1%, so a defect could hide",
-        100 * static_cast<double>(total_.loose) / size);
   }
-  return result;
+note_loose_share(result, static_cast<double>(total_.loose) / size);
+return result;
+}
+
+void note_loose_share(Judgement& judgement, double share) {
+  if (judgement.verdict != Verdict::rounding || !(judgement.max_abs_error > 0) || share <= one_percent) return;
+  judgement.verdict = Verdict::inconclusive;
+  judgement.too_loose = true;
+  judgement.reason = fmt::format("rounding alone could move {:.3g}% of the elements by over 1%, so a defect could hide", 100 * share);
 }
 
 Judgement judge(const Array& ours, const Array& theirs, const Limit& limit) {

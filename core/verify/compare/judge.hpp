@@ -46,7 +46,16 @@ struct Judgement {
   Index elements_off = 0;
   double largest_off = 0;  ///< The largest error among those; infinite if one is not finite.
   std::optional<WorstElement> worst;
+double rms_error = 0;
+bool too_loose = false;  ///< It is inconclusive only because its limits are wide.
 };
+
+/// A limit is too wide to judge by if it exceeds this part of the value; and a stage is
+/// inconclusive if that holds for over this part of its elements.
+constexpr double one_percent = 0.01;
+
+/// Makes an agreement inconclusive if that share of the elements has too wide a limit.
+void note_loose_share(Judgement& judgement, double share);
 
 /// The size of an array's finite values, or of their parts.
 struct Magnitude {

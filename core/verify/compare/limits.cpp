@@ -27,7 +27,7 @@ std::vector<Limit> envelope_limits(const StageCase& work, Comparison comparison,
                                    const Monitor& monitor) {
   const auto run = [&](const Arrays& inputs, Precision precision, const Monitor& part) {
     Call call = make_call(*work.stage, specs_of(inputs), work.parameters, precision);
-    if (work.region) call.region = *work.region;
+    if (work.slab) work.slab->place(call);
     return cpu.run(call, inputs, part).outputs;
   };
   if (truth.empty()) {
@@ -249,14 +249,16 @@ Expectation expect(const StageCase& work, std::vector<Array> reference,
     if (may_be_noise(work.stage->outputs[i])) continue;  // A fraction of noise means nothing.
     expected.limits[i] = {.kind = Limit::Kind::uniform,
                           .basis = "tolerance",
-                          .uniform = *tolerance * largest_magnitude(expected.outputs[i])};
+                          .uniform = *tolerance * (work.largest ? *work.largest : largest_magnitude(expected.outputs[i]))};
   }
   if (expected.limits.size() < count) {
     std::ranges::move(data_limits(work, expected.outputs, expected.limits.size(),
                                   !first_run.empty(), sides, monitor),
-                      std::back_inserter(expected.limits));
-  }
-  return expected;
+                      std::back_inserter(expected.limits)); }
+if (!work.slab) return expected;
+Limit limit = expected.limits.front();
+if (limit.kind == Limit::Kind::per_element) limit.per_element = work.trimmed(limit.per_element);
+return {{work.trimmed(expected.outputs.front())}, {limit}};
 }
 
 bool Ruling::is_worse_than(const Ruling& other) const {

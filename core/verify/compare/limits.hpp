@@ -22,7 +22,7 @@ Precision judged_precision(const StageCase& work, const Sides& sides);
 bool narrow_inputs(StageCase& work, const Sides& sides);
 
 /// `first_run` stands in for the outputs that the reference does not give. It may be empty if the
-/// reference gives them all.
+/// reference gives them all. Of a slab, only the first output is expected, without its overlap.
 Expectation expect(const StageCase& work, std::vector<Array> reference,
                    const std::vector<Array>& first_run, std::optional<double> tolerance,
                    const Sides& sides, const Monitor& monitor);

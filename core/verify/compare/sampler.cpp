@@ -8,6 +8,7 @@
 #include "core/array/piece.hpp"
 #include "core/base/random.hpp"
 #include "core/verify/compare/reference.hpp"
+#include "core/verify/compare/slab_verdict.hpp"
 
 namespace lockstep {
 namespace {
@@ -37,17 +38,7 @@ std::optional<int> axis_to_sample(const StageDeclaration& stage, const StepEvent
   return std::nullopt;
 }
 
-/// Keeps the first output, and of that what does not depend on where the part was cut.
-void trim(Expectation& expected, const Slab& part) {
-  expected.outputs.resize(1);
-  expected.limits.resize(1);
-  Box box = within(part.made, part.valid);
-  expected.outputs[0] = crop(expected.outputs[0], box);
-  Limit& limit = expected.limits[0];
-  if (limit.kind != Limit::Kind::per_element) return;
-  box.resize(limit.per_element.spec().axes.size(), {0, 2});  // A complex number's parts.
-  limit.per_element = crop(limit.per_element, box);
-}
+
 
 /// Lends the run's own worker to a trial: a GPU may admit no second process, or have no room for
 /// it.
@@ -84,17 +75,7 @@ void judge_result(StageTrial& trial, std::vector<Array> outputs) {
   require_finite(trial);
 }
 
-/// The worse part speaks for both, unless it had nothing to check.
-void merge(StageReport& all, StageReport part) {
-  if (all.elements_checked == 0 || all.nothing_finite ||
-      (!part.nothing_finite && Ruling{part.judgement}.is_worse_than({all.judgement})))
-    std::swap(all, part);
-  Judgement& judgement = all.judgement;
-  judgement.max_abs_error = std::fmax(judgement.max_abs_error, part.judgement.max_abs_error);
-  judgement.relative_l2 = std::fmax(judgement.relative_l2, part.judgement.relative_l2);
-  judgement.elements_off += part.judgement.elements_off;
-  all.elements_checked += part.elements_checked;
-}
+
 
 }  // namespace
 
@@ -127,16 +108,16 @@ StageReport Sampler::judge_part(const StepEvent& event, const Slab& part,
 
   if (step.declaration->solver || step.declaration->reference_spec) {
     // A solver's steps, and the limits of a user's code, take runs of their own.
-    trial = try_stage(step, 0, work.inputs, work.parameters, sides, observer_of(monitor));
+    trial = try_stage(step, 0, work, sides, observer_of(monitor));
   } else {
-    if (!part.is_whole()) work.region = part.region();
+    if (part.valid != whole_box(part.output)) work.slab = part;
     narrow_inputs(work, sides);
     trial.expected = expect(work, run_reference(work, sides, monitor).outputs, {}, step.tolerance,
                             sides, monitor);
-    if (part.valid != whole_box(part.output)) trim(trial.expected, part);
+    
   }
   if (!step.declaration->solver && !trial.expected.limits.empty() && event.backend.is_alive()) {
-    const std::vector<Handle>& held = event.result.outputs;
+    const std::vector<Handle>& held = event.outputs;
     std::vector<Array> outputs{fetch(held[0], slab.made, part.valid)};
     for (std::size_t i = 1; part.is_whole() && i < held.size(); ++i)
       outputs.push_back(event.backend.get(held[i]));
@@ -148,13 +129,8 @@ StageReport Sampler::judge_part(const StepEvent& event, const Slab& part,
   if (std::string& reason = report.judgement.reason;
       is_divergence(report.judgement.verdict) && tested.name() != blank_.backend.name)
     reason += (reason.empty() ? "it ran on " : "; it ran on ") + tested.name();
-  if (part.valid == whole_box(part.output) || trial.phase || report.coverage == 0) return report;
-  report.spec = part.output.as(report.spec.dtype);
-  if (auto& worst = report.judgement.worst) {
-    for (std::size_t axis = 0; axis < worst->index.size(); ++axis)
-      worst->index[axis] += part.valid[axis].from;
-  }
-  return report;
+  if (part.valid != whole_box(part.output) && !trial.phase) place_in_whole(report, part);
+return report;
 }
 
 void Sampler::inspect(const StepEvent& event, const Monitor& monitor) {
@@ -164,7 +140,7 @@ void Sampler::inspect(const StepEvent& event, const Monitor& monitor) {
   const std::optional<int> axis = axis_to_sample(*step.declaration, event);
   Findings& found = found_[step.name];
   if (std::exchange(found.axis, axis) != axis) found.seen.clear();
-  if (!axis) return merge(found.report, judge_part(event, event.slab, quiet));
+  if (!axis) return merge_part(found.report, judge_part(event, event.slab, quiet));
 
   const Range range = event.slab.valid[*axis];
   std::set<Index> chosen{range.from, range.to - 1};
@@ -177,7 +153,7 @@ void Sampler::inspect(const StepEvent& event, const Monitor& monitor) {
   }
   for (const Index index : chosen) {
     const Slab part = part_at(*step.declaration, event, *axis, index).value_or(event.slab);
-    merge(found.report, judge_part(event, part, quiet));
+    merge_part(found.report, judge_part(event, part, quiet));
     for (Index i = part.valid[*axis].from; i < part.valid[*axis].to; ++i) found.seen.insert(i);
   }
 }
@@ -185,7 +161,7 @@ void Sampler::inspect(const StepEvent& event, const Monitor& monitor) {
 void Sampler::note_failure(const StageFailure& failure) {
   Findings failed;
   failed.report.judgement = {Verdict::failed, "none", failure.what()};
-  found_[failure.stage] = failed;
+  found_[failure.stage()] = failed;
 }
 
 Report Sampler::report(const std::vector<StageRun>& stages, const Names& resumed) const {

@@ -3,14 +3,22 @@
 #include <algorithm>
 
 #include "core/stages/run_call.hpp"
+#include "core/array/piece.hpp"
 
 namespace lockstep {
 
 Call StageCase::call_on(Precision backend) const {
   Call call = make_call(*stage, specs_of(inputs), parameters,
                         working_precision(*stage, inputs.at("input").spec(), backend));
-  if (region) call.region = *region;
-  return call;
+  if (slab) slab->place(call);
+return call;
+}
+
+Array StageCase::trimmed(const Array& output) const {
+  if (!slab) return output;
+  Box box = within(slab->made, slab->valid);
+  box.resize(output.spec().axes.size(), {0, 2});
+  return crop(output, box);
 }
 
 const BackendInfo& Side::info() {

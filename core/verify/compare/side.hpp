@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/stage/backend.hpp"
+#include "core/execute/slab.hpp"
 
 namespace lockstep {
 
@@ -15,9 +16,13 @@ struct StageCase {
   Declared stage;
   Arrays inputs;
   Parameters parameters;
-  std::optional<Region> region;  ///< If the inputs are slabs.
+  std::optional<Slab> slab;  ///< Present if the inputs are parts of larger arrays.
+/// For a slab with a tolerance, the largest magnitude in the whole of the reference's output.
+std::optional<double> largest;
 
-  /// As a backend of that precision runs it.
+  /// Cuts a slab's overlap off an array of its output's shape, or of that output's complex parts.
+[[nodiscard]] Array trimmed(const Array& output) const;
+/// The call that a backend of that precision gets.
   [[nodiscard]] Call call_on(Precision backend) const;
   [[nodiscard]] Derivation derive() const { return stage->derive(specs_of(inputs), parameters); }
 };
@@ -34,7 +39,7 @@ class Side {
 
   HostResult run(const Call& call, const Arrays& inputs, const Monitor& monitor);
 
-  /// At this side's own precision.
+  /// Runs the case at this side's own precision.
   HostResult run(const StageCase& work, const std::optional<Checks>& checks,
                  const Monitor& monitor);
 
@@ -63,7 +68,7 @@ struct Sides {
   Side& cpu;  ///< Measures envelopes. It is the reference itself if that is a built-in CPU backend.
   bool require_identical = false;
   Index repeats = 1;
-  std::optional<Precision> recorded;  ///< That of a baseline's backend, if results are held to one.
+  std::optional<Precision> recorded;  ///< The precision of a baseline that results are held to.
   bool follow_solvers = false;        ///< The reference iterates on its own too, to measure drift.
 };
 

@@ -14,13 +14,13 @@ constexpr int step_nudges = 8;
 
 StageTrial try_phase(Step phase, std::size_t index, StageCase work, const Sides& sides,
                      const Observer& observer) {
-  StageTrial trial = try_stage(phase, index, work.inputs, work.parameters, sides, observer);
+  StageTrial trial = try_stage(phase, index, work, sides, observer);
   if (trial.report.judgement.verdict != Verdict::diverged) return trial;
   const auto patient = std::make_shared<StageDeclaration>(*phase.declaration);
   patient->comparison.nudges = step_nudges;
   phase.declaration = patient;
   StageTrial again =
-      try_stage(phase, index, std::move(work.inputs), work.parameters, sides, observer);
+      try_stage(phase, index, {patient, std::move(work.inputs), work.parameters}, sides, observer);
   // A result that was wrong once stays wrong, even if it does not come back.
   return std::ranges::equal(trial.tested, again.tested, same_bits) ? again : trial;
 }

@@ -58,8 +58,7 @@ class Trial {
       action();
     } catch (const Cancelled&) {
       throw;
-    } catch (const CodeError& error) {
-      throw CodeError(fmt::format("{}: stage '{}': {}", step_.origin, step_.name, error.what()));
+    } catch (CodeError& error) { error.locate(step_.name, fmt::format("{}: stage '{}'", step_.origin, step_.name)); throw;
     } catch (const std::exception& error) {
       const Verdict verdict =
           exit_status_of(error) == ExitStatus::diverged ? Verdict::failed : Verdict::inconclusive;
@@ -75,18 +74,20 @@ class Trial {
   void consult_reference(Expectation& expected, const std::vector<Array>& fallback) {
     const bool sound = !failed_;
     bool have_reference = false;
+std::vector<Array> reference;
     attempt("on the reference, ", [&] {
       const HostResult run = run_reference(
           work(), sides_, observer_.begin(index_, "on " + sides_.reference.name(), 0.1, 0.3));
-      expected.outputs = run.outputs;
-      result_.answered = run.outputs.size();
-      report().reference_seconds = run.seconds;
-      have_reference = !fallback.empty() || run.outputs.size() == step_.outputs.size();
+      expected.outputs = reference = run.outputs;
+if (work().slab) expected.outputs = {work().trimmed(reference.front())};
+result_.answered = run.outputs.size();
+report().reference_seconds = run.seconds;
+have_reference = !fallback.empty() || run.outputs.size() == step_.outputs.size();
     });
     report().reference_failed = sound && failed_;
     if (!have_reference) return;
     attempt("while measuring rounding, ", [&] {
-      expected = expect(work(), expected.outputs, fallback, step_.tolerance, sides_,
+      expected = expect(work(), std::move(reference), fallback, step_.tolerance, sides_,
                         observer_.begin(index_, "measuring rounding", 0.3, 0.6));
     });
   }
@@ -103,6 +104,7 @@ class Trial {
 
   HostResult run_tested(Index run, const Monitor& monitor) {
     HostResult result = sides_.tested.run(work(), Checks::for_run(run), monitor);
+result.outputs.front() = work().trimmed(result.outputs.front());
     report().seconds = std::fmin(report().seconds, result.seconds);
     report().repeats = run + 1;
     // A byte that is written with the guard's own value is missed, so the fullest account is kept.
@@ -118,6 +120,7 @@ class Trial {
         run_tested(0, observer_.begin(index_, "on " + sides_.tested.name(), 0, 0.1));
     result_.tested = first_ = run.outputs;
     report().compiler = run.compiler;
+result_.counts = run.counts;
     report().warnings = step_.warnings(specs_of(work().inputs), work().parameters, run.counts);
     const Array& output = first_.front();
     if (output.spec().rank() == 0 && !is_complex(output.spec().dtype))
@@ -209,9 +212,7 @@ class Trial {
 
 }  // namespace
 
-StageTrial try_stage(const Step& step, std::size_t index, Arrays inputs,
-                     const Parameters& parameters, const Sides& sides, const Observer& observer) {
-  StageCase work{step.declaration, std::move(inputs), parameters};
+StageTrial try_stage(const Step& step, std::size_t index, StageCase work, const Sides& sides, const Observer& observer) {
   if (step.declaration->solver) return try_solver(step, index, std::move(work), sides, observer);
   return Trial(step, index, std::move(work), sides, observer, nullptr).conclude();
 }

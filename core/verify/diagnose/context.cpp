@@ -54,7 +54,7 @@ ExperimentRun DiagnosisContext::run(const std::string& what, const Checks& check
 
 StageTrial DiagnosisContext::try_on(Arrays inputs) const {
   const Observer quiet{observer_.stop, {}, [](std::size_t, const std::string&) {}};
-  return try_stage(step_, index_, std::move(inputs), trial_.work.parameters, sides_, quiet);
+  return try_stage(step_, index_, {step_.declaration, std::move(inputs), trial_.work.parameters}, sides_, quiet);
 }
 
 Judgement DiagnosisContext::between(const ExperimentRun& a, const ExperimentRun& b) {

@@ -89,8 +89,8 @@ void examine(DiagnosisContext& context, const DiagnoseOptions& options, const Ba
       // A solver's phase is not shrunk, since the arrays of its state must fit each other.
       if ((sanitize || options.for_reproducer) && !context.trial().phase)
         smallest = shrink(context, shrinking_seconds);
-      const WorkerOptions brief{std::min(options.worker.timeout, sanitizer_seconds),
-                                options.worker.stop};
+      WorkerOptions brief = options.worker;
+brief.timeout = std::min(brief.timeout, sanitizer_seconds);
       const bool no_hazard = sanitize && probe_with_sanitizer(context, smallest.work, brief);
       // What an earlier block left in shared memory varies with the schedule, and so does the
       // grouping of a prefix sum. Neither is a race.
@@ -123,10 +123,10 @@ Diagnosis diagnose_plan(const Plan& plan, const DiagnoseOptions& options, const 
     throw InputError("--stage " + options.stage + ": " +
                      unknown_name("stage", options.stage, names_of(plan.steps)));
   }
-  Comparer comparer(plan, options.compare, observer);
+  Comparer comparer(plan, options.compare, observer, false);
   StageTrial trial;
   do {
-    trial = comparer.next(false);
+    trial = comparer.next();
     if (on_stage) on_stage(trial);
   } while (!comparer.finished() &&
            (options.stage.empty() ? !is_divergence(trial.report.judgement.verdict)

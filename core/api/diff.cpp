@@ -1,4 +1,4 @@
-#include "core/api/stored_pair.hpp"
+#include "core/api/diff.hpp"
 
 #include <algorithm>
 
@@ -7,26 +7,31 @@
 #include "core/verify/baseline/difference.hpp"
 #include "core/verify/baseline/file.hpp"
 
-namespace lockstep::io {
+namespace lockstep::api {
 namespace {
 
-std::optional<diff::Pair> side_by_side(const Source* good, const Source* bad) {
+struct StoredPair {
+  std::function<Report(const lockstep::diff::Rules&, const Monitor&)> compare;
+  decltype(DiffResult::arrays) arrays;
+};
+
+std::optional<lockstep::diff::Pair> side_by_side(const Source* good, const Source* bad) {
   if (!good || !bad) return std::nullopt;
   const std::optional<Source> fitted = with_axes(*bad, good->spec.axes);
-  return fitted ? std::optional(diff::Pair{*good, *fitted, {}}) : std::nullopt;
+  return fitted ? std::optional(lockstep::diff::Pair{*good, *fitted, {}}) : std::nullopt;
 }
 
-StoredPair tap_pair(const Names& folders, Outputs& outputs) {
-  std::vector<diff::TapSeries> runs;
+StoredPair tap_pair(const Names& folders, io::Outputs& outputs) {
+  std::vector<lockstep::diff::TapSeries> runs;
   for (const std::string& folder : folders) {
     if (std::error_code absent; std::filesystem::is_regular_file(folder, absent))
       throw InputError(folder +
                        " is a file, and taps are compared only with another folder of taps");
-    for (const diff::Tap& tap : runs.emplace_back(open_taps(folder)).taps)
+    for (const lockstep::diff::Tap& tap : runs.emplace_back(open_taps(folder)).taps)
       outputs.protect(tap.array.file);
     outputs.protect(Path(folder) / "environment.txt");
   }
-  return {[runs](const diff::Rules& rules, const Monitor& monitor) {
+  return {[runs](const lockstep::diff::Rules& rules, const Monitor& monitor) {
             return compare_taps(runs[0], runs[1], {runs.begin() + 2, runs.end()}, rules, monitor);
           },
           [runs](const StageReport& tap) {
@@ -45,9 +50,9 @@ const Source* recorded_array(const baseline::Unpacked& run, const StageReport& s
 }
 
 StoredPair baseline_pair(const Path& good, const Path& bad, const CompareOptions& judges) {
-  const auto before = std::make_shared<baseline::Unpacked>(open_baseline(good));
-  const auto now = std::make_shared<baseline::Unpacked>(open_baseline(bad));
-  return {[=](const diff::Rules& rules, const Monitor& monitor) {
+  const auto before = std::make_shared<baseline::Unpacked>(io::open_baseline(good));
+  const auto now = std::make_shared<baseline::Unpacked>(io::open_baseline(bad));
+  return {[=](const lockstep::diff::Rules& rules, const Monitor& monitor) {
             return compare_baselines(*before, *now, rules, Panel(judges).sides, monitor);
           },
           [=](const StageReport& stage) {
@@ -55,14 +60,13 @@ StoredPair baseline_pair(const Path& good, const Path& bad, const CompareOptions
           }};
 }
 
-}  // namespace
-
+/// Protects both sides' files in `outputs`.
 StoredPair open_pair(const std::string& good, const std::string& bad, const Names& also_good,
-                     const CompareOptions& judges, Outputs& outputs) {
+                     const CompareOptions& judges, io::Outputs& outputs) {
   Names all{good, bad};
   all.insert(all.end(), also_good.begin(), also_good.end());
   if (is_for_taps(good) || is_for_taps(bad)) return tap_pair(all, outputs);
-  if (is_baseline(good) && is_baseline(bad)) {
+  if (io::is_baseline(good) && io::is_baseline(bad)) {
     if (!also_good.empty())
       throw InputError("--also-good is for taps and arrays; the CPU gives a baseline's limits");
     outputs.protect(good);
@@ -71,12 +75,23 @@ StoredPair open_pair(const std::string& good, const std::string& bad, const Name
   }
   std::vector<Source> arrays;
   for (const std::string& location : all)
-    outputs.protect(arrays.emplace_back(open_array(location)));
-  const diff::Pair pair{arrays[0], arrays[1], {arrays.begin() + 2, arrays.end()}};
-  return {[=](const diff::Rules& rules, const Monitor& monitor) {
+    outputs.protect(arrays.emplace_back(io::open_array(location)));
+  const lockstep::diff::Pair pair{arrays[0], arrays[1], {arrays.begin() + 2, arrays.end()}};
+  return {[=](const lockstep::diff::Rules& rules, const Monitor& monitor) {
             return compare_arrays({good}, {bad}, pair, rules, monitor);
           },
           [=](const StageReport&) { return side_by_side(&pair.good, &pair.bad); }};
 }
 
-}  // namespace lockstep::io
+}  // namespace
+
+DiffResult diff(const Context& context, const DiffRequest& request) {
+  io::Outputs read;
+  const StoredPair pair = open_pair(request.good, request.bad, request.also_good, CheckSettings{.reference = request.reference}.options(context, "cpu"), read);
+  Publication publication(request.report, read.protected_files());
+  const Report report = pair.compare(request.rules, context.monitor("comparing"));
+  for (const StageReport& stage : report.stages) context.warn(stage.label(), stage.warnings);
+  return {{publication.commit_check(context, {report}), {report}}, pair.arrays, read.protected_files()};
+}
+
+}  // namespace lockstep::api

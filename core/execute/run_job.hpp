@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/execute/streaming.hpp"
+#include "core/execute/run_in_slabs.hpp"
 
-namespace lockstep::io {
+namespace lockstep::execute {
 
 /// Runs a job in memory if it fits and has one worker, and otherwise in slabs.
 /// `on_stage` hears of each stage as soon as it is complete.
-Delivery execute(const Order& order, const stream::WorkerPool& pool, Outputs& outputs,
+JobResult run_job(const JobRequest& request, const WorkerPool& pool, io::Outputs& outputs,
                  const Observer& observer, const std::function<void(const StageRun&)>& on_stage);
 
-}  // namespace lockstep::io
+}  // namespace lockstep::execute

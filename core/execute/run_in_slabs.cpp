@@ -1,88 +1,86 @@
-#include "core/execute/streaming.hpp"
+#include "core/execute/run_in_slabs.hpp"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "core/backend/user/code.hpp"
 #include "core/execute/workspace.hpp"
 #include "core/io/raw_array.hpp"
 
-namespace lockstep::io {
+namespace lockstep::execute {
 namespace {
 
-using stream::Pass;
-
 /// All that decides the result's bits, but the hardware; a line for each fact.
-std::string identity_of(const Order& order, const BackendInfo& backend) {
+std::string identity_of(const JobRequest& request, const BackendInfo& backend) {
   Names lines{"Lockstep " + version(), "backend " + split(backend.name, ':').front(),
               fmt::format("precision {}", static_cast<int>(backend.precision)),
-              order.extras.pipeline};
-  for (std::size_t i = 0; i < order.files.size(); ++i)
-    lines.push_back(order.plan.targets[i] + " to " + target_of(order.files[i]).string());
-  for (auto [key, source] : order.plan.sources) {
+              request.extras.pipeline};
+  for (std::size_t i = 0; i < request.files.size(); ++i)
+    lines.push_back(request.plan.targets[i] + " to " + io::target_of(request.files[i]).string());
+  for (auto [key, source] : request.plan.sources) {
     // Its images have stamps of their own, and a folder's changes with any log or output in it.
     if (!source.other_files.empty() && std::filesystem::is_directory(source.file))
       source.file.clear();
     lines.push_back(file_stamps(source));
   }
-  for (const Step& step : order.plan.steps) {
+  for (const Step& step : request.plan.steps) {
     const auto program =
-        step.declaration->derive(order.plan.inputs_of(step), step.parameters).program;
-    if (program) lines.push_back(file_stamp(user::plugin_path(program->code.file)));
+        step.declaration->derive(request.plan.inputs_of(step), step.parameters).program;
+    if (program) lines.push_back(file_stamp(program->code.file));
   }
   return join(lines, "\n");
 }
 
 class SlabRun {
  public:
-  SlabRun(const Order& order, const std::vector<Pass>& passes, const stream::WorkerPool& pool,
+  SlabRun(const JobRequest& request, const std::vector<Pass>& passes, const WorkerPool& pool,
           const Observer& observer)
-      : order_(order),
+      : request_(request),
         passes_(passes),
         pool_(pool),
         ranks_(pool.ranks),
         observer_(observer),
-        job_(order.plan, pool.info().precision),
-        sources_(order.plan.sources),
-        temporary_(order.files.empty() ? std::make_shared<TemporaryFolder>() : nullptr),
+        job_(request.plan, pool.info().precision),
+        sources_(request.plan.sources),
+        temporary_(request.files.empty() ? std::make_shared<TemporaryFolder>(pool.limit.scratch)
+                                         : nullptr),
         workspace_(std::make_shared<Workspace>(temporary_ ? temporary_->path()
-                                                          : unfinished_folder(order.files[0]))) {
-    for (const auto& worker : pool.workers) lanes_.push_back({*worker});
+                                                          : unfinished_folder(request.files[0]))) {
+    for (const auto& worker : pool.workers) slots_.push_back({*worker});
   }
 
-  Delivery run(const stream::Budget& budget, Outputs& outputs) {
+  JobResult run(const Budget& budget, io::Outputs& outputs) {
     const Monitor monitor = observer_.begin(0, "starting");
     try {
       if (ranks_.leads()) claim_folders(monitor);
       if (ranks_.leads()) require_space();
-      for (const auto& [key, source] : order_.plan.sources) learn(key);
+      for (const auto& [key, source] : request_.plan.sources) learn(key);
       for (Pass& pass : passes_) run_pass(pass = refitted(job_, budget, pass));
       if (ranks_.leads()) deliver(outputs);
     } catch (const InputChanged&) {
       remover()();  // Its slabs are of data that has gone.
       throw;
     } catch (...) {
-      const bool worth_keeping = !temporary_ && (progressed_ || order_.resume || ranks_.size > 1);
+      const bool worth_keeping = !temporary_ && (progressed_ || request_.resume || ranks_.size > 1);
       if (!worth_keeping) remover()();
       if (worth_keeping && progressed_ && monitor.on_print)
         monitor.on_print(fmt::format("notice: the finished slabs are in {}; --resume continues\n",
                                      workspace_->folder().string()));
       throw;
     }
-    if (ranks_.leads()) delivery_.clear_up = remover();
-    return delivery_;
+    if (ranks_.leads()) result_.clear_up = remover();
+    return result_;
   }
 
  private:
   /// The first output's folder has the scratch and the journals, and each has its own result.
   void claim_folders(const Monitor& monitor) {
-    const std::string identity = identity_of(order_, pool_.info());
+    const std::string identity = identity_of(request_, pool_.info());
     std::vector<std::shared_ptr<Workspace>> wanted{workspace_};
-    for (std::size_t i = 1; i < order_.files.size(); ++i)
-      wanted.push_back(std::make_shared<Workspace>(unfinished_folder(order_.files[i])));
+    for (std::size_t i = 1; i < request_.files.size(); ++i)
+      wanted.push_back(std::make_shared<Workspace>(unfinished_folder(request_.files[i])));
     for (const auto& workspace : wanted) {
-      workspace->claim(identity, order_.resume, monitor);
+      workspace->claim(identity, request_.resume, monitor);
       claimed_.push_back(workspace);
     }
   }
@@ -99,8 +97,8 @@ class SlabRun {
   /// The outputs that it is to become, or none for scratch.
   [[nodiscard]] std::vector<Path> outputs_of(const std::string& name) const {
     std::vector<Path> files;
-    for (std::size_t i = 0; i < order_.files.size(); ++i) {
-      if (order_.plan.targets[i] == name) files.push_back(order_.files[i]);
+    for (std::size_t i = 0; i < request_.files.size(); ++i) {
+      if (request_.plan.targets[i] == name) files.push_back(request_.files[i]);
     }
     return files;
   }
@@ -111,8 +109,8 @@ class SlabRun {
       for (const std::string& name : pass.kept) {
         const ArraySpec spec = pass.spec_of(job_, name);
         const std::vector<Path> files = outputs_of(name);
-        if (!files.empty() && files[0] != order_.files[0]) continue;
-        bytes += spec.bytes() * (files.empty() || grows_in_place(files[0], spec) ? 1 : 2);
+        if (!files.empty() && files[0] != request_.files[0]) continue;
+        bytes += spec.bytes() * (files.empty() || io::grows_in_place(files[0], spec) ? 1 : 2);
       }
     }
     const auto room = static_cast<double>(workspace_->room());
@@ -124,14 +122,14 @@ class SlabRun {
   }
 
   /// A file of the pass, the output that it is to become, and which of the pass's arrays it holds.
-  struct Place {
-    RawArray array;
+  struct PassFile {
+    io::RawArray array;
     Path output;
     std::size_t index;
   };
 
-  [[nodiscard]] std::vector<Place> places_of(const Pass& pass) const {
-    std::vector<Place> places;
+  [[nodiscard]] std::vector<PassFile> files_of(const Pass& pass) const {
+    std::vector<PassFile> places;
     for (std::size_t i = 0; i < pass.kept.size(); ++i) {
       const std::string& name = pass.kept[i];
       const ArraySpec spec = pass.spec_of(job_, name);
@@ -143,7 +141,7 @@ class SlabRun {
   }
 
   /// The journal so far, or new files and a new journal if those are not all there.
-  Journal open_files(const Pass& pass, const std::vector<Place>& places) {
+  Journal open_files(const Pass& pass, const std::vector<PassFile>& places) {
     const std::string& name = pass.kept.front();
     Journal journal = workspace_->journal(name);
     bool sound = journal.axis == pass.axis.value_or(-1) && journal.offsets.size() == places.size();
@@ -156,54 +154,54 @@ class SlabRun {
     if (sound) return journal;
     workspace_->forget(name);
     journal = {pass.axis.value_or(-1)};
-    for (const Place& place : places)
-      journal.offsets.push_back(place.array.create(place.output, order_.extras));
+    for (const PassFile& place : places)
+      journal.offsets.push_back(place.array.create(place.output, request_.extras));
     workspace_->note(name, ranks_.rank, journal);
     return journal;
   }
 
   void run_pass(const Pass& pass) {
-    std::vector<Place> places = places_of(pass);
+    std::vector<PassFile> places = files_of(pass);
     Journal before;
     before.read(
         ranks_.gather(ranks_.leads() && !places.empty() ? open_files(pass, places).text() : "")[0]);
     for (std::size_t i = 0; i < places.size(); ++i) places[i].array.offset = before.offsets.at(i);
-    const std::vector<Range> left = stream::remainder(pass.length(job_), before.finished);
+    const std::vector<Range> left = remainder(pass.length(job_), before.finished);
     progressed_ = progressed_ || !before.finished.empty();
 
     Journal own;
     std::mutex adding;
     const auto keep = [&](Range range, const std::vector<Portions>& arrays,
-                          const stream::Efforts& efforts) {
+                          const TotalsByStage& stage_totals) {
       for (const auto& [array, output, index] : places)
         array.write(pass.place_of(array.spec, range), arrays[index]);
-      const Journal news{.finished = {range}, .efforts = efforts};
+      const Journal news{.finished = {range}, .stage_totals = stage_totals};
       if (!places.empty()) workspace_->note(pass.kept.front(), ranks_.rank, news);
       const std::scoped_lock lock(adding);
       own.read(news.text());
       progressed_ = true;
     };
     const auto prepare = [&](Range range) {
-      for (const Place& place : places) place.array.prepare(pass.place_of(place.array.spec, range));
+      for (const PassFile& place : places)
+        place.array.prepare(pass.place_of(place.array.spec, range));
     };
     const std::unique_ptr<Backend> cpu =
-        pass.input == Pass::Input::mapped && ranks_.leads() ? order_.start_cpu() : nullptr;
-    stream::run_pass(
-        job_, pass, stream::share_of(left, ranks_.rank, ranks_.size),
-        cpu ? std::vector<stream::WorkerSlot>{{*cpu}} : lanes_,
-        {sources_, keep, order_.inspect, prepare},
+        pass.input == Pass::Input::mapped && ranks_.leads() ? request_.start_cpu() : nullptr;
+    execute::run_pass(
+        job_, pass, share_of(left, ranks_.rank, ranks_.size),
+        cpu ? std::vector<WorkerSlot>{{*cpu}} : slots_, {sources_, keep, request_.inspect, prepare},
         observer_.begin(pass.steps.empty() ? 0 : pass.steps.back(),
                         fmt::format("pass {} of {}", &pass - passes_.data() + 1, passes_.size())));
 
-    delivery_.passes.push_back(describe_pass(pass, before));
-    for (const auto& [id, effort] : before.efforts) delivery_.resumed.push_back(id);
+    result_.passes.push_back(describe_pass(pass, before));
+    for (const auto& [id, totals] : before.stage_totals) result_.resumed.push_back(id);
     before.read(join(ranks_.gather(own.text()), ""));
-    if (!stream::remainder(pass.length(job_), before.finished).empty())
+    if (!remainder(pass.length(job_), before.finished).empty())
       throw std::logic_error("a pass left slabs undone");
-    for (const auto& [id, effort] : before.efforts) {
+    for (const auto& [id, totals] : before.stage_totals) {
       // The picked slabs of a stage are among those of its later pass, if it has one.
-      const double earlier = efforts_[id].seconds;
-      (efforts_[id] = effort).seconds += earlier;
+      const double earlier = stage_totals_[id].seconds;
+      (stage_totals_[id] = totals).seconds += earlier;
     }
     for (const auto& [array, output, index] : places) {
       const std::string& name = pass.kept[index];
@@ -215,7 +213,7 @@ class SlabRun {
   }
 
   void learn(const std::string& key) {
-    for (const Step& step : order_.plan.steps) {
+    for (const Step& step : request_.plan.steps) {
       for (const auto& [parameter, from] : step.references) {
         if (from == key) return job_.learn(key, sources_.at(key).read({observer_.stop}).at(0));
       }
@@ -241,68 +239,65 @@ class SlabRun {
     return text;
   }
 
-  void deliver(Outputs& outputs) {
+  void deliver(io::Outputs& outputs) {
     for (const Step& step : job_.plan.steps) {
-      const stream::Effort& effort = efforts_[step.name];
+      const StageTotals& totals = stage_totals_[step.name];
       std::vector<ArraySpec> specs;
       for (const std::string& key : step.outputs) specs.push_back(job_.plan.specs.at(key));
-      delivery_.stages.push_back(account_of(
+      result_.stages.push_back(account_of(
           step, job_.plan.inputs_of(step), job_.parameters(step), specs,
-          {effort.counts, effort.seconds, {}, effort.compiler}, [&](std::size_t output) {
+          {totals.counts, totals.seconds, {}, totals.compiler}, [&](std::size_t output) {
             const auto kept = sources_.find(step.outputs[output]);
             return kept == sources_.end() ? std::nullopt : std::optional(kept->second.read({}));
           }));
     }
-    for (const Path& file : order_.files) {
-      const RawArray& result = results_.at(file);
-      delivery_.results.push_back(result.spec);
-      if (grows_in_place(file, result.spec)) {
+    for (const std::string& key : job_.plan.targets) result_.results.push_back(sources_.at(key));
+    for (const Path& file : request_.files) {
+      const io::RawArray& result = results_.at(file);
+
+      if (io::grows_in_place(file, result.spec)) {
         outputs.adopt(file, result.file, result.spec);
       } else {
         outputs.write(file, result.source(),
                       observer_.begin(job_.plan.steps.size() - 1, "writing " + file.string()),
-                      order_.extras);
+                      request_.extras);
       }
     }
   }
 
-  const Order& order_;
+  const JobRequest& request_;
   std::vector<Pass> passes_;
-  const stream::WorkerPool& pool_;
-  const stream::Communicator& ranks_;
+  const WorkerPool& pool_;
+  const Communicator& ranks_;
   const Observer& observer_;
-  std::vector<stream::WorkerSlot> lanes_;
-  stream::Job job_;
+  std::vector<WorkerSlot> slots_;
+  Job job_;
   Sources sources_;
   std::shared_ptr<TemporaryFolder> temporary_;
   std::shared_ptr<Workspace> workspace_;
   std::vector<std::shared_ptr<Workspace>> claimed_;
-  std::map<Path, RawArray> results_;
-  stream::Efforts efforts_;
+  std::map<Path, io::RawArray> results_;
+  TotalsByStage stage_totals_;
   bool progressed_ = false;
-  Delivery delivery_;
+  JobResult result_;
 };
 
 }  // namespace
 
-Delivery run_in_slabs(const Order& order, const std::vector<stream::Pass>& passes,
-                      const stream::WorkerPool& pool, const stream::Budget& budget,
-                      Outputs& outputs, const Observer& observer) {
-  return SlabRun(order, passes, pool, observer).run(budget, outputs);
+JobResult run_in_slabs(const JobRequest& request, const std::vector<Pass>& passes,
+                       const WorkerPool& pool, const Budget& budget, io::Outputs& outputs,
+                       const Observer& observer) {
+  return SlabRun(request, passes, pool, observer).run(budget, outputs);
 }
 
-void require_formats_fit(const Order& order, const stream::Job& job, const stream::Budget& budget) {
+void require_format_fits(const Path& file, const ArraySpec& spec, Index memory) {
   constexpr Index copies = 3;  // As it is read, reordered and converted.
-  for (std::size_t i = 0; i < order.files.size(); ++i) {
-    const Path& file = order.files[i];
-    const ArraySpec& spec = job.plan.specs.at(job.plan.targets[i]);
-    if (grows_in_place(file, spec) || !file.has_filename() || copies * spec.bytes() <= budget.host)
-      continue;
-    throw OutOfMemory(fmt::format(
-        "{} is written all at once, which needs about {} of memory; .h5, .npy, DIR/ and a plain "
-        "stack as .tif are written slab by slab",
-        file.string(), format_bytes(static_cast<double>(copies * spec.bytes()))));
-  }
+  if (io::grows_in_place(file, spec) || !file.has_filename() || copies * spec.bytes() <= memory)
+    return;
+  throw OutOfMemory(fmt::format(
+      "{} is written all at once, which needs about {} of memory; .h5, .npy, DIR/ and a plain "
+      "stack as .tif are written slab by slab",
+      file.string(), format_bytes(static_cast<double>(copies * spec.bytes()))));
 }
 
-}  // namespace lockstep::io
+}  // namespace lockstep::execute

@@ -6,25 +6,27 @@
 
 #include "core/pipeline/plan.hpp"
 
-namespace lockstep::explore {
+namespace lockstep::execute {
 
 /// A pipeline that may be unfinished or wrong, planned as far as it goes.
 struct Survey {
   Pipeline pipeline;
-  Plan plan;            ///< Of the stages above the culprit.
+  Plan plan;            ///< It has the stages above the culprit.
   std::string culprit;  ///< The input or the stage that has the first problem.
   std::string problem;
 
-  /// By key and by stage id. Two values with the same print have the same bits on one backend.
+  /// Fingerprints by key and by stage id. Two values with the same one have the same bits on one backend.
   std::map<std::string, std::size_t> prints;
 
   /// Throws InputError if there is a problem, or no stage to run.
   void require_complete() const;
 
-  /// The key of the last stage's first output. Throws likewise.
+  /// The key of the last stage's first output. Throws as `require_complete` does.
   [[nodiscard]] const std::string& result() const;
 
-  /// The step that makes a key; null for a source.
+  /// The steps that a key depends on, with that key as the target.
+[[nodiscard]] Plan plan_for(const std::string& key) const;
+/// The step that makes a key; null for a source.
   [[nodiscard]] const Step* maker(const std::string& key) const;
 };
 
@@ -47,4 +49,4 @@ class Surveyor {
   Sources sources_;
 };
 
-}  // namespace lockstep::explore
+}  // namespace lockstep::execute

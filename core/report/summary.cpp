@@ -1,4 +1,4 @@
-#include "core/report/io/summary.hpp"
+#include "core/report/summary.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

@@ -1,13 +1,13 @@
-#include "core/execute/survey.hpp"
+#include "core/execute/partial_plan.hpp"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "core/backend/user/code.hpp"
 #include "core/stages/linalg/stages.hpp"
+#include <set>
 
-namespace lockstep::explore {
+namespace lockstep::execute {
 namespace {
 
 std::size_t print_of(const Step& step, const Survey& survey) {
@@ -24,16 +24,12 @@ std::size_t print_of(const Step& step, const Survey& survey) {
     if (program) text += program->code.content;
     for (const std::string& file :
          Pipeline{.stages = {survey.pipeline.stage(step.name, "")}}.code_files())
-      text += file_stamp(user::plugin_path(file));
+      text += file_stamp(file);
   }
   return std::hash<std::string>()(text);
 }
 
-/// Without the place, which the window shows by where it puts the message.
-std::string bare(const std::string& message, const std::string& label) {
-  const std::size_t at = message.find(label);
-  return at == std::string::npos ? message : message.substr(at + label.size());
-}
+
 
 void plan_stages(Survey& survey) {
   Pipeline part = survey.pipeline;
@@ -45,7 +41,7 @@ void plan_stages(Survey& survey) {
     } catch (const InputError& error) {
       StageDefinition& stage = part.stages[count - 1];
       survey.culprit = stage.name;
-      survey.problem = bare(error.what(), fmt::format("stage '{}': ", stage.name));
+      survey.problem = error.stage() == stage.name ? error.cause() : error.what();
       for (const auto* wires : {&stage.inputs, &stage.references}) {
         for (const auto& [key, wire] : *wires) {
           if (survey.problem.starts_with(wire.origin + ": "))
@@ -67,6 +63,17 @@ void Survey::require_complete() const {
 const std::string& Survey::result() const {
   require_complete();
   return plan.steps.back().outputs.front();
+}
+
+Plan Survey::plan_for(const std::string& key) const {
+  Plan part{.sources = plan.sources, .specs = plan.specs, .targets = {key}};
+  std::set<std::string> needed{key};
+  for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
+    if (std::ranges::none_of(step->outputs, [&](const auto& output) { return needed.contains(output); })) continue;
+    for (const std::string& input : step->needs()) needed.insert(input);
+    part.steps.insert(part.steps.begin(), *step);
+  }
+  return part;
 }
 
 const Step* Survey::maker(const std::string& key) const {
@@ -96,13 +103,8 @@ Survey Surveyor::operator()(const Pipeline& pipeline) {
   try {
     open(pipeline);
   } catch (const InputError& error) {
-    survey.problem = error.what();
-    for (const InputDefinition& input : pipeline.inputs) {
-      const std::string cause = bare(error.what(), fmt::format("input '{}': ", input.name));
-      if (cause == error.what()) continue;
-      survey.culprit = input.name;
-      survey.problem = cause;
-    }
+    survey.culprit = error.stage();
+survey.problem = error.cause();
     return survey;
   }
   const std::hash<std::string> hash;
@@ -120,4 +122,4 @@ Survey Surveyor::operator()(const Pipeline& pipeline) {
   return survey;
 }
 
-}  // namespace lockstep::explore
+}  // namespace lockstep::execute

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/api/check.hpp"
+#include "core/verify/diff/arrays.hpp"
+
+namespace lockstep::api {
+
+/// Compares two arrays, two baselines or two folders of taps.
+struct DiffRequest {
+  std::string good;
+  std::string bad;
+  Names also_good;
+  lockstep::diff::Rules rules;
+  std::string reference = "cpu64";  ///< It decides between baselines.
+  ReportFiles report;
+};
+
+struct DiffResult : CheckResult {
+  /// The arrays that a line of the report is about, if both sides have them.
+  std::function<std::optional<lockstep::diff::Pair>(const StageReport&)> arrays;
+  std::vector<Path> inputs;
+};
+
+DiffResult diff(const Context& context, const DiffRequest& request);
+
+}  // namespace lockstep::api

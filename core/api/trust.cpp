@@ -1,0 +1,24 @@
+#include "core/api/trust.hpp"
+
+namespace lockstep::api {
+
+Names Trust::lacking(const Pipeline& pipeline) const {
+  Names files = everything_ ? Names() : pipeline.code_files();
+  std::erase_if(files, [&](const std::string& file) { return files_.contains(file); });
+  return files;
+}
+
+bool Trust::covers(const execute::Survey& survey, const std::string& key) const {
+  const Step* maker = survey.maker(key);
+  if (!maker) return true;
+  Pipeline above = survey.pipeline;
+  while (above.stages.back().name != maker->name) above.stages.pop_back();
+  return lacking(above).empty();
+}
+
+void Trust::require(const Pipeline& pipeline) const {
+  if (const Names files = lacking(pipeline); !files.empty())
+    throw InputError("Nothing was run, because this pipeline has code of its own: " + join(files) + ". Trust it first, or start with --trust.");
+}
+
+}  // namespace lockstep::api
