@@ -4,9 +4,9 @@
 
 namespace lockstep {
 
-/// Sets a key of one of the pipeline's stages. A scan has one rotation axis, so a new `center` also
-/// goes to the stages above that had the same one, and to the search that it replaces, which
-/// still finds the tilt.
+/// Sets a key of one of the pipeline's stages. A scan has only one rotation axis, so a new `center`
+/// also goes to the earlier stages that had the same one. It also goes to the search that it
+/// replaces, which then finds only the tilt and the sense.
 inline void set_with_center(Pipeline& pipeline, StageDefinition& stage, const std::string& key,
                             const Setting& value) {
   const auto center_of = [&](const StageDefinition& one) -> std::optional<ParameterValue> {

@@ -7,8 +7,6 @@
 #include "core/base/text.hpp"
 #include "core/stages/catalog.hpp"
 #include "core/stages/ct/stages.hpp"
-#include "core/stages/images/stages.hpp"
-#include "core/stages/primitives/stages.hpp"
 
 namespace lockstep {
 namespace {
@@ -30,28 +28,8 @@ Step helper_of(const Step& step, const std::string& job, const std::string& kind
   return helper;
 }
 
-/// The parameters that do to other frames what a step did to the detector; nothing if it left that.
-std::optional<Parameters> on_the_detector(const Step& step, const Plan& plan) {
-  const std::string& kind = step.declaration->name;
-  if (kind == "bin" || kind == "pad" || kind == "resize") return step.parameters;
-  const ArraySpec& before = plan.specs.at(step.inputs.at("input"));
-  const ArraySpec& after = plan.specs.at(step.outputs.front());
-  if (kind == "flip") {
-    const int back = primitives::axis_named(before, step.parameters.choice("axis")) - before.rank();
-    if (back >= -2) return Parameters{{{"axis", std::to_string(back)}}};
-  }
-  if (kind != "crop" || before.rank() < 2 || after.rank() != before.rank() ||
-      (after.extent(-2) == before.extent(-2) && after.extent(-1) == before.extent(-1)))
-    return std::nullopt;
-  const auto maps = images::axis_maps(kind, before, step.parameters);
-  Names ranges;
-  for (const int back : {-2, -1})
-    ranges.push_back(fmt::format("{}={}:{}", back, maps.end()[back].first,
-                                 maps.end()[back].first + after.extent(back)));
-  return Parameters{{{"select", join(ranges, ",")}}};
-}
-
-std::vector<Step> frames_taken_along(Step& step, const Plan& plan) {
+/// The steps that take the flats and darks of `step` through all that moved its scan's pixels.
+std::vector<Step> steps_for_flats(Step& step, const Plan& plan) {
   std::vector<const Step*> above;
   std::string root = step.inputs.at("input");
   if (ct::stated_holding(plan.specs.at(root), step.parameters) != ct::Holds::unsure &&
@@ -71,7 +49,10 @@ std::vector<Step> frames_taken_along(Step& step, const Plan& plan) {
         frames.extent(-1) != scan.extent(-1))
       continue;
     for (const Step* earlier : above) {
-      const auto parameters = on_the_detector(*earlier, plan);
+      const auto change = earlier->declaration->detector_change;
+      if (change == nullptr) continue;
+      const auto parameters =
+          change(plan.specs.at(earlier->inputs.at("input")), earlier->parameters);
       if (!parameters) continue;
       helpers.push_back(helper_of(step, fmt::format("{}_{}", port, earlier->name),
                                   earlier->declaration->name, key, *parameters));
@@ -81,6 +62,8 @@ std::vector<Step> frames_taken_along(Step& step, const Plan& plan) {
   return helpers;
 }
 
+/// The find_scaling that gives a cast from floats to integers its step and offset, unless it has
+/// them.
 std::vector<Step> scaling_of_cast(Step& step, const Plan& plan) {
   const std::string& input = step.inputs.at("input");
   const DType from = plan.specs.at(input).dtype;
@@ -104,9 +87,8 @@ bool takes_by_frame(const Step& step, const std::string& parameter) {
 }  // namespace
 
 std::vector<Step> implied_steps(Step& step, const Plan& plan) {
-  if (is_set_to(step, "frames", "follow")) return frames_taken_along(step, plan);
-  if (step.declaration->name == "cast" && is_set_to(step, "scale", "automatic"))
-    return scaling_of_cast(step, plan);
+  if (is_set_to(step, "frames", "follow")) return steps_for_flats(step, plan);
+  if (is_set_to(step, "scale", "automatic")) return scaling_of_cast(step, plan);
   return {};
 }
 

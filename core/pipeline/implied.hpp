@@ -4,12 +4,12 @@
 
 namespace lockstep {
 
-/// The steps that one needs before it and that no pipeline spells out: those that take flats and
+/// The steps that `step` needs before it and that no pipeline spells out: those that take flats and
 /// darks through the same `bin` or `crop` as their scan, and the one that finds a cast's scaling.
-/// The step is wired to them. `plan` has the steps above it.
+/// `step` is wired to their results. `plan` holds the steps above it.
 std::vector<Step> implied_steps(Step& step, const Plan& plan);
 
-/// A measure is taken of the whole array if anything reads it that needs one number.
+/// Sets the scope of a measure to the whole array if a stage that reads it takes only one number.
 void settle_scopes(std::vector<Step>& steps);
 
 /// A parameter that refers to a number for each frame becomes the input NAME_by_frame.

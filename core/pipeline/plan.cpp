@@ -15,7 +15,7 @@
 namespace lockstep {
 namespace {
 
-/// What each name in a pipeline stands for, as far as it has been read.
+/// Resolves the names in a pipeline to keys, one stage at a time.
 class Wiring {
  public:
   explicit Wiring(const Pipeline& pipeline) : pipeline_(pipeline) {
@@ -41,8 +41,9 @@ class Wiring {
     }
     const std::string input = step.inputs["input"];
     if (!stage.enabled) {
-      above_ = keys_[stage.name] = input;  // A skipped stage passes its input on,
-      // and with it what came along, such as the count of labels.
+      // A skipped stage passes on its input, and the further outputs that came with that input,
+      // such as the count of labels.
+      above_ = keys_[stage.name] = input;
       for (const Port& port : stage.declaration->outputs | std::views::drop(1)) {
         const auto same = keys_.find(split(input, '.').front() + "." + port.name);
         if (same != keys_.end()) keys_[stage.name + "." + port.name] = same->second;
@@ -86,7 +87,8 @@ class Wiring {
                      unknown_name(stage ? "output" : "input or stage", wire.source, valid));
   }
 
-  /// Like key_of, where a skipped stage's input is no stand-in for its result.
+  /// The key of a stage's result. Unlike key_of, it refuses a skipped stage, whose input cannot
+  /// replace its result.
   [[nodiscard]] std::string result_key(const Wire& wire, const std::string& parameter) const {
     const StageDefinition* stage = find_named(pipeline_.stages, wire.source);
     if (!stage || stage->enabled || !keys_.contains(stage->name)) return key_of(wire);
@@ -98,7 +100,8 @@ class Wiring {
   std::vector<Step> steps;
 
  private:
-  /// Such as the tilt of an axis that is not searched for. What reads it keeps its default.
+  /// Whether a wire reads a further output of a skipped stage, such as the tilt of an axis that is
+  /// not searched for. The parameter that reads it then keeps its default.
   [[nodiscard]] bool is_by_product_of_skipped(const Wire& wire) const {
     const Names parts = split(wire.source, '.');
     const StageDefinition* stage = find_named(pipeline_.stages, parts.front());

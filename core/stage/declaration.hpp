@@ -165,12 +165,18 @@ struct ReferenceSpec {
   }
 };
 
+namespace selftest {
+class Draw;
+struct Example;
+}  // namespace selftest
+
 /// All that is known of a stage outside its implementations.
 struct StageDeclaration {
   std::string name;
   std::string family;
   std::string summary;
   std::string definition;
+  Names citations;  ///< The publications that describe its method.
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<ParameterDeclaration> parameters;
@@ -178,6 +184,13 @@ struct StageDeclaration {
   Comparison comparison;
   Elements elements = Elements::real;
   bool float32_on_gpu = false;  ///< Even for a float64 input.
+
+  /// Draws random inputs and parameters for the self-test. Every built-in stage has one.
+  selftest::Example (*example)(selftest::Draw&) = nullptr;
+
+  /// A stage that can move a detector's pixels gives here the parameters that do the same to flats
+  /// and darks, or nothing if this call leaves the last two axes alone.
+  std::optional<Parameters> (*detector_change)(const ArraySpec& input, const Parameters&) = nullptr;
 
   /// The shape rule. Throws InputError for inputs that the stage cannot take. A parameter that
   /// comes from another stage is absent until that stage has run, so no shape may depend on a

@@ -1,28 +1,68 @@
 #include "core/stages/catalog.hpp"
 
 #include "core/stage/solver.hpp"
-#include "core/stages/ct/scan.hpp"
-#include "core/stages/ct/stages.hpp"
-#include "core/stages/deconvolution/stages.hpp"
-#include "core/stages/filters/stages.hpp"
-#include "core/stages/images/stages.hpp"
-#include "core/stages/linalg/stages.hpp"
-#include "core/stages/mri/stages.hpp"
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/declarations.hpp"
 #include "core/stages/user_kinds.hpp"
 
 namespace lockstep {
+namespace {
+
+struct Family {
+  const char* name;
+  std::vector<StageDeclaration (*)()> stages;
+};
+
+/// The order is that of the manual, and decides which random cases the self-test draws for a stage.
+std::vector<Family> families() {
+  return {
+      {"tomography",
+       {ct::flat_field, ct::minus_log, ct::remove_stripes, ct::find_center, ct::fbp_filter,
+        ct::backproject}},
+      {"preparing scans",
+       {ct::scan_geometry, ct::line_integrals, ct::find_beam_decay, ct::remove_beam_decay,
+        ct::remove_rings, ct::remove_large_stripes, ct::normalize_stripes, ct::wavelet_stripes,
+        ct::paganin, ct::stitch_360, ct::find_axis, ct::align_axis, ct::find_fan_center,
+        ct::circular_mask}},
+      {"projecting",
+       {ct::fdk_filter, ct::fdk_backproject, ct::fourier_backproject, ct::project,
+        ct::project_adjoint}},
+      {"iterative tomography", {ct::sirt, ct::sart, ct::osem, ct::ct_cgls, ct::ct_tv}},
+      {"geometry",
+       {images::crop, images::pad, images::flip, images::bin, images::resize, images::affine,
+        images::find_drift, images::undo_drift}},
+      {"intensity",
+       {images::cast, images::find_scaling, images::rescale, images::to_grey, images::repair_pixels,
+        images::remove_background, images::complex_part, images::equalize, images::otsu,
+        images::threshold}},
+      {"filters",
+       {filters::remove_outliers, filters::median, filters::gaussian, filters::unsharp,
+        filters::gradient_magnitude, filters::bandpass, filters::morphology, filters::top_hat,
+        filters::estimate_noise, filters::bilateral, filters::nonlocal_means, filters::tv_denoise}},
+      {"measures",
+       {images::label, images::fill_holes, images::distance, images::watershed,
+        images::select_objects, images::regions, images::metrics}},
+      {"deconvolution", {deconvolution::wiener, deconvolution::richardson_lucy}},
+      {"low rank",
+       {linalg::svd, linalg::randomized_svd, linalg::svt, linalg::robust_pca,
+        linalg::complete_matrix}},
+      {"linear systems", {linalg::least_squares, linalg::cgls, linalg::kaczmarz, linalg::mlem}},
+      {"mri",
+       {mri::arrange_kspace, mri::centred_fft, mri::root_sum_squares, mri::undersample,
+        mri::coil_maps, mri::combine_maps, mri::sense, mri::compressed_sensing,
+        mri::low_rank_sparse}},
+      {"primitives",
+       {primitives::transpose, primitives::reduce, primitives::scan, primitives::histogram,
+        primitives::matmul, primitives::arithmetic, primitives::convolve, primitives::fft2}}};
+}
+
+}  // namespace
 
 const std::vector<StageDeclaration>& stage_catalog() {
   static const std::vector<StageDeclaration> catalog = [] {
     std::vector<StageDeclaration> all;
-    for (const auto family :
-         {ct::parallel_stages, ct::preparation_stages, ct::direct_stages, ct::iterative_stages,
-          images::geometry_stages, images::intensity_stages, filters::stages,
-          filters::denoising_stages, images::measure_stages, deconvolution::stages,
-          linalg::low_rank_stages, linalg::system_stages, mri::stages, mri::reconstruction_stages,
-          primitives::stages}) {
-      for (StageDeclaration& stage : family()) all.push_back(std::move(stage));
+    for (const Family& family : families()) {
+      for (const auto declaration : family.stages)
+        all.emplace_back(declaration()).family = family.name;
     }
     for (StageDeclaration& stage : all) stage.phases = declare_phases(stage);
     return all;

@@ -4,13 +4,13 @@
 
 namespace lockstep {
 
-/// Every stage, in the order of the reference.
+/// Every built-in stage, in the order in which the manual lists them.
 const std::vector<StageDeclaration>& stage_catalog();
 
-/// One of those, or a solver's phase; null if there is none.
+/// The built-in stage or the solver's phase of that kind, or null if there is none.
 const StageDeclaration* stage_named(std::string_view kind);
 
-/// Throws InputError, with the nearest kind, if there is no such stage.
+/// These throw InputError, which suggests the nearest kind, if there is no such stage.
 const StageDeclaration& find_stage(std::string_view kind);
 Declared share_stage(std::string_view kind);
 

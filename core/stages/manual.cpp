@@ -19,6 +19,12 @@ std::string comparison_text(const StageDeclaration& stage) {
   return "Backends must agree within rounding, element by element.";
 }
 
+/// A list of the stage's publications that ends with a blank line, or nothing if it has none.
+std::string citations_text(const StageDeclaration& stage) {
+  if (stage.citations.empty()) return "";
+  return "Sources:\n- " + join(stage.citations, "\n- ") + "\n\n";
+}
+
 /// Rows of role, name, values, default and meaning.
 std::vector<Names> rows_of(const StageDeclaration& stage) {
   std::vector<Names> rows;
@@ -58,8 +64,8 @@ std::string stage_help(const std::string& kind) {
     rows.push_back({row[0], row[1], row[4]});
     if (!row[2].empty()) rows.push_back({"", "", fmt::format("{}; default {}", row[2], row[3])});
   }
-  return fmt::format("{}: {}\n\n{}\n\n{}\n{}\n", stage.name, stage.summary, stage.definition,
-                     format_table(rows, "  "), comparison_text(stage));
+  return fmt::format("{}: {}\n\n{}\n\n{}{}\n{}\n", stage.name, stage.summary, stage.definition,
+                     citations_text(stage), format_table(rows, "  "), comparison_text(stage));
 }
 
 std::string stage_reference() {
@@ -70,6 +76,7 @@ std::string stage_reference() {
   for (const StageDeclaration& stage : stage_catalog()) {
     text += fmt::format("\n## {}\n\n{} {}\n\n```text\n{}\n```\n\n", stage.name, stage.summary,
                         comparison_text(stage), stage.definition);
+    text += citations_text(stage);
     text += "| Role | Name | Values | Default | Meaning |\n|---|---|---|---|---|\n";
     for (Names row : rows_of(stage)) {
       row[1] = "`" + row[1] + "`";

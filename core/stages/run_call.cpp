@@ -9,7 +9,7 @@
 namespace lockstep {
 namespace {
 
-/// Calls `f` with a zero of a type of 64 bits.
+/// Calls `f` with a zero of the 64-bit integer type that `dtype` names.
 template <class F>
 auto with_long_type(DType dtype, F f) {
   return dtype == DType::int64 ? f(std::int64_t{}) : f(std::uint64_t{});
@@ -24,7 +24,8 @@ bool exceeds_float64(const Array& array) {
   });
 }
 
-/// The distinct values in order, numbered so that 0 stays 0, as a constant border needs.
+/// Maps integers to their ranks among the distinct values, numbered so that 0 stays 0, as a
+/// constant border needs.
 template <class T>
 class Ranks {
  public:

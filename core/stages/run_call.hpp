@@ -5,8 +5,8 @@
 namespace lockstep {
 
 /// Runs a call on a backend. A stage that only picks or compares integers of 32 or 64 bits is run
-/// in float64, which holds them up to 2^53, and beyond that on their ranks. Throws InputError for
-/// integers that it could keep in neither way.
+/// in float64, which holds them exactly up to 2^53. Larger integers are replaced by their ranks if
+/// the stage depends only on their order; otherwise this throws InputError.
 CallResult run_call(Backend& backend, const Call& call, const Handles& inputs,
                     const Monitor& monitor);
 

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "core/stages/catalog.hpp"
-#include "core/stages/examples/families.hpp"
+#include "core/stages/examples/draw.hpp"
 #include "tests/support/arrays.hpp"
 
 namespace lockstep::calibration {
@@ -12,10 +12,11 @@ namespace {
 using namespace test;
 
 using selftest::Draw;
-using Stage = selftest::Example;
+using selftest::Example;
 
-Case case_of(const std::string& kind, const Draw& draw, const Stage& stage) {
-  return {kind, describe(stage, draw), plan_of_one_stage(kind, stage.inputs, stage.parameters)};
+Case case_of(const std::string& kind, const Draw& draw, const Example& example) {
+  return {kind, describe(example, draw),
+          plan_of_one_stage(kind, example.inputs, example.parameters)};
 }
 
 constexpr const char* kernel_file = "kind = 'kernel'\nfile = 'tests/calibration/orders.cu'\n";
@@ -26,7 +27,7 @@ const char* type_name(const Draw& draw) {
 
 Case summing_kernel(Draw& draw) {
   const std::string order = draw.one_of({"backwards", "tree", "atomic", "compensated", "strided"});
-  Stage stage{{{"input", draw.image({draw.size(60), draw.size(20000)})}}, {}};
+  Example example{{{"input", draw.image({draw.size(60), draw.size(20000)})}}, {}};
   const bool alone = order == "atomic" && draw.integer(0, 1) == 0;
   const std::string table = fmt::format(
       "{}entry = '{}<{}>'\ngrid = 'height'\nblock = 256\n"
@@ -34,11 +35,11 @@ Case summing_kernel(Draw& draw) {
       "int32 = 'width' }}]\n{}",
       kernel_file, order, type_name(draw), alone ? "" : "reference = 'reduce'");
   return {alone ? "atomic sums, with no reference" : "kernels that sum in other orders",
-          order + ", " + describe(stage, draw), plan_of_text(table, stage.inputs), !alone};
+          order + ", " + describe(example, draw), plan_of_text(table, example.inputs), !alone};
 }
 
 Case multiplying_kernel(Draw& draw) {
-  const Stage stage = selftest::primitive_examples().at("matmul")(draw);
+  const Example example = find_stage("matmul").example(draw);
   const Index sums = Index{1} << draw.integer(0, 3);
   const std::string table = fmt::format(
       "{}entry = 'product<{}, {}>'\nthreads = ['right.width', 'height']\nblock = [16, "
@@ -47,8 +48,8 @@ Case multiplying_kernel(Draw& draw) {
       "'height' }}, {{ int32 = 'width' }}, {{ int32 = 'right.width' }}]",
       kernel_file, type_name(draw), sums);
   return {"kernels that sum in other orders",
-          fmt::format("a product in {} sums, {}", sums, describe(stage, draw)),
-          plan_of_text(table, stage.inputs)};
+          fmt::format("a product in {} sums, {}", sums, describe(example, draw)),
+          plan_of_text(table, example.inputs)};
 }
 
 Plan projector(const Arrays& inputs, bool rounded) {
@@ -60,10 +61,10 @@ Plan projector(const Arrays& inputs, bool rounded) {
                       inputs);
 }
 
-/// The table's last two rows are no built-in stages, so they are a plugin and its version in
-/// double.
-TableCase solver_case(const std::string& entry, const std::string& defect, const Draw& draw,
-                      const Arrays& inputs) {
+/// A defect inside a solver's arithmetic cannot be planted from outside a backend. These cases are
+/// therefore a plugin, which is judged against its own version in double.
+DefectCase solver_case(const std::string& entry, const std::string& defect, const Draw& draw,
+                       const Arrays& inputs) {
   const auto plan = [&](int defective) {
     return plan_of_text(
         fmt::format("kind = 'plugin'\nfile = {}\nentry = '{}'\nparameters = {{ defective = {} "
@@ -71,7 +72,7 @@ TableCase solver_case(const std::string& entry, const std::string& defect, const
                     toml_string(installation().modules() / "tests/solvers.so"), entry, defective, entry),
         inputs);
   };
-  return {{"plugins with their own reference", entry + ", " + describe(Stage{inputs, {}}, draw),
+  return {{"plugins with their own reference", entry + ", " + describe(Example{inputs, {}}, draw),
            plan(0)},
           defect,
           "",
@@ -84,7 +85,7 @@ Case healthy_case(std::uint64_t seed, Index number, bool kernels) {
   const auto& catalog = stage_catalog();
   const Index turns = std::ssize(catalog) + (kernels ? 5 : 0);
   const Index turn = number % turns;
-  // A stage's cases go by its name, so that they stay when another stage is added.
+  // A stage's cases are seeded by its name, so that they stay the same when another stage is added.
   const std::string name =
       turn < std::ssize(catalog) ? catalog[turn].name : std::to_string(turns - turn);
   Draw draw(std::accumulate(name.begin(), name.end(), seed,
@@ -95,13 +96,13 @@ Case healthy_case(std::uint64_t seed, Index number, bool kernels) {
   return turn == std::ssize(catalog) ? multiplying_kernel(draw) : summing_kernel(draw);
 }
 
-std::vector<TableCase> table_cases(std::uint64_t seed, Index round, bool kernels) {
+std::vector<DefectCase> defect_cases(std::uint64_t seed, Index round, bool kernels) {
   Draw draw(~seed, round);
   draw.dtype = DType::float32;
-  std::vector<TableCase> cases;
-  const auto add = [&](const std::string& kind, const Stage& stage, const std::string& defect,
+  std::vector<DefectCase> cases;
+  const auto add = [&](const std::string& kind, const Example& example, const std::string& defect,
                        const std::string& fault) {
-    const Case healthy = case_of(kind, draw, stage);
+    const Case healthy = case_of(kind, draw, example);
     cases.push_back({healthy, defect, fault, healthy.plan});
   };
   const auto image = [&] { return draw.image({32 + draw.size(100), 32 + draw.size(100)}); };
@@ -128,15 +129,15 @@ std::vector<TableCase> table_cases(std::uint64_t seed, Index round, bool kernels
                               {{"input", draw.image({side, side})}}));
   Draw wide = draw;
   wide.dtype = DType::float64;
-  const Stage rows{{{"input", wide.image({64, 4096})}}, {}};
+  const Example rows{{{"input", wide.image({64, 4096})}}, {}};
   const Case sums = case_of("reduce", wide, rows);
   cases.push_back({sums, "Row sums of float64: terms rounded to float32", "single", sums.plan});
   if (!kernels) return cases;
   const Arrays views{
       {"input", draw.array(scan_spec(even_angles(30 + draw.size(200)), 1, 40 + draw.size(300)))}};
   cases.push_back(
-      {{"kernels that sum in other orders", "back projection, " + describe(Stage{views, {}}, draw),
-        projector(views, false)},
+      {{"kernels that sum in other orders",
+        "back projection, " + describe(Example{views, {}}, draw), projector(views, false)},
        "Back projection: 8-bit weights",
        "",
        projector(views, true)});

@@ -15,18 +15,18 @@ struct Case {
   bool has_reference = true;
 };
 
-/// A case, and a defect of the design's table that is planted in it.
-struct TableCase {
+/// A healthy case, and one of the defects of docs/verdict.md that is planted in it.
+struct DefectCase {
   Case healthy;
-  std::string defect;  ///< As reports name it.
-  std::string
-      fault;  ///< What the backend is to do wrong; empty if `defective` has the defect itself.
+  std::string defect;  ///< The defect's name in the printed table.
+  std::string fault;   ///< What the backend is to do wrong; empty if `defective` has the defect.
   Plan defective;
 };
 
-/// Case `number` is the same whatever the others are. Without `kernels`, it is a built-in stage.
+/// Draws a healthy case, which does not depend on any other. Without `kernels`, it is always a
+/// built-in stage.
 Case healthy_case(std::uint64_t seed, Index number, bool kernels);
 
-std::vector<TableCase> table_cases(std::uint64_t seed, Index round, bool kernels);
+std::vector<DefectCase> defect_cases(std::uint64_t seed, Index round, bool kernels);
 
 }  // namespace lockstep::calibration

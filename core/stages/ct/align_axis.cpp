@@ -1,12 +1,12 @@
 #include "core/stages/ct/align_axis.hpp"
 
+#include <algorithm>
 #include <cmath>
 
-#include "core/base/error.hpp"
-#include "core/stage/declare.hpp"
 #include "core/stages/ct/geometry.hpp"
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/random_scans.hpp"
 #include "core/stages/ct/scan.hpp"
+#include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
 namespace {
@@ -33,11 +33,16 @@ Derivation derive_aligned(const InputSpecs& inputs, const Parameters& parameters
           .splits = {{"row", "row", overlap}, {"angle", "angle"}}};
 }
 
+Example align_axis_example(Draw& draw) {
+  const ArraySpec scan = beam_scan(draw, {"cone"}, 3, 3 + draw.size(100));
+  return {{{"input", draw.array(scan)}}, {{"tilt", draw.real(-4, 4)}, {"sense", -1.0}}};
+}
+
 }  // namespace
 
 ParameterDeclaration tilt_parameter() {
-  return declare::real("tilt", 0.0, {-45, 45},
-                       "How far the axis leans, towards later columns in later rows.", "degrees");
+  return real("tilt", 0.0, {-45, 45},
+              "How far the axis leans, towards later columns in later rows.", "degrees");
 }
 
 LeaningAxis::LeaningAxis(const Call& call)
@@ -56,17 +61,19 @@ StageDeclaration align_axis() {
   return {.name = "align_axis",
           .summary = "Turns each view so that the rotation axis is upright, and sets its sense.",
           .definition =
-              "With u and v the distances from `center` and from the central row, the output at "
-              "(u, v) is the\n"
-              "input at (u cos t + v sin t, v cos t - u sin t), interpolated bilinearly, with the "
-              "nearest value\n"
-              "beyond the detector. With no tilt t the values pass unchanged. The angles are "
-              "multiplied by `sense`.",
+              "With u and v the distances from `center` and from the central row, and t the\n"
+              "tilt, the output at (u, v) is the input at\n"
+              "  (u cos t + v sin t, v cos t - u sin t),\n"
+              "interpolated bilinearly, with the nearest value beyond the detector. With no\n"
+              "tilt the values pass unchanged. The angles are multiplied by `sense`.",
           .inputs = {{"input", "A scan, (angle, row, column)."}},
           .outputs = {{"output", "The scan, with its axis along a column."}},
           .parameters = {center_parameter(), tilt_parameter(),
-                         declare::real("sense", 1.0, {-1, 1},
-                                       "-1 if the stage turned against its angles.")},
+                         real("sense", 1.0, {-1, 1},
+                              "The sense of rotation: -1 if the sample turned against its recorded "
+                              "angles, and otherwise 1.")},
+          .float32_on_gpu = true,
+          .example = align_axis_example,
           .derive = derive_aligned};
 }
 

@@ -1,4 +1,4 @@
-// Runs of dead or hot columns, such as the gaps between modules, in the mean view.
+// Finds runs of dead or hot columns, such as the gaps between modules, in the mean view.
 
 #include <algorithm>
 #include <cmath>
@@ -14,8 +14,8 @@ double contrast_in(std::span<const double> mean) {
   return at_share(levels, 0.9) - at_share(levels, 0.1);
 }
 
-/// A run begins and ends with a whole jump in one column, where an object's edge is blurred by its
-/// turning. Its columns get a vote, or `decisive` ones if the jump is twice the scan's contrast.
+/// A run begins and ends with a whole jump in one column, whereas rotation blurs an object's edge.
+/// Each of its columns gets one vote, or `decisive` votes if the jump is twice the scan's contrast.
 void vote_for_runs(std::span<const double> mean, double contrast, Index decisive, Shape& votes) {
   const Index count = std::ssize(mean) - 1;
   Numbers sizes(count);

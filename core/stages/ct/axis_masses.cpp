@@ -1,4 +1,4 @@
-// The axis as the constant of a sinusoid that is fitted to the views' centres of mass.
+// Finds the axis as the constant of a sinusoid that is fitted to the views' centres of mass.
 
 #include <algorithm>
 #include <cmath>
@@ -12,14 +12,14 @@ namespace lockstep::ct {
 std::optional<CenterEstimate> center_of_masses(const AxisViews& views, AxisProbe& probe) {
   const Index count = std::min<Index>(views.scan.extent(0), 120);
   const Index columns = views.scan.extent(2);
-  if (count < 5 || columns < 16 || (views.beam.divergent && !views.orbit.is_closed()))
+  if (count < 5 || columns < 16 || (views.beam.divergent && !views.angles.is_closed()))
     return std::nullopt;
   Blends blends;
-  std::vector<Vec> terms(count, {1, 0, 0});  // Of the sinusoid: 1, the cosine and the sine.
+  std::vector<Vec> terms(count, {1, 0, 0});  // The basis is 1, cos and sin.
   for (Index i = 0; i < count; ++i) {
     const Range run{i * views.scan.extent(0) / count, (i + 1) * views.scan.extent(0) / count};
     views.add_mean(blends, run, views.band({0, std::ssize(views.rows)}));
-    for (const double turn : std::span(views.orbit.turns()).subspan(run.from, run.size()))
+    for (const double turn : std::span(views.angles.turns()).subspan(run.from, run.size()))
       terms[i] =
           terms[i] + Vec{0, std::cos(turn), std::sin(turn)} * (1 / static_cast<double>(run.size()));
   }

@@ -8,14 +8,15 @@
 namespace lockstep::ct {
 
 struct BlendTerm {
-  Index line;  ///< Of the scan's views x rows lines.
+  Index line;  ///< The detector line, numbered as view * rows + row.
   double weight;
 };
 
 /// Weighted sums of a scan's lines.
 struct Blends {
   std::vector<BlendTerm> terms;
-  std::vector<Index> starts{0};  ///< Of each sum's terms, and then their end.
+  /// The index of each sum's first term, followed by the number of terms.
+  std::vector<Index> starts{0};
 
   [[nodiscard]] Index size() const { return static_cast<Index>(starts.size()) - 1; }
 };
@@ -24,7 +25,7 @@ struct Blends {
 struct Track {
   double line;
   double slope;
-  double first_line;  ///< It has no value beyond these.
+  double first_line;  ///< The path has values only from first_line to last_line.
   double last_line;
 };
 
@@ -44,13 +45,13 @@ struct Pairing {
 
 struct PairSums {
   double count = 0;
-  double difference = 0;  ///< Of a - b,
+  double difference = 0;  ///< The sum of a - b.
   double difference_squared = 0;
-  double sum = 0;  ///< and of a + b.
+  double sum = 0;  ///< The sum of a + b.
   double sum_squared = 0;
 };
 
-/// What a backend measures for find_axis, all in double.
+/// The measurements that a backend makes for find_axis, all in double.
 class AxisProbe {
  public:
   AxisProbe() = default;
@@ -58,13 +59,14 @@ class AxisProbe {
   AxisProbe& operator=(const AxisProbe&) = delete;
   virtual ~AxisProbe() = default;
 
-  /// Makes those lines, in place of any before. Each goes through `bridges`, a median of 5 columns
-  /// with a reflected border, and then `gaussian` with the nearest one.
+  /// Computes the blended lines, which replace any earlier ones. Each goes through `bridges`, a
+  /// median of 5 columns with a reflected border, and then `gaussian` with the border `nearest`.
   virtual void blend(const Blends& blends, double sigma) = 0;
   virtual std::vector<double> lines() = 0;
   virtual std::vector<PairSums> match(const std::vector<Pairing>& pairings) = 0;
 
-  std::vector<Repair> bridges;  ///< One for each column, or none. Their offsets are 0.
+  /// The interpolation over dead columns: a Repair with no offset for each column, or empty.
+  std::vector<Repair> bridges;
 };
 
 }  // namespace lockstep::ct

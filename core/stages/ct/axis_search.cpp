@@ -1,4 +1,4 @@
-// The column of the axis and the sense of rotation, from rays that are measured twice.
+// Finds the axis's column and the sense of rotation, from rays that are measured twice.
 
 #include <algorithm>
 #include <cmath>
@@ -17,7 +17,7 @@ namespace {
 constexpr double noisy_cost = 0.05;
 constexpr double weak_cost = 0.5;
 
-/// Lines whose rays pair up, at one smoothing.
+/// Detector lines whose rays pair up with opposite ones, at one smoothing.
 class OpposedLines {
  public:
   /// A fan or a cone is read in `rows`, or else near the source's plane.
@@ -58,7 +58,8 @@ class OpposedLines {
     return all;
   }
 
-  /// The least mean squared difference near a centre, over the same rays for every candidate.
+  /// The centre of least mean squared difference `near` a first guess, and that difference. Every
+  /// candidate is judged on the same rays.
   [[nodiscard]] std::pair<CenterEstimate, double> refine(double near, double within,
                                                          double sense) const {
     const double edge = std::min(near, last_ - near);
@@ -90,8 +91,8 @@ class OpposedLines {
     return {{center, squares[best] * 2 * step * step / (bend * independent)}, squares[best]};
   }
 
-  /// By how many standard errors the views pair up better in reverse. What is the same in all
-  /// views, such as stripes, cancels in this.
+  /// The number of standard errors by which the views pair up better in reverse. What is the same
+  /// in all views, such as stripes, cancels in this.
   [[nodiscard]] double evidence_of_reversal(double center) const {
     const std::vector<PairSums> forward = sums_at({center}, last_, 1, 1);
     const std::vector<PairSums> reversed = sums_at({center}, last_, 1, -1);
@@ -139,14 +140,15 @@ class OpposedLines {
     constexpr Index fronts = 48;
     const double slope = views_.beam.pixel / views_.beam.detector;
     const double fan = 2 * std::atan(slope * last_ / 2);
-    const double span = views_.orbit.is_closed() ? 2 * std::numbers::pi + fan : views_.orbit.span();
+    const double span =
+        views_.angles.is_closed() ? 2 * std::numbers::pi + fan : views_.angles.span();
     const double surplus = std::min(span - std::numbers::pi, std::numbers::pi);
     if (surplus <= 0) return;
     const double step = std::max(views_.step, blur);
     const double last = std::floor(span / step + 1e-6);
     for (Index line = 0; line <= static_cast<Index>(last); ++line)
       views_.add_line(blends, static_cast<double>(line) * step, step, views_.band(rows));
-    const double arc = views_.orbit.is_closed() ? surplus : surplus + fan;
+    const double arc = views_.angles.is_closed() ? surplus : surplus + fan;
     for (Index i = 0; i < fronts; ++i) {
       const double line = std::floor(arc * (static_cast<double>(i) + 0.5) / fronts / step);
       if (!pairs_.empty() && pairs_.back().front.line == line) continue;
@@ -194,8 +196,9 @@ class OpposedLines {
     return bands;
   }
 
-  /// A flickering beam shifts whole lines. That is forgiven as far as they overlap, since short
-  /// pieces of any two lines differ by little else.
+  /// The sum of squared differences. A flickering beam offsets whole lines, so their mean
+  /// difference is discounted where they overlap much. It counts where they overlap little, since
+  /// short pieces of any two lines differ by little else.
   [[nodiscard]] double differences(std::span<const PairSums> lines, double center) const {
     const double forgiven =
         std::clamp(4 * std::min(center, last_ - center) / last_ - 0.25, 0.0, 1.0);
@@ -216,7 +219,7 @@ class OpposedLines {
     return mismatch > 0 ? 2 * mismatch / (mismatch + contrast + damping * rays) : 1;
   }
 
-  static constexpr Index batch_ = 2048;  ///< Pairings at a time.
+  static constexpr Index batch_ = 2048;  ///< The number of pairings that are measured at a time.
 
   const AxisViews& views_;
   AxisProbe& probe_;
@@ -247,8 +250,8 @@ Coarse search_coarsely(const OpposedLines& lines, const ArraySpec& curve, const 
     const double forward_misfit = lines.refine(best_of(found.cost), lines.sigma(), 1).second;
     const auto [center, misfit] = lines.refine(best_of(reversed), lines.sigma(), -1);
     // On a short scan the two senses pair different rays, of which more may be air.
-    const double clear = views.orbit.is_closed() ? 0.8 : 0.3;
-    const bool steadily = views.orbit.is_closed() && misfit < 0.99 * forward_misfit &&
+    const double clear = views.angles.is_closed() ? 0.8 : 0.3;
+    const bool steadily = views.angles.is_closed() && misfit < 0.99 * forward_misfit &&
                           lines.evidence_of_reversal(center.center) > 4;
     if (std::ranges::min(reversed) < std::ranges::min(found.cost) - 1e-7 &&
         (misfit < clear * forward_misfit || steadily)) {
@@ -261,7 +264,8 @@ Coarse search_coarsely(const OpposedLines& lines, const ArraySpec& curve, const 
   return found;
 }
 
-/// It sets the cost, the sense and the counter at_edge. `sigma` becomes the smoothing that it took.
+/// Estimates the centre from opposed rays, and sets the cost, the sense and the counter at_edge in
+/// `found`. `sigma` becomes the smoothing that was used.
 std::optional<CenterEstimate> center_of_opposites(const AxisViews& views, AxisProbe& probe,
                                                   const ArraySpec& curve, double& sigma,
                                                   FoundAxis& found) {
@@ -282,7 +286,7 @@ std::optional<CenterEstimate> center_of_opposites(const AxisViews& views, AxisPr
   CenterEstimate estimate =
       OpposedLines(views, probe, sigma).refine(coarse.center, 2 * coarse.sigma, coarse.sense).first;
   // Between views, and beyond the last, the lines are only fitted.
-  const double gap = std::max(views.step, std::numbers::pi - views.orbit.span());
+  const double gap = std::max(views.step, std::numbers::pi - views.angles.span());
   estimate.variance += std::pow(0.02 * gap * width, 2);
   return estimate;
 }
@@ -340,12 +344,12 @@ FoundAxis search_axis(const InputSpecs& inputs, const Call& call, AxisProbe& pro
     found.center = parameters.real("center", usual);
     found.counts["at_edge"] = 0;
   } else if (!decided && !cautious &&
-             views.orbit.span() < (views.beam.divergent ? 180 : 169.99) * degree) {
+             views.angles.span() < (views.beam.divergent ? 180 : 169.99) * degree) {
     throw InputError(
         fmt::format("the views span {:.4g} degrees, and do not show where the axis is; check the "
                     "angles and their "
                     "unit (--set angles.unit=radians), or give the centre as a number",
-                    views.orbit.span() / degree));
+                    views.angles.span() / degree));
   } else {
     found.counts["weak"] = decided ? 0 : 1;
   }

@@ -1,4 +1,4 @@
-// The tilt of the axis, as the line about which opposed views are mirror images.
+// Finds the tilt of the axis, as the line about which opposed views are mirror images.
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +12,8 @@ namespace {
 
 constexpr double greatest_tilt = 5 * degree;
 
-struct Lean {
+/// A candidate for the axis, as a line on the detector.
+struct AxisLine {
   double center;
   double shift;  ///< The columns that the axis moves by in half of the detector's height.
   double cost = 0;
@@ -50,32 +51,32 @@ class TiltSearch {
   }
 
   /// A grid of 2 `across` + 1 centres for each of 2 `along` + 1 shifts, with their costs.
-  std::vector<Lean> around(Lean middle, double step, int across, int along) {
-    std::vector<Lean> leans;
+  std::vector<AxisLine> around(AxisLine middle, double step, int across, int along) {
+    std::vector<AxisLine> candidates;
     std::vector<Pairing> pairings;
     for (int j = -along; j <= along; ++j) {
       for (int i = -across; i <= across; ++i)
-        add_pairings(pairings,
-                     leans.emplace_back(Lean{middle.center + i * step, middle.shift + j * step}));
+        add_pairings(pairings, candidates.emplace_back(
+                                   AxisLine{middle.center + i * step, middle.shift + j * step}));
     }
     const std::vector<PairSums> sums = probe_.match(pairings);
-    const std::size_t each = sums.size() / leans.size();
-    for (std::size_t i = 0; i < leans.size(); ++i) {
+    const std::size_t each = sums.size() / candidates.size();
+    for (std::size_t i = 0; i < candidates.size(); ++i) {
       double mismatch = 0, contrast = 0;
       for (const PairSums& own : std::span(sums).subspan(i * each, each)) {
         mismatch += mismatch_of(own);
         contrast += contrast_of(own);
       }
-      leans[i].cost = contrast > 0 ? mismatch / (mismatch + contrast) : 1;
+      candidates[i].cost = contrast > 0 ? mismatch / (mismatch + contrast) : 1;
     }
-    return leans;
+    return candidates;
   }
 
   /// Goes downhill in steps that halve, down to `finest`.
-  Lean descend(Lean from, double step, double finest, int along) {
+  AxisLine descend(AxisLine from, double step, double finest, int along) {
     for (int moves = 0; step >= finest; ++moves) {
-      const std::vector<Lean> near = around(from, step, 1, along);
-      const Lean best = std::ranges::min(near, {}, &Lean::cost);
+      const std::vector<AxisLine> near = around(from, step, 1, along);
+      const AxisLine best = std::ranges::min(near, {}, &AxisLine::cost);
       const bool lower = best.cost < (1 - 1e-6) * near[near.size() / 2].cost - 1e-12;
       from = lower ? best : near[near.size() / 2];
       if (!lower || moves >= 24) step /= 2;
@@ -83,13 +84,13 @@ class TiltSearch {
     return from;
   }
 
-  [[nodiscard]] double slope_of(const Lean& lean) const {
-    return 2 * lean.shift / static_cast<double>(views_.scan.extent(1));
+  [[nodiscard]] double slope_of(const AxisLine& axis) const {
+    return 2 * axis.shift / static_cast<double>(views_.scan.extent(1));
   }
 
  private:
-  void add_pairings(std::vector<Pairing>& pairings, const Lean& lean) const {
-    const double slope = slope_of(lean);
+  void add_pairings(std::vector<Pairing>& pairings, const AxisLine& axis) const {
+    const double slope = slope_of(axis);
     const auto last = static_cast<double>(views_.scan.extent(2) - 1);
     const double climb = slope * std::pow(views_.beam.pixel / views_.beam.pixel_height, 2) /
                          static_cast<double>(views_.row_step);
@@ -102,7 +103,7 @@ class TiltSearch {
                      top + static_cast<double>(rows_ - 1)};
       };
       const double center =
-          lean.center + slope * (static_cast<double>(views_.rows[row]) - views_.beam.center_row);
+          axis.center + slope * (static_cast<double>(views_.rows[row]) - views_.beam.center_row);
       const auto half =
           static_cast<Index>(std::max(0.0, std::min(center, last - center) - sigma_) / stride);
       pairings.push_back({track(i / rows_ * 2, -climb), track(i / rows_ * 2 + 1, climb), center,
@@ -167,14 +168,15 @@ void search_tilt(const AxisViews& views, AxisProbe& probe, double sigma, FoundAx
                         std::min(std::tan(greatest_tilt),
                                  height * aspect / static_cast<double>(views.scan.extent(2)));
   if (views.beam.tilt != 0 || views.rows.size() < 8 || widest < 2 * least_shift) return;
-  if (views.beam.divergent && !views.orbit.is_closed())
+  if (views.beam.divergent && !views.angles.is_closed())
     return fit_tilt_to_rows(views, probe, sigma, widest, found);
   if (views.opposed_turns(1).empty()) return;
 
   TiltSearch search(views, probe);
   const double step = widest / 4;
   search.blend(std::max(sigma, step / 2));
-  Lean best = std::ranges::min(search.around({found.center, 0}, step, 2, 4), {}, &Lean::cost);
+  AxisLine best =
+      std::ranges::min(search.around({found.center, 0}, step, 2, 4), {}, &AxisLine::cost);
   if (step / 2 > sigma) {
     best = search.descend(best, step / 2, sigma, 1);
     search.blend(sigma);

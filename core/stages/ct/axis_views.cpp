@@ -1,4 +1,4 @@
-// The lines that the search for the axis has a backend blend from a scan.
+// Describes the blends of a scan's lines that find_axis asks a backend for.
 
 #include <algorithm>
 #include <cmath>
@@ -21,15 +21,15 @@ ArraySpec with_all_rows(ArraySpec scan) {
 AxisViews::AxisViews(const ArraySpec& input)
     : scan(with_all_rows(input)),
       beam(beam_of(scan, {})),
-      orbit(scan.attributes[attribute::angles]),
+      angles(scan.attributes[attribute::angles]),
       row_step((scan.extent(1) + 31) / 32),
-      step(orbit.span() / static_cast<double>(std::max<Index>(1, scan.extent(0) - 1))),
+      step(angles.span() / static_cast<double>(std::max<Index>(1, scan.extent(0) - 1))),
       held_rows_(input.extent(1)) {
   const Index central = std::clamp<Index>(std::llround(beam.center_row), 0, scan.extent(1) - 1);
   for (Index row = central % row_step; row < scan.extent(1); row += row_step) rows.push_back(row);
-  for (const double lap : orbit.is_closed() ? Numbers{-1, 0, 1} : Numbers{0}) {
+  for (const double revolution : angles.is_closed() ? Numbers{-1, 0, 1} : Numbers{0}) {
     for (Index i = 0; i < scan.extent(0); ++i)
-      views_.emplace_back(orbit.turns()[i] + 2 * std::numbers::pi * lap, orbit.order()[i]);
+      views_.emplace_back(angles.turns()[i] + 2 * std::numbers::pi * revolution, angles.order()[i]);
   }
 }
 
@@ -58,16 +58,16 @@ void AxisViews::add_line(Blends& blends, double turn, double reach, const Number
   }
   mean /= total;
   for (const auto& [at, view] : near) spread += closeness(at) * std::pow(at - turn - mean, 2);
-  const double lean = spread > 1e-3 * total * mean * mean ? mean / spread : 0;
+  const double trend = spread > 1e-3 * total * mean * mean ? mean / spread : 0;
   for (const auto& [at, view] : near)
-    add_view(blends, view, closeness(at) * (1 / total - lean * (at - turn - mean)), shares);
+    add_view(blends, view, closeness(at) * (1 / total - trend * (at - turn - mean)), shares);
   blends.starts.push_back(std::ssize(blends.terms));
 }
 
 void AxisViews::add_mean(Blends& blends, Range views, const Numbers& shares, Index stride) const {
   const Index count = (views.size() + stride - 1) / stride;
   for (Index i = views.from; i < views.to; i += stride)
-    add_view(blends, orbit.order()[i], 1 / static_cast<double>(count), shares);
+    add_view(blends, angles.order()[i], 1 / static_cast<double>(count), shares);
   blends.starts.push_back(std::ssize(blends.terms));
 }
 
@@ -81,7 +81,7 @@ Index AxisViews::drop_odd_views(AxisProbe& probe) {
   constexpr Index ends = 6;
   const Index count = scan.extent(0);
   const Index columns = scan.extent(2);
-  if (orbit.is_closed() || count < 2 * ends) return 0;
+  if (angles.is_closed() || count < 2 * ends) return 0;
   Blends blends;
   const auto view_of = [&](Index line) { return line < ends ? line : count - 1 - (line - ends); };
   for (Index line = 0; line < 2 * ends; ++line)
@@ -103,7 +103,7 @@ Index AxisViews::drop_odd_views(AxisProbe& probe) {
     for (Index line = first; line < first + 3; ++line) {
       if (apart(line, line + 1) > usual && apart(line, line + 2) > 2 * usual)
         std::erase_if(views_, [&](const auto& entry) {
-          return entry.second == orbit.order()[view_of(line)];
+          return entry.second == angles.order()[view_of(line)];
         });
     }
   }
@@ -111,7 +111,7 @@ Index AxisViews::drop_odd_views(AxisProbe& probe) {
 }
 
 Numbers AxisViews::opposed_turns(Index most) const {
-  const double surplus = orbit.is_closed() ? std::numbers::pi : orbit.span() - std::numbers::pi;
+  const double surplus = angles.is_closed() ? std::numbers::pi : angles.span() - std::numbers::pi;
   if (surplus < -wedge_least - same_direction) return {};
   Numbers turns(std::clamp(static_cast<Index>(surplus / (5 * degree)), Index{1}, most));
   for (std::size_t i = 0; i < turns.size(); ++i)

@@ -6,9 +6,6 @@
 
 namespace lockstep::ct {
 
-StageDeclaration find_beam_decay();
-StageDeclaration remove_beam_decay();
-
 /// Columns `first + i * step` of a line, for i below `count`.
 struct Strip {
   Index first;
@@ -16,11 +13,11 @@ struct Strip {
   Index count;
 };
 
-/// The outer and the inner strip at each edge, and then one across the whole line.
+/// The outer and the inner strip at each edge of a line, followed by one across the whole line.
 std::vector<Strip> decay_strips(Index columns);
 
-/// Decides each view's level. A backend measures `means`: for each of sampled_rows, for
-/// each strip, its mean in each view.
+/// Decides the line integral of air in each view. A backend measures `means`, the mean of each
+/// strip in each view, in the order (row of sampled_rows, strip, view).
 Numbers decay_levels(std::span<const double> means, Index views, Index columns);
 
 }  // namespace lockstep::ct

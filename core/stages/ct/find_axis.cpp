@@ -1,9 +1,10 @@
 #include "core/stages/ct/find_axis.hpp"
 
-#include <cmath>
+#include <algorithm>
 
-#include "core/stage/declare.hpp"
+#include "core/stages/ct/random_scans.hpp"
 #include "core/stages/ct/scan.hpp"
+#include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
 namespace {
@@ -15,7 +16,7 @@ Derivation derive_axis(const InputSpecs& inputs, const Parameters& parameters) {
   bool closed = false;
   if (scan.attributes.has("angles") && !inputs.contains("vectors")) {
     const AxisViews views(scan);
-    closed = views.orbit.is_closed();
+    closed = views.angles.is_closed();
     derived.picks = Picks{1, views.rows};
     const Index lines = std::max<Index>(8 * std::ssize(views.rows) + 40,
                                         views.beam.divergent ? 3 * scan.extent(0) / 2 : 128);
@@ -40,60 +41,63 @@ Derivation derive_axis(const InputSpecs& inputs, const Parameters& parameters) {
 
 StageDeclaration find_axis() {
   using namespace declare;
-  StageDeclaration stage = declaration_of("find_center");
+  StageDeclaration stage = find_center();
   stage.name = "find_axis";
   stage.summary =
       "Finds the rotation axis of any circular scan: its column, its tilt and its sense.";
   stage.definition =
-      "A ray that is measured twice has one value. In a parallel beam it comes back mirrored, half "
-      "a turn\n"
-      "on; in a fan, at the angle g from the axis, pi - 2g on. Lines are fitted linearly to nearby "
-      "views\n"
-      "of up to 32 rows, and go through a median of 5 columns and a Gaussian. With D and V the "
-      "squares\n"
-      "of such rays' differences and sums, a candidate costs 2 D / (D + V), damped towards 1 where "
-      "it\n"
-      "pairs nothing but air. The centre is the vertex of D beside the least cost. A noisy scan "
-      "is\n"
+      "A ray that is measured twice has the same value both times. In a parallel beam\n"
+      "it comes back mirrored, half a turn later. In a fan, a ray at the angle g from\n"
+      "the axis comes back pi - 2g later.\n"
+      "The centre: detector lines are fitted linearly to nearby views in up to 32\n"
+      "rows, and go through a median of 5 columns and a Gaussian. Runs of columns\n"
+      "that stand out between two sharp jumps of the mean view are interpolated\n"
+      "first. With D and V the sums of squares of the paired rays' differences and\n"
+      "sums, a candidate costs 2 D / (D + V), damped towards 1 where it pairs nothing\n"
+      "but air. The centre is the vertex of D beside the least cost. A noisy scan is\n"
       "searched again at four times the smoothing.\n"
-      "If every view holds the whole object, its centre of mass follows a sinusoid about the axis\n"
-      "(Azevedo et al., IEEE Trans. Nucl. Sci. 37, 1525, 1990), and the two estimates are weighted "
-      "by their\n"
-      "variances. That alone serves a parallel scan of under 170 degrees.\n"
-      "Runs of columns that stand out between two sharp jumps of the mean view are bridged first.\n"
-      "A fan's sense is -1 if that costs under 0.3 of the other; on a whole turn, under 0.8 or "
-      "less by four "
-      "standard errors.\n"
-      "A tilt of up to 5 degrees counts "
-      "if\n"
-      "mirroring about it costs under 0.7 of an upright axis; for a fan or a cone that is of a "
-      "whole\n"
-      "turn's mean view. On their short scans it is the slope of the rows' centres, if that is "
-      "five standard\n"
-      "errors and, for a cone, an eighth of the fan's angle. A tilt that the scan states is kept, "
-      "and gives 0 here.";
-  stage.inputs = {{"input", "Line integrals with their geometry."},
-                  {"vectors", "With these there is nothing to find.", true, Port::Role::given}};
+      "If every view holds the whole object, its centre of mass follows a sinusoid\n"
+      "about the axis (Azevedo et al.). That gives a second estimate, and the two are\n"
+      "weighted by their variances. A parallel scan of under 170 degrees has only the\n"
+      "second.\n"
+      "The sense: a fan or a cone turned in reverse if that costs under 0.3 times as\n"
+      "much as forwards. On a whole turn it is enough that it costs under 0.8 times\n"
+      "as much, or less by four standard errors.\n"
+      "The tilt: a tilt of up to 5 degrees is accepted if mirroring about it costs\n"
+      "under 0.7 times as much as about an upright axis. For a fan or a cone, the\n"
+      "mean view of a whole turn is mirrored. On their short scans the tilt is the\n"
+      "slope of the rows' centres, if that exceeds five standard errors and, for a\n"
+      "cone, an eighth of the fan's angle. A tilt that the scan states is kept, and\n"
+      "the output is then 0.";
+  stage.inputs = {
+      {"input", "Line integrals with their geometry."},
+      {"vectors",
+       "The geometry of a scan that is not circular. If it is given, nothing is searched for.",
+       true, Port::Role::given}};
   stage.outputs = {{"center", "The axis, as a 0-based column in the central row."},
-                   port("tilt", Port::Role::ratio, "For align_axis, in degrees."),
-                   {"sense", "For align_axis: 1 or -1."},
+                   port("tilt", Port::Role::ratio, "The axis's tilt in degrees, for `align_axis`."),
+                   {"sense", "The sense of rotation, 1 or -1, for `align_axis`."},
                    port("cost", Port::Role::ratio,
                         "The cost of each candidate: 0 is a perfect match, 1 is none.")};
   stage.parameters[0] =
       real("search", "0.99 on a whole turn, and otherwise 0.85", {0.01, 0.99},
            "The range searched, about the detector's middle.", "of the detector's width");
-  stage.parameters.push_back(real("center", "the one that it finds", {-1e6, 1e6},
-                                  "If it is known, and only the tilt and the sense are wanted.",
-                                  "0-based column"));
+  stage.parameters.push_back(
+      real("center", "the one that it finds", {-1e6, 1e6},
+           "The axis's column, if it is known and only the tilt and the sense are wanted.",
+           "0-based column"));
   stage.parameters.push_back(
       choice("fallback", {"refuse", "middle"},
-             "For too narrow a range of views. With middle, the scan's own centre is trusted, and "
-             "the detector's middle stands unless the data shows otherwise."));
+             "What to do if the views span too little to show the axis. With middle, the scan's "
+             "own centre is trusted, and otherwise the detector's middle is used unless the data "
+             "contradicts it."));
   find_named(stage.counters, "weak")->warning =
       "the views do not show where the axis is, so it is taken to be the scan's own, or in the "
       "middle; check the angles, or give the centre as a number";
   stage.comparison = {};
   stage.derive = derive_axis;
+  stage.citations = {"Azevedo et al. (1990), IEEE Trans. Nucl. Sci. 37(4)"};
+  stage.example = off_axis_example;
   return stage;
 }
 

@@ -1,4 +1,4 @@
-// When flats were taken, among the views of their scan.
+// Works out when flats were taken, among the views of their scan.
 
 #include <algorithm>
 

@@ -42,29 +42,30 @@ View circular_view(const Beam& beam, double angle) {
           across, down};
 }
 
-View given_view(const double* numbers, const ProjectionGeometry& rig) {
+View given_view(const double* numbers, const ProjectionGeometry& geometry) {
   const auto triple = [&](int i) { return Vec{numbers[i], numbers[i + 1], numbers[i + 2]}; };
-  return {triple(0),
-          triple(3) - triple(6) * middle_of(rig.columns) - triple(9) * middle_of(rig.rows),
-          triple(6), triple(9)};
+  return {
+      triple(0),
+      triple(3) - triple(6) * middle_of(geometry.columns) - triple(9) * middle_of(geometry.rows),
+      triple(6), triple(9)};
 }
 
 /// The volume, with the voxel around it that interpolation reaches, must lie before the source.
-void check_view(const View& view, const ProjectionGeometry& rig, std::size_t index) {
+void check_view(const View& view, const ProjectionGeometry& geometry, std::size_t index) {
   const Vec normal = view.across.cross(view.down);
-  const double facing = normal.dot(rig.divergent ? view.corner - view.source : view.source);
+  const double facing = normal.dot(geometry.divergent ? view.corner - view.source : view.source);
   if (!std::isnormal(facing) || !std::isfinite(view.corner.dot(view.corner)))
     throw InputError(
         fmt::format("no ray of view {} crosses its detector; check its vectors", index));
-  const Vec half{middle_of(rig.width), middle_of(rig.height), middle_of(rig.depth)};
+  const Vec half{middle_of(geometry.width), middle_of(geometry.height), middle_of(geometry.depth)};
   const double reach = std::abs(normal.x) * (half.x + 2) + std::abs(normal.y) * (half.y + 2) +
                        std::abs(normal.z) * (half.z + 2);
-  if (rig.divergent && std::copysign(1.0, facing) * normal.dot(half - view.source) <= reach) {
+  if (geometry.divergent && std::copysign(1.0, facing) * normal.dot(half - view.source) <= reach) {
     throw InputError(fmt::format(
         "in view {} the source is inside the volume, or level with part of it; the volume is {:g} "
         "by {:g} wide. Check source_distance and the pixel size, or lower size or voxel",
-        index, rig.voxel * static_cast<double>(rig.width),
-        rig.voxel * static_cast<double>(rig.height)));
+        index, geometry.voxel * static_cast<double>(geometry.width),
+        geometry.voxel * static_cast<double>(geometry.height)));
   }
 }
 
@@ -73,21 +74,24 @@ void check_view(const View& view, const ProjectionGeometry& rig, std::size_t ind
 std::vector<ParameterDeclaration> beam_parameters() {
   using declare::real;
   constexpr const char* own = "the scan's own";
-  return {{.name = "beam",
-           .type = ParameterType::choice,
-           .automatic = own,
-           .choices = {"parallel", "fan", "cone"},
-           .help = "In a fan, each row is a slice of its own."},
-          real("source_distance", own, any_length, "From the source to the axis.", "mm"),
-          real("detector_distance", own, any_length, "From the source to the detector.", "mm"),
-          real("pixel", own, any_length, "From one detector column to the next.", "mm"),
-          real("pixel_height", "the scan's own, or pixel", any_length, "From one row to the next.",
-               "mm"),
-          real("center_row", "the detector's middle", {-1e6, 1e6},
-               "The row that is level with the source.", "0-based row"),
-          real("tilt", "the scan's own, or 0", {-45, 45},
-               "How far the detector is turned in its plane, its columns rising towards +z.",
-               "degrees")};
+  return {
+      {.name = "beam",
+       .type = ParameterType::choice,
+       .automatic = own,
+       .choices = {"parallel", "fan", "cone"},
+       .help = "The shape of the beam. In a fan, each row is a slice of its own."},
+      real("source_distance", own, any_length, "The distance from the source to the rotation axis.",
+           "mm"),
+      real("detector_distance", own, any_length, "The distance from the source to the detector.",
+           "mm"),
+      real("pixel", own, any_length, "The distance from one detector column to the next.", "mm"),
+      real("pixel_height", "the scan's own, or pixel", any_length,
+           "The distance from one detector row to the next.", "mm"),
+      real("center_row", "the detector's middle", {-1e6, 1e6},
+           "The row that is level with the source.", "0-based row"),
+      real("tilt", "the scan's own, or 0", {-45, 45},
+           "How far the detector is turned in its plane, its columns rising towards +z.",
+           "degrees")};
 }
 
 ArraySpec with_beam(ArraySpec scan, const Parameters& parameters) {
@@ -116,25 +120,30 @@ std::vector<ParameterDeclaration> placing_parameters(bool sizes) {
   if (sizes) {
     all.push_back(integer("size", "the detector's width", {1, 32768},
                           "The width and height of each slice.", "voxels"));
-    all.push_back(
-        integer("slices", "the detector's rows", {1, 32768}, "For a cone, a tilt or vectors."));
+    all.push_back(integer("slices", "the detector's rows", {1, 32768},
+                          "The number of slices. It applies only with a cone, a tilt or vectors."));
   }
   constexpr const char* unit = "mm, or pixels";
   all.push_back(real("voxel",
                      sizes ? "a pixel, as large as it is at the axis"
                            : "the volume's own, or that of a pixel at the axis",
                      any_length, "A voxel's side.", unit));
-  all.push_back(real("x", 0.0, any_offset, "Where the volume's middle is, from the axis.", unit));
-  all.push_back(real("y", 0.0, any_offset, "Likewise.", unit));
   all.push_back(
-      real("z", 0.0, any_offset, "Likewise, from the source's plane, where slices applies.", unit));
+      real("x", 0.0, any_offset, "The x of the volume's middle, measured from the axis.", unit));
+  all.push_back(
+      real("y", 0.0, any_offset, "The y of the volume's middle, measured from the axis.", unit));
+  all.push_back(real("z", 0.0, any_offset,
+                     "The z of the volume's middle, measured from the source's plane. It applies "
+                     "only with a cone, a tilt or vectors.",
+                     unit));
   return all;
 }
 
 Port vectors_port() {
   return {"vectors",
-          "In place of a circle, twelve numbers for each view: the source (or a parallel beam's "
-          "direction), the detector's middle, and its steps to the next column and row.",
+          "The geometry of a scan that is not circular, as twelve numbers for each view: the "
+          "source (or a parallel beam's direction), the detector's middle, and its steps to the "
+          "next column and row.",
           true, Port::Role::given};
 }
 
@@ -165,10 +174,10 @@ Beam beam_of(const ArraySpec& scan, const Parameters& parameters) {
                     join(missing), missing.front()));
   }
   if (beam.detector < beam.source) {
-    throw InputError(fmt::format(
-        "the detector would lie between the source and the axis: detector_distance, {:g}, counts "
-        "from the source, and source_distance is {:g}",
-        beam.detector, beam.source));
+    throw InputError(
+        fmt::format("the detector would lie between the source and the axis: detector_distance, "
+                    "{:g}, counts from the source, and source_distance is {:g}",
+                    beam.detector, beam.source));
   }
   if (!beam.cone && beam.tilt != 0) throw InputError("a fan has no tilt; is the beam a cone?");
   return beam;
@@ -241,71 +250,79 @@ bool check_geometry(const ArraySpec& scan, const ArraySpec& volume, const InputS
   return false;
 }
 
+Derivation derive_back_projection(const InputSpecs& inputs, const Parameters& parameters) {
+  const ArraySpec volume = volume_of(inputs, parameters);
+  if (!check_geometry(inputs.at("input"), volume, inputs, parameters))
+    return {.outputs = {volume}, .mixed_axes = {0, 1, 2}};
+  return {.outputs = {volume}, .mixed_axes = {1, 2}, .splits = {{"row", "z"}}};
+}
+
 ProjectionGeometry projection_geometry(const ArraySpec& scan, const ArraySpec& volume,
                                        const Parameters& parameters,
                                        const std::vector<double>& vectors) {
   const Beam beam = vectors.empty()
                         ? beam_of(scan, parameters)
                         : Beam{.divergent = scan.attributes[attribute::geometry] == "cone"};
-  ProjectionGeometry rig{vectors.empty() && beam.is_planar(),
-                         beam.divergent,
-                         scan.extent(1),
-                         scan.extent(2),
-                         volume.extent(0),
-                         volume.extent(1),
-                         volume.extent(2),
-                         voxel_of(scan, volume, parameters, !vectors.empty()),
-                         vectors.empty() ? beam.magnification() : 1};
-  if (rig.planar && rig.depth != rig.rows)
-    throw InputError(
-        fmt::format("the volume has {} slices, but the scan {} rows", rig.depth, rig.rows));
-  const Vec middle{middle_of(rig.width), middle_of(rig.height), middle_of(rig.depth)};
+  ProjectionGeometry geometry{vectors.empty() && beam.is_planar(),
+                              beam.divergent,
+                              scan.extent(1),
+                              scan.extent(2),
+                              volume.extent(0),
+                              volume.extent(1),
+                              volume.extent(2),
+                              voxel_of(scan, volume, parameters, !vectors.empty()),
+                              vectors.empty() ? beam.magnification() : 1};
+  if (geometry.planar && geometry.depth != geometry.rows)
+    throw InputError(fmt::format("the volume has {} slices, but the scan {} rows", geometry.depth,
+                                 geometry.rows));
+  const Vec middle{middle_of(geometry.width), middle_of(geometry.height),
+                   middle_of(geometry.depth)};
   const auto place = [&](Vec point) {
-    return (point - offset_of(parameters)) * (1 / rig.voxel) + middle;
+    return (point - offset_of(parameters)) * (1 / geometry.voxel) + middle;
   };
   for (Index i = 0; i < scan.extent(0); ++i) {
     const View world = vectors.empty()
                            ? circular_view(beam, scan.attributes[attribute::angles].at(i))
-                           : given_view(&vectors.at(12 * i), rig);
-    View view{rig.divergent ? place(world.source) : world.source, place(world.corner),
-              world.across * (1 / rig.voxel), world.down * (1 / rig.voxel)};
-    if (rig.planar) {
+                           : given_view(&vectors.at(12 * i), geometry);
+    View view{geometry.divergent ? place(world.source) : world.source, place(world.corner),
+              world.across * (1 / geometry.voxel), world.down * (1 / geometry.voxel)};
+    if (geometry.planar) {
       view.source.z = view.corner.z = 0;
       view.down = {0, 0, 1};
     }
-    check_view(view, rig, rig.views.size());
-    rig.views.push_back(view);
+    check_view(view, geometry, geometry.views.size());
+    geometry.views.push_back(view);
   }
-  return rig;
+  return geometry;
 }
 
 Band band_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& parameters,
              Range slices) {
-  const ProjectionGeometry rig = projection_geometry(scan, volume, parameters, {});
-  auto low = static_cast<double>(rig.rows);
+  const ProjectionGeometry geometry = projection_geometry(scan, volume, parameters, {});
+  auto low = static_cast<double>(geometry.rows);
   double high = 0;
-  for (const View& view : rig.views) {
+  for (const View& view : geometry.views) {
     const Vec normal = view.across.cross(view.down);
     // A box's shadow is the hull of its corners' shadows.
     for (int corner = 0; corner < 8; ++corner) {
-      const Vec point{static_cast<double>(corner % 2 * (rig.width - 1)),
-                      static_cast<double>(corner / 2 % 2 * (rig.height - 1)),
+      const Vec point{static_cast<double>(corner % 2 * (geometry.width - 1)),
+                      static_cast<double>(corner / 2 % 2 * (geometry.height - 1)),
                       static_cast<double>(corner < 4 ? slices.from : slices.to - 1)};
-      const Vec ray = rig.divergent ? point - view.source : view.source;
+      const Vec ray = geometry.divergent ? point - view.source : view.source;
       const Vec hit = point + ray * (normal.dot(view.corner - point) / normal.dot(ray));
       const double row = (hit - view.corner).dot(view.down) / view.down.dot(view.down);
       low = std::min(low, row);
       high = std::max(high, row);
     }
   }
-  const auto rows = static_cast<double>(rig.rows);
+  const auto rows = static_cast<double>(geometry.rows);
   Band band{{static_cast<Index>(std::clamp(low - 1, 0.0, rows - 1)),
              static_cast<Index>(std::min(high + 3, rows))},
             parameters};
   const double shift =
-      static_cast<double>(slices.from) + middle_of(slices.size()) - middle_of(rig.depth);
+      static_cast<double>(slices.from) + middle_of(slices.size()) - middle_of(geometry.depth);
   band.parameters.values["slices"] = slices.size();
-  band.parameters.values["z"] = offset_of(parameters).z + shift * rig.voxel;
+  band.parameters.values["z"] = offset_of(parameters).z + shift * geometry.voxel;
   return band;
 }
 

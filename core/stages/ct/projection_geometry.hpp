@@ -9,9 +9,9 @@
 namespace lockstep::ct {
 
 struct View {
-  Vec source;  ///< Of a parallel beam, its direction.
-  Vec corner;  ///< The middle of the detector's first pixel,
-  Vec across;  ///< and the steps to the next column and row.
+  Vec source;  ///< The source's position, or a parallel beam's direction.
+  Vec corner;  ///< The middle of the detector's first pixel.
+  Vec across;  ///< The step to the next column, as `down` is to the next row.
   Vec down;
 };
 
@@ -24,13 +24,13 @@ struct ProjectionGeometry {
   Index height = 1;
   Index width = 1;
   double voxel = 1;
-  double magnification = 1;  ///< Of what lies on the axis.
+  double magnification = 1;  ///< The magnification of what lies on the axis.
   std::vector<View> views;
 
   [[nodiscard]] Index voxels() const { return depth * height * width; }
   [[nodiscard]] Index rays() const { return static_cast<Index>(views.size()) * rows * columns; }
 
-  /// With every `stride`th view.
+  /// The geometry of every `stride`th view, from `first` on.
   [[nodiscard]] ProjectionGeometry subset(Index first, Index stride) const {
     ProjectionGeometry part = *this;
     part.views.clear();
@@ -40,8 +40,8 @@ struct ProjectionGeometry {
   }
 };
 
-/// A ray steps along y rather than x, or z rather than either, only if it runs this much more that
-/// way. So rounding does not decide at 45 degrees.
+/// A ray steps along y rather than x, or z rather than either, only if its direction is this many
+/// times larger along that axis. Rounding therefore does not decide at 45 degrees.
 constexpr double steeper = 1 + 1e-9;
 
 /// The Fourier method's kernel is exp(beta (sqrt(1 - (t / reach)^2) - 1)) - exp(-beta), of Barnett,
@@ -49,9 +49,9 @@ constexpr double steeper = 1 + 1e-9;
 constexpr double gridding_reach = 3.5;
 constexpr double gridding_beta = 16.1;
 
-/// Its highest frequency keeps the kernel inside the grid.
+/// The highest frequency that the Fourier method uses, which keeps the kernel inside the grid.
 constexpr Index last_frequency(Index length) { return length / 2 - 4; }
 
-constexpr double greatest_ratio = 10;  ///< Of osem's.
+constexpr double greatest_ratio = 10;  ///< osem limits the ratio b / A x to this.
 
 }  // namespace lockstep::ct

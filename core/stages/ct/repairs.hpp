@@ -7,7 +7,8 @@
 
 namespace lockstep::ct {
 
-/// A column becomes (1 - weight) left + weight right, each less its offset.
+/// A repaired column is (1 - weight) left + weight right, after each of those two columns has lost
+/// its own offset.
 struct Repair {
   Index left;
   Index right;
@@ -16,14 +17,14 @@ struct Repair {
 };
 
 constexpr Index longest_median_reach = 15;
-/// The median of the values within that reach of one.
+/// The median of the values within `reach` of index `at`.
 double median_near(std::span<const double> values, Index at, Index reach);
 
-/// Makes each column that is not among the live ones an interpolation of the nearest that are.
+/// Makes each column that is not in `live` an interpolation of the nearest ones that are.
 void bridge_gaps(const std::vector<Index>& live, std::span<Repair> repairs);
 
 /// Decides what remove_large_stripes does to one row, from each column's sum over the views and its
-/// sum of steps between them. A backend measures, and repairs.
+/// sum of absolute steps between them. A backend takes those sums and applies the repairs.
 void plan_repairs(std::span<const double> sums, std::span<const double> steps, Index views,
                   const Parameters& parameters, std::vector<Repair>& repairs);
 

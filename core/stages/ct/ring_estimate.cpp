@@ -124,7 +124,7 @@ class RingEstimate {
     Profile typical(columns_ - 2);
     for (Index c = 1; c + 1 < columns_; ++c) typical[c - 1] = std::abs(bend(c, c % Sectors::most));
     const double floor = 2 * at_share(typical, 0.5);
-    Profile height(columns_);  // What each column stands out by in half of the sectors.
+    Profile height(columns_);  // How far each column stands out in half of the sectors.
     for (Index c = 1; c + 1 < columns_; ++c) {
       BySector sizes{};
       for (Index k = 0; k < Sectors::most; ++k) sizes[k] = std::abs(bend(c, k));
@@ -220,7 +220,7 @@ class RingEstimate {
     const double variance = surplus.size() < 4 ? 0 : at_share(surplus, 0.5);
     if (!(variance > 0)) return;
 
-    Profile excess(columns_);  // Beyond what stripes and errors explain.
+    Profile excess(columns_);  // The part of each bend that gains and errors do not explain.
     Profile smooth(count);
     for (Index i = 0; i < count; ++i) {
       excess[i + 1] =
@@ -257,12 +257,13 @@ class RingEstimate {
     return mirror == inside(mirror) ? std::optional(greatest_near(values, mirror)) : std::nullopt;
   }
 
-  /// Where a stretch of bends mostly has the signs of its mirror image, as round layers do.
+  /// Marks the stretches of bends that mostly have the signs of their mirror images, as round
+  /// layers do.
   [[nodiscard]] std::vector<bool> find_layers(const Profile& bends) const {
     constexpr Index reach = 20;
     const Index count = std::ssize(bends);
     std::vector<bool> layered(count);
-    Shape agreed(count + 1);  // Running sums.
+    Shape agreed(count + 1);  // Running sums of the signs that agree.
     for (Index doubled = doubled_center_ - 1; doubled <= doubled_center_ + 1; ++doubled) {
       for (Index i = 0; i < count; ++i) {
         const Index mirror = doubled - 2 - i;

@@ -57,16 +57,16 @@ Conjugates conjugates_of(const ArraySpec& scan) {
   constexpr Index most_views = 48;
   const Beam beam = beam_of(scan, {});
   const std::vector<double>& angles = scan.attributes[attribute::angles];
-  const SortedAngles orbit(angles);
+  const SortedAngles sorted(angles);
   const Index last = scan.extent(2) - 1;
   const auto opposite = [&](Index view, Index offset) {
     const double fan = beam.divergent
                            ? std::atan(static_cast<double>(offset) / 2 * beam.pixel / beam.detector)
                            : 0;
-    return orbit.at(angles[view] + half_turn - 2 * fan);
+    return sorted.at(angles[view] + half_turn - 2 * fan);
   };
   std::vector<Index> usable;
-  for (const Index view : orbit.order()) {
+  for (const Index view : sorted.order()) {
     if (opposite(view, 0).first >= 0) usable.push_back(view);
   }
   Conjugates found{std::clamp<Index>(std::llround(beam.center_row), 0, scan.extent(1) - 1)};

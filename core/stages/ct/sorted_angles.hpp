@@ -7,9 +7,9 @@
 
 namespace lockstep::ct {
 
-/// A direction that lies that fraction of the way from one view to another.
+/// A direction that lies `fraction` of the way from one view to another.
 struct Between {
-  Index first = -1;  ///< -1 if no views enclose it.
+  Index first = -1;  ///< The view is -1 if no views enclose the direction.
   Index second = -1;
   double fraction = 0;
 };
@@ -19,13 +19,13 @@ class SortedAngles {
  public:
   explicit SortedAngles(const std::vector<double>& angles);
 
-  /// Whether no gap counts as a missing wedge.
+  /// Whether the views cover a whole turn, with no gap that counts as a missing wedge.
   [[nodiscard]] bool is_closed() const { return closed_; }
 
-  /// From the first view to the last.
+  /// The angle from the first view to the last, in radians.
   [[nodiscard]] double span() const { return turns_.back(); }
 
-  /// The views, and how far each lies from the first.
+  /// The views in order, and the angle of each past the first.
   [[nodiscard]] const std::vector<Index>& order() const { return order_; }
   [[nodiscard]] const std::vector<double>& turns() const { return turns_; }
 
@@ -41,8 +41,9 @@ class SortedAngles {
 /// The views that stitch_360 keeps.
 std::vector<Index> first_half_turn(const std::vector<double>& angles);
 
-/// What find_fan_center matches: for some views, and each offset from the axis of 1 - columns to
-/// columns - 1 half columns, the view that has the same ray the other way.
+/// The conjugate rays that find_fan_center matches. For each of `views`, and each offset from the
+/// axis of 1 - columns to columns - 1 half columns, `opposite` is the view that measures the same
+/// ray in the other direction.
 struct Conjugates {
   Index row = 0;
   std::vector<Index> views;

@@ -4,39 +4,38 @@
 
 namespace lockstep::ct {
 
-std::vector<StageDeclaration> preparation_stages();
-std::vector<StageDeclaration> direct_stages();
-std::vector<StageDeclaration> iterative_stages();
-
-StageDeclaration normalize_stripes();
-StageDeclaration wavelet_stripes();
-
-/// `unsure` is line integrals, unless its values say otherwise.
+/// The quantity that a scan holds. `unsure` is taken for line integrals, unless its values are too
+/// large.
 enum class Holds { counts, transmission, line_integrals, unsure };
 
-/// By the parameter `holds`, or else by the scan's unit.
+/// The quantity that the parameter `holds` states, or else the scan's unit.
 Holds stated_holding(const ArraySpec& scan, const Parameters& parameters);
-/// What line_integrals takes its input for.
+/// The quantity that line_integrals takes its input for.
 Holds what_it_holds(const InputSpecs& inputs, const Parameters& parameters);
 
-/// No X-ray comes through this many attenuation lengths, so more is counts. Throws InputError.
+/// No X-ray comes through this many attenuation lengths, so a larger value must be counts.
+/// refuse_counts throws the InputError that says so.
 constexpr double deepest_line_integral = 100;
 [[noreturn]] void refuse_counts(double largest);
 
-/// The least transmission that line_integrals believes.
+/// line_integrals raises a lower transmission to this.
 constexpr double least_transmission = 1e-6;
 
-/// Of paganin's filter, the factor of the squared frequency in cycles a column, and a row.
+/// The coefficients of the squared frequencies in paganin's filter, which are in cycles a column
+/// (across) and cycles a row (down).
 struct Blur {
   double across;
   double down;
 };
 Blur paganin_blur(const ArraySpec& scan, const Parameters& parameters);
 
-/// Whether a filter takes the detector for an offset one; how many columns of zeros it then puts
-/// before the scan's; and the scan that it makes, of twice the columns.
+/// Whether fbp_filter or fdk_filter weights the scan as that of an offset detector.
 bool is_offset(const ArraySpec& scan, const Parameters& parameters);
+
+/// The number of zero columns that such a filter puts before the scan's first.
 Index columns_before(const ArraySpec& scan, const Parameters& parameters);
+
+/// The spec of a filtered offset scan, which has twice the columns.
 ArraySpec widened(ArraySpec scan, const Parameters& parameters);
 
 /// A short scan's weights rise over this angle, or a quarter of the scan if that is less.
@@ -46,12 +45,12 @@ constexpr double longest_taper = 0.5;
 /// touched cannot amplify rounding.
 constexpr double least_weight = 0.1;
 
-constexpr int variation_steps = 10;  ///< In each of ct_tv's.
+constexpr int variation_steps = 10;  ///< The number of TV denoising steps in each step of ct_tv.
 
-/// As many as there are views, at most.
+/// The number of subsets, which is at most the number of views.
 Index subsets_of(const ArraySpec& scan, const Parameters& parameters);
 
-/// The subsets in an order in which each looks far from the last.
+/// The subsets, ordered so that the views of each are far from those of the one before.
 std::vector<Index> subset_order(Index subsets);
 
 /// The adjoint projector traces up to 2^15 rays at a time, and sorts them by the planes they meet.

@@ -1,4 +1,4 @@
-// From the image of a bead, as a camera or another program stored it, to a PSF.
+// Turns the image of a bead, as a camera or another program stored it, into a PSF.
 
 #include <algorithm>
 #include <cmath>
@@ -40,8 +40,8 @@ void remove_hot_pixels(std::span<double> psf, const Volumes& shape) {
   }
 }
 
-/// One whose origin is in a corner runs on from one end of an axis to the other, and is dark
-/// between. One of two lobes or of a vibration does not.
+/// Centres a PSF whose origin is in a corner. Such a PSF runs on from one end of an axis to the
+/// other and is dark in between, unlike one of two lobes or of a vibration.
 void unwrap(std::span<double> psf, Index length, Index stride) {
   const bool is_line = length == std::ssize(psf);
   Numbers profile(length, -HUGE_VAL);
@@ -65,7 +65,8 @@ void unwrap(std::span<double> psf, Index length, Index stride) {
                 block + length * stride);
 }
 
-/// An offset is the same at the edge of the images as further in, where a PSF's own tail rises.
+/// A camera's offset is the same at the edge of the images as further in, whereas a PSF's own tail
+/// rises inwards.
 void remove_offset(std::span<double> psf, const Volumes& shape) {
   const Index inset = std::min(shape.height, shape.width) / 8;
   if (inset == 0) return;
@@ -79,7 +80,7 @@ void remove_offset(std::span<double> psf, const Volumes& shape) {
     if (depth == inset) further_in.push_back(psf[i]);
   }
   const double offset = at_share(edge, 0.5);
-  // The upper half of the noise is whole, also where another program cut it off at 0.
+  // The upper half of the noise is intact, even where another program clipped the values at 0.
   const double noise = 1.4826 * (at_share(edge, 0.75) - offset);
   if (std::abs(at_share(further_in, 0.5) - offset) > 0.1 * std::abs(offset) + noise / 4 ||
       offset + 10 * noise >= 0.8 * std::ranges::max(psf))

@@ -9,15 +9,14 @@
 
 namespace lockstep::deconvolution {
 
-std::vector<StageDeclaration> stages();
-
 struct Layout {
   Volumes image;
   Volumes psf;
-  Volumes grid;                 ///< What is transformed. The image lies at its start.
-  std::array<double, 3> sigma;  ///< Along z, y and x, of the Gaussian that stands in for a PSF.
-  Index psfs = 1;               ///< One, or one for each channel.
-  Index volumes_per_psf = 1;    ///< How many in a row are of one channel.
+  Volumes grid;  ///< The padded array that is transformed, with the image at its start.
+  /// The Gaussian's sigma along z, y and x, when there is no measured PSF.
+  std::array<double, 3> sigma;
+  Index psfs = 1;             ///< There is one PSF, or one for each channel.
+  Index volumes_per_psf = 1;  ///< The number of consecutive volumes of one channel.
 
   [[nodiscard]] Index psf_of(Index volume) const { return volume / volumes_per_psf % psfs; }
 };
@@ -28,13 +27,14 @@ void clean_psf(std::span<double> psf, const Volumes& shape, const Parameters& pa
 
 Layout layout_of(const InputSpecs& inputs, const Parameters& parameters);
 
-/// What a backend throws for a PSF with no positive value, or one that is not finite.
+/// Throws the InputError for a PSF that has no positive value, or a value that is not finite.
 [[noreturn]] void refuse_psf();
 
 /// Values of at least this part of a PSF's greatest count as its peak.
 constexpr double peak_level = 0.99;
 
-/// For the counter of a PSF that is large, and yet never falls off.
+/// The value of the counter `pedestal`: the size of a PSF that is large and yet never falls off, or
+/// else 0.
 constexpr Index pedestal_count(Index size, double least_over_peak) {
   return size > 100 && least_over_peak > 0.01 ? size : 0;
 }

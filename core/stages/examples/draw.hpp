@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <string>
 
@@ -11,13 +13,13 @@
 
 namespace lockstep::selftest {
 
-/// One case's random choices.
+/// The seeded random choices of one self-test case.
 class Draw {
  public:
   enum class Values { positive, signed_values, mostly_zero, hot_pixel, all_decades, zero };
 
   Draw(std::uint64_t seed, Index number) : random_(Random(seed).bits(number)) {
-    // All zeros tell little, so they are rare.
+    // An array of zeros tests little, so it is drawn rarely.
     values = integer(0, 39) == 0 ? Values::zero : static_cast<Values>(integer(0, 4));
     dtype = integer(0, 3) == 0 ? DType::float64 : DType::float32;
     decade = integer(-12, 12);
@@ -31,21 +33,23 @@ class Draw {
   }
   std::string one_of(const Names& names) { return names[integer(0, std::ssize(names) - 1)]; }
 
-  /// Mostly odd, and as likely to be near 10 as near 100. A large case has up to twice as much.
+  /// A length up to `most`, which is usually odd and is as likely to be near 10 as near 100. In a
+  /// large case it lies between `most` and twice that.
   Index size(Index most) {
     if (large) return integer(most, 2 * most) | 1;
     const auto drawn = static_cast<Index>(std::exp(real(0.5, std::log(most))));
     return integer(0, 4) == 0 ? drawn : drawn | 1;
   }
 
-  /// Of slices or images.
+  /// A number of slices or images.
   Index depth(Index most) { return large ? integer(9, 19) : integer(1, most); }
 
   [[nodiscard]] double scale() const {
     return std::pow(10, values == Values::hot_pixel ? std::min<Index>(decade, 3) : decade);
   }
 
-  /// A hot pixel is 10^3 to 10^9 times the rest; nothing exceeds 10^12.
+  /// An array of the case's kind of values. A hot pixel is 10^3 to 10^9 times the rest, and nothing
+  /// exceeds 10^12.
   Array array(const ArraySpec& spec) {
     const Random own(random_.bits(used_++));
     const Index hot = integer(0, spec.size() - 1);
@@ -62,7 +66,7 @@ class Draw {
 
   Array image(const Shape& shape) { return array(image_spec(shape)); }
 
-  /// From `low` to `high`, whatever the case's values.
+  /// An array that is uniform from `low` to `high`, whatever the case's kind of values.
   Array plain(const ArraySpec& spec, double low, double high) {
     return random_array(spec.as(in_precision(spec.dtype, dtype)), random_.bits(used_++), low, high);
   }
@@ -79,26 +83,32 @@ class Draw {
   DType dtype;
   Index decade;
   bool large = false;
-  Index window = 3;  ///< The side of a filter, for a stage that has one.
+  Index window = 3;  ///< The side of the window, for a filter that has one.
 
  private:
   Random random_;
   Index used_ = 0;
 };
 
-/// What to give one stage.
+/// The inputs and parameters of one call of a stage.
 struct Example {
   Arrays inputs;
   ParameterValues parameters;
 };
 
-/// For each of a family's stages, by kind, how to draw an example.
-using Examples = std::map<std::string, std::function<Example(Draw&)>>;
+/// One of the names of the parameter `border`.
+std::string any_border(Draw& draw);
 
-/// Throws std::logic_error for a stage whose family gives no examples of it.
+/// Random images or volumes, with `dimensions` to match. No side is shorter than `least`.
+Example on_images(Draw& draw, ParameterValues parameters, Index least = 1, Index most = 300);
+
+/// Adds the parameters that make a solver take exactly three steps.
+ParameterValues few_steps(ParameterValues parameters);
+
+/// Draws an example of a built-in stage.
 Example draw_example(const std::string& kind, Draw& draw);
 
-/// "float32 (y 7, x 131), signed, scale 1e-3, sigma 2"
+/// A description such as "float32 (y 7, x 131), signed, scale 1e-3, sigma 2".
 std::string describe(const Example& example, const Draw& draw);
 
 }  // namespace lockstep::selftest

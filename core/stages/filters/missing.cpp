@@ -15,11 +15,11 @@ bool skips_missing(const ArraySpec& input, const Parameters& parameters) {
 }  // namespace
 
 StageDeclaration around_missing(StageDeclaration stage) {
-  stage.parameters.push_back(
-      declare::added(declare::choice("missing", {"skip", "spread"},
-                                     "With skip, NaN stays where it is, and its neighbours see the "
-                                     "mean of the nearest values along its axes and diagonals."),
-                     "spread"));
+  stage.parameters.push_back(declare::added(
+      declare::choice("missing", {"skip", "spread"},
+                      "What NaN does. With skip, it stays where it is, and its neighbours see in "
+                      "its place the mean of the nearest values along its axes and diagonals."),
+      "spread"));
   stage.derive = [plain = stage.derive](const InputSpecs& inputs, const Parameters& parameters) {
     Derivation derived = plain(inputs, parameters);
     if (!skips_missing(inputs.at("input"), parameters)) return derived;

@@ -9,7 +9,7 @@
 namespace lockstep::images {
 namespace {
 
-/// None if there is just one frame.
+/// The leading axes that number the frames, or none if there is just one frame.
 std::vector<Axis> frame_axes(const ArraySpec& spec) {
   ArraySpec frames;
   for (const Axis& axis : spec.axes) {
@@ -26,14 +26,16 @@ std::vector<Axis> frame_axes(const ArraySpec& spec) {
 ParameterDeclaration scope() {
   return declare::added(
       declare::choice("scope", {"frame", "array"},
-                      "Whether each time point and channel goes by itself. A measure is of the "
-                      "array if what reads it takes one number."),
+                      "Whether each time point and channel is treated separately. A measure is of "
+                      "the whole array anyway if the stage that reads it takes only one number."),
       "array");
 }
 
 Port by_frame(const std::string& parameter) {
   return {parameter + "_by_frame",
-          fmt::format("What `{}` becomes if it refers to a number for each frame.", parameter),
+          fmt::format("The value of `{}` for each frame. It is wired automatically if that "
+                      "parameter refers to a number for each frame.",
+                      parameter),
           true, Port::Role::given};
 }
 

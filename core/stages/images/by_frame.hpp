@@ -1,4 +1,5 @@
-// Stages that go by each time point and channel: the leading axes t, frame and c.
+// Support for stages that treat each frame separately. A frame is one index of the leading axes t,
+// frame and c: one time point of one channel.
 
 #pragma once
 
@@ -10,17 +11,17 @@ namespace lockstep::images {
 ParameterDeclaration scope();
 Port by_frame(const std::string& parameter);
 
-/// What a stage with a `scope` measures: a number, or one for each frame.
+/// The shape rule of a stage with a `scope`, which gives one number, or one for each frame.
 Derivation derive_measure(const ArraySpec& spec, const Parameters& parameters, DType type);
 
-/// Throws InputError unless that input, if it is there, has a number for each frame.
+/// Throws InputError if the input NAME_by_frame is given and is not a number for each frame.
 void require_frames_fit(const InputSpecs& inputs, const std::string& parameter);
 
 /// How a backend cuts a call into one for each frame.
 struct FrameCalls {
-  Index count = 0;        ///< 0 if it is not to be cut.
-  ArraySpec input;        ///< Of one frame.
-  std::string parameter;  ///< The one that an input gives for each frame, if any.
+  Index count = 0;        ///< The number of frames, or 0 if the call is not to be cut.
+  ArraySpec input;        ///< The spec of one frame.
+  std::string parameter;  ///< The parameter that an input gives for each frame, if any.
   Call call;
 
   FrameCalls(const Call& whole, const InputSpecs& inputs);

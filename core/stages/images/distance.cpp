@@ -1,5 +1,9 @@
-#include "core/stage/declare.hpp"
+#include <array>
+
+#include "core/stages/declarations.hpp"
+#include "core/stages/images/random_masks.hpp"
 #include "core/stages/images/stages.hpp"
+#include "core/stages/images/volumes.hpp"
 
 namespace lockstep::images {
 
@@ -17,15 +21,16 @@ StageDeclaration distance() {
   return {.name = "distance",
           .summary = "Measures how far each element of a mask is from the background.",
           .definition =
-              "The exact Euclidean distance to the nearest element that is 0, in pixel widths, "
-              "with the voxel's own\n"
-              "proportions. It is found one axis at a time (Felzenszwalb and Huttenlocher, Theory "
-              "of Computing 8,\n"
-              "415, 2012). With no background at all it is the length of the diagonal.",
-          .inputs = {declare::port("input", Port::Role::given, "A mask.")},
+              "Each element gets its exact Euclidean distance to the nearest element that is\n"
+              "0. The unit is the pixel's width, and the voxel's proportions are taken into\n"
+              "account. The transform is computed one axis at a time. If no element is 0, the\n"
+              "distance is the length of the diagonal.",
+          .citations = {"Felzenszwalb and Huttenlocher (2012), Theory of Computing 8(19)"},
+          .inputs = {port("input", Port::Role::given, "A mask.")},
           .outputs = {{"output", "The distances."}},
           .parameters = {dimensions(true)},
           .float32_on_gpu = true,
+          .example = mask_example,
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
             ArraySpec spec = inputs.at("input");
             spec.attributes.erase(attribute::unit);

@@ -1,10 +1,19 @@
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <utility>
 
-#include "core/stage/declare.hpp"
+#include "core/stages/declarations.hpp"
 #include "core/stages/images/stages.hpp"
 
 namespace lockstep::images {
+namespace {
+
+Example find_scaling_example(Draw& draw) {
+  return {{{"input", draw.images()}}, {{"type", draw.one_of({"uint8", "int16", "uint16"})}}};
+}
+
+}  // namespace
 
 std::pair<double, double> scaling_for(double least, double most, Fractions fractions,
                                       const Parameters& parameters) {
@@ -29,20 +38,21 @@ StageDeclaration find_scaling() {
   return {.name = "find_scaling",
           .summary = "Finds how to store floats as integers without flattening them.",
           .definition =
-              "The step is 1 and the offset 0 if the type holds the finite values, and they are "
-              "whole, or span 64 of its\n"
-              "levels with under 99% of those that are not whole between -1 and 1.\n"
-              "Otherwise they map 0 to the least value, and the type's greatest, "
-              "or 65535 if that\n"
-              "is less, to the greatest. `cast` runs this by itself.",
+              "The step is 1 and the offset 0 if the type holds all the finite values, and\n"
+              "either they are whole numbers, or they span 64 of its levels and under 99% of\n"
+              "those that are not whole lie between -1 and 1.\n"
+              "Otherwise 0 stands for the least value, and the type's greatest integer, or\n"
+              "65535 if that is less, for the greatest value. `cast` runs this stage\n"
+              "automatically.",
           .inputs = {{"input", "Real numbers."}},
-          .outputs = {declare::port("step", Port::Role::given, "For `cast`, as float64."),
-                      declare::port("offset", Port::Role::given, "Likewise.")},
-          .parameters = {declare::choice("type", types, "That of the integers.")},
+          .outputs = {port("step", Port::Role::given, "The step for `cast`, as float64."),
+                      port("offset", Port::Role::given, "The offset for `cast`, as float64.")},
+          .parameters = {choice("type", types,
+                                "The integer type that the values are to be stored in.")},
           .comparison = {.rule = Comparison::Rule::exact},
+          .example = find_scaling_example,
           .derive = [](const InputSpecs&, const Parameters&) {
-            return Derivation{.outputs = std::vector(2, declare::scalar(DType::float64)),
-                              .tallies = true};
+            return Derivation{.outputs = std::vector(2, scalar(DType::float64)), .tallies = true};
           }};
 }
 

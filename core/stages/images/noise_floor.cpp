@@ -1,4 +1,5 @@
-// Otsu's level always parts the values in two, also where they are all noise.
+// The noise floor of otsu. Otsu's level always splits the values in two, even if they are all
+// noise.
 
 #include <algorithm>
 #include <numeric>
@@ -38,7 +39,8 @@ bool has_valley(const Cumulative& sums, Index dark, Index bright) {
   return 10 * near((dark + bright) / 2) < 8 * std::min(near(dark), near(bright));
 }
 
-/// Their medians are far apart for the dark one's spread, or a valley lies between them.
+/// Two populations are distinct if their medians are far apart for the dark one's spread, or if a
+/// valley lies between them.
 bool parts_two_populations(const Cumulative& sums, Index bins, Index edge) {
   const Index dark = sums.percentile({0, edge}, 50);
   const Index bright = sums.percentile({edge, bins}, 50);
@@ -47,7 +49,8 @@ bool parts_two_populations(const Cumulative& sums, Index bins, Index edge) {
   return 2 * (bright - dark) > 5 * spread || has_valley(sums, dark, bright);
 }
 
-/// Halfway from the median to the mean of the bins above it up to `end`, and at least `floor`.
+/// The edge that lies halfway from the median to the mean of the bins from itself up to `end`, and
+/// is at least `floor`.
 Index edge_by_means(const Shape& counts, const Cumulative& sums, Index median, Index floor,
                     Index end) {
   Index edge = floor;
@@ -59,7 +62,8 @@ Index edge_by_means(const Shape& counts, const Cumulative& sums, Index median, I
   return edge;
 }
 
-/// The edge above the noise of the bins below `end`. Denoising leaves that with long tails.
+/// The edge above the noise of the bins below `end`. Denoised noise has long tails, which `by_tail`
+/// allows for.
 Index edge_by_noise(const Shape& counts, const Cumulative& sums, Index end, double deviations,
                     bool by_tail) {
   const Index median = sums.percentile({0, end}, 50);

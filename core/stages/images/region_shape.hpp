@@ -12,22 +12,22 @@
 // sensitive to rounding, so no product here is left for a compiler to fuse.
 namespace lockstep::images {
 
-/// A region's sums of z, y and x; of zz, yy, xx, zy, zx and yx; and of its elements' neighbours
-/// that are not its own, along x, along y and along the two diagonals.
+/// The number of integer sums for each region: of z, y and x; of zz, yy, xx, zy, zx and yx; and of
+/// its elements' neighbours outside it, along x, along y and along the two diagonals.
 constexpr Index shape_sums = 13;
 
 struct ShapeUnits {
-  std::array<double, 3> spacing{1, 1, 1};  ///< Along z, y and x.
+  std::array<double, 3> spacing{1, 1, 1};  ///< The voxel's size along z, y and x.
   std::array<double, 3>
-      crossing{};  ///< The perimeter that such a neighbour stands for: along x, y and a diagonal.
+      crossing{};  ///< The perimeter that one outside neighbour adds: along x, y and a diagonal.
   int dimensions = 2;
   bool placed = false;  ///< Whether the table has the centre in these units.
 
   [[nodiscard]] constexpr Index columns() const { return 5 + (placed ? dimensions : 0); }
 };
 
-/// Those of a symmetric matrix, greatest first, by Jacobi's rotations. `off[k]` lies in neither row
-/// nor column k.
+/// The eigenvalues of a symmetric 3 x 3 matrix, greatest first, by Jacobi's rotations. `off[k]` is
+/// the entry that lies in neither row k nor column k.
 template <class T>
 constexpr std::array<T, 3> eigenvalues_of(std::array<T, 3> diagonal, std::array<T, 3> off) {
   for (int turn = 0; turn < 15; ++turn) {
@@ -58,7 +58,7 @@ constexpr void describe_shape(const ShapeUnits& units, T size, const Sum* sums, 
   if (count == 0) return;
   for (int axis = 3 - units.dimensions; axis < 3 && units.placed; ++axis)
     *out++ = static_cast<T>(sums[axis]) / size * spacing[axis];
-  // About the whole part of the centre, the moments are small and exact.
+  // Moments about the integer part of the centre are small, and therefore exact.
   const auto covariance = [&](int i, int j, int k) {
     const std::uint64_t a = sums[i], b = sums[j];
     const auto near = static_cast<std::int64_t>(sums[k] - a / count * b - b / count * (a % count));
@@ -79,7 +79,8 @@ constexpr void describe_shape(const ShapeUnits& units, T size, const Sum* sums, 
              static_cast<T>(sums[11] + sums[12]) * units.crossing[2];
 }
 
-/// A sum of whole numbers is one again.
+/// Recovers a sum from its mean. A result within rounding of a whole number becomes that number, so
+/// that sums of integers stay exact.
 template <class T>
 constexpr T sum_from_mean(T mean, T size) {
   const T sum = mean * size;

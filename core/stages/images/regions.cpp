@@ -3,14 +3,29 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <span>
+#include <utility>
 
 #include <fmt/format.h>
 
-#include "core/base/error.hpp"
-#include "core/stage/declare.hpp"
+#include "core/array/placement.hpp"
+#include "core/stages/declarations.hpp"
 #include "core/stages/images/stages.hpp"
 
 namespace lockstep::images {
+namespace {
+
+Example regions_example(Draw& draw) {
+  const Array values = draw.images();
+  const Index count = draw.size(40);
+  const Array labels =
+      array_from(values.spec().as(DType::int32), [random = Random(count), count](Index i) {
+        return static_cast<double>(random.bits(i / 5) % (count + 1));
+      });
+  return {{{"input", values}, {"labels", labels}}, {{"count", static_cast<double>(count)}}};
+}
+
+}  // namespace
 
 RegionTable::RegionTable(const InputSpecs& inputs, const Parameters& parameters)
     : labels(inputs.at("labels")),
@@ -87,30 +102,32 @@ StageDeclaration regions() {
   return {.name = "regions",
           .summary = "Makes a table of each labelled region's size, place, intensity and shape.",
           .definition =
-              "Each label from 1 has a row: the label, the number of elements, their mean index "
-              "along each axis,\n"
-              "and the input's mean, least, greatest and sum over them, also in each channel. "
-              "Then, in mm, um or nm\n"
-              "if the voxel's size is known: the centre, counted from the first element; the area "
-              "or volume; the\n"
-              "diameter of a disc or ball of that; the axes of the ellipse or ellipsoid with the "
-              "same second\n"
-              "moments; and in images Crofton's perimeter from four directions. A label that does "
-              "not occur has\n"
-              "size 0, and NaN for the rest. The table `pixels` ends at the greatest, and has a "
-              "row 0 for the background.",
+              "Each label from 1 has a row. It holds the label, the number of its elements,\n"
+              "their mean index along each axis, and the input's mean, least, greatest and\n"
+              "sum over them, also for each channel.\n"
+              "Measures of shape follow, in mm, um or nm if the voxel's size is known: the\n"
+              "centre, counted from the first element; the area or volume; the diameter of a\n"
+              "disc or ball of that size; the axes of the ellipse or ellipsoid with the same\n"
+              "second moments; and, for images, Crofton's perimeter from four directions.\n"
+              "A label that does not occur has the size 0, and NaN for the rest. With\n"
+              "table = pixels, the last column is the greatest value, and there is a row 0\n"
+              "for the background.",
           .inputs = {{"input", "The intensities; they may have channels that the labels lack."},
-                     port("labels", Port::Role::given, "From `label`.")},
+                     port("labels", Port::Role::given, "The labels, from `label`.")},
           .outputs = {{.name = "output",
                        .help = "The table, as float64; a .csv file gets its heading.",
                        .role = Port::Role::given,
                        .open_ended = true}},
           .parameters = {real("count", "1", {0, 2e9}, "The greatest label: \"@label.count\"."),
-                         added(choice("table", {"full", "pixels"}, "What it holds."), "pixels"),
+                         added(choice("table", {"full", "pixels"},
+                                      "The columns of the table. With pixels, it has only sizes, "
+                                      "positions and intensities."),
+                               "pixels"),
                          dimensions(true)},
           .counters = {{"unlisted",
                         "{} elements have labels beyond the table; set count = \"@label.count\""}},
           .comparison = {.nudges = 2},
+          .example = regions_example,
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
             const RegionTable table(inputs, parameters);
             const Names columns = table.columns();

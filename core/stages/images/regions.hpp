@@ -6,7 +6,7 @@
 
 namespace lockstep::images {
 
-/// What `regions` measures.
+/// The rows, columns and units of the table that `regions` makes.
 class RegionTable {
  public:
   RegionTable(const InputSpecs& inputs, const Parameters& parameters);

@@ -1,14 +1,16 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/array/order.hpp"
-#include "core/stage/declare.hpp"
+#include "core/stages/declarations.hpp"
 #include "core/stages/images/stages.hpp"
+#include "core/stages/images/volumes.hpp"
 
 namespace lockstep::images {
 namespace {
 
-/// One image's cells.
+/// The grid of cells of one image.
 class Cells {
  public:
   Cells(Index height, Index width) : height_(height), width_(width) {}
@@ -72,7 +74,8 @@ class Cells {
   Index width_;
 };
 
-/// Registration and stitching leave zeros in a few cells, far below the noise of a camera's level.
+/// Marks padding as unknown. Registration and stitching leave zeros in a few cells, far below a
+/// camera's offset and its noise.
 void forget_padding(Numbers& least, const Cells& cells) {
   Numbers steps;
   for (const int axis : {0, 1}) cells.add_steps(steps, least, axis);
@@ -82,6 +85,11 @@ void forget_padding(Numbers& least, const Cells& cells) {
   if (!(step > 0 && std::isfinite(usual) && usual > 4 * step)) return;
   std::ranges::replace_if(
       least, [&](double level) { return std::abs(level) < 1e-4 * usual; }, HUGE_VAL);
+}
+
+Example remove_background_example(Draw& draw) {
+  return {{{"input", draw.images()}},
+          {{"size", 13 + 2 * draw.size(30)}, {"objects", draw.one_of({"bright", "dark"})}}};
 }
 
 }  // namespace
@@ -123,35 +131,34 @@ Numbers background_levels(Numbers least, Index height, Index width) {
 }
 
 StageDeclaration remove_background() {
-  return {
-      .name = "remove_background",
-      .summary = "Removes an uneven background, and spares objects of any size.",
-      .definition =
-          "Cut each image into even cells of about size / 6 pixels, and take each one's least "
-          "finite value, where a\n"
-          "pixel counts as at least the one two further along both axes, so that dead lines do "
-          "not. Cells of 0 are\n"
-          "padding, and unknown, if they are the fewer and the others lie far above their noise.\n"
-          "Less the plane of their median slopes, a cell is inside an object if it stands "
-          "above the lower\n"
-          "envelope whose slope is three times the usual step between cells: a Lipschitz "
-          "cover, which is an opening\n"
-          "by a cone. Such cells are filled in from their neighbours, and "
-          "all are smoothed.\n"
-          "The result is the input less that surface, which is bilinear between and beyond the "
-          "cells' middles,\n"
-          "or 0 where the input is below it. For dark objects it is that of the negated input.",
-      .inputs = {images_port()},
-      .outputs = {{"output", "The objects, over a level background."}},
-      .parameters = {declare::choice("objects", {"bright", "dark"}, "What is kept."),
-                     declare::odd_size("size", 101, {13, 100001},
-                                       "The width of the finest unevenness.")},
-      .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
-        const ArraySpec& spec = inputs.at("input");
-        Derivation derived = derive_by_volume(spec, volumes_of(spec, 2));
-        derived.scratch.per_thread = 80 * background_cells(spec, parameters).voxels();
-        return derived;
-      }};
+  return {.name = "remove_background",
+          .summary = "Removes an uneven background, and spares objects of any size.",
+          .definition =
+              "Cut each image into equal cells of about size / 6 pixels a side, and take each\n"
+              "cell's least finite value. A pixel counts as at least the one two further\n"
+              "along both axes, so that dead lines are ignored. Cells of 0 are taken for\n"
+              "padding, and are unknown, if they are the minority and the others lie far\n"
+              "above their noise.\n"
+              "Subtract the plane of the cells' median slopes. A cell is inside an object if\n"
+              "it stands above the lower envelope whose slope is three times the usual step\n"
+              "between cells (a Lipschitz cover, which is an opening by a cone). Such cells\n"
+              "are filled in from their neighbours, and then all cells are smoothed.\n"
+              "The background is bilinear between and beyond the cells' middles. The result\n"
+              "is the input less the background, or 0 where that would be negative. For dark\n"
+              "objects the input is negated first.",
+          .inputs = {images_port()},
+          .outputs = {{"output", "The objects, over a level background."}},
+          .parameters = {choice("objects", {"bright", "dark"},
+                                "Whether the objects are brighter or darker than the background."),
+                         odd_size("size", 101, {13, 100001},
+                                  "The width of the finest variation in the background.")},
+          .example = remove_background_example,
+          .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+            const ArraySpec& spec = inputs.at("input");
+            Derivation derived = derive_by_volume(spec, volumes_of(spec, 2));
+            derived.scratch.per_thread = 80 * background_cells(spec, parameters).voxels();
+            return derived;
+          }};
 }
 
 }  // namespace lockstep::images

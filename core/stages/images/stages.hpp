@@ -8,21 +8,7 @@
 
 namespace lockstep::images {
 
-std::vector<StageDeclaration> geometry_stages();
-std::vector<StageDeclaration> intensity_stages();
-std::vector<StageDeclaration> measure_stages();
-
-StageDeclaration to_grey();
-StageDeclaration repair_pixels();
-StageDeclaration remove_background();
-StageDeclaration fill_holes();
-StageDeclaration distance();
-StageDeclaration watershed();
-StageDeclaration select_objects();
-StageDeclaration find_scaling();
-StageDeclaration regions();
-
-/// Throws InputError unless int32 can number its elements.
+/// Throws InputError if the array has more elements than int32 can number.
 void require_countable(const ArraySpec& spec);
 
 /// The parameter `dimensions`. Unless it is `automatic`, its default is 2.
@@ -30,23 +16,25 @@ ParameterDeclaration dimensions(bool automatic = false);
 
 Port images_port();
 
-/// Over the last two or three axes. Throws InputError if those are not in space.
+/// The array as a stack over its last two or three axes. Throws InputError if those are not axes of
+/// space.
 Volumes volumes_of(const ArraySpec& spec, int dimensions);
 
-/// By the parameter `dimensions`, or else with the axis z if there is one.
+/// The array as a stack by the parameter `dimensions`, or else of volumes if it has an axis z.
 Volumes volumes_of(const ArraySpec& spec, const Parameters& parameters);
 
-/// With its last axes at the lengths of `shape`.
+/// The spec with its last axes at the lengths of `shape`.
 ArraySpec resized(ArraySpec spec, const Volumes& shape);
 
-/// For a stage whose result at a place depends on all of that image or volume, and on no other.
+/// The shape rule of a stage whose result at a place depends on all of that image or volume, and on
+/// no other.
 Derivation derive_by_volume(const ArraySpec& spec, const Volumes& shape);
 
-/// For otsu with a noise floor: the bin edge to take in place of Otsu's own.
+/// The bin edge that otsu takes in place of Otsu's own `edge` when it has a noise floor.
 Index edge_above_noise(const Shape& counts, Index edge, double deviations);
 
-/// The values that to_grey averages: for each of `outer` times `inner` places, `count` of the
-/// `length` along the axis between, from `first` on.
+/// The values that to_grey averages. With the array seen as (outer, length, inner), they are the
+/// `count` from `first` on along the middle axis.
 struct GreyMix {
   Index outer = 1;
   Index length = 1;
@@ -57,12 +45,12 @@ struct GreyMix {
 
 GreyMix grey_mix(const ArraySpec& spec, const Parameters& parameters);
 
-/// remove_background's cells in each image, and the background at their middles, given their least
-/// finite values or infinity.
+/// The grid of remove_background's cells in each image, and the background at their middles.
+/// `least` is each cell's least finite value, or infinity.
 Volumes background_cells(const ArraySpec& spec, const Parameters& parameters);
 Numbers background_levels(Numbers least, Index height, Index width);
 
-/// Along x, y and z, the size of a voxel over its width.
+/// The size of a voxel along x, y and z, divided by its size along x.
 std::array<double, 3> relative_spacing(const ArraySpec& spec, int dimensions);
 
 /// How many finite values are not whole, and how many of those lie between -1 and 1.
@@ -75,7 +63,7 @@ struct Fractions {
 std::pair<double, double> scaling_for(double least, double most, Fractions fractions,
                                       const Parameters& parameters);
 
-/// The parameter `sigma_z`, or else `sigma` in the spacing of z.
+/// The parameter `sigma_z`, or else the length of `sigma` counted in slices.
 double sigma_along_z(const ArraySpec& spec, const Parameters& parameters);
 ParameterDeclaration sigma_z();
 
@@ -85,11 +73,14 @@ struct AxisMap {
   Index step = 1;
 };
 
-/// For crop, pad and flip.
+/// The map of each axis of the input, as each of these stages moves it.
+std::vector<AxisMap> crop_maps(const ArraySpec& spec, const Parameters& parameters);
+std::vector<AxisMap> pad_maps(const ArraySpec& spec, const Parameters& parameters);
+std::vector<AxisMap> flip_maps(const ArraySpec& spec, const Parameters& parameters);
 std::vector<AxisMap> axis_maps(const std::string& kind, const ArraySpec& spec,
                                const Parameters& parameters);
 
-/// The input's z, y and x, each as weights of the output's z, y, x and 1.
+/// An affine map: the input's z, y and x, each as weights of the output's z, y, x and 1.
 using Affine = std::array<std::array<double, 4>, 3>;
 
 struct Warp {
@@ -99,10 +90,14 @@ struct Warp {
   Index volumes_per_shift = 1;
 };
 
-/// For resize, affine and undo_drift.
+/// The transform that each of these stages resamples by. undo_drift adds each frame's shift to it.
+Warp resize_warp(const InputSpecs& inputs, const Parameters& parameters);
+Warp affine_warp(const InputSpecs& inputs, const Parameters& parameters);
+Warp undo_drift_warp(const InputSpecs& inputs, const Parameters& parameters);
 Warp warp_of(const std::string& kind, const InputSpecs& inputs, const Parameters& parameters);
 
-/// The width of the peak that find_drift looks for, in pixels, and what it leaves unwhitened.
+/// find_drift blurs the correlation by this many pixels. It leaves unwhitened the frequencies that
+/// are weaker than the floor times the mean.
 constexpr double drift_peak_width = 1.5;
 constexpr double drift_noise_floor = 0.01;
 

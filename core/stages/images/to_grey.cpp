@@ -1,8 +1,9 @@
+#include <tuple>
+#include <utility>
+
 #include <fmt/format.h>
 
-#include "core/array/regrid.hpp"
-#include "core/base/error.hpp"
-#include "core/stage/declare.hpp"
+#include "core/stages/declarations.hpp"
 #include "core/stages/images/stages.hpp"
 
 namespace lockstep::images {
@@ -15,6 +16,13 @@ std::optional<int> mixed_axis(const ArraySpec& spec, const Parameters& parameter
     throw InputError(fmt::format("{} has no channel {}; they count from 0", describe(spec),
                                  parameters.integer("channel")));
   return axis;
+}
+
+Example to_grey_example(Draw& draw) {
+  return {{{"input", draw.array({.axes = {{"sample", draw.integer(2, 4)},
+                                          {"y", draw.size(90)},
+                                          {"x", draw.size(200)}}})}},
+          {}};
 }
 
 }  // namespace
@@ -34,13 +42,15 @@ StageDeclaration to_grey() {
   return {.name = "to_grey",
           .summary = "Makes a colour picture grey, or picks one channel.",
           .definition =
-              "The mean of red, green and blue along the axis `sample`, with any alpha left out; "
-              "or else the\n"
-              "`channel` that is named. An array with neither passes unchanged.",
+              "The output is the mean of red, green and blue along the axis `sample`, with\n"
+              "any alpha left out. If `channel` is given, it is that channel instead. With\n"
+              "neither colours nor a `channel`, the array passes unchanged.",
           .inputs = {images_port()},
-          .outputs = {{"output", "The same, without that axis."}},
-          .parameters = {declare::integer("channel", "none", {0},
-                                          "Of the axis c, or else of the colours; from 0.")},
+          .outputs = {{"output", "The images without their axis of colours or channels."}},
+          .parameters = {integer(
+              "channel", "none", {0},
+              "The channel to pick, counted from 0 along the axis c, or else along the colours.")},
+          .example = to_grey_example,
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
             const ArraySpec& spec = inputs.at("input");
             const auto axis = mixed_axis(spec, parameters);

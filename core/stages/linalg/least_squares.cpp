@@ -1,10 +1,14 @@
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <span>
+#include <tuple>
+#include <utility>
 
-#include "core/base/error.hpp"
-#include "core/stage/declare.hpp"
 #include "core/stage/solver.hpp"
+#include "core/stages/declarations.hpp"
 #include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/systems.hpp"
 
 namespace lockstep::linalg {
 namespace {
@@ -29,10 +33,20 @@ Derivation derive_least_squares(const InputSpecs& inputs, const Parameters& para
   const Index dense =
       problem.direct ? 6 * problem.rows * problem.matrix.columns + 6 * side * side : 0;
   return {
-      .outputs = {solution, declare::scalar()},
-      .mixed_axes = declare::last_axes(solution, solution.rank()),
+      .outputs = {solution, scalar()},
+      .mixed_axes = last_axes(solution, solution.rank()),
       .scratch = {.shared = (is_complex(solution.dtype) ? 16 : 8) *
                             (dense + 4 * problem.sides * (problem.rows + problem.matrix.columns))}};
+}
+
+Example least_squares_example(Draw& draw) {
+  Example example = system_example(draw,
+                                   {{"damping", draw.integer(0, 1) == 0 ? 0 : 0.5},
+                                    {"method", draw.one_of({"cgls", "automatic"})}},
+                                   false);
+  const ArraySpec rhs = example.inputs["rhs"].spec();
+  example.inputs["rhs"] = draw.array(image_spec({rhs.size(), draw.integer(1, 3)}, rhs.dtype));
+  return example;
 }
 
 }  // namespace
@@ -66,7 +80,7 @@ Numbers levelling_factors(std::span<const double> sizes, double spread) {
   }
   Numbers factors(sizes.size(), 1);
   for (std::size_t i = 0; i < sizes.size() && most > spread * least; ++i) {
-    // A size that is a power of two is common, and rounding must not tip it.
+    // Sizes are often powers of two, and the factor 1.37 keeps rounding from tipping them.
     if (std::isnormal(sizes[i])) factors[i] = std::ldexp(1.0, -std::ilogb(1.37 * sizes[i]));
   }
   return factors;
@@ -109,21 +123,25 @@ StageDeclaration least_squares() {
   StageDeclaration stage = solving(
       {.name = "least_squares",
        .summary = "Solves least-squares problems, whatever the units of their columns.",
-       .definition = "Minimises ||A x - b||^2 + damping^2 ||x||^2 for each b. If the columns' "
-                     "norms spread over a hundredfold,\n"
-                     "or a millionfold in a wide matrix, each is first scaled to about 1 by a "
-                     "power of two (van der Sluis,\n"
-                     "Numer. Math. 14, 14, 1969). qr factorises the matrix by Householder "
-                     "reflections, and takes the singular\n"
-                     "values of R to leave out the directions that are only rounding (Chan, ACM "
-                     "TOMS 8, 72, 1982). cgls takes\n"
-                     "that stage's steps. Of several solutions, both give the shortest in the "
-                     "scaled columns.",
-       .parameters = {real("damping", 0.0, {0, 1e150}, "Tikhonov's, as damp in SciPy's lsqr."),
-                      choice("method", {"automatic", "qr", "cgls"},
-                             "Automatic is qr for a dense matrix whose shorter side is at most "
-                             "1,000, and for a small sparse one where it is at most 64.")},
-       .elements = Elements::complex});
+       .definition =
+           "It minimises ||A x - b||^2 + damping^2 ||x||^2 for each b. If the columns'\n"
+           "norms differ by over a hundredfold, or a millionfold in a wide matrix, each\n"
+           "column is first scaled to a norm near 1 by a power of two (van der Sluis).\n"
+           "The method qr factorises the matrix by Householder reflections, and uses the\n"
+           "singular values of R to leave out the directions that are only rounding\n"
+           "(Chan). The method cgls takes the steps of the stage `cgls`. If there are\n"
+           "several solutions, both give the shortest one of the scaled problem.",
+       .citations = {"van der Sluis (1969), Numer. Math. 14, 14",
+                     "Chan (1982), ACM Trans. Math. Softw. 8, 72",
+                     "Hestenes and Stiefel (1952), J. Res. Natl. Bur. Stand. 49, 409"},
+       .parameters =
+           {real("damping", 0.0, {0, 1e150},
+                 "The weight of Tikhonov regularisation, as damp in SciPy's lsqr."),
+            choice("method", {"automatic", "qr", "cgls"},
+                   "The solver. With automatic, it is qr for a dense matrix whose shorter side is "
+                   "at most 1,000, and for a small sparse one whose shorter side is at most 64.")},
+       .elements = Elements::complex,
+       .example = least_squares_example});
   stage.inputs[1].help =
       "The right-hand side b, with a value for each row; or a column for each of several.";
   stage.derive = derive_least_squares;

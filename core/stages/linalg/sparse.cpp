@@ -10,7 +10,8 @@
 namespace lockstep::linalg {
 namespace {
 
-/// Where each line's entries begin once they are sorted by line, and then their count.
+/// The index at which each line's entries begin once they are sorted by line, followed by the
+/// number of entries.
 Array starts_of(const std::vector<Index>& lines, Index count, const char* axis) {
   Array array({DType::int64, {{axis, count + 1}}, {}});
   const auto starts = array.writable<std::int64_t>();

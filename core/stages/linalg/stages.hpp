@@ -10,9 +10,6 @@
 
 namespace lockstep::linalg {
 
-std::vector<StageDeclaration> low_rank_stages();
-std::vector<StageDeclaration> system_stages();
-
 struct MatrixShape {
   Index rows = 1;
   Index columns = 1;
@@ -22,44 +19,47 @@ struct MatrixShape {
   [[nodiscard]] Index longer() const { return std::max(rows, columns); }
 };
 
-/// By the parameter `frames`.
+/// The shape of the matrix that a low-rank stage sees, by its parameter `frames`.
 MatrixShape matrix_of(const ArraySpec& spec, const Parameters& parameters);
 
-/// A matrix of draws from -1 to 1, row by row.
+/// A matrix of uniform random numbers from -1 to 1, row by row, from the parameter `seed`.
 std::vector<double> random_matrix(MatrixShape shape, const Parameters& parameters);
 
-/// The rank that complete_matrix works at, and how many more directions it draws.
+/// The rank that complete_matrix works at. Its randomised SVD draws completion_extra more
+/// directions.
 Index completion_rank(MatrixShape shape, Index known, const Parameters& parameters);
 constexpr Index completion_extra = 10;
 constexpr double completion_decay = 0.93;
 constexpr double completion_momentum = 0.8;
 
-/// The w of robust_pca, given the greatest magnitude in its leading vector along the longer side.
+/// The weight w of robust_pca. `peak` is the greatest magnitude in the leading singular vector
+/// along the longer side.
 double pursuit_weight(MatrixShape shape, double peak, const Parameters& parameters);
 
-/// 1 / mu in a step of robust_pca, over the input's greatest singular value.
+/// The threshold 1 / mu of a step of robust_pca, divided by the input's greatest singular value.
 double pursuit_threshold(Index iteration);
 
-/// A sparse matrix comes as these and the entries in `input`, each first by rows and then by
-/// columns.
+/// A sparse matrix reaches a stage as these inputs, with its entries in `input`. Entries and
+/// indices are stored twice: sorted by rows (CSR), and then by columns (CSC).
 inline constexpr std::array sparse_ports{"indices", "row_starts", "column_starts"};
 
 bool takes_sparse(const StageDeclaration& stage);
 
-/// By port. Empty if it has no entries.
+/// The arrays of a sparse matrix by port, or none if it has no entries.
 Arrays sparse_parts(const SparseMatrix& matrix);
 
-/// Of the dense or sparse matrix of a linear system.
+/// The shape of the dense or sparse matrix of a linear system.
 MatrixShape system_of(const InputSpecs& inputs);
 
 /// The rows of each block of kaczmarz, in the order of a step.
 std::vector<Range> block_order(Index rows, const Parameters& parameters);
 
-/// Against ||A'b|| alone, the residual of a badly scaled system is small long before it is solved.
-/// So cgls takes it against ||A|| ||r|| as LSQR does, and this part of ||A'b|| in case r goes to 0.
+/// The residual of a badly scaled system is small against ||A'b|| long before the system is solved.
+/// cgls therefore divides it by ||A|| ||r||, as LSQR does, plus this part of ||A'b|| in case r goes
+/// to 0.
 constexpr double exact_fit = 1e-5;
 
-/// What CGLS carries, for a solution and a right-hand side of those specs.
+/// The state of CGLS. `spaces` gives the specs of the solution and of the right-hand side.
 Solver conjugate_gradients(
     const std::function<std::pair<ArraySpec, ArraySpec>(const InputSpecs&, const Parameters&)>&
         spaces);
@@ -70,42 +70,40 @@ StageDeclaration solving(StageDeclaration stage);
 /// The specs of x, and of b as a vector.
 std::pair<ArraySpec, ArraySpec> spaces_of(const InputSpecs& inputs, const Parameters& parameters);
 
-StageDeclaration least_squares();
-
-/// What least_squares solves: for each of its `sides`, [A D; damping D] y = [b; 0] e, and x = D y /
-/// e.
+/// The scaled problem that least_squares solves for each of its `sides` right-hand sides:
+/// [A D; damping D] y = [b; 0] e, and x = D y / e.
 struct LeastSquares {
   LeastSquares(const InputSpecs& inputs, const Parameters& parameters);
 
   /// D's diagonal and then each e, given the norms of A's columns and then of each b.
   [[nodiscard]] Numbers factors(const Numbers& norms) const;
-  /// How many of those singular values are more than rounding; at least 1.
+  /// The number of singular values that exceed rounding, which is at least 1.
   [[nodiscard]] Index rank_of(const Numbers& values) const;
 
   MatrixShape matrix;
   Index sides;
   double damping;
-  Index rows;  ///< With those of the damping.
+  Index rows;  ///< The number of rows, including those that damping adds.
   bool direct;
   double rounding;
 };
 
-/// Powers of two that bring those sizes near 1, if they spread over more than `spread`; otherwise,
-/// and for a size of 0, 1.
+/// Powers of two that bring `sizes` near 1, if the greatest is over `spread` times the least.
+/// Otherwise, and for a size of 0, the factor is 1.
 Numbers levelling_factors(std::span<const double> sizes, double spread);
 
-/// For complete_matrix, the factors of the rows and then of the columns, given the geometric mean
-/// of each row's known entries and the deviation of each column's. It asks for the values only if
-/// those differ much.
+/// The factors by which complete_matrix scales the rows and then the columns. `sizes` has the
+/// geometric mean of each row's known entries, and then the deviation of each column's. `values` is
+/// called only if those differ much.
 Numbers unit_factors(const Numbers& sizes, const std::function<Numbers()>& values,
                      const ArraySpec& spec, const Parameters& parameters);
 
-/// Whether complete_matrix is to look at a table's values, and what it then throws if they are a
-/// list of entries.
+/// Whether the input has the shape of a long-form table, with one entry on each line. If so,
+/// complete_matrix calls refuse_long_form, which throws InputError if the values confirm it.
 bool may_be_long_form(const ArraySpec& spec, const Parameters& parameters);
 void refuse_long_form(const Numbers& values, Index columns);
 
-/// What backends throw.
+/// Backends throw InputError through these, so that their messages are the same.
 [[noreturn]] void refuse_negative();
 [[noreturn]] void refuse_not_finite();
 [[noreturn]] void refuse_sparse_parts();

@@ -1,19 +1,31 @@
-#include "core/array/regrid.hpp"
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/declarations.hpp"
 
 namespace lockstep::mri {
+namespace {
+
+Example combine_maps_example(Draw& draw) {
+  return {
+      {{"input",
+        draw.array({DType::complex64,
+                    {{"t", draw.size(3)}, {"map", 2}, {"y", draw.size(60)}, {"x", draw.size(60)}},
+                    {}})}},
+      {}};
+}
+
+}  // namespace
 
 StageDeclaration combine_maps() {
   return {.name = "combine_maps",
-          .summary = "Makes one image of those of several sets of maps.",
+          .summary = "Combines the images of several sets of maps into one.",
           .definition =
-              "Along the axis `map`, the root sum of squares, with the phase of the first set "
-              "(Uecker et al., Magn.\n"
-              "Reson. Med. 71, 990, 2014). With one set the images pass unchanged.",
-          .inputs = {{"input", "From a reconstruction."}},
+              "The output is the root sum of squares along the axis `map`, with the phase of\n"
+              "the first set's image. With one set the images pass unchanged.",
+          .citations = {"Uecker et al. (2014), Magn. Reson. Med. 71, 990"},
+          .inputs = {{"input", "The images of a reconstruction."}},
           .outputs = {{"output", "The complex images."}},
           .elements = Elements::complex,
           .float32_on_gpu = true,
+          .example = combine_maps_example,
           .derive = [](const InputSpecs& inputs, const Parameters&) {
             const ArraySpec spec = inputs.at("input").as(complex_of(inputs.at("input").dtype));
             const auto axis = spec.find_axis("map");

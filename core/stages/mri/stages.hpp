@@ -9,74 +9,71 @@
 
 namespace lockstep::mri {
 
-std::vector<StageDeclaration> stages();
-std::vector<StageDeclaration> reconstruction_stages();
-
-/// Slices, then frames, then coils, then two or three axes of space.
+/// The extents of k-space, whose axes are slices, frames, coils, and then two or three of space.
 struct Layout {
   Index coils = 1;
-  Volumes images;  ///< One for each frame of each slice.
+  Volumes images;  ///< There is one image for each frame of each slice.
   Index slices = 1;
-  Index sets = 1;  ///< Of maps.
+  Index sets = 1;  ///< The number of sets of coil maps.
 
   [[nodiscard]] Index frames() const { return images.count / slices; }
   [[nodiscard]] Volumes samples() const { return images.times(images.count * coils); }
   [[nodiscard]] Volumes unknowns() const { return images.times(images.count * sets); }
 };
 
-/// Of a reconstruction's inputs.
+/// The layout of a reconstruction's k-space, with the number of sets in its maps.
 Layout layout_of(const InputSpecs& inputs);
 
-/// What a reconstruction gives: an image for each set of maps.
+/// The spec of a reconstruction's result, which has an image for each set of maps.
 ArraySpec solution_of(const InputSpecs& inputs);
 
-/// Those of that many sets of maps for that k-space.
+/// The axes of `sets` sets of coil maps for that k-space.
 std::vector<Axis> axes_of_maps(const ArraySpec& kspace, Index sets);
 
-/// How many sets coil_maps makes.
+/// The number of sets of maps that coil_maps makes.
 Index sets_of(const ArraySpec& kspace, const Parameters& parameters);
 
-/// The axes that arrange_kspace takes for those of space.
+/// The axes of its input that arrange_kspace takes for axes of space.
 std::vector<int> space_axes(const ArraySpec& spec, const Parameters& parameters);
 
-StageDeclaration combine_maps();
-
-/// Throws InputError unless it is complex and has an axis "coil".
+/// The layout of k-space. Throws InputError unless an axis "coil" comes before those of space.
 Layout layout_of(const ArraySpec& kspace);
 
 /// The attributes that hold for an image and its k-space alike: its field of view and its times.
 Attributes acquisition_of(const ArraySpec& spec);
 
-/// Without the axis "coil".
+/// The spec of the complex images of k-space, which lack the axis "coil".
 ArraySpec image_spec_of(const ArraySpec& kspace);
 
-/// Over the axes after "coil", or else by the parameter `dimensions`.
+/// The array as a stack of images or volumes: by the parameter `dimensions`, or else over the axes
+/// after "coil".
 Volumes space_of(const ArraySpec& spec, const Parameters& parameters);
 
-/// For arrange_kspace: axis i of the result is axis order[i] of the input.
+/// The permutation of arrange_kspace: axis i of the result is axis order[i] of the input.
 std::vector<int> arranged_order(const ArraySpec& spec, const Parameters& parameters);
 
-/// For undersample: 1 for each line of each frame that is kept.
+/// The sampling mask of undersample: for each frame, 1 for each line that is kept.
 std::vector<std::uint8_t> kept_lines(const ArraySpec& spec, const Parameters& parameters);
 
-/// Boxes in the middle of k-space, as lengths along z, y and x. One of length n starts at index
-/// N / 2 - n / 2.
+/// ESPIRiT's calibration block and kernel, as lengths along z, y and x. A box of length n starts at
+/// index N / 2 - n / 2.
 struct Calibration {
   Volumes block;
   Volumes kernel;
 };
 
-/// The most of k-space that coil_maps looks at.
+/// The largest box of k-space that coil_maps looks at.
 Volumes calibration_limit(const Layout& layout, const Parameters& parameters);
 
-/// `sampled` is 1 for each place within the limit that was measured. Throws InputError if the
-/// block is too small.
+/// Finds the largest fully sampled block. `sampled` is 1 for each place within `limit` that was
+/// measured. Throws InputError if the block is too small.
 Calibration find_calibration(const Volumes& limit, const std::vector<std::uint8_t>& sampled,
                              const Parameters& parameters);
 
 constexpr int power_iterations = 30;
 constexpr double crop_width = 0.05;
-/// The second set starts from the first one's start, with each coil turned this much further.
+/// The power iteration for the second set of maps starts from the first set's start, with the phase
+/// of each coil advanced by this many more radians than the coil before.
 constexpr double second_start_turn = 2.4;
 constexpr int wavelet_levels = 3;
 constexpr int inner_iterations = 10;

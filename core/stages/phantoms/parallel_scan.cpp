@@ -14,32 +14,33 @@ namespace {
 constexpr Index calibration_frames = 20;
 constexpr double dark_level = 100;
 
-/// Lengths in pixels from the volume's centre; `tilt` turns it about z; `mu` adds per pixel.
-struct Spheroid {
+/// An ellipsoid, with lengths in pixels from the volume's centre. `tilt` turns it about z, and `mu`
+/// adds to the attenuation per pixel.
+struct RotatedEllipsoid {
   double x, y, z, a, b, c, tilt, mu;
 };
 
 // A dense shell around a matrix with pores and grains, some of which end within the 16 slices.
-constexpr std::array<Spheroid, 12> phantom{{{4, -3, 0, 165, 140, 400, 0.35, 0.008},
-                                            {5, -1, 0, 153, 127, 380, 0.35, -0.004},
-                                            {-62, -38, 0, 44, 26, 30, -0.6, -0.004},
-                                            {58, 46, 2, 36, 21, 16, 1.1, 0.003},
-                                            {22, -72, -3, 24, 24, 11, 0, 0.002},
-                                            {-38, 58, 0, 30, 13, 60, 0.2, 0.001},
-                                            {96, -18, 4, 12, 12, 9, 0, -0.004},
-                                            {-108, 4, -4, 9, 9, 9, 0, 0.006},
-                                            {14, 92, 0, 6, 6, 40, 0, 0.006},
-                                            {32, 96, 0, 4, 4, 40, 0, 0.006},
-                                            {46, 98, 0, 3, 3, 40, 0, 0.006},
-                                            {57, 99, 0, 2, 2, 40, 0, 0.006}}};
+constexpr std::array<RotatedEllipsoid, 12> phantom{{{4, -3, 0, 165, 140, 400, 0.35, 0.008},
+                                                    {5, -1, 0, 153, 127, 380, 0.35, -0.004},
+                                                    {-62, -38, 0, 44, 26, 30, -0.6, -0.004},
+                                                    {58, 46, 2, 36, 21, 16, 1.1, 0.003},
+                                                    {22, -72, -3, 24, 24, 11, 0, 0.002},
+                                                    {-38, 58, 0, 30, 13, 60, 0.2, 0.001},
+                                                    {96, -18, 4, 12, 12, 9, 0, -0.004},
+                                                    {-108, 4, -4, 9, 9, 9, 0, 0.006},
+                                                    {14, 92, 0, 6, 6, 40, 0, 0.006},
+                                                    {32, 96, 0, 4, 4, 40, 0, 0.006},
+                                                    {46, 98, 0, 3, 3, 40, 0, 0.006},
+                                                    {57, 99, 0, 2, 2, 40, 0, 0.006}}};
 
-/// The side of a pixel, in those of the usual detector.
+/// The side of a pixel, in pixels of the default detector.
 double pixel_side(Index columns) {
   return static_cast<double>(ScanSize().columns) / static_cast<double>(columns);
 }
 
 /// Adds an ellipsoid's chords to one detector row, for the ray x cos(angle) - y sin(angle) = u.
-void add_chords(const Spheroid& e, double angle, double z, std::span<double> integrals) {
+void add_chords(const RotatedEllipsoid& e, double angle, double z, std::span<double> integrals) {
   const double section = 1 - std::pow((z - e.z) / e.c, 2);
   const double reach_squared =
       std::pow(e.a * std::cos(angle + e.tilt), 2) + std::pow(e.b * std::sin(angle + e.tilt), 2);
@@ -103,7 +104,7 @@ Array projections(const ScanSize& size) {
   for (Index line = 0; line < views * rows; ++line) {
     const Index row = line % rows;
     std::vector<double> integrals(columns);
-    for (const Spheroid& ellipsoid : phantom) {
+    for (const RotatedEllipsoid& ellipsoid : phantom) {
       add_chords(
           ellipsoid, spec.attributes[attribute::angles][line / rows],
           (static_cast<double>(row) - static_cast<double>(rows - 1) / 2) * pixel_side(columns),

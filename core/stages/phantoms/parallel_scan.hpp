@@ -19,9 +19,9 @@ struct ScanSize {
 /// The column of the simulated scan's axis at the usual size, where the detector's middle is 191.5.
 constexpr double simulated_center = 201.3;
 
-/// 16-bit counts from the analytic line integrals of ellipsoids, with photon noise, zingers, and
-/// pixels whose gain drifts after the flats (which makes rings). The object grows with the
-/// detector's width.
+/// Simulates 16-bit counts from the analytic line integrals of ellipsoids, with photon noise,
+/// zingers, and pixels whose gain drifts after the flats (which makes rings). The object grows with
+/// the detector's width.
 SimulatedScan simulate_parallel_scan(const ScanSize& size = {});
 
 ArraySpec scan_spec(const std::vector<double>& degrees, Index rows, Index columns);

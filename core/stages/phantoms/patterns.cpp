@@ -27,7 +27,7 @@ Array noise(const ArraySpec& spec) {
   return filled(spec, [random = Random(spec.size())](Index i) { return random.uniform(i); });
 }
 
-/// Smooth, with no symmetry, so that a shift or a flip shows as one.
+/// A smooth pattern with no symmetry, so that a shift or a flip can be recognised in it.
 Array waves(const ArraySpec& spec) {
   const Planes planes = planes_of(spec);
   const Index parts = is_complex(spec.dtype) ? 2 : 1;

@@ -8,14 +8,14 @@
 
 namespace lockstep::primitives {
 
-/// An array of made-up values, of any size.
+/// A synthetic array of any size, which is made on demand.
 struct Pattern {
   ArraySpec spec;
   std::function<Array()> make;
 };
 
-/// "noise-480x640" or "waves-3x64x64-float64"; nothing if it names neither pattern. Throws
-/// InputError if the shape or the type is wrong.
+/// The pattern of a name such as "noise-480x640" or "waves-3x64x64-float64", or nothing if it names
+/// neither. Throws InputError if the shape or the type is wrong.
 std::optional<Pattern> find_pattern(const std::string& name);
 
 }  // namespace lockstep::primitives

@@ -23,7 +23,7 @@ Array picture(Index height, Index width, const std::function<double(double y, do
   });
 }
 
-/// With the noise of that many photons.
+/// Adds photon noise to expected counts.
 Array counted_photons(const Array& light, std::uint64_t seed) {
   return array_from(light.spec().as(DType::uint16), [&, random = Random(seed)](Index i) {
     return std::max(0.0, std::round(light.at(i) + std::sqrt(light.at(i)) * random.normal(i)));
@@ -104,7 +104,7 @@ Arrays plaid(double part, double (*replacement)(double draw)) {
 }
 
 struct Blob {
-  double y;  ///< In fields of view, from the middle.
+  double y;  ///< Lengths are in fields of view, from the middle.
   double x;
   double radius;
   double value;

@@ -7,7 +7,8 @@
 
 namespace lockstep::simulation {
 
-/// Simulated data from a fixed seed: the array "data", its "truth", and what else its job needs.
+/// Simulated data from a fixed seed: the array "data", its "truth", and any further input that its
+/// pipeline needs.
 struct Sample {
   std::string name;
   Arrays (*make)();

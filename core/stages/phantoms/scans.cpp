@@ -15,10 +15,10 @@ struct Scanner {
   const char* name;
   const char* beam;
   ct::ScanSize usual;
-  double source;  ///< These three are in millimetres.
+  double source;  ///< This and the next two are in millimetres.
   double detector;
   double width;
-  double shift;  ///< Of the axis, in widths, for a pipeline to find.
+  double shift;  ///< The axis's offset in detector widths, for a pipeline to find.
 };
 
 constexpr std::array<Scanner, 5> scanners{
@@ -41,7 +41,7 @@ double chord(const Ellipsoid& e, const Triple& from, const Triple& along) {
 }
 
 /// A body of that radius with holes and grains, whose thickest line integral is about `depth`.
-std::vector<Ellipsoid> failing_case(double radius, double height, double depth) {
+std::vector<Ellipsoid> porous_body(double radius, double height, double depth) {
   std::vector<Ellipsoid> parts{{0, 0, 0, 1, 0.85, 1, 1},
                                {-0.42, -0.2, 0, 0.24, 0.16, 0.4, -1},
                                {0.36, 0.3, 0.1, 0.22, 0.22, 0.3, 1},
@@ -61,7 +61,8 @@ std::vector<Ellipsoid> failing_case(double radius, double height, double depth) 
   return parts;
 }
 
-/// After some distance, by the transport of intensity: (1 - strength laplacian) transmission.
+/// The transmission after propagation, by the transport of intensity: (1 - strength laplacian)
+/// transmission.
 Array propagated(const Array& transmission, double strength) {
   const ArraySpec& spec = transmission.spec();
   return array_from(spec, [&](Index i) {
@@ -140,10 +141,10 @@ ct::SimulatedScan simulate_scan(const std::string& name, std::optional<ct::ScanS
   const double scale = pixel * (phase ? 1 : scanner.source / scanner.detector);
   const Array integrals = project_ellipsoids(
       shifted,
-      failing_case(0.42 * count * scale, (phase ? 20 : 0.4) * static_cast<double>(rows) * scale,
-                   phase ? 0.1 : 1.5));
+      porous_body(0.42 * count * scale, (phase ? 20 : 0.4) * static_cast<double>(rows) * scale,
+                  phase ? 0.1 : 1.5));
   Array transmission = array_from(spec, [&](Index i) { return std::exp(-integrals.at(i)); });
-  // The wavelength, the distance and delta / beta = 200, over 4 pi.
+  // The strength is wavelength * distance * (delta / beta = 200) / (4 pi pixel^2).
   if (phase)
     transmission = propagated(transmission,
                               1.23984e-6 / 25 * 50 * 200 / (4 * std::numbers::pi * pixel * pixel));

@@ -3,10 +3,12 @@
 #include "core/base/text.hpp"
 #include "core/stages/phantoms/parallel_scan.hpp"
 
-// Scans from the chords of ellipsoids. They use neither our projector nor its geometry.
+// These scans are computed from the chords of ellipsoids. They use neither the projector nor its
+// geometry, and so can test them.
 namespace lockstep::ct {
 
-/// Its axes are x, y and z. `mu` adds to the attenuation inside.
+/// An ellipsoid at (x, y, z) with the semi-axes a, b and c along x, y and z. `mu` adds to the
+/// attenuation inside it.
 struct Ellipsoid {
   double x, y, z, a, b, c, mu;
 };
@@ -17,7 +19,7 @@ Array project_ellipsoids(const ArraySpec& scan, const std::vector<Ellipsoid>& el
 
 Names simulated_scans();
 
-/// Counts, with their geometry.
+/// Simulates the counts, flats and darks of a named scan, with its geometry in their attributes.
 ct::SimulatedScan simulate_scan(const std::string& name, std::optional<ct::ScanSize> size);
 
 }  // namespace lockstep::ct

@@ -7,8 +7,6 @@
 // The operations that users' kernels are usually checked against.
 namespace lockstep::primitives {
 
-std::vector<StageDeclaration> stages();
-
 /// An array seen as (outer, length, inner), with the axis that a stage works along in the middle.
 struct Lines {
   Index outer = 1;
@@ -16,14 +14,14 @@ struct Lines {
   Index inner = 1;
 };
 
-/// By its name or its number. Throws InputError if there is none.
+/// The axis of that name or number. Throws InputError if there is none.
 int axis_named(const ArraySpec& spec, const std::string& name);
 
-/// By the parameter `axis`; nothing for "all".
+/// The axis that the parameter `axis` names, or nothing for "all".
 std::optional<int> working_axis(const ArraySpec& spec, const Parameters& parameters);
 Lines lines_of(const ArraySpec& spec, const Parameters& parameters);
 
-/// By the parameter `axes`: axis i of the result is axis order[i] of the input.
+/// The permutation that `axes` names: axis i of the result is axis order[i] of the input.
 std::vector<int> axis_order(const ArraySpec& spec, const Parameters& parameters);
 
 /// `batch` products of a rows x depth matrix and a depth x columns one.
@@ -32,7 +30,7 @@ struct Product {
   Index rows = 1;
   Index depth = 1;
   Index columns = 1;
-  bool one_right = true;  ///< The same right matrix serves them all.
+  bool one_right = true;  ///< Whether the same right matrix serves every product.
 };
 
 Product product_of(const ArraySpec& left, const ArraySpec& right);

@@ -1,0 +1,29 @@
+#include <utility>
+
+#include "core/stages/ct/geometry.hpp"
+#include "core/stages/ct/iterative.hpp"
+#include "core/stages/declarations.hpp"
+#include "core/stages/linalg/stages.hpp"
+
+namespace lockstep::ct {
+
+StageDeclaration ct_cgls() {
+  Solver solver =
+      linalg::conjugate_gradients([](const InputSpecs& inputs, const Parameters& parameters) {
+        return std::pair(solved_volume(inputs, parameters), inputs.at("input").as(DType::float32));
+      });
+  solver.iterations = 20;
+  return iterative_reconstruction(
+      {.name = "ct_cgls",
+       .summary = "Reconstructs by conjugate gradients, the fastest way to a least-squares fit.",
+       .definition =
+           "The steps of `cgls` minimise ||A x - b||^2 + damping^2 ||x - start||^2. They\n"
+           "cannot obey bounds, so only the start and the result are clamped. Noise grows\n"
+           "with the number of iterations.",
+       .citations = {"Hestenes and Stiefel (1952), J. Res. Natl. Bur. Stand. 49, 409"},
+       .parameters = {real("damping", 0.0, {0, 1e15}, "The weight of Tikhonov regularisation.")},
+       .example = iterative_example},
+      solver);
+}
+
+}  // namespace lockstep::ct

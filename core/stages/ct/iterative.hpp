@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/stages/declarations.hpp"
+
+namespace lockstep::ct {
+
+/// The shape rule of an iterative reconstruction.
+Derivation derive_iterative(const InputSpecs& inputs, const Parameters& parameters);
+
+/// The shape rule of a method whose rows are independent, unless they decide together when to stop.
+Derivation derive_by_rows(const InputSpecs& inputs, const Parameters& parameters);
+
+/// Gives a stage the ports and parameters that all iterative reconstructions share.
+StageDeclaration iterative_reconstruction(StageDeclaration stage, const Solver& solver);
+
+/// The state of a method that updates the volume from subsets of the views, with a default number
+/// of `iterations`.
+Solver row_action_solver(Index iterations);
+
+/// The parameters `relaxation` and `subsets`.
+ParameterDeclaration relaxation();
+ParameterDeclaration subsets();
+Example iterative_example(Draw& draw);
+Example subsets_example(Draw& draw);
+
+}  // namespace lockstep::ct

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/stages/declarations.hpp"
+
+namespace lockstep::deconvolution {
+
+/// Completes a deconvolution with its ports, its PSF parameters and its shape rule.
+StageDeclaration deconvolving(StageDeclaration stage);
+
+Example blurred_example(Draw& draw, ParameterValues parameters);
+
+}  // namespace lockstep::deconvolution

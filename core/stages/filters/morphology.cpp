@@ -1,0 +1,57 @@
+#include "core/stages/filters/morphology.hpp"
+
+#include "core/stages/filters/stages.hpp"
+#include "core/stages/images/stages.hpp"
+
+namespace lockstep::filters {
+namespace {
+
+Example morphology_example(Draw& draw) {
+  return structuring_example(draw, {{"op", draw.one_of({"erode", "dilate", "open", "close"})}});
+}
+
+}  // namespace
+
+StageDeclaration with_structuring_element(StageDeclaration stage, double size, Integers treatment) {
+  stage.inputs = {images::images_port()};
+  stage.outputs = {{"output", "The filtered images."}};
+  stage.parameters.insert(stage.parameters.end(),
+                          {odd_size("size", size, {1, 501}, "The window's width."),
+                           choice("shape", {"box", "ball"},
+                                  "The window's shape. A ball holds the pixels within (size - 1) / "
+                                  "2 of its middle; a box is faster."),
+                           border(), images::dimensions()});
+  stage.comparison.rule = Comparison::Rule::exact;
+  stage.derive = [treatment](const InputSpecs& inputs, const Parameters& parameters) {
+    const Index side = parameters.integer("size");
+    Derivation derived = derive_filter(inputs, parameters, side - 1);
+    // There are two passes, each of half that reach, and a list of the window's chords.
+    derived.scratch = derive_filter(inputs, parameters, side / 2).scratch;
+    derived.scratch.shared = 48 * side * (derived.mixed_axes.size() == 3 ? side : 1);
+    derived.scratch.per_thread *= 2;
+    derived.integers = treatment;
+    return derived;
+  };
+  return stage;
+}
+
+Example structuring_example(Draw& draw, ParameterValues parameters) {
+  parameters.insert({{"size", draw.window + 2 * draw.integer(0, 2)},
+                     {"shape", draw.one_of({"box", "ball"})},
+                     {"border", any_border(draw)}});
+  return on_images(draw, parameters, 1, 200);
+}
+
+StageDeclaration morphology() {
+  return around_missing(with_structuring_element(
+      {.name = "morphology",
+       .summary = "Erodes, dilates, opens or closes a mask or a grey image.",
+       .definition = "erode takes the least value in the window and dilate the greatest, in the\n"
+                     "total order that `median` uses. open erodes and then dilates; close dilates\n"
+                     "and then erodes.",
+       .parameters = {choice("op", {"open", "close", "erode", "dilate"}, "The operation.")},
+       .example = morphology_example},
+      3, Integers::ranked));
+}
+
+}  // namespace lockstep::filters

@@ -1,0 +1,84 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/array/selection.hpp"
+#include "core/stages/declarations.hpp"
+#include "core/stages/images/resampling.hpp"
+#include "core/stages/images/stages.hpp"
+#include "core/stages/primitives/stages.hpp"
+
+namespace lockstep::images {
+namespace {
+
+/// The box that `select` keeps, and the axes that it names.
+struct Kept {
+  Box box;
+  std::vector<int> named;
+};
+
+Kept kept_part(const ArraySpec& spec, const Parameters& parameters) {
+  Box box = whole_box(spec);
+  if (!parameters.has("select")) return {box};
+  std::vector<int> named;
+  for (const std::string& part : split(parameters.choice("select"), ',')) {
+    const Selection selection = Selection::parse(part, "select");
+    const int axis = primitives::axis_named(spec, selection.axis);
+    named.push_back(axis);
+    box[axis] = {selection.from, selection.to.value_or(spec.extent(axis))};
+    if (box[axis].size() > 0 && box[axis].to <= spec.extent(axis)) continue;
+    throw InputError(
+        fmt::format("{} is not a part of {} (the end is excluded)", part, describe(spec)));
+  }
+  return {box, named};
+}
+
+/// Flats have other leading axes than their scan, so the detector's are numbered from the end.
+std::optional<Parameters> crop_of_flats(const ArraySpec& input, const Parameters& parameters) {
+  if (input.rank() < 2) return std::nullopt;
+  const Box box = kept_part(input, parameters).box;
+  const Range rows = box.end()[-2];
+  const Range columns = box.back();
+  if (rows.size() == input.extent(-2) && columns.size() == input.extent(-1)) return std::nullopt;
+  return Parameters{
+      {{"select", fmt::format("-2={}:{},-1={}:{}", rows.from, rows.to, columns.from, columns.to)}}};
+}
+
+Example crop_example(Draw& draw) {
+  Example example = on_images(draw, {});
+  example.parameters.erase("dimensions");
+  const ArraySpec& spec = example.inputs["input"].spec();
+  example.parameters["select"] = fmt::format("y={}:,x=:{}", draw.integer(0, spec.extent(-2) - 1),
+                                             draw.integer(1, spec.extent(-1)));
+  return example;
+}
+
+}  // namespace
+
+std::vector<AxisMap> crop_maps(const ArraySpec& spec, const Parameters& parameters) {
+  std::vector<AxisMap> maps(spec.axes.size());
+  std::ranges::transform(kept_part(spec, parameters).box, maps.begin(),
+                         [](Range range) { return AxisMap{range.from}; });
+  return maps;
+}
+
+StageDeclaration crop() {
+  return moving_elements(
+      {.name = "crop",
+       .summary = "Keeps a box of an array.",
+       .definition =
+           "Along each axis that `select` names, the output keeps the indices from FROM up\n"
+           "to but not including TO.",
+       .inputs = {{"input", "Any array."}},
+       .parameters = {text("select", "all", "The ranges to keep, as in \"y=10:200,x=:64\".")},
+       .example = crop_example,
+       .detector_change = crop_of_flats,
+       .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
+         const ArraySpec& spec = inputs.at("input");
+         const Kept kept = kept_part(spec, parameters);
+         return Derivation{.outputs = {crop(spec, kept.box)},
+                           .splits = splits_except(spec, kept.named)};
+       }});
+}
+
+}  // namespace lockstep::images

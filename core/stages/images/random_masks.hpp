@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/stages/declarations.hpp"
+
+namespace lockstep::images {
+
+/// A random mask, with `dimensions` and `connectivity`.
+Example connectivity_example(Draw& draw);
+
+/// A random mask, with `dimensions`.
+Example mask_example(Draw& draw);
+
+}  // namespace lockstep::images

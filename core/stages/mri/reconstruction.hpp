@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "core/stages/declarations.hpp"
+
+namespace lockstep::mri {
+
+/// Completes a reconstruction from k-space and coil maps.
+StageDeclaration reconstructing(StageDeclaration stage);
+
+/// The state of FISTA, whose moving parts are all images.
+Solver proximal_gradients(double stop_at, std::vector<Port> moving);
+
+Example reconstruction_example(Draw& draw, ParameterValues parameters);
+
+}  // namespace lockstep::mri

@@ -1,0 +1,39 @@
+#include <utility>
+
+#include "core/stage/solver.hpp"
+#include "core/stages/declarations.hpp"
+#include "core/stages/linalg/stages.hpp"
+#include "core/stages/mri/reconstruction.hpp"
+#include "core/stages/mri/stages.hpp"
+
+namespace lockstep::mri {
+namespace {
+
+Example sense_example(Draw& draw) { return reconstruction_example(draw, {}); }
+
+}  // namespace
+
+StageDeclaration sense() {
+  Solver solver = linalg::conjugate_gradients([](const InputSpecs& inputs, const Parameters&) {
+    const ArraySpec& spec = inputs.at("input");
+    return std::pair(solution_of(inputs), spec.as(complex_of(spec.dtype)));
+  });
+  solver.iterations = 200;
+  solver.stop_at = 1e-4;
+  return iterative(
+      reconstructing(
+          {.name = "sense",
+           .summary = "Unfolds undersampled k-space by conjugate gradients (CG-SENSE).",
+           .definition =
+               "The steps of `cgls` minimise ||A x - b||^2 + weight g ||x||^2, where g is the\n"
+               "greatest sum of the maps' squared magnitudes at any pixel.",
+           .citations =
+               {"Pruessmann, Weiger, Boernert and Boesiger (2001), Magn. Reson. Med. 46, 638"},
+           .parameters = {real("weight", 0.01, {0, 1e6},
+                               "The weight of Tikhonov regularisation. A larger one gives less "
+                               "noise and less sharpness.")},
+           .example = sense_example}),
+      solver);
+}
+
+}  // namespace lockstep::mri

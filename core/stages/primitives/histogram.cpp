@@ -1,0 +1,47 @@
+#include <cmath>
+
+#include "core/stages/declarations.hpp"
+
+namespace lockstep::primitives {
+namespace {
+
+Derivation derive_histogram(const InputSpecs& inputs, const Parameters& parameters) {
+  require_real(inputs.at("input"));
+  const Index bins = parameters.integer("bins");
+  ArraySpec spec{DType::int64, {{"bin", bins}}, {}};
+  if (parameters.has("low") && parameters.has("high")) {
+    const double span = parameters.real("high") - parameters.real("low");
+    if (span <= 0 || !std::isfinite(span) || !std::isfinite(static_cast<double>(bins) / span)) {
+      throw InputError("high must be above low");
+    }
+    const double step = span / static_cast<double>(bins);
+    spec.attributes = Grid{parameters.real("low") + step / 2, step}.attributes();
+  }
+  return {.outputs = {spec}, .scratch = {.per_thread = 8 * bins}, .tallies = true};
+}
+
+Example histogram_example(Draw& draw) {
+  return {{{"input", draw.images()}}, {{"bins", draw.size(500)}, {"high", draw.scale()}}};
+}
+
+}  // namespace
+
+StageDeclaration histogram() {
+  return {.name = "histogram",
+          .summary = "Counts the values in bins of equal width.",
+          .definition =
+              "A value x from low to high, both included, counts in the bin\n"
+              "min(floor((x - low) * (bins / (high - low))), bins - 1), worked out in\n"
+              "float64. Other values, and NaN, are not counted.",
+          .inputs = {{"input", "Real numbers."}},
+          .outputs = {{"output", "The counts, as int64."}},
+          .parameters = {integer("bins", 256.0, {1, 1e8}, "How many bins there are."),
+                         real("low", 0.0, {}, "The first bin's lower edge."),
+                         real("high", 1.0, {}, "The last bin's upper edge.")},
+          .comparison = {.rule = Comparison::Rule::exact},
+          .elements = Elements::untouched,
+          .example = histogram_example,
+          .derive = derive_histogram};
+}
+
+}  // namespace lockstep::primitives
