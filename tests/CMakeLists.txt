@@ -87,7 +87,7 @@ function(add_tests name)
                        DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES TEST_FILTER "*-${arg_APART}" PROPERTIES TIMEOUT 600)
 endfunction()
 
-add_tests(lockstep-stage-tests FOLDERS stages gpu APART EachStage.* LIBRARIES GTest::gtest_main)
+add_tests(lockstep-stage-tests FOLDERS stages stages/* gpu APART EachStage.* LIBRARIES GTest::gtest_main)
 # Most of these take less time than starting a process does.
 foreach(backend cpu cpu64 cuda)
   add_test(NAME EachStage.${backend} COMMAND lockstep-stage-tests --gtest_brief=1 --gtest_filter=EachStage.*/${backend}_*

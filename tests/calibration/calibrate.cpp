@@ -78,12 +78,13 @@ class Calibration {
     const auto gpu = gpu_named(name);
     if (!gpu && name != "reordered")
       throw InputError(unknown_name("backend", name, {"cuda", "cuda-jit", "reordered"}));
+    on_gpu_ = gpu.has_value();
     tested_ = gpu ? load_cuda_backend(*gpu) : test::make_reordered_backend();
   }
 
   void healthy(const Case& example) {
     const StageTrial trial = compare(example.plan, "");
-    count(healthy_[example.group], example.group + ": " + example.label, trial, false);
+    count(healthy_[row_of(example)], example.group + ": " + example.label, trial, false);
     // The defect is planted only where it changes something, and where there is a reference to
     // tell.
     if (!example.has_reference || trial.tested.empty()) return;
@@ -94,7 +95,7 @@ class Calibration {
           "one element in " + example.group + ": " + example.label, spoilt, true);
   }
 
-  void defective(const TableCase& example) {
+  void defective(const DefectCase& example) {
     healthy(example.healthy);
     count(defective_[example.defect], example.defect + ": " + example.healthy.label,
           compare(example.defective, example.fault), true);
@@ -119,6 +120,17 @@ class Calibration {
     std::array<Index, 3> mistakes{};
     double nearest = not_measured;
   };
+
+  /// Where the test backend has no code of its own, the reference is compared with itself. Those
+  /// cases can show only a limit that is too wide to judge by, so they get a row of their own.
+  [[nodiscard]] std::string row_of(const Case& example) const {
+    const Step& step = example.plan.steps.back();
+    if (on_gpu_ || step.declaration->reference_spec ||
+        test::has_own_code(step.declaration->name, step.parameters,
+                           example.plan.sources.at("input").read({})))
+      return example.group;
+    return "the CPU reference itself, rounded";
+  }
 
   StageTrial compare(const Plan& plan, const std::string& fault) {
     const auto open = [&](const std::string& name) -> std::unique_ptr<Backend> {
@@ -164,6 +176,7 @@ class Calibration {
   }
 
   std::unique_ptr<Backend> tested_;
+  bool on_gpu_ = false;
   std::map<std::string, Row> healthy_;
   std::map<std::string, Row> defective_;
   std::string exceptions_;
@@ -185,7 +198,7 @@ int main(int argc, char** argv) try {
   for (Index number = 0; number < *cases; ++number)
     calibration.healthy(healthy_case(*seed, number, kernels));
   for (Index round = 0; round <= *cases / 100; ++round) {
-    for (const TableCase& example : table_cases(*seed, round, kernels))
+    for (const DefectCase& example : defect_cases(*seed, round, kernels))
       calibration.defective(example);
   }
   return calibration.print() ? 0 : 1;

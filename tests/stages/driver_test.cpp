@@ -7,33 +7,27 @@
 #include "core/array/piece.hpp"
 #include "core/execute/slab.hpp"
 #include "core/stages/catalog.hpp"
+#include "core/stages/manual.hpp"
 #include "core/stages/run_call.hpp"
-#include "tests/stages/beams.hpp"
+#include "tests/stages/suites.hpp"
+#include "tests/support/reordered.hpp"
 
 namespace lockstep::test {
 namespace {
 
-const std::vector<Suite>& suites() {
-  static const std::vector<Suite> all = [] {
-    std::vector<Suite> list;
-    for (const auto family :
-         {preparation_suites, reconstruction_suites, scan_preparation_suites,
-          scan_correction_suites, projection_suites, image_suites, segmentation_suites,
-          filter_suites, restoration_suites, matrix_suites, mri_suites, primitive_suites}) {
-      for (Suite& suite : family()) list.push_back(std::move(suite));
-    }
-    return list;
-  }();
-  return all;
-}
-
 TEST(Stages, EachHasCasesAndAKnownAnswer) {
   for (const StageDeclaration& stage : stage_catalog()) {
-    const Suite* suite = find_named(suites(), stage.name);
-    ASSERT_NE(suite, nullptr) << stage.name;
-    EXPECT_FALSE(suite->cases().empty()) << stage.name;
-    EXPECT_FALSE(suite->answers.empty()) << stage.name;
+    SCOPED_TRACE(stage.name);
+    ASSERT_NE(stage.example, nullptr);
+    ASSERT_NO_THROW(suite_of(stage.name));
+    EXPECT_FALSE(suite_of(stage.name).cases().empty());
+    EXPECT_FALSE(suite_of(stage.name).answers.empty());
   }
+}
+
+TEST(Stages, HelpCitesThePublishedMethod) {
+  EXPECT_THAT(stage_help("remove_stripes"), testing::HasSubstr("Sources:\n- Vo, Atwood and"));
+  EXPECT_THAT(stage_help("flip"), testing::Not(testing::HasSubstr("Sources:")));
 }
 
 TEST(Stages, DefaultsAreValid) {
@@ -55,10 +49,17 @@ class EachStage : public testing::TestWithParam<std::tuple<std::string, std::str
 
   static const std::string& backend_name() { return std::get<0>(GetParam()); }
   static const std::string& kind() { return std::get<1>(GetParam()); }
-  static const Suite& suite() { return *find_named(suites(), kind()); }
+  static const Suite& suite() { return suite_of(kind()); }
 
   HostResult run(const Case& example) {
     return run_stage(*backend_, kind(), example.inputs, example.parameters);
+  }
+
+  [[nodiscard]] Call call_of(const Case& example) const {
+    const StageDeclaration& stage = find_stage(kind());
+    return make_call(
+        stage, specs_of(example.inputs), stage.with_defaults({example.parameters}),
+        working_precision(stage, example.inputs.at("input").spec(), backend_->info().precision));
   }
 
   std::unique_ptr<Backend> backend_;
@@ -68,8 +69,11 @@ class Agreement : public EachStage {};
 
 TEST_P(Agreement, WithTheReference) {
   for (const Case& example : suite().cases()) {
-    const Report report =
-        compare_here(plan_of_one_stage(kind(), example.inputs, example.parameters), backend_name());
+    const Plan plan = plan_of_one_stage(kind(), example.inputs, example.parameters);
+    if (backend_name() == "reordered" &&
+        !has_own_code(kind(), plan.steps.back().parameters, example.inputs.at("input")))
+      continue;
+    const Report report = compare_here(plan, backend_name());
     EXPECT_EQ(report.exit_status(), ExitStatus::done) << example.label << '\n'
                                                       << report_text(report);
   }
@@ -82,13 +86,17 @@ TEST_P(EachStage, GivesTheKnownAnswers) {
   }
 }
 
+/// The second run is on poisoned memory, so an output that is not all written differs too.
 TEST_P(EachStage, RepeatsItsBitsOnAnyNumberOfThreads) {
   const int threads = omp_get_max_threads();
   for (const Case& example : suite().cases()) {
     omp_set_num_threads(1);
     const HostResult first = run(example);
     omp_set_num_threads(3);
-    const HostResult second = run(example);
+    Call call = call_of(example);
+    call.checks = Checks::for_run(0);
+    const HostResult second = run_on(*backend_, call, example.inputs, {});
+    EXPECT_TRUE(second.faults.empty()) << example.label;
     EXPECT_TRUE(std::ranges::equal(first.outputs, second.outputs, same_bits)) << example.label;
     EXPECT_EQ(first.counts, second.counts) << example.label;
   }
@@ -101,6 +109,7 @@ TEST_P(EachStage, CountsWhatTheReferenceCounts) {
   for (const Case& example : suite().cases()) {
     const Counts counts = run(example).counts;
     EXPECT_EQ(counts.size(), stage.counters.size());
+    if (backend_name() == "cpu64") continue;  // It is the reference.
     EXPECT_EQ(counts, run_stage(*reference, kind(), example.inputs, example.parameters).counts)
         << example.label;
   }
@@ -142,18 +151,16 @@ TEST_P(EachStage, GivesTheSameBitsOnASlabAlongEachDeclaredSplit) {
 
 TEST_P(EachStage, StopsWhenCancelled) {
   const Case example = suite().cases().front();
-  const StageDeclaration& stage = find_stage(kind());
-  const Call call = make_call(stage, specs_of(example.inputs),
-                              stage.with_defaults({example.parameters}), Precision::float32);
   std::stop_source stop;
   stop.request_stop();
-  EXPECT_THROW(run_on(*backend_, call, example.inputs, {stop.get_token(), {}}), Cancelled);
+  EXPECT_THROW(run_on(*backend_, call_of(example), example.inputs, {stop.get_token(), {}}),
+               Cancelled);
 }
 
 class WrongBackend : public testing::TestWithParam<std::string> {};
 
 TEST_P(WrongBackend, IsCaught) {
-  const Case example = find_named(suites(), GetParam())->cases().front();
+  const Case example = suite_of(GetParam()).cases().front();
   const Plan plan = plan_of_one_stage(GetParam(), example.inputs, example.parameters);
   // Small integers have no digits to lose, and no NaN.
   const bool whole = is_integer(plan.specs.at(plan.steps[0].outputs[0]).dtype);
@@ -163,17 +170,29 @@ TEST_P(WrongBackend, IsCaught) {
   }
 }
 
-auto on(const Names& backends) {
-  return testing::Combine(testing::ValuesIn(backends), testing::ValuesIn(names_of(suites())));
+std::vector<EachStage::ParamType> on(const Names& backends) {
+  std::vector<EachStage::ParamType> pairs;
+  for (const std::string& backend : backends) {
+    for (const StageDeclaration& stage : stage_catalog()) pairs.emplace_back(backend, stage.name);
+  }
+  return pairs;
+}
+
+/// Agreement shows something only where a backend's code is not the reference's.
+std::vector<EachStage::ParamType> independent_pairs() {
+  std::vector pairs = on({"cuda", "cuda-jit"});
+  for (const std::string& kind : reordered_kinds()) pairs.emplace_back("reordered", kind);
+  return pairs;
 }
 
 std::string name_of_pair(const testing::TestParamInfo<EachStage::ParamType>& info) {
   return test_name(std::get<0>(info.param) + "_" + std::get<1>(info.param));
 }
 
-INSTANTIATE_TEST_SUITE_P(, EachStage, on({"cpu", "cpu64", "cuda"}), name_of_pair);
-INSTANTIATE_TEST_SUITE_P(, Agreement, on({"reordered", "cpu64", "cuda", "cuda-jit"}), name_of_pair);
-INSTANTIATE_TEST_SUITE_P(, WrongBackend, testing::ValuesIn(names_of(suites())),
+INSTANTIATE_TEST_SUITE_P(, EachStage, testing::ValuesIn(on({"cpu", "cpu64", "cuda"})),
+                         name_of_pair);
+INSTANTIATE_TEST_SUITE_P(, Agreement, testing::ValuesIn(independent_pairs()), name_of_pair);
+INSTANTIATE_TEST_SUITE_P(, WrongBackend, testing::ValuesIn(names_of(stage_catalog())),
                          [](const auto& test) { return test.param; });
 
 }  // namespace

@@ -1,8 +1,26 @@
 #include "tests/stages/suites.hpp"
 
+#include <map>
+#include <utility>
+
 #include "core/stages/examples/draw.hpp"
 
 namespace lockstep::test {
+namespace {
+
+std::map<std::string, Suite>& registered_suites() {
+  static std::map<std::string, Suite> suites;
+  return suites;
+}
+
+}  // namespace
+
+Registration::Registration(Suite suite) {
+  const std::string kind = suite.name;
+  registered_suites().emplace(kind, std::move(suite));
+}
+
+const Suite& suite_of(const std::string& kind) { return registered_suites().at(kind); }
 
 std::vector<Case> drawn_cases(const std::string& kind, std::vector<Case> (*further)()) {
   using selftest::Draw;

@@ -1,11 +1,16 @@
 #pragma once
 
+#include <functional>
+#include <limits>
 #include <string>
 #include <vector>
 
 #include "tests/support/harness.hpp"
 
+// Each stage has its suite in FAMILY/KIND.cpp, and driver_test.cpp runs them all on every backend.
 namespace lockstep::test {
+
+using testing::ElementsAre;
 
 /// Inputs on which every backend must agree with the reference.
 struct Case {
@@ -26,18 +31,17 @@ struct Suite {
   std::vector<KnownAnswer> answers;
 };
 
-std::vector<Suite> preparation_suites();
-std::vector<Suite> reconstruction_suites();
-std::vector<Suite> filter_suites();
-std::vector<Suite> image_suites();
-std::vector<Suite> segmentation_suites();
-std::vector<Suite> restoration_suites();
-std::vector<Suite> matrix_suites();
-std::vector<Suite> mri_suites();
-std::vector<Suite> primitive_suites();
+/// A constant of this type adds its suite to those that the driver runs.
+struct Registration {
+  explicit Registration(Suite suite);
+};
 
-/// Some of the self-test's, and any further ones.
+/// The suite of a stage. Throws std::out_of_range if it has none.
+const Suite& suite_of(const std::string& kind);
+
+/// Eight of the self-test's random examples of a stage, followed by any `further` cases.
 std::vector<Case> drawn_cases(const std::string& kind, std::vector<Case> (*further)() = nullptr);
+/// A suite of drawn_cases and one known answer.
 Suite drawn(const std::string& kind, void (*answer)(Backend&),
             std::vector<Case> (*further)() = nullptr);
 

@@ -23,7 +23,7 @@
 namespace lockstep::test {
 namespace {
 
-/// Half precision's 11 bits, without its limits on range.
+/// Rounds to half precision's 11 bits, without its limits on range.
 double to_half(double value) {
   int exponent = 0;
   const double fraction = std::frexp(value, &exponent);
@@ -58,11 +58,20 @@ Environment environment_with(const std::string& defect) {
   return facts;
 }
 
-using LastFerried = std::atomic<Handle::weak_type>;
+const ReorderedStages& own_stages() {
+  static const ReorderedStages stages = [] {
+    ReorderedStages all = reordered_imaging();
+    all.merge(reordered_primitives());
+    return all;
+  }();
+  return stages;
+}
 
-class HostFerry final : public StagingBuffer {
+using LastStaged = std::atomic<Handle::weak_type>;
+
+class HostStagingBuffer final : public StagingBuffer {
  public:
-  HostFerry(Backend& backend, std::string fault, LastFerried& last)
+  HostStagingBuffer(Backend& backend, std::string fault, LastStaged& last)
       : backend_(backend), fault_(std::move(fault)), last_(last) {}
 
   Handle make(const ArraySpec& spec) override {
@@ -82,7 +91,7 @@ class HostFerry final : public StagingBuffer {
  private:
   Backend& backend_;
   std::string fault_;
-  LastFerried& last_;
+  LastStaged& last_;
 };
 
 class ReorderedBackend final : public HostBackend {
@@ -94,28 +103,22 @@ class ReorderedBackend final : public HostBackend {
         defect_(split(defect, ':')) {}
 
   std::unique_ptr<StagingBuffer> open_staging_buffer() override {
-    return std::make_unique<HostFerry>(*this, defect_.empty() ? "" : defect_.back(), ferried_);
+    return std::make_unique<HostStagingBuffer>(*this, defect_.empty() ? "" : defect_.back(),
+                                               last_staged_);
   }
 
  private:
   void compute(HostTask& task) override {
     const std::string fault = has_defect(task.call) ? defect_.back() : "";
     const bool full = (fault == "small" && task.input().spec().extent(1) > 2) ||
-                      (fault == "tight" && !ferried_.load().expired());
+                      (fault == "tight" && !last_staged_.load().expired());
     misbehave(full ? "memory" : fault, task.monitor);
     for (const Array& output : task.outputs) fill_with(output, 0);
-    const Slip slip{.border = fault == "border", .angle = fault == "angle"};
-    const std::string& family = find_stage(task.call.kind).family;
-    const bool plain_filter =
-        std::ranges::count(Names{"remove_outliers", "median", "gaussian"}, task.call.kind) > 0 &&
-        task.parameters().integer("dimensions") == 2 &&
-        (task.call.kind != "gaussian" || count_not_finite(task.input()) == 0);
-    if (family == "primitives") {
-      compute_reordered_primitive(task, slip);
-    } else if (family == "tomography" || plain_filter) {
-      compute_reordered(task, slip);
+    const Defects defects{.border = fault == "border", .angle = fault == "angle"};
+    if (has_own_code(task.call.kind, task.parameters(), task.input())) {
+      own_stages().at(task.call.kind)(task, defects);
     } else {
-      compute_wider(task, slip);
+      compute_by_reference(task, defects);
     }
     spoil(fault, task.outputs);
   }
@@ -128,10 +131,10 @@ class ReorderedBackend final : public HostBackend {
            call.parameters.integer("iteration") >= parse_integer(place[1]);
   }
 
-  void compute_wider(HostTask& task, Slip slip) {
+  void compute_by_reference(HostTask& task, Defects defects) {
     const StageDeclaration& stage = find_stage(task.call.kind);
     Parameters parameters = task.parameters();
-    if (slip.border) parameters.values["border"] = "nearest";
+    if (defects.border) parameters.values["border"] = "nearest";
     Precision precision = task.call.precision;
     if (stage.comparison.rule != Comparison::Rule::exact)
       precision = precision == Precision::float32 ? Precision::float64 : Precision::extended;
@@ -145,10 +148,22 @@ class ReorderedBackend final : public HostBackend {
 
   std::unique_ptr<Backend> cpu_ = cpu::make_backend(Precision::float64);
   Names defect_;
-  LastFerried ferried_;
+  LastStaged last_staged_;
 };
 
 }  // namespace
+
+Names reordered_kinds() {
+  Names kinds;
+  for (const auto& [kind, code] : own_stages()) kinds.push_back(kind);
+  return kinds;
+}
+
+bool has_own_code(const std::string& kind, const Parameters& parameters, const Array& input) {
+  if (!own_stages().contains(kind)) return false;
+  if (parameters.has("dimensions") && parameters.integer("dimensions") != 2) return false;
+  return !parameters.has("missing") || count_not_finite(input) == 0;
+}
 
 std::vector<Index> extended(Index n, Index reach, const std::string& border) {
   std::vector<Index> period(n);

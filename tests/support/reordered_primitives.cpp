@@ -23,9 +23,9 @@ class Primitives {
  public:
   using Complex = std::complex<T>;
 
-  Primitives(HostTask& task, Slip slip)
+  Primitives(HostTask& task, Defects defects)
       : task_(task),
-        slip_(slip),
+        defects_(defects),
         spec_(task.input().spec()),
         in_(task.input().values<T>()),
         out_(task.outputs[0].writable<T>()) {}
@@ -82,7 +82,7 @@ class Primitives {
     const auto weights = task_.inputs.at("weights").template values<T>();
     const primitives::Planes window = primitives::planes_of(task_.inputs.at("weights").spec());
     const auto [count, height, width] = primitives::planes_of(spec_);
-    const std::string border = slip_.border ? "constant" : choice("border");
+    const std::string border = defects_.border ? "constant" : choice("border");
     const auto ys = extended(height, window.height, border);
     const auto xs = extended(width, window.width, border);
     const Index sign = choice("mode") == "correlation" ? 1 : -1;
@@ -139,26 +139,26 @@ class Primitives {
     return op == "multiply" ? b * a : a / b;
   }
 
-  /// From the last element back.
+  /// Reduces a line from its last element back.
   [[nodiscard]] T total(Index first, Index length, Index stride) const {
     const std::string op = choice("op");
     const bool sums = op == "sum" || op == "mean";
     constexpr T infinity = std::numeric_limits<T>::infinity();
     T value = sums ? 0 : (op == "min" ? infinity : -infinity);
-    for (Index k = length - (slip_.angle ? 2 : 1); k >= 0; --k) {
+    for (Index k = length - (defects_.angle ? 2 : 1); k >= 0; --k) {
       value = sums ? value + in_[first + k * stride] : select(op, value, in_[first + k * stride]);
     }
     return value;
   }
 
   HostTask& task_;
-  Slip slip_;
+  Defects defects_;
   const ArraySpec& spec_;
   std::span<const T> in_;
   std::span<T> out_;
 };
 
-void transpose(HostTask& task) {
+void reordered_transpose(HostTask& task, Defects /*defects*/) {
   const ArraySpec& spec = task.input().spec();
   const ArraySpec& result = task.outputs[0].spec();
   const Index width = size_of(spec.dtype);
@@ -172,7 +172,7 @@ void transpose(HostTask& task) {
   }
 }
 
-void histogram(HostTask& task) {
+void reordered_histogram(HostTask& task, Defects /*defects*/) {
   const auto counts = task.outputs[0].writable<std::int64_t>();
   const double low = task.parameters().real("low");
   const double high = task.parameters().real("high");
@@ -186,16 +186,17 @@ void histogram(HostTask& task) {
 
 }  // namespace
 
-void compute_reordered_primitive(HostTask& task, Slip slip) {
-  if (task.call.kind == "transpose") return transpose(task);
-  if (task.call.kind == "histogram") return histogram(task);
-  with_real_type(task.input().spec().dtype, [&]<class T>(T) {
-    using P = Primitives<T>;
-    const std::map<std::string, void (P::*)()> stages{
-        {"reduce", &P::reduce},         {"scan", &P::scan},         {"matmul", &P::matmul},
-        {"arithmetic", &P::arithmetic}, {"convolve", &P::convolve}, {"fft2", &P::fft2}};
-    (P(task, slip).*stages.at(task.call.kind))();
-  });
+ReorderedStages reordered_primitives() {
+  using F = Primitives<float>;
+  using D = Primitives<double>;
+  return {{"transpose", reordered_transpose},
+          {"histogram", reordered_histogram},
+          {"reduce", in_input_type(&F::reduce, &D::reduce)},
+          {"scan", in_input_type(&F::scan, &D::scan)},
+          {"matmul", in_input_type(&F::matmul, &D::matmul)},
+          {"arithmetic", in_input_type(&F::arithmetic, &D::arithmetic)},
+          {"convolve", in_input_type(&F::convolve, &D::convolve)},
+          {"fft2", in_input_type(&F::fft2, &D::fft2)}};
 }
 
 }  // namespace lockstep::test

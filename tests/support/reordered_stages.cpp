@@ -1,4 +1,5 @@
-// Each stage straight from its definition in docs/stages.md, with no care for speed.
+// Parallel-beam CT and three filters, straight from their definitions in docs/stages.md and with no
+// care for speed.
 
 #include <algorithm>
 #include <cmath>
@@ -22,8 +23,8 @@ T median_of(std::vector<T> values) {
   return values[values.size() / 2];
 }
 
-/// The first `suspects` of the falling values may be zingers. With two, it also gives the standard
-/// error of the others.
+/// The robust mean of values in falling order, whose first `suspects` may be zingers. With two
+/// suspects it also gives the standard error of the others.
 template <class T>
 std::pair<T, double> weighted_mean(const std::vector<T>& falling, int suspects) {
   const auto others = falling | std::views::drop(suspects);
@@ -48,15 +49,15 @@ std::pair<T, double> weighted_mean(const std::vector<T>& falling, int suspects) 
 template <class T>
 class Stages {
  public:
-  Stages(HostTask& task, Slip slip)
+  Stages(HostTask& task, Defects defects)
       : task_(task),
-        slip_(slip),
+        defects_(defects),
         spec_(task.input().spec()),
         in_(task.input().values<T>()),
         out_(task.outputs[0].writable<T>()),
         height_(spec_.rank() > 1 ? spec_.extent(-2) : 1),
         width_(spec_.extent(-1)),
-        views_(spec_.extent(0) - (slip.angle ? 1 : 0)) {}
+        views_(spec_.extent(0) - (defects.angle ? 1 : 0)) {}
 
   void flat_field() {
     const Index pixels = height_ * width_;
@@ -194,7 +195,7 @@ class Stages {
       for (Index i = 0; i < length; ++i) {
         const Index outside = i < (length + width_) / 2 ? width_ - 1 : 0;
         padded[i] = i < width_ ? sample(line, i) : share(i) * sample(line, outside);
-        if (slip_.border)
+        if (defects_.border)
           padded[i] =
               sample(line, (i < (length + width_) / 2 ? i : i + width_ * length - length) % width_);
       }
@@ -224,7 +225,7 @@ class Stages {
         const auto bin = static_cast<Index>(std::floor(u));
         const T weight = u - std::floor(u);
         const auto at = [&](Index x) -> T {
-          if (slip_.border) x = std::clamp<Index>(x, 0, width_ - 1);
+          if (defects_.border) x = std::clamp<Index>(x, 0, width_ - 1);
           return x < 0 || x >= width_ ? 0 : sample(view * height_ + i / (size * size), x);
         };
         out_[i] = std::fma(weight, at(bin + 1), std::fma(1 - weight, at(bin), out_[i]));
@@ -234,14 +235,14 @@ class Stages {
 
  private:
   [[nodiscard]] std::string border(const std::string& right) const {
-    return slip_.border ? "constant" : right;
+    return defects_.border ? "constant" : right;
   }
 
   [[nodiscard]] T sample(Index line, Index x) const {
     return std::isfinite(in_[line * width_ + x]) ? in_[line * width_ + x] : 0;
   }
 
-  /// At (y, x) of the image that holds offset i.
+  /// The pixel at (y, x) of the image that holds offset i.
   [[nodiscard]] T pixel(std::span<const T> images, Index i, Index y, Index x) const {
     return y < 0 || x < 0 ? 0 : images[i - i % (height_ * width_) + y * width_ + x];
   }
@@ -390,7 +391,7 @@ class Stages {
   }
 
   HostTask& task_;
-  Slip slip_;
+  Defects defects_;
   const ArraySpec& spec_;
   std::span<const T> in_;
   std::span<T> out_;
@@ -401,20 +402,18 @@ class Stages {
 
 }  // namespace
 
-void compute_reordered(HostTask& task, Slip slip) {
-  with_real_type(task.input().spec().dtype, [&]<class T>(T) {
-    using S = Stages<T>;
-    const std::map<std::string, void (S::*)()> stages{{"flat_field", &S::flat_field},
-                                                      {"minus_log", &S::minus_log},
-                                                      {"remove_stripes", &S::remove_stripes},
-                                                      {"find_center", &S::find_center},
-                                                      {"fbp_filter", &S::fbp_filter},
-                                                      {"backproject", &S::backproject},
-                                                      {"remove_outliers", &S::remove_outliers},
-                                                      {"median", &S::median},
-                                                      {"gaussian", &S::gaussian}};
-    (S(task, slip).*stages.at(task.call.kind))();
-  });
+ReorderedStages reordered_imaging() {
+  using F = Stages<float>;
+  using D = Stages<double>;
+  return {{"flat_field", in_input_type(&F::flat_field, &D::flat_field)},
+          {"minus_log", in_input_type(&F::minus_log, &D::minus_log)},
+          {"remove_stripes", in_input_type(&F::remove_stripes, &D::remove_stripes)},
+          {"find_center", in_input_type(&F::find_center, &D::find_center)},
+          {"fbp_filter", in_input_type(&F::fbp_filter, &D::fbp_filter)},
+          {"backproject", in_input_type(&F::backproject, &D::backproject)},
+          {"remove_outliers", in_input_type(&F::remove_outliers, &D::remove_outliers)},
+          {"median", in_input_type(&F::median, &D::median)},
+          {"gaussian", in_input_type(&F::gaussian, &D::gaussian)}};
 }
 
 }  // namespace lockstep::test

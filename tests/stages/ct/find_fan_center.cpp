@@ -1,0 +1,22 @@
+#include <utility>
+
+#include "core/stages/phantoms/scans.hpp"
+#include "tests/stages/ct/scans.hpp"
+
+namespace lockstep::test {
+namespace {
+
+void finds_the_axis(Backend& backend) {
+  for (const auto& [beam, span] : {std::pair("fan", 360.0), {"fan", 230.0}, {"cone", 360.0}}) {
+    ArraySpec spec = beam_spec(beam, even_angles(180, span), 3, 80);
+    spec.attributes.set(attribute::center, 43.3);
+    EXPECT_NEAR(applied(backend, "find_fan_center", ct::project_ellipsoids(spec, ellipsoids))[0],
+                43.3, 0.1)
+        << beam << span;
+  }
+}
+
+const Registration find_fan_center_suite(drawn("find_fan_center", finds_the_axis));
+
+}  // namespace
+}  // namespace lockstep::test

@@ -1,0 +1,57 @@
+#include <algorithm>
+
+#include "core/stages/phantoms/scans.hpp"
+#include "tests/stages/ct/projector_cases.hpp"
+#include "tests/stages/ct/scans.hpp"
+
+namespace lockstep::test {
+namespace {
+
+std::vector<Case> awkward_volumes() {
+  std::vector<Case> cases = with_vectors();
+  std::ranges::transform(cases, cases.begin(), reversed);
+  cases.push_back({"no scan", {{"input", random_array(image_spec({2, 9, 14}), 1)}}, {}});
+  return cases;
+}
+
+void projects_the_chords(Backend& backend) {
+  for (const std::string beam : {"parallel", "fan", "cone"}) {
+    ArraySpec scan = beam_spec(beam, {0, 45, 90, 17, 135, 200, 300}, beam == "cone" ? 12 : 1, 64);
+    scan.attributes.set(attribute::center, 30.2);
+    if (beam == "cone") scan.attributes.set(attribute::tilt, 3);
+    const ArraySpec volume{
+        .axes = {{"z", beam == "cone" ? 32 : 1, 0.2}, {"y", 52, 0.2}, {"x", 64, 0.2}}};
+    const Array ours = run_stage(backend, "project",
+                                 {{"input", ellipsoids_on(volume, beam != "cone", {0.3, -0.2, 0})},
+                                  {"scan", Array(scan)}},
+                                 {{"x", 0.3}, {"y", -0.2}})
+                           .outputs[0];
+    EXPECT_LT(error_of(ours, ct::project_ellipsoids(scan, ellipsoids)), 0.015) << beam;
+  }
+}
+
+void vectors_can_be_a_circle(Backend& backend) {
+  const Array volume = random_array(image_spec({5, 8, 8}), 2);
+  const ParameterValues detector{
+      {"beam", "cone"}, {"rows", Index{6}}, {"columns", Index{9}}, {"voxel", 1.0}};
+  ParameterValues circle = detector;
+  circle.insert({{"views", Index{2}},
+                 {"source_distance", 30.0},
+                 {"detector_distance", 50.0},
+                 {"pixel", 2.0}});
+  const Array vectors = array_of(
+      {2, 12}, {0, 30, 0, 0, -20, 0, 2, 0, 0, 0, 0, 2, 0, -30, 0, 0, 20, 0, -2, 0, 0, 0, 0, 2});
+  EXPECT_LT(
+      error_of(run_stage(backend, "project", {{"input", volume}, {"vectors", vectors}}, detector)
+                   .outputs[0],
+               apply_stage(backend, "project", volume, circle)),
+      1e-6);
+}
+
+const Registration project_suite({"project",
+                                  [] { return drawn_cases("project", awkward_volumes); },
+                                  {{"chords", projects_the_chords},
+                                   {"vectors", vectors_can_be_a_circle}}});
+
+}  // namespace
+}  // namespace lockstep::test
