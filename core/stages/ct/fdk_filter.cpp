@@ -7,6 +7,7 @@
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/random_scans.hpp"
 #include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/sorted_angles.hpp"
 #include "core/stages/ct/stages.hpp"
 #include "core/stages/declarations.hpp"
 
