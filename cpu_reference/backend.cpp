@@ -1,29 +1,126 @@
 #include "cpu_reference/backend.hpp"
 
+#include <memory>
+
 #include <omp.h>
 
 #include "core/stage/solver.hpp"
-#include "cpu_reference/stages/ct/parallel_stages.hpp"
-#include "cpu_reference/stages/ct/stages.hpp"
-#include "cpu_reference/stages/deconvolution/stages.hpp"
-#include "cpu_reference/stages/filters/stages.hpp"
-#include "cpu_reference/stages/images/stages.hpp"
-#include "cpu_reference/stages/linalg/stages.hpp"
-#include "cpu_reference/stages/mri/stages.hpp"
-#include "cpu_reference/stages/primitives/stages.hpp"
+#include "cpu_reference/stages.hpp"
+#include "cpu_reference/stages/filters/missing.hpp"
+#include "cpu_reference/stages/images/by_frame.hpp"
 
 namespace lockstep::cpu {
 namespace {
 
+struct Implementation {
+  std::string name;
+  StageFunction run;
+};
+
 const std::vector<Implementation>& implementations() {
   static const std::vector<Implementation> all = [] {
-    std::vector<Implementation> list;
-    for (const auto family : {tomography_stages, scan_preparation_stages, projection_stages,
-                              iterative_tomography_stages, geometry_stages, intensity_stages,
-                              filter_stages, measure_stages, deconvolution_stages, low_rank_stages,
-                              system_stages, mri_stages, primitive_stages}) {
-      for (Implementation& stage : family()) list.push_back(std::move(stage));
-    }
+    std::vector<Implementation> list{
+        {"affine", affine},
+        {"align_axis", align_axis},
+        {"arithmetic", arithmetic},
+        {"arrange_kspace", arrange_kspace},
+        {"backproject", backproject},
+        {"bandpass", bandpass},
+        {"bilateral", bilateral},
+        {"bin", bin},
+        {"cast", cast},
+        {"centred_fft", centred_fft},
+        {"circular_mask", circular_mask},
+        {"coil_maps", coil_maps},
+        {"combine_maps", combine_maps},
+        {"complex_part", complex_part},
+        {"convolve", convolve},
+        {"crop", crop},
+        {"distance", distance},
+        {"equalize", equalize},
+        {"estimate_noise", estimate_noise},
+        {"fbp_filter", fbp_filter},
+        {"fdk_backproject", fdk_backproject},
+        {"fdk_filter", fdk_filter},
+        {"fft2", fft2},
+        {"fill_holes", fill_holes},
+        {"find_axis", find_axis},
+        {"find_beam_decay", find_beam_decay},
+        {"find_center", find_center},
+        {"find_drift", find_drift},
+        {"find_fan_center", find_fan_center},
+        {"find_scaling", find_scaling},
+        {"flat_field", flat_field},
+        {"flip", flip},
+        {"fourier_backproject", fourier_backproject},
+        {"gaussian", gaussian},
+        {"gradient_magnitude", gradient_magnitude},
+        {"histogram", histogram},
+        {"label", label},
+        {"line_integrals", line_integrals},
+        {"matmul", matmul},
+        {"median", median},
+        {"metrics", metrics},
+        {"minus_log", minus_log},
+        {"morphology", morphology},
+        {"nonlocal_means", nonlocal_means},
+        {"normalize_stripes", normalize_stripes},
+        {"otsu", otsu},
+        {"pad", pad},
+        {"paganin", paganin},
+        {"project", project},
+        {"project_adjoint", project_adjoint},
+        {"randomized_svd", randomized_svd},
+        {"reduce", reduce},
+        {"regions", regions},
+        {"remove_background", remove_background},
+        {"remove_beam_decay", remove_beam_decay},
+        {"remove_large_stripes", remove_large_stripes},
+        {"remove_outliers", remove_outliers},
+        {"remove_rings", remove_rings},
+        {"remove_stripes", remove_stripes},
+        {"repair_pixels", repair_pixels},
+        {"rescale", rescale},
+        {"resize", resize},
+        {"root_sum_squares", root_sum_squares},
+        {"scan", scan},
+        {"scan_geometry", scan_geometry},
+        {"select_objects", select_objects},
+        {"stitch_360", stitch_360},
+        {"svd", svd},
+        {"svt", svt},
+        {"threshold", threshold},
+        {"to_grey", to_grey},
+        {"top_hat", top_hat},
+        {"transpose", transpose},
+        {"undersample", undersample},
+        {"undo_drift", undo_drift},
+        {"unsharp", unsharp},
+        {"watershed", watershed},
+        {"wavelet_stripes", wavelet_stripes},
+        {"wiener", wiener},
+    };
+    const auto add_solver = [&](const std::string& kind, SolverPhases phases) {
+      list.insert(list.end(), {{kind + ".start", phases.start},
+                               {kind + ".step", phases.step},
+                               {kind + ".finish", phases.finish}});
+    };
+    add_solver("cgls", cgls());
+    add_solver("complete_matrix", complete_matrix());
+    add_solver("compressed_sensing", compressed_sensing());
+    add_solver("ct_cgls", ct_cgls());
+    add_solver("ct_tv", ct_tv());
+    add_solver("kaczmarz", kaczmarz());
+    add_solver("least_squares", least_squares());
+    add_solver("low_rank_sparse", low_rank_sparse());
+    add_solver("mlem", mlem());
+    add_solver("osem", osem());
+    add_solver("richardson_lucy", richardson_lucy());
+    add_solver("robust_pca", robust_pca());
+    add_solver("sart", sart());
+    add_solver("sense", sense());
+    add_solver("sirt", sirt());
+    add_solver("tv_denoise", tv_denoise());
     return list;
   }();
   return all;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "core/stage/backend.hpp"
 
 namespace lockstep::cpu {

@@ -28,6 +28,12 @@ void with_precision(const HostTask& task, F&& f) {
   return f(0.0L);
 }
 
+/// Calls `f` with a zero of the task's working type, or of double if that is wider.
+template <class F>
+void with_wide_precision(const HostTask& task, F&& f) {
+  return task.call.precision == Precision::extended ? f(0.0L) : f(0.0);
+}
+
 template <class T>
 T finite_or_zero(T value) {
   return std::isfinite(value) ? value : 0;
@@ -42,9 +48,13 @@ inline void start_from_zero(HostTask& task) {
   for (const Array& output : task.outputs) fill_with(output, 0);
 }
 
-struct Implementation {
-  std::string name;
-  void (*run)(HostTask&);
+using StageFunction = void (*)(HostTask&);
+
+/// The three functions of an iterative stage (core/stage/solver.hpp).
+struct SolverPhases {
+  StageFunction start;
+  StageFunction step;
+  StageFunction finish;
 };
 
 }  // namespace lockstep::cpu

@@ -1,3 +1,5 @@
+// Whole arrays as vectors of an element type E, which is a working type or its complex one.
+
 #pragma once
 
 #include <algorithm>
@@ -7,7 +9,6 @@
 
 #include "cpu_reference/stage.hpp"
 
-// Whole arrays as vectors of an element type E: a working type, or its complex one.
 namespace lockstep::cpu {
 
 template <class E>
@@ -16,11 +17,12 @@ using Real = decltype(std::real(E{}));
 template <class E>
 constexpr bool is_complex_type = !std::is_same_v<E, Real<E>>;
 
-/// A std::vector, so that no copy changes with it.
+/// A vector owns its elements, unlike an Array, whose copies share them.
 template <class E>
 using Vector = std::vector<E>;
 
-/// The plain constructor has one thread wait for each page of a large vector.
+/// A vector of zeros whose pages are mapped ahead. The plain constructor would have one thread wait
+/// for each page.
 template <class E>
 Vector<E> zeros(Index count) {
   Vector<E> values;
@@ -50,14 +52,14 @@ Real<E> magnitude(E value) {
   return std::abs(value);
 }
 
-/// Moves a value towards 0 by `amount`, and no further.
+/// Soft thresholding moves a value towards 0 by `amount`, and no further.
 template <class E>
 E shrink(E value, Real<E> amount) {
   const Real<E> size = magnitude(value);
   return size <= amount ? E{} : value * ((size - amount) / size);
 }
 
-/// 0 if the divisor is.
+/// The quotient, or 0 if the divisor is 0.
 template <class T>
 T ratio(T dividend, T divisor) {
   return divisor == 0 ? 0 : dividend / divisor;
@@ -79,7 +81,7 @@ auto tabulate(Index count, Make make) {
   return values;
 }
 
-/// In the same order on any number of threads.
+/// The sum of term(0) to term(count - 1), in the same order on any number of threads.
 template <class Term>
 auto sum_of(Index count, Term term) {
   using Sum = decltype(term(Index{}));
@@ -117,12 +119,6 @@ Vector<E> extrapolate(const Vector<E>& a, std::type_identity_t<Real<E>> factor,
   return tabulate(std::ssize(a), [&](Index i) { return a[i] + factor * (a[i] - b[i]); });
 }
 
-/// FISTA's factor for that, in step k.
-template <class T>
-T momentum(Index k) {
-  return static_cast<T>(k - 1) / static_cast<T>(k + 2);
-}
-
 template <class E>
 Real<E> greatest_magnitude(const Vector<E>& values) {
   Real<E> greatest = 0;
@@ -147,6 +143,14 @@ Vector<E> load(const HostTask& task, const std::string& port) {
   return load<E>(task.inputs.at(port));
 }
 
+/// The first input, with 0 for what is not finite.
+template <class T>
+Vector<T> finite_input(const HostTask& task) {
+  Vector<T> values = load<T>(task.input());
+  std::ranges::transform(values, values.begin(), finite_or_zero<T>);
+  return values;
+}
+
 template <class E>
 void store(HostTask& task, std::string_view port, const Vector<E>& values) {
   Array& array = task.output(port);
@@ -169,9 +173,7 @@ inline double number(const HostTask& task, const std::string& port) {
 /// Calls `f` with a zero of the element type for dense algebra, which is in at least double.
 template <class F>
 void with_wide_element(const HostTask& task, bool complex, F&& f) {
-  if (task.call.precision == Precision::extended)
-    return complex ? f(std::complex<long double>{}) : f(0.0L);
-  return complex ? f(std::complex<double>{}) : f(0.0);
+  with_wide_precision(task, [&]<class R>(R) { complex ? f(std::complex<R>{}) : f(R{}); });
 }
 
 }  // namespace lockstep::cpu

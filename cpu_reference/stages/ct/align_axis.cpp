@@ -1,13 +1,15 @@
 #include "core/stages/ct/align_axis.hpp"
 
-#include "cpu_reference/stages/ct/projector.hpp"
-#include "cpu_reference/stages/ct/stages.hpp"
+#include <algorithm>
+
+#include "cpu_reference/interpolation.hpp"
+#include "cpu_reference/stages.hpp"
 
 namespace lockstep::cpu {
 namespace {
 
 template <class T>
-void turn_views(HostTask& task) {
+void rotate_views(HostTask& task) {
   using W = Wide<T>;
   const ct::LeaningAxis axis(task.call);
   const auto in = task.input().values<Stored<T>>();
@@ -41,7 +43,7 @@ void turn_views(HostTask& task) {
 void align_axis(HostTask& task) {
   task.monitor.check();
   if (task.parameters().real("tilt") == 0) return pass_on(task, "input", "output");
-  with_precision(task, [&]<class T>(T) { turn_views<T>(task); });
+  with_precision(task, [&]<class T>(T) { rotate_views<T>(task); });
 }
 
 }  // namespace lockstep::cpu

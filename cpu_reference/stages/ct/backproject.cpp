@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cpu_reference/stages/ct/parallel_stages.hpp"
+#include "cpu_reference/stages.hpp"
 
 namespace lockstep::cpu {
 namespace {
@@ -16,7 +16,7 @@ constexpr int tile_window = 48;  // A tile's diagonal covers 31 sqrt(2) = 43.9 c
 template <class T, int Slices>
 class SliceGroup {
  public:
-  using Lanes = std::array<T, Slices>;
+  using SliceValues = std::array<T, Slices>;
 
   explicit SliceGroup(HostTask& task)
       : task_(task),
@@ -38,7 +38,7 @@ class SliceGroup {
 
  private:
   /// How the detector coordinate changes from one pixel to the next.
-  struct Step {
+  struct DetectorStep {
     Wide<T> x;
     Wide<T> y;
   };
@@ -61,9 +61,9 @@ class SliceGroup {
     const double center = task_.outputs[0].spec().attributes[attribute::center].value_or(0);
     const Wide<T> x = static_cast<Wide<T>>(2 * left - size_ + 1) / 2;
     const Wide<T> y = static_cast<Wide<T>>(2 * top - size_ + 1) / 2;
-    std::vector<Lanes> sums(std::size_t{tile} * tile);
+    std::vector<SliceValues> sums(std::size_t{tile} * tile);
     for (Index view = 0; view < scan_.extent(0); ++view) {
-      const Step step = steps_[view];
+      const DetectorStep step = steps_[view];
       const Wide<T> corner = center + x * step.x + y * step.y;
       const Wide<T> least =
           corner + (tile - 1) * (std::min<Wide<T>>(step.x, 0) + std::min<Wide<T>>(step.y, 0));
@@ -84,8 +84,8 @@ class SliceGroup {
     }
   }
 
-  static void add_view(const Lanes* __restrict bins, T corner, T step_x, T step_y,
-                       Lanes* __restrict sums) {
+  static void add_view(const SliceValues* __restrict bins, T corner, T step_x, T step_y,
+                       SliceValues* __restrict sums) {
     for (int j = 0; j < tile; ++j, sums += tile) {
       const T start = corner + static_cast<T>(j) * step_y;
       std::array<int, tile> bin;
@@ -96,8 +96,8 @@ class SliceGroup {
         weight[i] = u - static_cast<T>(bin[i]);
       }
       for (int i = 0; i < tile; ++i) {
-        const Lanes& below = bins[bin[i]];
-        const Lanes& above = bins[bin[i] + 1];
+        const SliceValues& below = bins[bin[i]];
+        const SliceValues& above = bins[bin[i] + 1];
 #pragma omp simd
         for (int s = 0; s < Slices; ++s) sums[i][s] += below[s] + weight[i] * (above[s] - below[s]);
       }
@@ -108,8 +108,8 @@ class SliceGroup {
   const ArraySpec& scan_;
   Index pitch_;
   Index size_;
-  std::vector<Lanes> lines_;
-  std::vector<Step> steps_;
+  std::vector<SliceValues> lines_;
+  std::vector<DetectorStep> steps_;
 };
 
 template <class T, int Slices>

@@ -1,18 +1,20 @@
 #include "core/stages/ct/find_axis.hpp"
 
 #include <array>
+#include <optional>
 
 #include "cpu_reference/border.hpp"
-#include "cpu_reference/stages/ct/stages.hpp"
-#include "cpu_reference/stages/filters/stages.hpp"
+#include "cpu_reference/stages.hpp"
+#include "cpu_reference/stages/filters/gaussian.hpp"
 #include "cpu_reference/vectors.hpp"
 
 namespace lockstep::cpu {
 namespace {
 
-class HostProbe final : public ct::AxisProbe {
+class CpuAxisProbe final : public ct::AxisProbe {
  public:
-  explicit HostProbe(const HostTask& task) : task_(task), columns_(task.input().spec().extent(2)) {}
+  explicit CpuAxisProbe(const HostTask& task)
+      : task_(task), columns_(task.input().spec().extent(2)) {}
 
   void blend(const ct::Blends& blends, double sigma) override {
     const Index radius = std::lround(4 * sigma);
@@ -108,7 +110,7 @@ class HostProbe final : public ct::AxisProbe {
 
 void find_axis(HostTask& task) {
   task.monitor.check();
-  HostProbe probe(task);
+  CpuAxisProbe probe(task);
   const ct::FoundAxis found = ct::search_axis(specs_of(task.inputs), task.call, probe);
   store_number(task, "center", found.center);
   store_number(task, "tilt", found.tilt);

@@ -4,14 +4,15 @@
 
 #include "core/stages/ct/parallel_geometry.hpp"
 #include "cpu_reference/border.hpp"
-#include "cpu_reference/stages/ct/parallel_stages.hpp"
-#include "cpu_reference/stages/filters/stages.hpp"
+#include "cpu_reference/stages.hpp"
+#include "cpu_reference/stages/ct/choose_center.hpp"
+#include "cpu_reference/stages/filters/gaussian.hpp"
 
 namespace lockstep::cpu {
 namespace {
 
 template <class T>
-struct Profiles {
+struct OpposedProfiles {
   std::vector<T> front;
   std::vector<T> back;
 };
@@ -32,7 +33,7 @@ std::vector<T> without_spikes(const Array& scan, Index view, Index row) {
   return medians;
 }
 
-/// The first two of three lines, unless one of those is odd.
+/// Picks the first two of three lines, unless one of those is an outlier.
 template <class T>
 std::pair<int, int> trusted_pair(const std::array<std::vector<T>, 3>& lines) {
   const auto apart = [](const std::vector<T>& a, const std::vector<T>& b) {
@@ -78,7 +79,7 @@ std::vector<T> smoothed_profile(HostTask& task, const ct::Estimate& estimate, In
 
 /// The cost of the centre `twice_center` / 2.
 template <class T>
-T mismatch(const std::vector<Profiles<T>>& pairs, Index twice_center, T damping) {
+T mismatch(const std::vector<OpposedProfiles<T>>& pairs, Index twice_center, T damping) {
   T difference = damping;
   T energy = damping;
   for (const auto& [front, back] : pairs) {
@@ -109,7 +110,7 @@ T mismatch(const std::vector<Profiles<T>>& pairs, Index twice_center, T damping)
 /// Scales the profiles by a power of two to a peak near 1, which leaves the cost as it is and
 /// keeps squares in range. Returns their sum of squares.
 template <class T>
-T normalise(std::vector<Profiles<T>>& pairs) {
+T normalise(std::vector<OpposedProfiles<T>>& pairs) {
   const auto for_each_value = [&](auto visit) {
     for (auto& [front, back] : pairs) {
       std::ranges::for_each(front, visit);
@@ -129,9 +130,9 @@ T normalise(std::vector<Profiles<T>>& pairs) {
 }
 
 template <class T>
-void search(HostTask& task) {
+void score_centers(HostTask& task) {
   const ArraySpec& scan = task.input().spec();
-  std::vector<Profiles<T>> pairs;
+  std::vector<OpposedProfiles<T>> pairs;
   for (const auto& [front, back] : ct::opposed_views(scan.attributes[attribute::angles])) {
     for (const Index row : ct::sampled_rows(scan.extent(1))) {
       pairs.push_back(
@@ -147,30 +148,10 @@ void search(HostTask& task) {
   });
 }
 
-template <class T>
-void choose(HostTask& task) {
-  const Grid grid = grid_of(task.outputs[1].spec());
-  const auto cost = task.outputs[1].values<Stored<T>>();
-  const Index best = std::ranges::min_element(cost) - cost.begin();
-  const bool at_edge = best == 0 || best + 1 == std::ssize(cost);
-  auto position = static_cast<T>(best);
-  if (!at_edge) {
-    const T fall = cost[best - 1] - cost[best];
-    const T rise = cost[best + 1] - cost[best];
-    position += (fall - rise) / (2 * (fall + rise));
-  }
-  task.outputs[0].writable<Stored<T>>()[0] = grid.first + grid.step * position;
-  task.counts.insert({{"at_edge", at_edge}, {"weak", cost[best] > 0.5}});
-}
-
 }  // namespace
 
-void choose_center(HostTask& task) {
-  with_precision(task, [&]<class T>(T) { choose<T>(task); });
-}
-
 void find_center(HostTask& task) {
-  with_precision(task, [&]<class T>(T) { search<T>(task); });
+  with_precision(task, [&]<class T>(T) { score_centers<T>(task); });
   choose_center(task);
 }
 

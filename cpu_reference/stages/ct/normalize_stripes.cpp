@@ -1,6 +1,6 @@
 #include "cpu_reference/border.hpp"
-#include "cpu_reference/stages/ct/stages.hpp"
-#include "cpu_reference/stages/filters/stages.hpp"
+#include "cpu_reference/stages.hpp"
+#include "cpu_reference/stages/filters/gaussian.hpp"
 
 namespace lockstep::cpu {
 

@@ -1,7 +1,7 @@
 #include "core/stages/ct/remove_rings.hpp"
 
 #include "core/stages/ct/align_axis.hpp"
-#include "cpu_reference/stages/ct/stages.hpp"
+#include "cpu_reference/stages.hpp"
 
 namespace lockstep::cpu {
 namespace {

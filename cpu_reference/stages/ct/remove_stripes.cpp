@@ -1,9 +1,8 @@
 #include <algorithm>
-#include <utility>
 
 #include "cpu_reference/border.hpp"
 #include "cpu_reference/order.hpp"
-#include "cpu_reference/stages/ct/parallel_stages.hpp"
+#include "cpu_reference/stages.hpp"
 
 namespace lockstep::cpu {
 namespace {
@@ -30,8 +29,8 @@ void remove_from_sinograms(HostTask& task) {
   const Index columns = task.input().spec().extent(2);
   const Index radius = task.parameters().integer("size") / 2;
 
-  // (value, view) by column and rank. Pairs compare by value first, then by view.
-  std::vector<std::pair<Key<T>, Index>> sorted(columns * views);
+  // `sorted` holds (value, view) by column and rank. Pairs compare by value first, then by view.
+  std::vector<std::pair<OrderKey<T>, Index>> sorted(columns * views);
   for (Index row = 0; row < rows; ++row) {
     const auto offset = [&](Index view, Index column) {
       return (view * rows + row) * columns + column;
@@ -50,7 +49,7 @@ void remove_from_sinograms(HostTask& task) {
       }
     });
     parallel_ranges(columns, 64, half(1), [&](Range run) {
-      std::vector<Key<T>> window(2 * radius + 1);
+      std::vector<OrderKey<T>> window(2 * radius + 1);
       for (Index rank = 0; rank < views; ++rank) {
         const auto key_at = [&](Index column) {
           return sorted[source_index(column, columns, Border::reflect) * views + rank].first;

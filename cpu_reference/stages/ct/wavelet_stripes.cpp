@@ -2,12 +2,14 @@
 
 #include "cpu_reference/border.hpp"
 #include "cpu_reference/fourier.hpp"
-#include "cpu_reference/stages/ct/stages.hpp"
+#include "cpu_reference/stages.hpp"
+#include "cpu_reference/vectors.hpp"
 
 namespace lockstep::cpu {
 namespace {
 
-/// L(l, f) for l from 0 to `levels`.
+/// The power that l levels of Daubechies' low-pass filter keep at a frequency, L(l, f) in the
+/// definition, for l from 0 to `levels`.
 std::vector<long double> low_passes(long double frequency, Index levels, Index order) {
   std::vector<long double> kept{1};
   for (Index level = 0; level < levels; ++level) {

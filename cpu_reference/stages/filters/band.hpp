@@ -1,28 +1,22 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
-#include "core/stages/images/stages.hpp"
 #include "cpu_reference/border.hpp"
-#include "cpu_reference/places.hpp"
 #include "cpu_reference/stage.hpp"
+#include "cpu_reference/stages/images/volumes.hpp"
+#include "cpu_reference/voxels.hpp"
 
 namespace lockstep::cpu {
 
-inline Volumes volumes_of(const HostTask& task) {
-  return images::volumes_of(task.input().spec(), task.parameters());
-}
-
-inline Border border_of(const HostTask& task) {
-  return filters::border_named(task.parameters().choice("border"));
-}
-
-/// Pixels that a filter works on side by side. A band's rows may be read that far past their end.
+/// The number of pixels that a filter works on side by side. A band's rows may be read that far
+/// past their end.
 constexpr Index band_lanes = 64;
 
 /// Some rows of one image with all that lies within a radius of them, the border included.
 template <class V>
-struct Band {
+struct RowBand {
   std::vector<V> values;
   Index radius = 0;
   Index radius_z = 0;
@@ -32,7 +26,7 @@ struct Band {
 
   [[nodiscard]] Index pitch() const { return width + 2 * radius; }
 
-  /// Column 0 of its row y, in the slice dz away.
+  /// Column 0 of the band's row y, in the slice dz away.
   [[nodiscard]] const V* row(Index dz, Index y) const {
     return &values[((dz + radius_z) * (rows + 2 * radius) + y + radius) * pitch() + radius];
   }
@@ -45,9 +39,9 @@ void each_band(std::span<const S> in, const Volumes& shape, Index radius, Border
   const Index height = std::clamp<Index>(4 * radius, 16, 64);
   const Index across = (shape.height + height - 1) / height;
   parallel_ranges(shape.count * shape.depth * across, radius < 4 ? 4 : 1, monitor, [&](Range run) {
-    Band<decltype(make(S{}))> band{{}, radius, shape.along_z(radius), 0, shape.width};
+    RowBand<decltype(make(S{}))> band{{}, radius, shape.along_z(radius), 0, shape.width};
     for (Index i = run.from; i < run.to; ++i) {
-      const Place top = place_of_row(shape, i / across * shape.height + i % across * height);
+      const VoxelIndex top = start_of_row(shape, i / across * shape.height + i % across * height);
       band.first = offset_of(shape, top);
       band.rows = std::min(height, shape.height - top.y);
       const Index lines = band.rows + 2 * radius;
@@ -74,7 +68,7 @@ void each_band(std::span<const S> in, const Volumes& shape, Index radius, Border
   });
 }
 
-/// Likewise for a task's input, in the working type T.
+/// Calls `body` with bands that cover a task's input, in the working type T.
 template <class T, class Body>
 void each_band(const HostTask& task, Index radius, Body body) {
   each_band(

@@ -1,6 +1,14 @@
-#include "cpu_reference/stages/filters/band.hpp"
-#include "cpu_reference/stages/filters/stages.hpp"
-#include "cpu_reference/vectors.hpp"
+#include "cpu_reference/stages/filters/gaussian.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "core/stages/images/stages.hpp"
+#include "cpu_reference/border.hpp"
+#include "cpu_reference/stages.hpp"
+#include "cpu_reference/stages/images/volumes.hpp"
+#include "cpu_reference/voxels.hpp"
 
 namespace lockstep::cpu {
 namespace {
@@ -87,7 +95,7 @@ void blur(HostTask& task) {
   const std::vector<Stored<T>> zeros(shape.width);
   std::vector<T> slices(shape.size());
   parallel_for(shape.rows(), task.monitor.part(0, 2), [&](Index row) {
-    const Place at = place_of_row(shape, row);
+    const VoxelIndex at = start_of_row(shape, row);
     std::vector<const Stored<T>*> lines(taps.size());
     gather_lines(lines, in + offset_of(shape, {at.volume, 0, at.y, 0}), at.z, shape.depth,
                  shape.height * shape.width, border_of(task), zeros);
@@ -100,17 +108,6 @@ void blur(HostTask& task) {
 
 void gaussian(HostTask& task) {
   with_precision(task, [&]<class T>(T) { blur<T>(task); });
-}
-
-void unsharp(HostTask& task) {
-  gaussian(task);
-  with_precision(task, [&]<class T>(T) {
-    const Stored<T>* in = task.input().values<Stored<T>>().data();
-    Stored<T>* out = task.outputs[0].writable<Stored<T>>().data();
-    const auto amount = static_cast<T>(task.parameters().real("amount"));
-    each(task.input().size(),
-         [=](Index i) { out[i] = static_cast<Stored<T>>(in[i] + amount * (T{in[i]} - out[i])); });
-  });
 }
 
 }  // namespace lockstep::cpu

@@ -1,15 +1,18 @@
+#include "cpu_reference/stages/filters/median.hpp"
+
+#include <algorithm>
 #include <array>
 #include <bit>
 
-#include "core/stages/filters/stages.hpp"
 #include "cpu_reference/order.hpp"
+#include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/filters/band.hpp"
-#include "cpu_reference/stages/filters/stages.hpp"
+#include "cpu_reference/stages/images/volumes.hpp"
 
 namespace lockstep::cpu {
 namespace {
 
-/// Puts the lesser of two places' values in the first.
+/// A comparator, which puts the lesser of two positions' values in the first.
 using Exchange = std::pair<int, int>;
 
 /// Batcher's merge exchange sort.
@@ -25,7 +28,7 @@ constexpr void each_exchange(int count, Visit visit) {
   }
 }
 
-/// Without the exchanges that cannot reach the middle.
+/// The sorting network without the exchanges that cannot reach the middle.
 std::vector<Exchange> median_network(int count) {
   std::vector<Exchange> all;
   each_exchange(count, [&](Exchange pair) { all.push_back(pair); });
@@ -41,8 +44,8 @@ std::vector<Exchange> median_network(int count) {
   return needed;
 }
 
-/// For a small square: the network unrolled, so that a vector of pixels stays in registers and the
-/// compiler drops what is not needed.
+/// A row's medians for a small square. The network is unrolled, so that a vector of pixels stays in
+/// registers and the compiler drops what is not needed.
 template <int Side, class K>
 LOCKSTEP_VECTORISED void square_medians(const K* __restrict corner, Index pitch, Index width,
                                         K* __restrict out) {
@@ -68,9 +71,9 @@ LOCKSTEP_VECTORISED void square_medians(const K* __restrict corner, Index pitch,
   }
 }
 
-/// For any window. `out` has room for whole runs of lanes.
+/// A row's medians for any window. `out` has room for whole runs of lanes.
 template <class K>
-LOCKSTEP_VECTORISED void any_medians(const Band<K>& band, Index y,
+LOCKSTEP_VECTORISED void any_medians(const RowBand<K>& band, Index y,
                                      const std::vector<Exchange>& network, K* out) {
   const Index side = 2 * band.radius + 1;
   std::vector<std::array<K, band_lanes>> window((2 * band.radius_z + 1) * side * side);
@@ -94,9 +97,8 @@ LOCKSTEP_VECTORISED void any_medians(const Band<K>& band, Index y,
   }
 }
 
-/// out = choose(value, median of the window around it)
-template <class T, class Choose>
-void filter_by_median(HostTask& task, Choose choose) {
+template <class T>
+void write_medians(HostTask& task, const std::function<void(Range)>& after_row) {
   const auto in = task.input().values<T>();
   const auto out = task.outputs[0].writable<T>();
   const Volumes shape = volumes_of(task);
@@ -105,44 +107,29 @@ void filter_by_median(HostTask& task, Choose choose) {
       median_network(side * side * (shape.dimensions == 3 ? side : 1));
   each_band(
       in, shape, side / 2, border_of(task), task.monitor, [](T value) { return key_of(value); },
-      [&](const Band<Key<T>>& band) {
-        std::vector<Key<T>> medians(band.width + band_lanes);
+      [&](const RowBand<OrderKey<T>>& band) {
+        std::vector<OrderKey<T>> medians(band.width + band_lanes);
         for (Index y = 0; y < band.rows; ++y) {
           if (shape.dimensions == 2 && side <= 5) {
-            (side == 3 ? square_medians<3, Key<T>>
-                       : square_medians<5, Key<T>>)(band.row(0, y - side / 2) - side / 2,
-                                                    band.pitch(), band.width, medians.data());
+            (side == 3 ? square_medians<3, OrderKey<T>>
+                       : square_medians<5, OrderKey<T>>)(band.row(0, y - side / 2) - side / 2,
+                                                         band.pitch(), band.width, medians.data());
           } else {
             any_medians(band, y, network, medians.data());
           }
           const Index first = band.first + y * band.width;
-          for (Index x = 0; x < band.width; ++x)
-            out[first + x] = choose(in[first + x], value_of<T>(medians[x]));
+          for (Index x = 0; x < band.width; ++x) out[first + x] = value_of<T>(medians[x]);
+          if (after_row) after_row({first, first + band.width});
         }
       });
 }
 
 }  // namespace
 
-void median(HostTask& task) {
-  with_real_type(task.input().spec().dtype, [&]<class T>(T) {
-    filter_by_median<T>(task, [](T /*value*/, T middle) { return middle; });
-  });
+void filter_by_median(HostTask& task, const std::function<void(Range)>& after_row) {
+  with_real_type(task.input().spec().dtype, [&]<class T>(T) { write_medians<T>(task, after_row); });
 }
 
-void remove_outliers(HostTask& task) {
-  if (filters::spares_outliers(task.input().spec(), task.parameters()))
-    return pass_on(task, "input", "output");
-  const bool bright = task.parameters().choice("which") != "dark";
-  const bool dark = task.parameters().choice("which") != "bright";
-  with_real_type(task.input().spec().dtype, [&]<class T>(T) {
-    const auto threshold = static_cast<T>(task.parameters().real("threshold"));
-    filter_by_median<T>(task, [=](T value, T middle) {
-      const bool outlier =
-          (bright && value - middle >= threshold) || (dark && middle - value >= threshold);
-      return outlier ? middle : value;
-    });
-  });
-}
+void median(HostTask& task) { filter_by_median(task, {}); }
 
 }  // namespace lockstep::cpu

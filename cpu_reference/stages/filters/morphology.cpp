@@ -1,7 +1,12 @@
+#include "cpu_reference/stages/filters/morphology.hpp"
+
+#include <algorithm>
+#include <memory>
+
 #include "cpu_reference/order.hpp"
+#include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/filters/band.hpp"
-#include "cpu_reference/stages/filters/stages.hpp"
-#include "cpu_reference/vectors.hpp"
+#include "cpu_reference/stages/images/volumes.hpp"
 
 namespace lockstep::cpu {
 namespace {
@@ -13,7 +18,7 @@ struct Chord {
   Index reach;
 };
 
-/// The widest first.
+/// The window's rows, the widest first.
 std::vector<Chord> chords_of(const HostTask& task) {
   const Index radius = task.parameters().integer("size") / 2;
   const Index deep = volumes_of(task).along_z(radius);
@@ -39,7 +44,7 @@ LOCKSTEP_VECTORISED void take_least(K* least, const K* other, Index count) {
 /// Horner's scheme: the least of the wider chords is spread sideways by as much as the next one is
 /// narrower, and so in the end each is spread by its own reach.
 template <class K>
-void erode_row(const Band<K>& band, Index y, const std::vector<Chord>& chords,
+void erode_row(const RowBand<K>& band, Index y, const std::vector<Chord>& chords,
                std::vector<K>& least) {
   Index reach = band.radius;  // least[i] is for column i - reach.
   const auto narrow_to = [&](Index next) {
@@ -64,17 +69,17 @@ template <class T>
 void take_extremes(const HostTask& task, std::span<const T> in, std::span<T> out, bool dilate,
                    const Monitor& monitor) {
   const std::vector<Chord> chords = chords_of(task);
-  const Key<T> flip = dilate ? -1 : 0;
+  const OrderKey<T> flip = dilate ? -1 : 0;
   each_band(
       in, volumes_of(task), task.parameters().integer("size") / 2, border_of(task), monitor,
       [flip](T value) { return key_of(value) ^ flip; },
-      [&](const Band<Key<T>>& band) {
-        std::vector<Key<T>> least;
+      [&](const RowBand<OrderKey<T>>& band) {
+        std::vector<OrderKey<T>> least;
         for (Index y = 0; y < band.rows; ++y) {
           erode_row(band, y, chords, least);
           std::transform(least.begin(), least.begin() + band.width,
                          &out[band.first + y * band.width],
-                         [flip](Key<T> key) { return value_of<T>(key ^ flip); });
+                         [flip](OrderKey<T> key) { return value_of<T>(key ^ flip); });
         }
       });
 }
@@ -94,19 +99,10 @@ void apply_shape(HostTask& task, const std::string& op) {
 
 }  // namespace
 
-void morphology(HostTask& task) {
-  with_real_type(task.input().spec().dtype,
-                 [&]<class T>(T) { apply_shape<T>(task, task.parameters().choice("op")); });
+void apply_morphology(HostTask& task, const std::string& op) {
+  with_real_type(task.input().spec().dtype, [&]<class T>(T) { apply_shape<T>(task, op); });
 }
 
-void top_hat(HostTask& task) {
-  const bool bright = task.parameters().choice("objects") == "bright";
-  with_real_type(task.input().spec().dtype, [&]<class T>(T) {
-    apply_shape<T>(task, bright ? "open" : "close");
-    const T* in = task.input().values<T>().data();
-    T* out = task.outputs[0].writable<T>().data();
-    each(task.input().size(), [=](Index i) { out[i] = bright ? in[i] - out[i] : out[i] - in[i]; });
-  });
-}
+void morphology(HostTask& task) { apply_morphology(task, task.parameters().choice("op")); }
 
 }  // namespace lockstep::cpu

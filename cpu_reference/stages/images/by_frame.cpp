@@ -1,6 +1,6 @@
-#include "core/stages/images/by_frame.hpp"
+#include "cpu_reference/stages/images/by_frame.hpp"
 
-#include "cpu_reference/stages/images/stages.hpp"
+#include "core/stages/images/by_frame.hpp"
 
 namespace lockstep::cpu {
 

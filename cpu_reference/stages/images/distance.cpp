@@ -1,7 +1,7 @@
 #include "core/stages/images/stages.hpp"
-#include "cpu_reference/places.hpp"
-#include "cpu_reference/stages/images/stages.hpp"
+#include "cpu_reference/stages.hpp"
 #include "cpu_reference/vectors.hpp"
+#include "cpu_reference/voxels.hpp"
 
 namespace lockstep::cpu {
 namespace {
@@ -10,9 +10,9 @@ namespace {
 /// envelope of those parabolas.
 void spread_squares(double* line, Index length, Index stride, double size) {
   struct Parabola {
-    double place;
+    double position;
     double height;
-    double start;  ///< Where it becomes the lowest.
+    double start;  ///< The position from which it is the lowest.
   };
   std::vector<Parabola> lowest;
   lowest.reserve(length);
@@ -20,16 +20,16 @@ void spread_squares(double* line, Index length, Index stride, double size) {
     Parabola own{static_cast<double>(i) * size, line[i * stride], -HUGE_VAL};
     for (; !lowest.empty(); lowest.pop_back()) {
       const Parabola& last = lowest.back();
-      own.start = (own.height - last.height) / (2 * (own.place - last.place)) +
-                  (own.place + last.place) / 2;
+      own.start = (own.height - last.height) / (2 * (own.position - last.position)) +
+                  (own.position + last.position) / 2;
       if (own.start > last.start) break;
     }
     lowest.push_back(own);
   }
   for (Index i = length - 1; i >= 0; --i) {
-    const double place = static_cast<double>(i) * size;
-    while (lowest.back().start > place) lowest.pop_back();
-    line[i * stride] = lowest.back().height + squared(place - lowest.back().place);
+    const double position = static_cast<double>(i) * size;
+    while (lowest.back().start > position) lowest.pop_back();
+    line[i * stride] = lowest.back().height + squared(position - lowest.back().position);
   }
 }
 

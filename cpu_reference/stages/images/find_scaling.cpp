@@ -1,5 +1,6 @@
 #include "core/stages/images/stages.hpp"
-#include "cpu_reference/stages/images/stages.hpp"
+#include "cpu_reference/stages.hpp"
+#include "cpu_reference/stages/images/finite_values.hpp"
 #include "cpu_reference/vectors.hpp"
 
 namespace lockstep::cpu {

@@ -1,9 +1,12 @@
 #include "core/stages/images/regions.hpp"
 
+#include <array>
+#include <limits>
+
 #include "cpu_reference/order.hpp"
-#include "cpu_reference/places.hpp"
-#include "cpu_reference/stages/images/stages.hpp"
+#include "cpu_reference/stages.hpp"
 #include "cpu_reference/vectors.hpp"
+#include "cpu_reference/voxels.hpp"
 
 namespace lockstep::cpu {
 namespace {
@@ -16,7 +19,8 @@ struct RegionSums {
   double greatest = -std::numeric_limits<double>::infinity();
 };
 
-/// `source` gives the offset in the input of the value at an offset in the labels.
+/// The table of each label's size, centroid, mean, least and greatest value, in pixels. `source`
+/// gives the offset in the input of the value at an offset in the labels.
 Numbers in_pixels(HostTask& task, const images::RegionTable& layout,
                   const std::function<Index(Index)>& source) {
   const ArraySpec& spec = layout.labels;
@@ -62,11 +66,11 @@ Numbers in_pixels(HostTask& task, const images::RegionTable& layout,
 }
 
 /// How many of an element's two neighbours in that direction lack its label.
-Index sides_exposed(const Array& labels, const Volumes& shape, const Place& at, Index dy,
+Index sides_exposed(const Array& labels, const Volumes& shape, const VoxelIndex& at, Index dy,
                     Index dx) {
   Index count = 0;
   for (const Index way : {-1, 1}) {
-    const Place near{at.volume, at.z, at.y + way * dy, at.x + way * dx};
+    const VoxelIndex near{at.volume, at.z, at.y + way * dy, at.x + way * dx};
     const bool inside = near.y >= 0 && near.x >= 0 && is_within(shape, near);
     count += inside && labels.at(offset_of(shape, near)) == labels.at(offset_of(shape, at)) ? 0 : 1;
   }
@@ -80,7 +84,7 @@ Shape sum_shapes(const HostTask& task, const images::RegionTable& table) {
   for (Index row = 0; row < table.shape.rows(); ++row) {
     task.monitor.check();
     labels.read(row * table.shape.width, line);
-    for (Place at = place_of_row(table.shape, row); at.x < table.shape.width; ++at.x) {
+    for (VoxelIndex at = start_of_row(table.shape, row); at.x < table.shape.width; ++at.x) {
       if (line[at.x] < 1 || line[at.x] >= static_cast<double>(table.plain_rows)) continue;
       const auto exposed = [&](Index dy, Index dx) {
         return table.shape.dimensions == 2 ? sides_exposed(labels, table.shape, at, dy, dx) : 0;

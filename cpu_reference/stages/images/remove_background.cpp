@@ -1,6 +1,7 @@
+#include <algorithm>
+
 #include "core/stages/images/stages.hpp"
-#include "cpu_reference/stages/images/stages.hpp"
-#include "cpu_reference/vectors.hpp"
+#include "cpu_reference/stages.hpp"
 
 namespace lockstep::cpu {
 
@@ -10,12 +11,12 @@ void remove_background(HostTask& task) {
   const double sign = task.parameters().choice("objects") == "bright" ? 1 : -1;
   // The cell at or before a pixel, the one after, and how far the pixel lies between their middles.
   const auto between = [](Index pixel, Index pixels, Index count) {
-    const double place = (static_cast<double>(pixel) + 0.5) * static_cast<double>(count) /
-                             static_cast<double>(pixels) -
-                         0.5;
+    const double position = (static_cast<double>(pixel) + 0.5) * static_cast<double>(count) /
+                                static_cast<double>(pixels) -
+                            0.5;
     const Index first =
-        std::clamp<Index>(static_cast<Index>(place), 0, std::max<Index>(0, count - 2));
-    return std::tuple(first, std::min(first + 1, count - 1), place - static_cast<double>(first));
+        std::clamp<Index>(static_cast<Index>(position), 0, std::max<Index>(0, count - 2));
+    return std::tuple(first, std::min(first + 1, count - 1), position - static_cast<double>(first));
   };
   with_real_type(task.input().spec().dtype, [&]<class T>(T) {
     parallel_for(shape.count, task.monitor, [&](Index image) {

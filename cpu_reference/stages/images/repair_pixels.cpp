@@ -1,15 +1,17 @@
+#include <algorithm>
+#include <array>
+
 #include "core/stages/images/stages.hpp"
-#include "cpu_reference/places.hpp"
-#include "cpu_reference/stages/images/stages.hpp"
-#include "cpu_reference/vectors.hpp"
+#include "cpu_reference/stages.hpp"
+#include "cpu_reference/voxels.hpp"
 
 namespace lockstep::cpu {
 namespace {
 
 /// The finite values within `Reach` of a pixel, without its own.
 template <class T, Index Reach>
-struct Surround {
-  Surround(const T* image, const Volumes& shape, const Place& at) {
+struct SortedNeighbours {
+  SortedNeighbours(const T* image, const Volumes& shape, const VoxelIndex& at) {
     for (Index y = std::max<Index>(0, at.y - Reach); y < std::min(shape.height, at.y + Reach + 1);
          ++y) {
       for (Index x = std::max<Index>(0, at.x - Reach); x < std::min(shape.width, at.x + Reach + 1);
@@ -21,7 +23,7 @@ struct Surround {
     std::sort(sorted.begin(), sorted.begin() + count);
   }
 
-  /// The least and the greatest, beside that many at each end.
+  /// The least and the greatest value, once `beside` values are left out at each end.
   [[nodiscard]] std::pair<double, double> span(Index beside) const {
     return {sorted[beside], sorted[count - 1 - beside]};
   }
@@ -31,20 +33,20 @@ struct Surround {
 };
 
 template <class T>
-T repaired(const T* image, const Volumes& shape, const Place& at, double factor) {
+T repaired(const T* image, const Volumes& shape, const VoxelIndex& at, double factor) {
   const T value = image[at.y * shape.width + at.x];
   const auto is_beyond = [&](std::pair<double, double> span) {
     const auto [low, high] = span;
     return value - high > factor * (high - low) || low - value > factor * (high - low);
   };
-  const Surround<T, 1> near(image, shape, at);
+  const SortedNeighbours<T, 1> near(image, shape, at);
   if (near.count < 3) return value;
   const T median = near.sorted[near.count / 2];
   if (!std::isfinite(value) || is_beyond(near.span(near.count > 3 ? 1 : 0))) return median;
   const std::pair middle =
       near.count == 8 ? near.span(3) : std::pair<double, double>(median, median);
   if (!is_beyond(middle)) return value;
-  const Surround<T, 2> around(image, shape, at);
+  const SortedNeighbours<T, 2> around(image, shape, at);
   if (around.count < 14) return value;
   const auto [low, high] = around.span(4);
   return is_beyond({std::min(low, middle.first), std::max(high, middle.second)}) ? median : value;
@@ -58,7 +60,7 @@ void repair_pixels(HostTask& task) {
   with_real_type(task.input().spec().dtype, [&]<class T>(T) {
     const auto in = task.input().values<T>();
     const auto out = task.outputs[0].writable<T>();
-    each_place(shape, task.monitor, [&](Index i, const Place& at) {
+    each_voxel(shape, task.monitor, [&](Index i, const VoxelIndex& at) {
       out[i] = repaired(&in[at.volume * shape.voxels()], shape, at, factor);
     });
   });

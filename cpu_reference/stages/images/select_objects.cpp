@@ -1,7 +1,8 @@
+#include <algorithm>
+
 #include "core/stages/images/stages.hpp"
-#include "cpu_reference/places.hpp"
-#include "cpu_reference/stages/images/stages.hpp"
-#include "cpu_reference/vectors.hpp"
+#include "cpu_reference/stages.hpp"
+#include "cpu_reference/voxels.hpp"
 
 namespace lockstep::cpu {
 
@@ -18,7 +19,7 @@ void select_objects(HostTask& task) {
       task.monitor.report(static_cast<double>(i) / static_cast<double>(shape.size()));
     if (labels[i] < 1) continue;
     ++numbers[labels[i]];
-    if (drop && is_on_border(shape, place_of(shape, i))) cut[labels[i]] = true;
+    if (drop && is_on_border(shape, voxel_at(shape, i))) cut[labels[i]] = true;
   }
   std::int32_t count = 0;
   for (std::size_t label = 0; label < numbers.size(); ++label)

@@ -1,5 +1,5 @@
 #include "core/stages/images/stages.hpp"
-#include "cpu_reference/stages/images/stages.hpp"
+#include "cpu_reference/stages.hpp"
 #include "cpu_reference/vectors.hpp"
 
 namespace lockstep::cpu {

@@ -1,7 +1,9 @@
+#include <utility>
+
 #include "core/stages/images/stages.hpp"
-#include "cpu_reference/places.hpp"
-#include "cpu_reference/stages/images/stages.hpp"
+#include "cpu_reference/stages.hpp"
 #include "cpu_reference/vectors.hpp"
+#include "cpu_reference/voxels.hpp"
 
 namespace lockstep::cpu {
 namespace {
@@ -30,16 +32,16 @@ class Basins {
 
   /// Returns whether any basin joined another.
   bool join() {
-    struct Pass {
+    struct Saddle {
       float height = 0;
       std::int32_t beyond = -1;
     };
     each_member([&](std::int32_t i) { link_to_peak(i); });
-    std::vector<Pass> passes(links_.size());
+    std::vector<Saddle> saddles(links_.size());
     each_member([&](std::int32_t i) {
-      Pass& best = passes[links_[i]];
+      Saddle& best = saddles[links_[i]];
       each_neighbour(i, [&](std::int32_t other) {
-        const Pass own{std::min(heights_[i], heights_[other]), links_[other]};
+        const Saddle own{std::min(heights_[i], heights_[other]), links_[other]};
         if (is_higher(own.beyond, links_[i]) &&
             (best.beyond < 0 ||
              std::pair(own.height, -own.beyond) > std::pair(best.height, -best.beyond)))
@@ -51,8 +53,8 @@ class Basins {
     bool joined = false;
     each_member([&](std::int32_t i) {
       const double peak = heights_[i];
-      if (passes[i].beyond < 0 || !(peak - passes[i].height <= depth + share * peak)) return;
-      links_[i] = passes[i].beyond;
+      if (saddles[i].beyond < 0 || !(peak - saddles[i].height <= depth + share * peak)) return;
+      links_[i] = saddles[i].beyond;
       joined = true;
     });
     return joined;
@@ -90,9 +92,9 @@ class Basins {
 
   template <class Visit>
   void each_neighbour(std::int32_t i, Visit visit) const {
-    const Place at = place_of(shape_, i);
+    const VoxelIndex at = voxel_at(shape_, i);
     for (Index k = 9 - shape_.along_z(9); k < 18 + shape_.along_z(9); ++k) {
-      const Place near{at.volume, at.z + k / 9 - 1, at.y + k / 3 % 3 - 1, at.x + k % 3 - 1};
+      const VoxelIndex near{at.volume, at.z + k / 9 - 1, at.y + k / 3 % 3 - 1, at.x + k % 3 - 1};
       const Index steps =
           std::abs(near.z - at.z) + std::abs(near.y - at.y) + std::abs(near.x - at.x);
       if ((steps > 1 && !full_) || std::min({near.z, near.y, near.x}) < 0 ||

@@ -1,48 +1,31 @@
-#include "cpu_reference/stages/linalg/cgls.hpp"
-#include "cpu_reference/stages/linalg/dense.hpp"
-#include "cpu_reference/stages/linalg/stages.hpp"
-#include "cpu_reference/stages/linalg/system_matrix.hpp"
+#include "core/stage/solver.hpp"
+#include "core/stages/linalg/stages.hpp"
+#include "cpu_reference/algebra/dense.hpp"
+#include "cpu_reference/operators/blocks.hpp"
+#include "cpu_reference/operators/linear_operator.hpp"
+#include "cpu_reference/operators/matrix.hpp"
+#include "cpu_reference/solvers/cgls.hpp"
+#include "cpu_reference/stages.hpp"
+#include "cpu_reference/vectors.hpp"
 
 namespace lockstep::cpu {
 namespace {
 
-/// The scaled problem as one operator, on all the sides' vectors in turn.
+/// The problem that linalg::LeastSquares describes. Its vectors hold each right-hand side's in
+/// turn.
 template <class E>
 class ScaledSystem {
  public:
   using R = Real<E>;
 
-  ScaledSystem(HostTask& task, bool starting)
+  ScaledSystem(HostTask& task, Phase phase)
       : task_(task),
         problem_(specs_of(task.inputs), task.parameters()),
-        matrix_(task),
+        matrix_(task.inputs, task.monitor),
         columns_(problem_.matrix.columns),
         rhs_(load<E>(task, "rhs")),
-        factors_(starting ? problem_.factors(norms()) : load<double>(task, "factors")) {}
-
-  [[nodiscard]] Vector<E> apply(const Vector<E>& y) const {
-    Vector<E> all;
-    for (Index side = 0; side < problem_.sides; ++side) {
-      const Vector<E> x =
-          tabulate(columns_, [&](Index j) { return y[side * columns_ + j] * R{factors_[j]}; });
-      std::ranges::copy(matrix_.apply(x), std::back_inserter(all));
-      for (Index j = 0; problem_.damping > 0 && j < columns_; ++j)
-        all.push_back(x[j] * R{problem_.damping});
-    }
-    return all;
-  }
-
-  [[nodiscard]] Vector<E> adjoint(const Vector<E>& values) const {
-    Vector<E> all;
-    for (auto first = values.begin(); first != values.end(); first += problem_.rows) {
-      const auto damped = first + problem_.matrix.rows;
-      const Vector<E> x = matrix_.adjoint({first, damped});
-      for (Index j = 0; j < columns_; ++j)
-        all.push_back((problem_.damping > 0 ? x[j] + damped[j] * R{problem_.damping} : x[j]) *
-                      R{factors_[j]});
-    }
-    return all;
-  }
+        factors_(phase == Phase::start ? problem_.factors(norms())
+                                       : load<double>(task, "factors")) {}
 
   void start() const {
     const Index rows = problem_.rows;
@@ -51,15 +34,15 @@ class ScaledSystem {
       store(task_, "solution", solve_directly());
     } else {
       start_cgls(
-          task_, *this,
+          task_, system(),
           tabulate(problem_.sides * rows, [&](Index i) { return scaled_rhs(i % rows, i / rows); }),
-          true);
+          CglsResidual::lsqr);
     }
     store(task_, "factors", factors_);
   }
 
   void step() const {
-    if (!problem_.direct) return step_cgls<E>(task_, *this, 0);
+    if (!problem_.direct) return step_cgls(task_, system(), 0);
     for (const char* port : {"solution", "remainder", "gradient", "direction"})
       pass_on(task_, port, port);
     store_number(task_, "residual", count_not_finite(task_.inputs.at("solution")) > 0 ? NAN : 0);
@@ -68,7 +51,7 @@ class ScaledSystem {
   void finish() const {
     const Index sides = problem_.sides;
     const Vector<E> y = load<E>(task_, "solution");
-    const Vector<E> fitted = apply(y);
+    const Vector<E> fitted = system().forward(y);
     store(task_, "output", tabulate(std::ssize(y), [&](Index i) {
             return y[i % sides * columns_ + i / sides] *
                    R{factors_[i / sides] / factors_[columns_ + i % sides]};
@@ -81,6 +64,14 @@ class ScaledSystem {
   }
 
  private:
+  /// [A; damping I] D, for each right-hand side.
+  [[nodiscard]] LinearOperator<E> system() const {
+    const auto scaling = operators::diagonal<E>({factors_.begin(), factors_.begin() + columns_});
+    return operators::block_diagonal(
+        operators::damped(operators::matrix(matrix_), problem_.damping) * scaling, problem_.sides);
+  }
+
+  /// The norms of A's columns, and then of each right-hand side.
   [[nodiscard]] Numbers norms() const {
     Vector<long double> squares(columns_ + problem_.sides);
     for (Index row = 0; row < problem_.matrix.rows; ++row)
@@ -97,6 +88,7 @@ class ScaledSystem {
                : E{};
   }
 
+  /// Applies the pseudoinverse, from the singular values that are more than rounding.
   [[nodiscard]] Vector<E> solve_directly() const {
     const Index sides = problem_.sides;
     Matrix<E> scaled{problem_.rows, columns_};
@@ -127,15 +119,21 @@ class ScaledSystem {
   Numbers factors_;
 };
 
+template <Phase Now>
+void run_least_squares(HostTask& task) {
+  with_wide_element(task, is_complex(task.outputs[0].spec().dtype), [&]<class E>(E) {
+    const ScaledSystem<E> system(task, Now);
+    if constexpr (Now == Phase::start) system.start();
+    if constexpr (Now == Phase::step) system.step();
+    if constexpr (Now == Phase::finish) system.finish();
+  });
+}
+
 }  // namespace
 
-void least_squares(HostTask& task) {
-  const std::string& kind = task.call.kind;
-  with_wide_element(task, is_complex(task.outputs[0].spec().dtype), [&]<class E>(E) {
-    const ScaledSystem<E> system(task, kind.ends_with(".start"));
-    if (kind.ends_with(".start")) return system.start();
-    kind.ends_with(".step") ? system.step() : system.finish();
-  });
+SolverPhases least_squares() {
+  return {run_least_squares<Phase::start>, run_least_squares<Phase::step>,
+          run_least_squares<Phase::finish>};
 }
 
 }  // namespace lockstep::cpu

@@ -1,4 +1,5 @@
-#include "cpu_reference/stages/mri/stages.hpp"
+#include "cpu_reference/stages.hpp"
+#include "cpu_reference/vectors.hpp"
 
 namespace lockstep::cpu {
 

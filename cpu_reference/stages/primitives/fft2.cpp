@@ -1,5 +1,8 @@
+#include <complex>
+
+#include "core/stages/primitives/stages.hpp"
 #include "cpu_reference/fft.hpp"
-#include "cpu_reference/stages/primitives/stages.hpp"
+#include "cpu_reference/stages.hpp"
 
 namespace lockstep::cpu {
 namespace {

@@ -1,0 +1,98 @@
+#pragma once
+
+#include "core/stages/linalg/stages.hpp"
+#include "cpu_reference/operators/linear_operator.hpp"
+#include "cpu_reference/vectors.hpp"
+
+namespace lockstep::cpu {
+
+/// A dense or sparse matrix, read in place in its stored type.
+template <class E>
+class SystemMatrix {
+ public:
+  /// `parts` has the entries as "input", and for a sparse matrix linalg::sparse_ports too.
+  SystemMatrix(const Arrays& parts, const Monitor& monitor)
+      : shape(linalg::system_of(specs_of(parts))),
+        parts_(parts),
+        entries_(parts.at("input")),
+        monitor_(monitor) {
+    if (is_integer(entries_.spec().dtype)) entries_ = convert(entries_, DType::float64);
+    if (!parts.contains("indices")) return;
+    indices_ = parts.at("indices").values<std::int32_t>();
+    starts_ = parts.at("row_starts").values<std::int64_t>();
+    const auto outside = [&](Index column) { return column < 0 || column >= shape.columns; };
+    if (starts_.front() != 0 || 2 * starts_.back() != std::ssize(indices_) ||
+        !std::ranges::is_sorted(starts_) ||
+        std::ranges::any_of(indices_.first(starts_.back()), outside))
+      linalg::refuse_sparse_parts();
+  }
+
+  /// Calls `visit` with the column and the value of each of a row's entries.
+  template <class Visit>
+  void each_entry(Index row, Visit visit) const {
+    const Index first = starts_.empty() ? row * shape.columns : starts_[row];
+    const Index end = starts_.empty() ? first + shape.columns : starts_[row + 1];
+    const bool complex = is_complex(entries_.spec().dtype);
+    with_real_type(entries_.spec().dtype, [&]<class S>(S) {
+      const S* parts = entries_.values<S>().data();
+      for (Index i = first; i < end; ++i) {
+        E value = parts[complex ? 2 * i : i];
+        if constexpr (is_complex_type<E>) value.imag(complex ? parts[2 * i + 1] : 0);
+        visit(starts_.empty() ? i - first : indices_[i], value);
+      }
+    });
+  }
+
+  [[nodiscard]] Vector<E> forward(const Vector<E>& x, Range rows) const {
+    Vector<E> y(rows.size());
+    parallel_ranges(rows.size(), grain(), monitor_, [&](Range run) {
+      for (Index i = run.from; i < run.to; ++i) {
+        E sum{};
+        each_entry(rows.from + i, [&](Index column, E value) { sum += value * x[column]; });
+        y[i] = sum;
+      }
+    });
+    return y;
+  }
+
+  /// A fixed number of parts is summed apart, whatever the number of threads.
+  [[nodiscard]] Vector<E> adjoint(const Vector<E>& y, Range rows) const {
+    const Index part = std::max(grain(), rows.size() / 16 + 1);
+    std::vector<Vector<E>> sums((rows.size() + part - 1) / part, Vector<E>(shape.columns));
+    parallel_ranges(rows.size(), part, monitor_, [&](Range run) {
+      E* sum = sums[run.from / part].data();
+      for (Index i = run.from; i < run.to; ++i)
+        each_entry(rows.from + i, [sum, factor = y[i]](Index column, E value) {
+          sum[column] += conjugate(value) * factor;
+        });
+    });
+    for (std::size_t i = 1; i < sums.size(); ++i) sums[0] = add(sums[0], 1, sums[i]);
+    return sums[0];
+  }
+
+  linalg::MatrixShape shape;
+
+ private:
+  [[nodiscard]] Index grain() const { return 1 + 4 * vector_grain * shape.rows / entries_.size(); }
+
+  Arrays parts_;  ///< They keep the spans below valid.
+  Array entries_;
+  std::span<const std::int32_t> indices_;
+  std::span<const std::int64_t> starts_;
+  Monitor monitor_;
+};
+
+namespace operators {
+
+template <class E>
+LinearOperator<E> matrix(const SystemMatrix<E>& entries) {
+  const auto held = shared(entries);
+  const Range rows{0, entries.shape.rows};
+  return {entries.shape.columns, rows.to,
+          [=](const Operand<E>& x) { return held->forward(x.values(), rows); },
+          [=](const Operand<E>& y) { return held->adjoint(y.values(), rows); }};
+}
+
+}  // namespace operators
+
+}  // namespace lockstep::cpu

@@ -1,0 +1,89 @@
+#include "cpu_reference/stages/ct/ramp_filter.hpp"
+
+#include <complex>
+#include <numbers>
+
+#include <unsupported/Eigen/FFT>
+
+#include "core/stages/ct/parallel_geometry.hpp"
+
+namespace lockstep::cpu {
+namespace {
+
+template <class W>
+W window_at(const std::string& window, W f) {
+  constexpr W pi = std::numbers::pi_v<W>;
+  if (window == "shepp-logan") return f == 0 ? 1 : std::sin(pi * f / 2) / (pi * f / 2);
+  if (window == "cosine") return std::cos(pi * f / 2);
+  if (window == "hamming") return (54 + 46 * std::cos(pi * f)) / 100;
+  if (window == "hann") return (1 + std::cos(pi * f)) / 2;
+  if (window == "parzen") return 2 * f <= 1 ? 1 - 6 * f * f * (1 - f) : 2 * std::pow(1 - f, 3);
+  return 1;
+}
+
+/// H(f) W(f) at the frequencies 0 to length / 2. H comes from the band-limited ramp's samples in
+/// space, not from |f|, which would lose the mean of the image.
+template <class T>
+std::vector<T> response(Index length, const std::string& window) {
+  using W = Wide<T>;
+  std::vector<W> kernel(length);
+  kernel[0] = 0.25;
+  for (Index n = 1; n <= length / 2; n += 2) {
+    kernel[n] = kernel[length - n] = -1 / std::pow(std::numbers::pi_v<W> * static_cast<W>(n), 2);
+  }
+  std::vector<std::complex<W>> spectrum;
+  Eigen::FFT<W>().fwd(spectrum, kernel);
+  std::vector<T> result(length / 2 + 1);
+  for (Index k = 0; k <= length / 2; ++k) {
+    const W f = static_cast<W>(2 * k) / static_cast<W>(length);
+    result[k] = static_cast<T>(spectrum[k].real() * window_at(window, f));
+  }
+  return result;
+}
+
+template <class T>
+void filter_lines(HostTask& task, const Array& given, const std::vector<long double>& scales) {
+  const ArraySpec& scan = given.spec();
+  const auto in = given.values<Stored<T>>();
+  const auto out = task.outputs[0].writable<Stored<T>>();
+  const Index rows = scan.extent(1);
+  const Index columns = scan.extent(2);
+  const Index length = ct::padded_length(columns);
+  const std::string padding = task.parameters().choice("padding");
+  std::vector<T> share(length, padding == "edge" ? 1 : 0);  // Indexed by distance from the end.
+  for (Index distance = 0; padding == "fade" && 2 * distance < columns; ++distance) {
+    const T t = static_cast<T>(2 * distance) / static_cast<T>(columns);
+    share[distance] = (1 - t) * (1 - t) * (1 + 2 * t);
+  }
+
+  const std::vector<T> gain = response<T>(length, task.parameters().choice("window"));
+
+  parallel_ranges(scan.extent(0) * rows, 128, task.monitor, [&](Range lines) {
+    Eigen::FFT<T> fft;
+    fft.SetFlag(Eigen::FFT<T>::HalfSpectrum);
+    std::vector<T> padded(length);
+    std::vector<std::complex<T>> spectrum(gain.size());
+    for (Index line = lines.from; line < lines.to; ++line) {
+      for (Index i = 0; i < columns; ++i) padded[i] = finite_or_zero(in[line * columns + i]);
+      const Index seam = (length + columns) / 2;
+      for (Index i = columns; i < seam; ++i)
+        padded[i] = padded[columns - 1] * share[i - columns + 1];
+      for (Index i = seam; i < length; ++i) padded[i] = padded[0] * share[length - i];
+
+      fft.fwd(spectrum.data(), padded.data(), length);
+      for (std::size_t k = 0; k < gain.size(); ++k) spectrum[k] *= gain[k];
+      fft.inv(padded.data(), spectrum.data(), length);
+
+      const auto scale = static_cast<T>(scales[line / rows]);
+      for (Index i = 0; i < columns; ++i) out[line * columns + i] = scale * padded[i];
+    }
+  });
+}
+
+}  // namespace
+
+void ramp_filter(HostTask& task, const Array& lines, const std::vector<long double>& scales) {
+  with_precision(task, [&]<class T>(T) { filter_lines<T>(task, lines, scales); });
+}
+
+}  // namespace lockstep::cpu

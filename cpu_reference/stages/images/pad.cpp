@@ -1,0 +1,11 @@
+#include "core/stages/images/stages.hpp"
+#include "cpu_reference/stages.hpp"
+#include "cpu_reference/stages/images/remap.hpp"
+
+namespace lockstep::cpu {
+
+void pad(HostTask& task) {
+  remap(task, images::axis_maps("pad", task.input().spec(), task.parameters()));
+}
+
+}  // namespace lockstep::cpu

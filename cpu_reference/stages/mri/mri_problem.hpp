@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+
+#include "core/stages/mri/stages.hpp"
+#include "cpu_reference/operators/centred_fft.hpp"
+#include "cpu_reference/operators/coil_maps.hpp"
+#include "cpu_reference/operators/linear_operator.hpp"
+#include "cpu_reference/operators/mask.hpp"
+#include "cpu_reference/vectors.hpp"
+#include "cpu_reference/voxels.hpp"
+
+namespace lockstep::cpu {
+
+/// What an MRI reconstruction solves: `encoding` x = `samples`.
+template <class T>
+struct MriProblem {
+  using C = std::complex<T>;
+
+  explicit MriProblem(const HostTask& task)
+      : layout(mri::layout_of(specs_of(task.inputs))),
+        samples(load<C>(task, "input")),
+        maps(shared(task.inputs.contains("maps")
+                        ? load<C>(task, "maps")
+                        : Vector<C>(layout.slices * layout.images.voxels(), 1))),
+        encoding(sampling_mask() * operators::centred_fft<T>(layout.samples(), task.monitor) *
+                 operators::coil_maps(maps, layout)) {}
+
+  /// A bound on the encoding's squared norm: the greatest sum of a set's squares and of its
+  /// overlaps with the other sets.
+  [[nodiscard]] Wide<T> gain() const {
+    const Index voxels = layout.images.voxels();
+    const Index pitch = layout.coils * voxels;
+    return std::ranges::max(tabulate(layout.slices * layout.sets * voxels, [&](Index i) {
+      const Index set = i / voxels;
+      const C* own = &(*maps)[set * pitch + i % voxels];
+      Wide<T> sum = 0;
+      for (Index other = -(set % layout.sets); other < layout.sets - set % layout.sets; ++other) {
+        std::complex<Wide<T>> overlap;
+        for (Index at = 0; at < pitch; at += voxels)
+          overlap += std::complex<Wide<T>>(std::conj(own[at])) *
+                     std::complex<Wide<T>>(own[other * pitch + at]);
+        sum += other == 0 ? overlap.real() : std::abs(overlap);
+      }
+      return sum;
+    }));
+  }
+
+  mri::Layout layout;
+  Vector<C> samples;
+  std::shared_ptr<const Vector<C>> maps;
+  LinearOperator<C> encoding;
+
+ private:
+  /// A point of k-space counts as measured if any coil's sample there is not 0.
+  [[nodiscard]] LinearOperator<C> sampling_mask() const {
+    const Index voxels = layout.images.voxels();
+    std::vector<std::uint8_t> measured(layout.images.size());
+    each_voxel(layout.images, {}, [&](Index i, const VoxelIndex& at) {
+      const C* first = &samples[i + at.volume * (layout.coils - 1) * voxels];
+      for (Index coil = 0; coil < layout.coils && measured[i] == 0; ++coil)
+        measured[i] = first[coil * voxels] != C{} ? 1 : 0;
+    });
+    return operators::mask<C>(std::move(measured), {layout.images.count, layout.coils, voxels});
+  }
+};
+
+/// The start of a reconstruction by FISTA. Its weights are relative to the port "scale", max |A'b|,
+/// and its step size to "gain".
+inline void start_penalised(HostTask& task) {
+  with_precision(task, [&]<class T>(T) {
+    const MriProblem<T> problem(task);
+    start_from_zero(task);
+    store_number(task, "scale", greatest_magnitude(problem.encoding.adjoint(problem.samples)));
+    store_number(task, "gain", problem.gain());
+  });
+}
+
+/// The threshold of a proximal step, for the penalty whose weight is that parameter.
+template <class T>
+T threshold_for(const HostTask& task, const char* weight, Wide<T> step_size) {
+  return static_cast<T>(task.parameters().real(weight) * step_size * number(task, "scale"));
+}
+
+}  // namespace lockstep::cpu
