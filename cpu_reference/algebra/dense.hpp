@@ -1,4 +1,5 @@
-// Dense linear algebra, for double and long double and their complex types.
+// Dense linear algebra, for double and long double and their complex types. Eigen does the work,
+// and as its templates are slow to compile, they are instantiated once, behind these.
 
 #pragma once
 
@@ -6,7 +7,7 @@
 
 namespace lockstep::cpu {
 
-/// Row by row.
+/// A dense matrix, stored row by row.
 template <class E>
 struct Matrix {
   Index rows = 0;
@@ -19,7 +20,7 @@ struct Matrix {
   [[nodiscard]] Matrix adjoint() const;
   [[nodiscard]] Matrix times(const Matrix& right, const Monitor& monitor) const;
 
-  /// Orthonormal columns that span its own. It may not be wide.
+  /// The Q of its QR factorisation, for a matrix that has no more columns than rows.
   [[nodiscard]] Matrix orthonormal(const Monitor& monitor) const;
 };
 
@@ -32,18 +33,21 @@ class Svd {
   /// Throws InputError unless the matrix is finite.
   Svd(Matrix<E> matrix, const Monitor& monitor);
 
-  /// Within the directions that `passes` make of `start`, which has a row for each index of the
-  /// shorter side.
+  /// Decomposes the matrix within the directions that `passes` power iterations make of `start`,
+  /// which has a row for each index of the shorter side.
   Svd(Matrix<E> matrix, Matrix<E> start, Index passes, const Monitor& monitor);
 
   [[nodiscard]] const Values& values() const { return values_; }
 
-  /// With the values v of the first `rank` components times max(0, 1 - (amount / v)^exponent), and
-  /// no others.
+  /// The matrix of the first `rank` components alone, with each value v times max(0, 1 - (amount /
+  /// v)^exponent).
   [[nodiscard]] Matrix<E> shrunk(Real<E> amount, Index rank, int exponent = 1) const;
 
   /// U and V' of the leading components.
   [[nodiscard]] std::pair<Matrix<E>, Matrix<E>> factors(Index rank) const;
+
+  /// V' alone, which for a tall matrix spares the work on U.
+  [[nodiscard]] Matrix<E> right_factor(Index rank) const;
 
  private:
   [[nodiscard]] Matrix<E> leading(Index rank) const;

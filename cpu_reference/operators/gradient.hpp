@@ -10,8 +10,9 @@ namespace lockstep::cpu::operators {
 
 /// The gradient at one voxel, along x, y and z. It is 0 across the far border.
 template <class E>
-std::array<E, 3> forward_differences(const Vector<E>& image, const Volumes& shape, Index i,
-                                     const VoxelIndex& at) {
+[[gnu::always_inline]] inline std::array<E, 3> forward_differences(const Vector<E>& image,
+                                                                   const Volumes& shape, Index i,
+                                                                   const VoxelIndex& at) {
   std::array<E, 3> slope{};
   const auto axes = axes_at(shape, at);
   for (int axis = 0; axis < shape.dimensions; ++axis) {

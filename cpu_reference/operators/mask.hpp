@@ -11,8 +11,10 @@ namespace lockstep::cpu::operators {
 template <class E>
 LinearOperator<E> mask(std::vector<std::uint8_t> kept, primitives::Lines lines) {
   const Index size = lines.outer * lines.length * lines.inner;
+  const bool keeps_all = std::ranges::count(kept, 0) == 0;
   const auto apply = [=, flags = shared(std::move(kept))](Operand<E> x) {
     Vector<E> values = x.take();
+    if (keeps_all) return values;
     parallel_ranges(size, vector_grain, {}, [&](Range run) {
       for (Index row = run.from / lines.inner; row * lines.inner < run.to; ++row) {
         const std::uint8_t* own = &(*flags)[row / lines.length * lines.inner];

@@ -6,7 +6,7 @@
 
 namespace lockstep::cpu {
 
-/// A dense or sparse matrix, read in place in its stored type.
+/// A dense or sparse matrix, read in place in its stored type. E is at least double.
 template <class E>
 class SystemMatrix {
  public:
@@ -43,36 +43,17 @@ class SystemMatrix {
     });
   }
 
-  [[nodiscard]] Vector<E> forward(const Vector<E>& x, Range rows) const {
-    Vector<E> y(rows.size());
-    parallel_ranges(rows.size(), grain(), monitor_, [&](Range run) {
-      for (Index i = run.from; i < run.to; ++i) {
-        E sum{};
-        each_entry(rows.from + i, [&](Index column, E value) { sum += value * x[column]; });
-        y[i] = sum;
-      }
-    });
-    return y;
-  }
-
-  /// A fixed number of parts is summed apart, whatever the number of threads.
-  [[nodiscard]] Vector<E> adjoint(const Vector<E>& y, Range rows) const {
-    const Index part = std::max(grain(), rows.size() / 16 + 1);
-    std::vector<Vector<E>> sums((rows.size() + part - 1) / part, Vector<E>(shape.columns));
-    parallel_ranges(rows.size(), part, monitor_, [&](Range run) {
-      E* sum = sums[run.from / part].data();
-      for (Index i = run.from; i < run.to; ++i)
-        each_entry(rows.from + i, [sum, factor = y[i]](Index column, E value) {
-          sum[column] += conjugate(value) * factor;
-        });
-    });
-    for (std::size_t i = 1; i < sums.size(); ++i) sums[0] = add(sums[0], 1, sums[i]);
-    return sums[0];
-  }
+  /// The products with the matrix of only those rows.
+  [[nodiscard]] Vector<E> forward(const Vector<E>& x, Range rows) const;
+  [[nodiscard]] Vector<E> adjoint(const Vector<E>& y, Range rows) const;
 
   linalg::MatrixShape shape;
 
  private:
+  /// Calls `use` with Eigen's views of blocks that cover those rows, and each block's first row.
+  template <class Use>
+  void with_rows(Range rows, Use use) const;
+
   [[nodiscard]] Index grain() const { return 1 + 4 * vector_grain * shape.rows / entries_.size(); }
 
   Arrays parts_;  ///< They keep the spans below valid.

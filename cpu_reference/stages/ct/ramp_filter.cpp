@@ -1,11 +1,9 @@
 #include "cpu_reference/stages/ct/ramp_filter.hpp"
 
-#include <complex>
 #include <numbers>
 
-#include <unsupported/Eigen/FFT>
-
 #include "core/stages/ct/parallel_geometry.hpp"
+#include "cpu_reference/fourier.hpp"
 
 namespace lockstep::cpu {
 namespace {
@@ -21,8 +19,8 @@ W window_at(const std::string& window, W f) {
   return 1;
 }
 
-/// H(f) W(f) at the frequencies 0 to length / 2. H comes from the band-limited ramp's samples in
-/// space, not from |f|, which would lose the mean of the image.
+/// H(f) W(f) / length at the frequencies 0 to length / 2. H comes from the band-limited ramp's
+/// samples in space, not from |f|, which would lose the mean of the image.
 template <class T>
 std::vector<T> response(Index length, const std::string& window) {
   using W = Wide<T>;
@@ -31,12 +29,11 @@ std::vector<T> response(Index length, const std::string& window) {
   for (Index n = 1; n <= length / 2; n += 2) {
     kernel[n] = kernel[length - n] = -1 / std::pow(std::numbers::pi_v<W> * static_cast<W>(n), 2);
   }
-  std::vector<std::complex<W>> spectrum;
-  Eigen::FFT<W>().fwd(spectrum, kernel);
+  const auto spectrum = Fourier<W>::half_spectrum(kernel, {1, 1, 1, length}, {});
   std::vector<T> result(length / 2 + 1);
   for (Index k = 0; k <= length / 2; ++k) {
     const W f = static_cast<W>(2 * k) / static_cast<W>(length);
-    result[k] = static_cast<T>(spectrum[k].real() * window_at(window, f));
+    result[k] = static_cast<T>(spectrum[k].real() * window_at(window, f) / static_cast<W>(length));
   }
   return result;
 }
@@ -58,26 +55,17 @@ void filter_lines(HostTask& task, const Array& given, const std::vector<long dou
 
   const std::vector<T> gain = response<T>(length, task.parameters().choice("window"));
 
-  parallel_ranges(scan.extent(0) * rows, 128, task.monitor, [&](Range lines) {
-    Eigen::FFT<T> fft;
-    fft.SetFlag(Eigen::FFT<T>::HalfSpectrum);
-    std::vector<T> padded(length);
-    std::vector<std::complex<T>> spectrum(gain.size());
-    for (Index line = lines.from; line < lines.to; ++line) {
-      for (Index i = 0; i < columns; ++i) padded[i] = finite_or_zero(in[line * columns + i]);
-      const Index seam = (length + columns) / 2;
-      for (Index i = columns; i < seam; ++i)
-        padded[i] = padded[columns - 1] * share[i - columns + 1];
-      for (Index i = seam; i < length; ++i) padded[i] = padded[0] * share[length - i];
-
-      fft.fwd(spectrum.data(), padded.data(), length);
-      for (std::size_t k = 0; k < gain.size(); ++k) spectrum[k] *= gain[k];
-      fft.inv(padded.data(), spectrum.data(), length);
-
-      const auto scale = static_cast<T>(scales[line / rows]);
-      for (Index i = 0; i < columns; ++i) out[line * columns + i] = scale * padded[i];
-    }
-  });
+  const auto pad_line = [&](Index line, Vector<T>& padded) {
+    for (Index i = 0; i < columns; ++i) padded[i] = finite_or_zero(in[line * columns + i]);
+    const Index seam = (length + columns) / 2;
+    for (Index i = columns; i < seam; ++i) padded[i] = padded[columns - 1] * share[i - columns + 1];
+    for (Index i = seam; i < length; ++i) padded[i] = padded[0] * share[length - i];
+  };
+  const auto write_line = [&](Index line, const Vector<T>& filtered) {
+    const auto scale = static_cast<T>(scales[line / rows]);
+    for (Index i = 0; i < columns; ++i) out[line * columns + i] = scale * filtered[i];
+  };
+  Fourier<T>::filter_lines(scan.extent(0) * rows, length, gain, task.monitor, pad_line, write_line);
 }
 
 }  // namespace

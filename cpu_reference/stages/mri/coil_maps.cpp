@@ -1,4 +1,5 @@
 #include <numbers>
+#include <span>
 #include <utility>
 
 #include "core/stages/mri/stages.hpp"
@@ -118,22 +119,25 @@ class Espirit {
     const Monitor monitor = task_.monitor.part(0, 2);
     const Svd<C> svd(std::move(patches), monitor);
     const R level = task_.parameters().real("threshold") * svd.values()[0];
-    const Matrix<C> right =
-        svd.factors(std::ranges::count_if(svd.values(), [&](R value) { return value > level / 2; }))
-            .second;
+    const Matrix<C> right = svd.right_factor(
+        std::ranges::count_if(svd.values(), [&](R value) { return value > level / 2; }));
     Matrix<C> weighted = right;
-    for (Index i = 0; i < std::ssize(right.values); ++i)
-      weighted.values[i] *= fade_in(svd.values()[i / length] / level - R{0.5}) / kernel.voxels();
+    for (Index k = 0; k < right.rows; ++k) {
+      const R weight = fade_in(svd.values()[k] / level - R{0.5}) / kernel.voxels();
+      for (C& value : std::span(weighted.row(k), length)) value *= weight;
+    }
     const Matrix<C> projector = right.adjoint().times(weighted, monitor);
     lags_ = {1, 2 * kernel.depth - 1, 2 * kernel.height - 1, 2 * kernel.width - 1};
     correlation_.resize(lags_.voxels() * coils_ * coils_);
-    for (Index i = 0; i < length * length; ++i) {
-      const VoxelIndex a = voxel_at(kernel, i / length);
-      const VoxelIndex b = voxel_at(kernel, i % length);
-      const Index lag =
-          offset_of(lags_, {0, a.z - b.z + kernel.depth - 1, a.y - b.y + kernel.height - 1,
-                            a.x - b.x + kernel.width - 1});
-      correlation_[(lag * coils_ + a.volume) * coils_ + b.volume] += std::conj(projector.values[i]);
+    const auto taps = tabulate(length, [&](Index i) { return voxel_at(kernel, i); });
+    const C* entry = projector.values.data();
+    for (const VoxelIndex& a : taps) {
+      for (const VoxelIndex& b : taps) {
+        const Index lag =
+            offset_of(lags_, {0, a.z - b.z + kernel.depth - 1, a.y - b.y + kernel.height - 1,
+                              a.x - b.x + kernel.width - 1});
+        correlation_[(lag * coils_ + a.volume) * coils_ + b.volume] += std::conj(*entry++);
+      }
     }
   }
 
