@@ -1,6 +1,25 @@
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/gpu/(compiler|dense)/[^/]+$")
+list(FILTER sources EXCLUDE REGEX "/gpu/(backend/compiler|array/dense)/[^/]+$")
+
+# nvcc spends seconds on the headers of each file, so the kernels too are compiled by folder. CMake
+# has no unity builds of CUDA before 3.31.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(groups)
+  foreach(kernel IN LISTS kernels)
+    cmake_path(GET kernel PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    string(APPEND includes_of_${group} "#include \"${kernel}\"\n")
+    list(APPEND groups ${group})
+  endforeach()
+  list(REMOVE_DUPLICATES groups)
+  set(kernels)
+  foreach(group IN LISTS groups)
+    file(CONFIGURE OUTPUT unity/${group}.cu CONTENT "${includes_of_${group}}" @ONLY)
+    list(APPEND kernels ${CMAKE_CURRENT_BINARY_DIR}/unity/${group}.cu)
+  endforeach()
+endif()
 
 function(add_module name file)
   add_library(${name} MODULE ${ARGN})
@@ -16,7 +35,7 @@ add_library(lockstep_gpu OBJECT ${sources})
 target_link_libraries(lockstep_gpu PUBLIC lockstep_stages lockstep_backend CUDA::cudart_static CUDA::cufft)
 compile_by_folder(lockstep_gpu)
 flags_of(CUDA flags)
-set_source_files_properties(device.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(backend/device.cpp PROPERTIES COMPILE_DEFINITIONS
   "LOCKSTEP_NVCC=\"${CMAKE_CUDA_COMPILER_VERSION}\";LOCKSTEP_NVCC_FLAGS=\"${flags}\"")
 
 function(add_backend name file architectures)
@@ -37,10 +56,10 @@ else()
   add_backend(lockstep_cuda_jit cuda-jit ${LOCKSTEP_JIT_TARGETS})
 endif()
 
-# Apart, so that stages which need neither library neither wait for them nor require them.
-add_module(lockstep_dense dense dense/library.cpp runtime.cpp)
+# cuBLAS and cuSOLVER have a module of their own, which only the stages that use them load.
+add_module(lockstep_dense dense array/dense/library.cpp runtime.cpp)
 target_link_libraries(lockstep_dense PRIVATE lockstep_backend CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 
 find_library(NVJITLINK_LIBRARY nvJitLink HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
-add_module(lockstep_compiler compiler compiler/compile.cpp)
+add_module(lockstep_compiler compiler backend/compiler/compile.cpp)
 target_link_libraries(lockstep_compiler PRIVATE lockstep_backend CUDA::toolkit ${CUDA_nvrtc_LIBRARY} ${NVJITLINK_LIBRARY})

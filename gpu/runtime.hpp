@@ -16,14 +16,14 @@ void check(cudaError_t status, const char* what);
 
 void synchronize();
 
-/// Whether the GPU has a stream-ordered pool, as a vGPU slice may not. LOCKSTEP_MEMORY_POOL=0 says
-/// no.
+/// Whether the GPU has a stream-ordered memory pool; a vGPU slice may have none.
+/// LOCKSTEP_MEMORY_POOL=0 turns the pool off.
 bool has_memory_pool();
 
 /// Uninitialised device memory, from that pool if there is one.
 std::shared_ptr<void> allocate(Index bytes);
 
-/// While one lives, it gives the memory of every DeviceBuffer that its thread makes.
+/// While a ScratchSource lives, it gives the memory of every DeviceBuffer that its thread makes.
 class ScratchSource {
  public:
   ScratchSource();
@@ -44,7 +44,7 @@ void copy_to_host(void* to, const void* from, Index bytes);
 
 void clear(void* memory, Index bytes);
 
-/// These wait too.
+/// Copies elements to the host, after all earlier work.
 template <class T>
 T fetch(const T* element) {
   T value{};
@@ -69,7 +69,7 @@ class DeviceBuffer {
 
   [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
 
-  /// It waits for the device.
+  /// The first element, after all earlier work.
   [[nodiscard]] T front() const { return fetch(data()); }
 
  private:

@@ -1,14 +1,14 @@
-// Neighbouring threads read neighbouring pixels, so memory bandwidth bounds it.
+// Neighbouring threads read neighbouring pixels, so memory bandwidth bounds the kernel.
 
-#include "gpu/each.cuh"
-#include "gpu/stages/ct/kernels.hpp"
+#include "gpu/base/each.cuh"
+#include "gpu/stages/ct/align_axis.hpp"
 
 namespace lockstep::gpu {
 
-void turn_views(Scan scan, Turn turn, float* out) {
-  tabulate_places(
+void rotate_views(Scan scan, ViewRotation turn, float* out) {
+  tabulate_voxels(
       "turning views", out, {1, scan.views, scan.rows, scan.columns},
-      [=] __device__(Index, const Place& at) {
+      [=] __device__(Index, const Voxel& at) {
         const double u = at.x - turn.center;
         const double v = static_cast<double>(turn.first_row + at.y) - turn.center_row;
         const double x = fmin(fmax(turn.center + turn.cosine * u + turn.across * v, 0.0),

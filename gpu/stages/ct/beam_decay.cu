@@ -1,6 +1,5 @@
-#include "gpu/each.cuh"
-#include "gpu/stages/ct/kernels.hpp"
-#include "gpu/stages/ct/rays.cuh"
+#include "gpu/base/each.cuh"
+#include "gpu/stages/ct/beam_decay.hpp"
 
 namespace lockstep::gpu {
 
@@ -16,9 +15,9 @@ void average_strips(Scan scan, const StripOfRow* strips, Index count, double* me
 }
 
 void subtract_from_views(Scan scan, const float* levels, float* out) {
-  tabulate_places(
+  tabulate_voxels(
       "levelling views", out, {1, scan.views, scan.rows, scan.columns},
-      [=] __device__(Index i, const Place& at) { return scan.values[i] - levels[at.z]; });
+      [=] __device__(Index i, const Voxel& at) { return scan.values[i] - levels[at.z]; });
 }
 
 }  // namespace lockstep::gpu

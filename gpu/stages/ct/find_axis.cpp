@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "gpu/stages/ct/kernels.hpp"
-#include "gpu/stages/ct/parallel_stages.hpp"
-#include "gpu/stages/ct/stages.hpp"
-#include "gpu/stages/filters/stages.hpp"
+#include "gpu/stages/catalog.hpp"
+#include "gpu/stages/ct/find_axis.hpp"
+#include "gpu/stages/ct/inputs.hpp"
+#include "gpu/stages/filters/gaussian.hpp"
 
 namespace lockstep::gpu {
 namespace {

@@ -1,14 +1,13 @@
 // The work is a few million values, so it is all in double, and launches bound it.
 
-#include "gpu/each.cuh"
-#include "gpu/order.cuh"
-#include "gpu/stages/ct/kernels.hpp"
-#include "gpu/stages/ct/rays.cuh"
+#include "gpu/base/each.cuh"
+#include "gpu/base/order.cuh"
+#include "gpu/stages/ct/find_axis.hpp"
 
 namespace lockstep::gpu {
 namespace {
 
-/// NaN if it lies off the track.
+/// The interpolated value at a point of a track; NaN if the point lies outside the lines.
 __device__ double value_on(const double* lines, Index columns, const ct::Track& track, double along,
                            double column) {
   const double line = track.line + __dmul_rn(track.slope, along);

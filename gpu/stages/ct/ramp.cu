@@ -1,9 +1,9 @@
-// The passes around cuFFT's. A block takes one line; the batch lives in the L2 cache.
+// The ramp filter's passes around cuFFT's. A block takes one line; the batch lives in the L2 cache.
 
 #include <numbers>
 
-#include "gpu/launch.cuh"
-#include "gpu/stages/ct/parallel_kernels.hpp"
+#include "gpu/base/launch.cuh"
+#include "gpu/stages/ct/ramp.hpp"
 
 namespace lockstep::gpu {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "core/base/parallel.hpp"
 #include "core/stages/ct/align_axis.hpp"
-#include "gpu/stages/ct/kernels.hpp"
-#include "gpu/stages/ct/parallel_stages.hpp"
-#include "gpu/stages/ct/stages.hpp"
+#include "gpu/stages/catalog.hpp"
+#include "gpu/stages/ct/detector_columns.hpp"
+#include "gpu/stages/ct/inputs.hpp"
 
 namespace lockstep::gpu {
 

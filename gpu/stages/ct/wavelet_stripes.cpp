@@ -1,6 +1,8 @@
-#include "gpu/stages/ct/kernels.hpp"
-#include "gpu/stages/ct/parallel_stages.hpp"
-#include "gpu/stages/ct/stages.hpp"
+
+#include "gpu/stages/ct/wavelet_stripes.hpp"
+
+#include "gpu/stages/catalog.hpp"
+#include "gpu/stages/ct/inputs.hpp"
 
 namespace lockstep::gpu {
 

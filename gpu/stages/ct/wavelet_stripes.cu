@@ -1,6 +1,5 @@
-#include "gpu/each.cuh"
-#include "gpu/stages/ct/kernels.hpp"
-#include "gpu/stages/ct/rays.cuh"
+#include "gpu/base/each.cuh"
+#include "gpu/stages/ct/wavelet_stripes.hpp"
 
 namespace lockstep::gpu {
 namespace {
@@ -21,8 +20,8 @@ __device__ double daubechies(double frequency, int order) {
 }  // namespace
 
 void stripe_gains(const Volumes& mirrored, int levels, int order, double sigma, float* gains) {
-  each_place(
-      "building the filter", mirrored.half_spectrum(), [=] __device__(Index i, const Place& at) {
+  each_voxel(
+      "building the filter", mirrored.half_spectrum(), [=] __device__(Index i, const Voxel& at) {
         const double cycles = static_cast<double>(min(Index{at.y}, mirrored.height - at.y));
         const double steady = exp(-power(cycles / sigma) / 8);
         double across = 1, down = 1, detail = 0;
@@ -38,9 +37,9 @@ void stripe_gains(const Volumes& mirrored, int levels, int order, double sigma, 
 }
 
 void mirror_sinogram(Scan scan, Index row, float* mirrored) {
-  tabulate_places(
+  tabulate_voxels(
       "mirroring", mirrored, {1, 1, 2 * scan.views, 2 * scan.columns},
-      [=] __device__(Index, const Place& at) {
+      [=] __device__(Index, const Voxel& at) {
         const Index view = min(Index{at.y}, 2 * scan.views - 1 - at.y);
         return zero_unless_finite(scan.values[(view * scan.rows + row) * scan.columns +
                                               min(Index{at.x}, 2 * scan.columns - 1 - at.x)]);
@@ -53,7 +52,7 @@ void damp_stripes(Complex<float>* spectrum, const float* gains, Index count) {
 }
 
 void crop_sinogram(Scan scan, Index row, const float* mirrored, float* out) {
-  each_place("cropping", {1, 1, scan.views, scan.columns}, [=] __device__(Index, const Place& at) {
+  each_voxel("cropping", {1, 1, scan.views, scan.columns}, [=] __device__(Index, const Voxel& at) {
     out[(at.y * scan.rows + row) * scan.columns + at.x] = mirrored[2 * scan.columns * at.y + at.x];
   });
 }

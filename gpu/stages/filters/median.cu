@@ -5,7 +5,8 @@
 // For other squares, a block holds a 128 x 16 tile and its halo in shared memory. Windows up to
 // 7 x 7 are selected in registers.
 
-#include "gpu/order.cuh"
+#include "gpu/base/order.cuh"
+#include "gpu/stages/filters/median.hpp"
 #include "gpu/stages/filters/network.cuh"
 #include "gpu/stages/filters/padded.cuh"
 
@@ -50,7 +51,8 @@ __device__ K select_in_registers(const K* window, int pitch) {
   return held[kept - 2];
 }
 
-/// For any size: builds the median bit by bit, as the greatest key with at most half below it.
+/// Selection for any size builds the median bit by bit, as the greatest key with at most half below
+/// it.
 template <class K, class Row>
 __device__ K select_by_bits(int rows, int size, Row row) {
   K middle = 0;
@@ -112,7 +114,7 @@ __global__ void __launch_bounds__(tile_width)
   __syncthreads();
   if (x >= images.width) return;
 
-  Run<unsigned, Size> rows[lines];
+  KeyRun<unsigned, Size> rows[lines];
 #pragma unroll
   for (int j = 0; j < lines; ++j) {
 #pragma unroll
@@ -123,7 +125,7 @@ __global__ void __launch_bounds__(tile_width)
   const auto height = static_cast<int>(min(Index{walked_rows}, images.height - top));
 #pragma unroll
   for (int j = 0; j < walked_rows; j += 2) {
-    Run<unsigned, Size*(Size - 1)> common;
+    KeyRun<unsigned, Size*(Size - 1)> common;
     if constexpr (Size == 3) {
       common = merged(rows[j + 1], rows[j + 2]);
     } else {
@@ -140,22 +142,23 @@ __global__ void __launch_bounds__(tile_width)
 }
 
 template <class T>
-void cube_medians(const T* in, T* out, Images images, int size, Replace replace, const Pace& pace) {
+void cube_medians(const T* in, T* out, Images images, int size, Replace replace,
+                  const LaunchProgress& progress) {
   const Padded<T> padded(in, images, size / 2);
-  const Surroundings<T> near(padded);
+  const Neighbourhood<T> near(padded);
   if (size == 3) {
-    return each_place("taking medians", images, [=] __device__(Index i, const Place& at) {
+    return each_voxel("taking medians", images, [=] __device__(Index i, const Voxel& at) {
       const T* own = near.around(at);
-      Run<Key<T>, 27> window;
+      KeyRun<Key<T>, 27> window;
 #pragma unroll
       for (int k = 0; k < 27; ++k)
         window.at[k] = to_key(own[near.step(k / 9 - 1, k / 3 % 3 - 1, k % 3 - 1)]);
       out[i] = chosen(*own, from_key(sorted(window).at[13]), replace);
     });
   }
-  each_place(
+  each_voxel(
       "taking medians", images,
-      [=] __device__(Index i, const Place& at) {
+      [=] __device__(Index i, const Voxel& at) {
         const T* own = near.around(at);
         const auto row = [&](int y) {
           return [line = own + near.step(y / size - size / 2, y % size - size / 2, -(size / 2))](
@@ -163,7 +166,7 @@ void cube_medians(const T* in, T* out, Images images, int size, Replace replace,
         };
         out[i] = chosen(*own, from_key(select_by_bits<Key<T>>(size * size, size, row)), replace);
       },
-      pace);
+      progress);
 }
 
 /// Size 0 takes the window's size at run time.
@@ -222,8 +225,8 @@ __global__ void __launch_bounds__(block_threads)
 
 template <class T>
 void median_filter(const T* in, T* out, Images images, int size, Replace replace,
-                   const Pace& pace) {
-  if (images.dimensions == 3) return cube_medians(in, out, images, size, replace, pace);
+                   const LaunchProgress& progress) {
+  if (images.dimensions == 3) return cube_medians(in, out, images, size, replace, progress);
   auto kernel = size == 7 ? median_kernel<T, 7> : median_kernel<T, 0>;
   if constexpr (std::is_same_v<T, float>) {
     const Index strips =
@@ -242,7 +245,7 @@ void median_filter(const T* in, T* out, Images images, int size, Replace replace
          kernel, in, out, images, size, replace);
 }
 
-template void median_filter(const float*, float*, Images, int, Replace, const Pace&);
-template void median_filter(const double*, double*, Images, int, Replace, const Pace&);
+template void median_filter(const float*, float*, Images, int, Replace, const LaunchProgress&);
+template void median_filter(const double*, double*, Images, int, Replace, const LaunchProgress&);
 
 }  // namespace lockstep::gpu

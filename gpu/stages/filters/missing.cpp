@@ -1,6 +1,8 @@
+#include "gpu/stages/filters/missing.hpp"
+
 #include "core/stages/filters/stages.hpp"
-#include "gpu/stages/filters/kernels.hpp"
-#include "gpu/stages/filters/stages.hpp"
+#include "gpu/array/algorithms.hpp"
+#include "gpu/stage/task.hpp"
 
 namespace lockstep::gpu {
 
@@ -9,9 +11,9 @@ void run_around_missing(Task& task, void (*filter)(Task&)) {
   if (!filling) return filter(task);
   with_precision(task, [&]<class T>(T) {
     const Missing<T> missing{task.input<T>(), filling->shape};
-    if (!missing.any()) return filter(task);
+    if (count_nan(missing.in, missing.shape.size()) == 0) return filter(task);
     const DeviceBuffer<T> filled(filling->shape.size());
-    missing.fill(filling->reach, filled.data(), task.pace(filling->reach));
+    missing.fill(filling->reach, filled.data(), task.launch_progress(filling->reach));
     task.replace_input("input", filled.data());
     filter(task);
     if (filling->restores) missing.restore(task.output<T>());

@@ -1,33 +1,17 @@
-#include "gpu/each.cuh"
-#include "gpu/stages/filters/kernels.hpp"
+#include "gpu/base/each.cuh"
+#include "gpu/stages/filters/missing.hpp"
 
 namespace lockstep::gpu {
 
 template <class T>
-bool Missing<T>::any() const {
-  constexpr int run = 16;
-  const DeviceBuffer<int> found(1);
-  clear(found.data(), sizeof(int));
-  each("looking for NaN", divide_up(shape.size(), run * block_threads) * block_threads,
-       [values = in, last = shape.size() - 1, flag = found.data()] __device__(Index thread) {
-         const Index first = thread / block_threads * block_threads * run + thread % block_threads;
-         bool seen = false;
-#pragma unroll
-         for (int k = 0; k < run; ++k) seen |= isnan(values[min(first + k * block_threads, last)]);
-         if (seen) atomicOr(flag, 1);
-       });
-  return found.front() != 0;
-}
-
-template <class T>
-void Missing<T>::fill(Index reach, T* out, const Pace& pace) const {
-  each_place(
+void Missing<T>::fill(Index reach, T* out, const LaunchProgress& progress) const {
+  each_voxel(
       "filling in", shape,
-      [=, self = *this] __device__(Index i, const Place& at) {
+      [=, self = *this] __device__(Index i, const Voxel& at) {
         double sum = 0;
         int count = 0;
         const auto add = [&](int dz, int dy, int dx) {
-          const Place near{at.volume, at.z + dz, at.y + dy, at.x + dx};
+          const Voxel near{at.volume, at.z + dz, at.y + dy, at.x + dx};
           if (min(near.z, min(near.y, near.x)) < 0 || !is_within(self.shape, near)) return;
           const T value = self.in[offset_of(self.shape, near)];
           if (!isfinite(value)) return;
@@ -41,7 +25,7 @@ void Missing<T>::fill(Index reach, T* out, const Pace& pace) const {
         }
         out[i] = isnan(self.in[i]) ? static_cast<T>(sum / max(count, 1)) : self.in[i];
       },
-      pace);
+      progress);
 }
 
 template <class T>

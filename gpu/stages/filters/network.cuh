@@ -5,12 +5,12 @@
 namespace lockstep::gpu {
 
 template <class K, int N>
-struct Run {
+struct KeyRun {
   K at[N > 0 ? N : 1];
 
   template <int First, int Step, int Count>
-  [[nodiscard]] __device__ __forceinline__ Run<K, Count> part() const {
-    Run<K, Count> picked{};
+  [[nodiscard]] __device__ __forceinline__ KeyRun<K, Count> part() const {
+    KeyRun<K, Count> picked{};
     if constexpr (Count > 0) {
 #pragma unroll
       for (int i = 0; i < Count; ++i) picked.at[i] = at[First + Step * i];
@@ -20,7 +20,7 @@ struct Run {
 };
 
 template <class K, int A, int B>
-__device__ __forceinline__ Run<K, A + B> merged(const Run<K, A>& a, const Run<K, B>& b) {
+__device__ __forceinline__ KeyRun<K, A + B> merged(const KeyRun<K, A>& a, const KeyRun<K, B>& b) {
   if constexpr (A == 0) {
     return b;
   } else if constexpr (B == 0) {
@@ -33,7 +33,7 @@ __device__ __forceinline__ Run<K, A + B> merged(const Run<K, A>& a, const Run<K,
     const auto even =
         merged(a.template part<0, 2, (A + 1) / 2>(), b.template part<0, 2, (B + 1) / 2>());
     const auto odd = merged(a.template part<1, 2, A / 2>(), b.template part<1, 2, B / 2>());
-    Run<K, A + B> all{{even.at[0]}};
+    KeyRun<K, A + B> all{{even.at[0]}};
     all.at[A + B - 1] = evens == odds ? odd.at[odds - 1] : even.at[evens - 1];
 #pragma unroll
     for (int i = 0; i < (A + B - 1) / 2; ++i) {
@@ -45,7 +45,7 @@ __device__ __forceinline__ Run<K, A + B> merged(const Run<K, A>& a, const Run<K,
 }
 
 template <class K, int N>
-__device__ __forceinline__ Run<K, N> sorted(const Run<K, N>& run) {
+__device__ __forceinline__ KeyRun<K, N> sorted(const KeyRun<K, N>& run) {
   if constexpr (N == 1) {
     return run;
   } else {

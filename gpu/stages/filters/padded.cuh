@@ -1,14 +1,14 @@
 #pragma once
 
-#include "gpu/each.cuh"
-#include "gpu/stages/filters/kernels.hpp"
+#include "gpu/base/each.cuh"
+#include "gpu/stages/filters/padded.hpp"
 
 namespace lockstep::gpu {
 
 /// What a kernel needs of a padded copy.
 template <class T>
-struct Surroundings {
-  explicit Surroundings(const Padded<T>& padded)
+struct Neighbourhood {
+  explicit Neighbourhood(const Padded<T>& padded)
       : values(padded.values.data()),
         outer(padded.outer),
         radius(padded.radius),
@@ -19,7 +19,7 @@ struct Surroundings {
   int radius;
   int radius_z;
 
-  [[nodiscard]] __device__ const T* around(const Place& at) const {
+  [[nodiscard]] __device__ const T* around(const Voxel& at) const {
     return values + offset_of(outer, {at.volume, at.z + radius_z, at.y + radius, at.x + radius});
   }
 

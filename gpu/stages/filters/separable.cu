@@ -3,9 +3,9 @@
 // The tiled blur does both passes on 256 columns by 32 rows, less a halo. A thread first filters a
 // column in registers; through shared memory it then takes a run of one row. Memory bounds it.
 
-#include "gpu/each.cuh"
-#include "gpu/order.cuh"
-#include "gpu/stages/filters/kernels.hpp"
+#include "gpu/base/each.cuh"
+#include "gpu/base/order.cuh"
+#include "gpu/stages/filters/separable.hpp"
 
 namespace lockstep::gpu {
 namespace {
@@ -20,8 +20,8 @@ struct HalfWeights {
 
 /// Taps beyond the radius are skipped, as a weight of 0 would spread NaN.
 template <int Reach, int Count>
-__device__ void weigh_run(const float (&in)[Count + 2 * Reach], float (&out)[Count],
-                          const HalfWeights& weights) {
+__device__ void convolve_run(const float (&in)[Count + 2 * Reach], float (&out)[Count],
+                             const HalfWeights& weights) {
 #pragma unroll
   for (int i = 0; i < Count; ++i) out[i] = weights.at[0] * in[i + Reach];
 #pragma unroll
@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(block_threads)
     }
   }
   float sums[blur_rows];
-  weigh_run<Reach>(column, sums, weights);
+  convolve_run<Reach>(column, sums, weights);
 #pragma unroll
   for (int j = 0; j < blur_rows; ++j) tile[j][threadIdx.x] = sums[j];
   __syncthreads();
@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(block_threads)
 #pragma unroll
   for (int i = 0; i < run + 2 * Reach; ++i) line[i] = own[i];
   float results[run];
-  weigh_run<Reach>(line, results, weights);
+  convolve_run<Reach>(line, results, weights);
   __syncthreads();
 #pragma unroll
   for (int i = 0; i < run; ++i) own[i] = results[i];
@@ -86,7 +86,7 @@ __global__ void __launch_bounds__(block_threads)
 
 /// Calls `take` with each offset and its value, in order.
 template <class T, class Take>
-__device__ void along_axis(const T* own, AxisView view, int radius, filters::Border border,
+__device__ void along_axis(const T* own, AxisPosition view, int radius, filters::Border border,
                            Take take) {
   if (view.position >= radius && view.position + radius < view.length) {
 #pragma unroll 4
@@ -102,11 +102,11 @@ __device__ void along_axis(const T* own, AxisView view, int radius, filters::Bor
 }  // namespace
 
 template <class T>
-void Separable<T>::weigh(const T* in, T* out, Images images, const std::vector<double>& half,
-                         int axis) {
+void Separable<T>::convolve(const T* in, T* out, Images images, const std::vector<double>& half,
+                            int axis) {
   const DeviceBuffer<T> weights(std::vector<T>(half.begin(), half.end()));
   const int radius = static_cast<int>(half.size()) - 1;
-  each_place("filtering", images, [=, taps = weights.data()] __device__(Index i, const Place& at) {
+  each_voxel("filtering", images, [=, taps = weights.data()] __device__(Index i, const Voxel& at) {
     T sum = 0;
     along_axis(in + i, axis_at(images, at, axis), radius, images.border,
                [&](int n, T value) { sum = fma(taps[abs(n)], value, sum); });
@@ -115,8 +115,8 @@ void Separable<T>::weigh(const T* in, T* out, Images images, const std::vector<d
 }
 
 template <class T>
-void Separable<T>::weigh_images(const T* in, T* out, Images images,
-                                const std::vector<double>& half) {
+void Separable<T>::convolve_images(const T* in, T* out, Images images,
+                                   const std::vector<double>& half) {
   if constexpr (std::is_same_v<T, float>) {
     if (const int radius = static_cast<int>(half.size()) - 1; radius <= widest_tiled) {
       HalfWeights weights{{}, radius};
@@ -130,15 +130,15 @@ void Separable<T>::weigh_images(const T* in, T* out, Images images,
     }
   }
   const DeviceBuffer<T> between(images.size());
-  weigh(in, between.data(), images, half, 1);
-  weigh(between.data(), out, images, half, 0);
+  convolve(in, between.data(), images, half, 1);
+  convolve(between.data(), out, images, half, 0);
 }
 
 template <class T>
 void Separable<T>::extreme(const T* in, T* out, Images images, int radius, bool greatest,
                            int axis) {
   const Key<T> flip = greatest ? ~Key<T>{0} : 0;
-  each_place("taking extremes", images, [=] __device__(Index i, const Place& at) {
+  each_voxel("taking extremes", images, [=] __device__(Index i, const Voxel& at) {
     Key<T> least = ~Key<T>{0};
     along_axis(in + i, axis_at(images, at, axis), radius, images.border,
                [&](int, T value) { least = min(least, to_key(value) ^ flip); });

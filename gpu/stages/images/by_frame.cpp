@@ -1,7 +1,8 @@
 #include "core/stages/images/by_frame.hpp"
 
 #include "core/base/stopwatch.hpp"
-#include "gpu/stages/images/stages.hpp"
+#include "gpu/stage/task.hpp"
+#include "gpu/stages/images/by_frame.hpp"
 
 namespace lockstep::gpu {
 

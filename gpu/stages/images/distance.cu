@@ -1,14 +1,14 @@
 // Along each axis in turn, a thread looks outwards until nothing further could be nearer. So the
 // work grows with the objects' radius.
 
-#include "gpu/each.cuh"
-#include "gpu/stages/images/elements.cuh"
-#include "gpu/stages/images/kernels.hpp"
+#include "gpu/array/real_array.cuh"
+#include "gpu/base/each.cuh"
+#include "gpu/stages/images/distance.hpp"
 
 namespace lockstep::gpu {
 
-void measure_distances(Elements mask, Volumes shape, std::array<double, 3> sizes, float* out,
-                       const Pace& pace) {
+void measure_distances(RealArray mask, Volumes shape, std::array<double, 3> sizes, float* out,
+                       const LaunchProgress& progress) {
   const std::array lengths{shape.width, shape.height, shape.depth};
   double diagonal = 0;
   for (int axis = 0; axis < shape.dimensions; ++axis)
@@ -20,10 +20,10 @@ void measure_distances(Elements mask, Volumes shape, std::array<double, 3> sizes
     return value_at(mask, i) != 0 ? static_cast<float>(diagonal) : 0.0F;
   });
   for (int axis = 0; axis < shape.dimensions; ++axis, std::swap(from, to)) {
-    each_place(
+    each_voxel(
         "spreading distances", shape,
-        [=, size = static_cast<float>(sizes[axis])] __device__(Index i, const Place& at) {
-          const AxisView view = axis_at(shape, at, axis);
+        [=, size = static_cast<float>(sizes[axis])] __device__(Index i, const Voxel& at) {
+          const AxisPosition view = axis_at(shape, at, axis);
           float least = from[i];
           for (int k = 1; k < view.length; ++k) {
             const float square = (static_cast<float>(k) * size) * (static_cast<float>(k) * size);
@@ -34,7 +34,7 @@ void measure_distances(Elements mask, Volumes shape, std::array<double, 3> sizes
           }
           to[i] = axis + 1 == shape.dimensions ? sqrtf(least) : least;
         },
-        pace);
+        progress);
   }
 }
 

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "gpu/stages/images/stages.hpp"
+#include "gpu/stages/catalog.hpp"
+#include "gpu/stages/images/regions.hpp"
 
 namespace lockstep::gpu {
 
@@ -11,8 +12,8 @@ void regions(Task& task) {
   const images::RegionTable table(task.specs(), task.parameters());
   std::array<Index, 6> lengths{1, 1, 1, 1, 1, 1};
   std::ranges::copy_backward(table.labels.shape(), lengths.end());
-  const Elements labels = elements_of(task, "labels", table.labels.dtype);
-  const Elements input = elements_of(task, "input", storage_of(task.call().precision));
+  const RealArray labels = real_array_of(task, "labels", table.labels.dtype);
+  const RealArray input = real_array_of(task, "input", storage_of(task.call().precision));
   Tally* unlisted = task.tally("unlisted");
   if (table.in_pixels)
     return measure_regions(input, labels, lengths, table.labels.rank(), task.output<double>(),
@@ -23,7 +24,7 @@ void regions(Task& task) {
   const FullTable full{task.output<double>(), table.plain_rows - 1,
                        task.output_spec("output").extent(1)};
   Index column = lead;
-  const auto measure = [&](Elements values) {
+  const auto measure = [&](RealArray values) {
     measure_regions(values, labels, lengths, table.labels.rank(), measured.data(), table.plain_rows,
                     std::exchange(unlisted, nullptr));
     full.take_intensities(measured.data(), lead, column);

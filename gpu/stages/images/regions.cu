@@ -1,108 +1,26 @@
-// Labels come from a forest in which each element points to an earlier one of its part, so every
-// root is its part's first element, whatever the order of the unions. A region's sums are integers,
-// which any order of atomics adds alike.
+// A region's sums are integers, which any order of atomics adds alike.
 
-#include "gpu/each.cuh"
-#include "gpu/order.cuh"
-#include "gpu/stages/images/elements.cuh"
+#include <array>
+
+#include "gpu/array/real_array.cuh"
+#include "gpu/base/each.cuh"
+#include "gpu/base/order.cuh"
+#include "gpu/stages/images/regions.hpp"
 
 namespace lockstep::gpu {
 namespace {
-
-__device__ int root_of(const volatile int* parents, int i) {
-  for (int up = parents[i]; up != i; up = parents[i]) i = up;
-  return i;
-}
-
-__device__ void unite(int* parents, int a, int b) {
-  while (true) {
-    a = root_of(parents, a);
-    b = root_of(parents, b);
-    if (a == b) return;
-    const int later = max(a, b);
-    b = min(a, b);
-    a = atomicMin(&parents[later], b);
-    if (a == later) return;
-  }
-}
-
-/// Each element points to the start of its run within the warp; the background holds -1.
-__global__ void plant_kernel(Elements mask, unsigned width, int* parents) {
-  const Index i = thread_index();
-  const bool object = i < mask.count && value_at(mask, i) != 0;
-  const unsigned objects = __ballot_sync(~0U, object);
-  const unsigned starts =
-      __ballot_sync(~0U, static_cast<unsigned>(i) % width == 0) | ~(objects << 1);
-  const int back = __clz(static_cast<int>(starts << (warp_lanes - 1 - threadIdx.x % warp_lanes)));
-  if (i < mask.count) parents[i] = object ? static_cast<int>(i) - back : -1;
-}
-
-/// Joins an element to an earlier row, unless its left neighbour's union does that already.
-__device__ void join_row(int* parents, int i, int other, int x, int width, bool full) {
-  const bool left = x > 0 && parents[other - 1] >= 0;
-  if (parents[other] >= 0) {
-    if (!left || parents[i - 1] < 0) unite(parents, i, other);
-  } else if (full) {
-    if (left) unite(parents, i, other - 1);
-    if (x + 1 < width && parents[other + 1] >= 0) unite(parents, i, other + 1);
-  }
-}
-
-/// Returns how many of the block's earlier threads have a flag, and gives all that do.
-__device__ int flags_before(bool flag, int& total) {
-  __shared__ int warps[block_threads / warp_lanes];
-  const unsigned flags = __ballot_sync(~0U, flag);
-  if (threadIdx.x % warp_lanes == 0) warps[threadIdx.x / warp_lanes] = __popc(flags);
-  total = __syncthreads_count(flag);
-  int before = __popc(flags & ((1U << threadIdx.x % warp_lanes) - 1));
-  for (unsigned warp = 0; warp < threadIdx.x / warp_lanes; ++warp) before += warps[warp];
-  return before;
-}
-
-/// Points each element at its root, and numbers the roots within each block.
-__global__ void rank_roots_kernel(int* parents, Index count, int* ranks, int* totals) {
-  const Index i = thread_index();
-  const int root =
-      i < count && parents[i] >= 0 ? parents[i] = root_of(parents, static_cast<int>(i)) : -1;
-  int total = 0;
-  const int before = flags_before(root == i, total);
-  if (root == i) ranks[i] = before;
-  if (threadIdx.x == 0) totals[blockIdx.x] = total;
-}
-
-constexpr int summed_run = 256;
-
-/// Replaces each count by the sum of those before it, and gives the sum of all.
-void sum_before(int* counts, Index size, std::int64_t* total) {
-  const Index runs = divide_up(size, summed_run);
-  const DeviceBuffer<int> sums(runs);
-  each("summing counts", runs, [=, run_sums = sums.data()] __device__(Index run) {
-    int sum = 0;
-    for (Index i = run * summed_run; i < min(size, (run + 1) * summed_run); ++i) {
-      const int own = counts[i];
-      counts[i] = sum;
-      sum += own;
-    }
-    run_sums[run] = sum;
-    if (runs == 1) *total = sum;
-  });
-  if (runs == 1) return;
-  sum_before(sums.data(), runs, total);
-  each("summing counts", size,
-       [=, run_sums = sums.data()] __device__(Index i) { counts[i] += run_sums[i / summed_run]; });
-}
 
 constexpr int limbs = 3;
 constexpr int limb_bits = 30;
 constexpr int measured_run = 64 * warp_lanes;
 
-/// All zero at first.
-struct RegionSums {
+/// A region's sums, which start from zero.
+struct RegionTotals {
   Tally size;
   Tally moments[6];
-  Tally least;  ///< The complement of its key.
+  Tally least;  ///< The complement of the least value's key.
   Tally greatest;
-  Tally digits[limbs];  ///< Of the sum, in units of the greatest magnitude's power of two.
+  Tally digits[limbs];  ///< The sum, in units of the greatest magnitude's power of two.
 
   [[nodiscard]] __device__ int exponent() const {
     int found = 0;
@@ -112,10 +30,10 @@ struct RegionSums {
 };
 
 /// Three sums and two maxima.
-struct Gathered {
+struct RegionPartial {
   Tally at[5] = {};
 
-  __device__ void add(const Gathered& other) {
+  __device__ void add(const RegionPartial& other) {
     for (int k = 0; k < 5; ++k) at[k] = k < 3 ? at[k] + other.at[k] : max(at[k], other.at[k]);
   }
 };
@@ -123,14 +41,14 @@ struct Gathered {
 /// A warp takes a run of a row. A lane gathers `term` while the label stays the same, and then
 /// calls `flush`. The background, which would keep every atomic waiting, is flushed once a warp.
 template <class Term, class Flush>
-__global__ void gather_regions_kernel(Elements labels, Index width, Index rows, Tally* unlisted,
+__global__ void gather_regions_kernel(RealArray labels, Index width, Index rows, Tally* unlisted,
                                       Term term, Flush flush) {
   const Index runs = divide_up(width, measured_run);
   const Index row = thread_index() / warp_lanes / runs;
   if (row * width >= labels.count) return;
   const Index from = thread_index() / warp_lanes % runs * measured_run;
-  Gathered background;
-  Gathered own;
+  RegionPartial background;
+  RegionPartial own;
   Index current = 0;
   int beyond = 0;
   for (Index x = from + threadIdx.x % warp_lanes; x < min(width, from + measured_run);
@@ -146,7 +64,7 @@ __global__ void gather_regions_kernel(Elements labels, Index width, Index rows, 
       current = label;
       own = {};
     }
-    const Gathered one = term(label, row * width + x, x);
+    const RegionPartial one = term(label, row * width + x, x);
     label > 0 ? own.add(one) : background.add(one);
   }
   if (current > 0) flush(current, row, own);
@@ -159,7 +77,7 @@ __global__ void gather_regions_kernel(Elements labels, Index width, Index rows, 
 }
 
 template <class Term, class Flush>
-void gather_regions(Elements labels, Index width, Index rows, Tally* unlisted, Term term,
+void gather_regions(RealArray labels, Index width, Index rows, Tally* unlisted, Term term,
                     Flush flush) {
   launch(for_each("measuring regions",
                   labels.count / width * divide_up(width, measured_run) * warp_lanes),
@@ -168,52 +86,19 @@ void gather_regions(Elements labels, Index width, Index rows, Tally* unlisted, T
 
 }  // namespace
 
-void label_parts(Elements mask, Volumes shape, bool full, std::int32_t* labels,
-                 std::int64_t* count) {
-  const DeviceBuffer<int> forest(mask.count);
-  int* parents = forest.data();
-  const Launch all = for_each("labelling", mask.count);
-  const auto width = static_cast<int>(shape.width);
-  launch(all, plant_kernel, mask, width, parents);
-  each_place("joining parts", shape, [=] __device__(Index offset, const Place& at) {
-    const auto i = static_cast<int>(offset);
-    if (parents[i] < 0) return;
-    if (at.x > 0 && i % warp_lanes == 0 && parents[i - 1] >= 0) unite(parents, i, i - 1);
-    if (at.y > 0) join_row(parents, i, i - width, at.x, width, full);
-    for (int dy = full ? -1 : 0; at.z > 0 && dy <= (full ? 1 : 0); ++dy) {
-      if (at.y + dy >= 0 && at.y + dy < shape.height)
-        join_row(parents, i, i + (dy - static_cast<int>(shape.height)) * width, at.x, width, full);
-    }
-  });
-  number_forest(parents, mask.count, labels, count);
-}
-
-void number_forest(int* parents, Index size, std::int32_t* labels, std::int64_t* count) {
-  const Launch all = for_each("labelling", size);
-  const DeviceBuffer<int> ranks(size);
-  const DeviceBuffer<int> totals(all.blocks);
-  launch(all, rank_roots_kernel, parents, size, ranks.data(), totals.data());
-  sum_before(totals.data(), all.blocks, count);
-  tabulate("numbering parts", labels, size,
-           [=, rank = ranks.data(), before = totals.data()] __device__(Index i) {
-             const int root = parents[i];
-             return root < 0 ? 0 : before[root / block_threads] + rank[root] + 1;
-           });
-}
-
-void measure_regions(Elements values, Elements labels, std::array<Index, 6> lengths, int rank,
+void measure_regions(RealArray values, RealArray labels, std::array<Index, 6> lengths, int rank,
                      double* table, Index rows, Tally* unlisted) {
-  const DeviceBuffer<RegionSums> buffer(rows);
-  RegionSums* regions = buffer.data();
-  clear(regions, rows * Index{sizeof(RegionSums)});
+  const DeviceBuffer<RegionTotals> buffer(rows);
+  RegionTotals* regions = buffer.data();
+  clear(regions, rows * Index{sizeof(RegionTotals)});
   gather_regions(
       labels, lengths[5], rows, unlisted,
       [=] __device__(Index, Index i, Index x) {
         const Tally key = to_key(value_at(values, i));
-        return Gathered{{1, static_cast<Tally>(x), 0, ~key, key}};
+        return RegionPartial{{1, static_cast<Tally>(x), 0, ~key, key}};
       },
-      [=] __device__(Index label, Index row, const Gathered& found) {
-        RegionSums& region = regions[label];
+      [=] __device__(Index label, Index row, const RegionPartial& found) {
+        RegionTotals& region = regions[label];
         atomicAdd(&region.size, found.at[0]);
         atomicAdd(&region.moments[5], found.at[1]);
         auto rest = static_cast<unsigned>(row);
@@ -226,7 +111,7 @@ void measure_regions(Elements values, Elements labels, std::array<Index, 6> leng
   gather_regions(
       labels, lengths[5], rows, nullptr,
       [=] __device__(Index label, Index i, Index) {
-        Gathered digits;
+        RegionPartial digits;
         double rest = ldexp(value_at(values, i), -regions[label].exponent());
         for (int limb = 0; limb < limbs; ++limb) {
           rest *= 1 << limb_bits;
@@ -235,13 +120,13 @@ void measure_regions(Elements values, Elements labels, std::array<Index, 6> leng
         }
         return digits;
       },
-      [=] __device__(Index label, Index, const Gathered& digits) {
+      [=] __device__(Index label, Index, const RegionPartial& digits) {
         for (int limb = 0; limb < limbs; ++limb) {
           if (digits.at[limb] != 0) atomicAdd(&regions[label].digits[limb], digits.at[limb]);
         }
       });
   each("tabulating regions", rows, [=] __device__(Index label) {
-    const RegionSums& region = regions[label];
+    const RegionTotals& region = regions[label];
     double* row = table + label * (rank + 5);
     *row++ = static_cast<double>(label);
     const double size = *row++ = static_cast<double>(region.size);
@@ -257,6 +142,61 @@ void measure_regions(Elements values, Elements labels, std::array<Index, 6> leng
                                                    : least + greatest;
     row[1] = undefined ? NAN : least;
     row[2] = undefined ? NAN : greatest;
+  });
+}
+
+void take_channel(RealArray values, LineSet lines, Index channel, Index copies, double* out) {
+  tabulate("taking a channel", out, lines.outer * copies * lines.inner, [=] __device__(Index i) {
+    return value_at(values, (i / (copies * lines.inner) * lines.length + channel) * lines.inner +
+                                i % lines.inner);
+  });
+}
+
+/// The thread at the start of each run of a label sums that run.
+void sum_shapes(RealArray labels, Volumes shape, Index rows, Tally* sums) {
+  each_voxel("summing shapes", shape, [=] __device__(Index i, const Voxel& at) {
+    const double label = value_at(labels, i);
+    const auto is_other = [&](Index y, Index x) {
+      return y < 0 || y >= shape.height || x < 0 || x >= shape.width ||
+             value_at(labels, i + (y - at.y) * shape.width + x - at.x) != label;
+    };
+    if (label < 1 || label >= static_cast<double>(rows) || !is_other(at.y, at.x - 1)) return;
+    const Index z = at.z, y = at.y;
+    Index count = 0, first = 0, second = 0, down = 0, falling = 0, rising = 0;
+    for (Index x = at.x; !is_other(y, x); ++x, ++count) {
+      first += x;
+      second += x * x;
+      if (shape.dimensions == 3) continue;
+      // Every line leaves a region as often as it enters.
+      down += is_other(y + 1, x) ? 2 : 0;
+      falling += is_other(y + 1, x + 1) ? 2 : 0;
+      rising += is_other(y + 1, x - 1) ? 2 : 0;
+    }
+    Tally* own = sums + static_cast<Index>(label) * images::shape_sums;
+    const Index terms[] = {
+        count * z, count * y,     first,     count * z * z, count * y * y,
+        second,    count * z * y, z * first, y * first,     shape.dimensions == 2 ? 2 : 0,
+        down,      falling,       rising};
+    for (const Index term : terms) atomicAdd(own++, static_cast<Tally>(term));
+  });
+}
+
+void FullTable::take_intensities(const double* plain, Index lead, Index column) const {
+  if (rows == 0) return;
+  each("tabulating intensities", rows * (lead + 4), [=, table = *this] __device__(Index i) {
+    const Index k = i % (lead + 4);
+    const double* own = plain + (i / (lead + 4) + 1) * (lead + 3);
+    table.cells[i / (lead + 4) * table.width + (k < lead ? k : column + k - lead)] =
+        k < lead + 3 ? own[k] : images::sum_from_mean(own[lead], own[1]);
+  });
+}
+
+void FullTable::take_shapes(images::ShapeUnits units, const Tally* sums) const {
+  if (rows == 0) return;
+  each("tabulating shapes", rows, [=, table = *this] __device__(Index row) {
+    double* own = table.cells + row * table.width;
+    images::describe_shape(units, own[1], sums + (row + 1) * images::shape_sums,
+                           own + table.width - units.columns());
   });
 }
 

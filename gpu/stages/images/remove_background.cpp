@@ -1,16 +1,18 @@
+#include "gpu/stages/images/remove_background.hpp"
+
 #include "core/base/parallel.hpp"
 #include "core/stages/images/stages.hpp"
-#include "gpu/stages/images/stages.hpp"
+#include "gpu/stages/catalog.hpp"
 
 namespace lockstep::gpu {
 
 void remove_background(Task& task) {
-  const Shading shading{images::volumes_of(task.spec(), 2),
-                        images::background_cells(task.spec(), task.parameters()),
-                        task.parameters().choice("objects") == "bright" ? 1.0 : -1.0};
-  const Volumes& cells = shading.cells;
+  const BackgroundGrid grid{images::volumes_of(task.spec(), 2),
+                            images::background_cells(task.spec(), task.parameters()),
+                            task.parameters().choice("objects") == "bright" ? 1.0 : -1.0};
+  const Volumes& cells = grid.cells;
   const DeviceBuffer<double> least(cells.size());
-  shading.find_least(elements_of(task, "input", storage_of(task.call().precision)), least.data());
+  grid.find_least(real_array_of(task, "input", storage_of(task.call().precision)), least.data());
   Numbers levels = fetch(least.data(), cells.size());
   parallel_for(cells.count, {}, [&](Index image) {
     const auto first = levels.begin() + image * cells.voxels();
@@ -19,7 +21,7 @@ void remove_background(Task& task) {
         first);
   });
   with_precision(task, [&]<class T>(T) {
-    subtract_shading(shading, task.input<T>(), DeviceBuffer(levels).data(), task.output<T>());
+    subtract_background(grid, task.input<T>(), DeviceBuffer(levels).data(), task.output<T>());
   });
 }
 

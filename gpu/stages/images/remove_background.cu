@@ -1,13 +1,13 @@
-#include "gpu/each.cuh"
-#include "gpu/stages/images/elements.cuh"
-#include "gpu/stages/images/kernels.hpp"
+#include "gpu/array/real_array.cuh"
+#include "gpu/base/each.cuh"
+#include "gpu/stages/images/remove_background.hpp"
 
 namespace lockstep::gpu {
 namespace {
 
 struct CellPair {
   Index first;
-  Index step;  ///< To the second: 1, or 0 if there is just one.
+  Index step;  ///< The step to the second cell: 1, or 0 if there is just one.
   double part;
 };
 
@@ -20,9 +20,9 @@ __device__ CellPair cells_around(int pixel, Index pixels, Index cells) {
 
 }  // namespace
 
-void Shading::find_least(Elements values, double* least) const {
-  each_place(
-      "finding the background", cells, [=, self = *this] __device__(Index i, const Place& at) {
+void BackgroundGrid::find_least(RealArray values, double* least) const {
+  each_voxel(
+      "finding the background", cells, [=, self = *this] __device__(Index i, const Voxel& at) {
         const Volumes& shape = self.shape;
         double own = INFINITY;
         for (Index y = divide_up(at.y * shape.height, self.cells.height);
@@ -41,22 +41,22 @@ void Shading::find_least(Elements values, double* least) const {
 }
 
 template <class T>
-void subtract_shading(const Shading& shading, const T* in, const double* levels, T* out) {
-  tabulate_places(
-      "removing the background", out, shading.shape, [=] __device__(Index i, const Place& at) {
-        const CellPair y = cells_around(at.y, shading.shape.height, shading.cells.height);
-        const CellPair x = cells_around(at.x, shading.shape.width, shading.cells.width);
+void subtract_background(const BackgroundGrid& grid, const T* in, const double* levels, T* out) {
+  tabulate_voxels(
+      "removing the background", out, grid.shape, [=] __device__(Index i, const Voxel& at) {
+        const CellPair y = cells_around(at.y, grid.shape.height, grid.cells.height);
+        const CellPair x = cells_around(at.x, grid.shape.width, grid.cells.width);
         const double* upper =
-            levels + (at.volume * shading.cells.height + y.first) * shading.cells.width + x.first;
-        const double* lower = upper + y.step * shading.cells.width;
+            levels + (at.volume * grid.cells.height + y.first) * grid.cells.width + x.first;
+        const double* lower = upper + y.step * grid.cells.width;
         const double left = upper[0] + y.part * (lower[0] - upper[0]);
         const double right = upper[x.step] + y.part * (lower[x.step] - upper[x.step]);
-        const double above = shading.sign * in[i] - (left + x.part * (right - left));
+        const double above = grid.sign * in[i] - (left + x.part * (right - left));
         return static_cast<T>(above < 0 ? 0 : above);
       });
 }
 
-template void subtract_shading(const Shading&, const float*, const double*, float*);
-template void subtract_shading(const Shading&, const double*, const double*, double*);
+template void subtract_background(const BackgroundGrid&, const float*, const double*, float*);
+template void subtract_background(const BackgroundGrid&, const double*, const double*, double*);
 
 }  // namespace lockstep::gpu

@@ -1,5 +1,7 @@
+#include "gpu/stages/images/repair_pixels.hpp"
+
 #include "core/stages/images/stages.hpp"
-#include "gpu/stages/images/stages.hpp"
+#include "gpu/stages/catalog.hpp"
 
 namespace lockstep::gpu {
 

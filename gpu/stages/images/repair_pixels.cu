@@ -1,8 +1,7 @@
 // A thread sorts its eight neighbours in registers, by odd-even transposition.
 
-#include "gpu/each.cuh"
-#include "gpu/stages/images/elements.cuh"
-#include "gpu/stages/images/kernels.hpp"
+#include "gpu/base/each.cuh"
+#include "gpu/stages/images/repair_pixels.hpp"
 
 namespace lockstep::gpu {
 namespace {
@@ -16,7 +15,7 @@ __device__ bool lies_beyond(T value, T low, T high, double factor) {
 /// Widens a span to the fifth least and greatest values within two pixels. Returns how many values
 /// there are.
 template <class T>
-__device__ int widen_to_surround(const T* pixel, Volumes shape, const Place& at, T& low, T& high) {
+__device__ int widen_to_surround(const T* pixel, Volumes shape, const Voxel& at, T& low, T& high) {
   T least[5], most[5];
 #pragma unroll
   for (int k = 0; k < 5; ++k) most[k] = -(least[k] = T{INFINITY});
@@ -45,7 +44,7 @@ __device__ int widen_to_surround(const T* pixel, Volumes shape, const Place& at,
 
 template <class T>
 void replace_odd_pixels(const T* in, Volumes shape, double factor, T* out) {
-  each_place("repairing pixels", shape, [=] __device__(Index i, const Place& at) {
+  each_voxel("repairing pixels", shape, [=] __device__(Index i, const Voxel& at) {
     // What is absent sorts last.
     T near[8];
     int count = 0;

@@ -1,6 +1,7 @@
-#include "gpu/each.cuh"
-#include "gpu/stages/images/elements.cuh"
-#include "gpu/stages/images/kernels.hpp"
+#include "gpu/array/algorithms.hpp"
+#include "gpu/base/each.cuh"
+#include "gpu/stages/images/label.hpp"
+#include "gpu/stages/images/select_objects.hpp"
 
 namespace lockstep::gpu {
 
@@ -8,16 +9,11 @@ void keep_objects(const std::int32_t* labels, Volumes shape, ObjectFilter filter
                   std::int64_t* count) {
   constexpr unsigned cut = 1U << 31;
   const Index objects =
-      1 + static_cast<Index>(
-              total_of<Reduction::greatest>("finding the last label", shape.size(),
-                                            [=] __device__(Index i) {
-                                              return Totals{static_cast<double>(max(labels[i], 0))};
-                                            })
-                  .first);
+      1 + std::max<Index>(0, static_cast<Index>(first_maximum(labels, shape.size()).value));
   const DeviceBuffer<unsigned> measures(objects);
   unsigned* sizes = measures.data();
   clear(sizes, objects * Index{sizeof(unsigned)});
-  each_place("sizing objects", shape, [=] __device__(Index i, const Place& at) {
+  each_voxel("sizing objects", shape, [=] __device__(Index i, const Voxel& at) {
     if (labels[i] < 1) return;
     atomicAdd(&sizes[labels[i]], 1U);
     if (filter.drop_cut && is_on_border(shape, at)) atomicOr(&sizes[labels[i]], cut);

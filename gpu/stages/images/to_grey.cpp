@@ -1,5 +1,7 @@
+#include "gpu/stages/images/to_grey.hpp"
+
 #include "core/stages/images/stages.hpp"
-#include "gpu/stages/images/stages.hpp"
+#include "gpu/stages/catalog.hpp"
 
 namespace lockstep::gpu {
 

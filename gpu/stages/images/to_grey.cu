@@ -1,6 +1,5 @@
-#include "gpu/each.cuh"
-#include "gpu/stages/images/elements.cuh"
-#include "gpu/stages/images/kernels.hpp"
+#include "gpu/base/each.cuh"
+#include "gpu/stages/images/to_grey.hpp"
 
 namespace lockstep::gpu {
 

@@ -1,144 +1,145 @@
+
 #include "gpu/stages/linalg/dense.hpp"
 
 #include <cmath>
 
 #include "core/stages/linalg/stages.hpp"
-#include "gpu/convert.hpp"
-#include "gpu/stages/linalg/kernels.hpp"
-#include "gpu/stages/primitives/kernels.hpp"
+#include "gpu/array/convert.hpp"
+#include "gpu/array/reorder.hpp"
+#include "gpu/operators/matrix.hpp"
+#include "gpu/stages/linalg/dense_kernels.hpp"
 
 namespace lockstep::gpu {
 namespace {
 
-/// What the libraries see in its memory.
-ColumnMajor transposed(const Matrix& matrix) {
+/// A matrix's memory as cuBLAS and cuSOLVER see it, which is its transpose.
+ColumnMajor transposed(const DenseMatrix& matrix) {
   return {matrix.data(), matrix.columns, matrix.rows, matrix.parts == 2};
 }
 
-DType type_of(const Matrix& matrix) {
+DType type_of(const DenseMatrix& matrix) {
   return matrix.parts == 2 ? DType::complex128 : DType::float64;
 }
 
-Matrix orthonormal(Task& task, const Matrix& tall) {
-  const Matrix columns = tall.adjoint();
-  task.at_length([&](DenseLibrary& dense) { dense.factor_qr(transposed(columns), true); });
+DenseMatrix orthonormal(Task& task, const DenseMatrix& tall) {
+  const DenseMatrix columns = tall.adjoint();
+  task.run_long_call([&](DenseLibrary& dense) { dense.factor_qr(transposed(columns), true); });
   return columns.adjoint();
 }
 
-void require_finite(const Matrix& matrix) {
-  if (!std::isfinite(
-          Vectors<double>::products(matrix.data(), matrix.data(), matrix.length()).front().first))
+void require_finite(const DenseMatrix& matrix) {
+  if (!std::isfinite(Vectors<double>::squared_norm(matrix.data(), matrix.length())))
     linalg::refuse_not_finite();
 }
 
 }  // namespace
 
-Matrix Matrix::adjoint() const {
-  Matrix result{columns, rows, parts};
+DenseMatrix DenseMatrix::adjoint() const {
+  DenseMatrix result{columns, rows, parts};
   reorder(data(), result.data(), size_of(type_of(*this)), {{columns, 1, rows}, {rows, columns, 1}});
   if (parts == 2) negate_imaginary(result.data(), size());
   return result;
 }
 
-Matrix Matrix::rows_times(const std::vector<double>& factors) const {
-  Matrix result = blank();
+DenseMatrix DenseMatrix::rows_times(const std::vector<double>& factors) const {
+  DenseMatrix result = blank();
   scale_rows(data(), rows, columns * parts, DeviceBuffer(factors).data(), result.data());
   return result;
 }
 
-void Matrix::fill_from(const void* elements, DType type) const {
+void DenseMatrix::fill_from(const void* elements, DType type) const {
   convert(elements, type, data(), type_of(*this), size());
 }
 
-void Matrix::write_to(void* elements, DType type) const {
+void DenseMatrix::write_to(void* elements, DType type) const {
   convert(data(), type_of(*this), elements, type, size());
 }
 
-Matrix product(Task& task, const Matrix& left, const Matrix& right, Adjoint adjoint,
-               double factor) {
-  Matrix result{adjoint == Adjoint::left ? left.columns : left.rows,
-                adjoint == Adjoint::right ? right.rows : right.columns, left.parts};
+DenseMatrix product(Task& task, const DenseMatrix& left, const DenseMatrix& right, Adjoint adjoint,
+                    double factor) {
+  DenseMatrix result{adjoint == Adjoint::left ? left.columns : left.rows,
+                     adjoint == Adjoint::right ? right.rows : right.columns, left.parts};
   const auto multiply = [&](DenseLibrary& dense) {
     dense.multiply(transposed(right), adjoint == Adjoint::right, transposed(left),
                    adjoint == Adjoint::left, factor, transposed(result));
   };
   constexpr double many_products = 1e11;  // A second on a card with little float64.
   const double products = static_cast<double>(left.size()) * static_cast<double>(result.columns);
-  products > many_products ? task.at_length(multiply) : multiply(task.dense());
+  products > many_products ? task.run_long_call(multiply) : multiply(task.dense());
   return result;
 }
 
-Svd::Svd(Task& task, const Matrix& matrix, By by)
+Svd::Svd(Task& task, const DenseMatrix& matrix, By by)
     : task_(task),
       wide_(matrix.rows < matrix.columns),
       tall_(wide_ ? matrix.adjoint() : matrix),
       right_(decompose(tall_, by)) {}
 
-Svd::Svd(Task& task, const Matrix& matrix, Matrix start, Index passes)
+Svd::Svd(Task& task, const DenseMatrix& matrix, DenseMatrix start, Index passes)
     : task_(task),
       wide_(matrix.rows < matrix.columns),
       tall_(wide_ ? matrix.adjoint() : matrix),
       right_(std::move(start)) {
-  Matrix basis = right_;
+  DenseMatrix basis = right_;
   for (Index pass = 0; pass < passes; ++pass) {
-    const Matrix image = product(task, tall_, basis);
+    const DenseMatrix image = product(task, tall_, basis);
     if (pass == 0) require_finite(image);
     basis = orthonormal(task, product(task, tall_, orthonormal(task, image), Adjoint::left));
   }
   right_ = product(task, decompose(product(task, tall_, basis)), basis, Adjoint::right);
 }
 
-Matrix Svd::decompose(const Matrix& tall, By by) {
+DenseMatrix Svd::decompose(const DenseMatrix& tall, By by) {
   const Index side = tall.columns;
   const DeviceBuffer<double> found(2 * side);
   if (by == By::precision && task_.call().precision == Precision::float32) {
     // Negated, so that the greatest comes first.
-    Matrix gram = product(task_, tall, tall, Adjoint::left, -1);
+    DenseMatrix gram = product(task_, tall, tall, Adjoint::left, -1);
     require_finite(gram);
-    task_.at_length(
+    task_.run_long_call(
         [&](DenseLibrary& dense) { dense.diagonalise(transposed(gram), found.data()); });
     values_ = fetch(found.data(), side);
     for (double& value : values_) value = value < 0 ? std::sqrt(-value) : 0;
     return gram;
   }
   require_finite(tall);
-  const Matrix columns = tall.adjoint();
-  task_.at_length([&](DenseLibrary& dense) { dense.factor_qr(transposed(columns), false); });
+  const DenseMatrix columns = tall.adjoint();
+  task_.run_long_call([&](DenseLibrary& dense) { dense.factor_qr(transposed(columns), false); });
   // The eigenvectors of -[0 R'; R 0] for its negative eigenvalues are (v; u) / sqrt(2).
-  const Matrix paired{2 * side, 2 * side, tall.parts};
+  const DenseMatrix paired{2 * side, 2 * side, tall.parts};
   pair_triangle(columns.data(), tall.rows, side, tall.parts, paired.data());
-  task_.at_length(
+  task_.run_long_call(
       [&](DenseLibrary& dense) { dense.diagonalise(transposed(paired), found.data()); });
   values_ = fetch(found.data(), side);
   for (double& value : values_) value = value < 0 ? -value : 0;
-  Matrix right{side, side, tall.parts};
+  DenseMatrix right{side, side, tall.parts};
   unpair_vectors(paired.data(), side, tall.parts, right.data());
   return right;
 }
 
-Matrix Svd::shrunk(double amount, Index rank, int exponent) const {
+DenseMatrix Svd::thresholded(double amount, Index rank, int exponent) const {
   std::vector<double> factors;
   for (const double value : std::span(values_).first(rank)) {
     if (value > amount) factors.push_back(1 - std::pow(amount / value, exponent));
   }
   if (factors.empty()) factors.push_back(0);
-  const Matrix right = leading(std::ssize(factors));
-  const Matrix result =
+  const DenseMatrix right = leading(std::ssize(factors));
+  const DenseMatrix result =
       product(task_, product(task_, tall_, right, Adjoint::right), right.rows_times(factors));
   return wide_ ? result.adjoint() : result;
 }
 
-std::pair<Matrix, Matrix> Svd::factors(Index rank) const {
+std::pair<DenseMatrix, DenseMatrix> Svd::factors(Index rank) const {
   // Dividing by the values would fail for those that are only rounding. The diagonal of a
   // Householder R is real, so only signs are left to set.
-  const Matrix image = product(task_, tall_, leading(rank), Adjoint::right);
-  const Matrix left = orthonormal(task_, image);
-  const Matrix triangle = product(task_, left, image, Adjoint::left);
+  const DenseMatrix image = product(task_, tall_, leading(rank), Adjoint::right);
+  const DenseMatrix left = orthonormal(task_, image);
+  const DenseMatrix triangle = product(task_, left, image, Adjoint::left);
   const std::vector<double> entries = fetch(triangle.data(), triangle.length());
   std::vector<double> signs(rank);
   for (Index k = 0; k < rank; ++k)
     signs[k] = std::copysign(1, entries[k * (rank + 1) * left.parts]);
-  const Matrix right = leading(rank).rows_times(signs);
+  const DenseMatrix right = leading(rank).rows_times(signs);
   return wide_ ? std::pair(right.adjoint(), left.adjoint()) : std::pair(left, right);
 }
 

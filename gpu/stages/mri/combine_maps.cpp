@@ -1,4 +1,7 @@
-#include "gpu/stages/mri/stages.hpp"
+
+#include "gpu/stages/catalog.hpp"
+#include "gpu/stages/mri/combination.hpp"
+#include "gpu/stages/mri/encoding.hpp"
 
 namespace lockstep::gpu {
 

@@ -1,7 +1,8 @@
 // Reductions and scans in a fixed order. Each line is cut into segments, whose totals form a
-// shorter line that is treated likewise. A segment of adjacent elements goes to a warp, and any
-// other to a thread, whose neighbours take the neighbouring lines. Memory traffic bounds both.
+// shorter line that is treated in the same way. A segment of adjacent elements goes to a warp, and
+// any other to a thread, whose neighbours take the neighbouring lines. Memory traffic bounds both.
 
+#include "gpu/stages/primitives/lines.hpp"
 #include "gpu/stages/primitives/operation.cuh"
 
 namespace lockstep::gpu {

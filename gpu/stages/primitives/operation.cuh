@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gpu/order.cuh"
-#include "gpu/stages/primitives/kernels.hpp"
+#include "gpu/base/order.cuh"
+#include "gpu/stages/primitives/operation.hpp"
 
 namespace lockstep::gpu {
 

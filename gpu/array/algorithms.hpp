@@ -1,0 +1,57 @@
+#pragma once
+
+#include "gpu/array/real_array.hpp"
+#include "gpu/runtime.hpp"
+
+// Thrust's algorithms, compiled once. They do only exact work, whose result does not depend on the
+// order of its operations. A function that returns a result waits for the device.
+namespace lockstep::gpu {
+
+/// The least and the greatest finite value: infinity and -infinity if there is none. A zero may
+/// have either sign.
+struct Extremes {
+  double least;
+  double greatest;
+};
+
+template <class T>
+Extremes finite_extremes(const T* values, Index count);
+
+/// The greatest magnitude of `count` elements of one or two parts. NaN is passed over.
+template <class T>
+double greatest_magnitude(const T* values, Index count, int parts);
+
+struct Maximum {
+  double value;
+  Index index;
+};
+
+/// The first greatest of `count` values that lie `stride` apart. NaN is passed over; if all are
+/// NaN, it gives -infinity at the last index.
+template <class T>
+Maximum first_maximum(const T* values, Index count, int stride = 1);
+
+/// How many real or complex elements have a part that is NaN.
+template <class E>
+Index count_nan(const E* values, Index count);
+
+struct Fractions {
+  Index all;        ///< The values that are finite and not whole.
+  Index below_one;  ///< The fractions between -1 and 1.
+};
+
+Fractions count_fractions(RealArray values);
+
+template <class T>
+void fill(T* out, Index count, T value);
+
+/// out[i] = i
+void fill_with_indices(int* out, Index count);
+
+/// Replaces each count by the sum of it and all before it.
+void prefix_sum(int* counts, Index size);
+
+/// Sorts the keys, and their values with them. Equal keys keep their order.
+void stable_sort_by_key(float* keys, int* values, Index count);
+
+}  // namespace lockstep::gpu

@@ -1,0 +1,93 @@
+#include "core/backend/module.hpp"
+#include "core/backend/user/plugin.hpp"
+#include "core/stage/solver.hpp"
+#include "gpu/backend/device.hpp"
+#include "gpu/backend/user/run.hpp"
+#include "gpu/stage/staging_buffer.hpp"
+#include "gpu/stages/catalog.hpp"
+#include "gpu/stages/filters/missing.hpp"
+#include "gpu/stages/images/by_frame.hpp"
+
+namespace lockstep::gpu {
+namespace {
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(const Gpu& gpu, const Device& device)
+      : ordinal_(gpu.ordinal),
+        info_{name_of(gpu), Precision::float32, {"kernel", "plugin"}, device.environment},
+        libraries_({device.architecture, gpu.jit, device.environment.at("driver")}) {
+    for (const StageFunction& stage : stage_functions()) info_.stages.push_back(stage.name);
+    info_.stages = with_solvers(info_.stages);
+  }
+
+  [[nodiscard]] const BackendInfo& info() const override { return info_; }
+
+  Handle put(const Array& array) override {
+    auto copy = std::make_shared<DeviceArray>(array.spec(), allocate(array.spec().bytes()));
+    copy_to_device(copy->memory.get(), array.memory().bytes().data(), array.spec().bytes());
+    synchronize();
+    return copy;
+  }
+
+  Array get(const Handle& handle) override {
+    Array array(handle->spec);
+    array.memory().prepare_for_writing();
+    copy_to_host(array.memory().bytes().data(), memory_of(handle).get(), handle->spec.bytes());
+    return array;
+  }
+
+  CallResult run(const Call& call, const Handles& inputs, const Monitor& monitor) override {
+    monitor.check();
+    if (const auto& program = call.program) {
+      const bool on_host =
+          program->code.form == Code::Form::plugin && !user::runs_on_device(*program);
+      if (program->code.form != Code::Form::plugin) {
+        const BoundedWork compiling(*this);
+        libraries_.load(*program);
+      }
+      return on_host ? run_on_host(call, inputs, monitor)
+                     : run_program(call, *program, inputs, libraries_, monitor);
+    }
+    if (call.stage && call.stage->solver) return run_solver(*this, call, inputs, monitor);
+    const StageFunction* stage = find_named(stage_functions(), call.kind);
+    if (!stage) throw Unavailable("the CUDA backend has no stage " + call.kind);
+    if (auto result = run_by_frame(*this, call, inputs, monitor)) return *result;
+    Task task(call, inputs, monitor, resources_);
+    run_around_missing(task, stage->run);
+    return task.finish();
+  }
+
+  std::vector<Signature> inspect(const Code& code) override {
+    return libraries_.load({.code = code}).all_kernels();
+  }
+
+  std::unique_ptr<StagingBuffer> open_staging_buffer() override {
+    return make_staging_buffer(ordinal_);
+  }
+
+ private:
+  CallResult run_on_host(const Call& call, const Handles& inputs, const Monitor& monitor) {
+    Arrays arrays;
+    for (const auto& [name, handle] : inputs) arrays.emplace(name, get(handle));
+    const HostResult done = user::run_host_plugin(call, arrays, monitor);
+    CallResult result{done, {}};
+    for (const Array& output : done.outputs) result.outputs.push_back(put(output));
+    return result;
+  }
+
+  int ordinal_;
+
+  BackendInfo info_;
+  BackendResources resources_{*this};
+  Libraries libraries_;
+};
+
+}  // namespace
+}  // namespace lockstep::gpu
+
+void lockstep_open_backend(const lockstep::Gpu& gpu, const lockstep::Environment& known,
+                           std::unique_ptr<lockstep::Backend>& backend) {
+  backend = std::make_unique<lockstep::gpu::CudaBackend>(
+      gpu, lockstep::gpu::open_device(gpu.ordinal, known));
+}

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "core/stages/ct/projection_geometry.hpp"
+#include "gpu/base/progress.hpp"
+#include "gpu/operators/linear_operator.hpp"
+
+namespace lockstep::gpu {
+
+/// A view's projection matrix. A point P falls on column (columns . P + column) / w, and on row
+/// (rows . P + row) / w, with w = depths . P + depth, which is 1 on the detector.
+struct ProjectionMatrix {
+  Vec columns;
+  double column;
+  Vec rows;
+  double row;
+  Vec depths;
+  double depth;
+};
+
+/// A projection geometry as kernels take it.
+struct DeviceGeometry {
+  const ct::View* views;
+  const ProjectionMatrix* matrices;
+  bool divergent;
+  int count;  ///< The number of views.
+  int rows;
+  int columns;
+  int depth;
+  int height;
+  int width;
+  double voxel;
+  double magnification;
+};
+
+/// A DeviceGeometry with the tables that it points to. Copies share the tables.
+struct UploadedGeometry {
+  explicit UploadedGeometry(const ct::ProjectionGeometry& geometry);
+
+  bool upright;  ///< A voxel's column does not depend on its z, and no ray steps along z.
+  DeviceBuffer<ct::View> views;
+  DeviceBuffer<ProjectionMatrix> matrices;
+  DeviceGeometry device;
+};
+
+void project_slices(const DeviceGeometry& geometry, const float* volume, float* scan,
+                    const LaunchProgress& progress);
+void project_volume(const DeviceGeometry& geometry, const float* volume, float* scan,
+                    const LaunchProgress& progress);
+
+/// With `transposing`, the adjoint of project_slices; otherwise the back projection of FDK.
+void backproject_slices(const DeviceGeometry& geometry, bool transposing, const float* scan,
+                        float* volume, const LaunchProgress& progress);
+
+/// The adjoint of project_volume.
+void backproject_volume(const DeviceGeometry& geometry, bool upright, const float* scan,
+                        float* volume, const LaunchProgress& progress);
+
+namespace operators {
+
+/// The projector of Joseph (1982), from a volume to a scan. Values that are not finite count as 0.
+LinearOperator<float> projector(const ct::ProjectionGeometry& geometry,
+                                const LaunchProgress& progress = {});
+
+}  // namespace operators
+
+}  // namespace lockstep::gpu

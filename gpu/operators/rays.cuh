@@ -1,0 +1,184 @@
+#pragma once
+
+#include <algorithm>
+
+#include "gpu/base/launch.cuh"
+#include "gpu/operators/projector.hpp"
+
+// The geometry that the projectors share. Rays and tiles are located in double. Along a ray
+// positions are in fixed point, and within a tile in float, so neither loses digits in a large
+// volume.
+namespace lockstep::gpu {
+
+/// Voxels of zeros around a packed volume.
+constexpr int margin = 2;
+
+__device__ inline float hat(float offset) { return __saturatef(1 - fabsf(offset)); }
+
+__device__ inline void add_scaled(float4& sum, float weight, float4 value) {
+  sum = {fmaf(weight, value.x, sum.x), fmaf(weight, value.y, sum.y), fmaf(weight, value.z, sum.z),
+         fmaf(weight, value.w, sum.w)};
+}
+
+struct Ray {
+  __device__ Ray(const DeviceGeometry& geometry, int view, int row, int column) {
+    const ct::View& v = geometry.views[view];
+    pixel = v.corner + v.across * column + v.down * row;
+    along = geometry.divergent ? pixel - v.source : v.source;
+    axis = fabs(along.y) > ct::steeper * fabs(along.x) ? 1 : 0;
+    if (fabs(along.z) > ct::steeper * fabs(part(along, axis))) axis = 2;
+    length = static_cast<float>(geometry.voxel * sqrt(along.dot(along)) / fabs(part(along, axis)));
+  }
+
+  __device__ static double part(Vec v, int of) { return of == 0 ? v.x : of == 1 ? v.y : v.z; }
+
+  Vec pixel;
+  Vec along;
+  int axis;      ///< The axis that the ray steps along.
+  float length;  ///< The length of a step.
+};
+
+/// A ray's position along an axis that it does not step along.
+struct Crossing {
+  /// Narrows the planes to those where the ray is less than a voxel outside.
+  __device__ Crossing(const Ray& ray, int axis, int size, int& first, int& end)
+      : slope(Ray::part(ray.along, axis) / Ray::part(ray.along, ray.axis)),
+        start(Ray::part(ray.pixel, axis) - slope * Ray::part(ray.pixel, ray.axis)) {
+    const double inverse_slope = 1 / (fabs(slope) > 1e-100 ? slope : 1e-100);
+    const double enters = (-1 - start) * inverse_slope;
+    const double leaves = (size - start) * inverse_slope;
+    first = max(first, __double2int_ru(fmin(enters, leaves)));
+    end = min(end, __double2int_ru(fmax(enters, leaves)));
+  }
+
+  /// The position in a plane, with 32 bits after the point, counted from the margin's start.
+  [[nodiscard]] __device__ long long at(int plane) const {
+    return __double2ll_rn((start + margin + plane * slope) * 0x1p32);
+  }
+  [[nodiscard]] __device__ long long step() const { return __double2ll_rn(slope * 0x1p32); }
+
+  double slope;
+  double start;
+};
+
+__device__ inline int whole_of(long long position) { return static_cast<int>(position >> 32); }
+
+__device__ inline float fraction_of(long long position) {
+  return __uint_as_float(0x3f800000U | static_cast<unsigned>(position) >> 9) - 1;
+}
+
+/// A projection matrix about a tile's middle. A voxel at d from there, with w = 1 + depths . d,
+/// falls on column + column_part + columns . d / w, and is w depth from the source.
+struct alignas(16) TileProjection {
+  TileProjection() = default;
+
+  __device__ TileProjection(const ProjectionMatrix& view, Vec middle) {
+    const double w = view.depths.dot(middle) + view.depth;
+    const double scale = 1 / w;
+    const double c = (view.columns.dot(middle) + view.column) * scale;
+    const double r = (view.rows.dot(middle) + view.row) * scale;
+    const auto single = [&](Vec v) {
+      return float3{static_cast<float>(v.x * scale), static_cast<float>(v.y * scale),
+                    static_cast<float>(v.z * scale)};
+    };
+    const auto whole = [](double value) { return __double2int_rn(fmin(fmax(value, -1e6), 1e6)); };
+    columns = single(view.columns - view.depths * c);
+    rows = single(view.rows - view.depths * r);
+    depths = single(view.depths);
+    column = whole(c);
+    row = whole(r);
+    column_part = static_cast<float>(c - column);
+    row_part = static_cast<float>(r - row);
+    depth = static_cast<float>(w);
+  }
+
+  float3 columns;
+  float column_part;
+  float3 depths;
+  int column;
+  float3 rows;
+  float row_part;
+  int row;
+  float depth;
+};
+
+/// A block's voxels along one axis. Its middle is that of the part inside the volume, which is all
+/// that is known to lie before the source.
+struct TileSpan {
+  __device__ TileSpan(int tile, int side, int size)
+      : first(tile * side), count(min(side, size - first)) {}
+
+  [[nodiscard]] __device__ double middle() const { return first + (count - 1) / 2.0; }
+  [[nodiscard]] __device__ float offset(int i) const {
+    return static_cast<float>(min(i, count - 1)) - static_cast<float>(count - 1) / 2;
+  }
+
+  int first;
+  int count;
+};
+
+/// The voxels of a block whose tile has those sides; blocks go through x, then y, then z.
+struct Brick {
+  __device__ Brick(const DeviceGeometry& geometry, Index block, int side, int deep)
+      : x(static_cast<int>(block % ((geometry.width + side - 1) / side)), side, geometry.width),
+        y(static_cast<int>(block / ((geometry.width + side - 1) / side) %
+                           ((geometry.height + side - 1) / side)),
+          side, geometry.height),
+        z(static_cast<int>(block / ((geometry.width + side - 1) / side) /
+                           ((geometry.height + side - 1) / side)),
+          deep, geometry.depth) {}
+
+  static Index count(const DeviceGeometry& geometry, int side, int deep) {
+    return divide_up(geometry.width, side) * divide_up(geometry.height, side) *
+           divide_up(geometry.depth, deep);
+  }
+
+  [[nodiscard]] __device__ Vec middle() const { return {x.middle(), y.middle(), z.middle()}; }
+
+  __device__ void store(const DeviceGeometry& geometry, float* volume, int i, int j, int k,
+                        float value) const {
+    if (i < x.count && j < y.count && k < z.count)
+      volume[(Index{z.first + k} * geometry.height + y.first + j) * geometry.width + x.first + i] =
+          value;
+  }
+
+  TileSpan x;
+  TileSpan y;
+  TileSpan z;
+};
+
+__device__ inline float inner(float3 a, float3 b) {
+  return fmaf(a.x, b.x, fmaf(a.y, b.y, a.z * b.z));
+}
+
+__device__ inline float mix(float a, float b, float part) { return fmaf(part, b - a, a); }
+
+/// Calls `body` with each view and its projection about `middle`. All of a block's threads must
+/// call this together.
+template <class Body>
+__device__ void each_view(const DeviceGeometry& geometry, Vec middle, Body body) {
+  __shared__ TileProjection projections[block_threads];
+  for (int first = 0; first < geometry.count; first += block_threads) {
+    const int count = min(block_threads, geometry.count - first);
+    __syncthreads();
+    if (static_cast<int>(threadIdx.x) < count)
+      projections[threadIdx.x] = TileProjection(geometry.matrices[first + threadIdx.x], middle);
+    __syncthreads();
+    for (int i = 0; i < count; ++i) body(first + i, projections[i]);
+  }
+}
+
+/// Launches a kernel whose last parameter is its first block, in parts of well under a second.
+/// `updates` is a block's work.
+template <class Kernel, class... Arguments>
+void launch_in_parts(const Launch& whole, Index updates, const LaunchProgress& progress,
+                     Kernel kernel, Arguments... arguments) {
+  const Index step = std::max<Index>(2048, (Index{1} << 35) / updates);
+  for (Index first = 0; first < whole.blocks; first += step) {
+    if (first > 0 && progress.report) progress.report(first, whole.blocks);
+    launch({whole.label, std::min(step, whole.blocks - first), whole.threads}, kernel, arguments...,
+           first);
+  }
+}
+
+}  // namespace lockstep::gpu

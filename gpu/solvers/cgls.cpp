@@ -1,0 +1,53 @@
+#include "gpu/solvers/cgls.hpp"
+
+#include <cmath>
+
+#include "core/stages/linalg/stages.hpp"
+#include "gpu/solvers/cgls_kernels.hpp"
+
+namespace lockstep::gpu {
+
+template <class T>
+void Cgls<T>::start(Task& task, const LinearOperator<T>& a, const T* b, bool strict) {
+  constexpr Index bytes = sizeof(T);
+  T* gradient = task.result<T>("gradient");
+  a.adjoint(b, gradient);
+  clear(task.result<T>("solution"), a.domain * bytes);
+  copy_on_device(task.result<T>("remainder"), b, a.range * bytes);
+  copy_on_device(task.result<T>("direction"), gradient, a.domain * bytes);
+  const double norm = std::sqrt(Vectors<T>::squared_norm(gradient, a.domain));
+  task.set("scale", {norm * (strict ? linalg::exact_fit : 1)});
+  if (!strict) return task.set("gain", {0});
+  const DeviceBuffer<T> image(a.range);
+  a.forward(gradient, image.data());
+  task.set("gain", {quotient(std::sqrt(Vectors<T>::squared_norm(image.data(), a.range)), norm)});
+}
+
+template <class T>
+void Cgls<T>::step(Task& task, const LinearOperator<T>& a, double penalty) {
+  using V = Vectors<T>;
+  const T* direction = task.parts<T>("direction");
+  T* solution = task.result<T>("solution");
+  T* residual = task.result<T>("remainder");
+  T* gradient = task.result<T>("gradient");
+
+  a.forward(direction, residual);
+  const auto image = V::products(residual, residual, a.range);
+  const auto own = penalty > 0 ? V::products(direction, direction, a.domain) : image;
+  const auto before = V::products(direction, task.parts<T>("gradient"), a.domain);
+  const StepLength length{image.data(), own.data(), before.data(), penalty};
+  CglsKernels<T>::advance(residual, a.range, task.parts<T>("remainder"), -1, residual, length);
+  a.adjoint(residual, gradient);
+  CglsKernels<T>::advance(solution, a.domain, task.parts<T>("solution"), 1, direction, length);
+  if (penalty > 0) V::axpby(gradient, a.domain, 1, gradient, -penalty, solution);
+  CglsKernels<T>::next_direction(task.result<T>("direction"), a.domain, gradient, direction,
+                                 V::products(gradient, gradient, a.domain).data(), before.data(),
+                                 {task.input<double>("scale"), task.input<double>("gain"),
+                                  V::products(residual, residual, a.range).data()},
+                                 task.result<T>("residual"));
+}
+
+template struct Cgls<float>;
+template struct Cgls<double>;
+
+}  // namespace lockstep::gpu

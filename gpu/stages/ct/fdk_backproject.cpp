@@ -1,0 +1,20 @@
+#include "gpu/stages/ct/fdk_backproject.hpp"
+
+#include "gpu/stages/catalog.hpp"
+#include "gpu/stages/ct/inputs.hpp"
+
+namespace lockstep::gpu {
+
+void fdk_backproject(Task& task) {
+  const auto* scan = task.input<float>();
+  keep_finite(scan, task.spec().size(), nullptr, task.tally("not_finite"));
+  const ct::ProjectionGeometry geometry =
+      projection_geometry(task, task.spec(), task.call().outputs[0]);
+  const UploadedGeometry uploaded(geometry);
+  auto* volume = task.output<float>();
+  if (geometry.planar)
+    return backproject_slices(uploaded.device, false, scan, volume, task.launch_progress(1));
+  backproject_fdk(uploaded.device, uploaded.upright, scan, volume, task.launch_progress(1));
+}
+
+}  // namespace lockstep::gpu

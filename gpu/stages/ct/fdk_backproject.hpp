@@ -1,0 +1,10 @@
+#pragma once
+
+#include "gpu/operators/projector.hpp"
+
+namespace lockstep::gpu {
+
+void backproject_fdk(const DeviceGeometry& geometry, bool upright, const float* scan, float* volume,
+                     const LaunchProgress& progress);
+
+}  // namespace lockstep::gpu

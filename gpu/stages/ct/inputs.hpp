@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/stages/ct/stages.hpp"
+#include "gpu/stage/task.hpp"
+#include "gpu/stages/ct/scan.hpp"
+
+namespace lockstep::gpu {
+
+inline Scan scan_of(Task& task) {
+  return {task.input<float>(), task.spec().extent(0), task.spec().extent(1), task.spec().extent(2)};
+}
+
+/// Makes the output the input, in float32.
+inline void copy_input(Task& task) {
+  copy_on_device(task.output<float>(), task.input<float>(), task.call().outputs[0].bytes());
+}
+
+inline ct::ProjectionGeometry projection_geometry(Task& task, const ArraySpec& scan,
+                                                  const ArraySpec& volume) {
+  return ct::projection_geometry(
+      scan, volume, task.parameters(),
+      task.has("vectors") ? fetch(task.input<double>("vectors"), task.spec("vectors").size())
+                          : std::vector<double>());
+}
+
+}  // namespace lockstep::gpu

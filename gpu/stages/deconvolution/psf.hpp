@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/stages/deconvolution/stages.hpp"
+#include "gpu/operators/convolution.hpp"
+#include "gpu/stage/task.hpp"
+
+namespace lockstep::gpu {
+
+/// Writes the half spectrum of each channel's PSF on the grid, and sets the counter `pedestal`.
+template <class T>
+void find_transfer_functions(Task& task, const deconvolution::Layout& layout, Complex<T>* spectra);
+
+/// Writes the part of the grid that holds the image to the output.
+void write_cropped(Task& task, const deconvolution::Layout& layout, const void* grid_values);
+
+}  // namespace lockstep::gpu

@@ -1,0 +1,102 @@
+// Each kernel is one pass over the grid between two of cuFFT's transforms, and memory bounds it.
+
+#include "gpu/operators/gradient.cuh"
+#include "gpu/stages/deconvolution/richardson_lucy.hpp"
+
+namespace lockstep::gpu {
+namespace {
+
+/// The greater of the two. NaN stays, so that it shows in the residual.
+template <class T>
+__device__ T at_least(T value, T least) {
+  return value < least ? least : value;
+}
+
+}  // namespace
+
+template <class T>
+void RichardsonLucy<T>::mark_image(T* out) const {
+  tabulate_voxels("marking the image", out, grid.times(1),
+                  [own = image] __device__(Index, const Voxel& at) {
+                    return is_within(own, at) ? T{1} : T{0};
+                  });
+}
+
+template <class T>
+void RichardsonLucy<T>::start_flat(T* levels, T* estimate) const {
+  const auto sums =
+      sum_segments("taking means", image.count, image.voxels(),
+                   [in = input] __device__(Index i) { return Totals{at_least(in[i], T{0})}; });
+  each("taking means", image.count,
+       [levels, totals = sums.data(), voxels = static_cast<double>(image.voxels())] __device__(
+           Index i) { levels[i] = static_cast<T>(totals[i].first / voxels); });
+  tabulate_voxels("starting flat", estimate, grid,
+                  [levels] __device__(Index, const Voxel& at) { return levels[at.volume]; });
+}
+
+template <class T>
+DeviceBuffer<Totals> RichardsonLucy<T>::divide(T* blurred, const T* levels) const {
+  return sum_voxels("dividing", grid, [=, self = *this] __device__(Index i, const Voxel& at) {
+    if (!is_within(self.image, at)) {
+      blurred[i] = 0;
+      return Totals{};
+    }
+    const T data = at_least(self.input[offset_of(self.image, at)], T{0});
+    const T model = blurred[i] + self.background;
+    blurred[i] =
+        quotient(data, at_least(model, static_cast<T>(self.floors.blurred) * levels[at.volume]));
+    return Totals{power(model - data), power(data)};
+  });
+}
+
+template <class T>
+void RichardsonLucy<T>::correct(T* correction, const T* from, const T* weight, const T* levels,
+                                double tv) const {
+  tabulate("correcting", correction, grid.size(),
+           [=, voxels = grid.voxels(), psfs = transfer,
+            least = static_cast<T>(floors.weight)] __device__(Index i) {
+             const T seen = weight[psfs.offset_for(i, voxels)];
+             return at_least(
+                 from[i] * (correction[i] + at_least(least - seen, T{0})) / at_least(seen, least),
+                 T{0});
+           });
+  if (tv == 0) return;
+  const DeviceBuffer<T> buffer(grid.dimensions * grid.size());
+  T* normals = buffer.data();
+  each_voxel("finding normals", grid,
+             [=, whole = grid, softness = floors.gradient] __device__(Index i, const Voxel& at) {
+               double squares = power(softness * levels[at.volume]);
+               for (int axis = 0; axis < whole.dimensions; ++axis)
+                 squares += power(difference_at(from, whole, i, at, axis));
+               for (int axis = 0; axis < whole.dimensions; ++axis)
+                 normals[axis * whole.size() + i] = quotient(
+                     difference_at(from, whole, i, at, axis), static_cast<T>(sqrt(squares)));
+             });
+  tabulate_voxels("damping", correction, grid,
+                  [=, whole = grid] __device__(Index i, const Voxel& at) {
+                    return correction[i] /
+                           (1 + static_cast<T>(tv) * negative_divergence_at(normals, whole, i, at));
+                  });
+}
+
+template <class T>
+void RichardsonLucy<T>::extrapolate(const T* estimate, const T* before, const T* change,
+                                    const T* earlier_change, T* extrapolated) const {
+  const auto sums =
+      sum_segments("comparing steps", grid.count, grid.voxels(), [=] __device__(Index i) {
+        return Totals{double{change[i]} * earlier_change[i], power(earlier_change[i])};
+      });
+  tabulate_voxels(
+      "extrapolating", extrapolated, grid,
+      [=, totals = sums.data(), least = static_cast<T>(floors.extrapolated)] __device__(
+          Index i, const Voxel& at) {
+        const auto factor = static_cast<T>(
+            fmin(fmax(quotient(totals[at.volume].first, totals[at.volume].second), 0.0), 1.0));
+        return at_least(estimate[i] + factor * (estimate[i] - before[i]), least * estimate[i]);
+      });
+}
+
+template struct RichardsonLucy<float>;
+template struct RichardsonLucy<double>;
+
+}  // namespace lockstep::gpu

@@ -1,0 +1,36 @@
+#include "core/stages/images/stages.hpp"
+#include "gpu/solvers/total_variation.hpp"
+#include "gpu/stages/catalog.hpp"
+
+namespace lockstep::gpu {
+namespace {
+
+template <class T>
+TotalVariation<T> denoising_problem(Task& task) {
+  const Parameters& given = task.parameters();
+  return {images::volumes_of(task.spec(), given), task.input<T>(),
+          given.real("noise") * given.real("strength")};
+}
+
+}  // namespace
+
+void tv_denoise_start(Task& task) { task.clear_outputs(); }
+
+void tv_denoise_step(Task& task) {
+  with_precision(task, [&]<class T>(T) {
+    const TotalVariation<T> problem = denoising_problem<T>(task);
+    const T* dual = task.input<T>("dual");
+    T* next = task.result<T>("dual");
+    problem.step(task.parameters().integer("iteration"), dual, task.input<T>("ahead"), next,
+                 task.result<T>("ahead"));
+    task.set_residual(problem.change(dual, next));
+  });
+}
+
+void tv_denoise_finish(Task& task) {
+  with_precision(task, [&]<class T>(T) {
+    denoising_problem<T>(task).smooth(task.input<T>("dual"), task.output<T>());
+  });
+}
+
+}  // namespace lockstep::gpu

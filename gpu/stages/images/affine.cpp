@@ -1,0 +1,8 @@
+#include "gpu/stages/catalog.hpp"
+#include "gpu/stages/images/geometry.hpp"
+
+namespace lockstep::gpu {
+
+void affine(Task& task) { warp(task, images::warp_of("affine", task.specs(), task.parameters())); }
+
+}  // namespace lockstep::gpu

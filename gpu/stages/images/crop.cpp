@@ -1,0 +1,10 @@
+#include "gpu/stages/catalog.hpp"
+#include "gpu/stages/images/geometry.hpp"
+
+namespace lockstep::gpu {
+
+void crop(Task& task) {
+  move_elements(task, images::axis_maps("crop", task.spec(), task.parameters()));
+}
+
+}  // namespace lockstep::gpu

@@ -1,0 +1,19 @@
+#include "gpu/solvers/cgls.hpp"
+
+#include "gpu/stages/catalog.hpp"
+#include "gpu/stages/linalg/system.hpp"
+
+namespace lockstep::gpu {
+
+void cgls_start(Task& task) {
+  const LinearSystem system(task);
+  Cgls<double>::start(task, system.a, system.rhs, true);
+}
+
+void cgls_step(Task& task) {
+  Cgls<double>::step(task, LinearSystem(task).a, power(task.parameters().real("damping")));
+}
+
+void cgls_finish(Task& task) { finish_system(task); }
+
+}  // namespace lockstep::gpu

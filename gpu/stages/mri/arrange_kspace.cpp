@@ -1,0 +1,11 @@
+#include "core/stages/mri/stages.hpp"
+#include "gpu/stages/catalog.hpp"
+#include "gpu/stages/primitives/transpose.hpp"
+
+namespace lockstep::gpu {
+
+void arrange_kspace(Task& task) {
+  transpose_input(task, mri::arranged_order(task.spec(), task.parameters()));
+}
+
+}  // namespace lockstep::gpu

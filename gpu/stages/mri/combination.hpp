@@ -1,0 +1,13 @@
+#pragma once
+
+#include "gpu/operators/sense.hpp"
+
+namespace lockstep::gpu {
+
+/// Writes the root of the sum of squares over the coils.
+void combine_coils(const Sample* in, Index frames, Index coils, Index voxels, float* out);
+
+/// Writes the root of the sum of squares over the sets, with the first set's phase.
+void combine_sets(const Sample* in, Index count, Index sets, Index voxels, Sample* out);
+
+}  // namespace lockstep::gpu

@@ -1,0 +1,43 @@
+#include "core/stages/mri/stages.hpp"
+#include "gpu/solvers/fista.hpp"
+#include "gpu/solvers/total_variation.hpp"
+#include "gpu/stages/catalog.hpp"
+#include "gpu/stages/mri/encoding.hpp"
+
+namespace lockstep::gpu {
+namespace {
+
+void denoise_variation(Sample* image, const Volumes& shape, double amount) {
+  const TotalVariation<Sample> problem{shape, image, amount};
+  const Index count = shape.dimensions * shape.size();
+  const DeviceBuffer<Sample> fields(2 * count);
+  clear(fields.data(), 2 * count * Index{sizeof(Sample)});
+  for (Index k = 1; k <= mri::inner_iterations; ++k)
+    problem.step(k, fields.data(), fields.data() + count, fields.data(), fields.data() + count);
+  problem.smooth(fields.data(), image);
+}
+
+}  // namespace
+
+void compressed_sensing_start(Task& task) { start_proximal(task); }
+
+void compressed_sensing_step(Task& task) {
+  const KspaceProblem problem(task);
+  const double step_size = quotient(1.0, task.number("gain"));
+  const double amount = task.parameters().real("weight") * task.number("scale") * step_size;
+  const auto proximal = [&](float* x) {
+    if (task.parameters().choice("penalty") == "tv")
+      return denoise_variation(as_complex(x), problem.layout.unknowns(), amount);
+    threshold_wavelets(x, problem.layout.unknowns(), amount);
+  };
+  const FistaTerm image{task.parts<float>("image"), task.parts<float>("ahead"),
+                        task.result<float>("image"), task.result<float>("ahead"), proximal};
+  fista_step(problem.model, problem.samples, step_size, task.parameters().integer("iteration"),
+             {image});
+  task.set_residual(
+      Vectors<float>::distance(image.solution, image.next_solution, problem.model.domain));
+}
+
+void compressed_sensing_finish(Task& task) { task.pass_on("image", "output"); }
+
+}  // namespace lockstep::gpu

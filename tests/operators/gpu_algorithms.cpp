@@ -1,0 +1,50 @@
+// What the stages rely on of Thrust's algorithms: NaN, ties and stability.
+
+#include <cmath>
+
+#include "gpu/array/algorithms.hpp"
+#include "tests/support/harness.hpp"
+
+namespace lockstep::gpu {
+namespace {
+
+class AlgorithmOnCuda : public testing::Test {
+ protected:
+  void SetUp() override { std::ignore = test::have_backend("cuda"); }
+};
+
+TEST_F(AlgorithmOnCuda, ReductionsPassOverNan) {
+  std::vector<float> values(100'003, 0.5F);
+  values.front() = values.back() = NAN;
+  values[7] = -INFINITY;
+  values[90'001] = -2;
+  values[50'000] = values[80'000] = 3;
+  const DeviceBuffer on_device(values);
+  const Index count = std::ssize(values);
+  EXPECT_THAT(finite_extremes(on_device.data(), count), testing::FieldsAre(-2, 3));
+  EXPECT_THAT(first_maximum(on_device.data(), count), testing::FieldsAre(3, 50'000));
+  EXPECT_EQ(greatest_magnitude(on_device.data(), count, 1), HUGE_VAL);
+  EXPECT_EQ(count_nan(on_device.data(), count), 2);
+}
+
+TEST_F(AlgorithmOnCuda, ReductionsOfNanAloneGiveInfinities) {
+  const DeviceBuffer values(std::vector<double>(5, NAN));
+  EXPECT_THAT(finite_extremes(values.data(), 5), testing::FieldsAre(HUGE_VAL, -HUGE_VAL));
+  EXPECT_THAT(first_maximum(values.data(), 5), testing::FieldsAre(-HUGE_VAL, 4));
+}
+
+TEST_F(AlgorithmOnCuda, ZerosOfEitherSignTie) {
+  const DeviceBuffer values(std::vector<float>{-1, -0.0F, 0.0F});
+  EXPECT_EQ(first_maximum(values.data(), 3).index, 1);
+}
+
+TEST_F(AlgorithmOnCuda, SortKeepsTheOrderOfEqualKeys) {
+  const DeviceBuffer keys(std::vector<float>{2, 1, 2, 1, 0});
+  const DeviceBuffer<int> order(5);
+  fill_with_indices(order.data(), 5);
+  stable_sort_by_key(keys.data(), order.data(), 5);
+  EXPECT_THAT(fetch(order.data(), 5), testing::ElementsAre(4, 1, 3, 0, 2));
+}
+
+}  // namespace
+}  // namespace lockstep::gpu
