@@ -4,7 +4,7 @@
 
 namespace lockstep::gpu::operators {
 
-LinearOperator<float> coil_maps(const CoilLayout& layout, const Sample* maps, Origin origin) {
+LinearOperator<float> coil_maps(const CoilLayout& layout, const Complex64* maps, Origin origin) {
   return {2 * layout.unknowns().size(), 2 * layout.samples().size(),
           [=](const float* x, float* y) {
             apply_maps(layout, maps, origin, as_complex(x), as_complex(y));
@@ -14,7 +14,7 @@ LinearOperator<float> coil_maps(const CoilLayout& layout, const Sample* maps, Or
           }};
 }
 
-LinearOperator<float> cartesian_sampling(const CoilLayout& layout, const Sample* measured) {
+LinearOperator<float> cartesian_sampling(const CoilLayout& layout, const Complex64* measured) {
   const auto copy = [&](Origin to) {
     return [=](const float* in, float* out) {
       copy_measured(layout, measured, to, as_complex(in), as_complex(out));
@@ -32,8 +32,8 @@ LinearOperator<float> centred_fft(FftPlans& plans, const Volumes& shape, bool in
                          coil_maps(layout, nullptr, Origin::first)});
 }
 
-LinearOperator<float> sense(FftPlans& plans, const CoilLayout& layout, const Sample* maps,
-                            const Sample* measured) {
+LinearOperator<float> sense(FftPlans& plans, const CoilLayout& layout, const Complex64* maps,
+                            const Complex64* measured) {
   return compose<float>({cartesian_sampling(layout, measured), fft<float>(plans, layout.samples()),
                          coil_maps(layout, maps, Origin::first)});
 }

@@ -37,14 +37,14 @@ __device__ CoilOffsets offsets_at(const CoilLayout& layout, const Voxel& at) {
 
 }  // namespace
 
-void apply_maps(const CoilLayout& layout, const Sample* maps, Origin origin, const Sample* image,
-                Sample* coil_images) {
+void apply_maps(const CoilLayout& layout, const Complex64* maps, Origin origin,
+                const Complex64* image, Complex64* coil_images) {
   each_voxel("applying maps", layout.images,
              [=, voxels = layout.images.voxels()] __device__(Index, const Voxel& at) {
                const CoilOffsets offsets = offsets_at(layout, at);
-               const Sample value = image[offsets.pixel];
+               const Complex64 value = image[offsets.pixel];
                for (Index coil = 0; coil < layout.coils; ++coil) {
-                 Sample seen = maps ? value * maps[offsets.map + coil * voxels] : value;
+                 Complex64 seen = maps ? value * maps[offsets.map + coil * voxels] : value;
                  for (Index set = 1; set < layout.sets; ++set)
                    seen += image[offsets.pixel + set * voxels] *
                            maps[offsets.map + (set * layout.coils + coil) * voxels];
@@ -53,15 +53,15 @@ void apply_maps(const CoilLayout& layout, const Sample* maps, Origin origin, con
              });
 }
 
-void apply_conjugate_maps(const CoilLayout& layout, const Sample* maps, Origin origin,
-                          const Sample* coil_images, Sample* image) {
+void apply_conjugate_maps(const CoilLayout& layout, const Complex64* maps, Origin origin,
+                          const Complex64* coil_images, Complex64* image) {
   each_voxel("combining coils", layout.images,
              [=, voxels = layout.images.voxels()] __device__(Index, const Voxel& at) {
                const CoilOffsets offsets = offsets_at(layout, at);
                for (Index set = 0; set < layout.sets; ++set) {
-                 Sample sum;
+                 Complex64 sum;
                  for (Index coil = 0; coil < layout.coils; ++coil) {
-                   const Sample value = coil_images[offsets.at(origin) + coil * voxels];
+                   const Complex64 value = coil_images[offsets.at(origin) + coil * voxels];
                    sum +=
                        maps ? value * conj(maps[offsets.map + (set * layout.coils + coil) * voxels])
                             : value;
@@ -71,18 +71,18 @@ void apply_conjugate_maps(const CoilLayout& layout, const Sample* maps, Origin o
              });
 }
 
-double squared_norm_bound(const CoilLayout& layout, const Sample* maps) {
+double squared_norm_bound(const CoilLayout& layout, const Complex64* maps) {
   if (!maps) return 1;
   const Index count = layout.unknowns().size() / layout.frames;
   const DeviceBuffer<double> sums(count);
   tabulate("measuring maps", sums.data(), count,
            [=, voxels = layout.images.voxels()] __device__(Index i) {
              const Index set = i / voxels;
-             const Sample* own = maps + set * layout.coils * voxels + i % voxels;
+             const Complex64* own = maps + set * layout.coils * voxels + i % voxels;
              double sum = 0;
              for (Index coil = 0; coil < layout.coils; ++coil) sum += power(own[coil * voxels]);
              for (Index k = 1; k < layout.sets; ++k) {
-               const Sample* other =
+               const Complex64* other =
                    own + ((set + k) % layout.sets - set % layout.sets) * layout.coils * voxels;
                Complex<double> overlap;
                for (Index at = 0; at < layout.coils * voxels; at += voxels)
@@ -95,17 +95,17 @@ double squared_norm_bound(const CoilLayout& layout, const Sample* maps) {
   return first_maximum(sums.data(), count).value;
 }
 
-void copy_measured(const CoilLayout& layout, const Sample* measured, Origin to, const Sample* in,
-                   Sample* out) {
+void copy_measured(const CoilLayout& layout, const Complex64* measured, Origin to,
+                   const Complex64* in, Complex64* out) {
   const Index voxels = layout.images.voxels();
   const auto scale = static_cast<float>(1 / std::sqrt(static_cast<double>(voxels)));
   each_voxel("sampling", layout.images, [=] __device__(Index, const Voxel& at) {
     const CoilOffsets offsets = offsets_at(layout, at);
     const bool kept = !measured || was_measured(measured + offsets.centred, layout.coils, voxels);
-    const Sample* from = in + offsets.at(to == Origin::centre ? Origin::first : Origin::centre);
-    Sample* target = out + offsets.at(to);
+    const Complex64* from = in + offsets.at(to == Origin::centre ? Origin::first : Origin::centre);
+    Complex64* target = out + offsets.at(to);
     for (Index coil = 0; coil < layout.coils; ++coil)
-      target[coil * voxels] = kept ? from[coil * voxels] * scale : Sample{};
+      target[coil * voxels] = kept ? from[coil * voxels] * scale : Complex64{};
   });
 }
 

@@ -5,7 +5,8 @@
 
 namespace lockstep::gpu {
 
-/// The transform below, fused with a soft threshold of `amount` on all bands but the mean.
+/// The forward transform of haar_wavelets, fused with a soft threshold of `amount` on all bands but
+/// the mean.
 void analyse_wavelets(const Complex<float>* image, Volumes shape, int step, double amount,
                       Complex<float>* bands);
 void synthesise_wavelets(const Complex<float>* bands, Volumes shape, int step,

@@ -71,7 +71,7 @@ class Shipped : public testing::TestWithParam<std::string> {
   Folder folder_;
 };
 
-/// Too long to be worth repeating under a sanitizer.
+/// These tests are too long to be worth repeating under a sanitizer.
 class AtFullSize : public Shipped {
 #ifdef __SANITIZE_ADDRESS__
   void SetUp() override { GTEST_SKIP() << "the build without sanitizers runs it"; }

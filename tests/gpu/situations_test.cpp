@@ -29,7 +29,7 @@ std::vector<Transcript> transcripts_under(const std::string& heading) {
   return found;
 }
 
-/// As a pattern, in which ... is anything on one line and any run of spaces is as good as another.
+/// The line as a pattern, in which ... is anything on one line and all runs of spaces are alike.
 std::string pattern_of(std::string_view line) {
   std::string pattern;
   for (std::size_t i = 0; i < line.size(); ++i) {

@@ -129,8 +129,8 @@ TEST_F(OperatorOnCuda, CoilMapsAndSampling) {
   std::vector<float> kspace(2 * layout.samples().size());
   for (std::size_t i = 0; i < kspace.size(); i += 6) kspace[i] = 1;
   const DeviceBuffer measured_parts(kspace);
-  const Sample* maps = as_complex(map_parts.data());
-  const Sample* measured = as_complex(measured_parts.data());
+  const Complex64* maps = as_complex(map_parts.data());
+  const Complex64* measured = as_complex(measured_parts.data());
 
   expect_adjoint(operators::coil_maps(layout, maps), Field::complex);
   expect_adjoint(operators::coil_maps(layout, maps, Origin::first), Field::complex);

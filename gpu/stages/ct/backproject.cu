@@ -43,7 +43,7 @@ struct SliceGeometry {
   double center;
   Index size;
   Index columns;
-  Index pitch;  ///< Columns, and a window of zeros on either side.
+  Index pitch;  ///< The columns, and a window of zeros on either side.
   Index first_row;
   Index rows;
 };

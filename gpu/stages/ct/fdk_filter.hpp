@@ -8,7 +8,7 @@ struct ConeWeights {
   const double* turns;  ///< Each view's angle from the start of a short scan; null in a full one.
   double arc;
   double taper;
-  double overlap;  ///< From an offset detector's nearer edge to the axis; otherwise 0.
+  double overlap;  ///< The columns from an offset detector's nearer edge to the axis, or 0.
   double center;
   double center_row;
   double column_slope;  ///< A pixel over the detector's distance.

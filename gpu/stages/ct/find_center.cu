@@ -120,7 +120,7 @@ __global__ void cost_kernel(const double* __restrict__ profiles, const double* _
     cost[blockIdx.x] = contrast > 0 ? static_cast<float>(mismatch / contrast) : 1;
 }
 
-/// One warp. The least of (cost, index) is the first least cost.
+/// One warp finds the best candidate. The least of (cost, index) is the first least cost.
 __global__ void choose_kernel(const float* cost, CenterSearch search, float* center, Tally* at_edge,
                               Tally* weak) {
   unsigned long long least = ~0ULL;

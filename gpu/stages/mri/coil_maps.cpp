@@ -64,10 +64,10 @@ void maps_of_slice(Task& task, const mri::Layout& layout, Index slice) {
   const Volumes space = layout.images.times(1);
   const Index coils = layout.coils;
   const Index sets = mri::sets_of(task.spec(), task.parameters());
-  Sample* maps = as_complex(task.output<float>()) + slice * sets * coils * space.size();
+  Complex64* maps = as_complex(task.output<float>()) + slice * sets * coils * space.size();
   if (coils == 1)
-    return copy_to_device(maps, std::vector(space.size(), Sample{1, 0}).data(),
-                          space.size() * Index{sizeof(Sample)});
+    return copy_to_device(maps, std::vector(space.size(), Complex64{1, 0}).data(),
+                          space.size() * Index{sizeof(Complex64)});
 
   const Volumes limit = mri::calibration_limit(layout, task.parameters());
   const DeviceBuffer<Complex<double>> means(coils * limit.size());

@@ -26,15 +26,15 @@ __device__ void remove_along(Complex<double>* vector, const Complex<double>* uni
 
 }  // namespace
 
-void average_middle(const Sample* kspace, Volumes images, Index coils, Volumes box,
+void average_middle(const Complex64* kspace, Volumes images, Index coils, Volumes box,
                     Complex<double>* means, std::uint8_t* sampled) {
   each_voxel("averaging frames", box.times(coils), [=] __device__(Index i, const Voxel& at) {
     const auto within = [](int position, Index inner, Index outer) {
       return static_cast<int>(position + outer / 2 - inner / 2);
     };
-    const Sample* first = kspace + offset_of(images, {0, within(at.z, box.depth, images.depth),
-                                                      within(at.y, box.height, images.height),
-                                                      within(at.x, box.width, images.width)});
+    const Complex64* first = kspace + offset_of(images, {0, within(at.z, box.depth, images.depth),
+                                                         within(at.y, box.height, images.height),
+                                                         within(at.x, box.width, images.width)});
     Complex<double> sum;
     double frames = 0;
     for (Index frame = 0; frame < images.count; ++frame, first += coils * images.voxels()) {
@@ -47,7 +47,7 @@ void average_middle(const Sample* kspace, Volumes images, Index coils, Volumes b
   });
 }
 
-void EspiritEigenproblem::find_maps(Sample* maps, const LaunchProgress& progress) const {
+void EspiritEigenproblem::find_maps(Complex64* maps, const LaunchProgress& progress) const {
   // The lags along z and y are summed once for each row of pixels.
   const Index length = lags.width * coils * coils;
   const DeviceBuffer<Complex<double>> buffer(space.rows() * length);

@@ -9,7 +9,7 @@ namespace lockstep::gpu {
 
 /// Gives the mean of the frames that measured each place in a box around k = 0, and whether any
 /// did.
-void average_middle(const Sample* kspace, Volumes images, Index coils, Volumes box,
+void average_middle(const Complex64* kspace, Volumes images, Index coils, Volumes box,
                     Complex<double>* means, std::uint8_t* sampled);
 
 /// ESPIRiT's eigenproblem at each pixel (Uecker et al. 2014), solved by power iteration.
@@ -25,7 +25,7 @@ struct EspiritEigenproblem {
   int sets;
   double second_turn;
 
-  void find_maps(Sample* maps, const LaunchProgress& progress) const;
+  void find_maps(Complex64* maps, const LaunchProgress& progress) const;
 };
 
 }  // namespace lockstep::gpu

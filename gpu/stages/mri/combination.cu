@@ -3,18 +3,18 @@
 
 namespace lockstep::gpu {
 
-void combine_coils(const Sample* in, Index frames, Index coils, Index voxels, float* out) {
+void combine_coils(const Complex64* in, Index frames, Index coils, Index voxels, float* out) {
   each("combining coils", frames * voxels, [=] __device__(Index i) {
-    const Sample* first = in + i + i / voxels * (coils - 1) * voxels;
+    const Complex64* first = in + i + i / voxels * (coils - 1) * voxels;
     double sum = 0;
     for (Index coil = 0; coil < coils; ++coil) sum += power(first[coil * voxels]);
     out[i] = static_cast<float>(sqrt(sum));
   });
 }
 
-void combine_sets(const Sample* in, Index count, Index sets, Index voxels, Sample* out) {
+void combine_sets(const Complex64* in, Index count, Index sets, Index voxels, Complex64* out) {
   each("combining sets", count, [=] __device__(Index i) {
-    const Sample* first = in + i + i / voxels * (sets - 1) * voxels;
+    const Complex64* first = in + i + i / voxels * (sets - 1) * voxels;
     double squares = 0;
     for (Index set = 0; set < sets; ++set) squares += power(first[set * voxels]);
     const double size = sqrt(power(*first));

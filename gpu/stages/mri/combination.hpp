@@ -5,9 +5,9 @@
 namespace lockstep::gpu {
 
 /// Writes the root of the sum of squares over the coils.
-void combine_coils(const Sample* in, Index frames, Index coils, Index voxels, float* out);
+void combine_coils(const Complex64* in, Index frames, Index coils, Index voxels, float* out);
 
 /// Writes the root of the sum of squares over the sets, with the first set's phase.
-void combine_sets(const Sample* in, Index count, Index sets, Index voxels, Sample* out);
+void combine_sets(const Complex64* in, Index count, Index sets, Index voxels, Complex64* out);
 
 }  // namespace lockstep::gpu

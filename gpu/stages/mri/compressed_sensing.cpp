@@ -7,11 +7,11 @@
 namespace lockstep::gpu {
 namespace {
 
-void denoise_variation(Sample* image, const Volumes& shape, double amount) {
-  const TotalVariation<Sample> problem{shape, image, amount};
+void denoise_variation(Complex64* image, const Volumes& shape, double amount) {
+  const TotalVariation<Complex64> problem{shape, image, amount};
   const Index count = shape.dimensions * shape.size();
-  const DeviceBuffer<Sample> fields(2 * count);
-  clear(fields.data(), 2 * count * Index{sizeof(Sample)});
+  const DeviceBuffer<Complex64> fields(2 * count);
+  clear(fields.data(), 2 * count * Index{sizeof(Complex64)});
   for (Index k = 1; k <= mri::inner_iterations; ++k)
     problem.step(k, fields.data(), fields.data() + count, fields.data(), fields.data() + count);
   problem.smooth(fields.data(), image);

@@ -6,7 +6,7 @@
 namespace lockstep::gpu {
 
 /// An input, made complex if it is not.
-inline const Sample* samples_of(Task& task, const std::string& name = "input") {
+inline const Complex64* samples_of(Task& task, const std::string& name = "input") {
   return as_complex(task.parts<float>(name, true));
 }
 
@@ -15,9 +15,9 @@ struct KspaceProblem {
   explicit KspaceProblem(Task& task);
 
   CoilLayout layout;
-  const float* samples;         ///< b
-  const Sample* maps;           ///< Null if the task has none.
-  LinearOperator<float> model;  ///< A
+  const float* samples;         ///< The measured k-space, b.
+  const Complex64* maps;        ///< Null if the task has none.
+  LinearOperator<float> model;  ///< The SENSE operator, A.
 };
 
 /// Starts FISTA from zeros. It sets `scale` to the greatest magnitude of A'b, which the weights are

@@ -22,14 +22,14 @@ void threshold_in_time(Task& task, float* series, const Volumes& shape, double a
   const Index frames = shape.count;
   const Index voxels = shape.voxels();
   const DeviceBuffer<float> lines(2 * shape.size());
-  reorder(series, lines.data(), sizeof(Sample), {{voxels, 1, frames}, {frames, voxels, 1}});
+  reorder(series, lines.data(), sizeof(Complex64), {{voxels, 1, frames}, {frames, voxels, 1}});
   const auto fft = operators::fft<float>(task.plans(), {voxels, 1, 1, frames});
   fft.forward(lines.data(), lines.data());
   Vectors<float>::soft_threshold(lines.data(), shape.size(), 2,
                                  amount * std::sqrt(static_cast<double>(frames)),
                                  1 / static_cast<double>(frames));
   fft.adjoint(lines.data(), lines.data());
-  reorder(lines.data(), series, sizeof(Sample), {{frames, 1, voxels}, {voxels, frames, 1}});
+  reorder(lines.data(), series, sizeof(Complex64), {{frames, 1, voxels}, {voxels, frames, 1}});
 }
 
 }  // namespace

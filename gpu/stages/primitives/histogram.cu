@@ -12,18 +12,15 @@
 namespace lockstep::gpu {
 namespace {
 
-/// A value's bin, or -1 if it lies in none.
-__host__ __device__ Index bin_of(double value, const Bins& bins) {
-  if (!(value >= bins.low && value <= bins.high)) return -1;
-  return std::min(static_cast<Index>((value - bins.low) * bins.scale), bins.count - 1);
-}
-
-/// CUB's own rounding of a value to its bin is not the stage's, so it is given the bins' numbers.
-struct BinNumber {
+/// CUB would find a value's bin with another rounding than the stage's, so it is given the value's
+/// position among the bins, or -1. Rounding that towards 0 keeps its whole part.
+struct BinPosition {
   Bins bins;
+  float last = static_cast<float>(bins.count - 1);
 
-  __host__ __device__ float operator()(float value) const {
-    return static_cast<float>(static_cast<int>(bin_of(value, bins)));
+  __device__ float operator()(double value) const {
+    if (!(value >= bins.low && value <= bins.high)) return -1;
+    return fminf(__double2float_rz((value - bins.low) * bins.scale), last);
   }
 };
 
@@ -35,7 +32,7 @@ void count_with_cub(const float* in, int size, Bins bins, Tally* counts) {
   std::size_t bytes = 0;
   const auto run = [&](void* scratch) {
     check(cub::DeviceHistogram::HistogramEven(
-              scratch, bytes, thrust::make_transform_iterator(in, BinNumber{bins}), narrow.data(),
+              scratch, bytes, thrust::make_transform_iterator(in, BinPosition{bins}), narrow.data(),
               static_cast<int>(bins.count) + 1, 0.0F, static_cast<float>(bins.count), size,
               cudaStreamPerThread),
           "counting");
@@ -58,8 +55,9 @@ __global__ void histogram_kernel(const T* __restrict__ in, Index size, Bins bins
   __syncthreads();
   const Index first = blockIdx.x * values_per_block;
   for (Index i = first + threadIdx.x; i < min(size, first + values_per_block); i += block_threads) {
-    const Index bin = bin_of(static_cast<double>(in[i]), bins);
-    if (bin < 0) continue;
+    const auto value = static_cast<double>(in[i]);
+    if (!(value >= bins.low && value <= bins.high)) continue;
+    const Index bin = min(static_cast<Index>((value - bins.low) * bins.scale), bins.count - 1);
     if (kept > 0) {
       atomicAdd(&local[bin], 1);
     } else {

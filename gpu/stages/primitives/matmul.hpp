@@ -9,7 +9,7 @@ struct Matrices {
   Index rows;
   Index depth;
   Index columns;
-  Index right_stride;  ///< Elements from one right matrix to the next.
+  Index right_stride;  ///< The elements from one right matrix to the next.
 };
 
 /// The tiles of the output: `first` and `count` of multiply() are among these.
