@@ -101,9 +101,10 @@ CLI::Option* add_size_option(CLI::App& app, const char* flag, std::optional<Inde
       ->type_name("SIZE");
 }
 
-void add_memory_option(CLI::App& app, Arguments& arguments) { add_size_option(app, "--memory", arguments.memory,
-                         "Work in slabs that take no more of the host's memory, as in 8GB "
-                         "(default: most of what is free)");
+void add_memory_option(CLI::App& app, Arguments& arguments) {
+  add_size_option(app, "--memory", arguments.memory,
+                  "Work in slabs that take no more of the host's memory, as in 8GB "
+                  "(default: most of what is free)");
 }
 
 CLI::Option* add_sampling_options(CLI::App& app, const char* flag, Arguments& arguments) {
@@ -158,11 +159,13 @@ void add_baseline_commands(CLI::App& app, Arguments& arguments) {
       record, "--max-size", arguments.max_size,
       "Record a part of the data, so that the arrays take no more than this, as in 200MB");
   add_repeat_option(record, arguments);
-add_memory_option(record, arguments);
+  add_memory_option(record, arguments);
   add_json_option(record, arguments);
 
   CLI::App& verify = *app.add_subcommand("verify", "Replay a baseline here, stage by stage");
-  verify.add_option("BASELINE", arguments.subject, "A baseline that record wrote")->type_name("")->required();
+  verify.add_option("BASELINE", arguments.subject, "A baseline that record wrote")
+      ->type_name("")
+      ->required();
   add_backend_options(verify, arguments);
   allow_several_backends(verify);
   verify.add_flag("--trust", arguments.trust,
@@ -177,14 +180,18 @@ add_memory_option(record, arguments);
   verify.get_option("--reference")
       ->description("The backend that says which result is wrong (default cpu64)");
   add_memory_option(verify, arguments);
-add_report_options(verify, arguments);
+  add_report_options(verify, arguments);
 }
 
 void add_diff_command(CLI::App& app, Arguments& arguments) {
   CLI::App& diff =
       *app.add_subcommand("diff", "Compare two arrays, two baselines or two folders of taps");
-  diff.add_option("GOOD", arguments.subject, "The known-good array, baseline or folder")->type_name("")->required();
-  diff.add_option("BAD", arguments.other, "The array, baseline or folder in doubt")->type_name("")->required();
+  diff.add_option("GOOD", arguments.subject, "The known-good array, baseline or folder")
+      ->type_name("")
+      ->required();
+  diff.add_option("BAD", arguments.other, "The array, baseline or folder in doubt")
+      ->type_name("")
+      ->required();
   add_list(diff, "--also-good", arguments.also_good, "PATH",
            "A further known-good run, which shows how far results vary");
   diff.add_option(
@@ -201,7 +208,9 @@ void add_health_commands(CLI::App& app, Arguments& arguments) {
   add_backend_options(doctor, arguments);
   allow_several_backends(doctor);
   add_json_option(doctor, arguments);
-  doctor.add_option("--binary", arguments.binary, "Say whether another CUDA program or library can run")
+  doctor
+      .add_option("--binary", arguments.binary,
+                  "Say whether another CUDA program or library can run")
       ->type_name("FILE")
       ->excludes("--backend");
 
@@ -252,8 +261,8 @@ void check_values(const CLI::App& command, const Arguments& arguments) {
   if (!is_amount(arguments.tolerance.value_or(0)))
     throw InputError("--tolerance must be 0 or more");
   if (arguments.html == "-" || arguments.junit == "-")
-  throw InputError("only --json writes to standard output; give --html and --junit a file");
-if (arguments.memory.value_or(1) < 1) throw InputError("--memory must be above 0");
+    throw InputError("only --json writes to standard output; give --html and --junit a file");
+  if (arguments.memory.value_or(1) < 1) throw InputError("--memory must be above 0");
   if (arguments.sampling.parts < 0 || arguments.sampling.parts > 1'000'000)
     throw InputError("--parts must be from 0 to 1000000");
   const bool shares = command.get_name() == "run" ? arguments.sweep.empty() : arguments.sample;
@@ -311,7 +320,8 @@ bool parse(CLI::App& app, Arguments& arguments, int argc, char** argv) {
 
 Installation use_installation() {
   Installation installation = Installation::of_this_program();
-  if (const auto tags = installation.data() / "dicom.dic"; std::filesystem::exists(tags)) setenv("DCMDICTPATH", tags.c_str(), 0);
+  if (const auto tags = installation.data() / "dicom.dic"; std::filesystem::exists(tags))
+    setenv("DCMDICTPATH", tags.c_str(), 0);
   return installation;
 }
 
@@ -350,7 +360,8 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
   add_pipeline_options(diagnose, arguments);
   add_comparison_options(diagnose, arguments);
   diagnose
-      .add_option("--stage", arguments.stage, "Examine this stage, rather than the first that diverges")
+      .add_option("--stage", arguments.stage,
+                  "Examine this stage, rather than the first that diverges")
       ->type_name("ID");
   add_repro_option(diagnose, arguments);
   add_report_options(diagnose, arguments);
@@ -373,7 +384,7 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
       throw InputError("FILE is required; --help shows the usage");
   }
   arguments.command = app.get_subcommands().front()->get_name();
-  
+
   return arguments;
 }
 
@@ -395,7 +406,7 @@ std::optional<Arguments> parse_window_line(int argc, char** argv) {
   app.get_option("PIPELINE")->required(false)->description("A pipeline, a baseline or a data file");
   add_comparison_options(app, arguments);
   add_memory_option(app, arguments);
-app.add_flag("--compare", arguments.compare, "Compare at once")->needs("PIPELINE");
+  app.add_flag("--compare", arguments.compare, "Compare at once")->needs("PIPELINE");
   app.add_flag("--trust", arguments.trust, "Run a pipeline's kernels and plugins without asking");
   app.add_option("--screenshot", arguments.screenshot,
                  "Save the window as a picture and exit, after the comparison if there is one")

@@ -9,8 +9,6 @@
 
 namespace lockstep {
 
-
-
 struct Arguments {
   std::string command;
   std::string subject;  ///< The pipeline, data file or stage kind.
@@ -45,18 +43,18 @@ struct Arguments {
   bool trust = false;
   std::string screenshot;
 
-  
-
   /// The backend of a command that takes only one.
   [[nodiscard]] std::string backend_or(const std::string& usual) const {
     return backends.empty() ? usual : backends.front();
   }
 };
 
-/// Finds the program's installation, and points the libraries at the files that it bundles for them.
+/// Finds the program's installation, and points the libraries at the files that it bundles for
+/// them.
 Installation use_installation();
 
-/// These give nothing if help or the version was asked for and printed. They throw InputError for bad usage.
+/// These give nothing if help or the version was asked for and printed. They throw InputError for
+/// bad usage.
 std::optional<Arguments> parse_command_line(int argc, char** argv);
 std::optional<Arguments> parse_mpi_line(int argc, char** argv);
 std::optional<Arguments> parse_window_line(int argc, char** argv);

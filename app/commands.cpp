@@ -1,6 +1,7 @@
+#include "app/commands.hpp"
+
 #include <fmt/format.h>
 
-#include "app/commands.hpp"
 #include "app/terminal.hpp"
 #include "core/api/baselines.hpp"
 #include "core/api/convert.hpp"
@@ -15,32 +16,46 @@ namespace {
 /// Makes each command's request from the arguments.
 class Commands {
  public:
-  Commands(const Arguments& arguments, const api::Context& context) : given_(arguments), context_(context) {}
+  Commands(const Arguments& arguments, const api::Context& context)
+      : given_(arguments), context_(context) {}
 
   [[nodiscard]] api::Result call(const execute::Communicator& ranks) const {
     const std::string& command = given_.command;
     if (command == "run") return given_.sweep.empty() ? run(ranks) : sweep();
-    if (command == "compare") return api::compare(context_, {planned(), check(), sample(), report()});
-    if (command == "diagnose") return api::diagnose(context_, {planned(), check(), given_.stage, given_.reproducer, report()});
-    if (command == "record") return api::record(context_, {planned(), check(), given_.output, given_.max_size, report()});
+    if (command == "compare")
+      return api::compare(context_, {planned(), check(), sample(), report()});
+    if (command == "diagnose")
+      return api::diagnose(context_,
+                           {planned(), check(), given_.stage, given_.reproducer, report()});
+    if (command == "record")
+      return api::record(context_, {planned(), check(), given_.output, given_.max_size, report()});
     if (command == "verify") return verify();
     if (command == "diff") return diff();
-    if (command == "selftest") return api::selftest(context_, {check(), given_.schedule, given_.reproducer, report()});
+    if (command == "selftest")
+      return api::selftest(context_, {check(), given_.schedule, given_.reproducer, report()});
     if (command == "stages") return api::stages({given_.subject, given_.markdown});
-    if (command == "info") return api::info(context_, {given_.subject, given_.json != "-", !given_.json.empty(), report()});
-    if (command == "doctor") return api::doctor(context_, {given_.backends, given_.binary, report()});
+    if (command == "info")
+      return api::info(context_,
+                       {given_.subject, given_.json != "-", !given_.json.empty(), report()});
+    if (command == "doctor")
+      return api::doctor(context_, {given_.backends, given_.binary, report()});
     return convert();
   }
 
  private:
-  [[nodiscard]] Pipeline pipeline() const { return api::open_pipeline(context_, given_.subject, given_.overrides); }
+  [[nodiscard]] Pipeline pipeline() const {
+    return api::open_pipeline(context_, given_.subject, given_.overrides);
+  }
   [[nodiscard]] api::PlannedPipeline planned() const { return api::plan_pipeline(pipeline()); }
 
   [[nodiscard]] api::CheckSettings check() const {
-    return {given_.backends, given_.reference, given_.require_identical, given_.repeats, !given_.html.empty()};
+    return {given_.backends, given_.reference, given_.require_identical, given_.repeats,
+            !given_.html.empty()};
   }
 
-  [[nodiscard]] std::optional<SampleDesign> sample() const { return given_.sample ? std::optional(given_.sampling) : std::nullopt; }
+  [[nodiscard]] std::optional<SampleDesign> sample() const {
+    return given_.sample ? std::optional(given_.sampling) : std::nullopt;
+  }
 
   [[nodiscard]] api::ReportFiles report() const {
     Names words{"lockstep", given_.command, given_.subject, given_.other};
@@ -58,16 +73,22 @@ class Commands {
     }
     for (const std::string& text : given_.save) {
       const std::string origin = "--save " + text;
-      const auto [id, file] = split_assignment(text, '=', origin, "ID=FILE, as in minus_log=scan.h5");
+      const auto [id, file] =
+          split_assignment(text, '=', origin, "ID=FILE, as in minus_log=scan.h5");
       targets.push_back({id, origin});
       files.emplace_back(file);
     }
     if (files.empty()) throw InputError("run needs somewhere to write: -o FILE or --save ID=FILE");
-    return api::run(context_, {api::plan_pipeline(written, targets), files, given_.backends, given_.resume, sample(), report()}, ranks);
+    return api::run(context_,
+                    {api::plan_pipeline(written, targets), files, given_.backends, given_.resume,
+                     sample(), report()},
+                    ranks);
   }
 
   [[nodiscard]] api::Result sweep() const {
-    return api::sweep(context_, {pipeline(), execute::Sweep::parse(given_.sweep, "--sweep " + given_.sweep), given_.slices, given_.backend_or(""), given_.output, report()});
+    return api::sweep(context_,
+                      {pipeline(), execute::Sweep::parse(given_.sweep, "--sweep " + given_.sweep),
+                       given_.slices, given_.backend_or(""), given_.output, report()});
   }
 
   [[nodiscard]] api::Result verify() const {
@@ -77,12 +98,18 @@ class Commands {
   }
 
   [[nodiscard]] api::Result diff() const {
-    return api::diff(context_, {given_.subject, given_.other, given_.also_good, {given_.require_identical, given_.tolerance, !given_.html.empty()}, given_.reference, report()});
+    return api::diff(context_, {given_.subject,
+                                given_.other,
+                                given_.also_good,
+                                {given_.require_identical, given_.tolerance, !given_.html.empty()},
+                                given_.reference,
+                                report()});
   }
 
   [[nodiscard]] api::Result convert() const {
     std::vector<Selection> selections;
-    for (const std::string& text : given_.overrides.select) selections.push_back(Selection::parse(text, "--select " + text));
+    for (const std::string& text : given_.overrides.select)
+      selections.push_back(Selection::parse(text, "--select " + text));
     return api::convert(context_, {given_.subject, given_.output, selections});
   }
 
@@ -90,7 +117,8 @@ class Commands {
   const api::Context& context_;
 };
 
-api::Result call_on_terminal(const Arguments& arguments, const std::stop_token& stop, const execute::Communicator& ranks) {
+api::Result call_on_terminal(const Arguments& arguments, const std::stop_token& stop,
+                             const execute::Communicator& ranks) {
   Terminal terminal;
   const api::Context context{
       .installation = use_installation(),
@@ -99,13 +127,16 @@ api::Result call_on_terminal(const Arguments& arguments, const std::stop_token& 
       .stop = stop,
       .on_progress = std::bind_front(&Terminal::show, &terminal),
       .on_print = std::bind_front(&Terminal::print, &terminal),
-      .on_warning = [&](const std::string& stage, const std::string& warning) { terminal.print(fmt::format("warning: {}: {}\n", stage, warning)); }};
+      .on_warning = [&](const std::string& stage, const std::string& warning) {
+        terminal.print(fmt::format("warning: {}: {}\n", stage, warning));
+      }};
   return Commands(arguments, context).call(ranks);
 }
 
 }  // namespace
 
-ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop, const execute::Communicator& ranks) {
+ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop,
+                       const execute::Communicator& ranks) {
   const api::Result result = call_on_terminal(arguments, stop, ranks);
   // With `--json -`, standard output holds the JSON alone.
   fmt::print(arguments.json == "-" ? stderr : stdout, "{}", printable(result.text));

@@ -9,6 +9,7 @@ namespace lockstep {
 
 /// Turns the arguments into a request, calls the library and prints its result. Of several ranks,
 /// only the first prints.
-ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop, const execute::Communicator& ranks = {});
+ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop,
+                       const execute::Communicator& ranks = {});
 
 }  // namespace lockstep

@@ -57,9 +57,12 @@ ExitStatus show_window(const Arguments& arguments, const std::stop_token& stop) 
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope,
                        QString::fromStdString(settings.emplace().path()));
 
-  ui::Settings chosen{arguments.subject, arguments.overrides, arguments.backend_or(""), arguments.reference, arguments.timeout, arguments.require_identical, arguments.repeats, arguments.trust, arguments.memory, use_installation()};
-if (arguments.memory) chosen.memoryLimit = *arguments.memory / 2;
-ui::MainWindow window(chosen);
+  ui::Settings chosen{arguments.subject,   arguments.overrides, arguments.backend_or(""),
+                      arguments.reference, arguments.timeout,   arguments.require_identical,
+                      arguments.repeats,   arguments.trust,     arguments.memory,
+                      use_installation()};
+  if (arguments.memory) chosen.memoryLimit = *arguments.memory / 2;
+  ui::MainWindow window(chosen);
   ui::Workbench& bench = window.bench();
   if (arguments.compare) {
     QObject::connect(

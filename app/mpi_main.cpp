@@ -5,8 +5,8 @@
 
 #include <mpi.h>
 
-#include "app/interrupt.hpp"
 #include "app/commands.hpp"
+#include "app/interrupt.hpp"
 #include "core/base/text.hpp"
 
 namespace lockstep {

@@ -14,8 +14,9 @@ void Terminal::show(const api::ProgressEvent& progress) {
   if (since_shown_.seconds() < (redraws_ ? 0.1 : 3)) return;
   since_shown_ = {};
   const auto& [stage, step, steps, activity, fraction] = progress;
-const std::string what = stage.empty() ? activity : fmt::format("[{}/{}] {}: {}", step + 1, steps, stage, activity);
-std::string line = fmt::format("{:3.0f}% {}", 100 * fraction, printable(what));
+  const std::string what =
+      stage.empty() ? activity : fmt::format("[{}/{}] {}: {}", step + 1, steps, stage, activity);
+  std::string line = fmt::format("{:3.0f}% {}", 100 * fraction, printable(what));
   if (!redraws_) return fmt::print(stderr, "{}\n", line);
   winsize size{};
   if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1) {
@@ -26,15 +27,13 @@ std::string line = fmt::format("{:3.0f}% {}", 100 * fraction, printable(what));
 }
 
 void Terminal::print(const std::string& text) {
-clear();
-fmt::print(stderr, "{}", printable(text));
+  clear();
+  fmt::print(stderr, "{}", printable(text));
 }
 
 void Terminal::clear() {
   if (drawn_) std::fputs("\r\033[K", stderr);
   drawn_ = false;
 }
-
-
 
 }  // namespace lockstep

@@ -36,6 +36,9 @@ if(LOCKSTEP_SANITIZE)
   # UBSan's checks of pointers are slow to compile, and ASan catches most of what they would.
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                  -fno-sanitize=null,alignment,vptr,pointer-overflow,object-size)
+  if(LOCKSTEP_SANITIZE STREQUAL thread)
+    set(sanitizers -fsanitize=thread)
+  endif()
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers}>")
   add_link_options(${sanitizers})
@@ -70,5 +73,3 @@ function(flags_of language result)
   string(REGEX REPLACE "[\"\\;]" "" flags "${flags}")
   set(${result} "${flags}" PARENT_SCOPE)
 endfunction()
-
-

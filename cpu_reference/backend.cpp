@@ -3,6 +3,7 @@
 #include <memory>
 
 #include <omp.h>
+#include <opencv2/core/utility.hpp>
 
 #include "core/stage/solver.hpp"
 #include "cpu_reference/stages.hpp"
@@ -141,6 +142,7 @@ class CpuBackend final : public HostBackend {
 }  // namespace
 
 std::unique_ptr<Backend> make_backend(Precision precision) {
+  cv::setNumThreads(0);  // The stages share out the work themselves.
   Environment environment = host_environment();
   environment["device"] = kernel_figure("/proc/cpuinfo", "model name").value_or("CPU");
   environment["threads"] = std::to_string(omp_get_max_threads());

@@ -27,7 +27,7 @@ void along_columns(Vector<std::complex<T>>& values, const Volumes& shape, bool i
 }  // namespace
 
 template <class T>
-void Fourier<T>::along(Spectrum& values, primitives::Lines lines, bool inverse,
+void Fourier<T>::along(Spectrum& values, primitives::AxisLines lines, bool inverse,
                        const Monitor& monitor) {
   if (lines.length == 1) return;
   const Fft<T> fft(lines.length);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/stages/images/volumes.hpp"
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 #include "cpu_reference/vectors.hpp"
 
 // Unnormalised transforms of whole arrays.
@@ -11,7 +11,7 @@ template <class T>
 struct Fourier {
   using Spectrum = Vector<std::complex<T>>;
 
-  static void along(Spectrum& values, primitives::Lines lines, bool inverse,
+  static void along(Spectrum& values, primitives::AxisLines lines, bool inverse,
                     const Monitor& monitor);
 
   static void transform(Spectrum& values, const Volumes& shape, bool inverse,

@@ -293,7 +293,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
   bench_->form->commit();
   if (!mayClose_) {
     event->ignore();
-    if (bench_->session.jobs.isBusy(Jobs::Lane::save))
+    if (bench_->session.jobs.isBusy(Jobs::Queue::save))
       return bench_->showError(
           "A file is still being written. Wait for it, or cancel it, before closing.");
     if (bench_->session.document.isModified()) {

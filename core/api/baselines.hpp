@@ -10,7 +10,8 @@ struct RecordRequest {
   PlannedPipeline subject;
   CheckSettings check;
   Path output;
-  std::optional<Index> max_size;  ///< Part of the data is recorded, so that the arrays take no more.
+  std::optional<Index>
+      max_size;  ///< Part of the data is recorded, so that the arrays take no more.
   ReportFiles report;
 };
 

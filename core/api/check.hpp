@@ -18,10 +18,13 @@ struct CheckSettings {
   bool follow_solvers = false;
   TrialCallback on_stage;
 
-  [[nodiscard]] Names backends_or(const std::string& usual) const { return backends.empty() ? Names{usual} : backends; }
+  [[nodiscard]] Names backends_or(const std::string& usual) const {
+    return backends.empty() ? Names{usual} : backends;
+  }
   /// A check never falls back to the CPU: if the only backend is a missing GPU, its worker throws
   /// Unavailable, with the `hint` or a usual one.
-  [[nodiscard]] CompareOptions options(const Context& context, const std::string& backend, const char* hint = nullptr) const;
+  [[nodiscard]] CompareOptions options(const Context& context, const std::string& backend,
+                                       const char* hint = nullptr) const;
   /// Passes on each trial, and its warnings.
   [[nodiscard]] TrialCallback listener(const Context& context) const;
 };

@@ -1,4 +1,5 @@
 #include "core/api/context.hpp"
+
 #include "core/api/examples.hpp"
 #include "core/api/inputs/inputs.hpp"
 #include "core/io/png.hpp"
@@ -17,10 +18,13 @@ execute::MemoryLimit Context::memory_limit(Index processes) const {
 Observer Context::observer(const Plan& plan) const {
   const auto on_activity = [this, &plan](const Activity& activity) {
     if (!on_progress) return;
-    if (plan.steps.empty()) return on_progress({.what = activity.what, .fraction = activity.fraction});
-    on_progress({plan.steps[activity.step].name, activity.step, plan.steps.size(), activity.what, activity.fraction});
+    if (plan.steps.empty())
+      return on_progress({.what = activity.what, .fraction = activity.fraction});
+    on_progress({plan.steps[activity.step].name, activity.step, plan.steps.size(), activity.what,
+                 activity.fraction});
   };
-  return {stop, on_activity, [this](std::size_t /*step*/, const std::string& text) { print(text); }};
+  return {stop, on_activity,
+          [this](std::size_t /*step*/, const std::string& text) { print(text); }};
 }
 
 Monitor Context::monitor(const std::string& what) const {
@@ -39,7 +43,8 @@ void Context::warn(const std::string& stage, const Names& warnings) const {
   for (const std::string& warning : on_warning ? warnings : Names()) on_warning(stage, warning);
 }
 
-Pipeline open_pipeline(const Context& context, const std::string& name, const Overrides& overrides) {
+Pipeline open_pipeline(const Context& context, const std::string& name,
+                       const Overrides& overrides) {
   return with_overrides(read_pipeline(pipeline_named(context.installation, name)), overrides);
 }
 
@@ -47,22 +52,27 @@ PlannedPipeline plan_pipeline(const Pipeline& pipeline, const std::vector<Wire>&
   return {pipeline, make_plan(pipeline, io::open_inputs, targets)};
 }
 
-Publication::Publication(ReportFiles files, const std::vector<Path>& inputs) : outputs(inputs), files_(std::move(files)) {
+Publication::Publication(ReportFiles files, const std::vector<Path>& inputs)
+    : outputs(inputs), files_(std::move(files)) {
   for (const Path& file : {files_.json, files_.html, files_.junit}) {
     if (!file.empty()) outputs.reserve(file);
   }
 }
 
 Result Publication::commit(const Context& context, Result result, const Reports& reports) {
-  if (!files_.html.empty()) outputs.write(files_.html, report_html(reports, files_.title, io::encode_png));
+  if (!files_.html.empty())
+    outputs.write(files_.html, report_html(reports, files_.title, io::encode_png));
   if (!files_.junit.empty()) outputs.write(files_.junit, report_junit(reports, files_.title));
   if (!files_.json.empty()) outputs.write(files_.json, result.json);
   outputs.commit({context.stop});
   return result;
 }
 
-Result Publication::commit_check(const Context& context, const Reports& reports, const std::string& more) {
-  return commit(context, {decisive(reports).exit_status(), report_text(reports) + more, report_json(reports)}, reports);
+Result Publication::commit_check(const Context& context, const Reports& reports,
+                                 const std::string& more) {
+  return commit(
+      context, {decisive(reports).exit_status(), report_text(reports) + more, report_json(reports)},
+      reports);
 }
 
 }  // namespace lockstep::api

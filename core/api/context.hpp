@@ -2,9 +2,9 @@
 
 #include <functional>
 
+#include "core/backend/worker/client.hpp"
 #include "core/execute/memory.hpp"
 #include "core/execute/observer.hpp"
-#include "core/backend/worker/client.hpp"
 #include "core/io/outputs.hpp"
 #include "core/verify/compare/report.hpp"
 
@@ -23,9 +23,9 @@ struct ProgressEvent {
 /// What every command is told by its caller. The library itself neither prints nor exits.
 struct Context {
   Installation installation;
-  double timeout = 60;  ///< Seconds without progress after which a worker has hung.
+  double timeout = 60;          ///< Seconds without progress after which a worker has hung.
   std::optional<Index> memory;  ///< Bytes of the host; by default most of what is free.
-  Path scratch;                 ///< Where arrays go that exceed that; by default the temporary folder.
+  Path scratch;  ///< Where arrays go that exceed that; by default the temporary folder.
   std::stop_token stop;
   std::function<void(const ProgressEvent&)> on_progress;
   /// Takes notices, warnings about files and what stages print, in whole lines.
@@ -49,7 +49,8 @@ struct PlannedPipeline {
 };
 
 /// Reads a pipeline's file, or the shipped pipeline of that name.
-Pipeline open_pipeline(const Context& context, const std::string& name, const Overrides& overrides = {});
+Pipeline open_pipeline(const Context& context, const std::string& name,
+                       const Overrides& overrides = {});
 PlannedPipeline plan_pipeline(const Pipeline& pipeline, const std::vector<Wire>& targets = {});
 
 /// The files that a command's report goes to. An empty path is not written.

@@ -105,8 +105,11 @@ ArraySpec convert_file(const std::string& from, const Path& to,
 
 ConvertResult convert(const Context& context, const ConvertRequest& request) {
   Publication publication({}, {});
-  const ArraySpec spec = convert_file(request.input, request.output, request.select, publication.outputs, context.monitor("converting"));
-  return {publication.commit(context, {.text = fmt::format("{}: {}\n", request.output.string(), describe(spec))}), spec};
+  const ArraySpec spec = convert_file(request.input, request.output, request.select,
+                                      publication.outputs, context.monitor("converting"));
+  return {publication.commit(
+              context, {.text = fmt::format("{}: {}\n", request.output.string(), describe(spec))}),
+          spec};
 }
 
 }  // namespace lockstep::api

@@ -1,4 +1,5 @@
 #include "core/api/describe.hpp"
+
 #include "core/api/inputs/open.hpp"
 #include "core/backend/user/code.hpp"
 #include "core/pipeline/user/starter.hpp"
@@ -22,14 +23,19 @@ Result info(const Context& context, const InfoRequest& request) {
   io::Outputs read;
   read.protect(contents);
   return Publication(request.report, read.protected_files())
-      .commit(context, {.text = request.text ? io::summarize(contents) : "", .json = request.json ? io::summary_json(contents) : ""});
+      .commit(context, {.text = request.text ? io::summarize(contents) : "",
+                        .json = request.json ? io::summary_json(contents) : ""});
 }
 
 DoctorResult doctor(const Context& context, const DoctorRequest& request) {
   using namespace lockstep::doctor;
   Publication publication(request.report, {request.binary});
-  const DoctorReport report = request.binary.empty() ? examine_backends(request.backends, context.worker_options()) : check_binary(request.binary, context.worker_options());
-  return {publication.commit(context, {report.healthy ? ExitStatus::done : ExitStatus::unable, report.text, doctor_json(report)}), report};
+  const DoctorReport report = request.binary.empty()
+                                  ? examine_backends(request.backends, context.worker_options())
+                                  : check_binary(request.binary, context.worker_options());
+  return {publication.commit(context, {report.healthy ? ExitStatus::done : ExitStatus::unable,
+                                       report.text, doctor_json(report)}),
+          report};
 }
 
 }  // namespace lockstep::api

@@ -53,7 +53,7 @@ StoredPair baseline_pair(const Path& good, const Path& bad, const CompareOptions
   const auto before = std::make_shared<baseline::Unpacked>(io::open_baseline(good));
   const auto now = std::make_shared<baseline::Unpacked>(io::open_baseline(bad));
   return {[=](const lockstep::diff::Rules& rules, const Monitor& monitor) {
-            return compare_baselines(*before, *now, rules, Panel(judges).sides, monitor);
+            return compare_baselines(*before, *now, rules, CheckBackends(judges).sides, monitor);
           },
           [=](const StageReport& stage) {
             return side_by_side(recorded_array(*before, stage), recorded_array(*now, stage));
@@ -87,11 +87,14 @@ StoredPair open_pair(const std::string& good, const std::string& bad, const Name
 
 DiffResult diff(const Context& context, const DiffRequest& request) {
   io::Outputs read;
-  const StoredPair pair = open_pair(request.good, request.bad, request.also_good, CheckSettings{.reference = request.reference}.options(context, "cpu"), read);
+  const StoredPair pair =
+      open_pair(request.good, request.bad, request.also_good,
+                CheckSettings{.reference = request.reference}.options(context, "cpu"), read);
   Publication publication(request.report, read.protected_files());
   const Report report = pair.compare(request.rules, context.monitor("comparing"));
   for (const StageReport& stage : report.stages) context.warn(stage.label(), stage.warnings);
-  return {{publication.commit_check(context, {report}), {report}}, pair.arrays, read.protected_files()};
+  return {
+      {publication.commit_check(context, {report}), {report}}, pair.arrays, read.protected_files()};
 }
 
 }  // namespace lockstep::api

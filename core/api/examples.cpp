@@ -5,11 +5,9 @@
 namespace lockstep::api {
 namespace {
 
-
-
-/// How well an example suits an array, going by what it calls its input: 0 if it does not suit the array, and more the better it
-/// does.
-int suitability(const Example& example, const Source& data, bool plans) {
+/// How well an example suits an array, going by what it calls its input: 0 if it does not suit the
+/// array, and more the better it does.
+int suitability(const PipelineExample& example, const Source& data, bool plans) {
   const std::string& input = example.pipeline.inputs.front().name;
   const ArraySpec& spec = data.spec;
   const bool scan = spec.find_axis("angle").has_value();
@@ -36,7 +34,7 @@ bool is_for_one_scanner(const Pipeline& pipeline) {
   });
 }
 
-bool can_be_planned(const Pipeline& pipeline, const execute::Survey& data) try {
+bool can_be_planned(const Pipeline& pipeline, const execute::PartialPlan& data) try {
   const std::size_t length = data.pipeline.inputs.front().name.size();
   Sources sources;
   for (const auto& [key, source] : data.plan.sources) {
@@ -51,18 +49,19 @@ bool can_be_planned(const Pipeline& pipeline, const execute::Survey& data) try {
 
 }  // namespace
 
-std::vector<Example> examples(const Installation& installation) {
-  std::vector<Example> all;
+std::vector<PipelineExample> examples(const Installation& installation) {
+  std::vector<PipelineExample> all;
   std::error_code absent;
-  for (const auto& entry : std::filesystem::directory_iterator(installation.data() / "pipelines", absent)) {
+  for (const auto& entry :
+       std::filesystem::directory_iterator(installation.data() / "pipelines", absent)) {
     if (entry.path().extension() != ".toml") continue;
-    Example& example =
-        all.emplace_back(Example{entry.path().stem(), "", read_pipeline(entry.path())});
+    PipelineExample& example =
+        all.emplace_back(PipelineExample{entry.path().stem(), "", read_pipeline(entry.path())});
     if (example.pipeline.comments.empty()) continue;
     const std::string& first = example.pipeline.comments.front().text;
     example.summary = split(first.substr(1, first.find(". ")), '\n').front();
   }
-  std::ranges::sort(all, {}, &Example::name);
+  std::ranges::sort(all, {}, &PipelineExample::name);
   return all;
 }
 
@@ -92,19 +91,20 @@ Pipeline on_inputs(Pipeline pipeline, std::vector<InputDefinition> inputs) {
   return pipeline;
 }
 
-std::vector<Example> examples_for(const Installation& installation, const execute::Survey& data) {
+std::vector<PipelineExample> examples_for(const Installation& installation,
+                                          const execute::PartialPlan& data) {
   if (data.plan.sources.empty()) return {};
   const auto spec = data.plan.sources.find(data.pipeline.inputs.front().name);
   if (spec == data.plan.sources.end()) return {};
-  std::multimap<int, Example, std::greater<>> ranked;
-  for (Example& example : examples(installation)) {
+  std::multimap<int, PipelineExample, std::greater<>> ranked;
+  for (PipelineExample& example : examples(installation)) {
     Pipeline& pipeline = example.pipeline;
     if (!pipeline.code_files().empty() || is_for_one_scanner(pipeline)) continue;
     pipeline = on_inputs(pipeline, data.pipeline.inputs);
     const int rank = suitability(example, spec->second, can_be_planned(pipeline, data));
     if (rank > 0) ranked.emplace(rank, std::move(example));
   }
-  std::vector<Example> suited;
+  std::vector<PipelineExample> suited;
   for (auto& [rank, example] : ranked) suited.push_back(std::move(example));
   return suited;
 }

@@ -1,6 +1,7 @@
 #include "core/api/recognise.hpp"
-#include "core/api/tap_folder.hpp"
+
 #include "core/api/inputs/open.hpp"
+#include "core/api/tap_folder.hpp"
 #include "core/backend/user/code.hpp"
 #include "core/verify/baseline/file.hpp"
 
@@ -10,12 +11,14 @@ FileKind kind_of_file(const Path& path) {
   if (user::kernel_form(path)) return FileKind::kernel;
   if (io::is_baseline(path)) return FileKind::baseline;
   std::error_code absent;
-  const bool unmarked = !path.has_extension() && std::filesystem::is_regular_file(path, absent) && !io::format_inside(path);
+  const bool unmarked = !path.has_extension() && std::filesystem::is_regular_file(path, absent) &&
+                        !io::format_inside(path);
   return unmarked || lower_case(path.extension()) == ".toml" ? FileKind::pipeline : FileKind::data;
 }
 
 bool is_pair_to_diff(const Names& paths) {
-  return paths.size() == 2 && (std::ranges::all_of(paths, is_for_taps) || std::ranges::all_of(paths, io::is_baseline));
+  return paths.size() == 2 &&
+         (std::ranges::all_of(paths, is_for_taps) || std::ranges::all_of(paths, io::is_baseline));
 }
 
 std::vector<InputDefinition> guess_scan_parts(const Names& paths) {
@@ -39,11 +42,11 @@ std::vector<InputDefinition> guess_scan_parts(const Names& paths) {
   return inputs;
 }
 
-
 DataFile recognise_data(const std::string& location) {
   const io::FileContents contents = io::open_data(location);
   const bool unclear = contents.arrays.size() > 1 && !find_named(contents.arrays, contents.main);
-  const bool scan = !contents.parts.empty() || (!unclear && contents.main_array().spec.find_axis("angle"));
+  const bool scan =
+      !contents.parts.empty() || (!unclear && contents.main_array().spec.find_axis("angle"));
   DataFile file{{.name = scan ? "scan" : "data", .path = location}};
   for (std::size_t i = 0; unclear && i < contents.arrays.size(); ++i)
     file.choices.emplace_back(contents.arrays[i].name, contents.arrays[i].spec);

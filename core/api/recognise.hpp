@@ -13,8 +13,8 @@ FileKind kind_of_file(const Path& path);
 /// Whether they are two baselines or two folders of taps, which are opened to be compared.
 bool is_pair_to_diff(const Names& paths);
 
-/// A scan and its flats, darks and angles, told apart by the files' names. Several files of one part
-/// become a pattern, from what their names share.
+/// A scan and its flats, darks and angles, told apart by the files' names. Several files of one
+/// part become a pattern, from what their names share.
 std::vector<InputDefinition> guess_scan_parts(const Names& paths);
 
 struct DataFile {

@@ -98,12 +98,14 @@ std::optional<Reproducer> build_and_run(const Path& folder, const reproduce::Cud
 }
 
 Reproducer compare_again(const Path& folder, const FailingCase& failing_case,
-                         const lockstep::diagnose::DiagnoseOptions& options, const Monitor& monitor) {
+                         const lockstep::diagnose::DiagnoseOptions& options,
+                         const Monitor& monitor) {
   CompareOptions compare = options.compare;
   compare.open = [&](const std::string& name) {
     return start_worker(
         name,
-        {options.worker.installation, name == compare.backend ? failing_case.timeout : options.worker.timeout, monitor.stop});
+        {options.worker.installation,
+         name == compare.backend ? failing_case.timeout : options.worker.timeout, monitor.stop});
   };
   try {
     const Report report =
@@ -187,9 +189,10 @@ void ReproducerFolder::commit() try {
   refuse_folder(shown_, error.what());
 }
 
-lockstep::diagnose::Diagnosis diagnose_into(std::optional<ReproducerFolder>& folder, const Plan& plan,
-                                  lockstep::diagnose::DiagnoseOptions options, const Observer& observer,
-                                  const std::function<void(const StageTrial&)>& on_stage) {
+lockstep::diagnose::Diagnosis diagnose_into(
+    std::optional<ReproducerFolder>& folder, const Plan& plan,
+    lockstep::diagnose::DiagnoseOptions options, const Observer& observer,
+    const std::function<void(const StageTrial&)>& on_stage) {
   options.for_reproducer = folder.has_value();
   lockstep::diagnose::Diagnosis diagnosis = diagnose_plan(plan, options, observer, on_stage);
   if (folder && diagnosis.failing_case) {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/api/context.hpp"
 #include "core/io/file.hpp"
 #include "core/verify/diagnose/diagnosis.hpp"
-#include "core/api/context.hpp"
 
 namespace lockstep::api {
 
@@ -14,8 +14,9 @@ class ReproducerFolder {
 
   /// Writes the files and runs them. `options` are those of the diagnosis.
   lockstep::diagnose::Reproducer write(const lockstep::diagnose::Diagnosis& diagnosis,
-                             const lockstep::diagnose::FailingCase& failing_case,
-                             const lockstep::diagnose::DiagnoseOptions& options, const Monitor& monitor);
+                                       const lockstep::diagnose::FailingCase& failing_case,
+                                       const lockstep::diagnose::DiagnoseOptions& options,
+                                       const Monitor& monitor);
 
   void commit();
 
@@ -26,8 +27,10 @@ class ReproducerFolder {
 };
 
 /// Diagnoses, and writes and commits the reproducer if there is a folder for it.
-lockstep::diagnose::Diagnosis diagnose_into(std::optional<ReproducerFolder>& folder, const Plan& plan,
-                                  lockstep::diagnose::DiagnoseOptions options, const Observer& observer,
-                                  const std::function<void(const StageTrial&)>& on_stage);
+lockstep::diagnose::Diagnosis diagnose_into(std::optional<ReproducerFolder>& folder,
+                                            const Plan& plan,
+                                            lockstep::diagnose::DiagnoseOptions options,
+                                            const Observer& observer,
+                                            const std::function<void(const StageTrial&)>& on_stage);
 
 }  // namespace lockstep::api

@@ -1,6 +1,7 @@
+#include "core/api/run.hpp"
+
 #include <fmt/format.h>
 
-#include "core/api/run.hpp"
 #include "core/report/json_documents.hpp"
 #include "core/report/run_text.hpp"
 #include "core/verify/doctor.hpp"
@@ -25,14 +26,17 @@ Names workers_named(const Names& backends, const execute::Communicator& ranks,
 }
 
 /// With no backend named, and nothing to check, the CPU stands in for a missing GPU.
-execute::WorkerPool start_workers(const Context& context, const Names& backends, const CheckSettings& settings, bool checked, const execute::Communicator& ranks) {
+execute::WorkerPool start_workers(const Context& context, const Names& backends,
+                                  const CheckSettings& settings, bool checked,
+                                  const execute::Communicator& ranks) {
   const WorkerOptions options = context.worker_options();
   std::vector<std::shared_ptr<Backend>> workers;
   const Names names = workers_named(backends, ranks, options);
   for (const std::string& name : names) {
     if (checked) {
       if (split(name, ':').front() != split(names.front(), ':').front())
-        throw InputError(fmt::format("a check is of one kind of backend, not of {} and {} together", names.front(), name));
+        throw InputError(fmt::format("a check is of one kind of backend, not of {} and {} together",
+                                     names.front(), name));
       workers.push_back(settings.options(context, name).open(name));
     } else if (!settings.backends.empty()) {
       workers.push_back(start_worker(name, options));
@@ -46,13 +50,16 @@ execute::WorkerPool start_workers(const Context& context, const Names& backends,
 }
 
 /// Runs a job, which a sampler may watch. `stages` gets each stage as soon as it is complete.
-execute::JobResult run_watched(const Context& context, execute::JobRequest job, const execute::WorkerPool& pool, Sampler* sampler, io::Outputs& outputs, std::vector<StageRun>& stages) {
+execute::JobResult run_watched(const Context& context, execute::JobRequest job,
+                               const execute::WorkerPool& pool, Sampler* sampler,
+                               io::Outputs& outputs, std::vector<StageRun>& stages) {
   job.start_cpu = std::bind_front(start_worker, "cpu", context.worker_options());
   if (sampler) job.inspect = std::bind_front(&Sampler::inspect, sampler);
   Observer observer = context.observer(job.plan);
   if (!pool.ranks.leads()) observer.on_activity = {};
   return run_job(job, pool, outputs, observer, [&](const StageRun& stage) {
-    if (std::ranges::count(stages, stage.id, &StageRun::id) == 0) context.warn(stage.id, stage.warnings);
+    if (std::ranges::count(stages, stage.id, &StageRun::id) == 0)
+      context.warn(stage.id, stage.warnings);
     stages.push_back(stage);
   });
 }
@@ -63,36 +70,46 @@ void tell_why_not_cuda(const Context& context, const std::string& reason) {
   if (!reason.empty()) context.print("notice: using cpu, because " + reason + "\n");
 }
 
-RunResult run(const Context& context, const RunRequest& request, const execute::Communicator& ranks) {
+RunResult run(const Context& context, const RunRequest& request,
+              const execute::Communicator& ranks) {
   const auto& [pipeline, plan] = request.subject;
   const std::vector<Path>& files = request.files;
-  Publication publication(ranks.leads() ? request.report : ReportFiles(), files_read(pipeline, plan.sources));
+  Publication publication(ranks.leads() ? request.report : ReportFiles(),
+                          files_read(pipeline, plan.sources));
   for (std::size_t i = 0; ranks.leads() && i < files.size(); ++i)
     publication.outputs.reserve_array(files[i], plan.specs.at(plan.targets.at(i)));
   const CheckSettings settings{request.backends};
-  const execute::WorkerPool pool = start_workers(context, settings.backends_or("cuda"), settings, request.check.has_value(), ranks);
+  const execute::WorkerPool pool = start_workers(context, settings.backends_or("cuda"), settings,
+                                                 request.check.has_value(), ranks);
   const BackendInfo& backend = pool.info();
   std::optional<Sampler> sampler;
-  if (request.check) sampler.emplace(plan, settings.options(context, backend.name), *request.check, backend);
+  if (request.check)
+    sampler.emplace(plan, settings.options(context, backend.name), *request.check, backend);
   std::vector<StageRun> completed;
-  const execute::JobResult job = run_watched(context, {plan, files, {pipeline_text(pipeline), backend.environment}, request.resume}, pool, sampler ? &*sampler : nullptr, publication.outputs, completed);
+  const execute::JobResult job = run_watched(
+      context, {plan, files, {pipeline_text(pipeline), backend.environment}, request.resume}, pool,
+      sampler ? &*sampler : nullptr, publication.outputs, completed);
   if (!ranks.leads()) return {};
   std::string text = run_text(backend, job.stages);
   if (!job.passes.empty())
-    text += fmt::format("\nIn slabs, by {}:\n  {}\n", counted(pool.budget.workers, "worker"), join(job.passes, "\n  "));
+    text += fmt::format("\nIn slabs, by {}:\n  {}\n", counted(pool.budget.workers, "worker"),
+                        join(job.passes, "\n  "));
   for (std::size_t i = 0; i < files.size(); ++i) {
     const ArraySpec& result = job.results[i].spec;
-    text += fmt::format("\n{}: {}\n{}", files[i].string(), describe(result), format_table(describe_attributes(result), "  "));
+    text += fmt::format("\n{}: {}\n{}", files[i].string(), describe(result),
+                        format_table(describe_attributes(result), "  "));
   }
   std::optional<Report> check;
   if (sampler) text += "\n" + report_text(check.emplace(sampler->report(job.stages, job.resumed)));
-  const Result result = publication.commit(context, {check ? check->exit_status() : ExitStatus::done, text, run_json(backend, job.stages, job.passes, check)});
+  const Result result =
+      publication.commit(context, {check ? check->exit_status() : ExitStatus::done, text,
+                                   run_json(backend, job.stages, job.passes, check)});
   job.clear_up();
   return {result, backend, job.stages, check};
 }
 
-Report compare_sample(const Context& context, const Plan& plan, const CheckSettings& check, const SampleDesign& sample, const std::string& backend) {
-  
+Report compare_sample(const Context& context, const Plan& plan, const CheckSettings& check,
+                      const SampleDesign& sample, const std::string& backend) {
   const execute::Communicator alone;
   const execute::WorkerPool pool = start_workers(context, {backend}, check, true, alone);
   Sampler sampler(plan, check.options(context, pool.info().name), sample, pool.info());

@@ -11,7 +11,8 @@ inline constexpr const char* every_gpu = "cuda:all";
 struct RunRequest {
   PlannedPipeline subject;
   std::vector<Path> files;  ///< One for each of the plan's targets.
-  /// They share the slabs. With none it is the GPU, or the CPU if that is missing and nothing is checked.
+  /// They share the slabs. With none it is the GPU, or the CPU if that is missing and nothing is
+  /// checked.
   Names backends;
   bool resume = false;
   std::optional<SampleDesign> check;  ///< Parts of each stage's result are checked on the CPU.
@@ -25,10 +26,12 @@ struct RunResult : Result {
 };
 
 /// Of several ranks, only the first gets a result and writes the files.
-RunResult run(const Context& context, const RunRequest& request, const execute::Communicator& ranks = {});
+RunResult run(const Context& context, const RunRequest& request,
+              const execute::Communicator& ranks = {});
 
 /// Runs a plan on all of its data, on one backend or on every GPU together, and checks parts.
-Report compare_sample(const Context& context, const Plan& plan, const CheckSettings& check, const SampleDesign& sample, const std::string& backend);
+Report compare_sample(const Context& context, const Plan& plan, const CheckSettings& check,
+                      const SampleDesign& sample, const std::string& backend);
 
 /// Says why the CPU took the GPU's place, if there is a reason.
 void tell_why_not_cuda(const Context& context, const std::string& reason);

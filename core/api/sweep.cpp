@@ -1,8 +1,9 @@
+#include "core/api/sweep.hpp"
+
 #include <fmt/format.h>
 
-#include "core/api/sweep.hpp"
-#include "core/api/run.hpp"
 #include "core/api/inputs/inputs.hpp"
+#include "core/api/run.hpp"
 #include "core/report/json_documents.hpp"
 #include "core/report/run_text.hpp"
 
@@ -22,7 +23,9 @@ Result sweep(const Context& context, const SweepRequest& request) {
   const auto& [pipeline, values, slices, named, output, report] = request;
   const Plan plan = plan_pipeline(values.with_value(pipeline, 0), {Wire{}}).plan;
   const std::string& key = plan.targets.front();
-  execute::Explorer explorer(io::open_inputs, context.memory ? *context.memory / 4 : execute::usual_memory_limit(), context.worker_options());
+  execute::Explorer explorer(io::open_inputs,
+                             context.memory ? *context.memory / 4 : execute::usual_memory_limit(),
+                             context.worker_options());
   const execute::MemoryLimit limit = limit_beside(context, explorer.cache);
   Publication publication(report, files_read(pipeline, plan.sources));
   const ArraySpec planned = sweep_spec(explorer, pipeline, values, key, slices);
@@ -34,28 +37,38 @@ Result sweep(const Context& context, const SweepRequest& request) {
   std::vector<StageRun> stages;
   explorer.on_stage = [&](const StageRun& stage, std::size_t /*fingerprint*/, bool /*whole*/) {
     const auto earlier = std::ranges::find(stages, stage.id, &StageRun::id);
-    if (earlier == stages.end() || earlier->warnings != stage.warnings) context.warn(stage.id, stage.warnings);
+    if (earlier == stages.end() || earlier->warnings != stage.warnings)
+      context.warn(stage.id, stage.warnings);
     (earlier == stages.end() ? stages.emplace_back() : *earlier) = stage;
   };
-  const Source stack = run_sweep(explorer, limit, pipeline, values, key, slices, context.monitor("sweeping"));
-  publication.outputs.write(output, stack, context.monitor("writing " + output.string()), {values.comment() + pipeline_text(pipeline), backend.environment});
+  const Source stack =
+      run_sweep(explorer, limit, pipeline, values, key, slices, context.monitor("sweeping"));
+  publication.outputs.write(output, stack, context.monitor("writing " + output.string()),
+                            {values.comment() + pipeline_text(pipeline), backend.environment});
   std::vector<Names> rows;
   for (const std::string& value : values.values)
-    rows.push_back({std::to_string(rows.size()), fmt::format("{}.{} = {}", values.stage, values.parameter, value)});
-  return publication.commit(context, {.text = fmt::format("{}\n{}: {}\n{}", run_text(backend, stages), output.string(), describe(stack.spec), format_table(rows, "  ")),
-                                      .json = sweep_json(backend, stages, values)});
+    rows.push_back({std::to_string(rows.size()),
+                    fmt::format("{}.{} = {}", values.stage, values.parameter, value)});
+  return publication.commit(
+      context, {.text = fmt::format("{}\n{}: {}\n{}", run_text(backend, stages), output.string(),
+                                    describe(stack.spec), format_table(rows, "  ")),
+                .json = sweep_json(backend, stages, values)});
 }
 
 ArraySpec export_array(const Context& context, const ExportRequest& request) {
-  const auto& [explorer, survey, key, output, inputs] = request;
-  io::Outputs outputs(files_read(survey.pipeline, survey.plan.sources));
+  const auto& [explorer, partial_plan, key, output, inputs] = request;
+  io::Outputs outputs(files_read(partial_plan.pipeline, partial_plan.plan.sources));
   outputs.protect(inputs);
-  outputs.reserve_array(output, survey.plan.specs.at(key));
+  outputs.reserve_array(output, partial_plan.plan.specs.at(key));
   const execute::MemoryLimit limit = limit_beside(context, explorer.cache);
-  if (limit.strict) execute::require_format_fits(output, survey.plan.specs.at(key), limit.bytes);
-  const Source array = explorer.get_within(limit, survey, key, std::nullopt, context.observer(survey.plan));
+  if (limit.strict)
+    execute::require_format_fits(output, partial_plan.plan.specs.at(key), limit.bytes);
+  const Source array = explorer.get_within(limit, partial_plan, key, std::nullopt,
+                                           context.observer(partial_plan.plan));
   outputs.write(output, array, context.monitor("writing " + output.string()),
-                {pipeline_text(survey.pipeline), survey.maker(key) ? explorer.backend({context.stop}).environment : host_environment()});
+                {pipeline_text(partial_plan.pipeline),
+                 partial_plan.maker(key) ? explorer.backend({context.stop}).environment
+                                         : host_environment()});
   outputs.commit({context.stop});
   return array.spec;
 }

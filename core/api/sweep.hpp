@@ -20,7 +20,7 @@ Result sweep(const Context& context, const SweepRequest& request);
 /// Writes any array of a pipeline that is being explored, with what the explorer already holds.
 struct ExportRequest {
   execute::Explorer& explorer;
-  const execute::Survey& survey;
+  const execute::PartialPlan& partial_plan;
   std::string key;
   Path output;
   std::vector<Path> inputs;  ///< Further files that it must not replace.

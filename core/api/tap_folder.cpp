@@ -58,7 +58,8 @@ lockstep::diff::TapSeries open_taps(const Path& folder) try {
   lockstep::diff::TapSeries series{
       .origin = {.name = folder, .environment = read_environment(folder / "environment.txt")}};
   series.replayed = series.origin.environment.contains("replay");
-  for (const auto& [number, name, file] : files) series.taps.push_back({name, io::open_array(file)});
+  for (const auto& [number, name, file] : files)
+    series.taps.push_back({name, io::open_array(file)});
   return series;
 } catch (const std::filesystem::filesystem_error& error) {
   throw InputError(fmt::format("cannot read {}: {}", folder.string(), error.code().message()));

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/api/context.hpp"
 #include "core/io/file.hpp"
 #include "core/verify/diff/taps.hpp"
-#include "core/api/context.hpp"
 
 namespace lockstep::api {
 

@@ -31,29 +31,31 @@ Range columns_seeing(const ArraySpec& volume, const Box& region, const ArraySpec
 
 }  // namespace
 
-Pin pin_results(execute::Explorer& explorer, const execute::Survey& survey, ArrayStore store,
-                const Observer& observer) {
-  survey.require_complete();
+Pin pin_results(execute::Explorer& explorer, const execute::PartialPlan& partial_plan,
+                ArrayStore store, const Observer& observer) {
+  partial_plan.require_complete();
   Pin pin{explorer.backend({observer.stop})};
-  for (const Step& step : survey.plan.steps) {
-    pin.outputs[step.name] = store.keep(
-        explorer.get(survey, step.outputs.front(), std::nullopt, observer).array, {observer.stop});
+  for (const Step& step : partial_plan.plan.steps) {
+    pin.outputs[step.name] =
+        store.keep(explorer.get(partial_plan, step.outputs.front(), std::nullopt, observer).array,
+                   {observer.stop});
   }
   return pin;
 }
 
-Report compare_with_pin(execute::Explorer& explorer, const execute::Survey& survey, const Pin& pin,
-                        const Observer& observer,
+Report compare_with_pin(execute::Explorer& explorer, const execute::PartialPlan& partial_plan,
+                        const Pin& pin, const Observer& observer,
                         const std::function<void(const StageReport&)>& on_stage) {
-  survey.require_complete();
+  partial_plan.require_complete();
   const Monitor monitor{observer.stop};
   Report report{.backend = explorer.backend(monitor),
                 .reference = pin.backend,
                 .wording = {"now", "pinned"},
                 .over_time = true};
   lockstep::diff::History history;
-  for (const Step& step : survey.plan.steps) {
-    const Array now = explorer.get(survey, step.outputs.front(), std::nullopt, observer).array;
+  for (const Step& step : partial_plan.plan.steps) {
+    const Array now =
+        explorer.get(partial_plan, step.outputs.front(), std::nullopt, observer).array;
     StageReport stage;
     stage.judgement = {.basis = "none", .reason = "it was not pinned"};
     stage.mismatch = "extra";
@@ -71,37 +73,39 @@ Report compare_with_pin(execute::Explorer& explorer, const execute::Survey& surv
   return report;
 }
 
-Names optional_stages(execute::Explorer& explorer, const execute::Survey& survey, const std::string& key) {
+Names optional_stages(execute::Explorer& explorer, const execute::PartialPlan& partial_plan,
+                      const std::string& key) {
   Names ids;
-  for (const Step& step : survey.plan.steps) {
-    const ArraySpec& before = survey.plan.specs.at(step.inputs.at("input"));
-    const ArraySpec& after = survey.plan.specs.at(step.outputs.front());
+  for (const Step& step : partial_plan.plan.steps) {
+    const ArraySpec& before = partial_plan.plan.specs.at(step.inputs.at("input"));
+    const ArraySpec& after = partial_plan.plan.specs.at(step.outputs.front());
     if (before.shape() != after.shape() ||
         before.attributes[attribute::unit] != after.attributes[attribute::unit])
       continue;
-    const execute::Survey without = explorer.survey(with_overrides(survey.pipeline, {.skip = {step.name}}));
+    const execute::PartialPlan without =
+        explorer.partial_plan(with_overrides(partial_plan.pipeline, {.skip = {step.name}}));
     const bool itself = key == step.outputs.front();
-    if (itself ||
-        (without.prints.contains(key) && without.prints.at(key) != survey.prints.at(key) &&
-         without.plan.specs.at(key).shape() == survey.plan.specs.at(key).shape()))
+    if (itself || (without.fingerprints.contains(key) &&
+                   without.fingerprints.at(key) != partial_plan.fingerprints.at(key) &&
+                   without.plan.specs.at(key).shape() == partial_plan.plan.specs.at(key).shape()))
       ids.push_back(step.name);
   }
   return ids;
 }
 
-Names lineage(const execute::Survey& survey, std::string key) {
+Names lineage(const execute::PartialPlan& partial_plan, std::string key) {
   Names keys{key};
-  while (const Step* step = survey.maker(key))
+  while (const Step* step = partial_plan.maker(key))
     keys.insert(keys.begin(), key = step->inputs.at("input"));
-  for (const Step& step : survey.plan.steps) {
-    const bool measures = survey.plan.specs.at(step.outputs.front()).rank() == 0;
+  for (const Step& step : partial_plan.plan.steps) {
+    const bool measures = partial_plan.plan.specs.at(step.outputs.front()).rank() == 0;
     if (step.inputs.at("input") == keys.back() && !measures) keys.push_back(step.outputs.front());
   }
   return keys;
 }
 
-std::pair<view::Cut, Box> matching_plane(const ArraySpec& spec, const Box& region,
-                                         const ArraySpec& other) {
+std::pair<view::PlaneCut, Box> matching_plane(const ArraySpec& spec, const Box& region,
+                                              const ArraySpec& other) {
   Box box = whole_box(other);
   const auto link = [&](std::string_view ours, std::string_view theirs) {
     const auto from = spec.find_axis(ours);
@@ -114,7 +118,7 @@ std::pair<view::Cut, Box> matching_plane(const ArraySpec& spec, const Box& regio
   if (spec.attributes[attribute::geometry] == "parallel" && spec.rank() == 3 &&
       !other.attributes[attribute::angles].empty() && other.find_axis("column") == other.rank() - 1)
     box.back() = columns_seeing(spec, region, other);
-  view::Cut cut;
+  view::PlaneCut cut;
   for (int axis = 0; axis < other.rank(); ++axis) {
     cut.at.push_back((box[axis].from + box[axis].to) / 2);
     if (box[axis].size() > 1) cut.down = std::exchange(cut.across, axis);

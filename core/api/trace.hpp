@@ -17,25 +17,26 @@ struct Pin {
   std::map<std::string, Array> outputs;
 };
 
-Pin pin_results(execute::Explorer& explorer, const execute::Survey& survey, ArrayStore store,
-                const Observer& observer);
+Pin pin_results(execute::Explorer& explorer, const execute::PartialPlan& partial_plan,
+                ArrayStore store, const Observer& observer);
 
 /// Sets each stage's first output beside the pinned one.
-Report compare_with_pin(execute::Explorer& explorer, const execute::Survey& survey, const Pin& pin,
-                        const Observer& observer,
+Report compare_with_pin(execute::Explorer& explorer, const execute::PartialPlan& partial_plan,
+                        const Pin& pin, const Observer& observer,
                         const std::function<void(const StageReport&)>& on_stage);
 
 /// The stages that a key depends on and can do without: each keeps its input's shape and unit.
-Names optional_stages(execute::Explorer& explorer, const execute::Survey& survey, const std::string& key);
+Names optional_stages(execute::Explorer& explorer, const execute::PartialPlan& partial_plan,
+                      const std::string& key);
 
 /// The keys that lead to a key through each stage's main input, from a source on, and those that it
 /// leads to likewise.
-Names lineage(const execute::Survey& survey, std::string key);
+Names lineage(const execute::PartialPlan& partial_plan, std::string key);
 
 /// The elements of another stage's array that belong with a region: the same indices along axes
 /// that both have, and for a reconstructed region the detector rows and columns that see it.
 /// The plane that shows them comes first.
-std::pair<view::Cut, Box> matching_plane(const ArraySpec& spec, const Box& region,
-                                         const ArraySpec& other);
+std::pair<view::PlaneCut, Box> matching_plane(const ArraySpec& spec, const Box& region,
+                                              const ArraySpec& other);
 
 }  // namespace lockstep::api

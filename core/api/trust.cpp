@@ -8,17 +8,18 @@ Names Trust::lacking(const Pipeline& pipeline) const {
   return files;
 }
 
-bool Trust::covers(const execute::Survey& survey, const std::string& key) const {
-  const Step* maker = survey.maker(key);
+bool Trust::covers(const execute::PartialPlan& partial_plan, const std::string& key) const {
+  const Step* maker = partial_plan.maker(key);
   if (!maker) return true;
-  Pipeline above = survey.pipeline;
+  Pipeline above = partial_plan.pipeline;
   while (above.stages.back().name != maker->name) above.stages.pop_back();
   return lacking(above).empty();
 }
 
 void Trust::require(const Pipeline& pipeline) const {
   if (const Names files = lacking(pipeline); !files.empty())
-    throw InputError("Nothing was run, because this pipeline has code of its own: " + join(files) + ". Trust it first, or start with --trust.");
+    throw InputError("Nothing was run, because this pipeline has code of its own: " + join(files) +
+                     ". Trust it first, or start with --trust.");
 }
 
 }  // namespace lockstep::api

@@ -16,7 +16,7 @@ class Trust {
   /// The files of a pipeline's code that are not trusted.
   [[nodiscard]] Names lacking(const Pipeline& pipeline) const;
   /// Whether no stage down to the one that makes the key has such code.
-  [[nodiscard]] bool covers(const execute::Survey& survey, const std::string& key) const;
+  [[nodiscard]] bool covers(const execute::PartialPlan& partial_plan, const std::string& key) const;
   /// Throws InputError if the pipeline has such code.
   void require(const Pipeline& pipeline) const;
 

@@ -31,8 +31,8 @@ Source crop(const Source& source, const Box& box) {
       part[axis] = {box[axis].from + part[axis].from, box[axis].from + part[axis].to};
     return source.read_box(part, monitor);
   };
-  return {crop(source.spec, box), read,         source.file,
-          source.other_files,     source.grain, source.buffer};
+  return {crop(source.spec, box), read,         source.file, source.other_files,
+          source.read_unit,       source.buffer};
 }
 
 std::optional<Source> with_axes(const Source& source, const std::vector<Axis>& axes) {
@@ -62,7 +62,7 @@ std::optional<Source> with_axes(const Source& source, const std::vector<Axis>& a
     }
     return Array(crop(spec, part), source.read_box(box, monitor).memory());
   };
-  return Source{spec, read, source.file, source.other_files, source.grain, source.buffer};
+  return Source{spec, read, source.file, source.other_files, source.read_unit, source.buffer};
 }
 
 std::vector<Box> blocks_of(const Box& whole) {

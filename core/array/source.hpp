@@ -12,7 +12,7 @@
 namespace lockstep {
 
 /// The smallest part of an array that a format can read without reading more.
-enum class Grain { elements, frames, whole };
+enum class ReadUnit { elements, frames, whole };
 
 /// An array whose header is known and whose elements are read on demand.
 struct Source {
@@ -20,7 +20,7 @@ struct Source {
   std::function<Array(const Box&, const Monitor&)> read_box;
   std::filesystem::path file;                           ///< The path is empty for simulated data.
   std::vector<std::filesystem::path> other_files = {};  ///< Further files that it reads.
-  Grain grain = Grain::elements;
+  ReadUnit read_unit = ReadUnit::elements;
   Index buffer = 0;  ///< The extra bytes that any read may need, such as to decompress a chunk.
 
   [[nodiscard]] Array read(const Monitor& monitor) const {

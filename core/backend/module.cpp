@@ -32,7 +32,8 @@ std::string name_of(const Gpu& gpu) {
          (gpu.ordinal == 0 ? "" : fmt::format(":{}", gpu.ordinal));
 }
 
-void* module_symbol(const std::string& module, const char* symbol, const Installation& installation) {
+void* module_symbol(const std::string& module, const char* symbol,
+                    const Installation& installation) {
   if (!doctor::own_code(false)) throw built_without_cuda();
   const auto path = installation.modules() / (module + ".so");
   if (!std::filesystem::exists(path))
@@ -61,7 +62,7 @@ std::unique_ptr<Backend> load_cuda_backend(const Gpu& gpu) {
   if (compatibility.loading == doctor::Compatibility::Loading::none)
     throw Unavailable(compatibility.remedy);
 
-  const doctor::Card& card = driver.cards.at(gpu.ordinal);
+  const doctor::GpuInfo& card = driver.cards.at(gpu.ordinal);
   Environment environment = host_environment();
   environment.insert(
       {{"device", card.name},

@@ -19,7 +19,8 @@ std::string name_of(const Gpu& gpu);
 
 /// Loads one of the modules that need CUDA's libraries, and finds a symbol in it. The module is
 /// never unloaded. Throws Unavailable with the reason and the remedy.
-void* module_symbol(const std::string& module, const char* symbol, const Installation& installation = Installation::of_this_program());
+void* module_symbol(const std::string& module, const char* symbol,
+                    const Installation& installation = Installation::of_this_program());
 
 std::unique_ptr<Backend> load_cuda_backend(const Gpu& gpu);
 

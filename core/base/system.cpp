@@ -18,10 +18,12 @@ Descriptor::~Descriptor() {
 }
 
 TemporaryFolder::TemporaryFolder(const std::filesystem::path& parent) {
-  const std::filesystem::path folder = parent.empty() ? std::filesystem::temp_directory_path() : parent;
-std::string pattern = folder / ".lockstep-XXXXXX";
-if (!mkdtemp(pattern.data())) throw Unavailable("cannot make a folder in " + folder.string() + ": " + system_message());
-path_ = pattern;
+  const std::filesystem::path folder =
+      parent.empty() ? std::filesystem::temp_directory_path() : parent;
+  std::string pattern = folder / ".lockstep-XXXXXX";
+  if (!mkdtemp(pattern.data()))
+    throw Unavailable("cannot make a folder in " + folder.string() + ": " + system_message());
+  path_ = pattern;
 }
 
 TemporaryFolder::~TemporaryFolder() {
@@ -42,7 +44,7 @@ Environment host_environment() {
 std::string version() { return LOCKSTEP_VERSION; }
 
 Installation Installation::of_this_program() {
-return {std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path()};
+  return {std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path()};
 }
 
 std::optional<std::filesystem::path> find_cuda_program(const std::string& name) {

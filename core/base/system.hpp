@@ -32,7 +32,7 @@ class Descriptor {
 class TemporaryFolder {
  public:
   /// An empty parent is the temporary folder. Throws Unavailable.
-explicit TemporaryFolder(const std::filesystem::path& parent = {});
+  explicit TemporaryFolder(const std::filesystem::path& parent = {});
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
@@ -49,13 +49,12 @@ using Environment = std::map<std::string, std::string>;
 Environment host_environment();
 std::string version();
 
-
-
 /// Where Lockstep's programs, modules and data are. A build folder has the same layout.
 struct Installation {
   std::filesystem::path root;
 
-  /// The one that the running program is in. Only programs and workers ask for it; the library is told.
+  /// The one that the running program is in. Only programs and workers ask for it; the library is
+  /// told.
   static Installation of_this_program();
 
   [[nodiscard]] std::filesystem::path programs() const { return root / "bin"; }

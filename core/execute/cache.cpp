@@ -11,7 +11,7 @@ Index usual_memory_limit() { return sysconf(_SC_PHYS_PAGES) / 4 * sysconf(_SC_PA
 Cache::Entry Cache::find(const std::string& name, const std::optional<Box>& box) {
   auto best = entries_.end();
   for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
-    const Held& held = **entry;
+    const CacheEntry& held = **entry;
     if (held.name != name || !contains(held.box, box.value_or(whole_box(held.whole)))) continue;
     if (best == entries_.end() || held.bytes() < (*best)->bytes()) best = entry;
   }
@@ -20,8 +20,8 @@ Cache::Entry Cache::find(const std::string& name, const std::optional<Box>& box)
   return entries_.front();
 }
 
-Cache::Entry Cache::add(Held held) {
-  Entry entry = std::make_shared<Held>(std::move(held));
+Cache::Entry Cache::add(CacheEntry held) {
+  Entry entry = std::make_shared<CacheEntry>(std::move(held));
   if (entry->bytes() <= limit_) entries_.push_front(entry);
   set_limit(limit_);
   return entry;

@@ -10,7 +10,7 @@
 namespace lockstep::execute {
 
 /// Part of a value: in the worker, on the host, or in both.
-struct Held {
+struct CacheEntry {
   std::string name;
   ArraySpec whole;
   Box box;
@@ -26,14 +26,14 @@ Index usual_memory_limit();
 /// Forgets what was used longest ago, to stay within a number of bytes.
 class Cache {
  public:
-  using Entry = std::shared_ptr<Held>;
+  using Entry = std::shared_ptr<CacheEntry>;
 
   explicit Cache(Index limit) : limit_(limit) {}
 
   /// The smallest that covers the box, or with no box the whole; null if there is none.
   Entry find(const std::string& name, const std::optional<Box>& box);
 
-  Entry add(Held held);
+  Entry add(CacheEntry held);
   void set_limit(Index limit);
   void clear() { entries_.clear(); }
 

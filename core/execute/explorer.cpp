@@ -2,26 +2,29 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "core/backend/worker/client.hpp"
 #include "core/execute/run_job.hpp"
-#include <set>
 
 namespace lockstep::execute {
 
 class Explorer::Request {
  public:
-  Request(Explorer& explorer, const Survey& survey, const Observer& observer)
-      : explorer_(explorer), cache_(explorer.cache), survey_(survey), observer_(observer) {}
+  Request(Explorer& explorer, const PartialPlan& partial_plan, const Observer& observer)
+      : explorer_(explorer),
+        cache_(explorer.cache),
+        partial_plan_(partial_plan),
+        observer_(observer) {}
 
   /// Gives at least the box.
   Cache::Entry value(const std::string& key, std::optional<Box> box) {
     monitor_.check();
-    if (!is_planned(key) || box == whole_box(survey_.plan.specs.at(key))) box.reset();
+    if (!is_planned(key) || box == whole_box(partial_plan_.plan.specs.at(key))) box.reset();
     if (Cache::Entry held = cache_.find(name_of(key), box)) return held;
-    const Step* step = survey_.maker(key);
+    const Step* step = partial_plan_.maker(key);
     return step ? compute(*step, key, box) : read(key, box);
   }
 
@@ -30,16 +33,17 @@ class Explorer::Request {
     return {held->array.value_or(Array()), held->whole, held->box};
   }
 
- /// Whether the box, and each scalar that it depends on, can be computed within the budget.
+  /// Whether the box, and each scalar that it depends on, can be computed within the budget.
   bool fits(const Job& job, const std::string& key, Box box, const Budget& budget) {
-    const Step* step = survey_.maker(key);
+    const Step* step = partial_plan_.maker(key);
     if (const auto picks = step ? picks_of(*step, step->parameters) : std::nullopt) {
       const std::string& input = step->inputs.at("input");
       (box = whole_box(job.plan.specs.at(input)))[picks->axis] = {0, std::ssize(picks->indices)};
       return fits(job, input, box, budget);
     }
     const std::string& first = step ? step->outputs.front() : key;
-    const SlabPlan slab = job.trace(first, first == key ? box : whole_box(job.plan.specs.at(first)), [](const auto&...) { return true; });
+    const SlabPlan slab = job.trace(first, first == key ? box : whole_box(job.plan.specs.at(first)),
+                                    [](const auto&...) { return true; });
     for (const SlabStep& part : slab.steps) {
       for (const auto& [parameter, from] : job.plan.steps[part.step].references) {
         if (!fits(job, from, whole_box(job.plan.specs.at(from)), budget)) return false;
@@ -57,13 +61,14 @@ class Explorer::Request {
   }
 
   std::string name_of(const std::string& key) {
-    if (survey_.maker(key) && explorer_.name_.empty()) backend();
-    return fmt::format("{} {}", survey_.prints.at(key), survey_.maker(key) ? explorer_.name_ : "");
+    if (partial_plan_.maker(key) && explorer_.name_.empty()) backend();
+    return fmt::format("{} {}", partial_plan_.fingerprints.at(key),
+                       partial_plan_.maker(key) ? explorer_.name_ : "");
   }
 
   /// Whether its shape is known before it is computed.
   bool is_planned(const std::string& key) {
-    const Step* step = survey_.maker(key);
+    const Step* step = partial_plan_.maker(key);
     if (!step) return true;
     if (const auto known = planned_.find(key); known != planned_.end()) return known->second;
     return planned_[key] = std::ranges::none_of(step->declaration->outputs, &Port::open_ended) &&
@@ -72,14 +77,14 @@ class Explorer::Request {
                            });
   }
 
-  void transfer(const Held& held, const std::function<void()>& move) {
+  void transfer(const CacheEntry& held, const std::function<void()>& move) {
     constexpr Index brief = Index{1} << 26;
     held.bytes() <= brief ? move() : explorer_.or_kill(monitor_, move);
   }
 
   Cache::Entry read(const std::string& key, const std::optional<Box>& wanted) {
     // A file that is compressed or in frames is read almost whole for any one row.
-    const Source& source = survey_.plan.sources.at(key);
+    const Source& source = partial_plan_.plan.sources.at(key);
     const bool whole = !wanted || source.spec.bytes() <= std::min(small, cache_.limit() / 4);
     const Box box = whole ? whole_box(source.spec) : *wanted;
     return cache_.add({name_of(key), source.spec, box, nullptr,
@@ -98,19 +103,24 @@ class Explorer::Request {
   /// The indices that the step reads of its input, if they are a small part of a large array.
   std::optional<Picks> picks_of(const Step& step, const Parameters& parameters) {
     const std::string& key = step.inputs.at("input");
-    const ArraySpec& spec = survey_.plan.specs.at(key);
-    if (spec.bytes() <= std::min(small, cache_.limit() / 4) || !is_planned(key)) return std::nullopt;
-    const auto picks = step.declaration->derive(survey_.plan.inputs_of(step), parameters).picks;
-    return picks && 4 * std::ssize(picks->indices) <= spec.extent(picks->axis) ? picks : std::nullopt;
+    const ArraySpec& spec = partial_plan_.plan.specs.at(key);
+    if (spec.bytes() <= std::min(small, cache_.limit() / 4) || !is_planned(key))
+      return std::nullopt;
+    const auto picks =
+        step.declaration->derive(partial_plan_.plan.inputs_of(step), parameters).picks;
+    return picks && 4 * std::ssize(picks->indices) <= spec.extent(picks->axis) ? picks
+                                                                               : std::nullopt;
   }
 
   const Parameters& parameters_of(const Step& step) {
-    if (const auto known = parameters_.find(step.name); known != parameters_.end()) return known->second;
+    if (const auto known = parameters_.find(step.name); known != parameters_.end())
+      return known->second;
     std::map<std::string, double> scalars;
     for (const auto& [parameter, from] : step.references)
       scalars[from] = fetch(value(from, std::nullopt)).array.at(0);
     in_stage(step, explorer_.name_, [&] {
-      parameters_[step.name] = step.resolve([&](const std::string& from) { return scalars.at(from); });
+      parameters_[step.name] =
+          step.resolve([&](const std::string& from) { return scalars.at(from); });
     });
     return parameters_.at(step.name);
   }
@@ -119,22 +129,25 @@ class Explorer::Request {
   bool joins(const Step& step, const Box& wanted, const SlabPlan& below) {
     const std::string& key = step.outputs.front();
     return !cache_.find(name_of(key), is_planned(key) ? std::optional(wanted) : std::nullopt) &&
-           std::none_of(step.outputs.begin() + 1, step.outputs.end(), [&](const auto& other) { return below.reads.contains(other); }) &&
+           std::none_of(step.outputs.begin() + 1, step.outputs.end(),
+                        [&](const auto& other) { return below.reads.contains(other); }) &&
            !picks_of(step, parameters_of(step));
   }
 
   Slab slab_of(const Step& step, const Box& wanted) {
     const std::string& key = step.outputs.front();
-    if (!is_planned(key) || wanted == whole_box(survey_.plan.specs.at(key))) return {};
-    const Slab slab = slab_for(*step.declaration, survey_.plan.inputs_of(step), parameters_of(step), wanted);
+    if (!is_planned(key) || wanted == whole_box(partial_plan_.plan.specs.at(key))) return {};
+    const Slab slab = slab_for(*step.declaration, partial_plan_.plan.inputs_of(step),
+                               parameters_of(step), wanted);
     return slab.is_whole() ? Slab() : slab;
   }
 
   Cache::Entry compute(const Step& last, const std::string& key, const std::optional<Box>& box) {
-    const Plan& plan = survey_.plan;
+    const Plan& plan = partial_plan_.plan;
     const std::string& first = last.outputs.front();
     const std::optional<Picks> picks = picks_of(last, parameters_of(last));
-    const SlabPlan slab = trace(plan, first, box && key == first && !picks ? *box : whole_box(plan.specs.at(first)),
+    const SlabPlan slab = trace(
+        plan, first, box && key == first && !picks ? *box : whole_box(plan.specs.at(first)),
         [&](std::size_t index, const Box& wanted, const SlabPlan& below) -> std::optional<Slab> {
           const Step& step = plan.steps[index];
           if (&step != &last && (picks || !joins(step, wanted, below))) return std::nullopt;
@@ -144,35 +157,42 @@ class Explorer::Request {
     std::map<std::string, BackendPiece> reads;
     for (const auto& [from, wanted] : slab.reads) {
       step_ = slab.steps.front().step;
-      reads[from] = picks && from == last.inputs.at("input") ? send_picks(from, *picks) : sent(from, wanted);
+      reads[from] =
+          picks && from == last.inputs.at("input") ? send_picks(from, *picks) : sent(from, wanted);
     }
     Cache::Entry result;
-    run_slab(plan, slab, backend(),
-             {[&](const std::string& from, std::size_t /*step*/) { return std::move(reads.at(from)); },
-              [&](std::size_t index) { return parameters_of(plan.steps[index]); },
-              [&](std::size_t index) { return observer_.begin(index, "on " + explorer_.name_); },
-              [&](const StepEvent& event, const Monitor& /*monitor*/) { result = keep(event, key); }});
+    run_slab(
+        plan, slab, backend(),
+        {[&](const std::string& from, std::size_t /*step*/) { return std::move(reads.at(from)); },
+         [&](std::size_t index) { return parameters_of(plan.steps[index]); },
+         [&](std::size_t index) { return observer_.begin(index, "on " + explorer_.name_); },
+         [&](const StepEvent& event, const Monitor& /*monitor*/) { result = keep(event, key); }});
     return result;
   }
 
   BackendPiece send_picks(const std::string& key, const Picks& picks) {
-    const Source source{survey_.plan.specs.at(key), [&](const Box& box, const Monitor&) { return fetch(value(key, box)).cut(box); }};
+    const Source source{partial_plan_.plan.specs.at(key), [&](const Box& box, const Monitor&) {
+                          return fetch(value(key, box)).cut(box);
+                        }};
     return {backend().put(read_picks(source, picks, monitor_)), {}};
   }
 
   /// Caches a step's outputs, and returns the entry of `key` if that is one of them.
   Cache::Entry keep(const StepEvent& event, const std::string& key) {
-    const Step& step = survey_.plan.steps[event.step];
+    const Step& step = partial_plan_.plan.steps[event.step];
     const Slab& slab = event.slab;
-    if (explorer_.on_stage) explorer_.on_stage(event.run, survey_.prints.at(step.name), slab.is_whole());
+    if (explorer_.on_stage)
+      explorer_.on_stage(event.run, partial_plan_.fingerprints.at(step.name), slab.is_whole());
     if (!slab.is_whole()) {
       const Handle valid = cut_out(event.backend, event.outputs.front(), slab.made, slab.valid);
-      return cache_.add({name_of(step.outputs.front()), slab.output.as(valid->spec.dtype), slab.valid, valid});
+      return cache_.add(
+          {name_of(step.outputs.front()), slab.output.as(valid->spec.dtype), slab.valid, valid});
     }
     Cache::Entry wanted;
     for (std::size_t i = 0; i < step.outputs.size(); ++i) {
       const ArraySpec& spec = event.outputs[i]->spec;
-      const Cache::Entry held = cache_.add({name_of(step.outputs[i]), spec, whole_box(spec), event.outputs[i], event.run.outputs[i]});
+      const Cache::Entry held = cache_.add({name_of(step.outputs[i]), spec, whole_box(spec),
+                                            event.outputs[i], event.run.outputs[i]});
       if (step.outputs[i] == key) wanted = held;
     }
     return wanted;
@@ -180,15 +200,16 @@ class Explorer::Request {
 
   Explorer& explorer_;
   Cache& cache_;
-  const Survey& survey_;
+  const PartialPlan& partial_plan_;
   const Observer& observer_;
   Monitor monitor_{observer_.stop};
   std::size_t step_ = 0;  ///< The step whose input is being read.
   std::map<std::string, bool> planned_;
-std::map<std::string, Parameters> parameters_;  ///< By stage id.
+  std::map<std::string, Parameters> parameters_;  ///< By stage id.
 };
 
-Explorer::Explorer(Surveyor::Opener open_inputs, Index cache_bytes, WorkerOptions options) : survey(std::move(open_inputs)), options_(std::move(options)), cache(cache_bytes) {}
+Explorer::Explorer(Planner::Opener open_inputs, Index cache_bytes, WorkerOptions options)
+    : partial_plan(std::move(open_inputs)), options_(std::move(options)), cache(cache_bytes) {}
 
 void Explorer::use(const std::string& name) {
   if (name.empty() || name == name_) return;
@@ -213,7 +234,7 @@ const BackendInfo& Explorer::backend(const Monitor& monitor) {
   kill_ = {};
   or_kill(monitor, [&] {
     WorkerOptions options = options_;
-options.stop = kill_.get_token();
+    options.stop = kill_.get_token();
     DefaultBackend started = name_.empty() ? start_default_worker(options)
                                            : DefaultBackend{start_worker(name_, options)};
     monitor.check();
@@ -224,8 +245,8 @@ options.stop = kill_.get_token();
   return backend_->info();
 }
 
-Piece Explorer::get(const Survey& planned, const std::string& key, const std::optional<Box>& box,
-                    const Observer& observer) {
+Piece Explorer::get(const PartialPlan& planned, const std::string& key,
+                    const std::optional<Box>& box, const Observer& observer) {
   Piece piece;
   serve(planned, observer, [&](Request& request) {
     const Cache::Entry held = request.value(key, box);
@@ -236,9 +257,11 @@ Piece Explorer::get(const Survey& planned, const std::string& key, const std::op
   return piece;
 }
 
-Source Explorer::get_within(const MemoryLimit& limit, const Survey& planned, const std::string& key, const std::optional<Box>& box, const Observer& observer) {
+Source Explorer::get_within(const MemoryLimit& limit, const PartialPlan& planned,
+                            const std::string& key, const std::optional<Box>& box,
+                            const Observer& observer) {
   const Box wanted = box.value_or(whole_box(planned.plan.specs.at(key)));
-  
+
   if (!planned.maker(key)) return crop(planned.plan.sources.at(key), wanted);
   std::optional<Source> streamed;
   serve(planned, observer, [&](Request& request) {
@@ -250,26 +273,33 @@ Source Explorer::get_within(const MemoryLimit& limit, const Survey& planned, con
     WorkerOptions options = options_;
     options.stop = observer.stop;
     io::Outputs none;
-    const JobResult result = run_job({.plan = plan, .start_cpu = std::bind_front(start_worker, "cpu", options)}, pool, none, observer_of(observer.begin(planned.maker(key) - planned.plan.steps.data(), "in slabs")),
-        [&](const StageRun& stage) { if (on_stage) on_stage(stage, planned.prints.at(stage.id), true); });
+    const JobResult result = run_job(
+        {.plan = plan, .start_cpu = std::bind_front(start_worker, "cpu", options)}, pool, none,
+        observer_of(observer.begin(planned.maker(key) - planned.plan.steps.data(), "in slabs")),
+        [&](const StageRun& stage) {
+          if (on_stage) on_stage(stage, planned.fingerprints.at(stage.id), true);
+        });
     // The copy of the result keeps its scratch alive.
-    streamed = {result.results.front().spec, [result](const Box& part, const Monitor& monitor) { return result.results.front().read_box(part, monitor); }};
+    streamed = {result.results.front().spec, [result](const Box& part, const Monitor& monitor) {
+                  return result.results.front().read_box(part, monitor);
+                }};
   });
   if (streamed) return box ? crop(*streamed, *box) : *streamed;
   const Piece piece = get(planned, key, wanted, observer);
   Box actual = whole_box(piece.whole);  // An open-ended output has another shape than was planned.
-for (int axis = 0; axis < piece.whole.rank(); ++axis) {
-  if (wanted[axis].size() < planned.plan.specs.at(key).extent(axis)) actual[axis] = wanted[axis];
-}
-if (!piece.covers(actual)) throw InputError(key + " is only " + describe(piece.whole));
-return source_of(piece.cut(actual));
+  for (int axis = 0; axis < piece.whole.rank(); ++axis) {
+    if (wanted[axis].size() < planned.plan.specs.at(key).extent(axis)) actual[axis] = wanted[axis];
+  }
+  if (!piece.covers(actual)) throw InputError(key + " is only " + describe(piece.whole));
+  return source_of(piece.cut(actual));
 }
 
-void Explorer::compute(const Survey& planned, const std::string& key, const Observer& observer) {
+void Explorer::compute(const PartialPlan& planned, const std::string& key,
+                       const Observer& observer) {
   serve(planned, observer, [&](Request& request) { request.value(key, std::nullopt); });
 }
 
-void Explorer::serve(const Survey& planned, const Observer& observer,
+void Explorer::serve(const PartialPlan& planned, const Observer& observer,
                      const std::function<void(Request&)>& work) {
   const auto attempt = [&] {
     if (backend_ && (kill_.stop_requested() || !backend_->is_alive())) stop_worker();

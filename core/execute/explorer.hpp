@@ -4,11 +4,11 @@
 #include <optional>
 #include <stop_token>
 
-#include "core/execute/cache.hpp"
-#include "core/execute/run.hpp"
-#include "core/execute/partial_plan.hpp"
-#include "core/execute/memory.hpp"
 #include "core/backend/worker/client.hpp"
+#include "core/execute/cache.hpp"
+#include "core/execute/memory.hpp"
+#include "core/execute/partial_plan.hpp"
+#include "core/execute/run.hpp"
 
 namespace lockstep::execute {
 
@@ -16,7 +16,7 @@ namespace lockstep::execute {
 class Explorer {
  public:
   /// The options' `stop` is not used: each request brings its own.
-Explorer(Surveyor::Opener open_inputs, Index cache_bytes, WorkerOptions options);
+  Explorer(Planner::Opener open_inputs, Index cache_bytes, WorkerOptions options);
   Explorer(const Explorer&) = delete;
   Explorer& operator=(const Explorer&) = delete;
 
@@ -30,31 +30,34 @@ Explorer(Surveyor::Opener open_inputs, Index cache_bytes, WorkerOptions options)
   void stop_worker();
 
   /// Gives at least the elements in the box; with no box, all of them.
-  Piece get(const Survey& planned, const std::string& key, const std::optional<Box>& box,
+  Piece get(const PartialPlan& planned, const std::string& key, const std::optional<Box>& box,
             const Observer& observer);
 
   /// Gives exactly the box, within a limit. If the work does not fit that, all of the array is
-/// computed in passes, past the cache, and read from scratch.
-Source get_within(const MemoryLimit& limit, const Survey& planned, const std::string& key, const std::optional<Box>& box, const Observer& observer);
-/// Computes all of the array, and leaves it in the worker.
-  void compute(const Survey& planned, const std::string& key, const Observer& observer);
+  /// computed in passes, past the cache, and read from scratch.
+  Source get_within(const MemoryLimit& limit, const PartialPlan& planned, const std::string& key,
+                    const std::optional<Box>& box, const Observer& observer);
+  /// Computes all of the array, and leaves it in the worker.
+  void compute(const PartialPlan& planned, const std::string& key, const Observer& observer);
 
   /// Empty until a backend has been named or found.
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::string& why_not_cuda() const { return why_not_cuda_; }
 
-  Surveyor survey;
+  Planner partial_plan;
 
-  /// Hears of each run of a stage, with the stage's fingerprint and whether it ran on all of its input.
+  /// Hears of each run of a stage, with the stage's fingerprint and whether it ran on all of its
+  /// input.
   std::function<void(const StageRun&, std::size_t print, bool whole)> on_stage;
 
  private:
   class Request;
 
-  void serve(const Survey& planned, const Observer& observer,
+  void serve(const PartialPlan& planned, const Observer& observer,
              const std::function<void(Request&)>& work);
 
-  /// Ends the worker if the work is cancelled, as nothing else interrupts a start or a long transfer.
+  /// Ends the worker if the work is cancelled, as nothing else interrupts a start or a long
+  /// transfer.
   void or_kill(const Monitor& monitor, const std::function<void()>& work);
 
   WorkerOptions options_;

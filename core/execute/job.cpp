@@ -42,28 +42,35 @@ void Job::derive_all() {
       const Derivation derived = derive(step);
       for (std::size_t i = 0; i < step.outputs.size(); ++i)
         plan.specs[step.outputs[i]] = derived.outputs[i];
-    } catch (InputError& error) { error.locate(step.name, "stage '" + step.name + "'"); throw;
+    } catch (InputError& error) {
+      error.locate(step.name, "stage '" + step.name + "'");
+      throw;
     }
   }
 }
 
-SlabPlan Job::trace(const std::string& key, const Box& box, const std::function<bool(const SlabStep&, const SlabPlan&)>& takes) const {
-  return lockstep::trace(plan, key, box, [&](std::size_t index, const Box& wanted, const SlabPlan& below) {
-    const Step& step = plan.steps[index];
-    const SlabStep part{index, slab_for(*step.declaration, plan.inputs_of(step), parameters(step), wanted)};
-    return takes(part, below) ? std::optional(part.slab) : std::nullopt;
-  });
+SlabPlan Job::trace(const std::string& key, const Box& box,
+                    const std::function<bool(const SlabStep&, const SlabPlan&)>& takes) const {
+  return lockstep::trace(
+      plan, key, box, [&](std::size_t index, const Box& wanted, const SlabPlan& below) {
+        const Step& step = plan.steps[index];
+        const SlabStep part{
+            index, slab_for(*step.declaration, plan.inputs_of(step), parameters(step), wanted)};
+        return takes(part, below) ? std::optional(part.slab) : std::nullopt;
+      });
 }
 
 SlabPlan whole_slab_plan(const Job& job) {
   const Plan& plan = job.plan;
-  SlabPlan slab_plan{plan.targets.empty() ? plan.steps.back().outputs.front() : plan.targets.front()};
+  SlabPlan slab_plan{plan.targets.empty() ? plan.steps.back().outputs.front()
+                                          : plan.targets.front()};
   slab_plan.box = whole_box(plan.specs.at(slab_plan.key));
   for (const std::string& key : plan.used_sources())
     slab_plan.reads[key] = whole_box(plan.specs.at(key));
   for (const Step& step : plan.steps) {
-    slab_plan.steps.push_back({slab_plan.steps.size(), whole_slab(*step.declaration, plan.inputs_of(step),
-                                                        job.parameters(step))});
+    slab_plan.steps.push_back(
+        {slab_plan.steps.size(),
+         whole_slab(*step.declaration, plan.inputs_of(step), job.parameters(step))});
   }
   return slab_plan;
 }

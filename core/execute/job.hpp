@@ -25,10 +25,12 @@ class Job {
   [[nodiscard]] DType working_type(const Step& step, const std::string& port) const;
 
   /// Traces a box of one array through the steps that `takes` accepts. It is told what the steps
-/// below need.
-[[nodiscard]] SlabPlan trace(const std::string& key, const Box& box, const std::function<bool(const SlabStep&, const SlabPlan&)>& takes) const;
+  /// below need.
+  [[nodiscard]] SlabPlan trace(
+      const std::string& key, const Box& box,
+      const std::function<bool(const SlabStep&, const SlabPlan&)>& takes) const;
 
-Plan plan;
+  Plan plan;
 
  private:
   void derive_all();
@@ -36,8 +38,6 @@ Plan plan;
   Precision precision_;
   std::map<std::string, double> numbers_;
 };
-
-
 
 /// Every step on all of its input.
 SlabPlan whole_slab_plan(const Job& job);

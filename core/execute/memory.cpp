@@ -1,8 +1,9 @@
+#include "core/execute/memory.hpp"
+
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "core/execute/memory.hpp"
 #include "core/base/parallel.hpp"
 #include "core/base/system.hpp"
 
@@ -48,9 +49,9 @@ Index overhead_of(const Job& job, bool checked) {
     const std::string& key = plan.steps[index].outputs.front();
     const auto part_need = [&](const Box& box) {
       return estimate_memory(job, job.trace(key, box,
-                                        [&](const SlabStep& slab_step, const SlabPlan&) {
-                                          return slab_step.step == index;
-                                        }))
+                                            [&](const SlabStep& slab_step, const SlabPlan&) {
+                                              return slab_step.step == index;
+                                            }))
           .on_cpu;
     };
     const Box whole = whole_box(plan.specs.at(key));
@@ -81,7 +82,8 @@ MemoryEstimate estimate_memory(const Job& job, const SlabPlan& slab_plan) {
     for (const auto& [key, box] : held) sum += bytes(key, box);
     return sum;
   };
-  MemoryEstimate need{all_held() + bytes(slab_plan.key, slab_plan.box), all_held(), all_held(), all_held()};
+  MemoryEstimate need{all_held() + bytes(slab_plan.key, slab_plan.box), all_held(), all_held(),
+                      all_held()};
   for (std::size_t i = 0; i < slab_plan.steps.size(); ++i) {
     const Step& step = plan.steps[slab_plan.steps[i].step];
     const Slab& slab = slab_plan.steps[i].slab;
@@ -114,7 +116,6 @@ MemoryEstimate estimate_memory(const Job& job, const SlabPlan& slab_plan) {
   return need;
 }
 
-
 MemoryLimit memory_limit(std::optional<Index> given, Index processes) {
   return {given.value_or(free_memory() / 5 * 4 / processes), given.has_value()};
 }
@@ -138,7 +139,7 @@ Budget less_overhead(Budget budget, const Job& job, bool checked, bool strict) {
   constexpr Index allowance = 150'000'000;
   const Index beyond = overhead_of(job, checked) - allowance;
   if (beyond <= 0 || (!strict && beyond >= budget.host / 2)) return budget;
-if (beyond >= budget.host) {
+  if (beyond >= budget.host) {
     throw OutOfMemory(fmt::format(
         "{} needs about {} of host memory, and a worker has {}; --memory allows more",
         overhead_of(job, false) > allowance ? "unpacking an input's chunks or images"

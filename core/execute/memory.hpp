@@ -45,8 +45,8 @@ struct Budget {
 };
 
 /// Takes off what unpacking the job's inputs needs and, if it is `checked`, what the reference
-/// needs to redo a part, beyond the programs' own allowance. Throws OutOfMemory if a `strict` budget
-/// has nothing left.
+/// needs to redo a part, beyond the programs' own allowance. Throws OutOfMemory if a `strict`
+/// budget has nothing left.
 Budget less_overhead(Budget budget, const Job& job, bool checked, bool strict);
 
 }  // namespace lockstep::execute

@@ -9,14 +9,15 @@
 namespace lockstep::execute {
 
 /// A pipeline that may be unfinished or wrong, planned as far as it goes.
-struct Survey {
+struct PartialPlan {
   Pipeline pipeline;
   Plan plan;            ///< It has the stages above the culprit.
   std::string culprit;  ///< The input or the stage that has the first problem.
   std::string problem;
 
-  /// Fingerprints by key and by stage id. Two values with the same one have the same bits on one backend.
-  std::map<std::string, std::size_t> prints;
+  /// Fingerprints by key and by stage id. Two values with the same one have the same bits on one
+  /// backend.
+  std::map<std::string, std::size_t> fingerprints;
 
   /// Throws InputError if there is a problem, or no stage to run.
   void require_complete() const;
@@ -25,19 +26,19 @@ struct Survey {
   [[nodiscard]] const std::string& result() const;
 
   /// The steps that a key depends on, with that key as the target.
-[[nodiscard]] Plan plan_for(const std::string& key) const;
-/// The step that makes a key; null for a source.
+  [[nodiscard]] Plan plan_for(const std::string& key) const;
+  /// The step that makes a key; null for a source.
   [[nodiscard]] const Step* maker(const std::string& key) const;
 };
 
 /// Opens a pipeline's inputs again only when they, or their files, have changed.
-class Surveyor {
+class Planner {
  public:
   using Opener = std::function<Sources(const Pipeline&)>;
 
-  explicit Surveyor(Opener open) : open_(std::move(open)) {}
+  explicit Planner(Opener open) : open_(std::move(open)) {}
 
-  Survey operator()(const Pipeline& pipeline);
+  PartialPlan operator()(const Pipeline& pipeline);
 
  private:
   void open(const Pipeline& pipeline);

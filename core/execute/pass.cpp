@@ -26,8 +26,6 @@ std::string time_left(double seconds) {
   return fmt::format("{:.1f} h left", seconds / 3600);
 }
 
-
-
 /// Only the worker's failures are the step's; those of whoever takes the portions are not.
 Portions staged(const WorkerSlot& slot, const Step& step, const Handle& result) {
   return [&slot, &step, portions = slot.download->get(result)](const auto& take) {
@@ -49,8 +47,8 @@ struct LoadedSlab {
 
 class PassRun {
  public:
-  PassRun(const Job& job, const Pass& pass, const std::vector<Range>& ranges, const PassHooks& hooks,
-          const Monitor& monitor)
+  PassRun(const Job& job, const Pass& pass, const std::vector<Range>& ranges,
+          const PassHooks& hooks, const Monitor& monitor)
       : job_(job),
         pass_(pass),
         hooks_(hooks),
@@ -157,7 +155,8 @@ class PassRun {
     return load;
   }
 
-  std::vector<Portions> compute(const WorkerSlot& slot, LoadedSlab& load, bool fetch_later, TotalsByStage& stage_totals) {
+  std::vector<Portions> compute(const WorkerSlot& slot, LoadedSlab& load, bool fetch_later,
+                                TotalsByStage& stage_totals) {
     Backend& worker = slot.worker;
     const SlabPlan& slab = load.slab;
     if (slab.steps.empty()) return {portions_of(load.arrays.at(slab.key))};
@@ -167,10 +166,14 @@ class PassRun {
     std::vector<Handle> outputs;
     const auto read = [&](const std::string& key, std::size_t /*step*/) {
       const auto unsent = load.arrays.extract(key);
-      return BackendPiece{unsent ? worker.put(unsent.mapped()) : std::move(load.sent.at(key)), slab.reads.at(key)};
+      return BackendPiece{unsent ? worker.put(unsent.mapped()) : std::move(load.sent.at(key)),
+                          slab.reads.at(key)};
     };
     const auto report = [&](double fraction) {
-      advance(worker, (done + fraction) / static_cast<double>(slab.steps.size()) * static_cast<double>(load.range.size()), 0);
+      advance(worker,
+              (done + fraction) / static_cast<double>(slab.steps.size()) *
+                  static_cast<double>(load.range.size()),
+              0);
     };
     const auto monitor = [&](std::size_t /*step*/) {
       Monitor own{stop_.get_token(), report, std::bind_front(&PassRun::print, this)};
@@ -180,17 +183,22 @@ class PassRun {
     const auto on_step = [&](const StepEvent& event, const Monitor& own) {
       if (hooks_.inspect && pass_.input != Pass::Input::mapped) hooks_.inspect(event, own);
       const Step& step = steps[event.step];
-      stage_totals[step.name] = totals_of(step, {event.run.counts, event.run.seconds, {}, event.run.compiler}, event.slab, load.range);
+      stage_totals[step.name] =
+          totals_of(step, {event.run.counts, event.run.seconds, {}, event.run.compiler}, event.slab,
+                    load.range);
       ++done;
       if (event.step == last.step) outputs = event.outputs;
     };
-    run_slab(job_.plan, slab, worker, {read, [&](std::size_t step) { return job_.parameters(steps[step]); }, monitor, on_step});
+    run_slab(
+        job_.plan, slab, worker,
+        {read, [&](std::size_t step) { return job_.parameters(steps[step]); }, monitor, on_step});
     outputs.resize(pass_.kept.size());
     std::vector<Portions> results;
     in_stage(steps[last.step], worker.info().name, [&] {
       if (!outputs.empty()) outputs[0] = cut_out(worker, outputs[0], last.slab.made, slab.box);
       for (const Handle& kept : outputs)
-        results.push_back(fetch_later ? staged(slot, steps[last.step], kept) : portions_of(worker.get(kept)));
+        results.push_back(fetch_later ? staged(slot, steps[last.step], kept)
+                                      : portions_of(worker.get(kept)));
     });
     return results;
   }
@@ -253,7 +261,8 @@ void StageTotals::add(const StageTotals& more) {
 }
 
 void run_pass(const Job& job, const Pass& pass, const std::vector<Range>& ranges,
-              const std::vector<WorkerSlot>& slots, const PassHooks& hooks, const Monitor& monitor) {
+              const std::vector<WorkerSlot>& slots, const PassHooks& hooks,
+              const Monitor& monitor) {
   PassRun(job, pass, ranges, hooks, monitor).run(slots);
 }
 

@@ -17,23 +17,25 @@ InputSpecs specs_of(const Handles& arrays) {
 }
 
 /// Runs one step on inputs that are the slab's, and returns its outputs.
-std::vector<Handle> run_step(const Step& step, const SlabStep& part, const Handles& inputs, Backend& backend, const SlabHooks& hooks) {
+std::vector<Handle> run_step(const Step& step, const SlabStep& part, const Handles& inputs,
+                             Backend& backend, const SlabHooks& hooks) {
   const StageDeclaration& stage = *step.declaration;
   const InputSpecs specs = specs_of(inputs);
   const Parameters parameters = hooks.parameters(part.step);
   const Slab slab = part.slab.is_empty() ? whole_slab(stage, specs, parameters) : part.slab;
   const Monitor monitor = hooks.monitor(part.step);
-  Call call = make_call(stage, specs, slab.parameters, working_precision(stage, specs.at("input"), backend.info().precision));
+  Call call = make_call(stage, specs, slab.parameters,
+                        working_precision(stage, specs.at("input"), backend.info().precision));
   if (!part.slab.is_empty()) slab.place(call);
   const CallResult result = run_call(backend, call, inputs, monitor);
-  const StageRun run = account_of(step, slab.wholes, parameters, call.outputs, result, [&](std::size_t output) { return backend.get(result.outputs.at(output)); });
+  const StageRun run =
+      account_of(step, slab.wholes, parameters, call.outputs, result,
+                 [&](std::size_t output) { return backend.get(result.outputs.at(output)); });
   hooks.on_step({part.step, parameters, slab, inputs, result.outputs, run, backend}, monitor);
   return result.outputs;
 }
 
 }  // namespace
-
-
 
 StageRun account_of(const Step& step, const InputSpecs& inputs, const Parameters& parameters,
                     const std::vector<ArraySpec>& outputs, const CallStats& stats,
@@ -63,7 +65,8 @@ void in_stage(const Step& step, const std::string& backend, const std::function<
   throw;
 }
 
-void run_slab(const Plan& plan, const SlabPlan& slab_plan, Backend& backend, const SlabHooks& hooks) {
+void run_slab(const Plan& plan, const SlabPlan& slab_plan, Backend& backend,
+              const SlabHooks& hooks) {
   std::map<std::string, BackendPiece> held;
   for (std::size_t position = 0; position < slab_plan.steps.size(); ++position) {
     const SlabStep& part = slab_plan.steps[position];
@@ -78,13 +81,17 @@ void run_slab(const Plan& plan, const SlabPlan& slab_plan, Backend& backend, con
       }
       const std::vector<Handle> outputs = run_step(step, part, inputs, backend, hooks);
       for (std::size_t i = 0; i < outputs.size(); ++i)
-        held[step.outputs[i]] = {outputs[i], cut && i == 0 ? part.slab.made : whole_box(outputs[i]->spec)};
+        held[step.outputs[i]] = {outputs[i],
+                                 cut && i == 0 ? part.slab.made : whole_box(outputs[i]->spec)};
     });
-    std::erase_if(held, [&](const auto& one) { return !slab_plan.needs(plan, position, one.first); });
+    std::erase_if(held,
+                  [&](const auto& one) { return !slab_plan.needs(plan, position, one.first); });
   }
 }
 
-std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& observer, const std::function<void(const StageRun&)>& on_stage, const Inspector& inspect) {
+std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& observer,
+                            const std::function<void(const StageRun&)>& on_stage,
+                            const Inspector& inspect) {
   plan.check_backend(backend.info());
   Arrays fetched;  // The targets, and the scalars that may become parameters.
   const auto value = [&](const std::string& key) {
@@ -97,14 +104,17 @@ std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& 
   const auto parameters = [&](std::size_t step) {
     return plan.steps[step].resolve([&](const std::string& key) { return value(key).at(0); });
   };
-  const auto monitor = [&](std::size_t step) { return observer.begin(step, "on " + backend.info().name); };
+  const auto monitor = [&](std::size_t step) {
+    return observer.begin(step, "on " + backend.info().name);
+  };
   const auto on_step = [&](const StepEvent& event, const Monitor& own) {
     if (inspect) inspect(event, own);
     const Names& keys = plan.steps[event.step].outputs;
     for (std::size_t i = 0; i < keys.size(); ++i) {
       if (const std::optional<Array>& scalar = event.run.outputs[i]) {
         fetched[keys[i]] = *scalar;
-      } else if (event.outputs[i]->spec.size() == 1 || std::ranges::count(plan.targets, keys[i]) > 0) {
+      } else if (event.outputs[i]->spec.size() == 1 ||
+                 std::ranges::count(plan.targets, keys[i]) > 0) {
         fetched[keys[i]] = backend.get(event.outputs[i]);
       }
     }
@@ -128,7 +138,5 @@ std::string StageRun::summary() const {
   if (residuals) parts.push_back(describe_residuals(*residuals));
   return join(parts);
 }
-
-
 
 }  // namespace lockstep

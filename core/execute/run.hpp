@@ -32,8 +32,6 @@ struct StageRun {
   [[nodiscard]] std::string summary() const;
 };
 
-
-
 /// The record of a step that has run. `fetch` gives an output, if it is to be had.
 StageRun account_of(const Step& step, const InputSpecs& inputs, const Parameters& parameters,
                     const std::vector<ArraySpec>& outputs, const CallStats& stats,
@@ -46,7 +44,7 @@ struct StepEvent {
   const Slab& slab;
   const Handles& inputs;
   const std::vector<Handle>& outputs;
-const StageRun& run;
+  const StageRun& run;
   Backend& backend;
 };
 
@@ -72,13 +70,12 @@ struct SlabHooks {
 
 /// Runs a slab's steps in order, with the arrays staying in the backend for as long as they are
 /// needed. Whole runs, passes and previews all go through this.
-void run_slab(const Plan& plan, const SlabPlan& slab_plan, Backend& backend, const SlabHooks& hooks);
+void run_slab(const Plan& plan, const SlabPlan& slab_plan, Backend& backend,
+              const SlabHooks& hooks);
 
 /// Runs all of a plan as one slab, and returns its targets.
 std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& observer = {},
                             const std::function<void(const StageRun&)>& on_stage = {},
                             const Inspector& inspect = {});
-
-
 
 }  // namespace lockstep

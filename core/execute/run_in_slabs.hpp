@@ -15,17 +15,19 @@ using io::Path;
 /// A job, and where its results go.
 struct JobRequest {
   const Plan& plan;
-  std::vector<Path> files;  ///< One for each of the plan's targets, or none to leave them in scratch.
+  std::vector<Path>
+      files;  ///< One for each of the plan's targets, or none to leave them in scratch.
   io::Extras extras;
   bool resume = false;
-  
+
   Inspector inspect;
   std::function<std::unique_ptr<Backend>()> start_cpu;
 };
 
 struct JobResult {
   std::vector<StageRun> stages;
-  std::vector<Source> results;  ///< One for each target. They last until `clear_up` is called or destroyed.
+  std::vector<Source>
+      results;    ///< One for each target. They last until `clear_up` is called or destroyed.
   Names passes;   ///< A description of each pass, if the job ran in slabs.
   Names resumed;  ///< The stages that an earlier run did some or all of.
 
@@ -33,11 +35,11 @@ struct JobResult {
   std::function<void()> clear_up = [] {};
 };
 
-/// Runs the passes, with all ranks. The first rank gets the results ready in `outputs`. If it throws,
-/// the finished slabs stay beside the files, for a request that resumes.
+/// Runs the passes, with all ranks. The first rank gets the results ready in `outputs`. If it
+/// throws, the finished slabs stay beside the files, for a request that resumes.
 JobResult run_in_slabs(const JobRequest& request, const std::vector<Pass>& passes,
-                      const WorkerPool& pool, const Budget& budget,
-                      io::Outputs& outputs, const Observer& observer);
+                       const WorkerPool& pool, const Budget& budget, io::Outputs& outputs,
+                       const Observer& observer);
 
 /// Throws OutOfMemory if a result's format takes all of it at once, and that exceeds the memory.
 void require_format_fits(const Path& file, const ArraySpec& spec, Index memory);

@@ -8,24 +8,21 @@ namespace lockstep::execute {
 namespace {
 
 JobResult run_in_memory(const JobRequest& request, Backend& worker, io::Outputs& outputs,
-                       const Observer& observer,
-                       const std::function<void(const StageRun&)>& on_stage) {
+                        const Observer& observer,
+                        const std::function<void(const StageRun&)>& on_stage) {
   JobResult result;
   const auto keep = [&](const StageRun& stage) { on_stage(result.stages.emplace_back(stage)); };
-  const std::vector<Array> results = run_plan(request.plan, worker, observer, keep, request.inspect);
+  const std::vector<Array> results =
+      run_plan(request.plan, worker, observer, keep, request.inspect);
   for (const Array& array : results) result.results.push_back(source_of(array));
-for (std::size_t i = 0; i < request.files.size(); ++i) {
+  for (std::size_t i = 0; i < request.files.size(); ++i) {
     const Path& file = request.files[i];
     outputs.write(file, results[i],
                   observer.begin(request.plan.steps.size() - 1, "writing " + file.string()),
                   request.extras);
-    
   }
   return result;
 }
-
-
-  
 
 void require_formats_fit(const JobRequest& request, const Job& job, const Budget& budget) {
   for (std::size_t i = 0; i < request.files.size(); ++i)
@@ -38,7 +35,7 @@ bool prefers_slabs(const JobRequest& request, const Job& job, const Budget& budg
   }
   std::error_code unknown;
   const Path folder = request.files.empty() ? std::filesystem::temp_directory_path(unknown)
-                                          : unfinished_folder(request.files[0]).parent_path();
+                                            : unfinished_folder(request.files[0]).parent_path();
   const auto room = std::filesystem::space(folder, unknown).available;
   return !unknown && gains_from_slabs(job, budget, static_cast<Index>(room));
 }
@@ -46,14 +43,16 @@ bool prefers_slabs(const JobRequest& request, const Job& job, const Budget& budg
 }  // namespace
 
 JobResult run_job(const JobRequest& request, const WorkerPool& pool, io::Outputs& outputs,
-                 const Observer& observer, const std::function<void(const StageRun&)>& on_stage) {
+                  const Observer& observer, const std::function<void(const StageRun&)>& on_stage) {
   for (const auto& worker : pool.workers) request.plan.check_backend(worker->info());
   Backend& first = *pool.workers.front();
   const Job job(request.plan, pool.info().precision);
   const MemoryEstimate need = estimate_memory(job, whole_slab_plan(job));
-  const Budget budget = less_overhead(pool.budget, job, request.inspect != nullptr, pool.limit.strict);
+  const Budget budget =
+      less_overhead(pool.budget, job, request.inspect != nullptr, pool.limit.strict);
   const bool alone = budget.workers == 1;
-  const bool begun = request.resume && std::filesystem::exists(unfinished_folder(request.files.at(0)));
+  const bool begun =
+      request.resume && std::filesystem::exists(unfinished_folder(request.files.at(0)));
   if (pool.limit.strict) require_formats_fit(request, job, budget);
   bool tried = false;
   if (alone && !begun && budget.holds(need, false) && !prefers_slabs(request, job, budget)) {

@@ -20,9 +20,9 @@ Box box_along(const ArraySpec& spec, int axis, Range range) {
 /// Whether reading such boxes would unpack the same bytes again and again. A single stream is only
 /// ever copied, from front to back, as the slabs of stages may overlap.
 bool better_copied(const Source& source, const Box& box, const Pass& pass) {
-  if (source.grain == Grain::elements || box == whole_box(source.spec)) return false;
+  if (source.read_unit == ReadUnit::elements || box == whole_box(source.spec)) return false;
   return box[0].size() == source.spec.extent(0) ||
-         (source.grain == Grain::whole && !pass.steps.empty());
+         (source.read_unit == ReadUnit::whole && !pass.steps.empty());
 }
 
 /// A pass that might be chosen, and the arrays that it must find stored.
@@ -134,7 +134,7 @@ class Scheduler {
       };
       return !part.slab.is_whole() &&
              (part.step == own || (!stored_.contains(outputs.front()) &&
-                                  std::none_of(outputs.begin() + 1, outputs.end(), is_needed)));
+                                   std::none_of(outputs.begin() + 1, outputs.end(), is_needed)));
     };
     const Index middle = spec.extent(axis) / 2;
     for (const SlabStep& part :
@@ -160,7 +160,8 @@ class Scheduler {
     MemoryEstimate most;
     for (Index i = 0; i <= std::min(places, last); ++i) {
       const Index from = last > places ? last * i / places : i;
-      const MemoryEstimate need = estimate_memory(job_, pass.slab_plan(job_, {from, from + thickness}));
+      const MemoryEstimate need =
+          estimate_memory(job_, pass.slab_plan(job_, {from, from + thickness}));
       if (need.working + need.moved > most.working + most.moved) most = need;
     }
     return most;
@@ -225,10 +226,6 @@ class Scheduler {
 
 }  // namespace
 
-
-
-
-
 Index Pass::length(const Job& job) const {
   if (!picks.empty()) return std::ssize(picks);
   return axis ? job.plan.specs.at(key).extent(*axis) : 1;
@@ -238,9 +235,9 @@ SlabPlan Pass::slab_plan(const Job& job, Range range) const {
   const ArraySpec& spec = job.plan.specs.at(key);
   if (!picks.empty()) range = {picks[range.from], picks[range.from] + 1};
   return job.trace(key, place_of(spec, range),
-               [&](const SlabStep& part, const SlabPlan& /*below*/) {
-                 return std::ranges::count(steps, part.step) > 0;
-               });
+                   [&](const SlabStep& part, const SlabPlan& /*below*/) {
+                     return std::ranges::count(steps, part.step) > 0;
+                   });
 }
 
 ArraySpec Pass::spec_of(const Job& job, const std::string& name) const {
@@ -267,7 +264,7 @@ bool gains_from_slabs(const Job& job, const Budget& budget, Index room) try {
   if (budget.on_host || moved < worthwhile) return false;
   for (const std::string& key : job.plan.used_sources()) {
     const Source& source = job.plan.sources.at(key);
-    if (source.grain == Grain::whole && source.spec.bytes() > moved / 100) return false;
+    if (source.read_unit == ReadUnit::whole && source.spec.bytes() > moved / 100) return false;
   }
   Index scratch = 0;
   for (const Pass& pass : schedule(job, budget)) {

@@ -9,8 +9,6 @@
 // Cutting a job into passes over slabs (docs/scale.md).
 namespace lockstep::execute {
 
-
-
 /// One sweep through the data, whose result is kept in a file.
 struct Pass {
   enum class Input {
@@ -20,7 +18,7 @@ struct Pass {
   };
 
   std::string key;  ///< The array that it computes or copies.
-Names kept; ///< The names under which that, and a whole step's other outputs, are kept.
+  Names kept;       ///< The names under which that, and a whole step's other outputs, are kept.
   std::vector<std::size_t> steps;
   std::optional<int> axis;  ///< With none it is one slab, and has at most one step.
   Shape picks;              ///< If it takes only these indices, one to a slab.
@@ -39,8 +37,8 @@ Names kept; ///< The names under which that, and a whole step's other outputs, a
 
 inline std::string copied_input(const Step& step) { return step.name + ".input.copy"; }
 
-/// The passes of a job, in order. They keep the plan's targets; with none, they run every step. Throws OutOfMemory,
-/// with what is needed, if some stage cannot be cut small enough.
+/// The passes of a job, in order. They keep the plan's targets; with none, they run every step.
+/// Throws OutOfMemory, with what is needed, if some stage cannot be cut small enough.
 std::vector<Pass> schedule(const Job& job, const Budget& budget);
 
 /// The pass, in thinner slabs if a number that the job has learnt since, such as a tilt, widens

@@ -1,12 +1,12 @@
 #include "core/execute/slab.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/format.h>
 
 #include "core/array/piece.hpp"
 #include "core/stages/catalog.hpp"
-#include <numeric>
 
 namespace lockstep {
 namespace {

@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "core/stage/backend.hpp"
 #include "core/array/source.hpp"
+#include "core/stage/backend.hpp"
 
 namespace lockstep {
 
@@ -19,7 +19,7 @@ struct Slab {
   Box valid;  ///< Of that, what agrees with a run on the whole.
 
   [[nodiscard]] bool is_empty() const { return inputs.empty(); }
-[[nodiscard]] bool is_whole() const { return made == whole_box(output); }
+  [[nodiscard]] bool is_whole() const { return made == whole_box(output); }
   [[nodiscard]] Region region() const;
 
   /// Tells a call on the slab's inputs where they and its output lie in the whole.
@@ -29,7 +29,8 @@ struct Slab {
 Slab whole_slab(const StageDeclaration& stage, const InputSpecs& wholes,
                 const Parameters& parameters);
 
-/// The slab is narrow along those axes of `wanted` that the stage declares splits or a band for, and whole along the rest.
+/// The slab is narrow along those axes of `wanted` that the stage declares splits or a band for,
+/// and whole along the rest.
 Slab slab_for(const StageDeclaration& stage, const InputSpecs& wholes, const Parameters& parameters,
               const Box& wanted);
 

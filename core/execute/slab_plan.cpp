@@ -1,7 +1,8 @@
+#include "core/execute/slab_plan.hpp"
+
 #include <algorithm>
 #include <span>
 
-#include "core/execute/slab_plan.hpp"
 #include "core/array/piece.hpp"
 
 namespace lockstep {
@@ -13,7 +14,8 @@ bool SlabPlan::needs(const Plan& plan, std::size_t position, const std::string& 
          });
 }
 
-SlabPlan trace(const Plan& plan, const std::string& key, const Box& box, const SlabChooser& choose) {
+SlabPlan trace(const Plan& plan, const std::string& key, const Box& box,
+               const SlabChooser& choose) {
   SlabPlan traced{key, box, {{key, box}}};
   for (std::size_t index = plan.steps.size(); index-- > 0;) {
     const Step& step = plan.steps[index];

@@ -28,7 +28,8 @@ struct SlabPlan {
 
 /// Gives the slab of a step that makes a box of its first output, or nothing if that box is to be
 /// read instead. `below` holds what the later steps need.
-using SlabChooser = std::function<std::optional<Slab>(std::size_t step, const Box& wanted, const SlabPlan& below)>;
+using SlabChooser =
+    std::function<std::optional<Slab>(std::size_t step, const Box& wanted, const SlabPlan& below)>;
 
 /// Goes up the pipeline from a box of one array to the regions that it is made from.
 SlabPlan trace(const Plan& plan, const std::string& key, const Box& box, const SlabChooser& choose);

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "core/pipeline/center.hpp"
 #include "core/execute/scratch_array.hpp"
+#include "core/pipeline/center.hpp"
 
 namespace lockstep::execute {
 namespace {
@@ -50,12 +50,12 @@ ArraySpec without_slices(const ArraySpec& whole, const Names& slices) {
   return spec;
 }
 
-Survey survey_value(Explorer& explorer, const Pipeline& pipeline, const Sweep& sweep,
-                    std::size_t index, const std::string& key) {
-  Survey survey = explorer.survey(sweep.with_value(pipeline, index));
-  if (survey.prints.contains(key)) return survey;
+PartialPlan survey_value(Explorer& explorer, const Pipeline& pipeline, const Sweep& sweep,
+                         std::size_t index, const std::string& key) {
+  PartialPlan partial_plan = explorer.partial_plan(sweep.with_value(pipeline, index));
+  if (partial_plan.fingerprints.contains(key)) return partial_plan;
   throw InputError(fmt::format("with {} = {}, {}: {}", sweep.parameter, sweep.values[index],
-                               survey.culprit, survey.problem));
+                               partial_plan.culprit, partial_plan.problem));
 }
 
 InputError other_shape(const ArraySpec& first, const ArraySpec& other) {
@@ -64,25 +64,29 @@ InputError other_shape(const ArraySpec& first, const ArraySpec& other) {
 }
 
 /// `variant` gives a survey, and the key to take from it.
-Source run_variants(Explorer& explorer, const MemoryLimit& limit, const Axis& along, const Names& slices, const Monitor& monitor,
-                   const std::function<std::pair<Survey, std::string>(Index)>& variant) {
+Source run_variants(Explorer& explorer, const MemoryLimit& limit, const Axis& along,
+                    const Names& slices, const Monitor& monitor,
+                    const std::function<std::pair<PartialPlan, std::string>(Index)>& variant) {
   std::optional<ScratchArray> results;
   ArraySpec first;
   ArraySpec stacked;
   for (Index i = 0; i < along.size; ++i) {
-    const auto [survey, key] = variant(i);
+    const auto [partial_plan, key] = variant(i);
     const Monitor part = monitor.part(static_cast<double>(i), static_cast<double>(along.size));
-    const ArraySpec& whole = survey.plan.specs.at(key);
-    const Source slice = explorer.get_within(limit, survey, key, slice_box(whole, slices), observer_of(part));
+    const ArraySpec& whole = partial_plan.plan.specs.at(key);
+    const Source slice =
+        explorer.get_within(limit, partial_plan, key, slice_box(whole, slices), observer_of(part));
     ArraySpec spec = slice.spec;
     for (const std::string& text : slices) {
-      if (const auto axis = spec.find_axis(whole.axes[parse_slice(whole, text).first].name)) spec = without_axis(spec, *axis);
+      if (const auto axis = spec.find_axis(whole.axes[parse_slice(whole, text).first].name))
+        spec = without_axis(spec, *axis);
     }
     if (!results) {
       first = slice.spec;
       stacked = spec;
       stacked.axes.insert(stacked.axes.begin(), along);
-      results.emplace(stacked, stacked.bytes() <= limit.bytes / 4 ? std::nullopt : std::optional(limit.scratch));
+      results.emplace(stacked, stacked.bytes() <= limit.bytes / 4 ? std::nullopt
+                                                                  : std::optional(limit.scratch));
     }
     if (slice.spec.shape() != first.shape()) throw other_shape(first, slice.spec);
     keep_shared_attributes(stacked, spec);
@@ -94,7 +98,10 @@ Source run_variants(Explorer& explorer, const MemoryLimit& limit, const Axis& al
       results->write(place, slice.read_box(block, {monitor.stop}));
     }
   }
-  return {stacked, [stacked, values = results.value().source()](const Box& box, const Monitor& own) { return Array(crop(stacked, box), values.read_box(box, own).memory()); }};
+  return {stacked,
+          [stacked, values = results.value().source()](const Box& box, const Monitor& own) {
+            return Array(crop(stacked, box), values.read_box(box, own).memory());
+          }};
 }
 
 }  // namespace
@@ -155,14 +162,14 @@ Box slice_box(const ArraySpec& spec, const Names& slices) {
 
 ArraySpec sweep_spec(Explorer& explorer, const Pipeline& pipeline, const Sweep& sweep,
                      const std::string& key, const Names& slices) {
-  const Survey first = survey_value(explorer, pipeline, sweep, 0, key);
+  const PartialPlan first = survey_value(explorer, pipeline, sweep, 0, key);
   const ArraySpec& whole = first.plan.specs.at(key);
   bool matters = sweep.values.size() == 1;
   for (std::size_t i = 1; i < sweep.values.size(); ++i) {
-    const Survey next = survey_value(explorer, pipeline, sweep, i, key);
+    const PartialPlan next = survey_value(explorer, pipeline, sweep, i, key);
     const ArraySpec& spec = next.plan.specs.at(key);
     if (spec.shape() != whole.shape() || spec.dtype != whole.dtype) throw other_shape(whole, spec);
-    matters = matters || next.prints.at(key) != first.prints.at(key);
+    matters = matters || next.fingerprints.at(key) != first.fingerprints.at(key);
   }
   if (!matters) {
     throw InputError(fmt::format("these values of {}.{} have no effect on {}", sweep.stage,
@@ -175,24 +182,26 @@ ArraySpec sweep_spec(Explorer& explorer, const Pipeline& pipeline, const Sweep& 
   return spec;
 }
 
-Source run_sweep(Explorer& explorer, const MemoryLimit& limit, const Pipeline& pipeline, const Sweep& sweep,
-                const std::string& key, const Names& slices, const Monitor& monitor) {
+Source run_sweep(Explorer& explorer, const MemoryLimit& limit, const Pipeline& pipeline,
+                 const Sweep& sweep, const std::string& key, const Names& slices,
+                 const Monitor& monitor) {
   const Axis along = sweep_spec(explorer, pipeline, sweep, key, slices).axes.front();
   return run_variants(explorer, limit, along, slices, monitor, [&](Index i) {
     return std::pair(survey_value(explorer, pipeline, sweep, i, key), key);
   });
 }
 
-Source run_without_each(Explorer& explorer, const MemoryLimit& limit, const Pipeline& pipeline, const Names& ids,
-                       const Names& slices, const Monitor& monitor) {
-  const Survey all = explorer.survey(pipeline);
+Source run_without_each(Explorer& explorer, const MemoryLimit& limit, const Pipeline& pipeline,
+                        const Names& ids, const Names& slices, const Monitor& monitor) {
+  const PartialPlan all = explorer.partial_plan(pipeline);
   const Step& last = *all.maker(all.result());
-  return run_variants(explorer, limit, {"without", std::ssize(ids) + 1}, slices, monitor, [&](Index i) {
-    if (i == 0) return std::pair(all, all.result());
-    if (ids[i - 1] == last.name) return std::pair(all, last.inputs.at("input"));
-    return std::pair(explorer.survey(with_overrides(pipeline, {.skip = {ids[i - 1]}})),
-                     all.result());
-  });
+  return run_variants(
+      explorer, limit, {"without", std::ssize(ids) + 1}, slices, monitor, [&](Index i) {
+        if (i == 0) return std::pair(all, all.result());
+        if (ids[i - 1] == last.name) return std::pair(all, last.inputs.at("input"));
+        return std::pair(explorer.partial_plan(with_overrides(pipeline, {.skip = {ids[i - 1]}})),
+                         all.result());
+      });
 }
 
 }  // namespace lockstep::execute

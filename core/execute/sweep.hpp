@@ -34,11 +34,12 @@ ArraySpec sweep_spec(Explorer& explorer, const Pipeline& pipeline, const Sweep& 
 
 /// A key's value for each of the sweep's, along a first axis that is named after the parameter.
 /// Axes that are sliced are left out.
-Source run_sweep(Explorer& explorer, const MemoryLimit& limit, const Pipeline& pipeline, const Sweep& sweep,
-                const std::string& key, const Names& slices, const Monitor& monitor);
+Source run_sweep(Explorer& explorer, const MemoryLimit& limit, const Pipeline& pipeline,
+                 const Sweep& sweep, const std::string& key, const Names& slices,
+                 const Monitor& monitor);
 
 /// Stacks the pipeline's result as it is, and then without each of the stages in turn.
-Source run_without_each(Explorer& explorer, const MemoryLimit& limit, const Pipeline& pipeline, const Names& ids,
-                       const Names& slices, const Monitor& monitor);
+Source run_without_each(Explorer& explorer, const MemoryLimit& limit, const Pipeline& pipeline,
+                        const Names& ids, const Names& slices, const Monitor& monitor);
 
 }  // namespace lockstep::execute

@@ -12,19 +12,17 @@ std::string fact_of(const Backend& worker, const std::string& name) {
   return facts.contains(name) ? facts.at(name) : "";
 }
 
-
-
 }  // namespace
 
 WorkerPool::WorkerPool(std::vector<std::shared_ptr<Backend>> started, MemoryLimit memory,
                        const Communicator& all_ranks)
     : workers(std::move(started)), ranks(all_ranks), limit(std::move(memory)) {
-const Index host = limit.bytes;
+  const Index host = limit.bytes;
   Names own;
   for (const auto& worker : workers) {
-    own.push_back(fmt::format("{} {} {} {}", host / std::ssize(workers), device_bytes(worker->info()),
-                              static_cast<int>(worker->info().precision),
-                              fact_of(*worker, "uuid")));
+    own.push_back(
+        fmt::format("{} {} {} {}", host / std::ssize(workers), device_bytes(worker->info()),
+                    static_cast<int>(worker->info().precision), fact_of(*worker, "uuid")));
   }
   std::vector<Names> all;
   for (const std::string& line : split(join(ranks.gather(join(own, "\n")), "\n"), '\n'))

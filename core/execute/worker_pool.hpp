@@ -36,7 +36,7 @@ struct WorkerPool {
   std::vector<std::shared_ptr<Backend>> workers;
   const Communicator& ranks;
   MemoryLimit limit;
-Budget budget;
+  Budget budget;
 };
 
 }  // namespace lockstep::execute

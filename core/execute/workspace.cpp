@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/io/open_file.hpp"
+#include "core/io/descriptor.hpp"
 #include "core/io/outputs.hpp"
 
 namespace lockstep::execute {
@@ -78,7 +78,7 @@ void Workspace::claim(const std::string& job, bool resume, const Monitor& monito
       if (entry.path() != mark) fs::remove(entry);
     }
     write_file(mark, job);
-    io::settle(lock_);
+    io::sync_to_disk(lock_);
   });
 }
 
@@ -116,7 +116,7 @@ void Workspace::note(const std::string& pass, int rank, const Journal& news) {
     const Descriptor opened = io::open_or_throw(file, O_WRONLY | O_CREAT);
     const std::string line = news.text();
     io::write_at(opened, lseek(opened.get(), 0, SEEK_END), std::as_bytes(std::span(line)));
-    io::settle(opened);
+    io::sync_to_disk(opened);
   });
 }
 

@@ -1,3 +1,5 @@
+#include "core/io/bytes.hpp"
+
 #include <algorithm>
 #include <cerrno>
 
@@ -7,8 +9,7 @@
 #include <zlib.h>
 
 #include "core/base/system.hpp"
-#include "core/io/layout.hpp"
-#include "core/io/open_file.hpp"
+#include "core/io/descriptor.hpp"
 
 namespace lockstep::io {
 namespace {

@@ -29,7 +29,7 @@ struct StoredArray {
   /// This is set only if the file stores a sparse matrix.
   std::function<SparseMatrix(const Monitor&)> read_sparse;
   Names warnings;
-  Grain grain = Grain::elements;
+  ReadUnit read_unit = ReadUnit::elements;
   Index buffer = 0;  ///< See Source::buffer.
   /// The order in which stages should get the axes, if the format stores them in another order.
   std::vector<int> stage_order;

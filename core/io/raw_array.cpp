@@ -5,8 +5,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "core/io/descriptor.hpp"
 #include "core/io/layout.hpp"
-#include "core/io/open_file.hpp"
 #include "core/io/outputs.hpp"
 
 namespace lockstep::io {
@@ -20,7 +20,7 @@ Index RawArray::create(const Path& output, const Extras& extras) const {
     const Descriptor opened = open_or_throw(file, O_WRONLY);
     const Index end = std::max<Index>(start + spec.bytes(), lseek(opened.get(), 0, SEEK_END));
     if (ftruncate(opened.get(), end) != 0) throw InputError(system_message());
-    settle(opened);
+    sync_to_disk(opened);
   });
   return start;
 }
@@ -48,7 +48,7 @@ void RawArray::write(const Box& box, const Portions& values) const {
             typed.memory().bytes().subspan((run.from - range.from) * width, run.size() * width));
       });
     });
-    writer.settle();
+    writer.sync_to_disk();
   });
 }
 

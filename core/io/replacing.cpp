@@ -8,8 +8,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "core/io/descriptor.hpp"
 #include "core/io/layout.hpp"
-#include "core/io/open_file.hpp"
 
 namespace lockstep::io {
 namespace {
@@ -37,7 +37,7 @@ void copy_over(const Path& hidden, const Path& target) {
     write_at(file, offset, std::as_bytes(std::span(part)));
   }
   if (ftruncate(file.get(), bytes.size) != 0) throw InputError(system_message());
-  settle(file);
+  sync_to_disk(file);
   std::error_code ignored;
   fs::remove(hidden, ignored);
 }

@@ -59,7 +59,7 @@ Source watched(const StoredArray& array, const Path& file) {
                                counted(parts_of(values).size(), "value")));
     return values;
   };
-  return {array.spec, read, file, {}, array.grain, array.buffer};
+  return {array.spec, read, file, {}, array.read_unit, array.buffer};
 }
 
 void name_axes(StoredArray& array, const Names& names) {
@@ -146,8 +146,8 @@ Source make_source(const StoredArray& array, const std::vector<Selection>& selec
     for (std::size_t axis = 0; axis < part.size(); ++axis) stored[order[axis]] = part[axis];
     return Array(crop(spec, wanted), transpose(selected.read_box(stored, monitor), order).memory());
   };
-  const bool turned = array.grain == Grain::frames && (order.empty() || order[0] != 0);
-  return {spec, read, file, {}, turned ? Grain::elements : array.grain, array.buffer};
+  const bool turned = array.read_unit == ReadUnit::frames && (order.empty() || order[0] != 0);
+  return {spec, read, file, {}, turned ? ReadUnit::elements : array.read_unit, array.buffer};
 }
 
 }  // namespace lockstep::io

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/io/open_file.hpp"
+#include "core/io/descriptor.hpp"
 
 namespace lockstep::io {
 

@@ -15,7 +15,7 @@ namespace {
 StoredArray described_as(StoredArray view, const StoredArray& original) {
   view.name = original.name;
   view.warnings = original.warnings;
-  view.grain = original.grain;
+  view.read_unit = original.read_unit;
   view.buffer = original.buffer;
   return view;
 }
@@ -49,7 +49,7 @@ StoredArray read_whole(const ArraySpec& spec, const std::function<Array(const Mo
       throw InputError("it changed while it was read");
     return crop(Array(spec, array.memory()), box);
   };
-  return {.spec = spec, .read = read_box, .grain = Grain::whole, .buffer = spec.bytes()};
+  return {.spec = spec, .read = read_box, .read_unit = ReadUnit::whole, .buffer = spec.bytes()};
 }
 
 StoredArray from_entries(const ArraySpec& spec, const decltype(StoredArray::read_sparse)& read) {
@@ -58,7 +58,7 @@ StoredArray from_entries(const ArraySpec& spec, const decltype(StoredArray::read
     if (matrix.spec != spec) throw InputError("it changed while it was read");
     return densify(matrix, box);
   };
-  return {.spec = spec, .read = dense, .read_sparse = read, .grain = Grain::whole};
+  return {.spec = spec, .read = dense, .read_sparse = read, .read_unit = ReadUnit::whole};
 }
 
 void name_errors(StoredArray& array, const Path& file) {
@@ -188,7 +188,8 @@ StoredArray stacked(const std::vector<StoredArray>& arrays, const std::vector<Ax
       read_into((*members)[member], inner, into.memory().slice(i * bytes, bytes), {monitor.stop});
     });
   });
-  if (!arrays.front().fill || arrays.front().grain == Grain::whole) all.grain = Grain::frames;
+  if (!arrays.front().fill || arrays.front().read_unit == ReadUnit::whole)
+    all.read_unit = ReadUnit::frames;
   all.buffer = arrays.front().buffer * std::min(thread_count(), std::ssize(arrays));
   return all;
 }

@@ -6,7 +6,7 @@
 
 #include "core/base/text.hpp"
 #include "core/stages/catalog.hpp"
-#include "core/stages/ct/stages.hpp"
+#include "core/stages/ct/definitions.hpp"
 
 namespace lockstep {
 namespace {
@@ -32,8 +32,8 @@ Step helper_of(const Step& step, const std::string& job, const std::string& kind
 std::vector<Step> steps_for_flats(Step& step, const Plan& plan) {
   std::vector<const Step*> above;
   std::string root = step.inputs.at("input");
-  if (ct::stated_holding(plan.specs.at(root), step.parameters) != ct::Holds::unsure &&
-      ct::stated_holding(plan.specs.at(root), step.parameters) != ct::Holds::counts)
+  if (ct::stated_holding(plan.specs.at(root), step.parameters) != ct::ScanQuantity::unsure &&
+      ct::stated_holding(plan.specs.at(root), step.parameters) != ct::ScanQuantity::counts)
     return {};
   while (!plan.sources.contains(root)) {
     above.insert(above.begin(), find_named(plan.steps, split(root, '.').front()));

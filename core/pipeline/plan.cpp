@@ -10,7 +10,7 @@
 #include "core/array/placement.hpp"
 #include "core/pipeline/implied.hpp"
 #include "core/stages/catalog.hpp"
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 
 namespace lockstep {
 namespace {

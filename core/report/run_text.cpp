@@ -1,4 +1,5 @@
 #include "core/report/run_text.hpp"
+
 #include "core/base/text.hpp"
 
 namespace lockstep {

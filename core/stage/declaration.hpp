@@ -167,7 +167,7 @@ struct ReferenceSpec {
 
 namespace selftest {
 class Draw;
-struct Example;
+struct StageExample;
 }  // namespace selftest
 
 /// All that is known of a stage outside its implementations.
@@ -184,9 +184,11 @@ struct StageDeclaration {
   Comparison comparison;
   Elements elements = Elements::real;
   bool float32_on_gpu = false;  ///< Even for a float64 input.
+  /// Whether a file that it reads is first centred on k = 0, as its `origin` parameter says.
+  bool takes_raw_kspace = false;
 
   /// Draws random inputs and parameters for the self-test. Every built-in stage has one.
-  selftest::Example (*example)(selftest::Draw&) = nullptr;
+  selftest::StageExample (*example)(selftest::Draw&) = nullptr;
 
   /// A stage that can move a detector's pixels gives here the parameters that do the same to flats
   /// and darks, or nothing if this call leaves the last two axes alone.

@@ -67,9 +67,4 @@ void require_real(const ArraySpec& spec, const std::string& port) {
     throw InputError(fmt::format("it takes real numbers, but its {} is {}", port, describe(spec)));
 }
 
-std::vector<StageDeclaration> family(const char* name, std::vector<StageDeclaration> stages) {
-  for (StageDeclaration& stage : stages) stage.family = name;
-  return stages;
-}
-
 }  // namespace lockstep::declare

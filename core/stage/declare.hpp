@@ -43,7 +43,4 @@ inline ArraySpec scalar(DType dtype = DType::float32) { return {dtype, {}, {}}; 
 /// Throws InputError if the array is complex.
 void require_real(const ArraySpec& spec, const std::string& port = "input");
 
-/// Puts the stages in the named family.
-std::vector<StageDeclaration> family(const char* name, std::vector<StageDeclaration> stages);
-
 }  // namespace lockstep::declare

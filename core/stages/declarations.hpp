@@ -2,7 +2,7 @@
 
 #include "core/base/error.hpp"
 #include "core/stage/declare.hpp"
-#include "core/stages/examples/draw.hpp"
+#include "core/stages/example.hpp"
 
 // The function KIND() declares the built-in stage of that kind, in FAMILY/KIND.cpp. Only those
 // files and the catalog include this header, which also gives them the short forms of `declare` and

@@ -45,7 +45,7 @@ Driver survey_apart(const WorkerOptions& options) {
 }
 
 std::string card_line(const Driver& driver, int ordinal) {
-  const Card& card = driver.cards[ordinal];
+  const GpuInfo& card = driver.cards[ordinal];
   return fmt::format("\nGPU {}: {}, sm_{}, {} MiB, {}\n", ordinal, card.name, card.architecture,
                      card.memory >> 20U, card.uuid);
 }

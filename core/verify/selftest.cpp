@@ -6,7 +6,7 @@
 
 #include "core/base/stopwatch.hpp"
 #include "core/stages/catalog.hpp"
-#include "core/stages/examples/draw.hpp"
+#include "core/stages/example.hpp"
 
 namespace lockstep::selftest {
 namespace {
@@ -29,17 +29,19 @@ bool is_ill_conditioned(const StageReport& stage) {
 
 void try_case(const std::string& kind, Draw draw, const Sides& sides,
               const Illustrations& illustrations, const std::stop_token& stop, Standing& standing) {
-  const Example example = draw_example(kind, draw);
+  const StageExample example = draw_example(kind, draw);
   const Plan plan = plan_of_one_stage(kind, example.inputs, example.parameters);
   plan.check_backend(sides.tested.info());
   const Step& step = plan.steps.front();
-  StageTrial trial = try_stage(step, 0, {step.declaration, example.inputs, step.parameters}, sides, {stop});
+  StageTrial trial =
+      try_stage(step, 0, {step.declaration, example.inputs, step.parameters}, sides, {stop});
   if (is_ill_conditioned(trial.report)) {
     ++standing.set_aside;
     return;
   }
   const Index cases = ++standing.worst.cases;
-  if (cases > 1 && !Ruling{trial.report.judgement}.is_worse_than({standing.worst.judgement}))
+  if (cases > 1 &&
+      !OutputJudgement{trial.report.judgement}.is_worse_than({standing.worst.judgement}))
     return;
   illustrate(trial, {.snapshots = illustrations.snapshots}, {stop});
   StageReport& worst = standing.worst = trial.report;
@@ -53,11 +55,11 @@ void try_case(const std::string& kind, Draw draw, const Sides& sides,
 
 }  // namespace
 
-Outcome run(const CompareOptions& options, const Schedule& schedule, const Monitor& monitor) {
+Result run(const CompareOptions& options, const Schedule& schedule, const Monitor& monitor) {
   const Stopwatch stopwatch;
-  Panel panel(options);
-  Outcome outcome{{.backend = panel.sides.tested.info(), .reference = panel.sides.reference.info()},
-                  {}};
+  CheckBackends backends(options);
+  Result outcome{
+      {.backend = backends.sides.tested.info(), .reference = backends.sides.reference.info()}, {}};
   const std::vector<StageDeclaration>& catalog = stage_catalog();
   const Index kinds = std::ssize(catalog);
   std::vector<Standing> standings(catalog.size());
@@ -74,8 +76,8 @@ Outcome run(const CompareOptions& options, const Schedule& schedule, const Monit
     monitor.report(std::min(done, 1.0));
     Draw draw(schedule.seed, number);
     draw.large = round % 4 == 3;
-    try_case(catalog[number % kinds].name, draw, panel.sides, options.illustrations, monitor.stop,
-             standing);
+    try_case(catalog[number % kinds].name, draw, backends.sides, options.illustrations,
+             monitor.stop, standing);
   }
 
   Index cases = 0;

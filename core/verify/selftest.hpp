@@ -11,12 +11,12 @@ struct Schedule {
   std::uint64_t seed = 1;
 };
 
-struct Outcome {
+struct Result {
   Report report;                ///< Of each stage's worst case.
   std::optional<Plan> culprit;  ///< The case of the first stage that diverged.
 };
 
 /// Compares every built-in stage on seeded cases of awkward sizes.
-Outcome run(const CompareOptions& options, const Schedule& schedule, const Monitor& monitor);
+Result run(const CompareOptions& options, const Schedule& schedule, const Monitor& monitor);
 
 }  // namespace lockstep::selftest

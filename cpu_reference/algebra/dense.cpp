@@ -5,7 +5,7 @@
 
 #include <Eigen/QR>
 
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "cpu_reference/algebra/bidiagonal.hpp"
 #include "cpu_reference/vectors.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "cpu_reference/operators/linear_operator.hpp"
 #include "cpu_reference/vectors.hpp"
 #include "cpu_reference/voxels.hpp"
@@ -12,7 +12,7 @@ namespace lockstep::cpu::operators {
 /// Calls `visit` with the offsets of a pixel, of a coil's view of it, and of the map between them.
 /// A pixel's sets and coils are visited in order, on one thread.
 template <class Visit>
-void each_coil_pixel(const mri::Layout& layout, Visit visit) {
+void each_coil_pixel(const mri::KspaceLayout& layout, Visit visit) {
   const Index voxels = layout.images.voxels();
   const Index frames = layout.frames();
   each_voxel(layout.images, {}, [&](Index pixel, const VoxelIndex& at) {
@@ -30,7 +30,7 @@ void each_coil_pixel(const mri::Layout& layout, Visit visit) {
 /// maps are ordered by slice, set and coil, and serve all frames.
 template <class C>
 LinearOperator<C> coil_maps(const std::shared_ptr<const Vector<C>>& maps,
-                            const mri::Layout& layout) {
+                            const mri::KspaceLayout& layout) {
   const auto forward = [=](const Operand<C>& x) {
     const Vector<C>& image = x.values();
     Vector<C> coils(layout.samples().size());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 #include "cpu_reference/operators/linear_operator.hpp"
 #include "cpu_reference/vectors.hpp"
 
@@ -9,7 +9,7 @@ namespace lockstep::cpu::operators {
 /// Zeroes the elements for which `kept` is 0. It has `lines.outer` times `lines.inner` entries,
 /// each of which holds for a whole line, such as one sample of all coils.
 template <class E>
-LinearOperator<E> mask(std::vector<std::uint8_t> kept, primitives::Lines lines) {
+LinearOperator<E> mask(std::vector<std::uint8_t> kept, primitives::AxisLines lines) {
   const Index size = lines.outer * lines.length * lines.inner;
   const bool keeps_all = std::ranges::count(kept, 0) == 0;
   const auto apply = [=, flags = shared(std::move(kept))](Operand<E> x) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "cpu_reference/operators/linear_operator.hpp"
 #include "cpu_reference/vectors.hpp"
 
@@ -54,7 +54,9 @@ class SystemMatrix {
   template <class Use>
   void with_rows(Range rows, Use use) const;
 
-  [[nodiscard]] Index grain() const { return 1 + 4 * vector_grain * shape.rows / entries_.size(); }
+  [[nodiscard]] Index read_unit() const {
+    return 1 + 4 * vector_grain * shape.rows / entries_.size();
+  }
 
   Arrays parts_;  ///< They keep the spans below valid.
   Array entries_;

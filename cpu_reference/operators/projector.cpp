@@ -16,7 +16,7 @@ class Ray {
   using W = Wide<T>;
 
   Ray(const ct::ProjectionGeometry& geometry, Index index) : planar_(geometry.planar) {
-    const ct::View& view = geometry.views[index / (geometry.rows * geometry.columns)];
+    const ct::ViewVectors& view = geometry.views[index / (geometry.rows * geometry.columns)];
     const Index row = index / geometry.columns % geometry.rows;
     const auto parts = [](Vec v) { return std::array<W, 3>{v.x, v.y, v.z}; };
     std::array<W, 3> pixel = parts(view.corner);

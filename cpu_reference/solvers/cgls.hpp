@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "cpu_reference/operators/linear_operator.hpp"
 #include "cpu_reference/vectors.hpp"
 

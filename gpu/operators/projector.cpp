@@ -23,7 +23,7 @@ std::vector<ProjectionMatrix> matrices_of(const ct::ProjectionGeometry& geometry
   return all;
 }
 
-bool is_upright(const ct::ProjectionGeometry& geometry, const ct::View& view) {
+bool is_upright(const ct::ProjectionGeometry& geometry, const ct::ViewVectors& view) {
   const Vec first = geometry.divergent ? view.corner - view.source : view.source;
   const double rise = geometry.divergent ? view.down.z * static_cast<double>(geometry.rows - 1) : 0;
   // No ray is shorter, seen from above, than the way to the detector's line.
@@ -37,7 +37,7 @@ bool is_upright(const ct::ProjectionGeometry& geometry, const ct::View& view) {
 
 UploadedGeometry::UploadedGeometry(const ct::ProjectionGeometry& geometry)
     : upright(std::ranges::all_of(
-          geometry.views, [&](const ct::View& view) { return is_upright(geometry, view); })),
+          geometry.views, [&](const ct::ViewVectors& view) { return is_upright(geometry, view); })),
       views(geometry.views),
       matrices(matrices_of(geometry)),
       device{views.data(),

@@ -19,7 +19,7 @@ struct ProjectionMatrix {
 
 /// A projection geometry as kernels take it.
 struct DeviceGeometry {
-  const ct::View* views;
+  const ct::ViewVectors* views;
   const ProjectionMatrix* matrices;
   bool divergent;
   int count;  ///< The number of views.
@@ -37,7 +37,7 @@ struct UploadedGeometry {
   explicit UploadedGeometry(const ct::ProjectionGeometry& geometry);
 
   bool upright;  ///< A voxel's column does not depend on its z, and no ray steps along z.
-  DeviceBuffer<ct::View> views;
+  DeviceBuffer<ct::ViewVectors> views;
   DeviceBuffer<ProjectionMatrix> matrices;
   DeviceGeometry device;
 };

@@ -22,7 +22,7 @@ __device__ inline void add_scaled(float4& sum, float weight, float4 value) {
 
 struct Ray {
   __device__ Ray(const DeviceGeometry& geometry, int view, int row, int column) {
-    const ct::View& v = geometry.views[view];
+    const ct::ViewVectors& v = geometry.views[view];
     pixel = v.corner + v.across * column + v.down * row;
     along = geometry.divergent ? pixel - v.source : v.source;
     axis = fabs(along.y) > ct::steeper * fabs(along.x) ? 1 : 0;

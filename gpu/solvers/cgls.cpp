@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "gpu/solvers/cgls_kernels.hpp"
 
 namespace lockstep::gpu {

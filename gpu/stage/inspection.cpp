@@ -50,9 +50,9 @@ void Inspection::poison_shared_memory() const {
 
 void Inspection::examine(const Block& block) {
   constexpr std::array places{Fault::Place::before, Fault::Place::after, Fault::Place::input};
-  std::array<Damage, places.size()> found{};
+  std::array<ChangedBytes, places.size()> found{};
   const DeviceMemory memory = allocate(sizeof found);
-  auto* damage = static_cast<Damage*>(memory.get());
+  auto* damage = static_cast<ChangedBytes*>(memory.get());
   fill_with(damage, sizeof found, 0);
   const std::byte* inner = static_cast<const std::byte*>(block.whole.get()) + guard_bytes;
   find_damage(block.whole.get(), guard_bytes, nullptr, block.guard, damage);

@@ -36,7 +36,7 @@ __global__ void fill_kernel(std::uint8_t* memory, Index bytes, std::uint32_t wor
 
 /// `original` is aligned like `memory`.
 __global__ void damage_kernel(const std::uint8_t* memory, Index bytes, const std::uint8_t* original,
-                              std::uint32_t word, Damage* damage) {
+                              std::uint32_t word, ChangedBytes* damage) {
   const AlignedChunk chunk(memory, bytes);
   if (chunk.whole()) {
     const uint4 now = *reinterpret_cast<const uint4*>(memory + chunk.from);
@@ -68,7 +68,7 @@ void fill_with(void* memory, Index bytes, std::uint32_t word) {
 }
 
 void find_damage(const void* memory, Index bytes, const void* original, std::uint32_t word,
-                 Damage* damage) {
+                 ChangedBytes* damage) {
   launch(for_each_chunk("checking guards", bytes), damage_kernel,
          static_cast<const std::uint8_t*>(memory), bytes,
          static_cast<const std::uint8_t*>(original), word, damage);

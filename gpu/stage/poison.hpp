@@ -7,7 +7,7 @@
 namespace lockstep::gpu {
 
 /// How many bytes differ, and the complement of the first one's offset, so that both start at zero.
-struct Damage {
+struct ChangedBytes {
   Tally bytes;
   Tally first_complement;
 };
@@ -17,7 +17,7 @@ void fill_with(void* memory, Index bytes, std::uint32_t word);
 
 /// Compares memory with `original`, or with what fill_with wrote if that is null.
 void find_damage(const void* memory, Index bytes, const void* original, std::uint32_t word,
-                 Damage* damage);
+                 ChangedBytes* damage);
 
 /// Leaves `word` all over every multiprocessor's shared memory, for the next kernel to find.
 void fill_shared_memory(std::uint32_t word);

@@ -8,8 +8,8 @@
 #include "core/base/random.hpp"
 #include "core/stages/catalog.hpp"
 #include "core/verify/baseline/file.hpp"
-#include "tests/support/program.hpp"
 #include "tests/support/arrays.hpp"
+#include "tests/support/program.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -37,7 +37,8 @@ class Baselines : public testing::Test {
   std::string own_code(
       const std::string& entry,
       const std::string& reference = "reference = { kind = 'convolve', border = 'nearest' }") {
-    std::filesystem::copy_file(installation().modules() / "examples/smooth_rows.so", folder_ / "mine.so",
+    std::filesystem::copy_file(installation().modules() / "examples/smooth_rows.so",
+                               folder_ / "mine.so",
                                std::filesystem::copy_options::overwrite_existing);
     return folder_.write(entry + ".toml",
                          fmt::format("format = 1\n[inputs]\nimage = 'sample:noise-9x200'\nweights "

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "tests/support/program.hpp"
 #include "tests/support/arrays.hpp"
+#include "tests/support/program.hpp"
 
 namespace lockstep::test {
 namespace {

@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/backend/driver/compatibility.hpp"
-#include "tests/support/program.hpp"
 #include "tests/support/arrays.hpp"
+#include "tests/support/program.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -151,8 +151,9 @@ TEST(DoctorOfABinary, GivesTheOtherRemediesToo) {
   EXPECT_THAT(examine_binary(fake_driver("13000 0 75")).out, HasSubstr("build it for sm_75"));
   EXPECT_THAT(examine_binary(fake_driver("13000 0 80") + " CUDA_FORCE_PTX_JIT=1").out,
               HasSubstr("CUDA_FORCE_PTX_JIT is set"));
-  EXPECT_THAT(examine_binary(fake_driver("13000 0 80"), installation().modules() / "tests/needy.so").out,
-              HasSubstr("It will not run: the library libcufft.so.99 is missing"));
+  EXPECT_THAT(
+      examine_binary(fake_driver("13000 0 80"), installation().modules() / "tests/needy.so").out,
+      HasSubstr("It will not run: the library libcufft.so.99 is missing"));
   EXPECT_EQ(examine_binary(fake_driver("13000 0 80"), "absent").status, 2);
 }
 

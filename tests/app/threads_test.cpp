@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "tests/support/program.hpp"
 #include "tests/support/arrays.hpp"
+#include "tests/support/program.hpp"
 
 namespace lockstep::test {
 namespace {

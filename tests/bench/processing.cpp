@@ -4,7 +4,7 @@
 
 #include "core/array/make.hpp"
 #include "core/base/random.hpp"
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "tests/bench/timing.hpp"
 
 namespace lockstep::test {

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "core/stages/catalog.hpp"
-#include "core/stages/examples/draw.hpp"
+#include "core/stages/example.hpp"
 #include "tests/support/arrays.hpp"
 
 namespace lockstep::calibration {
@@ -12,9 +12,9 @@ namespace {
 using namespace test;
 
 using selftest::Draw;
-using selftest::Example;
+using selftest::StageExample;
 
-Case case_of(const std::string& kind, const Draw& draw, const Example& example) {
+Case case_of(const std::string& kind, const Draw& draw, const StageExample& example) {
   return {kind, describe(example, draw),
           plan_of_one_stage(kind, example.inputs, example.parameters)};
 }
@@ -27,7 +27,7 @@ const char* type_name(const Draw& draw) {
 
 Case summing_kernel(Draw& draw) {
   const std::string order = draw.one_of({"backwards", "tree", "atomic", "compensated", "strided"});
-  Example example{{{"input", draw.image({draw.size(60), draw.size(20000)})}}, {}};
+  StageExample example{{{"input", draw.image({draw.size(60), draw.size(20000)})}}, {}};
   const bool alone = order == "atomic" && draw.integer(0, 1) == 0;
   const std::string table = fmt::format(
       "{}entry = '{}<{}>'\ngrid = 'height'\nblock = 256\n"
@@ -39,7 +39,7 @@ Case summing_kernel(Draw& draw) {
 }
 
 Case multiplying_kernel(Draw& draw) {
-  const Example example = find_stage("matmul").example(draw);
+  const StageExample example = find_stage("matmul").example(draw);
   const Index sums = Index{1} << draw.integer(0, 3);
   const std::string table = fmt::format(
       "{}entry = 'product<{}, {}>'\nthreads = ['right.width', 'height']\nblock = [16, "
@@ -69,11 +69,12 @@ DefectCase solver_case(const std::string& entry, const std::string& defect, cons
     return plan_of_text(
         fmt::format("kind = 'plugin'\nfile = {}\nentry = '{}'\nparameters = {{ defective = {} "
                     "}}\nreference = {{ entry = '{}_in_double' }}",
-                    toml_string(installation().modules() / "tests/solvers.so"), entry, defective, entry),
+                    toml_string(installation().modules() / "tests/solvers.so"), entry, defective,
+                    entry),
         inputs);
   };
-  return {{"plugins with their own reference", entry + ", " + describe(Example{inputs, {}}, draw),
-           plan(0)},
+  return {{"plugins with their own reference",
+           entry + ", " + describe(StageExample{inputs, {}}, draw), plan(0)},
           defect,
           "",
           plan(1)};
@@ -100,8 +101,8 @@ std::vector<DefectCase> defect_cases(std::uint64_t seed, Index round, bool kerne
   Draw draw(~seed, round);
   draw.dtype = DType::float32;
   std::vector<DefectCase> cases;
-  const auto add = [&](const std::string& kind, const Example& example, const std::string& defect,
-                       const std::string& fault) {
+  const auto add = [&](const std::string& kind, const StageExample& example,
+                       const std::string& defect, const std::string& fault) {
     const Case healthy = case_of(kind, draw, example);
     cases.push_back({healthy, defect, fault, healthy.plan});
   };
@@ -129,7 +130,7 @@ std::vector<DefectCase> defect_cases(std::uint64_t seed, Index round, bool kerne
                               {{"input", draw.image({side, side})}}));
   Draw wide = draw;
   wide.dtype = DType::float64;
-  const Example rows{{{"input", wide.image({64, 4096})}}, {}};
+  const StageExample rows{{{"input", wide.image({64, 4096})}}, {}};
   const Case sums = case_of("reduce", wide, rows);
   cases.push_back({sums, "Row sums of float64: terms rounded to float32", "single", sums.plan});
   if (!kernels) return cases;
@@ -137,7 +138,7 @@ std::vector<DefectCase> defect_cases(std::uint64_t seed, Index round, bool kerne
       {"input", draw.array(scan_spec(even_angles(30 + draw.size(200)), 1, 40 + draw.size(300)))}};
   cases.push_back(
       {{"kernels that sum in other orders",
-        "back projection, " + describe(Example{views, {}}, draw), projector(views, false)},
+        "back projection, " + describe(StageExample{views, {}}, draw), projector(views, false)},
        "Back projection: 8-bit weights",
        "",
        projector(views, true)});

@@ -25,10 +25,10 @@ class Exploring : public testing::Test {
 
   /// Returns the stages that had to run.
   Names look(const Names& settings, Index slice) {
-    const execute::Survey survey = explorer_.survey(scan_with(settings));
+    const execute::PartialPlan partial_plan = explorer_.partial_plan(scan_with(settings));
     const Box box{{slice, slice + 1}, {0, 65}, {0, 65}};
-    const Plan plan = make_plan(survey.pipeline, io::open_inputs, {Wire{}});
-    EXPECT_TRUE(same_bits(explorer_.get(survey, survey.result(), box, {}).cut(box),
+    const Plan plan = make_plan(partial_plan.pipeline, io::open_inputs, {Wire{}});
+    EXPECT_TRUE(same_bits(explorer_.get(partial_plan, partial_plan.result(), box, {}).cut(box),
                           crop(run_plan(plan, *open_here("cpu")).front(), box)));
     return std::exchange(ran_, {});
   }
@@ -70,11 +70,11 @@ TEST_F(Exploring, ReadsLittleOfAScanThatIsLargerThanItsMemory) {
   };
   execute::Explorer small(open_watched, 500'000, {installation()});
   small.use("cpu");
-  const execute::Survey survey = small.survey(
+  const execute::PartialPlan partial_plan = small.partial_plan(
       with_overrides(read_pipeline(ct_plain), {{"scan=sample:ct-parallel-30x400x33"}}));
   const Box box{{200, 201}, {0, 33}, {0, 33}};
-  const Plan plan = make_plan(survey.pipeline, io::open_inputs, {Wire{}});
-  EXPECT_TRUE(same_bits(small.get(survey, survey.result(), box, {}).cut(box),
+  const Plan plan = make_plan(partial_plan.pipeline, io::open_inputs, {Wire{}});
+  EXPECT_TRUE(same_bits(small.get(partial_plan, partial_plan.result(), box, {}).cut(box),
                         crop(run_plan(plan, *open_here("cpu")).front(), box)));
   EXPECT_LE(rows.size(), 33);  // The slice's, and those that give the centre.
 }
@@ -84,14 +84,15 @@ TEST_F(Exploring, NoticesThatAFileHasChanged) {
   const Pipeline pipeline{.inputs = {{.name = "image", .path = folder / "a.npy"}}};
   for (const Index size : {3, 4}) {
     save(folder / "a.npy", array_from(image_spec({size, size}), [](Index i) { return i; }));
-    EXPECT_EQ(explorer_.get(explorer_.survey(pipeline), "image", {}, {}).array.size(), size * size);
+    EXPECT_EQ(explorer_.get(explorer_.partial_plan(pipeline), "image", {}, {}).array.size(),
+              size * size);
   }
 }
 
 TEST_F(Exploring, OffersOnlyPipelinesThatSuitTheData) {
   const auto offers = [&](const std::string& path) {
     return names_of(api::examples_for(
-        installation(), explorer_.survey({.inputs = {{.name = "data", .path = path}}})));
+        installation(), explorer_.partial_plan({.inputs = {{.name = "data", .path = path}}})));
   };
   EXPECT_THAT(join(offers("sample:ct-parallel-60x2x65")),
               testing::StartsWith("ct-parallel, ct-plain, ct-cone"));

@@ -52,14 +52,14 @@ TEST(Scheduling, PrefersSlabsOnAGpuForLargeJobsThatNeedLittleScratch) {
   struct Case {
     std::string pipeline = "ct-parallel";
     Index rows = 20'000;
-    Grain grain = Grain::elements;
+    ReadUnit read_unit = ReadUnit::elements;
     bool on_host = false;
     Index room = plenty;
   };
   const auto gains = [](const Case& given) {
     const auto open_headers = [&](const Pipeline& pipeline) {
       Sources sources = io::open_inputs(pipeline);
-      sources.at("scan").grain = given.grain;
+      sources.at("scan").read_unit = given.read_unit;
       for (auto& [key, source] : sources) {
         for (Axis& axis : source.spec.axes) axis.size = axis.name == "row" ? given.rows : axis.size;
       }
@@ -68,13 +68,13 @@ TEST(Scheduling, PrefersSlabsOnAGpuForLargeJobsThatNeedLittleScratch) {
     const Plan plan = make_plan(read_pipeline("data/pipelines/" + given.pipeline + ".toml"),
                                 open_headers, {Wire{}});
     return execute::gains_from_slabs({plan, Precision::float32},
-                                    {.host = plenty, .device = plenty, .on_host = given.on_host},
-                                    given.room);
+                                     {.host = plenty, .device = plenty, .on_host = given.on_host},
+                                     given.room);
   };
   EXPECT_TRUE(gains({}));
   EXPECT_FALSE(gains({.pipeline = "ct-phase"}));
   EXPECT_FALSE(gains({.rows = 200}));
-  EXPECT_FALSE(gains({.grain = Grain::whole}));
+  EXPECT_FALSE(gains({.read_unit = ReadUnit::whole}));
   EXPECT_FALSE(gains({.on_host = true}));
   EXPECT_FALSE(gains({.room = 1'000'000}));
 }
@@ -82,10 +82,10 @@ TEST(Scheduling, PrefersSlabsOnAGpuForLargeJobsThatNeedLittleScratch) {
 TEST(Scheduling, KnowsWhichFilesAreReadFromTheirStart) {
   const Folder folder;
   const Array values = random_array({DType::float32, unnamed_axes({3, 5, 7})}, 1);
-  for (const auto& [name, grain] :
-       {std::pair("a.nii", Grain::elements), {"a.nii.gz", Grain::whole}}) {
+  for (const auto& [name, read_unit] :
+       {std::pair("a.nii", ReadUnit::elements), {"a.nii.gz", ReadUnit::whole}}) {
     save(folder / name, values);
-    EXPECT_EQ(io::open_array(folder / name).grain, grain) << name;
+    EXPECT_EQ(io::open_array(folder / name).read_unit, read_unit) << name;
   }
 }
 
@@ -106,7 +106,7 @@ TEST(Scheduling, SharesWhatIsLeftEvenlyAndExactlyOnce) {
     Shape shares(1 + below(5));
     for (Index rank = 0; rank < std::ssize(shares); ++rank) {
       for (const Range range : execute::share_of(execute::remainder(std::ssize(visits), finished),
-                                                rank, std::ssize(shares))) {
+                                                 rank, std::ssize(shares))) {
         for (Index i = range.from; i < range.to; ++i) ++visits.at(i);
         shares[rank] += range.size();
       }

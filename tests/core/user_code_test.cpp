@@ -12,8 +12,8 @@
 #include "core/pipeline/user/starter.hpp"
 #include "core/verify/diagnose/probes.hpp"
 #include "core/verify/reproduce/cuda_program.hpp"
-#include "tests/support/harness.hpp"
 #include "tests/support/arrays.hpp"
+#include "tests/support/harness.hpp"
 
 namespace lockstep::test {
 namespace {

@@ -12,7 +12,7 @@ view::Plane plane_from(const Array& array) {
 
 TEST(View, CutsAPieceAlongAnyAxis) {
   const Array array = array_from(image_spec({2, 3, 4}), [](Index i) { return i; });
-  const view::Cut cut{0, 1, {0, 0, 2}};
+  const view::PlaneCut cut{0, 1, {0, 0, 2}};
   const Box box = cut.box(array.spec());
   const view::Plane plane = plane_of({crop(array, box), array.spec(), box}, cut, view::Part::real);
   EXPECT_THAT(profile(plane, {1, 0}, {1, 2}), testing::ElementsAre(14, 18, 22));
@@ -24,7 +24,7 @@ TEST(View, OneWrongElementAnywhereSurvivesAnyShrinking) {
     const Array result = array_from(zeros.spec(), [&](Index i) { return i == wrong ? -3 : 0; });
     view::Raster raster{static_cast<int>(1 + wrong % 97), static_cast<int>(1 + wrong % 31)};
     resample(difference_of(piece_of(result), piece_of(zeros), {}, {0, 1, {0, 0}}, view::Part::real,
-                           view::Gap::with_sign),
+                           view::DifferenceMode::with_sign),
              {0, 0, 101, 37}, raster);
     EXPECT_EQ(std::ranges::count(raster.values, -3), 1) << wrong;
   }

@@ -7,7 +7,7 @@
 #include "core/execute/job.hpp"
 #include "core/execute/run.hpp"
 #include "core/stages/catalog.hpp"
-#include "core/stages/examples/draw.hpp"
+#include "core/stages/example.hpp"
 #include "tests/memory/meter.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/harness.hpp"
@@ -15,7 +15,7 @@
 namespace lockstep::test {
 namespace {
 
-using selftest::Example;
+using selftest::StageExample;
 
 /// What a stage's descriptions and a thread's small tables take, which the programs' allowance
 /// covers.
@@ -39,8 +39,8 @@ Array scan(Index views, Index rows, Index columns, const std::string& beam = "")
 }
 
 /// Small inputs whose parameters or shape make the work large.
-std::vector<Example> hard_examples(const StageDeclaration& stage) {
-  std::vector<Example> all;
+std::vector<StageExample> hard_examples(const StageDeclaration& stage) {
+  std::vector<StageExample> all;
   const auto add = [&](const Names& kinds, const Arrays& inputs,
                        const ParameterValues& parameters = {}) {
     if (std::ranges::count(kinds, stage.name) > 0) all.push_back({inputs, parameters});
@@ -100,7 +100,7 @@ std::vector<Example> hard_examples(const StageDeclaration& stage) {
       {{"input", noise({{"coil", 1}, {"z", 20}, {"y", 40}, {"x", 40}}, DType::complex64)}});
   add({"sense", "compressed_sensing", "low_rank_sparse"},
       {{"input", noise({{"t", 6}, {"coil", 1}, {"y", 70}, {"x", 70}}, DType::complex64)}});
-  for (Example& example : all) {
+  for (StageExample& example : all) {
     if (stage.solver) example.parameters["iterations"] = Index{2};
   }
   return all;
@@ -110,18 +110,18 @@ class Estimate : public testing::TestWithParam<std::string> {};
 
 TEST_P(Estimate, CoversThePeakOfTheStage) {
   const StageDeclaration& stage = find_stage(GetParam());
-  std::vector<Example> examples = hard_examples(stage);
+  std::vector<StageExample> examples = hard_examples(stage);
   for (Index number = 0; number < 8; ++number) {
     selftest::Draw draw(11, number);
     draw.large = number == 0;
     examples.push_back(selftest::draw_example(stage.name, draw));
   }
   const auto backend = open_here("cpu");
-  for (const Example& example : examples) {
+  for (const StageExample& example : examples) {
     const Index threads = &example == &examples.back() ? 1 : 4;
     omp_set_num_threads(static_cast<int>(threads));
     const execute::Job job(plan_of_one_stage(stage.name, example.inputs, example.parameters),
-                          Precision::float32);
+                           Precision::float32);
     const Index estimate = estimate_memory(job, whole_slab_plan(job)).on_cpu;
     Index measured = peak_bytes([&] { run_plan(job.plan, *backend); });
     for (const std::string& key : job.plan.used_sources())

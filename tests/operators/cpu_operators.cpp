@@ -82,7 +82,7 @@ TEST(CpuAdjoint, OfProjectorsWithAndWithoutAMask) {
 
 TEST(CpuAdjoint, OfSenseAndEachOfItsFactors) {
   for (const Volumes& space : {odd_images, odd_volumes}) {
-    const mri::Layout layout{.coils = 3, .images = space.times(4), .slices = 2, .sets = 2};
+    const mri::KspaceLayout layout{.coils = 3, .images = space.times(4), .slices = 2, .sets = 2};
     const auto maps = operators::coil_maps(
         cpu::shared(random_complex(layout.slices * layout.sets * layout.coils * space.voxels())),
         layout);

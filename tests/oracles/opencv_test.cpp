@@ -1,5 +1,5 @@
 // OpenCV is the oracle for the stages whose definitions cite it, and for those that it can do on
-// single images of ordinary numbers. It has no volumes, no wrapping border and no order for NaN.
+// single images of ordinary numbers. docs/architecture.md says why those have a reference of ours.
 
 #include <opencv2/imgproc.hpp>
 
@@ -124,16 +124,6 @@ TEST_P(OpenCv, AgreesOnDistance) {
     cv::Mat expected;
     cv::distanceTransform(to_opencv(mask, CV_8U), expected, cv::DIST_L2, cv::DIST_MASK_PRECISE);
     EXPECT_THAT(run("distance", mask), Pointwise(DoubleNear(1e-5), from_opencv(expected)));
-  }
-}
-
-TEST_P(OpenCv, AgreesOnLabel) {
-  const Array mask = random_mask(0.45);
-  for (const auto& [connectivity, neighbours] : {std::pair("faces", 4), std::pair("full", 8)}) {
-    cv::Mat expected;
-    // Only Wu's algorithm numbers the parts in the order of their first pixels.
-    cv::connectedComponents(to_opencv(mask, CV_8U), expected, neighbours, CV_32S, cv::CCL_WU);
-    EXPECT_EQ(run("label", mask, {{"connectivity", connectivity}}), from_opencv(expected));
   }
 }
 

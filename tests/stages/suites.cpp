@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "core/stages/examples/draw.hpp"
+#include "core/stages/example.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -29,7 +29,7 @@ std::vector<Case> drawn_cases(const std::string& kind, std::vector<Case> (*furth
     Draw draw(7, number);
     draw.values = static_cast<Draw::Values>(number % 3);
     draw.dtype = number % 4 == 3 ? DType::float64 : DType::float32;
-    const selftest::Example example = selftest::draw_example(kind, draw);
+    const selftest::StageExample example = selftest::draw_example(kind, draw);
     cases.push_back({describe(example, draw), example.inputs, example.parameters});
   }
   if (further) std::ranges::move(further(), std::back_inserter(cases));

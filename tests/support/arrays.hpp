@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "core/array/make.hpp"
+#include "core/base/system.hpp"
 #include "core/pipeline/plan.hpp"
 #include "core/stages/phantoms/parallel_scan.hpp"
-#include "core/base/system.hpp"
 
 // Making small arrays, and running one stage on them. Offsets and values are those of a complex
 // array's parts.

@@ -10,8 +10,8 @@
 #include "core/io/outputs.hpp"
 #include "core/stages/phantoms/parallel_scan.hpp"
 #include "cpu_reference/backend.hpp"
-#include "tests/support/reordered.hpp"
 #include "tests/support/arrays.hpp"
+#include "tests/support/reordered.hpp"
 
 namespace lockstep::test {
 namespace {

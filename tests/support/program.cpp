@@ -7,6 +7,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
 #include "tests/support/arrays.hpp"
 
 namespace lockstep::test {
@@ -39,7 +40,8 @@ Outcome cli(const Names& arguments, const std::string& shell_setup) {
 Outcome cli_within(Index bytes, const Names& arguments) {
   // Linux counts a parent's memory into its child's peak, so a small parent must measure it.
   const Folder folder;
-  Names words{"--quiet", "--format=%M", "--output", folder / "kib", installation().programs() / "lockstep"};
+  Names words{"--quiet", "--format=%M", "--output", folder / "kib",
+              installation().programs() / "lockstep"};
   words.insert(words.end(), arguments.begin(), arguments.end());
   Outcome outcome = Program("/usr/bin/time", words).wait();
   EXPECT_LT(1024 * std::stoll(read_text(folder / "kib")), bytes) << join(arguments, " ");

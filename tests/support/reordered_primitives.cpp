@@ -5,7 +5,7 @@
 #include <complex>
 #include <numbers>
 
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/reordered.hpp"
 
@@ -48,7 +48,7 @@ class Primitives {
 
   void matmul() {
     const Array& right = task_.inputs.at("right");
-    const primitives::Product size = primitives::product_of(spec_, right.spec());
+    const primitives::MatmulShape size = primitives::product_of(spec_, right.spec());
     const auto b = right.values<T>();
     for (Index i = 0; i < std::ssize(out_); ++i) {
       const Index row = i / size.columns;

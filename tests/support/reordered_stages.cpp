@@ -9,7 +9,7 @@
 #include <ranges>
 #include <set>
 
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "tests/support/reordered.hpp"
 
 namespace lockstep::test {
@@ -267,7 +267,7 @@ class Stages {
     return line;
   }
 
-  [[nodiscard]] std::pair<Index, Index> views_to_use(const ct::Estimate& estimate,
+  [[nodiscard]] std::pair<Index, Index> views_to_use(const ct::ViewInterpolation& estimate,
                                                      Index row) const {
     const auto dot = [&](Index i, Index j) {
       const std::vector<T> a = despiked(i, row);
@@ -282,7 +282,7 @@ class Stages {
     return {apart(a, c) < apart(b, c) ? a : b, c};
   }
 
-  [[nodiscard]] std::vector<T> profile(const ct::Estimate& estimate, Index row) const {
+  [[nodiscard]] std::vector<T> profile(const ct::ViewInterpolation& estimate, Index row) const {
     const std::vector<double>& angles = spec_.attributes[attribute::angles];
     const auto [from, to] = views_to_use(estimate, row);
     const std::vector<T> start = despiked(from, row);

@@ -28,7 +28,7 @@ TEST_F(Window, RefusesABadValueInPlace) {
 TEST_F(Window, SkipsRewiresRenamesDragsAndDeletes) {
   open("cpu", folder_.write("p.toml", blur));
   const auto input_of = [&](const char* id) {
-    return find_named(bench().session.survey().plan.steps, id)->inputs.at("input");
+    return find_named(bench().session.partial_plan().plan.steps, id)->inputs.at("input");
   };
   select("median");
   keys(Qt::Key_Space);

@@ -21,7 +21,9 @@ class Editing : public QObject {
     const StageDefinition* stage = find_named(bench_.pipeline().stages, bench_.list->selected());
     return stage && bench_.isEditing() ? stage - bench_.pipeline().stages.data() : -1;
   }
-  [[nodiscard]] const edit::Specs& specs() const { return bench_.session.survey().plan.specs; }
+  [[nodiscard]] const edit::Specs& specs() const {
+    return bench_.session.partial_plan().plan.specs;
+  }
 
   void change(const std::string& label, const std::function<void(Pipeline&)>& work) {
     bench_.session.document.edit(label, work);

@@ -1,9 +1,9 @@
 #include <QBuffer>
 
+#include "core/api/sweep.hpp"
 #include "ui/commands/commands.hpp"
 #include "ui/panels/dialogs.hpp"
 #include "ui/strings.hpp"
-#include "core/api/sweep.hpp"
 
 namespace lockstep::ui {
 namespace {
@@ -18,7 +18,8 @@ QStringList arrayFilters() {
   return filters;
 }
 
-ArraySpec writeFrame(const Task& task, const Frame& frame, const io::Extras& making, const io::Path& file, const std::vector<io::Path>& read) {
+ArraySpec writeFrame(const Task& task, const Frame& frame, const io::Extras& making,
+                     const io::Path& file, const std::vector<io::Path>& read) {
   const Array& array = frame.result.array;
   io::Outputs outputs(task.inputs(read));
   outputs.reserve_array(file, array.spec());
@@ -37,10 +38,12 @@ void exportData(Workbench& bench) {
     if (!shown.frame && !(same && bench.session.canShow(key)))
       throw InputError("Nothing was exported, because the pipeline or its data changed meanwhile.");
     bench.session.submit(
-        Jobs::Lane::save, [=, &bench, read = bench.checks.check().files](const Task& task) {
-          const ArraySpec spec = shown.frame ? writeFrame(task, *shown.frame, shown.making, file, read) : api::export_array(task.context, {task.explorer, task.survey, key, file, read});
-          task.job.post(
-              [=, &bench] { bench.tell("Wrote " + file + ": " + describe(spec) + "."); });
+        Jobs::Queue::save, [=, &bench, read = bench.checks.check().files](const Task& task) {
+          const ArraySpec spec =
+              shown.frame ? writeFrame(task, *shown.frame, shown.making, file, read)
+                          : api::export_array(task.context,
+                                              {task.explorer, task.partial_plan, key, file, read});
+          task.job.post([=, &bench] { bench.tell("Wrote " + file + ": " + describe(spec) + "."); });
         });
   };
   askToSave(&bench.window, "Export the data", split(shown.subject, '.').front(), arrayFilters(),
@@ -52,7 +55,7 @@ void exportFigure(Workbench& bench) {
   const auto write = [&bench, figure](const std::string& file) {
     if (lower_case(io::Path(file).extension()) != ".png")
       throw InputError("cannot write " + file + ": its name must end in .png");
-    bench.session.submit(Jobs::Lane::save,
+    bench.session.submit(Jobs::Queue::save,
                          [=, &bench, read = bench.checks.check().files](const Task& task) {
                            io::Outputs outputs(task.inputs(read));
                            outputs.reserve(file);

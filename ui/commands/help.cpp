@@ -17,7 +17,7 @@ void addHelp(Workbench& bench, QMenu& menu) {
   QWidget* window = &bench.window;
   const auto examine = [=, &bench](const std::string& program) {
     bench.tell("Examining…");
-    visits->submit(Jobs::Lane::check, [=, settings = bench.session.settings()](const Job& job) {
+    visits->submit(Jobs::Queue::check, [=, settings = bench.session.settings()](const Job& job) {
       const std::string text =
           api::doctor(job.context({settings.installation, settings.timeout}), {.binary = program})
               .text;
@@ -40,13 +40,14 @@ void addHelp(Workbench& bench, QMenu& menu) {
   });
   if (!bench.session.settings().subject.empty() && !bench.session.settings().backend.empty())
     return bench.start->setHealth("");
-  visits->submit(Jobs::Lane::upkeep, [&bench, settings = bench.session.settings()](const Job& job) {
-    const std::string message =
-        api::doctor(job.context({settings.installation, settings.timeout}), {{"cuda"}})
-            .report.examined.front()
-            .message;
-    job.post([=, &bench] { bench.start->setHealth(split(message, '\n').front()); });
-  });
+  visits->submit(
+      Jobs::Queue::upkeep, [&bench, settings = bench.session.settings()](const Job& job) {
+        const std::string message =
+            api::doctor(job.context({settings.installation, settings.timeout}), {{"cuda"}})
+                .report.examined.front()
+                .message;
+        job.post([=, &bench] { bench.start->setHealth(split(message, '\n').front()); });
+      });
 }
 
 }  // namespace lockstep::ui

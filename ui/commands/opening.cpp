@@ -2,14 +2,13 @@
 
 #include <QSettings>
 
+#include "core/api/describe.hpp"
+#include "core/api/recognise.hpp"
 #include "core/pipeline/edit.hpp"
 #include "ui/panels/dialogs.hpp"
 #include "ui/strings.hpp"
-#include "core/api/recognise.hpp"
-#include "core/api/describe.hpp"
 
 namespace lockstep::ui {
-
 
 Opening::Opening(Workbench& bench, QMenu& menu)
     : recovery(bench.session.document), bench_(bench), document_(bench.session.document) {
@@ -52,32 +51,37 @@ Opening::Opening(Workbench& bench, QMenu& menu)
   fileSettled_.setInterval(150);
   connect(&file_, &QFileSystemWatcher::fileChanged, &fileSettled_, qOverload<>(&QTimer::start));
   connect(&fileSettled_, &QTimer::timeout, this, &Opening::followFile);
-  bench.session.jobs.submit(Jobs::Lane::upkeep, [this, installation = bench.session.settings().installation](const Job& job) { job.post([this, all = api::examples(installation)] { bench_.start->setExamples(examples_ = all); });
-  });
+  bench.session.jobs.submit(
+      Jobs::Queue::upkeep,
+      [this, installation = bench.session.settings().installation](const Job& job) {
+        job.post([this, all = api::examples(installation)] {
+          bench_.start->setExamples(examples_ = all);
+        });
+      });
   showRecent();
   offerRecovery();
 }
 
 void Opening::open(const Names& paths, const Overrides& overrides) {
   bench_.session.jobs.cancel(
-      {Jobs::Lane::open, Jobs::Lane::view, Jobs::Lane::before, Jobs::Lane::check});
+      {Jobs::Queue::open, Jobs::Queue::view, Jobs::Queue::before, Jobs::Queue::check});
   if (paths.size() == 1) return openOne(paths.front(), overrides);
-  bench_.session.jobs.submit(Jobs::Lane::open, [=, this](const Job& job) {
+  bench_.session.jobs.submit(Jobs::Queue::open, [=, this](const Job& job) {
     const bool pair = api::is_pair_to_diff(paths);
     job.post([=, this] {
       if (pair) return bench_.checks.difference(paths[0], paths[1]);
-      askForScan(&bench_.window, api::guess_scan_parts(paths), std::bind_front(&Opening::showData, this));
+      askForScan(&bench_.window, api::guess_scan_parts(paths),
+                 std::bind_front(&Opening::showData, this));
     });
   });
 }
 
 void Opening::openOne(const std::string& path, const Overrides& overrides) {
-  
-  bench_.session.jobs.submit(Jobs::Lane::open, [=, this](const Job& job) {
+  bench_.session.jobs.submit(Jobs::Queue::open, [=, this](const Job& job) {
     const api::FileKind kind = api::kind_of_file(path);
-if (kind == api::FileKind::kernel) {
-job.post([=, this] { openKernel(path); });
-} else if (kind == api::FileKind::baseline) {
+    if (kind == api::FileKind::kernel) {
+      job.post([=, this] { openKernel(path); });
+    } else if (kind == api::FileKind::baseline) {
       job.post([=, this] {
         remember(path);
         bench_.checks.verify(path, bench_.session.settings().trustAll);
@@ -108,21 +112,22 @@ job.post([=, this] { openKernel(path); });
 
 void Opening::locate(const std::string& path,
                      const std::function<void(const InputDefinition&)>& then) {
-  bench_.session.jobs.submit(Jobs::Lane::open, [=, this](const Job& job) {
+  bench_.session.jobs.submit(Jobs::Queue::open, [=, this](const Job& job) {
     const api::DataFile file = api::recognise_data(path);
-const auto chosen = bench_.guarded([=](const std::string& dataset) {
-  InputDefinition input = file.input;
-  input.dataset = dataset;
-  then(input);
-});
-job.post([=, this] { file.choices.empty() ? chosen("") : askForArray(&bench_.window, path, file.choices, chosen); });
+    const auto chosen = bench_.guarded([=](const std::string& dataset) {
+      InputDefinition input = file.input;
+      input.dataset = dataset;
+      then(input);
+    });
+    job.post([=, this] {
+      file.choices.empty() ? chosen("") : askForArray(&bench_.window, path, file.choices, chosen);
+    });
   });
 }
 
 void Opening::openKernel(const std::string& path) {
-  bench_.session.submit(Jobs::Lane::open, [=, this](const Task& task) {
-    const std::string starter =
-        api::info(task.context, {std::filesystem::absolute(path)}).text;
+  bench_.session.submit(Jobs::Queue::open, [=, this](const Task& task) {
+    const std::string starter = api::info(task.context, {std::filesystem::absolute(path)}).text;
     task.job.post([=, this] {
       editAsText(document_.isEmpty() ? starter : "\n" + starter.substr(starter.find("[[stage]]")));
     });
@@ -158,8 +163,9 @@ void Opening::showData(const Inputs& inputs) {
 }
 
 void Opening::offerPipelines(const Pipeline& previous) {
-  bench_.session.submit(Jobs::Lane::open, [=, this](const Task& task) {
-    std::vector<api::Example> suited = api::examples_for(task.context.installation, task.survey);
+  bench_.session.submit(Jobs::Queue::open, [=, this](const Task& task) {
+    std::vector<api::PipelineExample> suited =
+        api::examples_for(task.context.installation, task.partial_plan);
     suited.resize(std::min<std::size_t>(4, suited.size()));
     if (!previous.stages.empty() && !previous.inputs.empty())
       suited.insert(suited.begin(),
@@ -169,8 +175,8 @@ void Opening::offerPipelines(const Pipeline& previous) {
       offer.buttons.push_back(
           {name, std::bind_front(&Opening::apply, this, name, pipeline), summary});
     offer.buttons.push_back({"Stages of my own…", [this] { bench_.action("add")->trigger(); }});
-    const auto data = task.survey.plan.specs.find("data");
-    if (data != task.survey.plan.specs.end() && data->second.rank() > 1 &&
+    const auto data = task.partial_plan.plan.specs.find("data");
+    if (data != task.partial_plan.plan.specs.end() && data->second.rank() > 1 &&
         !is_complex(data->second.dtype)) {
       offer.buttons.push_back({"It is a CT scan…", [this] {
                                  Inputs inputs = document_.pipeline().inputs;
@@ -184,9 +190,8 @@ void Opening::offerPipelines(const Pipeline& previous) {
 }
 
 void Opening::apply(const std::string& name, const Pipeline& chosen) {
-  document_.edit("apply " + name, [&](Pipeline& pipeline) {
-    pipeline = api::on_inputs(chosen, pipeline.inputs);
-  });
+  document_.edit("apply " + name,
+                 [&](Pipeline& pipeline) { pipeline = api::on_inputs(chosen, pipeline.inputs); });
   bench_.notices->dismiss("offer");
   bench_.list->select(chosen.stages.back().name);
 }

@@ -45,7 +45,7 @@ class Opening : public QObject {
   Workbench& bench_;
   Document& document_;
   QMenu* recent_ = nullptr;
-  std::vector<api::Example> examples_;
+  std::vector<api::PipelineExample> examples_;
   QFileSystemWatcher file_;
   QTimer fileSettled_;
 };

@@ -82,17 +82,17 @@ void connectChecks(Workbench& bench) {
   QObject::connect(&bench.session, &Session::surveyed, &bench, [retract, &bench] {
     retract();
     askForTrust(bench);
-    const execute::Survey& survey = bench.session.survey();
-    if (survey.problem.empty()) return;
+    const execute::PartialPlan& partial_plan = bench.session.partial_plan();
+    if (partial_plan.problem.empty()) return;
     bench.outcome = ExitStatus::bad_input;
-    bench.failure = survey.problem;
-    if (survey.culprit.empty()) return bench.showError(survey.problem);
-    if (survey.culprit == bench.list->selected()) return;
+    bench.failure = partial_plan.problem;
+    if (partial_plan.culprit.empty()) return bench.showError(partial_plan.problem);
+    if (partial_plan.culprit == bench.list->selected()) return;
     bench.notices->show(
         {"error",
-         survey.culprit + ": " + survey.problem,
+         partial_plan.culprit + ": " + partial_plan.problem,
          Verdict::failed,
-         {{"Go there", [&bench, name = survey.culprit] { bench.list->select(name); }}}});
+         {{"Go there", [&bench, name = partial_plan.culprit] { bench.list->select(name); }}}});
   });
   QObject::connect(
       &bench.checks, &Checks::untrustedBaseline, &bench,

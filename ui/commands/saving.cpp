@@ -28,7 +28,7 @@ void Opening::whenSaved(const Workbench::Command& then) {
 
 Pipeline Opening::savable() const {
   Pipeline pipeline = document_.pipeline();
-  edit::absorb_selections(pipeline, bench_.session.survey().plan.specs);
+  edit::absorb_selections(pipeline, bench_.session.partial_plan().plan.specs);
   return pipeline;
 }
 
@@ -37,7 +37,8 @@ void Opening::save(bool askName, const Workbench::Command& then) {
     const io::Path file = name;
     const std::string text = saved_text(savable(), file.parent_path());
     io::Outputs outputs;
-    for (const auto& [key, source] : bench_.session.survey().plan.sources) outputs.protect(source);
+    for (const auto& [key, source] : bench_.session.partial_plan().plan.sources)
+      outputs.protect(source);
     for (const std::string& code : document_.pipeline().code_files())
       outputs.protect(io::Path(code));
     outputs.reserve(file);
@@ -76,7 +77,7 @@ void Opening::followFile() {
   const io::Path file = document_.file();
   if (file.empty()) return;
   watchFile();  // Editors replace a file, which ends the watch on it.
-  bench_.session.jobs.submit(Jobs::Lane::upkeep, [=, this](const Job& job) {
+  bench_.session.jobs.submit(Jobs::Queue::upkeep, [=, this](const Job& job) {
     const std::string text = read_file(file);
     job.post([=, this] {
       if (file != document_.file() || document_.onDisk == text) return;

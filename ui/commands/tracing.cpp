@@ -16,7 +16,7 @@ struct Series {
   std::vector<std::function<void(Pipeline&)>> changes;
 };
 
-Thumbnail thumbnailOf(const view::Plane& plane, const view::Cut& cut, const Box& region,
+Thumbnail thumbnailOf(const view::Plane& plane, const view::PlaneCut& cut, const Box& region,
                       const std::string& label, std::optional<view::Levels> levels) {
   if (cut.down < 0)
     return {{}, cut.across < 0 ? fmt::format("{}: {:.7g}", label, plane.at(0, 0)) : label};
@@ -45,7 +45,7 @@ class Tracing : public QObject {
  private:
   /// The plane of a key that the user looks at, or would see first, and their region in it.
   struct Focus {
-    view::Cut cut;
+    view::PlaneCut cut;
     Box region;
     Names slices;  ///< The other axes, as `--slice` has them.
   };
@@ -68,17 +68,17 @@ class Tracing : public QObject {
 };
 
 std::string Tracing::keyOf(const std::string& name) const {
-  const Step* step = find_named(bench_.session.survey().plan.steps, name);
+  const Step* step = find_named(bench_.session.partial_plan().plan.steps, name);
   if (step) return step->outputs.front();
-  if (!bench_.session.survey().plan.sources.contains(name))
+  if (!bench_.session.partial_plan().plan.sources.contains(name))
     throw InputError(name + " has no result");
   return name;
 }
 
 Tracing::Focus Tracing::focusOn(const std::string& key) const {
-  const ArraySpec& spec = bench_.session.survey().plan.specs.at(key);
+  const ArraySpec& spec = bench_.session.partial_plan().plan.specs.at(key);
   if (is_table_of_measures(spec)) throw InputError(key + " is a table, which has no plane to show");
-  const view::Cut cut = bench_.view->viewer->cutFor(spec);
+  const view::PlaneCut cut = bench_.view->viewer->cutFor(spec);
   Focus focus{cut, bench_.view->viewer->regionFor(spec)};
   for (int axis = 0; axis < spec.rank(); ++axis) {
     if (axis != cut.down && axis != cut.across)
@@ -90,13 +90,13 @@ Tracing::Focus Tracing::focusOn(const std::string& key) const {
 void Tracing::askSweep(const std::string& id, const std::string& name) {
   const ParameterDeclaration& parameter =
       *find_named(bench_.pipeline().stage(id, "sweep").declaration->parameters, name);
-  const std::vector<Step>& steps = bench_.session.survey().plan.steps;
+  const std::vector<Step>& steps = bench_.session.partial_plan().plan.steps;
   Names outputs;
   bool below = false;
   for (const Step& step : steps) {
     below = below || step.name == id;
     const bool table =
-        is_table_of_measures(bench_.session.survey().plan.specs.at(step.outputs.front()));
+        is_table_of_measures(bench_.session.partial_plan().plan.specs.at(step.outputs.front()));
     if (below && !table) outputs.insert(outputs.begin(), step.name);
   }
   if (outputs.empty()) throw InputError(id + " gives no image, curve or number to sweep");
@@ -114,10 +114,11 @@ void Tracing::askSweep(const std::string& id, const std::string& name) {
 }
 
 void Tracing::sweep(const execute::Sweep& values, const std::string& key) {
-  bench_.session.submitRun(Jobs::Lane::check, [=, this, focus = focusOn(key)](const Task& task) {
-    const Pipeline& pipeline = task.survey.pipeline;
-    const Array stack =
-        run_sweep(task.explorer, task.context.memory_limit(), pipeline, values, key, focus.slices, task.context.monitor("sweeping")).read({});
+  bench_.session.submitRun(Jobs::Queue::check, [=, this, focus = focusOn(key)](const Task& task) {
+    const Pipeline& pipeline = task.partial_plan.pipeline;
+    const Array stack = run_sweep(task.explorer, task.context.memory_limit(), pipeline, values, key,
+                                  focus.slices, task.context.monitor("sweeping"))
+                            .read({});
     Series series{{.subject = "sweep", .title = split(key, '.').front(), .labels = values.values},
                   fmt::format("A sweep of {}.{}.", values.stage, values.parameter)};
     series.item.making = {values.comment() + pipeline_text(pipeline)};
@@ -130,9 +131,9 @@ void Tracing::sweep(const execute::Sweep& values, const std::string& key) {
 }
 
 void Tracing::leaveOut() {
-  const std::string key = bench_.session.survey().result();
-  bench_.session.submitRun(Jobs::Lane::check, [=, this, focus = focusOn(key)](const Task& task) {
-    const Names ids = api::optional_stages(task.explorer, task.survey, key);
+  const std::string key = bench_.session.partial_plan().result();
+  bench_.session.submitRun(Jobs::Queue::check, [=, this, focus = focusOn(key)](const Task& task) {
+    const Names ids = api::optional_stages(task.explorer, task.partial_plan, key);
     if (ids.empty())
       throw InputError("no stage can be left out without changing the result's shape or unit");
     Series series{
@@ -140,14 +141,16 @@ void Tracing::leaveOut() {
         "The result with each optional stage left out.",
         {[](Pipeline&) {}}};
     series.item.making = {"# each slice but the first leaves out one of " + join(ids) + "\n" +
-                          pipeline_text(task.survey.pipeline)};
+                          pipeline_text(task.partial_plan.pipeline)};
     for (const std::string& id : ids) {
       series.item.labels.push_back("without " + id);
       series.changes.emplace_back(
           [id](Pipeline& edited) { edit::set(edited, id, "enabled", "false"); });
     }
     publish(task, series,
-            run_without_each(task.explorer, task.context.memory_limit(), task.survey.pipeline, ids, focus.slices, task.context.monitor("leaving stages out")).read({}),
+            run_without_each(task.explorer, task.context.memory_limit(), task.partial_plan.pipeline,
+                             ids, focus.slices, task.context.monitor("leaving stages out"))
+                .read({}),
             focus);
   });
 }
@@ -158,7 +161,7 @@ void Tracing::publish(const Task& task, Series series, const Array& stack, const
   item.frame = {piece_of(stack)};
   item.making.environment = task.explorer.backend({task.job.stop}).environment;
   const int rank = stack.spec().rank();
-  view::Cut cut{rank > 2 ? 1 : -1, rank > 1 ? rank - 1 : -1, Shape(rank)};
+  view::PlaneCut cut{rank > 2 ? 1 : -1, rank > 1 ? rank - 1 : -1, Shape(rank)};
   Box region = whole_box(stack.spec());
   if (rank > 2) region = {{}, focus.region[focus.cut.down], focus.region[focus.cut.across]};
   const auto plane = [&] { return plane_of(piece_of(stack), cut, usualPart(stack.spec())); };
@@ -201,15 +204,14 @@ void Tracing::showSeries(int index) {
 
 void Tracing::followRegion() {
   const std::string key = keyOf(bench_.view->shown());
-  bench_.session.submitRun(Jobs::Lane::check, [=, this, focus = focusOn(key)](const Task& task) {
-    const auto& specs = task.survey.plan.specs;
+  bench_.session.submitRun(Jobs::Queue::check, [=, this, focus = focusOn(key)](const Task& task) {
+    const auto& specs = task.partial_plan.plan.specs;
     std::vector<Thumbnail> pictures;
     Names rows;
-    for (const std::string& other : api::lineage(task.survey, key)) {
-      const auto [cut, region] =
-          api::matching_plane(specs.at(key), focus.region, specs.at(other));
+    for (const std::string& other : api::lineage(task.partial_plan, key)) {
+      const auto [cut, region] = api::matching_plane(specs.at(key), focus.region, specs.at(other));
       const Piece piece =
-          task.explorer.get(task.survey, other, cut.box(specs.at(other)), task.observer());
+          task.explorer.get(task.partial_plan, other, cut.box(specs.at(other)), task.observer());
       if (piece.whole.shape() != specs.at(other).shape()) continue;
       rows.push_back(split(other, '.').front());
       pictures.push_back(

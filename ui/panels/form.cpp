@@ -195,7 +195,7 @@ void Form::rebuild() {
 
 void Form::listSources(const FormField& field, const StageDefinition& stage) const {
   const Pipeline& pipeline = session_.document.pipeline();
-  const Step* step = find_named(session_.survey().plan.steps, stage.name);
+  const Step* step = find_named(session_.partial_plan().plan.steps, stage.name);
   const bool found = step && step->inputs.contains(field.key) && !stage.inputs.contains(field.key);
   Names sources = names_of(pipeline.inputs);
   for (const StageDefinition& above : std::span(pipeline.stages.data(), &stage)) {
@@ -221,9 +221,9 @@ void Form::refresh() {
     layout.push_back(join(names_of(stage->declaration->inputs)));
   }
   if (std::exchange(layout_, layout) != layout) rebuild();
-  const execute::Survey& survey = session_.survey();
+  const execute::PartialPlan& partial_plan = session_.partial_plan();
   showText(heading_, stage ? stage->declaration->name + ": " + stage->declaration->summary : "");
-  showText(problem_, survey.culprit == name_ ? survey.problem : "");
+  showText(problem_, partial_plan.culprit == name_ ? partial_plan.problem : "");
   if (!stage && !input) return;
   for (const FormField& field : fields_) {
     const QString text =

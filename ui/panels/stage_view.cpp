@@ -105,7 +105,7 @@ void StageView::closeSeries() {
 }
 
 Names StageView::keysOf(const StageModel::Row& row) const {
-  const Plan& plan = session_.survey().plan;
+  const Plan& plan = session_.partial_plan().plan;
   Names keys;
   if (const Step* step = find_named(plan.steps, row.name)) keys = step->outputs;
   for (const auto& [key, source] : plan.sources) {
@@ -148,12 +148,12 @@ std::string StageView::detailsOf(const StageModel::Row& row) const {
 }
 
 ViewItem StageView::liveItem(const StageModel::Row& row, std::optional<ViewItem>& before) {
-  ViewItem item = session_.item(key_, Jobs::Lane::view);
-  const Step* step = session_.survey().maker(key_);
+  ViewItem item = session_.item(key_, Jobs::Queue::view);
+  const Step* step = session_.partial_plan().maker(key_);
   if (!step) return item;
   const api::Pin* pin = checks_.pinned();
   if (beforeAfter->isChecked()) {
-    before = session_.item(step->inputs.at("input"), Jobs::Lane::before);
+    before = session_.item(step->inputs.at("input"), Jobs::Queue::before);
     before->title = "Before (" + before->title + ")";
     item.title = "After (" + item.title + ")";
     item.version += " after";
@@ -177,7 +177,7 @@ void StageView::present(const std::optional<ViewItem>& item,
                         const std::optional<ViewItem>& before) {
   const ViewItem& now = viewer->item();
   if (!item || item->subject != now.subject || item->version != now.version) {
-    session_.jobs.cancel({Jobs::Lane::view, Jobs::Lane::before});
+    session_.jobs.cancel({Jobs::Queue::view, Jobs::Queue::before});
     before_->retry();
   }
   item ? viewer->show(*item) : viewer->showNothing();

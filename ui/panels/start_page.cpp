@@ -68,8 +68,8 @@ void StartPage::offer(const QList<QAction*>& actions, QAction* doctor) {
   buttons_->addStretch();
 }
 
-void StartPage::setExamples(const std::vector<api::Example>& examples) {
-  for (const api::Example& example : examples) {
+void StartPage::setExamples(const std::vector<api::PipelineExample>& examples) {
+  for (const api::PipelineExample& example : examples) {
     auto* item = new QTreeWidgetItem(examples_, {qt(example.name), qt(example.summary)});
     item->setData(0, Qt::UserRole, qt(example.name));
   }

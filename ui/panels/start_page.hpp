@@ -17,7 +17,7 @@ class StartPage : public QWidget {
   /// Adds a button for each action.
   void offer(const QList<QAction*>& actions, QAction* doctor);
 
-  void setExamples(const std::vector<api::Example>& examples);
+  void setExamples(const std::vector<api::PipelineExample>& examples);
   void setRecent(const QStringList& files);
   void setHealth(const std::string& line);
 

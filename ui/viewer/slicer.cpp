@@ -54,7 +54,8 @@ void Slicer::addRow() {
   });
 }
 
-void Slicer::show(const ArraySpec& spec, const view::Cut& cut, const Names& labels, bool allAxes) {
+void Slicer::show(const ArraySpec& spec, const view::PlaneCut& cut, const Names& labels,
+                  bool allAxes) {
   planes_->clear();
   for (int down = labels.empty() ? 0 : 1; down < spec.rank(); ++down) {
     for (int across = down + 1; across < spec.rank(); ++across) {

@@ -18,7 +18,7 @@ class Slicer : public QWidget {
   Slicer();
 
   /// `labels` name the indices of the first axis.
-  void show(const ArraySpec& spec, const view::Cut& cut, const Names& labels, bool allAxes);
+  void show(const ArraySpec& spec, const view::PlaneCut& cut, const Names& labels, bool allAxes);
 
   /// Moves the slider that was last used.
   void step(int count);

@@ -24,7 +24,9 @@ class ViewBar : public QToolBar {
 
   [[nodiscard]] view::ColourMap map() const;
   [[nodiscard]] view::Part part() const { return static_cast<view::Part>(part_->currentIndex()); }
-  [[nodiscard]] view::Gap gap() const { return static_cast<view::Gap>(gap_->currentIndex()); }
+  [[nodiscard]] view::DifferenceMode gap() const {
+    return static_cast<view::DifferenceMode>(gap_->currentIndex());
+  }
   [[nodiscard]] Mark::Kind tool() const;
 
  private:

@@ -160,7 +160,7 @@ Viewer::ViewState Viewer::stateFor(const ArraySpec& spec, bool series) const {
   const auto known = states_.find({spec.shape(), series});
   ViewState state = known == states_.end() ? ViewState{view::usual_cut(spec)} : known->second;
   if (series && state.cut.down == 0) state.cut.down = -1;
-  const auto extents = [](const ArraySpec& of, const view::Cut& cut) {
+  const auto extents = [](const ArraySpec& of, const view::PlaneCut& cut) {
     return cut.down < 0 ? Shape() : Shape{of.extent(cut.down), of.extent(cut.across)};
   };
   if (extents(spec, state.cut) == extents(item_.spec, cut())) {

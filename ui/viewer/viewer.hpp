@@ -39,13 +39,13 @@ class Viewer : public QWidget {
   void goToWorst(bool closely);
 
   [[nodiscard]] const ViewItem& item() const { return item_; }
-  [[nodiscard]] const view::Cut& cut() const { return state_.cut; }
+  [[nodiscard]] const view::PlaneCut& cut() const { return state_.cut; }
   [[nodiscard]] const view::Shading& shading() const { return shading_; }
   [[nodiscard]] bool isReady() const { return ready_; }
 
   /// cutFor gives the plane that the user last saw in an array of that shape. regionFor gives the
   /// marked region of that plane, or else its visible part.
-  [[nodiscard]] view::Cut cutFor(const ArraySpec& spec) const { return stateFor(spec).cut; }
+  [[nodiscard]] view::PlaneCut cutFor(const ArraySpec& spec) const { return stateFor(spec).cut; }
   [[nodiscard]] Box regionFor(const ArraySpec& spec) const;
 
   /// Renders the view without its controls, at twice the screen's resolution.
@@ -65,7 +65,7 @@ class Viewer : public QWidget {
 
   /// The user's plane, zoom and marks, which are remembered for each kind of array.
   struct ViewState {
-    view::Cut cut;
+    view::PlaneCut cut;
     Viewport viewport;
     bool probed = false;  ///< `cut.at` is an element that the user chose.
     Mark mark;
@@ -87,7 +87,7 @@ class Viewer : public QWidget {
   [[nodiscard]] bool isTable() const;
   [[nodiscard]] Box needed() const;
   [[nodiscard]] view::Part part() const;
-  [[nodiscard]] view::Plane planeOf(Layer layer, const view::Cut& cut) const;
+  [[nodiscard]] view::Plane planeOf(Layer layer, const view::PlaneCut& cut) const;
   [[nodiscard]] QString titleOf(Layer layer) const;
   [[nodiscard]] view::Shading differenceShading(const view::Plane& plane) const;
   [[nodiscard]] Chart chartOf(

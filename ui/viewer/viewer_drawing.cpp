@@ -26,7 +26,7 @@ view::Part Viewer::part() const {
   return is_complex(item_.spec.dtype) ? bar->part() : view::Part::real;
 }
 
-view::Plane Viewer::planeOf(Layer layer, const view::Cut& cut) const {
+view::Plane Viewer::planeOf(Layer layer, const view::PlaneCut& cut) const {
   if (layer == Layer::result || !frame_.reference) return plane_of(frame_.result, cut, part());
   if (layer == Layer::reference) return plane_of(*frame_.reference, cut, part());
   return difference_of(frame_.result, *frame_.reference, frame_.limit, cut, part(), bar->gap());
@@ -35,14 +35,14 @@ view::Plane Viewer::planeOf(Layer layer, const view::Cut& cut) const {
 QString Viewer::titleOf(Layer layer) const {
   if (layer != Layer::difference)
     return qt(layer == Layer::result ? item_.title : item_.referenceTitle);
-  if (bar->gap() == view::Gap::in_envelopes)
+  if (bar->gap() == view::DifferenceMode::in_envelopes)
     return QString("In envelopes (the limit is %1)").arg(envelope_factor);
-  return bar->gap() == view::Gap::absolute ? "Absolute difference" : "Difference";
+  return bar->gap() == view::DifferenceMode::absolute ? "Absolute difference" : "Difference";
 }
 
 view::Shading Viewer::differenceShading(const view::Plane& plane) const {
   using view::ColourMap;
-  if (bar->gap() == view::Gap::in_envelopes)
+  if (bar->gap() == view::DifferenceMode::in_envelopes)
     return {{envelope_factor / 100, envelope_factor * 100}, ColourMap::heat, true};
   double span = shading_.levels.high - shading_.levels.low;
   if (!bar->sameScale->isChecked() && part() != view::Part::phase) {
@@ -51,7 +51,8 @@ view::Shading Viewer::differenceShading(const view::Plane& plane) const {
       largest = std::min(largest, std::abs(item_.worst->tested - item_.worst->reference));
     if (largest > 0) span = std::min(span, largest);
   }
-  const bool hasSign = bar->gap() == view::Gap::with_sign && part() != view::Part::magnitude;
+  const bool hasSign =
+      bar->gap() == view::DifferenceMode::with_sign && part() != view::Part::magnitude;
   return {{hasSign ? -span : 0, span}, hasSign ? ColourMap::diverging : ColourMap::heat};
 }
 
@@ -166,7 +167,7 @@ void Viewer::drawCurves() {
   pages_->setCurrentWidget(curve_);
   if (!frame_.reference) return;
   chart.curves = {{titleOf(Layer::difference), firstRow(planeOf(Layer::difference, cut()))}};
-  chart.logarithmic = chart.logarithmic && bar->gap() != view::Gap::with_sign;
+  chart.logarithmic = chart.logarithmic && bar->gap() != view::DifferenceMode::with_sign;
   lower_->setChart(chart);
 }
 

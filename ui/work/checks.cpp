@@ -3,15 +3,17 @@
 #include <QStandardPaths>
 
 #include <fmt/format.h>
+
 #include "core/api/baselines.hpp"
 #include "core/api/diff.hpp"
 #include "core/array/store.hpp"
 
-
 namespace lockstep::ui {
 namespace {
 
-ArrayStore storeOf(const Task& task) { return {task.settings.memoryLimit / 4, task.context.scratch}; }
+ArrayStore storeOf(const Task& task) {
+  return {task.settings.memoryLimit / 4, task.context.scratch};
+}
 
 void markWorst(ViewItem& item, const StageReport& stage) {
   item.worst = stage.judgement.worst;
@@ -20,7 +22,9 @@ void markWorst(ViewItem& item, const StageReport& stage) {
 
 Frame frameOf(const StageTrial& trial, std::size_t output, ArrayStore& store,
               const Monitor& monitor) {
-  const auto kept = [&](const Array& array) { return piece_of(trial.slabs > 0 ? array : store.keep(array, monitor)); };
+  const auto kept = [&](const Array& array) {
+    return piece_of(trial.slabs > 0 ? array : store.keep(array, monitor));
+  };
   const auto& [expected, limits] = trial.expected;
   if (trial.tested.empty()) return {kept(expected[output])};
   Frame frame{kept(trial.tested[output])};
@@ -40,7 +44,7 @@ ViewItem viewItemOf(const diff::Pair& pair, const StageReport& stage, const Word
   markWorst(item, stage);
   const double limit = stage.judgement.worst ? stage.judgement.worst->limit : 0;
   item.fetch = [pair, limit, &jobs](const Box& box, const ViewItem::Receiver& receive) {
-    jobs.submit(Jobs::Lane::view, [=](const Job& job) {
+    jobs.submit(Jobs::Queue::view, [=](const Job& job) {
       const auto piece = [&](const Source& source) {
         return Piece{source.read_box(box, job.context({}).monitor("reading")), source.spec, box};
       };
@@ -108,17 +112,17 @@ void Checks::finish(const Job& job, const Report& report) {
 }
 
 TrialCallback Checks::keeper(const Task& task, bool ofDocument, const std::string& tested,
-                               const std::string& reference) {
+                             const std::string& reference) {
   return [=, this, &task, store = storeOf(task)](const StageTrial& trial) mutable {
     const std::string& id = trial.report.id;
-    
-    Check::Item item{ofDocument ? task.survey.prints.at(id) : 0};
+
+    Check::Item item{ofDocument ? task.partial_plan.fingerprints.at(id) : 0};
     const bool ran = !trial.tested.empty();
     for (std::size_t i = 0; i < (ran ? trial.tested : trial.expected.outputs).size(); ++i) {
       const Frame frame = frameOf(trial, i, store, {task.job.stop});
       item.outputs.push_back({id + "." + trial.work.stage->outputs.at(i).name, "",
                               ran ? tested : reference, reference, frame.result.whole, frame});
-      if (item.print != 0) item.outputs.back().making = {pipeline_text(task.survey.pipeline)};
+      if (item.print != 0) item.outputs.back().making = {pipeline_text(task.partial_plan.pipeline)};
     }
     if (ran) markWorst(item.outputs.at(item.judged = trial.judged), trial.report);
     add(task.job, trial.report, item);
@@ -129,20 +133,25 @@ void Checks::compareBackends(const Task& task) {
   api::CompareRequest request{task.subject(), task.checkSettings()};
   const std::string& backend = request.check.backends.front();
   const std::string& reference = request.check.reference;
-  request.check.on_stage = keeper(task, true, "Result (" + backend + ")", "Reference (" + reference + ")");
-  begin(task.job, {Check::Kind::backends, "compare " + task.survey.pipeline.file.filename().string(), {{backend}, {reference}}});
+  request.check.on_stage =
+      keeper(task, true, "Result (" + backend + ")", "Reference (" + reference + ")");
+  begin(task.job, {Check::Kind::backends,
+                   "compare " + task.partial_plan.pipeline.file.filename().string(),
+                   {{backend}, {reference}}});
   finish(task.job, api::compare(task.context, request).reports.front());
 }
 
 void Checks::compare() {
-  session_.submitRun(Jobs::Lane::check, [this](const Task& task) { compareBackends(task); });
+  session_.submitRun(Jobs::Queue::check, [this](const Task& task) { compareBackends(task); });
 }
 
 void Checks::diagnose(const std::string& stage, const io::Path& reproducer) {
   const bool compared = check_.kind == Check::Kind::backends && isCurrent();
-  session_.submitRun(Jobs::Lane::check, [=, this](const Task& task) {
+  session_.submitRun(Jobs::Queue::check, [=, this](const Task& task) {
     if (!compared) compareBackends(task);
-    const diagnose::Diagnosis found = api::diagnose(task.context, {task.subject(), task.checkSettings(), stage, reproducer}).diagnosis;
+    const diagnose::Diagnosis found =
+        api::diagnose(task.context, {task.subject(), task.checkSettings(), stage, reproducer})
+            .diagnosis;
     task.job.post([=, this] {
       diagnosis_ = found;
       Q_EMIT diagnosed();
@@ -151,21 +160,22 @@ void Checks::diagnose(const std::string& stage, const io::Path& reproducer) {
 }
 
 void Checks::record(const io::Path& file) {
-  session_.submitRun(Jobs::Lane::save, [=, this](const Task& task) {
+  session_.submitRun(Jobs::Queue::save, [=, this](const Task& task) {
     api::CheckSettings check = task.checkSettings();
-check.pictures = false;
-const baseline::Recording recorded = api::record(task.context, {task.subject(), check, file}).recording;
-    task.job.post(
-        std::bind_front(&Checks::done, this,
-                        fmt::format("Recorded {} in {} ({}).", describe(recorded.backend),
-                                    file.string(), format_bytes(static_cast<double>(recorded.bytes)))));
+    check.pictures = false;
+    const baseline::Recording recorded =
+        api::record(task.context, {task.subject(), check, file}).recording;
+    task.job.post(std::bind_front(
+        &Checks::done, this,
+        fmt::format("Recorded {} in {} ({}).", describe(recorded.backend), file.string(),
+                    format_bytes(static_cast<double>(recorded.bytes)))));
   });
 }
 
 void Checks::pin() {
-  session_.submitRun(Jobs::Lane::check, [this](const Task& task) {
+  session_.submitRun(Jobs::Queue::check, [this](const Task& task) {
     const auto results = std::make_shared<api::Pin>(
-        api::pin_results(task.explorer, task.survey, storeOf(task), task.observer()));
+        api::pin_results(task.explorer, task.partial_plan, storeOf(task), task.observer()));
     task.job.post([=, this] {
       pin_ = results;
       clear();
@@ -179,40 +189,47 @@ void Checks::unpin() {
 }
 
 void Checks::compareWithPin() {
-  session_.submitRun(Jobs::Lane::check, [this, before = pin_](const Task& task) {
+  session_.submitRun(Jobs::Queue::check, [this, before = pin_](const Task& task) {
     begin(task.job, {Check::Kind::pin,
                      "compare with the pinned run",
                      {task.explorer.backend({task.job.stop}), before->backend}});
-    finish(task.job, compare_with_pin(task.explorer, task.survey, *before, task.observer(),
+    finish(task.job, compare_with_pin(task.explorer, task.partial_plan, *before, task.observer(),
                                       [&](const StageReport& stage) {
-                                        add(task.job, stage, {task.survey.prints.at(stage.id)});
+                                        add(task.job, stage,
+                                            {task.partial_plan.fingerprints.at(stage.id)});
                                       }));
   });
 }
 
 void Checks::verify(const io::Path& baseline, bool trust) {
-  session_.jobs.cancel({Jobs::Lane::check});
-  session_.submit(Jobs::Lane::check, [=, this](const Task& task) {
+  session_.jobs.cancel({Jobs::Queue::check});
+  session_.submit(Jobs::Queue::check, [=, this](const Task& task) {
     api::VerifyRequest request{baseline, task.checkSettings(), {.trust = trust}};
-const std::string& backend = request.check.backends.front();
-request.check.on_stage = keeper(task, false, "Now (" + backend + ")", "Recorded");
-request.on_open = [&](const BackendInfo& recorded) {
-  begin(task.job, {.kind = Check::Kind::stored, .title = "verify " + baseline.filename().string(), .report = {{backend}, recorded}, .files = {baseline}});
-};
-try {
-  finish(task.job, api::verify(task.context, request).reports.front());
-} catch (const baseline::UntrustedCode& refusal) {
-  if (!refusal.files.empty()) task.job.post(std::bind_front(&Checks::untrustedBaseline, this, baseline, refusal.files));
-  throw;
-}
+    const std::string& backend = request.check.backends.front();
+    request.check.on_stage = keeper(task, false, "Now (" + backend + ")", "Recorded");
+    request.on_open = [&](const BackendInfo& recorded) {
+      begin(task.job, {.kind = Check::Kind::stored,
+                       .title = "verify " + baseline.filename().string(),
+                       .report = {{backend}, recorded},
+                       .files = {baseline}});
+    };
+    try {
+      finish(task.job, api::verify(task.context, request).reports.front());
+    } catch (const baseline::UntrustedCode& refusal) {
+      if (!refusal.files.empty())
+        task.job.post(std::bind_front(&Checks::untrustedBaseline, this, baseline, refusal.files));
+      throw;
+    }
   });
 }
 
 void Checks::difference(const std::string& good, const std::string& bad) {
-  session_.jobs.cancel({Jobs::Lane::check});
-  session_.submit(Jobs::Lane::check, [=, this](const Task& task) {
-    const api::DiffResult pair = api::diff(task.context, {good, bad, {}, {task.settings.requireIdentical, {}, true}, task.settings.reference});
-const Report& report = pair.reports.front();
+  session_.jobs.cancel({Jobs::Queue::check});
+  session_.submit(Jobs::Queue::check, [=, this](const Task& task) {
+    const api::DiffResult pair = api::diff(
+        task.context,
+        {good, bad, {}, {task.settings.requireIdentical, {}, true}, task.settings.reference});
+    const Report& report = pair.reports.front();
     begin(task.job, {.kind = Check::Kind::stored,
                      .title = fmt::format("diff {} {}", good, bad),
                      .files = pair.inputs});
@@ -227,8 +244,8 @@ const Report& report = pair.reports.front();
 }
 
 void Checks::selfTest() {
-  session_.jobs.cancel({Jobs::Lane::check});
-  session_.submit(Jobs::Lane::check, [this](const Task& task) {
+  session_.jobs.cancel({Jobs::Queue::check});
+  session_.submit(Jobs::Queue::check, [this](const Task& task) {
     const Report report = api::selftest(task.context, {task.checkSettings()}).reports.front();
     begin(task.job, {Check::Kind::stored, "selftest"});
     finish(task.job, report);
@@ -238,21 +255,23 @@ void Checks::selfTest() {
 void Checks::exportReport(const io::Path& file) {
   Report report = check_.report;
   if (diagnosis_) report.notes = notes_of({report, diagnosis_->annotated_report()});
-  session_.submit(Jobs::Lane::save, [=, this, read = check_.files,
-                                     title = "lockstep " + check_.title](const Task& task) {
+  session_.submit(Jobs::Queue::save, [=, this, read = check_.files,
+                                      title = "lockstep " + check_.title](const Task& task) {
     api::ReportFiles files{.title = title};
-const std::string ending = lower_case(file.extension());
-(ending == ".json" ? files.json : ending == ".xml" ? files.junit : files.html) = file;
-api::Publication(files, task.inputs(read)).commit_check(task.context, {report});
+    const std::string ending = lower_case(file.extension());
+    (ending == ".json" ? files.json : ending == ".xml" ? files.junit : files.html) = file;
+    api::Publication(files, task.inputs(read)).commit_check(task.context, {report});
     task.job.post(std::bind_front(&Checks::done, this, "Wrote " + file.string() + "."));
   });
 }
 
 std::optional<std::size_t> Checks::lineOf(const std::string& id) const {
-  const execute::Survey& survey = session_.survey();
-  if (check_.kind == Check::Kind::stored || !survey.prints.contains(id)) return std::nullopt;
+  const execute::PartialPlan& partial_plan = session_.partial_plan();
+  if (check_.kind == Check::Kind::stored || !partial_plan.fingerprints.contains(id))
+    return std::nullopt;
   for (std::size_t line = 0; line < check_.items.size(); ++line) {
-    if (check_.report.stages[line].id == id && check_.items[line].print == survey.prints.at(id))
+    if (check_.report.stages[line].id == id &&
+        check_.items[line].print == partial_plan.fingerprints.at(id))
       return line;
   }
   return std::nullopt;
@@ -260,7 +279,7 @@ std::optional<std::size_t> Checks::lineOf(const std::string& id) const {
 
 bool Checks::isCurrent() const {
   if (!check_.complete || check_.kind == Check::Kind::stored) return check_.complete;
-  const std::vector<Step>& steps = session_.survey().plan.steps;
+  const std::vector<Step>& steps = session_.partial_plan().plan.steps;
   return steps.size() == check_.items.size() && std::ranges::all_of(steps, [&](const Step& step) {
            return lineOf(step.name).has_value();
          });

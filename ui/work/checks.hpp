@@ -75,14 +75,12 @@ class Checks : public QObject {
   void done(const std::string& what);
 
  private:
-  
-
   void compareBackends(const Task& task);
   void begin(const Job& job, Check check);
   void add(const Job& job, const StageReport& stage, const Check::Item& item);
   void finish(const Job& job, const Report& report);
   TrialCallback keeper(const Task& task, bool ofDocument, const std::string& tested,
-                 const std::string& reference);
+                       const std::string& reference);
 
   Session& session_;
   Check check_;

@@ -25,7 +25,8 @@ api::Context Job::context(api::Context settings) const {
   reported_ = "?";
   settings.stop = stop;
   settings.on_progress = [this](const api::ProgressEvent& event) {
-    progress(event.stage, event.what, (static_cast<double>(event.step) + event.fraction) / static_cast<double>(event.steps));
+    progress(event.stage, event.what,
+             (static_cast<double>(event.step) + event.fraction) / static_cast<double>(event.steps));
   };
   settings.on_print = std::bind_front(&Job::print, this);
   return settings;
@@ -43,23 +44,26 @@ void Jobs::shutDown() {
   thread_.wait();
 }
 
-void Jobs::submit(Lane lane, Work work, Failure onFailure) {
-  if (lane < Lane::save)
-    std::erase_if(waiting_, [&](const Entry& entry) { return entry.lane == lane; });
-  if (!onFailure) onFailure = [this](ExitStatus status, const std::string& message, const std::string&) { Q_EMIT failed(status, message); };
-  waiting_.push_back({lane, std::move(work), std::move(onFailure)});
+void Jobs::submit(Queue queue, Work work, Failure onFailure) {
+  if (queue < Queue::save)
+    std::erase_if(waiting_, [&](const Entry& entry) { return entry.queue == queue; });
+  if (!onFailure)
+    onFailure = [this](ExitStatus status, const std::string& message, const std::string&) {
+      Q_EMIT failed(status, message);
+    };
+  waiting_.push_back({queue, std::move(work), std::move(onFailure)});
   if (!running_) startNext();
 }
 
-void Jobs::cancel(std::initializer_list<Lane> lanes) {
-  const auto meant = [&](const Entry& entry) { return std::ranges::count(lanes, entry.lane) > 0; };
+void Jobs::cancel(std::initializer_list<Queue> lanes) {
+  const auto meant = [&](const Entry& entry) { return std::ranges::count(lanes, entry.queue) > 0; };
   std::erase_if(waiting_, meant);
   if (running_ && meant(*running_)) running_->stop.request_stop();
 }
 
-bool Jobs::isBusy(Lane lane) const {
-  return (running_ && running_->lane == lane && !running_->stop.stop_requested()) ||
-         std::ranges::count(waiting_, lane, &Entry::lane) > 0;
+bool Jobs::isBusy(Queue queue) const {
+  return (running_ && running_->queue == queue && !running_->stop.stop_requested()) ||
+         std::ranges::count(waiting_, queue, &Entry::queue) > 0;
 }
 
 void Jobs::startNext() {
@@ -74,7 +78,8 @@ void Jobs::perform(const Entry& entry) {
   try {
     entry.work(job);
   } catch (const std::exception& error) {
-    job.post(std::bind_front(entry.onFailure, exit_status_of(error), message_of(error), stage_of(error)));
+    job.post(std::bind_front(entry.onFailure, exit_status_of(error), message_of(error),
+                             stage_of(error)));
   }
   QMetaObject::invokeMethod(this, [this] {
     running_.reset();

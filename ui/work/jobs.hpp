@@ -42,8 +42,8 @@ class Jobs : public QObject {
   Q_OBJECT
 
  public:
-  /// A new job replaces one that waits in the same lane, except in `save` and `upkeep`.
-  enum class Lane { open, survey, view, before, check, save, upkeep };
+  /// A new job replaces one that waits in the same queue, except in `save` and `upkeep`.
+  enum class Queue { open, plan, view, before, check, save, upkeep };
   using Work = std::function<void(const Job&)>;
   using Failure =
       std::function<void(ExitStatus, const std::string& message, const std::string& stage)>;
@@ -52,16 +52,16 @@ class Jobs : public QObject {
   ~Jobs() override { shutDown(); }
 
   /// Without `onFailure`, an exception is signalled as `failed`.
-  void submit(Lane lane, Work work, Failure onFailure = {});
+  void submit(Queue queue, Work work, Failure onFailure = {});
 
   /// Cancels the jobs of those lanes, whether they wait or run.
-  void cancel(std::initializer_list<Lane> lanes);
+  void cancel(std::initializer_list<Queue> lanes);
 
   /// Cancels everything, and waits for the thread.
   void shutDown();
 
   [[nodiscard]] bool isBusy() const { return running_.has_value(); }
-  [[nodiscard]] bool isBusy(Lane lane) const;
+  [[nodiscard]] bool isBusy(Queue queue) const;
 
  Q_SIGNALS:
   void started();
@@ -72,7 +72,7 @@ class Jobs : public QObject {
 
  private:
   struct Entry {
-    Lane lane;
+    Queue queue;
     Work work;
     Failure onFailure;
     std::stop_source stop;

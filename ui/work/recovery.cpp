@@ -48,9 +48,9 @@ Recovery::~Recovery() {
 }
 
 void Recovery::update() {
-  jobs.submit(Jobs::Lane::survey, [this, modified = document_.isModified(), name = document_.name(),
-                                   file = document_.file(), onDisk = document_.onDisk,
-                                   pipeline = document_.pipeline()](const Job&) {
+  jobs.submit(Jobs::Queue::plan, [this, modified = document_.isModified(), name = document_.name(),
+                                  file = document_.file(), onDisk = document_.onDisk,
+                                  pipeline = document_.pipeline()](const Job&) {
     if (!modified) return void(QFile::remove(copy_));
     recoveryFolder().mkpath(".");
     if (!lock_->isLocked()) lock_->tryLock();

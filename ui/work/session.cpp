@@ -1,6 +1,7 @@
 #include "ui/work/session.hpp"
 
 #include <QDir>
+#include <QStandardPaths>
 
 #include <fmt/format.h>
 
@@ -9,31 +10,37 @@
 #include "core/backend/worker/client.hpp"
 #include "core/pipeline/edit.hpp"
 #include "ui/strings.hpp"
-#include <QStandardPaths>
 
 namespace lockstep::ui {
 
-using Lane = Jobs::Lane;
+using Queue = Jobs::Queue;
 
 api::PlannedPipeline Task::subject() const {
-  survey.require_complete();
-  return {survey.pipeline, survey.plan};
+  partial_plan.require_complete();
+  return {partial_plan.pipeline, partial_plan.plan};
 }
 
 api::CheckSettings Task::checkSettings() const {
-  return {.backends = {settings.backend.empty() ? explorer.backend({job.stop}).name : settings.backend},
-          .reference = settings.reference, .require_identical = settings.requireIdentical, .repeats = settings.repeats, .pictures = true, .follow_solvers = true};
+  return {
+      .backends = {settings.backend.empty() ? explorer.backend({job.stop}).name : settings.backend},
+      .reference = settings.reference,
+      .require_identical = settings.requireIdentical,
+      .repeats = settings.repeats,
+      .pictures = true,
+      .follow_solvers = true};
 }
 
 std::vector<io::Path> Task::inputs(const std::vector<io::Path>& others) const {
-  std::vector<io::Path> files = files_read(survey.pipeline, survey.plan.sources);
+  std::vector<io::Path> files = files_read(partial_plan.pipeline, partial_plan.plan.sources);
   files.insert(files.end(), others.begin(), others.end());
   return files;
 }
 
 Session::Session(Settings settings)
     : settings_(std::move(settings)),
-      trust_(settings_.trustAll), explorer_(io::open_inputs, settings_.memoryLimit / 2, {settings_.installation, settings_.timeout}) {
+      trust_(settings_.trustAll),
+      explorer_(io::open_inputs, settings_.memoryLimit / 2,
+                {settings_.installation, settings_.timeout}) {
   explorer_.on_stage = [this](const StageRun& stage, std::size_t print, bool whole) {
     QMetaObject::invokeMethod(this, [=, this, backend = explorer_.name()] {
       runs_[{backend, print}] = {stage, whole};
@@ -46,7 +53,7 @@ Session::Session(Settings settings)
   // Looking for the GPU takes a second, which showing a file should not wait for.
   connect(&jobs, &Jobs::finished, this, [this] {
     if (jobs.isBusy() || !settings_.backend.empty() || std::exchange(lookedForGpu_, true)) return;
-    submit(Lane::upkeep, std::bind_front(&Session::findBackend, this));
+    submit(Queue::upkeep, std::bind_front(&Session::findBackend, this));
   });
 
   // Editors and linkers write a file in several steps.
@@ -60,7 +67,7 @@ Session::Session(Settings settings)
   });
   connect(&filesSettled_, &QTimer::timeout, this, [this] {
     if (!document.pipeline().code_files().empty())
-      jobs.submit(Lane::upkeep, [this](const Job&) { explorer_.stop_worker(); });
+      jobs.submit(Queue::upkeep, [this](const Job&) { explorer_.stop_worker(); });
     resurvey();
   });
 }
@@ -69,20 +76,20 @@ void Session::setBackend(const std::string& name) {
   if (name == settings_.backend) return;
   check_backend_name(name);
   settings_.backend = name;
-  jobs.cancel({Lane::view, Lane::before, Lane::check});
+  jobs.cancel({Queue::view, Queue::before, Queue::check});
   Q_EMIT backendChanged();
 }
 
 void Session::setReference(const std::string& name) {
   check_backend_name(name);
   settings_.reference = name;
-  jobs.cancel({Lane::check});
+  jobs.cancel({Queue::check});
   Q_EMIT backendChanged();
 }
 
 void Session::setMemoryLimit(Index bytes) {
   settings_.memoryLimit = bytes;
-  jobs.submit(Lane::upkeep, [this, bytes](const Job& job) {
+  jobs.submit(Queue::upkeep, [this, bytes](const Job& job) {
     explorer_.cache.set_limit(bytes / 2);
     publishEngine(job);
   });
@@ -90,20 +97,21 @@ void Session::setMemoryLimit(Index bytes) {
 
 void Session::resurvey() {
   surveyed_ = false;
-  jobs.cancel({Lane::survey, Lane::view, Lane::before, Lane::check});
+  jobs.cancel({Queue::plan, Queue::view, Queue::before, Queue::check});
   ++revision_;
-  submit(Lane::survey, [](const Task&) {});
+  submit(Queue::plan, [](const Task&) {});
 }
 
 void Session::cancel() {
   lookedForGpu_ = true;  // Finding it would start the work again.
-  jobs.cancel({Lane::open, Lane::view, Lane::before, Lane::check, Lane::save});
+  jobs.cancel({Queue::open, Queue::view, Queue::before, Queue::check, Queue::save});
 }
 
 /// Every job surveys afresh, so it is also the first to see that a file has changed.
-void Session::adopt(const execute::Survey& fresh, int revision) {
-  if (revision != revision_ || (surveyed_ && fresh.prints == survey_.prints)) return;
-  survey_ = fresh;
+void Session::adopt(const execute::PartialPlan& fresh, int revision) {
+  if (revision != revision_ || (surveyed_ && fresh.fingerprints == partial_plan_.fingerprints))
+    return;
+  partial_plan_ = fresh;
   surveyed_ = true;
   watchFiles();
   Q_EMIT surveyed();
@@ -113,13 +121,13 @@ void Session::watchFiles() {
   QStringList paths;
   for (const std::string& file : document.pipeline().code_files()) {
     if (file.starts_with(user::example_prefix)) continue;
-const QFileInfo code(qt(file));
+    const QFileInfo code(qt(file));
     paths << code.filePath() << code.path();
     if (!user::kernel_form(file)) continue;
     for (const QFileInfo& header : code.dir().entryInfoList({"*.h", "*.hpp", "*.cuh"}, QDir::Files))
       paths << header.filePath();
   }
-  for (const auto& [key, source] : survey_.plan.sources) {
+  for (const auto& [key, source] : partial_plan_.plan.sources) {
     const QFileInfo data(qt(source.file.native()));
     if (!source.file.empty()) paths << data.absoluteFilePath() << data.absolutePath();
   }
@@ -149,55 +157,59 @@ void Session::findBackend(const Task& task) {
   publishEngine(task.job);
 }
 
-void Session::submit(Lane lane, const std::function<void(const Task&)>& work,
+void Session::submit(Queue queue, const std::function<void(const Task&)>& work,
                      const Jobs::Failure& onFailure) {
   jobs.submit(
-      lane,
+      queue,
       [this, work, revision = revision_, chosen = settings_,
        pipeline = document.pipeline()](const Job& job) mutable {
         edit::reload_code(pipeline);
         explorer_.use(chosen.backend);
-        const execute::Survey fresh = explorer_.survey(pipeline);
+        const execute::PartialPlan fresh = explorer_.partial_plan(pipeline);
         job.post(std::bind_front(&Session::adopt, this, fresh, revision));
         // The temporary folder is often memory.
-const QString scratch = QStandardPaths::writableLocation(QStandardPaths::CacheLocation);
-QDir().mkpath(scratch);
-work({job, explorer_, fresh, chosen, job.context({chosen.installation, chosen.timeout, chosen.memory, scratch.toStdString()})});
+        const QString scratch = QStandardPaths::writableLocation(QStandardPaths::CacheLocation);
+        QDir().mkpath(scratch);
+        work({job, explorer_, fresh, chosen,
+              job.context(
+                  {chosen.installation, chosen.timeout, chosen.memory, scratch.toStdString()})});
         publishEngine(job);
       },
       onFailure);
 }
 
-void Session::submitRun(Lane lane, const std::function<void(const Task&)>& work) {
+void Session::submitRun(Queue queue, const std::function<void(const Task&)>& work) {
   trust_.require(document.pipeline());
-  jobs.cancel({Lane::view, Lane::before, Lane::check});
+  jobs.cancel({Queue::view, Queue::before, Queue::check});
   const auto run = [this, work](const Task& task) {
     findBackend(task);
     work(task);
     task.job.post([this] { Q_EMIT runEnded(); });
   };
-  submit(lane, run, [this](ExitStatus status, const std::string& message, const std::string& stage) { noteFailure(message, stage);
-    Q_EMIT jobs.failed(status, message);
-  });
+  submit(queue, run,
+         [this](ExitStatus status, const std::string& message, const std::string& stage) {
+           noteFailure(message, stage);
+           Q_EMIT jobs.failed(status, message);
+         });
 }
 
 void Session::runAll() {
-  submitRun(Lane::check, [](const Task& task) {
-    task.survey.require_complete();
-    for (const Step& step : task.survey.plan.steps)
-      task.explorer.compute(task.survey, step.outputs.front(), task.observer());
+  submitRun(Queue::check, [](const Task& task) {
+    task.partial_plan.require_complete();
+    for (const Step& step : task.partial_plan.plan.steps)
+      task.explorer.compute(task.partial_plan, step.outputs.front(), task.observer());
   });
 }
 
 void Session::noteFailure(const std::string& message, const std::string& stage) {
-  if (!find_named(survey_.plan.steps, stage)) return;
-  runs_[{settings_.backend, survey_.prints.at(stage)}] = {.failure = message};
+  if (!find_named(partial_plan_.plan.steps, stage)) return;
+  runs_[{settings_.backend, partial_plan_.fingerprints.at(stage)}] = {.failure = message};
   Q_EMIT ran();
 }
 
 const Session::Run* Session::runOf(const std::string& id) const {
-  if (!find_named(survey_.plan.steps, id)) return nullptr;
-  const auto run = runs_.find({settings_.backend, survey_.prints.at(id)});
+  if (!find_named(partial_plan_.plan.steps, id)) return nullptr;
+  const auto run = runs_.find({settings_.backend, partial_plan_.fingerprints.at(id)});
   return run == runs_.end() ? nullptr : &run->second;
 }
 
@@ -217,12 +229,10 @@ std::optional<double> Session::valueOf(const std::string& id,
       return run->stage.value();
     }
   }
-  const Step* step = find_named(survey_.plan.steps, id);
+  const Step* step = find_named(partial_plan_.plan.steps, id);
   if (!step || !parameter.unit.ends_with("column")) return std::nullopt;
-  return static_cast<double>(survey_.plan.inputs_of(*step).at("input").extent(-1) - 1) / 2;
+  return static_cast<double>(partial_plan_.plan.inputs_of(*step).at("input").extent(-1) - 1) / 2;
 }
-
-
 
 void Session::trust(const Names& files) {
   trust_.add(files);
@@ -230,25 +240,27 @@ void Session::trust(const Names& files) {
 }
 
 bool Session::canShow(const std::string& key) const {
-  return survey_.plan.specs.contains(key) && trust_.covers(survey_, key);
+  return partial_plan_.plan.specs.contains(key) && trust_.covers(partial_plan_, key);
 }
 
-ViewItem Session::item(const std::string& key, Lane lane) {
-  const Step* maker = survey_.maker(key);
-  const ArraySpec& spec = survey_.plan.specs.at(key);
-  ViewItem shown{key, fmt::format("{} {}", survey_.prints.at(key), maker ? settings_.backend : ""),
-                 maker && maker->outputs.front() == key ? maker->name : key, "", spec};
-  shown.fetch = [this, key, lane](const Box& box, const ViewItem::Receiver& receive) {
+ViewItem Session::item(const std::string& key, Queue queue) {
+  const Step* maker = partial_plan_.maker(key);
+  const ArraySpec& spec = partial_plan_.plan.specs.at(key);
+  ViewItem shown{
+      key, fmt::format("{} {}", partial_plan_.fingerprints.at(key), maker ? settings_.backend : ""),
+      maker && maker->outputs.front() == key ? maker->name : key, "", spec};
+  shown.fetch = [this, key, queue](const Box& box, const ViewItem::Receiver& receive) {
     if (!surveyed_ || !canShow(key)) return;
     const auto get = [=, this](const Task& task) {
-      if (task.survey.maker(key)) findBackend(task);
-      if (!task.survey.prints.contains(key)) task.survey.require_complete();
-      const bool fits = contains(whole_box(task.survey.plan.specs.at(key)), box);
+      if (task.partial_plan.maker(key)) findBackend(task);
+      if (!task.partial_plan.fingerprints.contains(key)) task.partial_plan.require_complete();
+      const bool fits = contains(whole_box(task.partial_plan.plan.specs.at(key)), box);
       const Frame frame{task.explorer.get(
-          task.survey, key, fits ? std::optional(box) : std::nullopt, task.observer())};
+          task.partial_plan, key, fits ? std::optional(box) : std::nullopt, task.observer())};
       task.job.post([=] { receive(frame); });
     };
-    submit(lane, get, [this](ExitStatus, const std::string& message, const std::string& stage) { noteFailure(message, stage);
+    submit(queue, get, [this](ExitStatus, const std::string& message, const std::string& stage) {
+      noteFailure(message, stage);
       Q_EMIT viewFailed(message);
     });
   };

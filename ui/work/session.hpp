@@ -4,14 +4,14 @@
 #include <QTimer>
 #include <set>
 
+#include "core/api/check.hpp"
+#include "core/api/trust.hpp"
 #include "core/execute/explorer.hpp"
 #include "core/io/outputs.hpp"
 #include "core/verify/compare/compare.hpp"
 #include "ui/work/document.hpp"
 #include "ui/work/jobs.hpp"
 #include "ui/work/view_item.hpp"
-#include "core/api/check.hpp"
-#include "core/api/trust.hpp"
 
 namespace lockstep::ui {
 
@@ -24,8 +24,8 @@ struct Settings {
   bool requireIdentical = false;
   Index repeats = usual_repeats;
   bool trustAll = false;
-std::optional<Index> memory;  ///< What checks, sweeps and exports may take in all.
-Installation installation;
+  std::optional<Index> memory;  ///< What checks, sweeps and exports may take in all.
+  Installation installation;
 
   /// Half is for the cache, and a quarter each for a comparison's arrays and a pin's.
   Index memoryLimit = execute::usual_memory_limit();
@@ -35,18 +35,19 @@ Installation installation;
 struct Task {
   const Job& job;
   execute::Explorer& explorer;
-  const execute::Survey& survey;  ///< The pipeline as it was when the work was asked for.
+  const execute::PartialPlan&
+      partial_plan;  ///< The pipeline as it was when the work was asked for.
   const Settings& settings;
 
   const api::Context& context;
 
-[[nodiscard]] Observer observer() const { return context.observer(survey.plan); }
-/// The document, for a command that needs all of it. Throws InputError if it has a problem.
-[[nodiscard]] api::PlannedPipeline subject() const;
-/// For a check, which starts workers of its own.
-[[nodiscard]] api::CheckSettings checkSettings() const;
-/// The document's files and the others, none of which an output may replace.
-[[nodiscard]] std::vector<io::Path> inputs(const std::vector<io::Path>& others) const;
+  [[nodiscard]] Observer observer() const { return context.observer(partial_plan.plan); }
+  /// The document, for a command that needs all of it. Throws InputError if it has a problem.
+  [[nodiscard]] api::PlannedPipeline subject() const;
+  /// For a check, which starts workers of its own.
+  [[nodiscard]] api::CheckSettings checkSettings() const;
+  /// The document's files and the others, none of which an output may replace.
+  [[nodiscard]] std::vector<io::Path> inputs(const std::vector<io::Path>& others) const;
 };
 
 /// Plans the document after each change, and computes what is asked of it.
@@ -72,7 +73,7 @@ class Session : public QObject {
   [[nodiscard]] Index cachedBytes() const { return cachedBytes_; }
 
   /// The plan lags a moment behind the document.
-  [[nodiscard]] const execute::Survey& survey() const { return survey_; }
+  [[nodiscard]] const execute::PartialPlan& partial_plan() const { return partial_plan_; }
   [[nodiscard]] bool isSurveyed() const { return surveyed_; }
 
   /// The last run of a stage as it is now, on this backend; null if there was none.
@@ -87,13 +88,13 @@ class Session : public QObject {
 
   /// Whether it is planned, and has no untrusted code above it.
   [[nodiscard]] bool canShow(const std::string& key) const;
-  [[nodiscard]] ViewItem item(const std::string& key, Jobs::Lane lane);
+  [[nodiscard]] ViewItem item(const std::string& key, Jobs::Queue queue);
 
-  void submit(Jobs::Lane lane, const std::function<void(const Task&)>& work,
+  void submit(Jobs::Queue queue, const std::function<void(const Task&)>& work,
               const Jobs::Failure& onFailure = {});
 
   /// Submits work that runs stages. Throws InputError if that would run untrusted code.
-  void submitRun(Jobs::Lane lane, const std::function<void(const Task&)>& work);
+  void submitRun(Jobs::Queue queue, const std::function<void(const Task&)>& work);
 
   /// Runs every stage on all of the data.
   void runAll();
@@ -111,9 +112,8 @@ class Session : public QObject {
   void viewFailed(const std::string& message);
 
  private:
-  
   void resurvey();
-  void adopt(const execute::Survey& fresh, int revision);
+  void adopt(const execute::PartialPlan& fresh, int revision);
   void findBackend(const Task& task);
   void watchFiles();
   void publishEngine(const Job& job);
@@ -123,7 +123,7 @@ class Session : public QObject {
   Index cachedBytes_ = 0;
   std::string whyNotCuda_;
   bool lookedForGpu_ = false;
-  execute::Survey survey_;
+  execute::PartialPlan partial_plan_;
   bool surveyed_ = true;
   int revision_ = 0;
   std::map<std::pair<std::string, std::size_t>, Run> runs_;  ///< By backend and fingerprint.

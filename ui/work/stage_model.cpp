@@ -78,10 +78,10 @@ std::vector<StageModel::Row> StageModel::currentRows() const {
     for (const InputDefinition& input : pipeline.inputs)
       rows.push_back({Row::Kind::input, input.name, input.path, "input"});
     for (const StageDefinition& stage : pipeline.stages) rows.push_back(rowOf(stage));
-    if (Row* culprit = find_named(rows, session_.survey().culprit)) {
+    if (Row* culprit = find_named(rows, session_.partial_plan().culprit)) {
       culprit->status = "problem";
       culprit->mark = Verdict::failed;
-      culprit->tip = session_.survey().problem;
+      culprit->tip = session_.partial_plan().problem;
     }
   }
   const StageReport* first = check.report.first_divergence();

@@ -7,7 +7,7 @@
 
 #include "core/array/make.hpp"
 #include "core/base/text.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 
 namespace lockstep::io {
 namespace {

@@ -14,9 +14,9 @@
 #include "core/io/angles.hpp"
 #include "core/io/source.hpp"
 #include "core/io/views.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/ct/sorted_angles.hpp"
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 
 namespace lockstep::io {
 namespace {
@@ -320,7 +320,7 @@ void find_kspace_origin(Source& source, const Pipeline& pipeline, const std::str
   for (const StageDefinition& stage : pipeline.stages) {
     const auto wire = stage.inputs.find("input");
     const bool first = &stage == pipeline.stages.data() && name == pipeline.inputs.front().name;
-    if (!stage.enabled || stage.declaration->name != "arrange_kspace" ||
+    if (!stage.enabled || !stage.declaration->takes_raw_kspace ||
         !(wire == stage.inputs.end() ? first : wire->second.source == name))
       continue;
     const Parameters parameters = stage.declaration->with_defaults(stage.parameters);

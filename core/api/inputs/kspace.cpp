@@ -15,7 +15,7 @@
 #include "core/api/inputs/scan_traits.hpp"
 #include "core/array/make.hpp"
 #include "core/base/error.hpp"
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
 
 namespace lockstep::io {
 namespace {
@@ -36,8 +36,9 @@ std::vector<Numbers> energy_profiles(const Source& kspace) {
   std::vector<Numbers> sums;
   sums.reserve(kspace.spec.axes.size());
   for (const Axis& axis : kspace.spec.axes) sums.emplace_back(axis.size);
-  for (const Box& box : kspace.grain == Grain::whole ? std::vector<Box>(1, whole_box(kspace.spec))
-                                                     : blocks_of(whole_box(kspace.spec))) {
+  for (const Box& box : kspace.read_unit == ReadUnit::whole
+                            ? std::vector<Box>(1, whole_box(kspace.spec))
+                            : blocks_of(whole_box(kspace.spec))) {
     const Array block = kspace.read_box(box, {});
     Numbers sizes(block.size());
     block.read(0, sizes);

@@ -63,7 +63,8 @@ FileContents open_sample(const std::string& name) {
     return {.format = "simulated data", .arrays = {{.spec = pattern->spec, .read = read}}};
   }
   const Names names = split(name, ':');
-  if (const simulation::Sample* sample = find_named(simulation::samples(), names.front())) {
+  if (const simulation::SimulatedDataset* sample =
+          find_named(simulation::samples(), names.front())) {
     FileContents contents{.format = "simulated data"};
     for (const auto& [part, array] : sample->make()) {
       contents.arrays.push_back(stored(part, array));
@@ -84,7 +85,8 @@ FileContents open_sample(const std::string& name) {
 Source open_array(const std::string& location) {
   const FileContents contents = open_data(location);
   const StoredArray& array = contents.main_array();
-  return {array.spec, array.read, contents.file, contents.other_files, array.grain, array.buffer};
+  return {array.spec,           array.read,      contents.file,
+          contents.other_files, array.read_unit, array.buffer};
 }
 
 FileContents open_data(const std::string& location, const Path& folder,

@@ -6,9 +6,9 @@
 
 #include "core/api/inputs/flats.hpp"
 #include "core/array/make.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/definitions.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/ct/sorted_angles.hpp"
-#include "core/stages/ct/stages.hpp"
 
 namespace lockstep::io {
 namespace {
@@ -20,7 +20,7 @@ std::vector<Numbers> middle_lines(const Source& frames, Index most) {
   box.end()[-2] = {row, row + 1};
   if (frames.spec.rank() == 2) return {values_of(frames.read_box(box, {}))};
   const Source lines =
-      frames.grain == Grain::whole ? source_of(frames.read_box(box, {})) : crop(frames, box);
+      frames.read_unit == ReadUnit::whole ? source_of(frames.read_box(box, {})) : crop(frames, box);
   const Index count = std::min(most, box[0].to);
   std::vector<Numbers> all(count);
   for (Index i = 0; i < count; ++i) {
@@ -93,10 +93,11 @@ std::string unit_by_profile(const Source& scan) {
 Attributes traits_by_edges(const Source& scan, const Source* flats) {
   if (!is_scan(scan.spec) || !scan.spec.attributes.has("angles")) return {};
   std::vector<Numbers> lines = middle_lines(scan, 24);
-  const ct::Holds holds = ct::stated_holding(scan.spec, {});
-  const bool lit = flats && holds != ct::Holds::transmission && flats->spec.rank() >= 2 &&
+  const ct::ScanQuantity holds = ct::stated_holding(scan.spec, {});
+  const bool lit = flats && holds != ct::ScanQuantity::transmission && flats->spec.rank() >= 2 &&
                    flats->spec.rank() <= 3 && flats->spec.extent(-1) == scan.spec.extent(2);
-  if (holds != ct::Holds::line_integrals && (lit || holds == ct::Holds::transmission)) {
+  if (holds != ct::ScanQuantity::line_integrals &&
+      (lit || holds == ct::ScanQuantity::transmission)) {
     const Numbers beam = lit ? middle_lines(*flats, 1)[0] : Numbers(lines[0].size(), 1);
     for (Numbers& line : lines)
       std::ranges::transform(line, beam, line.begin(),

@@ -91,7 +91,7 @@ std::string driver_trouble(const Driver& driver, int least) {
          "was given it";
 }
 
-std::string unsupported(const GpuCode& code, const Card& card) {
+std::string unsupported(const GpuCode& code, const GpuInfo& card) {
   // CUDA 13 dropped Maxwell, Pascal and Volta, and CUDA 12 the last of Kepler.
   std::string remedy = fmt::format("build it for sm_{}", card.architecture);
   if (card.architecture < 50 && code.toolkit >= 12000) {
@@ -136,7 +136,7 @@ Compatibility check_compatibility(const GpuCode& code, const Driver& driver, int
     return refuse(
         fmt::format("there is no GPU {}: the last is cuda:{}", ordinal, driver.cards.size() - 1));
 
-  const Card& card = driver.cards[ordinal];
+  const GpuInfo& card = driver.cards[ordinal];
   const bool native = std::ranges::any_of(code.machine_code, [&](const Target& target) {
     return suits(target, card.architecture, false);
   });

@@ -16,7 +16,7 @@
 namespace lockstep::doctor {
 
 // NOLINTBEGIN(misc-use-internal-linkage)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Card, name, uuid, architecture, memory)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuInfo, name, uuid, architecture, memory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Driver, library, load_error, release, kernel_module, version,
                                    status, cards)
 // NOLINTEND(misc-use-internal-linkage)
@@ -38,7 +38,7 @@ bool is_release(const std::string& word) {
          word.find_first_not_of("0123456789.") == std::string::npos;
 }
 
-Card query_card(void* library, int ordinal) {
+GpuInfo query_card(void* library, int ordinal) {
   int device = 0;
   ask(library, "cuDeviceGet", &device, ordinal);
   std::array<char, 256> name{};
@@ -49,7 +49,7 @@ Card query_card(void* library, int ordinal) {
   ask(library, "cuDeviceGetAttribute", &minor, minor_attribute, device);
   std::size_t memory = 0;
   ask(library, "cuDeviceTotalMem_v2", &memory, device);
-  Card card{name.data(), "", 10 * major + minor, memory};
+  GpuInfo card{name.data(), "", 10 * major + minor, memory};
   std::array<std::uint8_t, 16> id{};
   if (ask(library, "cuDeviceGetUuid_v2", static_cast<void*>(id.data()), device) != 0) return card;
   const auto digits = [&](int from, int count) {

@@ -6,7 +6,7 @@
 
 namespace lockstep::doctor {
 
-struct Card {
+struct GpuInfo {
   std::string name;
   std::string uuid;
   int architecture = 0;  ///< The compute capability, such as 90 for sm_90.
@@ -21,7 +21,7 @@ struct Driver {
   std::string kernel_module;  ///< The release of the loaded kernel module, if there is one.
   int version = 0;            ///< The newest CUDA version that it supports, such as 12090 for 12.9.
   int status = 0;             ///< What cuInit returned.
-  std::vector<Card> cards;
+  std::vector<GpuInfo> cards;
 };
 
 /// Queries libcuda directly, so that no toolkit is needed. A broken driver can hang this function,

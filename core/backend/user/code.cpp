@@ -217,7 +217,8 @@ Names tuned_flags(const Code& code, const Tuning& tuning) {
 
 fs::path plugin_path(const std::string& file) {
   if (!file.starts_with(example_prefix)) return file;
-  return Installation::of_this_program().modules() / "examples" / (file.substr(example_prefix.size()) + ".so");
+  return Installation::of_this_program().modules() / "examples" /
+         (file.substr(example_prefix.size()) + ".so");
 }
 
 }  // namespace lockstep::user

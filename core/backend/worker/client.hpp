@@ -10,7 +10,7 @@
 namespace lockstep {
 
 struct WorkerOptions {
-Installation installation;
+  Installation installation;
   double timeout = 60;   ///< Seconds without progress after which a worker has hung.
   std::stop_token stop;  ///< Gives up on the worker, whatever it is doing.
   Names launcher;        ///< A program that a built-in worker runs under, with its options.

@@ -184,11 +184,11 @@ StoredArray stack_frames(DicomFrames frames) {
                           const Box& box, const Array& into, const Monitor& monitor) {
         read_frames(*all, grid, rescaled, box, into, monitor);
       });
-  array.grain = grid.rank() > 0 ? Grain::frames : Grain::whole;
+  array.read_unit = grid.rank() > 0 ? ReadUnit::frames : ReadUnit::whole;
   array.buffer = 4 * frames[0].spec.bytes() * frames[0].tiles * frames[0].tiles *
                  std::min(count, thread_count());
   if (frames[0].inflated > frames[0].spec.bytes()) {
-    array.grain = Grain::whole;
+    array.read_unit = ReadUnit::whole;
     array.buffer += 2 * frames[0].inflated;
   }
   if (placed) place(array, frames, depth);

@@ -25,7 +25,7 @@ void require_good(const OFCondition& status) {
 std::unique_ptr<DcmFileFormat> load(const Path& file, OFCondition* status) {
   [[maybe_unused]] static const bool prepared = [] {
     OFLog::configure(OFLogger::OFF_LOG_LEVEL);
-    
+
     dcmEnableUnknownVRConversion.set(OFTrue);  // Archives leave tags that they do not know as UN.
     DcmRLEDecoderRegistration::registerCodecs();
     DJDecoderRegistration::registerCodecs();

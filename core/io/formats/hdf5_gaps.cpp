@@ -141,7 +141,7 @@ void find_missing_chunks(const Object& dataset, StoredArray& array,
   }
   if (H5Pget_nfilters(layout.id()) > 0) {
     array.buffer = 3 * chunk_bytes;  // The stored chunk, and a buffer that grows by doubling.
-    if (grid.rank() > 2 && 4 * chunk[1] > array.spec.extent(1)) array.grain = Grain::frames;
+    if (grid.rank() > 2 && 4 * chunk[1] > array.spec.extent(1)) array.read_unit = ReadUnit::frames;
   }
   hsize_t count = 0;
   check(H5Dget_num_chunks(dataset.id(), Object(H5Dget_space(dataset.id()), "reading a shape").id(),

@@ -114,7 +114,7 @@ class SourceFinder {
       return *opened;
     });
     name_errors(array, *file);
-    whole_.grain = array.grain;
+    whole_.read_unit = array.read_unit;
     whole_.buffer = std::max(whole_.buffer, array.buffer);
     for (const std::string& warning : array.warnings)
       whole_.warnings.push_back(

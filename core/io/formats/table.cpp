@@ -114,7 +114,7 @@ class Table : public std::enable_shared_from_this<Table> {
           table->read(one_row ? Range{0, 1} : box[0],
                       std::span(chosen).subspan(across.from, across.size()), into, monitor);
         });
-    array.grain = Grain::frames;
+    array.read_unit = ReadUnit::frames;
     array.buffer = name_copies * name_bytes_ + 100 * std::ssize(filled_);
     array.name = column;
     if (dialect_.doubtful && header_.size() != 2 && column.empty())

@@ -70,7 +70,7 @@ double shortest_turn(double gap) {
   return std::isinf(gap) ? gap : std::remainder(gap, 2 * std::numbers::pi);
 }
 
-Plane limits_of(const Limit& limit, const ArraySpec& spec, const Cut& cut, Part part) {
+Plane limits_of(const Limit& limit, const ArraySpec& spec, const PlaneCut& cut, Part part) {
   if (limit.kind != Limit::Kind::per_element) {
     const double uniform = limit.kind == Limit::Kind::uniform ? limit.uniform : 0;
     return {.read = [=](Index, Index, std::span<double> out) { std::ranges::fill(out, uniform); }};
@@ -96,7 +96,7 @@ long double rank_among(double value) {
 
 }  // namespace
 
-Box Cut::box(const ArraySpec& spec) const {
+Box PlaneCut::box(const ArraySpec& spec) const {
   Box box = whole_box(spec);
   for (int axis = 0; axis < spec.rank(); ++axis) {
     if (axis != down && axis != across) box[axis] = {at[axis], at[axis] + 1};
@@ -104,9 +104,9 @@ Box Cut::box(const ArraySpec& spec) const {
   return box;
 }
 
-Cut usual_cut(const ArraySpec& spec) {
+PlaneCut usual_cut(const ArraySpec& spec) {
   constexpr Index few_rows = 64;
-  Cut cut;
+  PlaneCut cut;
   for (int axis = 0; axis < spec.rank(); ++axis) {
     cut.at.push_back(spec.extent(axis) / 2);
     if (spec.extent(axis) > 1) cut.down = std::exchange(cut.across, axis);
@@ -123,7 +123,7 @@ double Plane::at(Index y, Index x) const {
   return value;
 }
 
-Plane plane_of(const Piece& piece, const Cut& cut, Part part) {
+Plane plane_of(const Piece& piece, const PlaneCut& cut, Part part) {
   const ArraySpec& spec = piece.array.spec();
   Index first = 0;
   for (int axis = 0; axis < spec.rank(); ++axis) {
@@ -149,13 +149,13 @@ Plane plane_of(const Piece& piece, const Cut& cut, Part part) {
   return plane;
 }
 
-Plane difference_of(const Piece& result, const Piece& reference, const Limit& limit, const Cut& cut,
-                    Part part, Gap gap) {
+Plane difference_of(const Piece& result, const Piece& reference, const Limit& limit,
+                    const PlaneCut& cut, Part part, DifferenceMode gap) {
   const auto apart = [&](Part of) {
     return combined(plane_of(result, cut, of), plane_of(reference, cut, of), subtract);
   };
   const bool complex = is_complex(result.whole.dtype) && is_complex(reference.whole.dtype);
-  if (gap == Gap::in_envelopes) {
+  if (gap == DifferenceMode::in_envelopes) {
     const auto scored = [&](Part of) {
       return combined(apart(of), limits_of(limit, reference.whole, cut, of), in_envelopes);
     };
@@ -175,7 +175,7 @@ Plane difference_of(const Piece& result, const Piece& reference, const Limit& li
   }
   const Plane plane =
       complex && part == Part::phase ? mapped<shortest_turn>(apart(part)) : apart(part);
-  return gap == Gap::absolute ? mapped<size_of_gap>(plane) : plane;
+  return gap == DifferenceMode::absolute ? mapped<size_of_gap>(plane) : plane;
 }
 
 std::optional<double> units_in_last_place(double a, double b, DType dtype) {

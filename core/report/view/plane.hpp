@@ -11,7 +11,7 @@ namespace lockstep::view {
 
 /// Which two axes are shown, and the index of each other axis. An axis of -1 is absent, as `down`
 /// is for a curve.
-struct Cut {
+struct PlaneCut {
   int down = -1;
   int across = -1;
   Shape at;
@@ -21,11 +21,11 @@ struct Cut {
 
 /// The default view: the last two axes that are longer than one, or a sinogram for a scan with few
 /// rows.
-Cut usual_cut(const ArraySpec& spec);
+PlaneCut usual_cut(const ArraySpec& spec);
 
 enum class Part { magnitude, phase, real, imaginary };
 /// How a difference is shown. `in_envelopes` divides it by the estimated rounding error.
-enum class Gap { with_sign, absolute, in_envelopes };
+enum class DifferenceMode { with_sign, absolute, in_envelopes };
 
 /// A 2-D image whose values are read on demand.
 struct Plane {
@@ -43,13 +43,13 @@ struct Plane {
 };
 
 /// A plane of an array. `part` matters only for a complex array.
-Plane plane_of(const Piece& piece, const Cut& cut, Part part);
+Plane plane_of(const Piece& piece, const PlaneCut& cut, Part part);
 
 /// A plane of the result minus the reference. It is 0 where both have the same NaN or infinity, and
 /// infinite where only one has. For complex arrays the magnitude is |a - b|, so a wrong phase
 /// shows.
-Plane difference_of(const Piece& result, const Piece& reference, const Limit& limit, const Cut& cut,
-                    Part part, Gap gap);
+Plane difference_of(const Piece& result, const Piece& reference, const Limit& limit,
+                    const PlaneCut& cut, Part part, DifferenceMode gap);
 
 /// The distance in ULPs between two numbers, after rounding both to a type. Returns nothing unless
 /// both are finite.

@@ -5,7 +5,7 @@
 
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
@@ -33,7 +33,7 @@ Derivation derive_aligned(const InputSpecs& inputs, const Parameters& parameters
           .splits = {{"row", "row", overlap}, {"angle", "angle"}}};
 }
 
-Example align_axis_example(Draw& draw) {
+StageExample align_axis_example(Draw& draw) {
   const ArraySpec scan = beam_scan(draw, {"cone"}, 3, 3 + draw.size(100));
   return {{{"input", draw.array(scan)}}, {{"tilt", draw.real(-4, 4)}, {"sense", -1.0}}};
 }

@@ -11,7 +11,7 @@ namespace {
 
 double contrast_in(std::span<const double> mean) {
   const Numbers levels(mean.begin(), mean.end());
-  return at_share(levels, 0.9) - at_share(levels, 0.1);
+  return value_at_rank(levels, 0.9) - value_at_rank(levels, 0.1);
 }
 
 /// A run begins and ends with a whole jump in one column, whereas rotation blurs an object's edge.
@@ -20,7 +20,7 @@ void vote_for_runs(std::span<const double> mean, double contrast, Index decisive
   const Index count = std::ssize(mean) - 1;
   Numbers sizes(count);
   for (Index i = 0; i < count; ++i) sizes[i] = std::abs(mean[i + 1] - mean[i]);
-  const double least = std::max(8 * at_share(sizes, 0.75), 0.1 * contrast);
+  const double least = std::max(8 * value_at_rank(sizes, 0.75), 0.1 * contrast);
   const auto is_sharp = [&](Index i, Index outside) {
     return sizes[i] > least && sizes[i] > 5 * sizes[outside];
   };
@@ -41,7 +41,7 @@ void vote_for_runs(std::span<const double> mean, double contrast, Index decisive
 
 }  // namespace
 
-std::vector<Repair> bridges_over_dead_runs(const AxisViews& views, AxisProbe& probe) {
+std::vector<ColumnInterpolation> bridges_over_dead_runs(const AxisViews& views, AxisProbe& probe) {
   const Index columns = views.scan.extent(2);
   if (columns < 32) return {};
   Blends blends;
@@ -62,7 +62,7 @@ std::vector<Repair> bridges_over_dead_runs(const AxisViews& views, AxisProbe& pr
     if (3 * votes[c] < blends.size()) live.push_back(c);
   }
   if (std::ssize(live) == columns || 4 * std::ssize(live) < 3 * columns) return {};
-  std::vector<Repair> bridges(columns);
+  std::vector<ColumnInterpolation> bridges(columns);
   bridge_gaps(live, bridges);
   return bridges;
 }

@@ -66,7 +66,7 @@ class AxisProbe {
   virtual std::vector<PairSums> match(const std::vector<Pairing>& pairings) = 0;
 
   /// The interpolation over dead columns: a Repair with no offset for each column, or empty.
-  std::vector<Repair> bridges;
+  std::vector<ColumnInterpolation> bridges;
 };
 
 }  // namespace lockstep::ct

@@ -8,7 +8,7 @@
 
 #include "core/base/error.hpp"
 #include "core/stages/ct/find_axis.hpp"
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 
 namespace lockstep::ct {
 namespace {

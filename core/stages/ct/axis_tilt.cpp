@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "core/stages/ct/find_axis.hpp"
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 
 namespace lockstep::ct {
 namespace {

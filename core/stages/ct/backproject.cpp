@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
@@ -45,7 +45,7 @@ Derivation derive_backproject(const InputSpecs& inputs, const Parameters& parame
                                 std::min<Index>(8, 2 * row.size)}};
 }
 
-Example backproject_example(Draw& draw) { return {{{"input", any_scan(draw)}}, {}}; }
+StageExample backproject_example(Draw& draw) { return {{{"input", any_scan(draw)}}, {}}; }
 
 }  // namespace
 

@@ -3,7 +3,7 @@
 namespace lockstep::ct {
 namespace {
 
-Example circular_mask_example(Draw& draw) {
+StageExample circular_mask_example(Draw& draw) {
   return {{{"input", draw.images()}}, {{"radius", draw.real(0.8, 1.2)}}};
 }
 

@@ -3,7 +3,7 @@
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/iterative.hpp"
 #include "core/stages/declarations.hpp"
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 
 namespace lockstep::ct {
 

@@ -3,11 +3,11 @@
 
 #include <fmt/format.h>
 
+#include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/geometry.hpp"
-#include "core/stages/ct/parallel_geometry.hpp"
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
-#include "core/stages/ct/stages.hpp"
+#include "core/stages/ct/scan_spec.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
@@ -46,7 +46,7 @@ Derivation derive_fbp_filter(const InputSpecs& inputs, const Parameters& paramet
   return {.outputs = {scan}, .mixed_axes = {2}, .splits = splits, .warnings = warnings};
 }
 
-Example fbp_filter_example(Draw& draw) {
+StageExample fbp_filter_example(Draw& draw) {
   return {{{"input", any_scan(draw)}},
           {{"window", draw.one_of(fbp_filter().parameters[0].choices)}}};
 }

@@ -4,11 +4,11 @@
 
 #include <fmt/format.h>
 
+#include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/ct/sorted_angles.hpp"
-#include "core/stages/ct/stages.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
@@ -48,7 +48,7 @@ Derivation derive_fdk_filter(const InputSpecs& inputs, const Parameters& paramet
   return {.outputs = {scan}, .mixed_axes = {2}, .splits = {{"row", "row"}}, .warnings = warnings};
 }
 
-Example fdk_filter_example(Draw& draw) {
+StageExample fdk_filter_example(Draw& draw) {
   const bool offset = draw.integer(0, 2) == 0;
   const Index views = 4 + draw.size(40);
   const ArraySpec scan =

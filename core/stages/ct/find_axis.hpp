@@ -57,7 +57,7 @@ class AxisViews {
 
 /// Interpolations across runs of dead or hot columns, or nothing if the scan has none. Such a run
 /// is its own mirror image, and would be taken for the axis.
-std::vector<Repair> bridges_over_dead_runs(const AxisViews& views, AxisProbe& probe);
+std::vector<ColumnInterpolation> bridges_over_dead_runs(const AxisViews& views, AxisProbe& probe);
 
 /// An estimate of the axis's column, with its variance.
 struct CenterEstimate {

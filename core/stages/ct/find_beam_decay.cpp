@@ -1,13 +1,14 @@
+#include "core/stages/ct/find_beam_decay.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <span>
 #include <utility>
 
-#include "core/stages/ct/beam_decay.hpp"
-#include "core/stages/ct/parallel_geometry.hpp"
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
@@ -105,7 +106,7 @@ Numbers beyond_noise(const Numbers& levels, double noise, double mean_error) {
   return slow;
 }
 
-Example find_beam_decay_example(Draw& draw) {
+StageExample find_beam_decay_example(Draw& draw) {
   const Array seen = off_axis_example(draw).inputs["input"];
   const double peak = std::max(1e-30, std::ranges::max(values_of(seen)));
   return {{{"input", array_from(seen.spec(),

@@ -1,5 +1,5 @@
-#include "core/stages/ct/parallel_geometry.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "core/stages/declarations.hpp"
 #include "core/stages/phantoms/parallel_scan.hpp"
 
@@ -20,7 +20,7 @@ Derivation derive_find_center(const InputSpecs& inputs, const Parameters& parame
 }
 
 /// A search needs something to find, so this is a scan of discs with the case's values as noise.
-Example find_center_example(Draw& draw) {
+StageExample find_center_example(Draw& draw) {
   const Index columns = 60 + draw.size(200);
   const auto width = static_cast<double>(columns);
   const Index rows = draw.depth(3);

@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/ct/sorted_angles.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
 namespace {
 
-Example find_fan_center_example(Draw& draw) {
+StageExample find_fan_center_example(Draw& draw) {
   const Index views = 40 + draw.size(60);
   ArraySpec scan = beam_scan(draw, {"fan", "cone"}, views, 60 + draw.size(100), 360);
   scan.attributes.set(attribute::center,

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
@@ -39,7 +39,7 @@ Derivation derive_flat_field(const InputSpecs& inputs, const Parameters& paramet
   return derived;
 }
 
-Example flat_field_example(Draw& draw) {
+StageExample flat_field_example(Draw& draw) {
   const Array frames = any_scan(draw);
   const ArraySpec spec{
       .axes = {{"frame", draw.size(20)}, frames.spec().axes[1], frames.spec().axes[2]}};

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 
 namespace lockstep::ct {
 

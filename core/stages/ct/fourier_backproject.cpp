@@ -2,15 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "core/stages/ct/parallel_geometry.hpp"
 #include "core/stages/ct/projection_geometry.hpp"
 #include "core/stages/ct/random_scans.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
 namespace {
 
-Example fourier_backproject_example(Draw& draw) { return parallel_example(draw, 180); }
+StageExample fourier_backproject_example(Draw& draw) { return parallel_example(draw, 180); }
 
 }  // namespace
 

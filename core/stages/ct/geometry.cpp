@@ -7,8 +7,8 @@
 
 #include "core/base/error.hpp"
 #include "core/stage/declare.hpp"
-#include "core/stages/ct/parallel_geometry.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 
 namespace lockstep::ct {
 namespace {
@@ -31,7 +31,7 @@ double voxel_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters
   return beam.pixel / beam.magnification();
 }
 
-View circular_view(const Beam& beam, double angle) {
+ViewVectors circular_view(const Beam& beam, double angle) {
   const Vec back{std::sin(angle), std::cos(angle), 0};
   const Vec side{back.y, -back.x, 0};
   const Vec up{0, 0, 1};
@@ -42,7 +42,7 @@ View circular_view(const Beam& beam, double angle) {
           across, down};
 }
 
-View given_view(const double* numbers, const ProjectionGeometry& geometry) {
+ViewVectors given_view(const double* numbers, const ProjectionGeometry& geometry) {
   const auto triple = [&](int i) { return Vec{numbers[i], numbers[i + 1], numbers[i + 2]}; };
   return {
       triple(0),
@@ -51,7 +51,7 @@ View given_view(const double* numbers, const ProjectionGeometry& geometry) {
 }
 
 /// The volume, with the voxel around it that interpolation reaches, must lie before the source.
-void check_view(const View& view, const ProjectionGeometry& geometry, std::size_t index) {
+void check_view(const ViewVectors& view, const ProjectionGeometry& geometry, std::size_t index) {
   const Vec normal = view.across.cross(view.down);
   const double facing = normal.dot(geometry.divergent ? view.corner - view.source : view.source);
   if (!std::isnormal(facing) || !std::isfinite(view.corner.dot(view.corner)))
@@ -281,11 +281,11 @@ ProjectionGeometry projection_geometry(const ArraySpec& scan, const ArraySpec& v
     return (point - offset_of(parameters)) * (1 / geometry.voxel) + middle;
   };
   for (Index i = 0; i < scan.extent(0); ++i) {
-    const View world = vectors.empty()
-                           ? circular_view(beam, scan.attributes[attribute::angles].at(i))
-                           : given_view(&vectors.at(12 * i), geometry);
-    View view{geometry.divergent ? place(world.source) : world.source, place(world.corner),
-              world.across * (1 / geometry.voxel), world.down * (1 / geometry.voxel)};
+    const ViewVectors world = vectors.empty()
+                                  ? circular_view(beam, scan.attributes[attribute::angles].at(i))
+                                  : given_view(&vectors.at(12 * i), geometry);
+    ViewVectors view{geometry.divergent ? place(world.source) : world.source, place(world.corner),
+                     world.across * (1 / geometry.voxel), world.down * (1 / geometry.voxel)};
     if (geometry.planar) {
       view.source.z = view.corner.z = 0;
       view.down = {0, 0, 1};
@@ -301,7 +301,7 @@ Band band_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& p
   const ProjectionGeometry geometry = projection_geometry(scan, volume, parameters, {});
   auto low = static_cast<double>(geometry.rows);
   double high = 0;
-  for (const View& view : geometry.views) {
+  for (const ViewVectors& view : geometry.views) {
     const Vec normal = view.across.cross(view.down);
     // A box's shadow is the hull of its corners' shadows.
     for (int corner = 0; corner < 8; ++corner) {

@@ -8,10 +8,10 @@
 #include <fmt/format.h>
 
 #include "core/stage/solver.hpp"
+#include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
-#include "core/stages/ct/stages.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 
 namespace lockstep::ct {
 
@@ -109,10 +109,10 @@ std::vector<Index> subset_order(Index subsets) {
   return order;
 }
 
-Example iterative_example(Draw& draw) {
+StageExample iterative_example(Draw& draw) {
   const Index views = 5 + draw.size(12);
   const ArraySpec scan = beam_scan(draw, {"parallel", "fan", "cone"}, views, 8 + draw.size(20));
-  Example example{{{"input", with_object(draw, scan)}}, any_placing(draw, scan)};
+  StageExample example{{{"input", with_object(draw, scan)}}, any_placing(draw, scan)};
   example.parameters["iterations"] = Index{2};
   if (draw.integer(0, 1) == 0) example.parameters["lower"] = 0.0;
   if (draw.integer(0, 2) == 0) {
@@ -123,8 +123,8 @@ Example iterative_example(Draw& draw) {
   return example;
 }
 
-Example subsets_example(Draw& draw) {
-  Example example = iterative_example(draw);
+StageExample subsets_example(Draw& draw) {
+  StageExample example = iterative_example(draw);
   example.parameters["subsets"] = draw.integer(1, 4);
   return example;
 }

@@ -20,7 +20,7 @@ Solver row_action_solver(Index iterations);
 /// The parameters `relaxation` and `subsets`.
 ParameterDeclaration relaxation();
 ParameterDeclaration subsets();
-Example iterative_example(Draw& draw);
-Example subsets_example(Draw& draw);
+StageExample iterative_example(Draw& draw);
+StageExample subsets_example(Draw& draw);
 
 }  // namespace lockstep::ct

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
-#include "core/stages/ct/stages.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
@@ -16,14 +16,14 @@ Derivation derive_line_integrals(const InputSpecs& inputs, const Parameters& par
   const ArraySpec& scan = inputs.at("input");
   Derivation derived{
       .outputs = {scan}, .splits = leading_splits(scan, scan.rank()), .unread = {"flats", "darks"}};
-  if (what_it_holds(telling, parameters) == Holds::counts) {
+  if (what_it_holds(telling, parameters) == ScanQuantity::counts) {
     derived = flat_field().derive(inputs, {{{"holds", "counts"}}});
   }
   derived.outputs[0].attributes.set(attribute::unit, "line integral");
   return derived;
 }
 
-Example line_integrals_example(Draw& draw) {
+StageExample line_integrals_example(Draw& draw) {
   const ArraySpec scan = any_beam(draw, 20, 200);
   if (draw.integer(0, 2) == 0)
     return {{{"input", draw.array(scan)}}, {{"holds", "line-integrals"}}};
@@ -37,11 +37,11 @@ Example line_integrals_example(Draw& draw) {
 
 }  // namespace
 
-Holds what_it_holds(const InputSpecs& inputs, const Parameters& parameters) {
+ScanQuantity what_it_holds(const InputSpecs& inputs, const Parameters& parameters) {
   const ArraySpec& scan = inputs.at("input");
-  const Holds stated = stated_holding(scan, parameters);
-  return stated == Holds::unsure && (inputs.contains("flats") || is_integer(scan.dtype))
-             ? Holds::counts
+  const ScanQuantity stated = stated_holding(scan, parameters);
+  return stated == ScanQuantity::unsure && (inputs.contains("flats") || is_integer(scan.dtype))
+             ? ScanQuantity::counts
              : stated;
 }
 

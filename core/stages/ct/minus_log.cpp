@@ -13,7 +13,9 @@ Derivation derive_minus_log(const InputSpecs& inputs, const Parameters& /*parame
   return {.outputs = {spec}, .splits = leading_splits(spec, spec.rank()), .warnings = warnings};
 }
 
-Example minus_log_example(Draw& draw) { return {{{"input", draw.images()}}, {{"floor", 1e-20}}}; }
+StageExample minus_log_example(Draw& draw) {
+  return {{{"input", draw.images()}}, {{"floor", 1e-20}}};
+}
 
 }  // namespace
 

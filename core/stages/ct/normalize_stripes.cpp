@@ -1,11 +1,11 @@
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
 namespace {
 
-Example normalize_stripes_example(Draw& draw) { return parallel_example(draw, 180); }
+StageExample normalize_stripes_example(Draw& draw) { return parallel_example(draw, 180); }
 
 }  // namespace
 

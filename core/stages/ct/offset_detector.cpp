@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/sorted_angles.hpp"
-#include "core/stages/ct/stages.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {

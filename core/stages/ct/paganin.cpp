@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
-#include "core/stages/ct/stages.hpp"
+#include "core/stages/ct/scan_spec.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
@@ -26,14 +26,14 @@ void require_likely_units(const std::map<std::string, double>& known) {
   }
 }
 
-Example paganin_example(Draw& draw) {
+StageExample paganin_example(Draw& draw) {
   return {parallel_example(draw, 180).inputs,
           {{"energy", 20.0}, {"distance", 10.0}, {"pixel", 0.002}}};
 }
 
 }  // namespace
 
-Blur paganin_blur(const ArraySpec& scan, const Parameters& parameters) {
+PaganinCoefficients paganin_blur(const ArraySpec& scan, const Parameters& parameters) {
   constexpr double millimetres_by_kev = 1.23984198e-6;
   std::map<std::string, double> known;
   if (const auto energy = scan.attributes[attribute::energy]) known["energy"] = *energy;

@@ -1,6 +1,6 @@
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
 #include "core/stages/phantoms/parallel_scan.hpp"
 
@@ -47,7 +47,7 @@ Derivation derive_project(const InputSpecs& inputs, const Parameters& parameters
   return {.outputs = {scan}, .mixed_axes = {0, 2}};
 }
 
-Example project_example(Draw& draw) {
+StageExample project_example(Draw& draw) {
   const ArraySpec scan = any_beam(draw, 40, 60);
   const ParameterValues parameters = any_placing(draw, scan);
   return {

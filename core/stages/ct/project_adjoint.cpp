@@ -1,7 +1,7 @@
+#include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
-#include "core/stages/ct/stages.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {

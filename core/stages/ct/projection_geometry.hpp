@@ -8,7 +8,7 @@
 // Where a scan's rays run through a volume (docs/ct.md). Coordinates are voxel indices.
 namespace lockstep::ct {
 
-struct View {
+struct ViewVectors {
   Vec source;  ///< The source's position, or a parallel beam's direction.
   Vec corner;  ///< The middle of the detector's first pixel.
   Vec across;  ///< The step to the next column, as `down` is to the next row.
@@ -25,7 +25,7 @@ struct ProjectionGeometry {
   Index width = 1;
   double voxel = 1;
   double magnification = 1;  ///< The magnification of what lies on the axis.
-  std::vector<View> views;
+  std::vector<ViewVectors> views;
 
   [[nodiscard]] Index voxels() const { return depth * height * width; }
   [[nodiscard]] Index rays() const { return static_cast<Index>(views.size()) * rows * columns; }

@@ -12,7 +12,7 @@ Array any_scan(Draw& draw) {
   return draw.array(scan_spec(even_angles(draw.size(90)), rows, columns));
 }
 
-Example parallel_example(Draw& draw, double span) {
+StageExample parallel_example(Draw& draw, double span) {
   const Index rows = draw.depth(3);
   const Index views = 3 + draw.size(40);
   return {{{"input", draw.array(scan_spec(even_angles(views, span), rows, draw.size(100)))}}, {}};
@@ -58,7 +58,7 @@ Array with_object(Draw& draw, const ArraySpec& scan) {
   return array_from(noise.spec(), [&](Index i) { return clean.at(i) * unit + 0.02 * noise.at(i); });
 }
 
-Example off_axis_example(Draw& draw) {
+StageExample off_axis_example(Draw& draw) {
   const Index views = 40 + draw.size(60);
   const Index columns = 60 + draw.size(100);
   ArraySpec scan = beam_scan(draw, {"parallel", "fan", "cone"}, views, columns, 360);
@@ -68,7 +68,7 @@ Example off_axis_example(Draw& draw) {
   return {{{"input", Array(scan.as(seen.spec().dtype), seen.memory())}}, {}};
 }
 
-Example back_projection_example(Draw& draw) {
+StageExample back_projection_example(Draw& draw) {
   const ArraySpec scan = any_beam(draw, 40, 60);
   return {{{"input", draw.array(scan)}}, any_placing(draw, scan)};
 }

@@ -8,7 +8,7 @@ namespace lockstep::ct {
 Array any_scan(Draw& draw);
 
 /// A parallel scan of random values over `span` degrees.
-Example parallel_example(Draw& draw, double span);
+StageExample parallel_example(Draw& draw, double span);
 
 /// A scan of one of those kinds of beam. The volume that it sees is about 60 mm wide, unless its
 /// detector is very narrow.
@@ -23,8 +23,8 @@ ParameterValues any_placing(Draw& draw, const ArraySpec& scan);
 Array with_object(Draw& draw, const ArraySpec& scan);
 
 /// A scan of an object about an axis whose position the scan does not state.
-Example off_axis_example(Draw& draw);
+StageExample off_axis_example(Draw& draw);
 
-Example back_projection_example(Draw& draw);
+StageExample back_projection_example(Draw& draw);
 
 }  // namespace lockstep::ct

@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
 namespace {
 
-Example remove_beam_decay_example(Draw& draw) {
-  Example example = parallel_example(draw, 180);
+StageExample remove_beam_decay_example(Draw& draw) {
+  StageExample example = parallel_example(draw, 180);
   example.inputs["decay"] = draw.array({.axes = {example.inputs["input"].spec().axes[0]}});
   return example;
 }

@@ -4,7 +4,7 @@
 
 #include "core/stages/ct/random_scans.hpp"
 #include "core/stages/ct/repairs.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
@@ -29,7 +29,8 @@ std::vector<Index> live_columns(std::span<const double> steps, double ratio) {
 /// stripes by themselves: such a pixel's error usually varies with the light, so no offset mends
 /// it.
 std::vector<Index> level_stripes(const std::vector<Index>& live, const std::vector<double>& means,
-                                 const Parameters& parameters, std::span<Repair> repairs) {
+                                 const Parameters& parameters,
+                                 std::span<ColumnInterpolation> repairs) {
   const Index count = std::ssize(live) - 1;
   std::vector<Index> lone;
   if (count < 2) return lone;
@@ -55,14 +56,14 @@ std::vector<Index> level_stripes(const std::vector<Index>& live, const std::vect
   return lone;
 }
 
-Example remove_large_stripes_example(Draw& draw) {
+StageExample remove_large_stripes_example(Draw& draw) {
   return {parallel_example(draw, 180).inputs, {{"snr", 1.5}, {"ratio", 1.2}}};
 }
 
 }  // namespace
 
 void plan_repairs(std::span<const double> sums, std::span<const double> steps, Index views,
-                  const Parameters& parameters, std::vector<Repair>& repairs) {
+                  const Parameters& parameters, std::vector<ColumnInterpolation>& repairs) {
   std::vector<Index> live = live_columns(steps, parameters.real("ratio"));
   std::vector<double> means(live.size());
   std::ranges::transform(live, means.begin(),

@@ -6,13 +6,13 @@
 #include "core/stages/ct/align_axis.hpp"
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
 namespace {
 
-Example remove_rings_example(Draw& draw) { return parallel_example(draw, 180); }
+StageExample remove_rings_example(Draw& draw) { return parallel_example(draw, 180); }
 
 }  // namespace
 

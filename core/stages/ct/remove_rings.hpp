@@ -25,6 +25,6 @@ struct Sectors {
 /// For each column in turn, `measures` has its mean in each sector and then its roughness, the sum
 /// of its absolute second differences from view to view.
 void plan_rings(std::span<const double> measures, const Sectors& sectors, double center,
-                Index widest, std::span<Repair> repairs);
+                Index widest, std::span<ColumnInterpolation> repairs);
 
 }  // namespace lockstep::ct

@@ -1,5 +1,5 @@
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
@@ -12,7 +12,7 @@ Derivation derive_remove_stripes(const InputSpecs& inputs, const Parameters& par
           .scratch = {.shared = 20 * scan.extent(0) * scan.extent(2)}};
 }
 
-Example remove_stripes_example(Draw& draw) {
+StageExample remove_stripes_example(Draw& draw) {
   return {{{"input", any_scan(draw)}}, {{"size", draw.window}}};
 }
 

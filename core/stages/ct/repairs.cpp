@@ -18,7 +18,7 @@ double median_near(std::span<const double> values, Index at, Index reach) {
   return *middle;
 }
 
-void bridge_gaps(const std::vector<Index>& live, std::span<Repair> repairs) {
+void bridge_gaps(const std::vector<Index>& live, std::span<ColumnInterpolation> repairs) {
   auto next = live.begin();
   for (Index c = 0; c < std::ssize(repairs); ++c) {
     if (next != live.end() && *next < c) ++next;

@@ -83,7 +83,7 @@ Profile solve_smoother(const Profile& target, const Profile& weight) {
 class RingEstimate {
  public:
   RingEstimate(std::span<const double> measures, Index sectors, double center,
-               std::span<Repair> repairs)
+               std::span<ColumnInterpolation> repairs)
       : columns_(std::ssize(repairs)),
         doubled_center_(std::llround(2 * std::clamp(center, -1e9, 1e9))),
         repairs_(repairs),
@@ -123,7 +123,7 @@ class RingEstimate {
   void find_erratic_columns() {
     Profile typical(columns_ - 2);
     for (Index c = 1; c + 1 < columns_; ++c) typical[c - 1] = std::abs(bend(c, c % Sectors::most));
-    const double floor = 2 * at_share(typical, 0.5);
+    const double floor = 2 * value_at_rank(typical, 0.5);
     Profile height(columns_);  // How far each column stands out in half of the sectors.
     for (Index c = 1; c + 1 < columns_; ++c) {
       BySector sizes{};
@@ -217,7 +217,7 @@ class RingEstimate {
     for (Index i = 0; i < count; ++i) {
       if (!layered[i]) surplus.push_back(bends[i] * bends[i] / 0.455 - errors[i] * errors[i]);
     }
-    const double variance = surplus.size() < 4 ? 0 : at_share(surplus, 0.5);
+    const double variance = surplus.size() < 4 ? 0 : value_at_rank(surplus, 0.5);
     if (!(variance > 0)) return;
 
     Profile excess(columns_);  // The part of each bend that gains and errors do not explain.
@@ -329,7 +329,7 @@ class RingEstimate {
 
   Index columns_;
   Index doubled_center_;
-  std::span<Repair> repairs_;
+  std::span<ColumnInterpolation> repairs_;
   std::vector<BySector> means_;
   Profile roughness_;
   std::vector<bool> dead_;
@@ -340,8 +340,8 @@ class RingEstimate {
 }  // namespace
 
 void plan_rings(std::span<const double> measures, const Sectors& sectors, double center,
-                Index widest, std::span<Repair> repairs) {
-  std::ranges::fill(repairs, Repair{});
+                Index widest, std::span<ColumnInterpolation> repairs) {
+  std::ranges::fill(repairs, ColumnInterpolation{});
   RingEstimate estimate(measures, sectors.count(), center, repairs);
   estimate.find_dead_columns();
   if (!sectors.turn || std::ssize(repairs) < 8) return;

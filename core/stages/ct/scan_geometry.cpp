@@ -1,12 +1,12 @@
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
 namespace {
 
-Example scan_geometry_example(Draw& draw) {
+StageExample scan_geometry_example(Draw& draw) {
   return {parallel_example(draw, 180).inputs, {{"beam", "parallel"}, {"pixel", 0.1}}};
 }
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/iterative.hpp"
-#include "core/stages/ct/stages.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 
 namespace lockstep::ct {
 namespace {
@@ -35,7 +35,7 @@ SortedAngles::SortedAngles(const std::vector<double>& angles) : order_(angles.si
   std::partial_sum(gaps.begin(), gaps.end(), std::back_inserter(turns_));
 }
 
-Between SortedAngles::at(double angle) const {
+ViewBracket SortedAngles::at(double angle) const {
   const double turn = wrapped_angle(angle - start_);
   const auto next = std::ranges::upper_bound(turns_, turn) - turns_.begin();
   const bool beyond = next == std::ssize(turns_);

@@ -8,7 +8,7 @@
 namespace lockstep::ct {
 
 /// A direction that lies `fraction` of the way from one view to another.
-struct Between {
+struct ViewBracket {
   Index first = -1;  ///< The view is -1 if no views enclose the direction.
   Index second = -1;
   double fraction = 0;
@@ -29,7 +29,7 @@ class SortedAngles {
   [[nodiscard]] const std::vector<Index>& order() const { return order_; }
   [[nodiscard]] const std::vector<double>& turns() const { return turns_; }
 
-  [[nodiscard]] Between at(double angle) const;
+  [[nodiscard]] ViewBracket at(double angle) const;
 
  private:
   double start_ = 0;
@@ -47,7 +47,7 @@ std::vector<Index> first_half_turn(const std::vector<double>& angles);
 struct Conjugates {
   Index row = 0;
   std::vector<Index> views;
-  std::vector<Between> opposite;
+  std::vector<ViewBracket> opposite;
 };
 
 Conjugates conjugates_of(const ArraySpec& scan);

@@ -2,7 +2,7 @@
 
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/ct/sorted_angles.hpp"
 #include "core/stages/declarations.hpp"
 
@@ -29,8 +29,8 @@ Derivation derive_stitch(const InputSpecs& inputs, const Parameters& /*parameter
   return {.outputs = {scan}, .mixed_axes = {2}, .splits = {{"row", "row"}}};
 }
 
-Example stitch_360_example(Draw& draw) {
-  const Example scan = parallel_example(draw, 360);
+StageExample stitch_360_example(Draw& draw) {
+  const StageExample scan = parallel_example(draw, 360);
   return {scan.inputs,
           {{"center",
             static_cast<double>(scan.inputs.at("input").spec().extent(2)) * draw.real(0.1, 0.9)}}};

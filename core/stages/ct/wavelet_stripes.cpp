@@ -1,13 +1,13 @@
 #include <algorithm>
 
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
 namespace {
 
-Example wavelet_stripes_example(Draw& draw) { return parallel_example(draw, 180); }
+StageExample wavelet_stripes_example(Draw& draw) { return parallel_example(draw, 180); }
 
 }  // namespace
 

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "core/stages/deconvolution/stages.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/deconvolution/definitions.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/volumes.hpp"
 
 namespace lockstep::deconvolution {
@@ -24,7 +24,7 @@ Index quick_length(Index least) {
   }
 }
 
-void take_psf(Layout& layout, ArraySpec psf, const ArraySpec& image) {
+void take_psf(BlurLayout& layout, ArraySpec psf, const ArraySpec& image) {
   const auto channels = psf.find_axis("c");
   if (channels == 0 && psf.rank() > 2) {
     layout.psfs = psf.extent(0);
@@ -49,7 +49,7 @@ void take_psf(Layout& layout, ArraySpec psf, const ArraySpec& image) {
 
 Derivation derive_deconvolution(const InputSpecs& inputs, const Parameters& parameters) {
   const ArraySpec& spec = inputs.at("input");
-  const Layout layout = layout_of(inputs, parameters);
+  const BlurLayout layout = layout_of(inputs, parameters);
   const int rank = layout.image.dimensions;
   // The PSF is summed, and folded onto the grid, in long double.
   const Index arrays = (20 + 8 * layout.psfs) * (layout.psf.voxels() + layout.grid.voxels()) +
@@ -116,9 +116,9 @@ StageDeclaration deconvolving(StageDeclaration stage) {
   return stage;
 }
 
-Layout layout_of(const InputSpecs& inputs, const Parameters& parameters) {
+BlurLayout layout_of(const InputSpecs& inputs, const Parameters& parameters) {
   const ArraySpec& spec = inputs.at("input");
-  Layout layout{};
+  BlurLayout layout{};
   if (inputs.contains("psf")) {
     take_psf(layout, inputs.at("psf"), spec);
     if (parameters.has("dimensions") && parameters.integer("dimensions") != layout.psf.dimensions)
@@ -146,8 +146,8 @@ void refuse_psf() {
       "not finite");
 }
 
-Example blurred_example(Draw& draw, ParameterValues parameters) {
-  Example example = on_images(draw, std::move(parameters), 1, 100);
+StageExample blurred_example(Draw& draw, ParameterValues parameters) {
+  StageExample example = on_images(draw, std::move(parameters), 1, 100);
   example.parameters.insert({{"border", draw.one_of({"padded", "periodic"})},
                              {"background", draw.real(0, 0.05) * draw.scale()}});
   Shape shape{draw.size(5), draw.size(9), draw.size(9)};

@@ -7,6 +7,6 @@ namespace lockstep::deconvolution {
 /// Completes a deconvolution with its ports, its PSF parameters and its shape rule.
 StageDeclaration deconvolving(StageDeclaration stage);
 
-Example blurred_example(Draw& draw, ParameterValues parameters);
+StageExample blurred_example(Draw& draw, ParameterValues parameters);
 
 }  // namespace lockstep::deconvolution

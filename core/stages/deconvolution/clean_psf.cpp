@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/array/order.hpp"
-#include "core/stages/deconvolution/stages.hpp"
+#include "core/stages/deconvolution/definitions.hpp"
 
 namespace lockstep::deconvolution {
 namespace {
@@ -14,9 +14,9 @@ namespace {
 void remove_hot_pixels(std::span<double> psf, const Volumes& shape) {
   Numbers some;
   for (std::size_t i = 0; i < psf.size(); i += (psf.size() / 1000) | 1U) some.push_back(psf[i]);
-  const double usual = at_share(some, 0.5);
+  const double usual = value_at_rank(some, 0.5);
   for (double& value : some) value = std::abs(value - usual);
-  const double noise = 1.4826 * at_share(some, 0.5);
+  const double noise = 1.4826 * value_at_rank(some, 0.5);
   Numbers mended(psf.begin(), psf.end());
   for (Index i = 0; i < shape.voxels() && noise > 0; ++i) {
     if (psf[i] - usual <= 10 * noise) continue;
@@ -79,10 +79,10 @@ void remove_offset(std::span<double> psf, const Volumes& shape) {
     if (depth == 0) edge.push_back(psf[i]);
     if (depth == inset) further_in.push_back(psf[i]);
   }
-  const double offset = at_share(edge, 0.5);
+  const double offset = value_at_rank(edge, 0.5);
   // The upper half of the noise is intact, even where another program clipped the values at 0.
-  const double noise = 1.4826 * (at_share(edge, 0.75) - offset);
-  if (std::abs(at_share(further_in, 0.5) - offset) > 0.1 * std::abs(offset) + noise / 4 ||
+  const double noise = 1.4826 * (value_at_rank(edge, 0.75) - offset);
+  if (std::abs(value_at_rank(further_in, 0.5) - offset) > 0.1 * std::abs(offset) + noise / 4 ||
       offset + 10 * noise >= 0.8 * std::ranges::max(psf))
     return;
   for (double& value : psf) value = value - offset > 3 * noise ? value - offset : 0;

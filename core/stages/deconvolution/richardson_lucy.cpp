@@ -3,9 +3,9 @@
 #include "core/stage/solver.hpp"
 #include "core/stages/declarations.hpp"
 #include "core/stages/deconvolution/blur_model.hpp"
-#include "core/stages/deconvolution/stages.hpp"
-#include "core/stages/filters/stages.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/deconvolution/definitions.hpp"
+#include "core/stages/filters/definitions.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/volumes.hpp"
 
 namespace lockstep::deconvolution {
@@ -24,7 +24,7 @@ std::vector<ArraySpec> estimate_state(const InputSpecs& inputs, const Parameters
 }
 
 /// Counts are not negative, and a transform loses those that are far below the brightest.
-Example richardson_lucy_example(Draw& draw) {
+StageExample richardson_lucy_example(Draw& draw) {
   if (draw.values != Draw::Values::zero) draw.values = Draw::Values::positive;
   return blurred_example(draw, {{"iterations", Index{3}},
                                 {"acceleration", draw.one_of({"none", "biggs"})},
@@ -48,7 +48,7 @@ StageDeclaration richardson_lucy() {
                "Andrews), the next step starts from max(x + a (x - the x before), {} x), where\n"
                "a is the inner product of the last two steps over the squared norm of the\n"
                "earlier one, clamped to [0, 1].",
-               least_blurred, least_weight, least_gradient, least_ahead),
+               least_blurred, least_weight, least_gradient, least_extrapolated),
            .citations = {"Richardson (1972), J. Opt. Soc. Am. 62, 55",
                          "Lucy (1974), Astron. J. 79, 745",
                          "Bertero and Boccacci (2005), Astron. Astrophys. 437, 369",

@@ -1,11 +1,11 @@
 #include "core/stages/declarations.hpp"
 #include "core/stages/deconvolution/blur_model.hpp"
-#include "core/stages/filters/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
 
 namespace lockstep::deconvolution {
 namespace {
 
-Example wiener_example(Draw& draw) {
+StageExample wiener_example(Draw& draw) {
   return blurred_example(draw, {{"balance", draw.real(0.001, 0.1)}});
 }
 

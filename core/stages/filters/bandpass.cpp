@@ -1,12 +1,12 @@
 #include "core/stages/declarations.hpp"
-#include "core/stages/filters/stages.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/volumes.hpp"
 
 namespace lockstep::filters {
 namespace {
 
-Example bandpass_example(Draw& draw) {
+StageExample bandpass_example(Draw& draw) {
   return on_images(draw, {{"small", draw.real(0, 0.7)}, {"large", draw.real(2, 20)}}, 2, 150);
 }
 

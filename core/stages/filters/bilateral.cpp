@@ -1,11 +1,11 @@
 #include "core/stages/declarations.hpp"
-#include "core/stages/filters/stages.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::filters {
 namespace {
 
-Example bilateral_example(Draw& draw) {
+StageExample bilateral_example(Draw& draw) {
   return on_images(draw,
                    {{"sigma", draw.real(0.5, 2)},
                     {"sigma_range", draw.real(0.05, 1) * draw.scale()},

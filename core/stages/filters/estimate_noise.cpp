@@ -1,13 +1,13 @@
 #include "core/stages/filters/estimate_noise.hpp"
 
 #include "core/stages/images/by_frame.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/volumes.hpp"
 
 namespace lockstep::filters {
 namespace {
 
-Example estimate_noise_example(Draw& draw) { return {on_images(draw, {}, 3).inputs, {}}; }
+StageExample estimate_noise_example(Draw& draw) { return {on_images(draw, {}, 3).inputs, {}}; }
 
 }  // namespace
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/stages/filters/stages.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::filters {
 
@@ -22,7 +22,7 @@ std::vector<ParameterDeclaration> blur_parameters() {
           border(), images::dimensions()};
 }
 
-Example gaussian_example(Draw& draw) {
+StageExample gaussian_example(Draw& draw) {
   return on_images(draw, {{"sigma", draw.real(0.5, 5)}, {"border", any_border(draw)}});
 }
 

@@ -8,6 +8,6 @@ namespace lockstep::filters {
 
 Derivation derive_gaussian(const InputSpecs& inputs, const Parameters& parameters);
 std::vector<ParameterDeclaration> blur_parameters();
-Example gaussian_example(Draw& draw);
+StageExample gaussian_example(Draw& draw);
 
 }  // namespace lockstep::filters

@@ -1,11 +1,11 @@
 #include "core/stages/declarations.hpp"
-#include "core/stages/filters/stages.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::filters {
 namespace {
 
-Example gradient_magnitude_example(Draw& draw) {
+StageExample gradient_magnitude_example(Draw& draw) {
   return on_images(draw, {{"border", any_border(draw)}});
 }
 

@@ -4,14 +4,14 @@
 #include <bit>
 #include <cstdint>
 
-#include "core/stages/filters/stages.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::filters {
 namespace {
 
-Example median_example(Draw& draw) {
-  Example example = on_images(draw, {{"size", draw.window}, {"border", any_border(draw)}});
+StageExample median_example(Draw& draw) {
+  StageExample example = on_images(draw, {{"size", draw.window}, {"border", any_border(draw)}});
   if (example.parameters["dimensions"] == ParameterValue(Index{3}))
     example.parameters["size"] = std::min<Index>(draw.window, 5);
   return example;

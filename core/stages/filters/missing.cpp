@@ -1,8 +1,8 @@
 // NaN marks a pixel with no value, and does not spread through a filter.
 
 #include "core/stage/declare.hpp"
-#include "core/stages/filters/stages.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::filters {
 namespace {
@@ -30,9 +30,9 @@ StageDeclaration around_missing(StageDeclaration stage) {
   return stage;
 }
 
-std::optional<Filling> filling_of(const Call& call, const InputSpecs& inputs) {
+std::optional<NanFill> filling_of(const Call& call, const InputSpecs& inputs) {
   if (!skips_missing(inputs.at("input"), call.parameters)) return std::nullopt;
-  Filling filling{images::volumes_of(inputs.at("input"), call.parameters), 0,
+  NanFill filling{images::volumes_of(inputs.at("input"), call.parameters), 0,
                   call.stage->outputs.front().name == "output"};
   for (const Split& split : call.stage->derive(inputs, call.parameters).splits)
     filling.reach = std::max(filling.reach, split.overlap / 2);

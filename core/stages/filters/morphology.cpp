@@ -1,12 +1,12 @@
 #include "core/stages/filters/morphology.hpp"
 
-#include "core/stages/filters/stages.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::filters {
 namespace {
 
-Example morphology_example(Draw& draw) {
+StageExample morphology_example(Draw& draw) {
   return structuring_example(draw, {{"op", draw.one_of({"erode", "dilate", "open", "close"})}});
 }
 
@@ -35,7 +35,7 @@ StageDeclaration with_structuring_element(StageDeclaration stage, double size, I
   return stage;
 }
 
-Example structuring_example(Draw& draw, ParameterValues parameters) {
+StageExample structuring_example(Draw& draw, ParameterValues parameters) {
   parameters.insert({{"size", draw.window + 2 * draw.integer(0, 2)},
                      {"shape", draw.one_of({"box", "ball"})},
                      {"border", any_border(draw)}});

@@ -2,8 +2,8 @@
 
 #include "core/stages/declarations.hpp"
 #include "core/stages/filters/border.hpp"
-#include "core/stages/filters/stages.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/volumes.hpp"
 
 namespace lockstep::filters {

@@ -1,13 +1,13 @@
 #include "core/stages/declarations.hpp"
+#include "core/stages/filters/definitions.hpp"
 #include "core/stages/filters/estimate_noise.hpp"
-#include "core/stages/filters/stages.hpp"
 #include "core/stages/images/by_frame.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::filters {
 namespace {
 
-Example nonlocal_means_example(Draw& draw) {
+StageExample nonlocal_means_example(Draw& draw) {
   return on_images(draw,
                    {{"noise", draw.real(0.1, 0.3) * draw.scale()},
                     {"patch", Index{3}},

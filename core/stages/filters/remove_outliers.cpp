@@ -1,13 +1,13 @@
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
+#include "core/stages/filters/definitions.hpp"
 #include "core/stages/filters/median.hpp"
-#include "core/stages/filters/stages.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::filters {
 namespace {
 
-Example remove_outliers_example(Draw& draw) {
+StageExample remove_outliers_example(Draw& draw) {
   return {{{"input", draw.images()}}, {{"threshold", 0.2 * draw.scale()}, {"size", draw.window}}};
 }
 

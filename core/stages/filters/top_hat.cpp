@@ -1,11 +1,11 @@
 #include "core/stages/declarations.hpp"
+#include "core/stages/filters/definitions.hpp"
 #include "core/stages/filters/morphology.hpp"
-#include "core/stages/filters/stages.hpp"
 
 namespace lockstep::filters {
 namespace {
 
-Example top_hat_example(Draw& draw) {
+StageExample top_hat_example(Draw& draw) {
   return structuring_example(draw, {{"objects", draw.one_of({"bright", "dark"})}});
 }
 

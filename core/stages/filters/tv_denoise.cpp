@@ -1,13 +1,13 @@
 #include "core/stage/solver.hpp"
 #include "core/stages/declarations.hpp"
+#include "core/stages/filters/definitions.hpp"
 #include "core/stages/filters/estimate_noise.hpp"
-#include "core/stages/filters/stages.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::filters {
 namespace {
 
-Example tv_denoise_example(Draw& draw) {
+StageExample tv_denoise_example(Draw& draw) {
   return on_images(draw, few_steps({{"noise", draw.real(0.05, 0.3) * draw.scale()}}), 1, 150);
 }
 

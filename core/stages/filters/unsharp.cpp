@@ -1,7 +1,7 @@
 #include "core/stages/declarations.hpp"
+#include "core/stages/filters/definitions.hpp"
 #include "core/stages/filters/gaussian.hpp"
-#include "core/stages/filters/stages.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::filters {
 

@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 
 #include "core/stages/declarations.hpp"
-#include "core/stages/filters/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/resampling.hpp"
-#include "core/stages/images/stages.hpp"
 
 namespace lockstep::images {
 namespace {
@@ -42,7 +42,7 @@ Warp by_rotation(const ArraySpec& spec, const Parameters& parameters) {
   return warp;
 }
 
-Example affine_example(Draw& draw) {
+StageExample affine_example(Draw& draw) {
   ParameterValues parameters{{"border", any_border(draw)},
                              {"interpolation", any_interpolation(draw)}};
   if (draw.integer(0, 2) == 0) {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "core/stages/declarations.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/resampling.hpp"
-#include "core/stages/images/stages.hpp"
 #include "core/stages/images/volumes.hpp"
 
 namespace lockstep::images {
@@ -21,7 +21,7 @@ Derivation derive_bin(const InputSpecs& inputs, const Parameters& parameters) {
       spec, shape, [&](Index size) { return Resampling{(step - 1) / 2, step, size / factor}; });
 }
 
-Example bin_example(Draw& draw) {
+StageExample bin_example(Draw& draw) {
   const Index factor = draw.integer(1, 4);
   return on_images(draw, {{"factor", factor}, {"op", draw.one_of({"mean", "sum"})}}, factor);
 }

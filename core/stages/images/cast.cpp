@@ -8,7 +8,7 @@ bool is_scaled(const Parameters& parameters) {
   return parameters.real("step", 1) != 1 || parameters.real("offset", 0) != 0;
 }
 
-Example cast_example(Draw& draw) {
+StageExample cast_example(Draw& draw) {
   const Array values = draw.plain(image_spec({draw.size(60), draw.size(300)}), -70000, 70000);
   return {{{"input", values}},
           {{"type", draw.one_of({"float32", "int32", "int16", "uint16", "int64", "uint64"})},

@@ -4,7 +4,7 @@
 namespace lockstep::images {
 namespace {
 
-Example complex_part_example(Draw& draw) {
+StageExample complex_part_example(Draw& draw) {
   return {{{"input", draw.array(image_spec({draw.size(100), draw.size(300)}, DType::complex64))}},
           {{"part", draw.one_of({"magnitude", "phase", "real", "imaginary"})}}};
 }

@@ -4,9 +4,9 @@
 
 #include "core/array/selection.hpp"
 #include "core/stages/declarations.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/resampling.hpp"
-#include "core/stages/images/stages.hpp"
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 
 namespace lockstep::images {
 namespace {
@@ -44,8 +44,8 @@ std::optional<Parameters> crop_of_flats(const ArraySpec& input, const Parameters
       {{"select", fmt::format("-2={}:{},-1={}:{}", rows.from, rows.to, columns.from, columns.to)}}};
 }
 
-Example crop_example(Draw& draw) {
-  Example example = on_images(draw, {});
+StageExample crop_example(Draw& draw) {
+  StageExample example = on_images(draw, {});
   example.parameters.erase("dimensions");
   const ArraySpec& spec = example.inputs["input"].spec();
   example.parameters["select"] = fmt::format("y={}:,x=:{}", draw.integer(0, spec.extent(-2) - 1),

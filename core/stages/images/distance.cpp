@@ -1,8 +1,8 @@
 #include <array>
 
 #include "core/stages/declarations.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/random_masks.hpp"
-#include "core/stages/images/stages.hpp"
 #include "core/stages/images/volumes.hpp"
 
 namespace lockstep::images {

@@ -1,6 +1,6 @@
 #include "core/stages/declarations.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/random_masks.hpp"
-#include "core/stages/images/stages.hpp"
 #include "core/stages/images/volumes.hpp"
 
 namespace lockstep::images {

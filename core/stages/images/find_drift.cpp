@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/stages/declarations.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/volumes.hpp"
 
 namespace lockstep::images {
@@ -28,7 +28,7 @@ Derivation derive_drift(const InputSpecs& inputs, const Parameters& parameters) 
 }
 
 /// The frames are shifted copies of one picture, since unrelated frames have no shift to find.
-Example find_drift_example(Draw& draw) {
+StageExample find_drift_example(Draw& draw) {
   const Index frames = draw.integer(2, 4);
   const Index height = 24 + draw.size(60);
   const Index width = 24 + draw.size(100);

@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "core/stages/declarations.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::images {
 namespace {
 
-Example find_scaling_example(Draw& draw) {
+StageExample find_scaling_example(Draw& draw) {
   return {{{"input", draw.images()}}, {{"type", draw.one_of({"uint8", "int16", "uint16"})}}};
 }
 

@@ -1,7 +1,7 @@
 #include "core/stages/declarations.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/resampling.hpp"
-#include "core/stages/images/stages.hpp"
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 
 namespace lockstep::images {
 namespace {
@@ -12,7 +12,7 @@ std::optional<Parameters> flip_of_flats(const ArraySpec& input, const Parameters
   return Parameters{{{"axis", std::to_string(from_end)}}};
 }
 
-Example flip_example(Draw& draw) {
+StageExample flip_example(Draw& draw) {
   return {{{"input", draw.images()}}, {{"axis", draw.one_of({"x", "y", "z"})}}};
 }
 

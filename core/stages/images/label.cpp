@@ -1,6 +1,6 @@
 #include "core/stages/declarations.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/random_masks.hpp"
-#include "core/stages/images/stages.hpp"
 
 namespace lockstep::images {
 
@@ -12,6 +12,7 @@ StageDeclaration label() {
               "least a corner (full). Components are numbered from 1 in the order of their\n"
               "first elements, as in scipy.ndimage.label. The numbering continues from one\n"
               "image of a stack to the next.",
+          .citations = {"Wu, Otoo and Suzuki (2009), Pattern Analysis and Applications 12(2)"},
           .inputs = {{"input", "A mask."}},
           .outputs = {{"output", "The labels, as int32; 0 is the background."},
                       {"count", "The number of components."}},
@@ -25,10 +26,15 @@ StageDeclaration label() {
             ArraySpec spec = inputs.at("input");
             require_real(spec);
             require_countable(spec);
-            volumes_of(spec, parameters);
+            const Volumes shape = volumes_of(spec, parameters);
             spec.attributes.erase(attribute::unit);
             spec.attributes.erase("value");
-            return Derivation{.outputs = {spec.as(DType::int32), scalar(DType::int64)}};
+            Derivation derived{.outputs = {spec.as(DType::int32), scalar(DType::int64)}};
+            // A thread holds an image's mask, and a table of labels with a row for every other
+            // pixel.
+            derived.scratch = {.per_thread = 3 * shape.height * shape.width,
+                               .most_threads = shape.count * shape.depth};
+            return derived;
           }};
 }
 

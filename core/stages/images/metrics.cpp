@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/stages/declarations.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/volumes.hpp"
 
 namespace lockstep::images {
@@ -13,8 +13,8 @@ void require_same_shape(const InputSpecs& inputs, const char* other) {
                                describe(inputs.at(other)), describe(inputs.at("input"))));
 }
 
-Example metrics_example(Draw& draw) {
-  Example example = on_images(draw, {}, 7);
+StageExample metrics_example(Draw& draw) {
+  StageExample example = on_images(draw, {}, 7);
   example.inputs["truth"] = draw.plain(example.inputs["input"].spec(), 0, draw.scale());
   return example;
 }

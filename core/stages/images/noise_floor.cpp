@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::images {
 namespace {

@@ -1,12 +1,12 @@
 #include "core/stages/declarations.hpp"
-#include "core/stages/filters/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/resampling.hpp"
-#include "core/stages/images/stages.hpp"
 
 namespace lockstep::images {
 namespace {
 
-Example pad_example(Draw& draw) {
+StageExample pad_example(Draw& draw) {
   return on_images(draw, {{"width", draw.size(9)}, {"border", any_border(draw)}});
 }
 

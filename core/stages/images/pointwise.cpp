@@ -19,7 +19,7 @@ ParameterDeclaration histogram_bins() {
                  "integers, every bin holds equally many whole numbers.");
 }
 
-Example bins_example(Draw& draw) {
+StageExample bins_example(Draw& draw) {
   return {{{"input", draw.images()}}, {{"bins", 2 + draw.size(500)}}};
 }
 

@@ -11,6 +11,6 @@ Derivation pointwise(const ArraySpec& spec, DType type);
 Derivation without_unit(const InputSpecs& inputs, const Parameters& parameters);
 
 ParameterDeclaration histogram_bins();
-Example bins_example(Draw& draw);
+StageExample bins_example(Draw& draw);
 
 }  // namespace lockstep::images

@@ -2,7 +2,7 @@
 
 namespace lockstep::images {
 
-Example connectivity_example(Draw& draw) {
+StageExample connectivity_example(Draw& draw) {
   const Array mask =
       random_array(image_spec({draw.depth(5), draw.size(150), draw.size(300)}, DType::uint8),
                    draw.integer(0, 999), 0, draw.real(1.2, 3));
@@ -10,8 +10,8 @@ Example connectivity_example(Draw& draw) {
           {{"connectivity", draw.one_of({"faces", "full"})}, {"dimensions", draw.integer(2, 3)}}};
 }
 
-Example mask_example(Draw& draw) {
-  Example example = connectivity_example(draw);
+StageExample mask_example(Draw& draw) {
+  StageExample example = connectivity_example(draw);
   example.parameters.erase("connectivity");
   return example;
 }

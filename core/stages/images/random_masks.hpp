@@ -5,9 +5,9 @@
 namespace lockstep::images {
 
 /// A random mask, with `dimensions` and `connectivity`.
-Example connectivity_example(Draw& draw);
+StageExample connectivity_example(Draw& draw);
 
 /// A random mask, with `dimensions`.
-Example mask_example(Draw& draw);
+StageExample mask_example(Draw& draw);
 
 }  // namespace lockstep::images

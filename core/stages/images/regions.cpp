@@ -10,12 +10,12 @@
 
 #include "core/array/placement.hpp"
 #include "core/stages/declarations.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::images {
 namespace {
 
-Example regions_example(Draw& draw) {
+StageExample regions_example(Draw& draw) {
   const Array values = draw.images();
   const Index count = draw.size(40);
   const Array labels =

@@ -4,7 +4,7 @@
 
 #include "core/array/order.hpp"
 #include "core/stages/declarations.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/volumes.hpp"
 
 namespace lockstep::images {
@@ -80,14 +80,14 @@ void forget_padding(Numbers& least, const Cells& cells) {
   Numbers steps;
   for (const int axis : {0, 1}) cells.add_steps(steps, least, axis);
   for (double& step : steps) step = std::abs(step);
-  const double usual = at_share(least, 0.5);
-  const double step = at_share(steps, 0.5);
+  const double usual = value_at_rank(least, 0.5);
+  const double step = value_at_rank(steps, 0.5);
   if (!(step > 0 && std::isfinite(usual) && usual > 4 * step)) return;
   std::ranges::replace_if(
       least, [&](double level) { return std::abs(level) < 1e-4 * usual; }, HUGE_VAL);
 }
 
-Example remove_background_example(Draw& draw) {
+StageExample remove_background_example(Draw& draw) {
   return {{{"input", draw.images()}},
           {{"size", 13 + 2 * draw.size(30)}, {"objects", draw.one_of({"bright", "dark"})}}};
 }
@@ -110,13 +110,13 @@ Numbers background_levels(Numbers least, Index height, Index width) {
   for (const int axis : {0, 1}) {
     Numbers steps;
     cells.add_steps(steps, least, axis);
-    slopes.at(axis) = steps.size() > 2 ? at_share(steps, 0.5) : 0;
+    slopes.at(axis) = steps.size() > 2 ? value_at_rank(steps, 0.5) : 0;
   }
   cells.add_plane(least, -slopes[0], -slopes[1]);
   Numbers steps;
   for (const int axis : {0, 1}) cells.add_steps(steps, least, axis);
   for (double& step : steps) step = std::abs(step);
-  const double steepest = 3 * at_share(steps, 0.7);
+  const double steepest = 3 * value_at_rank(steps, 0.7);
 
   const Numbers below = cells.envelope(least, steepest);
   for (std::size_t i = 0; i < least.size(); ++i) {

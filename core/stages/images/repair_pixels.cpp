@@ -1,10 +1,10 @@
 #include "core/stages/declarations.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::images {
 namespace {
 
-Example repair_pixels_example(Draw& draw) {
+StageExample repair_pixels_example(Draw& draw) {
   return {{{"input", draw.images()}}, {{"factor", draw.real(1, 3)}}};
 }
 

@@ -38,15 +38,4 @@ std::optional<Parameters> same_on_flats(const ArraySpec& /*input*/, const Parame
 
 std::string any_interpolation(Draw& draw) { return draw.one_of({"linear", "linear", "nearest"}); }
 
-std::vector<AxisMap> axis_maps(const std::string& kind, const ArraySpec& spec,
-                               const Parameters& parameters) {
-  return (kind == "crop" ? crop_maps : kind == "pad" ? pad_maps : flip_maps)(spec, parameters);
-}
-
-Warp warp_of(const std::string& kind, const InputSpecs& inputs, const Parameters& parameters) {
-  return (kind == "resize"   ? resize_warp
-          : kind == "affine" ? affine_warp
-                             : undo_drift_warp)(inputs, parameters);
-}
-
 }  // namespace lockstep::images

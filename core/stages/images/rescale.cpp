@@ -5,7 +5,7 @@
 namespace lockstep::images {
 namespace {
 
-Example rescale_example(Draw& draw) {
+StageExample rescale_example(Draw& draw) {
   return {{{"input", draw.images()}}, {{"to_low", draw.real(-3, 0)}}};
 }
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "core/stages/declarations.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/resampling.hpp"
-#include "core/stages/images/stages.hpp"
 #include "core/stages/images/volumes.hpp"
 
 namespace lockstep::images {
@@ -19,7 +19,7 @@ Derivation derive_resize(const InputSpecs& inputs, const Parameters& parameters)
   return result;
 }
 
-Example resize_example(Draw& draw) {
+StageExample resize_example(Draw& draw) {
   return on_images(
       draw, {{"percent", draw.integer(30, 170)}, {"interpolation", any_interpolation(draw)}});
 }

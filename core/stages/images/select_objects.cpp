@@ -1,12 +1,12 @@
 #include <cmath>
 
 #include "core/stages/declarations.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::images {
 namespace {
 
-Example select_objects_example(Draw& draw) {
+StageExample select_objects_example(Draw& draw) {
   const Array labels =
       array_from(image_spec({draw.depth(3), 4 + draw.size(90), 30 + draw.size(90)}, DType::int32),
                  [random = Random(draw.size(99))](Index i) {

@@ -5,7 +5,7 @@
 namespace lockstep::images {
 namespace {
 
-Example threshold_example(Draw& draw) {
+StageExample threshold_example(Draw& draw) {
   return {{{"input", draw.images()}},
           {{"level", 0.4 * draw.scale()}, {"keep", draw.one_of({"above", "below"})}}};
 }

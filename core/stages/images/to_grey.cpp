@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "core/stages/declarations.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::images {
 namespace {
@@ -18,7 +18,7 @@ std::optional<int> mixed_axis(const ArraySpec& spec, const Parameters& parameter
   return axis;
 }
 
-Example to_grey_example(Draw& draw) {
+StageExample to_grey_example(Draw& draw) {
   return {{{"input", draw.array({.axes = {{"sample", draw.integer(2, 4)},
                                           {"y", draw.size(90)},
                                           {"x", draw.size(200)}}})}},

@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
 #include "core/stages/declarations.hpp"
-#include "core/stages/filters/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/resampling.hpp"
-#include "core/stages/images/stages.hpp"
 
 namespace lockstep::images {
 namespace {
 
-Example undo_drift_example(Draw& draw) {
+StageExample undo_drift_example(Draw& draw) {
   const Array frames = draw.images();
   return {
       {{"input", frames}, {"shifts", draw.plain(image_spec({frames.spec().extent(0), 2}), -5, 5)}},

@@ -9,7 +9,7 @@
 
 #include "core/array/placement.hpp"
 #include "core/stages/declarations.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 
 namespace lockstep::images {
 

@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
 #include "core/stages/declarations.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/random_masks.hpp"
-#include "core/stages/images/stages.hpp"
 
 namespace lockstep::images {
 namespace {
 
-Example watershed_example(Draw& draw) {
-  Example example = connectivity_example(draw);
+StageExample watershed_example(Draw& draw) {
+  StageExample example = connectivity_example(draw);
   example.inputs["mask"] = example.inputs["input"];
   example.inputs["input"] = draw.plain(example.inputs["mask"].spec(), 0, 1);
   return example;

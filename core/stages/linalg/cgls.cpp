@@ -4,13 +4,13 @@
 
 #include "core/stage/solver.hpp"
 #include "core/stages/declarations.hpp"
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "core/stages/linalg/systems.hpp"
 
 namespace lockstep::linalg {
 namespace {
 
-Example cgls_example(Draw& draw) {
+StageExample cgls_example(Draw& draw) {
   return system_example(draw, {{"damping", draw.integer(0, 1) == 0 ? 0 : 0.5}}, false);
 }
 

@@ -4,13 +4,13 @@
 
 #include "core/stage/solver.hpp"
 #include "core/stages/declarations.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "core/stages/linalg/low_rank.hpp"
-#include "core/stages/linalg/stages.hpp"
 
 namespace lockstep::linalg {
 namespace {
 
-Example complete_matrix_example(Draw& draw) {
+StageExample complete_matrix_example(Draw& draw) {
   const Array whole = draw.array(any_matrix(draw, 50));
   const Array holed = array_from(whole.spec(), [parts = parts_of(whole)](Index i) {
     return i > 1 && Random(1).uniform(i / 2) < 0.3 ? std::nan("") : parts.at(i);

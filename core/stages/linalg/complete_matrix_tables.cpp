@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/base/error.hpp"
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 
 namespace lockstep::linalg {
 

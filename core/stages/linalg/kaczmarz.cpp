@@ -3,13 +3,13 @@
 
 #include "core/stage/solver.hpp"
 #include "core/stages/declarations.hpp"
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "core/stages/linalg/systems.hpp"
 
 namespace lockstep::linalg {
 namespace {
 
-Example kaczmarz_example(Draw& draw) {
+StageExample kaczmarz_example(Draw& draw) {
   return system_example(draw, {{"blocks", draw.size(6)}}, false);
 }
 

@@ -7,7 +7,7 @@
 
 #include "core/stage/solver.hpp"
 #include "core/stages/declarations.hpp"
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "core/stages/linalg/systems.hpp"
 
 namespace lockstep::linalg {
@@ -39,11 +39,11 @@ Derivation derive_least_squares(const InputSpecs& inputs, const Parameters& para
                             (dense + 4 * problem.sides * (problem.rows + problem.matrix.columns))}};
 }
 
-Example least_squares_example(Draw& draw) {
-  Example example = system_example(draw,
-                                   {{"damping", draw.integer(0, 1) == 0 ? 0 : 0.5},
-                                    {"method", draw.one_of({"cgls", "automatic"})}},
-                                   false);
+StageExample least_squares_example(Draw& draw) {
+  StageExample example = system_example(draw,
+                                        {{"damping", draw.integer(0, 1) == 0 ? 0 : 0.5},
+                                         {"method", draw.one_of({"cgls", "automatic"})}},
+                                        false);
   const ArraySpec rhs = example.inputs["rhs"].spec();
   example.inputs["rhs"] = draw.array(image_spec({rhs.size(), draw.integer(1, 3)}, rhs.dtype));
   return example;

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "core/stages/linalg/stages.hpp"
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
+#include "core/stages/primitives/definitions.hpp"
 
 namespace lockstep::linalg {
 namespace {

@@ -1,12 +1,12 @@
 #include "core/stage/solver.hpp"
 #include "core/stages/declarations.hpp"
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "core/stages/linalg/systems.hpp"
 
 namespace lockstep::linalg {
 namespace {
 
-Example mlem_example(Draw& draw) { return system_example(draw, {}, true); }
+StageExample mlem_example(Draw& draw) { return system_example(draw, {}, true); }
 
 }  // namespace
 

@@ -3,13 +3,13 @@
 
 #include "core/stage/solver.hpp"
 #include "core/stages/declarations.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "core/stages/linalg/low_rank.hpp"
-#include "core/stages/linalg/stages.hpp"
 
 namespace lockstep::linalg {
 namespace {
 
-Example robust_pca_example(Draw& draw) {
+StageExample robust_pca_example(Draw& draw) {
   return {{{"input", draw.array(any_matrix(draw, 40))}}, few_steps({})};
 }
 

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 
 namespace lockstep::linalg {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/stages/linalg/definitions.hpp"
 #include "core/stages/linalg/low_rank.hpp"
-#include "core/stages/linalg/stages.hpp"
 
 namespace lockstep::linalg {
 namespace {
@@ -41,7 +41,7 @@ StageDeclaration factorising(StageDeclaration stage) {
   return on_a_matrix(stage);
 }
 
-Example svd_example(Draw& draw) {
+StageExample svd_example(Draw& draw) {
   const ArraySpec spec = any_matrix(draw, 60);
   return {{{"input", draw.array(spec)}},
           {{"rank", draw.integer(1, std::ranges::min(spec.shape()))}}};

@@ -7,6 +7,6 @@ namespace lockstep::linalg {
 /// Completes a stage whose outputs are a truncated SVD.
 StageDeclaration factorising(StageDeclaration stage);
 
-Example svd_example(Draw& draw);
+StageExample svd_example(Draw& draw);
 
 }  // namespace lockstep::linalg

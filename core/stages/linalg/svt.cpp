@@ -1,11 +1,11 @@
 #include "core/stages/declarations.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "core/stages/linalg/low_rank.hpp"
-#include "core/stages/linalg/stages.hpp"
 
 namespace lockstep::linalg {
 namespace {
 
-Example svt_example(Draw& draw) {
+StageExample svt_example(Draw& draw) {
   return {{{"input", draw.array(any_matrix(draw, 60))}}, {{"threshold", draw.real(0.01, 0.5)}}};
 }
 

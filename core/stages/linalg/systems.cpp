@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "core/stages/linalg/definitions.hpp"
 #include "core/stages/linalg/low_rank.hpp"
-#include "core/stages/linalg/stages.hpp"
 
 namespace lockstep::linalg {
 
@@ -55,11 +55,11 @@ StageDeclaration solving(StageDeclaration stage) {
   return stage;
 }
 
-Example system_example(Draw& draw, ParameterValues parameters, bool counts) {
+StageExample system_example(Draw& draw, ParameterValues parameters, bool counts) {
   const ArraySpec spec = any_matrix(draw, 300, !counts);
   const Array dense = draw.plain(spec, counts ? 0 : -0.5, 1);
   if (counts && draw.values == Draw::Values::signed_values) draw.values = Draw::Values::positive;
-  Example example{{{"input", dense}}, few_steps(std::move(parameters))};
+  StageExample example{{{"input", dense}}, few_steps(std::move(parameters))};
   const DType type = in_precision(spec.dtype, draw.dtype);
   if (draw.integer(0, 1) == 0) {
     SparseMatrix sparse{spec.as(type)};

@@ -6,6 +6,6 @@ namespace lockstep::linalg {
 
 /// A random linear system, which is sparse half of the time. With `counts`, nothing in it is
 /// negative.
-Example system_example(Draw& draw, ParameterValues parameters, bool counts);
+StageExample system_example(Draw& draw, ParameterValues parameters, bool counts);
 
 }  // namespace lockstep::linalg

@@ -6,7 +6,7 @@
 
 #include "core/array/placement.hpp"
 #include "core/stages/declarations.hpp"
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
 
 namespace lockstep::mri {
 namespace {
@@ -99,7 +99,7 @@ Derivation derive_arranged(const InputSpecs& inputs, const Parameters& parameter
   return {.outputs = {result}};
 }
 
-Example arrange_kspace_example(Draw& draw) {
+StageExample arrange_kspace_example(Draw& draw) {
   return {
       {{"input", draw.array(image_spec({11 + draw.size(60), 11 + draw.size(60), draw.integer(1, 5)},
                                        DType::complex64))}},
@@ -148,6 +148,7 @@ StageDeclaration arrange_kspace() {
                          "middle")},
       .comparison = {.rule = Comparison::Rule::exact},
       .elements = Elements::untouched,
+      .takes_raw_kspace = true,
       .example = arrange_kspace_example,
       .derive = derive_arranged};
 }

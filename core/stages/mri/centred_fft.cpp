@@ -1,7 +1,7 @@
 #include "core/stages/declarations.hpp"
 #include "core/stages/images/volumes.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "core/stages/mri/kspace.hpp"
-#include "core/stages/mri/stages.hpp"
 
 namespace lockstep::mri {
 namespace {
@@ -11,7 +11,7 @@ ParameterDeclaration space_dimensions() {
                  "How many of the last axes are transformed.");
 }
 
-Example centred_fft_example(Draw& draw) {
+StageExample centred_fft_example(Draw& draw) {
   return kspace_example(draw, {{"direction", draw.one_of({"forward", "inverse"})}});
 }
 

@@ -8,8 +8,8 @@
 #include "core/array/placement.hpp"
 #include "core/stages/declarations.hpp"
 #include "core/stages/images/volumes.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "core/stages/mri/kspace.hpp"
-#include "core/stages/mri/stages.hpp"
 
 namespace lockstep::mri {
 namespace {
@@ -27,7 +27,7 @@ bool is_sampled(const Volumes& limit, const Volumes& box,
 
 /// ESPIRiT works in complex doubles: on the samples and the maps, on a matrix with a row for each
 /// patch of the block, and on squares whose side is a patch of all coils.
-Scratch espirit_scratch(const Layout& layout, const Parameters& parameters) {
+Scratch espirit_scratch(const KspaceLayout& layout, const Parameters& parameters) {
   if (layout.coils == 1) return {};
   const Volumes block = calibration_limit(layout, parameters);
   const Index side = parameters.has("kernel") ? parameters.integer("kernel") : 6 - block.along_z(2);
@@ -41,7 +41,7 @@ Scratch espirit_scratch(const Layout& layout, const Parameters& parameters) {
 }
 
 /// Every coil sees the same random spectrum, shifted by its number and turned.
-Example coil_maps_example(Draw& draw) {
+StageExample coil_maps_example(Draw& draw) {
   const ArraySpec spec = any_kspace(draw, 7, draw.integer(1, 2), 16).as(complex_of(draw.dtype));
   const Index voxels = spec.stride(1);
   const Random random(draw.integer(0, 999));
@@ -71,17 +71,17 @@ Index sets_of(const ArraySpec& kspace, const Parameters& parameters) {
   return kspace.attributes[attribute::field_of_view] == "folded" ? 2 : 1;
 }
 
-Volumes calibration_limit(const Layout& layout, const Parameters& parameters) {
+Volumes calibration_limit(const KspaceLayout& layout, const Parameters& parameters) {
   const Volumes& space = layout.images;
   const Index most = parameters.integer("block");
   return {1, std::min(most, space.depth), std::min(most, space.height), std::min(most, space.width),
           space.dimensions};
 }
 
-Calibration find_calibration(const Volumes& limit, const std::vector<std::uint8_t>& sampled,
-                             const Parameters& parameters) {
+CalibrationRegion find_calibration(const Volumes& limit, const std::vector<std::uint8_t>& sampled,
+                                   const Parameters& parameters) {
   constexpr std::array axes{&Volumes::depth, &Volumes::height, &Volumes::width};
-  Calibration found{{.dimensions = limit.dimensions}, {.dimensions = limit.dimensions}};
+  CalibrationRegion found{{.dimensions = limit.dimensions}, {.dimensions = limit.dimensions}};
   for (bool grown = true; grown;) {
     grown = false;
     for (const auto axis : axes) {
@@ -143,7 +143,7 @@ StageDeclaration coil_maps() {
           .example = coil_maps_example,
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
             const ArraySpec& spec = inputs.at("input");
-            const Layout layout = layout_of(spec);
+            const KspaceLayout layout = layout_of(spec);
             if (layout.coils > 64)
               throw InputError(fmt::format(
                   "it takes up to 64 coils, but its input is {}; are its axes named rightly?",

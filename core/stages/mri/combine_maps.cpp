@@ -3,7 +3,7 @@
 namespace lockstep::mri {
 namespace {
 
-Example combine_maps_example(Draw& draw) {
+StageExample combine_maps_example(Draw& draw) {
   return {
       {{"input",
         draw.array({DType::complex64,

@@ -2,13 +2,13 @@
 
 #include "core/stage/solver.hpp"
 #include "core/stages/declarations.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "core/stages/mri/reconstruction.hpp"
-#include "core/stages/mri/stages.hpp"
 
 namespace lockstep::mri {
 namespace {
 
-Example compressed_sensing_example(Draw& draw) {
+StageExample compressed_sensing_example(Draw& draw) {
   return reconstruction_example(draw,
                                 {{"penalty", draw.one_of({"wavelet", "tv"})}, {"weight", 0.05}});
 }

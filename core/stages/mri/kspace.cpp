@@ -5,13 +5,13 @@
 #include <fmt/format.h>
 
 #include "core/array/placement.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/volumes.hpp"
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
 
 namespace lockstep::mri {
 
-Layout layout_of(const ArraySpec& kspace) {
+KspaceLayout layout_of(const ArraySpec& kspace) {
   const auto coil = kspace.find_axis("coil");
   const int space = coil ? kspace.rank() - 1 - *coil : 0;
   if (!coil || space < 2 || space > 3) {
@@ -25,8 +25,8 @@ Layout layout_of(const ArraySpec& kspace) {
           kspace.axes[0].name == "slice" ? kspace.extent(0) : 1};
 }
 
-Layout layout_of(const InputSpecs& inputs) {
-  Layout layout = layout_of(inputs.at("input"));
+KspaceLayout layout_of(const InputSpecs& inputs) {
+  KspaceLayout layout = layout_of(inputs.at("input"));
   if (const Axis* sets =
           inputs.contains("maps") ? find_named(inputs.at("maps").axes, "map") : nullptr)
     layout.sets = sets->size;
@@ -34,7 +34,7 @@ Layout layout_of(const InputSpecs& inputs) {
 }
 
 ArraySpec solution_of(const InputSpecs& inputs) {
-  const Layout layout = layout_of(inputs);
+  const KspaceLayout layout = layout_of(inputs);
   ArraySpec spec = image_spec_of(inputs.at("input"));
   if (layout.sets > 1)
     spec.axes.insert(spec.axes.end() - layout.images.dimensions, {"map", layout.sets});
@@ -42,7 +42,7 @@ ArraySpec solution_of(const InputSpecs& inputs) {
 }
 
 std::vector<Axis> axes_of_maps(const ArraySpec& kspace, Index sets) {
-  const Layout layout = layout_of(kspace);
+  const KspaceLayout layout = layout_of(kspace);
   std::vector<Axis> axes(kspace.axes.end() - layout.images.dimensions - 1, kspace.axes.end());
   if (sets > 1) axes.insert(axes.begin(), {"map", sets});
   if (layout.slices > 1) axes.insert(axes.begin(), kspace.axes[0]);
@@ -74,7 +74,7 @@ ArraySpec any_kspace(Draw& draw, Index least, Index frames, Index longest) {
   return spec;
 }
 
-Example kspace_example(Draw& draw, ParameterValues parameters) {
+StageExample kspace_example(Draw& draw, ParameterValues parameters) {
   return {{{"input", draw.array(any_kspace(draw, 0, draw.integer(1, 3), 60))}},
           std::move(parameters)};
 }

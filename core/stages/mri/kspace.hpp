@@ -7,6 +7,6 @@ namespace lockstep::mri {
 /// A random spec of k-space, with the axes (t, coil, y, x) or (t, coil, z, y, x).
 ArraySpec any_kspace(Draw& draw, Index least, Index frames, Index longest);
 
-Example kspace_example(Draw& draw, ParameterValues parameters);
+StageExample kspace_example(Draw& draw, ParameterValues parameters);
 
 }  // namespace lockstep::mri

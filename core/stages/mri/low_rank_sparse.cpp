@@ -5,7 +5,7 @@
 namespace lockstep::mri {
 namespace {
 
-Example low_rank_sparse_example(Draw& draw) {
+StageExample low_rank_sparse_example(Draw& draw) {
   return reconstruction_example(draw, {{"weight", 0.05}, {"sparse_weight", 0.1}});
 }
 

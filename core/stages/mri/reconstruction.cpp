@@ -5,15 +5,15 @@
 #include <fmt/format.h>
 
 #include "core/stages/images/volumes.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "core/stages/mri/kspace.hpp"
-#include "core/stages/mri/stages.hpp"
 
 namespace lockstep::mri {
 namespace {
 
 void check_maps(const InputSpecs& inputs) {
   const ArraySpec& spec = inputs.at("input");
-  const Layout layout = layout_of(inputs);
+  const KspaceLayout layout = layout_of(inputs);
   const ArraySpec wanted{spec.dtype, axes_of_maps(spec, layout.sets), {}};
   if (!inputs.contains("maps")) {
     if (layout.coils == 1) return;
@@ -72,7 +72,7 @@ Solver proximal_gradients(double stop_at, std::vector<Port> moving) {
           .stop_at = stop_at};
 }
 
-Example reconstruction_example(Draw& draw, ParameterValues parameters) {
+StageExample reconstruction_example(Draw& draw, ParameterValues parameters) {
   ArraySpec spec = any_kspace(draw, 1, draw.integer(1, 4), 30);
   const Array full = draw.array(spec);
   const Index line = 2 * spec.extent(-1);

@@ -12,6 +12,6 @@ StageDeclaration reconstructing(StageDeclaration stage);
 /// The state of FISTA, whose moving parts are all images.
 Solver proximal_gradients(double stop_at, std::vector<Port> moving);
 
-Example reconstruction_example(Draw& draw, ParameterValues parameters);
+StageExample reconstruction_example(Draw& draw, ParameterValues parameters);
 
 }  // namespace lockstep::mri

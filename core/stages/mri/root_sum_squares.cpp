@@ -1,11 +1,11 @@
 #include "core/stages/declarations.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "core/stages/mri/kspace.hpp"
-#include "core/stages/mri/stages.hpp"
 
 namespace lockstep::mri {
 namespace {
 
-Example root_sum_squares_example(Draw& draw) { return kspace_example(draw, {}); }
+StageExample root_sum_squares_example(Draw& draw) { return kspace_example(draw, {}); }
 
 }  // namespace
 

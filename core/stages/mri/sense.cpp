@@ -2,14 +2,14 @@
 
 #include "core/stage/solver.hpp"
 #include "core/stages/declarations.hpp"
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "core/stages/mri/reconstruction.hpp"
-#include "core/stages/mri/stages.hpp"
 
 namespace lockstep::mri {
 namespace {
 
-Example sense_example(Draw& draw) { return reconstruction_example(draw, {}); }
+StageExample sense_example(Draw& draw) { return reconstruction_example(draw, {}); }
 
 }  // namespace
 

@@ -4,14 +4,14 @@
 #include <utility>
 
 #include "core/stages/declarations.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "core/stages/mri/kspace.hpp"
-#include "core/stages/mri/stages.hpp"
 
 namespace lockstep::mri {
 namespace {
 
-Example undersample_example(Draw& draw) {
+StageExample undersample_example(Draw& draw) {
   return kspace_example(
       draw, {{"pattern", draw.one_of({"random", "regular"})}, {"center", draw.size(4)}});
 }

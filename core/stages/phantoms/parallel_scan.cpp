@@ -6,7 +6,7 @@
 
 #include "core/array/make.hpp"
 #include "core/base/random.hpp"
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 
 namespace lockstep::ct {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/random.hpp"
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 
 namespace lockstep::primitives {
 namespace {

@@ -181,8 +181,8 @@ Arrays scan(Index frames, Index coils, Index side, Index central) {
 
 }  // namespace
 
-const std::vector<Sample>& samples() {
-  static const std::vector<Sample> all{
+const std::vector<SimulatedDataset>& samples() {
+  static const std::vector<SimulatedDataset> all{
       {"cells", cells},
       {"beads", beads},
       {"system", linear_system},

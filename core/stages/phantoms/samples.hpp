@@ -9,11 +9,11 @@ namespace lockstep::simulation {
 
 /// Simulated data from a fixed seed: the array "data", its "truth", and any further input that its
 /// pipeline needs.
-struct Sample {
+struct SimulatedDataset {
   std::string name;
   Arrays (*make)();
 };
 
-const std::vector<Sample>& samples();
+const std::vector<SimulatedDataset>& samples();
 
 }  // namespace lockstep::simulation

@@ -32,7 +32,7 @@ Derivation derive_arithmetic(const InputSpecs& inputs, const Parameters& paramet
   return derived;
 }
 
-Example arithmetic_example(Draw& draw) {
+StageExample arithmetic_example(Draw& draw) {
   const std::string op = draw.one_of({"add", "subtract", "multiply", "divide", "min", "max"});
   const bool complex = op != "min" && op != "max" && op != "divide" && draw.integer(0, 2) == 0;
   const ArraySpec spec =

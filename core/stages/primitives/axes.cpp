@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/stages/declarations.hpp"
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 
 namespace lockstep::primitives {
 
@@ -20,7 +20,7 @@ std::optional<int> working_axis(const ArraySpec& spec, const Parameters& paramet
   return name == "all" ? std::nullopt : std::optional(axis_named(spec, name));
 }
 
-Lines lines_of(const ArraySpec& spec, const Parameters& parameters) {
+AxisLines lines_of(const ArraySpec& spec, const Parameters& parameters) {
   const auto axis = working_axis(spec, parameters);
   if (!axis) return {.length = spec.size()};
   const Index inner = spec.stride(*axis);

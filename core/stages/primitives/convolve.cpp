@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/stages/declarations.hpp"
-#include "core/stages/filters/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
 
 namespace lockstep::primitives {
 namespace {
@@ -20,7 +20,7 @@ Derivation derive_convolve(const InputSpecs& inputs, const Parameters& /*paramet
   return {.outputs = {spec}, .mixed_axes = last_axes(spec, weights.rank()), .splits = splits};
 }
 
-Example convolve_example(Draw& draw) {
+StageExample convolve_example(Draw& draw) {
   return {{{"input", draw.images()},
            {"weights", draw.plain(image_spec({draw.size(9), draw.size(9)}), -0.5, 1)}},
           {{"border", any_border(draw)}}};

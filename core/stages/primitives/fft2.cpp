@@ -18,7 +18,7 @@ Derivation derive_fft2(const InputSpecs& inputs, const Parameters& /*parameters*
           .scratch = transform_scratch(longest, 8 * spec.size())};
 }
 
-Example fft2_example(Draw& draw) {
+StageExample fft2_example(Draw& draw) {
   const DType type = draw.integer(0, 1) == 0 ? DType::complex64 : DType::float32;
   return {{{"input", draw.array(image_spec({draw.size(150), draw.size(300)}, type))}},
           {{"direction", draw.one_of({"forward", "inverse"})}}};

@@ -20,7 +20,7 @@ Derivation derive_histogram(const InputSpecs& inputs, const Parameters& paramete
   return {.outputs = {spec}, .scratch = {.per_thread = 8 * bins}, .tallies = true};
 }
 
-Example histogram_example(Draw& draw) {
+StageExample histogram_example(Draw& draw) {
   return {{{"input", draw.images()}}, {{"bins", draw.size(500)}, {"high", draw.scale()}}};
 }
 

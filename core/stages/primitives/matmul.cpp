@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/stages/declarations.hpp"
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 
 namespace lockstep::primitives {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 Derivation derive_matmul(const InputSpecs& inputs, const Parameters& /*parameters*/) {
   const ArraySpec& left = inputs.at("input");
   const ArraySpec& right = inputs.at("right");
-  const Product product = product_of(left, right);
+  const MatmulShape product = product_of(left, right);
   Shape shape = left.shape();
   shape.pop_back();
   if (right.rank() > 1) shape.push_back(product.columns);
@@ -20,7 +20,7 @@ Derivation derive_matmul(const InputSpecs& inputs, const Parameters& /*parameter
           .mixed_axes = last_axes(spec, (left.rank() > 1 ? 1 : 0) + (right.rank() > 1 ? 1 : 0))};
 }
 
-Example matmul_example(Draw& draw) {
+StageExample matmul_example(Draw& draw) {
   const Index depth = draw.size(600);
   return {{{"input", draw.image({draw.size(100), depth})},
            {"right", draw.image({depth, draw.size(100)})}},
@@ -29,7 +29,7 @@ Example matmul_example(Draw& draw) {
 
 }  // namespace
 
-Product product_of(const ArraySpec& left, const ArraySpec& right) {
+MatmulShape product_of(const ArraySpec& left, const ArraySpec& right) {
   const auto refuse = [&](const char* why) {
     return InputError(
         fmt::format("{} cannot be multiplied by {}: {}", describe(left), describe(right), why));

@@ -1,6 +1,6 @@
 #include "core/stages/declarations.hpp"
+#include "core/stages/primitives/definitions.hpp"
 #include "core/stages/primitives/reduction.hpp"
-#include "core/stages/primitives/stages.hpp"
 
 namespace lockstep::primitives {
 namespace {
@@ -16,7 +16,7 @@ Derivation derive_reduce(const InputSpecs& inputs, const Parameters& parameters)
           .integers = selects(parameters) ? Integers::ranked : Integers::rounded};
 }
 
-Example reduce_example(Draw& draw) {
+StageExample reduce_example(Draw& draw) {
   return lines_example(draw, {"sum", "sum", "mean", "max"}, 20000);
 }
 

@@ -1,6 +1,6 @@
 #include "core/stages/primitives/reduction.hpp"
 
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 
 namespace lockstep::primitives {
 
@@ -20,7 +20,7 @@ std::vector<Split> splits_between_lines(const ArraySpec& spec, const Parameters&
   return along && selects(parameters) ? splits_except(spec, {*along}) : std::vector<Split>();
 }
 
-Example lines_example(Draw& draw, const Names& operations, Index longest) {
+StageExample lines_example(Draw& draw, const Names& operations, Index longest) {
   const bool down = draw.integer(0, 2) == 0;
   const Index length = draw.size(longest);
   const Index count = draw.size(60);

@@ -15,6 +15,6 @@ bool selects(const Parameters& parameters);
 std::vector<Split> splits_between_lines(const ArraySpec& spec, const Parameters& parameters);
 
 /// Random rows or columns of up to `longest` elements, with one of the operations.
-Example lines_example(Draw& draw, const Names& operations, Index longest);
+StageExample lines_example(Draw& draw, const Names& operations, Index longest);
 
 }  // namespace lockstep::primitives

@@ -1,6 +1,6 @@
 #include "core/stages/declarations.hpp"
+#include "core/stages/primitives/definitions.hpp"
 #include "core/stages/primitives/reduction.hpp"
-#include "core/stages/primitives/stages.hpp"
 
 namespace lockstep::primitives {
 namespace {
@@ -15,7 +15,9 @@ Derivation derive_scan(const InputSpecs& inputs, const Parameters& parameters) {
           .integers = selects(parameters) ? Integers::ranked : Integers::rounded};
 }
 
-Example scan_example(Draw& draw) { return lines_example(draw, {"sum", "sum", "sum", "min"}, 3000); }
+StageExample scan_example(Draw& draw) {
+  return lines_example(draw, {"sum", "sum", "sum", "min"}, 3000);
+}
 
 }  // namespace
 

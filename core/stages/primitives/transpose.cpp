@@ -5,12 +5,12 @@
 #include <fmt/format.h>
 
 #include "core/stages/declarations.hpp"
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 
 namespace lockstep::primitives {
 namespace {
 
-Example transpose_example(Draw& draw) { return {{{"input", draw.images()}}, {}}; }
+StageExample transpose_example(Draw& draw) { return {{{"input", draw.images()}}, {}}; }
 
 }  // namespace
 

@@ -73,7 +73,8 @@ StageCase Unpacked::case_of(const Step& step, const StepPart& part, const Monito
   return Values(arrays()).case_of(step, part, monitor);
 }
 
-std::vector<Array> Unpacked::outputs_of(const Step& step, const StepPart& part, const Monitor& monitor) const {
+std::vector<Array> Unpacked::outputs_of(const Step& step, const StepPart& part,
+                                        const Monitor& monitor) const {
   std::vector<Array> outputs;
   for (const std::string& key : step.outputs) {
     const Source& source = record.outputs.at(key);
@@ -86,7 +87,8 @@ SlabCut Unpacked::cut_of(const Step& step) const {
   const RecordedStage* stage = find_named(record.stages, step.name);
   if (!stage || step.outputs.size() > 1 || step.declaration->reference_spec) return {};
   const auto [axis, thickness, picked] = stage->cut;
-  const bool sound = axis >= 0 && axis < plan.specs.at(step.outputs.front()).rank() && thickness > 0;
+  const bool sound =
+      axis >= 0 && axis < plan.specs.at(step.outputs.front()).rank() && thickness > 0;
   return sound ? stage->cut : SlabCut();
 }
 

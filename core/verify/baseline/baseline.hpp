@@ -22,7 +22,7 @@ struct RecordedStage {
   std::string kind;
   double seconds = 0;
   std::string compiler;
-SlabCut cut;  ///< A replay in the same slabs gives the same bits.
+  SlabCut cut;  ///< A replay in the same slabs gives the same bits.
 };
 
 /// A recorded run (docs/baselines.md).
@@ -41,7 +41,8 @@ struct Baseline {
   std::string part;     ///< and which that is.
 };
 
-/// The backend to verify by default: `cuda`, or the CPU at its precision if it was recorded there. It is never a recorded command.
+/// The backend to verify by default: `cuda`, or the CPU at its precision if it was recorded there.
+/// It is never a recorded command.
 std::string default_backend(const Baseline& baseline);
 
 /// The baseline as a side of a report.
@@ -60,13 +61,15 @@ class Unpacked {
   [[nodiscard]] Plan plan_for(const Pipeline& changed) const;
 
   /// The recorded inputs and outputs together.
-[[nodiscard]] Sources arrays() const;
-/// A part of the step, with the arrays and the values that the recorded run had for its wires.
-[[nodiscard]] StageCase case_of(const Step& step, const StepPart& part, const Monitor& monitor) const;
-[[nodiscard]] std::vector<Array> outputs_of(const Step& step, const StepPart& part, const Monitor& monitor) const;
-/// The slabs that a step was recorded in.
-[[nodiscard]] SlabCut cut_of(const Step& step) const;
-/// A sentence on how the step's definition has been corrected since; empty if it has not.
+  [[nodiscard]] Sources arrays() const;
+  /// A part of the step, with the arrays and the values that the recorded run had for its wires.
+  [[nodiscard]] StageCase case_of(const Step& step, const StepPart& part,
+                                  const Monitor& monitor) const;
+  [[nodiscard]] std::vector<Array> outputs_of(const Step& step, const StepPart& part,
+                                              const Monitor& monitor) const;
+  /// The slabs that a step was recorded in.
+  [[nodiscard]] SlabCut cut_of(const Step& step) const;
+  /// A sentence on how the step's definition has been corrected since; empty if it has not.
   [[nodiscard]] std::string corrected_since(const Step& step) const;
   [[nodiscard]] bool holds(const std::string& key) const {
     return record.inputs.contains(key) || record.outputs.contains(key);

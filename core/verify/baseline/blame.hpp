@@ -9,8 +9,8 @@
 // Asking the reference which of two results is wrong.
 namespace lockstep::baseline {
 
-/// Holds recorded outputs to the reference on their own inputs. It gives nothing unless a built-in stage
-/// defines them all, as this runs none of a user's code.
+/// Holds recorded outputs to the reference on their own inputs. It gives nothing unless a built-in
+/// stage defines them all, as this runs none of a user's code.
 std::optional<Judgement> judge_recorded(StageCase work, const std::vector<Array>& outputs,
                                         Precision recorded, const Sides& sides,
                                         const Monitor& monitor);

@@ -53,7 +53,6 @@ class Differ {
   }
 
   StageReport stage(const Step& before, const Step& now, const Monitor& monitor) {
-    
     const bool inherits = std::ranges::any_of(
         now.needs(), [&](const std::string& key) { return changed_.contains(key); });
     if (inherits) history_ = {};  // A real change is no drift.
@@ -65,7 +64,8 @@ class Differ {
           role == Port::Role::unjudged ||
           (now.declaration->solver && role == Port::Role::auxiliary && report.judgement.worst);
       if (minor && !rules_.require_identical) continue;
-      StageReport own = arrays(good_.record.outputs.at(before.outputs[i]), bad_.record.outputs.at(now.outputs[i]), {monitor.stop});
+      StageReport own = arrays(good_.record.outputs.at(before.outputs[i]),
+                               bad_.record.outputs.at(now.outputs[i]), {monitor.stop});
       if (i > 0 && own.nothing_finite) continue;
       if (now.outputs.size() > 1) own.output = now.declaration->outputs[i].name;
       if (i == 0 || own.judgement.verdict > report.judgement.verdict) report = own;
@@ -84,13 +84,16 @@ class Differ {
   [[nodiscard]] std::optional<Judgement> judged(const Unpacked& side, const Step& step,
                                                 const Monitor& monitor) const {
     std::optional<Judgement> worst;
-    for (const Step& phase : step.declaration->solver ? recorded_phases(side, step) : std::vector{step}) {
-  for (const StepPart& part : side.cut_of(step).parts(side.record.outputs.at(step.outputs.front()).spec)) {
-      const std::optional<Judgement> one =
-          judge_recorded(side.case_of(phase, part, {monitor.stop}), side.outputs_of(phase, part, {monitor.stop}), side.record.backend.precision, sides_, monitor);
-      if (one && (!worst || Ruling{*one}.is_worse_than({*worst}))) worst = one;
-  }
-}
+    for (const Step& phase :
+         step.declaration->solver ? recorded_phases(side, step) : std::vector{step}) {
+      for (const StepPart& part :
+           side.cut_of(step).parts(side.record.outputs.at(step.outputs.front()).spec)) {
+        const std::optional<Judgement> one = judge_recorded(
+            side.case_of(phase, part, {monitor.stop}), side.outputs_of(phase, part, {monitor.stop}),
+            side.record.backend.precision, sides_, monitor);
+        if (one && (!worst || OutputJudgement{*one}.is_worse_than({*worst}))) worst = one;
+      }
+    }
     return worst;
   }
 

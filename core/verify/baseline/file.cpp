@@ -38,7 +38,8 @@ Array bytes_of(const std::string& text) {
 /// The most that is in memory at once while an array is written or held to its checksum.
 constexpr Index portion = Index{1} << 24;
 
-void write_checked(const Object& group, const std::string& name, const Source& array, const Monitor& monitor, const char* attribute, const std::string& text) {
+void write_checked(const Object& group, const std::string& name, const Source& array,
+                   const Monitor& monitor, const char* attribute, const std::string& text) {
   Object dataset = hdf5::reserve_dataset(group, name, array.spec);
   const auto read_and_write = [&](const Box& box, const Monitor& own) {
     Array values = array.read_box(box, {own.stop});
@@ -73,7 +74,7 @@ auto suspecting_damage(const Path& file, const Work& work) {
 }
 
 void require_checksum(const Object& dataset, const std::string& sum, const std::string& name) {
-if (sum != text_attribute(dataset, "xxh3"))
+  if (sum != text_attribute(dataset, "xxh3"))
     throw InputError(fmt::format("{} does not match its checksum", name));
 }
 
@@ -106,18 +107,18 @@ Source recorded_array(const Path& file, const Object& root, const std::string& n
           return suspecting_damage(file, [&] {
             const Object again = hdf5::open_for_reading(file).open(name);
             const auto read_box = [&](const Box& part, const Monitor& own) {
-  Array values(crop(spec, part));
-  hdf5::transfer(again, part, values, false, own);
-  return values;
-};
-Array array = read_box(box, monitor);
-if (box == whole_box(spec)) {
-  require_checksum(again, checksum(array), name);
-} else if (!*sound) {
-  require_checksum(again, checksum({spec, read_box}, portion, {monitor.stop}), name);
-}
-*sound = true;
-return array;
+              Array values(crop(spec, part));
+              hdf5::transfer(again, part, values, false, own);
+              return values;
+            };
+            Array array = read_box(box, monitor);
+            if (box == whole_box(spec)) {
+              require_checksum(again, checksum(array), name);
+            } else if (!*sound) {
+              require_checksum(again, checksum({spec, read_box}, portion, {monitor.stop}), name);
+            }
+            *sound = true;
+            return array;
           });
         },
         {&stamp, 1});
@@ -132,8 +133,9 @@ void read_stages(const Object& root, Baseline& baseline) {
     baseline.stages.push_back({id, text_attribute(group, "kind"),
                                number_attribute(group, "seconds"),
                                text_attribute(group, "compiler")});
-if (const Numbers cut = group.numbers("slabs"); cut.size() == 2 && std::abs(cut[0]) < 99 && std::abs(cut[1]) < 1e15)
-  baseline.stages.back().cut = {static_cast<int>(cut[0]), static_cast<Index>(cut[1])};
+    if (const Numbers cut = group.numbers("slabs");
+        cut.size() == 2 && std::abs(cut[0]) < 99 && std::abs(cut[1]) < 1e15)
+      baseline.stages.back().cut = {static_cast<int>(cut[0]), static_cast<Index>(cut[1])};
     for (const std::string& output : group.links()) {
       baseline.outputs[fmt::format("{}.{}", id, output)] =
           recorded_array(baseline.file, root, fmt::format("{}/{}", path, output));
@@ -268,13 +270,17 @@ FileContents baseline_contents(const Path& file, const std::string& dataset) {
 
 BaselineWriter::BaselineWriter(const Path& file) : root_(hdf5::create_file(file)) {}
 
-void BaselineWriter::add_input(const std::string& key, const Source& array, const Monitor& monitor) {
-  write_checked(root_.group("inputs"), key, array, monitor, "spec", protocol::spec_text(array.spec));
+void BaselineWriter::add_input(const std::string& key, const Source& array,
+                               const Monitor& monitor) {
+  write_checked(root_.group("inputs"), key, array, monitor, "spec",
+                protocol::spec_text(array.spec));
 }
 
-void BaselineWriter::add_output(const std::string& key, const Source& array, const Monitor& monitor) {
+void BaselineWriter::add_output(const std::string& key, const Source& array,
+                                const Monitor& monitor) {
   const Names parts = split(key, '.');
-  write_checked(root_.group("stages").group(parts.at(0)), parts.at(1), array, monitor, "spec", protocol::spec_text(array.spec));
+  write_checked(root_.group("stages").group(parts.at(0)), parts.at(1), array, monitor, "spec",
+                protocol::spec_text(array.spec));
 }
 
 void BaselineWriter::finish(const Baseline& baseline) {
@@ -292,15 +298,18 @@ void BaselineWriter::finish(const Baseline& baseline) {
     root_.group("environment").set_fixed(name.c_str(), value);
   for (const char* name : {"environment", "code"}) root_.group(name).close();
   for (const baseline::RecordedCode& code : baseline.code)
-    write_checked(root_.group("code"), code.name, source_of(bytes_of(code.content)), {}, "origin", code.origin);
+    write_checked(root_.group("code"), code.name, source_of(bytes_of(code.content)), {}, "origin",
+                  code.origin);
   root_.group("stages").set_fixed("order", join(names_of(baseline.stages), " "));
   for (const baseline::RecordedStage& stage : baseline.stages) {
     const Object group = root_.group("stages").group(stage.name);
     group.set_fixed("kind", stage.kind);
     group.set("seconds", number(stage.seconds));
     group.set_fixed("compiler", stage.compiler);
-const Shape cut{stage.cut.axis, stage.cut.thickness};
-if (stage.cut.axis >= 0) group.set("slabs", array_from(image_spec({2}, DType::int64), [&](Index i) { return static_cast<double>(cut[i]); }));
+    const Shape cut{stage.cut.axis, stage.cut.thickness};
+    if (stage.cut.axis >= 0)
+      group.set("slabs", array_from(image_spec({2}, DType::int64),
+                                    [&](Index i) { return static_cast<double>(cut[i]); }));
   }
   root_.close();
 }

@@ -7,8 +7,8 @@
 
 #include "core/backend/user/code.hpp"
 #include "core/stage/solver.hpp"
-#include "core/verify/baseline/phases.hpp"
 #include "core/verify/baseline/file.hpp"
+#include "core/verify/baseline/phases.hpp"
 
 namespace lockstep::baseline {
 namespace {
@@ -53,13 +53,15 @@ Pipeline pack_code(Pipeline pipeline, const Plan& plan, std::vector<RecordedCode
 /// Holds each step to its own first run, and writes that down.
 class Recorder final : public CheckLoop {
  public:
-  Recorder(const Plan& plan, const CompareOptions& options, const Observer& observer, io::Path file, const io::Path& hidden)
+  Recorder(const Plan& plan, const CompareOptions& options, const Observer& observer, io::Path file,
+           const io::Path& hidden)
       : CheckLoop(plan, options, observer), file_(std::move(file)) {
     io::writing(file_, [&] { writer_ = std::make_unique<io::BaselineWriter>(hidden); });
   }
 
   void finish(const Pipeline& pipeline, const Part& part) {
-    Baseline baseline{.created = fmt::format("{:%Y-%m-%d %H:%M} UTC", fmt::gmtime(std::time(nullptr))),
+    Baseline baseline{
+        .created = fmt::format("{:%Y-%m-%d %H:%M} UTC", fmt::gmtime(std::time(nullptr))),
         .backend = report_.backend,
         .on_gpu = sides().tested.runs_kernels(),
         .stages = recorded_,
@@ -74,7 +76,8 @@ class Recorder final : public CheckLoop {
  private:
   void keep(const std::string& key, const Source& array, const Monitor& monitor) {
     io::writing(file_, [&] {
-      plan_.sources.contains(key) ? writer_->add_input(key, array, monitor) : writer_->add_output(key, array, monitor);
+      plan_.sources.contains(key) ? writer_->add_input(key, array, monitor)
+                                  : writer_->add_output(key, array, monitor);
     });
   }
 
@@ -82,25 +85,33 @@ class Recorder final : public CheckLoop {
     keep(key, values_.arrays.at(key), observer_.begin(index, "writing " + key, 0, 0));
   }
 
-  StageTrial judge(const Step& step, std::size_t index, const StepPart& /*part*/, StageCase work, const Observer& observer) override {
+  StageTrial judge(const Step& step, std::size_t index, const StepPart& /*part*/, StageCase work,
+                   const Observer& observer) override {
     StageTrial trial = replay_stage(step, index, std::move(work), {}, sides(), observer);
     values_.store(step, trial.work.slab, trial.tested);
     return trial;
   }
 
-  void conclude(const Step& step, std::size_t index, const SlabCut& cut, StageTrial& trial) override {
+  void conclude(const Step& step, std::size_t index, const SlabCut& cut,
+                StageTrial& trial) override {
     const StageReport& stage = trial.report;
     require_sound(stage, values_.arrays.contains(step.outputs.front()));
     for (const std::string& key : step.outputs)
       keep(key, values_.arrays.at(key), observer_.begin(index, "writing its result", 0.8, 1));
     if (step.declaration->solver) {
       record_phases(step, trial.work, iterations_in(trial.tested.back()), sides().tested,
-                    observer_.begin(index, "keeping its states"), std::bind_front(&Recorder::keep, this));
+                    observer_.begin(index, "keeping its states"),
+                    std::bind_front(&Recorder::keep, this));
     }
     recorded_.push_back({stage.id, stage.kind, stage.seconds, stage.compiler, cut});
     const Source& first = values_.arrays.at(step.outputs.front());
-    runs.push_back({stage.id, stage.kind, stage.seconds, stage.warnings, {first.spec},
-                    {stage.value ? std::optional(first.read({})) : std::nullopt}, stage.compiler});
+    runs.push_back({stage.id,
+                    stage.kind,
+                    stage.seconds,
+                    stage.warnings,
+                    {first.spec},
+                    {stage.value ? std::optional(first.read({})) : std::nullopt},
+                    stage.compiler});
     if (!stage.repeatable) runs.back().warnings.emplace_back("its last bits vary from run to run");
   }
 
@@ -121,16 +132,19 @@ class Recorder final : public CheckLoop {
 
 }  // namespace
 
-Recording record(const Pipeline& pipeline, const Plan& plan, std::optional<Index> max_size, const CompareOptions& options, const io::Path& file, io::Outputs& outputs,
+Recording record(const Pipeline& pipeline, const Plan& plan, std::optional<Index> max_size,
+                 const CompareOptions& options, const io::Path& file, io::Outputs& outputs,
                  const Observer& observer, const std::function<void(const StageRun&)>& on_stage) {
   Part part{plan};
-  if (max_size) part = part_within(pipeline, plan, options.open(options.backend)->info().precision, *max_size);
+  if (max_size)
+    part = part_within(pipeline, plan, options.open(options.backend)->info().precision, *max_size);
   const io::Path hidden = outputs.begin(file);
   Recorder recorder(part.plan, options, observer, file, hidden);
   recorder.run([&](const StageTrial&) { on_stage(recorder.runs.back()); });
   recorder.finish(pipeline, part);
   std::error_code unknown;
-  return {recorder.report().backend, recorder.runs, part, static_cast<Index>(std::filesystem::file_size(hidden, unknown))};
+  return {recorder.report().backend, recorder.runs, part,
+          static_cast<Index>(std::filesystem::file_size(hidden, unknown))};
 }
 
 }  // namespace lockstep::baseline

@@ -2,11 +2,11 @@
 
 #include <functional>
 
-#include "core/verify/baseline/baseline.hpp"
-#include "core/verify/compare/compare.hpp"
-#include "core/io/outputs.hpp"
-#include "core/verify/compare/check_loop.hpp"
 #include "core/execute/run.hpp"
+#include "core/io/outputs.hpp"
+#include "core/verify/baseline/baseline.hpp"
+#include "core/verify/compare/check_loop.hpp"
+#include "core/verify/compare/compare.hpp"
 
 namespace lockstep::baseline {
 
@@ -28,10 +28,11 @@ struct Recording {
   Index bytes = 0;  ///< The size of the file.
 };
 
-/// Records a run, of at most `max_size` bytes of arrays, into a file that `outputs` has reserved and
-/// will commit. Throws StageFailure for a stage that fails, changes memory that is not its own, or
-/// disagrees with its own repeats.
-Recording record(const Pipeline& pipeline, const Plan& plan, std::optional<Index> max_size, const CompareOptions& options, const io::Path& file, io::Outputs& outputs,
+/// Records a run, of at most `max_size` bytes of arrays, into a file that `outputs` has reserved
+/// and will commit. Throws StageFailure for a stage that fails, changes memory that is not its own,
+/// or disagrees with its own repeats.
+Recording record(const Pipeline& pipeline, const Plan& plan, std::optional<Index> max_size,
+                 const CompareOptions& options, const io::Path& file, io::Outputs& outputs,
                  const Observer& observer, const std::function<void(const StageRun&)>& on_stage);
 
 }  // namespace lockstep::baseline

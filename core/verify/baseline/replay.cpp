@@ -61,8 +61,8 @@ Pipeline pipeline_to_replay(const Unpacked& baseline, const Replay& replay) {
       "{} holds code, which can do anything that you can: {}. Give --trust to run it, or --code "
       "PIPELINE to run your own in its place",
       baseline.record.file.string(), join(untrusted)));
-refusal.files = names_of(baseline.record.code);
-throw std::move(refusal);
+  refusal.files = names_of(baseline.record.code);
+  throw std::move(refusal);
 }
 
 Names stale_code_notes(const Unpacked& baseline, const Pipeline& replayed) {

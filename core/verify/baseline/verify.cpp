@@ -32,8 +32,11 @@ CompareOptions by_rounding(CompareOptions options) {
 /// Holds each step to what the baseline has of it.
 class Verifier final : public CheckLoop {
  public:
-  Verifier(const Unpacked& baseline, const Plan& plan, const CompareOptions& options, const Observer& observer)
-      : CheckLoop(plan, by_rounding(options), observer, baseline.arrays()), baseline_(baseline), require_identical_(options.require_identical) {
+  Verifier(const Unpacked& baseline, const Plan& plan, const CompareOptions& options,
+           const Observer& observer)
+      : CheckLoop(plan, by_rounding(options), observer, baseline.arrays()),
+        baseline_(baseline),
+        require_identical_(options.require_identical) {
     panel_.sides.recorded = baseline.record.backend.precision;
     report_.reference = recorded_side(baseline.record);
     report_.wording = {"new", "baseline"};
@@ -42,16 +45,20 @@ class Verifier final : public CheckLoop {
   }
 
  private:
-  [[nodiscard]] const Step& recorded_step(const Step& step) const { return *find_named(baseline_.plan.steps, step.name); }
+  [[nodiscard]] const Step& recorded_step(const Step& step) const {
+    return *find_named(baseline_.plan.steps, step.name);
+  }
 
   /// The recorded slabs give the recorded bits, so they are used unless they are too thick.
   SlabCut choose_cut(const Step& step, const SlabCut& needed) override {
     const SlabCut recorded = baseline_.cut_of(recorded_step(step));
-    const bool fits = needed.axis < 0 || (needed.axis == recorded.axis && needed.thickness >= recorded.thickness);
+    const bool fits =
+        needed.axis < 0 || (needed.axis == recorded.axis && needed.thickness >= recorded.thickness);
     return recorded.axis >= 0 && fits && !step.declaration->reference_spec ? recorded : needed;
   }
 
-  StageTrial judge(const Step& step, std::size_t index, const StepPart& part, StageCase work, const Observer& observer) override {
+  StageTrial judge(const Step& step, std::size_t index, const StepPart& part, StageCase work,
+                   const Observer& observer) override {
     if (!baseline_.corrected_since(step).empty()) {
       // What was recorded answers another question, so no backend is held to it.
       return blamed_if_wrong(try_stage(step, index, std::move(work), panel_.sides, observer));
@@ -61,62 +68,79 @@ class Verifier final : public CheckLoop {
     if (!step.declaration->solver || trial.report.judgement.verdict == Verdict::identical ||
         !changed_settings(recorded, step).empty() || require_identical_)
       return trial;
-    return trial.report.coverage > 0 ? by_phases(std::move(trial), step, index) : find_failure(std::move(trial), step, index);
+    return trial.report.coverage > 0 ? by_phases(std::move(trial), step, index)
+                                     : find_failure(std::move(trial), step, index);
   }
 
-  void conclude(const Step& step, std::size_t /*index*/, const SlabCut& cut, StageTrial& trial) override {
+  void conclude(const Step& step, std::size_t /*index*/, const SlabCut& cut,
+                StageTrial& trial) override {
     StageReport& report = trial.report;
     report.coverage *= baseline_.record.coverage;
-    if (!report.compiler.empty()) report_.backend.environment["compiler of " + step.name] = report.compiler;
+    if (!report.compiler.empty())
+      report_.backend.environment["compiler of " + step.name] = report.compiler;
     if (obstacle_to(step)) return;
     if (const std::string correction = baseline_.corrected_since(step); !correction.empty()) {
-      report_.notes.push_back(fmt::format("{} So {} was judged against {}, on its recorded input.", correction, step.name, panel_.sides.reference.name()));
+      report_.notes.push_back(fmt::format("{} So {} was judged against {}, on its recorded input.",
+                                          correction, step.name, panel_.sides.reference.name()));
       return;
     }
-    if (report.judgement.basis == same_bits_basis && cut.axis >= 0 && cut != baseline_.cut_of(recorded_step(step))) {
+    if (report.judgement.basis == same_bits_basis && cut.axis >= 0 &&
+        cut != baseline_.cut_of(recorded_step(step))) {
       report.judgement.verdict = Verdict::inconclusive;
-      report.judgement.reason = "it agrees to rounding, but ran in other slabs than were recorded, which can change its bits; give it more --memory";
+      report.judgement.reason =
+          "it agrees to rounding, but ran in other slabs than were recorded, which can change its "
+          "bits; give it more --memory";
     }
     const RecordedStage* timed = find_named(baseline_.record.stages, step.name);
     report.reference_seconds = timed ? timed->seconds : not_measured;
-    report.slower = !trial.phase && timed && cut == timed->cut && panel_.sides.tested.runs_kernels() == baseline_.record.on_gpu && much_slower(report, baseline_.record.on_gpu);
+    report.slower = !trial.phase && timed && cut == timed->cut &&
+                    panel_.sides.tested.runs_kernels() == baseline_.record.on_gpu &&
+                    much_slower(report, baseline_.record.on_gpu);
   }
 
   [[nodiscard]] StageTrial blamed_if_wrong(StageTrial trial) const {
     if (is_divergence(trial.report.judgement.verdict))
-      trial.report.blame = blame(std::nullopt, trial.report.judgement, panel_.sides.reference.name());
+      trial.report.blame =
+          blame(std::nullopt, trial.report.judgement, panel_.sides.reference.name());
     return trial;
   }
 
-  StageTrial replay(const Step& step, const Step& recorded, std::size_t index, const StepPart& part, StageCase work, const Observer& observer) {
-    const ArraySpec now = work.slab ? work.slab->output : work.call_on(Precision::float32).outputs[0];
-    if (const ArraySpec& then = baseline_.record.outputs.at(recorded.outputs.front()).spec; !diff::comparable(now, then))
+  StageTrial replay(const Step& step, const Step& recorded, std::size_t index, const StepPart& part,
+                    StageCase work, const Observer& observer) {
+    const ArraySpec now =
+        work.slab ? work.slab->output : work.call_on(Precision::float32).outputs[0];
+    if (const ArraySpec& then = baseline_.record.outputs.at(recorded.outputs.front()).spec;
+        !diff::comparable(now, then))
       return {.report = diff::reshaped(now, then)};
-    std::vector<Array> before = baseline_.outputs_of(recorded, part, observer.begin(index, "reading the baseline", 0, 0));
+    std::vector<Array> before =
+        baseline_.outputs_of(recorded, part, observer.begin(index, "reading the baseline", 0, 0));
     if (step.declaration->solver) {  // It may be allowed another number of iterations.
       const Array history = before.back();
-      before.back() = array_from(work.derive().outputs.back().as(history.spec().dtype),
+      before.back() =
+          array_from(work.derive().outputs.back().as(history.spec().dtype),
                      [&](Index i) { return i < history.size() ? history.at(i) : not_measured; });
     }
     StageTrial trial = replay_stage(step, index, std::move(work), before, panel_.sides, observer);
     StageReport& report = trial.report;
     report.counterpart = "the baseline";
-    if (report.judgement.verdict == Verdict::diverged) arbitrate(trial, step, recorded, part, observer.begin(index, "judging the old result", 0.8, 1));
+    if (report.judgement.verdict == Verdict::diverged)
+      arbitrate(trial, step, recorded, part,
+                observer.begin(index, "judging the old result", 0.8, 1));
     if (require_identical_ && report.coverage > 0 &&
         report.judgement.verdict != Verdict::identical &&
         !is_divergence(report.judgement.verdict)) {
-      const Ruling ruling =
-          judge_outputs(*step.declaration, trial.tested,
-                        {before, {before.size(), {.basis = same_bits_basis}}});
-      report.judgement = ruling.judgement;
-      report.spec = trial.tested[trial.judged = ruling.output].spec();
-      if (before.size() > 1) report.output = step.declaration->outputs[ruling.output].name;
+      const OutputJudgement worst_output = judge_outputs(
+          *step.declaration, trial.tested, {before, {before.size(), {.basis = same_bits_basis}}});
+      report.judgement = worst_output.judgement;
+      report.spec = trial.tested[trial.judged = worst_output.output].spec();
+      if (before.size() > 1) report.output = step.declaration->outputs[worst_output.output].name;
     }
     return trial;
   }
 
   StageTrial steps_today(const StageTrial& whole, const Step& step, std::size_t index) {
-    return blamed_if_wrong(try_solver(step, index, whole.work, panel_.sides, observer_)); }
+    return blamed_if_wrong(try_solver(step, index, whole.work, panel_.sides, observer_));
+  }
 
   /// A solver that ran when it was recorded, and now blows up or crashes, has a bad step.
   StageTrial find_failure(StageTrial whole, const Step& step, std::size_t index) try {
@@ -132,13 +156,14 @@ class Verifier final : public CheckLoop {
   StageTrial by_phases(StageTrial whole, const Step& step, std::size_t index) {
     const std::vector<Step> phases = recorded_phases(baseline_, step);
     if (phases.empty()) return whole;
-    Ruling worst{{.verdict = Verdict::rounding}};
+    OutputJudgement worst{{.verdict = Verdict::rounding}};
     for (const Step& phase : phases) {
-      StageTrial trial = replay(phase, phase, index, {}, baseline_.case_of(phase, {}, {observer_.stop}), observer_);
-      const Ruling ruling{trial.report.judgement};
-      if (is_divergence(ruling.judgement.verdict) || trial.report.coverage == 0)
+      StageTrial trial = replay(phase, phase, index, {},
+                                baseline_.case_of(phase, {}, {observer_.stop}), observer_);
+      const OutputJudgement worst_output{trial.report.judgement};
+      if (is_divergence(worst_output.judgement.verdict) || trial.report.coverage == 0)
         return as_solver(std::move(trial), step, phase);
-      if (ruling.is_worse_than(worst)) worst = ruling;
+      if (worst_output.is_worse_than(worst)) worst = worst_output;
     }
     StageReport& report = whole.report;
     report.iterations = iterations_in(whole.expected.outputs.back());
@@ -157,10 +182,11 @@ class Verifier final : public CheckLoop {
   }
 
   std::optional<StageReport> obstacle_to(const Step& step) override {
-const Step* recorded = find_named(baseline_.plan.steps, step.name);
+    const Step* recorded = find_named(baseline_.plan.steps, step.name);
     if (!recorded) return not_judged("it was not recorded");
     for (const std::string& key : step.needs()) {
-      if (!baseline_.holds(key)) return not_judged(fmt::format("its input {} was not recorded", key));
+      if (!baseline_.holds(key))
+        return not_judged(fmt::format("its input {} was not recorded", key));
     }
     if (step.outputs.size() != recorded->outputs.size())
       return not_judged(
@@ -175,7 +201,8 @@ const Step* recorded = find_named(baseline_.plan.steps, step.name);
     return std::nullopt;
   }
 
-  void arbitrate(StageTrial& trial, const Step& step, const Step& recorded, const StepPart& part, const Monitor& monitor) {
+  void arbitrate(StageTrial& trial, const Step& step, const Step& recorded, const StepPart& part,
+                 const Monitor& monitor) {
     const Sides& sides = panel_.sides;
     const StageDeclaration& stage = *trial.work.stage;
     StageReport& report = trial.report;
@@ -217,7 +244,7 @@ const Step* recorded = find_named(baseline_.plan.steps, step.name);
 
 Report verify(const Unpacked& baseline, const Plan& plan, const CompareOptions& options,
               const Observer& observer, const TrialCallback& on_stage) {
-return Verifier(baseline, plan, options, observer).run(on_stage);
+  return Verifier(baseline, plan, options, observer).run(on_stage);
 }
 
 }  // namespace lockstep::baseline

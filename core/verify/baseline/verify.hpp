@@ -20,8 +20,8 @@ struct UntrustedCode : InputError {
   Names files;
 };
 
-/// The recorded pipeline as it is to be replayed. Throws UntrustedCode if that would run code from the
-/// baseline which is not trusted.
+/// The recorded pipeline as it is to be replayed. Throws UntrustedCode if that would run code from
+/// the baseline which is not trusted.
 Pipeline pipeline_to_replay(const Unpacked& baseline, const Replay& replay);
 
 /// Notes on recorded code that will run, though the file that it came from has changed since.

@@ -1,6 +1,7 @@
+#include "core/verify/compare/check_loop.hpp"
+
 #include <fmt/format.h>
 
-#include "core/verify/compare/check_loop.hpp"
 #include "core/execute/schedule.hpp"
 #include "core/verify/compare/reference.hpp"
 #include "core/verify/compare/slab_verdict.hpp"
@@ -13,7 +14,7 @@ constexpr Index trial_copies = 4;
 
 }  // namespace
 
-Panel::Panel(const CompareOptions& options)
+CheckBackends::CheckBackends(const CompareOptions& options)
     : tested_(options.backend, options.open),
       reference_(options.reference, options.open),
       cpu_("cpu", options.open),
@@ -31,16 +32,23 @@ std::optional<execute::MemoryLimit> room_for_values(const CompareOptions& option
   return room;
 }
 
-CheckLoop::CheckLoop(const Plan& plan, const CompareOptions& options, const Observer& observer, Sources known)
-    : plan_(plan), observer_(observer), options_(options), panel_(options), values_(std::move(known), room_for_values(options)) {
+CheckLoop::CheckLoop(const Plan& plan, const CompareOptions& options, const Observer& observer,
+                     Sources known)
+    : plan_(plan),
+      observer_(observer),
+      options_(options),
+      panel_(options),
+      values_(std::move(known), room_for_values(options)) {
   plan.check_backend(report_.backend = sides().tested.info());
   if (!options.memory) return;
   const execute::Job job(plan, report_.backend.precision);
   // A quarter is left for the two chains of arrays. A checked run copies its inputs on the GPU.
   budget_ = {.host = options.memory->bytes / 4 * 3, .on_host = true, .copies = trial_copies};
-  if (const Index device = execute::device_bytes(report_.backend); device > 0) budget_.device = device / 2;
+  if (const Index device = execute::device_bytes(report_.backend); device > 0)
+    budget_.device = device / 2;
   budget_ = less_overhead(budget_, job, false, options.memory->strict);
-  for (const Step& step : plan.steps) std::ignore = needed_cut(step, job.plan.inputs_of(step), step.parameters);
+  for (const Step& step : plan.steps)
+    std::ignore = needed_cut(step, job.plan.inputs_of(step), step.parameters);
 }
 
 StageReport CheckLoop::not_judged(const std::string& reason) {
@@ -49,12 +57,14 @@ StageReport CheckLoop::not_judged(const std::string& reason) {
   return report;
 }
 
-SlabCut CheckLoop::needed_cut(Step step, const InputSpecs& specs, const Parameters& parameters) const try {
+SlabCut CheckLoop::needed_cut(Step step, const InputSpecs& specs,
+                              const Parameters& parameters) const try {
   if (!options_.memory) return {};
   step.parameters = parameters;
   step.references.clear();
   Plan alone{.steps = {step}, .targets = step.outputs};
-  for (const auto& [port, key] : step.inputs) alone.sources[key].spec = alone.specs[key] = specs.at(port);
+  for (const auto& [port, key] : step.inputs)
+    alone.sources[key].spec = alone.specs[key] = specs.at(port);
   const execute::Job job(alone, report_.backend.precision);
   if (budget_.holds(estimate_memory(job, whole_slab_plan(job)), false)) return {};
   const execute::Pass pass = schedule(job, budget_).back();
@@ -80,11 +90,14 @@ StageTrial CheckLoop::next() {
   SlabCut cut;
   if (std::optional<StageReport> obstacle = obstacle_to(step)) {
     trial.report = std::move(*obstacle);
-  } else if (cut = choose_cut(step, needed_cut(step, values_.specs(step), values_.parameters(step))); cut.axis >= 0) {
+  } else if (cut =
+                 choose_cut(step, needed_cut(step, values_.specs(step), values_.parameters(step)));
+             cut.axis >= 0) {
     trial = judge_in_slabs(step, index, cut);
   } else {
     const StepPart all{.picked = cut.picked};
-    trial = judge(step, index, all, values_.case_of(step, all, observer_.begin(index, "reading", 0, 0)), observer_);
+    trial = judge(step, index, all,
+                  values_.case_of(step, all, observer_.begin(index, "reading", 0, 0)), observer_);
   }
   trial.report.id = step.name;
   trial.report.kind = step.declaration->name;
@@ -107,13 +120,16 @@ StageTrial CheckLoop::judge_in_slabs(const Step& step, std::size_t index, const 
     largest = std::max(largest.value_or(0), largest_magnitude(reference));
   }
   const bool shown = options_.illustrations.snapshots || options_.illustrations.checksums;
-  SlabVerdict verdict(step, shown ? std::optional(options_.memory.value_or(execute::MemoryLimit()).scratch) : std::nullopt);
+  SlabVerdict verdict(
+      step, shown ? std::optional(options_.memory.value_or(execute::MemoryLimit()).scratch)
+                  : std::nullopt);
   bool failed = false;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const auto on_activity = [&](const Activity& activity) {
       if (!observer_.on_activity) return;
-      observer_.on_activity({index, fmt::format("slab {} of {}, {}", i + 1, parts.size(), activity.what),
-                             (static_cast<double>(i) + activity.fraction) / static_cast<double>(parts.size())});
+      observer_.on_activity(
+          {index, fmt::format("slab {} of {}, {}", i + 1, parts.size(), activity.what),
+           (static_cast<double>(i) + activity.fraction) / static_cast<double>(parts.size())});
     };
     const Observer observer{observer_.stop, on_activity, observer_.on_print};
     StageCase work = values_.case_of(step, parts[i], observer.begin(index, "reading", 0, 0));
@@ -128,7 +144,9 @@ StageTrial CheckLoop::judge_in_slabs(const Step& step, std::size_t index, const 
     failed = part.report.judgement.verdict == Verdict::failed;
     verdict.add(std::move(part), parts[i].box.value_or(Box()).at(cut.axis));
   }
-  report_.notes.push_back(fmt::format("{} ran in {} along {}.", step.name, counted(std::ssize(parts), "slab"), output.axes[cut.axis].name));
+  report_.notes.push_back(fmt::format("{} ran in {} along {}.", step.name,
+                                      counted(std::ssize(parts), "slab"),
+                                      output.axes[cut.axis].name));
   return verdict.conclude(parameters);
 }
 

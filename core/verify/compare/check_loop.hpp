@@ -20,11 +20,11 @@ struct CompareOptions {
 };
 
 /// The workers of one check. Each starts when it is first needed.
-class Panel {
+class CheckBackends {
  public:
-  explicit Panel(const CompareOptions& options);
-  Panel(const Panel&) = delete;
-  Panel& operator=(const Panel&) = delete;
+  explicit CheckBackends(const CompareOptions& options);
+  CheckBackends(const CheckBackends&) = delete;
+  CheckBackends& operator=(const CheckBackends&) = delete;
 
  private:
   Side tested_;
@@ -34,7 +34,6 @@ class Panel {
  public:
   Sides sides;
 };
-
 
 using TrialCallback = std::function<void(const StageTrial&)>;
 
@@ -57,7 +56,8 @@ class CheckLoop {
  protected:
   /// Steps read the `known` arrays where those have the key. Throws Unavailable if the tested
   /// backend cannot start, and OutOfMemory if some step cannot keep to a strict limit.
-  CheckLoop(const Plan& plan, const CompareOptions& options, const Observer& observer, Sources known = {});
+  CheckLoop(const Plan& plan, const CompareOptions& options, const Observer& observer,
+            Sources known = {});
 
   /// Hears of an input that has just been read into `values_`.
   virtual void on_input(const std::string& /*key*/, std::size_t /*index*/) {}
@@ -66,23 +66,26 @@ class CheckLoop {
   /// The cut to use, given the one that the memory calls for.
   virtual SlabCut choose_cut(const Step& /*step*/, const SlabCut& needed) { return needed; }
   /// Runs and judges one part, and stores in `values_` what later steps are to read.
-  virtual StageTrial judge(const Step& step, std::size_t index, const StepPart& part, StageCase work, const Observer& observer) = 0;
+  virtual StageTrial judge(const Step& step, std::size_t index, const StepPart& part,
+                           StageCase work, const Observer& observer) = 0;
   /// Takes the place of `judge` for the slabs after one that crashed or hung.
   virtual void skip(const Step& /*step*/, const StageCase& /*work*/, const Monitor& /*monitor*/) {}
   /// Finishes the step's trial, once all of its parts are judged.
-  virtual void conclude(const Step& step, std::size_t index, const SlabCut& cut, StageTrial& trial) = 0;
+  virtual void conclude(const Step& step, std::size_t index, const SlabCut& cut,
+                        StageTrial& trial) = 0;
 
   static StageReport not_judged(const std::string& reason);
 
   const Plan& plan_;
   const Observer& observer_;
   CompareOptions options_;
-  Panel panel_;
+  CheckBackends panel_;
   Values values_;
   Report report_;
 
  private:
-  [[nodiscard]] SlabCut needed_cut(Step step, const InputSpecs& specs, const Parameters& parameters) const;
+  [[nodiscard]] SlabCut needed_cut(Step step, const InputSpecs& specs,
+                                   const Parameters& parameters) const;
   StageTrial judge_in_slabs(const Step& step, std::size_t index, const SlabCut& cut);
 
   execute::Budget budget_;

@@ -47,10 +47,11 @@ std::vector<Array> in_place_of_tested(const Step& step, const StageTrial& trial)
 
 }  // namespace
 
-
-
-Comparer::Comparer(const Plan& plan, const CompareOptions& options, const Observer& observer, bool measure_drift)
-    : CheckLoop(plan, options, observer), measure_drift_(measure_drift), reference_({}, room_for_values(options)) {
+Comparer::Comparer(const Plan& plan, const CompareOptions& options, const Observer& observer,
+                   bool measure_drift)
+    : CheckLoop(plan, options, observer),
+      measure_drift_(measure_drift),
+      reference_({}, room_for_values(options)) {
   plan.check_backend(report_.reference = sides().reference.info(), false);
 }
 
@@ -66,7 +67,8 @@ std::optional<StageReport> Comparer::obstacle_to(const Step& step) try {
   return not_judged(error.what());
 }
 
-StageTrial Comparer::judge(const Step& step, std::size_t index, const StepPart& part, StageCase work, const Observer& observer) {
+StageTrial Comparer::judge(const Step& step, std::size_t index, const StepPart& part,
+                           StageCase work, const Observer& observer) {
   StageTrial trial;
   try {
     trial = try_stage(step, index, std::move(work), sides(), observer);
@@ -75,7 +77,8 @@ StageTrial Comparer::judge(const Step& step, std::size_t index, const StepPart& 
   } catch (const InputError& error) {
     return {not_judged(error.what())};
   }
-  if (measure_drift_) follow_reference(step, part, trial, observer.begin(index, "measuring drift", 0.8, 1));
+  if (measure_drift_)
+    follow_reference(step, part, trial, observer.begin(index, "measuring drift", 0.8, 1));
   // Poison in a result would be blamed on the stages that it reaches, so it goes no further.
   const bool spoilt = trial.tested.empty() || trial.report.unsteady || trial.phase;
   values_.store(step, trial.work.slab, spoilt ? in_place_of_tested(step, trial) : trial.tested);
@@ -83,32 +86,40 @@ StageTrial Comparer::judge(const Step& step, std::size_t index, const StepPart& 
 }
 
 void Comparer::skip(const Step& step, const StageCase& work, const Monitor& monitor) try {
-  values_.store(step, work.slab, {work.trimmed(run_reference(work, sides(), monitor).outputs.front())});
+  values_.store(step, work.slab,
+                {work.trimmed(run_reference(work, sides(), monitor).outputs.front())});
 } catch (const StageFailure&) {
   return;  // The later steps say that they have no input.
 }
 
-void Comparer::conclude(const Step& /*step*/, std::size_t index, const SlabCut& /*cut*/, StageTrial& /*trial*/) {
+void Comparer::conclude(const Step& /*step*/, std::size_t index, const SlabCut& /*cut*/,
+                        StageTrial& /*trial*/) {
   reference_.forget(plan_, index);
 }
 
 /// Advances the reference's own chain, and measures the drift from it.
-void Comparer::follow_reference(const Step& step, const StepPart& part, StageTrial& trial, const Monitor& monitor) {
+void Comparer::follow_reference(const Step& step, const StepPart& part, StageTrial& trial,
+                                const Monitor& monitor) {
   if (trial.phase || trial.expected.outputs.empty() || reference_.missing(step)) return;
   std::vector<Array> own = trial.expected.outputs;
   std::optional<Slab> slab;
   try {
     StageCase work = reference_.case_of(step, part, monitor);
     slab = work.slab;
-    const bool same_start = !trial.narrowed && work.parameters.values == trial.work.parameters.values &&
-        std::ranges::all_of(work.inputs, [&](const auto& input) { return same_bits(input.second, trial.work.inputs.at(input.first)); });
+    const bool same_start = !trial.narrowed &&
+                            work.parameters.values == trial.work.parameters.values &&
+                            std::ranges::all_of(work.inputs, [&](const auto& input) {
+                              return same_bits(input.second, trial.work.inputs.at(input.first));
+                            });
     if (!same_start) {
-      const bool own_code = work.stage->reference_spec && reference_for(*work.stage, sides()) != Against::built_in;
+      const bool own_code = work.stage->reference_spec &&
+                            reference_for(*work.stage, sides()) != ReferenceKind::built_in;
       for (auto& [port, array] : work.inputs) {
         const DType taken = trial.work.inputs.at(port).spec().dtype;
         if (own_code) array = is_integer(taken) ? rounded_to(taken, array) : convert(array, taken);
       }
-      std::ranges::transform(run_reference(work, sides(), monitor.quiet()).outputs, own.begin(), std::bind_front(&StageCase::trimmed, &work));
+      std::ranges::transform(run_reference(work, sides(), monitor.quiet()).outputs, own.begin(),
+                             std::bind_front(&StageCase::trimmed, &work));
     }
   } catch (const Cancelled&) {
     throw;
@@ -117,7 +128,8 @@ void Comparer::follow_reference(const Step& step, const StepPart& part, StageTri
     return;
   }
   reference_.store(step, slab, own);
-  if (!trial.tested.empty()) trial.report.drift = lockstep::judge(trial.tested[0], own[0], {}).relative_l2;
+  if (!trial.tested.empty())
+    trial.report.drift = lockstep::judge(trial.tested[0], own[0], {}).relative_l2;
 }
 
 Reports for_each_backend(const Names& backends,

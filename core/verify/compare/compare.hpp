@@ -9,15 +9,19 @@ class Comparer final : public CheckLoop {
  public:
   /// Throws Unavailable if either cannot start: a check never passes with its backend unused.
   /// With `measure_drift`, the reference also runs the pipeline on its own results.
-  Comparer(const Plan& plan, const CompareOptions& options, const Observer& observer, bool measure_drift);
+  Comparer(const Plan& plan, const CompareOptions& options, const Observer& observer,
+           bool measure_drift);
 
  private:
   void on_input(const std::string& key, std::size_t index) override;
   std::optional<StageReport> obstacle_to(const Step& step) override;
-  StageTrial judge(const Step& step, std::size_t index, const StepPart& part, StageCase work, const Observer& observer) override;
+  StageTrial judge(const Step& step, std::size_t index, const StepPart& part, StageCase work,
+                   const Observer& observer) override;
   void skip(const Step& step, const StageCase& work, const Monitor& monitor) override;
-  void conclude(const Step& step, std::size_t index, const SlabCut& cut, StageTrial& trial) override;
-  void follow_reference(const Step& step, const StepPart& part, StageTrial& trial, const Monitor& monitor);
+  void conclude(const Step& step, std::size_t index, const SlabCut& cut,
+                StageTrial& trial) override;
+  void follow_reference(const Step& step, const StepPart& part, StageTrial& trial,
+                        const Monitor& monitor);
 
   bool measure_drift_;
   Values reference_;

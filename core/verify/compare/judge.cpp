@@ -12,8 +12,6 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-
-
 /// NaNs count as the same whatever their payload, which hardware does not agree on.
 bool same_value(double a, double b) {
   return (a == b && std::signbit(a) == std::signbit(b)) || (std::isnan(a) && std::isnan(b));
@@ -205,7 +203,8 @@ Judgement Judge::conclude(const std::string& basis) const {
                    .max_abs_error = total_.max_error,
                    .relative_l2 = rms_error > 0 ? rms_error / (reference_.rms / scale()) : 0,
                    .elements_off = total_.off,
-                   .largest_off = total_.largest_off, .rms_error = rms_error * scale()};
+                   .largest_off = total_.largest_off,
+                   .rms_error = rms_error * scale()};
   if (total_.different == 0) return result;
   result.verdict = total_.off > 0 ? Verdict::diverged : Verdict::rounding;
   result.error_over_limit = total_.worst_score.first;
@@ -213,15 +212,19 @@ Judgement Judge::conclude(const std::string& basis) const {
   if (total_.misplaced > 0) {
     result.reason = fmt::format("NaN or infinity falls in different places ({})", total_.misplaced);
   }
-note_loose_share(result, static_cast<double>(total_.loose) / size);
-return result;
+  note_loose_share(result, static_cast<double>(total_.loose) / size);
+  return result;
 }
 
 void note_loose_share(Judgement& judgement, double share) {
-  if (judgement.verdict != Verdict::rounding || !(judgement.max_abs_error > 0) || share <= one_percent) return;
+  if (judgement.verdict != Verdict::rounding || !(judgement.max_abs_error > 0) ||
+      share <= one_percent)
+    return;
   judgement.verdict = Verdict::inconclusive;
   judgement.too_loose = true;
-  judgement.reason = fmt::format("rounding alone could move {:.3g}% of the elements by over 1%, so a defect could hide", 100 * share);
+  judgement.reason = fmt::format(
+      "rounding alone could move {:.3g}% of the elements by over 1%, so a defect could hide",
+      100 * share);
 }
 
 Judgement judge(const Array& ours, const Array& theirs, const Limit& limit) {

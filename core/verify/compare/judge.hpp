@@ -46,8 +46,8 @@ struct Judgement {
   Index elements_off = 0;
   double largest_off = 0;  ///< The largest error among those; infinite if one is not finite.
   std::optional<WorstElement> worst;
-double rms_error = 0;
-bool too_loose = false;  ///< It is inconclusive only because its limits are wide.
+  double rms_error = 0;
+  bool too_loose = false;  ///< It is inconclusive only because its limits are wide.
 };
 
 /// A limit is too wide to judge by if it exceeds this part of the value; and a stage is

@@ -149,8 +149,8 @@ std::vector<Limit> data_limits(const StageCase& work, const std::vector<Array>& 
                                const Monitor& monitor) {
   const std::vector<ArraySpec> specs = work.derive().outputs;
   std::vector<Envelope> envelopes(expected.begin() + first, expected.end());
-  const Against against = reference_for(*work.stage, sides);
-  const bool function = against == Against::function;
+  const ReferenceKind against = reference_for(*work.stage, sides);
+  const bool function = against == ReferenceKind::function;
   const bool has_floats =
       std::any_of(specs.begin() + first, specs.end(),
                   [](const ArraySpec& spec) { return !is_integer(spec.dtype); }) ||
@@ -159,7 +159,7 @@ std::vector<Limit> data_limits(const StageCase& work, const std::vector<Array>& 
   if (has_floats && (function || ran)) {
     const StageCase code = function ? reference_case(work) : work;
     Side& side = function ? sides.cpu : sides.tested;
-    if (sides.recorded || (against != Against::repeats && against != Against::built_in))
+    if (sides.recorded || (against != ReferenceKind::repeats && against != ReferenceKind::built_in))
       add_sensitivity(code, side, envelopes, first, monitor);
     if (work.inputs.at("input").size() >= 4 * expected[first].size())
       add_cancellation(code, side, envelopes, first, monitor);
@@ -208,7 +208,7 @@ Precision judged_precision(const StageCase& work, const Sides& sides) {
   if (is_integer(type) && !is_integer(read)) type = read;
   const Precision own =
       type == DType::float32 || size_of(type) < 4 ? Precision::float32 : Precision::float64;
-  if (reference_for(*work.stage, sides) != Against::built_in) return own;
+  if (reference_for(*work.stage, sides) != ReferenceKind::built_in) return own;
   return std::min(own, reference_case(work).call_on(sides.reference.info().precision).precision);
 }
 
@@ -247,45 +247,48 @@ Expectation expect(const StageCase& work, std::vector<Array> reference,
   for (std::size_t i = 0; tolerance && !sides.require_identical && i < count; ++i) {
     expected.limits.resize(count);
     if (may_be_noise(work.stage->outputs[i])) continue;  // A fraction of noise means nothing.
-    expected.limits[i] = {.kind = Limit::Kind::uniform,
-                          .basis = "tolerance",
-                          .uniform = *tolerance * (work.largest ? *work.largest : largest_magnitude(expected.outputs[i]))};
+    expected.limits[i] = {
+        .kind = Limit::Kind::uniform,
+        .basis = "tolerance",
+        .uniform =
+            *tolerance * (work.largest ? *work.largest : largest_magnitude(expected.outputs[i]))};
   }
   if (expected.limits.size() < count) {
     std::ranges::move(data_limits(work, expected.outputs, expected.limits.size(),
                                   !first_run.empty(), sides, monitor),
-                      std::back_inserter(expected.limits)); }
-if (!work.slab) return expected;
-Limit limit = expected.limits.front();
-if (limit.kind == Limit::Kind::per_element) limit.per_element = work.trimmed(limit.per_element);
-return {{work.trimmed(expected.outputs.front())}, {limit}};
+                      std::back_inserter(expected.limits));
+  }
+  if (!work.slab) return expected;
+  Limit limit = expected.limits.front();
+  if (limit.kind == Limit::Kind::per_element) limit.per_element = work.trimmed(limit.per_element);
+  return {{work.trimmed(expected.outputs.front())}, {limit}};
 }
 
-bool Ruling::is_worse_than(const Ruling& other) const {
+bool OutputJudgement::is_worse_than(const OutputJudgement& other) const {
   const auto severity = [](const Judgement& of) {
     return std::pair(of.verdict, std::fmax(of.error_over_limit, 0));
   };
   return severity(judgement) > severity(other.judgement);
 }
 
-Ruling judge_outputs(const StageDeclaration& stage, const std::vector<Array>& outputs,
-                     const Expectation& expected) {
+OutputJudgement judge_outputs(const StageDeclaration& stage, const std::vector<Array>& outputs,
+                              const Expectation& expected) {
   const auto& [reference, limits] = expected;
   const bool search =
       stage.comparison.rule == Rule::search && limits.back().kind == Limit::Kind::per_element;
-  Ruling worst;
+  OutputJudgement worst;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Port::Role role = stage.outputs[i].role;
     if (role == Port::Role::unjudged && limits[i].kind != Limit::Kind::same_bits) continue;
-    Ruling ruling{search && i == 0
-                      ? judge_choices(outputs[0], reference[0], reference[1], limits[1])
-                      : judge(outputs[i], reference[i], limits[i]),
-                  i};
-    if (may_be_noise(stage.outputs[i]) && ruling.judgement.verdict == Verdict::inconclusive) {
-      ruling.judgement.verdict = Verdict::rounding;
-      ruling.judgement.reason.clear();
+    OutputJudgement worst_output{
+        search && i == 0 ? judge_choices(outputs[0], reference[0], reference[1], limits[1])
+                         : judge(outputs[i], reference[i], limits[i]),
+        i};
+    if (may_be_noise(stage.outputs[i]) && worst_output.judgement.verdict == Verdict::inconclusive) {
+      worst_output.judgement.verdict = Verdict::rounding;
+      worst_output.judgement.reason.clear();
     }
-    if (i == 0 || ruling.is_worse_than(worst)) worst = ruling;
+    if (i == 0 || worst_output.is_worse_than(worst)) worst = worst_output;
   }
   return worst;
 }

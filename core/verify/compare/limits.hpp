@@ -28,14 +28,14 @@ Expectation expect(const StageCase& work, std::vector<Array> reference,
                    const Sides& sides, const Monitor& monitor);
 
 /// The judgement of the output that fared worst.
-struct Ruling {
+struct OutputJudgement {
   Judgement judgement;
   std::size_t output = 0;
 
-  [[nodiscard]] bool is_worse_than(const Ruling& other) const;
+  [[nodiscard]] bool is_worse_than(const OutputJudgement& other) const;
 };
 
-Ruling judge_outputs(const StageDeclaration& stage, const std::vector<Array>& outputs,
-                     const Expectation& expected);
+OutputJudgement judge_outputs(const StageDeclaration& stage, const std::vector<Array>& outputs,
+                              const Expectation& expected);
 
 }  // namespace lockstep

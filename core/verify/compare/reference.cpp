@@ -26,20 +26,21 @@ HostResult run_function(Side& cpu, const StageCase& work, const Monitor& monitor
 
 }  // namespace
 
-Against reference_for(const StageDeclaration& stage, const Sides& sides) {
-  if (!stage.reference_spec || sides.reference.runs_kernels()) return Against::same_stage;
+ReferenceKind reference_for(const StageDeclaration& stage, const Sides& sides) {
+  if (!stage.reference_spec || sides.reference.runs_kernels()) return ReferenceKind::same_stage;
   if (const Declared& other = stage.reference_spec->stage)
-    return other->reference_spec ? Against::function : Against::built_in;
-  return stage.reference_spec->stored.empty() ? Against::repeats : Against::stored;
+    return other->reference_spec ? ReferenceKind::function : ReferenceKind::built_in;
+  return stage.reference_spec->stored.empty() ? ReferenceKind::repeats : ReferenceKind::stored;
 }
 
 std::string describe_reference(const StageDeclaration& stage, const Sides& sides) {
-  const Against against = reference_for(stage, sides);
-  if (against == Against::same_stage) return "itself on " + sides.reference.name();
-  if (against == Against::built_in)
+  const ReferenceKind against = reference_for(stage, sides);
+  if (against == ReferenceKind::same_stage) return "itself on " + sides.reference.name();
+  if (against == ReferenceKind::built_in)
     return reference_spec_of(stage).stage->name + " on " + sides.reference.name();
-  if (against == Against::stored) return "the stored " + join(reference_spec_of(stage).stored);
-  return against == Against::function ? "your CPU function" : "its own repeats";
+  if (against == ReferenceKind::stored)
+    return "the stored " + join(reference_spec_of(stage).stored);
+  return against == ReferenceKind::function ? "your CPU function" : "its own repeats";
 }
 
 StageCase reference_case(const StageCase& work) {
@@ -58,21 +59,21 @@ std::optional<StageCase> built_in_case(const StageCase& work) {
 HostResult run_reference(const StageCase& work, const Sides& sides, const Monitor& monitor) {
   HostResult result{{.seconds = std::numeric_limits<double>::quiet_NaN()}, {}};
   switch (reference_for(*work.stage, sides)) {
-    case Against::same_stage:
+    case ReferenceKind::same_stage:
       return work.stage->reference_spec
                  ? sides.reference.run(work, Checks::all(poison::moderate), monitor.quiet())
                  : sides.reference.run(work, std::nullopt, monitor);
-    case Against::function:
+    case ReferenceKind::function:
       return run_function(sides.cpu, reference_case(work), monitor);
-    case Against::built_in:
+    case ReferenceKind::built_in:
       result = sides.reference.run(reference_case(work), std::nullopt, monitor);
       result.outputs.resize(std::min(result.outputs.size(), work.stage->outputs.size()));
       break;
-    case Against::stored:
+    case ReferenceKind::stored:
       for (const std::string& port : reference_spec_of(*work.stage).stored)
         result.outputs.push_back(work.inputs.at(port));
       break;
-    case Against::repeats:
+    case ReferenceKind::repeats:
       break;
   }
   return result;

@@ -8,7 +8,7 @@
 // What a stage's result is compared with.
 namespace lockstep {
 
-enum class Against {
+enum class ReferenceKind {
   same_stage,  ///< On the reference backend.
   built_in,    ///< The rest are for a user's code.
   function,
@@ -16,7 +16,7 @@ enum class Against {
   repeats
 };
 
-Against reference_for(const StageDeclaration& stage, const Sides& sides);
+ReferenceKind reference_for(const StageDeclaration& stage, const Sides& sides);
 
 /// "reduce on cpu64"
 std::string describe_reference(const StageDeclaration& stage, const Sides& sides);

@@ -38,8 +38,6 @@ std::optional<int> axis_to_sample(const StageDeclaration& stage, const StepEvent
   return std::nullopt;
 }
 
-
-
 /// Lends the run's own worker to a trial: a GPU may admit no second process, or have no room for
 /// it.
 class Borrowed final : public Backend {
@@ -61,21 +59,19 @@ class Borrowed final : public Backend {
 /// Judges the result that the run goes on with. Where its repeats fared worse, they speak.
 void judge_result(StageTrial& trial, std::vector<Array> outputs) {
   const StageDeclaration& stage = *trial.work.stage;
-  const Ruling ruling = judge_outputs(stage, outputs, trial.expected);
+  const OutputJudgement worst_output = judge_outputs(stage, outputs, trial.expected);
   StageReport& report = trial.report;
   ++report.repeats;
-  if (stage.reference_spec && ruling.judgement.verdict <= report.judgement.verdict) return;
+  if (stage.reference_spec && worst_output.judgement.verdict <= report.judgement.verdict) return;
   trial.tested = std::move(outputs);
-  trial.judged = ruling.output;
-  report.judgement = ruling.judgement;
-  report.spec = trial.tested[ruling.output].spec();
+  trial.judged = worst_output.output;
+  report.judgement = worst_output.judgement;
+  report.spec = trial.tested[worst_output.output].spec();
   report.coverage = 1;
-  if (stage.outputs.size() > 1) report.output = stage.outputs[ruling.output].name;
+  if (stage.outputs.size() > 1) report.output = stage.outputs[worst_output.output].name;
   report.nothing_finite = false;
   require_finite(trial);
 }
-
-
 
 }  // namespace
 
@@ -114,7 +110,6 @@ StageReport Sampler::judge_part(const StepEvent& event, const Slab& part,
     narrow_inputs(work, sides);
     trial.expected = expect(work, run_reference(work, sides, monitor).outputs, {}, step.tolerance,
                             sides, monitor);
-    
   }
   if (!step.declaration->solver && !trial.expected.limits.empty() && event.backend.is_alive()) {
     const std::vector<Handle>& held = event.outputs;
@@ -130,7 +125,7 @@ StageReport Sampler::judge_part(const StepEvent& event, const Slab& part,
       is_divergence(report.judgement.verdict) && tested.name() != blank_.backend.name)
     reason += (reason.empty() ? "it ran on " : "; it ran on ") + tested.name();
   if (part.valid != whole_box(part.output) && !trial.phase) place_in_whole(report, part);
-return report;
+  return report;
 }
 
 void Sampler::inspect(const StepEvent& event, const Monitor& monitor) {

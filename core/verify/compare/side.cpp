@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/stages/run_call.hpp"
 #include "core/array/piece.hpp"
+#include "core/stages/run_call.hpp"
 
 namespace lockstep {
 
@@ -11,7 +11,7 @@ Call StageCase::call_on(Precision backend) const {
   Call call = make_call(*stage, specs_of(inputs), parameters,
                         working_precision(*stage, inputs.at("input").spec(), backend));
   if (slab) slab->place(call);
-return call;
+  return call;
 }
 
 Array StageCase::trimmed(const Array& output) const {

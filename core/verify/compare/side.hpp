@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "core/stage/backend.hpp"
 #include "core/execute/slab.hpp"
+#include "core/stage/backend.hpp"
 
 namespace lockstep {
 
@@ -17,12 +17,12 @@ struct StageCase {
   Arrays inputs;
   Parameters parameters;
   std::optional<Slab> slab;  ///< Present if the inputs are parts of larger arrays.
-/// For a slab with a tolerance, the largest magnitude in the whole of the reference's output.
-std::optional<double> largest;
+  /// For a slab with a tolerance, the largest magnitude in the whole of the reference's output.
+  std::optional<double> largest;
 
   /// Cuts a slab's overlap off an array of its output's shape, or of that output's complex parts.
-[[nodiscard]] Array trimmed(const Array& output) const;
-/// The call that a backend of that precision gets.
+  [[nodiscard]] Array trimmed(const Array& output) const;
+  /// The call that a backend of that precision gets.
   [[nodiscard]] Call call_on(Precision backend) const;
   [[nodiscard]] Derivation derive() const { return stage->derive(specs_of(inputs), parameters); }
 };

@@ -1,8 +1,9 @@
+#include "core/verify/compare/slab_verdict.hpp"
+
 #include <cmath>
 
 #include <fmt/format.h>
 
-#include "core/verify/compare/slab_verdict.hpp"
 #include "core/array/chunks.hpp"
 
 namespace lockstep {
@@ -23,7 +24,7 @@ void place_in_whole(StageReport& report, const Slab& slab) {
 
 void merge_part(StageReport& all, StageReport part) {
   if (all.elements_checked == 0 || all.nothing_finite ||
-      (!part.nothing_finite && Ruling{part.judgement}.is_worse_than({all.judgement})))
+      (!part.nothing_finite && OutputJudgement{part.judgement}.is_worse_than({all.judgement})))
     std::swap(all, part);
   Judgement& judgement = all.judgement;
   judgement.max_abs_error = std::fmax(judgement.max_abs_error, part.judgement.max_abs_error);
@@ -38,7 +39,8 @@ void SlabVerdict::add(StageTrial part, Range range) {
   Judgement& judgement = report.judgement;
   ++slabs_;
   inputs_ = slab.wholes;
-  totals_.add(execute::totals_of(step_, {part.counts, report.seconds, {}, report.compiler}, slab, range));
+  totals_.add(
+      execute::totals_of(step_, {part.counts, report.seconds, {}, report.compiler}, slab, range));
   reference_seconds_ += report.reference_seconds;
   repeatable_ = repeatable_ && report.repeatable;
   if (!part.tested.empty()) keep(tested_, part.tested.front(), slab);
@@ -75,7 +77,8 @@ void SlabVerdict::count_wide_limits(const Array& reference, const Limit& limit) 
     std::map<int, Index> bins;
     for (Index i = 0; i < run.size(); ++i) {
       if (limits[i] > one_percent * std::abs(values[i]))
-        ++bins[static_cast<int>(std::round(bins_per_octave * std::fmin(std::log2(limits[i]), 1024)))];
+        ++bins[static_cast<int>(
+            std::round(bins_per_octave * std::fmin(std::log2(limits[i]), 1024)))];
     }
     return bins;
   });
@@ -84,7 +87,8 @@ void SlabVerdict::count_wide_limits(const Array& reference, const Limit& limit) 
   }
 }
 
-void SlabVerdict::keep(std::optional<execute::ScratchArray>& whole, const Array& part, const Slab& slab) {
+void SlabVerdict::keep(std::optional<execute::ScratchArray>& whole, const Array& part,
+                       const Slab& slab) {
   if (!scratch_) return;
   ArraySpec spec = slab.output.as(part.spec().dtype);
   Box box = slab.valid;
@@ -97,7 +101,8 @@ void SlabVerdict::keep(std::optional<execute::ScratchArray>& whole, const Array&
 }
 
 StageTrial SlabVerdict::conclude(const Parameters& parameters) const {
-  StageTrial trial{.report = report_, .work = {step_.declaration}, .counts = totals_.counts, .slabs = slabs_};
+  StageTrial trial{
+      .report = report_, .work = {step_.declaration}, .counts = totals_.counts, .slabs = slabs_};
   StageReport& report = trial.report;
   report.elements_checked = 0;
   report.seconds = totals_.seconds;
@@ -116,7 +121,9 @@ StageTrial SlabVerdict::conclude(const Parameters& parameters) const {
   }
   if (tested_ && tested_->is_complete()) trial.tested = {tested_->mapped()};
   if (expected_ && expected_->is_complete())
-    trial.expected = {{expected_->mapped()}, {limits_ ? Limit{Limit::Kind::per_element, "envelope", 0, limits_->mapped()} : limit_}};
+    trial.expected = {
+        {expected_->mapped()},
+        {limits_ ? Limit{Limit::Kind::per_element, "envelope", 0, limits_->mapped()} : limit_}};
   return trial;
 }
 

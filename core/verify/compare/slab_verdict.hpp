@@ -18,7 +18,8 @@ void merge_part(StageReport& all, StageReport part);
 class SlabVerdict {
  public:
   /// With a `scratch` folder, it keeps both sides' arrays and the limits there.
-  SlabVerdict(const Step& step, std::optional<std::filesystem::path> scratch) : step_(step), scratch_(std::move(scratch)) {}
+  SlabVerdict(const Step& step, std::optional<std::filesystem::path> scratch)
+      : step_(step), scratch_(std::move(scratch)) {}
 
   void add(StageTrial part, Range range);
   [[nodiscard]] StageTrial conclude(const Parameters& parameters) const;

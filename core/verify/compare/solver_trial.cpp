@@ -76,15 +76,15 @@ class SolverTrial {
     const bool same_kernels_as_before = driver.phase() == Phase::step && driver.iteration() > 1;
     StageTrial trial =
         try_phase(phase, index_, std::move(work), same_kernels_as_before ? once() : sides_, within);
-    const Ruling ruling{trial.report.judgement};
+    const OutputJudgement worst_output{trial.report.judgement};
     if (driver.phase() != Phase::finish) chart(trial, driver.phase());
-    if (is_divergence(ruling.judgement.verdict) || trial.report.coverage == 0) {
+    if (is_divergence(worst_output.judgement.verdict) || trial.report.coverage == 0) {
       stopped_ = as_solver(std::move(trial), step_, phase);
       return {};
     }
-    if (driver.phase() == Phase::start || ruling.is_worse_than(worst_)) {
-      worst_ = ruling;
-      if (ruling.judgement.verdict == Verdict::inconclusive)
+    if (driver.phase() == Phase::start || worst_output.is_worse_than(worst_)) {
+      worst_ = worst_output;
+      if (worst_output.judgement.verdict == Verdict::inconclusive)
         worst_.judgement.reason.insert(
             0, fmt::format("in its {} at iteration {}, ", trial.report.output, driver.iteration()));
     }
@@ -136,7 +136,7 @@ class SolverTrial {
   const Sides& sides_;
   const Observer& observer_;
   std::optional<StageTrial> stopped_;
-  Ruling worst_;
+  OutputJudgement worst_;
   std::vector<IterationError> errors_;
   Arrays own_state_;
   bool repeatable_ = true;

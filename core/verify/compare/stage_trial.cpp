@@ -58,7 +58,9 @@ class Trial {
       action();
     } catch (const Cancelled&) {
       throw;
-    } catch (CodeError& error) { error.locate(step_.name, fmt::format("{}: stage '{}'", step_.origin, step_.name)); throw;
+    } catch (CodeError& error) {
+      error.locate(step_.name, fmt::format("{}: stage '{}'", step_.origin, step_.name));
+      throw;
     } catch (const std::exception& error) {
       const Verdict verdict =
           exit_status_of(error) == ExitStatus::diverged ? Verdict::failed : Verdict::inconclusive;
@@ -74,15 +76,15 @@ class Trial {
   void consult_reference(Expectation& expected, const std::vector<Array>& fallback) {
     const bool sound = !failed_;
     bool have_reference = false;
-std::vector<Array> reference;
+    std::vector<Array> reference;
     attempt("on the reference, ", [&] {
       const HostResult run = run_reference(
           work(), sides_, observer_.begin(index_, "on " + sides_.reference.name(), 0.1, 0.3));
       expected.outputs = reference = run.outputs;
-if (work().slab) expected.outputs = {work().trimmed(reference.front())};
-result_.answered = run.outputs.size();
-report().reference_seconds = run.seconds;
-have_reference = !fallback.empty() || run.outputs.size() == step_.outputs.size();
+      if (work().slab) expected.outputs = {work().trimmed(reference.front())};
+      result_.answered = run.outputs.size();
+      report().reference_seconds = run.seconds;
+      have_reference = !fallback.empty() || run.outputs.size() == step_.outputs.size();
     });
     report().reference_failed = sound && failed_;
     if (!have_reference) return;
@@ -104,7 +106,7 @@ have_reference = !fallback.empty() || run.outputs.size() == step_.outputs.size()
 
   HostResult run_tested(Index run, const Monitor& monitor) {
     HostResult result = sides_.tested.run(work(), Checks::for_run(run), monitor);
-result.outputs.front() = work().trimmed(result.outputs.front());
+    result.outputs.front() = work().trimmed(result.outputs.front());
     report().seconds = std::fmin(report().seconds, result.seconds);
     report().repeats = run + 1;
     // A byte that is written with the guard's own value is missed, so the fullest account is kept.
@@ -120,7 +122,7 @@ result.outputs.front() = work().trimmed(result.outputs.front());
         run_tested(0, observer_.begin(index_, "on " + sides_.tested.name(), 0, 0.1));
     result_.tested = first_ = run.outputs;
     report().compiler = run.compiler;
-result_.counts = run.counts;
+    result_.counts = run.counts;
     report().warnings = step_.warnings(specs_of(work().inputs), work().parameters, run.counts);
     const Array& output = first_.front();
     if (output.spec().rank() == 0 && !is_complex(output.spec().dtype))
@@ -148,10 +150,10 @@ result_.counts = run.counts;
   /// Keeps the first run that diverges, or else the worst.
   void take(const std::vector<Array>& outputs, Index run) {
     if (run > 0 && ruling_.judgement.verdict == Verdict::diverged) return;
-    const Ruling ruling = judge_outputs(*work().stage, outputs, result_.expected);
-    if (run > 0 && !ruling.is_worse_than(ruling_)) return;
-    ruling_ = ruling;
-    if (ruling.judgement.verdict != Verdict::diverged) return;
+    const OutputJudgement worst_output = judge_outputs(*work().stage, outputs, result_.expected);
+    if (run > 0 && !worst_output.is_worse_than(ruling_)) return;
+    ruling_ = worst_output;
+    if (worst_output.judgement.verdict != Verdict::diverged) return;
     result_.tested = outputs;
     diverging_run_ = run;
   }
@@ -163,8 +165,8 @@ result_.counts = run.counts;
     report().spec = output.spec();
     report().coverage = 1;
     if (step_.outputs.size() > 1) report().output = work().stage->outputs[ruling_.output].name;
-    const bool alone =
-        recorded_ ? recorded_->empty() : reference_for(*work().stage, sides_) == Against::repeats;
+    const bool alone = recorded_ ? recorded_->empty()
+                                 : reference_for(*work().stage, sides_) == ReferenceKind::repeats;
     if (alone && judgement.basis != "tolerance") judgement.basis = "repeats";
     if (alone && sides_.repeats == 1) {
       judgement = {.basis = "none", .reason = "it has no reference, and was not repeated"};
@@ -205,14 +207,15 @@ result_.counts = run.counts;
   const std::vector<Array>* recorded_;
   StageTrial result_;
   std::vector<Array> first_;
-  Ruling ruling_;
+  OutputJudgement ruling_;
   Index diverging_run_ = 0;
   bool failed_ = false;
 };
 
 }  // namespace
 
-StageTrial try_stage(const Step& step, std::size_t index, StageCase work, const Sides& sides, const Observer& observer) {
+StageTrial try_stage(const Step& step, std::size_t index, StageCase work, const Sides& sides,
+                     const Observer& observer) {
   if (step.declaration->solver) return try_solver(step, index, std::move(work), sides, observer);
   return Trial(step, index, std::move(work), sides, observer, nullptr).conclude();
 }

@@ -14,21 +14,22 @@ struct StageTrial {
   StageReport report;
   StageCase work;  ///< What both sides were given.
   std::vector<Array>
-      tested;            ///< The outputs of the first run that diverged, or else of the first run.
-  Expectation expected;  ///< It has no limits if they could not be worked out.
-  bool narrowed = false;     ///< The inputs were converted, as one side takes them.
+      tested;             ///< The outputs of the first run that diverged, or else of the first run.
+  Expectation expected;   ///< It has no limits if they could not be worked out.
+  bool narrowed = false;  ///< The inputs were converted, as one side takes them.
   std::size_t judged = 0;    ///< The output that the report describes.
   std::size_t answered = 0;  ///< How many of the outputs the reference gave.
-  Expectation truth;  ///< In a replay whose bits have changed, what the reference expects.
-Counts counts;
-Index slabs = 0; ///< How many it was judged in, if it was cut. Its arrays are then mapped files.
+  Expectation truth;         ///< In a replay whose bits have changed, what the reference expects.
+  Counts counts;
+  Index slabs = 0;  ///< How many it was judged in, if it was cut. Its arrays are then mapped files.
   std::optional<Step> phase;   ///< All of the above is about this phase of a solver,
   std::vector<Array> carried;  ///< and these are the reference's results of the whole.
 };
 
 /// Runs one step on both sides, from the same bits, and judges each of the tested side's repeats.
 /// A backend's failure is a verdict. Throws CodeError.
-StageTrial try_stage(const Step& step, std::size_t index, StageCase work, const Sides& sides, const Observer& observer);
+StageTrial try_stage(const Step& step, std::size_t index, StageCase work, const Sides& sides,
+                     const Observer& observer);
 
 /// Like try_stage, but holds the runs to recorded outputs, or with none to the first run.
 StageTrial replay_stage(const Step& step, std::size_t index, StageCase work,

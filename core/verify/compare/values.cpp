@@ -1,6 +1,6 @@
-#include <set>
-
 #include "core/verify/compare/values.hpp"
+
+#include <set>
 
 namespace lockstep {
 
@@ -39,11 +39,15 @@ StageCase Values::case_of(const Step& step, const StepPart& part, const Monitor&
     work.slab->valid = *part.box;
     work.parameters = work.slab->parameters;
   }
-  const std::optional<Picks> picks = part.picked ? work.stage->derive(specs(step), work.parameters).picks : std::nullopt;
+  const std::optional<Picks> picks =
+      part.picked ? work.stage->derive(specs(step), work.parameters).picks : std::nullopt;
   for (const auto& [port, key] : step.inputs) {
     const Source& source = arrays.at(key);
-    work.inputs[port] = picks && port == "input" ? read_picks(source, *picks, monitor)
-                        : source.read_box(work.slab ? work.slab->inputs.at(port) : whole_box(source.spec), monitor);
+    work.inputs[port] =
+        picks && port == "input"
+            ? read_picks(source, *picks, monitor)
+            : source.read_box(work.slab ? work.slab->inputs.at(port) : whole_box(source.spec),
+                              monitor);
   }
   return work;
 }
@@ -64,16 +68,18 @@ void Values::load(const std::string& key, const Source& source, const Monitor& m
   }
   std::set<std::string> warned;
   const Monitor once{monitor.stop, monitor.on_progress, [&](const std::string& text) {
-    if (warned.insert(text).second && monitor.on_print) monitor.on_print(text);
-  }};
+                       if (warned.insert(text).second && monitor.on_print) monitor.on_print(text);
+                     }};
   execute::ScratchArray copy(source.spec, room_->scratch);
   const Index frame = source.spec.rank() > 0 ? source.spec.bytes() / source.spec.extent(0) : 0;
-  for (const Box& box : consecutive_boxes(source.spec, std::max(room_->bytes, source.grain == Grain::elements ? 0 : frame)))
+  for (const Box& box : consecutive_boxes(
+           source.spec, std::max(room_->bytes, source.read_unit == ReadUnit::elements ? 0 : frame)))
     copy.write(box, source.read_box(box, once));
   arrays[key] = copy.source();
 }
 
-void Values::store(const Step& step, const std::optional<Slab>& slab, const std::vector<Array>& outputs) {
+void Values::store(const Step& step, const std::optional<Slab>& slab,
+                   const std::vector<Array>& outputs) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const std::string& key = step.outputs[i];
     const ArraySpec spec = slab ? slab->output.as(outputs[i].spec().dtype) : outputs[i].spec();
@@ -83,7 +89,8 @@ void Values::store(const Step& step, const std::optional<Slab>& slab, const std:
         arrays[key] = source_of(outputs[i]);
         continue;
       }
-      growing_.try_emplace(key, spec, fits || !room_ ? std::nullopt : std::optional(room_->scratch));
+      growing_.try_emplace(key, spec,
+                           fits || !room_ ? std::nullopt : std::optional(room_->scratch));
     }
     execute::ScratchArray& whole = growing_.at(key);
     whole.write(slab ? slab->valid : whole_box(spec), outputs[i]);

@@ -29,14 +29,16 @@ struct SlabCut {
 class Values {
  public:
   /// With a limit, arrays beyond that many bytes in all go to scratch files.
-  explicit Values(Sources known = {}, std::optional<execute::MemoryLimit> room = {}) : arrays(std::move(known)), room_(std::move(room)) {}
+  explicit Values(Sources known = {}, std::optional<execute::MemoryLimit> room = {})
+      : arrays(std::move(known)), room_(std::move(room)) {}
 
   /// The first key that the step needs and that has no value.
   [[nodiscard]] std::optional<std::string> missing(const Step& step) const;
   [[nodiscard]] InputSpecs specs(const Step& step) const;
   [[nodiscard]] Parameters parameters(const Step& step) const;
   /// Reads what the step needs for that part.
-  [[nodiscard]] StageCase case_of(const Step& step, const StepPart& part, const Monitor& monitor) const;
+  [[nodiscard]] StageCase case_of(const Step& step, const StepPart& part,
+                                  const Monitor& monitor) const;
 
   /// Reads an input once, from front to back.
   void load(const std::string& key, const Source& source, const Monitor& monitor);

@@ -9,14 +9,15 @@
 namespace lockstep::diagnose {
 
 bool ExperimentRun::right() const {
-  return ran() && result.faults.empty() && (!ruling || !is_divergence(ruling->judgement.verdict));
+  return ran() && result.faults.empty() &&
+         (!worst_output || !is_divergence(worst_output->judgement.verdict));
 }
 
 std::string ExperimentRun::text() const {
   if (!ran()) return (unable ? "not tried: " : "fails: ") + split(failure, '\n').front();
   if (!result.faults.empty()) return "wrong: " + describe(result.faults.front());
-  if (!ruling) return "runs";
-  return right() ? "right" : fmt::format("wrong: {} off", ruling->judgement.elements_off);
+  if (!worst_output) return "runs";
+  return right() ? "right" : fmt::format("wrong: {} off", worst_output->judgement.elements_off);
 }
 
 DiagnosisContext::DiagnosisContext(const Step& step, std::size_t index, StageTrial trial,
@@ -28,7 +29,7 @@ DiagnosisContext::DiagnosisContext(const Step& step, std::size_t index, StageTri
       observer_(observer),
       program_(trial_.work.derive().program),
       has_reference_(!trial_.expected.limits.empty() &&
-                     reference_for(*step.declaration, sides) != Against::repeats) {
+                     reference_for(*step.declaration, sides) != ReferenceKind::repeats) {
   if (has_reference_) limits_ = trial_.expected.limits;
 }
 
@@ -48,13 +49,15 @@ ExperimentRun DiagnosisContext::run(const std::string& what, const Checks& check
     return outcome;
   }
   if (has_reference_)
-    outcome.ruling = judge_outputs(*step_.declaration, outcome.result.outputs, trial_.expected);
+    outcome.worst_output =
+        judge_outputs(*step_.declaration, outcome.result.outputs, trial_.expected);
   return outcome;
 }
 
 StageTrial DiagnosisContext::try_on(Arrays inputs) const {
   const Observer quiet{observer_.stop, {}, [](std::size_t, const std::string&) {}};
-  return try_stage(step_, index_, {step_.declaration, std::move(inputs), trial_.work.parameters}, sides_, quiet);
+  return try_stage(step_, index_, {step_.declaration, std::move(inputs), trial_.work.parameters},
+                   sides_, quiet);
 }
 
 Judgement DiagnosisContext::between(const ExperimentRun& a, const ExperimentRun& b) {

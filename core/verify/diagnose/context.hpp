@@ -20,7 +20,8 @@ struct ExperimentRun {
   std::string failure;  ///< The error message; empty if the stage ran.
   bool unable = false;  ///< The experiment could not be run, so it shows nothing.
   HostResult result;
-  std::optional<Ruling> ruling;  ///< The comparison with the reference, if there is one.
+  std::optional<OutputJudgement>
+      worst_output;  ///< The comparison with the reference, if there is one.
 
   [[nodiscard]] bool ran() const { return failure.empty(); }
 

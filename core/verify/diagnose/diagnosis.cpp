@@ -90,7 +90,7 @@ void examine(DiagnosisContext& context, const DiagnoseOptions& options, const Ba
       if ((sanitize || options.for_reproducer) && !context.trial().phase)
         smallest = shrink(context, shrinking_seconds);
       WorkerOptions brief = options.worker;
-brief.timeout = std::min(brief.timeout, sanitizer_seconds);
+      brief.timeout = std::min(brief.timeout, sanitizer_seconds);
       const bool no_hazard = sanitize && probe_with_sanitizer(context, smallest.work, brief);
       // What an earlier block left in shared memory varies with the schedule, and so does the
       // grouping of a prefix sum. Neither is a race.

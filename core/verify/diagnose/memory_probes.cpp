@@ -154,7 +154,7 @@ class MemoryProbes {
       second = context_.run("a second call on the same scratch", checks);
       context_.log("a second call on the first one's scratch", second.text());
     }
-    if (second.ruling && second.right()) {
+    if (second.worst_output && second.right()) {
       evidence +=
           " A second call, which finds the first one's values there, is right: they are written, "
           "but read too "
@@ -167,7 +167,7 @@ class MemoryProbes {
   }
 
   [[nodiscard]] std::string if_zeros_help() const {
-    if (!base_.ruling || !base_.right() || varies_) return "";
+    if (!base_.worst_output || !base_.right() || varies_) return "";
     return std::string(" It is right if that is zero, which new memory often is.") +
            (context_.program() ? " If your program clears the buffer, say zero = true." : "");
   }

@@ -205,7 +205,7 @@ class Shrinker {
 }  // namespace
 
 StageTrial shrink(DiagnosisContext& context, double seconds) {
-  if (reference_for(*context.step().declaration, context.sides()) != Against::stored)
+  if (reference_for(*context.step().declaration, context.sides()) != ReferenceKind::stored)
     return Shrinker(context, seconds).run();
   context.log("smaller inputs", "not tried: the stored reference holds for this input only");
   return context.trial();

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <numbers>
 
-#include "core/stages/ct/parallel_geometry.hpp"
-#include "core/stages/ct/stages.hpp"
+#include "core/stages/ct/definitions.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/ct/ramp_filter.hpp"
 

@@ -29,7 +29,7 @@ void backproject_fdk(HostTask& task) {
   Vector<T> volume(geometry.voxels());
   parallel_ranges(geometry.depth * geometry.height, 8, task.monitor, [&](Range lines) {
     for (Index i = 0; i < std::ssize(geometry.views); ++i) {
-      const ct::View& view = geometry.views[i];
+      const ct::ViewVectors& view = geometry.views[i];
       // These give a point's columns, rows and source-to-detector distances, from the source or the
       // first pixel.
       const Vec across = view.across * (1 / view.across.dot(view.across));

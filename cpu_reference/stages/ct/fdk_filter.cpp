@@ -1,7 +1,7 @@
 #include <numbers>
 
+#include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/sorted_angles.hpp"
-#include "core/stages/ct/stages.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/ct/ramp_filter.hpp"
 #include "cpu_reference/vectors.hpp"

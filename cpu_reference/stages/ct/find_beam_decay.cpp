@@ -1,5 +1,6 @@
-#include "core/stages/ct/beam_decay.hpp"
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/find_beam_decay.hpp"
+
+#include "core/stages/ct/view_sampling.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/vectors.hpp"
 

@@ -2,7 +2,7 @@
 #include <array>
 #include <numbers>
 
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "cpu_reference/border.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/ct/choose_center.hpp"
@@ -51,7 +51,7 @@ std::pair<int, int> trusted_pair(const std::array<std::vector<T>, 3>& lines) {
 }
 
 template <class T>
-std::vector<T> smoothed_profile(HostTask& task, const ct::Estimate& estimate, Index row) {
+std::vector<T> smoothed_profile(HostTask& task, const ct::ViewInterpolation& estimate, Index row) {
   const auto& views = estimate.views;
   std::array<std::vector<T>, 3> lines;
   for (int i = 0; i < 3; ++i) lines[i] = without_spikes<T>(task.input(), views[i], row);

@@ -1,4 +1,4 @@
-#include "core/stages/ct/stages.hpp"
+#include "core/stages/ct/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/ct/choose_center.hpp"
 #include "cpu_reference/vectors.hpp"
@@ -23,7 +23,7 @@ void match_conjugates(HostTask& task) {
     for (Index v = 0; v < std::ssize(pairs.views); ++v) {
       for (Index i = std::max<Index>(0, doubled - columns + 1); i <= std::min(doubled, columns - 1);
            ++i) {
-        const ct::Between& back =
+        const ct::ViewBracket& back =
             pairs.opposite[v * (2 * columns - 1) + 2 * i - doubled + columns - 1];
         if (back.first < 0) continue;
         const Wide<T> a = at(pairs.views[v], i);

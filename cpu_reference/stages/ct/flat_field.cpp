@@ -2,8 +2,8 @@
 #include <atomic>
 #include <numeric>
 
-#include "core/stages/ct/parallel_geometry.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "cpu_reference/stages.hpp"
 
 namespace lockstep::cpu {

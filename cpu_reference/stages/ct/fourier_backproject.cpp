@@ -1,8 +1,8 @@
 #include <array>
 #include <numbers>
 
-#include "core/stages/ct/parallel_geometry.hpp"
 #include "core/stages/ct/projection_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "cpu_reference/fourier.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/vectors.hpp"

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "core/stages/ct/stages.hpp"
+#include "core/stages/ct/definitions.hpp"
 #include "cpu_reference/operators/projector.hpp"
 #include "cpu_reference/stages/ct/scan_problem.hpp"
 #include "cpu_reference/vectors.hpp"

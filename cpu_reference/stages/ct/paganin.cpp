@@ -1,5 +1,5 @@
-#include "core/stages/ct/parallel_geometry.hpp"
-#include "core/stages/ct/stages.hpp"
+#include "core/stages/ct/definitions.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "cpu_reference/fourier.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/vectors.hpp"
@@ -16,7 +16,7 @@ void paganin_filter(HostTask& task) {
   const Index columns = scan.extent(2);
   const Volumes padded{1, 1, ct::padded_length(rows), ct::padded_length(columns)};
   const Index half = padded.half_spectrum().width;
-  const ct::Blur blur = ct::paganin_blur(scan, task.parameters());
+  const ct::PaganinCoefficients blur = ct::paganin_blur(scan, task.parameters());
   const Vector<T> gains = tabulate(padded.height * half, [&](Index i) {
     return static_cast<T>(1 /
                           (1 + blur.down * squared(frequency(i / half, padded.height)) +

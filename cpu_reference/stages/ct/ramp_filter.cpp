@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "cpu_reference/fourier.hpp"
 
 namespace lockstep::cpu {

@@ -24,14 +24,14 @@ void repair_stripes(HostTask& task) {
         if (view > 0) steps[c] += std::abs(value - static_cast<double>(in[at(view - 1, c)]));
       }
     }
-    std::vector<ct::Repair> repairs;
+    std::vector<ct::ColumnInterpolation> repairs;
     ct::plan_repairs(sums, steps, scan.extent(0), task.parameters(), repairs);
     for (Index view = 0; view < scan.extent(0); ++view) {
       const auto level = [&](Index c) {
         return static_cast<double>(in[at(view, c)]) - repairs[c].offset;
       };
       for (Index c = 0; c < columns; ++c) {
-        const ct::Repair& repair = repairs[c];
+        const ct::ColumnInterpolation& repair = repairs[c];
         out[at(view, c)] = static_cast<Stored<T>>((1 - repair.weight) * level(repair.left) +
                                                   repair.weight * level(repair.right));
       }

@@ -37,7 +37,7 @@ void remove_rings_in(HostTask& task) {
             std::abs((at(views[2], c) - at(views[1], c)) - (at(views[1], c) - at(views[0], c)));
     }
 
-    std::vector<ct::Repair> repairs(columns);
+    std::vector<ct::ColumnInterpolation> repairs(columns);
     ct::plan_rings(measures, sectors, axis.column_in(row), task.parameters().integer("widest"),
                    repairs);
     for (Index view = 0; view < scan.extent(0); ++view) {

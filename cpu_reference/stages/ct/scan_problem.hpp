@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/stage/solver.hpp"
-#include "core/stages/ct/stages.hpp"
+#include "core/stages/ct/definitions.hpp"
 #include "cpu_reference/operators/linear_operator.hpp"
 #include "cpu_reference/operators/mask.hpp"
 #include "cpu_reference/operators/projector.hpp"

@@ -1,7 +1,7 @@
 #include <numbers>
 
+#include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/sorted_angles.hpp"
-#include "core/stages/ct/stages.hpp"
 #include "cpu_reference/interpolation.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/vectors.hpp"
@@ -23,7 +23,8 @@ void stitch(HostTask& task) {
   const std::vector<Index> kept = ct::first_half_turn(scan.attributes[attribute::angles]);
   parallel_for(std::ssize(kept) * rows, task.monitor, [&](Index line) {
     const Index view = kept[line / rows];
-    const ct::Between back = angles.at(scan.attributes[attribute::angles][view] + std::numbers::pi);
+    const ct::ViewBracket back =
+        angles.at(scan.attributes[attribute::angles][view] + std::numbers::pi);
     const auto value = [&](Index of, W column) {
       const auto [cell, part] = cell_of<T>(std::clamp<W>(column, 0, last));
       const T* values = &in[(of * rows + line % rows) * columns];

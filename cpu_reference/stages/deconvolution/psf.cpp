@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/stages/deconvolution/stages.hpp"
+#include "core/stages/deconvolution/definitions.hpp"
 #include "cpu_reference/border.hpp"
 #include "cpu_reference/stages/filters/gaussian.hpp"
 #include "cpu_reference/vectors.hpp"
@@ -12,7 +12,7 @@ namespace lockstep::cpu {
 namespace {
 
 /// A channel of the input "psf", cleaned, or else a Gaussian.
-Vector<long double> psf_values(const HostTask& task, const deconvolution::Layout& layout,
+Vector<long double> psf_values(const HostTask& task, const deconvolution::BlurLayout& layout,
                                Index channel) {
   if (task.inputs.contains("psf")) {
     Numbers given(layout.psf.voxels());
@@ -34,7 +34,7 @@ Vector<long double> psf_values(const HostTask& task, const deconvolution::Layout
 
 }  // namespace
 
-Vector<long double> centred_psf(HostTask& task, const deconvolution::Layout& layout,
+Vector<long double> centred_psf(HostTask& task, const deconvolution::BlurLayout& layout,
                                 Index channel) {
   const Vector<long double> values = psf_values(task, layout, channel);
   const Volumes& psf = layout.psf;

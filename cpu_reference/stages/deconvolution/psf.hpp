@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/stages/deconvolution/stages.hpp"
+#include "core/stages/deconvolution/definitions.hpp"
 #include "cpu_reference/fourier.hpp"
 #include "cpu_reference/vectors.hpp"
 #include "cpu_reference/voxels.hpp"
@@ -8,11 +8,12 @@
 namespace lockstep::cpu {
 
 /// A channel's PSF on one volume of the grid, with a sum of 1 and its centre at the origin.
-Vector<long double> centred_psf(HostTask& task, const deconvolution::Layout& layout, Index channel);
+Vector<long double> centred_psf(HostTask& task, const deconvolution::BlurLayout& layout,
+                                Index channel);
 
 /// The half spectra of the channels' PSFs, one after the other.
 template <class T>
-Vector<std::complex<T>> transfer_function(HostTask& task, const deconvolution::Layout& layout) {
+Vector<std::complex<T>> transfer_function(HostTask& task, const deconvolution::BlurLayout& layout) {
   Vector<T> psfs;
   for (Index channel = 0; channel < layout.psfs; ++channel) {
     const Vector<long double> psf = centred_psf(task, layout, channel);
@@ -23,7 +24,7 @@ Vector<std::complex<T>> transfer_function(HostTask& task, const deconvolution::L
 
 /// Writes the image's part of the padded grid to the first output.
 template <class T>
-void write_without_padding(HostTask& task, const deconvolution::Layout& layout,
+void write_without_padding(HostTask& task, const deconvolution::BlurLayout& layout,
                            const Vector<T>& on_grid) {
   const auto out = task.outputs[0].writable<Stored<T>>();
   each_voxel(layout.image, {}, [&](Index i, const VoxelIndex& at) {

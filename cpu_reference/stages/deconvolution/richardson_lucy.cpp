@@ -1,7 +1,7 @@
 #include <array>
 #include <utility>
 
-#include "core/stages/deconvolution/stages.hpp"
+#include "core/stages/deconvolution/definitions.hpp"
 #include "cpu_reference/fourier.hpp"
 #include "cpu_reference/operators/convolution.hpp"
 #include "cpu_reference/operators/gradient.hpp"
@@ -128,7 +128,7 @@ class RichardsonLucy {
       each(grid_.voxels(), [&](Index i) {
         const T now = estimate[first + i];
         extrapolated[first + i] = std::max(now + factor * (now - extrapolated[first + i]),
-                                           static_cast<T>(deconvolution::least_ahead) * now);
+                                           static_cast<T>(deconvolution::least_extrapolated) * now);
       });
     }
     store(task_, "ahead", extrapolated);
@@ -136,7 +136,7 @@ class RichardsonLucy {
   }
 
   HostTask& task_;
-  deconvolution::Layout layout_;
+  deconvolution::BlurLayout layout_;
   Volumes grid_;
   std::span<const Stored<T>> input_;
   T background_;

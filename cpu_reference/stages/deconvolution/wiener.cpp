@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "core/stages/deconvolution/stages.hpp"
+#include "core/stages/deconvolution/definitions.hpp"
 #include "cpu_reference/border.hpp"
 #include "cpu_reference/operators/convolution.hpp"
 #include "cpu_reference/stages.hpp"
@@ -13,7 +13,7 @@ namespace {
 
 /// The input less its background, reflected into the grid's padding.
 template <class T>
-Vector<T> reflected_input(const HostTask& task, const deconvolution::Layout& layout) {
+Vector<T> reflected_input(const HostTask& task, const deconvolution::BlurLayout& layout) {
   const auto in = task.input().values<Stored<T>>();
   const auto background = static_cast<T>(task.parameters().real("background"));
   const Volumes& image = layout.image;
@@ -35,7 +35,7 @@ Vector<T> reflected_input(const HostTask& task, const deconvolution::Layout& lay
 /// Multiplies the spectrum by conj(H) / (|H|^2 + balance L^2), where L is the Laplacian's spectrum.
 template <class T>
 void wiener_filter(HostTask& task) {
-  const deconvolution::Layout layout =
+  const deconvolution::BlurLayout layout =
       deconvolution::layout_of(specs_of(task.inputs), task.parameters());
   Vector<std::complex<T>> filter = transfer_function<T>(task, layout);
   const Wide<T> balance = task.parameters().real("balance");

@@ -4,7 +4,7 @@
 #include <array>
 #include <numeric>
 
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "cpu_reference/border.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/images/volumes.hpp"

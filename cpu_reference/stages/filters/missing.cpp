@@ -1,6 +1,6 @@
 #include "cpu_reference/stages/filters/missing.hpp"
 
-#include "core/stages/filters/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
 #include "cpu_reference/vectors.hpp"
 #include "cpu_reference/voxels.hpp"
 
@@ -10,7 +10,7 @@ namespace {
 /// The mean of the nearest values along the axes, and along the diagonals of its image; 0 with
 /// none.
 template <class T>
-T nearest_values(std::span<const T> in, const filters::Filling& filling, const VoxelIndex& at) {
+T nearest_values(std::span<const T> in, const filters::NanFill& filling, const VoxelIndex& at) {
   for (Index steps = 1; steps <= filling.reach; ++steps) {
     double sum = 0;
     double count = 0;

@@ -1,6 +1,6 @@
 #include <limits>
 
-#include "core/stages/filters/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/filters/median.hpp"
 

@@ -1,11 +1,11 @@
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/images/resample.hpp"
 
 namespace lockstep::cpu {
 
 void affine(HostTask& task) {
-  resample(task, images::warp_of("affine", specs_of(task.inputs), task.parameters()));
+  resample(task, images::affine_warp(specs_of(task.inputs), task.parameters()));
 }
 
 }  // namespace lockstep::cpu

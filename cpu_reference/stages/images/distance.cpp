@@ -1,4 +1,4 @@
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/vectors.hpp"
 #include "cpu_reference/voxels.hpp"

@@ -1,3 +1,5 @@
+#include <opencv2/imgproc.hpp>
+
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/images/volumes.hpp"
 #include "cpu_reference/vectors.hpp"
@@ -13,16 +15,27 @@ std::int32_t first_of_part(std::span<std::int32_t> links, std::int32_t at) {
   return at;
 }
 
-/// The neighbours that come before an element.
-std::vector<VoxelIndex> earlier_neighbours(const Volumes& shape, bool full) {
-  std::vector<VoxelIndex> steps;
-  for (Index i = 0; i < 13; ++i) {
-    const VoxelIndex step{0, i / 9 - 1, i / 3 % 3 - 1, i % 3 - 1};
-    if (std::abs(step.z) <= shape.along_z(1) &&
-        (full || std::abs(step.z) + std::abs(step.y) + std::abs(step.x) == 1))
-      steps.push_back(step);
+/// Links each element of one image to the first of its component within that image.
+void link_image(HostTask& task, const Volumes& shape, Index first, bool full) {
+  const int height = static_cast<int>(shape.height);
+  const int width = static_cast<int>(shape.width);
+  const Index pixels = shape.height * shape.width;
+  Vector<std::uint8_t> mask(pixels);
+  with_type(task.input().spec().dtype, [&]<class T>(T) {
+    std::ranges::transform(task.input().values<T>().subspan(first, pixels), mask.begin(),
+                           [](T value) { return value != 0; });
+  });
+  const auto links = task.outputs[0].writable<std::int32_t>().subspan(first, pixels);
+  cv::Mat1i components(height, width, links.data());
+  std::vector<std::int32_t> starts(
+      cv::connectedComponents(cv::Mat1b(height, width, mask.data()), components, full ? 8 : 4,
+                              CV_32S, cv::CCL_WU),
+      -1);
+  for (Index i = 0; i < pixels; ++i) {
+    std::int32_t& start = starts[links[i]];
+    if (start < 0 && links[i] > 0) start = static_cast<std::int32_t>(first + i);
+    links[i] = start;
   }
-  return steps;
 }
 
 void join_row(std::span<std::int32_t> links, const Volumes& shape, Index row,
@@ -45,15 +58,18 @@ void join_row(std::span<std::int32_t> links, const Volumes& shape, Index row,
 void label(HostTask& task) {
   const Volumes shape = volumes_of(task);
   const auto labels = task.outputs[0].writable<std::int32_t>();
-  with_type(task.input().spec().dtype, [&]<class T>(T) {
-    const auto mask = task.input().values<T>();
-    each(shape.size(),
-         [&](Index i) { labels[i] = mask[i] != 0 ? static_cast<std::int32_t>(i) : -1; });
+  const bool full = task.parameters().choice("connectivity") == "full";
+  parallel_for(shape.count * shape.depth, task.monitor.part(0, 2), [&](Index image) {
+    link_image(task, shape, image * shape.height * shape.width, full);
   });
-  const auto steps = earlier_neighbours(shape, task.parameters().choice("connectivity") == "full");
-  for (Index row = 0; row < shape.rows(); ++row) {
-    task.monitor.report(static_cast<double>(row) / static_cast<double>(shape.rows()));
-    for (const VoxelIndex& step : steps) join_row(labels, shape, row, step);
+  // OpenCV has no volumes, so each slice is joined here to the one before it.
+  const Index reach = full ? 1 : 0;
+  const Monitor joining = task.monitor.part(1, 2);
+  for (Index row = 0; shape.depth > 1 && row < shape.rows(); ++row) {
+    joining.report(static_cast<double>(row) / static_cast<double>(shape.rows()));
+    for (Index dy = -reach; dy <= reach; ++dy) {
+      for (Index dx = -reach; dx <= reach; ++dx) join_row(labels, shape, row, {0, -1, dy, dx});
+    }
   }
   // Every link leads backwards, to an element that already has its label.
   std::int32_t count = 0;

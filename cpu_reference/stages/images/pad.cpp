@@ -1,11 +1,9 @@
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/images/remap.hpp"
 
 namespace lockstep::cpu {
 
-void pad(HostTask& task) {
-  remap(task, images::axis_maps("pad", task.input().spec(), task.parameters()));
-}
+void pad(HostTask& task) { remap(task, images::pad_maps(task.input().spec(), task.parameters())); }
 
 }  // namespace lockstep::cpu

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "cpu_reference/border.hpp"
 #include "cpu_reference/stages/images/volumes.hpp"
 #include "cpu_reference/vectors.hpp"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 
 namespace lockstep::cpu {

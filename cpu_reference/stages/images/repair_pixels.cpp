@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/voxels.hpp"
 

@@ -1,11 +1,11 @@
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/images/resample.hpp"
 
 namespace lockstep::cpu {
 
 void undo_drift(HostTask& task) {
-  resample(task, images::warp_of("undo_drift", specs_of(task.inputs), task.parameters()));
+  resample(task, images::undo_drift_warp(specs_of(task.inputs), task.parameters()));
 }
 
 }  // namespace lockstep::cpu

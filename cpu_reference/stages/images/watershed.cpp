@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/vectors.hpp"
 #include "cpu_reference/voxels.hpp"

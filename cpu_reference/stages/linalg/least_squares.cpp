@@ -1,5 +1,5 @@
 #include "core/stage/solver.hpp"
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "cpu_reference/algebra/dense.hpp"
 #include "cpu_reference/operators/blocks.hpp"
 #include "cpu_reference/operators/linear_operator.hpp"

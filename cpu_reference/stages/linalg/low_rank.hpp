@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "cpu_reference/algebra/dense.hpp"
 #include "cpu_reference/vectors.hpp"
 

@@ -1,4 +1,4 @@
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "cpu_reference/algebra/dense.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/linalg/low_rank.hpp"

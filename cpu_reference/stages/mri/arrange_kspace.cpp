@@ -1,4 +1,4 @@
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 
 namespace lockstep::cpu {

@@ -1,6 +1,6 @@
 #include "cpu_reference/operators/centred_fft.hpp"
 
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/vectors.hpp"
 

@@ -2,7 +2,7 @@
 #include <span>
 #include <utility>
 
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "cpu_reference/algebra/dense.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/vectors.hpp"
@@ -102,7 +102,7 @@ class Espirit {
   }
 
   /// Sums the projector onto the patches' space along its diagonals, for each pair of coils.
-  void correlate(const mri::Calibration& found) {
+  void correlate(const mri::CalibrationRegion& found) {
     const Volumes& kernel = found.kernel;
     const Volumes corners{1, found.block.depth - kernel.depth + 1,
                           found.block.height - kernel.height + 1,
@@ -178,7 +178,7 @@ class Espirit {
   HostTask& task_;
   Index slice_;
   Index sets_;
-  mri::Layout layout_;
+  mri::KspaceLayout layout_;
   Volumes limit_;
   Index coils_;
   R crop_ = task_.parameters().real("crop");

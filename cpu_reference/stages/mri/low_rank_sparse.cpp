@@ -1,5 +1,5 @@
-#include "core/stages/mri/stages.hpp"
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
+#include "core/stages/primitives/definitions.hpp"
 #include "cpu_reference/algebra/dense.hpp"
 #include "cpu_reference/fourier.hpp"
 #include "cpu_reference/solvers/fista.hpp"
@@ -14,7 +14,7 @@ namespace {
 /// Soft-thresholds the singular values of each slice's matrix of frames by voxels.
 template <class T>
 Vector<std::complex<T>> shrink_singular_values(Vector<std::complex<T>> series,
-                                               primitives::Lines time, Wide<T> threshold,
+                                               primitives::AxisLines time, Wide<T> threshold,
                                                const Monitor& monitor) {
   using W = std::complex<Wide<T>>;
   const Index size = time.length * time.inner;
@@ -29,7 +29,7 @@ Vector<std::complex<T>> shrink_singular_values(Vector<std::complex<T>> series,
 /// Soft-thresholds each voxel's unitary spectrum along time.
 template <class T>
 Vector<std::complex<T>> shrink_temporal_spectrum(Vector<std::complex<T>> series,
-                                                 primitives::Lines time, T threshold,
+                                                 primitives::AxisLines time, T threshold,
                                                  const Monitor& monitor) {
   const auto frames = static_cast<T>(time.length);
   const T level = threshold * std::sqrt(frames);
@@ -44,9 +44,9 @@ void step_low_rank_sparse(HostTask& task) {
   with_precision(task, [&]<class T>(T) {
     using C = std::complex<T>;
     const MriProblem<T> problem(task);
-    const mri::Layout& layout = problem.layout;
+    const mri::KspaceLayout& layout = problem.layout;
     const Volumes shape = layout.unknowns();
-    const primitives::Lines time{layout.slices, layout.frames(), layout.sets * shape.voxels()};
+    const primitives::AxisLines time{layout.slices, layout.frames(), layout.sets * shape.voxels()};
     const auto step_size = ratio<Wide<T>>(0.5, number(task, "gain"));
     const auto threshold = [&](const char* weight) {
       return threshold_for<T>(task, weight, step_size);

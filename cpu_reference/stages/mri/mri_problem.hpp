@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "cpu_reference/operators/centred_fft.hpp"
 #include "cpu_reference/operators/coil_maps.hpp"
 #include "cpu_reference/operators/linear_operator.hpp"
@@ -46,7 +46,7 @@ struct MriProblem {
     }));
   }
 
-  mri::Layout layout;
+  mri::KspaceLayout layout;
   Vector<C> samples;
   std::shared_ptr<const Vector<C>> maps;
   LinearOperator<C> encoding;

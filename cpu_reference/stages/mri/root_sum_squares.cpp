@@ -1,11 +1,11 @@
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/vectors.hpp"
 
 namespace lockstep::cpu {
 
 void root_sum_squares(HostTask& task) {
-  const mri::Layout layout = mri::layout_of(task.input().spec());
+  const mri::KspaceLayout layout = mri::layout_of(task.input().spec());
   const Index voxels = layout.images.voxels();
   task.monitor.check();
   with_precision(task, [&]<class T>(T) {

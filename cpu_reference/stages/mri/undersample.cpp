@@ -1,6 +1,6 @@
 #include <cstring>
 
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 
 namespace lockstep::cpu {

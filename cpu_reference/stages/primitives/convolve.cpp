@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 #include "cpu_reference/border.hpp"
 #include "cpu_reference/stages.hpp"
 

@@ -1,4 +1,4 @@
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 #include "cpu_reference/fourier.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/vectors.hpp"

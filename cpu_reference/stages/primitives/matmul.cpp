@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 
 namespace lockstep::cpu {
@@ -37,7 +37,7 @@ void multiply(HostTask& task) {
   const auto a = task.input().values<Stored<T>>();
   const auto b = right.values<Stored<T>>();
   const auto out = task.outputs[0].writable<Stored<T>>();
-  const primitives::Product size = primitives::product_of(task.input().spec(), right.spec());
+  const primitives::MatmulShape size = primitives::product_of(task.input().spec(), right.spec());
   const Index down = (size.rows + tile_side - 1) / tile_side;
   const Index across = (size.columns + tile_side - 1) / tile_side;
 

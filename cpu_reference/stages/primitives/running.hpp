@@ -5,7 +5,7 @@
 #include <array>
 #include <limits>
 
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 #include "cpu_reference/order.hpp"
 #include "cpu_reference/vectors.hpp"
 
@@ -17,7 +17,7 @@ template <class T, class Each, class Last>
 void run_along(HostTask& task, Each each, Last last) {
   constexpr Index lanes = 256;
   const auto in = task.input().values<Stored<T>>();
-  const primitives::Lines lines = primitives::lines_of(task.input().spec(), task.parameters());
+  const primitives::AxisLines lines = primitives::lines_of(task.input().spec(), task.parameters());
   const Index strips = (lines.inner + lanes - 1) / lanes;
   const auto walk = [&](T start, auto combine) {
     parallel_ranges(lines.outer * strips, 1 + 4096 / lines.length, task.monitor, [&](Range run) {

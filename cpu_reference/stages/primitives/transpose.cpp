@@ -1,4 +1,4 @@
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 #include "cpu_reference/stages.hpp"
 
 namespace lockstep::cpu {

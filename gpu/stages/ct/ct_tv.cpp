@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/stages/ct/stages.hpp"
+#include "core/stages/ct/definitions.hpp"
 #include "gpu/array/algorithms.hpp"
 #include "gpu/solvers/fista.hpp"
 #include "gpu/solvers/total_variation.hpp"

@@ -3,7 +3,7 @@
 #include <map>
 #include <numbers>
 
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/ct/inputs.hpp"
 #include "gpu/stages/ct/ramp.hpp"

@@ -67,7 +67,7 @@ void blend_lines(Scan scan, const Blending& blending, double* lines) {
       const double* line = lines + i - column;
       const Index own = fold(column + n, columns, filters::Border::reflect);
       if (!blending.bridges) return line[own];
-      const ct::Repair bridge = blending.bridges[own];
+      const ct::ColumnInterpolation bridge = blending.bridges[own];
       return (1 - bridge.weight) * line[bridge.left] + bridge.weight * line[bridge.right];
     };
     const double low = fmax(fmin(at(-2), at(-1)), fmin(at(1), at(2)));

@@ -11,7 +11,8 @@ struct Blending {
   Index lines;
   const double* half;  ///< A Gaussian's weights for offsets 0 to radius.
   Index radius;
-  const ct::Repair* bridges;  ///< How to bridge each dead column; null if there are none.
+  const ct::ColumnInterpolation*
+      bridges;  ///< How to bridge each dead column; null if there are none.
 };
 
 void blend_lines(Scan scan, const Blending& blending, double* lines);

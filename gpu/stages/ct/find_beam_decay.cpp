@@ -1,5 +1,6 @@
-#include "core/stages/ct/beam_decay.hpp"
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/find_beam_decay.hpp"
+
+#include "core/stages/ct/view_sampling.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/ct/beam_decay.hpp"
 #include "gpu/stages/ct/inputs.hpp"

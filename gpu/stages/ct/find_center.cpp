@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/stages/ct/parallel_geometry.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/ct/inputs.hpp"
 #include "gpu/stages/filters/gaussian.hpp"
@@ -13,7 +13,7 @@ namespace lockstep::gpu {
 void find_center(Task& task) {
   const Scan scan = scan_of(task);
   const std::vector<double>& angles = task.spec().attributes[attribute::angles];
-  const auto source_of = [&](const ct::Estimate& estimate, Index row) {
+  const auto source_of = [&](const ct::ViewInterpolation& estimate, Index row) {
     const auto line_of = [&](Index view) {
       const double turn = angles[view] - estimate.direction;
       return ViewLine{view * scan.rows + row, std::atan2(std::sin(turn), std::cos(turn))};

@@ -1,7 +1,7 @@
 // A block for each candidate, and a warp for each pair of profiles in turn. The work is small, so
 // it is done in double, where the moments can be taken in one pass.
 
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "gpu/base/order.cuh"
 #include "gpu/stages/ct/find_center.hpp"
 

@@ -1,7 +1,7 @@
 #include "gpu/stages/ct/flat_field.hpp"
 
-#include "core/stages/ct/parallel_geometry.hpp"
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/ct/inputs.hpp"
 

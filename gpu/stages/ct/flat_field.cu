@@ -1,6 +1,6 @@
 // Pointwise kernels, bound by memory bandwidth: each thread has several wide loads in flight.
 
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "gpu/base/each.cuh"
 #include "gpu/stages/ct/flat_field.hpp"
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/ct/inputs.hpp"
 

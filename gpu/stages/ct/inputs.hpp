@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/stages/ct/stages.hpp"
+#include "core/stages/ct/definitions.hpp"
 #include "gpu/stage/task.hpp"
 #include "gpu/stages/ct/scan.hpp"
 

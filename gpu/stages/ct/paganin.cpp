@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/ct/inputs.hpp"
 
@@ -10,7 +10,7 @@ namespace lockstep::gpu {
 
 void paganin(Task& task) {
   const Scan scan = scan_of(task);
-  const ct::Blur blur = ct::paganin_blur(task.spec(), task.parameters());
+  const ct::PaganinCoefficients blur = ct::paganin_blur(task.spec(), task.parameters());
   Volumes shape{1, 1, ct::padded_length(scan.rows), ct::padded_length(scan.columns)};
   shape.count =
       std::clamp<Index>((Index{1} << 22) / shape.voxels(), 1, scan.views);  // They stay in L2.

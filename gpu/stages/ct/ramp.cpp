@@ -5,7 +5,7 @@
 #include <map>
 #include <numbers>
 
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 #include "gpu/stage/task.hpp"
 
 namespace lockstep::gpu {

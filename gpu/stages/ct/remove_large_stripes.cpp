@@ -16,7 +16,7 @@ void remove_large_stripes(Task& task) {
   std::vector<ColumnRepair> all;
   for (Index first = 0; first < pixels; first += scan.columns) {
     task.progress(first, pixels);
-    std::vector<ct::Repair> row;
+    std::vector<ct::ColumnInterpolation> row;
     ct::plan_repairs(std::span(measured).subspan(first, scan.columns),
                      std::span(measured).subspan(pixels + first, scan.columns), scan.views,
                      task.parameters(), row);

@@ -28,11 +28,11 @@ void remove_rings(Task& task) {
                  rows * per_row * Index{sizeof(double)});
     task.progress(first, scan.rows);
     parallel_for(rows, {}, [&](Index row) {
-      std::vector<ct::Repair> own(scan.columns);
+      std::vector<ct::ColumnInterpolation> own(scan.columns);
       ct::plan_rings(std::span(measured).subspan(row * per_row, per_row), sectors,
                      axis.column_in(first + row), widest, own);
       std::ranges::transform(
-          own, planned.begin() + row * scan.columns, [&](const ct::Repair& repair) {
+          own, planned.begin() + row * scan.columns, [&](const ct::ColumnInterpolation& repair) {
             return ColumnRepair{repair.left, repair.right, repair.weight, own[repair.left].offset,
                                 own[repair.right].offset};
           });

@@ -14,7 +14,7 @@ std::array<Index, 3> position_in(const Volumes& shape, Index i) {
 }
 
 /// A channel's PSF, measured or Gaussian, with no negative value and a sum of 1.
-std::vector<double> psf_of(Task& task, const deconvolution::Layout& layout, Index channel) {
+std::vector<double> psf_of(Task& task, const deconvolution::BlurLayout& layout, Index channel) {
   const Volumes& shape = layout.psf;
   std::vector<double> psf =
       task.has("psf") ? fetch(task.input<double>("psf") + channel * shape.size(), shape.size())
@@ -56,7 +56,8 @@ std::array<Index, 3> centre_of(const std::vector<double>& psf, const Volumes& sh
 }  // namespace
 
 template <class T>
-void find_transfer_functions(Task& task, const deconvolution::Layout& layout, Complex<T>* spectra) {
+void find_transfer_functions(Task& task, const deconvolution::BlurLayout& layout,
+                             Complex<T>* spectra) {
   const DeviceBuffer<T> wrapped(layout.psfs * layout.grid.voxels());
   Index pedestal = 0;
   for (Index channel = 0; channel < layout.psfs; ++channel) {
@@ -71,10 +72,10 @@ void find_transfer_functions(Task& task, const deconvolution::Layout& layout, Co
                                 spectra);
 }
 
-template void find_transfer_functions(Task&, const deconvolution::Layout&, Complex<float>*);
-template void find_transfer_functions(Task&, const deconvolution::Layout&, Complex<double>*);
+template void find_transfer_functions(Task&, const deconvolution::BlurLayout&, Complex<float>*);
+template void find_transfer_functions(Task&, const deconvolution::BlurLayout&, Complex<double>*);
 
-void write_cropped(Task& task, const deconvolution::Layout& layout, const void* grid_values) {
+void write_cropped(Task& task, const deconvolution::BlurLayout& layout, const void* grid_values) {
   const Volumes& from = layout.grid;
   const Volumes& to = layout.image;
   remap(grid_values, task.output_memory(), size_of(task.call().outputs[0].dtype),

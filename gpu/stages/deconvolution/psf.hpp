@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/stages/deconvolution/stages.hpp"
+#include "core/stages/deconvolution/definitions.hpp"
 #include "gpu/operators/convolution.hpp"
 #include "gpu/stage/task.hpp"
 
@@ -8,9 +8,10 @@ namespace lockstep::gpu {
 
 /// Writes the half spectrum of each channel's PSF on the grid, and sets the counter `pedestal`.
 template <class T>
-void find_transfer_functions(Task& task, const deconvolution::Layout& layout, Complex<T>* spectra);
+void find_transfer_functions(Task& task, const deconvolution::BlurLayout& layout,
+                             Complex<T>* spectra);
 
 /// Writes the part of the grid that holds the image to the output.
-void write_cropped(Task& task, const deconvolution::Layout& layout, const void* grid_values);
+void write_cropped(Task& task, const deconvolution::BlurLayout& layout, const void* grid_values);
 
 }  // namespace lockstep::gpu

@@ -11,14 +11,14 @@ bool is_accelerated(const Task& task) {
 }
 
 template <class T>
-RichardsonLucy<T> passes_of(Task& task, const deconvolution::Layout& layout,
+RichardsonLucy<T> passes_of(Task& task, const deconvolution::BlurLayout& layout,
                             const Complex<T>* transfer) {
   return {layout.image,
           layout.grid,
           task.input<T>(),
           static_cast<T>(task.parameters().real("background")),
           {deconvolution::least_weight, deconvolution::least_blurred, deconvolution::least_gradient,
-           deconvolution::least_ahead},
+           deconvolution::least_extrapolated},
           {transfer, layout.psfs, layout.volumes_per_psf}};
 }
 

@@ -1,6 +1,6 @@
 #include "gpu/stages/filters/bandpass.hpp"
 
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "gpu/stages/catalog.hpp"
 
 namespace lockstep::gpu {

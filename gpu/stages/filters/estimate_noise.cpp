@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "gpu/stages/catalog.hpp"
 
 namespace lockstep::gpu {

@@ -1,6 +1,6 @@
 #include "gpu/stages/filters/missing.hpp"
 
-#include "core/stages/filters/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
 #include "gpu/array/algorithms.hpp"
 #include "gpu/stage/task.hpp"
 

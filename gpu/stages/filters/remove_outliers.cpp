@@ -1,4 +1,4 @@
-#include "core/stages/filters/stages.hpp"
+#include "core/stages/filters/definitions.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/filters/median.hpp"
 

@@ -1,4 +1,4 @@
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "gpu/solvers/total_variation.hpp"
 #include "gpu/stages/catalog.hpp"
 

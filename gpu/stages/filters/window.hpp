@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "gpu/stage/task.hpp"
 #include "gpu/stages/filters/images.hpp"
 

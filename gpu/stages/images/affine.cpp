@@ -3,6 +3,6 @@
 
 namespace lockstep::gpu {
 
-void affine(Task& task) { warp(task, images::warp_of("affine", task.specs(), task.parameters())); }
+void affine(Task& task) { warp(task, images::affine_warp(task.specs(), task.parameters())); }
 
 }  // namespace lockstep::gpu

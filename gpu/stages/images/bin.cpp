@@ -1,4 +1,4 @@
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/images/resample.hpp"
 

@@ -3,8 +3,6 @@
 
 namespace lockstep::gpu {
 
-void crop(Task& task) {
-  move_elements(task, images::axis_maps("crop", task.spec(), task.parameters()));
-}
+void crop(Task& task) { move_elements(task, images::crop_maps(task.spec(), task.parameters())); }
 
 }  // namespace lockstep::gpu

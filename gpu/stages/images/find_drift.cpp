@@ -5,7 +5,7 @@
 #include <cmath>
 #include <span>
 
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "gpu/array/algorithms.hpp"
 #include "gpu/stages/catalog.hpp"
 

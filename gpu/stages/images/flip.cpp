@@ -3,8 +3,6 @@
 
 namespace lockstep::gpu {
 
-void flip(Task& task) {
-  move_elements(task, images::axis_maps("flip", task.spec(), task.parameters()));
-}
+void flip(Task& task) { move_elements(task, images::flip_maps(task.spec(), task.parameters())); }
 
 }  // namespace lockstep::gpu

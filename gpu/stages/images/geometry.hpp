@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "gpu/stage/task.hpp"
 
 namespace lockstep::gpu {

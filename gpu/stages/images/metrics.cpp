@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/images/value_range.hpp"
 

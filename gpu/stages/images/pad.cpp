@@ -3,8 +3,6 @@
 
 namespace lockstep::gpu {
 
-void pad(Task& task) {
-  move_elements(task, images::axis_maps("pad", task.spec(), task.parameters()));
-}
+void pad(Task& task) { move_elements(task, images::pad_maps(task.spec(), task.parameters())); }
 
 }  // namespace lockstep::gpu

@@ -1,7 +1,7 @@
 #include "gpu/stages/images/remove_background.hpp"
 
 #include "core/base/parallel.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "gpu/stages/catalog.hpp"
 
 namespace lockstep::gpu {

@@ -3,6 +3,6 @@
 
 namespace lockstep::gpu {
 
-void resize(Task& task) { warp(task, images::warp_of("resize", task.specs(), task.parameters())); }
+void resize(Task& task) { warp(task, images::resize_warp(task.specs(), task.parameters())); }
 
 }  // namespace lockstep::gpu

@@ -1,6 +1,6 @@
 #include "gpu/stages/images/to_grey.hpp"
 
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "gpu/stages/catalog.hpp"
 
 namespace lockstep::gpu {

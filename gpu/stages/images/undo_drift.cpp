@@ -4,7 +4,7 @@
 namespace lockstep::gpu {
 
 void undo_drift(Task& task) {
-  warp(task, images::warp_of("undo_drift", task.specs(), task.parameters()));
+  warp(task, images::undo_drift_warp(task.specs(), task.parameters()));
 }
 
 }  // namespace lockstep::gpu

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "gpu/array/convert.hpp"
 #include "gpu/array/reorder.hpp"
 #include "gpu/operators/matrix.hpp"

@@ -1,4 +1,4 @@
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/linalg/ratios.hpp"
 #include "gpu/stages/linalg/system.hpp"

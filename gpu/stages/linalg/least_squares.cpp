@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "gpu/solvers/cgls.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/linalg/dense.hpp"

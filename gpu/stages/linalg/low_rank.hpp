@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "gpu/stages/linalg/dense.hpp"
 
 namespace lockstep::gpu {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "gpu/array/algorithms.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/linalg/ratios.hpp"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 
 namespace lockstep::gpu {
 namespace {

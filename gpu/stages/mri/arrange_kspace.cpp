@@ -1,4 +1,4 @@
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/primitives/transpose.hpp"
 

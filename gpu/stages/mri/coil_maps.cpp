@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/linalg/dense.hpp"
 #include "gpu/stages/mri/encoding.hpp"
@@ -27,7 +27,7 @@ Index middle_of(const Volumes& box, const Volumes& whole) {
 
 /// The calibration matrix has a row for each patch, with its coils in turn.
 DenseMatrix patches_of(const std::vector<Complex<double>>& middle, const Volumes& limit,
-                       const mri::Calibration& found) {
+                       const mri::CalibrationRegion& found) {
   const auto& [block, kernel] = found;
   const Index origin = middle_of(limit, limit) - middle_of(block, limit);
   const std::vector<Index> corners =
@@ -60,7 +60,7 @@ std::vector<Complex<double>> projector_of(Task& task, const DenseMatrix& patches
   return fetch(as_complex(projector.data()), projector.size());
 }
 
-void maps_of_slice(Task& task, const mri::Layout& layout, Index slice) {
+void maps_of_slice(Task& task, const mri::KspaceLayout& layout, Index slice) {
   const Volumes space = layout.images.times(1);
   const Index coils = layout.coils;
   const Index sets = mri::sets_of(task.spec(), task.parameters());
@@ -75,7 +75,7 @@ void maps_of_slice(Task& task, const mri::Layout& layout, Index slice) {
   average_middle(samples_of(task) + slice * layout.samples().size() / layout.slices,
                  space.times(layout.frames()), coils, limit, means.data(), sampled.data());
   const std::vector<Complex<double>> middle = fetch(means.data(), coils * limit.size());
-  const mri::Calibration found =
+  const mri::CalibrationRegion found =
       mri::find_calibration(limit, fetch(sampled.data(), limit.size()), task.parameters());
   const std::vector<Complex<double>> projector =
       projector_of(task, patches_of(middle, limit, found));

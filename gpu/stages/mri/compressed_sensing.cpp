@@ -1,4 +1,4 @@
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "gpu/solvers/fista.hpp"
 #include "gpu/solvers/total_variation.hpp"
 #include "gpu/stages/catalog.hpp"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/stages/mri/stages.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "gpu/array/algorithms.hpp"
 #include "gpu/operators/wavelets.hpp"
 

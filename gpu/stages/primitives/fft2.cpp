@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 #include "gpu/operators/fft.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/primitives/arithmetic.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 #include "gpu/stage/task.hpp"
 #include "gpu/stages/primitives/lines.hpp"
 

@@ -6,7 +6,7 @@
 namespace lockstep::gpu {
 
 void matmul(Task& task) {
-  const primitives::Product product = primitives::product_of(task.spec(), task.spec("right"));
+  const primitives::MatmulShape product = primitives::product_of(task.spec(), task.spec("right"));
   const Matrices size{product.batch, product.rows, product.depth, product.columns,
                       product.one_right ? 0 : product.depth * product.columns};
   with_precision(task, [&]<class T>(T) {

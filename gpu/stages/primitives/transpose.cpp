@@ -1,6 +1,6 @@
 #include "gpu/stages/primitives/transpose.hpp"
 
-#include "core/stages/primitives/stages.hpp"
+#include "core/stages/primitives/definitions.hpp"
 #include "gpu/array/reorder.hpp"
 #include "gpu/stages/catalog.hpp"
 

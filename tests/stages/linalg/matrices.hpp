@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/stages/linalg/stages.hpp"
+#include "core/stages/linalg/definitions.hpp"
 #include "tests/stages/suites.hpp"
 
 namespace lockstep::test {

@@ -10,7 +10,7 @@
 namespace lockstep::mri {
 
 /// The extents of k-space, whose axes are slices, frames, coils, and then two or three of space.
-struct Layout {
+struct KspaceLayout {
   Index coils = 1;
   Volumes images;  ///< There is one image for each frame of each slice.
   Index slices = 1;
@@ -22,7 +22,7 @@ struct Layout {
 };
 
 /// The layout of a reconstruction's k-space, with the number of sets in its maps.
-Layout layout_of(const InputSpecs& inputs);
+KspaceLayout layout_of(const InputSpecs& inputs);
 
 /// The spec of a reconstruction's result, which has an image for each set of maps.
 ArraySpec solution_of(const InputSpecs& inputs);
@@ -37,7 +37,7 @@ Index sets_of(const ArraySpec& kspace, const Parameters& parameters);
 std::vector<int> space_axes(const ArraySpec& spec, const Parameters& parameters);
 
 /// The layout of k-space. Throws InputError unless an axis "coil" comes before those of space.
-Layout layout_of(const ArraySpec& kspace);
+KspaceLayout layout_of(const ArraySpec& kspace);
 
 /// The attributes that hold for an image and its k-space alike: its field of view and its times.
 Attributes acquisition_of(const ArraySpec& spec);
@@ -57,18 +57,18 @@ std::vector<std::uint8_t> kept_lines(const ArraySpec& spec, const Parameters& pa
 
 /// ESPIRiT's calibration block and kernel, as lengths along z, y and x. A box of length n starts at
 /// index N / 2 - n / 2.
-struct Calibration {
+struct CalibrationRegion {
   Volumes block;
   Volumes kernel;
 };
 
 /// The largest box of k-space that coil_maps looks at.
-Volumes calibration_limit(const Layout& layout, const Parameters& parameters);
+Volumes calibration_limit(const KspaceLayout& layout, const Parameters& parameters);
 
 /// Finds the largest fully sampled block. `sampled` is 1 for each place within `limit` that was
 /// measured. Throws InputError if the block is too small.
-Calibration find_calibration(const Volumes& limit, const std::vector<std::uint8_t>& sampled,
-                             const Parameters& parameters);
+CalibrationRegion find_calibration(const Volumes& limit, const std::vector<std::uint8_t>& sampled,
+                                   const Parameters& parameters);
 
 constexpr int power_iterations = 30;
 constexpr double crop_width = 0.05;

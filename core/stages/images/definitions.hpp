@@ -77,8 +77,6 @@ struct AxisMap {
 std::vector<AxisMap> crop_maps(const ArraySpec& spec, const Parameters& parameters);
 std::vector<AxisMap> pad_maps(const ArraySpec& spec, const Parameters& parameters);
 std::vector<AxisMap> flip_maps(const ArraySpec& spec, const Parameters& parameters);
-std::vector<AxisMap> axis_maps(const std::string& kind, const ArraySpec& spec,
-                               const Parameters& parameters);
 
 /// An affine map: the input's z, y and x, each as weights of the output's z, y, x and 1.
 using Affine = std::array<std::array<double, 4>, 3>;
@@ -94,7 +92,6 @@ struct Warp {
 Warp resize_warp(const InputSpecs& inputs, const Parameters& parameters);
 Warp affine_warp(const InputSpecs& inputs, const Parameters& parameters);
 Warp undo_drift_warp(const InputSpecs& inputs, const Parameters& parameters);
-Warp warp_of(const std::string& kind, const InputSpecs& inputs, const Parameters& parameters);
 
 /// find_drift blurs the correlation by this many pixels. It leaves unwhitened the frequencies that
 /// are weaker than the floor times the mean.

@@ -1,4 +1,4 @@
-#include "core/stages/ct/parallel_geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -13,28 +13,28 @@ namespace {
 
 constexpr double pi = std::numbers::pi;
 
-struct Gap {
+struct AngularGap {
   double width;
   double end;
 };
 
 /// The gaps between the angles on a circle of the given period, widest first.
-std::vector<Gap> gaps_between(std::vector<double> angles, double period) {
+std::vector<AngularGap> gaps_between(std::vector<double> angles, double period) {
   for (double& angle : angles) angle -= period * std::floor(angle / period);
   std::ranges::sort(angles);
-  std::vector<Gap> gaps;
+  std::vector<AngularGap> gaps;
   double previous = angles.back() - period;
   for (const double angle : angles) {
     gaps.push_back({angle - previous, angle});
     previous = angle;
   }
-  std::ranges::stable_sort(gaps, std::greater(), &Gap::width);
+  std::ranges::stable_sort(gaps, std::greater(), &AngularGap::width);
   return gaps;
 }
 
 double distance(double a, double b) { return std::abs(std::remainder(a - b, 2 * pi)); }
 
-Estimate estimate_at(const std::vector<double>& angles, double direction) {
+ViewInterpolation estimate_at(const std::vector<double>& angles, double direction) {
   const auto nearest =
       std::ranges::min_element(angles, {}, [&](double a) { return distance(a, direction); });
   // A baseline of twice the reach keeps extrapolation from amplifying noise.
@@ -67,12 +67,12 @@ bool one_direction(const std::vector<double>& angles) {
 
 double missing_wedge(const std::vector<double>& angles) {
   if (one_direction(angles)) return 0;
-  const std::vector<Gap> gaps = gaps_between(angles, pi);
+  const std::vector<AngularGap> gaps = gaps_between(angles, pi);
   return gaps[0].width > std::max(wedge_least, wedge_ratio * gaps[1].width) ? gaps[0].width : 0;
 }
 
 std::vector<OpposedViews> opposed_views(const std::vector<double>& angles) {
-  const Gap unseen = gaps_between(angles, 2 * pi).front();
+  const AngularGap unseen = gaps_between(angles, 2 * pi).front();
   const double surplus = pi - unseen.width;  // How far the scan goes beyond half a turn.
   if (surplus < -wedge_least - same_direction) {
     throw InputError(fmt::format(

@@ -9,7 +9,7 @@
 
 namespace lockstep::deconvolution {
 
-struct Layout {
+struct BlurLayout {
   Volumes image;
   Volumes psf;
   Volumes grid;  ///< The padded array that is transformed, with the image at its start.
@@ -25,7 +25,7 @@ struct Layout {
 /// unless the parameter `psf_cleaning` says not to. Its values must be finite.
 void clean_psf(std::span<double> psf, const Volumes& shape, const Parameters& parameters);
 
-Layout layout_of(const InputSpecs& inputs, const Parameters& parameters);
+BlurLayout layout_of(const InputSpecs& inputs, const Parameters& parameters);
 
 /// Throws the InputError for a PSF that has no positive value, or a value that is not finite.
 [[noreturn]] void refuse_psf();
@@ -43,6 +43,6 @@ constexpr Index pedestal_count(Index size, double least_over_peak) {
 constexpr double least_weight = 0.1;
 constexpr double least_blurred = 1e-4;
 constexpr double least_gradient = 1e-3;
-constexpr double least_ahead = 0.1;
+constexpr double least_extrapolated = 0.1;
 
 }  // namespace lockstep::deconvolution

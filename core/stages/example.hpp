@@ -91,7 +91,7 @@ class Draw {
 };
 
 /// The inputs and parameters of one call of a stage.
-struct Example {
+struct StageExample {
   Arrays inputs;
   ParameterValues parameters;
 };
@@ -100,15 +100,15 @@ struct Example {
 std::string any_border(Draw& draw);
 
 /// Random images or volumes, with `dimensions` to match. No side is shorter than `least`.
-Example on_images(Draw& draw, ParameterValues parameters, Index least = 1, Index most = 300);
+StageExample on_images(Draw& draw, ParameterValues parameters, Index least = 1, Index most = 300);
 
 /// Adds the parameters that make a solver take exactly three steps.
 ParameterValues few_steps(ParameterValues parameters);
 
 /// Draws an example of a built-in stage.
-Example draw_example(const std::string& kind, Draw& draw);
+StageExample draw_example(const std::string& kind, Draw& draw);
 
 /// A description such as "float32 (y 7, x 131), signed, scale 1e-3, sigma 2".
-std::string describe(const Example& example, const Draw& draw);
+std::string describe(const StageExample& example, const Draw& draw);
 
 }  // namespace lockstep::selftest

@@ -1,8 +1,8 @@
-#include "core/stages/ct/scan.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 
 #include <fmt/format.h>
 
-#include "core/stages/ct/stages.hpp"
+#include "core/stages/ct/definitions.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
@@ -50,22 +50,22 @@ Names scan_axes(int rank) {
   return rank == 2 ? Names{"angle", "column"} : Names{"angle", "row", "column"};
 }
 
-Holds stated_holding(const ArraySpec& scan, const Parameters& parameters) {
+ScanQuantity stated_holding(const ArraySpec& scan, const Parameters& parameters) {
   const std::string said = parameters.has("holds") && parameters.choice("holds") != "automatic"
                                ? parameters.choice("holds")
                                : lower_case(scan.attributes[attribute::unit]);
-  if (said.starts_with("line")) return Holds::line_integrals;
-  if (said == "transmission") return Holds::transmission;
-  return said == "counts" ? Holds::counts : Holds::unsure;
+  if (said.starts_with("line")) return ScanQuantity::line_integrals;
+  if (said == "transmission") return ScanQuantity::transmission;
+  return said == "counts" ? ScanQuantity::counts : ScanQuantity::unsure;
 }
 
 bool is_normalized(const ArraySpec& scan, const Parameters& parameters) {
-  const Holds holds = stated_holding(scan, parameters);
-  return holds == Holds::transmission || holds == Holds::line_integrals;
+  const ScanQuantity holds = stated_holding(scan, parameters);
+  return holds == ScanQuantity::transmission || holds == ScanQuantity::line_integrals;
 }
 
 bool is_logged(const ArraySpec& scan, const Parameters& parameters) {
-  return stated_holding(scan, parameters) == Holds::line_integrals;
+  return stated_holding(scan, parameters) == ScanQuantity::line_integrals;
 }
 
 Names unless_logged(const ArraySpec& scan, const char* remedy) {

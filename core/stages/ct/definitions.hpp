@@ -6,12 +6,12 @@ namespace lockstep::ct {
 
 /// The quantity that a scan holds. `unsure` is taken for line integrals, unless its values are too
 /// large.
-enum class Holds { counts, transmission, line_integrals, unsure };
+enum class ScanQuantity { counts, transmission, line_integrals, unsure };
 
 /// The quantity that the parameter `holds` states, or else the scan's unit.
-Holds stated_holding(const ArraySpec& scan, const Parameters& parameters);
+ScanQuantity stated_holding(const ArraySpec& scan, const Parameters& parameters);
 /// The quantity that line_integrals takes its input for.
-Holds what_it_holds(const InputSpecs& inputs, const Parameters& parameters);
+ScanQuantity what_it_holds(const InputSpecs& inputs, const Parameters& parameters);
 
 /// No X-ray comes through this many attenuation lengths, so a larger value must be counts.
 /// refuse_counts throws the InputError that says so.
@@ -23,11 +23,11 @@ constexpr double least_transmission = 1e-6;
 
 /// The coefficients of the squared frequencies in paganin's filter, which are in cycles a column
 /// (across) and cycles a row (down).
-struct Blur {
+struct PaganinCoefficients {
   double across;
   double down;
 };
-Blur paganin_blur(const ArraySpec& scan, const Parameters& parameters);
+PaganinCoefficients paganin_blur(const ArraySpec& scan, const Parameters& parameters);
 
 /// Whether fbp_filter or fdk_filter weights the scan as that of an offset detector.
 bool is_offset(const ArraySpec& scan, const Parameters& parameters);

@@ -8,7 +8,7 @@
 namespace lockstep::primitives {
 
 /// An array seen as (outer, length, inner), with the axis that a stage works along in the middle.
-struct Lines {
+struct AxisLines {
   Index outer = 1;
   Index length = 1;
   Index inner = 1;
@@ -19,13 +19,13 @@ int axis_named(const ArraySpec& spec, const std::string& name);
 
 /// The axis that the parameter `axis` names, or nothing for "all".
 std::optional<int> working_axis(const ArraySpec& spec, const Parameters& parameters);
-Lines lines_of(const ArraySpec& spec, const Parameters& parameters);
+AxisLines lines_of(const ArraySpec& spec, const Parameters& parameters);
 
 /// The permutation that `axes` names: axis i of the result is axis order[i] of the input.
 std::vector<int> axis_order(const ArraySpec& spec, const Parameters& parameters);
 
 /// `batch` products of a rows x depth matrix and a depth x columns one.
-struct Product {
+struct MatmulShape {
   Index batch = 1;
   Index rows = 1;
   Index depth = 1;
@@ -33,7 +33,7 @@ struct Product {
   bool one_right = true;  ///< Whether the same right matrix serves every product.
 };
 
-Product product_of(const ArraySpec& left, const ArraySpec& right);
+MatmulShape product_of(const ArraySpec& left, const ArraySpec& right);
 
 /// An array seen as a stack of images; a vector is one image of one row.
 struct Planes {

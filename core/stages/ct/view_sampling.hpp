@@ -55,14 +55,14 @@ constexpr double odd_view_floor = 1e-4;
 
 /// The projection in `direction` is estimated linearly from the first two of these views. The third
 /// replaces one that is a bad frame; it repeats the second if there is no other.
-struct Estimate {
+struct ViewInterpolation {
   double direction;
   std::array<Index, 3> views;
 };
 
 struct OpposedViews {
-  Estimate front;
-  Estimate back;  ///< The direction half a turn from the front.
+  ViewInterpolation front;
+  ViewInterpolation back;  ///< The direction half a turn from the front.
 };
 
 /// Up to 16 pairs of opposite directions. Throws InputError if the scan falls well short of half a

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/stage/call.hpp"
-#include "core/stages/images/stages.hpp"
+#include "core/stages/images/definitions.hpp"
 #include "core/stages/images/volumes.hpp"
 
 namespace lockstep::filters {
@@ -24,13 +24,13 @@ bool spares_outliers(const ArraySpec& spec, const Parameters& parameters);
 StageDeclaration around_missing(StageDeclaration stage);
 
 /// How a backend fills in NaN before such a filter.
-struct Filling {
+struct NanFill {
   Volumes shape;
   Index reach;
   bool restores;  ///< Whether the first output gets the NaN back; a solver's state does not.
 };
 
 /// The filling that a call needs, or nothing if it lets NaN spread.
-std::optional<Filling> filling_of(const Call& call, const InputSpecs& inputs);
+std::optional<NanFill> filling_of(const Call& call, const InputSpecs& inputs);
 
 }  // namespace lockstep::filters

@@ -12,7 +12,7 @@ Descriptor open_or_throw(const Path& file, int flags);
 void write_at(const Descriptor& file, Index offset, std::span<const std::byte> bytes);
 
 /// Waits until what was written is on the disk.
-void settle(const Descriptor& file);
+void sync_to_disk(const Descriptor& file);
 
 /// Writes parts of an existing file from many threads at once. On tmpfs, `write` lets only one
 /// thread copy at a time, so long runs go through a memory map there.
@@ -27,7 +27,7 @@ class ParallelWriter {
   void prepare(Index offset, Index size) const;
 
   void write(Index offset, std::span<const std::byte> bytes) const;
-  void settle() const { io::settle(file_); }
+  void sync_to_disk() const { io::sync_to_disk(file_); }
 
  private:
   [[nodiscard]] bool maps(Index offset, Index size) const;

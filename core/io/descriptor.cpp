@@ -1,4 +1,4 @@
-#include "core/io/open_file.hpp"
+#include "core/io/descriptor.hpp"
 
 #include <cstring>
 
@@ -26,7 +26,7 @@ void write_at(const Descriptor& file, Index offset, std::span<const std::byte> b
   }
 }
 
-void settle(const Descriptor& file) {
+void sync_to_disk(const Descriptor& file) {
   if (fdatasync(file.get()) != 0) throw InputError(system_message());
 }
 

@@ -1,4 +1,4 @@
-#include "core/stages/examples/draw.hpp"
+#include "core/stages/example.hpp"
 
 #include <utility>
 
@@ -11,7 +11,7 @@ std::string any_border(Draw& draw) {
   return draw.one_of({filters::border_names.begin(), filters::border_names.end()});
 }
 
-Example on_images(Draw& draw, ParameterValues parameters, Index least, Index most) {
+StageExample on_images(Draw& draw, ParameterValues parameters, Index least, Index most) {
   const bool volumes = draw.integer(0, 2) == 0;
   parameters["dimensions"] = Index{volumes ? 3 : 2};
   const auto length = [&](Index longest) { return least - 1 + draw.size(longest); };
@@ -26,12 +26,12 @@ ParameterValues few_steps(ParameterValues parameters) {
   return parameters;
 }
 
-Example draw_example(const std::string& kind, Draw& draw) {
+StageExample draw_example(const std::string& kind, Draw& draw) {
   draw.window = 2 * draw.integer(1, 3) + 1;
   return find_stage(kind).example(draw);
 }
 
-std::string describe(const Example& example, const Draw& draw) {
+std::string describe(const StageExample& example, const Draw& draw) {
   Names parts{describe(example.inputs.at("input").spec()), draw.describe()};
   for (const auto& [name, value] : example.parameters) parts.push_back(name + " " + to_text(value));
   return join(parts);
