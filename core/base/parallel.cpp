@@ -29,10 +29,10 @@ void parallel_for(Index count, const Monitor& monitor, const std::function<void(
   if (error) std::rethrow_exception(error);
 }
 
-void parallel_ranges(Index count, Index read_unit, const Monitor& monitor,
+void parallel_ranges(Index count, Index grain, const Monitor& monitor,
                      const std::function<void(Range)>& body) {
-  parallel_for((count + read_unit - 1) / read_unit, monitor,
-               [&](Index run) { body({run * read_unit, std::min(count, (run + 1) * read_unit)}); });
+  parallel_for((count + grain - 1) / grain, monitor,
+               [&](Index run) { body({run * grain, std::min(count, (run + 1) * grain)}); });
 }
 
 }  // namespace lockstep

@@ -21,8 +21,8 @@ Index thread_count();
 /// depend on which thread ran what.
 void parallel_for(Index count, const Monitor& monitor, const std::function<void(Index)>& body);
 
-/// The same for cheap items, handed out in runs of `read_unit`.
-void parallel_ranges(Index count, Index read_unit, const Monitor& monitor,
+/// The same for cheap items, handed out in runs of `grain`.
+void parallel_ranges(Index count, Index grain, const Monitor& monitor,
                      const std::function<void(Range)>& body);
 
 }  // namespace lockstep

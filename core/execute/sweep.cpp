@@ -63,7 +63,7 @@ InputError other_shape(const ArraySpec& first, const ArraySpec& other) {
                                 describe(first), describe(other)));
 }
 
-/// `variant` gives a survey, and the key to take from it.
+/// `variant` gives a partial plan, and the key to take from it.
 Source run_variants(Explorer& explorer, const MemoryLimit& limit, const Axis& along,
                     const Names& slices, const Monitor& monitor,
                     const std::function<std::pair<PartialPlan, std::string>(Index)>& variant) {

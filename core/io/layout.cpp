@@ -62,11 +62,11 @@ void read_runs(const Bytes& bytes, const StorageLayout& layout, const Box& box, 
     });
     decode(layout, out.bytes());
   };
-  const Index read_unit = (Index{1} << 21) / size;
-  if (!bytes.packed) return parallel_ranges(into.size(), read_unit, monitor, read_range);
-  for (Index from = 0; from < into.size(); from += read_unit) {
+  const Index grain = (Index{1} << 21) / size;
+  if (!bytes.packed) return parallel_ranges(into.size(), grain, monitor, read_range);
+  for (Index from = 0; from < into.size(); from += grain) {
     monitor.report(static_cast<double>(from) / static_cast<double>(into.size()));
-    read_range({from, std::min(into.size(), from + read_unit)});
+    read_range({from, std::min(into.size(), from + grain)});
   }
 }
 

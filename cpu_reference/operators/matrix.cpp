@@ -82,7 +82,7 @@ void SystemMatrix<E>::with_rows(Range rows, Use use) const {
 template <class E>
 Vector<E> SystemMatrix<E>::forward(const Vector<E>& x, Range rows) const {
   Vector<E> y(rows.size());
-  parallel_ranges(rows.size(), read_unit(), monitor_, [&](Range run) {
+  parallel_ranges(rows.size(), grain(), monitor_, [&](Range run) {
     with_rows({rows.from + run.from, rows.from + run.to}, [&](const auto& block, Index top) {
       multiply_rows(block, ConstVectorView<E>(x.data(), shape.columns),
                     VectorView<E>(&y[top - rows.from], block.rows()));
@@ -94,7 +94,7 @@ Vector<E> SystemMatrix<E>::forward(const Vector<E>& x, Range rows) const {
 /// A fixed number of parts is summed apart, whatever the number of threads.
 template <class E>
 Vector<E> SystemMatrix<E>::adjoint(const Vector<E>& y, Range rows) const {
-  const Index part = std::max(read_unit(), rows.size() / 16 + 1);
+  const Index part = std::max(grain(), rows.size() / 16 + 1);
   std::vector<Vector<E>> sums((rows.size() + part - 1) / part, Vector<E>(shape.columns));
   parallel_ranges(rows.size(), part, monitor_, [&](Range run) {
     with_rows({rows.from + run.from, rows.from + run.to}, [&](const auto& block, Index top) {

@@ -54,9 +54,7 @@ class SystemMatrix {
   template <class Use>
   void with_rows(Range rows, Use use) const;
 
-  [[nodiscard]] Index read_unit() const {
-    return 1 + 4 * vector_grain * shape.rows / entries_.size();
-  }
+  [[nodiscard]] Index grain() const { return 1 + 4 * vector_grain * shape.rows / entries_.size(); }
 
   Arrays parts_;  ///< They keep the spans below valid.
   Array entries_;

@@ -67,7 +67,7 @@ TEST(StagingBuffer, CarriesArraysLargerThanItsBuffer) {
   expect_round_trips(*worker_with_ferries());
 }
 
-TEST(FerryOnGpu, CarriesArraysLargerThanItsBuffer) {
+TEST(StagingOnGpu, CarriesArraysLargerThanItsBuffer) {
   if (have_backend("cuda")) expect_round_trips(*start_worker("cuda", {installation()}));
 }
 

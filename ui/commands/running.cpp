@@ -79,7 +79,7 @@ void connectChecks(Workbench& bench) {
   QObject::connect(&bench.checks, &Checks::completed, &bench, [&bench] { showVerdict(bench); });
   QObject::connect(&bench.checks, &Checks::changed, &bench, retract);
   QObject::connect(&bench.session, &Session::backendChanged, &bench, retract);
-  QObject::connect(&bench.session, &Session::surveyed, &bench, [retract, &bench] {
+  QObject::connect(&bench.session, &Session::planned, &bench, [retract, &bench] {
     retract();
     askForTrust(bench);
     const execute::PartialPlan& partial_plan = bench.session.partial_plan();

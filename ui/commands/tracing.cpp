@@ -255,7 +255,7 @@ void Tracing::addTo(QMenu& menu) {
       ready);
 
   connect(&checks, &Checks::changed, this, &Tracing::showPin);
-  connect(&bench_.session, &Session::surveyed, this, &Tracing::showPin);
+  connect(&bench_.session, &Session::planned, this, &Tracing::showPin);
   connect(bench_.form, &Form::sweepAsked, this,
           [this](const std::string& id, const std::string& name) {
             bench_.attempt([&] { askSweep(id, name); });
@@ -276,7 +276,7 @@ void Tracing::addTo(QMenu& menu) {
   });
   connect(bench_.view, &StageView::seriesClosed, this,
           [this] { bench_.notices->dismiss("series"); });
-  for (const auto signal : {&Session::surveyed, &Session::backendChanged}) {
+  for (const auto signal : {&Session::planned, &Session::backendChanged}) {
     connect(&bench_.session, signal, this, [this] {
       series_.reset();
       bench_.view->closeSeries();

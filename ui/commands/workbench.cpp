@@ -28,7 +28,7 @@ Workbench::Workbench(QMainWindow& mainWindow, Settings settings)
   connect(&checks, &Checks::done, this, &Workbench::tell);
   for (const auto signal : {&Jobs::started, &Jobs::finished})
     connect(&session.jobs, signal, this, &Workbench::updateActions);
-  for (const auto signal : {&Session::surveyed, &Session::backendChanged})
+  for (const auto signal : {&Session::planned, &Session::backendChanged})
     connect(&session, signal, this, [this] { notices->dismiss("error"); });
 }
 

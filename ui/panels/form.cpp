@@ -17,7 +17,7 @@ Form::Form(Session& session) : session_(session) {
   setFocusPolicy(Qt::NoFocus);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   connect(&session.document, &Document::changed, this, &Form::refresh);
-  connect(&session, &Session::surveyed, this, &Form::refresh);
+  connect(&session, &Session::planned, this, &Form::refresh);
   rebuild();
 }
 

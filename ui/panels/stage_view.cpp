@@ -79,7 +79,7 @@ StageView::StageView(Session& session, Checks& checks, StageModel& model)
     hold->setChecked(false);
     viewer->showNothing();
   });
-  for (const auto signal : {&Session::surveyed, &Session::backendChanged, &Session::runEnded}) {
+  for (const auto signal : {&Session::planned, &Session::backendChanged, &Session::runEnded}) {
     connect(&session, signal, this, [this] {
       refresh();
       viewer->retry();

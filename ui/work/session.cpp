@@ -107,14 +107,14 @@ void Session::cancel() {
   jobs.cancel({Queue::open, Queue::view, Queue::before, Queue::check, Queue::save});
 }
 
-/// Every job surveys afresh, so it is also the first to see that a file has changed.
+/// Every job plans afresh, so it is also the first to see that a file has changed.
 void Session::adopt(const execute::PartialPlan& fresh, int revision) {
   if (revision != revision_ || (surveyed_ && fresh.fingerprints == partial_plan_.fingerprints))
     return;
   partial_plan_ = fresh;
   surveyed_ = true;
   watchFiles();
-  Q_EMIT surveyed();
+  Q_EMIT planned();
 }
 
 void Session::watchFiles() {

@@ -105,7 +105,7 @@ class Session : public QObject {
   Jobs jobs;
 
  Q_SIGNALS:
-  void surveyed();
+  void planned();
   void ran();  ///< A stage has run or failed.
   void runEnded();
   void backendChanged();

@@ -23,7 +23,7 @@ QString cellText(const StageModel::Row& row, int column) {
 
 StageModel::StageModel(Session& session, Checks& checks) : session_(session), checks_(checks) {
   connect(&session.document, &Document::changed, this, &StageModel::refresh);
-  for (const auto signal : {&Session::surveyed, &Session::ran, &Session::backendChanged})
+  for (const auto signal : {&Session::planned, &Session::ran, &Session::backendChanged})
     connect(&session, signal, this, &StageModel::refresh);
   connect(&checks, &Checks::changed, this, &StageModel::refresh);
   const auto mark = [this](const std::string& stage) {

@@ -37,7 +37,7 @@ class Verifier final : public CheckLoop {
       : CheckLoop(plan, by_rounding(options), observer, baseline.arrays()),
         baseline_(baseline),
         require_identical_(options.require_identical) {
-    panel_.sides.recorded = baseline.record.backend.precision;
+    backends_.sides.recorded = baseline.record.backend.precision;
     report_.reference = recorded_side(baseline.record);
     report_.wording = {"new", "baseline"};
     report_.over_time = true;
@@ -61,7 +61,7 @@ class Verifier final : public CheckLoop {
                    const Observer& observer) override {
     if (!baseline_.corrected_since(step).empty()) {
       // What was recorded answers another question, so no backend is held to it.
-      return blamed_if_wrong(try_stage(step, index, std::move(work), panel_.sides, observer));
+      return blamed_if_wrong(try_stage(step, index, std::move(work), backends_.sides, observer));
     }
     const Step& recorded = recorded_step(step);
     StageTrial trial = replay(step, recorded, index, part, std::move(work), observer);
@@ -81,7 +81,7 @@ class Verifier final : public CheckLoop {
     if (obstacle_to(step)) return;
     if (const std::string correction = baseline_.corrected_since(step); !correction.empty()) {
       report_.notes.push_back(fmt::format("{} So {} was judged against {}, on its recorded input.",
-                                          correction, step.name, panel_.sides.reference.name()));
+                                          correction, step.name, backends_.sides.reference.name()));
       return;
     }
     if (report.judgement.basis == same_bits_basis && cut.axis >= 0 &&
@@ -94,14 +94,14 @@ class Verifier final : public CheckLoop {
     const RecordedStage* timed = find_named(baseline_.record.stages, step.name);
     report.reference_seconds = timed ? timed->seconds : not_measured;
     report.slower = !trial.phase && timed && cut == timed->cut &&
-                    panel_.sides.tested.runs_kernels() == baseline_.record.on_gpu &&
+                    backends_.sides.tested.runs_kernels() == baseline_.record.on_gpu &&
                     much_slower(report, baseline_.record.on_gpu);
   }
 
   [[nodiscard]] StageTrial blamed_if_wrong(StageTrial trial) const {
     if (is_divergence(trial.report.judgement.verdict))
       trial.report.blame =
-          blame(std::nullopt, trial.report.judgement, panel_.sides.reference.name());
+          blame(std::nullopt, trial.report.judgement, backends_.sides.reference.name());
     return trial;
   }
 
@@ -120,7 +120,8 @@ class Verifier final : public CheckLoop {
           array_from(work.derive().outputs.back().as(history.spec().dtype),
                      [&](Index i) { return i < history.size() ? history.at(i) : not_measured; });
     }
-    StageTrial trial = replay_stage(step, index, std::move(work), before, panel_.sides, observer);
+    StageTrial trial =
+        replay_stage(step, index, std::move(work), before, backends_.sides, observer);
     StageReport& report = trial.report;
     report.counterpart = "the baseline";
     if (report.judgement.verdict == Verdict::diverged)
@@ -139,7 +140,7 @@ class Verifier final : public CheckLoop {
   }
 
   StageTrial steps_today(const StageTrial& whole, const Step& step, std::size_t index) {
-    return blamed_if_wrong(try_solver(step, index, whole.work, panel_.sides, observer_));
+    return blamed_if_wrong(try_solver(step, index, whole.work, backends_.sides, observer_));
   }
 
   /// A solver that ran when it was recorded, and now blows up or crashes, has a bad step.
@@ -174,9 +175,9 @@ class Verifier final : public CheckLoop {
       const Judgement& judgement = today.report.judgement;
       if (judgement.verdict > Verdict::rounding) return today;
       if (report.unsteady || !report.faults.empty()) return whole;
-      excuse(report, worst.judgement, judgement, panel_.sides.reference.name());
+      excuse(report, worst.judgement, judgement, backends_.sides.reference.name());
     } else if (worst.judgement.verdict > Verdict::rounding) {
-      excuse(report, worst.judgement, report.judgement, panel_.sides.reference.name());
+      excuse(report, worst.judgement, report.judgement, backends_.sides.reference.name());
     }
     return whole;
   }
@@ -203,7 +204,7 @@ class Verifier final : public CheckLoop {
 
   void arbitrate(StageTrial& trial, const Step& step, const Step& recorded, const StepPart& part,
                  const Monitor& monitor) {
-    const Sides& sides = panel_.sides;
+    const Sides& sides = backends_.sides;
     const StageDeclaration& stage = *trial.work.stage;
     StageReport& report = trial.report;
     const auto by_reference = [&](std::vector<Array> outputs) -> std::optional<Judgement> {

@@ -37,7 +37,7 @@ CheckLoop::CheckLoop(const Plan& plan, const CompareOptions& options, const Obse
     : plan_(plan),
       observer_(observer),
       options_(options),
-      panel_(options),
+      backends_(options),
       values_(std::move(known), room_for_values(options)) {
   plan.check_backend(report_.backend = sides().tested.info());
   if (!options.memory) return;

@@ -51,7 +51,7 @@ class CheckLoop {
 
   [[nodiscard]] bool finished() const { return report_.stages.size() == plan_.steps.size(); }
   [[nodiscard]] const Report& report() const { return report_; }
-  [[nodiscard]] const Sides& sides() const { return panel_.sides; }
+  [[nodiscard]] const Sides& sides() const { return backends_.sides; }
 
  protected:
   /// Steps read the `known` arrays where those have the key. Throws Unavailable if the tested
@@ -79,7 +79,7 @@ class CheckLoop {
   const Plan& plan_;
   const Observer& observer_;
   CompareOptions options_;
-  CheckBackends panel_;
+  CheckBackends backends_;
   Values values_;
   Report report_;
 

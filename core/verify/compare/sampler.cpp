@@ -80,8 +80,8 @@ Sampler::Sampler(const Plan& plan, const CompareOptions& options, const SampleDe
     : plan_(plan),
       sampling_(sampling),
       illustrations_(options.illustrations),
-      panel_(options),
-      blank_{tested, panel_.sides.reference.info()} {
+      backends_(options),
+      blank_{tested, backends_.sides.reference.info()} {
   plan.check_backend(blank_.reference, false);
 }
 
@@ -91,7 +91,7 @@ StageReport Sampler::judge_part(const StepEvent& event, const Slab& part,
   const Slab& slab = event.slab;
   Side tested(event.backend.info().name,
               [&](const std::string&) { return std::make_unique<Borrowed>(event.backend); });
-  const Sides& usual = panel_.sides;
+  const Sides& usual = backends_.sides;
   const Sides sides{tested, usual.reference,     usual.cpu, usual.require_identical, usual.repeats,
                     {},     usual.follow_solvers};
   const auto fetch = [&](const Handle& array, const Box& held, const Box& wanted) {

@@ -41,7 +41,7 @@ class Sampler {
   const Plan& plan_;
   SampleDesign sampling_;
   Illustrations illustrations_;
-  CheckBackends panel_;
+  CheckBackends backends_;
   Report blank_;
   std::mutex mutex_;
   std::map<std::string, Findings> found_;

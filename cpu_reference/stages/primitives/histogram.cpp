@@ -14,8 +14,8 @@ void histogram(HostTask& task) {
   const double scale = static_cast<double>(bins) / (high - low);
   std::ranges::fill(out, 0);
   std::mutex adding;
-  const Index read_unit = std::max(Index{1} << 20, 4 * bins);
-  parallel_ranges(task.input().size(), read_unit, task.monitor, [&](Range run) {
+  const Index grain = std::max(Index{1} << 20, 4 * bins);
+  parallel_ranges(task.input().size(), grain, task.monitor, [&](Range run) {
     std::vector<Index> counts(bins);
     for (Index first = run.from; first < run.to; first += Chunk::capacity) {
       const Range part{first, std::min(run.to, first + Chunk::capacity)};
