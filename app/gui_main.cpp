@@ -66,7 +66,7 @@ ExitStatus show_window(const Arguments& arguments, const std::stop_token& stop) 
   ui::Workbench& bench = window.bench();
   if (arguments.compare) {
     QObject::connect(
-        &bench.session, &ui::Session::surveyed, &bench,
+        &bench.session, &ui::Session::planned, &bench,
         [&] { bench.attempt([&] { bench.checks.compare(); }); }, Qt::SingleShotConnection);
   }
   QTimer settled;

@@ -284,14 +284,20 @@ Source Explorer::get_within(const MemoryLimit& limit, const PartialPlan& planned
                   return result.results.front().read_box(part, monitor);
                 }};
   });
-  if (streamed) return box ? crop(*streamed, *box) : *streamed;
+  // An open-ended output has another shape than was planned.
+  const auto wanted_of = [&](const ArraySpec& whole) {
+    Box actual = whole_box(whole);
+    for (int axis = 0; axis < whole.rank(); ++axis) {
+      if (wanted[axis].size() == planned.plan.specs.at(key).extent(axis)) continue;
+      if (wanted[axis].to > whole.extent(axis))
+        throw InputError(key + " is only " + describe(whole));
+      actual[axis] = wanted[axis];
+    }
+    return actual;
+  };
+  if (streamed) return crop(*streamed, wanted_of(streamed->spec));
   const Piece piece = get(planned, key, wanted, observer);
-  Box actual = whole_box(piece.whole);  // An open-ended output has another shape than was planned.
-  for (int axis = 0; axis < piece.whole.rank(); ++axis) {
-    if (wanted[axis].size() < planned.plan.specs.at(key).extent(axis)) actual[axis] = wanted[axis];
-  }
-  if (!piece.covers(actual)) throw InputError(key + " is only " + describe(piece.whole));
-  return source_of(piece.cut(actual));
+  return source_of(piece.cut(wanted_of(piece.whole)));
 }
 
 void Explorer::compute(const PartialPlan& planned, const std::string& key,

@@ -1,6 +1,7 @@
 #include "core/execute/memory.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -114,6 +115,13 @@ MemoryEstimate estimate_memory(const Job& job, const SlabPlan& slab_plan) {
     });
   }
   return need;
+}
+
+bool MemoryLimit::spills(Index array_bytes) const {
+  std::error_code error;
+  const auto room = std::filesystem::space(
+      scratch.empty() ? std::filesystem::temp_directory_path(error) : scratch, error);
+  return strict || (!error && std::cmp_greater(room.available / 2, array_bytes));
 }
 
 MemoryLimit memory_limit(std::optional<Index> given, Index processes) {

@@ -13,6 +13,10 @@ struct MemoryLimit {
   /// Work that is estimated not to fit is refused. Otherwise it is tried, if it cannot be split.
   bool strict = false;
   std::filesystem::path scratch;  ///< Empty for the temporary folder.
+
+  /// Whether an array of that size which exceeds the limit goes to scratch. Unless the limit is
+  /// strict, it stays in memory if the folder lacks the room.
+  [[nodiscard]] bool spills(Index array_bytes) const;
 };
 
 /// A strict limit of the `given` bytes, or else a share of four fifths of the free memory.

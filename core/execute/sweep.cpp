@@ -85,8 +85,8 @@ Source run_variants(Explorer& explorer, const MemoryLimit& limit, const Axis& al
       first = slice.spec;
       stacked = spec;
       stacked.axes.insert(stacked.axes.begin(), along);
-      results.emplace(stacked, stacked.bytes() <= limit.bytes / 4 ? std::nullopt
-                                                                  : std::optional(limit.scratch));
+      const bool spills = stacked.bytes() > limit.bytes / 4 && limit.spills(stacked.bytes());
+      results.emplace(stacked, spills ? std::optional(limit.scratch) : std::nullopt);
     }
     if (slice.spec.shape() != first.shape()) throw other_shape(first, slice.spec);
     keep_shared_attributes(stacked, spec);

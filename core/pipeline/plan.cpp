@@ -195,11 +195,13 @@ Parameters Step::resolve(const std::function<double(const std::string&)>& scalar
 
 void Step::check_backend(const BackendInfo& backend) const {
   if (std::ranges::count(backend.stages, declaration->name) > 0) return;
-  if (declaration->name == "kernel")
-    throw Unavailable(
-        fmt::format("stage '{}' is a CUDA kernel, which {} cannot run", name, backend.name));
-  throw Unavailable(
-      fmt::format("{} has no {} stage; is it an older build?", backend.name, declaration->name));
+  Unavailable error(
+      declaration->name == "kernel"
+          ? fmt::format("stage '{}' is a CUDA kernel, which {} cannot run", name, backend.name)
+          : fmt::format("{} has no {} stage; is it an older build?", backend.name,
+                        declaration->name));
+  error.locate(name);
+  throw Unavailable(error);
 }
 
 Names Step::warnings(const InputSpecs& specs, const Parameters& resolved,

@@ -246,8 +246,8 @@ TEST_F(Baselines, AKilledOrFailedRecordLeavesTheEarlierFile) {
   EXPECT_EQ(cli({"record", ct_parallel, "-o", file_}, "export CUDA_VISIBLE_DEVICES=-1").status, 3);
   EXPECT_THAT(folder_.files(), ElementsAre("good.h5"));
 
-  Program killed("lockstep", {"record", ct_parallel, "--input", small_scan, "-o", file_,
-                              "--backend", test_worker("minus_log:hang")});
+  RunningProgram killed("lockstep", {"record", ct_parallel, "--input", small_scan, "-o", file_,
+                                     "--backend", test_worker("minus_log:hang")});
   ASSERT_TRUE(eventually([&] {
     return read_text(folder_ / folder_.files().front()).size() > 50'000 &&
            folder_.files().size() == 2;

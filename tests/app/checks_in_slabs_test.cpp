@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "core/verify/compare/slab_verdict.hpp"
 #include "tests/app/scale.hpp"
 
 namespace lockstep::test {
@@ -99,6 +100,52 @@ TEST_F(CheckInSlabs, NamesADefectAndJudgesTheStagesAfterIt) {
     EXPECT_THAT(disagreements(cut.out), ElementsAre(HasSubstr(std::string("gaussian ") + verdict)));
     EXPECT_THAT(read_text(page), HasSubstr("data:image/png"));
   }
+}
+
+TEST_F(CheckInSlabs, NamesADefectAmongSlabsWhoseLastBitsDiffer) {
+  const std::string file = folder_ / "b.h5";
+  ASSERT_EQ(cli({"record", blur_, "--backend", "cpu", "-o", file}).status, 0);
+
+  const Outcome cut = cli({"verify", file, "--memory", "5MB", "--require", "identical", "--backend",
+                           test_worker("gaussian:element")});
+  EXPECT_EQ(cut.status, 1) << cut.out;
+  EXPECT_THAT(cut.out, HasSubstr("The new result is wrong"));
+}
+
+TEST(MergedParts, SpeakOfARealDivergenceBeforeAChangeOfLastBits) {
+  const auto part = [](const char* basis, double excess) {
+    StageReport report;
+    report.judgement = {.verdict = Verdict::diverged, .basis = basis, .error_over_limit = excess};
+    report.elements_checked = report.unwritten = 1;
+    return report;
+  };
+  StageReport all;
+  for (const auto& one :
+       {part(same_bits_basis, INFINITY), part("envelope", 9), part(same_bits_basis, INFINITY)})
+    merge_part(all, one);
+  EXPECT_EQ(all.judgement.basis, "envelope");
+  EXPECT_EQ(all.unwritten, 3);
+}
+
+TEST_F(CheckInSlabs, CarriesOnAfterTheReferenceCrashes) {
+  const Outcome cut =
+      cli({"compare", blur_, "--backend", "cpu", "--memory", "5MB", "--json", "-", "--set",
+           "gaussian.tolerance=1e-3", "--reference", test_worker("gaussian:crash")});
+  EXPECT_THAT(disagreements(cut.out), ElementsAre(HasSubstr("gaussian failed")));
+}
+
+TEST_F(CheckInSlabs, SweepsTablesWhoseLengthTheDataDecides) {
+  const std::string count = folder_.write("count.toml", R"(format = 1
+    inputs = {image = "sample:waves-40x100x120"}
+    stage = [{kind = "gaussian", input = "image", sigma = 3}, {kind = "threshold", level = 0.5}, {kind = "label"},
+             {kind = "regions", input = "threshold", labels = "label", count = "@label.count", dimensions = 2}])");
+  const Names sweep{"run", count, "--backend", "cpu", "--sweep", "gaussian.sigma=3,3"};
+  const Outcome whole = cli(sweep + Names{"-o", folder_ / "whole.h5"});
+  ASSERT_EQ(whole.status, 0) << whole.err;
+  const Outcome cut = cli(sweep + Names{"-o", folder_ / "cut.h5", "--memory", "7MB"});
+  ASSERT_EQ(cut.status, 0) << cut.err;
+  EXPECT_GT(load(folder_ / "cut.h5").spec().extent(1), 1);
+  EXPECT_TRUE(same_bits(load(folder_ / "whole.h5"), load(folder_ / "cut.h5")));
 }
 
 TEST_F(CheckInSlabs, NoticesADamagedBaseline) {

@@ -99,7 +99,7 @@ TEST_F(RunCommand, AFailedWriteKeepsTheEarlierFile) {
 TEST_F(RunCommand, ASignalLeavesNoOutputOrWorker) {
   const std::string mark = in_ / "worker";
   for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
-    Program program("lockstep", command(test_worker("minus_log:hang " + mark), "r.h5"));
+    RunningProgram program("lockstep", command(test_worker("minus_log:hang " + mark), "r.h5"));
     ASSERT_TRUE(
         eventually([&] { return !processes_with(std::string("hang") + '\0' + mark).empty(); }));
     std::this_thread::sleep_for(std::chrono::milliseconds(500));  // Most likely into the hang.

@@ -176,7 +176,7 @@ TEST_F(Streaming, RefusesBeforeItStarts) {
 TEST_F(Streaming, ResumesAfterAKill) {
   const std::string out = folder_.write("out.h5", "an earlier result");
   const Names job = tall_scan("run") + Names{"--memory", "1500kB", "-o", out, "--backend"};
-  Program first("lockstep", job + Names{test_worker("backproject:slow")});
+  RunningProgram first("lockstep", job + Names{test_worker("backproject:slow")});
   const std::string journal = out + ".unfinished/recon.output.journal.0";
   ASSERT_TRUE(eventually([&] {
     return std::filesystem::exists(journal) && read_text(journal).find("[[0,") != std::string::npos;

@@ -11,7 +11,9 @@ using testing::Not;
 
 /// What libgomp says of its own settings as it loads.
 std::string settings_of(const std::string& program, const std::string& shell_setup) {
-  return Program(program, {"--help"}, shell_setup + "; export OMP_DISPLAY_ENV=verbose").wait().err;
+  return RunningProgram(program, {"--help"}, shell_setup + "; export OMP_DISPLAY_ENV=verbose")
+      .wait()
+      .err;
 }
 
 TEST(Threads, SleepWhenIdleUnlessTheUserSaysOtherwise) {

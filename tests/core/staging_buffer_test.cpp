@@ -32,14 +32,14 @@ Array gathered(const ArraySpec& spec, const Portions& portions) {
 }
 
 void expect_round_trips(Backend& worker) {
-  const execute::WorkerSlot lane{worker};
-  ASSERT_TRUE(lane.inwards && lane.outwards);
+  const execute::WorkerSlot slot{worker};
+  ASSERT_TRUE(slot.upload && slot.download);
   const Index full = StagingBuffer::slots * StagingBuffer::slot_bytes / size_of(DType::complex64);
   for (const Index count : {Index{1}, full / StagingBuffer::slots, full + 3}) {
     const Array array = random_array({DType::complex64, unnamed_axes({count})}, 1);
-    const Handle sent = lane.inwards->put(array, {});
+    const Handle sent = slot.upload->put(array, {});
     EXPECT_TRUE(same_bits(worker.get(sent), array)) << count;
-    EXPECT_TRUE(same_bits(gathered(array.spec(), lane.outwards->get(sent)), array)) << count;
+    EXPECT_TRUE(same_bits(gathered(array.spec(), slot.download->get(sent)), array)) << count;
   }
 }
 

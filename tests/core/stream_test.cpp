@@ -138,11 +138,11 @@ TEST(Passes, FailIfASlabCannotBeKept) {
 }
 
 TEST(Journal, LeavesOutALineThatWasCutShort) {
-  const std::string cut = io::Journal{.finished = {{4, 8}}}.text();
+  const std::string cut = execute::Journal{.finished = {{4, 8}}}.text();
   for (std::size_t length = 0; length < cut.size(); ++length) {
-    io::Journal journal;
-    journal.read(io::Journal{.finished = {{0, 4}}}.text() + cut.substr(0, length) +
-                 io::Journal{.finished = {{8, 9}}}.text());
+    execute::Journal journal;
+    journal.read(execute::Journal{.finished = {{0, 4}}}.text() + cut.substr(0, length) +
+                 execute::Journal{.finished = {{8, 9}}}.text());
     EXPECT_THAT(journal.finished, ElementsAre(Range{0, 4}, Range{8, 9}));
   }
 }

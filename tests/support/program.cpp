@@ -12,7 +12,8 @@
 
 namespace lockstep::test {
 
-Program::Program(const std::string& name, const Names& arguments, const std::string& shell_setup) {
+RunningProgram::RunningProgram(const std::string& name, const Names& arguments,
+                               const std::string& shell_setup) {
   Names words{"/bin/sh", "-c", shell_setup + R"(; exec "$@" >"$0/out" 2>"$0/err")", streams_ / "",
               installation().programs() / name};
   words.insert(words.end(), arguments.begin(), arguments.end());
@@ -23,7 +24,7 @@ Program::Program(const std::string& name, const Names& arguments, const std::str
   }
 }
 
-Outcome Program::wait() {
+Outcome RunningProgram::wait() {
   int status = 0;
   waitpid(pid_, &status, 0);
   Outcome outcome{WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
@@ -34,7 +35,7 @@ Outcome Program::wait() {
 }
 
 Outcome cli(const Names& arguments, const std::string& shell_setup) {
-  return Program("lockstep", arguments, shell_setup).wait();
+  return RunningProgram("lockstep", arguments, shell_setup).wait();
 }
 
 Outcome cli_within(Index bytes, const Names& arguments) {
@@ -43,15 +44,15 @@ Outcome cli_within(Index bytes, const Names& arguments) {
   Names words{"--quiet", "--format=%M", "--output", folder / "kib",
               installation().programs() / "lockstep"};
   words.insert(words.end(), arguments.begin(), arguments.end());
-  Outcome outcome = Program("/usr/bin/time", words).wait();
+  Outcome outcome = RunningProgram("/usr/bin/time", words).wait();
   EXPECT_LT(1024 * std::stoll(read_text(folder / "kib")), bytes) << join(arguments, " ");
   return outcome;
 }
 
 Outcome shell(const std::string& script, const std::string& folder) {
-  return Program("/bin/sh", {"-c", script},
-                 fmt::format("cd {}; export PATH={}:$PATH", shell_word(folder),
-                             shell_word(installation().programs())))
+  return RunningProgram("/bin/sh", {"-c", script},
+                        fmt::format("cd {}; export PATH={}:$PATH", shell_word(folder),
+                                    shell_word(installation().programs())))
       .wait();
 }
 

@@ -16,10 +16,11 @@ struct Outcome {
 };
 
 /// One of the built programs, running.
-class Program {
+class RunningProgram {
  public:
   /// `shell_setup` runs first, in the same process: "export NAME=VALUE" or "ulimit ...".
-  Program(const std::string& name, const Names& arguments, const std::string& shell_setup = ":");
+  RunningProgram(const std::string& name, const Names& arguments,
+                 const std::string& shell_setup = ":");
 
   [[nodiscard]] pid_t pid() const { return pid_; }
   Outcome wait();

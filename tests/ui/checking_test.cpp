@@ -151,14 +151,14 @@ TEST(WindowProgram, SavesAScreenshotAndExitsWithTheVerdictButRunsCodeOnlyWithTru
   const Folder folder;
   Names arguments{demo_defect, "--backend", "cpu",          "--until",
                   "smooth",    "--compare", "--screenshot", folder / "w.png"};
-  const Outcome untrusted = Program("lockstep-gui", arguments).wait();
+  const Outcome untrusted = RunningProgram("lockstep-gui", arguments).wait();
   EXPECT_EQ(untrusted.status, 2);
   EXPECT_THAT(untrusted.err, HasSubstr("--trust"));
   arguments.emplace_back("--trust");
-  EXPECT_EQ(Program("lockstep-gui", arguments).wait().status, 1);
+  EXPECT_EQ(RunningProgram("lockstep-gui", arguments).wait().status, 1);
   EXPECT_GT(QImage(QString::fromStdString(folder / "w.png")).width(), 700);
-  EXPECT_EQ(Program("lockstep-gui",
-                    {ct_plain, "--input", "scan=absent.h5", "--screenshot", folder / "w.png"})
+  EXPECT_EQ(RunningProgram("lockstep-gui", {ct_plain, "--input", "scan=absent.h5", "--screenshot",
+                                            folder / "w.png"})
                 .wait()
                 .status,
             2);

@@ -16,6 +16,14 @@ struct Series {
   std::vector<std::function<void(Pipeline&)>> changes;
 };
 
+Series seriesOf(const char* subject, const std::string& key, const Names& labels) {
+  Series series;
+  series.item.subject = subject;
+  series.item.title = split(key, '.').front();
+  series.item.labels = labels;
+  return series;
+}
+
 Thumbnail thumbnailOf(const view::Plane& plane, const view::PlaneCut& cut, const Box& region,
                       const std::string& label, std::optional<view::Levels> levels) {
   if (cut.down < 0)
@@ -119,8 +127,8 @@ void Tracing::sweep(const execute::Sweep& values, const std::string& key) {
     const Array stack = run_sweep(task.explorer, task.context.memory_limit(), pipeline, values, key,
                                   focus.slices, task.context.monitor("sweeping"))
                             .read({});
-    Series series{{.subject = "sweep", .title = split(key, '.').front(), .labels = values.values},
-                  fmt::format("A sweep of {}.{}.", values.stage, values.parameter)};
+    Series series = seriesOf("sweep", key, values.values);
+    series.prompt = fmt::format("A sweep of {}.{}.", values.stage, values.parameter);
     series.item.making = {values.comment() + pipeline_text(pipeline)};
     for (const std::string& value : values.values) {
       series.changes.emplace_back(
@@ -136,10 +144,9 @@ void Tracing::leaveOut() {
     const Names ids = api::optional_stages(task.explorer, task.partial_plan, key);
     if (ids.empty())
       throw InputError("no stage can be left out without changing the result's shape or unit");
-    Series series{
-        {.subject = "without", .title = split(key, '.').front(), .labels = {"all stages"}},
-        "The result with each optional stage left out.",
-        {[](Pipeline&) {}}};
+    Series series = seriesOf("without", key, {"all stages"});
+    series.prompt = "The result with each optional stage left out.";
+    series.changes = {[](Pipeline&) {}};
     series.item.making = {"# each slice but the first leaves out one of " + join(ids) + "\n" +
                           pipeline_text(task.partial_plan.pipeline)};
     for (const std::string& id : ids) {

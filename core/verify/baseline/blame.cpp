@@ -83,8 +83,16 @@ Names changed_settings(const Step& before, const Step& now) {
   return changes;
 }
 
+void doubt_if_far_apart(Judgement& judgement) {
+  if (judgement.verdict == Verdict::rounding && judgement.relative_l2 > one_percent) {
+    judgement.verdict = Verdict::inconclusive;
+    judgement.reason +=
+        judgement.reason.empty() ? "they differ by over 1%" : ", but they differ by over 1%";
+  }
+}
+
 void excuse(StageReport& stage, const Judgement& old_result, const Judgement& new_result,
-            const std::string& reference) {
+            const std::string& reference, bool whole) {
   Judgement& judgement = stage.judgement;
   const Judgement& worse = old_result.verdict > new_result.verdict ? old_result : new_result;
   judgement.verdict = std::max(Verdict::rounding, worse.verdict);
@@ -92,10 +100,8 @@ void excuse(StageReport& stage, const Judgement& old_result, const Judgement& ne
   judgement.reason = worse.verdict > Verdict::rounding
                          ? worse.reason
                          : fmt::format("each is within rounding of {} on its own input", reference);
-  if (judgement.verdict == Verdict::rounding && judgement.relative_l2 > 0.01) {
-    judgement.verdict = Verdict::inconclusive;
-    judgement.reason += ", but they differ by over 1%";
-  }
+  judgement.too_loose = worse.too_loose;
+  if (whole) doubt_if_far_apart(judgement);
   judgement.error_over_limit = std::fmax(old_result.error_over_limit, new_result.error_over_limit);
   judgement.elements_off = 0;
   if (judgement.worst) judgement.worst->limit = 0;

@@ -22,8 +22,12 @@ Blame blame(const std::optional<Judgement>& old_result, const std::optional<Judg
 /// "sigma was 2 and is 3", for each setting or wire that differs.
 Names changed_settings(const Step& before, const Step& now);
 
-/// Withdraws a divergence, for results that are each within the reference's limit.
+/// Withdraws a divergence, for results that are each within the reference's limit. How far apart
+/// they are counts only for a `whole` array.
 void excuse(StageReport& stage, const Judgement& old_result, const Judgement& new_result,
-            const std::string& reference);
+            const std::string& reference, bool whole = true);
+
+/// Makes an excused difference inconclusive if it is over 1%.
+void doubt_if_far_apart(Judgement& judgement);
 
 }  // namespace lockstep::baseline

@@ -59,15 +59,10 @@ class Recorder final : public CheckLoop {
     io::writing(file_, [&] { writer_ = std::make_unique<io::BaselineWriter>(hidden); });
   }
 
-  void finish(const Pipeline& pipeline, const Part& part) {
-    Baseline baseline{
-        .created = fmt::format("{:%Y-%m-%d %H:%M} UTC", fmt::gmtime(std::time(nullptr))),
-        .backend = report_.backend,
-        .on_gpu = sides().tested.runs_kernels(),
-        .stages = recorded_,
-        .coverage = part.coverage,
-        .part = part.description};
-    baseline.pipeline = pipeline_text(pack_code(pipeline, plan_, baseline.code));
+  void finish(Baseline baseline) {
+    baseline.backend = report_.backend;
+    baseline.on_gpu = sides().tested.runs_kernels();
+    baseline.stages = recorded_;
     io::writing(file_, [&] { writer_->finish(baseline); });
   }
 
@@ -139,9 +134,15 @@ Recording record(const Pipeline& pipeline, const Plan& plan, std::optional<Index
   if (max_size)
     part = part_within(pipeline, plan, options.open(options.backend)->info().precision, *max_size);
   const io::Path hidden = outputs.begin(file);
+  // The code is read before it runs, in case it is rebuilt during a long recording.
+  Baseline baseline{
+      .created = fmt::format("{:%Y-%m-%d %H:%M} UTC", fmt::gmtime(std::time(nullptr))),
+      .coverage = part.coverage,
+      .part = part.description};
+  baseline.pipeline = pipeline_text(pack_code(pipeline, part.plan, baseline.code));
   Recorder recorder(part.plan, options, observer, file, hidden);
   recorder.run([&](const StageTrial&) { on_stage(recorder.runs.back()); });
-  recorder.finish(pipeline, part);
+  recorder.finish(std::move(baseline));
   std::error_code unknown;
   return {recorder.report().backend, recorder.runs, part,
           static_cast<Index>(std::filesystem::file_size(hidden, unknown))};

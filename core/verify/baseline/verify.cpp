@@ -1,6 +1,7 @@
 #include "core/verify/baseline/verify.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -13,8 +14,6 @@
 
 namespace lockstep::baseline {
 namespace {
-
-constexpr const char* same_bits_basis = "identical bits required";
 
 /// A first run also loads kernels and plans FFTs, and a busy host delays a CPU stage by
 /// milliseconds.
@@ -52,6 +51,8 @@ class Verifier final : public CheckLoop {
   /// The recorded slabs give the recorded bits, so they are used unless they are too thick.
   SlabCut choose_cut(const Step& step, const SlabCut& needed) override {
     const SlabCut recorded = baseline_.cut_of(recorded_step(step));
+    const bool may_exceed = require_identical_ && options_.memory && !options_.memory->strict;
+    if (may_exceed && recorded.axis < 0) return recorded;
     const bool fits =
         needed.axis < 0 || (needed.axis == recorded.axis && needed.thickness >= recorded.thickness);
     return recorded.axis >= 0 && fits && !step.declaration->reference_spec ? recorded : needed;
@@ -75,6 +76,7 @@ class Verifier final : public CheckLoop {
   void conclude(const Step& step, std::size_t /*index*/, const SlabCut& cut,
                 StageTrial& trial) override {
     StageReport& report = trial.report;
+    if (std::exchange(excused_slab_, false)) doubt_if_far_apart(report.judgement);
     report.coverage *= baseline_.record.coverage;
     if (!report.compiler.empty())
       report_.backend.environment["compiler of " + step.name] = report.compiler;
@@ -233,12 +235,14 @@ class Verifier final : public CheckLoop {
     if (!changes.empty()) {
       verdict.account += fmt::format(" Its settings have changed: {}.", join(changes, "; "));
     } else if (then && now && verdict.wrong == Blame::Wrong::neither) {
-      excuse(report, *then, *now, reference);
+      excuse(report, *then, *now, reference, !part.box);
+      excused_slab_ = excused_slab_ || part.box;
     }
   }
 
   const Unpacked& baseline_;
   bool require_identical_;
+  bool excused_slab_ = false;
 };
 
 }  // namespace

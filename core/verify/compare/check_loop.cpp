@@ -113,17 +113,24 @@ StageTrial CheckLoop::judge_in_slabs(const Step& step, std::size_t index, const 
   const ArraySpec output = whole_slab(*step.declaration, values_.specs(step), parameters).output;
   const std::vector<StepPart> parts = cut.parts(output);
   std::optional<double> largest;
-  for (std::size_t i = 0; step.tolerance && i < parts.size(); ++i) {
-    const Monitor monitor = observer_.begin(index, "finding its largest value", 0, 0);
-    const StageCase work = values_.case_of(step, parts[i], monitor);
-    const Array reference = work.trimmed(run_reference(work, sides(), monitor).outputs.front());
-    largest = std::max(largest.value_or(0), largest_magnitude(reference));
-  }
+  const auto find_largest = [&] {
+    if (largest) return *largest;
+    double so_far = 0;
+    for (const StepPart& part : parts) {
+      const Monitor monitor = observer_.begin(index, "finding its largest value", 0, 0).quiet();
+      const StageCase work = values_.case_of(step, part, monitor);
+      so_far = std::max(
+          so_far,
+          largest_magnitude(work.trimmed(run_reference(work, sides(), monitor).outputs.front())));
+    }
+    return largest.emplace(so_far);
+  };
   const bool shown = options_.illustrations.snapshots || options_.illustrations.checksums;
   SlabVerdict verdict(
       step, shown ? std::optional(options_.memory.value_or(execute::MemoryLimit()).scratch)
                   : std::nullopt);
   bool failed = false;
+  bool reference_failed = false;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const auto on_activity = [&](const Activity& activity) {
       if (!observer_.on_activity) return;
@@ -133,15 +140,16 @@ StageTrial CheckLoop::judge_in_slabs(const Step& step, std::size_t index, const 
     };
     const Observer observer{observer_.stop, on_activity, observer_.on_print};
     StageCase work = values_.case_of(step, parts[i], observer.begin(index, "reading", 0, 0));
-    work.largest = largest;
+    work.largest = find_largest;
     if (failed) {
-      skip(step, work, observer.begin(index, "on " + sides().reference.name()));
+      skip(step, parts[i], work, reference_failed, observer.begin(index, "carrying on"));
       continue;
     }
     const std::optional<Slab> slab = work.slab;
     StageTrial part = judge(step, index, parts[i], std::move(work), observer);
     part.work.slab = slab;
     failed = part.report.judgement.verdict == Verdict::failed;
+    reference_failed = part.report.reference_failed;
     verdict.add(std::move(part), parts[i].box.value_or(Box()).at(cut.axis));
   }
   report_.notes.push_back(fmt::format("{} ran in {} along {}.", step.name,

@@ -69,7 +69,8 @@ class CheckLoop {
   virtual StageTrial judge(const Step& step, std::size_t index, const StepPart& part,
                            StageCase work, const Observer& observer) = 0;
   /// Takes the place of `judge` for the slabs after one that crashed or hung.
-  virtual void skip(const Step& /*step*/, const StageCase& /*work*/, const Monitor& /*monitor*/) {}
+  virtual void skip(const Step& /*step*/, const StepPart& /*part*/, const StageCase& /*work*/,
+                    bool /*reference_failed*/, const Monitor& /*monitor*/) {}
   /// Finishes the step's trial, once all of its parts are judged.
   virtual void conclude(const Step& step, std::size_t index, const SlabCut& cut,
                         StageTrial& trial) = 0;

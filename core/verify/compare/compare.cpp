@@ -85,15 +85,22 @@ StageTrial Comparer::judge(const Step& step, std::size_t index, const StepPart& 
   return trial;
 }
 
-void Comparer::skip(const Step& step, const StageCase& work, const Monitor& monitor) try {
-  values_.store(step, work.slab,
-                {work.trimmed(run_reference(work, sides(), monitor).outputs.front())});
+void Comparer::skip(const Step& step, const StepPart& part, const StageCase& work,
+                    bool reference_failed, const Monitor& monitor) try {
+  const HostResult result = reference_failed ? sides().tested.run(work, std::nullopt, monitor)
+                                             : run_reference(work, sides(), monitor);
+  StageTrial trial;
+  trial.work = work;
+  trial.expected.outputs = {work.trimmed(result.outputs.front())};
+  values_.store(step, work.slab, trial.expected.outputs);
+  if (measure_drift_ && !reference_failed) follow_reference(step, part, trial, monitor.quiet());
 } catch (const StageFailure&) {
   return;  // The later steps say that they have no input.
 }
 
 void Comparer::conclude(const Step& /*step*/, std::size_t index, const SlabCut& /*cut*/,
-                        StageTrial& /*trial*/) {
+                        StageTrial& trial) {
+  if (!trial.drift_warning.empty()) trial.report.warnings.push_back(trial.drift_warning);
   reference_.forget(plan_, index);
 }
 
@@ -124,7 +131,7 @@ void Comparer::follow_reference(const Step& step, const StepPart& part, StageTri
   } catch (const Cancelled&) {
     throw;
   } catch (const std::exception& error) {  // Drift never decides a verdict.
-    trial.report.warnings.push_back("drift is not measured from here on: " + message_of(error));
+    trial.drift_warning = "drift is not measured from here on: " + message_of(error);
     return;
   }
   reference_.store(step, slab, own);
@@ -141,6 +148,7 @@ Reports for_each_backend(const Names& backends,
     try {
       blank = reports.emplace_back(check(backend));
     } catch (const Unavailable& error) {
+      if (backends.size() == 1) throw;
       reports.push_back({.backend = {backend}, .unavailable = error.what()});
       reasons.emplace_back(error.what());
     }

@@ -17,7 +17,8 @@ class Comparer final : public CheckLoop {
   std::optional<StageReport> obstacle_to(const Step& step) override;
   StageTrial judge(const Step& step, std::size_t index, const StepPart& part, StageCase work,
                    const Observer& observer) override;
-  void skip(const Step& step, const StageCase& work, const Monitor& monitor) override;
+  void skip(const Step& step, const StepPart& part, const StageCase& work, bool reference_failed,
+            const Monitor& monitor) override;
   void conclude(const Step& step, std::size_t index, const SlabCut& cut,
                 StageTrial& trial) override;
   void follow_reference(const Step& step, const StepPart& part, StageTrial& trial,

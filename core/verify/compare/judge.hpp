@@ -18,6 +18,9 @@ constexpr bool is_divergence(Verdict verdict) { return verdict >= Verdict::diver
 
 constexpr double not_measured = std::numeric_limits<double>::quiet_NaN();
 
+/// The basis of a limit that was made stricter than rounding on request.
+constexpr const char* same_bits_basis = "identical bits required";
+
 /// How far each element may lie from the reference.
 struct Limit {
   enum class Kind { same_bits, uniform, per_element };

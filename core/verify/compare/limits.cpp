@@ -238,7 +238,7 @@ Expectation expect(const StageCase& work, std::vector<Array> reference,
   while (expected.outputs.size() < count)
     expected.outputs.push_back(first_run.at(expected.outputs.size()));
   if (sides.require_identical) {
-    expected.limits.assign(count, {.basis = "identical bits required"});
+    expected.limits.assign(count, {.basis = same_bits_basis});
   } else if (const auto built_in = built_in_case(work);
              built_in && (!tolerance || std::ranges::any_of(work.stage->outputs, may_be_noise))) {
     expected.limits = built_in_limits(work, *built_in, expected.outputs, sides, monitor);
@@ -251,7 +251,7 @@ Expectation expect(const StageCase& work, std::vector<Array> reference,
         .kind = Limit::Kind::uniform,
         .basis = "tolerance",
         .uniform =
-            *tolerance * (work.largest ? *work.largest : largest_magnitude(expected.outputs[i]))};
+            *tolerance * (work.largest ? work.largest() : largest_magnitude(expected.outputs[i]))};
   }
   if (expected.limits.size() < count) {
     std::ranges::move(data_limits(work, expected.outputs, expected.limits.size(),

@@ -17,8 +17,8 @@ struct StageCase {
   Arrays inputs;
   Parameters parameters;
   std::optional<Slab> slab;  ///< Present if the inputs are parts of larger arrays.
-  /// For a slab with a tolerance, the largest magnitude in the whole of the reference's output.
-  std::optional<double> largest;
+  /// For a slab, finds the largest magnitude in the whole of the reference's output.
+  std::function<double()> largest;
 
   /// Cuts a slab's overlap off an array of its output's shape, or of that output's complex parts.
   [[nodiscard]] Array trimmed(const Array& output) const;

@@ -11,6 +11,13 @@ namespace {
 
 constexpr double bins_per_octave = 64;
 
+/// A real divergence is worse than a change of last bits, whose error is infinitely over its limit.
+bool is_worse(const Judgement& a, const Judgement& b) {
+  const bool only_bits = a.basis == same_bits_basis;
+  if (a.verdict == b.verdict && only_bits != (b.basis == same_bits_basis)) return !only_bits;
+  return OutputJudgement{a}.is_worse_than({b});
+}
+
 }  // namespace
 
 void place_in_whole(StageReport& report, const Slab& slab) {
@@ -24,13 +31,16 @@ void place_in_whole(StageReport& report, const Slab& slab) {
 
 void merge_part(StageReport& all, StageReport part) {
   if (all.elements_checked == 0 || all.nothing_finite ||
-      (!part.nothing_finite && OutputJudgement{part.judgement}.is_worse_than({all.judgement})))
+      (!part.nothing_finite && is_worse(part.judgement, all.judgement)))
     std::swap(all, part);
   Judgement& judgement = all.judgement;
   judgement.max_abs_error = std::fmax(judgement.max_abs_error, part.judgement.max_abs_error);
   judgement.relative_l2 = std::fmax(judgement.relative_l2, part.judgement.relative_l2);
   judgement.elements_off += part.judgement.elements_off;
   all.elements_checked += part.elements_checked;
+  all.unwritten += part.unwritten;
+  all.unsteady = all.unsteady || part.unsteady;
+  if (all.faults.empty()) all.faults = part.faults;
 }
 
 void SlabVerdict::add(StageTrial part, Range range) {
@@ -43,6 +53,7 @@ void SlabVerdict::add(StageTrial part, Range range) {
       execute::totals_of(step_, {part.counts, report.seconds, {}, report.compiler}, slab, range));
   reference_seconds_ += report.reference_seconds;
   repeatable_ = repeatable_ && report.repeatable;
+  if (drift_warning_.empty()) drift_warning_ = part.drift_warning;
   if (!part.tested.empty()) keep(tested_, part.tested.front(), slab);
   if (!part.expected.outputs.empty()) {
     const Array& reference = part.expected.outputs.front();
@@ -101,8 +112,11 @@ void SlabVerdict::keep(std::optional<execute::ScratchArray>& whole, const Array&
 }
 
 StageTrial SlabVerdict::conclude(const Parameters& parameters) const {
-  StageTrial trial{
-      .report = report_, .work = {step_.declaration}, .counts = totals_.counts, .slabs = slabs_};
+  StageTrial trial{.report = report_,
+                   .work = {step_.declaration},
+                   .counts = totals_.counts,
+                   .slabs = slabs_,
+                   .drift_warning = drift_warning_};
   StageReport& report = trial.report;
   report.elements_checked = 0;
   report.seconds = totals_.seconds;

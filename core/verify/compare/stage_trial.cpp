@@ -149,22 +149,22 @@ class Trial {
 
   /// Keeps the first run that diverges, or else the worst.
   void take(const std::vector<Array>& outputs, Index run) {
-    if (run > 0 && ruling_.judgement.verdict == Verdict::diverged) return;
+    if (run > 0 && worst_.judgement.verdict == Verdict::diverged) return;
     const OutputJudgement worst_output = judge_outputs(*work().stage, outputs, result_.expected);
-    if (run > 0 && !worst_output.is_worse_than(ruling_)) return;
-    ruling_ = worst_output;
+    if (run > 0 && !worst_output.is_worse_than(worst_)) return;
+    worst_ = worst_output;
     if (worst_output.judgement.verdict != Verdict::diverged) return;
     result_.tested = outputs;
     diverging_run_ = run;
   }
 
   void rule() {
-    Judgement& judgement = report().judgement = ruling_.judgement;
-    const Array& output = result_.tested[ruling_.output];
-    result_.judged = ruling_.output;
+    Judgement& judgement = report().judgement = worst_.judgement;
+    const Array& output = result_.tested[worst_.output];
+    result_.judged = worst_.output;
     report().spec = output.spec();
     report().coverage = 1;
-    if (step_.outputs.size() > 1) report().output = work().stage->outputs[ruling_.output].name;
+    if (step_.outputs.size() > 1) report().output = work().stage->outputs[worst_.output].name;
     const bool alone = recorded_ ? recorded_->empty()
                                  : reference_for(*work().stage, sides_) == ReferenceKind::repeats;
     if (alone && judgement.basis != "tolerance") judgement.basis = "repeats";
@@ -207,7 +207,7 @@ class Trial {
   const std::vector<Array>* recorded_;
   StageTrial result_;
   std::vector<Array> first_;
-  OutputJudgement ruling_;
+  OutputJudgement worst_;
   Index diverging_run_ = 0;
   bool failed_ = false;
 };

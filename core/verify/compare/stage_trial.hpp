@@ -22,6 +22,7 @@ struct StageTrial {
   Expectation truth;         ///< In a replay whose bits have changed, what the reference expects.
   Counts counts;
   Index slabs = 0;  ///< How many it was judged in, if it was cut. Its arrays are then mapped files.
+  std::string drift_warning;   ///< Why the reference's own chain stopped here, if it did.
   std::optional<Step> phase;   ///< All of the above is about this phase of a solver,
   std::vector<Array> carried;  ///< and these are the reference's results of the whole.
 };

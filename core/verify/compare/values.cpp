@@ -56,7 +56,7 @@ bool Values::takes(const std::string& key, Index bytes) {
   constexpr Index worth_a_file = Index{1} << 16;
   Index total = bytes;
   for (const auto& [other, size] : in_memory_) total += size;
-  if (room_ && total > room_->bytes && bytes >= worth_a_file) return false;
+  if (room_ && total > room_->bytes && bytes >= worth_a_file && room_->spills(bytes)) return false;
   in_memory_[key] = bytes;
   return true;
 }

@@ -95,7 +95,7 @@ class PairLimits {
     if (integers_) basis_ = "exact";
     if (!pair.also_good.empty()) basis_ = "known-good runs";
     if (rules.require_identical) {
-      fixed_ = {.basis = "identical bits required"};
+      fixed_ = {.basis = same_bits_basis};
     } else if (rules.tolerance) {
       fixed_ = {Limit::Kind::uniform, "tolerance", *rules.tolerance * found.magnitude.largest, {}};
     }
