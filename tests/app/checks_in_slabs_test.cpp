@@ -137,12 +137,13 @@ TEST_F(CheckInSlabs, CarriesOnAfterTheReferenceCrashes) {
 TEST_F(CheckInSlabs, SweepsTablesWhoseLengthTheDataDecides) {
   const std::string count = folder_.write("count.toml", R"(format = 1
     inputs = {image = "sample:waves-40x100x120"}
-    stage = [{kind = "gaussian", input = "image", sigma = 3}, {kind = "threshold", level = 0.5}, {kind = "label"},
-             {kind = "regions", input = "threshold", labels = "label", count = "@label.count", dimensions = 2}])");
-  const Names sweep{"run", count, "--backend", "cpu", "--sweep", "gaussian.sigma=3,3"};
+    stage = [{kind = "threshold", input = "image", level = 0.5}, {kind = "label"},
+             {kind = "gaussian", input = "image", sigma = 3},
+             {kind = "regions", labels = "label", count = "@label.count"}])");
+  const Names sweep{"run", count, "--backend", "cpu", "--sweep", "gaussian.sigma=2,3"};
   const Outcome whole = cli(sweep + Names{"-o", folder_ / "whole.h5"});
   ASSERT_EQ(whole.status, 0) << whole.err;
-  const Outcome cut = cli(sweep + Names{"-o", folder_ / "cut.h5", "--memory", "7MB"});
+  const Outcome cut = cli(sweep + Names{"-o", folder_ / "cut.h5", "--memory", "12MB"});
   ASSERT_EQ(cut.status, 0) << cut.err;
   EXPECT_GT(load(folder_ / "cut.h5").spec().extent(1), 1);
   EXPECT_TRUE(same_bits(load(folder_ / "whole.h5"), load(folder_ / "cut.h5")));
