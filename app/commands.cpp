@@ -93,7 +93,7 @@ class Commands {
 
   [[nodiscard]] api::Result verify() const {
     baseline::Replay replay{given_.overrides, std::nullopt, given_.trust};
-    if (!given_.code.empty()) replay.code = read_pipeline(given_.code);
+    if (!given_.code.empty()) replay.code = api::open_pipeline(context_, given_.code);
     return api::verify(context_, {given_.subject, check(), replay, report()});
   }
 

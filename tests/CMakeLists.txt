@@ -72,6 +72,7 @@ add_compile_options(-O0)
 add_library(lockstep_test_harness STATIC support/harness.cpp support/program.cpp)
 target_link_libraries(lockstep_test_harness PUBLIC lockstep_test_stages lockstep_cpu lockstep_api GTest::gmock
   nlohmann_json::nlohmann_json)
+target_compile_definitions(lockstep_test_harness PRIVATE LOCKSTEP_SANITIZED=$<BOOL:${LOCKSTEP_SANITIZE}>)
 compile_by_folder(lockstep_test_harness)
 
 function(add_tests name)

@@ -11,6 +11,10 @@
 #include "tests/support/arrays.hpp"
 #include "tests/support/program.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 namespace lockstep::test {
 namespace {
 
@@ -208,6 +212,9 @@ TEST_F(Baselines, ThatAreCutShortEditedOrTooNewAreRefused) {
 }
 
 TEST_F(Baselines, AChangedByteIsRefusedOrChangesNothing) {
+#ifdef __SANITIZE_ADDRESS__
+  const __lsan::ScopedDisabler unwatched;  // HDF5 leaks the headers that fail their checksums.
+#endif
   const std::string pipeline = folder_.write(
       "p.toml", "format = 1\n[inputs]\na = 'sample:noise-3x5'\n[[stage]]\nkind = 'fft2'\n");
   cli({"record", pipeline, "--backend", "cpu", "-o", file_});

@@ -45,7 +45,9 @@ Outcome cli_within(Index bytes, const Names& arguments) {
               installation().programs() / "lockstep"};
   words.insert(words.end(), arguments.begin(), arguments.end());
   Outcome outcome = RunningProgram("/usr/bin/time", words).wait();
-  EXPECT_LT(1024 * std::stoll(read_text(folder / "kib")), bytes) << join(arguments, " ");
+  // A sanitizer's own memory counts as the program's.
+  EXPECT_TRUE(LOCKSTEP_SANITIZED || 1024 * std::stoll(read_text(folder / "kib")) < bytes)
+      << read_text(folder / "kib") << " KiB for " << join(arguments, " ");
   return outcome;
 }
 
