@@ -98,8 +98,8 @@ Source run_variants(Explorer& explorer, const MemoryLimit& limit, const Axis& al
       results->write(place, slice.read_box(block, {monitor.stop}));
     }
   }
-  return {stacked,
-          [stacked, values = results.value().source()](const Box& box, const Monitor& own) {
+  if (!results) throw InputError("a sweep needs at least one value");
+  return {stacked, [stacked, values = results->source()](const Box& box, const Monitor& own) {
             return Array(crop(stacked, box), values.read_box(box, own).memory());
           }};
 }
