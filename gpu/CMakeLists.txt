@@ -23,7 +23,9 @@ endif()
 
 function(add_module name file)
   add_library(${name} MODULE ${ARGN})
-  target_link_options(${name} PRIVATE LINKER:--no-undefined)
+  if(NOT LOCKSTEP_SANITIZE) # Clang leaves a sanitizer's runtime to the program.
+    target_link_options(${name} PRIVATE LINKER:--no-undefined)
+  endif()
   set_target_properties(${name} PROPERTIES
     PREFIX "" OUTPUT_NAME ${file} BUILD_WITH_INSTALL_RPATH ON
     INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR};/usr/local/cuda/lib64")

@@ -5,8 +5,9 @@
 #include <cerrno>
 #include <cstring>
 
-extern "C" {
 #include <fmt/format.h>
+
+extern "C" {
 #include <liblzf/lzf.h>
 }
 

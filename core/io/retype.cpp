@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/array/make.hpp"
+#include "core/base/error.hpp"
 
 namespace lockstep::io {
 namespace {

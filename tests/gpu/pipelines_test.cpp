@@ -1,6 +1,7 @@
 // The shipped pipelines other than CT, on simulated and on real data.
 
 #include <cmath>
+#include <numeric>
 
 #include "core/api/inputs/inputs.hpp"
 #include "core/base/random.hpp"

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "core/pipeline/plan.hpp"
 #include "core/verify/compare/limits.hpp"
 #include "core/verify/compare/report.hpp"
 

@@ -1,4 +1,5 @@
 #include "core/stages/ct/definitions.hpp"
+#include "core/stages/ct/sorted_angles.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/ct/choose_center.hpp"
 #include "cpu_reference/vectors.hpp"
