@@ -73,6 +73,17 @@ TEST(Pipeline, NeedsAFormatThatItKnows) {
               HasSubstr("needs a newer Lockstep"));
 }
 
+TEST(Pipeline, TakesNoLetterForWhiteSpace) {
+  for (const std::string letter : {"\u00e9", "\u00b5", "\u0416", "\u3042", "\ufb01"}) {
+    const std::string head = "format = 1\ninputs.a = ";
+    EXPECT_THAT(refusal([&] { parse_pipeline(head + letter + "'a.h5'", "p.toml"); }),
+                HasSubstr("p.toml:2:12: "));
+    const std::string joined =
+        head + "\"\"\"\\\n  " + letter + ".h5\"\"\"\nstage = [{kind = 'fft2'}]";
+    EXPECT_EQ(parse_pipeline(joined, "p.toml").inputs.at(0).path, letter + ".h5");
+  }
+}
+
 TEST(Pipeline, SavedOnWindowsReadsTheSame) {
   std::string text = "\xEF\xBB\xBF";
   for (const char c : read_text(ct_plain)) text += c == '\n' ? "\r\n" : std::string(1, c);
