@@ -122,7 +122,8 @@ bool holds_images(const Path& folder) try {
 }
 
 FileContents open_series(const Path& path, const std::string& named) {
-  const bool glob = !std::filesystem::is_directory(path);
+  std::error_code unreadable;
+  const bool glob = !std::filesystem::is_directory(path, unreadable);
   const auto [format, found] = naming(path, [&] { return images_in(path, glob); });
   std::vector<NumberedFile> members = in_natural_order(found);
   Names warnings;

@@ -114,6 +114,13 @@ TEST_F(BadFiles, MislabelledOnesAreNamedForWhatTheyAre) {
                                     folder_ / "my cells.ome.tif")));
 }
 
+TEST_F(BadFiles, ANameThatIsTooLongIsBadInput) {
+  const std::string name(300, 'a');
+  for (const Names& command :
+       {Names{"info", name + "*.tif"}, Names{"info", name + ".nii"}, Names{"verify", name + ".h5"}})
+    EXPECT_EQ(cli(command).status, 2) << command[0];
+}
+
 TEST_F(BadFiles, NanAndInfinityAreCounted) {
   const std::string file = folder_.write("a.csv", "1.5,nan,3\ninf,5,6\n");
   const std::string pipeline =

@@ -70,7 +70,7 @@ FileContents open_with(std::string_view bytes, bool swapped, int version, const 
 
 FileContents open_nifti(const Path& named, const std::string& /*dataset*/) {
   const Path file = named.extension() == ".img" ? Path(named).replace_extension(".hdr") : named;
-  if (!std::filesystem::exists(file))
+  if (std::error_code unreadable; !std::filesystem::exists(file, unreadable))
     throw InputError(fmt::format(
         "{} is not beside it; if it is bare numbers, describe them as in FILE:uint16,480x640",
         file.filename().string()));
