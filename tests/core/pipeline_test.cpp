@@ -79,7 +79,7 @@ TEST(Pipeline, TakesNoLetterForWhiteSpace) {
     EXPECT_THAT(refusal([&] { parse_pipeline(head + letter + "'a.h5'", "p.toml"); }),
                 HasSubstr("p.toml:2:12: "));
     const std::string joined =
-        head + "\"\"\"\\\n  " + letter + ".h5\"\"\"\nstage = [{kind = 'fft2'}]";
+        join({head, "\"\"\"\\\n  ", letter, ".h5\"\"\"\nstage = [{kind = 'fft2'}]"}, "");
     EXPECT_EQ(parse_pipeline(joined, "p.toml").inputs.at(0).path, letter + ".h5");
   }
 }
