@@ -15,7 +15,7 @@ namespace lockstep {
 namespace {
 
 void add_list(CLI::App& app, const char* flag, Names& values, const char* form, const char* help) {
-  // One value each time, or it would swallow the pipeline's name.
+  // The option takes one value each time, or it would swallow the pipeline's name.
   app.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
 }
 

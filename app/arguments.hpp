@@ -33,7 +33,7 @@ struct Arguments {
   std::string junit;
   std::optional<Index> max_size;
   std::string code;   ///< The pipeline whose code replaces a baseline's.
-  std::string other;  ///< What is set beside the subject.
+  std::string other;  ///< The second file of `diff` or `convert`.
   Names also_good;
   std::optional<double> tolerance;
   std::string binary;

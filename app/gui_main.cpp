@@ -73,7 +73,7 @@ ExitStatus show_window(const Arguments& arguments, const std::stop_token& stop) 
   settled.callOnTimeout([&] {
     if (!bench.session.jobs.isBusy()) QApplication::exit();
   });
-  settled.setInterval(100);  // For the layout.
+  settled.setInterval(100);  // The layout needs a moment to settle.
   if (screenshot)
     QObject::connect(&bench.session.jobs, &ui::Jobs::finished, &settled,
                      qOverload<>(&QTimer::start));

@@ -28,7 +28,7 @@ Interrupt::Interrupt() {
   for (const int signal : {SIGINT, SIGTERM, wake_up}) sigaddset(&signals, signal);
   struct sigaction hangup{};
   sigaction(SIGHUP, nullptr, &hangup);
-  if (hangup.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // Not under nohup.
+  if (hangup.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // nohup's choice is kept.
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGXFSZ,
               SIG_IGN);  // A file over the size limit is then a write error like any other.

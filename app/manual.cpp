@@ -7,7 +7,7 @@
 namespace lockstep {
 namespace {
 
-/// As a line of text, whatever it begins with.
+/// Escapes text so that roff prints it as it is, whatever it begins with.
 std::string roff(const std::string& text) {
   std::string line = "\\&";
   for (const char letter : text) {

@@ -71,7 +71,8 @@ int main(int argc, char** argv) {
     MPI_Finalize();
     return static_cast<int>(status);
   } catch (const std::exception& error) {
-    interrupt.pass_on();  // Silently: the launcher ends the other ranks when one has failed.
+    interrupt.pass_on();  // Nothing is printed, as the launcher ends the other ranks when one has
+                          // failed.
     const std::string place = ranks ? "rank " + std::to_string(ranks->rank) + " on " +
                                           host_environment().at("host") + ": "
                                     : "";

@@ -31,7 +31,8 @@ void settle_threads(int /*count*/, char** arguments, char** environment) {
     return;
   }
   settings.push_back(nullptr);
-  std::array<char, PATH_MAX> program{};  // By its own name, or `ps` would call it "exe".
+  std::array<char, PATH_MAX>
+      program{};  // The real name is used, or `ps` would call the process "exe".
   if (readlink("/proc/self/exe", program.data(), program.size() - 1) > 0)
     execve(program.data(), arguments, const_cast<char* const*>(settings.data()));
 }

@@ -26,7 +26,8 @@ std::unique_ptr<Backend> open_backend(const std::string& name) {
 int main(int argc, char** argv) try {
   const Names arguments(argv + 1, argv + argc);
   if (arguments == Names{"--survey"}) {
-    fmt::print("\n{}", doctor::driver_json(doctor::survey_driver()));  // A line of its own.
+    fmt::print("\n{}",
+               doctor::driver_json(doctor::survey_driver()));  // The JSON starts a line of its own.
     return EXIT_SUCCESS;
   }
   const bool understood =

@@ -24,7 +24,7 @@ std::shared_ptr<void> allocate_scratch(Index bytes) {
 
 void check(cudaError_t status, const char* what) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // Or the next launch would report it again.
+  cudaGetLastError();  // Otherwise the next launch would report it again.
   if (status == cudaErrorMemoryAllocation) {
     std::size_t free = 0;
     std::size_t total = 0;

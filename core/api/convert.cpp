@@ -84,7 +84,7 @@ ArraySpec convert_file(const std::string& from, const Path& to,
   if (array.read_sparse && format.write_sparse && selections.empty()) {
     SparseMatrix matrix = array.read_sparse(monitor.part(0, 2));
     if (format.name == "MATLAB")
-      type = in_precision(type, DType::float64);  // As all its sparse matrices are.
+      type = in_precision(type, DType::float64);  // MATLAB's sparse matrices are always double.
     matrix.values = unchanged_as(matrix.values, type, to, monitor);
     matrix.spec.dtype = type;
     outputs.write(to,

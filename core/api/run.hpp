@@ -11,8 +11,8 @@ inline constexpr const char* every_gpu = "cuda:all";
 struct RunRequest {
   PlannedPipeline subject;
   std::vector<Path> files;  ///< One for each of the plan's targets.
-  /// They share the slabs. With none it is the GPU, or the CPU if that is missing and nothing is
-  /// checked.
+  /// These backends share the slabs. The default is the GPU, or the CPU if that is missing and
+  /// nothing is checked.
   Names backends;
   bool resume = false;
   std::optional<SampleDesign> check;  ///< Parts of each stage's result are checked on the CPU.

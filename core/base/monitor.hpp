@@ -8,7 +8,7 @@
 
 namespace lockstep {
 
-/// How long work reports its progress and learns that it should stop.
+/// The channel through which long work reports its progress and learns that it should stop.
 struct Monitor {
   std::stop_token stop;
   std::function<void(double)> on_progress;
@@ -39,7 +39,7 @@ struct Monitor {
             on_print, on_status};
   }
 
-  /// For a further run of a stage, whose printing the user has already seen.
+  /// A monitor that drops what a stage prints, for a repeat whose output the user has already seen.
   [[nodiscard]] Monitor quiet() const {
     return {stop, on_progress, [](const std::string&) {}, on_status};
   }

@@ -14,14 +14,14 @@
 
 namespace lockstep {
 
-/// How many threads share the work of these.
+/// The number of threads that the parallel loops use.
 Index thread_count();
 
 /// Runs body(0) to body(count - 1) on all cores, with progress and cancellation. No result may
 /// depend on which thread ran what.
 void parallel_for(Index count, const Monitor& monitor, const std::function<void(Index)>& body);
 
-/// The same for cheap items, handed out in runs of `grain`.
+/// A parallel loop over cheap items, which are handed out in runs of `grain`.
 void parallel_ranges(Index count, Index grain, const Monitor& monitor,
                      const std::function<void(Range)>& body);
 

@@ -23,9 +23,10 @@ class Process {
   ~Process() { end(0); }
 
   struct Ending {
-    std::string how;  ///< "was killed by signal 11 (Segmentation fault)"
+    std::string
+        how;  ///< The cause in words, such as "was killed by signal 11 (Segmentation fault)".
     bool out_of_memory = false;
-    std::optional<int> status;  ///< If it exited.
+    std::optional<int> status;  ///< The exit status, unless a signal ended it.
   };
 
   /// Waits that long for the child to exit by itself, then kills it.

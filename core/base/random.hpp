@@ -16,7 +16,7 @@ class Random {
     return mix(key_ + static_cast<std::uint64_t>(i) * 0x9e3779b97f4a7c15U);
   }
 
-  /// In [0, 1).
+  /// Draw i of the uniform distribution on [0, 1).
   [[nodiscard]] constexpr double uniform(std::int64_t i) const {
     return static_cast<double>(bits(i) >> 11U) * 0x1p-53;
   }

@@ -53,8 +53,7 @@ std::string version();
 struct Installation {
   std::filesystem::path root;
 
-  /// The one that the running program is in. Only programs and workers ask for it; the library is
-  /// told.
+  /// The running program's installation. Only programs and workers ask; the library is given one.
   static Installation of_this_program();
 
   [[nodiscard]] std::filesystem::path programs() const { return root / "bin"; }

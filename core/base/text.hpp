@@ -33,19 +33,19 @@ std::optional<double> parse_number(std::string_view text);
 std::string format_bytes(double bytes);
 std::string format_seconds(double seconds);
 
-/// "1 byte", "2 bytes"
+/// A count with its noun, such as "1 byte" or "2 bytes".
 std::string counted(std::int64_t count, std::string_view noun);
 
-/// With a capital and a full stop.
+/// Gives the text a capital and a full stop.
 std::string as_sentence(std::string text);
 
 /// Lines of at most 100 columns. The first begins with `lead`, and the others with as many spaces.
 std::string wrapped(const std::string& text, const std::string& lead);
 
-/// Quoted, if a shell would not read it as one plain word.
+/// Quotes the text if a shell would not read it as one plain word.
 std::string shell_word(const std::string& text);
 
-/// With U+FFFD in place of each byte that is not UTF-8, as a file's name may hold.
+/// Replaces each byte that is not UTF-8, as a file's name may hold, by U+FFFD.
 std::string valid_utf8(const std::string& text);
 
 /// Fit for a terminal: with each control character but the newline and the tab as \u001b is in

@@ -30,14 +30,14 @@ class Cache {
 
   explicit Cache(Index limit) : limit_(limit) {}
 
-  /// The smallest that covers the box, or with no box the whole; null if there is none.
+  /// The smallest entry that covers the box, or with no box the whole array; null if there is none.
   Entry find(const std::string& name, const std::optional<Box>& box);
 
   Entry add(CacheEntry held);
   void set_limit(Index limit);
   void clear() { entries_.clear(); }
 
-  /// Before their worker goes.
+  /// Drops the handles into the worker, which must happen before it ends.
   void drop_handles();
 
   [[nodiscard]] Index limit() const { return limit_; }
@@ -45,7 +45,7 @@ class Cache {
 
  private:
   Index limit_;
-  std::list<Entry> entries_;  ///< The latest first.
+  std::list<Entry> entries_;  ///< The most recently used comes first.
 };
 
 }  // namespace lockstep::execute

@@ -205,7 +205,7 @@ class Explorer::Request {
   Monitor monitor_{observer_.stop};
   std::size_t step_ = 0;  ///< The step whose input is being read.
   std::map<std::string, bool> planned_;
-  std::map<std::string, Parameters> parameters_;  ///< By stage id.
+  std::map<std::string, Parameters> parameters_;  ///< The key is a stage's id.
 };
 
 Explorer::Explorer(Planner::Opener open_inputs, Index cache_bytes, WorkerOptions options)

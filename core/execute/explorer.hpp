@@ -67,7 +67,7 @@ class Explorer {
   std::shared_ptr<Backend> backend_;
 
  public:
-  Cache cache;  // After the backend, which its handles must not outlive.
+  Cache cache;  // It is declared after the backend, which its handles must not outlive.
 };
 
 }  // namespace lockstep::execute

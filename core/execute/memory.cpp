@@ -40,7 +40,8 @@ Index cpu_scratch(const Job& job, const SlabStep& slab_step, Index touched) {
 /// The bytes of the host that a job takes beside its slabs: to unpack its inputs and, if it is
 /// `checked`, for the reference to redo a part of its largest stage.
 Index overhead_of(const Job& job, bool checked) {
-  constexpr Index reference_copies = 6;  // In float64, with its nudged runs and its limits.
+  constexpr Index reference_copies =
+      6;  // The reference holds a part in float64, with its nudged runs and its limits.
   const Plan& plan = job.plan;
   Index unpacking = 0;
   for (const std::string& key : plan.used_sources())
@@ -70,7 +71,8 @@ Index overhead_of(const Job& job, bool checked) {
 }  // namespace
 
 MemoryEstimate estimate_memory(const Job& job, const SlabPlan& slab_plan) {
-  constexpr Index solver_copies = 5;  // Its state, the next one, and what a step works in.
+  constexpr Index solver_copies =
+      5;  // A solver holds its state, the next one, and what a step works in.
   const Plan& plan = job.plan;
   const auto bytes = [&](const std::string& key, const Box& box, std::optional<DType> type = {}) {
     Index count = size_of(type.value_or(plan.specs.at(key).dtype));

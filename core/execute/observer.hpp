@@ -12,7 +12,7 @@ namespace lockstep {
 struct Activity {
   std::size_t step;  ///< Index into the plan's steps.
   std::string what;  ///< "reading scan", or "on cuda".
-  double fraction;   ///< Of this step.
+  double fraction;   ///< The part of this step that is done.
 };
 
 /// How work on a whole pipeline reports its progress and learns that it should stop.
@@ -35,7 +35,7 @@ struct Observer {
   }
 };
 
-/// For work on a pipeline that counts as one activity. It must not outlive the monitor.
+/// An observer that reports a whole pipeline as one activity. It must not outlive the monitor.
 inline Observer observer_of(const Monitor& monitor) {
   return {monitor.stop,
           [&](const Activity& activity) {

@@ -162,7 +162,7 @@ class PassRun {
     if (slab.steps.empty()) return {portions_of(load.arrays.at(slab.key))};
     const std::vector<Step>& steps = job_.plan.steps;
     const SlabStep& last = slab.steps.back();
-    double done = 0;  // Steps.
+    double done = 0;  // The progress is counted in steps.
     std::vector<Handle> outputs;
     const auto read = [&](const std::string& key, std::size_t /*step*/) {
       const auto unsent = load.arrays.extract(key);

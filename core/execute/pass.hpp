@@ -23,12 +23,12 @@ struct StageTotals {
 /// What a step took and counted on the slab for that range of its pass.
 StageTotals totals_of(const Step& step, const CallStats& run, const Slab& slab, Range range);
 
-/// By stage id.
+/// The totals of each stage, by its id.
 using TotalsByStage = std::map<std::string, StageTotals>;
 
 /// What a pass reads from and writes to.
 struct PassHooks {
-  /// By key; one thread reads at a time.
+  /// The arrays by key. Only one thread reads them at a time.
   const Sources& sources;
 
   /// Takes one array for each name that the pass keeps. Several threads may call it at once.

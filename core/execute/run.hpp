@@ -17,8 +17,9 @@ struct StageRun {
   std::vector<ArraySpec> specs;
   std::vector<std::optional<Array>> outputs;  ///< Only scalars are fetched.
   std::string compiler;
-  std::vector<std::pair<std::string, double>> scalars;  ///< By name, if it has several outputs.
-  std::optional<Array> residuals;                       ///< Present for a solver.
+  std::vector<std::pair<std::string, double>>
+      scalars;                     ///< The scalar outputs by name, if there are several outputs.
+  std::optional<Array> residuals;  ///< Present for a solver.
   Counts counts;
 
   /// The first output, if it is a scalar.
@@ -40,7 +41,7 @@ StageRun account_of(const Step& step, const InputSpecs& inputs, const Parameters
 /// A step that has just run, while its backend still holds its arrays.
 struct StepEvent {
   std::size_t step;
-  const Parameters& parameters;  ///< As for the whole array.
+  const Parameters& parameters;  ///< These are for the whole array, not the slab.
   const Slab& slab;
   const Handles& inputs;
   const std::vector<Handle>& outputs;

@@ -58,7 +58,7 @@ class SlabRun {
       for (Pass& pass : passes_) run_pass(pass = refitted(job_, budget, pass));
       if (ranks_.leads()) deliver(outputs);
     } catch (const InputChanged&) {
-      remover()();  // Its slabs are of data that has gone.
+      remover()();  // The finished slabs came from data that has since changed.
       throw;
     } catch (...) {
       const bool worth_keeping = !temporary_ && (progressed_ || request_.resume || ranks_.size > 1);
@@ -291,7 +291,7 @@ JobResult run_in_slabs(const JobRequest& request, const std::vector<Pass>& passe
 }
 
 void require_format_fits(const Path& file, const ArraySpec& spec, Index memory) {
-  constexpr Index copies = 3;  // As it is read, reordered and converted.
+  constexpr Index copies = 3;  // An array is held as it is read, reordered and converted.
   if (io::grows_in_place(file, spec) || !file.has_filename() || copies * spec.bytes() <= memory)
     return;
   throw OutOfMemory(fmt::format(

@@ -29,7 +29,7 @@ bool better_copied(const Source& source, const Box& box, const Pass& pass) {
 struct Option {
   Pass pass;
   Keys reads;
-  MemoryEstimate need;  ///< Of its thinnest slab.
+  MemoryEstimate need;  ///< The memory that its thinnest slab takes.
 };
 
 class Scheduler {
@@ -167,7 +167,7 @@ class Scheduler {
     return most;
   }
 
-  /// Of those that fit, the first that stores the least.
+  /// Chooses the option that stores the least, among those that fit.
   [[nodiscard]] Option best_of(const std::string& subject, std::vector<Option> options) const {
     const bool cut = options.front().pass.axis.has_value();
     const MemoryEstimate least =
@@ -185,7 +185,8 @@ class Scheduler {
   }
 
   [[nodiscard]] Index thickness_for(const Pass& pass) const {
-    constexpr Index slabs_each = 8;  // So that reading, computing and writing mostly overlap.
+    constexpr Index slabs_each =
+        8;  // Several slabs for each worker let reading, computing and writing overlap.
     constexpr Index worthwhile = 32;
     const Index share = (pass.length(job_) + budget_.workers - 1) / budget_.workers;
     Index low = 1;

@@ -20,8 +20,8 @@ struct Pass {
   std::string key;  ///< The array that it computes or copies.
   Names kept;       ///< The names under which that, and a whole step's other outputs, are kept.
   std::vector<std::size_t> steps;
-  std::optional<int> axis;  ///< With none it is one slab, and has at most one step.
-  Shape picks;              ///< If it takes only these indices, one to a slab.
+  std::optional<int> axis;  ///< A pass with no axis is one slab, and has at most one step.
+  Shape picks;              ///< The only indices that it takes, one to a slab; empty for all.
   Index thickness = 1;
   std::optional<DType> type;  ///< The type to convert the kept array to.
   Input input = Input::as_it_is;

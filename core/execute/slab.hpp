@@ -12,11 +12,11 @@ namespace lockstep {
 /// stands for all of the inputs, whose shapes need not be known beforehand.
 struct Slab {
   InputSpecs wholes;
-  ArraySpec output;       ///< All of it.
-  Parameters parameters;  ///< As the slab is to be run with.
+  ArraySpec output;       ///< The whole output, not the slab's part.
+  Parameters parameters;  ///< The parameters to run the slab with.
   std::map<std::string, Box> inputs;
-  Box made;   ///< Of the output, overlap included.
-  Box valid;  ///< Of that, what agrees with a run on the whole.
+  Box made;   ///< The box of the output that is computed, overlap included.
+  Box valid;  ///< The part of `made` that agrees with a run on the whole.
 
   [[nodiscard]] bool is_empty() const { return inputs.empty(); }
   [[nodiscard]] bool is_whole() const { return made == whole_box(output); }

@@ -25,7 +25,7 @@ struct Journal {
   void read(const std::string& lines);
 };
 
-/// Where the result that is to be this file grows.
+/// The folder in which an output grows until it is complete.
 Path unfinished_folder(const Path& output);
 
 /// The folder of an unfinished run's scratch files and journals (docs/scale.md).

@@ -18,17 +18,18 @@ namespace lockstep {
 struct Port {
   enum class Role {
     value,
-    given,  ///< It keeps its own type and is never nudged: indices, or what a decision rests on.
-    auxiliary,  ///< It may sink to rounding noise, so a wide limit on it hides no defect.
-    ratio,      ///< Likewise, and its rounding is at least that of 1.
-    unjudged,   ///< It is not unique, and another output shows whether it is right.
+    given,      ///< The input keeps its type and is never nudged, as for indices or a mask.
+    auxiliary,  ///< The output may sink to rounding noise, so a wide limit on it hides no defect.
+    ratio,      ///< The output is auxiliary, and its rounding is at least that of the number 1.
+    unjudged,   ///< The output is not unique, and another output shows whether it is right.
   };
 
   std::string name;
   std::string help;
   bool optional = false;
   Role role = Role::value;
-  std::string floor = {};   ///< The output that it was shrunk from, whose limits it has at least.
+  std::string floor =
+      {};  ///< The output that this one was shrunk from, whose limits are its least.
   bool open_ended = false;  ///< Its shape follows from a value that a plan does not know.
 };
 
@@ -57,7 +58,8 @@ struct Split {
   std::string input_axis;
   std::string output_axis;
   Index overlap = 0;
-  bool first_input_only = false;  ///< Otherwise each input is cut that has that axis, as long.
+  bool first_input_only =
+      false;  ///< If this is false, every input that has the axis at the same length is cut.
 };
 
 /// The rows of a scan that some slices are made from, and the parameters that give just those.
@@ -71,7 +73,7 @@ struct Picks {
   int axis = 0;
   Shape indices;
 
-  /// That of an array with only those.
+  /// The spec of an array that holds only these indices.
   [[nodiscard]] ArraySpec of(ArraySpec whole) const {
     whole.attributes.set(attribute::picked_from, static_cast<double>(whole.extent(axis)));
     whole.axes[axis].size = std::ssize(indices);
@@ -84,7 +86,7 @@ enum class Integers {
   rounded,   ///< They become the working precision, like any input.
   compared,  ///< It works in float64, and its results stay floats.
   picked,    ///< Each result is one of the inputs, and so has their type.
-  ranked,    ///< Likewise, and it picks by their order or place alone.
+  ranked,    ///< Results are picked, and by the inputs' order or place alone.
 };
 
 /// Baselines record this number. It grows with each release that corrects a stage's definition.
@@ -92,13 +94,13 @@ constexpr int definitions_revision = 1;
 
 /// A change of a stage's definition, after which its earlier results are not to be repeated.
 struct Correction {
-  int revision;      ///< The first that has it.
-  std::string what;  ///< "it keeps every integer exactly"
+  int revision;      ///< The first revision that has the correction.
+  std::string what;  ///< A clause for the report, such as "it keeps every integer exactly".
 };
 
 /// What follows from a stage's input specs and parameters.
 struct Derivation {
-  std::vector<ArraySpec> outputs;  ///< Their type gives way to the working precision, later.
+  std::vector<ArraySpec> outputs;  ///< The working precision later replaces their types.
 
   /// The axes along which an element depends on others: those of the first output that has any, and
   /// of further outputs the same, counted from the last.
@@ -107,15 +109,17 @@ struct Derivation {
   Names warnings;
   bool exact = false;  ///< With these parameters it only selects, whatever its usual rule.
   Integers integers = Integers::rounded;
-  std::vector<Correction> corrections;  ///< Those that bear on these inputs and parameters.
+  std::vector<Correction>
+      corrections;  ///< The corrections that bear on these inputs and parameters.
   Scratch scratch;  ///< It may be left out if it is no more than the inputs and outputs.
-  std::optional<Program> program;  ///< For a user's code.
+  std::optional<Program> program;  ///< Only a user's code has a program.
   Names unread;  ///< Optional inputs that it has no use for here, so that a plan leaves them out.
 
   // Other ways than splits to do without all of its input in memory (docs/scale.md).
   std::function<Band(Range slices)> band;
-  std::optional<Picks> picks;  ///< All that it reads: it gives the same on those alone.
-  bool tallies = false;        ///< It goes through its input in order, and keeps only counts.
+  std::optional<Picks>
+      picks;             ///< The only indices that it reads, which alone give the same result.
+  bool tallies = false;  ///< It goes through its input in order, and keeps only counts.
 };
 
 /// Specs by input name; an optional input that is not wired is absent.
@@ -124,7 +128,7 @@ using InputSpecs = std::map<std::string, ArraySpec>;
 /// What a stage's arrays may hold.
 enum class Elements {
   real,       ///< Inputs are converted to the working precision, and outputs have it.
-  complex,    ///< Likewise, but they may be complex too.
+  complex,    ///< Inputs are converted as for `real`, but may be complex too.
   untouched,  ///< Inputs stay as they are, and outputs have the type that the shape rule gives.
 };
 
@@ -133,13 +137,14 @@ struct Solver {
   std::vector<Port> moving;
   std::vector<Port> fixed;
 
-  /// The shape rule of the moving state, and then the fixed.
+  /// The shape rule of the state: first the parts that change, and then the fixed ones.
   std::function<std::vector<ArraySpec>(const InputSpecs&, const Parameters&)> state;
 
-  std::string residual;  ///< Its definition. The rest are defaults.
+  std::string
+      residual;  ///< The definition of the residual. The fields below are parameters' defaults.
   Index iterations = 100;
   double stop_at = 0;
-  double stop_at_float64 = 0;  ///< 0 if it is no other.
+  double stop_at_float64 = 0;  ///< The default for float64, or 0 if it is the same.
 };
 
 struct StageDeclaration;
@@ -149,9 +154,10 @@ using Declared = std::shared_ptr<const StageDeclaration>;
 struct ReferenceSpec {
   Declared stage;  ///< A built-in stage, or the user's CPU function.
   Parameters parameters;
-  std::map<std::string, std::string> inputs;  ///< For each of its ports, that of the user's stage.
   std::map<std::string, std::string>
-      follows;   ///< Likewise for parameters that it takes from there.
+      inputs;  ///< The port of the user's stage that feeds each of its ports.
+  std::map<std::string, std::string>
+      follows;   ///< The parameter of the user's stage that sets each of its own.
   Names stored;  ///< The pipeline's inputs that hold the right outputs.
 
   /// The user's stage's arrays or specs, under this one's port names.
@@ -183,7 +189,7 @@ struct StageDeclaration {
   std::vector<Counter> counters;
   Comparison comparison;
   Elements elements = Elements::real;
-  bool float32_on_gpu = false;  ///< Even for a float64 input.
+  bool float32_on_gpu = false;  ///< The GPU works in float32 even for a float64 input.
   /// Whether a file that it reads is first centred on k = 0, as its `origin` parameter says.
   bool takes_raw_kspace = false;
 
@@ -218,7 +224,7 @@ struct StageDeclaration {
     return given;
   }
 
-  /// `given`, with defaults for the rest.
+  /// Returns `given`, with defaults for the parameters that it lacks.
   [[nodiscard]] Parameters with_defaults(Parameters given) const {
     for (const ParameterDeclaration& parameter : parameters) {
       if (parameter.default_value) given.values.emplace(parameter.name, *parameter.default_value);

@@ -27,7 +27,7 @@ void try_a_stage(Backend& backend) {
   }
 }
 
-/// In a worker, which a broken driver may hang or crash.
+/// Examines the driver in a worker, since a broken driver may hang or crash.
 Driver survey_apart(const WorkerOptions& options) {
   const Stopwatch stopwatch;
   const auto watch = [&](double /*fraction*/) {

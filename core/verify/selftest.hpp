@@ -12,7 +12,7 @@ struct Schedule {
 };
 
 struct Result {
-  Report report;                ///< Of each stage's worst case.
+  Report report;                ///< Each stage is reported by its worst case.
   std::optional<Plan> culprit;  ///< The case of the first stage that diverged.
 };
 

@@ -16,7 +16,7 @@ class Editing : public QObject {
   void addTo(QMenu& menu);
 
  private:
-  /// Among the stages; -1 for an input.
+  /// The selected stage's index, or -1 for an input.
   [[nodiscard]] Index place() const {
     const StageDefinition* stage = find_named(bench_.pipeline().stages, bench_.list->selected());
     return stage && bench_.isEditing() ? stage - bench_.pipeline().stages.data() : -1;
@@ -64,7 +64,7 @@ class Editing : public QObject {
     });
   }
 
-  /// For an input's path, or for one of a stage's inputs, which then gets an input of its own.
+  /// Sets a file as an input's path, or as a stage's input, which then gets an input of its own.
   void takeFile(const std::string& name, const std::string& key, const InputDefinition& found) {
     change("choose a file for " + name, [&](Pipeline& pipeline) {
       const bool port = find_named(pipeline.stages, name);

@@ -13,7 +13,7 @@ class Opening : public QObject {
  public:
   Opening(Workbench& bench, QMenu& menu);
 
-  /// One pipeline, baseline, kernel or piece of data; two folders of taps; or the parts of a scan.
+  /// Opens a pipeline, baseline, kernel or data; two folders of taps; or the parts of a scan.
   void open(const Names& paths, const Overrides& overrides = {});
 
   /// Asks which array, if that is unclear.

@@ -26,7 +26,7 @@ class Workbench : public QObject {
   /// Runs a command on what has been typed so far, and shows what it throws.
   void attempt(const Command& command);
 
-  /// For a dialog's callback, which runs long after its command.
+  /// Wraps a dialog's callback, which runs long after its command, in `attempt`.
   template <class Callback>
   auto guarded(Callback callback) {
     return [=, this](const auto&... values) { attempt([&] { callback(values...); }); };
@@ -57,7 +57,7 @@ class Workbench : public QObject {
   Notices* const notices = new Notices;
   StartPage* const start = new StartPage;
 
-  /// As a command would exit after the last thing that was done, and why.
+  /// The exit status that the last action would have had as a command.
   ExitStatus outcome = ExitStatus::done;
   std::string failure;
 

@@ -13,7 +13,7 @@ struct Check {
     none,
     backends,
     pin,
-    stored,  ///< Not of the document: a baseline, taps, two arrays or the self-test.
+    stored,  ///< It checks a baseline, taps, two arrays or the card, and not the document.
   };
 
   /// What belongs to a line of the report.

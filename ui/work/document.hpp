@@ -38,7 +38,8 @@ class Document : public QObject {
   std::string onDisk;  ///< The text of its file, when that was last read or written.
 
  Q_SIGNALS:
-  void replaced();  ///< Before `changed`, for another pipeline altogether.
+  void
+  replaced();  ///< Signals, before `changed`, that another pipeline has taken the document's place.
   void changed();
   void saved();
 

@@ -54,7 +54,7 @@ class Jobs : public QObject {
   /// Without `onFailure`, an exception is signalled as `failed`.
   void submit(Queue queue, Work work, Failure onFailure = {});
 
-  /// Cancels the jobs of those lanes, whether they wait or run.
+  /// Cancels the jobs of those queues, whether they wait or run.
   void cancel(std::initializer_list<Queue> lanes);
 
   /// Cancels everything, and waits for the thread.

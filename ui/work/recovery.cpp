@@ -16,7 +16,7 @@ QDir recoveryFolder() {
 
 std::unique_ptr<QLockFile> lockFor(const QString& copy) {
   auto lock = std::make_unique<QLockFile>(copy + ".open");
-  lock->setStaleLockTime(0);  // Stale only once its process has gone.
+  lock->setStaleLockTime(0);  // The lock is stale only once its process has gone.
   return lock;
 }
 

@@ -15,9 +15,9 @@ class Recovery : public QObject {
   struct Orphan {
     QString copy;
     std::string name;
-    std::shared_ptr<QLockFile> lock;  ///< So that only one window offers it.
+    std::shared_ptr<QLockFile> lock;  ///< The lock lets only one window offer it.
 
-    /// As unsaved work. Throws InputError.
+    /// Opens the copy as unsaved work. Throws InputError.
     void restore(Document& document) const;
     void discard() const;
   };
@@ -25,7 +25,7 @@ class Recovery : public QObject {
   explicit Recovery(Document& document);
   ~Recovery() override;
 
-  /// The latest first. An orphan is a copy whose window has gone.
+  /// Lists the copies, the latest first. An orphan is a copy whose window has gone.
   [[nodiscard]] static QFileInfoList copies();
   [[nodiscard]] static std::vector<Orphan> orphans();
 

@@ -44,7 +44,7 @@ struct Task {
   [[nodiscard]] Observer observer() const { return context.observer(partial_plan.plan); }
   /// The document, for a command that needs all of it. Throws InputError if it has a problem.
   [[nodiscard]] api::PlannedPipeline subject() const;
-  /// For a check, which starts workers of its own.
+  /// The settings for a check, which starts workers of its own.
   [[nodiscard]] api::CheckSettings checkSettings() const;
   /// The document's files and the others, none of which an output may replace.
   [[nodiscard]] std::vector<io::Path> inputs(const std::vector<io::Path>& others) const;
@@ -126,7 +126,8 @@ class Session : public QObject {
   execute::PartialPlan partial_plan_;
   bool surveyed_ = true;
   int revision_ = 0;
-  std::map<std::pair<std::string, std::size_t>, Run> runs_;  ///< By backend and fingerprint.
+  std::map<std::pair<std::string, std::size_t>, Run>
+      runs_;  ///< The key is a backend and a fingerprint.
   api::Trust trust_;
   QFileSystemWatcher files_;
   QTimer filesSettled_;

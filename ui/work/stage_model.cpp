@@ -152,7 +152,7 @@ Qt::ItemFlags StageModel::flags(const QModelIndex& index) const {
 bool StageModel::setData(const QModelIndex& index, const QVariant& value, int role) {
   if (!(flags(index) & Qt::ItemIsEditable)) return false;
   const std::string name = rows_[index.row()].name;
-  // Later, as the view is still using the index.
+  // The change is put off, as the view is still using the index.
   const auto ask = [=, this] {
     if (role == Qt::CheckStateRole) Q_EMIT enablingAsked(name, value == Qt::Checked);
     if (role == Qt::EditRole) Q_EMIT renamingAsked(name, value.toString().trimmed().toStdString());

@@ -22,7 +22,7 @@ class StageModel : public QAbstractTableModel {
     bool enabled = true;
     std::optional<Verdict> mark;
     bool first = false;               ///< The first divergence.
-    std::optional<std::size_t> line;  ///< In the check's report.
+    std::optional<std::size_t> line;  ///< The stage's index in the check's report.
     double seconds = not_measured;
     double referenceSeconds = not_measured;
   };

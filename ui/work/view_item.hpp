@@ -21,7 +21,7 @@ struct ViewItem {
   using Receiver = std::function<void(const Frame&)>;
 
   std::string subject;  ///< Contrast that was set by hand lasts as long as this does.
-  std::string version;  ///< Exhibits of one subject and version are the same.
+  std::string version;  ///< Items of one subject and version are the same.
   std::string title;
   std::string referenceTitle;
   ArraySpec spec;
@@ -32,7 +32,7 @@ struct ViewItem {
 
   std::optional<WorstElement> worst;
   double largestError = not_measured;
-  Names labels;       ///< Of the first axis's indices.
+  Names labels;       ///< A label for each index of the first axis.
   io::Extras making;  ///< What a file of its frame should say of where that came from.
 };
 

@@ -9,7 +9,7 @@
 // Reading users' files of code.
 namespace lockstep::user {
 
-/// By the file's ending; nothing if it is not that of a kernel's file.
+/// The form of a kernel's file, by its ending; nothing for any other file.
 std::optional<Code::Form> kernel_form(const std::filesystem::path& file);
 
 /// Source gets the headers that it includes in quotes written in, so that it compiles anywhere.

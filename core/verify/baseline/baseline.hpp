@@ -32,13 +32,13 @@ struct Baseline {
   BackendInfo backend;
   bool on_gpu = false;
   int definitions = definitions_revision;  ///< The revision that its stages were run by.
-  std::string pipeline;                    ///< As TOML.
+  std::string pipeline;                    ///< The pipeline's TOML text.
   std::vector<RecordedCode> code;
   std::vector<RecordedStage> stages;
   Sources inputs;
-  Sources outputs;      ///< By "ID.OUTPUT".
-  double coverage = 1;  ///< The fraction of the data that the pipeline was run on,
-  std::string part;     ///< and which that is.
+  Sources outputs;      ///< The keys are "ID.OUTPUT".
+  double coverage = 1;  ///< The fraction of the data that the pipeline was run on.
+  std::string part;     ///< A description of that part.
 };
 
 /// The backend to verify by default: `cuda`, or the CPU at its precision if it was recorded there.

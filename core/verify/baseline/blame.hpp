@@ -7,7 +7,7 @@
 #include "core/verify/compare/limits.hpp"
 #include "core/verify/compare/report.hpp"
 
-// Asking the reference which of two results is wrong.
+// These functions ask the reference which of two results is wrong.
 namespace lockstep::baseline {
 
 /// Holds recorded outputs to the reference on their own inputs. It gives nothing unless a built-in
@@ -20,7 +20,7 @@ std::optional<Judgement> judge_recorded(StageCase work, const std::vector<Array>
 Blame blame(const std::optional<Judgement>& old_result, const std::optional<Judgement>& new_result,
             const std::string& reference);
 
-/// "sigma was 2 and is 3", for each setting or wire that differs.
+/// Describes each setting or wire that differs, as in "sigma was 2 and is 3".
 Names changed_settings(const Step& before, const Step& now);
 
 /// Withdraws a divergence, for results that are each within the reference's limit. How far apart

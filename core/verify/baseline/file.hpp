@@ -15,7 +15,7 @@ baseline::Baseline open_baseline(const Path& file);
 /// Opens a baseline as a file of arrays, where a stage's id names its first output.
 FileContents baseline_contents(const Path& file, const std::string& dataset);
 
-/// Its functions throw InputError with the cause alone.
+/// Writes a baseline. Its functions throw InputError with the cause alone, and no path.
 class BaselineWriter {
  public:
   explicit BaselineWriter(const Path& file);

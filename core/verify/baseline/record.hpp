@@ -14,7 +14,7 @@ namespace lockstep::baseline {
 struct Part {
   Plan plan;
   double coverage = 1;
-  std::string description;  ///< "row 7:9 of 16"
+  std::string description;  ///< A text such as "row 7:9 of 16".
 };
 
 /// Cuts the middle out of the inputs, so that they and all outputs take at most that many bytes.

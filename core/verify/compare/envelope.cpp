@@ -60,7 +60,7 @@ void floor_at_peak(Array& errors, const Array& truth, int first, double epsilon)
   });
 }
 
-/// Of the finite values among a few thousand: the median magnitude, or the RMS.
+/// The median magnitude, or the RMS, of the finite values in a sample of a few thousand.
 double typical_magnitude(const Array& array, bool rms) {
   constexpr Index samples = 1 << 14;
   std::vector<double> sizes;

@@ -62,7 +62,7 @@ class Envelope {
   void raise(const Array& a, const Array& b, Error error);
 
   bool complex_;
-  Array truth_;  ///< Its parts, if it is complex.
+  Array truth_;  ///< A complex array is held as its real and imaginary parts.
   Array errors_;
 };
 

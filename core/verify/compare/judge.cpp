@@ -52,7 +52,7 @@ struct Pairing {
         is_integer(type) && integers && size_of(type) == 8 && size_of(reference.spec().dtype) == 8;
   }
 
-  /// For integers that a double cannot tell apart.
+  /// Compares the bits, which tell apart integers that a double cannot.
   [[nodiscard]] bool bits_differ(Index i) const {
     return wide_integers &&
            std::memcmp(&tested.memory().bytes()[8 * i], &reference.memory().bytes()[8 * i], 8) != 0;

@@ -9,7 +9,7 @@
 
 namespace lockstep {
 
-/// From best to worst.
+/// A stage's outcome, in order from best to worst.
 enum class Verdict { identical, rounding, inconclusive, diverged, failed };
 
 std::string_view name_of(Verdict verdict);
@@ -27,7 +27,7 @@ struct Limit {
   Kind kind = Kind::same_bits;
   std::string basis;  ///< Where it came from, for the report.
   double uniform = 0;
-  Array per_element;  ///< For each part, of complex elements.
+  Array per_element;  ///< Complex elements have a limit for each part.
 };
 
 /// The element that is furthest off for its limit.
@@ -42,7 +42,7 @@ struct WorstElement {
 struct Judgement {
   Verdict verdict = Verdict::inconclusive;
   std::string basis;
-  std::string reason;  ///< In words, where the figures do not say it.
+  std::string reason;  ///< An explanation, where the figures do not give one.
   double max_abs_error = not_measured;
   double relative_l2 = not_measured;
   double error_over_limit = not_measured;
@@ -104,7 +104,9 @@ class Judge {
 
 /// How much further than its limit an output of one type may be from a reference of another.
 constexpr double slack_between(DType tested, DType reference) {
-  return is_integer(tested) && !is_integer(reference) ? 0.5 : 0;  // The value, rounded.
+  return is_integer(tested) && !is_integer(reference)
+             ? 0.5
+             : 0;  // An integer output is the reference's value, rounded.
 }
 
 /// Holds every element of ours to its limit from the reference's. Errors are measured where both

@@ -143,7 +143,7 @@ void add_cancellation(StageCase work, Side& side, std::vector<Envelope>& envelop
   }
 }
 
-/// For the outputs from `first` on, which no built-in stage defines.
+/// Derives limits from the data for the outputs from `first` on, which no built-in stage defines.
 std::vector<Limit> data_limits(const StageCase& work, const std::vector<Array>& expected,
                                std::size_t first, bool ran, const Sides& sides,
                                const Monitor& monitor) {

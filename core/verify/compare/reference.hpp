@@ -9,8 +9,8 @@
 namespace lockstep {
 
 enum class ReferenceKind {
-  same_stage,  ///< On the reference backend.
-  built_in,    ///< The rest are for a user's code.
+  same_stage,  ///< The same stage on the reference backend.
+  built_in,    ///< This and the kinds below are for a user's code.
   function,
   stored,
   repeats
@@ -18,7 +18,7 @@ enum class ReferenceKind {
 
 ReferenceKind reference_for(const StageDeclaration& stage, const Sides& sides);
 
-/// "reduce on cpu64"
+/// Names a stage's reference, as in "reduce on cpu64".
 std::string describe_reference(const StageDeclaration& stage, const Sides& sides);
 
 /// The built-in stage or CPU function that a user's stage names, on the same arrays.

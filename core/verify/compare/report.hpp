@@ -9,29 +9,29 @@
 
 namespace lockstep {
 
-/// Which of two results that differ is wrong.
+/// A finding on which of two differing results is wrong.
 struct Blame {
   enum class Wrong { old_result, new_result, both, neither, unknown };
   Wrong wrong = Wrong::unknown;
-  std::string account;  ///< In a sentence or two.
+  std::string account;  ///< An explanation in a sentence or two.
 };
 
 std::string_view name_of(Blame::Wrong wrong);
 
 /// How far one iteration of a solver is from the reference, in relative L2 of its state.
 struct IterationError {
-  double own = not_measured;    ///< From the same state.
-  double drift = not_measured;  ///< From the reference's own iterations, if they were followed.
+  double own = not_measured;    ///< The error of one step from the same state.
+  double drift = not_measured;  ///< The distance from the reference's own iterations, if they ran.
 };
 
 struct StageReport {
   std::string id;
   std::string kind;
-  Judgement judgement;  ///< Of the output that fared worst.
-  std::string output;   ///< Which that is, if the stage has several.
+  Judgement judgement;  ///< The judgement of the output that fared worst.
+  std::string output;   ///< That output's name, if the stage has several.
   ArraySpec spec;       ///< Its axes name the worst element's index.
   double coverage = 0;
-  Index elements_checked = 0;   ///< If only parts were sampled.
+  Index elements_checked = 0;   ///< The number judged, if only parts were sampled.
   double drift = not_measured;  ///< Relative L2 from the reference's own chain.
   double seconds = not_measured;
   double reference_seconds = not_measured;
@@ -42,19 +42,18 @@ struct StageReport {
   bool repeatable = true;  ///< Each run gave the same bits.
   bool unsteady = false;   ///< The runs differ by more than rounding.
   bool hung = false;
-  bool nothing_finite = false;    ///< That is why it is inconclusive.
-  bool reference_failed = false;  ///< And the stage itself did not.
+  bool nothing_finite = false;    ///< It is inconclusive because no value was finite.
+  bool reference_failed = false;  ///< The reference failed, and the stage itself did not.
   Index unwritten = 0;            ///< Elements that still hold the poison.
   std::vector<Fault> faults;
 
-  std::string against;  ///< These two are for a user's code.
+  std::string against;  ///< The reference of a user's code, and then its compiler.
   std::string compiler;
 
   std::string counterpart = "the reference";  ///< What holds the values that it was judged by.
-  std::optional<Index>
-      iteration;         ///< A solver's, from 1; or which of the taps of one name, from 0.
-  std::string phase;     ///< Of a solver that stopped the check: "start", "step" or "finish".
-  Index iterations = 0;  ///< Of a solver that did not.
+  std::optional<Index> iteration;  ///< A solver's iteration from 1, or a tap's occurrence from 0.
+  std::string phase;               ///< The failing phase of a solver: "start", "step" or "finish".
+  Index iterations = 0;            ///< The number of iterations of a solver that passed.
   std::vector<IterationError> iteration_errors;
   std::string mismatch;  ///< "missing", "extra", "reshaped" or "misplaced".
   std::optional<Blame> blame;
@@ -64,7 +63,7 @@ struct StageReport {
   Names checksums;
   std::optional<Snapshot> snapshot;
 
-  /// "blur", or "blur[3]"
+  /// The id with any iteration, as in "blur" or "blur[3]".
   [[nodiscard]] std::string label() const;
   /// Makes an agreement inconclusive. `what` holds no finite number.
   void note_nothing_finite(const std::string& what);
@@ -93,7 +92,7 @@ struct Report {
   Names notes;
   std::string unavailable;  ///< Why the backend, one of several, could not be used.
 
-  /// From the reference's environment to the backend's.
+  /// The facts that differ between the reference's environment and the backend's.
   [[nodiscard]] std::vector<Change> changes() const;
 
   /// The first stage whose bits differ, or null.
@@ -102,19 +101,19 @@ struct Report {
   /// The first stage that diverged or failed, or null.
   [[nodiscard]] const StageReport* first_divergence() const;
 
-  /// That of the first divergence, or else the worst.
+  /// The verdict of the first divergence, or else the worst verdict.
   [[nodiscard]] Verdict verdict() const;
 
   [[nodiscard]] ExitStatus exit_status() const;
 };
 
-/// Of the same stages on several backends.
+/// The reports of several backends on the same stages.
 using Reports = std::vector<Report>;
 
 /// The report that diverges first, or else the one with the worst verdict.
 const Report& decisive(const Reports& reports);
 
-/// Those of all the reports, each once.
+/// The notes of all the reports, each once.
 Names notes_of(const Reports& reports);
 
 /// A stage's result in a sentence or two.

@@ -10,7 +10,7 @@
 namespace lockstep {
 
 struct SampleDesign {
-  Index parts = 4;  ///< That are drawn for each stage, besides those at borders.
+  Index parts = 4;  ///< The parts drawn for each stage, besides those at borders.
   std::uint64_t seed = 1;
 };
 
@@ -31,7 +31,7 @@ class Sampler {
  private:
   struct Findings {
     StageReport report;
-    std::set<Index> seen;  ///< Along `axis`.
+    std::set<Index> seen;  ///< The indices along `axis` that were checked.
     std::optional<int> axis;
   };
 

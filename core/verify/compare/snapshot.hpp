@@ -26,7 +26,8 @@ struct Snapshot {
   std::string caption;
 };
 
-/// Through the worst element, or else the middle, along the two longest axes. Nothing for a scalar.
+/// Takes the plane of the two longest axes through the worst element, or else the middle. A scalar
+/// has none.
 std::optional<Snapshot> take_snapshot(const Source& tested, const Source& reference,
                                       const Judgement& judgement, const Monitor& monitor);
 

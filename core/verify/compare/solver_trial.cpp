@@ -120,7 +120,7 @@ class SolverTrial {
     return not_measured;
   }
 
-  /// The reference's own way decides nothing, so it may come to nothing.
+  /// A failure of the reference's own chain only ends the measuring of drift.
   HostResult reference() try {
     return sides_.reference.run(whole_, std::nullopt,
                                 observer_.begin(index_, "on " + sides_.reference.name()));

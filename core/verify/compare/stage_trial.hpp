@@ -22,9 +22,9 @@ struct StageTrial {
   Expectation truth;         ///< In a replay whose bits have changed, what the reference expects.
   Counts counts;
   Index slabs = 0;  ///< How many it was judged in, if it was cut. Its arrays are then mapped files.
-  std::string drift_warning;   ///< Why the reference's own chain stopped here, if it did.
-  std::optional<Step> phase;   ///< All of the above is about this phase of a solver,
-  std::vector<Array> carried;  ///< and these are the reference's results of the whole.
+  std::string drift_warning;  ///< Why the reference's own chain stopped here, if it did.
+  std::optional<Step> phase;  ///< If this is set, the fields above describe that phase of a solver.
+  std::vector<Array> carried;  ///< The reference's results for the whole solver, if `phase` is set.
 };
 
 /// Runs one step on both sides, from the same bits, and judges each of the tested side's repeats.
