@@ -253,6 +253,8 @@ void add_file_commands(CLI::App& app, Arguments& arguments) {
 
 void check_values(const CLI::App& command, const Arguments& arguments) {
   if (!(arguments.timeout > 0)) throw InputError("--timeout must be above 0 seconds");
+  if (!(arguments.budget > 0 && arguments.budget <= 1e6))
+    throw InputError("--budget must be above 0 seconds, and at most a million");
   if (arguments.repeats < 1) throw InputError("--repeat must be 1 or more");
   const auto is_amount = [](double value) { return std::isfinite(value) && value >= 0; };
   if (const double duration = arguments.schedule.duration.value_or(1);
@@ -353,6 +355,9 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
   add_comparison_options(compare, arguments);
   allow_several_backends(compare);
   add_sampling_options(compare, "--sample", arguments)->excludes("--repeat");
+  compare.add_flag(
+      "--drift", arguments.drift,
+      "Measure drift on large arrays too, at the cost of a second run of the reference");
   add_memory_option(compare, arguments);
   add_report_options(compare, arguments);
 
@@ -363,6 +368,11 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
       .add_option("--stage", arguments.stage,
                   "Examine this stage, rather than the first that diverges")
       ->type_name("ID");
+  diagnose
+      .add_option("--budget", arguments.budget,
+                  "Search for a defect for at most this long, and then experiment on it as long "
+                  "(default 30)")
+      ->type_name("SECONDS");
   add_repro_option(diagnose, arguments);
   add_report_options(diagnose, arguments);
 

@@ -5,6 +5,7 @@
 
 #include "core/pipeline/pipeline.hpp"
 #include "core/verify/compare/sampler.hpp"
+#include "core/verify/diagnose/diagnosis.hpp"
 #include "core/verify/selftest.hpp"
 
 namespace lockstep {
@@ -18,7 +19,9 @@ struct Arguments {
   double timeout = 60;
   bool require_identical = false;
   Index repeats = usual_repeats;
+  bool drift = false;
   std::string stage;
+  double budget = diagnose::usual_budget;
   std::string reproducer;
   std::string output;
   Names save;

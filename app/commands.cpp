@@ -25,8 +25,8 @@ class Commands {
     if (command == "compare")
       return api::compare(context_, {planned(), check(), sample(), report()});
     if (command == "diagnose")
-      return api::diagnose(context_,
-                           {planned(), check(), given_.stage, given_.reproducer, report()});
+      return api::diagnose(
+          context_, {planned(), check(), given_.stage, given_.reproducer, report(), given_.budget});
     if (command == "record")
       return api::record(context_, {planned(), check(), given_.output, given_.max_size, report()});
     if (command == "verify") return verify();
@@ -49,8 +49,8 @@ class Commands {
   [[nodiscard]] api::PlannedPipeline planned() const { return api::plan_pipeline(pipeline()); }
 
   [[nodiscard]] api::CheckSettings check() const {
-    return {given_.backends, given_.reference, given_.require_identical, given_.repeats,
-            !given_.html.empty()};
+    return {given_.backends, given_.reference,     given_.require_identical,
+            given_.repeats,  !given_.html.empty(), given_.drift};
   }
 
   [[nodiscard]] std::optional<SampleDesign> sample() const {

@@ -31,6 +31,8 @@ function(add_plugin name source)
 endfunction()
 add_plugin(faulty support/faulty_plugin.cpp)
 add_plugin(solvers calibration/solvers.cpp)
+add_plugin(practice calibration/practice_plugin.cpp)
+target_link_libraries(lockstep_practice_plugin PRIVATE OpenMP::OpenMP_CXX)
 
 # A driver, and a module that needs a library which the loader does not find.
 function(add_stand_in target file folder source)
@@ -48,14 +50,14 @@ target_include_directories(lockstep-tapped PRIVATE ${PROJECT_SOURCE_DIR}/include
 target_compile_options(lockstep-tapped PRIVATE -Wconversion -Wsign-conversion)
 set_target_properties(lockstep-tapped PROPERTIES CXX_STANDARD 11)
 
-add_executable(lockstep-calibrate calibration/calibrate.cpp calibration/cases.cpp)
+add_executable(lockstep-calibrate calibration/calibrate.cpp calibration/cases.cpp calibration/practice.cpp)
 target_link_libraries(lockstep-calibrate PRIVATE lockstep_test_stages lockstep_api)
 compile_by_folder(lockstep-calibrate)
-add_dependencies(lockstep-calibrate lockstep_modules lockstep_solvers_plugin)
+add_dependencies(lockstep-calibrate lockstep_modules lockstep_solvers_plugin lockstep_practice_plugin)
 add_test(NAME Calibration.OnTheCpu COMMAND lockstep-calibrate reordered 100 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 if(LOCKSTEP_HAVE_CUDA AND LOCKSTEP_WERROR)
-  add_library(lockstep_test_warnings OBJECT gpu/kernels.cu calibration/orders.cu)
+  add_library(lockstep_test_warnings OBJECT gpu/kernels.cu gpu/unchecked_launch.cu gpu/with_host_code.cu calibration/orders.cu)
   target_compile_options(lockstep_test_warnings PRIVATE ${LOCKSTEP_CUDA_WARNINGS})
 endif()
 

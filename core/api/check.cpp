@@ -14,10 +14,11 @@ using lockstep::diagnose::Diagnosis;
 
 Diagnosis diagnose_on(const Context& context, const Plan& plan, const CheckSettings& check,
                       const std::string& backend, const std::string& stage,
-                      std::optional<ReproducerFolder>& folder) {
+                      std::optional<ReproducerFolder>& folder,
+                      double budget = lockstep::diagnose::usual_budget) {
   CompareOptions options = check.options(context, backend);
   options.memory.reset();  // Its experiments need a stage's arrays whole.
-  return diagnose_into(folder, plan, {options, context.worker_options(), stage},
+  return diagnose_into(folder, plan, {options, context.worker_options(), stage, false, budget},
                        context.observer(plan), check.listener(context));
 }
 
@@ -39,7 +40,8 @@ CompareOptions CheckSettings::options(const Context& context, const std::string&
   return {backend,           reference,
           require_identical, open,
           repeats,           {.snapshots = pictures, .checksums = backends.size() > 1},
-          follow_solvers,    context.memory_limit()};
+          follow_solvers,    context.memory_limit(),
+          all_drift};
 }
 
 TrialCallback CheckSettings::listener(const Context& context) const {
@@ -69,7 +71,7 @@ DiagnoseResult diagnose(const Context& context, const DiagnoseRequest& request) 
   if (!request.reproducer.empty()) folder.emplace(request.reproducer);
   const Diagnosis found =
       diagnose_on(context, plan, request.check, request.check.backends_or("cuda").front(),
-                  request.stage, folder);
+                  request.stage, folder, request.budget);
   return {publication.commit(context,
                              {found.exit_status(), diagnosis_text(found), diagnosis_json(found)},
                              {found.annotated_report()}),

@@ -15,6 +15,7 @@ struct CheckSettings {
   bool require_identical = false;
   Index repeats = usual_repeats;
   bool pictures = false;  ///< Reports get snapshots, and trials keep the arrays of all slabs.
+  bool all_drift = false;
   bool follow_solvers = false;
   TrialCallback on_stage;
 
@@ -48,6 +49,7 @@ struct DiagnoseRequest {
   std::string stage;  ///< Empty for the first that diverges.
   Path reproducer;    ///< A folder to write one to, unless this is empty.
   ReportFiles report;
+  double budget = lockstep::diagnose::usual_budget;
 };
 
 struct DiagnoseResult : Result {

@@ -46,7 +46,10 @@ Array spelled_out(const Limit& limit, const Array& expected, DType output) {
   Array array(parts_of(expected).spec().as(DType::float64));
   const auto values = array.writable<double>();
   if (limit.kind == Limit::Kind::per_element) limit.per_element.read(0, values);
-  for (double& value : values) value += limit.uniform + slack;
+  const Array parts = parts_of(expected);
+  for (Index i = 0; i < parts.size(); ++i)
+    values[i] += limit.uniform + limit.relative * std::abs(parts.at(i)) +
+                 limit.slack_at(parts.at(i)) + slack;
   return array;
 }
 

@@ -2,11 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <cstring>
 
+#include "core/base/parallel.hpp"
+
 namespace lockstep {
 namespace {
+
+/// The bytes that one thread copies or compares at a time.
+constexpr Index byte_run = Index{1} << 22;
 
 /// Element p of the result is the source's element first + sum of p[axis] * strides[axis].
 Array gather(const Array& source, const ArraySpec& spec, Index first, const Shape& strides) {
@@ -105,7 +111,7 @@ Array convert(const Array& array, DType to) {
     with_real_type(to, [&]<class To>(To) {
       const auto in = array.values<From>();
       const auto out = result.writable<To>();
-#pragma omp parallel for
+#pragma omp parallel for if (in.size() > 1U << 14U)
       for (std::size_t i = 0; i < in.size(); ++i) out[i * step] = static_cast<To>(in[i]);
     });
   });
@@ -141,11 +147,18 @@ bool same_bits(const Array& a, const Array& b) {
   if (a.spec().dtype != b.spec().dtype || a.spec().shape() != b.spec().shape()) return false;
   const auto left = a.memory().bytes();
   const auto right = b.memory().bytes();
-  return left.data() == right.data() || std::memcmp(left.data(), right.data(), left.size()) == 0;
+  std::atomic<bool> same = true;
+  parallel_ranges(left.data() == right.data() ? 0 : std::ssize(left), byte_run, {}, [&](Range run) {
+    if (same && std::memcmp(&left[run.from], &right[run.from], run.size()) != 0) same = false;
+  });
+  return same;
 }
 
 void copy_elements(const Array& from, const Array& to) {
-  std::ranges::copy(from.memory().bytes(), to.memory().bytes().begin());
+  const auto bytes = from.memory().bytes();
+  parallel_ranges(std::ssize(bytes), byte_run, {}, [&](Range run) {
+    std::memcpy(&to.memory().bytes()[run.from], &bytes[run.from], run.size());
+  });
 }
 
 }  // namespace lockstep

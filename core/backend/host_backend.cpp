@@ -22,7 +22,7 @@ Array HostBackend::get(const Handle& handle) {
 }
 
 CallResult HostBackend::run(const Call& call, const Handles& inputs, const Monitor& monitor) {
-  if (call.stage && call.stage->solver) return run_solver(*this, call, inputs, monitor);
+  if (is_made_of_phases(call)) return run_solver(*this, call, inputs, monitor);
   Arrays arrays;
   for (const auto& [name, handle] : inputs) arrays.emplace(name, get(handle));
   const HostResult done = call.program ? user::run_host_plugin(call, arrays, monitor)

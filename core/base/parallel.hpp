@@ -5,9 +5,10 @@
 #include "core/base/index.hpp"
 #include "core/base/monitor.hpp"
 
-/// Compiles a function for AVX2 too. With contraction off, both versions give the same bits.
+/// Compiles a function for AVX2 and AVX-512 too. With contraction off, all versions give the same
+/// bits.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
-#define LOCKSTEP_VECTORISED [[gnu::target_clones("avx2", "default"), gnu::flatten]]
+#define LOCKSTEP_VECTORISED [[gnu::target_clones("avx512f", "avx2", "default"), gnu::flatten]]
 #else
 #define LOCKSTEP_VECTORISED
 #endif

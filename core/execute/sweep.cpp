@@ -41,8 +41,8 @@ std::pair<int, Index> parse_slice(const ArraySpec& spec, const std::string& text
   return {*axis, index};
 }
 
-ArraySpec without_slices(const ArraySpec& whole, const Names& slices) {
-  ArraySpec spec = crop(whole, slice_box(whole, slices));
+/// `spec` is the slices' part of `whole`.
+ArraySpec without_slices(ArraySpec spec, const ArraySpec& whole, const Names& slices) {
   for (const std::string& text : slices) {
     const std::string& name = whole.axes[parse_slice(whole, text).first].name;
     if (const auto axis = spec.find_axis(name)) spec = without_axis(spec, *axis);
@@ -74,13 +74,15 @@ Source run_variants(Explorer& explorer, const MemoryLimit& limit, const Axis& al
     const auto [partial_plan, key] = variant(i);
     const Monitor part = monitor.part(static_cast<double>(i), static_cast<double>(along.size));
     const ArraySpec& whole = partial_plan.plan.specs.at(key);
-    const Source slice =
+    Source slice =
         explorer.get_within(limit, partial_plan, key, slice_box(whole, slices), observer_of(part));
-    ArraySpec spec = slice.spec;
-    for (const std::string& text : slices) {
-      if (const auto axis = spec.find_axis(whole.axes[parse_slice(whole, text).first].name))
-        spec = without_axis(spec, *axis);
-    }
+    // An open-ended axis is planned with one index, so asking for that gives all of them.
+    Box wanted = whole_box(slice.spec);
+    for (const std::string& text : slices) wanted[parse_slice(whole, text).first].to = 1;
+    if (!contains(whole_box(slice.spec), wanted))
+      throw InputError(key + " is only " + describe(slice.spec));
+    slice = crop(slice, wanted);
+    const ArraySpec spec = without_slices(slice.spec, whole, slices);
     if (!results) {
       first = slice.spec;
       stacked = spec;
@@ -175,7 +177,7 @@ ArraySpec sweep_spec(Explorer& explorer, const Pipeline& pipeline, const Sweep& 
     throw InputError(fmt::format("these values of {}.{} have no effect on {}", sweep.stage,
                                  sweep.parameter, split(key, '.').front()));
   }
-  ArraySpec spec = without_slices(whole, slices);
+  ArraySpec spec = without_slices(crop(whole, slice_box(whole, slices)), whole, slices);
   spec.axes.insert(
       spec.axes.begin(),
       {sweep.parameter + (spec.find_axis(sweep.parameter) ? "_" : ""), std::ssize(sweep.values)});

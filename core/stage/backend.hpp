@@ -34,6 +34,9 @@ struct CallStats {
   std::vector<Fault> faults;  ///< The stray writes that the call's checks found.
   /// The compiler of a user's kernel, or the libraries that a built-in stage used.
   std::string compiler;
+  /// A checksum of the outputs, which spares fetching those of a repeat. It is empty if the backend
+  /// made none, as one that works in host memory does not.
+  std::string digest;
 };
 
 struct CallResult : CallStats {

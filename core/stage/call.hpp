@@ -32,6 +32,7 @@ struct Call {
   std::vector<ArraySpec> outputs;
   std::optional<Program> program;
   std::optional<Checks> checks;
+  bool digest = false;  ///< Asks for CallStats::digest.
 };
 
 /// The numbers that a stage counted, by the names of its declared counters.

@@ -40,6 +40,8 @@ struct Counter {
   bool of_detector = false;  ///< It counts places in a frame, however many frames there are.
 };
 
+class Array;
+
 /// How two backends' outputs are judged (docs/verdict.md).
 struct Comparison {
   enum class Rule {
@@ -51,6 +53,13 @@ struct Comparison {
   bool transform = false;  ///< Either side may use an FFT along the mixed axes.
   bool spectrum = false;   ///< The output is itself a Fourier transform.
   int nudges = 1;
+  /// The CPU adds all of an element's terms in plain order, so no sound order errs much more.
+  bool plain_sums = false;
+  /// The stage interpolates between the samples of at most this many last axes of its input.
+  int interpolated_axes = 0;
+  /// How far each element of the result may move if what lies within float32's rounding of an edge
+  /// falls to its other side.
+  Array (*ties)(const Array& input, const Parameters&) = nullptr;
 };
 
 /// The stage can run on slabs cut along an axis, each widened by `overlap` on both sides.
@@ -209,9 +218,11 @@ struct StageDeclaration {
   std::optional<ReferenceSpec> reference_spec;
 
   std::optional<Solver> solver;
-  /// A solver's start, step and finish, once it is in the catalog.
+  /// A solver's phases, once it is in the catalog.
   std::vector<StageDeclaration> phases;
   bool is_phase = false;
+  /// For the phase that takes many steps in one call, the solver that it belongs to.
+  const StageDeclaration* steps_of = nullptr;
 
   /// Whether a backend converts that input to the working precision.
   [[nodiscard]] bool converts(const std::string& port) const;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/array/half.hpp"
 #include "core/array/spec.hpp"
 #include "core/base/text.hpp"
 
@@ -39,7 +40,10 @@ struct Buffer {
   Role role = Role::input;
   ArraySpec spec;
   bool zero = false;
+  /// The type that code on a GPU sees, if it has 16 bits. The array itself is then float32.
+  std::optional<Half> half;
 
+  [[nodiscard]] Index device_bytes() const { return half ? 2 * spec.size() : spec.bytes(); }
   [[nodiscard]] bool is_read() const { return role == Role::input || role == Role::in_place; }
   [[nodiscard]] bool is_result() const { return role == Role::output || role == Role::in_place; }
 };
@@ -103,10 +107,14 @@ struct Program {
   bool host_only = false;  ///< Runs the plugin's CPU version on any backend.
 };
 
+/// What a kernel does with the memory that a parameter points to.
+enum class Access { unknown, reads, writes, updates, accumulates };
+
 struct KernelParameter {
   std::string name;  ///< The name and the type are empty if the code does not give them.
   std::string type;  ///< The type is spelled as in C++.
   Index size = 0;    ///< The size in bytes is 0 until the source is compiled.
+  Access access = Access::unknown;
 };
 
 /// A kernel's name and parameters.
@@ -114,7 +122,9 @@ struct Signature {
   std::string name;    ///< The name in the source.
   std::string symbol;  ///< The name in the machine code, which may be mangled.
   std::vector<KernelParameter> parameters;
-  bool is_template = false;  ///< Only source that is not yet compiled has templates.
+  /// For a template, arguments that might suit it, such as "<float, 32>". Only source that is not
+  /// yet compiled has templates.
+  std::string template_guess;
 };
 
 }  // namespace lockstep

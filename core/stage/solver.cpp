@@ -11,7 +11,7 @@
 namespace lockstep {
 namespace {
 
-constexpr std::array<std::string_view, 3> phase_endings{".start", ".step", ".finish"};
+constexpr std::array<std::string_view, 4> phase_endings{".start", ".step", ".finish", ".steps"};
 
 /// A residual this large means divergence, since residuals are relative and start at about 1.
 constexpr double diverged_residual = 1e6;
@@ -54,6 +54,74 @@ Derivation derive_phase(const StageDeclaration& stage, Phase phase, const InputS
   return {.outputs = state, .mixed_axes = whole.mixed_axes};
 }
 
+ArraySpec stack_of(ArraySpec spec, Index count) {
+  spec.axes.insert(spec.axes.begin(), {"step", count});
+  return spec;
+}
+
+/// Whether the inputs of KIND.steps hold a state for each step.
+bool are_stacked(const StageDeclaration& stage, const InputSpecs& inputs) {
+  const ArraySpec& first = inputs.at(solver_of(stage).moving.front().name);
+  return first.rank() > 0 && first.axes.front().name == "step";
+}
+
+Derivation derive_steps(const StageDeclaration& stage, InputSpecs inputs,
+                        const Parameters& parameters) {
+  const Index count = parameters.integer("count");
+  const bool stacks = are_stacked(stage, inputs);
+  for (const Port& port : solver_of(stage).moving) {
+    std::vector<Axis>& axes = inputs.at(port.name).axes;
+    if (!stacks) continue;
+    if (axes.empty() || axes.front().size != count)
+      throw InputError(fmt::format("its {} must be a stack of {}", port.name, count));
+    axes.erase(axes.begin());
+  }
+  Derivation derived = derive_phase(stage, Phase::step, inputs, parameters);
+  for (ArraySpec& output : derived.outputs) output = stack_of(output, count);
+  for (int& axis : derived.mixed_axes) ++axis;
+  return derived;
+}
+
+/// Guards cost a small step many times its own work, so later steps take turns at having them.
+CallResult run_phase(Backend& backend, const Call& whole, const StageDeclaration& phase,
+                     const Parameters& parameters, const Handles& values, const Monitor& monitor) {
+  InputSpecs specs;
+  for (const auto& [port, handle] : values) specs.emplace(port, handle->spec);
+  Call part = make_call(phase, specs, parameters, whole.precision);
+  const Index iteration = parameters.integer("iteration");
+  if (!phase.name.ends_with(".step") || iteration <= single_steps || iteration % single_steps == 0)
+    part.checks = whole.checks;
+  return backend.run(part, values, monitor);
+}
+
+CallResult run_steps(Backend& backend, const Call& call, Handles values, const Monitor& monitor) {
+  const StageDeclaration& solver = *call.stage->steps_of;
+  const std::vector<Port>& moving = solver_of(solver).moving;
+  InputSpecs specs;
+  for (const auto& [port, handle] : values) specs.emplace(port, handle->spec);
+  Arrays given;
+  for (const Port& port : are_stacked(solver, specs) ? moving : std::vector<Port>())
+    given.emplace(port.name, backend.get(values.at(port.name)));
+  CallResult all;
+  std::vector<std::vector<Array>> layers(call.outputs.size());
+  Parameters parameters = call.parameters;
+  const Index count = parameters.integer("count");
+  for (Index step = 0; step < count; ++step) {
+    for (const auto& [port, stack] : given) values[port] = backend.put(layer_of(stack, step));
+    parameters.values["iteration"] = call.parameters.integer("iteration") + step;
+    const CallResult result =
+        run_phase(backend, call, phase_of(solver, Phase::step), parameters, values,
+                  monitor.part(static_cast<double>(step), static_cast<double>(count)));
+    if (all.faults.empty()) all.faults = result.faults;
+    for (std::size_t i = 0; i < layers.size(); ++i)
+      layers[i].push_back(backend.get(result.outputs[i]));
+    for (std::size_t i = 0; i < moving.size(); ++i) values[moving[i].name] = result.outputs[i];
+  }
+  for (const std::vector<Array>& output : layers)
+    all.outputs.push_back(backend.put(stacked(output)));
+  return all;
+}
+
 StageDeclaration declare_phase(const StageDeclaration& stage, Phase phase) {
   const Solver& solver = solver_of(stage);
   StageDeclaration part = stage;
@@ -67,8 +135,17 @@ StageDeclaration declare_phase(const StageDeclaration& stage, Phase phase) {
                              .least = 0,
                              .help = "The number of this step, counting from 1."});
   part.derive = [&stage, phase](const InputSpecs& inputs, const Parameters& parameters) {
-    return derive_phase(stage, phase, inputs, parameters);
+    return phase == Phase::steps ? derive_steps(stage, inputs, parameters)
+                                 : derive_phase(stage, phase, inputs, parameters);
   };
+  if (phase == Phase::steps) {
+    part.steps_of = &stage;
+    part.parameters.push_back({.name = "count",
+                               .type = ParameterType::integer,
+                               .default_value = Index{1},
+                               .least = 1,
+                               .help = "The number of steps."});
+  }
   if (phase == Phase::start) {
     part.outputs = state_ports(solver);
     return part;
@@ -84,6 +161,24 @@ StageDeclaration declare_phase(const StageDeclaration& stage, Phase phase) {
 }
 
 }  // namespace
+
+Array stacked(const std::vector<Array>& arrays) {
+  Array stack(stack_of(arrays.front().spec(), std::ssize(arrays)));
+  for (Index i = 0; i < std::ssize(arrays); ++i) copy_elements(arrays[i], layer_of(stack, i));
+  return stack;
+}
+
+Array layer_of(const Array& stack, Index layer) {
+  ArraySpec spec = stack.spec();
+  spec.axes.erase(spec.axes.begin());
+  return {spec, stack.memory().slice(layer * spec.bytes(), spec.bytes())};
+}
+
+Array first_layers(const Array& stack, Index count) {
+  ArraySpec spec = stack.spec();
+  spec.axes.front().size = count;
+  return {spec, stack.memory().slice(0, spec.bytes())};
+}
 
 StageDeclaration iterative(StageDeclaration stage, Solver solver) {
   stage.parameters.push_back({.name = "iterations",
@@ -126,7 +221,7 @@ StageDeclaration iterative(StageDeclaration stage, Solver solver) {
 std::vector<StageDeclaration> declare_phases(const StageDeclaration& stage) {
   if (!stage.solver) return {};
   return {declare_phase(stage, Phase::start), declare_phase(stage, Phase::step),
-          declare_phase(stage, Phase::finish)};
+          declare_phase(stage, Phase::finish), declare_phase(stage, Phase::steps)};
 }
 
 const StageDeclaration& phase_of(const StageDeclaration& solver, Phase phase) {
@@ -135,7 +230,7 @@ const StageDeclaration& phase_of(const StageDeclaration& solver, Phase phase) {
 
 Names with_solvers(Names kinds) {
   for (const std::string& kind : Names(kinds)) {
-    if (kind.ends_with(".step")) kinds.push_back(split(kind, '.').front());
+    if (kind.ends_with(".step")) kinds.insert(kinds.end(), {split(kind, '.').front(), kind + "s"});
   }
   return kinds;
 }
@@ -183,6 +278,7 @@ Array SolverDriver::residuals(const ArraySpec& spec) const {
 }
 
 CallResult run_solver(Backend& backend, const Call& call, Handles values, const Monitor& monitor) {
+  if (call.stage->steps_of) return run_steps(backend, call, std::move(values), monitor);
   const Stopwatch stopwatch;
   SolverDriver driver(*call.stage, values.at("input")->spec, call.parameters);
   // Progress within a phase serves only as a sign of life; the fraction counts iterations.
@@ -194,11 +290,8 @@ CallResult run_solver(Backend& backend, const Call& call, Handles values, const 
   while (true) {
     if (monitor.on_status) monitor.on_status(driver.status());
     monitor.report(driver.fraction());
-    InputSpecs specs;
-    for (const auto& [port, handle] : values) specs.emplace(port, handle->spec);
-    Call part = make_call(driver.stage(), specs, driver.parameters(), call.precision);
-    part.checks = call.checks;
-    CallResult result = backend.run(part, values, alive);
+    CallResult result =
+        run_phase(backend, call, driver.stage(), driver.parameters(), values, alive);
     if (faults.empty()) faults = result.faults;
     for (const auto& [name, count] : result.counts) counts[name] += count;
     if (libraries.empty()) libraries = result.compiler;

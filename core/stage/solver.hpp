@@ -11,7 +11,19 @@
 // phases.
 namespace lockstep {
 
-enum class Phase { start, step, finish };
+//
+// KIND.steps takes `count` steps in one call, for a solver whose steps are quicker than a message
+// to its worker. Its outputs are those of KIND.step, stacked along a new first axis. Each step
+// starts from the one before it, unless the changing state is given as a stack too.
+enum class Phase { start, step, finish, steps };
+
+/// The first steps of a solver, which checks take one at a time.
+constexpr Index single_steps = 32;
+
+/// Arrays of one spec along a new first axis, and some of those again.
+Array stacked(const std::vector<Array>& arrays);
+Array layer_of(const Array& stack, Index layer);
+Array first_layers(const Array& stack, Index count);
 
 /// Gives a stage the parameters `iterations` and `stop_at`, and the last output `residuals`.
 StageDeclaration iterative(StageDeclaration stage, Solver solver);
@@ -74,7 +86,12 @@ class SolverDriver {
   std::vector<double> residuals_;
 };
 
-/// Runs all of a solver's phases on the backend.
+/// Whether the call is for run_solver: that of a whole solver, or of many steps.
+inline bool is_made_of_phases(const Call& call) {
+  return call.stage && (call.stage->solver || call.stage->steps_of);
+}
+
+/// Runs such a call on the backend, a phase at a time.
 CallResult run_solver(Backend& backend, const Call& call, Handles values, const Monitor& monitor);
 
 /// The number of iterations that were run, given a solver's output `residuals`.

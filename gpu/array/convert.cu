@@ -1,3 +1,6 @@
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
 #include "gpu/array/convert.hpp"
 #include "gpu/base/launch.cuh"
 
@@ -26,6 +29,18 @@ __global__ void convert_kernel(const From* __restrict__ in, To* __restrict__ out
   }
 }
 
+template <class From, class To>
+__global__ void half_kernel(const From* in, To* out, Index count) {
+  const Index i = thread_index();
+  if (i < count) out[i] = static_cast<To>(in[i]);
+}
+
+template <class From, class To>
+void convert_halves(const void* in, void* out, Index count) {
+  launch(for_each("converting", count), half_kernel<From, To>, static_cast<const From*>(in),
+         static_cast<To*>(out), count);
+}
+
 template <class To>
 void convert_to(const void* in, DType from, void* out, Index count, bool widen) {
   with_type(from, [&](auto zero) {
@@ -42,6 +57,16 @@ void convert(const void* in, DType from, void* out, DType to, Index count) {
                                  : convert_to<double>)(in, from, out,
                                                        is_complex(from) ? 2 * count : count,
                                                        is_complex(to) && !is_complex(from));
+}
+
+void narrow(const float* in, void* out, Half to, Index count) {
+  (to == Half::float16 ? convert_halves<float, __half>
+                       : convert_halves<float, __nv_bfloat16>)(in, out, count);
+}
+
+void widen(const void* in, Half from, float* out, Index count) {
+  (from == Half::float16 ? convert_halves<__half, float>
+                         : convert_halves<__nv_bfloat16, float>)(in, out, count);
 }
 
 }  // namespace lockstep::gpu

@@ -1,8 +1,11 @@
+#include <fmt/format.h>
+
 #include "core/backend/module.hpp"
 #include "core/backend/user/plugin.hpp"
 #include "core/stage/solver.hpp"
 #include "gpu/backend/device.hpp"
 #include "gpu/backend/user/run.hpp"
+#include "gpu/stage/poison.hpp"
 #include "gpu/stage/staging_buffer.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/filters/missing.hpp"
@@ -39,23 +42,14 @@ class CudaBackend final : public Backend {
 
   CallResult run(const Call& call, const Handles& inputs, const Monitor& monitor) override {
     monitor.check();
-    if (const auto& program = call.program) {
-      const bool on_host =
-          program->code.form == Code::Form::plugin && !user::runs_on_device(*program);
-      if (program->code.form != Code::Form::plugin) {
-        const BoundedWork compiling(*this);
-        libraries_.load(*program);
-      }
-      return on_host ? run_on_host(call, inputs, monitor)
-                     : run_program(call, *program, inputs, libraries_, monitor);
+    CallResult result = compute(call, inputs, monitor);
+    if (!call.digest) return result;
+    for (const Handle& output : result.outputs) {
+      const DeviceBuffer<Tally> sum(std::vector<Tally>{0});
+      add_digest(memory_of(output).get(), output->spec.bytes(), sum.data());
+      result.digest += fmt::format("{:016x}", sum.front());
     }
-    if (call.stage && call.stage->solver) return run_solver(*this, call, inputs, monitor);
-    const StageFunction* stage = find_named(stage_functions(), call.kind);
-    if (!stage) throw Unavailable("the CUDA backend has no stage " + call.kind);
-    if (auto result = run_by_frame(*this, call, inputs, monitor)) return *result;
-    Task task(call, inputs, monitor, resources_);
-    run_around_missing(task, stage->run);
-    return task.finish();
+    return result;
   }
 
   std::vector<Signature> inspect(const Code& code) override {
@@ -67,6 +61,26 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  CallResult compute(const Call& call, const Handles& inputs, const Monitor& monitor) {
+    if (const auto& program = call.program) {
+      const bool on_host =
+          program->code.form == Code::Form::plugin && !user::runs_on_device(*program);
+      if (program->code.form != Code::Form::plugin) {
+        const BoundedWork compiling(*this);
+        libraries_.load(*program, monitor);
+      }
+      return on_host ? run_on_host(call, inputs, monitor)
+                     : run_program(call, *program, inputs, libraries_, monitor);
+    }
+    if (is_made_of_phases(call)) return run_solver(*this, call, inputs, monitor);
+    const StageFunction* stage = find_named(stage_functions(), call.kind);
+    if (!stage) throw Unavailable("the CUDA backend has no stage " + call.kind);
+    if (auto result = run_by_frame(*this, call, inputs, monitor)) return *result;
+    Task task(call, inputs, monitor, resources_);
+    run_around_missing(task, stage->run);
+    return task.finish();
+  }
+
   CallResult run_on_host(const Call& call, const Handles& inputs, const Monitor& monitor) {
     Arrays arrays;
     for (const auto& [name, handle] : inputs) arrays.emplace(name, get(handle));

@@ -55,6 +55,29 @@ __global__ void damage_kernel(const std::uint8_t* memory, Index bytes, const std
   if (changed > 0) atomicMax(&damage->first_complement, ~static_cast<Tally>(first));
 }
 
+/// SplitMix64's mixer, in which every bit changes half of the result's.
+__device__ Tally mixed(Tally z) {
+  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9ULL;
+  z = (z ^ (z >> 27)) * 0x94d049bb133111ebULL;
+  return z ^ (z >> 31);
+}
+
+/// `memory` is aligned to 8 bytes.
+__global__ void digest_kernel(const std::uint8_t* memory, Index bytes, Tally* sum) {
+  Tally own = 0;
+  for (Index at = 8 * thread_index(); at < bytes; at += 8 * Index{gridDim.x} * blockDim.x) {
+    Tally word = 0;
+    if (at + 8 <= bytes) {
+      word = *reinterpret_cast<const Tally*>(memory + at);
+    } else {
+      for (Index i = at; i < bytes; ++i) word = word << 8 | memory[i];
+    }
+    own += mixed(word ^ mixed(at + 1));
+  }
+  for (int apart = 16; apart > 0; apart /= 2) own += __shfl_xor_sync(0xffffffffU, own, apart);
+  if (threadIdx.x % 32 == 0) atomicAdd(sum, own);
+}
+
 __global__ void shared_kernel(int words, std::uint32_t word) {
   extern __shared__ volatile std::uint32_t everything[];
   for (int i = threadIdx.x; i < words; i += blockDim.x) everything[i] = word;
@@ -72,6 +95,11 @@ void find_damage(const void* memory, Index bytes, const void* original, std::uin
   launch(for_each_chunk("checking guards", bytes), damage_kernel,
          static_cast<const std::uint8_t*>(memory), bytes,
          static_cast<const std::uint8_t*>(original), word, damage);
+}
+
+void add_digest(const void* memory, Index bytes, Tally* sum) {
+  launch(for_each("making a checksum", bytes / 256 + 1), digest_kernel,
+         static_cast<const std::uint8_t*>(memory), bytes, sum);
 }
 
 void fill_shared_memory(std::uint32_t word) {

@@ -19,6 +19,9 @@ void fill_with(void* memory, Index bytes, std::uint32_t word);
 void find_damage(const void* memory, Index bytes, const void* original, std::uint32_t word,
                  ChangedBytes* damage);
 
+/// Adds to `sum` a checksum of the bytes, each with its place. The sum is the same in any order.
+void add_digest(const void* memory, Index bytes, Tally* sum);
+
 /// Leaves `word` all over every multiprocessor's shared memory, for the next kernel to find.
 void fill_shared_memory(std::uint32_t word);
 

@@ -33,7 +33,9 @@ enum {
   LOCKSTEP_FLOAT32,
   LOCKSTEP_FLOAT64,
   LOCKSTEP_COMPLEX64, /* A real and an imaginary float. */
-  LOCKSTEP_COMPLEX128
+  LOCKSTEP_COMPLEX128,
+  LOCKSTEP_FLOAT16, /* A host stage gets these two as LOCKSTEP_FLOAT32. */
+  LOCKSTEP_BFLOAT16
 };
 
 /* A dense, row-major array. Outputs and scratch are not initialised, unless the pipeline gives
@@ -44,7 +46,7 @@ typedef struct lockstep_array {
   const int64_t* shape;
   int64_t size; /* The total number of elements. */
   int32_t rank;
-  int32_t type; /* One of LOCKSTEP_INT8 to LOCKSTEP_COMPLEX128. */
+  int32_t type; /* One of LOCKSTEP_INT8 to LOCKSTEP_BFLOAT16. */
 } lockstep_array;
 
 typedef struct lockstep_parameter {
@@ -80,12 +82,24 @@ typedef struct lockstep_call {
  * before and after. A GPU backend prefers it to a host stage of the same name. */
 #define LOCKSTEP_DEVICE_STAGE(name) LOCKSTEP_EXPORT int lockstep_device_##name(lockstep_call* call)
 
+/* Lockstep calls this after a device stage, to learn of a launch that never began. A stage that
+ * handles such an error itself should clear it with cudaGetLastError. */
+#ifdef __CUDACC__
+LOCKSTEP_EXPORT __attribute__((weak)) const char* lockstep_launch_error(void) {
+  const cudaError_t error = cudaGetLastError();
+  const bool of_a_launch = error == cudaErrorInvalidConfiguration || error == cudaErrorInvalidValue ||
+      error == cudaErrorLaunchOutOfResources || error == cudaErrorNoKernelImageForDevice ||
+      error == cudaErrorInvalidDeviceFunction || error == cudaErrorUnsupportedPtxVersion;
+  return of_a_launch ? cudaGetErrorString(error) : NULL;
+}
+#endif
+
 /* Finds the array of that name. If there is none, or it has another type, this sets call->error
  * and returns NULL. */
 static inline const lockstep_array* lockstep_find(lockstep_call* call, const char* name,
                                                   int32_t type) {
   const char* types[] = {"int8",  "uint8",  "int16",   "uint16",  "int32",     "uint32",
-                         "int64", "uint64", "float32", "float64", "complex64", "complex128"};
+                         "int64", "uint64", "float32", "float64", "complex64", "complex128", "float16", "bfloat16"};
   size_t i = 0;
   while (i < call->array_count && strcmp(call->arrays[i].name, name) != 0) ++i;
   const lockstep_array* array = i < call->array_count ? &call->arrays[i] : NULL;

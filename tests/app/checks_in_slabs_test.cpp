@@ -146,6 +146,10 @@ TEST_F(CheckInSlabs, SweepsTablesWhoseLengthTheDataDecides) {
   const Outcome cut = cli(sweep + Names{"-o", folder_ / "cut.h5", "--memory", "12MB"});
   ASSERT_EQ(cut.status, 0) << cut.err;
   EXPECT_GT(load(folder_ / "cut.h5").spec().extent(1), 1);
+  ASSERT_EQ(cli(sweep + Names{"-o", folder_ / "first.h5", "--slice", "region=0"}).status, 0);
+  const Array all = load(folder_ / "whole.h5");
+  EXPECT_EQ(values_of(load(folder_ / "first.h5")),
+            values_of(crop(all, {{0, 2}, {0, 1}, {0, all.spec().extent(2)}})));
   EXPECT_TRUE(same_bits(load(folder_ / "whole.h5"), load(folder_ / "cut.h5")));
 }
 

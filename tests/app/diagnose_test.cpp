@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/verify/diagnose/size_search.hpp"
 #include "tests/support/program.hpp"
 
 namespace lockstep::test {
@@ -21,6 +22,8 @@ class Plugin : public testing::Test {
   Outcome command(const std::string& name, const std::string& entry, const Names& more = {}) {
     Names arguments{name,     pipeline_,         "--backend", "cpu", "--set", "mine.entry=" + entry,
                     "--json", folder_ / "r.json"};
+    // No test may depend on how much fits in the usual budget.
+    if (name == "diagnose") arguments.insert(arguments.end(), {"--budget", "500"});
     arguments.insert(arguments.end(), more.begin(), more.end());
     return cli(arguments);
   }
@@ -90,6 +93,11 @@ INSTANTIATE_TEST_SUITE_P(
         Row{"precision", "precision", "about 12 of 24 bits"},
         Row{"truncation", "truncation", "whole numbers"},
         Row{"carry", "carry", "first 12 elements along x"},
+        Row{"pitch", "stride", "rows 200 elements apart"},
+        Row{"rare_race", "race", "differed from the first"},
+        Row{"stale_width", "second_call", "right in each of two new processes"},
+        Row{"jumpy", "precision", "last bits of the input"},
+        Row{"wrong_weight", "unknown", "99.5% of the elements"},
         Row{"one_element", "unknown", "cannot tell"}),
     [](const auto& test) { return std::get<0>(test.param); });
 
@@ -100,6 +108,71 @@ TEST_F(Plugin, AHealthyOneHasNothingToDiagnose) {
   EXPECT_THAT(outcome.out, HasSubstr("nothing to diagnose"));
   EXPECT_TRUE(report()["diagnosis"].is_null());
   EXPECT_THAT(folder_.files(), ElementsAre("p.toml", "r.json"));
+}
+
+TEST_F(Plugin, ADefectAtAnotherSizeIsFoundAndNamedWithThatSize) {
+  const Outcome passing = command("compare", "some_sizes");
+  EXPECT_EQ(passing.status, 0);
+  EXPECT_THAT(passing.out, HasSubstr("Not tried: other data, other sizes"));
+  EXPECT_EQ(command("diagnose", "some_sizes", {"--repro", folder_ / "repro"}).status, 1);
+  EXPECT_THAT(report()["stages"][0]["case"], HasSubstr("an input of float32 (y 61, x "));
+  EXPECT_EQ(report()["diagnosis"]["reproducer"]["still_fails"], true);
+}
+
+TEST_F(Plugin, ASizeThatItDoesNotSupportIsNoDefect) {
+  const Outcome outcome =
+      command("diagnose", "whole_tiles", {"--input", "data=sample:noise-20x256"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("fails unless x is a multiple of 16"));
+}
+
+TEST_F(Plugin, SwappedExtentsThatASquareHidesAreFound) {
+  use_reference("reference = { entry = 'from_left' }");
+  EXPECT_EQ(command("diagnose", "swapped", {"--input", "data=sample:noise-16x16"}).status, 1);
+  EXPECT_EQ(report()["diagnosis"]["cause"], "stride");
+}
+
+TEST_F(Plugin, AnIndexInAFloatIsNamed) {
+  EXPECT_EQ(command("diagnose", "float_index",
+                    {"--input", "data=sample:noise-4200x4096", "--repeat", "1"})
+                .status,
+            1);
+  EXPECT_EQ(report()["diagnosis"]["cause"], "float_index");
+}
+
+TEST_F(Plugin, CodeThatJumpsWhenNudgedDoesNotWidenItsOwnLimit) {
+  use_reference("reference = { stored = 'right' }", "right = 'sample:waves-61x203'");
+  EXPECT_EQ(command("compare", "jumpy").status, 1);
+}
+
+TEST_F(Plugin, AValueWithinRoundingOfAThresholdMayFallEitherWay) {
+  save(folder_ / "in.npy", with_values(load("sample:waves-61x203"), {{100, 0.1}}));
+  use_reference("reference = { entry = 'from_exact_tenth' }");
+  const Outcome outcome =
+      command("compare", "from_tenth", {"--input", "data=" + folder_ / "in.npy"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("mine is right, but coarser than it need be"));
+}
+
+TEST(Sizes, ALimitOfTheKernelIsToldFromADefect) {
+  using diagnose::Fate;
+  const auto judged = [](const std::function<Fate(Index)>& fate, bool launch_grows = true) {
+    std::map<Index, diagnose::SizeTrial> trials;
+    for (Index size = 1; size <= 300; ++size) trials[size] = {fate(size), launch_grows};
+    const diagnose::SizeVerdict verdict = diagnose::judge_sizes(trials);
+    return verdict.defects.empty() ? join(verdict.limits) : "defect";
+  };
+  const auto unless = [](bool right, Fate otherwise) { return right ? Fate::right : otherwise; };
+  EXPECT_EQ(judged([&](Index n) { return unless(n % 32 == 0, Fate::breaks); }), "a multiple of 32");
+  EXPECT_EQ(judged([&](Index n) { return unless(n % 32 == 0, Fate::wrong); }), "defect");
+  EXPECT_EQ(judged([&](Index n) { return unless(n % 4 == 0, Fate::breaks); }), "defect");
+  EXPECT_EQ(judged([&](Index n) { return unless((n & (n - 1)) == 0, Fate::wrong); }),
+            "a power of two");
+  EXPECT_EQ(judged([&](Index n) { return unless(n == 100, Fate::wrong); }), "100");
+  EXPECT_EQ(judged([&](Index n) { return unless(n > 2 && n <= 256, Fate::breaks); }),
+            "at least 3, at most 256");
+  EXPECT_EQ(judged([&](Index n) { return unless(n <= 256, Fate::wrong); }), "defect");
+  EXPECT_EQ(judged([&](Index n) { return unless(n <= 256, Fate::wrong); }, false), "at most 256");
 }
 
 TEST_F(Plugin, VaryingWithinRoundingIsNotRepeatable) {

@@ -4,6 +4,7 @@
 
 #include "core/stages/catalog.hpp"
 #include "core/stages/run_call.hpp"
+#include "tests/app/scale.hpp"
 #include "tests/io/files.hpp"
 
 namespace lockstep::test {
@@ -40,6 +41,28 @@ TEST_F(Solvers, CompareNamesTheFirstBadIteration) {
   EXPECT_EQ(first_stage(solve("compare", {"--backend", test_worker("least_squares.finish:element"),
                                           "--json", "-"}))["phase"],
             "finish");
+}
+
+TEST_F(Solvers, StepsThatAreJudgedInBatchesAreEachJudged) {
+  const Names longer{
+      "--input", "matrix=" + folder_ / "a.npy", "--input", "rhs=" + folder_ / "b.npy",
+      "--set",   "solve.iterations=150",        "--json",  "-"};
+  py("r = np.random.default_rng(0); np.save('a.npy', (r.normal(size=(90, 60)) @ "
+     "np.diag(np.logspace(0, -3, 60)) @ r.normal(size=(60, 60))).astype('f4')); np.save('b.npy', "
+     "r.normal(size=90).astype('f4'))");
+  EXPECT_EQ(first_stage(solve("compare", longer + Names{"--backend", test_worker()}))["iterations"],
+            150);
+  const Outcome wrong =
+      solve("compare", longer + Names{"--backend", test_worker("least_squares@101:element")});
+  EXPECT_EQ(wrong.status, 1);
+  EXPECT_EQ(first_stage(wrong)["iteration"], 101);
+  ASSERT_EQ(solve("record", longer + Names{"--backend", "cpu", "-o", folder_ / "long.h5"}).status,
+            0);
+  EXPECT_EQ(py("import h5py; print([n for n in h5py.File('long.h5')['stages/solve'] if "
+               "n.startswith('solution')])"),
+            "['solution@0', 'solution@1', 'solution@149', 'solution@150', 'solution@74', "
+            "'solution@75']\n");
+  EXPECT_EQ(cli({"verify", folder_ / "long.h5", "--backend", "cpu"}).status, 0);
 }
 
 TEST_F(Solvers, DiagnoseReproducesTheBadStep) {
@@ -156,7 +179,7 @@ TEST_F(Solvers, EachMistakeGetsItsMessage) {
               says("0", "it has no PSF"));
   EXPECT_THAT(
       run("deconvolve", "--input", {"image=" + folder_ / "a.tif", "psf=" + folder_ / "psf.tif"}),
-      says("0", "along x is 0.05 um and the image's is 0.1 um"));
+      says("2", "along x is 0.05 um and the image's is 0.1 um"));
   EXPECT_THAT(run("mri-sense", "--input", {"maps=sample:noise-5x5-complex64"}),
               says("2", "its maps must be (coil 8, y 96, x 96)"));
   EXPECT_THAT(run("mri-sense", "--input", {"kspace=" + folder_ / "zero.npy"}),

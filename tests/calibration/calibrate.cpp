@@ -101,16 +101,31 @@ class Calibration {
           compare(example.defective, example.fault), true);
   }
 
+  void ordinary(const PracticeCase& example) {
+    const Case& healthy = example.healthy;
+    count(ordinary_[healthy.group], healthy.label, compare(healthy.plan, ""), false);
+    for (const auto& [defect, plan] : example.defects)
+      count(realistic_[defect], defect + ": " + healthy.label, compare(plan, ""), true);
+    count(defective_["One element off by 1% of the largest"], "one element in " + healthy.label,
+          compare(healthy.plan, "element"), true);
+  }
+
   /// Returns whether the verdict was always right.
   [[nodiscard]] bool print() const {
-    fmt::print("{}\n\n{}\n{}\n{}", describe(tested_->info()),
-               table({"Healthy", "cases", "false alarms", "1e-5 of largest", "1e-5 allclose",
-                      "greatest error/limit"},
-                     healthy_, false),
-               table({"Defective", "cases", "misses", "1e-5 of largest", "1e-5 allclose",
-                      "least error/limit"},
-                     defective_, true),
-               exceptions_);
+    const auto healthy = [](const char* title, const std::map<std::string, Row>& rows) {
+      return table({title, "cases", "false alarms", "1e-5 of largest", "1e-5 allclose",
+                    "greatest error/limit"},
+                   rows, false);
+    };
+    const auto defective = [](const char* title, const std::map<std::string, Row>& rows) {
+      return table(
+          {title, "cases", "misses", "1e-5 of largest", "1e-5 allclose", "least error/limit"}, rows,
+          true);
+    };
+    fmt::print("{}\n\n{}\n{}\n{}\n{}\n{}", describe(tested_->info()),
+               healthy("Ordinary float32 kernels", ordinary_),
+               defective("Their defects", realistic_), healthy("Small healthy cases", healthy_),
+               defective("Planted defects", defective_), exceptions_);
     return exceptions_.empty();
   }
 
@@ -138,7 +153,7 @@ class Calibration {
       return std::make_unique<Planted>(*tested_, fault);
     };
     const Observer observer;
-    return Comparer(plan, {.backend = "tested", .open = open}, observer, false).next();
+    return Comparer(plan, {.backend = "tested", .open = open}, observer, Drift::nowhere).next();
   }
 
   void count(Row& row, const std::string& label, const StageTrial& trial, bool defective) {
@@ -177,6 +192,8 @@ class Calibration {
 
   std::unique_ptr<Backend> tested_;
   bool on_gpu_ = false;
+  std::map<std::string, Row> ordinary_;
+  std::map<std::string, Row> realistic_;
   std::map<std::string, Row> healthy_;
   std::map<std::string, Row> defective_;
   std::string exceptions_;
@@ -200,6 +217,10 @@ int main(int argc, char** argv) try {
   for (Index round = 0; round <= *cases / 100; ++round) {
     for (const DefectCase& example : defect_cases(*seed, round, kernels))
       calibration.defective(example);
+  }
+  for (Index round = 0; round <= *cases / 400; ++round) {
+    for (const PracticeCase& example : practice_cases(*seed, round, kernels))
+      calibration.ordinary(example);
   }
   return calibration.print() ? 0 : 1;
 } catch (const std::exception& error) {

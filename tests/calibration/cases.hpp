@@ -23,6 +23,15 @@ struct DefectCase {
   Plan defective;
 };
 
+/// An ordinary float32 kernel, and its versions with a defect, by the defect's name.
+struct PracticeCase {
+  Case healthy;
+  std::vector<std::pair<std::string, Plan>> defects;
+};
+
+/// Without `kernels`, they are plugins on smaller arrays.
+std::vector<PracticeCase> practice_cases(std::uint64_t seed, Index round, bool kernels);
+
 /// Draws a healthy case, which does not depend on any other. Without `kernels`, it is always a
 /// built-in stage.
 Case healthy_case(std::uint64_t seed, Index number, bool kernels);

@@ -28,6 +28,17 @@ TEST_F(Compare, ShowsDriftWithoutBlamingLaterStages) {
   EXPECT_LT(report.stages.back().judgement.relative_l2, 1e-5);
 }
 
+TEST_F(Compare, SparedDriftBeginsAtADivergence) {
+  const Plan planned = plan();
+  const Observer observer;
+  const Report report =
+      Comparer(planned, {.backend = "reordered:minus_log:half", .open = open_here}, observer,
+               Drift::after_a_divergence)
+          .run({});
+  EXPECT_TRUE(std::isnan(report.stages[1].drift));
+  EXPECT_GT(report.stages.back().drift, 1e-4);
+}
+
 TEST_F(Compare, JudgesTheVeryResultThatRunGives) {
   std::vector<Array> last;
   compare_plan(plan(), {.backend = "cpu", .open = open_here}, {},
@@ -77,15 +88,15 @@ TEST(CompareFloat64, HasLimitsOfDoublePrecision) {
   EXPECT_LT(judgement.worst.value_or(WorstElement{.limit = 1}).limit, 1e-13);
 }
 
-TEST(CompareIllConditioned, IsInconclusive) {
+TEST(CompareIllConditioned, IsInconclusiveOnlyIfTheSidesDiffer) {
   // A flat barely above the dark: the last bit of either moves the result by over 1%.
   const auto frame = [](double level) {
     return random_array(image_spec({9, 9}), 1, level, level + 0.01);
   };
-  const Report report = compare_here(plan_of_one_stage("flat_field", {{"input", frame(1000.04)},
-                                                                      {"flats", frame(1000.05)},
-                                                                      {"darks", frame(1000)}}),
-                                     "reordered");
+  const Plan plan = plan_of_one_stage(
+      "flat_field", {{"input", frame(1000.04)}, {"flats", frame(1000.05)}, {"darks", frame(1000)}});
+  EXPECT_EQ(compare_here(plan, "reordered").verdict(), Verdict::rounding);
+  const Report report = compare_here(plan, "reordered:flat_field:element");
   EXPECT_EQ(report.verdict(), Verdict::inconclusive);
   EXPECT_EQ(report.exit_status(), ExitStatus::unable);
 }

@@ -70,7 +70,7 @@ TEST(Diff, TheLimitFollowsTheTypeAtAnyScale) {
 TEST(Diff, EarlierDriftWidensTheLimitUnlessTheRunWasReplayed) {
   const Array image = random_array(image_spec({40, 41}), 3, 1, 2);
   const diff::TapSeries good = series_of({image, image});
-  diff::TapSeries bad = series_of({shaken(image, 1e-5), shaken(image, 2e-4)});
+  diff::TapSeries bad = series_of({shaken(image, 3e-6), shaken(image, 6e-5)});
   EXPECT_EQ(last_of(good, bad).verdict, Verdict::rounding);
   EXPECT_EQ(last_of(good, bad).basis, "type, data and drift");
   bad.replayed = true;
@@ -80,7 +80,7 @@ TEST(Diff, EarlierDriftWidensTheLimitUnlessTheRunWasReplayed) {
 TEST(Diff, DriftInOneTapDoesNotSpoilAnotherThatAgrees) {
   const Array image = random_array(image_spec({40, 41}), 3, 1, 2);
   EXPECT_EQ(verdict_on({image, image, image},
-                       {shaken(image, 2e-5), shaken(image, 6e-4), shaken(image, 1e-6)}),
+                       {shaken(image, 4e-6), shaken(image, 1e-4), shaken(image, 1e-6)}),
             Verdict::rounding);
 }
 
@@ -144,6 +144,60 @@ TEST(Diff, IntegersAreExactButForAFlipAfterDrift) {
   EXPECT_EQ(verdict_on({image, mask}, {shaken(image, 1e-6), flipped}), Verdict::inconclusive);
   EXPECT_EQ(verdict_on({image, mask}, {shaken(image, 1e-6), with_values(mask, {{0, 9}})}),
             Verdict::diverged);
+}
+
+/// A wide image of noise, read at positions that `place` rounds.
+Array resampled_at(double (*place)(double)) {
+  const Array noise = random_array(image_spec({16, 4096}), 8, 1, 2);
+  return array_from(noise.spec(), [&](Index i) {
+    const double x = place(0.9 * static_cast<double>(i % 4096) + 0.123);
+    const Index left = i / 4096 * 4096 + static_cast<Index>(x);
+    return std::lerp(noise.at(left), noise.at(left + 1), x - std::floor(x));
+  });
+}
+
+TEST(Diff, PositionsInFloat32AreRoundingAndWeightsOfEightBitsAreNot) {
+  const Array good = resampled_at([](double x) { return x; });
+  const Judgement plain =
+      last_of(series_of({good}),
+              series_of({resampled_at([](double x) -> double { return static_cast<float>(x); })}));
+  EXPECT_EQ(plain.verdict, Verdict::rounding);
+  EXPECT_THAT(plain.coarse, testing::HasSubstr("positions"));
+  EXPECT_EQ(verdict_on({good}, {resampled_at([](double x) { return std::rint(256 * x) / 256; })}),
+            Verdict::diverged);
+  EXPECT_EQ(verdict_on({good},
+                       {array_from(good.spec(), [&](Index i) { return good.at(i) * (1 + 3e-5); })}),
+            Verdict::diverged);
+}
+
+TEST(Diff, ADifferenceHasTheRoundingOfItsTerms) {
+  const ArraySpec spec = image_spec({60, 61}, DType::float64);
+  const Array a = random_array(spec, 1, 1000, 1004);
+  const Array b = random_array(spec, 2, 1000, 1004);
+  const Array good = array_from(spec, [&](Index i) { return a.at(i) - b.at(i); });
+  const Array single = array_from(spec.as(DType::float32), [&](Index i) {
+    return static_cast<float>(a.at(i)) - static_cast<float>(b.at(i));
+  });
+  EXPECT_EQ(verdict_on({good}, {single}), Verdict::rounding);
+  EXPECT_EQ(verdict_on({good}, {with_values(single, {{99, single.at(99) + 0.03125}})}),
+            Verdict::diverged);
+  EXPECT_EQ(verdict_on({good}, {array_from(single.spec(),
+                                           [&](Index i) {
+                                             return rounded_to(Half::float16,
+                                                               static_cast<float>(good.at(i)));
+                                           })}),
+            Verdict::diverged);
+}
+
+TEST(Diff, AFewCountsMayBeRoundedTheOtherWay) {
+  const Array counts = random_array(image_spec({100, 100}, DType::uint16), 3, 10000, 30000);
+  const auto lowered = [&](Index every, double by) {
+    return array_from(counts.spec(),
+                      [&](Index i) { return counts.at(i) - (i % every == 0 ? by : 0); });
+  };
+  EXPECT_EQ(verdict_on({counts}, {lowered(1000, 1)}), Verdict::rounding);
+  EXPECT_EQ(verdict_on({counts}, {lowered(1000, 2)}), Verdict::diverged);
+  EXPECT_EQ(verdict_on({counts}, {lowered(2, 1)}), Verdict::diverged);
 }
 
 TEST(Diff, NanMustFallInTheSamePlaces) {

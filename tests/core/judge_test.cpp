@@ -50,16 +50,56 @@ TEST(Judge, FindsOneElementAmongMany) {
   EXPECT_THAT(result.worst.value_or(WorstElement{}).index, ElementsAre(2, 167, 199));
 }
 
-TEST(Judge, IsInconclusiveWhenOverOnePercentOfLimitsAreWide) {
+TEST(Judge, IsInconclusiveWhenOverOnePercentOfLimitsAreWideAndTheSidesDiffer) {
   const ArraySpec spec = image_spec({200}, DType::float64);
   const Array ones = array_from(spec, [](Index) { return 1; });
-  const Array tested = with_values(ones, {{7, 1.0001}});
+  const Array tested = with_values(ones, {{0, 1.015}});
   const auto with_wide = [&](Index count) {
     return each_within(array_from(spec, [=](Index i) { return i < count ? 0.02 : 0.001; }));
   };
   EXPECT_EQ(judge(tested, ones, with_wide(2)).verdict, Verdict::rounding);
   EXPECT_EQ(judge(tested, ones, with_wide(3)).verdict, Verdict::inconclusive);
+  EXPECT_EQ(judge(with_values(ones, {{0, 1.0001}}), ones, with_wide(200)).verdict,
+            Verdict::rounding);
   EXPECT_EQ(judge(with_values(ones, {{100, 2}}), ones, with_wide(3)).verdict, Verdict::diverged);
+}
+
+TEST(Judge, FindsADiffuseErrorByItsRmsButNotAFewLargeOnes) {
+  const ArraySpec spec = image_spec({1000}, DType::float64);
+  const auto off_by = [&](double error) {
+    return array_from(spec, [=](Index) { return 1000 + error; });
+  };
+  const Array right = off_by(0);
+  Limit limit = each_within(array_from(spec, [](Index) { return 1; }));
+  limit.rms = 0.05;
+  EXPECT_EQ(judge(off_by(0.04), right, limit).verdict, Verdict::rounding);
+  const Judgement diffuse = judge(off_by(0.1), right, limit);
+  EXPECT_EQ(diffuse.verdict, Verdict::diverged);
+  EXPECT_NEAR(diffuse.error_over_limit, 2, 1e-9);
+  EXPECT_EQ(std::ranges::count(values_of(mark_off(off_by(0.1), right, limit)), 1), 1000);
+  EXPECT_EQ(judge(with_values(right, {{1, 1000.99}, {2, 1000.99}, {3, 1000.99}, {4, 1000.99}}),
+                  right, limit)
+                .verdict,
+            Verdict::rounding);
+}
+
+TEST(Judge, CountsMayMoveToTheNextBinButNotGetLost) {
+  const Array counts = array_from(image_spec({100}, DType::int64), [](Index) { return 40000; });
+  EXPECT_TRUE(are_moved_counts(with_values(counts, {{10, 40002}, {11, 39998}}), counts));
+  EXPECT_FALSE(are_moved_counts(with_values(counts, {{10, 39999}}), counts));
+  EXPECT_FALSE(are_moved_counts(with_values(counts, {{0, 40002}, {99, 39998}}), counts));
+}
+
+TEST(Half, RoundsToTheNearestWithTiesToEven) {
+  EXPECT_EQ(bits_in(Half::float16, 1 + 0x1p-11F), 0x3c00);
+  EXPECT_EQ(bits_in(Half::float16, 1 + 0x3p-11F), 0x3c02);
+  EXPECT_EQ(bits_in(Half::float16, -0x1p-24F), 0x8001);
+  EXPECT_EQ(bits_in(Half::float16, 65519), 0x7bff);
+  EXPECT_EQ(bits_in(Half::float16, 65520), 0x7c00);
+  EXPECT_EQ(bits_in(Half::bfloat16, 3.14159F), 0x4049);
+  const Limit stored{.kind = Limit::Kind::uniform, .half = Half::float16};
+  EXPECT_EQ(judge(array_of({1}, {1}), array_of({1}, {1.0004}), stored).verdict, Verdict::rounding);
+  EXPECT_EQ(judge(array_of({1}, {1}), array_of({1}, {1.0006}), stored).verdict, Verdict::diverged);
 }
 
 TEST(JudgeChoice, PassesAnyChoiceWhoseCostIsLeastWithinTheLimit) {

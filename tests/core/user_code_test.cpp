@@ -309,6 +309,47 @@ TEST(Starter, GoesByNamesWhereNothingIsConst) {
   EXPECT_THAT(text, testing::Not(HasSubstr(R"(int32 = "size")")));
 }
 
+const std::string with_host_code = "tests/gpu/with_host_code.cu";
+
+TEST(Compiler, NvccTakesWhatNvrtcRefusesByPlainNames) {
+  if (!have_compiler()) return;
+  const auto scaling = [](const std::string& type) {
+    return program_of(
+        "entry = 'scale<__half>'\ngrid = 1\nblock = 1\nconstants = { gain = { float32 = 2 } }\n"
+        "args = [{ output = 'o', type = '" +
+            type + "' }, { input = 'input', type = 'float16' }, { int32 = 1 }]",
+        with_host_code);
+  };
+  const Program program = scaling("float16");
+  const user::Compiled compiled = user::compile(user::compilation_of(program, 90, false));
+  EXPECT_THAT(compiled.compiler, testing::StartsWith("nvcc "));
+  EXPECT_THAT(compiled.variables.at("gain"), testing::EndsWith("7project4gainE"));
+  const Signature& kernel = compiled.kernels.at("scale<__half>");
+  user::check_arguments(kernel, program.launches[0], program.buffers);
+  const Program wide = scaling("float32");
+  EXPECT_THAT(
+      refusal<CodeError>([&] { user::check_arguments(kernel, wide.launches[0], wide.buffers); }),
+      HasSubstr("add type = \"float16\""));
+}
+
+TEST(Starter, GoesByWhatTheCodeReadsAndWrites) {
+  if (!have_compiler()) return;
+  const std::string text = user::starter_for(with_host_code, {installation()});
+  for (const char* part : {R"({ output = "d_Dst" })", R"({ input = "input" }, )",
+                           R"({ output = "second", type = "float16" })",
+                           R"({ output = "third", zero = true, type = "int32" })"})
+    EXPECT_THAT(text, HasSubstr(part));
+}
+
+TEST(Signature, AVariableIsFoundByItsPlainName) {
+  const std::string ptx =
+      ".const .b8 _ZN1a5tableE[4];\n.const .b8 _ZN1b5tableE[4];\n.const .b8 _ZL4taps[4];";
+  EXPECT_EQ(user::variable_symbol(ptx, "taps"), "_ZL4taps");
+  EXPECT_EQ(user::variable_symbol(ptx, "b::table"), "_ZN1b5tableE");
+  EXPECT_THAT(refusal<CodeError>([&] { user::variable_symbol(ptx, "table"); }),
+              HasSubstr("a::table and b::table"));
+}
+
 TEST(Signature, IsReadFromPtx) {
   const auto found = user::ptx_signatures(
       ".visible .entry _ZN2ns4blurIfEEvPKT_4PairIiiE(\n\t.param .u64 .ptr .align 1 a, // "

@@ -125,6 +125,56 @@ TEST_F(KernelOnGpu, GetsMoreThanTheUsualSharedMemory) {
   EXPECT_EQ(reversed.back(), load("sample:waves-16000").at(0));
 }
 
+TEST_F(KernelOnGpu, SixteenBitKernelsInAFileWithHostCodeAreJudgedAndReproduced) {
+  file_ = std::filesystem::absolute("tests/gpu/with_host_code.cu");
+  for (const auto& [type, spelled] :
+       {std::pair("float16", "__half"), {"bfloat16", "__nv_bfloat16"}}) {
+    const auto scaling = [&, half = type, name = spelled](double gain) {
+      return pipeline("'sample:noise-50x70'",
+                      fmt::format("entry = 'scale<{0}>'\nthreads = 'size'\nblock = 64\nconstants = "
+                                  "{{ gain = {{ float32 = {2} }} }}\nreference = {{ kind = "
+                                  "'arithmetic', op = 'multiply', value = 3 }}\n"
+                                  "args = [{{ output = 'output', type = '{1}' }}, {{ input = "
+                                  "'input', type = '{1}' }}, {{ int32 = 'size' }}]",
+                                  name, half, gain));
+    };
+    const json stage = report_of({"compare", scaling(3)}, 0)["stages"][0];
+    EXPECT_EQ(stage["verdict"], "rounding");
+    EXPECT_THAT(stage["compiler"], HasSubstr("nvcc"));
+    const json reproducer = report_of({"diagnose", scaling(3.3), "--repro", folder_ / type},
+                                      1)["diagnosis"]["reproducer"];
+    EXPECT_EQ(reproducer["still_fails"], true) << reproducer;
+    EXPECT_THAT(reproducer["message"],
+                testing::ContainsRegex("number [0-9]+ is [0-3]\\.[0-9]+, not [0-2]"));
+  }
+}
+
+TEST_F(KernelOnGpu, AStrayReadThatChangesNothingIsFoundBySanitizer) {
+  if (!find_cuda_program("compute-sanitizer")) GTEST_SKIP() << "it is not installed";
+  file_ = std::filesystem::absolute("tests/gpu/with_host_code.cu");
+  const std::string file =
+      pipeline("'sample:noise-1024'",
+               "entry = 'peek'\nthreads = 'size'\nblock = 64\nargs = [{ input = 'input' }, { "
+               "output = 'output' }, { int32 = 'size' }]\nreference = { stored = 'data' }");
+  EXPECT_EQ(report_of({"compare", file}, 0)["verdict"], "identical");
+  EXPECT_EQ(report_of({"diagnose", file}, 1)["diagnosis"]["cause"], "out_of_bounds_read");
+}
+
+TEST_F(KernelOnGpu, APluginsFailedLaunchIsFoundAndNamed) {
+  ASSERT_EQ(run_to_end({find_cuda_program("nvcc").value_or("nvcc"), "-shared", "-Xcompiler=-fPIC",
+                        "-arch=native", "tests/gpu/unchecked_launch.cu", "-o", folder_ / "p.so"},
+                       {}, {})
+                .status,
+            0);
+  const std::string file = folder_.write(
+      "p.toml",
+      "format = 1\ninputs = { data = 'sample:noise-1000' }\n[[stage]]\nkind = 'plugin'\nfile = "
+      "'p.so'\nentry = 'in_one_block'\nreference = { kind = 'arithmetic', value = 0 }");
+  const json report = report_of({"diagnose", file}, 1);
+  EXPECT_EQ(report["diagnosis"]["cause"], "error");
+  EXPECT_THAT(report["stages"][0]["message"], HasSubstr("A kernel launch"));
+}
+
 TEST_F(KernelOnGpu, IsJudgedAgainstAnotherGpuBackend) {
   const std::string stage = twice;
   const json report =

@@ -1,6 +1,7 @@
 // A plugin whose stages copy an image, each with one kind of defect.
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <cmath>
 #include <csignal>
@@ -104,6 +105,22 @@ STAGE(slow, for (int i = 0; i < 100 && call->progress(call, i / 100.0) == 0; ++i
                 std::this_thread::sleep_for(std::chrono::milliseconds(15)))
 STAGE(some_sizes, m.out[0] += m.width % 7 == 5 ? 1 : 0)
 STAGE(one_element, m.out[m.size / 2 + m.width / 2] += 1)
+STAGE(rare_race, m.out[m.size / 2] += calls() % 97 == 96 ? 1 : 0)
+STAGE(stale_width, static const int64_t first = m.size; m.out[0] += m.size == first ? 0 : 1)
+STAGE(whole_tiles, m.out[m.size - 1] = m.width % 16 == 0 ? m.in[m.size - 1] : last)
+STAGE(float_index,
+      for (int64_t i = 0; i < m.size; ++i)
+          m.out[i] = m.in[std::min(static_cast<int64_t>(static_cast<float>(i)), m.size - 1)])
+
+PIXELS(pitch, m.in[y * (m.width - 3) + x])
+PIXELS(from_left, x > 0 ? m.at(y, x - 1) : v)
+PIXELS(swapped, (y * m.width + x) % m.height > 0 ? m.in[y * m.width + x - 1] : v)
+PIXELS(wrong_weight,
+       v + 0.003F * (m.at(y, x - 9) + m.at(y, x + 9) - 2 * v) * (x % 2 == 0 ? 1.0F : -1.0F))
+PIXELS(jumpy,
+       v * (1 + 3e-4F * static_cast<float>(static_cast<int>(std::bit_cast<uint32_t>(v) % 3) - 1)))
+PIXELS(from_tenth, v > 0.1F ? 1.0F : 0.0F)
+PIXELS(from_exact_tenth, v > 0.1 ? 1.0F : 0.0F)
 PIXELS(gain, v* static_cast<float>(lockstep_value(call, "value", 1)))
 PIXELS(from_half, v >= 0.5F ? v : 0)
 PIXELS(above_half, v > 0.5F ? v : 0)

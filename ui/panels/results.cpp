@@ -12,7 +12,7 @@ namespace lockstep::ui {
 namespace {
 
 std::string causeFirst(const diagnose::Diagnosis& diagnosis) {
-  std::string text = diagnosis.report.stages.back().id + ": " + findings_text(diagnosis.findings);
+  std::string text = diagnosis.report.stages.back().id + ": " + findings_text(diagnosis);
   if (const auto& made = diagnosis.reproducer)
     text = "Reproducer: " + made->folder + "\n" + wrapped(made->account, "  ") + "\n" + text;
   return diagnosis.experiments.empty()

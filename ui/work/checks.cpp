@@ -25,7 +25,8 @@ Frame frameOf(const StageTrial& trial, std::size_t output, ArrayStore& store,
   const auto kept = [&](const Array& array) {
     return piece_of(trial.slabs > 0 ? array : store.keep(array, monitor));
   };
-  const auto& [expected, limits] = trial.expected;
+  const std::vector<Array>& expected = trial.expected.outputs;
+  const std::vector<Limit>& limits = trial.expected.limits;
   if (trial.tested.empty()) return {kept(expected[output])};
   Frame frame{kept(trial.tested[output])};
   if (output >= expected.size() || !diff::comparable(expected[output].spec(), frame.result.whole))

@@ -44,7 +44,9 @@ std::string describe_given(const Argument& argument, const std::vector<Buffer>& 
   const Field& field = argument.fields.front();
   if (field.kind == Field::Kind::number) return "a number of type " + name_of(field.type);
   if (field.kind == Field::Kind::texture) return "a texture";
-  return fmt::format("the {} array '{}'", name_of(find_named(buffers, field.buffer)->spec.dtype),
+  const Buffer& buffer = *find_named(buffers, field.buffer);
+  return fmt::format("the {} array '{}'",
+                     buffer.half ? name_of(*buffer.half) : name_of(buffer.spec.dtype),
                      field.buffer);
 }
 
@@ -61,9 +63,11 @@ bool fits(const KernelParameter& parameter, const Argument& argument,
   }
   if (!kind.pointer) return !kind.element || is_integer(*kind.element);
   if (field.kind == Field::Kind::texture) return false;
+  const Buffer& buffer = *find_named(buffers, field.buffer);
+  if (kind.half) return buffer.half ? buffer.half == kind.half : size_of(buffer.spec.dtype) == 2;
   // A pointer to bytes or to an unknown type accepts any array, and signedness is ignored.
   if (!kind.element || size_of(*kind.element) == 1) return true;
-  const DType given = part_of(find_named(buffers, field.buffer)->spec.dtype);
+  const DType given = buffer.half ? DType::uint16 : part_of(buffer.spec.dtype);
   const DType taken = part_of(*kind.element);
   return size_of(given) == size_of(taken) && is_integer(given) == is_integer(taken);
 }
@@ -90,7 +94,12 @@ ParameterKind classify(const KernelParameter& parameter) {
     return word.empty() || word == "const" || word == "volatile" ||
            word.starts_with("__restrict") || word == "restrict";
   });
-  if (stars <= 1) kind.element = type_spelled(join(words, " "));
+  if (stars > 1) return kind;
+  std::string name = join(words, " ");
+  kind.element = type_spelled(name);
+  name.erase(0, name.find_first_not_of('_'));
+  if (name == "half" || name == "half2") kind.half = Half::float16;
+  if (name == "nv_bfloat16" || name == "nv_bfloat162") kind.half = Half::bfloat16;
   return kind;
 }
 
@@ -106,10 +115,11 @@ Signature pick_kernel(const std::vector<Signature>& kernels, const std::string& 
   Names symbols;
   for (const Signature& kernel : kernels) {
     if (kernel.symbol == entry) return kernel;
-    if (kernel.name != entry) continue;
+    if (kernel.name != entry && !kernel.name.ends_with("::" + entry)) continue;
     matches.push_back(kernel);
     symbols.push_back(kernel.symbol);
   }
+  if (std::ranges::count(matches, entry, &Signature::name) == 1) return *find_named(matches, entry);
   if (matches.size() == 1) return matches.front();
   if (kernels.empty()) throw CodeError(file + " has no kernel");
   if (matches.empty())
@@ -135,6 +145,8 @@ void check_arguments(const Signature& kernel, const KernelLaunch& launch,
     } else if (kind.pointer && kind.element &&
                argument.fields.front().kind == Field::Kind::pointer) {
       hint = fmt::format("; add type = \"{}\"", name_of(*kind.element));
+    } else if (kind.pointer && kind.half) {
+      hint = fmt::format("; add type = \"{}\"", name_of(*kind.half));
     }
     throw CodeError(fmt::format("argument {} of {} is {}, but args gives {}{}", i + 1,
                                 spelled_out(kernel), spelling_of(parameter),

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "core/backend/module.hpp"
+#include "core/backend/user/nvcc.hpp"
+#include "core/backend/user/signature.hpp"
+#include "core/base/system.hpp"
 
 namespace lockstep::user {
 
@@ -18,11 +21,26 @@ Compilation compilation_of(const Program& program, int architecture, bool for_ji
   return compilation;
 }
 
-Compiled compile(const Compilation& compilation) {
-  Compiled compiled;
-  reinterpret_cast<decltype(&lockstep_compile)>(module_symbol("compiler", "lockstep_compile"))(
-      compilation, compiled);
-  return compiled;
+Compiled compile(const Compilation& compilation, const Monitor& monitor) {
+  const Code& code = compilation.code;
+  const bool source = code.form == Code::Form::source;
+  // A compiler's own message for a misspelt entry is about a line that the user never wrote.
+  for (const std::string& entry : compilation.entries) {
+    const std::string name = split(entry.substr(0, entry.find('<')), ':').back();
+    if (source && code.content.find("##") == std::string::npos &&
+        !contains_word(code.content, name))
+      pick_kernel(source_signatures(code.content), name, code.file);
+  }
+  try {
+    Compiled compiled;
+    reinterpret_cast<decltype(&lockstep_compile)>(module_symbol("compiler", "lockstep_compile"))(
+        compilation, compiled);
+    return compiled;
+  } catch (const CodeError&) {
+    const auto nvcc = find_cuda_program("nvcc");
+    if (!source || !nvcc) throw;
+    return compile_with_nvcc(*nvcc, compilation, monitor);
+  }
 }
 
 Names toolkit_include_flags(const std::filesystem::path& library) {

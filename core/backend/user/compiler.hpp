@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/monitor.hpp"
 #include "core/stage/program.hpp"
 
 namespace lockstep::user {
@@ -31,8 +32,9 @@ struct Compiled {
 
 Compilation compilation_of(const Program& program, int architecture, bool for_jit);
 
-/// Compiles with the toolkit's libraries, and needs no GPU. Throws CodeError or Unavailable.
-Compiled compile(const Compilation& compilation);
+/// Compiles with the toolkit's libraries, and needs no GPU. Source that NVRTC refuses goes to nvcc,
+/// if that is installed. Throws CodeError or Unavailable.
+Compiled compile(const Compilation& compilation, const Monitor& monitor = {});
 
 /// The -I flags for the headers of the toolkit that `library` belongs to; empty if none are found.
 Names toolkit_include_flags(const std::filesystem::path& library);

@@ -26,7 +26,7 @@ const Program& program_of(const Call& call) {
   return *call.program;
 }
 
-Function find_function(const Program& program, bool on_device) {
+void* library_of(const Program& program) {
   const std::filesystem::path path = plugin_path(program.code.file);
   if (program.code.file.starts_with(example_prefix) && !std::filesystem::exists(path)) {
     throw Unavailable("this build has no plugin " + program.code.file +
@@ -36,8 +36,24 @@ Function find_function(const Program& program, bool on_device) {
   // that.
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!library) throw CodeError(fmt::format("the plugin cannot be loaded: {}", dlerror()));
+  return library;
+}
+
+Function find_function(const Program& program, bool on_device) {
   const std::string symbol = (on_device ? "lockstep_device_" : "lockstep_host_") + program.function;
-  return reinterpret_cast<Function>(dlsym(library, symbol.c_str()));
+  return reinterpret_cast<Function>(dlsym(library_of(program), symbol.c_str()));
+}
+
+/// A plugin has its own CUDA runtime, so only it can tell of a launch that never began.
+void require_launches(const Program& program, int status) {
+  const auto last_error =
+      reinterpret_cast<const char* (*)()>(dlsym(library_of(program), "lockstep_launch_error"));
+  if (const char* error = last_error ? last_error() : nullptr; error && status == 0) {
+    throw StageFailure(fmt::format(
+        "a kernel launch or another CUDA call of the plugin failed, and it did not check: {}. "
+        "Look at the grid, the block, the shared memory and the architecture that it was built for",
+        error));
+  }
 }
 
 Function require_function(const Program& program, bool on_device) {
@@ -77,6 +93,8 @@ void call_plugin(const Call& call, bool on_device, const std::vector<void*>& mem
     arrays[i] = {buffer.name.c_str(), memory[i],
                  shapes[i].data(),    buffer.spec.size(),
                  buffer.spec.rank(),  static_cast<std::int32_t>(buffer.spec.dtype)};
+    if (on_device && buffer.half)
+      arrays[i].type = buffer.half == Half::float16 ? LOCKSTEP_FLOAT16 : LOCKSTEP_BFLOAT16;
   }
   std::vector<lockstep_parameter> parameters;
   parameters.reserve(call.parameters.values.size());
@@ -96,6 +114,7 @@ void call_plugin(const Call& call, bool on_device, const std::vector<void*>& mem
     throw StageFailure(fmt::format("the plugin threw an exception: {}", error.what()));
   }
   monitor.check();
+  if (on_device) require_launches(program, status);
   if (status == 0) return;
   const std::string why(passed.error, strnlen(passed.error, sizeof passed.error));
   throw StageFailure(

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <map>
 #include <memory>
 #include <regex>
 
 #include <cxxabi.h>
+#include <fmt/format.h>
+
+#include "core/base/error.hpp"
 
 namespace lockstep::user {
 namespace {
@@ -70,6 +74,28 @@ std::string namespaces_at(const std::string& text, std::size_t place) {
   return join(open, "");
 }
 
+/// Arguments for the template parameters in a declaration's head; empty if it is no template.
+std::string guess_template_arguments(const std::string& head) {
+  if (!contains_word(head, "template")) return "";
+  const std::size_t open = head.find('<') + 1;
+  Names arguments;
+  for (const std::string& item : list_items(head.substr(open, head.rfind('>') - open))) {
+    if (item.find('=') != nowhere) break;
+    const bool type = item.starts_with("class") || item.starts_with("typename");
+    const char* value = item.starts_with("bool") ? "true" : "32";
+    arguments.emplace_back(type ? "float" : value);
+  }
+  return "<" + join(arguments) + ">";
+}
+
+/// What a C++ symbol spells; empty for any other.
+std::string demangle(const std::string& symbol) {
+  if (!symbol.starts_with("_Z")) return "";
+  const std::unique_ptr<char, decltype(&std::free)> spelled(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  return spelled ? spelled.get() : "";
+}
+
 KernelParameter source_parameter(std::string text) {
   text = text.substr(0, text.find('='));
   const bool array = text.find('[') != nowhere;
@@ -112,7 +138,7 @@ std::vector<Signature> source_signatures(const std::string& source) {
       const std::size_t start = text.find_last_of(";{}", at) + 1;
       Signature kernel{.name = namespaces_at(text, at) + name,
                        .symbol = name,
-                       .is_template = contains_word(text.substr(start, at - start), "template")};
+                       .template_guess = guess_template_arguments(text.substr(start, at - start))};
       for (const std::string& item : list_items(text.substr(open + 1, close - open - 1))) {
         kernel.parameters.push_back(source_parameter(item));
       }
@@ -140,17 +166,52 @@ std::vector<Signature> ptx_signatures(const std::string& ptx) {
         kernel.parameters.push_back(ptx_parameter(item));
       }
     }
-    kernels.push_back(demangled(std::move(kernel)));
+    // A kernel whose address is taken is declared before it is defined.
+    if (std::ranges::count(kernels, kernel.symbol, &Signature::symbol) == 0)
+      kernels.push_back(demangled(std::move(kernel)));
   }
   return kernels;
 }
 
+std::string qualified_name(const std::string& source, const std::string& name) {
+  const std::string plain = name.substr(0, name.find('<'));
+  if (plain.find("::") != nowhere) return name;
+  const std::string text = bare(source);
+  std::string found;
+  for (std::size_t at = text.find(plain); at != nowhere; at = text.find(plain, at + 1)) {
+    const std::size_t start = text.find_last_of(";{}", at) + 1;
+    const std::string head = text.substr(start, at - start);
+    const bool declares =
+        (contains_word(head, "__global__") || contains_word(head, "__constant__") ||
+         contains_word(head, "__device__")) &&
+        std::ranges::count(head, '(') == std::ranges::count(head, ')');
+    if (!declares || in_word(head.back()) || in_word(text[at + plain.size()])) continue;
+    const std::string namespaces = namespaces_at(text, at);
+    if (namespaces.empty()) return name;
+    if (found.empty()) found = namespaces;
+  }
+  return found + name;
+}
+
+std::string variable_symbol(const std::string& image, const std::string& name) {
+  std::map<std::string, std::string> fitting;
+  for (std::size_t at = image.find("_Z"); at != nowhere; at = image.find("_Z", at + 1)) {
+    const auto start = image.begin() + static_cast<Index>(at);
+    const std::string symbol(start, std::find_if_not(start, image.end(), in_word));
+    const std::string spelled = demangle(symbol);
+    if (spelled == name) return symbol;
+    if (spelled.ends_with("::" + name)) fitting[spelled] = symbol;
+  }
+  if (fitting.empty() || contains_word(image, name)) return name;
+  if (fitting.size() == 1) return fitting.begin()->second;
+  throw CodeError(
+      fmt::format("several variables are named {}, such as {} and {}; give its namespace", name,
+                  fitting.begin()->first, fitting.rbegin()->first));
+}
+
 Signature demangled(Signature signature) {
   signature.name = signature.symbol;
-  if (!signature.symbol.starts_with("_Z")) return signature;
-  const std::unique_ptr<char, decltype(&std::free)> spelled(
-      abi::__cxa_demangle(signature.symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  const std::string text = spelled ? spelled.get() : "";
+  const std::string text = demangle(signature.symbol);
   std::size_t open = text.find('(');
   while (open != nowhere && closing_bracket(text, open) + 1 < text.size()) {
     open = text.find('(', closing_bracket(text, open));

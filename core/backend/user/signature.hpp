@@ -15,6 +15,13 @@ std::vector<Signature> source_signatures(const std::string& source);
 
 std::vector<Signature> ptx_signatures(const std::string& ptx);
 
+/// The name of a source's kernel or variable with the namespaces that it is declared in.
+std::string qualified_name(const std::string& source, const std::string& name);
+
+/// The symbol that a variable has in PTX or machine code, given its name with or without its
+/// namespaces. Throws CodeError if several fit.
+std::string variable_symbol(const std::string& image, const std::string& name);
+
 /// Fills in a kernel's name and its parameters' types from its mangled C++ symbol.
 Signature demangled(Signature signature);
 
@@ -30,6 +37,7 @@ struct ParameterKind {
   bool constant = false;
   /// The type of the number, or of the numbers pointed to, if it is a known type.
   std::optional<DType> element;
+  std::optional<Half> half;  ///< The same, if it is a float of 16 bits.
 };
 
 ParameterKind classify(const KernelParameter& parameter);

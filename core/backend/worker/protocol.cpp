@@ -97,7 +97,22 @@ void from_json(const json& j, Code& code) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tuning, optimisation, flags, precise_math)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, name, role, spec, zero)
+// A 16-bit buffer goes under its own type, so that a build without those refuses it.
+void to_json(json& j, const Buffer& buffer) {
+  j = {{"name", buffer.name}, {"role", buffer.role}, {"spec", buffer.spec}, {"zero", buffer.zero}};
+  if (buffer.half) j["spec"]["dtype"] = name_of(*buffer.half);
+}
+
+void from_json(const json& j, Buffer& buffer) {
+  json spec = j.at("spec");
+  buffer.half = find_half(spec.at("dtype").get<std::string>());
+  if (buffer.half) spec["dtype"] = DType::float32;
+  spec.get_to(buffer.spec);
+  j.at("name").get_to(buffer.name);
+  j.at("role").get_to(buffer.role);
+  j.at("zero").get_to(buffer.zero);
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, interpolated, address, normalized, flat)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, kind, offset, type, bits, buffer, sampling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, fields, size)
@@ -108,8 +123,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelParameter, name, type, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, name, symbol, parameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks, outputs, scratch, shared, guards, rehearse)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fault, place, buffer, bytes, first)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, kind, parameters, precision, region, outputs, program,
-                                   checks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Call, kind, parameters, precision, region, outputs,
+                                                program, checks, digest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BackendInfo, name, precision, stages, environment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transfer, inwards, in_array, in_buffer, bytes)
 
@@ -121,7 +136,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Get, id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Release, id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, call, inputs, outputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, fraction, status)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Done, counts, seconds, faults, compiler)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Done, counts, seconds, faults, compiler, digest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspect, code)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernels, kernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, cause, message)

@@ -121,14 +121,21 @@ class Binder {
       Field field{.kind = Field::Kind::pointer, .buffer = key->as_text(key->name)};
       if (key->name == "texture") {
         field.kind = Field::Kind::texture;
-        field.sampling = sampling_of(entry, find_named(scope_.buffers(), field.buffer)->spec);
+        const Buffer& buffer = *find_named(scope_.buffers(), field.buffer);
+        if (buffer.half) entry.refuse("a texture cannot hold " + name_of(*buffer.half));
+        field.sampling = sampling_of(entry, buffer.spec);
       }
       return {{{field}, 8}, 8};
     }
     const Setting& value = entry.members.front();
+    if (const auto half = find_half(value.name)) {
+      entry.allow_only({value.name}, "key of a number");
+      const auto real = static_cast<float>(as_real(scope_.number(value)));
+      return {{{{.type = DType::uint16, .bits = bits_in(*half, real)}}, 2}, 2};
+    }
     const auto type = find_dtype(value.name);
     if (!type) {
-      Names valid = dtype_names();
+      Names valid = number_types();
       valid.insert(valid.begin(), {"input", "output", "in_place", "scratch", "texture", "struct"});
       value.refuse(unknown_name("kind of argument", value.name, valid));
     }

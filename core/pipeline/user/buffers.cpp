@@ -56,11 +56,17 @@ void collect(const Setting& entry, std::vector<BufferDefinition>& definitions) {
   }
 }
 
+std::optional<Half> half_of(const Setting& entry) {
+  const Setting* given = entry.find("type");
+  return given ? find_half(given->as_text("type")) : std::nullopt;
+}
+
 std::optional<DType> type_of(const Setting& entry) {
   const Setting* given = entry.find("type");
   if (!given) return std::nullopt;
+  if (half_of(entry)) return DType::float32;
   const auto type = find_dtype(given->as_text("type"));
-  if (!type) given->refuse(unknown_name("type", given->as_text("type"), dtype_names()));
+  if (!type) given->refuse(unknown_name("type", given->as_text("type"), number_types()));
   return type;
 }
 
@@ -81,6 +87,12 @@ void match_reference(const Buffer& buffer, const BufferDefinition& definition,
 }
 
 }  // namespace
+
+Names number_types() {
+  Names names = dtype_names();
+  names.insert(names.end(), {name_of(Half::float16), name_of(Half::bfloat16)});
+  return names;
+}
 
 const Setting* buffer_key(const Setting& entry) {
   for (const auto& [key, role] : roles) {
@@ -143,6 +155,7 @@ Scope::Scope(const std::vector<BufferDefinition>& definitions, const InputSpecs&
   for (const BufferDefinition& definition : definitions) {
     Buffer& buffer =
         buffers_.emplace_back(Buffer{.name = definition.name, .role = definition.role});
+    buffer.half = half_of(definition.entry);
     const ArraySpec* reference =
         buffer.is_result() && results < expected.size() ? &expected[results++] : nullptr;
     buffer.spec = buffer.is_read() ? inputs.at(definition.name)

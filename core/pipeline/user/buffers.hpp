@@ -26,6 +26,9 @@ class Scope {
   std::vector<Buffer> buffers_;
 };
 
+/// The types that a buffer or a number may have.
+Names number_types();
+
 /// The member of an argument's table that names a buffer, or null.
 const Setting* buffer_key(const Setting& entry);
 

@@ -7,7 +7,9 @@
 
 #include <fmt/format.h>
 
+#include "core/backend/user/access.hpp"
 #include "core/backend/user/code.hpp"
+#include "core/backend/user/compiler.hpp"
 #include "core/backend/user/signature.hpp"
 #include "core/base/error.hpp"
 #include "core/pipeline/setting.hpp"
@@ -40,6 +42,7 @@ class Starter {
       pointers_ += is_pointer(parameter) ? 1 : 0;
       integers_ += !kind.pointer && kind.element && is_integer(*kind.element) ? 1 : 0;
       any_named_result_ = any_named_result_ || (kind.pointer && is_named_result(parameter));
+      any_read_ = any_read_ || parameter.access == Access::reads || is_texture(parameter);
       any_constant_ = any_constant_ || (kind.pointer && kind.constant) || is_texture(parameter);
     }
   }
@@ -59,8 +62,8 @@ class Starter {
         "# reference = {{ kind = \"transpose\" }} # what it should equal: `lockstep stages` lists "
         "the kinds\n",
         toml_string(id), toml_string(code.file),
-        toml_string(kernel_.is_template ? fmt::format("{}<{}>", kernel_.name, blank)
-                                        : kernel_.name),
+        toml_string(!kernel_.template_guess.empty() ? fmt::format("{}<{}>", kernel_.name, blank)
+                                                    : kernel_.name),
         launch, format_table(rows, "  "));
   }
 
@@ -72,7 +75,8 @@ class Starter {
   static bool is_named_result(const KernelParameter& parameter) {
     const std::string name = lower_case(parameter.name);
     return name.find("out") != std::string::npos || name.ends_with("odata") ||
-           name.starts_with("dst") || name.starts_with("dest") || name.starts_with("res");
+           name.find("dst") != std::string::npos || name.starts_with("dest") ||
+           name.starts_with("res");
   }
 
   static bool is_pointer(const KernelParameter& parameter) {
@@ -85,9 +89,11 @@ class Starter {
       return fmt::format(R"(texture = "{}", filter = "point")", input_name(parameter));
     if (is_pointer(parameter)) {
       const std::string type =
-          kind.element ? fmt::format(", type = \"{}\"", name_of(*kind.element)) : "";
-      return buffer(parameter, kind) + type;
+          kind.half ? name_of(*kind.half) : (kind.element ? name_of(*kind.element) : "");
+      return buffer(parameter, kind) + (type.empty() ? "" : fmt::format(", type = \"{}\"", type));
     }
+    if (kind.half && !parameter.type.ends_with('2'))
+      return fmt::format("{} = \"{}\"", name_of(*kind.half), blank);
     if (kind.element && is_complex(*kind.element))
       return fmt::format("{0} = [\"{1}\", \"{1}\"]", name_of(*kind.element), blank);
     if (!kind.element && parameter.size != 4)
@@ -100,13 +106,24 @@ class Starter {
   }
 
   std::string buffer(const KernelParameter& parameter, const ParameterKind& kind) {
-    // If neither const nor a name says otherwise, the last array is taken to be the output.
     const bool last = --pointers_ == 0;
-    bool read = any_named_result_ ? !is_named_result(parameter) : !last;
-    if (any_constant_) read = kind.constant;
-    if (read) return fmt::format("input = \"{}\"", input_name(parameter));
-    if (inputs_ == 0 && !any_constant_ && !any_named_result_) return "in_place = \"input\"";
-    return fmt::format("output = \"{}\"", name_for(parameter, "output", ++outputs_));
+    const Access access = parameter.access == Access::unknown
+                              ? guessed_access(parameter, kind, last)
+                              : parameter.access;
+    if (access == Access::reads) return fmt::format("input = \"{}\"", input_name(parameter));
+    if (access == Access::updates && !any_read_)
+      return fmt::format("in_place = \"{}\"", input_name(parameter));
+    return fmt::format("output = \"{}\"{}", name_for(parameter, "output", ++outputs_),
+                       access == Access::writes ? "" : ", zero = true");
+  }
+
+  /// If neither const nor a name says otherwise, the last array is taken to be the output.
+  [[nodiscard]] Access guessed_access(const KernelParameter& parameter, const ParameterKind& kind,
+                                      bool last) const {
+    if (any_constant_) return kind.constant ? Access::reads : Access::writes;
+    if (any_named_result_) return is_named_result(parameter) ? Access::writes : Access::reads;
+    if (!last) return Access::reads;
+    return inputs_ == 0 ? Access::updates : Access::writes;
   }
 
   std::string input_name(const KernelParameter& parameter) {
@@ -129,12 +146,42 @@ class Starter {
   int inputs_ = 0;
   int outputs_ = 0;
   bool any_constant_ = false;
+  bool any_read_ = false;
   bool planar_ = false;
 };
 
+/// Compiles the kernels to see what they read and write. Returns false if they do not compile.
+bool add_accesses(std::vector<Signature>& kernels, const Code& code, bool with_templates) try {
+  Compilation job{.code = code, .architecture = 90, .for_jit = true};
+  for (const Signature& kernel : kernels) {
+    if (with_templates || kernel.template_guess.empty())
+      job.entries.push_back(kernel.name + kernel.template_guess);
+  }
+  const Compiled compiled = compile(job);
+  for (Signature& kernel : kernels) {
+    if (const auto made = compiled.kernels.find(kernel.name + kernel.template_guess);
+        made != compiled.kernels.end())
+      find_accesses(compiled.image, made->second.symbol, kernel.parameters);
+  }
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
 std::vector<Signature> kernels_in(const Code& code, const WorkerOptions& options) {
-  if (code.form == Code::Form::source) return source_signatures(code.content);
-  if (code.form == Code::Form::ptx) return ptx_signatures(code.content);
+  if (code.form == Code::Form::source) {
+    std::vector<Signature> kernels = source_signatures(code.content);
+    const auto templates = std::ranges::count_if(
+        kernels, [](const Signature& kernel) { return !kernel.template_guess.empty(); });
+    if (!add_accesses(kernels, code, true) && templates > 0 && templates < std::ssize(kernels))
+      add_accesses(kernels, code, false);
+    return kernels;
+  }
+  if (code.form == Code::Form::ptx) {
+    std::vector<Signature> kernels = ptx_signatures(code.content);
+    for (Signature& kernel : kernels) find_accesses(code.content, kernel.symbol, kernel.parameters);
+    return kernels;
+  }
   const bool only_ptx = code.form == Code::Form::fatbin && fatbin_part(code.content, false).empty();
   try {
     return start_worker(only_ptx ? "cuda-jit" : "cuda", options)->inspect(code);

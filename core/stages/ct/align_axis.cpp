@@ -72,6 +72,7 @@ StageDeclaration align_axis() {
                          real("sense", 1.0, {-1, 1},
                               "The sense of rotation: -1 if the sample turned against its recorded "
                               "angles, and otherwise 1.")},
+          .comparison = {.interpolated_axes = 2},
           .float32_on_gpu = true,
           .example = align_axis_example,
           .derive = derive_aligned};

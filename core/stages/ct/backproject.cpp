@@ -68,6 +68,7 @@ StageDeclaration backproject() {
                          integer("size", "the detector's width", {1, 65536},
                                  "The width and height of each slice.", "pixels")},
           .counters = {not_finite()},
+          .comparison = {.plain_sums = true, .interpolated_axes = 1},
           .float32_on_gpu = true,
           .example = backproject_example,
           .derive = derive_backproject};

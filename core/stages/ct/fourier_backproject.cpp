@@ -29,6 +29,7 @@ StageDeclaration fourier_backproject() {
       gridding_reach, gridding_beta);
   stage.inputs[0].help = "A parallel scan from fbp_filter.";
   stage.comparison.transform = true;
+  stage.comparison.plain_sums = false;
   stage.derive = [plain = stage.derive](const InputSpecs& inputs, const Parameters& parameters) {
     Derivation derived = plain(inputs, parameters);
     const double center = derived.outputs[0].attributes[attribute::center].value_or(0);

@@ -82,6 +82,7 @@ StageDeclaration project() {
                      integer("columns", "the volume's width", {1, 1e6},
                              "The number of detector columns, if no scan is given.")},
       .counters = {not_finite()},
+      .comparison = {.interpolated_axes = 3},
       .float32_on_gpu = true,
       .example = project_example,
       .derive = derive_project};

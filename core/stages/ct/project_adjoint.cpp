@@ -17,6 +17,7 @@ StageDeclaration project_adjoint() {
           .outputs = {{"output", "A volume, (z, y, x)."}},
           .parameters = placing_parameters(true),
           .counters = {not_finite()},
+          .comparison = {.interpolated_axes = 2},
           .float32_on_gpu = true,
           .example = back_projection_example,
           .derive = [](const InputSpecs& inputs, const Parameters& parameters) {

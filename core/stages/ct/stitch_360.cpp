@@ -51,6 +51,7 @@ StageDeclaration stitch_360() {
           .inputs = {{"input", "Line integrals over a whole turn, (angle, row, column)."}},
           .outputs = {{"output", "A scan over half a turn."}},
           .parameters = {center_parameter()},
+          .comparison = {.interpolated_axes = 1},
           .float32_on_gpu = true,
           .example = stitch_360_example,
           .derive = derive_stitch};

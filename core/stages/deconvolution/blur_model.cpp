@@ -68,10 +68,15 @@ Derivation derive_deconvolution(const InputSpecs& inputs, const Parameters& para
     const Axis& ours = spec.axes.end()[-back];
     const double theirs = inputs.at("psf").axes.end()[-back].spacing;
     if (ours.spacing == 0 || theirs == 0 || std::abs(theirs / ours.spacing - 1) < 0.01) continue;
-    result.warnings.push_back(
-        fmt::format("the PSF's voxel size along {} is {:g} um and the image's is {:g} um; resize "
-                    "the PSF to match",
-                    ours.name, 1e3 * theirs, 1e3 * ours.spacing));
+    const std::string misfit =
+        fmt::format("the PSF's voxel size along {} is {:g} um and the image's is {:g} um",
+                    ours.name, 1e3 * theirs, 1e3 * ours.spacing);
+    if (parameters.choice("psf_cleaning") != "none") {
+      throw InputError(misfit +
+                       "; put a `resize` stage on the PSF, correct the `spacing` of the input "
+                       "that is wrong, or take the PSF as it is with psf_cleaning = \"none\"");
+    }
+    result.warnings.push_back(misfit);
   }
   return result;
 }
@@ -106,7 +111,7 @@ StageDeclaration deconvolving(StageDeclaration stage) {
        images::sigma_z(), images::dimensions(true),
        added(choice("psf_cleaning", {"automatic", "none"},
                     "Whether hot pixels, a camera's offset and an origin in a corner are corrected "
-                    "in the PSF."),
+                    "in the PSF, and one of another voxel size than the image's is refused."),
              "none")});
   stage.counters = {{"pedestal",
                      "none of its PSF's {} values is below 1% of the peak; if that is the camera's "

@@ -86,6 +86,12 @@ StageDeclaration affine() {
                 "matrix", "from the above",
                 "The transform, as each row of A followed by its b: 6 numbers, or 12 for volumes."),
             filters::border("constant")},
+       .comparison = {.ties =
+                          [](const Array& input, const Parameters& parameters) {
+                            return halfway_pixels(
+                                input, affine_warp({{"input", input.spec()}}, parameters),
+                                parameters);
+                          }},
        .example = affine_example,
        .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
          return derive_warp(inputs.at("input"), affine_warp(inputs, parameters), parameters);

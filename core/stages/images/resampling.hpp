@@ -29,4 +29,8 @@ std::optional<Parameters> same_on_flats(const ArraySpec& input, const Parameters
 
 std::string any_interpolation(Draw& draw);
 
+/// Comparison::ties for a warp: with `nearest`, a position halfway between two pixels may take
+/// either.
+Array halfway_pixels(const Array& input, const Warp& warp, const Parameters& parameters);
+
 }  // namespace lockstep::images

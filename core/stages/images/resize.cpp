@@ -69,6 +69,12 @@ StageDeclaration resize() {
                       text("shape", "by percent",
                            "The new lengths, as in \"480x640\" or \"32x480x640\"."),
                       dimensions()},
+       .comparison = {.ties =
+                          [](const Array& input, const Parameters& parameters) {
+                            return halfway_pixels(
+                                input, resize_warp({{"input", input.spec()}}, parameters),
+                                parameters);
+                          }},
        .example = resize_example,
        .detector_change = same_on_flats,
        .derive = derive_resize});

@@ -42,6 +42,7 @@ StageDeclaration convolve() {
       .parameters = {choice("mode", {"convolution", "correlation"},
                             "Whether the weights are flipped (convolution) or not (correlation)."),
                      filters::border()},
+      .comparison = {.plain_sums = true},
       .example = convolve_example,
       .derive = derive_convolve};
 }

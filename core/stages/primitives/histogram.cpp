@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include "core/array/chunks.hpp"
+#include "core/array/make.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::primitives {
@@ -20,6 +22,32 @@ Derivation derive_histogram(const InputSpecs& inputs, const Parameters& paramete
   return {.outputs = {spec}, .scratch = {.per_thread = 8 * bins}, .tallies = true};
 }
 
+/// For each bin, the number of values that lie within rounding of one of its edges.
+Array values_at_edges(const Array& input, const Parameters& parameters) {
+  const Index bins = parameters.integer("bins");
+  const double low = parameters.real("low");
+  const double scale = static_cast<double>(bins) / (parameters.real("high") - low);
+  Array near(image_spec({bins}, DType::float64));
+  if (low == 0 && scale == std::exp2(std::logb(scale))) return near;  // Nothing is rounded.
+  const auto counts = near.writable<double>();
+  const double epsilon = input.spec().dtype == DType::float64 ? 0x1p-52 : 0x1p-23;
+  for (Index first = 0; first < input.size(); first += Chunk::capacity) {
+    const Range run{first, std::min(input.size(), first + Chunk::capacity)};
+    const Chunk values(input, run);
+    for (Index i = 0; i < run.size(); ++i) {
+      const double place = (values[i] - low) * scale;
+      const double edge = std::nearbyint(place);
+      const double rounding = 2 * epsilon * (std::abs(values[i]) + std::abs(low)) * scale;
+      if (!(std::abs(place - edge) < rounding && edge >= 0 && edge <= static_cast<double>(bins)))
+        continue;
+      const auto above = static_cast<Index>(edge);
+      if (above > 0) ++counts[above - 1];
+      if (above < bins) ++counts[above];
+    }
+  }
+  return near;
+}
+
 StageExample histogram_example(Draw& draw) {
   return {{{"input", draw.images()}}, {{"bins", draw.size(500)}, {"high", draw.scale()}}};
 }
@@ -38,7 +66,7 @@ StageDeclaration histogram() {
           .parameters = {integer("bins", 256.0, {1, 1e8}, "How many bins there are."),
                          real("low", 0.0, {}, "The first bin's lower edge."),
                          real("high", 1.0, {}, "The last bin's upper edge.")},
-          .comparison = {.rule = Comparison::Rule::exact},
+          .comparison = {.rule = Comparison::Rule::exact, .ties = values_at_edges},
           .elements = Elements::untouched,
           .example = histogram_example,
           .derive = derive_histogram};

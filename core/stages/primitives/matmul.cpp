@@ -57,6 +57,7 @@ StageDeclaration matmul() {
           .inputs = {{"input", "A vector, a matrix or a stack of them."},
                      {"right", "A vector, a matrix, or a matrix for each of the stack."}},
           .outputs = {{"output", "The products."}},
+          .comparison = {.plain_sums = true},
           .example = matmul_example,
           .derive = derive_matmul};
 }

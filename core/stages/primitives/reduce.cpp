@@ -32,7 +32,7 @@ StageDeclaration reduce() {
           .outputs = {{"output", "One value for each line along the axis."}},
           .parameters = {choice("op", {"sum", "mean", "min", "max"}, "The reduction."),
                          axis_parameter()},
-          .comparison = {.nudges = 8},
+          .comparison = {.nudges = 8, .plain_sums = true},
           .example = reduce_example,
           .derive = derive_reduce};
 }

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/verify/compare/practice.hpp"
 #include "core/verify/compare/reference.hpp"
 
 namespace lockstep::baseline {
@@ -46,7 +47,12 @@ std::optional<Judgement> judge_recorded(StageCase work, const std::vector<Array>
   const Expectation expected =
       expect(work, run_reference(work, as_recorded, monitor.part(0, 3)).outputs, {}, std::nullopt,
              as_recorded, monitor.part(0.5, 1.5));
-  return judge_outputs(*work.stage, outputs, expected).judgement;
+  const Judgement judgement = judge_outputs(*work.stage, outputs, expected).judgement;
+  if (judgement.verdict != Verdict::diverged) return judgement;
+  return judge_outputs(
+             *work.stage, outputs,
+             allow_for_practice(work, expected, outputs, as_recorded, false, monitor.quiet()))
+      .judgement;
 }
 
 Blame blame(const std::optional<Judgement>& old_result, const std::optional<Judgement>& new_result,
@@ -81,14 +87,6 @@ Names changed_settings(const Step& before, const Step& now) {
     if (was != value) changes.push_back(fmt::format("{} was {} and is {}", name, was, value));
   }
   return changes;
-}
-
-void doubt_if_far_apart(Judgement& judgement) {
-  if (judgement.verdict == Verdict::rounding && judgement.relative_l2 > one_percent) {
-    judgement.verdict = Verdict::inconclusive;
-    judgement.reason +=
-        judgement.reason.empty() ? "they differ by over 1%" : ", but they differ by over 1%";
-  }
 }
 
 void excuse(StageReport& stage, const Judgement& old_result, const Judgement& new_result,

@@ -28,7 +28,4 @@ Names changed_settings(const Step& before, const Step& now);
 void excuse(StageReport& stage, const Judgement& old_result, const Judgement& new_result,
             const std::string& reference, bool whole = true);
 
-/// Makes an excused difference inconclusive if it is over 1%.
-void doubt_if_far_apart(Judgement& judgement);
-
 }  // namespace lockstep::baseline

@@ -10,17 +10,30 @@ namespace lockstep::baseline {
 void record_phases(const Step& solver, const StageCase& whole, Index iterations, Side& side,
                    const Monitor& monitor, const Keeper& keep) {
   const std::set<Index> sampled{0, 1, (iterations + 1) / 2, iterations};
-  walk_phases(
-      solver, whole, [&](const Step& phase, const StageCase& work, const SolverDriver& driver) {
-        if (driver.phase() == Phase::finish) return std::vector<Array>();
-        const Monitor alive{monitor.stop, [&](double) { monitor.report(driver.fraction()); }};
-        std::vector<Array> outputs = side.run(work, std::nullopt, alive).outputs;
-        if (sampled.contains(driver.iteration()) || sampled.contains(driver.iteration() + 1)) {
-          for (std::size_t i = 0; i < outputs.size(); ++i)
-            keep(phase.outputs[i], source_of(outputs[i]), alive);
-        }
-        return outputs;
-      });
+  const auto keep_if_sampled = [&](Index iteration,
+                                   const std::function<std::vector<Array>()>& outputs) {
+    if (!sampled.contains(iteration) && !sampled.contains(iteration + 1)) return;
+    const Names keys =
+        phase_step(solver, iteration == 0 ? Phase::start : Phase::step, iteration).outputs;
+    const std::vector<Array> arrays = outputs();
+    for (std::size_t i = 0; i < arrays.size(); ++i)
+      keep(keys[i], source_of(arrays[i]), {monitor.stop});
+  };
+  const auto take_one = [&](const Step& /*phase*/, const StageCase& work,
+                            const SolverDriver& driver) {
+    if (driver.phase() == Phase::finish) return std::vector<Array>();
+    const Monitor alive{monitor.stop, [&](double) { monitor.report(driver.fraction()); }};
+    std::vector<Array> outputs = side.run(work, std::nullopt, alive).outputs;
+    keep_if_sampled(driver.iteration(), [&] { return outputs; });
+    return outputs;
+  };
+  const auto take_many = [&](const StepBatch& batch) {
+    monitor.report(static_cast<double>(batch.first) / static_cast<double>(iterations + 1));
+    for (Index step = 0; step < batch.count; ++step)
+      keep_if_sampled(batch.first + step, [&] { return batch.outputs_of(step); });
+    return true;
+  };
+  walk_phases(solver, whole, take_one, {side, {monitor.stop}, take_many});
 }
 
 std::vector<ArraySpec> recorded_state(const Step& step, const Plan& plan) {

@@ -76,7 +76,7 @@ class Verifier final : public CheckLoop {
   void conclude(const Step& step, std::size_t /*index*/, const SlabCut& cut,
                 StageTrial& trial) override {
     StageReport& report = trial.report;
-    if (std::exchange(excused_slab_, false)) doubt_if_far_apart(report.judgement);
+
     report.coverage *= baseline_.record.coverage;
     if (!report.compiler.empty())
       report_.backend.environment["compiler of " + step.name] = report.compiler;
@@ -236,13 +236,12 @@ class Verifier final : public CheckLoop {
       verdict.account += fmt::format(" Its settings have changed: {}.", join(changes, "; "));
     } else if (then && now && verdict.wrong == Blame::Wrong::neither) {
       excuse(report, *then, *now, reference, !part.box);
-      excused_slab_ = excused_slab_ || part.box;
+      trial.excused = true;
     }
   }
 
   const Unpacked& baseline_;
   bool require_identical_;
-  bool excused_slab_ = false;
 };
 
 }  // namespace

@@ -24,7 +24,8 @@ CheckBackends::CheckBackends(const CompareOptions& options)
             options.require_identical,
             options.repeats,
             {},
-            options.follow_solvers} {}
+            options.follow_solvers,
+            options.illustrations.snapshots} {}
 
 std::optional<execute::MemoryLimit> room_for_values(const CompareOptions& options) {
   std::optional<execute::MemoryLimit> room = options.memory;

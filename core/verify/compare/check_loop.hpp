@@ -5,8 +5,6 @@
 
 namespace lockstep {
 
-constexpr Index usual_repeats = 3;
-
 struct CompareOptions {
   std::string backend = "cuda";
   std::string reference = "cpu64";
@@ -17,6 +15,7 @@ struct CompareOptions {
   bool follow_solvers = false;
   /// Steps that do not fit this are judged in slabs. Without it, every step is judged whole.
   std::optional<execute::MemoryLimit> memory;
+  bool all_drift = false;  ///< Drift is measured even where the arrays are large and all agree.
 };
 
 /// The workers of one check. Each starts when it is first needed.

@@ -48,15 +48,13 @@ std::vector<Array> in_place_of_tested(const Step& step, const StageTrial& trial)
 }  // namespace
 
 Comparer::Comparer(const Plan& plan, const CompareOptions& options, const Observer& observer,
-                   bool measure_drift)
-    : CheckLoop(plan, options, observer),
-      measure_drift_(measure_drift),
-      reference_({}, room_for_values(options)) {
+                   Drift drift)
+    : CheckLoop(plan, options, observer), drift_(drift), reference_({}, room_for_values(options)) {
   plan.check_backend(report_.reference = sides().reference.info(), false);
 }
 
 void Comparer::on_input(const std::string& key, std::size_t /*index*/) {
-  reference_.arrays[key] = values_.arrays.at(key);
+  if (drift_ == Drift::everywhere) reference_.arrays[key] = values_.arrays.at(key);
 }
 
 std::optional<StageReport> Comparer::obstacle_to(const Step& step) try {
@@ -77,7 +75,12 @@ StageTrial Comparer::judge(const Step& step, std::size_t index, const StepPart& 
   } catch (const InputError& error) {
     return {not_judged(error.what())};
   }
-  if (measure_drift_)
+  if (drift_ == Drift::after_a_divergence && is_divergence(trial.report.judgement.verdict)) {
+    // So far the sides agreed, so the reference's own chain starts from what both were given.
+    drift_ = Drift::everywhere;
+    reference_.arrays = values_.arrays;
+  }
+  if (drift_ == Drift::everywhere)
     follow_reference(step, part, trial, observer.begin(index, "measuring drift", 0.8, 1));
   // Poison in a result would be blamed on the stages that it reaches, so it goes no further.
   const bool spoilt = trial.tested.empty() || trial.report.unsteady || trial.phase;
@@ -93,7 +96,8 @@ void Comparer::skip(const Step& step, const StepPart& part, const StageCase& wor
   trial.work = work;
   trial.expected.outputs = {work.trimmed(result.outputs.front())};
   values_.store(step, work.slab, trial.expected.outputs);
-  if (measure_drift_ && !reference_failed) follow_reference(step, part, trial, monitor.quiet());
+  if (drift_ == Drift::everywhere && !reference_failed)
+    follow_reference(step, part, trial, monitor.quiet());
 } catch (const StageFailure&) {
   return;  // The later steps say that they have no input.
 }
@@ -170,7 +174,23 @@ Reports for_each_backend(const Names& backends,
 
 Report compare_plan(const Plan& plan, const CompareOptions& options, const Observer& observer,
                     const TrialCallback& on_stage) {
-  return Comparer(plan, options, observer, true).run(on_stage);
+  // The reference's second chain takes as long as its first, which matters only on large arrays.
+  constexpr Index large = Index{1} << 25;
+  const bool spare = !options.all_drift && std::ranges::any_of(plan.specs, [](const auto& array) {
+    return array.second.size() >= large;
+  });
+  Report report =
+      Comparer(plan, options, observer, spare ? Drift::after_a_divergence : Drift::everywhere)
+          .run(on_stage);
+  if (report.first_divergence()) return report;
+  const bool own_code = std::ranges::any_of(
+      plan.steps, [](const Step& step) { return step.declaration->reference_spec.has_value(); });
+  report.notes.push_back(
+      fmt::format("Not tried: other data, other sizes, more than {}{}{}",
+                  counted(options.repeats, "run"), spare ? ", drift (--drift)" : "",
+                  own_code ? " and compute-sanitizer. `lockstep diagnose` goes on looking."
+                           : " and compute-sanitizer."));
+  return report;
 }
 
 }  // namespace lockstep

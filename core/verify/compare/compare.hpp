@@ -4,13 +4,14 @@
 
 namespace lockstep {
 
+/// Where the reference also runs the pipeline on its own results.
+enum class Drift { nowhere, after_a_divergence, everywhere };
+
 /// Holds each step to the reference backend, on the input that the tested backend really had.
 class Comparer final : public CheckLoop {
  public:
   /// Throws Unavailable if either cannot start: a check never passes with its backend unused.
-  /// With `measure_drift`, the reference also runs the pipeline on its own results.
-  Comparer(const Plan& plan, const CompareOptions& options, const Observer& observer,
-           bool measure_drift);
+  Comparer(const Plan& plan, const CompareOptions& options, const Observer& observer, Drift drift);
 
  private:
   void on_input(const std::string& key, std::size_t index) override;
@@ -24,7 +25,7 @@ class Comparer final : public CheckLoop {
   void follow_reference(const Step& step, const StepPart& part, StageTrial& trial,
                         const Monitor& monitor);
 
-  bool measure_drift_;
+  Drift drift_;
   Values reference_;
 };
 

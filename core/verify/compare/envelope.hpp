@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -22,6 +23,21 @@ constexpr DType coarser_of(DType a, DType b) {
                                                                       : DType::float64;
 }
 
+/// The RMS error may be this many times that of the runs that the envelope was made from: of the
+/// CPU's sums in plain order, of another method on the CPU, or as the type and the data suggest.
+constexpr double plain_sums_rms_factor = 4;
+constexpr double method_rms_factor = 16;
+constexpr double data_rms_factor = 6;
+
+/// The limit below which no envelope goes, which needs no run to be known.
+Limit least_limit(DType judged);
+
+/// The median magnitude, or the RMS, of the finite values in a sample of a few thousand.
+double typical_magnitude(const Array& array, bool rms);
+
+/// The last two axes, which are all that an array of unknown origin is taken to mix.
+std::vector<int> image_axes(const ArraySpec& spec);
+
 /// The relative error that is allowed for summing that many values.
 double rounding_of_sum(double terms, DType judged);
 
@@ -43,11 +59,17 @@ class Envelope {
   /// Takes in how far a nudge moved a result. A jump, as across a threshold, is no rounding.
   void include_nudge(const Array& nudged, const Array& plain);
 
-  /// Takes in what rounding does to terms that cancel, given the result of adding their magnitudes.
-  void include_magnitudes(const Array& total);
+  /// Takes in `scale` times the magnitudes of an array of the output's shape, up to `most`.
+  void include_sizes(const Array& sizes, double scale, double most = HUGE_VAL);
+  void include_difference(const Array& a, const Array& b);
+  /// Takes in what a shift of that many elements does along each of the axes.
+  void include_slopes(double shift, const std::vector<int>& axes);
 
   /// Spreads the errors along the mixed axes, floors them and applies the factor.
-  Limit limit(const std::vector<int>& mixed_axes, const Comparison& comparison, DType judged) &&;
+  Limit limit(const std::vector<int>& mixed_axes, const Comparison& comparison, DType judged,
+              double rms_factor = method_rms_factor) &&;
+  /// Widens a limit for errors whose RMS is about the envelope's.
+  Limit widened(Limit tight, const std::vector<int>& mixed_axes) &&;
 
   /// With no definition to go by, floors the errors at what summing `terms` values of the output's
   /// own size would lose.

@@ -48,6 +48,8 @@ struct Pairing {
     const DType type = tested.spec().dtype;
     const bool integers = is_integer(reference.spec().dtype);
     slack = slack_between(type, reference.spec().dtype);
+    may_be_loose =
+        limit.kind == Limit::Kind::per_element && !limit.half && !(integers && is_integer(type));
     wide_integers =
         is_integer(type) && integers && size_of(type) == 8 && size_of(reference.spec().dtype) == 8;
   }
@@ -63,10 +65,12 @@ struct Pairing {
   const Limit& limit;
   Index parts;
   double slack = 0;
+  bool may_be_loose = false;
   bool wide_integers = false;
 };
 
-/// `marks`, unless it is empty, gets a 1 for each element that is off.
+/// `marks`, unless it is empty, gets a 2 for each element that is off, and a 1 for each other that
+/// is beyond the RMS.
 Tally tally_chunk(const Pairing& pair, Range run, double scale, double rms,
                   std::span<std::uint8_t> marks = {}) {
   const Limit& limit = pair.limit;
@@ -80,11 +84,15 @@ Tally tally_chunk(const Pairing& pair, Range run, double scale, double rms,
     tally.largest_off = std::max(tally.largest_off, error);
     const Index element = (run.from + i) / pair.parts;
     if (std::exchange(last_off, element) != element) ++tally.off;
-    if (!marks.empty()) marks[element] = 1;
+    if (!marks.empty()) marks[element] = 2;
   };
   for (Index i = 0; i < run.size(); ++i) {
-    const double allowed = per_element ? limits[i] : limit.uniform;
-    if (per_element && allowed > one_percent * std::max(std::abs(theirs[i]), rms)) ++tally.loose;
+    const double allowed =
+        per_element
+            ? limits[i]
+            : limit.uniform + (limit.relative > 0 ? limit.relative * std::abs(theirs[i]) : 0);
+    if (pair.may_be_loose && allowed > one_percent * std::max(std::abs(theirs[i]), rms))
+      ++tally.loose;
     if (same_value(ours[i], theirs[i]) && !pair.bits_differ(run.from + i)) continue;
     ++tally.different;
     if (!std::isfinite(ours[i]) || !std::isfinite(theirs[i])) {
@@ -96,8 +104,16 @@ Tally tally_chunk(const Pairing& pair, Range run, double scale, double rms,
     const double error = std::abs(ours[i] - theirs[i]);
     tally.max_error = std::max(tally.max_error, error);
     tally.squared_error += (error / scale) * (error / scale);
-    if (limit.kind == Limit::Kind::same_bits || error > allowed + pair.slack) count_off(i, error);
-    tally.consider({allowed > 0 ? error / (allowed + pair.slack) : infinity, error}, run.from + i);
+    const double slack = pair.slack + limit.slack_at(theirs[i]);
+    if (limit.kind == Limit::Kind::same_bits || error > allowed + slack) count_off(i, error);
+    tally.consider({allowed + slack > 0 ? error / (allowed + slack) : infinity, error},
+                   run.from + i);
+    if (limit.rms == 0 || error <= slack) continue;
+    const double share = std::min((error - slack) / (allowed * limit.rms), rms_clip);
+    tally.squared_share += share * share;
+    if (share <= 1) continue;
+    ++tally.beyond_rms;
+    if (!marks.empty()) marks[(run.from + i) / pair.parts] |= 1U;
   }
   return tally;
 }
@@ -146,7 +162,54 @@ Array mark_off(const Array& tested, const Array& reference, const Limit& limit) 
   Array marks(tested.spec().as(DType::uint8));
   for_each_chunk(pair.tested.size(),
                  [&](Range run) { tally_chunk(pair, run, 1, 0, marks.writable<std::uint8_t>()); });
+  const auto values = marks.writable<std::uint8_t>();
+  const int least = std::ranges::any_of(values, [](int mark) { return mark > 1; }) ? 2 : 1;
+  for (std::uint8_t& mark : values) mark = mark >= least ? 1 : 0;
   return marks;
+}
+
+bool are_rounding_steps(const Judgement& judgement, const Magnitude& reference, double step) {
+  if (!(judgement.largest_off <= step) || judgement.diffuse || reference.largest > 65535 * step)
+    return false;
+  // A value falls the other way with the probability of its error, in steps.
+  const auto count = static_cast<double>(reference.count);
+  const double likely = 8 * 0x1p-23 * count * std::max(reference.rms / step, 4.0);
+  return static_cast<double>(judgement.elements_off) <= likely + 3 * std::sqrt(likely);
+}
+
+bool are_moved_counts(const Array& tested, const Array& reference) {
+  constexpr Index most_bins = Index{1} << 20;
+  if (!is_integer(reference.spec().dtype) || reference.spec().rank() != 1 ||
+      reference.size() > most_bins)
+    return false;
+  double total = 0;
+  double crossing = 0;
+  double moves = 0;
+  for (Index bin = 0; bin < reference.size(); ++bin) {
+    if (reference.at(bin) < 0) return false;
+    total += reference.at(bin);
+    crossing += tested.at(bin) - reference.at(bin);
+    moves += std::abs(crossing);
+  }
+  // A value's place is off by about epsilon times the number of its bin.
+  const double likely = 0x1p-23 * total * static_cast<double>(reference.size());
+  return crossing == 0 && moves <= std::min(likely + 3 * std::sqrt(likely), total / 1000);
+}
+
+void doubt_if_far_apart(Judgement& judgement) {
+  if (judgement.verdict == Verdict::rounding && judgement.relative_l2 > one_percent) {
+    judgement.verdict = Verdict::inconclusive;
+    judgement.reason +=
+        judgement.reason.empty() ? "they differ by over 1%" : ", but they differ by over 1%";
+  }
+}
+
+void excuse_as_coarse(Judgement& judgement, const std::string& reason) {
+  judgement.verdict = Verdict::rounding;
+  judgement.coarse = reason;
+  judgement.error_over_limit = not_measured;
+  judgement.elements_off = 0;
+  if (judgement.worst) judgement.worst->limit = 0;
 }
 
 void Magnitude::add(const Array& block) {
@@ -169,6 +232,8 @@ void Tally::add(const Tally& other) {
   off += other.off;
   misplaced += other.misplaced;
   loose += other.loose;
+  squared_share += other.squared_share;
+  beyond_rms += other.beyond_rms;
   consider(other.worst_score, other.worst);
 }
 
@@ -180,6 +245,7 @@ void Tally::consider(std::pair<double, double> score, Index offset) {
 
 void Judge::add(const Array& ours, const Array& theirs, const Limit& limit, const Box& block) {
   const Pairing pair(ours, theirs, limit);
+  coarse_ = limit.coarse;
   const auto before = total_.worst_score;
   for (const Tally& tally : map_chunks(pair.reference.size(), [&](Range run) {
          return tally_chunk(pair, run, scale(), reference_.rms);
@@ -191,7 +257,9 @@ void Judge::add(const Array& ours, const Array& theirs, const Limit& limit, cons
   Shape index = theirs.spec().position(at / pair.parts);
   for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] += block[axis].from;
   const char* part = at % 2 == 0 ? "real" : "imaginary";
-  worst_ = {index, pair.tested.at(at), pair.reference.at(at), limit_at(limit, at),
+  worst_ = {index, pair.tested.at(at), pair.reference.at(at),
+            limit_at(limit, at) + limit.relative * std::abs(pair.reference.at(at)) +
+                limit.slack_at(pair.reference.at(at)),
             pair.parts == 2 ? part : ""};
 }
 
@@ -207,24 +275,39 @@ Judgement Judge::conclude(const std::string& basis) const {
                    .rms_error = rms_error * scale()};
   if (total_.different == 0) return result;
   result.verdict = total_.off > 0 ? Verdict::diverged : Verdict::rounding;
-  result.error_over_limit = total_.worst_score.first;
+  const double over_rms = std::sqrt(total_.squared_share / size);
+  result.error_over_limit = std::max(total_.worst_score.first, over_rms);
+  if (over_rms > 1) result.beyond_rms = total_.beyond_rms;
+  if (total_.off == 0 && over_rms > 1) {
+    result.verdict = Verdict::diverged;
+    result.diffuse = true;
+    result.elements_off =
+        std::max<Index>(1, total_.beyond_rms / (worst_ && !worst_->part.empty() ? 2 : 1));
+    result.largest_off = total_.max_error;
+    result.reason = fmt::format(
+        "the RMS error is {:.2g} times its limit, though no one element is beyond its own",
+        over_rms);
+  }
+  if (result.verdict == Verdict::rounding) result.coarse = coarse_;
   result.worst = worst_;
   if (total_.misplaced > 0) {
     result.reason = fmt::format("NaN or infinity falls in different places ({})", total_.misplaced);
   }
-  note_loose_share(result, static_cast<double>(total_.loose) / size);
+  note_loose_share(result, static_cast<double>(total_.loose) / size, reference_.rms);
   return result;
 }
 
-void note_loose_share(Judgement& judgement, double share) {
-  if (judgement.verdict != Verdict::rounding || !(judgement.max_abs_error > 0) ||
-      share <= one_percent)
-    return;
+void note_loose_share(Judgement& judgement, double share, double rms) {
+  // A wide limit hides nothing if the sides agree far within it.
+  const bool apart =
+      judgement.relative_l2 > one_percent / 10 || judgement.max_abs_error > one_percent * rms;
+  if (judgement.verdict != Verdict::rounding || share <= one_percent || !apart) return;
   judgement.verdict = Verdict::inconclusive;
   judgement.too_loose = true;
   judgement.reason = fmt::format(
-      "rounding alone could move {:.3g}% of the elements by over 1%, so a defect could hide",
-      100 * share);
+      "the sides differ by up to {:.2g}, and rounding alone could move {:.3g}% of the elements by "
+      "over 1%, so a defect could hide",
+      judgement.max_abs_error, 100 * share);
 }
 
 Judgement judge(const Array& ours, const Array& theirs, const Limit& limit) {
@@ -232,7 +315,12 @@ Judgement judge(const Array& ours, const Array& theirs, const Limit& limit) {
   magnitude.add(theirs);
   Judge whole(magnitude);
   whole.add(ours, theirs, limit, whole_box(theirs.spec()));
-  return whole.conclude(limit.basis);
+  Judgement judgement = whole.conclude(limit.basis);
+  if (judgement.verdict != Verdict::diverged) return judgement;
+  if ((limit.moved_counts && are_moved_counts(ours, theirs)) ||
+      (limit.step > 0 && are_rounding_steps(judgement, magnitude, limit.step)))
+    excuse_as_coarse(judgement, fell_the_other_way);
+  return judgement;
 }
 
 Judgement judge_choice(const Array& tested, const Array& reference, const Array& reference_cost,

@@ -21,10 +21,48 @@ bool may_be_noise(const Port& port) {
 
 bool is_small(const std::vector<Array>& outputs) { return outputs.front().size() < few_elements; }
 
+/// Whether limits that are tighter than they may be will do.
+using Suffices = std::function<bool(const std::vector<Limit>&)>;
+
+std::vector<Limit> limits_from_runs(const StageCase& work, const Comparison& comparison,
+                                    const std::vector<Array>& truth,
+                                    std::vector<Envelope> envelopes, DType judged,
+                                    const Monitor& monitor) {
+  const std::vector<Port>& ports = work.stage->outputs;
+  const std::vector<int> mixed = work.derive().mixed_axes;
+  const int first =
+      work.stage->steps_of ? 1 : 0;  // A solver's steps borrow nothing from each other.
+  const auto lead =
+      std::ranges::find_if(truth, [=](const Array& one) { return one.spec().rank() > first; });
+  std::vector<Limit> limits;
+  for (std::size_t i = 0; i < envelopes.size(); ++i) {
+    monitor.check();
+    std::vector<int> own;
+    for (const int axis : lead == truth.end() ? std::vector<int>() : mixed) {
+      if (const int same = axis + truth[i].spec().rank() - lead->spec().rank(); same >= first)
+        own.push_back(same);
+    }
+    if (ports[i].role == Port::Role::ratio) envelopes[i].include_error(epsilon_of(judged));
+    limits.push_back(std::move(envelopes[i])
+                         .limit(own, comparison, judged,
+                                comparison.plain_sums ? plain_sums_rms_factor : method_rms_factor));
+    // One scalar's rounding moves all of a solver's working values alike, so their RMS says no
+    // more.
+    if (may_be_noise(ports[i])) limits[i].rms = 0;
+    const Port* source = find_named(ports, ports[i].floor);
+    if (!source) continue;
+    limits[i].rms = 0;
+    const auto widths = limits[i].per_element.writable<double>();
+    std::ranges::transform(widths, limits.at(source - ports.data()).per_element.values<double>(),
+                           widths.begin(), [](double a, double b) { return std::max(a, b); });
+  }
+  return limits;
+}
+
 /// `truth` is the reference's result if that is good enough to measure errors from.
 std::vector<Limit> envelope_limits(const StageCase& work, Comparison comparison,
                                    std::vector<Array> truth, Precision judged, Side& cpu,
-                                   const Monitor& monitor) {
+                                   const Suffices& suffices, const Monitor& monitor) {
   const auto run = [&](const Arrays& inputs, Precision precision, const Monitor& part) {
     Call call = make_call(*work.stage, specs_of(inputs), work.parameters, precision);
     if (work.slab) work.slab->place(call);
@@ -36,58 +74,53 @@ std::vector<Limit> envelope_limits(const StageCase& work, Comparison comparison,
             monitor.part(0, 3));
   }
   if (is_small(truth)) comparison.nudges = scalar_nudges;
-  std::vector<Envelope> envelopes(truth.begin(), truth.end());
+  const std::vector<Array> plain = run(work.inputs, judged, monitor.part(1, comparison.nudges + 2));
+  const auto from_plain = [&] {
+    std::vector<Envelope> envelopes(truth.begin(), truth.end());
+    for (std::size_t i = 0; i < envelopes.size(); ++i) envelopes[i].include(plain[i]);
+    return envelopes;
+  };
+  if (suffices) {
+    std::vector<Limit> limits =
+        limits_from_runs(work, comparison, truth, from_plain(), storage_of(judged), monitor);
+    if (suffices(limits)) return limits;
+  }
+  std::vector<Envelope> envelopes = from_plain();
   std::uint64_t seed = 0;
-  for (int trial = 0; trial <= comparison.nudges; ++trial) {
+  for (int trial = 1; trial <= comparison.nudges; ++trial) {
     Arrays inputs = work.inputs;
     for (auto& [port, array] : inputs) {
-      if (trial > 0 && work.stage->converts(port)) array = nudge(array, storage_of(judged), ++seed);
+      if (work.stage->converts(port)) array = nudge(array, storage_of(judged), ++seed);
     }
     const std::vector<Array> outputs =
         run(inputs, judged, monitor.part(trial + 1, comparison.nudges + 2));
     for (std::size_t i = 0; i < envelopes.size(); ++i) envelopes[i].include(outputs[i]);
   }
-  const std::vector<Port>& ports = work.stage->outputs;
-  const std::vector<int> mixed = work.derive().mixed_axes;
-  const auto lead =
-      std::ranges::find_if(truth, [](const Array& one) { return one.spec().rank() > 0; });
-  std::vector<Limit> limits;
-  for (std::size_t i = 0; i < envelopes.size(); ++i) {
-    monitor.check();
-    std::vector<int> own;
-    for (const int axis : lead == truth.end() ? std::vector<int>() : mixed) {
-      if (const int same = axis + truth[i].spec().rank() - lead->spec().rank(); same >= 0)
-        own.push_back(same);
-    }
-    if (ports[i].role == Port::Role::ratio)
-      envelopes[i].include_error(epsilon_of(storage_of(judged)));
-    limits.push_back(std::move(envelopes[i]).limit(own, comparison, storage_of(judged)));
-    const Port* source = find_named(ports, ports[i].floor);
-    if (!source) continue;
-    const auto widths = limits[i].per_element.writable<double>();
-    std::ranges::transform(widths, limits.at(source - ports.data()).per_element.values<double>(),
-                           widths.begin(), [](double a, double b) { return std::max(a, b); });
-  }
-  return limits;
+  return limits_from_runs(work, comparison, truth, std::move(envelopes), storage_of(judged),
+                          monitor);
 }
 
 std::vector<Limit> built_in_limits(const StageCase& work, const StageCase& built_in,
                                    const std::vector<Array>& reference, const Sides& sides,
-                                   const Monitor& monitor) {
+                                   const Suffices& suffices, const Monitor& monitor) {
   Comparison comparison = built_in.stage->comparison;
   comparison.transform = comparison.transform || work.stage->comparison.transform;
   if (comparison.rule == Rule::exact || built_in.derive().exact) {
     return {built_in.stage->outputs.size(), {.basis = "exact"}};
   }
   const Precision judged = judged_precision(work, sides);
+  if (suffices && !sides.keep_limits && comparison.rule != Rule::search) {
+    const std::vector<Limit> least(built_in.stage->outputs.size(), least_limit(storage_of(judged)));
+    if (suffices(least)) return least;
+  }
   const bool have_truth = judged == Precision::float32 && sides.reference.name() == "cpu64";
   std::vector<Array> truth = have_truth ? reference : std::vector<Array>();
   truth.resize(std::min(truth.size(), built_in.stage->outputs.size()));
-  return envelope_limits(built_in, comparison, truth, judged, sides.cpu, monitor);
+  return envelope_limits(built_in, comparison, truth, judged, sides.cpu, suffices, monitor);
 }
 
-/// Adds how far a user's own code moves its result when its inputs are nudged. Code that does not
-/// repeat its bits is left out, or a race would widen its own limit.
+/// Adds how far a user's CPU function moves its result when its inputs are nudged. One that does
+/// not repeat its bits is left out.
 void add_sensitivity(StageCase work, Side& side, std::vector<Envelope>& envelopes,
                      std::size_t first, const Monitor& monitor) {
   const auto run = [&](const StageCase& given) {
@@ -117,53 +150,16 @@ void add_sensitivity(StageCase work, Side& side, std::vector<Envelope>& envelope
   }
 }
 
-/// A sum of terms that cancel is small, but has the rounding of its terms. The code's own result on
-/// their magnitudes gives their size in the output's unit.
-void add_cancellation(StageCase work, Side& side, std::vector<Envelope>& envelopes,
-                      std::size_t first, const Monitor& monitor) {
-  bool negative = false;
-  for (auto& [port, array] : work.inputs) {
-    if (is_integer(array.spec().dtype)) continue;
-    Array magnitudes(array.spec());
-    with_real_type(array.spec().dtype, [&, &given = array]<class T>(T) {
-      std::ranges::transform(given.template values<T>(), magnitudes.writable<T>().begin(),
-                             [](T value) { return std::abs(value); });
-    });
-    negative = negative || !same_bits(array, magnitudes);
-    array = magnitudes;
-  }
-  if (!negative) return;
-  try {
-    const std::vector<Array> totals =
-        side.run(work, Checks::all(poison::zero), monitor.quiet()).outputs;
-    for (std::size_t i = 0; i < envelopes.size(); ++i)
-      envelopes[i].include_magnitudes(totals[first + i]);
-  } catch (const StageFailure&) {
-    return;  // It need not work on an input that the user never gave it.
-  }
-}
-
 /// Derives limits from the data for the outputs from `first` on, which no built-in stage defines.
 std::vector<Limit> data_limits(const StageCase& work, const std::vector<Array>& expected,
-                               std::size_t first, bool ran, const Sides& sides,
-                               const Monitor& monitor) {
+                               std::size_t first, const Sides& sides, const Monitor& monitor) {
   const std::vector<ArraySpec> specs = work.derive().outputs;
   std::vector<Envelope> envelopes(expected.begin() + first, expected.end());
-  const ReferenceKind against = reference_for(*work.stage, sides);
-  const bool function = against == ReferenceKind::function;
   const bool has_floats =
       std::any_of(specs.begin() + first, specs.end(),
-                  [](const ArraySpec& spec) { return !is_integer(spec.dtype); }) ||
-      std::any_of(expected.begin() + first, expected.end(),
-                  [](const Array& array) { return !is_integer(array.spec().dtype); });
-  if (has_floats && (function || ran)) {
-    const StageCase code = function ? reference_case(work) : work;
-    Side& side = function ? sides.cpu : sides.tested;
-    if (sides.recorded || (against != ReferenceKind::repeats && against != ReferenceKind::built_in))
-      add_sensitivity(code, side, envelopes, first, monitor);
-    if (work.inputs.at("input").size() >= 4 * expected[first].size())
-      add_cancellation(code, side, envelopes, first, monitor);
-  }
+                  [](const ArraySpec& spec) { return !is_integer(spec.dtype); });
+  if (has_floats && reference_for(*work.stage, sides) == ReferenceKind::function)
+    add_sensitivity(reference_case(work), sides.cpu, envelopes, first, monitor);
   std::vector<Limit> limits;
   for (std::size_t i = first; i < expected.size(); ++i) {
     const DType ours = part_of(specs[i].dtype);
@@ -179,6 +175,25 @@ std::vector<Limit> data_limits(const StageCase& work, const std::vector<Array>& 
                          .limit_from_data(terms, work.stage->comparison.transform, judged));
   }
   return limits;
+}
+
+/// A result that is stored in 16 bits may be off by its own rounding too.
+void allow_for_half_types(const StageCase& work, std::vector<Limit>& limits) {
+  std::size_t output = 0;
+  for (const Buffer& buffer : work.derive().program.value_or(Program()).buffers) {
+    if (!buffer.is_result()) continue;
+    Limit& limit = limits[output++];
+    limit.half = buffer.half;
+    if (buffer.half && limit.kind == Limit::Kind::same_bits) limit.kind = Limit::Kind::uniform;
+  }
+}
+
+/// Of a slab, the first output alone, without its overlap.
+Expectation trimmed(const StageCase& work, Expectation expected) {
+  if (!work.slab) return expected;
+  Limit limit = expected.limits.front();
+  if (limit.kind == Limit::Kind::per_element) limit.per_element = work.trimmed(limit.per_element);
+  return {{work.trimmed(expected.outputs.front())}, {limit}, expected.provisional};
 }
 
 /// The other side's choice is judged too, as a baseline's may be the wrong one.
@@ -226,14 +241,30 @@ bool narrow_inputs(StageCase& work, const Sides& sides) {
     if (buffer && buffer->is_read()) taken = buffer->spec.dtype;
     array = convert(array, taken);
     narrowed = narrowed || taken != own;
+    if (!buffer || !buffer->is_read() || !buffer->half) continue;
+    Array rounded(array.spec());
+    std::ranges::transform(array.values<float>(), rounded.writable<float>().begin(),
+                           [half = *buffer->half](float value) { return rounded_to(half, value); });
+    array = rounded;
+    narrowed = true;
   }
   return narrowed;
 }
 
 Expectation expect(const StageCase& work, std::vector<Array> reference,
                    const std::vector<Array>& first_run, std::optional<double> tolerance,
-                   const Sides& sides, const Monitor& monitor) {
+                   const Sides& sides, const Monitor& monitor, const std::vector<Array>* result) {
   Expectation expected{std::move(reference), {}};
+  Suffices suffices;
+  if (result && !tolerance && !work.stage->reference_spec) {
+    suffices = [&](const std::vector<Limit>& limits) {
+      const OutputJudgement worst =
+          judge_outputs(*work.stage, *result, trimmed(work, {expected.outputs, limits}));
+      if (worst.judgement.verdict <= Verdict::rounding && !(worst.judgement.error_over_limit > 0.5))
+        expected.provisional = worst;
+      return expected.provisional.has_value();
+    };
+  }
   const std::size_t count = work.stage->outputs.size();
   while (expected.outputs.size() < count)
     expected.outputs.push_back(first_run.at(expected.outputs.size()));
@@ -241,7 +272,7 @@ Expectation expect(const StageCase& work, std::vector<Array> reference,
     expected.limits.assign(count, {.basis = same_bits_basis});
   } else if (const auto built_in = built_in_case(work);
              built_in && (!tolerance || std::ranges::any_of(work.stage->outputs, may_be_noise))) {
-    expected.limits = built_in_limits(work, *built_in, expected.outputs, sides, monitor);
+    expected.limits = built_in_limits(work, *built_in, expected.outputs, sides, suffices, monitor);
     expected.limits.resize(std::min(count, expected.limits.size()));
   }
   for (std::size_t i = 0; tolerance && !sides.require_identical && i < count; ++i) {
@@ -254,14 +285,12 @@ Expectation expect(const StageCase& work, std::vector<Array> reference,
             *tolerance * (work.largest ? work.largest() : largest_magnitude(expected.outputs[i]))};
   }
   if (expected.limits.size() < count) {
-    std::ranges::move(data_limits(work, expected.outputs, expected.limits.size(),
-                                  !first_run.empty(), sides, monitor),
+    std::ranges::move(data_limits(work, expected.outputs, expected.limits.size(), sides, monitor),
                       std::back_inserter(expected.limits));
   }
-  if (!work.slab) return expected;
-  Limit limit = expected.limits.front();
-  if (limit.kind == Limit::Kind::per_element) limit.per_element = work.trimmed(limit.per_element);
-  return {{work.trimmed(expected.outputs.front())}, {limit}};
+  if (work.stage->reference_spec && !sides.require_identical)
+    allow_for_half_types(work, expected.limits);
+  return trimmed(work, std::move(expected));
 }
 
 bool OutputJudgement::is_worse_than(const OutputJudgement& other) const {
@@ -273,7 +302,8 @@ bool OutputJudgement::is_worse_than(const OutputJudgement& other) const {
 
 OutputJudgement judge_outputs(const StageDeclaration& stage, const std::vector<Array>& outputs,
                               const Expectation& expected) {
-  const auto& [reference, limits] = expected;
+  const std::vector<Array>& reference = expected.outputs;
+  const std::vector<Limit>& limits = expected.limits;
   const bool search =
       stage.comparison.rule == Rule::search && limits.back().kind == Limit::Kind::per_element;
   OutputJudgement worst;

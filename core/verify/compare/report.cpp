@@ -97,6 +97,11 @@ Names notes_of(const Reports& reports) {
   Names notes;
   for (const Report& report : reports) {
     Names own = report.notes;
+    for (const StageReport& stage : report.stages) {
+      if (stage.judgement.verdict != Verdict::rounding || stage.judgement.coarse.empty()) continue;
+      own.push_back(fmt::format("{} is right, but coarser than it need be: {}.", stage.id,
+                                stage.judgement.coarse));
+    }
     if (is_of_itself(report)) {
       own.push_back(fmt::format("{} was compared with itself, which shows {}.", report.backend.name,
                                 report.over_time
@@ -135,6 +140,8 @@ std::string explain(const StageReport& stage) {
                             ? "Every element is within the tolerance that was set."
                             : "Every element is within what rounding explains.");
   }
+  if (judgement.verdict == Verdict::rounding && !judgement.coarse.empty())
+    sentences.push_back(as_sentence(judgement.coarse));
   if (!stage.repeatable && judgement.verdict == Verdict::rounding) {
     sentences.emplace_back("It is not repeatable: the last bits vary from run to run.");
   }

@@ -92,8 +92,9 @@ StageReport Sampler::judge_part(const StepEvent& event, const Slab& part,
   Side tested(event.backend.info().name,
               [&](const std::string&) { return std::make_unique<Borrowed>(event.backend); });
   const Sides& usual = backends_.sides;
-  const Sides sides{tested, usual.reference,     usual.cpu, usual.require_identical, usual.repeats,
-                    {},     usual.follow_solvers};
+  const Sides sides{
+      tested, usual.reference,      usual.cpu,        usual.require_identical, usual.repeats,
+      {},     usual.follow_solvers, usual.keep_limits};
   const auto fetch = [&](const Handle& array, const Box& held, const Box& wanted) {
     return event.backend.get(cut_out(event.backend, array, held, wanted));
   };

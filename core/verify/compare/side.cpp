@@ -43,10 +43,17 @@ Handles Side::send(const Arrays& inputs) {
   return handles;
 }
 
-HostResult Side::run(const Call& call, const Arrays& inputs, const Monitor& monitor) {
+HostResult Side::run(const Call& call, const Arrays& inputs, const Monitor& monitor,
+                     const HostResult* earlier) {
   info();
   try {
-    HostResult result = run_and_fetch(*backend_, call, send(inputs), monitor);
+    const CallResult made = run_call(*backend_, call, send(inputs), monitor);
+    HostResult result{made, {}};
+    if (earlier && !made.digest.empty() && made.digest == earlier->digest) {
+      result.outputs = earlier->outputs;
+    } else {
+      for (const Handle& output : made.outputs) result.outputs.push_back(backend_->get(output));
+    }
     // Only a checked call works on copies, and a wild write can reach the originals even then.
     if (!call.checks || !result.faults.empty()) sent_.clear();
     return result;
@@ -57,10 +64,11 @@ HostResult Side::run(const Call& call, const Arrays& inputs, const Monitor& moni
 }
 
 HostResult Side::run(const StageCase& work, const std::optional<Checks>& checks,
-                     const Monitor& monitor) {
+                     const Monitor& monitor, const HostResult* earlier) {
   Call call = work.call_on(info().precision);
   call.checks = checks;
-  return run(call, work.inputs, monitor);
+  call.digest = checks.has_value();
+  return run(call, work.inputs, monitor, earlier);
 }
 
 std::vector<Signature> Side::inspect(const Code& code) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <memory>
 #include <string>
@@ -37,11 +38,13 @@ class Side {
   const BackendInfo& info();
   bool runs_kernels();
 
-  HostResult run(const Call& call, const Arrays& inputs, const Monitor& monitor);
+  HostResult run(const Call& call, const Arrays& inputs, const Monitor& monitor,
+                 const HostResult* earlier = nullptr);
 
-  /// Runs the case at this side's own precision.
-  HostResult run(const StageCase& work, const std::optional<Checks>& checks,
-                 const Monitor& monitor);
+  /// Runs the case at this side's own precision. Outputs that have the checksum of an `earlier`
+  /// run's are not fetched, but taken from that.
+  HostResult run(const StageCase& work, const std::optional<Checks>& checks, const Monitor& monitor,
+                 const HostResult* earlier = nullptr);
 
   std::vector<Signature> inspect(const Code& code);
 
@@ -62,6 +65,8 @@ class Side {
   std::map<std::string, Sent> sent_;  ///< The last inputs, which repeats need not send again.
 };
 
+constexpr Index usual_repeats = 3;
+
 struct Sides {
   Side& tested;
   Side& reference;
@@ -70,6 +75,8 @@ struct Sides {
   Index repeats = 1;
   std::optional<Precision> recorded;  ///< The precision of a baseline that results are held to.
   bool follow_solvers = false;        ///< The reference iterates on its own too, to measure drift.
+  bool keep_limits = false;           ///< Each element's limit is wanted, as for a picture.
+  double repeat_seconds = HUGE_VAL;   ///< A stage's repeats end after this long.
 };
 
 }  // namespace lockstep

@@ -38,6 +38,7 @@ void merge_part(StageReport& all, StageReport part) {
   judgement.relative_l2 = std::fmax(judgement.relative_l2, part.judgement.relative_l2);
   judgement.elements_off += part.judgement.elements_off;
   all.elements_checked += part.elements_checked;
+  if (judgement.coarse.empty()) judgement.coarse = part.judgement.coarse;
   all.unwritten += part.unwritten;
   all.unsteady = all.unsteady || part.unsteady;
   if (all.faults.empty()) all.faults = part.faults;
@@ -53,6 +54,7 @@ void SlabVerdict::add(StageTrial part, Range range) {
       execute::totals_of(step_, {part.counts, report.seconds, {}, report.compiler}, slab, range));
   reference_seconds_ += report.reference_seconds;
   repeatable_ = repeatable_ && report.repeatable;
+  excused_ = excused_ || part.excused;
   if (drift_warning_.empty()) drift_warning_ = part.drift_warning;
   if (!part.tested.empty()) keep(tested_, part.tested.front(), slab);
   if (!part.expected.outputs.empty()) {
@@ -67,7 +69,7 @@ void SlabVerdict::add(StageTrial part, Range range) {
     for (const Limit& limit : part.expected.limits) {
       if (limit.kind == Limit::Kind::uniform) limit_ = limit;
       if (limit.kind != Limit::Kind::per_element) continue;
-      count_wide_limits(reference, limit);
+      if (!limit.half && !is_integer(reference.spec().dtype)) count_wide_limits(reference, limit);
       keep(limits_, limit.per_element, slab);
     }
   }
@@ -131,7 +133,8 @@ StageTrial SlabVerdict::conclude(const Parameters& parameters) const {
     Index loose = 0;
     for (const auto& [bin, limits] : wide_limits_)
       loose += std::exp2(bin / bins_per_octave) > one_percent * reference_.rms ? limits : 0;
-    note_loose_share(report.judgement, static_cast<double>(loose) / count);
+    note_loose_share(report.judgement, static_cast<double>(loose) / count, reference_.rms);
+    if (excused_) doubt_if_far_apart(report.judgement);
   }
   if (tested_ && tested_->is_complete()) trial.tested = {tested_->mapped()};
   if (expected_ && expected_->is_complete())

@@ -36,6 +36,7 @@ class SlabVerdict {
   Index slabs_ = 0;
   double reference_seconds_ = 0;
   bool repeatable_ = true;
+  bool excused_ = false;
   std::string drift_warning_;
   Magnitude reference_;
   double error_norm_ = 0;

@@ -5,19 +5,22 @@
 #include <fmt/format.h>
 
 #include "core/stages/catalog.hpp"
+#include "core/verify/compare/reference.hpp"
 
 namespace lockstep {
 namespace {
 
 /// An envelope only grows with its nudges, so the further ones are needed only to call a step bad.
-constexpr int step_nudges = 8;
+Declared with_more_nudges(StageDeclaration phase) {
+  phase.comparison.nudges = 8;
+  return std::make_shared<StageDeclaration>(std::move(phase));
+}
 
 StageTrial try_phase(Step phase, std::size_t index, StageCase work, const Sides& sides,
                      const Observer& observer) {
   StageTrial trial = try_stage(phase, index, work, sides, observer);
   if (trial.report.judgement.verdict != Verdict::diverged) return trial;
-  const auto patient = std::make_shared<StageDeclaration>(*phase.declaration);
-  patient->comparison.nudges = step_nudges;
+  const Declared patient = with_more_nudges(*phase.declaration);
   phase.declaration = patient;
   StageTrial again =
       try_stage(phase, index, {patient, std::move(work.inputs), work.parameters}, sides, observer);
@@ -33,8 +36,12 @@ class SolverTrial {
 
   StageTrial conclude() && {
     const bool narrowed = narrow_inputs(whole_, sides_);
+    Batching batching{sides_.tested, {observer_.stop}};
+    // A chart of drift follows single steps, and a tolerance is relative to each step's own values.
+    if (!sides_.follow_solvers && !step_.tolerance)
+      batching.accept = std::bind_front(&SolverTrial::judge_batch, this);
     const std::vector<Array> stepwise =
-        walk_phases(step_, whole_, std::bind_front(&SolverTrial::judge_phase, this));
+        walk_phases(step_, whole_, std::bind_front(&SolverTrial::judge_phase, this), batching);
     if (stopped_) {
       stopped_->report.iteration_errors = errors_;
       stopped_->carried = reference().outputs;
@@ -90,6 +97,31 @@ class SolverTrial {
     }
     repeatable_ = repeatable_ && trial.report.repeatable;
     return trial.tested;
+  }
+
+  bool judge_batch(const StepBatch& batch) try {
+    const Monitor monitor = observer_.begin(index_, fmt::format("iteration {}", batch.first), 0, 0);
+    StageCase work = batch.work;
+    const std::vector<Array> reference = run_reference(work, sides_, monitor).outputs;
+    const auto judged = [&] {
+      const Expectation expected =
+          expect(work, reference, {}, std::nullopt, sides_, monitor, &batch.outputs);
+      return expected.provisional ? *expected.provisional
+                                  : judge_outputs(*work.stage, batch.outputs, expected);
+    };
+    OutputJudgement worst_output = judged();
+    if (worst_output.judgement.verdict == Verdict::diverged) {
+      work.stage = with_more_nudges(*work.stage);
+      worst_output = judged();
+    }
+    if (worst_output.judgement.verdict > Verdict::rounding) return false;
+    if (worst_output.is_worse_than(worst_)) worst_ = worst_output;
+    for (Index step = 0; step < batch.count; ++step)
+      errors_.push_back(
+          {judge(layer_of(batch.outputs[0], step), layer_of(reference[0], step), {}).relative_l2});
+    return true;
+  } catch (const Error&) {
+    return false;
   }
 
   void chart(const StageTrial& trial, Phase phase) {
@@ -163,11 +195,25 @@ Step phase_step(const Step& solver, Phase phase, Index iteration) {
   return step;
 }
 
-std::vector<Array> walk_phases(const Step& solver, const StageCase& whole, const PhaseRunner& run) {
+std::vector<Array> walk_phases(const Step& solver, const StageCase& whole, const PhaseRunner& run,
+                               const Batching& batching) {
   Arrays values = whole.inputs;
   SolverDriver driver(*whole.stage, values.at("input").spec(), whole.parameters);
   DType type = DType::float32;
+  const auto number = [](const Array& scalar) { return scalar.at(0); };
+  Index singly_until = 0;
   while (true) {
+    if (const auto batch =
+            batching.accept && driver.iteration() >= singly_until
+                ? take_steps(*whole.stage, values, driver, batching.side, batching.monitor)
+                : std::nullopt) {
+      singly_until = batch->first + batch->count;
+      if (batch->sound && batching.accept(*batch)) {
+        for (Index step = 0; step < batch->count; ++step)
+          driver.advance(values, batch->outputs_of(step), number);
+        continue;
+      }
+    }
     const Step phase = phase_step(solver, driver.phase(), driver.iteration());
     std::vector<Array> outputs =
         run(phase, {phase.declaration, values, driver.parameters()}, driver);
@@ -177,7 +223,7 @@ std::vector<Array> walk_phases(const Step& solver, const StageCase& whole, const
       return outputs;
     }
     type = outputs.back().spec().dtype;
-    driver.advance(values, std::move(outputs), [](const Array& scalar) { return scalar.at(0); });
+    driver.advance(values, std::move(outputs), number);
   }
 }
 

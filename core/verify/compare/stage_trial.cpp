@@ -6,7 +6,9 @@
 #include <fmt/format.h>
 
 #include "core/array/checksum.hpp"
+#include "core/base/stopwatch.hpp"
 #include "core/stage/solver.hpp"
+#include "core/verify/compare/practice.hpp"
 #include "core/verify/compare/reference.hpp"
 #include "core/verify/compare/solver_trial.hpp"
 
@@ -39,8 +41,14 @@ class Trial {
       consult_reference(result_.expected, first_);
     }
     if (!failed_) find_limits_for(first_);
-    if (!failed_) take(first_, 0);
+    if (!failed_)
+      attempt("while measuring rounding, ", [&] { take(first_, judge_run(first_), 0); });
+    const Stopwatch repeating;
     for (Index run = 1; run < sides_.repeats && !failed_; ++run) {
+      // Once a stage has diverged, a few runs tell whether it is steady.
+      if (run >= usual_repeats && (worst_.judgement.verdict == Verdict::diverged ||
+                                   repeating.seconds() > sides_.repeat_seconds))
+        break;
       attempt(fmt::format("on run {} of {}, ", run + 1, sides_.repeats), [&] { repeat(run); });
     }
     if (!failed_) rule();
@@ -88,9 +96,17 @@ class Trial {
     });
     report().reference_failed = sound && failed_;
     if (!have_reference) return;
+    reference_ = std::move(reference);
+    // A diagnosis holds other runs of a faulty stage to the limits, so those must be the full ones.
+    find_limits(expected, fallback,
+                sound && !recorded_ && report().faults.empty() ? &first_ : nullptr);
+  }
+
+  void find_limits(Expectation& expected, const std::vector<Array>& fallback,
+                   const std::vector<Array>* result) {
     attempt("while measuring rounding, ", [&] {
-      expected = expect(work(), std::move(reference), fallback, step_.tolerance, sides_,
-                        observer_.begin(index_, "measuring rounding", 0.3, 0.6));
+      expected = expect(work(), reference_, fallback, step_.tolerance, sides_,
+                        observer_.begin(index_, "measuring rounding", 0.3, 0.6), result);
     });
   }
 
@@ -105,7 +121,8 @@ class Trial {
   }
 
   HostResult run_tested(Index run, const Monitor& monitor) {
-    HostResult result = sides_.tested.run(work(), Checks::for_run(run), monitor);
+    HostResult result = sides_.tested.run(work(), Checks::for_run(run), monitor, &first_run_);
+    if (run == 0) first_run_ = result;
     result.outputs.front() = work().trimmed(result.outputs.front());
     report().seconds = std::fmin(report().seconds, result.seconds);
     report().repeats = run + 1;
@@ -137,20 +154,61 @@ class Trial {
             run, monitor.part(static_cast<double>(run - 1), static_cast<double>(sides_.repeats - 1))
                      .quiet())
             .outputs;
-    if (std::ranges::equal(outputs, first_, same_bits)) return;
+    const bool same = std::ranges::equal(outputs, first_, same_bits);
+    if (result_.expected.provisional && (!same || !report().faults.empty()))
+      find_limits(result_.expected, first_, nullptr);
+    if (same) return;
     find_limits_for(outputs);
-    const Verdict from_first =
-        judge_outputs(*work().stage, outputs, {first_, result_.expected.limits}).judgement.verdict;
+    if (failed_) return;
+    const OutputJudgement worst_output = judge_run(outputs);
+    const Verdict from_first = against_first(outputs);
     if (from_first == Verdict::identical) return;  // Only the payloads of NaNs differ.
     report().repeatable = false;
     report().unsteady = report().unsteady || from_first == Verdict::diverged;
-    take(outputs, run);
+    take(outputs, worst_output, run);
+    if (!report().unsteady || worst_.judgement.coarse != fell_the_other_way) return;
+    // What looked like ties differs from run to run, so it is something else.
+    result_.expected.limits = careful_limits_;
+    for (const auto& [one, number] : {std::pair(first_, Index{0}), {outputs, run}})
+      take(one, judge_outputs(*work().stage, one, result_.expected), number);
+  }
+
+  /// Ties and positions are the same in every run, so they excuse no difference between runs.
+  Verdict against_first(const std::vector<Array>& outputs) {
+    const auto verdict = [&] {
+      return judge_outputs(*work().stage, outputs, between_runs_).judgement.verdict;
+    };
+    if (between_runs_.limits.empty()) {
+      between_runs_ = {first_, careful_limits_.empty() ? result_.expected.limits : careful_limits_};
+      for (Limit& limit : between_runs_.limits) limit.rms *= 2;  // Both have errors.
+    }
+    const Verdict careful = verdict();
+    if (careful != Verdict::diverged || report().unsteady) return careful;
+    between_runs_ = allow_for_variation(work(), between_runs_, outputs, sides_, measuring());
+    return verdict();
+  }
+
+  [[nodiscard]] Monitor measuring() const {
+    return observer_.begin(index_, "measuring rounding", 0.6, 0.6).quiet();
+  }
+
+  /// Judges a run, with wider limits if it is the first to need them.
+  OutputJudgement judge_run(const std::vector<Array>& outputs) {
+    Expectation& expected = result_.expected;
+    if (expected.provisional) return *expected.provisional;
+    OutputJudgement worst_output = judge_outputs(*work().stage, outputs, expected);
+    if (worst_output.judgement.verdict != Verdict::diverged || !work().stage->reference_spec ||
+        !careful_limits_.empty())
+      return worst_output;
+    careful_limits_ = expected.limits;
+    expected = allow_for_practice(work(), expected, outputs, sides_, true, measuring());
+    if (recorded_) result_.truth.limits = expected.limits;
+    return judge_outputs(*work().stage, outputs, expected);
   }
 
   /// Keeps the first run that diverges, or else the worst.
-  void take(const std::vector<Array>& outputs, Index run) {
+  void take(const std::vector<Array>& outputs, const OutputJudgement& worst_output, Index run) {
     if (run > 0 && worst_.judgement.verdict == Verdict::diverged) return;
-    const OutputJudgement worst_output = judge_outputs(*work().stage, outputs, result_.expected);
     if (run > 0 && !worst_output.is_worse_than(worst_)) return;
     worst_ = worst_output;
     if (worst_output.judgement.verdict != Verdict::diverged) return;
@@ -206,10 +264,14 @@ class Trial {
   const Observer& observer_;
   const std::vector<Array>* recorded_;
   StageTrial result_;
+  HostResult first_run_;  ///< It has all outputs, and a slab's overlap.
   std::vector<Array> first_;
+  std::vector<Array> reference_;
   OutputJudgement worst_;
   Index diverging_run_ = 0;
   bool failed_ = false;
+  std::vector<Limit> careful_limits_;  ///< The limits before they were widened, if they were.
+  Expectation between_runs_;
 };
 
 }  // namespace

@@ -20,6 +20,7 @@ struct StageTrial {
   std::size_t judged = 0;    ///< The output that the report describes.
   std::size_t answered = 0;  ///< How many of the outputs the reference gave.
   Expectation truth;         ///< In a replay whose bits have changed, what the reference expects.
+  bool excused = false;      ///< It differs from a recording, and the reference agrees with both.
   Counts counts;
   Index slabs = 0;  ///< How many it was judged in, if it was cut. Its arrays are then mapped files.
   std::string drift_warning;  ///< Why the reference's own chain stopped here, if it did.

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "core/backend/worker/client.hpp"
 #include "core/verify/compare/stage_trial.hpp"
+#include "core/verify/diagnose/budget.hpp"
 #include "core/verify/diagnose/finding.hpp"
 
 namespace lockstep::diagnose {
@@ -34,12 +36,15 @@ struct ExperimentRun {
 class DiagnosisContext {
  public:
   DiagnosisContext(const Step& step, std::size_t index, StageTrial trial, const Sides& sides,
-                   const Observer& observer);
+                   const Observer& observer, const Budget& budget, WorkerOptions worker);
 
   [[nodiscard]] const Step& step() const { return step_; }
   [[nodiscard]] const StageTrial& trial() const { return trial_; }
   [[nodiscard]] const Sides& sides() const { return sides_; }
   [[nodiscard]] const std::optional<Program>& program() const { return program_; }
+  [[nodiscard]] const Budget& budget() const { return budget_; }
+  /// The options of a worker that ends with the budget.
+  [[nodiscard]] const WorkerOptions& worker() const { return worker_; }
   [[nodiscard]] bool has_reference() const { return has_reference_; }
 
   /// Announces an experiment and returns its monitor, which drops what the stage prints.
@@ -47,14 +52,23 @@ class DiagnosisContext {
     return observer_.begin(index_, what, 1, 1).quiet();
   }
 
-  ExperimentRun run(const std::string& what, const Checks& checks) {
-    return run(what, checks, sides_.tested, {});
-  }
-  ExperimentRun run(const std::string& what, const Checks& checks, Side& side,
-                    const Tuning& tuning);
+  /// A run that has the bits of an `earlier` one is neither fetched nor judged again.
+  ExperimentRun run(const std::string& what, const Checks& checks, const Tuning& tuning = {},
+                    const ExperimentRun* earlier = nullptr);
+
+  /// An experiment that needs a worker of its own.
+  struct Branch {
+    std::string what;
+    std::string backend;
+    std::function<void(DiagnosisContext&)> work;  ///< Its context's tested side is that worker.
+  };
+  /// Runs them side by side within the budget, and takes over their logs and findings.
+  void run_branches(const std::vector<Branch>& branches);
 
   /// Repeats the whole comparison of this stage on other inputs.
   [[nodiscard]] StageTrial try_on(Arrays inputs) const;
+  /// The reference's first output on other inputs; nothing if it does not run on them.
+  [[nodiscard]] std::optional<Array> reference_on(Arrays inputs) const;
 
   /// Compares the outputs of two runs, using the stage's limits.
   Judgement between(const ExperimentRun& a, const ExperimentRun& b);
@@ -75,6 +89,8 @@ class DiagnosisContext {
   StageTrial trial_;
   Sides sides_;
   const Observer& observer_;
+  const Budget& budget_;
+  WorkerOptions worker_;
   std::optional<Program> program_;
   bool has_reference_;
   std::vector<Limit> limits_;

@@ -5,15 +5,14 @@
 #include <fmt/format.h>
 
 #include "core/backend/user/signature.hpp"
-#include "core/verify/diagnose/error_shape.hpp"
 #include "core/verify/diagnose/probes.hpp"
+#include "core/verify/diagnose/search.hpp"
 #include "core/verify/diagnose/shrink.hpp"
 
 namespace lockstep::diagnose {
 namespace {
 
 constexpr double shrinking_seconds = 6;
-constexpr double sanitizer_seconds = 10;
 
 /// Adds the findings that the comparison itself already shows.
 void read_verdict(DiagnosisContext& context) {
@@ -35,74 +34,83 @@ void read_verdict(DiagnosisContext& context) {
   context.findings.add(report.hung ? Cause::hang : cause, as_sentence(reason));
 }
 
-/// A texture unit's interpolation weights have 8 fractional bits, so each is off by up to 2^-9.
-void look_at_textures(DiagnosisContext& context, const Program& program) {
-  const Judgement& judgement = context.trial().report.judgement;
-  for (const KernelLaunch& launch : program.launches) {
-    for (const Argument& argument : launch.arguments) {
-      for (const Field& field : argument.fields) {
-        if (!field.sampling.interpolated || !(judgement.relative_l2 < 0x1p-7) ||
-            judgement.elements_off == 0)
-          continue;
-        return context.findings.add(
-            Cause::texture_interpolation,
-            fmt::format("It reads '{}' through linear filtering, whose weights "
-                        "have only 8 fractional bits, and the "
-                        "error is of that size: {:.1e} of the result.",
-                        field.buffer, judgement.relative_l2));
-      }
-    }
-  }
-}
-
-void look_at_error(DiagnosisContext& context) {
-  const StageTrial& trial = context.trial();
-  if (!context.has_reference() || trial.tested.empty()) return;
-  context.begin("looking at the error").check();
-  find_error_shape(trial, context.findings);
-  if (const auto& program = context.program()) look_at_textures(context, *program);
-}
-
 bool shows_poison(const Findings& findings) {
   return std::ranges::any_of(std::array{Cause::unwritten_output, Cause::uninitialised_read,
                                         Cause::uninitialised_shared, Cause::out_of_bounds_read},
                              [&](Cause cause) { return findings.has(cause); });
 }
 
-void examine(DiagnosisContext& context, const DiagnoseOptions& options, const BackendOpener& open,
-             Diagnosis& diagnosis) {
+/// Returns the smallest trial that fails in the same way.
+StageTrial examine(DiagnosisContext& context, bool for_reproducer) {
   Findings& findings = context.findings;
   const StageReport& report = context.trial().report;
   read_verdict(context);
-  StageTrial smallest = context.trial();
-  if (!report.reference_failed) {
-    if (!report.hung) probe_index_range(context);
-    const auto settled = [&] {
-      return findings.has(Cause::index_overflow) || findings.has(Cause::second_call);
-    };
-    if (!settled()) probe_memory(context);
-    // Poison in the result would be mistaken for a pattern in the error.
-    if (!settled() && !shows_poison(findings)) look_at_error(context);
-    if (!settled()) {
-      probe_compilers(context, open);
-      const bool sanitize = context.sides().tested.runs_kernels() && !report.hung;
-      // A solver's phase is not shrunk, since the arrays of its state must fit each other.
-      if ((sanitize || options.for_reproducer) && !context.trial().phase)
-        smallest = shrink(context, shrinking_seconds);
-      WorkerOptions brief = options.worker;
-      brief.timeout = std::min(brief.timeout, sanitizer_seconds);
-      const bool no_hazard = sanitize && probe_with_sanitizer(context, smallest.work, brief);
-      // What an earlier block left in shared memory varies with the schedule, and so does the
-      // grouping of a prefix sum. Neither is a race.
-      if (no_hazard) findings.explain_by(Cause::race, Cause::uninitialised_shared);
-      if (no_hazard) findings.explain_by(Cause::race, Cause::carry);
-      findings.explain_by(Cause::uninitialised_read, Cause::race);
-      findings.explain_by(Cause::uninitialised_shared, Cause::race);
-    }
+  if (report.reference_failed) return context.trial();
+  if (!report.hung) probe_index_range(context);
+  if (findings.has(Cause::index_overflow) || findings.has(Cause::float_index))
+    return context.trial();
+
+  const bool steadily_wrong = probe_memory(context);
+  // Any change to the code moves a race or a stray access, so one quiet run would be no cure.
+  const bool erratic = report.unsteady || findings.has(Cause::race) || shows_poison(findings);
+  probe_in_new_processes(context, steadily_wrong, !erratic);
+  if (findings.has(Cause::second_call)) return context.trial();
+  if (report.unsteady && findings.all().empty()) probe_rare_race(context);
+
+  // Poison in the result would be mistaken for a pattern.
+  if (!shows_poison(findings)) look_at_error(context);
+  if (!findings.has(Cause::transpose) && !findings.has(Cause::flip) && !findings.has(Cause::shift))
+    probe_strides(context);
+  for (const Cause sign :
+       {Cause::tail, Cause::border, Cause::period, Cause::carry, Cause::nan, Cause::race})
+    findings.explain_by(sign, Cause::stride);
+
+  const bool sanitize = context.sides().tested.runs_kernels() && !report.hung;
+  // A solver's phase is not shrunk, since the arrays of its state must fit each other.
+  StageTrial smallest = (sanitize || for_reproducer) && !context.trial().phase
+                            ? shrink(context, shrinking_seconds)
+                            : context.trial();
+  context.begin("compute-sanitizer").check();
+  const bool initcheck = findings.has(Cause::uninitialised_read);
+  if (sanitize &&
+      read_sanitizer(context, run_sanitizer(context.sides().tested.name(), smallest.work,
+                                            context.worker(), initcheck))) {
+    // What an earlier block left in shared memory varies with the schedule, and so does the
+    // grouping of a prefix sum. Neither is a race.
+    findings.explain_by(Cause::race, Cause::uninitialised_shared);
+    findings.explain_by(Cause::race, Cause::carry);
   }
-  diagnosis.findings = findings;
-  diagnosis.experiments = context.experiments;
-  diagnosis.failing_case = {context.step(), std::move(smallest), context.has_reference(), 0, {}};
+  findings.explain_by(Cause::uninitialised_read, Cause::race);
+  findings.explain_by(Cause::uninitialised_shared, Cause::race);
+  // A race is moved by another compiler, and strikes in any pattern.
+  for (const Finding& finding : std::vector(findings.all())) {
+    if (findings.has(Cause::race) && finding.cause >= Cause::fast_math)
+      findings.withdraw(finding.cause);
+  }
+  return smallest;
+}
+
+/// Searches the stages that passed, in turn. One that shows a defect becomes the last of the
+/// report.
+Search search_stages(const Plan& plan, const std::map<std::size_t, StageTrial>& passed,
+                     const Sides& sides, const DiagnoseOptions& options, const Observer& observer,
+                     Diagnosis& diagnosis) {
+  for (const auto& [index, trial] : passed) {
+    const Budget budget(options.budget / static_cast<double>(passed.size()), observer.stop);
+    DiagnosisContext context(plan.steps[index], index, trial, sides, observer, budget,
+                             options.worker);
+    Search search = search_further(context);
+    for (const auto& [what, result] : context.experiments)
+      diagnosis.experiments.push_back(
+          {passed.size() > 1 ? trial.report.id + ": " + what : what, result});
+    std::ranges::copy(search.notes, std::back_inserter(diagnosis.report.notes));
+    if (!search.failing) continue;
+    diagnosis.report.stages.resize(index);
+    diagnosis.report.stages.push_back(search.failing->report);
+    diagnosis.findings = context.findings;
+    return search;
+  }
+  return {};
 }
 
 std::vector<Signature> kernels_of(const Code& code, Side& side) {
@@ -123,35 +131,51 @@ Diagnosis diagnose_plan(const Plan& plan, const DiagnoseOptions& options, const 
     throw InputError("--stage " + options.stage + ": " +
                      unknown_name("stage", options.stage, names_of(plan.steps)));
   }
-  Comparer comparer(plan, options.compare, observer, false);
+  Comparer comparer(plan, options.compare, observer, Drift::nowhere);
   StageTrial trial;
+  std::map<std::size_t, StageTrial> passed;
   do {
     trial = comparer.next();
     if (on_stage) on_stage(trial);
+    if (trial.work.stage && trial.work.stage->reference_spec &&
+        trial.report.judgement.verdict <= Verdict::rounding &&
+        (options.stage.empty() || trial.report.id == options.stage))
+      passed.emplace(comparer.report().stages.size() - 1, trial);
   } while (!comparer.finished() &&
            (options.stage.empty() ? !is_divergence(trial.report.judgement.verdict)
                                   : trial.report.id != options.stage));
+
   Diagnosis diagnosis{comparer.report(), is_divergence(trial.report.judgement.verdict),
                       !options.stage.empty()};
-  if (!diagnosis.examined) return diagnosis;
-
-  // Experiments on a stage that hangs get a short timeout, so that they do not each wait as long.
+  // A stage that hangs, or may at another size, gets a short timeout, so that no run waits as long.
   WorkerOptions worker = options.worker;
-  if (trial.report.hung) worker.timeout = std::min(worker.timeout, 2.0);
-  const BackendOpener open = [&](const std::string& name) { return start_worker(name, worker); };
+  Side short_timeout(options.compare.backend,
+                     [&](const std::string& name) { return start_worker(name, worker); });
+  const bool hurried = trial.report.hung || !diagnosis.examined;
+  double longest = 0;
+  for (const auto& [index, one] : passed) longest = std::max(longest, one.report.seconds);
+  if (hurried) worker.timeout = std::min(worker.timeout, diagnosis.examined ? 2 : 2 + 20 * longest);
   const Sides& usual = comparer.sides();
-  Side short_timeout(usual.tested.name(), open);
-  const Sides sides{trial.report.hung ? short_timeout : usual.tested, usual.reference, usual.cpu,
+  const Sides sides{hurried ? short_timeout : usual.tested, usual.reference, usual.cpu,
                     usual.require_identical, usual.repeats};
+  if (!diagnosis.examined) {
+    Search search = search_stages(plan, passed, sides, options, observer, diagnosis);
+    diagnosis.examined = search.failing.has_value();
+    if (!search.failing || search.explained) return diagnosis;
+    trial = std::move(*search.failing);
+  }
+
   const std::size_t index = diagnosis.report.stages.size() - 1;
   const Step step = trial.phase.value_or(plan.steps[index]);
-  DiagnosisContext context(step, index, std::move(trial), sides, observer);
-  examine(context, options, open, diagnosis);
-  if (auto& failing_case = diagnosis.failing_case) {
-    failing_case->timeout = worker.timeout;
-    if (const auto& program = context.program(); program && options.for_reproducer)
-      failing_case->kernels = kernels_of(program->code, sides.tested);
-  }
+  const Budget budget(options.budget, observer.stop);
+  const WorkerOptions& in_branches = trial.report.hung ? worker : options.worker;
+  DiagnosisContext context(step, index, std::move(trial), sides, observer, budget, in_branches);
+  FailingCase& failing_case = diagnosis.failing_case.emplace(FailingCase{
+      step, examine(context, options.for_reproducer), context.has_reference(), worker.timeout, {}});
+  diagnosis.findings = context.findings;
+  std::ranges::copy(context.experiments, std::back_inserter(diagnosis.experiments));
+  if (const auto& program = context.program(); program && options.for_reproducer)
+    failing_case.kernels = kernels_of(program->code, sides.tested);
   return diagnosis;
 }
 

@@ -10,11 +10,15 @@
 
 namespace lockstep::diagnose {
 
+/// The seconds that the search for a defect has, and then the experiments on it.
+constexpr double usual_budget = 30;
+
 struct DiagnoseOptions {
   CompareOptions compare;
   WorkerOptions worker;  ///< The options of the workers that experiments start.
   std::string stage;     ///< The stage to examine; empty for the first that diverges.
   bool for_reproducer = false;
+  double budget = usual_budget;
 };
 
 /// A stage with an input that shows its failure, and what a reproducer needs to know about it.
@@ -47,13 +51,14 @@ struct Diagnosis {
   [[nodiscard]] Report annotated_report() const;
 };
 
-/// Compares up to the chosen or first diverging stage, and runs experiments on that stage.
+/// Compares up to the chosen or first diverging stage, and runs experiments on that stage. If none
+/// diverges, it first searches users' code for a defect that the comparison did not show.
 Diagnosis diagnose_plan(const Plan& plan, const DiagnoseOptions& options,
                         const Observer& observer = {},
                         const std::function<void(const StageTrial&)>& on_stage = {});
 
 /// The likely cause and any other findings, each with its evidence, as lines of plain text.
-std::string findings_text(const Findings& findings);
+std::string findings_text(const Diagnosis& diagnosis);
 
 std::string experiments_text(const std::vector<Experiment>& experiments);
 

@@ -4,10 +4,23 @@
 
 namespace lockstep::diagnose {
 
-std::string findings_text(const Findings& findings) {
+std::string findings_text(const Diagnosis& diagnosis) {
+  const Findings& findings = diagnosis.findings;
   if (findings.all().empty()) {
-    return "Likely cause: cannot tell.\n  No experiment changed the outcome, and the error has no "
-           "shape that is known.\n";
+    const StageReport& stage = diagnosis.report.stages.back();
+    const Judgement& judgement = stage.judgement;
+    std::string text =
+        stage.unsteady ? "Its runs disagreed in the comparison, but not in the experiments."
+                       : "No experiment changed the outcome, and no known pattern fits the error.";
+    if (judgement.elements_off > 0) {
+      text += fmt::format(
+          " {:.3g}% of the elements are off, by up to {:.3g}, and the RMS error is {:.1e} of the "
+          "result.",
+          100 * static_cast<double>(judgement.elements_off) /
+              static_cast<double>(stage.spec.size()),
+          judgement.max_abs_error, judgement.relative_l2);
+    }
+    return "Likely cause: cannot tell.\n" + wrapped(text, "  ");
   }
   std::string text;
   for (const Finding& finding : findings.all()) {
@@ -47,9 +60,12 @@ std::string diagnosis_text(const Diagnosis& diagnosis) {
     const std::string subject =
         diagnosis.one_stage ? "Stage '" + stage.id + "' does not diverge" : "No stage diverges";
     return fmt::format(
-        "{}\n{}, so there is nothing to diagnose. --repeat N looks harder for a race, and\n"
+        "{}{}\n{}, so there is nothing to diagnose. --budget SECONDS looks for longer, and\n"
         "--reference cuda-jit for a fault of one compiler.\n",
-        report_text(report), subject);
+        report_text(report),
+        diagnosis.experiments.empty() ? ""
+                                      : "\nAlso tried\n" + experiments_text(diagnosis.experiments),
+        subject);
   }
   std::string text =
       fmt::format("Stage '{}' {} ({}).\n{}", stage.id, name_of(stage.judgement.verdict),
@@ -58,7 +74,7 @@ std::string diagnosis_text(const Diagnosis& diagnosis) {
   if (report.first_divergence() != &stage)
     text +=
         fmt::format("  The first divergence is earlier, at '{}'.\n", report.first_divergence()->id);
-  text += "\n" + findings_text(diagnosis.findings);
+  text += "\n" + findings_text(diagnosis);
   if (!diagnosis.experiments.empty())
     text += "\nExperiments\n" + experiments_text(diagnosis.experiments);
   if (const auto& reproducer = diagnosis.reproducer) {

@@ -62,6 +62,16 @@ std::optional<Index> onset_of(const AxisErrors& profile, const ErrorMap& errors)
   return first;
 }
 
+/// Whether `first` is where the last block begins, for some usual size of blocks.
+bool begins_last_block(Index first, Index length) {
+  for (Index unit = 1; unit <= 1 << 16; unit *= 2) {
+    for (const Index block : {unit, 3 * unit, 5 * unit, 7 * unit}) {
+      if (first == (length - 1) / block * block) return true;
+    }
+  }
+  return false;
+}
+
 bool find_tail(const ErrorMap& errors, Findings& findings) {
   const auto found = [&](Index count, Index length, const std::string& along) {
     findings.add(Cause::tail, fmt::format("Only the last {} of the {}{} are off. Look at the last "
@@ -71,11 +81,12 @@ bool find_tail(const ErrorMap& errors, Findings& findings) {
   };
   for (const AxisErrors& profile : errors.axes) {
     const auto first = onset_of(profile, errors);
-    if (first && 2 * *first >= profile.length())
+    if (first && 2 * *first >= profile.length() && begins_last_block(*first, profile.length()))
       return found(profile.length() - *first, profile.length(), " indices" + profile.along);
   }
   const Index rest = errors.size - errors.first;
-  return 2 * rest <= errors.size && 2 * errors.off > rest && found(rest, errors.size, " elements");
+  return 2 * rest <= errors.size && 2 * errors.off > rest &&
+         begins_last_block(errors.first, errors.size) && found(rest, errors.size, " elements");
 }
 
 bool find_border(const ErrorMap& errors, Findings& findings) {
@@ -104,6 +115,20 @@ bool find_border(const ErrorMap& errors, Findings& findings) {
          found(errors.depth, "");
 }
 
+/// Whether most wrong elements have the error of the one before them along the axis.
+bool is_carried_along(const Array& tested, const Array& reference, const Array& marks, int axis) {
+  const Index stride = marks.spec().stride(axis);
+  const auto error_at = [&](Index i) { return tested.at(i) - reference.at(i); };
+  Index wrong = 0;
+  Index carried = 0;
+  for (Index i = stride; i < marks.size(); i += (marks.size() / 4001) | 1) {
+    if (marks.at(i) == 0) continue;
+    ++wrong;
+    carried += std::abs(error_at(i) - error_at(i - stride)) <= 1e-3 * std::abs(error_at(i)) ? 1 : 0;
+  }
+  return 2 * carried > wrong;
+}
+
 /// Looks for the shortest period that accounts for most of the profile's variance.
 bool find_period(const AxisErrors& profile, Index longest, Findings& findings) {
   const auto& counts = profile.counts;
@@ -126,7 +151,7 @@ bool find_period(const AxisErrors& profile, Index longest, Findings& findings) {
       rates[i % period] += static_cast<double>(counts[i]) / static_cast<double>(members);
     }
     const auto [low, high] = std::ranges::minmax(rates);
-    if (high < 2 * low || spread_about([&](Index i) { return rates[i % period]; }) > 0.25 * whole)
+    if (high < 8 * low || spread_about([&](Index i) { return rates[i % period]; }) > 0.25 * whole)
       continue;
     std::vector<Index> residues;
     for (Index i = 0; i < period; ++i) {
@@ -161,18 +186,19 @@ bool find_spatial_pattern(const Array& marks, Findings& findings) {
                                  std::min<Index>(1024, width - 1), findings);
 }
 
-bool find_onset(const Array& marks, Findings& findings) {
+bool find_onset(const Array& tested, const Array& reference, const Array& marks,
+                Findings& findings) {
   if (marks.size() < shortest_axis) return false;
   const ErrorMap errors(marks);
-  for (const AxisErrors& profile : errors.axes) {
+  for (int axis = 0; axis < marks.spec().rank(); ++axis) {
+    const AxisErrors& profile = errors.axes[axis];
     const auto first = onset_of(profile, errors);
-    if (!first) continue;
-    findings.add(
-        Cause::carry,
-        fmt::format("The first {} elements{} are right, and from there on most are off: what one "
-                    "thread or block "
-                    "hands to the next is wrong, as in a scan whose operator is not associative.",
-                    *first, profile.along));
+    if (!first || !is_carried_along(tested, reference, marks, axis)) continue;
+    findings.add(Cause::carry,
+                 fmt::format("The first {} elements{} are right, and from there on most are off by "
+                             "as much as the one before: what one thread or block hands to the "
+                             "next is wrong, as in a scan whose operator is not associative.",
+                             *first, profile.along));
     return true;
   }
   return false;

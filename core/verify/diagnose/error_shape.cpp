@@ -26,7 +26,9 @@ bool find_lost_precision(const Array& tested, const Array& reference, const Judg
                          Findings& findings) {
   const double largest = largest_magnitude(reference);
   const double share =
-      static_cast<double>(judgement.elements_off) / static_cast<double>(tested.size());
+      static_cast<double>(std::max(
+          judgement.elements_off, judgement.beyond_rms * tested.size() / parts_of(tested).size())) /
+      static_cast<double>(tested.size());
   const double bits = -std::log2(judgement.relative_l2);
   const bool even = judgement.max_abs_error <= 30 * judgement.relative_l2 * largest;
   if (share < 0.05 || !(bits >= 6) || !std::isfinite(bits) || !even ||
@@ -58,9 +60,7 @@ bool find_lost_precision(const Array& tested, const Array& reference, const Judg
 void find_error_shape(const StageTrial& trial, Findings& findings) {
   const Judgement& judgement = trial.report.judgement;
   if (judgement.elements_off == 0 || !judgement.worst) return;
-  const Names outputs = names_of(trial.work.stage->outputs);
-  const std::size_t output =
-      outputs.size() == 1 ? 0 : std::ranges::find(outputs, trial.report.output) - outputs.begin();
+  const std::size_t output = trial.judged;
   const Array& tested = trial.tested.at(output);
   const Array& reference = trial.expected.outputs.at(output);
   const Array marks = mark_off(tested, reference, trial.expected.limits.at(output));
@@ -79,7 +79,8 @@ void find_error_shape(const StageTrial& trial, Findings& findings) {
   if (find_transformation(tested, reference, marks, findings) ||
       find_spatial_pattern(marks, findings))
     return;
-  if (!find_lost_precision(tested, reference, judgement, findings)) find_onset(marks, findings);
+  if (!find_onset(tested, reference, marks, findings))
+    find_lost_precision(tested, reference, judgement, findings);
 }
 
 }  // namespace lockstep::diagnose

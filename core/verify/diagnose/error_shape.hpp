@@ -17,8 +17,9 @@ bool find_transformation(const Array& tested, const Array& reference, const Arra
 /// Checks whether the wrong elements lie in a tail, at the borders, or at a fixed period.
 bool find_spatial_pattern(const Array& marks, Findings& findings);
 
-/// Checks whether lines start right and are wrong from some element on.
-bool find_onset(const Array& marks, Findings& findings);
+/// Checks whether lines start right, and carry an error along from some element on.
+bool find_onset(const Array& tested, const Array& reference, const Array& marks,
+                Findings& findings);
 
 /// Runs all of those checks, and looks for NaN and lost precision, in the worst output.
 void find_error_shape(const StageTrial& trial, Findings& findings);

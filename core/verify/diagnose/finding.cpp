@@ -18,7 +18,9 @@ constexpr std::array<CauseText, static_cast<std::size_t>(Cause::unknown) + 1> ca
     {Cause::index_overflow, "index_overflow", "a 32-bit index overflows"},
     {Cause::illegal_address, "illegal_address", "it uses an illegal address"},
     {Cause::crash, "crash", "it crashes"},
-    {Cause::error, "error", "it returns an error"},
+    {Cause::error, "error", "a launch fails, or it returns an error"},
+    {Cause::stride, "stride", "it takes rows to have another length than they have"},
+    {Cause::float_index, "float_index", "an index is kept in a float"},
     {Cause::out_of_bounds_write, "out_of_bounds_write", "it writes out of bounds"},
     {Cause::input_overwritten, "input_overwritten", "it overwrites its input"},
     {Cause::second_call, "second_call", "it keeps state from one call to the next"},
@@ -69,11 +71,22 @@ bool Findings::has(Cause cause) const {
 }
 
 void Findings::explain_by(Cause sign, Cause cause) {
-  if (!has(sign) || !has(cause)) return;
-  const auto place = std::ranges::find(all_, sign, &Finding::cause);
-  const Finding taken = std::move(*place);
+  if (!has(cause)) return;
+  for (const std::string& evidence : withdraw(sign)) add(cause, evidence);
+}
+
+Names Findings::withdraw(Cause cause) {
+  const auto place = std::ranges::find(all_, cause, &Finding::cause);
+  if (place == all_.end()) return {};
+  Names evidence = std::move(place->evidence);
   all_.erase(place);
-  for (const std::string& evidence : taken.evidence) add(cause, evidence);
+  return evidence;
+}
+
+void Findings::add(const Findings& others) {
+  for (const Finding& finding : others.all_) {
+    for (const std::string& evidence : finding.evidence) add(finding.cause, evidence);
+  }
 }
 
 }  // namespace lockstep::diagnose

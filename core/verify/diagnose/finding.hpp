@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/text.hpp"
+
 namespace lockstep::diagnose {
 
 /// The causes are in order of priority: an earlier one is more likely to explain a later one than
@@ -15,6 +17,8 @@ enum class Cause {
   illegal_address,
   crash,
   error,
+  stride,
+  float_index,
   out_of_bounds_write,
   input_overwritten,
   second_call,
@@ -64,6 +68,9 @@ class Findings {
   /// If both were found, moves the evidence for `sign` to `cause`, of which it is only a symptom.
   void explain_by(Cause sign, Cause cause);
 
+  /// Removes a finding, and returns its evidence.
+  Names withdraw(Cause cause);
+  void add(const Findings& others);
   [[nodiscard]] Cause likeliest() const {
     return all_.empty() ? Cause::unknown : all_.front().cause;
   }

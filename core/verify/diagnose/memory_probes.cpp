@@ -8,6 +8,7 @@
 namespace lockstep::diagnose {
 namespace {
 
+constexpr Index rare_race_runs = 5000;
 constexpr Checks zeroed = Checks::all(poison::zero);
 
 Checks with_poison(Poison Checks::* where, Poison word) {
@@ -20,14 +21,16 @@ class MemoryProbes {
  public:
   explicit MemoryProbes(DiagnosisContext& context) : context_(context) {}
 
-  void run() {
-    const StageReport& report = context_.trial().report;
-    const bool failed = report.judgement.verdict == Verdict::failed;
-    if ((report.unsteady || (failed && report.repeats > 0)) && keeps_state()) return;
+  void look_for_a_rare_race() {
+    base_ = context_.run("on zeroed memory", zeroed);
+    if (base_.ran()) repeat(rare_race_runs);
+  }
+
+  bool run() {
     base_ = context_.run("on zeroed memory", zeroed);
     context_.log("on zeroed memory", base_.text());
-    if (!base_.ran()) return;
-    repeat();
+    if (!base_.ran()) return false;
+    repeat(std::max<Index>(8, context_.sides().repeats));
     probe_outputs();
     probe_scratch();
     if (context_.sides().tested.runs_kernels() && follows("shared memory", &Checks::shared)) {
@@ -38,42 +41,19 @@ class MemoryProbes {
       context_.findings.add(Cause::out_of_bounds_read,
                             "The result follows what lies just outside its buffers.");
     }
+
+    return !varies_ && !base_.right();
   }
 
  private:
-  bool keeps_state() {
-    const auto calls = [&] {
-      context_.sides().tested.restart();
-      std::vector<ExperimentRun> outcomes(std::clamp<Index>(context_.sides().repeats, 3, 8));
-      for (ExperimentRun& outcome : outcomes)
-        outcome = context_.run("the first calls of a new process", zeroed);
-      return outcomes;
-    };
-    const std::vector<ExperimentRun> first = calls();
-    const auto changed = std::ranges::find_if(
-        first, [&](const ExperimentRun& later) { return context_.differ(first[0], later); });
-    Names results(first.size());
-    std::ranges::transform(first, results.begin(), &ExperimentRun::text);
-    context_.log("the first calls of a new process", join(results, "; "));
-    const auto alike = [&](const ExperimentRun& a, const ExperimentRun& b) {
-      return !context_.differ(a, b);
-    };
-    if (changed == first.end() || !std::ranges::equal(first, calls(), alike)) return false;
-    context_.findings.add(
-        Cause::second_call,
-        fmt::format("In each of two new processes, call {} differed from the first, "
-                    "in the same way. Look for a static or "
-                    "__device__ variable that is not reset, or is set too late.",
-                    changed - first.begin() + 1));
-    return true;
-  }
-
-  void repeat() {
-    const Index runs = std::max<Index>(8, context_.sides().repeats);
+  void repeat(Index runs) {
+    const double until = context_.budget().left() - context_.budget().seconds() / 8;
     Index differing = 0;
     Index made = 1;
-    for (; made < runs && differing < 3; ++made) {
-      const ExperimentRun next = context_.run("identical runs", zeroed);
+    for (;
+         made < runs && differing < 3 && (made < usual_repeats || context_.budget().left() > until);
+         ++made) {
+      const ExperimentRun next = context_.run("identical runs", zeroed, {}, &base_);
       if (!context_.differ(base_, next)) continue;
       ++differing;
       if (next.ran()) spread_ = std::fmax(spread_, context_.between(base_, next).max_abs_error);
@@ -102,8 +82,13 @@ class MemoryProbes {
   bool follows(const std::string& memory, Poison Checks::* where) {
     const std::string what = "poison in " + memory;
     const bool found = std::ranges::any_of(
-        std::array{poison::nan, poison::huge, poison::huge_negative},
-        [&](Poison word) { return shows_poison(context_.run(what, with_poison(where, word))); });
+        std::array{poison::nan, poison::huge, poison::huge_negative}, [&](Poison word) {
+          // A rare race can strike in any one run.
+          const auto shows = [&] {
+            return shows_poison(context_.run(what, with_poison(where, word), {}, &base_));
+          };
+          return shows() && shows();  // NOLINT(misc-redundant-expression)
+        });
     context_.log(what, found ? "changes the result" : "no effect");
     return found;
   }
@@ -181,6 +166,8 @@ class MemoryProbes {
 
 }  // namespace
 
-void probe_memory(DiagnosisContext& context) { MemoryProbes(context).run(); }
+bool probe_memory(DiagnosisContext& context) { return MemoryProbes(context).run(); }
+
+void probe_rare_race(DiagnosisContext& context) { MemoryProbes(context).look_for_a_rare_race(); }
 
 }  // namespace lockstep::diagnose

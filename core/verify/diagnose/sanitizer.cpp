@@ -10,20 +10,24 @@ namespace {
 
 constexpr std::string_view margin = "=========";
 
-struct SanitizerLog {
-  std::string text;
-  std::string trouble;  ///< Why the stage did not run to its end.
-};
-
-SanitizerLog run_under(const std::string& sanitizer, const std::string& tool,
+SanitizerRun run_under(const std::string& sanitizer, const std::string& tool,
                        const std::string& backend, const StageCase& work, WorkerOptions options) {
   const TemporaryFolder folder;
   const std::filesystem::path file = folder.path() / "log";
-  options.launcher = {sanitizer, "--tool",           tool, "--log-file", file, "--print-limit",
-                      "3",       "--show-backtrace", "no"};
+  options.launcher = {sanitizer,
+                      "--tool",
+                      tool,
+                      "--log-file",
+                      file,
+                      "--print-limit",
+                      "3",
+                      "--show-backtrace",
+                      "no",
+                      "--target-processes",
+                      "application-only"};
   if (tool == "memcheck")
     options.launcher.insert(options.launcher.end(), {"--report-api-errors", "no"});
-  SanitizerLog log;
+  SanitizerRun log{tool};
   try {
     const auto worker = start_worker(backend, options);
     // The call has no checks: guards would hide an overrun from the tool, and poison would count as
@@ -35,11 +39,11 @@ SanitizerLog run_under(const std::string& sanitizer, const std::string& tool,
     for (const auto& [port, array] : work.inputs) inputs.emplace(port, worker->put(array));
     worker->run(call, inputs, Monitor{options.stop}.quiet());
   } catch (const Cancelled&) {
-    throw;
+    log.trouble = "the budget ran out";
   } catch (const std::exception& error) {
     log.trouble = dynamic_cast<const Hang*>(&error) ? "it took too long" : message_of(error);
   }
-  if (std::filesystem::exists(file)) log.text = read_file(file);
+  if (std::filesystem::exists(file)) log.found = sanitizer_finding(read_file(file));
   return log;
 }
 
@@ -49,11 +53,8 @@ void add_tool_finding(DiagnosisContext& context, const std::string& tool,
   const auto says = [&](const char* text) { return found.find(text) != std::string::npos; };
   if (tool == "racecheck" && says("Race reported")) context.findings.add(Cause::race, evidence);
   if (tool == "synccheck" && says("Barrier error")) context.findings.add(Cause::race, evidence);
-  // An uninitialised read is harmless unless the poison showed that its value is used.
-  if (tool == "initcheck" && says("Uninitialized") &&
-      context.findings.has(Cause::uninitialised_read)) {
+  if (tool == "initcheck" && says("Uninitialized"))
     context.findings.add(Cause::uninitialised_read, evidence);
-  }
   if (tool != "memcheck" || !says("Invalid")) return;
   Cause cause = says(" read of") ? Cause::out_of_bounds_read : Cause::out_of_bounds_write;
   if (context.findings.has(Cause::illegal_address)) cause = Cause::illegal_address;
@@ -79,35 +80,34 @@ std::string sanitizer_finding(const std::string& log) {
   return join(record, " ");
 }
 
-bool probe_with_sanitizer(DiagnosisContext& context, const StageCase& work,
-                          const WorkerOptions& options) {
-  const std::string backend = context.sides().tested.name();
-  if (!context.sides().tested.runs_kernels()) return false;
+std::vector<SanitizerRun> run_sanitizer(const std::string& backend, const StageCase& work,
+                                        const WorkerOptions& options, bool initcheck) {
   const auto sanitizer = find_cuda_program("compute-sanitizer");
-  if (!sanitizer || !gpu_named(backend)) {
-    context.log("compute-sanitizer", sanitizer
-                                         ? "not tried: it cannot be put around a worker: command"
-                                         : "not tried: it is not installed");
-    return false;
-  }
-  context.begin("compute-sanitizer").check();
-  constexpr std::array tools{"memcheck", "initcheck", "racecheck", "synccheck"};
-  std::vector<std::future<SanitizerLog>> runs;
-  runs.reserve(tools.size());
-  for (const char* tool : tools) {
-    runs.push_back(std::async(std::launch::async, run_under, sanitizer->string(), tool, backend,
-                              work, options));
+  if (!sanitizer || !gpu_named(backend)) return {};
+  std::vector<std::future<SanitizerRun>> running;
+  Names tools{"memcheck", "racecheck", "synccheck"};
+  if (initcheck) tools.emplace_back("initcheck");
+  running.reserve(tools.size());
+  for (const std::string& tool : tools)
+    running.push_back(std::async(std::launch::async, run_under, sanitizer->string(), tool, backend,
+                                 work, options));
+  std::vector<SanitizerRun> runs(running.size());
+  std::ranges::transform(running, runs.begin(), [](auto& run) { return run.get(); });
+  return runs;
+}
+
+bool read_sanitizer(DiagnosisContext& context, const std::vector<SanitizerRun>& runs) {
+  if (runs.empty()) {
+    context.log("compute-sanitizer", gpu_named(context.sides().tested.name())
+                                         ? "not tried: it is not installed"
+                                         : "not tried: it cannot be put around a worker: command");
   }
   bool no_hazard = false;
-  for (std::size_t i = 0; i < tools.size(); ++i) {
-    const std::string tool = tools[i];
-    const SanitizerLog log = runs[i].get();
-    const std::string found = sanitizer_finding(log.text);
-    const bool clean = found.empty() && log.trouble.empty();
+  for (const auto& [tool, found, trouble] : runs) {
+    const bool clean = found.empty() && trouble.empty();
     no_hazard = no_hazard || (clean && tool == "racecheck");
-    context.log(
-        "compute-sanitizer's " + tool,
-        clean ? "finds nothing" : (found.empty() ? "did not finish: " + log.trouble : found));
+    context.log("compute-sanitizer's " + tool,
+                clean ? "finds nothing" : (found.empty() ? "did not finish: " + trouble : found));
     add_tool_finding(context, tool, found);
   }
   return no_hazard;

@@ -9,13 +9,10 @@
 #include "core/base/stopwatch.hpp"
 #include "core/verify/compare/reference.hpp"
 #include "core/verify/diagnose/error_shape.hpp"
+#include "core/verify/diagnose/resize.hpp"
 
 namespace lockstep::diagnose {
 namespace {
-
-/// Axes of the inputs that are cut together, each as a port and an axis. The first decides the
-/// sizes.
-using Group = std::vector<std::pair<std::string, int>>;
 
 auto kind_of_failure(const StageReport& report) {
   std::set<Fault::Place> places;
@@ -38,55 +35,6 @@ Cause shape_of(const StageTrial& trial) {
   return findings.likeliest();
 }
 
-Arrays cut(Arrays inputs, const Group& group, Range range) {
-  for (const auto& [port, axis] : group) {
-    Array& array = inputs.at(port);
-    Box box = whole_box(array.spec());
-    box[axis] = range;
-    array = crop(array, box);
-  }
-  return inputs;
-}
-
-/// The groups in which an axis might be cut: with matching axes of the inputs, and perhaps alone.
-std::vector<Group> groups_for(const Arrays& inputs, const std::string& lead, int axis,
-                              bool shapes_are_checked) {
-  const Axis& own = inputs.at(lead).spec().axes[axis];
-  std::vector<Group> groups;
-  const auto add = [&](const auto& like) {
-    Group group{{lead, axis}};
-    for (const auto& [port, array] : inputs) {
-      for (int other = 0; other < array.spec().rank(); ++other) {
-        const Axis& candidate = array.spec().axes[other];
-        if (std::pair(port, other) != group[0] && candidate.size == own.size &&
-            like(port, candidate))
-          group.emplace_back(port, other);
-      }
-    }
-    if (std::ranges::count(groups, group) == 0) groups.push_back(group);
-  };
-  add([&](const std::string&, const Axis& other) { return other.name == own.name; });
-  if (shapes_are_checked) {
-    add([&](const std::string& port, const Axis& other) {
-      return port != lead && other.name != own.name;
-    });
-    add([](const std::string&, const Axis&) { return false; });
-  }
-  add([](const std::string&, const Axis&) { return true; });
-  return groups;
-}
-
-/// The block size along an axis. A kernel may assume that the axis is a multiple of it, or fail
-/// only if it is not. A cut therefore keeps the remainder, so that it does not swap one failure for
-/// another.
-Index block_along(const std::optional<Program>& program, int from_last) {
-  Index block = 1;
-  if (!program || from_last > 2) return block;
-  for (const KernelLaunch& launch : program->launches)
-    block = std::max(block, launch.block[from_last]);
-  return block;
-}
-
 /// The sizes to try, in ascending order and denser than powers of two. Bisection would not work, as
 /// failures are not monotonic in size.
 std::vector<Index> sizes_below(Index size, Index block) {
@@ -104,7 +52,7 @@ class Shrinker {
  public:
   Shrinker(DiagnosisContext& context, double seconds)
       : context_(context),
-        seconds_(seconds),
+        seconds_(std::min(seconds, context.budget().left() / 2)),
         best_(context.trial()),
         shape_(context.findings.likeliest() >= Cause::nan ? shape_of(best_) : Cause::unknown) {}
 
@@ -144,6 +92,8 @@ class Shrinker {
   bool shorten(const Group& group) {
     const ArraySpec spec = best_.work.inputs.at(group[0].first).spec();
     const Axis& axis = spec.axes[group[0].second];
+    // A kernel may assume that the axis is a multiple of its block, or fail only if it is not. A
+    // cut therefore keeps the remainder, so that it does not swap one failure for another.
     const Index block = block_along(context_.program(), spec.rank() - 1 - group[0].second);
     for (const Index size : sizes_below(axis.size, block)) {
       if (adopt(group, {0, size})) return true;
@@ -209,36 +159,6 @@ StageTrial shrink(DiagnosisContext& context, double seconds) {
     return Shrinker(context, seconds).run();
   context.log("smaller inputs", "not tried: the stored reference holds for this input only");
   return context.trial();
-}
-
-void probe_index_range(DiagnosisContext& context) {
-  constexpr double most = 0x1p31 - 1;
-  const StageCase& work = context.trial().work;
-  const ArraySpec& input = work.inputs.at("input").spec();
-  std::vector<ArraySpec> specs = work.call_on(context.sides().tested.info().precision).outputs;
-  for (const auto& [port, array] : work.inputs) specs.push_back(array.spec());
-  for (const auto& [measure, unit] :
-       {std::pair(&ArraySpec::size, "elements"), {&ArraySpec::bytes, "bytes"}}) {
-    Index largest = 0;
-    for (const ArraySpec& spec : specs) largest = std::max(largest, (spec.*measure)());
-    if (static_cast<double>(largest) <= most || input.rank() == 0) continue;
-    // The remainder modulo 1024 is kept, so that nothing but the size changes.
-    auto size = static_cast<Index>(static_cast<double>(input.extent(0)) * most /
-                                   static_cast<double>(largest));
-    if (size > 1024) size -= (size - input.extent(0) % 1024) % 1024;
-    if (size == 0) continue;
-    const std::string what = fmt::format("cut to under 2^31 {}", unit);
-    context.begin(what).check();
-    const Group group = groups_for(work.inputs, "input", 0, false).front();
-    const StageTrial trial = context.try_on(cut(work.inputs, group, {0, size}));
-    context.log(what, std::string(name_of(trial.report.judgement.verdict)));
-    if (trial.report.judgement.verdict > Verdict::rounding) continue;
-    return context.findings.add(
-        Cause::index_overflow,
-        fmt::format("It fails with an array of {} {}, and is right with {} cut "
-                    "to {}, which brings that under 2^31.",
-                    largest, unit, input.axes[0].name, size));
-  }
 }
 
 }  // namespace lockstep::diagnose

@@ -8,7 +8,4 @@ namespace lockstep::diagnose {
 /// same way. Returns that trial, or the original one if no smaller input fails.
 StageTrial shrink(DiagnosisContext& context, double seconds);
 
-/// If an array exceeds 2^31 elements or bytes, tries the stage on one just below that size.
-void probe_index_range(DiagnosisContext& context);
-
 }  // namespace lockstep::diagnose

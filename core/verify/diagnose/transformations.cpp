@@ -54,8 +54,9 @@ class TransformationFitter {
   }
 
   bool find() {
-    return truncation() || (spec_.size() > 2 &&
-                            (flip() || transposition() || line() || whole_shift() || part_shift()));
+    return cut_off() || truncation() ||
+           (spec_.size() > 2 &&
+            (flip() || transposition() || line() || whole_shift() || part_shift()));
   }
 
  private:
@@ -102,6 +103,26 @@ class TransformationFitter {
   }
 
   [[nodiscard]] const std::string& name(int axis) const { return spec_.axes[axis].name; }
+
+  /// Rounding down in place of to the nearest leaves about half of the values one too low.
+  bool cut_off() {
+    Index low = 0;
+    Index right = 0;
+    for (const SampledElement& sample : samples_) {
+      const double ours = sample.tested * unit_;
+      const double below =
+          std::nearbyint(std::nearbyint(std::abs(sample.reference * unit_)) - std::abs(ours));
+      if (std::abs(ours - std::nearbyint(ours)) > 1e-6 || (below != 0 && below != 1) ||
+          std::abs(ours) > 0x1p22)
+        return false;
+      ++(below == 1 ? low : right);
+    }
+    if (unit_ < 8 || low < 16 || right < 16 || right > low) return false;
+    findings_.add(Cause::truncation,
+                  "Every value that is off is one nearer to zero than the reference's, and many "
+                  "are right: fractions are cut off, and not rounded.");
+    return true;
+  }
 
   bool truncation() {
     const auto whole = [&](double value) {

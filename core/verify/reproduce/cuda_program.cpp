@@ -8,6 +8,7 @@
 
 #include "core/backend/user/code.hpp"
 #include "core/backend/user/compiler.hpp"
+#include "core/backend/user/nvcc.hpp"
 #include "core/backend/user/signature.hpp"
 #include "core/verify/reproduce/harness.hpp"
 
@@ -112,13 +113,16 @@ class ProgramWriter {
           at == std::string::npos ? "compute_75" : split(compiler.substr(at), ' ').front();
       flags = {"-arch=" + target, "-code=" + target};
     }
-    for (const std::string& flag : code_.flags) {
-      const bool target = flag.starts_with("-arch") || flag.starts_with("--gpu-architecture");
-      if (target && !jit_) flags.front() = flag;
-      // nvcc lacks NVRTC's default-* options, and -I is not needed since the headers are inlined.
-      if (!target && !flag.starts_with("-I") && flag.find("default-") == std::string::npos)
+    const bool whole_file = compiler.find("nvcc ") != std::string::npos;
+    for (const std::string& flag : user::flags_for_nvcc(code_.flags, !jit_)) {
+      if (flag.starts_with("-arch") || flag.starts_with("--gpu-architecture")) {
+        flags.front() = flag;
+      } else if (whole_file || !flag.starts_with("-I")) {  // The headers in quotes are inlined.
         flags.push_back(flag);
+      }
     }
+    // The file's host code is never called, so what it needs of its project may stay missing.
+    if (whole_file) flags.emplace_back("-Xlinker=--unresolved-symbols=ignore-all");
     return flags;
   }
 
@@ -153,8 +157,11 @@ class ProgramWriter {
     std::string text;
     const auto add = [&](const Names& names, const char* form, const char* body) {
       for (std::size_t i = 0; i < names.size(); ++i) {
-        text += fmt::format(fmt::runtime(form), i) +
-                (define ? fmt::format(fmt::runtime(body), names[i]) : ";  // " + names[i]) + "\n";
+        text +=
+            fmt::format(fmt::runtime(form), i) +
+            (define ? fmt::format(fmt::runtime(body), user::qualified_name(code_.content, names[i]))
+                    : ";  // " + names[i]) +
+            "\n";
       }
     };
     add(names_.entries, "const void* repro_kernel_{}()", " {{ return (const void*)&{}; }}");
@@ -178,16 +185,20 @@ class ProgramWriter {
     const auto& limits = failing_case_.trial.expected.limits;
     const bool judged = buffer.is_result() && output < limits.size();
     const DType part = part_of(buffer.spec.dtype);
+    const char half_kind = buffer.half == Half::float16 ? 'h' : 'b';
     return fmt::format(
-        "  // {}\n  repro::Buffer {}(\"{}\", repro::{}, '{}', {}, {}, {},\n      {}, {}, {});\n",
+        "  // {}\n  repro::Buffer {}(\"{}\", repro::{}, '{}', {}, {}, {},\n      {}, {}, {}, "
+        "{});\n",
         fmt::format("{} [{}]", name_of(buffer.spec.dtype), fmt::join(buffer.spec.shape(), ", ")),
         variable(buffer.name), buffer.name, roles.at(static_cast<std::size_t>(buffer.role)),
-        kind_of(part), size_of(part), buffer.spec.bytes() / size_of(part), buffer.zero,
+        buffer.half ? half_kind : kind_of(part), buffer.half ? 2 : size_of(part),
+        buffer.spec.bytes() / size_of(part), buffer.zero,
         file(buffer.is_read(), input_file(buffer.name)),
         file(judged && failing_case_.has_reference,
              judged ? result_file("expected", stage, output) : ""),
         file(judged && limits[output].kind != Limit::Kind::same_bits,
-             judged ? result_file("limit", stage, output) : ""));
+             judged ? result_file("limit", stage, output) : ""),
+        judged && failing_case_.trial.report.judgement.diffuse ? limits[output].rms : 0);
   }
 
   [[nodiscard]] std::string expression(const Field& field) const {
@@ -224,13 +235,13 @@ class ProgramWriter {
                                  : fmt::format(
                                        "(cudaError_t)cuModuleGetGlobal((CUdeviceptr*)&repro_to, "
                                        "nullptr, module, \"{}\")",
-                                       constant.name);
+                                       user::variable_symbol(code_.content, constant.name));
     return fmt::format(
         "    {{\n      void* repro_to;\n      repro::need({});\n      "
         "repro::need(cudaMemcpy(repro_to, {}, {}, cudaMemcpyDefault));\n    }}\n",
         find,
         contents ? variable(*contents) + ".data" : expression(constant.value) + ".bytes.data()",
-        contents ? find_named(program_.buffers, *contents)->spec.bytes() : constant.value.size);
+        contents ? find_named(program_.buffers, *contents)->device_bytes() : constant.value.size);
   }
 
   [[nodiscard]] std::string start(const KernelLaunch& launch) const {

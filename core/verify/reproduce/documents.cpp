@@ -130,7 +130,7 @@ std::string bug_report(const diagnose::Diagnosis& diagnosis,
   text += "\n## To reproduce\n\nIn this folder:\n\n" + verbatim(command) +
           "\nWhen the folder was written:\n\n" + verbatim(wrapped(account, ""));
   text += "\n## Evidence\n\nFrom the original input.\n\n" +
-          verbatim(findings_text(diagnosis.findings) + "\nExperiments\n" +
+          verbatim(findings_text(diagnosis) + "\nExperiments\n" +
                    experiments_text(diagnosis.experiments));
   text += "\n## Environment\n\n" + verbatim(environment_text(diagnosis.report));
   std::vector<Names> rows(files.size());

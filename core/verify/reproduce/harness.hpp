@@ -40,7 +40,8 @@ void need(bool done, const std::string& what) {
 
 void need(cudaError_t status) { need(status == cudaSuccess, cudaGetErrorString(status)); }
 
-// An array from a .npy file: its kind of number ('i', 'u' or 'f'), their width, and the bytes.
+// An array: its kind of number, their width, and the bytes. The kinds are NumPy's 'i', 'u' and 'f',
+// with 'h' for float16 and 'b' for bfloat16.
 struct Array {
   char kind = 0;
   size_t width = 1;
@@ -51,6 +52,13 @@ struct Array {
     if (kind == 'f') return width == 4 ? *(const float*)p : *(const double*)p;
     uint64_t bits = 0;
     std::memcpy(&bits, p, width);
+    if (kind == 'b' || kind == 'h') {
+      const uint32_t infinite = (bits & 0x7c00) == 0x7c00 ? 0x70000000 : 0;
+      const uint32_t word = kind == 'b' ? bits << 16 : (bits & 0x8000) << 16 | (bits & 0x7fff) << 13 | infinite;
+      float value;
+      std::memcpy(&value, &word, 4);
+      return kind == 'b' ? value : std::ldexp(value, 112);
+    }
     const int unused = 64 - 8 * (int)width;
     return kind == 'u' ? (long double)bits : (long double)((int64_t)(bits << unused) >> unused);
   }
@@ -72,6 +80,19 @@ Array load(const char* name) {
   return array;
 }
 
+// Stores float32 values in the 16 bits that hold them exactly.
+Bytes narrowed(const Array& array, char kind) {
+  Bytes bytes(array.bytes.size() / 2);
+  for (size_t i = 0; i < bytes.size() / 2; ++i) {
+    const float value = std::ldexp((float)array.at(i), kind == 'b' ? 0 : -112);
+    uint32_t word;
+    std::memcpy(&word, &value, 4);
+    word = kind == 'b' ? word >> 16 : (word >> 16 & 0x8000) | (word >> 13 & 0x7fff);
+    std::memcpy(&bytes[2 * i], &word, 2);
+  }
+  return bytes;
+}
+
 enum Role { INPUT, OUTPUT, IN_PLACE, SCRATCH };
 
 struct Buffer {
@@ -81,11 +102,13 @@ struct Buffer {
   Array now, initial, expected, limit;
   Bytes before;  // The bytes before the run, including the guards.
   unsigned char* data = nullptr;
+  double rms;  // What the RMS of each error over its limit may be; 0 for no such test.
 
   Buffer(const char* name, Role role, char kind, size_t width, size_t count, bool zero,
-         const char* initial_file, const char* expected_file, const char* limit_file)
+         const char* initial_file, const char* expected_file, const char* limit_file, double rms)
       : name(name), role(role), zero(zero), initial(load(initial_file)),
-        expected(load(expected_file)), limit(load(limit_file)), before(width * count + 2 * guard) {
+        expected(load(expected_file)), limit(load(limit_file)), before(width * count + 2 * guard), rms(rms) {
+    if (kind == 'b' || kind == 'h') initial.bytes = narrowed(initial, kind);
     now.kind = kind;
     now.width = width;
     need(cudaMalloc(&data, before.size()));
@@ -113,16 +136,19 @@ struct Buffer {
     now.bytes.assign(after.begin() + guard, after.begin() + end);
     if (!expected.kind) expected = now;  // With no reference, every run must agree with the first.
     size_t off = 0;
+    double squares = 0;
     char first[200] = "";
     for (size_t i = 0; i < now.bytes.size() / now.width; ++i) {
       const long double got = now.at(i), wanted = expected.at(i);
       if (got == wanted || (got != got && wanted != wanted)) continue;
+      if (rms > 0) squares += std::pow(std::fmin(std::fabs(got - wanted) / limit.at(i) / rms, 8), 2);
       if (limit.kind && std::fabs(got - wanted) <= limit.at(i)) continue;
       if (off++ == 0) {
         std::snprintf(first, sizeof first, "number %zu is %.17Lg, not %.17Lg", i, got, wanted);
       }
     }
     if (off) fail(name + " has wrong values (" + std::to_string(off) + "); " + first);
+    if (squares > now.bytes.size() / now.width) fail(name + " has too large an RMS error");
   }
 };
 

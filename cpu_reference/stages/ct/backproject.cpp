@@ -16,7 +16,7 @@ constexpr int tile_window = 48;  // A tile's diagonal covers 31 sqrt(2) = 43.9 c
 template <class T, int Slices>
 class SliceGroup {
  public:
-  using SliceValues = std::array<T, Slices>;
+  struct alignas(Slices * sizeof(T)) SliceValues : std::array<T, Slices> {};
 
   explicit SliceGroup(HostTask& task)
       : task_(task),
@@ -43,6 +43,17 @@ class SliceGroup {
     Wide<T> y;
   };
 
+  /// A view as one tile sees it. Coordinates count from `bins`.
+  struct TileView {
+    const SliceValues* bins;
+    T corner;
+    T step_x;
+    T step_y;
+  };
+
+  /// A pixel's sums stay in registers while this many views are added.
+  static constexpr int batch = 8;
+
   /// Copies the rows to `lines_`, where each view has a window's width of zeros on either side.
   void interleave(Range rows, const Monitor& monitor) {
     const auto in = task_.input().values<Stored<T>>();
@@ -62,6 +73,8 @@ class SliceGroup {
     const Wide<T> x = static_cast<Wide<T>>(2 * left - size_ + 1) / 2;
     const Wide<T> y = static_cast<Wide<T>>(2 * top - size_ + 1) / 2;
     std::vector<SliceValues> sums(std::size_t{tile} * tile);
+    std::array<TileView, batch> views{};
+    int held = 0;
     for (Index view = 0; view < scan_.extent(0); ++view) {
       const DetectorStep step = steps_[view];
       const Wide<T> corner = center + x * step.x + y * step.y;
@@ -69,10 +82,16 @@ class SliceGroup {
           corner + (tile - 1) * (std::min<Wide<T>>(step.x, 0) + std::min<Wide<T>>(step.y, 0));
       const Index first = static_cast<Index>(std::floor(least)) - 1;
       if (first < -tile_window || first >= scan_.extent(2)) continue;
-      add_view(&lines_[view * pitch_ + tile_window + first],
-               static_cast<T>(corner - static_cast<Wide<T>>(first)), static_cast<T>(step.x),
-               static_cast<T>(step.y), sums.data());
+      views[held++] = {&lines_[view * pitch_ + tile_window + first],
+                       static_cast<T>(corner - static_cast<Wide<T>>(first)), static_cast<T>(step.x),
+                       static_cast<T>(step.y)};
+      if (held < batch) continue;
+      add_views(views.data(), sums.data());
+      held = 0;
     }
+    // The last batch is filled up with views of the zeros before the first line.
+    std::fill(views.begin() + held, views.end(), TileView{lines_.data(), 0, 0, 0});
+    if (held > 0) add_views(views.data(), sums.data());
 
     const auto out = task_.outputs[0].writable<Stored<T>>();
     for (Index z = rows.from; z < rows.to; ++z) {
@@ -84,22 +103,33 @@ class SliceGroup {
     }
   }
 
-  static void add_view(const SliceValues* __restrict bins, T corner, T step_x, T step_y,
-                       SliceValues* __restrict sums) {
+  LOCKSTEP_VECTORISED static void add_views(const TileView* views, SliceValues* __restrict sums) {
     for (int j = 0; j < tile; ++j, sums += tile) {
-      const T start = corner + static_cast<T>(j) * step_y;
-      std::array<int, tile> bin;
-      std::array<T, tile> weight;
-      for (int i = 0; i < tile; ++i) {
-        const T u = start + static_cast<T>(i) * step_x;
-        bin[i] = static_cast<int>(u);
-        weight[i] = u - static_cast<T>(bin[i]);
+      std::array<std::array<int, tile>, batch> offset;
+      std::array<std::array<T, tile>, batch> weight;
+      std::array<const T*, batch> bins;
+      for (int v = 0; v < batch; ++v) {
+        const T start = views[v].corner + static_cast<T>(j) * views[v].step_y;
+        const T step = views[v].step_x;
+        bins[v] = views[v].bins->data();
+        for (int i = 0; i < tile; ++i) {
+          const T u = start + static_cast<T>(i) * step;
+          const auto bin = static_cast<int>(u);
+          offset[v][i] = bin * Slices;
+          weight[v][i] = u - static_cast<T>(bin);
+        }
       }
       for (int i = 0; i < tile; ++i) {
-        const SliceValues& below = bins[bin[i]];
-        const SliceValues& above = bins[bin[i] + 1];
 #pragma omp simd
-        for (int s = 0; s < Slices; ++s) sums[i][s] += below[s] + weight[i] * (above[s] - below[s]);
+        for (int s = 0; s < Slices; ++s) {
+          T sum = sums[i][s];
+#pragma GCC unroll 8
+          for (int v = 0; v < batch; ++v) {
+            const T* below = bins[v] + offset[v][i];
+            sum += below[s] + weight[v][i] * (below[Slices + s] - below[s]);
+          }
+          sums[i][s] = sum;
+        }
       }
     }
   }

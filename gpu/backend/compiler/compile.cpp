@@ -62,14 +62,17 @@ std::string advice_on(const std::string& log) {
   if (log.find("host function") != std::string::npos ||
       log.find("could not open source file") != std::string::npos ||
       log.find("cannot open source file") != std::string::npos) {
-    return "\nNVRTC compiles device code alone. Put host code and its headers inside #ifndef "
-           "__CUDACC_RTC__, or give the stage what `nvcc -ptx` or `nvcc -cubin` makes.";
+    return "\nNVRTC compiles device code alone. Install nvcc, which is then used for such a file, "
+           "or put host code and its headers inside #ifndef __CUDACC_RTC__.";
   }
   return "";
 }
 
 Compiled compile_source(const Compilation& job, const std::string& target) {
   const Code& code = job.code;
+  const auto in_full = [&](const std::string& plain) {
+    return user::qualified_name(code.content, plain);
+  };
   const std::vector<const char*> headers(standard_header_names.size(), standard_header);
   nvrtcProgram program = nullptr;
   const std::string name = std::filesystem::path(code.file).filename();
@@ -80,9 +83,10 @@ Compiled compile_source(const Compilation& job, const std::string& target) {
   }
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
                                                                             nvrtcDestroyProgram);
-  for (const std::string& entry : job.entries) nvrtcAddNameExpression(program, entry.c_str());
+  for (const std::string& entry : job.entries)
+    nvrtcAddNameExpression(program, in_full(entry).c_str());
   for (const std::string& variable : job.variables)
-    nvrtcAddNameExpression(program, ("&" + variable).c_str());
+    nvrtcAddNameExpression(program, ("&" + in_full(variable)).c_str());
 
   Names flags = user::tuned_flags(code, job.tuning);
   if (job.tuning.optimisation && !job.for_jit)
@@ -120,23 +124,15 @@ Compiled compile_source(const Compilation& job, const std::string& target) {
   };
   for (const std::string& entry : job.entries) {
     compiled.kernels[entry] = user::with_source(
-        user::pick_kernel(user::ptx_signatures(ptx), symbol_of(entry), code.file), code.content);
+        user::pick_kernel(user::ptx_signatures(ptx), symbol_of(in_full(entry)), code.file),
+        code.content);
   }
   for (const std::string& variable : job.variables)
-    compiled.variables[variable] = symbol_of("&" + variable);
+    compiled.variables[variable] = symbol_of("&" + in_full(variable));
   return compiled;
 }
 
 Compiled compile_source(const Compilation& job) {
-  // NVRTC's own message for a misspelt entry is about a file that the user never wrote.
-  const std::vector<Signature> written = user::source_signatures(job.code.content);
-  for (const std::string& entry : job.entries) {
-    const std::string name = split(entry.substr(0, entry.find('<')), ':').back();
-    if (job.code.content.find("##") == std::string::npos &&
-        !contains_word(job.code.content, name)) {
-      user::pick_kernel(written, name, job.code.file);
-    }
-  }
   std::vector<int> targets = supported_architectures();
   if (!job.for_jit) {
     if (std::ranges::count(targets, job.architecture) == 0) {

@@ -11,20 +11,22 @@
 
 namespace lockstep::gpu {
 
-Library::Library(const user::Compilation& compilation, const CompileTarget& target)
+Library::Library(const user::Compilation& compilation, const CompileTarget& target,
+                 const Monitor& monitor)
     : compilation_(compilation) {
   const Code& code = compilation.code;
-  make_image(target);
+  make_image(target, monitor);
   load(target.jit && code.form != Code::Form::cubin);
   if (code.form == Code::Form::source) return;
   const auto kernels =
       code.form == Code::Form::ptx ? user::ptx_signatures(code.content) : all_kernels();
   for (const std::string& entry : compilation.entries)
     compiled_.kernels[entry] = user::pick_kernel(kernels, entry, code.file);
-  for (const std::string& name : compilation.variables) compiled_.variables[name] = name;
+  for (const std::string& name : compilation.variables)
+    compiled_.variables[name] = user::variable_symbol(code.content, name);
 }
 
-void Library::make_image(const CompileTarget& target) {
+void Library::make_image(const CompileTarget& target, const Monitor& monitor) {
   const Code& code = compilation_.code;
   const auto& level = compilation_.tuning.optimisation;
   const std::string driver = fmt::format("the driver's JIT ({}{})", target.driver,
@@ -42,7 +44,7 @@ void Library::make_image(const CompileTarget& target) {
   } else if (code.form == Code::Form::ptx && target.jit) {
     compiled_ = {.image = code.content, .compiler = driver};
   } else {
-    compiled_ = user::compile(compilation_);
+    compiled_ = user::compile(compilation_, monitor);
     if (target.jit) compiled_.compiler = driver + " from the PTX of " + compiled_.compiler;
   }
 }
@@ -127,12 +129,12 @@ std::vector<Signature> Library::all_kernels() const {
 #endif
 }
 
-const Library& Libraries::load(const Program& program) {
+const Library& Libraries::load(const Program& program, const Monitor& monitor) {
   const user::Compilation wanted = user::compilation_of(program, target_.architecture, target_.jit);
   for (const Library& library : loaded_) {
     if (library.compilation() == wanted) return library;
   }
-  return loaded_.emplace_back(wanted, target_);
+  return loaded_.emplace_back(wanted, target_, monitor);
 }
 
 }  // namespace lockstep::gpu

@@ -19,7 +19,8 @@ struct CompileTarget {
 /// A user's kernels, loaded on the GPU.
 class Library {
  public:
-  Library(const user::Compilation& compilation, const CompileTarget& target);
+  Library(const user::Compilation& compilation, const CompileTarget& target,
+          const Monitor& monitor);
 
   [[nodiscard]] const user::Compilation& compilation() const { return compilation_; }
   [[nodiscard]] const std::string& compiler() const { return compiled_.compiler; }
@@ -35,7 +36,7 @@ class Library {
   [[nodiscard]] std::vector<Signature> all_kernels() const;
 
  private:
-  void make_image(const CompileTarget& target);
+  void make_image(const CompileTarget& target, const Monitor& monitor);
   void load(bool by_driver);
 
   user::Compilation compilation_;
@@ -49,7 +50,7 @@ class Libraries {
  public:
   explicit Libraries(CompileTarget target) : target_(std::move(target)) {}
 
-  const Library& load(const Program& program);
+  const Library& load(const Program& program, const Monitor& monitor = {});
 
  private:
   CompileTarget target_;

@@ -2,11 +2,13 @@
 
 #include <cstring>
 #include <deque>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "core/backend/user/plugin.hpp"
 #include "core/backend/user/signature.hpp"
+#include "gpu/array/convert.hpp"
 #include "gpu/backend/user/texture.hpp"
 #include "gpu/stage/task.hpp"
 
@@ -22,11 +24,16 @@ class ProgramBuffers {
   ProgramBuffers(const Call& call, const Program& program, const Handles& inputs)
       : checks_(call.checks), buffers_(program.buffers), inspection_(call.checks) {
     for (const Buffer& buffer : buffers_) {
-      const Index bytes = buffer.spec.bytes();
+      const Index bytes = buffer.device_bytes();
       DeviceMemory& given = given_[buffer.name];
       if (buffer.is_read()) {
         const Handle& input = inputs.at(buffer.name);
         given = converted(memory_of(input), input->spec, buffer.spec.dtype);
+      }
+      if (buffer.is_read() && buffer.half) {
+        const DeviceMemory wide = std::exchange(given, allocate(bytes));
+        narrow(static_cast<const float*>(wide.get()), given.get(), *buffer.half,
+               buffer.spec.size());
       }
       memory_[buffer.name] = buffer.role == Role::input
                                  ? inspection_.input(buffer.name, given, bytes)
@@ -38,7 +45,7 @@ class ProgramBuffers {
   void prepare() const {
     for (const Buffer& buffer : buffers_) {
       void* memory = address(buffer.name);
-      const Index bytes = buffer.spec.bytes();
+      const Index bytes = buffer.device_bytes();
       if (buffer.role == Role::in_place)
         copy_on_device(memory, given_.at(buffer.name).get(), bytes);
       if (buffer.role == Role::output && checks_) fill_with(memory, bytes, checks_->outputs);
@@ -48,17 +55,23 @@ class ProgramBuffers {
   }
 
   [[nodiscard]] void* address(const std::string& name) const { return memory_.at(name).get(); }
-  [[nodiscard]] const ArraySpec& spec(const std::string& name) const {
-    return find_named(buffers_, name)->spec;
+  [[nodiscard]] const Buffer& named(const std::string& name) const {
+    return *find_named(buffers_, name);
   }
   [[nodiscard]] const Inspection& inspection() const { return inspection_; }
 
   void finish(const Call& call, CallResult& result) {
     result.faults = inspection_.faults();
     for (const Buffer& buffer : buffers_) {
-      if (buffer.is_result())
-        result.outputs.push_back(std::make_shared<DeviceArray>(
-            call.outputs.at(result.outputs.size()), memory_.at(buffer.name)));
+      if (!buffer.is_result()) continue;
+      DeviceMemory memory = memory_.at(buffer.name);
+      if (buffer.half) {
+        memory = allocate(buffer.spec.bytes());
+        widen(address(buffer.name), *buffer.half, static_cast<float*>(memory.get()),
+              buffer.spec.size());
+      }
+      result.outputs.push_back(
+          std::make_shared<DeviceArray>(call.outputs.at(result.outputs.size()), memory));
     }
   }
 
@@ -113,7 +126,7 @@ class Launcher {
         bits = reinterpret_cast<std::uintptr_t>(memory_.address(field.buffer));
       if (field.kind == Field::Kind::texture) {
         bits = textures_
-                   .emplace_back(memory_.address(field.buffer), memory_.spec(field.buffer),
+                   .emplace_back(memory_.address(field.buffer), memory_.named(field.buffer).spec,
                                  field.sampling)
                    .object();
       }
@@ -125,7 +138,7 @@ class Launcher {
   void set(const Constant& constant) {
     const auto [address, room] = library_.variable(constant.name);
     const std::string* contents = constant.contents();
-    const Index size = contents ? memory_.spec(*contents).bytes() : constant.value.size;
+    const Index size = contents ? memory_.named(*contents).device_bytes() : constant.value.size;
     // An array may be filled in part, but a lone number of another size is of another type.
     const bool lone = !contents && constant.value.fields.size() == 1;
     if (size > room || (lone && size != room)) {

@@ -1,6 +1,8 @@
 // Labels come from a union-find forest in which each element points to an earlier one of its part,
 // so every root is its part's first element, whatever the order of the unions.
 
+#include <cub/block/block_scan.cuh>
+
 #include "gpu/array/algorithms.hpp"
 #include "gpu/array/real_array.cuh"
 #include "gpu/base/each.cuh"
@@ -48,25 +50,16 @@ __device__ void join_row(int* parents, int i, int other, int x, int width, bool 
   }
 }
 
-/// Returns how many of the block's earlier threads have a flag, and sets `total` to how
-/// many of all its threads do.
-__device__ int flags_before(bool flag, int& total) {
-  __shared__ int warps[block_threads / warp_lanes];
-  const unsigned flags = __ballot_sync(~0U, flag);
-  if (threadIdx.x % warp_lanes == 0) warps[threadIdx.x / warp_lanes] = __popc(flags);
-  total = __syncthreads_count(flag);
-  int before = __popc(flags & ((1U << threadIdx.x % warp_lanes) - 1));
-  for (unsigned warp = 0; warp < threadIdx.x / warp_lanes; ++warp) before += warps[warp];
-  return before;
-}
-
 /// Points each element at its root, and numbers the roots within each block.
 __global__ void rank_roots_kernel(int* parents, Index count, int* ranks, int* totals) {
   const Index i = thread_index();
   const int root =
       i < count && parents[i] >= 0 ? parents[i] = root_of(parents, static_cast<int>(i)) : -1;
+  using Scan = cub::BlockScan<int, block_threads, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ Scan::TempStorage storage;
+  int before = 0;
   int total = 0;
-  const int before = flags_before(root == i, total);
+  Scan(storage).ExclusiveSum(root == i ? 1 : 0, before, total);
   if (root == i) ranks[i] = before;
   if (threadIdx.x == 0) totals[blockIdx.x] = total;
 }

@@ -1,0 +1,126 @@
+#include "core/verify/compare/positions.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+
+#include "core/array/chunks.hpp"
+#include "core/base/random.hpp"
+
+namespace lockstep {
+
+Index longest_extent(const ArraySpec& spec) {
+  Index longest = 1;
+  for (int back = 1; back <= std::min(3, spec.rank()); ++back)
+    longest = std::max(longest, spec.extent(-back));
+  return longest;
+}
+
+double position_error(Index extent, DType judged) {
+  if (extent > 65536) return 0;  // That is a flattened array, and no axis in space.
+  return std::min(0.3 * epsilon_of(judged) * static_cast<double>(extent), eight_bit_shift / 6);
+}
+
+double phase_error(Index extent, DType judged) {
+  return epsilon_of(judged) * static_cast<double>(std::min<Index>(extent, 4096));
+}
+
+Array displaced(const Array& array, int axes, double shift) {
+  const Array given = convert(array, in_precision(array.spec().dtype, DType::float64));
+  Array moved(given.spec());
+  const auto in = given.values<double>();
+  const auto out = moved.writable<double>();
+  const ArraySpec parts = parts_of(given).spec();
+  for_each_chunk(std::ssize(in), [&](Range run) {
+    std::copy_n(&in[run.from], run.size(), &out[run.from]);
+    for (int axis = std::max(0, given.spec().rank() - axes); axis < given.spec().rank(); ++axis) {
+      const Index stride = parts.stride(axis);
+      const Index length = parts.extent(axis);
+      for (Index i = run.from; i < run.to && length > 1; ++i) {
+        const Index place = i / stride % length;
+        const double ahead = (place + 1 < length ? in[i + stride] : 0) - in[i];
+        const double rise = place > 0 ? ahead : std::hypot(ahead, in[i]);
+        if (std::isfinite(rise))
+          out[i] += shift * rise * ((Random(axis).bits(i) & 1U) == 0 ? 1 : -1);
+      }
+    }
+  });
+  return moved;
+}
+
+bool is_biased(const Array& tested, const Array& reference) {
+  const Array ours = parts_of(tested);
+  const Array theirs = parts_of(reference);
+  const double unit = largest_magnitude(theirs);
+  double count = 0, values = 0, errors = 0, value_squares = 0, error_squares = 0, products = 0;
+  for (Index i = 0; i < ours.size(); i += (ours.size() / 65536) | 1) {
+    const double value = theirs.at(i) / unit;
+    const double error = ours.at(i) / unit - value;
+    if (!std::isfinite(error)) continue;
+    count += 1;
+    values += value;
+    errors += error;
+    value_squares += value * value;
+    error_squares += error * error;
+    products += value * error;
+  }
+  const double variance = value_squares - values * values / count;
+  const double covariance = products - values * errors / count;
+  const double explained =
+      errors * errors / count + (variance > 0 ? covariance * covariance / variance : 0);
+  return count >= 64 && explained > 0.5 * error_squares;
+}
+
+bool took_other_neighbours(const Array& tested, const Array& reference, double shift) {
+  const ArraySpec& spec = reference.spec();
+  if (spec.rank() < 2 || is_complex(spec.dtype)) return false;
+  const Index width = spec.extent(-1);
+  const double likely = 4 * shift * static_cast<double>(spec.size());
+  const auto most = static_cast<std::size_t>(likely + 3 * std::sqrt(likely));
+  const double largest = largest_magnitude(reference);
+  Shape wrong;
+  for (const Shape& some : map_chunks(spec.size(), [&](Range run) {
+         const Chunk ours(tested, run);
+         const Chunk theirs(reference, run);
+         Shape found;
+         for (Index i = 0; i < run.size(); ++i) {
+           if (ours[i] != theirs[i]) found.push_back(run.from + i);
+         }
+         return found;
+       })) {
+    wrong.insert(wrong.end(), some.begin(), some.end());
+    if (wrong.size() > most) return false;
+  }
+  Index neighbours = 0;
+  std::map<Index, Index> in_row;
+  std::map<Index, Index> in_column;
+  for (const Index at : wrong) {
+    // A defect at the edge of a tile or of the image stays in its row or column.
+    if (std::max(++in_row[at / width], ++in_column[at % width]) > 2 + std::ssize(wrong) / 8 ||
+        !(std::abs(tested.at(at)) <= 2 * largest))
+      return false;
+    neighbours +=
+        std::ranges::any_of(
+            std::array<Index, 8>{-width - 1, -width, 1 - width, -1, 1, width - 1, width, width + 1},
+            [&](Index step) {
+              return at + step >= 0 && at + step < spec.size() &&
+                     reference.at(at + step) == tested.at(at) && tested.at(at) != 0;
+            })
+            ? 1
+            : 0;
+  }
+  return 2 * neighbours >= std::ssize(wrong) && static_cast<double>(wrong.size()) >= likely / 32;
+}
+
+bool has_half_precision(const Array& array) {
+  const Array parts = parts_of(array);
+  if (is_integer(parts.spec().dtype)) return false;
+  for (Index i = 0; i < parts.size(); i += (parts.size() / 65536) | 1) {
+    int exponent = 0;
+    if (std::fmod(std::frexp(std::abs(parts.at(i)), &exponent), 0x1p-11) > 0) return false;
+  }
+  return true;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,41 @@
+// What computing positions and phases in the working precision does to a result (docs/verdict.md).
+
+#pragma once
+
+#include "core/verify/compare/envelope.hpp"
+
+namespace lockstep {
+
+constexpr const char* coarse_positions =
+    "its errors are those of positions or phases that are computed in plain floating point";
+
+/// The RMS error of a weight that has 8 bits.
+constexpr double eight_bit_shift = 0x1p-8 / 3.4641016;
+
+/// The longest of an array's last three axes.
+Index longest_extent(const ArraySpec& spec);
+
+/// The typical error of a position on an axis of that length, in elements. It stays well below that
+/// of 8-bit weights.
+double position_error(Index extent, DType judged);
+
+/// The typical error of a transform of that length, relative to its RMS, if each twiddle factor is
+/// computed from an angle that was not reduced.
+double phase_error(Index extent, DType judged);
+
+/// The array with each value moved as if it were interpolated about `shift` elements away along
+/// each of its last `axes` axes, with zeros beyond the ends.
+Array displaced(const Array& array, int axes, double shift);
+
+/// Whether a wrong scale or offset explains much of the error, as wrong positions never do.
+bool is_biased(const Array& tested, const Array& reference);
+
+/// Whether the arrays are equal but for a few scattered elements, which mostly have a neighbour's
+/// value: as many as take the other pixel if the nearest is found from positions that are `shift`
+/// off.
+bool took_other_neighbours(const Array& tested, const Array& reference, double shift);
+
+/// Whether no value has more than the 11 significant bits of half precision and TF32.
+bool has_half_precision(const Array& array);
+
+}  // namespace lockstep
