@@ -1,15 +1,32 @@
 #include "core/backend/host_inspection.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace lockstep {
 namespace {
 
+using Page = std::array<std::byte, 1024>;
+
+/// A poison's bytes from an offset on.
+Page page_of(Poison word, Index offset) {
+  std::array<Poison, sizeof(Page) / sizeof word> words{};
+  words.fill(std::rotr(word, 8 * static_cast<int>(offset & 3)));
+  return std::bit_cast<Page>(words);
+}
+
+bool is_intact(std::span<const std::byte> guard, Index offset, Poison word) {
+  const Page page = page_of(word, offset);
+  for (std::size_t at = 0; at < guard.size(); at += page.size()) {
+    if (std::memcmp(&guard[at], page.data(), page.size()) != 0) return false;
+  }
+  return true;
+}
+
 /// Fills `bytes`, which begins `offset` bytes from its buffer's start, with a poison.
 void fill(std::span<std::byte> bytes, Index offset, Poison word) {
-  std::array<std::byte, 4096> page{};
-  for (Index i = 0; i < std::ssize(page); ++i) page[i] = std::byte{poison_byte(word, offset + i)};
+  const Page page = page_of(word, offset);
 #pragma omp parallel for if (bytes.size() > 1U << 22U)
   for (std::size_t at = 0; at < bytes.size(); at += page.size()) {
     std::memcpy(&bytes[at], page.data(), std::min(page.size(), bytes.size() - at));
@@ -33,11 +50,11 @@ void fill_with(const Array& array, Poison word) { fill(array.memory().bytes(), 0
 
 Array HostInspection::guarded(const std::string& name, const ArraySpec& spec, Poison guard) {
   const Index size = spec.bytes();
-  const Memory whole(size + 2 * guard_bytes);
-  fill(whole.bytes().first(guard_bytes), 0, guard);
-  fill(whole.bytes().last(guard_bytes), size, guard);
+  const Memory whole(size + 2 * guard_bytes_);
+  fill(whole.bytes().first(guard_bytes_), 0, guard);
+  fill(whole.bytes().last(guard_bytes_), size, guard);
   blocks_.push_back({name, whole, guard, std::nullopt});
-  return {spec, whole.slice(guard_bytes, size)};
+  return {spec, whole.slice(guard_bytes_, size)};
 }
 
 Array HostInspection::input(const std::string& name, const Array& array) {
@@ -60,14 +77,16 @@ std::vector<Fault> HostInspection::faults() const {
   std::vector<Fault> faults;
   for (const Block& block : blocks_) {
     const auto whole = block.whole.bytes();
-    const auto inner = whole.subspan(guard_bytes, whole.size() - 2 * guard_bytes);
+    const auto inner = whole.subspan(guard_bytes_, whole.size() - 2 * guard_bytes_);
     const auto guard_from = [&](Index offset) {
       return [&block, offset](Index i) { return std::byte{poison_byte(block.guard, offset + i)}; };
     };
-    look_for_changes(whole.first(guard_bytes), guard_from(0), {Fault::Place::before, block.name},
-                     faults);
-    look_for_changes(whole.last(guard_bytes), guard_from(std::ssize(inner)),
-                     {Fault::Place::after, block.name}, faults);
+    if (!is_intact(whole.first(guard_bytes_), 0, block.guard))
+      look_for_changes(whole.first(guard_bytes_), guard_from(0), {Fault::Place::before, block.name},
+                       faults);
+    if (!is_intact(whole.last(guard_bytes_), std::ssize(inner), block.guard))
+      look_for_changes(whole.last(guard_bytes_), guard_from(std::ssize(inner)),
+                       {Fault::Place::after, block.name}, faults);
     if (!block.original) continue;
     const auto original = block.original->memory().bytes();
     if (std::memcmp(inner.data(), original.data(), inner.size()) == 0) continue;

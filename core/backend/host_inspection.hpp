@@ -12,7 +12,8 @@ namespace lockstep {
 /// lie between guards.
 class HostInspection {
  public:
-  explicit HostInspection(std::optional<Checks> checks) : checks_(checks) {}
+  explicit HostInspection(std::optional<Checks> checks)
+      : checks_(checks), guard_bytes_(checks.value_or(Checks()).host_guard_bytes) {}
 
   /// Returns the array to use as a read-only input. With checks, it is a guarded copy.
   Array input(const std::string& name, const Array& array);
@@ -36,6 +37,7 @@ class HostInspection {
   Array guarded(const std::string& name, const ArraySpec& spec, Poison guard);
 
   std::optional<Checks> checks_;
+  Index guard_bytes_;
   std::vector<Block> blocks_;
 };
 

@@ -32,6 +32,9 @@ inline constexpr std::array<Poison, 4> guard_cycle{nan, tiny, huge, huge_negativ
 
 }  // namespace poison
 
+/// The bytes of guard on either side of a buffer.
+constexpr Index guard_bytes = Index{1} << 16;
+
 /// Asks a backend to poison a call's memory, put guards around it, and check that the inputs stay
 /// unchanged.
 struct Checks {
@@ -41,6 +44,7 @@ struct Checks {
   Poison guards = 0;
   /// Runs a user's code twice, so that the second run sees the scratch memory that the first left.
   bool rehearse = false;
+  Index host_guard_bytes = guard_bytes;  ///< Only a worker itself lowers this.
 
   /// Each kind of memory gets its own variant of `word`, so that poison in an output shows its
   /// origin.
@@ -61,9 +65,6 @@ struct Checks {
                : guards ^ static_cast<Poison>((buffer % 15 + 1) * 0x01010101U & 0x00ffffffU);
   }
 };
-
-/// The bytes of guard on either side of a buffer.
-constexpr Index guard_bytes = Index{1} << 16;
 
 /// The byte of a poison at an offset from a buffer's start.
 constexpr std::uint8_t poison_byte(Poison word, Index offset) {

@@ -54,15 +54,17 @@ Derivation derive_phase(const StageDeclaration& stage, Phase phase, const InputS
   return {.outputs = state, .mixed_axes = whole.mixed_axes};
 }
 
+constexpr const char* steps_axis = "step of a batch";
+
 ArraySpec stack_of(ArraySpec spec, Index count) {
-  spec.axes.insert(spec.axes.begin(), {"step", count});
+  spec.axes.insert(spec.axes.begin(), {steps_axis, count});
   return spec;
 }
 
 /// Whether the inputs of KIND.steps hold a state for each step.
 bool are_stacked(const StageDeclaration& stage, const InputSpecs& inputs) {
   const ArraySpec& first = inputs.at(solver_of(stage).moving.front().name);
-  return first.rank() > 0 && first.axes.front().name == "step";
+  return first.rank() > 0 && first.axes.front().name == steps_axis;
 }
 
 Derivation derive_steps(const StageDeclaration& stage, InputSpecs inputs,
@@ -82,15 +84,15 @@ Derivation derive_steps(const StageDeclaration& stage, InputSpecs inputs,
   return derived;
 }
 
-/// Guards cost a small step many times its own work, so later steps take turns at having them.
 CallResult run_phase(Backend& backend, const Call& whole, const StageDeclaration& phase,
                      const Parameters& parameters, const Handles& values, const Monitor& monitor) {
   InputSpecs specs;
   for (const auto& [port, handle] : values) specs.emplace(port, handle->spec);
   Call part = make_call(phase, specs, parameters, whole.precision);
-  const Index iteration = parameters.integer("iteration");
-  if (!phase.name.ends_with(".step") || iteration <= single_steps || iteration % single_steps == 0)
-    part.checks = whole.checks;
+  part.checks = whole.checks;
+  // Wide guards cost a small step many times its own work.
+  if (part.checks && parameters.integer("iteration") > single_steps)
+    part.checks->host_guard_bytes = 1024;
   return backend.run(part, values, monitor);
 }
 
@@ -230,7 +232,8 @@ const StageDeclaration& phase_of(const StageDeclaration& solver, Phase phase) {
 
 Names with_solvers(Names kinds) {
   for (const std::string& kind : Names(kinds)) {
-    if (kind.ends_with(".step")) kinds.insert(kinds.end(), {split(kind, '.').front(), kind + "s"});
+    if (kind.ends_with(".step"))
+      kinds.insert(kinds.end(), {split(kind, '.').front(), split(kind, '.').front() + ".steps"});
   }
   return kinds;
 }

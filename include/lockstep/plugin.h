@@ -87,7 +87,8 @@ typedef struct lockstep_call {
 #ifdef __CUDACC__
 LOCKSTEP_EXPORT __attribute__((weak)) const char* lockstep_launch_error(void) {
   const cudaError_t error = cudaGetLastError();
-  const bool of_a_launch = error == cudaErrorInvalidConfiguration || error == cudaErrorInvalidValue ||
+  const bool of_a_launch =
+      error == cudaErrorInvalidConfiguration || error == cudaErrorInvalidValue ||
       error == cudaErrorLaunchOutOfResources || error == cudaErrorNoKernelImageForDevice ||
       error == cudaErrorInvalidDeviceFunction || error == cudaErrorUnsupportedPtxVersion;
   return of_a_launch ? cudaGetErrorString(error) : NULL;
@@ -98,8 +99,9 @@ LOCKSTEP_EXPORT __attribute__((weak)) const char* lockstep_launch_error(void) {
  * and returns NULL. */
 static inline const lockstep_array* lockstep_find(lockstep_call* call, const char* name,
                                                   int32_t type) {
-  const char* types[] = {"int8",  "uint8",  "int16",   "uint16",  "int32",     "uint32",
-                         "int64", "uint64", "float32", "float64", "complex64", "complex128", "float16", "bfloat16"};
+  const char* types[] = {"int8",      "uint8",      "int16",   "uint16",  "int32",
+                         "uint32",    "int64",      "uint64",  "float32", "float64",
+                         "complex64", "complex128", "float16", "bfloat16"};
   size_t i = 0;
   while (i < call->array_count && strcmp(call->arrays[i].name, name) != 0) ++i;
   const lockstep_array* array = i < call->array_count ? &call->arrays[i] : NULL;

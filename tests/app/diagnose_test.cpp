@@ -154,6 +154,19 @@ TEST_F(Plugin, AValueWithinRoundingOfAThresholdMayFallEitherWay) {
   EXPECT_THAT(outcome.out, HasSubstr("mine is right, but coarser than it need be"));
 }
 
+TEST_F(Plugin, PointwiseCodeHasNoPositionsToExcuseIt) {
+  for (const auto& [entry, reference] : {std::pair("rough_sine", "sine"), {"holes", "plus_one"}}) {
+    use_reference(std::string("reference = { entry = '") + reference + "' }");
+    EXPECT_EQ(command("compare", entry, {"--input", "data=sample:noise-64x4096"}).status, 1)
+        << entry;
+  }
+}
+
+TEST_F(Plugin, TheSharedErrorOfARunningSumIsNoDiffuseError) {
+  use_reference("reference = { entry = 'exact_running_sum' }");
+  EXPECT_EQ(command("compare", "running_sum", {"--input", "data=sample:noise-1x200000"}).status, 0);
+}
+
 TEST(Sizes, ALimitOfTheKernelIsToldFromADefect) {
   using diagnose::Fate;
   const auto judged = [](const std::function<Fate(Index)>& fate, bool launch_grows = true) {

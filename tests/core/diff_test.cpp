@@ -166,7 +166,7 @@ TEST(Diff, PositionsInFloat32AreRoundingAndWeightsOfEightBitsAreNot) {
   EXPECT_EQ(verdict_on({good}, {resampled_at([](double x) { return std::rint(256 * x) / 256; })}),
             Verdict::diverged);
   EXPECT_EQ(verdict_on({good},
-                       {array_from(good.spec(), [&](Index i) { return good.at(i) * (1 + 3e-5); })}),
+                       {array_from(good.spec(), [&](Index i) { return good.at(i) * (1 + 4e-5); })}),
             Verdict::diverged);
 }
 

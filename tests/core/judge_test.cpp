@@ -84,10 +84,13 @@ TEST(Judge, FindsADiffuseErrorByItsRmsButNotAFewLargeOnes) {
 }
 
 TEST(Judge, CountsMayMoveToTheNextBinButNotGetLost) {
-  const Array counts = array_from(image_spec({100}, DType::int64), [](Index) { return 40000; });
+  const Array counts =
+      array_from(image_spec({100}, DType::int64), [](Index bin) { return bin == 50 ? 10 : 40000; });
   EXPECT_TRUE(are_moved_counts(with_values(counts, {{10, 40002}, {11, 39998}}), counts));
   EXPECT_FALSE(are_moved_counts(with_values(counts, {{10, 39999}}), counts));
   EXPECT_FALSE(are_moved_counts(with_values(counts, {{0, 40002}, {99, 39998}}), counts));
+  const Array sorted = array_from(counts.spec(), [](Index i) { return 100000 + i; });
+  EXPECT_FALSE(are_moved_counts(with_values(sorted, {{3, 100004}, {4, 100003}}), sorted));
 }
 
 TEST(Half, RoundsToTheNearestWithTiesToEven) {

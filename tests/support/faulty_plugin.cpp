@@ -5,6 +5,8 @@
 #include <chrono>
 #include <cmath>
 #include <csignal>
+#include <functional>
+#include <numeric>
 #include <random>
 #include <stdexcept>
 #include <thread>
@@ -119,6 +121,10 @@ PIXELS(wrong_weight,
        v + 0.003F * (m.at(y, x - 9) + m.at(y, x + 9) - 2 * v) * (x % 2 == 0 ? 1.0F : -1.0F))
 PIXELS(jumpy,
        v * (1 + 3e-4F * static_cast<float>(static_cast<int>(std::bit_cast<uint32_t>(v) % 3) - 1)))
+PIXELS(sine, std::sin(v))
+PIXELS(rough_sine, std::sin(v) + 2e-4F * std::sin(70 * v))
+PIXELS(holes, (y * m.width + x) % 50021 == 50020 ? m.at(y, x - 1) + 1 : v + 1)
+PIXELS(plus_one, v + 1)
 PIXELS(from_tenth, v > 0.1F ? 1.0F : 0.0F)
 PIXELS(from_exact_tenth, v > 0.1 ? 1.0F : 0.0F)
 PIXELS(gain, v* static_cast<float>(lockstep_value(call, "value", 1)))
@@ -149,6 +155,17 @@ LOCKSTEP_HOST_STAGE(sum_in_any_order) {
   *static_cast<float*>(call->arrays[1].data) = sum;
   return 0;
 }
+
+template <class T>
+static int running_sum(lockstep_call* call) {
+  const auto* in = static_cast<const float*>(call->arrays[0].data);
+  std::inclusive_scan(in, in + call->arrays[0].size, static_cast<float*>(call->arrays[1].data),
+                      std::plus<T>(), T{0});
+  return 0;
+}
+
+LOCKSTEP_HOST_STAGE(running_sum) { return running_sum<float>(call); }
+LOCKSTEP_HOST_STAGE(exact_running_sum) { return running_sum<double>(call); }
 
 LOCKSTEP_HOST_STAGE(quantise) {
   const lockstep_array* in = lockstep_find(call, "input", LOCKSTEP_FLOAT32);

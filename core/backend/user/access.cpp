@@ -48,17 +48,20 @@ bool mentions(const std::string& operands, const std::set<std::string>& register
 std::set<std::string> registers_from(const std::vector<Instruction>& code,
                                      const std::string& parameter) {
   std::set<std::string> registers;
+  std::set<std::string> differences;
   for (bool grew = true; grew;) {
     grew = false;
     for (const auto& [operation, result, operands, address] : code) {
-      // Of a difference, only the first operand can be the pointer that results.
-      const std::string sources =
-          operation.starts_with("sub") ? operands.substr(0, operands.find(',')) : operands;
+      // A difference is a pointer only if its second operand is none.
+      const bool offset = operation.starts_with("sub") &&
+                          mentions(operands.substr(operands.find(',') + 1), registers);
       const bool passes_on = address.empty() &&
                              (operation.ends_with("64") || operation.starts_with("mad.wide")) &&
                              !operation.starts_with("setp") && !operation.starts_with("sh") &&
-                             mentions(sources, registers);
-      if (passes_on || (operation.starts_with("ld.param") && address == parameter))
+                             mentions(operands, registers);
+      if (offset) differences.insert(result);
+      if (!differences.contains(result) &&
+          (passes_on || (operation.starts_with("ld.param") && address == parameter)))
         grew = registers.insert(result).second || grew;
     }
   }
@@ -75,7 +78,10 @@ Access access_through(const std::vector<Instruction>& code,
     if (!registers.contains(address)) continue;
     reads = reads || operation.starts_with("ld");
     writes = writes || operation.starts_with("st.");
-    accumulates = accumulates || operation.starts_with("atom.") || operation.starts_with("red.");
+    const bool atomic = operation.starts_with("atom.") || operation.starts_with("red.");
+    if (atomic && !contains_word(operation, "add") && !contains_word(operation, "inc"))
+      return Access::updates;
+    accumulates = accumulates || atomic;
   }
   if (accumulates) return Access::accumulates;
   if (writes) return reads ? Access::updates : Access::writes;

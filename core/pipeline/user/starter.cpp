@@ -42,7 +42,7 @@ class Starter {
       pointers_ += is_pointer(parameter) ? 1 : 0;
       integers_ += !kind.pointer && kind.element && is_integer(*kind.element) ? 1 : 0;
       any_named_result_ = any_named_result_ || (kind.pointer && is_named_result(parameter));
-      any_read_ = any_read_ || parameter.access == Access::reads || is_texture(parameter);
+
       any_constant_ = any_constant_ || (kind.pointer && kind.constant) || is_texture(parameter);
     }
   }
@@ -111,8 +111,7 @@ class Starter {
                               ? guessed_access(parameter, kind, last)
                               : parameter.access;
     if (access == Access::reads) return fmt::format("input = \"{}\"", input_name(parameter));
-    if (access == Access::updates && !any_read_)
-      return fmt::format("in_place = \"{}\"", input_name(parameter));
+    if (access == Access::updates) return fmt::format("in_place = \"{}\"", input_name(parameter));
     return fmt::format("output = \"{}\"{}", name_for(parameter, "output", ++outputs_),
                        access == Access::writes ? "" : ", zero = true");
   }
@@ -146,22 +145,22 @@ class Starter {
   int inputs_ = 0;
   int outputs_ = 0;
   bool any_constant_ = false;
-  bool any_read_ = false;
+
   bool planar_ = false;
 };
 
-/// Compiles the kernels to see what they read and write. Returns false if they do not compile.
-bool add_accesses(std::vector<Signature>& kernels, const Code& code, bool with_templates) try {
+/// Compiles the code to see what its kernels read and write, and returns whether it compiles. With
+/// `entries`, that includes its templates.
+bool add_accesses(std::vector<Signature>& kernels, const Code& code, bool entries) try {
   Compilation job{.code = code, .architecture = 90, .for_jit = true};
-  for (const Signature& kernel : kernels) {
-    if (with_templates || kernel.template_guess.empty())
-      job.entries.push_back(kernel.name + kernel.template_guess);
-  }
+  for (const Signature& kernel : entries ? kernels : std::vector<Signature>())
+    job.entries.push_back(kernel.name + kernel.template_guess);
   const Compiled compiled = compile(job);
+  const std::vector<Signature> made = ptx_signatures(compiled.image);
   for (Signature& kernel : kernels) {
-    if (const auto made = compiled.kernels.find(kernel.name + kernel.template_guess);
-        made != compiled.kernels.end())
-      find_accesses(compiled.image, made->second.symbol, kernel.parameters);
+    const Signature* same = entries ? &compiled.kernels.at(kernel.name + kernel.template_guess)
+                                    : find_named(made, kernel.name);
+    if (same) find_accesses(compiled.image, same->symbol, kernel.parameters);
   }
   return true;
 } catch (const Error&) {
@@ -171,10 +170,7 @@ bool add_accesses(std::vector<Signature>& kernels, const Code& code, bool with_t
 std::vector<Signature> kernels_in(const Code& code, const WorkerOptions& options) {
   if (code.form == Code::Form::source) {
     std::vector<Signature> kernels = source_signatures(code.content);
-    const auto templates = std::ranges::count_if(
-        kernels, [](const Signature& kernel) { return !kernel.template_guess.empty(); });
-    if (!add_accesses(kernels, code, true) && templates > 0 && templates < std::ssize(kernels))
-      add_accesses(kernels, code, false);
+    if (!add_accesses(kernels, code, true)) add_accesses(kernels, code, false);
     return kernels;
   }
   if (code.form == Code::Form::ptx) {

@@ -40,9 +40,9 @@ Derivation derive_backproject(const InputSpecs& inputs, const Parameters& parame
           .mixed_axes = {1, 2},
           .splits = {{"row", "z"}},
           .warnings = warnings,
-          // The sinograms of up to eight rows are interleaved, with a margin on each side.
+          // The sinograms of up to 16 rows are interleaved, with a margin on each side.
           .scratch = {.shared = 4 * scan.extent(0) * (column.size + 96) *
-                                std::min<Index>(8, 2 * row.size)}};
+                                std::min<Index>(16, 2 * row.size)}};
 }
 
 StageExample backproject_example(Draw& draw) { return {{{"input", any_scan(draw)}}, {}}; }

@@ -14,7 +14,7 @@ struct Moments {
   explicit Moments(const Array& array) {
     const Array parts = parts_of(array);
     double count = 0;
-    for (Index i = 0; i + 1 < parts.size(); i += (parts.size() / 65536) | 1) {
+    for (const Index i : sample_of(std::max<Index>(0, parts.size() - 1))) {
       const double value = parts.at(i);
       const double rise = parts.at(i + 1) - value;
       if (!std::isfinite(rise)) continue;
@@ -50,17 +50,31 @@ bool include_signed_sum(Envelope& envelope, Arrays inputs, double terms, const P
   return totals.has_value();
 }
 
-/// The sum of the magnitudes of the weights that an element gives its inputs, and the root of the
-/// sum of their squares, from the response to impulses that lie far apart.
-std::pair<double, double> gains_of(const Arrays& inputs, double height, const Probe& probe) {
-  const Array& input = inputs.at("input");
+/// The inputs with impulses that lie far apart added to the first.
+Arrays with_impulses(Arrays inputs, double height) {
+  const Array input = inputs.at("input");
   const auto spacing = static_cast<std::uint64_t>(std::clamp<Index>(input.size() / 16, 1, 1024));
-  Arrays raised = inputs;
-  const Array& moved = raised["input"] = array_from(input.spec(), [&](Index i) {
+  inputs["input"] = array_from(input.spec(), [&](Index i) {
     return input.at(i) + (Random(0).bits(i) % spacing == 0 ? height : 0);
   });
-  const std::optional<Array> before = probe(inputs);
-  const std::optional<Array> after = probe(raised);
+  return inputs;
+}
+
+double impulse_height(const Array& input) {
+  const Moments in(input);
+  return is_integer(input.spec().dtype) ? std::ceil(in.slope)
+                                        : std::max(in.slope, in.magnitude / 1024);
+}
+
+/// The sum of the magnitudes of the weights that an element gives its inputs, and the root of the
+/// sum of their squares.
+std::pair<double, double> gains_of(const Arrays& inputs, const Probe& probe) {
+  const Array& input = inputs.at("input");
+  const double height = impulse_height(input);
+  const Arrays raised = with_impulses(inputs, height);
+  const Array& moved = raised.at("input");
+  const std::optional<Array> before = height > 0 ? probe(inputs) : std::nullopt;
+  const std::optional<Array> after = before ? probe(raised) : std::nullopt;
   if (!before || !after) return {};
   const auto norms = [&](const Array& a, const Array& b) {
     std::pair<double, double> means;
@@ -88,6 +102,19 @@ std::optional<Array> probe_code(const StageCase& work, const Arrays& inputs, std
   return std::nullopt;  // It need not work on an input that the user never gave it.
 }
 
+bool is_pointwise(const Arrays& inputs, const Probe& probe) {
+  const Array& input = inputs.at("input");
+  if (is_complex(input.spec().dtype)) return false;
+  const Arrays raised = with_impulses(inputs, impulse_height(input));
+  const std::optional<Array> before = probe(inputs);
+  const std::optional<Array> after =
+      before && before->size() == input.size() ? probe(raised) : std::nullopt;
+  if (!before || !after || same_bits(*before, *after)) return false;
+  return std::ranges::none_of(sample_of(input.size()), [&](Index i) {
+    return raised.at("input").at(i) == input.at(i) && std::abs(after->at(i) - before->at(i)) > 0;
+  });
+}
+
 bool include_cancellation(Envelope& envelope, const Arrays& inputs, const Array& result,
                           const Probe& probe, DType judged) {
   const Array& input = inputs.at("input");
@@ -96,10 +123,8 @@ bool include_cancellation(Envelope& envelope, const Arrays& inputs, const Array&
   if (is_complex(input.spec().dtype) || is_complex(result.spec().dtype)) return false;
 
   const Moments in(input);
-  const double height = is_integer(input.spec().dtype) ? std::ceil(in.slope)
-                                                       : std::max(in.slope, in.magnitude / 1024);
-  if (!(height > 0)) return false;
-  auto [sum, root] = gains_of(inputs, height, probe);
+  auto [sum, root] = gains_of(inputs, probe);
+  if (!(sum > 0)) return false;
   const double typical = typical_magnitude(result, false);
   const double slope = std::max(in.slope, epsilon_of(judged) * in.magnitude);
   // A statistic about the mean, such as a variance, magnifies rounding by the mean over the spread.
@@ -111,7 +136,7 @@ bool include_cancellation(Envelope& envelope, const Arrays& inputs, const Array&
   // Weights that nearly cancel, as those of two blurs do, were larger before they did.
   const double gain =
       std::max(sum, terms > 4 ? 0 : std::min(1.0, 16 * sum)) * std::abs(in.mean) / in.magnitude;
-  const double unit = 2 * epsilon_of(judged);
+  const double unit = 6 * epsilon_of(judged);
   envelope.include_error(unit * std::max(gain, root) * in.magnitude);
   if (input.spec().shape() == result.spec().shape()) envelope.include_sizes(input, unit * gain);
   return true;

@@ -17,6 +17,9 @@ using Probe = std::function<std::optional<Array>(const Arrays&)>;
 std::optional<Array> probe_code(const StageCase& work, const Arrays& inputs, std::size_t output,
                                 Side& side, const Monitor& monitor);
 
+/// Whether each element of the result follows from the input's element at that place alone.
+bool is_pointwise(const Arrays& inputs, const Probe& probe);
+
 /// Takes in the rounding of the terms that `result` is made of, if they are much larger than it is,
 /// and returns whether they are. The data bound their size, and the probe can only lower that.
 bool include_cancellation(Envelope& envelope, const Arrays& inputs, const Array& result,

@@ -44,15 +44,6 @@ void spread_along(Array& errors, int axis) {
   });
 }
 
-/// The offsets of a few thousand elements, which stand for all of an array of that size.
-Shape sample_of(Index size) {
-  constexpr Index samples = 1 << 14;
-  Shape offsets(std::min(size, samples));
-  for (Index i = 0; i < std::ssize(offsets); ++i)
-    offsets[i] = size <= samples ? i : static_cast<Index>(Random(0).bits(i) % size);
-  return offsets;
-}
-
 /// What the RMS of the errors over their limits may be, given what each sampled error may typically
 /// be. The RMS of few errors is too unsteady to be tested.
 double rms_allowed(const Shape& offsets, const std::vector<double>& typical,
@@ -94,6 +85,14 @@ void floor_at_peak(Array& errors, const Array& truth, int first, double epsilon)
 }
 
 }  // namespace
+
+Shape sample_of(Index size) {
+  constexpr Index samples = 1 << 14;
+  Shape offsets(std::min(size, samples));
+  for (Index i = 0; i < std::ssize(offsets); ++i)
+    offsets[i] = size <= samples ? i : static_cast<Index>(Random(0).bits(i) % size);
+  return offsets;
+}
 
 Limit least_limit(DType judged) {
   return {.kind = Limit::Kind::uniform,

@@ -32,6 +32,9 @@ constexpr double data_rms_factor = 6;
 /// The limit below which no envelope goes, which needs no run to be known.
 Limit least_limit(DType judged);
 
+/// The offsets of a few thousand elements, which stand for all of an array of that size.
+Shape sample_of(Index size);
+
 /// The median magnitude, or the RMS, of the finite values in a sample of a few thousand.
 double typical_magnitude(const Array& array, bool rms);
 

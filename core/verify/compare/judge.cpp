@@ -17,19 +17,15 @@ bool same_value(double a, double b) {
   return (a == b && std::signbit(a) == std::signbit(b)) || (std::isnan(a) && std::isnan(b));
 }
 
-/// The sum of squares of the finite elements, each divided by `scale` to keep it in range.
-double sum_of_squares(const Array& array, double scale) {
-  const auto sums = map_chunks(array.size(), [&](Range run) {
-    const Chunk values(array, run);
-    double sum = 0;
-    for (Index i = 0; i < run.size(); ++i) {
-      if (std::isfinite(values[i])) sum += (values[i] / scale) * (values[i] / scale);
-    }
-    return sum;
-  });
-  double total = 0;
-  for (const double sum : sums) total += sum;
-  return total;
+/// The largest finite magnitude of a chunk.
+double largest_in(const Chunk& values, Index count) {
+  double largest = 0;
+#pragma omp simd reduction(max : largest)
+  for (Index i = 0; i < count; ++i) {
+    const double size = std::abs(values[i]);
+    largest = size > largest && size < infinity ? size : largest;
+  }
+  return largest;
 }
 
 double limit_at(const Limit& limit, Index offset) {
@@ -147,14 +143,8 @@ std::string_view name_of(Verdict verdict) {
 }
 
 double largest_magnitude(const Array& array) {
-  return std::ranges::max(map_chunks(array.size(), [&](Range run) {
-    const Chunk values(array, run);
-    double largest = 0;
-    for (Index i = 0; i < run.size(); ++i) {
-      if (std::isfinite(values[i])) largest = std::max(largest, std::abs(values[i]));
-    }
-    return largest;
-  }));
+  return std::ranges::max(map_chunks(
+      array.size(), [&](Range run) { return largest_in(Chunk(array, run), run.size()); }));
 }
 
 Array mark_off(const Array& tested, const Array& reference, const Limit& limit) {
@@ -169,31 +159,35 @@ Array mark_off(const Array& tested, const Array& reference, const Limit& limit) 
 }
 
 bool are_rounding_steps(const Judgement& judgement, const Magnitude& reference, double step) {
-  if (!(judgement.largest_off <= step) || judgement.diffuse || reference.largest > 65535 * step)
+  if (!(judgement.largest_off <= step) || judgement.diffuse || reference.largest > 65535 * step ||
+      reference.count < 1024)
     return false;
   // A value falls the other way with the probability of its error, in steps.
   const auto count = static_cast<double>(reference.count);
-  const double likely = 8 * 0x1p-23 * count * std::max(reference.rms / step, 4.0);
+  const double likely = 0x1p-23 * count * std::max(24 * reference.rms / step, 32.0);
   return static_cast<double>(judgement.elements_off) <= likely + 3 * std::sqrt(likely);
 }
 
 bool are_moved_counts(const Array& tested, const Array& reference) {
-  constexpr Index most_bins = Index{1} << 20;
+  constexpr Index most_bins = Index{1} << 16;
   if (!is_integer(reference.spec().dtype) || reference.spec().rank() != 1 ||
       reference.size() > most_bins)
     return false;
   double total = 0;
   double crossing = 0;
   double moves = 0;
+  bool rising = true;  // Sorted values and offsets are no histogram.
   for (Index bin = 0; bin < reference.size(); ++bin) {
     if (reference.at(bin) < 0) return false;
+    rising = rising && (bin == 0 || reference.at(bin) >= reference.at(bin - 1));
     total += reference.at(bin);
     crossing += tested.at(bin) - reference.at(bin);
     moves += std::abs(crossing);
   }
   // A value's place is off by about epsilon times the number of its bin.
   const double likely = 0x1p-23 * total * static_cast<double>(reference.size());
-  return crossing == 0 && moves <= std::min(likely + 3 * std::sqrt(likely), total / 1000);
+  return crossing == 0 && moves > 0 && !rising && total < 0x1p32 &&
+         moves <= std::min(likely + 3 * std::sqrt(likely), total / 1000);
 }
 
 void doubt_if_far_apart(Judgement& judgement) {
@@ -215,13 +209,25 @@ void excuse_as_coarse(Judgement& judgement, const std::string& reason) {
 void Magnitude::add(const Array& block) {
   const Array parts = parts_of(block);
   if (parts.size() == 0) return;
-  const double own = largest_magnitude(parts);
-  const double scale = own > 0 ? own : 1;
-  const auto before = static_cast<double>(count);
-  const auto after = static_cast<double>(count += parts.size());
-  largest = std::max(largest, own);
-  rms = std::hypot(rms * std::sqrt(before / after),
-                   scale * std::sqrt(sum_of_squares(parts, scale) / after));
+  // Each chunk's squares are taken relative to its largest value, to keep them in range.
+  const auto chunks = map_chunks(parts.size(), [&](Range run) {
+    const Chunk values(parts, run);
+    const double own = largest_in(values, run.size());
+    const double scale = 1 / std::max(own, std::numeric_limits<double>::min());
+    double squares = 0;
+#pragma omp simd reduction(+ : squares)
+    for (Index i = 0; i < run.size(); ++i) {
+      const double share = std::abs(values[i]) * scale;
+      squares += share < 2 ? share * share : 0;
+    }
+    return std::pair(own, std::sqrt(squares / static_cast<double>(count + parts.size())) / scale);
+  });
+  rms *= std::sqrt(static_cast<double>(count) / static_cast<double>(count + parts.size()));
+  count += parts.size();
+  for (const auto& [own, share] : chunks) {
+    largest = std::max(largest, own);
+    rms = std::hypot(rms, share);
+  }
 }
 
 void Tally::add(const Tally& other) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <complex>
 #include <map>
 
 #include "core/array/chunks.hpp"
@@ -53,23 +54,48 @@ bool is_biased(const Array& tested, const Array& reference) {
   const Array ours = parts_of(tested);
   const Array theirs = parts_of(reference);
   const double unit = largest_magnitude(theirs);
-  double count = 0, values = 0, errors = 0, value_squares = 0, error_squares = 0, products = 0;
-  for (Index i = 0; i < ours.size(); i += (ours.size() / 65536) | 1) {
-    const double value = theirs.at(i) / unit;
-    const double error = ours.at(i) / unit - value;
-    if (!std::isfinite(error)) continue;
+  const bool complex = is_complex(reference.spec().dtype);
+  const auto at = [&](const Array& parts, Index i) {
+    return (complex ? std::complex(parts.at(2 * i), parts.at(2 * i + 1)) : parts.at(i)) / unit;
+  };
+  double count = 0, value_squares = 0, error_squares = 0;
+  std::complex<double> values, errors, products;
+  for (const Index i : sample_of(reference.size())) {
+    const std::complex<double> value = at(theirs, i);
+    const std::complex<double> error = at(ours, i) - value;
+    if (!std::isfinite(std::norm(error))) continue;
     count += 1;
     values += value;
     errors += error;
-    value_squares += value * value;
-    error_squares += error * error;
-    products += value * error;
+    value_squares += std::norm(value);
+    error_squares += std::norm(error);
+    products += std::conj(value) * error;
   }
-  const double variance = value_squares - values * values / count;
-  const double covariance = products - values * errors / count;
+  const double variance = value_squares - std::norm(values) / count;
+  const std::complex<double> covariance = products - std::conj(values) * errors / count;
   const double explained =
-      errors * errors / count + (variance > 0 ? covariance * covariance / variance : 0);
+      std::norm(errors) / count + (variance > 0 ? std::norm(covariance) / variance : 0);
   return count >= 64 && explained > 0.5 * error_squares;
+}
+
+bool errors_are_shared(const Array& tested, const Array& reference) {
+  const Array ours = parts_of(tested);
+  const Array theirs = parts_of(reference);
+  const double unit = largest_magnitude(theirs);
+  return std::ranges::any_of(std::array{false, true}, [&](bool relative) {
+    const auto error_at = [&](Index i) {
+      return (ours.at(i) - theirs.at(i)) / (relative ? theirs.at(i) : unit);
+    };
+    double squares = 0;
+    double steps = 0;
+    for (const Index i : sample_of(std::max<Index>(0, ours.size() - 1))) {
+      const double step = error_at(i + 1) - error_at(i);
+      if (!std::isfinite(step)) continue;
+      squares += error_at(i) * error_at(i);
+      steps += step * step;
+    }
+    return steps < 0.05 * squares;
+  });
 }
 
 bool took_other_neighbours(const Array& tested, const Array& reference, double shift) {
@@ -110,13 +136,14 @@ bool took_other_neighbours(const Array& tested, const Array& reference, double s
             ? 1
             : 0;
   }
-  return 2 * neighbours >= std::ssize(wrong) && static_cast<double>(wrong.size()) >= likely / 32;
+  return 3 * neighbours >= 2 * std::ssize(wrong) &&
+         static_cast<double>(wrong.size()) >= likely / 32;
 }
 
 bool has_half_precision(const Array& array) {
   const Array parts = parts_of(array);
   if (is_integer(parts.spec().dtype)) return false;
-  for (Index i = 0; i < parts.size(); i += (parts.size() / 65536) | 1) {
+  for (const Index i : sample_of(parts.size())) {
     int exponent = 0;
     if (std::fmod(std::frexp(std::abs(parts.at(i)), &exponent), 0x1p-11) > 0) return false;
   }

@@ -30,6 +30,10 @@ Array displaced(const Array& array, int axes, double shift);
 /// Whether a wrong scale or offset explains much of the error, as wrong positions never do.
 bool is_biased(const Array& tested, const Array& reference);
 
+/// Whether neighbours have nearly the same error, or relative error, as those have that take it
+/// from one long sum. It is then one draw, and its RMS says no more than one element does.
+bool errors_are_shared(const Array& tested, const Array& reference);
+
 /// Whether the arrays are equal but for a few scattered elements, which mostly have a neighbour's
 /// value: as many as take the other pixel if the nearest is found from positions that are `shift`
 /// off.

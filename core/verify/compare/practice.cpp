@@ -1,7 +1,9 @@
 #include "core/verify/compare/practice.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <unordered_set>
 
 #include "core/array/chunks.hpp"
 #include "core/array/make.hpp"
@@ -26,7 +28,7 @@ double step_of(const Array& array) {
   const double largest = largest_magnitude(parts);
   bool whole = true;
   bool mask = largest > 0;
-  for (Index i = 0; i < parts.size(); i += (parts.size() / 65536) | 1) {
+  for (const Index i : sample_of(parts.size())) {
     const double value = parts.at(i);
     whole = whole && value == std::floor(value);
     mask = mask && (value == 0 || value == largest);
@@ -61,7 +63,8 @@ class Widening {
 
   [[nodiscard]] Limit for_variation(Limit limit) const {
     if (limit.kind != Limit::Kind::per_element) return limit;
-    if (!built_in_) limit = for_cancellation(limit);
+    if (!built_in_ && errors_are_shared(tested_, reference_)) limit.rms = 0;
+    if (!built_in_ && !passes(limit)) limit = for_cancellation(limit);
     return half_ && !passes(limit) ? for_half_arithmetic(limit, *half_) : limit;
   }
 
@@ -71,7 +74,8 @@ class Widening {
     if (against_ == ReferenceKind::repeats && !sides_.recorded) return limit;
     if (!passes(limit)) limit = for_ties(limit);
     if (!built_in_ && !passes(limit) &&
-        took_other_neighbours(tested_, reference_, position_error(extent(), judged_)))
+        took_other_neighbours(tested_, reference_, position_error(extent(), judged_)) &&
+        only_picks())
       return for_other_neighbours(limit);
     if (passes(limit) || !floats) return limit;
     const std::optional<Limit> wide = for_positions(limit);
@@ -90,25 +94,40 @@ class Widening {
     return judge(tested_, reference_, limit).verdict != Verdict::diverged;
   }
 
-  /// The reference's result on other inputs, if it is one that can run.
-  [[nodiscard]] std::optional<Array> reference_on(const Arrays& inputs) const try {
-    const StageCase other{work_.stage, inputs, work_.parameters};
-    if (built_in_)
-      return sides_.cpu.run(reference_case(other), std::nullopt, monitor_).outputs.at(output_);
-    if (against_ != ReferenceKind::function) return std::nullopt;
-    return run_reference(other, sides_, monitor_).outputs.at(output_);
-  } catch (const StageFailure&) {
-    return std::nullopt;  // It need not work on an input that the user never gave it.
+  [[nodiscard]] std::optional<Array> reference_on(const Arrays& inputs) const {
+    return probe_reference(work_, inputs, output_, sides_, monitor_);
+  }
+
+  [[nodiscard]] std::optional<Array> code_on(const Arrays& inputs) const {
+    return may_run_ ? probe_code(work_, inputs, output_, sides_.tested, monitor_) : std::nullopt;
+  }
+
+  /// Runs the CPU function if there is one, and otherwise the code itself.
+  [[nodiscard]] Probe probe() const {
+    return std::bind_front(
+        against_ == ReferenceKind::function ? &Widening::reference_on : &Widening::code_on, this);
+  }
+
+  /// Whether the result stays as it is when the input changes below its 12th bit, as that of code
+  /// which takes its input in half precision or TF32 does.
+  [[nodiscard]] bool ignores_low_bits() const {
+    if (half_ || input().spec().dtype != DType::float32) return false;
+    const auto values = input().values<float>();
+    Arrays inputs = work_.inputs;
+    inputs["input"] = array_from(input().spec(), [&](Index i) {
+      const auto bits = std::bit_cast<std::uint32_t>(values[i]);
+      return std::bit_cast<float>((bits & ~0xfffU) | (-bits & 0xfffU));
+    });
+    const std::optional<Array> result =
+        same_bits(inputs["input"], input()) ? std::nullopt : code_on(inputs);
+    return result && same_bits(*result, tested_);
   }
 
   [[nodiscard]] Limit for_cancellation(const Limit& limit) const {
-    const Probe probe = [&](const Arrays& inputs) -> std::optional<Array> {
-      if (against_ == ReferenceKind::function) return reference_on(inputs);
-      return may_run_ ? probe_code(work_, inputs, output_, sides_.tested, monitor_) : std::nullopt;
-    };
     Envelope envelope(reference_);
     if (work_.stage->comparison.transform ||
-        !include_cancellation(envelope, work_.inputs, reference_, probe, judged_))
+        !include_cancellation(envelope, work_.inputs, reference_, probe(), judged_) ||
+        ignores_low_bits())
       return limit;
     Limit wide = std::move(envelope).widened(limit, axes_);
     wide.coarse = cancelled_terms;
@@ -116,11 +135,14 @@ class Widening {
   }
 
   [[nodiscard]] Limit for_half_arithmetic(const Limit& limit, Half half) const {
+    if (is_biased(tested_, reference_) &&
+        judge(tested_, reference_, {}).relative_l2 > epsilon_of(half) / 2)
+      return limit;
     Envelope envelope(reference_);
     envelope.include_sizes(reference_, epsilon_of(half) / 2);
     envelope.include_error(epsilon_of(half) / 2 * typical_magnitude(reference_, false));
     Limit wide = std::move(envelope).widened(limit, {});
-    wide.half = half;
+
     wide.coarse = "its errors are those of arithmetic in " + name_of(half);
     return wide;
   }
@@ -167,8 +189,10 @@ class Widening {
     } else if (!built_in_ || limit.kind == Limit::Kind::same_bits) {
       moves = jumps();
     }
-    limit.moved_counts = !built_in_;
-    if (!built_in_ && !moves) limit.step = step_of(reference_);
+    const bool reduces = 4 * reference_.size() < input().size();
+    const bool from_floats = !is_integer(input().spec().dtype);
+    limit.moved_counts = !built_in_ && reduces && from_floats;
+    if (!built_in_ && !moves && (from_floats || !reduces)) limit.step = step_of(reference_);
     return moves && largest_magnitude(*moves) > 0 ? with_moves(limit, *moves) : limit;
   }
 
@@ -181,6 +205,19 @@ class Widening {
     limit.kind = Limit::Kind::per_element;
     limit.coarse = fell_the_other_way;
     return limit;
+  }
+
+  /// Whether, wherever the sides differ, each has a value of the input or a border's 0.
+  [[nodiscard]] bool only_picks() const {
+    const std::vector<double> ours = values_of(tested_);
+    const std::vector<double> theirs = values_of(reference_);
+    std::unordered_set<double> wanted;
+    for (std::size_t i = 0; i < ours.size(); ++i) {
+      if (ours[i] != theirs[i]) wanted.insert({ours[i], theirs[i]});
+    }
+    wanted.erase(0);
+    for (const double value : values_of(input())) wanted.erase(value);
+    return wanted.empty();
   }
 
   /// Allows just the elements that took another neighbour.
@@ -199,6 +236,7 @@ class Widening {
         built_in_ ? comparison.spectrum && (complex || is_complex(input().spec().dtype))
                   : complex || comparison.transform;
     if (built_in_ && !transform && comparison.interpolated_axes == 0) return std::nullopt;
+    if (!built_in_ && !transform && is_pointwise(work_.inputs, probe())) return std::nullopt;
     const double shift = position_error(extent(), judged_);
     Envelope envelope(reference_);
     envelope.include_slopes(shift, axes_);
@@ -298,7 +336,7 @@ bool rounds_data_coarsely(const StageCase& work, std::size_t output, const Array
   double noise = 0;
   double errors = 0;
   double values = 0;
-  for (Index i = 0; i < ours.size(); i += (ours.size() / 65536) | 1) {
+  for (const Index i : sample_of(ours.size())) {
     const double error = std::pow((ours.at(i) - theirs.at(i)) / unit, 2);
     const double second =
         std::pow((results[0].at(i) + results[1].at(i) - 2 * ours.at(i)) / unit, 2) / 6;

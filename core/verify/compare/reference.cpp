@@ -56,6 +56,20 @@ std::optional<StageCase> built_in_case(const StageCase& work) {
   return reference_case(work);
 }
 
+std::optional<Array> probe_reference(const StageCase& work, const Arrays& inputs,
+                                     std::size_t output, const Sides& sides,
+                                     const Monitor& monitor) try {
+  const StageCase other{work.stage, inputs, work.parameters};
+  if (const auto built_in = built_in_case(other)) {
+    if (output >= built_in->stage->outputs.size()) return std::nullopt;
+    return sides.cpu.run(*built_in, std::nullopt, monitor).outputs[output];
+  }
+  if (reference_for(*work.stage, sides) != ReferenceKind::function) return std::nullopt;
+  return run_reference(other, sides, monitor).outputs.at(output);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
 HostResult run_reference(const StageCase& work, const Sides& sides, const Monitor& monitor) {
   HostResult result{{.seconds = std::numeric_limits<double>::quiet_NaN()}, {}};
   switch (reference_for(*work.stage, sides)) {

@@ -27,6 +27,12 @@ StageCase reference_case(const StageCase& work);
 /// The built-in stage that defines what this one computes, which may be itself.
 std::optional<StageCase> built_in_case(const StageCase& work);
 
+/// One output of the built-in stage or the CPU function that defines a stage, on other inputs.
+/// There is none if neither does, or if it fails on those.
+std::optional<Array> probe_reference(const StageCase& work, const Arrays& inputs,
+                                     std::size_t output, const Sides& sides,
+                                     const Monitor& monitor);
+
 /// The reference's outputs: as many as the stage has, or fewer, or none.
 HostResult run_reference(const StageCase& work, const Sides& sides, const Monitor& monitor);
 

@@ -101,16 +101,6 @@ void DiagnosisContext::run_branches(const std::vector<Branch>& branches) {
   monitor.check();
 }
 
-std::optional<Array> DiagnosisContext::reference_on(Arrays inputs) const try {
-  const ReferenceKind against = reference_for(*step_.declaration, sides_);
-  if (against == ReferenceKind::stored || against == ReferenceKind::repeats) return std::nullopt;
-  return run_reference({step_.declaration, std::move(inputs), trial_.work.parameters}, sides_,
-                       begin("on the reference"))
-      .outputs.front();
-} catch (const Error&) {
-  return std::nullopt;
-}
-
 StageTrial DiagnosisContext::try_on(Arrays inputs) const {
   const Observer quiet{observer_.stop, {}, [](std::size_t, const std::string&) {}};
   return try_stage(step_, index_, {step_.declaration, std::move(inputs), trial_.work.parameters},

@@ -67,8 +67,6 @@ class DiagnosisContext {
 
   /// Repeats the whole comparison of this stage on other inputs.
   [[nodiscard]] StageTrial try_on(Arrays inputs) const;
-  /// The reference's first output on other inputs; nothing if it does not run on them.
-  [[nodiscard]] std::optional<Array> reference_on(Arrays inputs) const;
 
   /// Compares the outputs of two runs, using the stage's limits.
   Judgement between(const ExperimentRun& a, const ExperimentRun& b);

@@ -134,8 +134,11 @@ Diagnosis diagnose_plan(const Plan& plan, const DiagnoseOptions& options, const 
   Comparer comparer(plan, options.compare, observer, Drift::nowhere);
   StageTrial trial;
   std::map<std::size_t, StageTrial> passed;
+  double longest = 0;
   do {
+    const Stopwatch stopwatch;
     trial = comparer.next();
+    longest = std::max(longest, stopwatch.seconds());
     if (on_stage) on_stage(trial);
     if (trial.work.stage && trial.work.stage->reference_spec &&
         trial.report.judgement.verdict <= Verdict::rounding &&
@@ -152,9 +155,8 @@ Diagnosis diagnose_plan(const Plan& plan, const DiagnoseOptions& options, const 
   Side short_timeout(options.compare.backend,
                      [&](const std::string& name) { return start_worker(name, worker); });
   const bool hurried = trial.report.hung || !diagnosis.examined;
-  double longest = 0;
-  for (const auto& [index, one] : passed) longest = std::max(longest, one.report.seconds);
-  if (hurried) worker.timeout = std::min(worker.timeout, diagnosis.examined ? 2 : 2 + 20 * longest);
+
+  if (hurried) worker.timeout = std::min(worker.timeout, diagnosis.examined ? 2 : 2 + 4 * longest);
   const Sides& usual = comparer.sides();
   const Sides sides{hurried ? short_timeout : usual.tested, usual.reference, usual.cpu,
                     usual.require_identical, usual.repeats};

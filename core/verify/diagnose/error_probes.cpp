@@ -18,7 +18,7 @@ double equivalent_shift(const StageTrial& trial) {
   const Array parts = parts_of(reference);
   double slopes = 0;
   double count = 0;
-  for (Index i = 0; i < parts.size(); i += (parts.size() / 65536) | 1) {
+  for (const Index i : sample_of(parts.size())) {
     count += 1;
     for (const int axis : image_axes(reference.spec())) {
       const Index next = i + parts.spec().stride(axis);

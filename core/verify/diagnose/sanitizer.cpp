@@ -14,7 +14,10 @@ SanitizerRun run_under(const std::string& sanitizer, const std::string& tool,
                        const std::string& backend, const StageCase& work, WorkerOptions options) {
   const TemporaryFolder folder;
   const std::filesystem::path file = folder.path() / "log";
-  options.launcher = {sanitizer,
+  // In a memory pool, and without padding, a short overrun lands in the next buffer unseen.
+  options.launcher = {"/usr/bin/env",
+                      "LOCKSTEP_MEMORY_POOL=0",
+                      sanitizer,
                       "--tool",
                       tool,
                       "--log-file",
@@ -26,7 +29,8 @@ SanitizerRun run_under(const std::string& sanitizer, const std::string& tool,
                       "--target-processes",
                       "application-only"};
   if (tool == "memcheck")
-    options.launcher.insert(options.launcher.end(), {"--report-api-errors", "no"});
+    options.launcher.insert(options.launcher.end(),
+                            {"--report-api-errors", "no", "--padding", "1024"});
   SanitizerRun log{tool};
   try {
     const auto worker = start_worker(backend, options);

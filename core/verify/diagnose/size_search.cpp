@@ -53,7 +53,8 @@ std::optional<Fate> fate_of(const StageReport& report) {
       !std::isfinite(judgement.largest_off))
     return Fate::breaks;
   // Among hundreds of trials, some of a few elements, one may just pass its limit by chance.
-  return judgement.error_over_limit < 4 ? std::nullopt : std::optional(Fate::wrong);
+  return judgement.error_over_limit < 4 || judgement.diffuse ? std::nullopt
+                                                             : std::optional(Fate::wrong);
 }
 
 Index threads_of(const std::optional<Program>& program) {
@@ -80,6 +81,12 @@ class SizeSearcher {
       : context_(context), seconds_(seconds), given_(context.trial().work.inputs), base_(given_) {}
 
   SizeSearch run() && {
+    if (given_.size() > 1 && std::ranges::any_of(given_, [](const auto& input) {
+          return is_wide_integer(input.second.spec().dtype);
+        })) {
+      context_.log("other sizes", "not tried: an input may hold indices");
+      return {.smaller = given_};
+    }
     std::vector<Series> all = plan();
     for (bool more = true; more && stopwatch_.seconds() < seconds_;) {
       more = false;
@@ -239,6 +246,8 @@ class SizeSearcher {
     }
     if (right == 1 && verdict.defects.empty() && !search.failing)
       verdict.defects = spoilt_by_the_first_size(series);
+    if (series.trials.size() == 1)
+      return context_.log("other sizes along " + series.name, "none could be judged");
     context_.log(fmt::format("{} along {}", counted(std::ssize(series.trials) - 1, "other size"),
                              series.name),
                  right == std::ssize(series.trials)

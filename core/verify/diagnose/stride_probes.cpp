@@ -76,9 +76,11 @@ class StrideFitter {
   [[nodiscard]] std::optional<Array> reference_on(const Array& input) const {
     Arrays inputs = context_.trial().work.inputs;
     inputs["input"] = input;
-    const std::optional<Array> result = context_.budget().left() > context_.budget().seconds() / 2
-                                            ? context_.reference_on(inputs)
-                                            : std::nullopt;
+    const std::optional<Array> result =
+        context_.budget().left() > context_.budget().seconds() / 2
+            ? probe_reference(context_.trial().work, inputs, 0, context_.sides(),
+                              context_.begin("trying other strides"))
+            : std::nullopt;
     return result ? std::optional(parts_of(*result)) : std::nullopt;
   }
 

@@ -26,6 +26,7 @@ struct PairStatistics {
   bool whole = true;          ///< Both arrays hold whole numbers.
   bool half = false;          ///< One of the arrays has no value of more than 11 bits.
   bool biased = false;        ///< In some block, a scale or an offset explains much of the error.
+  bool shared = true;         ///< In each block, neighbours have nearly the same error.
   bool neighbours = true;     ///< In each block, only a few elements took another neighbour.
   std::vector<bool> differs;  ///< Whether each block differs in its bits.
 };
@@ -67,6 +68,7 @@ PairStatistics measure_pair(const Pair& pair, const std::vector<Box>& blocks,
     half_bad = half_bad && has_half_precision(bad);
     found.neighbours =
         found.neighbours && (!found.differs.back() || took_other_neighbours(bad, good, shift));
+    found.shared = found.shared && (!found.differs.back() || errors_are_shared(bad, good));
     found.biased = found.biased || (found.differs.back() && is_biased(bad, good));
     found.finite = found.finite || has_finite(good);
     for (Index start = 0; start < good.size(); start += stride) {
@@ -124,7 +126,8 @@ class PairLimits {
                               : coarser_of(pair.good.spec.dtype, pair.bad.spec.dtype)),
         integers_(is_integer(pair.good.spec.dtype) && is_integer(pair.bad.spec.dtype)),
         typical_(found.typical),
-        rms_(found.magnitude.rms) {
+        rms_(found.magnitude.rms),
+        shared_(found.shared) {
     const double own = rounding_of_sum(
         static_cast<double>(history.largest) / static_cast<double>(pair.good.spec.size()), judged_);
     relative_ = integers_ ? 0 : std::max(own, history.drift);
@@ -174,7 +177,8 @@ class PairLimits {
     }
     if (exact) return {};
     Limit limit = std::move(envelope).limit_from_size(relative_, typical_, false, judged_);
-    if (has_drift_) limit.rms = 0;  // A step can magnify drift.
+    if (has_drift_ || (shared_ && practice == Practice::careful))
+      limit.rms = 0;  // A step can magnify drift.
     if (practice != Practice::careful) {
       Envelope more(good);
       const bool good_is_coarser =
@@ -200,6 +204,7 @@ class PairLimits {
   bool integers_;
   double typical_;
   double rms_;
+  bool shared_;
   double relative_;
   double spread_;
   bool has_drift_;
@@ -228,7 +233,7 @@ std::string rounding_explanation(const Judgement& judgement, const ArraySpec& sp
       judgement.rms_error <= limits.of_a_transform() * data_rms_factor / envelope_factor)
     return "it is off by no more than the rounding of its largest values, which an FFT would "
            "spread";
-  if (found.magnitude.rms > 8 * found.typical &&
+  if (found.magnitude.rms > 2 * found.typical &&
       judgement.max_abs_error <= 16 * judgement.rms_error &&
       judgement.relative_l2 <= phase_error(longest_extent(spec), limits.judged()))
     return "it is off evenly, by no more than twiddle factors in its own precision would leave in "
@@ -244,7 +249,14 @@ void allow_for_practice(Judgement& judgement, const Pair& pair, const PairStatis
                         const std::function<Judgement(Practice)>& judge_with) {
   const ArraySpec& spec = pair.good.spec;
   if (!std::isfinite(judgement.largest_off)) return;
-  if (found.neighbours) return excuse_as_coarse(judgement, fell_the_other_way);
+  const auto doubt = [](Judgement& doubtful, const char* reason) {
+    doubtful.verdict = Verdict::inconclusive;
+    doubtful.reason = reason;
+  };
+  if (found.neighbours && !found.few_levels)
+    return doubt(judgement,
+                 "a few values are their neighbours', as they would be if the nearest pixel was "
+                 "found in float32");
   if (found.whole || found.few_levels) {
     const bool mask =
         found.few_levels && found.typical == found.magnitude.largest && found.typical > 0;
@@ -261,15 +273,15 @@ void allow_for_practice(Judgement& judgement, const Pair& pair, const PairStatis
     wider = judge_with(Practice::positions);
     // The phases of a spectrum's peaks would hide any error in its other values.
     if (is_complex(spec.dtype) && wider.max_abs_error > one_percent * found.typical) return;
-    // With no code to try, an error of this size could as well come from 11-bit values.
-    if (wider.verdict == Verdict::rounding && wider.relative_l2 > 0x1p-14) {
-      wider.verdict = Verdict::inconclusive;
-      wider.reason =
-          "positions or phases in float32 would leave errors of this size in so long an array, and "
-          "so would half precision or TF32";
-    }
   }
-  if (wider.verdict != Verdict::diverged) judgement = wider;
+  // With no code to try, an error of this size could as well come from 11-bit values.
+  const bool large = wider.relative_l2 > 0x1p-14;
+  if (wider.verdict == Verdict::diverged || (large && (found.biased || found.shared))) return;
+  if (large)
+    doubt(wider,
+          "cancellation, positions or phases in float32 could leave errors of this size, and so "
+          "could half precision or TF32");
+  judgement = wider;
 }
 
 /// Compares the arrays' positions in space. The same values elsewhere are another image, such as a

@@ -75,6 +75,7 @@ class ProgramWriter {
       harness_text.replace(harness_text.find(mark), std::strlen(mark),
                            fmt::format("{:#x}", fmt::join(words, ", ")));
     }
+    harness_text.replace(harness_text.find("CLIP"), 4, fmt::format("{}", rms_clip));
     const std::string head = fmt::format(
         "// Build and run this in the folder that holds its .npy files:\n//   {} && ./repro\n"
         "// It exits with 1 if the failure shows, 0 if it does not, and 2 if it cannot run.\n"

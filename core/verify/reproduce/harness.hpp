@@ -141,7 +141,7 @@ struct Buffer {
     for (size_t i = 0; i < now.bytes.size() / now.width; ++i) {
       const long double got = now.at(i), wanted = expected.at(i);
       if (got == wanted || (got != got && wanted != wanted)) continue;
-      if (rms > 0) squares += std::pow(std::fmin(std::fabs(got - wanted) / limit.at(i) / rms, 8), 2);
+      if (rms > 0) squares += std::pow(std::fmin(std::fabs(got - wanted) / limit.at(i) / rms, CLIP), 2);
       if (limit.kind && std::fabs(got - wanted) <= limit.at(i)) continue;
       if (off++ == 0) {
         std::snprintf(first, sizeof first, "number %zu is %.17Lg, not %.17Lg", i, got, wanted);

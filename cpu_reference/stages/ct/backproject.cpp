@@ -160,7 +160,8 @@ void backproject(HostTask& task) {
   with_precision(task, [&]<class T>(T) {
     if (rows == 1) return backproject_in_groups<T, 1>(task);
     if (rows <= 4) return backproject_in_groups<T, 4>(task);
-    return backproject_in_groups<T, 8>(task);
+    if (rows <= 8) return backproject_in_groups<T, 8>(task);
+    return backproject_in_groups<T, 16>(task);
   });
   task.counts["not_finite"] = count_not_finite(task.input());
 }
