@@ -170,6 +170,23 @@ TEST(Diff, PositionsInFloat32AreRoundingAndWeightsOfEightBitsAreNot) {
             Verdict::diverged);
 }
 
+TEST(Diff, PositionsInFloat32AreRoundingInAnImageOfCountsToo) {
+  const auto counts = [](const Array& image, double (*whole)(double)) {
+    return array_from(image.spec().as(DType::uint16),
+                      [&](Index i) { return whole(2000 * image.at(i) - 2000); });
+  };
+  const auto nearest = [](double value) { return std::rint(value); };
+  const Array good = counts(resampled_at([](double x) { return x; }), nearest);
+  const Array plain = resampled_at([](double x) -> double { return static_cast<float>(x); });
+  EXPECT_EQ(verdict_on({good}, {counts(plain, nearest)}), Verdict::rounding);
+  EXPECT_EQ(verdict_on({good}, {counts(plain, [](double value) { return std::floor(value); })}),
+            Verdict::diverged);
+  EXPECT_EQ(verdict_on(
+                {good},
+                {counts(resampled_at([](double x) { return std::rint(256 * x) / 256; }), nearest)}),
+            Verdict::diverged);
+}
+
 TEST(Diff, ADifferenceHasTheRoundingOfItsTerms) {
   const ArraySpec spec = image_spec({60, 61}, DType::float64);
   const Array a = random_array(spec, 1, 1000, 1004);

@@ -341,6 +341,15 @@ TEST(Starter, GoesByWhatTheCodeReadsAndWrites) {
     EXPECT_THAT(text, HasSubstr(part));
 }
 
+TEST(Starter, GoesByTheTextOfSourceThatDoesNotCompile) {
+  const Code code{.content =
+                      "#include <absent.h>\n__global__ void k(float* C, float* A, float* B) { "
+                      "C[A[0] == 1] = A[1]; B[0] += 1; }"};
+  const std::string text = user::starter_pipeline(code, user::source_signatures(code.content));
+  for (const char* part : {R"({ output = "C")", R"({ input = "input")", R"({ in_place = "B")"})
+    EXPECT_THAT(text, HasSubstr(part));
+}
+
 TEST(Signature, AVariableIsFoundByItsPlainName) {
   const std::string ptx =
       ".const .b8 _ZN1a5tableE[4];\n.const .b8 _ZN1b5tableE[4];\n.const .b8 _ZL4taps[4];";

@@ -93,9 +93,11 @@ Access access_through(const std::vector<Instruction>& code,
 void find_accesses(const std::string& ptx, const std::string& symbol,
                    std::vector<KernelParameter>& parameters) {
   const std::vector<Instruction> code = instructions_of(ptx, symbol);
-  for (std::size_t i = 0; i < parameters.size(); ++i)
-    parameters[i].access =
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const Access access =
         access_through(code, registers_from(code, fmt::format("{}_param_{}", symbol, i)));
+    if (access != Access::unknown) parameters[i].access = access;
+  }
 }
 
 }  // namespace lockstep::user

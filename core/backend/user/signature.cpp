@@ -44,10 +44,11 @@ Names list_items(std::string_view list) {
   return items;
 }
 
-std::size_t closing_bracket(const std::string& text, std::size_t open) {
+std::size_t closing_bracket(const std::string& text, std::size_t open,
+                            std::string_view pair = "()") {
   int depth = 0;
   for (std::size_t i = open; i < text.size(); ++i) {
-    depth += static_cast<int>(text[i] == '(') - static_cast<int>(text[i] == ')');
+    depth += static_cast<int>(text[i] == pair[0]) - static_cast<int>(text[i] == pair[1]);
     if (depth == 0) return i;
   }
   return text.size();
@@ -94,6 +95,28 @@ std::string demangle(const std::string& symbol) {
   const std::unique_ptr<char, decltype(&std::free)> spelled(
       abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
   return spelled ? spelled.get() : "";
+}
+
+/// What a kernel's body does with the elements of a pointer that it indexes by name.
+Access access_as_written(const std::string& body, const std::string& name) {
+  bool reads = false;
+  bool writes = false;
+  const std::string indexed = name + "[";
+  for (std::size_t at = body.find(indexed, 1); at != nowhere && !name.empty();
+       at = body.find(indexed, at + 1)) {
+    if (in_word(body[at - 1])) continue;
+    if (body[at - 1] == '&') return Access::unknown;
+    const std::size_t next =
+        body.find_first_not_of(' ', closing_bracket(body, at + name.size(), "[]") + 1);
+    const std::string after = next == nowhere ? "" : body.substr(next, 2);
+    const bool updated = after == "+=" || after == "-=" || after == "*=" || after == "/=";
+    const bool assigned = after.starts_with('=') && after != "==";
+    if (after.starts_with('.')) return Access::unknown;
+    writes = writes || updated || assigned;
+    reads = reads || !assigned;
+  }
+  if (writes) return reads ? Access::updates : Access::writes;
+  return reads ? Access::reads : Access::unknown;
 }
 
 KernelParameter source_parameter(std::string text) {
@@ -143,8 +166,11 @@ std::vector<Signature> source_signatures(const std::string& source) {
         kernel.parameters.push_back(source_parameter(item));
       }
       const std::size_t next = text.find_first_of("{;", close);
-      if (!name.empty() && next != nowhere && text[next] == '{')
-        kernels.push_back(std::move(kernel));
+      if (name.empty() || next == nowhere || text[next] != '{') break;
+      const std::string body = text.substr(next, closing_bracket(text, next, "{}") - next);
+      for (KernelParameter& parameter : kernel.parameters)
+        parameter.access = access_as_written(body, parameter.name);
+      kernels.push_back(std::move(kernel));
       break;
     }
   }

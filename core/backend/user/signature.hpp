@@ -10,7 +10,7 @@
 namespace lockstep::user {
 
 /// Finds the kernels in CUDA source without compiling it. Parameters have their names and types as
-/// written, but no sizes.
+/// written, but no sizes. Their `access` is known if the body indexes them by name.
 std::vector<Signature> source_signatures(const std::string& source);
 
 std::vector<Signature> ptx_signatures(const std::string& ptx);

@@ -47,7 +47,7 @@ std::optional<Judgement> judge_recorded(StageCase work, const std::vector<Array>
   const Expectation expected =
       expect(work, run_reference(work, as_recorded, monitor.part(0, 3)).outputs, {}, std::nullopt,
              as_recorded, monitor.part(0.5, 1.5));
-  const Judgement judgement = judge_outputs(*work.stage, outputs, expected).judgement;
+  Judgement judgement = judge_outputs(*work.stage, outputs, expected).judgement;
   if (judgement.verdict != Verdict::diverged) return judgement;
   return judge_outputs(
              *work.stage, outputs,

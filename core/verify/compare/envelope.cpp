@@ -265,8 +265,6 @@ Limit Envelope::limit(const std::vector<int>& mixed_axes, const Comparison& comp
 }
 
 Limit Envelope::widened(Limit tight, const std::vector<int>& mixed_axes) && {
-  // Such errors are bounded by their cause, and do not add up as those of a long sum do.
-  constexpr double element_factor = 16;
   const auto errors = errors_.writable<double>();
   const bool per_element = tight.kind == Limit::Kind::per_element;
   const Shape offsets = sample_of(truth_.size());
@@ -280,7 +278,7 @@ Limit Envelope::widened(Limit tight, const std::vector<int>& mixed_axes) && {
     const Chunk limits(tight.per_element, per_element ? run : Range{});
     for (Index i = run.from; i < run.to; ++i)
       errors[i] =
-          std::max(element_factor * errors[i], per_element ? limits[i - run.from] : tight.uniform);
+          std::max(widening_factor * errors[i], per_element ? limits[i - run.from] : tight.uniform);
   });
   tight.kind = Limit::Kind::per_element;
   tight.per_element = errors_;

@@ -29,6 +29,10 @@ constexpr double plain_sums_rms_factor = 4;
 constexpr double method_rms_factor = 16;
 constexpr double data_rms_factor = 6;
 
+/// The factor for errors that are bounded by their cause, and do not add up as those of a long sum
+/// do.
+constexpr double widening_factor = 16;
+
 /// The limit below which no envelope goes, which needs no run to be known.
 Limit least_limit(DType judged);
 

@@ -84,9 +84,7 @@ Tally tally_chunk(const Pairing& pair, Range run, double scale, double rms,
   };
   for (Index i = 0; i < run.size(); ++i) {
     const double allowed =
-        per_element
-            ? limits[i]
-            : limit.uniform + (limit.relative > 0 ? limit.relative * std::abs(theirs[i]) : 0);
+        per_element ? limits[i] : limit.uniform + limit.relative * std::abs(theirs[i]);
     if (pair.may_be_loose && allowed > one_percent * std::max(std::abs(theirs[i]), rms))
       ++tally.loose;
     if (same_value(ours[i], theirs[i]) && !pair.bits_differ(run.from + i)) continue;
@@ -104,12 +102,9 @@ Tally tally_chunk(const Pairing& pair, Range run, double scale, double rms,
     if (limit.kind == Limit::Kind::same_bits || error > allowed + slack) count_off(i, error);
     tally.consider({allowed + slack > 0 ? error / (allowed + slack) : infinity, error},
                    run.from + i);
-    if (limit.rms == 0 || error <= slack) continue;
-    const double share = std::min((error - slack) / (allowed * limit.rms), rms_clip);
-    tally.squared_share += share * share;
-    if (share <= 1) continue;
-    ++tally.beyond_rms;
-    if (!marks.empty()) marks[(run.from + i) / pair.parts] |= 1U;
+    if (limit.rms > 0 && error > slack &&
+        tally.add_share((error - slack) / (allowed * limit.rms)) && !marks.empty())
+      marks[(run.from + i) / pair.parts] |= 1U;
   }
   return tally;
 }
@@ -241,6 +236,12 @@ void Tally::add(const Tally& other) {
   squared_share += other.squared_share;
   beyond_rms += other.beyond_rms;
   consider(other.worst_score, other.worst);
+}
+
+bool Tally::add_share(double share) {
+  squared_share += std::pow(std::min(share, rms_clip), 2);
+  beyond_rms += share > 1 ? 1 : 0;
+  return share > 1;
 }
 
 void Tally::consider(std::pair<double, double> score, Index offset) {

@@ -109,6 +109,9 @@ struct Tally {
   Index worst = 0;
 
   void add(const Tally& other);
+  /// Takes in an error as a multiple of the RMS that is allowed, and returns whether it is above
+  /// that.
+  bool add_share(double share);
   void consider(std::pair<double, double> score, Index offset);
 };
 

@@ -140,6 +140,46 @@ bool took_other_neighbours(const Array& tested, const Array& reference, double s
          static_cast<double>(wrong.size()) >= likely / 32;
 }
 
+bool are_rounded_interpolations(const Array& tested, const Array& reference, double shift) {
+  const ArraySpec& spec = reference.spec();
+  // Masks, labels and counts are not interpolated.
+  if (spec.rank() < 2 || is_complex(spec.dtype) || is_wide_integer(spec.dtype) ||
+      largest_magnitude(reference) < 16 ||
+      !std::ranges::all_of(sample_of(spec.size()),
+                           [&](Index i) { return reference.at(i) == std::floor(reference.at(i)); }))
+    return false;
+  Envelope envelope(reference);
+  envelope.include_slopes(shift, image_axes(spec));
+  const Array limits = std::move(envelope).widened({}, {}).per_element;
+  double errors = 0;
+  double expected = 0;
+  double largest = 0;
+  double signed_errors = 0;
+  const double most = 1 + largest_magnitude(limits);
+  for (const auto& [error, signed_error, limit, worst] : map_chunks(spec.size(), [&](Range run) {
+         const Chunk ours(tested, run);
+         const Chunk theirs(reference, run);
+         const Chunk own(limits, run);
+         std::array<double, 4> sums{};
+         for (Index i = 0; i < run.size(); ++i) {
+           const bool whole = ours[i] == std::floor(ours[i]) && theirs[i] == std::floor(theirs[i]);
+           sums[0] += std::abs(ours[i] - theirs[i]);
+           sums[1] += ours[i] - theirs[i];
+           sums[2] += own[i];
+           sums[3] = std::max(sums[3], whole ? std::abs(ours[i] - theirs[i]) : HUGE_VAL);
+         }
+         return sums;
+       })) {
+    errors += error;
+    signed_errors += signed_error;
+    expected += limit / widening_factor;
+    largest = std::max(largest, worst);
+  }
+  // Rounding keeps the mean size of the errors, however small they are.
+  return largest <= most && errors <= plain_sums_rms_factor * expected && errors >= expected / 32 &&
+         std::abs(signed_errors) <= errors / 8 + 3 * std::sqrt(errors);
+}
+
 bool has_half_precision(const Array& array) {
   const Array parts = parts_of(array);
   if (is_integer(parts.spec().dtype)) return false;

@@ -39,6 +39,10 @@ bool errors_are_shared(const Array& tested, const Array& reference);
 /// off.
 bool took_other_neighbours(const Array& tested, const Array& reference, double shift);
 
+/// Whether two images of whole numbers differ as they would if they were interpolated at positions
+/// that are `shift` apart, and then rounded.
+bool are_rounded_interpolations(const Array& tested, const Array& reference, double shift);
+
 /// Whether no value has more than the 11 significant bits of half precision and TF32.
 bool has_half_precision(const Array& array);
 

@@ -73,11 +73,13 @@ class Widening {
     limit = for_variation(limit);
     if (against_ == ReferenceKind::repeats && !sides_.recorded) return limit;
     if (!passes(limit)) limit = for_ties(limit);
-    if (!built_in_ && !passes(limit) &&
-        took_other_neighbours(tested_, reference_, position_error(extent(), judged_)) &&
-        only_picks())
-      return for_other_neighbours(limit);
-    if (passes(limit) || !floats) return limit;
+    if (passes(limit)) return limit;
+    const double shift = position_error(extent(), judged_);
+    if (!built_in_ && ((took_other_neighbours(tested_, reference_, shift) && only_picks()) ||
+                       (are_rounded_interpolations(tested_, reference_, shift) &&
+                        !is_pointwise(work_.inputs, probe()))))
+      return for_the_errors_seen(limit);
+    if (!floats) return limit;
     const std::optional<Limit> wide = for_positions(limit);
     // Where the wider limit fails too, it still shows best which elements are wrong.
     return wide && (!passes(*wide) || !has_another_cause()) ? *wide : limit;
@@ -142,7 +144,6 @@ class Widening {
     envelope.include_sizes(reference_, epsilon_of(half) / 2);
     envelope.include_error(epsilon_of(half) / 2 * typical_magnitude(reference_, false));
     Limit wide = std::move(envelope).widened(limit, {});
-
     wide.coarse = "its errors are those of arithmetic in " + name_of(half);
     return wide;
   }
@@ -150,14 +151,14 @@ class Widening {
   /// How far each element jumps when the inputs move by a few units in the last place: all up, all
   /// down, and each its own way. There are none to be had if nothing moves or no reference runs.
   [[nodiscard]] std::optional<Array> jumps() const {
+    if (is_integer(input().spec().dtype)) return std::nullopt;
     const double units = (built_in_ ? 4 : 16) * epsilon_of(judged_);
     const double typical = typical_magnitude(reference_, false);
     const Array plain = parts_of(reference_);
     Array largest(plain.spec().as(DType::float64));
+    const Array given = parts_of(input());
     for (int way = 0; way < 4; ++way) {
       Arrays inputs = work_.inputs;
-      if (is_integer(input().spec().dtype)) return std::nullopt;
-      const Array given = parts_of(input());
       inputs["input"] = array_from(input().spec(), [&](Index i) {
         const bool up = (way % 2 == 0) == (way < 2 || (Random(0).bits(i) & 1U) == 0);
         const double value = given.at(i);
@@ -220,12 +221,14 @@ class Widening {
     return wanted.empty();
   }
 
-  /// Allows just the elements that took another neighbour.
-  [[nodiscard]] Limit for_other_neighbours(const Limit& limit) const {
+  /// Allows just this result, once its errors as a whole are known to be sound.
+  [[nodiscard]] Limit for_the_errors_seen(const Limit& limit) const {
     const Array moves = array_from(reference_.spec().as(DType::float64), [&](Index i) {
       return std::abs(tested_.at(i) - reference_.at(i));
     });
-    return with_moves(limit, moves);
+    Limit wide = with_moves(limit, moves);
+    wide.rms = 0;
+    return wide;
   }
 
   [[nodiscard]] std::optional<Limit> for_positions(const Limit& limit) const {

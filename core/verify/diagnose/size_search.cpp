@@ -162,7 +162,7 @@ class SizeSearcher {
     context_.begin(fmt::format("other sizes, {} {}", series.name, size)).check();
     if (const std::optional<Fate> fate = fate_of(context_.try_on(inputs).report))
       series.trials[size] = {*fate,
-                             !context_.program() || context_.program()->launches.empty() ||
+                             threads_of(context_.program()) == 0 ||
                                  threads_at(series, size) > threads_at(series, series.given)};
     return true;
   }

@@ -27,6 +27,7 @@ struct PairStatistics {
   bool half = false;          ///< One of the arrays has no value of more than 11 bits.
   bool biased = false;        ///< In some block, a scale or an offset explains much of the error.
   bool shared = true;         ///< In each block, neighbours have nearly the same error.
+  bool interpolated = true;   ///< Each block differs as rounded interpolations do.
   bool neighbours = true;     ///< In each block, only a few elements took another neighbour.
   std::vector<bool> differs;  ///< Whether each block differs in its bits.
 };
@@ -68,6 +69,8 @@ PairStatistics measure_pair(const Pair& pair, const std::vector<Box>& blocks,
     half_bad = half_bad && has_half_precision(bad);
     found.neighbours =
         found.neighbours && (!found.differs.back() || took_other_neighbours(bad, good, shift));
+    found.interpolated = found.interpolated &&
+                         (!found.differs.back() || are_rounded_interpolations(bad, good, shift));
     found.shared = found.shared && (!found.differs.back() || errors_are_shared(bad, good));
     found.biased = found.biased || (found.differs.back() && is_biased(bad, good));
     found.finite = found.finite || has_finite(good);
@@ -262,7 +265,7 @@ void allow_for_practice(Judgement& judgement, const Pair& pair, const PairStatis
         found.few_levels && found.typical == found.magnitude.largest && found.typical > 0;
     const bool counts = spec.rank() == 1 && found.differs.size() == 1 &&
                         are_moved_counts(pair.bad.read({}), pair.good.read({}));
-    if (counts ||
+    if (counts || (found.interpolated && !found.few_levels) ||
         (found.whole && are_rounding_steps(judgement, found.magnitude, mask ? found.typical : 1)))
       excuse_as_coarse(judgement, fell_the_other_way);
     return;
