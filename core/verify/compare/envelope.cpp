@@ -188,7 +188,7 @@ void Envelope::include_sizes(const Array& sizes, double scale, double most) {
         [=](double size, double /*same*/) { return std::min(scale * std::abs(size), most); });
 }
 
-void Envelope::include_slopes(double shift, const std::vector<int>& axes) {
+void Envelope::include_slopes(double shift, const std::vector<int>& axes, bool cyclic) {
   const auto errors = errors_.writable<double>();
   const Index size = truth_.size();
   for_each_chunk(size, [&](Range run) {
@@ -203,8 +203,11 @@ void Envelope::include_slopes(double shift, const std::vector<int>& axes) {
         const Chunk there(truth_, moved);
         for (Index i = run.from; i < run.to; ++i) {
           const Index place = i / stride % length + step;
-          if (place < 0 || place >= length) continue;
-          const double rise = there[i + step * stride - moved.from] - here[i - run.from];
+          const bool inside = place >= 0 && place < length;
+          if (!inside && !cyclic) continue;
+          const double rise = (inside ? there[i + step * stride - moved.from]
+                                      : truth_.at(i - step * (length - 1) * stride)) -
+                              here[i - run.from];
           if (std::isfinite(rise)) slopes[i - run.from] = std::hypot(slopes[i - run.from], rise);
         }
       }

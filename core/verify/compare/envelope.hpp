@@ -69,8 +69,9 @@ class Envelope {
   /// Takes in `scale` times the magnitudes of an array of the output's shape, up to `most`.
   void include_sizes(const Array& sizes, double scale, double most = HUGE_VAL);
   void include_difference(const Array& a, const Array& b);
-  /// Takes in what a shift of that many elements does along each of the axes.
-  void include_slopes(double shift, const std::vector<int>& axes);
+  /// Takes in what a shift of that many elements does along each of the axes. In a `cyclic` array,
+  /// such as a spectrum, the last element is next to the first.
+  void include_slopes(double shift, const std::vector<int>& axes, bool cyclic);
 
   /// Spreads the errors along the mixed axes, floors them and applies the factor.
   Limit limit(const std::vector<int>& mixed_axes, const Comparison& comparison, DType judged,

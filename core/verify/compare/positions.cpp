@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <complex>
 #include <map>
@@ -24,7 +25,17 @@ double position_error(Index extent, DType judged) {
 }
 
 double phase_error(Index extent, DType judged) {
-  return epsilon_of(judged) * static_cast<double>(std::min<Index>(extent, 4096));
+  return 0.6 * epsilon_of(judged) * static_cast<double>(std::min<Index>(extent, 4096));
+}
+
+double slope_at(const Array& array, Index offset) {
+  double slope = 0;
+  for (const int axis : image_axes(array.spec())) {
+    const Index next = offset + array.spec().stride(axis);
+    const double rise = next < array.size() ? array.at(next) - array.at(offset) : 0;
+    if (std::isfinite(rise)) slope = std::hypot(slope, rise);
+  }
+  return slope;
 }
 
 Array displaced(const Array& array, int axes, double shift) {
@@ -105,14 +116,17 @@ bool took_other_neighbours(const Array& tested, const Array& reference, double s
   const double likely = 4 * shift * static_cast<double>(spec.size());
   const auto most = static_cast<std::size_t>(likely + 3 * std::sqrt(likely));
   const double largest = largest_magnitude(reference);
+  std::atomic<std::size_t> count = 0;
   Shape wrong;
   for (const Shape& some : map_chunks(spec.size(), [&](Range run) {
+         Shape found;
+         if (count > most) return found;
          const Chunk ours(tested, run);
          const Chunk theirs(reference, run);
-         Shape found;
          for (Index i = 0; i < run.size(); ++i) {
            if (ours[i] != theirs[i]) found.push_back(run.from + i);
          }
+         count += found.size();
          return found;
        })) {
     wrong.insert(wrong.end(), some.begin(), some.end());
@@ -143,41 +157,39 @@ bool took_other_neighbours(const Array& tested, const Array& reference, double s
 bool are_rounded_interpolations(const Array& tested, const Array& reference, double shift) {
   const ArraySpec& spec = reference.spec();
   // Masks, labels and counts are not interpolated.
-  if (spec.rank() < 2 || is_complex(spec.dtype) || is_wide_integer(spec.dtype) ||
-      largest_magnitude(reference) < 16 ||
-      !std::ranges::all_of(sample_of(spec.size()),
-                           [&](Index i) { return reference.at(i) == std::floor(reference.at(i)); }))
-    return false;
-  Envelope envelope(reference);
-  envelope.include_slopes(shift, image_axes(spec));
-  const Array limits = std::move(envelope).widened({}, {}).per_element;
-  double errors = 0;
+  if (spec.rank() < 2 || is_complex(spec.dtype) || is_wide_integer(spec.dtype)) return false;
+  const Shape sample = sample_of(spec.size());
+  const auto is_whole = [&](Index i) {
+    return reference.at(i) == std::floor(reference.at(i)) &&
+           tested.at(i) == std::floor(tested.at(i));
+  };
+  const double largest = std::ranges::all_of(sample, is_whole) ? largest_magnitude(reference) : 0;
+  if (largest < 16) return false;
   double expected = 0;
-  double largest = 0;
-  double signed_errors = 0;
-  const double most = 1 + largest_magnitude(limits);
-  for (const auto& [error, signed_error, limit, worst] : map_chunks(spec.size(), [&](Range run) {
+  for (const Index i : sample)
+    expected += shift * slope_at(reference, i) * static_cast<double>(spec.size()) /
+                static_cast<double>(sample.size());
+  double errors = 0;
+  double bias = 0;
+  double worst = 0;
+  for (const std::array<double, 3>& sums : map_chunks(spec.size(), [&](Range run) {
          const Chunk ours(tested, run);
          const Chunk theirs(reference, run);
-         const Chunk own(limits, run);
-         std::array<double, 4> sums{};
+         std::array<double, 3> own{};
          for (Index i = 0; i < run.size(); ++i) {
-           const bool whole = ours[i] == std::floor(ours[i]) && theirs[i] == std::floor(theirs[i]);
-           sums[0] += std::abs(ours[i] - theirs[i]);
-           sums[1] += ours[i] - theirs[i];
-           sums[2] += own[i];
-           sums[3] = std::max(sums[3], whole ? std::abs(ours[i] - theirs[i]) : HUGE_VAL);
+           const double error = ours[i] - theirs[i];
+           own = {own[0] + std::abs(error), own[1] + error, std::max(own[2], std::abs(error))};
          }
-         return sums;
+         return own;
        })) {
-    errors += error;
-    signed_errors += signed_error;
-    expected += limit / widening_factor;
-    largest = std::max(largest, worst);
+    errors += sums[0];
+    bias += sums[1];
+    worst = std::max(worst, sums[2]);
   }
   // Rounding keeps the mean size of the errors, however small they are.
-  return largest <= most && errors <= plain_sums_rms_factor * expected && errors >= expected / 32 &&
-         std::abs(signed_errors) <= errors / 8 + 3 * std::sqrt(errors);
+  return worst <= 1 + widening_factor * shift * largest &&
+         errors <= plain_sums_rms_factor * expected && errors >= expected / 32 &&
+         std::abs(bias) <= errors / 8 + 3 * std::sqrt(errors);
 }
 
 bool has_half_precision(const Array& array) {

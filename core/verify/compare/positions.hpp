@@ -23,6 +23,9 @@ double position_error(Index extent, DType judged);
 /// computed from an angle that was not reduced.
 double phase_error(Index extent, DType judged);
 
+/// How steeply an image changes from an element to the next ones.
+double slope_at(const Array& array, Index offset);
+
 /// The array with each value moved as if it were interpolated about `shift` elements away along
 /// each of its last `axes` axes, with zeros beyond the ends.
 Array displaced(const Array& array, int axes, double shift);

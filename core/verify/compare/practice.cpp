@@ -242,7 +242,7 @@ class Widening {
     if (!built_in_ && !transform && is_pointwise(work_.inputs, probe())) return std::nullopt;
     const double shift = position_error(extent(), judged_);
     Envelope envelope(reference_);
-    envelope.include_slopes(shift, axes_);
+    envelope.include_slopes(shift, axes_, transform);
     if (transform)
       envelope.include_error(phase_error(extent(), judged_) * typical_magnitude(reference_, true));
     if (const int axes =

@@ -15,18 +15,10 @@ namespace {
 /// slopes.
 double equivalent_shift(const StageTrial& trial) {
   const Array& reference = trial.expected.outputs[trial.judged];
-  const Array parts = parts_of(reference);
+  const Shape sample = sample_of(reference.size());
   double slopes = 0;
-  double count = 0;
-  for (const Index i : sample_of(parts.size())) {
-    count += 1;
-    for (const int axis : image_axes(reference.spec())) {
-      const Index next = i + parts.spec().stride(axis);
-      const double rise = next < parts.size() ? parts.at(next) - parts.at(i) : 0;
-      if (std::isfinite(rise)) slopes = std::hypot(slopes, rise);
-    }
-  }
-  return trial.report.judgement.rms_error * std::sqrt(count) / slopes;
+  for (const Index i : sample) slopes = std::hypot(slopes, slope_at(reference, i));
+  return trial.report.judgement.rms_error * std::sqrt(static_cast<double>(sample.size())) / slopes;
 }
 
 /// The buffer that a kernel reads through a linear filter, if there is one.

@@ -189,7 +189,8 @@ class PairLimits {
       more.include_sizes(
           last_places(good_is_coarser ? good : pair_.bad.read_box(wide, {}), typical_ / 1024), 0.5);
       if (practice == Practice::positions) {
-        more.include_slopes(position_error(longest_extent(spec), judged_), image_axes(spec));
+        more.include_slopes(position_error(longest_extent(spec), judged_), image_axes(spec),
+                            is_complex(spec.dtype));
         if (is_complex(spec.dtype))
           more.include_error(phase_error(longest_extent(spec), judged_) * rms_);
       }

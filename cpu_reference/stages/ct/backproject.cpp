@@ -160,8 +160,9 @@ void backproject(HostTask& task) {
   with_precision(task, [&]<class T>(T) {
     if (rows == 1) return backproject_in_groups<T, 1>(task);
     if (rows <= 4) return backproject_in_groups<T, 4>(task);
+    // Up to 64 bytes are one vector, and keep a batch's windows in the cache.
     if (rows <= 8) return backproject_in_groups<T, 8>(task);
-    return backproject_in_groups<T, 16>(task);
+    return backproject_in_groups < T, sizeof(T) == 4 ? 16 : 8 > (task);
   });
   task.counts["not_finite"] = count_not_finite(task.input());
 }
