@@ -155,7 +155,8 @@ TEST_F(Plugin, AValueWithinRoundingOfAThresholdMayFallEitherWay) {
 }
 
 TEST_F(Plugin, PointwiseCodeHasNoPositionsToExcuseIt) {
-  for (const auto& [entry, reference] : {std::pair("rough_sine", "sine"), {"holes", "plus_one"}}) {
+  for (const auto& [entry, reference] :
+       {std::pair("rough_sine", "sine"), {"holes", "plus_one"}, {"nearly_copy", "copy"}}) {
     use_reference(std::string("reference = { entry = '") + reference + "' }");
     EXPECT_EQ(command("compare", entry, {"--input", "data=sample:noise-64x4096"}).status, 1)
         << entry;

@@ -124,6 +124,7 @@ PIXELS(jumpy,
 PIXELS(sine, std::sin(v))
 PIXELS(rough_sine, std::sin(v) + 2e-4F * std::sin(70 * v))
 PIXELS(holes, (y * m.width + x) % 50021 == 50020 ? m.at(y, x - 1) + 1 : v + 1)
+PIXELS(nearly_copy, v * 65535 / 65536)
 PIXELS(plus_one, v + 1)
 PIXELS(from_tenth, v > 0.1F ? 1.0F : 0.0F)
 PIXELS(from_exact_tenth, v > 0.1 ? 1.0F : 0.0F)

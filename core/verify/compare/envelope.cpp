@@ -267,7 +267,7 @@ Limit Envelope::limit(const std::vector<int>& mixed_axes, const Comparison& comp
           .rms = rms_allowed(offsets, typical, errors)};
 }
 
-Limit Envelope::widened(Limit tight, const std::vector<int>& mixed_axes) && {
+Limit Envelope::widened(Limit tight, const std::vector<int>& mixed_axes, double spike) && {
   const auto errors = errors_.writable<double>();
   const bool per_element = tight.kind == Limit::Kind::per_element;
   const Shape offsets = sample_of(truth_.size());
@@ -280,11 +280,12 @@ Limit Envelope::widened(Limit tight, const std::vector<int>& mixed_axes) && {
   for_each_chunk(truth_.size(), [&](Range run) {
     const Chunk limits(tight.per_element, per_element ? run : Range{});
     for (Index i = run.from; i < run.to; ++i)
-      errors[i] =
-          std::max(widening_factor * errors[i], per_element ? limits[i - run.from] : tight.uniform);
+      errors[i] = std::max(
+          {widening_factor * errors[i], spike, per_element ? limits[i - run.from] : tight.uniform});
   });
   tight.kind = Limit::Kind::per_element;
   tight.per_element = errors_;
+  tight.for_spikes = spike > 0;
   if (tight.rms > 0) tight.rms = rms_allowed(offsets, typical, errors);
   return tight;
 }

@@ -76,8 +76,9 @@ class Envelope {
   /// Spreads the errors along the mixed axes, floors them and applies the factor.
   Limit limit(const std::vector<int>& mixed_axes, const Comparison& comparison, DType judged,
               double rms_factor = method_rms_factor) &&;
-  /// Widens a limit for errors whose RMS is about the envelope's.
-  Limit widened(Limit tight, const std::vector<int>& mixed_axes) &&;
+  /// Widens a limit for errors whose RMS is about the envelope's, and of which one may reach
+  /// `spike`.
+  Limit widened(Limit tight, const std::vector<int>& mixed_axes, double spike = 0) &&;
 
   /// With no definition to go by, floors the errors at what summing `terms` values of the output's
   /// own size would lose.

@@ -44,8 +44,8 @@ struct Pairing {
     const DType type = tested.spec().dtype;
     const bool integers = is_integer(reference.spec().dtype);
     slack = slack_between(type, reference.spec().dtype);
-    may_be_loose =
-        limit.kind == Limit::Kind::per_element && !limit.half && !(integers && is_integer(type));
+    may_be_loose = limit.kind == Limit::Kind::per_element && !limit.half && !limit.for_spikes &&
+                   !(integers && is_integer(type));
     wide_integers =
         is_integer(type) && integers && size_of(type) == 8 && size_of(reference.spec().dtype) == 8;
   }

@@ -37,7 +37,9 @@ struct Limit {
   std::optional<Half> half;   ///< The result was rounded to this type.
   double step = 0;            ///< A few values may be off by this much (`are_rounding_steps`).
   bool moved_counts = false;  ///< The result may be a histogram (`are_moved_counts`).
-  std::string coarse;         ///< What the limit was widened for, if it was.
+  bool for_spikes =
+      false;           ///< It is wide for the sake of a few elements, and `rms` holds the rest.
+  std::string coarse;  ///< What the limit was widened for, if it was.
 
   /// What rounding to the result's own type adds to the limit.
   [[nodiscard]] double slack_at(double reference) const {

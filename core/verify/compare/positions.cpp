@@ -86,7 +86,9 @@ bool is_biased(const Array& tested, const Array& reference) {
   const std::complex<double> covariance = products - std::conj(values) * errors / count;
   const double explained =
       std::norm(errors) / count + (variance > 0 ? std::norm(covariance) / variance : 0);
-  return count >= 64 && explained > 0.5 * error_squares;
+  const double ordinary = 24 * epsilon_of(coarser_of(tested.spec().dtype, reference.spec().dtype));
+  return count >= 64 && explained > 0.5 * error_squares &&
+         explained > ordinary * ordinary * value_squares;
 }
 
 bool errors_are_shared(const Array& tested, const Array& reference) {

@@ -63,7 +63,9 @@ class Widening {
 
   [[nodiscard]] Limit for_variation(Limit limit) const {
     if (limit.kind != Limit::Kind::per_element) return limit;
-    if (!built_in_ && errors_are_shared(tested_, reference_)) limit.rms = 0;
+    if (!built_in_ && errors_are_shared(tested_, reference_) &&
+        !is_pointwise(work_.inputs, probe()))
+      limit.rms = 0;
     if (!built_in_ && !passes(limit)) limit = for_cancellation(limit);
     return half_ && !passes(limit) ? for_half_arithmetic(limit, *half_) : limit;
   }
@@ -185,8 +187,9 @@ class Widening {
 
   [[nodiscard]] Limit for_ties(Limit limit) const {
     std::optional<Array> moves;
-    if (const auto ties = built_in_ && output_ == 0 ? built_in_->stage->comparison.ties : nullptr) {
-      moves = ties(built_in_->inputs.at("input"), built_in_->parameters);
+    if (built_in_ && output_ == 0 && built_in_->stage->comparison.ties) {
+      moves =
+          built_in_->stage->comparison.ties(built_in_->inputs.at("input"), built_in_->parameters);
     } else if (!built_in_ || limit.kind == Limit::Kind::same_bits) {
       moves = jumps();
     }
@@ -254,7 +257,10 @@ class Widening {
       const auto plain = reference_on(work_.inputs);
       if (moved && plain) envelope.include_difference(*moved, *plain);
     }
-    Limit wide = std::move(envelope).widened(limit, axes_);
+    // At some frequencies the errors of the phases keep in step with the largest component.
+    const double spike =
+        transform ? phase_error(extent(), judged_) / 2 * largest_magnitude(reference_) : 0;
+    Limit wide = std::move(envelope).widened(limit, axes_, spike);
     wide.coarse = coarse_positions;
     return wide;
   }

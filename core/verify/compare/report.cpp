@@ -18,6 +18,20 @@ bool is_of_itself(const Report& report) {
          (tested == reference || tested == reference + ":0" || tested + ":0" == reference);
 }
 
+Names describe_agreement(const StageReport& stage) {
+  const Judgement& judgement = stage.judgement;
+  Names sentences;
+  if (judgement.reason.empty()) {
+    sentences.emplace_back(judgement.basis == "tolerance"
+                               ? "Every element is within the tolerance that was set."
+                               : "Every element is within what rounding explains.");
+  }
+  if (!judgement.coarse.empty()) sentences.push_back(as_sentence(judgement.coarse));
+  if (!stage.repeatable)
+    sentences.emplace_back("It is not repeatable: the last bits vary from run to run.");
+  return sentences;
+}
+
 std::string describe_worst(const StageReport& stage, const WorstElement& worst) {
   const int digits = part_of(stage.spec.dtype) == DType::float32 ? 9 : 17;
   std::string text = fmt::format(
@@ -135,16 +149,8 @@ std::string explain(const StageReport& stage) {
                             ? fmt::format("{} runs gave the same bits.", stage.repeats)
                             : "The bits are the same.");
   }
-  if (judgement.verdict == Verdict::rounding && judgement.reason.empty()) {
-    sentences.push_back(judgement.basis == "tolerance"
-                            ? "Every element is within the tolerance that was set."
-                            : "Every element is within what rounding explains.");
-  }
-  if (judgement.verdict == Verdict::rounding && !judgement.coarse.empty())
-    sentences.push_back(as_sentence(judgement.coarse));
-  if (!stage.repeatable && judgement.verdict == Verdict::rounding) {
-    sentences.emplace_back("It is not repeatable: the last bits vary from run to run.");
-  }
+  if (judgement.verdict == Verdict::rounding)
+    std::ranges::move(describe_agreement(stage), std::back_inserter(sentences));
   if (judgement.elements_off > 0 && stage.spec.rank() > 0) {
     sentences.push_back(
         fmt::format("{} of {} elements{} {} off ({}).", judgement.elements_off,

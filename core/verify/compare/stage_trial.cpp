@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 
 #include <fmt/format.h>
 
@@ -33,6 +34,7 @@ class Trial {
       if (work().stage->reference_spec && !recorded_)
         report().against = describe_reference(*work().stage, sides_);
     });
+    attempt("", [&] { run_both_at_once(); });
     attempt("", [&] { run_first(); });
     if (recorded_) {
       result_.expected.outputs = recorded_->empty() ? first_ : *recorded_;
@@ -80,14 +82,32 @@ class Trial {
     }
   }
 
+  HostResult reference_run() {
+    return run_reference(work(), sides_,
+                         observer_.begin(index_, "on " + sides_.reference.name(), 0.1, 0.3));
+  }
+
+  /// Large arrays go to a GPU and back while the CPU computes the reference. Each side's result, or
+  /// its error, is taken up in the usual order.
+  void run_both_at_once() {
+    constexpr Index large = Index{1} << 22;
+    if (failed_ || recorded_ || work().stage->reference_spec ||
+        work().inputs.at("input").size() < large || !sides_.tested.runs_kernels() ||
+        sides_.reference.runs_kernels())
+      return;
+    tested_ahead_ = std::async(std::launch::async,
+                               [this] { return run_tested(0, Monitor{observer_.stop}.quiet()); });
+    reference_ahead_ = std::async(std::launch::deferred, [this] { return reference_run(); });
+    reference_ahead_.wait();
+  }
+
   /// `fallback` stands in for the outputs that the reference does not give.
   void consult_reference(Expectation& expected, const std::vector<Array>& fallback) {
     const bool sound = !failed_;
     bool have_reference = false;
     std::vector<Array> reference;
     attempt("on the reference, ", [&] {
-      const HostResult run = run_reference(
-          work(), sides_, observer_.begin(index_, "on " + sides_.reference.name(), 0.1, 0.3));
+      const HostResult run = reference_ahead_.valid() ? reference_ahead_.get() : reference_run();
       expected.outputs = reference = run.outputs;
       if (work().slab) expected.outputs = {work().trimmed(reference.front())};
       result_.answered = run.outputs.size();
@@ -136,7 +156,9 @@ class Trial {
 
   void run_first() {
     const HostResult run =
-        run_tested(0, observer_.begin(index_, "on " + sides_.tested.name(), 0, 0.1));
+        tested_ahead_.valid()
+            ? tested_ahead_.get()
+            : run_tested(0, observer_.begin(index_, "on " + sides_.tested.name(), 0, 0.1));
     result_.tested = first_ = run.outputs;
     report().compiler = run.compiler;
     result_.counts = run.counts;
@@ -272,6 +294,8 @@ class Trial {
   bool failed_ = false;
   std::vector<Limit> careful_limits_;  ///< The limits before they were widened, if they were.
   Expectation between_runs_;
+  std::future<HostResult> reference_ahead_;
+  std::future<HostResult> tested_ahead_;
 };
 
 }  // namespace
