@@ -27,6 +27,7 @@ api::CheckSettings Task::checkSettings() const {
       .require_identical = settings.requireIdentical,
       .repeats = settings.repeats,
       .pictures = true,
+      .all_drift = true,
       .follow_solvers = true};
 }
 
