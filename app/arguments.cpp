@@ -149,6 +149,61 @@ void add_sweep_options(CLI::App& run, Arguments& arguments) {
   run.get_option("--slice")->needs("--sweep");
 }
 
+void add_launch_options(CLI::App& app, Arguments& arguments, const char* help) {
+  app.add_option("--launch", arguments.launch, help)->type_name("N");
+}
+
+void add_buffer_option(CLI::App& app, Arguments& arguments) {
+  add_list(app, "--buffer", arguments.buffers, "STEP:ARG=TYPE[,SHAPE]",
+           "State a captured buffer's type and shape, as in 137:2=float32,200x301; STEP may be a "
+           "kernel's name");
+}
+
+void add_good_option(CLI::App& app, Arguments& arguments) {
+  app.add_option("--good", arguments.good,
+                 "The known-good capture that gives the launch its reference")
+      ->type_name("CAPTURE");
+}
+
+void add_program_commands(CLI::App& app, Arguments& arguments) {
+  CLI::App& check = *app.add_subcommand(
+      "check", "Run a CUDA program unchanged, and look for defects in each launch");
+  CLI::App& capture = *app.add_subcommand(
+      "capture", "Run a CUDA program unchanged, and keep what each launch wrote");
+  for (CLI::App* command : {&check, &capture}) {
+    command->add_option("PROGRAM", arguments.program, "The program and its arguments, after --")
+        ->type_name("")
+        ->required();
+    command
+        ->add_option("--timeout", arguments.timeout,
+                     "A launch has hung after this long (default 60)")
+        ->type_name("SECONDS");
+  }
+  check.add_flag("--jit", arguments.jit, "Also run each kernel's PTX as the driver compiles it");
+  check.add_flag("--all", arguments.all, "Check every launch, however long that takes");
+  add_report_options(check, arguments);
+  capture.add_option("-o,--output", arguments.output, "The capture, a new or empty folder")
+      ->type_name("DIR")
+      ->required();
+  add_size_option(capture, "--max-size", arguments.max_size,
+                  "Keep whole buffers until they take this much (default 512MB)");
+  add_list(capture, "--keep", arguments.keep, "STEPS",
+           "Keep the buffers of these steps whatever their size, as in 137 or 130-140,152");
+
+  CLI::App& extract = *app.add_subcommand("extract", "Write a captured launch as a pipeline");
+  extract.add_option("CAPTURE", arguments.subject, "A folder that capture wrote")
+      ->type_name("")
+      ->required();
+  add_launch_options(extract, arguments, "The launch's number");
+  extract
+      .add_option("-o,--output", arguments.output,
+                  "A new or empty folder for the pipeline, its code and its inputs")
+      ->type_name("DIR")
+      ->required();
+  add_good_option(extract, arguments);
+  add_buffer_option(extract, arguments);
+}
+
 void add_baseline_commands(CLI::App& app, Arguments& arguments) {
   CLI::App& record = *app.add_subcommand("record", "Keep a known-good run as a baseline");
   add_pipeline_options(record, arguments);
@@ -162,14 +217,17 @@ void add_baseline_commands(CLI::App& app, Arguments& arguments) {
   add_memory_option(record, arguments);
   add_json_option(record, arguments);
 
-  CLI::App& verify = *app.add_subcommand("verify", "Replay a baseline here, stage by stage");
-  verify.add_option("BASELINE", arguments.subject, "A baseline that record wrote")
+  CLI::App& verify =
+      *app.add_subcommand("verify", "Replay a baseline or a capture here, stage by stage");
+  verify.add_option("BASELINE", arguments.subject, "A baseline that record wrote, or a capture")
       ->type_name("")
       ->required();
   add_backend_options(verify, arguments);
   allow_several_backends(verify);
   verify.add_flag("--trust", arguments.trust,
-                  "Run the kernels and plugins that the baseline holds");
+                  "Run the kernels and plugins that the baseline or capture holds");
+  add_launch_options(verify, arguments, "Replay only this launch of a capture");
+  add_buffer_option(verify, arguments);
   verify
       .add_option("--code", arguments.code,
                   "Run this pipeline's kernels and plugins in their place")
@@ -185,7 +243,7 @@ void add_baseline_commands(CLI::App& app, Arguments& arguments) {
 
 void add_diff_command(CLI::App& app, Arguments& arguments) {
   CLI::App& diff =
-      *app.add_subcommand("diff", "Compare two arrays, two baselines or two folders of taps");
+      *app.add_subcommand("diff", "Compare two arrays, baselines, captures or folders of taps");
   diff.add_option("GOOD", arguments.subject, "The known-good array, baseline or folder")
       ->type_name("")
       ->required();
@@ -198,6 +256,9 @@ void add_diff_command(CLI::App& app, Arguments& arguments) {
           "--tolerance", arguments.tolerance,
           "In place of the derived limit, this fraction of each good array's largest magnitude")
       ->type_name("T");
+  add_buffer_option(diff, arguments);
+  diff.add_flag("--rerun", arguments.rerun,
+                "Run the captures' programs again, to keep the values that are lacking");
   add_require_option(diff, arguments);
   add_report_options(diff, arguments);
 }
@@ -233,8 +294,9 @@ void add_health_commands(CLI::App& app, Arguments& arguments) {
 
 void add_file_commands(CLI::App& app, Arguments& arguments) {
   constexpr const char* location = "FILE, FILE:NAME, a folder or glob of images, or sample:NAME";
-  CLI::App& info = *app.add_subcommand(
-      "info", "Describe the arrays in a file, or print a stage for a file of kernels");
+  CLI::App& info = *app.add_subcommand("info",
+                                       "Describe the arrays in a file or the steps of a capture, "
+                                       "or print a stage for a file of kernels");
   info.add_option("FILE", arguments.subject, location)->type_name("");
   add_json_option(info, arguments);
   info.get_option("--json")->expected(0, 1)->default_str("-");
@@ -373,9 +435,14 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
                   "Search for a defect for at most this long, and then experiment on it as long "
                   "(default 30)")
       ->type_name("SECONDS");
+  add_launch_options(diagnose, arguments,
+                     "Examine this launch of the capture that is given as PIPELINE");
+  add_good_option(diagnose, arguments);
+  add_buffer_option(diagnose, arguments);
   add_repro_option(diagnose, arguments);
   add_report_options(diagnose, arguments);
 
+  add_program_commands(app, arguments);
   add_baseline_commands(app, arguments);
   add_diff_command(app, arguments);
   add_health_commands(app, arguments);
@@ -386,7 +453,16 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
 
   add_file_commands(app, arguments);
 
-  if (!parse(app, arguments, argc, argv)) return std::nullopt;
+  // What follows "--" is the program's own, whatever it looks like.
+  const Names words(argv, argv + argc);
+  const bool watches = argc > 1 && (words[1] == "check" || words[1] == "capture");
+  const auto dashes = watches ? std::ranges::find(words, "--") : words.end();
+  if (dashes != words.end() && dashes + 1 != words.end())
+    app.get_subcommand(words[1])->get_option("PROGRAM")->required(false);
+  if (!parse(app, arguments, static_cast<int>(dashes - words.begin()), argv)) return std::nullopt;
+  if (dashes != words.end()) arguments.program.insert(arguments.program.end(), dashes, words.end());
+  if (dashes != words.end() && arguments.program.front() == "--")
+    arguments.program.erase(arguments.program.begin());
   if (app.got_subcommand("info") && arguments.subject.empty()) {
     // In "info --json FILE", the option has taken the file.
     arguments.subject = std::exchange(arguments.json, "-");

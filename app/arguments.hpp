@@ -45,6 +45,14 @@ struct Arguments {
   bool compare = false;
   bool trust = false;
   std::string screenshot;
+  Names program;  ///< The command that `check` or `capture` runs.
+  bool jit = false;
+  bool all = false;
+  Names keep;
+  Names buffers;
+  bool rerun = false;
+  std::optional<Index> launch;
+  std::string good;
 
   /// The backend of a command that takes only one.
   [[nodiscard]] std::string backend_or(const std::string& usual) const {

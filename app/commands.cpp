@@ -7,8 +7,11 @@
 #include "core/api/convert.hpp"
 #include "core/api/describe.hpp"
 #include "core/api/diff.hpp"
+#include "core/api/launch.hpp"
+#include "core/api/programs.hpp"
 #include "core/api/run.hpp"
 #include "core/api/sweep.hpp"
+#include "core/verify/capture/watch.hpp"
 
 namespace lockstep {
 namespace {
@@ -24,6 +27,13 @@ class Commands {
     if (command == "run") return given_.sweep.empty() ? run(ranks) : sweep();
     if (command == "compare")
       return api::compare(context_, {planned(), check(), sample(), report()});
+    if (command == "check" || command == "capture") return watch();
+    if (command == "extract") return api::extract(context_, launch(), given_.output);
+    if ((command == "diagnose" || command == "verify") && capture::is_capture(given_.subject))
+      return on_capture();
+    if (given_.launch || !given_.good.empty() || (!given_.buffers.empty() && command != "diff"))
+      throw InputError("--launch, --good and --buffer are for a capture, and " + given_.subject +
+                       " is none");
     if (command == "diagnose")
       return api::diagnose(
           context_, {planned(), check(), given_.stage, given_.reproducer, report(), given_.budget});
@@ -97,13 +107,53 @@ class Commands {
     return api::verify(context_, {given_.subject, check(), replay, report()});
   }
 
+  [[nodiscard]] capture::BufferHints hints() const {
+    capture::BufferHints all;
+    for (const std::string& text : given_.buffers) all.push_back(capture::BufferHint::parse(text));
+    return all;
+  }
+
+  [[nodiscard]] api::CapturedLaunch launch() const {
+    return {given_.subject, given_.launch, given_.good, hints()};
+  }
+
+  [[nodiscard]] api::Result watch() const {
+    capture::Settings settings{given_.command == "check", given_.jit, given_.all, given_.timeout};
+    settings.max_size = given_.max_size.value_or(settings.max_size);
+    for (const std::string& text : given_.keep)
+      std::ranges::copy(capture::parse_steps(text, "--keep"), std::back_inserter(settings.keep));
+    api::ReportFiles files = report();
+    files.title += " -- " + join(given_.program, " ");
+    return api::watch(context_, {given_.program, settings, given_.output, files});
+  }
+
+  [[nodiscard]] api::Result on_capture() const {
+    const Overrides& overrides = given_.overrides;
+    if (!overrides.inputs.empty() || !overrides.settings.empty() || !overrides.select.empty() ||
+        !overrides.skip.empty() || !overrides.until.empty() || !given_.code.empty() ||
+        !given_.stage.empty())
+      throw InputError(
+          "a captured launch cannot be changed here; lockstep extract writes it as a pipeline");
+    if (given_.command == "verify")
+      return api::verify_capture(
+          context_, {given_.subject, check(), given_.trust, given_.launch, hints(), report()});
+    api::DiagnoseRequest request;
+    request.check = check();
+    request.reproducer = given_.reproducer;
+    request.report = report();
+    request.budget = given_.budget;
+    return api::diagnose_launch(context_, launch(), request);
+  }
+
   [[nodiscard]] api::Result diff() const {
     return api::diff(context_, {given_.subject,
                                 given_.other,
                                 given_.also_good,
                                 {given_.require_identical, given_.tolerance, !given_.html.empty()},
                                 given_.reference,
-                                report()});
+                                report(),
+                                hints(),
+                                given_.rerun});
   }
 
   [[nodiscard]] api::Result convert() const {
@@ -138,8 +188,9 @@ api::Result call_on_terminal(const Arguments& arguments, const std::stop_token& 
 ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop,
                        const execute::Communicator& ranks) {
   const api::Result result = call_on_terminal(arguments, stop, ranks);
-  // With `--json -`, standard output holds the JSON alone.
-  fmt::print(arguments.json == "-" ? stderr : stdout, "{}", printable(result.text));
+  // Standard output is left to a watched program, or with `--json -` to the JSON.
+  fmt::print(arguments.json == "-" || !arguments.program.empty() ? stderr : stdout, "{}",
+             printable(result.text));
   if (arguments.json == "-") fmt::print("{}", printable(result.json));
   return result.status;
 }

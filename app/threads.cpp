@@ -21,7 +21,10 @@ bool binds_threads(std::string_view setting) {
 
 bool says_how_to_wait(std::string_view setting) { return setting.starts_with("OMP_WAIT_POLICY="); }
 
-void settle_threads(int /*count*/, char** arguments, char** environment) {
+void settle_threads(int count, char** arguments, char** environment) {
+  // A watched program must inherit the user's own settings.
+  const std::string_view command = count > 1 ? arguments[1] : "";
+  if (command == "check" || command == "capture") return;
   std::vector<const char*> settings;
   while (*environment) settings.push_back(*environment++);
   const bool was_bound = std::erase_if(settings, binds_threads) > 0;

@@ -45,5 +45,7 @@ target_include_directories(lockstep_pipeline SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLU
 
 add_layer(execute pipeline)
 add_layer(verify execute)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
+target_link_libraries(lockstep_verify PRIVATE ${ZSTD_LIBRARY})
 add_layer(report verify)
 add_layer(api report)

@@ -1,6 +1,10 @@
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/gpu/(backend/compiler|array/dense)/[^/]+$")
+list(FILTER sources EXCLUDE REGEX "/gpu/(backend/compiler|array/dense|watch)/[^/]+$")
+list(FILTER kernels EXCLUDE REGEX "/gpu/watch/[^/]+$")
+if(NOT LOCKSTEP_WORKER_ONLY)
+  add_subdirectory(watch)
+endif()
 
 # nvcc spends seconds on the headers of each file, so the kernels too are compiled by folder. CMake
 # has no unity builds of CUDA before 3.31.

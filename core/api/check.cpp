@@ -69,9 +69,10 @@ DiagnoseResult diagnose(const Context& context, const DiagnoseRequest& request) 
   Publication publication(request.report, files_read(pipeline, plan.sources));
   std::optional<ReproducerFolder> folder;
   if (!request.reproducer.empty()) folder.emplace(request.reproducer);
-  const Diagnosis found =
+  Diagnosis found =
       diagnose_on(context, plan, request.check, request.check.backends_or("cuda").front(),
                   request.stage, folder, request.budget);
+  found.report.notes.insert(found.report.notes.begin(), request.notes.begin(), request.notes.end());
   return {publication.commit(context,
                              {found.exit_status(), diagnosis_text(found), diagnosis_json(found)},
                              {found.annotated_report()}),

@@ -50,6 +50,7 @@ struct DiagnoseRequest {
   Path reproducer;    ///< A folder to write one to, unless this is empty.
   ReportFiles report;
   double budget = lockstep::diagnose::usual_budget;
+  Names notes;  ///< What the report is to say of where the stage comes from.
 };
 
 struct DiagnoseResult : Result {

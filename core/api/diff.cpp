@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/api/inputs/open.hpp"
+#include "core/api/programs.hpp"
 #include "core/api/tap_folder.hpp"
 #include "core/verify/baseline/difference.hpp"
 #include "core/verify/baseline/file.hpp"
@@ -86,6 +87,10 @@ StoredPair open_pair(const std::string& good, const std::string& bad, const Name
 }  // namespace
 
 DiffResult diff(const Context& context, const DiffRequest& request) {
+  if (capture::is_capture(request.good) || capture::is_capture(request.bad))
+    return diff_captures(context, request);
+  if (request.rerun || !request.hints.empty())
+    throw InputError("--rerun and --buffer are for captures");
   io::Outputs read;
   const StoredPair pair =
       open_pair(request.good, request.bad, request.also_good,

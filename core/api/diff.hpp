@@ -1,11 +1,12 @@
 #pragma once
 
 #include "core/api/check.hpp"
+#include "core/verify/capture/values.hpp"
 #include "core/verify/diff/arrays.hpp"
 
 namespace lockstep::api {
 
-/// Compares two arrays, two baselines or two folders of taps.
+/// Compares two arrays, two baselines, two folders of taps or two captures.
 struct DiffRequest {
   std::string good;
   std::string bad;
@@ -13,6 +14,9 @@ struct DiffRequest {
   lockstep::diff::Rules rules;
   std::string reference = "cpu64";  ///< It decides between baselines.
   ReportFiles report;
+  capture::BufferHints hints;
+  bool rerun =
+      false;  ///< The programs of two captures run again, to keep the values that are lacking.
 };
 
 struct DiffResult : CheckResult {

@@ -7,7 +7,6 @@
 #include "core/api/inputs/inputs.hpp"
 #include "core/base/process.hpp"
 #include "core/io/format.hpp"
-#include "core/io/replacing.hpp"
 #include "core/verify/reproduce/documents.hpp"
 
 namespace lockstep::api {
@@ -16,29 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 using lockstep::diagnose::FailingCase;
 using lockstep::diagnose::Reproducer;
-
-[[noreturn]] void refuse_folder(const Path& folder, const std::string& cause) {
-  throw InputError(fmt::format("cannot write the reproducer {}: {}", folder.string(), cause));
-}
-
-Path empty_place(const Path& folder) {
-  std::error_code error;
-  Path target = fs::weakly_canonical(fs::absolute(folder / ""), error);
-  if (error) refuse_folder(folder, error.message());
-  if (!target.has_filename()) target = target.parent_path();
-  if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target))) {
-    refuse_folder(folder, "it exists, and is not an empty folder");
-  }
-  return target;
-}
-
-TemporaryFolder hidden_for(const Path& target, const Path& shown) {
-  try {
-    return TemporaryFolder(fs::exists(target) ? target : target.parent_path());
-  } catch (const Unavailable& error) {
-    refuse_folder(shown, error.what());
-  }
-}
 
 /// The limit of each value as one float64 array, which is all that a reader without Lockstep needs.
 Array spelled_out(const Limit& limit, const Array& expected, DType output) {
@@ -136,16 +112,11 @@ std::string compare_line(const CompareOptions& options, const FailingCase& faili
 
 }  // namespace
 
-ReproducerFolder::ReproducerFolder(const Path& folder)
-    : shown_(folder), target_(empty_place(folder)), hidden_(hidden_for(target_, folder)) {}
-
 Reproducer ReproducerFolder::write(const lockstep::diagnose::Diagnosis& diagnosis,
                                    const FailingCase& failing_case,
                                    const lockstep::diagnose::DiagnoseOptions& options,
                                    const Monitor& monitor) try {
-  // One level down, so that it has the usual permissions rather than a temporary folder's.
-  const Path folder = hidden_.path() / "reproducer";
-  fs::create_directory(folder);
+  const Path folder = folder_.path();
   write_arrays(folder, failing_case, monitor);
   write_file(folder / "environment.txt", reproduce::environment_text(diagnosis.report));
   const reproduce::OneStage pipeline = reproduce::one_stage_pipeline(failing_case);
@@ -166,7 +137,7 @@ Reproducer ReproducerFolder::write(const lockstep::diagnose::Diagnosis& diagnosi
     aside = " repro.cu was not built, as that needs nvcc and the GPU on this host.";
   }
   if (!result) (result = compare_again(folder, failing_case, options, monitor))->account += aside;
-  result->folder = shown_;
+  result->folder = folder_.shown();
   result->account =
       fmt::format("Its input is {}. {}",
                   describe(failing_case.trial.work.inputs.at("input").spec()), result->account);
@@ -178,18 +149,9 @@ Reproducer ReproducerFolder::write(const lockstep::diagnose::Diagnosis& diagnosi
              reproduce::bug_report(diagnosis, failing_case, command, result->account, files));
   return *result;
 } catch (const InputError& error) {
-  refuse_folder(shown_, error.what());
+  folder_.refuse(error.what());
 } catch (const fs::filesystem_error& error) {
-  refuse_folder(shown_, error.what());
-}
-
-void ReproducerFolder::commit() try {
-  const Path written = hidden_.path() / "reproducer";
-  const Path finished = io::hidden_in(hidden_.path().parent_path());
-  fs::rename(written, finished);
-  io::replace_files(finished, target_, {});
-} catch (const std::runtime_error& error) {
-  refuse_folder(shown_, error.what());
+  folder_.refuse(error.what());
 }
 
 lockstep::diagnose::Diagnosis diagnose_into(

@@ -1,16 +1,15 @@
 #pragma once
 
-#include "core/api/context.hpp"
+#include "core/api/new_folder.hpp"
 #include "core/io/file.hpp"
 #include "core/verify/diagnose/diagnosis.hpp"
 
 namespace lockstep::api {
 
-/// A reproducer's folder. It is written under a hidden name, and appears whole or not at all.
+/// A reproducer's folder.
 class ReproducerFolder {
  public:
-  /// Throws InputError now, before the work, if the folder holds anything or cannot be made.
-  explicit ReproducerFolder(const Path& folder);
+  explicit ReproducerFolder(const Path& folder) : folder_(folder, "the reproducer") {}
 
   /// Writes the files and runs them. `options` are those of the diagnosis.
   lockstep::diagnose::Reproducer write(const lockstep::diagnose::Diagnosis& diagnosis,
@@ -18,12 +17,10 @@ class ReproducerFolder {
                                        const lockstep::diagnose::DiagnoseOptions& options,
                                        const Monitor& monitor);
 
-  void commit();
+  void commit() { folder_.commit(); }
 
  private:
-  Path shown_;
-  Path target_;
-  TemporaryFolder hidden_;
+  NewFolder folder_;
 };
 
 /// Diagnoses, and writes and commits the reproducer if there is a folder for it.

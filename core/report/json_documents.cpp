@@ -26,6 +26,20 @@ Json side_entry(const BackendInfo& info) {
   return {{"name", info.name}, {"environment", info.environment}};
 }
 
+Json launch_entry(const LaunchReport& launch, Index number) {
+  Json entry{{"number", number}};
+  if (launch.counterpart) entry["counterpart"] = *launch.counterpart;
+  for (const auto& [key, text] : {std::pair("kernel", &launch.kernel),
+                                  {"site", &launch.site},
+                                  {"definition", &launch.definition},
+                                  {"cause", &launch.cause},
+                                  {"inputs", &launch.inputs}}) {
+    if (!text->empty()) entry[key] = *text;
+  }
+  if (!launch.stack.empty()) entry["stack"] = launch.stack;
+  return entry;
+}
+
 Json stage_entry(const StageReport& stage, const std::string& backend) {
   const Judgement& judgement = stage.judgement;
   Json entry{{"id", stage.id},
@@ -66,6 +80,7 @@ Json stage_entry(const StageReport& stage, const std::string& backend) {
   if (stage.cases > 0) entry["cases"] = stage.cases;
   if (!stage.example.empty()) entry["case"] = stage.example;
   if (!stage.checksums.empty()) entry["checksums"] = stage.checksums;
+  if (stage.launch) entry["launch"] = launch_entry(*stage.launch, stage.iteration.value_or(0));
   return entry;
 }
 
@@ -76,6 +91,9 @@ Json outcome_entry(const Report& report) {
   Json entry{{"verdict", name_of(report.verdict())}, {"first_divergence", id_entry(first)}};
   entry["iteration"] = first && first->iteration ? Json(*first->iteration) : Json();
   if (!report.unavailable.empty()) entry["unavailable"] = report.unavailable;
+  if (const auto& counts = report.launches)
+    entry["launches"] = {
+        {"all", counts->all}, {"judged", counts->judged()}, {"not_judged", counts->unjudged}};
   if (!report.over_time) return entry;
   entry["first_difference"] = id_entry(report.first_difference());
   entry["environment_changes"] = Json::array();

@@ -27,9 +27,11 @@ std::string changes_text(const Report& report, const std::string& where) {
 Names stage_notes(const Report& report, const StageReport* concluded) {
   if (!report.unavailable.empty()) return {report.unavailable};
   Names notes;
+  // A program's thousands of steps inherit the first error.
+  Index left = report.launches ? 3 : std::ssize(report.stages);
   for (const StageReport* stage : stages_to_show(report)) {
     std::ranges::move(remarks(*stage), std::back_inserter(notes));
-    if (stage->judgement.verdict > Verdict::rounding && stage != concluded)
+    if (stage->judgement.verdict > Verdict::rounding && stage != concluded && left-- > 0)
       notes.push_back(fmt::format("{}: {}", stage->label(), explain(*stage)));
   }
   return notes;
@@ -55,7 +57,8 @@ std::string report_text(const Report& report) {
   }
   std::ranges::move(notes_of({report}), std::back_inserter(notes));
   const StageReport* different = report.first_difference();
-  if (report.over_time && different && different->judgement.worst && report.stages.size() > 1)
+  if (report.over_time && different && (different->judgement.worst || different->differs) &&
+      report.stages.size() > 1)
     notes.push_back(fmt::format("First difference in bits: {}", different->label()));
   notes.push_back(headline(report));
   if (first) notes.push_back(explain(*first));

@@ -54,6 +54,8 @@ struct Sampling {
   std::string address = "clamp";
   bool normalized = false;
   bool flat = false;  ///< The texture is linear memory, for tex1Dfetch.
+
+  bool operator==(const Sampling&) const = default;
 };
 
 /// A number, a pointer or a texture at a byte offset within a kernel's argument.
@@ -65,11 +67,18 @@ struct Field {
   std::uint64_t bits = 0;  ///< A number's bits, in the low bytes.
   std::string buffer;
   Sampling sampling;
+  /// A pointer's distance in bytes from its buffer's start. Such a buffer may hold arrays of any
+  /// type.
+  std::optional<Index> inside;
+
+  bool operator==(const Field&) const = default;
 };
 
 struct Argument {
   std::vector<Field> fields;
   Index size = 0;
+
+  bool operator==(const Argument&) const = default;
 };
 
 /// The value of a __constant__ or __device__ variable. If the value is a single pointer, the
@@ -78,9 +87,12 @@ struct Constant {
   std::string name;
   Argument value;
 
+  bool operator==(const Constant&) const = default;
+
   /// The name of the buffer whose elements the variable gets, or null.
   [[nodiscard]] const std::string* contents() const {
-    const bool lone = value.fields.size() == 1 && value.fields[0].kind == Field::Kind::pointer;
+    const bool lone = value.fields.size() == 1 && !value.fields[0].inside &&
+                      value.fields[0].kind == Field::Kind::pointer;
     return lone ? &value.fields[0].buffer : nullptr;
   }
 };
@@ -94,6 +106,8 @@ struct KernelLaunch {
   Index shared = 0;
   std::vector<Argument> arguments;
   std::vector<Constant> constants;
+
+  bool operator==(const KernelLaunch&) const = default;
 };
 
 /// A kernel's launches, or a plugin's function, with the buffers that they use.

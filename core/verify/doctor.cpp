@@ -10,6 +10,8 @@
 #include "core/base/stopwatch.hpp"
 #include "core/stages/catalog.hpp"
 #include "core/stages/run_call.hpp"
+#include "core/verify/capture/findings.hpp"
+#include "core/verify/capture/watch.hpp"
 
 namespace lockstep::doctor {
 namespace {
@@ -107,6 +109,23 @@ std::string compiler_line(const Installation& installation) try {
   return fmt::format("\nKernels of your own cannot be compiled: {}\n", error.what());
 }
 
+/// Checks a program that is known to be sound: this very examination of one GPU.
+BackendHealth examine_watcher(const WorkerOptions& options) try {
+  const TemporaryFolder folder;
+  const Report report = check_report(
+      capture::watch(folder.path(), {.installation = options.installation,
+                                     .command = {options.installation.programs() / "lockstep",
+                                                 "doctor", "--backend", "cuda"},
+                                     .settings = {.check = true, .timeout = options.timeout},
+                                     .quiet = true,
+                                     .stop = options.stop}),
+      false);
+  if (report.exit_status() == ExitStatus::done) return {"watch", true, "check and capture work"};
+  return {"watch", false, "check and capture do not work: " + join(report.notes, " ")};
+} catch (const Error& error) {
+  return {"watch", false, fmt::format("check and capture do not work: {}", error.what())};
+}
+
 }  // namespace
 
 DoctorReport examine_backends(const Names& backends, const WorkerOptions& options) {
@@ -137,6 +156,8 @@ DoctorReport examine_backends(const Names& backends, const WorkerOptions& option
     require("cuda");
   } else if (code) {
     report.text += compiler_line(options.installation);
+    if (report.healthy)
+      report.text += "\n" + report.examined.emplace_back(examine_watcher(options)).message + "\n";
   }
   return report;
 }

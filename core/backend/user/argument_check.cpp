@@ -62,7 +62,7 @@ bool fits(const KernelParameter& parameter, const Argument& argument,
     return !kind.element || is_integer(*kind.element) == is_integer(field.type);
   }
   if (!kind.pointer) return !kind.element || is_integer(*kind.element);
-  if (field.kind == Field::Kind::texture) return false;
+  if (field.kind == Field::Kind::texture || field.inside) return field.inside.has_value();
   const Buffer& buffer = *find_named(buffers, field.buffer);
   if (kind.half) return buffer.half ? buffer.half == kind.half : size_of(buffer.spec.dtype) == 2;
   // A pointer to bytes or to an unknown type accepts any array, and signedness is ignored.

@@ -90,13 +90,6 @@ std::string guess_template_arguments(const std::string& head) {
 }
 
 /// What a C++ symbol spells; empty for any other.
-std::string demangle(const std::string& symbol) {
-  if (!symbol.starts_with("_Z")) return "";
-  const std::unique_ptr<char, decltype(&std::free)> spelled(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  return spelled ? spelled.get() : "";
-}
-
 /// What a kernel's body does with the elements of a pointer that it indexes by name.
 Access access_as_written(const std::string& body, const std::string& name) {
   bool reads = false;
@@ -144,6 +137,13 @@ KernelParameter ptx_parameter(const std::string& text) {
 }
 
 }  // namespace
+
+std::string demangle(const std::string& symbol) {
+  if (!symbol.starts_with("_Z")) return "";
+  const std::unique_ptr<char, decltype(&std::free)> spelled(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  return spelled ? spelled.get() : "";
+}
 
 std::vector<Signature> source_signatures(const std::string& source) {
   const std::string text = bare(source);

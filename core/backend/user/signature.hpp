@@ -22,6 +22,9 @@ std::string qualified_name(const std::string& source, const std::string& name);
 /// namespaces. Throws CodeError if several fit.
 std::string variable_symbol(const std::string& image, const std::string& name);
 
+/// A symbol as C++ spells it; empty if it is not mangled, or is longer than the demangler takes.
+std::string demangle(const std::string& symbol);
+
 /// Fills in a kernel's name and its parameters' types from its mangled C++ symbol.
 Signature demangled(Signature signature);
 

@@ -114,7 +114,24 @@ void from_json(const json& j, Buffer& buffer) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, interpolated, address, normalized, flat)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, kind, offset, type, bits, buffer, sampling)
+// A pointer into a buffer goes under a type of its own, so that a build without those refuses it.
+void to_json(json& j, const Field& field) {
+  j = {{"kind", field.kind}, {"offset", field.offset}, {"type", field.type},
+       {"bits", field.bits}, {"buffer", field.buffer}, {"sampling", field.sampling}};
+  if (field.inside) j.update({{"type", "inside"}, {"bits", *field.inside}});
+}
+
+void from_json(const json& j, Field& field) {
+  const bool inside = j.at("type") == "inside";
+  field = {j.at("kind"),
+           j.at("offset"),
+           inside ? DType::uint64 : j.at("type").get<DType>(),
+           j.at("bits"),
+           j.at("buffer"),
+           j.at("sampling"),
+           {}};
+  if (inside) field.inside = std::exchange(field.bits, 0);
+}
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, fields, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Constant, name, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelLaunch, entry, grid, block, shared, arguments, constants)

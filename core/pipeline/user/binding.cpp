@@ -125,6 +125,10 @@ class Binder {
         if (buffer.half) entry.refuse("a texture cannot hold " + name_of(*buffer.half));
         field.sampling = sampling_of(entry, buffer.spec);
       }
+      if (const Setting* offset = entry.find("offset")) {
+        field.inside = scope_.integer(*offset, "offset", 0,
+                                      find_named(scope_.buffers(), field.buffer)->device_bytes());
+      }
       return {{{field}, 8}, 8};
     }
     const Setting& value = entry.members.front();

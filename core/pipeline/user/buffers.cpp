@@ -22,6 +22,7 @@ constexpr std::array<std::pair<const char*, Role>, 5> roles{{{"input", Role::inp
 Names keys_for(const std::string& role, bool first) {
   Names keys{role};
   if (role == "texture") keys.insert(keys.end(), {"filter", "address", "normalized", "flat"});
+  if (role != "texture") keys.emplace_back("offset");
   if (first) keys.emplace_back("type");
   if (first && (role == "output" || role == "scratch")) keys.insert(keys.end(), {"shape", "zero"});
   return keys;

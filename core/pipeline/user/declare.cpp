@@ -222,7 +222,7 @@ Declared declare(const std::string& kind, Setting table) {
       .comparison = {.transform = fft && fft->as_flag("uses_fft")},
       .elements = Elements::untouched};
   for (const Setting& entry : kernel ? std::vector<Setting>() : table.require("args").as_list()) {
-    if (!buffer_key(entry) || entry.find("texture")) {
+    if (!buffer_key(entry) || entry.find("texture") || entry.find("offset")) {
       entry.refuse(
           "a plugin's args are inputs, outputs, in_place buffers and scratch; numbers go in "
           "parameters");

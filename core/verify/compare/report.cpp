@@ -32,6 +32,15 @@ Names describe_agreement(const StageReport& stage) {
   return sentences;
 }
 
+Names describe_launch(const LaunchReport& launch) {
+  Names sentences;
+  if (!launch.account.empty()) sentences.push_back(launch.account);
+  if (!launch.site.empty()) sentences.push_back(fmt::format("It comes from {}.", launch.site));
+  if (!launch.definition.empty())
+    sentences.push_back(fmt::format("The kernel is defined at {}.", launch.definition));
+  return sentences;
+}
+
 std::string describe_worst(const StageReport& stage, const WorstElement& worst) {
   const int digits = part_of(stage.spec.dtype) == DType::float32 ? 9 : 17;
   std::string text = fmt::format(
@@ -50,6 +59,12 @@ std::string describe_worst(const StageReport& stage, const WorstElement& worst) 
 std::string_view name_of(Blame::Wrong wrong) {
   constexpr std::array names{"old", "new", "both", "neither", "unknown"};
   return names.at(static_cast<std::size_t>(wrong));
+}
+
+Index LaunchCounts::judged() const {
+  Index left = all;
+  for (const auto& [reason, count] : unjudged) left -= count;
+  return left;
 }
 
 std::string StageReport::label() const {
@@ -76,7 +91,7 @@ std::vector<Change> Report::changes() const {
 
 const StageReport* Report::first_difference() const {
   const auto first = std::ranges::find_if(stages, [](const StageReport& stage) {
-    return stage.judgement.worst || stage.judgement.max_abs_error > 0 ||
+    return stage.differs || stage.judgement.worst || stage.judgement.max_abs_error > 0 ||
            is_divergence(stage.judgement.verdict);
   });
   return first == stages.end() ? nullptr : &*first;
@@ -161,6 +176,8 @@ std::string explain(const StageReport& stage) {
   if (judgement.worst && (stage.faults.empty() || judgement.elements_off > 0))
     sentences.push_back(describe_worst(stage, *judgement.worst));
   if (stage.blame) sentences.push_back(stage.blame->account);
+  if (stage.launch && judgement.verdict > Verdict::rounding)
+    std::ranges::move(describe_launch(*stage.launch), std::back_inserter(sentences));
   if (judgement.verdict > Verdict::rounding && !stage.example.empty())
     sentences.push_back(fmt::format("The case: {}.", stage.example));
   return join(sentences, " ");
@@ -182,7 +199,7 @@ Names remarks(const StageReport& stage) {
   if (stage.iterations > 0)
     said.push_back(fmt::format("{} was judged step by step; it took {}.", stage.id,
                                counted(stage.iterations, "iteration")));
-  if (stage.judgement.basis == "tolerance" && stage.kind != "tap")
+  if (stage.judgement.basis == "tolerance" && stage.kind != "tap" && !stage.launch)
     said.push_back(fmt::format("{} was judged by the tolerance that was set for it.", stage.id));
   if (stage.slower) {
     said.push_back(fmt::format("{} has become {:.1f} times slower: {}, from {}.", stage.id,

@@ -24,6 +24,26 @@ struct IterationError {
   double drift = not_measured;  ///< The distance from the reference's own iterations, if they ran.
 };
 
+/// What a report says of a step of a watched program.
+struct LaunchReport {
+  std::string kernel;
+  std::string site;        ///< The line of the program that it came from.
+  std::string definition;  ///< The line at which its kernel is defined.
+  Names stack;
+  std::string cause;
+  std::optional<Index> counterpart;  ///< Its number in the good run.
+  std::string inputs;                ///< The verdict on what it was given, or "host".
+  std::string account;               ///< The same in sentences.
+};
+
+/// How many of a watched program's launches were judged.
+struct LaunchCounts {
+  Index all = 0;
+  std::map<std::string, Index> unjudged;  ///< The others, by reason.
+
+  [[nodiscard]] Index judged() const;
+};
+
 struct StageReport {
   std::string id;
   std::string kind;
@@ -51,7 +71,7 @@ struct StageReport {
   std::string compiler;
 
   std::string counterpart = "the reference";  ///< What holds the values that it was judged by.
-  std::optional<Index> iteration;  ///< A solver's iteration from 1, or a tap's occurrence from 0.
+  std::optional<Index> iteration;  ///< A solver's iteration, a tap's occurrence or a step's number.
   std::string phase;               ///< The failing phase of a solver: "start", "step" or "finish".
   Index iterations = 0;            ///< The number of iterations of a solver that passed.
   std::vector<IterationError> iteration_errors;
@@ -62,6 +82,8 @@ struct StageReport {
   std::string example;
   Names checksums;
   std::optional<Snapshot> snapshot;
+  std::optional<LaunchReport> launch;
+  bool differs = false;  ///< Its bits differ, though no values may show it.
 
   /// The id with any iteration, as in "blur" or "blur[3]".
   [[nodiscard]] std::string label() const;
@@ -91,6 +113,7 @@ struct Report {
   bool over_time = false;  ///< The reference is an earlier run, so what has changed is of interest.
   Names notes;
   std::string unavailable;  ///< Why the backend, one of several, could not be used.
+  std::optional<LaunchCounts> launches;
 
   /// The facts that differ between the reference's environment and the backend's.
   [[nodiscard]] std::vector<Change> changes() const;

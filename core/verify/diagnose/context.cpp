@@ -38,6 +38,23 @@ DiagnosisContext::DiagnosisContext(const Step& step, std::size_t index, StageTri
   if (has_reference_) limits_ = trial_.expected.limits;
 }
 
+std::string DiagnosisContext::obstacle_to_resizing() const {
+  const StageCase& work = trial_.work;
+  if (reference_for(*work.stage, sides_) == ReferenceKind::stored)
+    return "the stored reference holds for this input only";
+  if (!program_ || program_->launches.empty()) return "";
+  InputSpecs larger = specs_of(work.inputs);
+  for (auto& [port, spec] : larger) {
+    for (Axis& axis : spec.axes) axis.size = 2 * axis.size + 1024;
+  }
+  try {
+    const std::optional<Program> other = work.stage->derive(larger, work.parameters).program;
+    return other && other->launches == program_->launches ? "its launch is for this size only" : "";
+  } catch (const InputError&) {
+    return "";
+  }
+}
+
 ExperimentRun DiagnosisContext::run(const std::string& what, const Checks& checks,
                                     const Tuning& tuning, const ExperimentRun* earlier) {
   Side& side = sides_.tested;

@@ -47,6 +47,9 @@ class DiagnosisContext {
   [[nodiscard]] const WorkerOptions& worker() const { return worker_; }
   [[nodiscard]] bool has_reference() const { return has_reference_; }
 
+  /// Why the inputs cannot be given other sizes; empty if they can.
+  [[nodiscard]] std::string obstacle_to_resizing() const;
+
   /// Announces an experiment and returns its monitor, which drops what the stage prints.
   [[nodiscard]] Monitor begin(const std::string& what) const {
     return observer_.begin(index_, what, 1, 1).quiet();

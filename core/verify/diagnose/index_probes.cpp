@@ -27,8 +27,7 @@ std::optional<std::string> cut_that_cures(DiagnosisContext& context, Index large
                                           const std::string& bound) {
   const StageCase& work = context.trial().work;
   const ArraySpec& input = work.inputs.at("input").spec();
-  if (largest <= most || input.rank() == 0 ||
-      reference_for(*work.stage, context.sides()) == ReferenceKind::stored)
+  if (largest <= most || input.rank() == 0 || !context.obstacle_to_resizing().empty())
     return std::nullopt;
   // The remainder modulo 1024 is kept, so that nothing but the size changes.
   auto size = static_cast<Index>(static_cast<double>(input.extent(0)) * static_cast<double>(most) /

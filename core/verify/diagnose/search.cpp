@@ -30,8 +30,8 @@ Search search_further(DiagnosisContext& context) {
   Search search{repeat_often(context)};
   if (search.failing) return search;
   StageCase work = context.trial().work;
-  if (reference_for(*work.stage, context.sides()) == ReferenceKind::stored) {
-    context.log("other sizes", "not tried: the stored reference holds for this input only");
+  if (const std::string obstacle = context.obstacle_to_resizing(); !obstacle.empty()) {
+    context.log("other sizes", "not tried: " + obstacle);
   } else {
     SizeSearch sizes = search_sizes(context, context.budget().seconds() / 2.5);
     search = {std::move(sizes.failing), false, sizes.notes};

@@ -155,9 +155,9 @@ class Shrinker {
 }  // namespace
 
 StageTrial shrink(DiagnosisContext& context, double seconds) {
-  if (reference_for(*context.step().declaration, context.sides()) != ReferenceKind::stored)
-    return Shrinker(context, seconds).run();
-  context.log("smaller inputs", "not tried: the stored reference holds for this input only");
+  const std::string obstacle = context.obstacle_to_resizing();
+  if (obstacle.empty()) return Shrinker(context, seconds).run();
+  context.log("smaller inputs", "not tried: " + obstacle);
   return context.trial();
 }
 

@@ -204,7 +204,9 @@ class ProgramWriter {
 
   [[nodiscard]] std::string expression(const Field& field) const {
     if (field.kind == Field::Kind::number) return literal(field);
-    if (field.kind == Field::Kind::pointer) return variable(field.buffer) + ".data";
+    if (field.kind == Field::Kind::pointer)
+      return variable(field.buffer) + ".data" +
+             (field.inside ? fmt::format(" + {}", *field.inside) : "");
     const ArraySpec& spec = find_named(program_.buffers, field.buffer)->spec;
     const Sampling& sampling = field.sampling;
     const auto extent = [&](int back) {

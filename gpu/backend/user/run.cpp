@@ -123,7 +123,8 @@ class Launcher {
     for (const Field& field : argument.fields) {
       std::uint64_t bits = field.bits;
       if (field.kind == Field::Kind::pointer)
-        bits = reinterpret_cast<std::uintptr_t>(memory_.address(field.buffer));
+        bits = reinterpret_cast<std::uintptr_t>(memory_.address(field.buffer)) +
+               field.inside.value_or(0);
       if (field.kind == Field::Kind::texture) {
         bits = textures_
                    .emplace_back(memory_.address(field.buffer), memory_.named(field.buffer).spec,

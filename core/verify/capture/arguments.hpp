@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/verify/capture/capture.hpp"
+
+namespace lockstep::capture {
+
+/// A kernel's parameters, with the types that its symbol gives.
+Signature signature_of(const Kernel& kernel);
+
+/// A number's bits as text that TOML reads back, such as "0.5" or "-3".
+std::string number_text(std::uint64_t bits, DType type);
+
+/// A sentence for each number that two launches of a kernel were given differently.
+Names changed_arguments(const Step& good, const Step& bad);
+
+}  // namespace lockstep::capture

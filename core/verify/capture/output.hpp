@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/verify/capture/flow.hpp"
+#include "core/verify/capture/values.hpp"
+
+namespace lockstep::capture {
+
+/// One buffer of one step.
+struct Output {
+  const Flow& flow;
+  const Step& step;
+  const Use& use;
+};
+
+struct OutputVerdict {
+  StageReport report;
+  bool lacks_data = false;  ///< The bits differ, and the values are not in both captures.
+  bool real = false;        ///< The values are floats.
+};
+
+/// Judges what the same step did to the same buffer in two runs.
+OutputVerdict judge_output(const Output& good, const Output& bad, const BufferHints& hints,
+                           const diff::Rules& rules, diff::History& history,
+                           const Monitor& monitor);
+
+}  // namespace lockstep::capture

@@ -1,0 +1,207 @@
+#include "core/verify/capture/watch.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/base/error.hpp"
+#include "core/base/stopwatch.hpp"
+#include "core/verify/capture/sites.hpp"
+
+namespace lockstep::capture {
+namespace {
+
+/// The processes share three numbers: the last step, the bytes kept, and the errno of a failed
+/// write.
+using Counters = std::array<std::int64_t, 3>;
+
+Environment inherited_variables() {
+  Environment variables;
+  for (char** entry = environ; *entry; ++entry) {
+    const std::string text = *entry;
+    if (const std::size_t equals = text.find('='); equals != std::string::npos)
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
+}
+
+/// Other variables may hold secrets, and a capture is meant to be passed on.
+bool decides_results(const std::string& name) {
+  constexpr std::array names{"LD_LIBRARY_PATH",     "CUDA_VISIBLE_DEVICES",
+                             "CUDA_FORCE_PTX_JIT",  "CUDA_DISABLE_PTX_JIT",
+                             "CUDA_MODULE_LOADING", "CUBLAS_WORKSPACE_CONFIG",
+                             "NVIDIA_TF32_OVERRIDE"};
+  return std::ranges::count(names, name) > 0;
+}
+
+void write_manifest(const Path& folder, const nlohmann::json& manifest) {
+  write_file(folder / ".capture.json",
+             manifest.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+  std::filesystem::rename(folder / ".capture.json", folder / "capture.json");
+}
+
+/// The program stays in our process group, so that it has the terminal and gets its signals.
+pid_t start(const WatchOptions& options, const Environment& variables) {
+  Names settings;
+  for (const auto& [name, value] : variables) settings.push_back(fmt::format("{}={}", name, value));
+  const auto pointers = [](const Names& words) {
+    std::vector<char*> all;
+    for (const std::string& word : words) all.push_back(const_cast<char*>(word.c_str()));
+    all.push_back(nullptr);
+    return all;
+  };
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int stream = 0; options.quiet && stream < 3; ++stream)
+    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+  if (!options.directory.empty())
+    posix_spawn_file_actions_addchdir_np(&actions, options.directory.c_str());
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigaddset(&signals, SIGXFSZ);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  pid_t child = -1;
+  const int error = posix_spawnp(&child, options.command.at(0).c_str(), &actions, &attributes,
+                                 pointers(options.command).data(), pointers(settings).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0)
+    throw InputError(fmt::format("cannot start {}: {}", options.command[0], std::strerror(error)));
+  return child;
+}
+
+Ending wait_for(pid_t child, const std::stop_token& stop) {
+  int status = 0;
+  std::optional<Stopwatch> stopping;
+  for (bool told = false; waitpid(child, &status, WNOHANG) == 0;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    if (stop.stop_requested() && !stopping) stopping.emplace();
+    // Ctrl-C has reached the program too, but a signal that was sent to us alone has not.
+    if (stopping && stopping->seconds() > 1 && !std::exchange(told, true)) kill(child, SIGTERM);
+  }
+  if (WIFEXITED(status))
+    return {WEXITSTATUS(status), fmt::format("exited with status {}", WEXITSTATUS(status))};
+  return {128 + WTERMSIG(status), fmt::format("was killed by signal {} ({})", WTERMSIG(status),
+                                              strsignal(WTERMSIG(status)))};
+}
+
+}  // namespace
+
+Capture watch(const Path& folder, const WatchOptions& options) {
+  namespace fs = std::filesystem;
+  const Path library = options.installation.modules() / "watch.so";
+  if (!fs::exists(library))
+    throw Unavailable(
+        "this Lockstep cannot watch programs; build it with CUDA 12.4 or newer and its CUPTI");
+  Environment variables = options.variables;
+  variables.merge(inherited_variables());
+  if (variables.contains("CUDA_INJECTION64_PATH"))
+    throw Unavailable("CUDA_INJECTION64_PATH is set, so another tool is watching already");
+  Environment recorded = variables;
+  std::erase_if(recorded, [](const auto& entry) { return !decides_results(entry.first); });
+  Environment environment = recorded;
+  environment.insert(
+      {{"host", host_environment().at("host")}, {"program", join(options.command, " ")}});
+  const Settings& settings = options.settings;
+  nlohmann::json manifest{
+      {"format", format_version},
+      {"check", settings.check},
+      {"jit", settings.jit},
+      {"all", settings.all},
+      {"timeout", settings.timeout},
+      {"max_size", settings.max_size},
+      {"keep", settings.keep},
+      {"command", options.command},
+      {"directory", options.directory.empty() ? fs::current_path() : options.directory},
+      {"variables", recorded},
+      {"environment", environment}};
+
+  const auto refuse = [&](const std::string& cause) {
+    return InputError(fmt::format("cannot write the capture {}: {}", folder.string(), cause));
+  };
+  std::error_code error;
+  const bool made = fs::create_directory(folder, error);
+  if (error || !fs::is_empty(folder, error))
+    throw refuse(error ? error.message() : "it exists, and is not an empty folder");
+  variables.insert_or_assign("LOCKSTEP_WATCH", fs::absolute(folder));
+  variables.emplace("CUDA_INJECTION64_PATH", library);
+  pid_t child = -1;
+  try {
+    try {
+      write_file(folder / "counters", std::string(sizeof(Counters), '\0'));
+      write_manifest(folder, manifest);
+    } catch (const InputError& cause) {
+      throw refuse(cause.what());
+    }
+    child = start(options, variables);
+  } catch (const InputError&) {
+    for (const Path& file : files_of(folder)) fs::remove(file);
+    if (made) fs::remove(folder);
+    throw;
+  }
+  const Ending ending = wait_for(child, options.stop);
+
+  Counters counters{};
+  read_file(folder / "counters").copy(reinterpret_cast<char*>(counters.data()), sizeof counters);
+  fs::remove(folder / "counters");
+  if (counters[2] != 0) {
+    throw refuse(fmt::format("{}; it holds the steps up to then, and the program {}",
+                             std::strerror(static_cast<int>(counters[2])), ending.how));
+  }
+  manifest["files"] = nlohmann::json::object();
+  for (const Path& file : files_of(folder)) {
+    if (file.extension() != ".json") manifest["files"][file.filename()] = fs::file_size(file);
+  }
+  manifest.update({{"status", ending.status},
+                   {"ending", ending.how},
+                   {"sites", find_sites(open_capture(folder))}});
+  write_manifest(folder, manifest);
+  return open_capture(folder);
+}
+
+StepRanges parse_steps(const std::string& text, const std::string& option) {
+  StepRanges ranges;
+  for (const std::string& item : split(text, ',')) {
+    const Names ends = split(item, '-');
+    const Index first = parse_integer(ends.front()).value_or(0);
+    const Index last = parse_integer(ends.back()).value_or(0);
+    if (ends.size() > 2 || first < 1 || last < first)
+      throw InputError(
+          fmt::format("{} {}: give steps from 1, as in 137 or 130-140,152", option, text));
+    ranges.emplace_back(first, last);
+  }
+  return ranges;
+}
+
+std::string recapture_command(const Capture& capture, const StepRanges& keep, Path folder) {
+  Names words;
+  for (const auto& [name, value] : capture.variables) {
+    const char* now = std::getenv(name.c_str());
+    if (!now || now != value) words.push_back(fmt::format("{}={}", name, shell_word(value)));
+  }
+  Names ranges;
+  for (const auto& [first, last] : keep)
+    ranges.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
+  const bool elsewhere = capture.directory != std::filesystem::current_path();
+  if (folder.empty()) folder = (capture.folder / "").parent_path().string() + "-2";
+  if (elsewhere) folder = std::filesystem::absolute(folder);
+  words.push_back(
+      fmt::format("lockstep capture -o {} --keep {} --", shell_word(folder), join(ranges, ",")));
+  for (const std::string& word : capture.command) words.push_back(shell_word(word));
+  const std::string line = join(words, " ");
+  return elsewhere ? fmt::format("(cd {} && {})", shell_word(capture.directory), line) : line;
+}
+
+}  // namespace lockstep::capture

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <stop_token>
+
+#include "core/verify/capture/capture.hpp"
+
+namespace lockstep::capture {
+
+struct WatchOptions {
+  Installation installation;
+  Names command;
+  Settings settings;
+  Path directory;  ///< Where the program starts, unless this is empty.
+  Environment variables;
+  bool quiet = false;  ///< The program's input and output are /dev/null.
+  std::stop_token stop;
+};
+
+/// Runs a program with the watcher loaded into each of its processes, and opens what that wrote to
+/// the folder, which must be new or empty. A request to stop is passed on to the program.
+Capture watch(const Path& folder, const WatchOptions& options);
+
+/// Parses text such as "137" or "130-140,152". Throws InputError, naming the option.
+StepRanges parse_steps(const std::string& text, const std::string& option);
+
+/// The command that captures the same program again, with the buffers of those steps. By default
+/// the new folder is named after the old one.
+std::string recapture_command(const Capture& capture, const StepRanges& keep, Path folder = {});
+
+}  // namespace lockstep::capture

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "gpu/watch/textures.hpp"
+#include "gpu/watch/work.hpp"
+
+namespace lockstep::watch {
+
+/// The part of a block from one of a launch's pointers up to the next. A pool's block may hold
+/// other arrays there too.
+struct Region {
+  Block* block = nullptr;
+  Range range;
+  Address anchor = 0;  ///< The pointer. The first region of a block also has what lies before it.
+  /// The argument from 1, with the offset within a struct, as in "2" or "1+16"; a variable's
+  /// symbol; or "*" for a block that only a pointer in memory leads to.
+  std::string label;
+  Element element;
+  bool is_guard = false;
+
+  [[nodiscard]] Span span(Span::Mark mark = Span::Mark::all, const Mirror& other = {}) const {
+    return {range.begin, range.size(), other.of(range.begin), anchor, 0, 0, mark};
+  }
+};
+
+/// The memory that a launch can get at.
+struct Reach {
+  std::vector<Block*> blocks;
+  std::vector<Region> regions;
+  std::vector<std::size_t> pointers;                      ///< Their offsets within the arguments.
+  std::vector<std::pair<std::size_t, Texture>> textures;  ///< Each has its handle's offset.
+  bool indirect = false;  ///< Some block holds an address of another.
+};
+
+/// Gives the addresses that a block holds, or nothing if they are too many to list.
+using PointerFinder = std::function<std::optional<std::vector<Address>>(Block&)>;
+
+/// Follows the arguments, the code's variables, and pointers in what those lead to. `pointers_in`
+/// is called once for each block. Throws Obstacle if they lead to memory that is not the watcher's
+/// to read.
+Reach reach_of(const Launch& launch, Memory& memory, const Textures& textures,
+               const PointerFinder& pointers_in);
+
+/// Lists a block's addresses, after a quicker scan for whether it has any.
+std::optional<std::vector<Address>> find_pointers(Device& device, const Block& block);
+
+/// Throws Obstacle unless all that a launch does can be taken back.
+void require_repeatable(const Launch& launch, const Reach& reach, const Textures& textures);
+
+/// More memory than this takes too long to read for each new kernel.
+constexpr Bytes most_surveyed = Bytes{4} << 30U;
+
+/// Notices writes to the blocks beyond a launch's reach, by their fingerprints.
+class StrayWatch {
+ public:
+  /// Watches nothing if the blocks are too large to read quickly.
+  StrayWatch(Device& device, const std::vector<Block*>& all, const Reach& reach);
+
+  [[nodiscard]] bool found_any() const;
+
+ private:
+  Device& device_;
+  std::vector<Span> spans_;
+  std::vector<Summary> before_;
+};
+
+}  // namespace lockstep::watch

@@ -1,0 +1,178 @@
+#include "gpu/watch/recorder.hpp"
+
+#include <algorithm>
+
+namespace lockstep::watch {
+namespace {
+
+void refresh_shadow(Device& device, Block& block) {
+  if (block.is_shared()) block.fresh = block.shadow_is_current = block.journalled = false;
+  if (block.shadow_is_current) return;
+  if (!block.shadow) block.shadow = device.mirror(block.range);
+  device.copy(block.shadow.of(block.range.begin), block.range.begin, block.range.size());
+  block.pointers.reset();
+  block.shadow_is_current = true;
+}
+
+Json buffer_entry(const Block& block, const Range& range, Address anchor) {
+  Json entry{{"block", block.id},
+             {"allocation", {block.range.begin, block.range.end}},
+             {"range", {range.begin, range.end}},
+             {"anchor", anchor}};
+  if (!block.symbol.empty()) entry["symbol"] = block.symbol;
+  if (block.fresh) entry["fresh"] = true;
+  return entry;
+}
+
+Json region_entry(const Region& region) {
+  Json entry = buffer_entry(*region.block, region.range, region.anchor);
+  entry["label"] = region.label;
+  if (!region.element.name.empty()) entry["type"] = region.element.name;
+  return entry;
+}
+
+}  // namespace
+
+std::function<void(Json&)> Recorder::launch(Device& device, const Launch& launch, Json& step) {
+  const Reach reach = reach_of(launch, shared_.memory, shared_.textures, [&](Block& block) {
+    refresh_shadow(device, block);
+    if (!block.pointers) block.pointers = find_pointers(device, block);
+    return block.pointers;
+  });
+  step["arguments"] = hexadecimal(launch.arguments);
+  step["pointers"] = reach.pointers;
+  keep_inputs(device, launch, reach, step);
+  device.finish();
+  return [this, &device, reach](Json& finished) { record_writes(device, reach, finished); };
+}
+
+void Recorder::keep_inputs(Device& device, const Launch& launch, const Reach& reach, Json& step) {
+  Journal& journal = shared_.journal;
+  const bool chosen = journal.settings().keeps(step.at("number"));
+  for (Block* block : reach.blocks) {
+    if (block->journalled) continue;
+    const Json data = keep(device, block->range, chosen);
+    if (data.is_null()) return;
+    journal.write("contents", {{"block", block->id}, {"step", step.at("number")}, {"data", data}});
+    block->journalled = true;
+  }
+  step["inputs_kept"] = true;
+  // These stand if the launch never ends.
+  for (const Region& region : reach.regions) step["buffers"].push_back(region_entry(region));
+
+  const auto refuse = [&](const char* reason) { step["unreplayable"] = reason; };
+  if (!launch.kernel->code) return refuse("code");
+  if (reach.indirect || (launch.kernel->code->has_ptx ? launch.kernel->code->writes_surfaces
+                                                      : !shared_.textures.surfaces.empty()))
+    return refuse("unreachable");
+  if (!launch.attributes.empty()) return refuse("clusters");
+  if (!keep_code(*launch.kernel, chosen)) return refuse("not kept");
+  for (const auto& [offset, texture] : reach.textures) {
+    Json entry = texture.describe();
+    if (entry.is_null()) return refuse("texture");
+    if (!chosen && !journal.reserve(entry.at("bytes"))) return refuse("not kept");
+    entry.update(
+        {{"offset", offset}, {"data", journal.store(texture.download(entry, device.stream()))}});
+    step["textures"].push_back(entry);
+  }
+}
+
+bool Recorder::keep_code(Kernel& kernel, bool chosen) {
+  if (kernel.code_is_kept) return true;
+  Journal& journal = shared_.journal;
+  Json& data = images_[kernel.image];
+  if (data.is_null()) {
+    if (!chosen && !journal.reserve(kernel.image->bytes().size())) return false;
+    data = journal.store(kernel.image->bytes());
+  }
+  journal.write("code", {{"kernel", kernel.id}, {"form", kernel.image->form()}, {"data", data}});
+  return kernel.code_is_kept = true;
+}
+
+Json Recorder::keep(Device& device, const Range& range, bool chosen) {
+  Journal& journal = shared_.journal;
+  if (!chosen && !journal.has_room(range.size())) return nullptr;
+  const Totals found = device.scan({{range.begin, range.size(), 0, range.begin}}).front().totals;
+  if (found.nonzero == 0) return {0, 0, range.size()};
+  const std::pair key(found.whole_print, range.size());
+  if (const auto known = kept_.find(key); known != kept_.end()) return known->second;
+  if (!chosen && !journal.reserve(range.size())) return nullptr;
+  return kept_[key] = journal.store(device.download(range.begin, range.size()));
+}
+
+bool Recorder::add_values(Device& device, const Summary& summary, Address start, bool chosen,
+                          Json& buffer) {
+  const Totals& totals = summary.totals;
+  const Range extent = extent_of(totals, start);
+  buffer["whole_print"] = totals.whole_print;
+  if (extent.empty()) return true;
+  buffer.update({{"extent", {extent.begin, extent.end}},
+                 {"words", totals.marked},
+                 {"print", totals.marked_print},
+                 {"plain_print", totals.plain_print},
+                 {"sample", hexadecimal({reinterpret_cast<const char*>(summary.sample),
+                                         summary.sample_bytes})},
+                 {"stride", summary.stride},
+                 {"from", summary.from}});
+  if (summary.stride == 0) return true;  // The sample is all of it.
+  const Json data = keep(device, extent, chosen);
+  if (!data.is_null()) buffer["data"] = data;
+  return !data.is_null();
+}
+
+void Recorder::record_writes(Device& device, const Reach& reach, Json& step) {
+  const bool chosen = shared_.journal.settings().keeps(step.at("number"));
+  std::vector<Span> spans;
+  spans.reserve(reach.regions.size());
+  for (const Region& region : reach.regions)
+    spans.push_back(region.span(Span::Mark::changed_and_copied, region.block->shadow));
+  const std::vector<Summary> found = device.scan(spans, true);
+  step.erase("buffers");
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const Region& region = reach.regions[i];
+    Block& block = *region.block;
+    const Totals& totals = found[i].totals;
+    // A module may have hundreds of variables, of which a replay needs the values.
+    if (totals.marked == 0 && !step.contains("inputs_kept") &&
+        (region.label == "*" || region.label == block.symbol))
+      continue;
+    Json buffer = region_entry(region);
+    if (!add_values(device, found[i], region.range.begin, chosen, buffer)) block.journalled = false;
+    if (totals.marked > 0 && (totals.pointers > 0 || (block.pointers && !block.pointers->empty())))
+      block.pointers.reset();
+    step["buffers"].push_back(std::move(buffer));
+  }
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (found[i].totals.marked > 0) reach.regions[i].block->fresh = false;
+  }
+}
+
+void Recorder::transfer(Device& device, const Transfer& transfer, Json& step) {
+  const bool chosen = shared_.journal.settings().keeps(step.at("number"));
+  const bool stays = transfer.to.place == Rows::Place::device;
+  const auto add = [&](const Rows& rows, bool written) {
+    if (rows.place != Rows::Place::device) return;
+    Block* block = shared_.memory.find(rows.range.begin);
+    if (!block || rows.range.end > block->range.end) return;
+    if (!is_readable(*block)) throw Obstacle("unreachable");
+    Json buffer = buffer_entry(*block, rows.range, rows.range.begin);
+    buffer["label"] = written ? "destination" : "source";
+    if (rows.pitch != 0) buffer["rows"] = {rows.pitch, rows.width};
+    if (written || !stays) {
+      const Summary found = device.scan({rows.span()}, true).front();
+      const bool kept = add_values(device, found, rows.range.begin, chosen, buffer);
+      if (written && !kept) block->journalled = false;
+      if (written && (found.totals.pointers > 0 || (block->pointers && !block->pointers->empty())))
+        block->pointers.reset();
+    }
+    if (written) block->fresh = false;
+    if (written && block->shadow_is_current)
+      device.copy(block->shadow.of(rows.range.begin), rows.range.begin, rows.range.size());
+    step["buffers"].push_back(std::move(buffer));
+  };
+  if (transfer.from) add(*transfer.from, false);
+  add(transfer.to, true);
+  device.finish();
+}
+
+}  // namespace lockstep::watch

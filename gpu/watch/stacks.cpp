@@ -1,0 +1,64 @@
+#include "gpu/watch/stacks.hpp"
+
+#include <climits>
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace lockstep::watch {
+namespace {
+
+/// The calling thread's Python stack as faulthandler prints it, which needs no lock. It is empty in
+/// other programs, and from Python 3.13 on, which hides the function.
+std::string python_stack() {
+  static const auto thread_state =
+      reinterpret_cast<void* (*)()>(dlsym(RTLD_DEFAULT, "PyGILState_GetThisThreadState"));
+  static const auto dump =
+      reinterpret_cast<void (*)(int, void*)>(dlsym(RTLD_DEFAULT, "_Py_DumpTraceback"));
+  void* state = thread_state && dump ? thread_state() : nullptr;
+  if (!state) return "";
+  static const int file = memfd_create("lockstep-stack", MFD_CLOEXEC);
+  lseek(file, 0, SEEK_SET);
+  dump(file, state);
+  std::string text(std::max<off_t>(0, lseek(file, 0, SEEK_CUR)), '\0');
+  text.resize(std::max<ssize_t>(0, pread(file, text.data(), text.size(), 0)));
+  return text;
+}
+
+/// Each frame as its file and its address there, without those of the driver and the watcher.
+Json frames_of(const std::vector<void*>& addresses) {
+  std::string program(PATH_MAX, '\0');
+  program.resize(std::max<ssize_t>(0, readlink("/proc/self/exe", program.data(), program.size())));
+  Json frames = Json::array();
+  for (void* address : addresses) {
+    dl_find_object object{};
+    if (_dl_find_object(address, &object) != 0) continue;
+    const link_map& map = *object.dlfo_link_map;
+    const std::string file = *map.l_name != '\0' ? map.l_name : program;
+    if (file.ends_with("/watch.so") || file.find("/libcuda.so") != std::string::npos ||
+        file.find("/libcupti.so") != std::string::npos)
+      continue;
+    // A return address follows its call.
+    frames.push_back({file, reinterpret_cast<Address>(address) - map.l_addr - 1});
+  }
+  return frames;
+}
+
+}  // namespace
+
+std::int64_t Stacks::here(bool with_python) {
+  std::vector<void*> addresses(40);
+  addresses.resize(backtrace(addresses.data(), static_cast<int>(addresses.size())));
+  const std::string python = with_python ? python_stack() : "";
+  const auto [entry, is_new] = known_.try_emplace({addresses, python}, std::ssize(known_) + 1);
+  if (is_new) {
+    journal_.write("stack",
+                   {{"id", entry->second}, {"frames", frames_of(addresses)}, {"python", python}});
+  }
+  return entry->second;
+}
+
+}  // namespace lockstep::watch

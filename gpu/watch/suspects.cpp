@@ -1,0 +1,145 @@
+#include "gpu/watch/suspects.hpp"
+
+#include <algorithm>
+
+namespace lockstep::watch {
+namespace {
+
+/// The origin of the suspect that lies nearest after one of the launch's pointers.
+StepNumber likeliest_origin(const Reach& reach) {
+  std::pair<Bytes, StepNumber> nearest{~Bytes{0}, 0};
+  for (const Region& region : reach.regions) {
+    for (const Suspect& suspect : region.block->suspects) {
+      if (!suspect.range.overlaps(region.range)) continue;
+      nearest = std::min(
+          nearest, {std::max(suspect.range.begin, region.anchor) - region.anchor, suspect.origin});
+    }
+  }
+  return nearest.second;
+}
+
+}  // namespace
+
+void Suspects::take(Rerun& rerun, const Difference& difference) {
+  Block& block = *rerun.reach().regions[difference.region].block;
+  Device& device = rerun.device();
+  if (!block.twin) {
+    block.twin = device.mirror(block.range);
+    device.copy(block.twin.of(block.range.begin), rerun.result(block).of(block.range.begin),
+                block.range.size());
+  }
+  Contrast task = difference.contrast;
+  task.twin = block.twin.of(task.actual);
+  device.contrast(task, difference.width);
+}
+
+void Suspects::add(Rerun& rerun, const std::vector<Difference>& differences, StepNumber origin) {
+  for (const Difference& difference : differences) {
+    Block& block = *rerun.reach().regions[difference.region].block;
+    if (block.suspects.empty()) block.twin = {};
+    take(rerun, difference);
+    block.suspects.push_back({difference.range(), origin});
+  }
+  open_.insert(origin);
+}
+
+bool Suspects::concern(const Launch& launch) {
+  if (open_.empty()) return false;
+  const Reach reach = reach_of(launch, shared_.memory, shared_.textures,
+                               [](const Block&) { return std::vector<Address>(); });
+  return std::ranges::any_of(reach.blocks,
+                             [](const Block* block) { return !block->suspects.empty(); });
+}
+
+void Suspects::follow(Rerun& rerun, StepNumber step) {
+  const Reach& reach = rerun.reach();
+  const StepNumber origin = likeliest_origin(reach);
+  if (origin == 0) return;
+  rerun.rewind();
+  std::map<const Block*, std::vector<Suspect>> earlier;
+  for (Block* block : reach.blocks) {
+    for (const Suspect& suspect : block->suspects) rerun.put(*block, suspect.range, block->twin);
+    earlier[block] = std::exchange(block->suspects, {});
+    block->twin = {};
+  }
+  std::vector<StepNumber> seen_by_host;
+  for (const Difference& difference : rerun.run(0)) {
+    Block& block = *reach.regions[difference.region].block;
+    take(rerun, difference);
+    Range explained;
+    for (const Suspect& suspect : earlier[&block]) {
+      const Range rest = suspect.range.within(difference.range());
+      if (rest.empty()) continue;
+      block.suspects.push_back({rest, suspect.origin});
+      explained.include(rest);
+    }
+    if (explained.size() < difference.range().size())
+      block.suspects.push_back({difference.range(), origin});
+    if (block.is_shared()) seen_by_host.push_back(block.suspects.back().origin);
+  }
+  for (const StepNumber seen : seen_by_host) settle(seen, "reached", step);
+}
+
+void Suspects::follow(Device& device, const Transfer& transfer, StepNumber step) {
+  const auto block_of = [&](const Rows& rows) {
+    return rows.place == Rows::Place::device ? shared_.memory.find(rows.range.begin) : nullptr;
+  };
+  Block* source = transfer.from ? block_of(*transfer.from) : nullptr;
+  Block* target = block_of(transfer.to);
+  std::vector<Suspect> moved;
+  if (source && !source->suspects.empty() && is_readable(*source)) {
+    const Range read =
+        extent_of(device.scan({transfer.from->span(Span::Mark::changed, source->twin)})[0].totals,
+                  transfer.from->range.begin);
+    for (const Suspect& suspect : source->suspects) {
+      if (suspect.range.overlaps(read))
+        moved.push_back({suspect.range.within(read), suspect.origin});
+    }
+  }
+  const Range& to = transfer.to.range;
+  const bool plain = target && !target->is_shared() && is_readable(*target) && transfer.from &&
+                     transfer.from->pitch == 0 && transfer.to.pitch == 0;
+  if (plain && !moved.empty()) {
+    if (target->suspects.empty()) target->twin = device.copy_of(target->range);
+    device.copy(target->twin.of(to.begin), source->twin.of(transfer.from->range.begin), to.size());
+  } else if (target && !target->suspects.empty()) {
+    device.copy(target->twin.of(to.begin), to.begin, to.size());
+  }
+  device.finish();
+  if (target) {
+    std::erase_if(target->suspects, [&](const Suspect& suspect) {
+      return suspect.range.within(to).begin == suspect.range.begin && suspect.range.end <= to.end;
+    });
+  }
+  const bool to_host = transfer.to.place == Rows::Place::host || (target && target->is_shared());
+  for (const auto& [range, origin] : moved) {
+    const Address shift = to.begin - transfer.from->range.begin;
+    if (plain) target->suspects.push_back({{range.begin + shift, range.end + shift}, origin});
+    if (!plain) settle(origin, to_host ? "reached" : "lost", step);
+  }
+}
+
+void Suspects::settle(StepNumber origin, const char* event, StepNumber step) {
+  if (open_.erase(origin) == 0) return;
+  shared_.journal.write(event, {{"step", origin}, {"by", step}});
+  CUcontext context = nullptr;
+  CU(cuCtxGetCurrent, &context);
+  for (Block* block : shared_.memory.all(context)) {
+    std::erase_if(block->suspects,
+                  [=](const Suspect& suspect) { return suspect.origin == origin; });
+    if (block->suspects.empty()) block->twin = {};
+  }
+}
+
+void Suspects::abandon(CUcontext context) {
+  if (open_.empty()) return;
+  for (Block* block : shared_.memory.all(context)) {
+    for (const Suspect& suspect : std::exchange(block->suspects, {})) {
+      if (open_.erase(suspect.origin) > 0)
+        shared_.journal.write("lost", {{"step", suspect.origin}, {"by", 0}});
+    }
+    block->twin = {};
+  }
+}
+
+}  // namespace lockstep::watch

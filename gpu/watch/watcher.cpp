@@ -1,0 +1,348 @@
+#include "gpu/watch/watcher.hpp"
+
+#include <algorithm>
+
+#include <unistd.h>
+
+#include "gpu/watch/checker.hpp"
+#include "gpu/watch/recorder.hpp"
+#include "gpu/watch/undo.hpp"
+
+namespace lockstep::watch {
+namespace {
+
+constexpr Bytes guard_bytes = 256;
+/// A kernel's later launches mostly come from the same lines of Python.
+constexpr int python_stacks = 64;
+
+}  // namespace
+
+CUcontext current_context() {
+  CUcontext context = nullptr;
+  CU_TRY(cuCtxGetCurrent, &context);
+  return context;
+}
+
+struct Watcher::Step {
+  Json entry;
+  std::shared_ptr<Kernel> kernel;
+  std::function<void(Json&)> conclude;
+};
+
+Watcher::Watcher(const std::string& folder) : journal(folder) {
+  const Shared shared{journal, memory, textures, watchdog_};
+  if (journal.settings().check) {
+    observer_ = std::make_unique<Checker>(shared);
+  } else {
+    observer_ = std::make_unique<Recorder>(shared);
+  }
+}
+
+Device& Watcher::device() {
+  const auto [entry, is_new] = devices_.try_emplace(current_context());
+  Device& device = entry->second;
+  if (is_new) {
+    int version = 0;
+    CU(cuDriverGetVersion, &version);
+    Json facts = device.facts();
+    facts["driver's CUDA"] =
+        std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+    facts["driver"] = driver_release();
+    journal.write("device", {{"facts", facts}});
+  }
+  device.clusters = memory.clusters();
+  return device;
+}
+
+void Watcher::destroy(CUcontext context) {
+  watchdog_.remove_all(context);
+  std::erase_if(graphs, [context](const auto& entry) {
+    return std::ranges::any_of(entry.second.nodes, [context](const Graph::Node& node) {
+      const Launch* launch = std::get_if<Launch>(&node.work);
+      return launch && launch->kernel->context == context;
+    });
+  });
+  catalog.remove_all(context);
+  // A block of shared memory may have a shadow in any context.
+  for (const auto& [other, device] : devices_) {
+    for (Block* block : memory.all(other)) {
+      if (block->is_shared()) block->shadow = {};
+    }
+  }
+  memory.remove_all(context);
+  devices_.erase(context);
+}
+
+bool Watcher::is_captured(CUstream stream) const {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  if (captures > 0) CU_TRY(cuStreamIsCapturing, stream, &status);
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+std::string Watcher::obstacle_to_work() {
+  // Waiting for the context would spoil a capture, and could deadlock with unfinished work.
+  if (captures > 0) return "graph";
+  if (!watchdog_.is_idle()) return "cooperating";
+  if (!current_context() || CU_TRY(cuCtxSynchronize) != CUDA_SUCCESS) return "broken";
+  return "";
+}
+
+void Watcher::lose_track() { observer_->lose_track(current_context()); }
+
+CUresult Watcher::settle(CUstream stream, double seconds, StepNumber step) {
+  const double since = seconds_now();
+  const CUresult status = captures > 0 ? CUDA_ERROR_NOT_READY : wait_for(stream, seconds);
+  if (status == CUDA_ERROR_NOT_READY) watchdog_.let_go(stream, step, since);
+  return status;
+}
+
+Json Watcher::entry(const char* kind) {
+  static thread_local const int thread = ++threads_;
+  return {{"number", journal.next_step()}, {"kind", kind}, {"thread", thread}};
+}
+
+Json Watcher::launch_entry(const Launch& launch, std::int64_t kernel) {
+  Json step = entry("launch");
+  step.update({{"kernel", kernel}, {"shape", launch.shape}, {"shared", launch.shared}});
+  return step;
+}
+
+void Watcher::finish_entry(Json& step, bool with_python) {
+  step["stack"] =
+      stacks_.here(with_python || step.contains("flagged") || step.contains("failure") ||
+                   journal.settings().keeps(step.at("number")));
+  if (step.contains("refused")) last_refused = step.at("number");
+  journal.write("step", std::move(step));
+}
+
+/// Turns what goes wrong in the observer's work into the step's reason or failure.
+void Watcher::observe(Json& step, const std::function<void()>& work) {
+  const double start = seconds_now();
+  watchdog_.work_on(step.at("number"));
+  try {
+    work();
+  } catch (const Obstacle& obstacle) {
+    step["unjudged"] = obstacle.what();
+  } catch (const std::exception& error) {
+    step["unjudged"] = "error";
+    const CUresult status = CU_TRY(cuCtxSynchronize);
+    const bool in_rerun = std::string_view(error.what()).starts_with("a rerun");
+    if (in_rerun) step.update({{"failure", describe(status)}, {"in_rerun", true}});
+    if (!in_rerun) journal.write("trouble", {{"message", error.what()}});
+  }
+  watchdog_.work_on(0);
+  observer_->spend(seconds_now() - start);
+}
+
+Watcher::Step Watcher::begin(const Launch& launch, bool in_graph) {
+  Step step{launch_entry(launch, launch.kernel->id), launch.kernel, {}};
+  if (in_graph) step.entry["in_graph"] = true;
+  observe(step.entry, [&] {
+    if (launch.kernel->cooperates) throw Obstacle("cooperating");
+    step.conclude = observer_->launch(device(), launch, step.entry);
+  });
+  return step;
+}
+
+void Watcher::end(Step& step, CUresult status, CUstream stream) {
+  Json& entry = step.entry;
+  if (status != CUDA_SUCCESS) {
+    entry.update({{"failure", describe(status)}, {"refused", true}});
+  } else if (!step.kernel || step.kernel->cooperates) {
+    // A collective may wait for its peers for as long as they like.
+    const bool collective = step.kernel && !step.kernel->outlasted;
+    settle(stream, 0, collective ? 0 : entry.at("number").get<StepNumber>());
+  } else if (status = settle(stream, journal.settings().timeout / 6, entry.at("number"));
+             status == CUDA_ERROR_NOT_READY) {
+    step.kernel->cooperates = step.kernel->outlasted = true;
+    entry["unjudged"] = "cooperating";
+  } else if (status != CUDA_SUCCESS) {
+    entry["failure"] = describe(status);
+  } else if (step.conclude) {
+    observe(entry, [&] { step.conclude(entry); });
+  }
+  step.conclude = {};
+  if (entry.value("unjudged", "sampled") != "sampled") lose_track();
+  finish_entry(entry, ++launches_[entry.at("kernel")] <= python_stacks);
+}
+
+Sequel Watcher::launch(const LaunchCall& call) {
+  if (is_captured(call.stream)) return {};
+  const auto step = std::make_shared<Step>();
+  const std::string obstacle = obstacle_to_work();
+  // The launch that broke the context has been blamed already.
+  if (obstacle == "broken" && current_context()) return {};
+  Launch launch = call.launch;
+  try {
+    if (obstacle.empty()) launch.kernel = kernel_finder()(call.handle);
+  } catch (const std::exception& error) {
+    journal.write("trouble", {{"message", error.what()}});
+  }
+  if (launch.kernel) {
+    launch.take_arguments(call.pointers, call.extra);
+    *step = begin(launch, false);
+  } else {
+    step->entry = launch_entry(launch, catalog.name(call.symbol));
+    step->entry["unjudged"] = !obstacle.empty() && current_context() ? obstacle : "error";
+  }
+  return [this, step, stream = call.stream](CUresult status) { end(*step, status, stream); };
+}
+
+void Watcher::refuse(const std::string& symbol, const std::string& failure) {
+  if (obstacle_to_work() == "broken" && current_context()) return;
+  Json step = launch_entry({}, catalog.name(symbol));
+  step.update({{"failure", failure}, {"refused", true}});
+  finish_entry(step, true);
+}
+
+void Watcher::observe_transfer(const Transfer& transfer, Json& step) {
+  step["bytes"] = transfer.bytes;
+  if (!step.contains("unjudged"))
+    observe(step, [&] { observer_->transfer(device(), transfer, step); });
+  if (step.contains("unjudged")) lose_track();
+  finish_entry(step, transfer.to.place == Rows::Place::host && ++launches_[0] <= python_stacks);
+}
+
+Sequel Watcher::transfer(const Transfer& transfer, CUstream stream) {
+  const auto is_host = [](const Rows& rows) { return rows.place == Rows::Place::host; };
+  if (transfer.bytes == 0 || is_captured(stream)) return {};
+  if (const std::string obstacle = obstacle_to_work(); !obstacle.empty()) {
+    if (obstacle == "broken") return {};
+    Json step = entry(transfer.kind());
+    step["unjudged"] = obstacle;
+    observe_transfer(transfer, step);
+    return {};
+  }
+  if (transfer.from && is_host(*transfer.from) && is_host(transfer.to)) return {};
+  return [this, transfer, stream](CUresult status) {
+    if (status != CUDA_SUCCESS) return;
+    Json step = entry(transfer.kind());
+    if (settle(stream, journal.settings().timeout) != CUDA_SUCCESS)
+      step["unjudged"] = "cooperating";
+    observe_transfer(transfer, step);
+  };
+}
+
+Sequel Watcher::other_work(CUstream stream, bool writes, bool may_wait) {
+  if (is_captured(stream)) return {};
+  if (writes) lose_track();
+  if (!may_wait) return {};
+  return [this, stream](CUresult status) {
+    if (status == CUDA_SUCCESS) settle(stream, watchdog_.is_idle() ? 0.05 : 0);
+  };
+}
+
+Graph::KernelFinder Watcher::kernel_finder() {
+  return [this](void* handle) {
+    return catalog.kernel(handle, current_context(), device().architecture());
+  };
+}
+
+void Watcher::read_graph(CUgraphExec executable, CUgraph graph) {
+  const int launches = graphs.contains(executable) ? graphs.at(executable).launches : 0;
+  graphs.erase(executable);
+  // Loading a kernel may wait for the context.
+  if (captures == 0 && watchdog_.is_idle())
+    graphs.try_emplace(executable, graph, kernel_finder()).first->second.launches = launches;
+}
+
+std::size_t Watcher::run_apart(const Graph& graph) {
+  Device& gpu = device();
+  Undo undo(gpu, memory, textures);
+  std::size_t done = 0;
+  try {
+    for (; done < graph.nodes.size(); ++done) {
+      const auto& work = graph.nodes[done].work;
+      if (const Launch* launch = std::get_if<Launch>(&work)) {
+        undo.prepare(*launch);
+        Step step = begin(*launch, true);
+        end(step, launch->start(gpu.stream()), gpu.stream());
+        if (CU_TRY(cuStreamQuery, gpu.stream()) != CUDA_SUCCESS) return done + 1;
+        continue;
+      }
+      const auto* copy = std::get_if<CUDA_MEMCPY3D>(&work);
+      const auto* fill = std::get_if<CUDA_MEMSET_NODE_PARAMS>(&work);
+      const Transfer transfer = copy ? Transfer::of(*copy) : transfer_of(*fill);
+      // What goes to the host is left to the graph itself.
+      if (undo.prepare(transfer) && copy) CU(cuMemcpy3DAsync, copy, gpu.stream());
+      if (fill) start(*fill, gpu.stream());
+      gpu.finish();
+      Json step = entry(transfer.kind());
+      observe_transfer(transfer, step);
+    }
+  } catch (const Obstacle&) {  // NOLINT(bugprone-empty-catch): the rest is counted as not judged.
+  } catch (const DriverError& error) {
+    journal.write("trouble", {{"message", error.what()}});
+  }
+  undo.restore();
+  return done;
+}
+
+Sequel Watcher::launch_graph(CUgraphExec executable, CUstream stream) {
+  if (is_captured(stream)) return {};
+  const std::string obstacle = obstacle_to_work();
+  if (obstacle == "broken") return {};
+  const auto found = graphs.find(executable);
+  Graph* graph = found == graphs.end() ? nullptr : &found->second;
+  const bool separable = graph && graph->separable && obstacle.empty();
+  const bool wanted = separable && observer_->wants_graph(graph->launches++);
+  const double start = seconds_now();
+  const std::size_t done = wanted ? run_apart(*graph) : 0;
+  if (wanted) observer_->spend((seconds_now() - start) / 4);  // Its steps have counted the rest.
+
+  std::vector<Json> rest;
+  for (std::size_t i = done; graph && i < graph->nodes.size(); ++i) {
+    if (const Launch* launch = std::get_if<Launch>(&graph->nodes[i].work))
+      rest.push_back(launch_entry(*launch, launch->kernel->id));
+  }
+  if (!graph) rest.push_back(launch_entry({}, catalog.name("a graph")));
+  const bool whole = wanted && done == graph->nodes.size();
+  return [=, this](CUresult status) mutable {
+    const StepNumber last = rest.empty() ? 0 : rest.back().at("number").get<StepNumber>();
+    if (status == CUDA_SUCCESS)
+      status = settle(stream, obstacle.empty() ? journal.settings().timeout / 6 : 0, last);
+    if (status != CUDA_SUCCESS && status != CUDA_ERROR_NOT_READY && !rest.empty())
+      rest.back()["failure"] = describe(status) + ", in it or another kernel of its graph";
+    for (Json& step : rest) {
+      step.update({{"unjudged", separable && !wanted ? "sampled" : "graph"}, {"in_graph", true}});
+      finish_entry(step, false);
+    }
+    if (!whole) lose_track();
+    // The graph's own run may differ from the one that was watched in its rounding.
+    if (whole) memory.forget_contents();
+  };
+}
+
+Bytes Watcher::memory_held() {
+  const auto found = devices_.find(current_context());
+  return found == devices_.end() ? 0 : found->second.held();
+}
+
+Bytes Watcher::make_room(Bytes request) {
+  const Bytes guard = journal.settings().check && request > 0 && request < Bytes{1} << 48U
+                          ? guard_bytes + (guard_bytes - request % guard_bytes) % guard_bytes
+                          : 0;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (request < 1U << 20U || CU_TRY(cuMemGetInfo, &free, &total) != CUDA_SUCCESS) return guard;
+  if (free < request + total / 16 && memory_held() > 0 && obstacle_to_work().empty()) {
+    lose_track();
+    for (Block* block : memory.all(current_context())) block->shadow = {};
+    device().trim();
+  }
+  return free < request + total / 8 ? 0 : guard;
+}
+
+void Watcher::allocate(Block block, std::optional<CUstream> stream) {
+  if (stream && is_captured(*stream)) return;  // The graph owns it.
+  block.context = current_context();
+  block.fresh = true;
+  Block& added = memory.add(std::move(block));
+  if (!journal.settings().check || added.kind == Block::Kind::pinned) return;
+  if (!obstacle_to_work().empty()) return;
+  Device& gpu = device();
+  gpu.patch({.target = added.range.begin, .bytes = added.with_guard().size(), .word = poison});
+  gpu.finish();
+}
+
+}  // namespace lockstep::watch
