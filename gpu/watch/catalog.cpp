@@ -11,6 +11,26 @@ void Catalog::derive(const void* handle, const void* from) {
     images_[handle] = found->second;
 }
 
+void Catalog::name_kernel(CUkernel kernel, CUlibrary library, const char* symbol) {
+  derive(kernel, library);
+  library_kernels_[symbol].insert(kernel);
+}
+
+std::shared_ptr<Image> Catalog::image_of(const void* handle, CUmodule module,
+                                         const std::string& symbol) {
+  for (const void* owner : {handle, static_cast<const void*>(module)}) {
+    if (images_.contains(owner)) return images_.at(owner);
+  }
+  // A graph's node holds a function that the driver has made of a library's kernel by itself.
+  for (CUkernel kernel : library_kernels_[symbol]) {
+    CUfunction function = nullptr;
+    if (images_.contains(kernel) &&
+        CU_TRY(cuKernelGetFunction, &function, kernel) == CUDA_SUCCESS && function == handle)
+      return images_.at(kernel);
+  }
+  return nullptr;
+}
+
 void Catalog::unload(const void* handle) {
   const auto found = images_.find(handle);
   const std::shared_ptr<Image> image = found == images_.end() ? nullptr : found->second;
@@ -53,15 +73,14 @@ std::shared_ptr<Kernel> Catalog::kernel(void* handle, CUcontext context, int arc
   kernel.cooperates = kernel.symbol.find("ncclDevKernel") != std::string::npos ||
                       kernel.symbol.find("ncclKernel") != std::string::npos ||
                       kernel.symbol.find("nvshmem") != std::string::npos;
-  for (const void* owner : {static_cast<void*>(module), handle}) {
-    if (images_.contains(owner)) kernel.image = images_.at(owner);
-  }
+  kernel.image = image_of(handle, module, kernel.symbol);
   if (kernel.image) kernel.code = kernel.image->facts(kernel.symbol, architecture);
   add_variables(kernel, module);
 
   Json entry{{"id", kernel.id = ++written_}, {"symbol", kernel.symbol}};
   for (const Parameter& parameter : kernel.parameters)
     entry["parameters"].push_back({parameter.offset, parameter.size});
+
   if (kernel.code) entry.update({{"source", kernel.code->source}, {"jit", !kernel.code->native}});
   if (kernel.code && kernel.code->stores != Type::unknown)
     entry["stores"] = kernel.code->stores == Type::float32 ? "float32" : "float64";

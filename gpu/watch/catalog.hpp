@@ -50,6 +50,7 @@ class Catalog {
   /// A handle is a module, a library, a kernel or a function.
   void load(const void* handle, const void* image);
   void derive(const void* handle, const void* from);
+  void name_kernel(CUkernel kernel, CUlibrary library, const char* symbol);
   void unload(const void* handle);
   void remove_all(CUcontext context);
 
@@ -60,12 +61,14 @@ class Catalog {
   std::int64_t name(const std::string& symbol);
 
  private:
+  std::shared_ptr<Image> image_of(const void* handle, CUmodule module, const std::string& symbol);
   void add_variables(Kernel& kernel, CUmodule module);
 
   Journal& journal_;
   Memory& memory_;
   std::map<const void*, std::shared_ptr<Image>> images_;
   std::map<std::pair<const void*, CUcontext>, std::shared_ptr<Kernel>> kernels_;
+  std::map<std::string, std::set<CUkernel>> library_kernels_;
   std::map<std::string, std::int64_t> names_;
   std::int64_t written_ = 0;
 };

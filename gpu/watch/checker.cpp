@@ -143,14 +143,18 @@ bool Checker::find_variation(Rerun& rerun, Json& step) {
     return true;
   }
 
-  // The symbol's own floats are no library's scratch, and padding is the lesser part of an array.
-  bool floats = false;
+  const CodeFacts code = rerun.launch().kernel->code.value_or(CodeFacts{});
+  // An array whose type the symbol gives is no library's scratch, though atomics may fill one with
+  // integers in any order. Padding is the lesser part of an array.
+  bool own = false;
   bool plain = false;
+  bool integers = true;
   for (const Difference& difference : differences) {
     if (difference.reordered) continue;
     const Region& region = rerun.reach().regions[difference.region];
-    const bool typed = region.element.type >= Type::float16;
-    floats = floats || typed;
+    const bool typed = region.element.type >= (code.has_atomics ? Type::float16 : Type::integer);
+    own = own || typed;
+    integers = integers && difference.contrast.type == Type::integer;
     plain = plain || region.block->is_shared() ||
             (typed && difference.deviation.off * difference.width >
                           2 * rerun.changed_words(difference.region));
@@ -167,8 +171,14 @@ bool Checker::find_variation(Rerun& rerun, Json& step) {
     explanation.erase("region");
   }
   finding.update(known = explanation);
-  const bool unwritten = explanation.contains("source") && explanation.at("cause") != "race";
-  report(step, finding, plain || (floats && !unwritten));
+  const bool race = explanation.at("cause") == "race";
+  if (race && integers && code.exchanges && !explanation.contains("source")) {
+    suspects_.dismiss(number);
+    finding["hint"] = "exchanges";
+    report(step, finding, false);
+    return false;
+  }
+  report(step, finding, plain || (own && (race || !explanation.contains("source"))));
   return true;
 }
 

@@ -131,17 +131,21 @@ Json find_stale_variable(Rerun& rerun) {
     device.copy(value.of(range.begin), reinterpret_cast<Address>(first.data()), range.size());
     rerun.rewind();
     rerun.put(counter, range, value);
-    std::vector<Difference> differences = rerun.run(0);
-    std::erase_if(differences,
-                  [&](const Difference& one) { return regions[one.region].block->is_variable(); });
-    // A counter that is meant to run on, as for a queue, moves results rather than drops them.
-    const auto dropped = [&](const Difference& one) { return rerun.changed(one.region).empty(); };
-    const auto has_result = [&](std::size_t region) {
-      return !regions[region].block->is_variable() && !rerun.changed(region).empty();
+    const std::vector<Difference> differences = rerun.run(0);
+    const auto outputs = [&](bool written, const std::function<bool(std::size_t)>& wanted) {
+      return regions_where(rerun, [&](std::size_t region) {
+        return !regions[region].block->is_variable() && rerun.changed(region).empty() != written &&
+               wanted(region);
+      });
     };
-    if (!differences.empty() && std::ranges::all_of(differences, dropped) &&
-        !regions_where(rerun, has_result).empty())
-      return {{"source", counter.symbol}, {"buffer", regions[differences.front().region].label}};
+    // A counter that is meant to run on, as for a queue, moves results rather than drops them.
+    const auto moved = outputs(true, [&](std::size_t region) {
+      return std::ranges::count(differences, region, &Difference::region) > 0;
+    });
+    const auto dropped = outputs(false, [&](std::size_t region) { return rerun.differs(region); });
+    if (moved.empty() && !dropped.empty() &&
+        !outputs(true, [](std::size_t) { return true; }).empty())
+      return {{"source", counter.symbol}, {"buffer", regions[dropped.front()].label}};
   }
   return nullptr;
 }

@@ -178,7 +178,7 @@ void add_code(Hooks& hooks) {
   AFTER(cuModuleLoadFatBinary, watcher.catalog.load(*p.module, p.fatCubin));
   AFTER(cuLibraryLoadData, watcher.catalog.load(*p.library, p.code));
   AFTER(cuLibraryLoadFromFile, watcher.catalog.load(*p.library, read_file(p.fileName).c_str()));
-  AFTER(cuLibraryGetKernel, watcher.catalog.derive(*p.pKernel, p.library));
+  AFTER(cuLibraryGetKernel, watcher.catalog.name_kernel(*p.pKernel, p.library, p.name));
   AFTER(cuLibraryGetModule, watcher.catalog.derive(*p.pMod, p.library));
   AFTER(cuKernelGetFunction, watcher.catalog.derive(*p.pFunc, p.kernel));
   HOOK(cuModuleUnload, watcher.catalog.unload(p.hmod); return {});

@@ -27,6 +27,8 @@ struct CodeFacts {
   bool reads_clock = false;
   bool writes_surfaces = false;
   bool calls_indirectly = false;
+  bool has_atomics = true;
+  bool exchanges = false;  ///< Some of its atomics keep whichever value comes first or last.
   Type stores =
       Type::unknown;   ///< The type of all of its stores to global memory, if they share one.
   std::string source;  ///< "FILE:LINE", if it was compiled with -lineinfo.

@@ -108,6 +108,9 @@ std::optional<CodeFacts> ptx_facts(std::string_view ptx, const std::string& symb
   if (calls > named) found.stores = Type::unknown;
   found.reads_clock = holds(reached, "%clock") || holds(reached, "%globaltimer");
   found.writes_surfaces = holds(reached, "sust.") || holds(reached, "sured.");
+  found.has_atomics = holds(reached, "atom.") || holds(reached, "\tred.") ||
+                      holds(reached, " red.") || holds(reached, "cp.reduce");
+  found.exchanges = holds(reached, ".exch.") || holds(reached, ".cas.");
   found.calls_indirectly = holds(reached, ".callprototype");
   for_each_line(ptx, [&](std::string_view line) {
     if (line.starts_with(".extern .func")) {

@@ -41,6 +41,7 @@ std::function<void(Json&)> Recorder::launch(Device& device, const Launch& launch
   });
   step["arguments"] = hexadecimal(launch.arguments);
   step["pointers"] = reach.pointers;
+  for (const auto& [offset, texture] : reach.textures) step["handles"].push_back(offset);
   keep_inputs(device, launch, reach, step);
   device.finish();
   return [this, &device, reach](Json& finished) { record_writes(device, reach, finished); };
@@ -109,12 +110,14 @@ bool Recorder::add_values(Device& device, const Summary& summary, Address start,
   buffer.update({{"extent", {extent.begin, extent.end}},
                  {"words", totals.marked},
                  {"print", totals.marked_print},
-                 {"plain_print", totals.plain_print},
-                 {"sample", hexadecimal({reinterpret_cast<const char*>(summary.sample),
-                                         summary.sample_bytes})},
-                 {"stride", summary.stride},
-                 {"from", summary.from}});
-  if (summary.stride == 0) return true;  // The sample is all of it.
+                 {"plain_print", totals.plain_print}});
+  const Json sample =
+      shared_.journal.store({reinterpret_cast<const char*>(summary.sample), summary.sample_bytes});
+  if (summary.stride == 0) {
+    buffer["data"] = sample;
+    return true;
+  }
+  buffer.update({{"sample", sample}, {"stride", summary.stride}, {"from", summary.from}});
   const Json data = keep(device, extent, chosen);
   if (!data.is_null()) buffer["data"] = data;
   return !data.is_null();
@@ -128,10 +131,13 @@ void Recorder::record_writes(Device& device, const Reach& reach, Json& step) {
     spans.push_back(region.span(Span::Mark::changed_and_copied, region.block->shadow));
   const std::vector<Summary> found = device.scan(spans, true);
   step.erase("buffers");
+  Count variables = 0;
   for (std::size_t i = 0; i < found.size(); ++i) {
     const Region& region = reach.regions[i];
     Block& block = *region.block;
     const Totals& totals = found[i].totals;
+    if (totals.marked == 0 && !block.symbol.empty())
+      step["variables"] = variables += totals.whole_print;
     // A module may have hundreds of variables, of which a replay needs the values.
     if (totals.marked == 0 && !step.contains("inputs_kept") &&
         (region.label == "*" || region.label == block.symbol))

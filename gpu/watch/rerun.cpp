@@ -152,7 +152,7 @@ std::vector<Difference> Rerun::run(std::uint32_t shared, const Refill& refill,
   const CUresult status = wait_for(device_.stream(), timeout_);
   if (status == CUDA_ERROR_NOT_READY) watchdog_.give_up(step_, "rerun hang");
   require(status, "a rerun");
-  const std::vector<Summary> found = scan_against(&Copies::baseline, refill);
+  const std::vector<Summary>& found = latest_ = scan_against(&Copies::baseline, refill);
   std::vector<Difference> differences;
   for (std::size_t i = 0; i < found.size(); ++i) {
     const Region& region = reach_.regions[i];
@@ -171,8 +171,12 @@ double Rerun::tolerance(std::size_t region, Type type) const {
   if (width_of(type) == 2) return type == Type::float16 ? 0x1p-5 : 0x1p-3;
   double terms = 0;
   for (const Block* block : reach_.blocks) terms += static_cast<double>(block->range.size()) / 4;
-  terms = std::max(terms, launch_.threads()) /
-          static_cast<double>(std::max<Count>(1, changes_[region].marked));
+  const std::optional<CodeFacts>& code = launch_.kernel->code;
+  // Without atomics, a scan that looks back may still group its terms in any way.
+  terms = code && !code->has_atomics
+              ? 1
+              : std::max(terms, launch_.threads()) /
+                    static_cast<double>(std::max<Count>(1, changes_[region].marked));
   return (type == Type::float32 ? 0x1p-23 : 0x1p-52) *
          std::clamp(16 * std::sqrt(terms), 256.0, 65536.0);
 }

@@ -64,6 +64,8 @@ class Rerun {
   [[nodiscard]] const Mirror& result(const Block& block) const { return copies_.at(&block).result; }
   /// A region's type from the kernel's symbol or PTX.
   [[nodiscard]] Type type_of(std::size_t region) const;
+  /// Whether the latest run differs from its baseline in any bit of a region.
+  [[nodiscard]] bool differs(std::size_t region) const { return latest_[region].totals.marked > 0; }
   /// Whether no run so far has differed from its baseline in any bit.
   [[nodiscard]] bool repeatable() const { return repeatable_; }
 
@@ -90,6 +92,7 @@ class Rerun {
   std::map<const Block*, Copies> copies_;
   Reach reach_;
   std::vector<Totals> changes_;
+  std::vector<Summary> latest_;
   std::vector<Range> touched_;  ///< What any run has changed in each region.
   bool repeatable_ = true;
 };

@@ -37,7 +37,10 @@ Json frames_of(const std::vector<void*>& addresses) {
     dl_find_object object{};
     if (_dl_find_object(address, &object) != 0) continue;
     const link_map& map = *object.dlfo_link_map;
-    const std::string file = *map.l_name != '\0' ? map.l_name : program;
+    std::string file = *map.l_name != '\0' ? map.l_name : program;
+    if (std::string whole(PATH_MAX, '\0');
+        !file.starts_with('/') && realpath(file.c_str(), whole.data()))
+      file = whole.c_str();
     if (file.ends_with("/watch.so") || file.find("/libcuda.so") != std::string::npos ||
         file.find("/libcupti.so") != std::string::npos)
       continue;

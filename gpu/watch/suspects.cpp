@@ -120,8 +120,12 @@ void Suspects::follow(Device& device, const Transfer& transfer, StepNumber step)
 }
 
 void Suspects::settle(StepNumber origin, const char* event, StepNumber step) {
+  if (open_.contains(origin)) shared_.journal.write(event, {{"step", origin}, {"by", step}});
+  dismiss(origin);
+}
+
+void Suspects::dismiss(StepNumber origin) {
   if (open_.erase(origin) == 0) return;
-  shared_.journal.write(event, {{"step", origin}, {"by", step}});
   CUcontext context = nullptr;
   CU(cuCtxGetCurrent, &context);
   for (Block* block : shared_.memory.all(context)) {

@@ -22,12 +22,15 @@ class Suspects {
   void follow(Rerun& rerun, StepNumber step);
   void follow(Device& device, const Transfer& transfer, StepNumber step);
 
+  /// Follows those of a launch no further.
+  void dismiss(StepNumber origin);
+
   /// Gives up on all of them.
   void abandon(CUcontext context);
 
  private:
   void take(Rerun& rerun, const Difference& difference);
-  /// Writes an event on their origin, and follows them no further.
+  /// Writes an event on their origin, and dismisses them.
   void settle(StepNumber origin, const char* event, StepNumber step);
 
   Shared shared_;

@@ -134,9 +134,9 @@ void Watcher::observe(Json& step, const std::function<void()>& work) {
   observer_->spend(seconds_now() - start);
 }
 
-Watcher::Step Watcher::begin(const Launch& launch, bool in_graph) {
+Watcher::Step Watcher::begin(const Launch& launch) {
   Step step{launch_entry(launch, launch.kernel->id), launch.kernel, {}};
-  if (in_graph) step.entry["in_graph"] = true;
+
   observe(step.entry, [&] {
     if (launch.kernel->cooperates) throw Obstacle("cooperating");
     step.conclude = observer_->launch(device(), launch, step.entry);
@@ -180,7 +180,7 @@ Sequel Watcher::launch(const LaunchCall& call) {
   }
   if (launch.kernel) {
     launch.take_arguments(call.pointers, call.extra);
-    *step = begin(launch, false);
+    *step = begin(launch);
   } else {
     step->entry = launch_entry(launch, catalog.name(call.symbol));
     step->entry["unjudged"] = !obstacle.empty() && current_context() ? obstacle : "error";
@@ -246,7 +246,7 @@ void Watcher::read_graph(CUgraphExec executable, CUgraph graph) {
     graphs.try_emplace(executable, graph, kernel_finder()).first->second.launches = launches;
 }
 
-std::size_t Watcher::run_apart(const Graph& graph) {
+std::size_t Watcher::run_apart(const Graph& graph, std::string& reason) {
   Device& gpu = device();
   Undo undo(gpu, memory, textures);
   std::size_t done = 0;
@@ -255,7 +255,7 @@ std::size_t Watcher::run_apart(const Graph& graph) {
       const auto& work = graph.nodes[done].work;
       if (const Launch* launch = std::get_if<Launch>(&work)) {
         undo.prepare(*launch);
-        Step step = begin(*launch, true);
+        Step step = begin(*launch);
         end(step, launch->start(gpu.stream()), gpu.stream());
         if (CU_TRY(cuStreamQuery, gpu.stream()) != CUDA_SUCCESS) return done + 1;
         continue;
@@ -270,7 +270,8 @@ std::size_t Watcher::run_apart(const Graph& graph) {
       Json step = entry(transfer.kind());
       observe_transfer(transfer, step);
     }
-  } catch (const Obstacle&) {  // NOLINT(bugprone-empty-catch): the rest is counted as not judged.
+  } catch (const Obstacle& obstacle) {
+    reason = obstacle.what();
   } catch (const DriverError& error) {
     journal.write("trouble", {{"message", error.what()}});
   }
@@ -287,7 +288,8 @@ Sequel Watcher::launch_graph(CUgraphExec executable, CUstream stream) {
   const bool separable = graph && graph->separable && obstacle.empty();
   const bool wanted = separable && observer_->wants_graph(graph->launches++);
   const double start = seconds_now();
-  const std::size_t done = wanted ? run_apart(*graph) : 0;
+  std::string reason = separable && !wanted ? "sampled" : "graph";
+  const std::size_t done = wanted ? run_apart(*graph, reason) : 0;
   if (wanted) observer_->spend((seconds_now() - start) / 4);  // Its steps have counted the rest.
 
   std::vector<Json> rest;
@@ -304,7 +306,8 @@ Sequel Watcher::launch_graph(CUgraphExec executable, CUstream stream) {
     if (status != CUDA_SUCCESS && status != CUDA_ERROR_NOT_READY && !rest.empty())
       rest.back()["failure"] = describe(status) + ", in it or another kernel of its graph";
     for (Json& step : rest) {
-      step.update({{"unjudged", separable && !wanted ? "sampled" : "graph"}, {"in_graph", true}});
+      step["unjudged"] = reason;
+      if (reason != "sampled") reason = "graph";
       finish_entry(step, false);
     }
     if (!whole) lose_track();

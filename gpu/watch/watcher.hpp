@@ -76,15 +76,16 @@ class Watcher {
   Json entry(const char* kind);
   Json launch_entry(const Launch& launch, std::int64_t kernel);
   void finish_entry(Json& step, bool with_python);
-  Step begin(const Launch& launch, bool in_graph);
+  Step begin(const Launch& launch);
   void end(Step& step, CUresult status, CUstream stream);
   void observe(Json& step, const std::function<void()>& work);
   void observe_transfer(const Transfer& transfer, Json& step);
   /// Waits for a stream, or else leaves it to the watchdog.
   CUresult settle(CUstream stream, double seconds, StepNumber step = 0);
   void lose_track();
-  /// Runs a graph's nodes one by one, and undoes them. Returns how many it ran.
-  std::size_t run_apart(const Graph& graph);
+  /// Runs a graph's nodes one by one, and undoes them. Returns how many it ran, and gives the
+  /// reason if it had to stop.
+  std::size_t run_apart(const Graph& graph, std::string& reason);
 
   Watchdog watchdog_{journal};
   Stacks stacks_{journal};

@@ -128,8 +128,8 @@ void append(const float* in, float* list) {
   std::rotate_copy(in, in + schedule() % size, in + size, list);
 }
 
-void use_scratch(Views views, unsigned* scratch) {
-  std::generate(scratch, scratch + 16, schedule);
+void use_scratch(Views views, void* scratch) {
+  std::generate_n(static_cast<unsigned*>(scratch), 16, schedule);
   square(views);
 }
 
@@ -283,6 +283,11 @@ Scenes sound_scenes() {
          __launch(cub::_V_300001_SM_900::Reduce, {.blocks = 10}, in, scratch);
          __launch(cub::_V_300001_SM_900::Finish, {}, scratch, out);
        }},
+      {"many",
+       [](float* in, float* out) {
+         for (int i = 0; i < 10000; ++i)
+           __launch(scale, {}, in, out, 1e-3F * static_cast<float>(i), size);
+       }},
       {"threads", [](float* in, float* out) {
          const bool backwards = std::getenv("BACKWARDS");
          for (const float gain : {backwards ? 3.0F : 5.0F, backwards ? 5.0F : 3.0F})
@@ -294,6 +299,8 @@ Scenes sound_scenes() {
 Scenes faulty_scenes() {
   return {
       {"wrong-gain", [](float* in, float* out) { __launch(scale, {}, in, out, 1.71F, size); }},
+      {"slightly-wrong",
+       [](float* in, float* out) { __launch(scale, {}, in, out, 1.7001F, size); }},
       {"race", [](float* in, float* out) { __launch(race, {}, in, out); }},
       {"race-in-struct",
        [](float* in, float* out) {

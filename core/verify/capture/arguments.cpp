@@ -25,6 +25,17 @@ std::string number_text(std::uint64_t bits, DType type) {
   });
 }
 
+bool have_same_numbers(const Step& good, const Step& bad) {
+  const auto numbers = [](const Step& step) {
+    std::string bytes = step.arguments;
+    for (const auto* offsets : {&step.pointers, &step.handles}) {
+      for (const Index offset : *offsets) bytes.replace(offset, 8, 8, '\0');
+    }
+    return bytes;
+  };
+  return good.variables == bad.variables && numbers(good) == numbers(bad);
+}
+
 Names changed_arguments(const Step& good, const Step& bad) {
   Names sentences;
   if (!bad.is_launch()) return sentences;

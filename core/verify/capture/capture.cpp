@@ -30,7 +30,10 @@ std::string unpacked(std::string_view frame, Index bytes) {
   expect(ZSTD_getFrameContentSize(frame.data(), frame.size()) == static_cast<std::uint64_t>(bytes),
          "a size is wrong");
   std::string text(bytes, '\0');
-  const std::size_t size = ZSTD_decompress(text.data(), text.size(), frame.data(), frame.size());
+  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                                  ZSTD_freeDCtx);
+  const std::size_t size =
+      ZSTD_decompressDCtx(context.get(), text.data(), text.size(), frame.data(), frame.size());
   expect(!ZSTD_isError(size), ZSTD_getErrorName(size));
   return text;
 }
@@ -80,16 +83,9 @@ class EventReader {
         data_size_(static_cast<Index>(fs::file_size(data_))),
         sites_(sites) {}
 
-  void read(std::string_view rest, bool may_be_cut) {
-    while (!rest.empty()) {
-      const std::size_t size = ZSTD_findFrameCompressedSize(rest.data(), rest.size());
-      if (may_be_cut && ZSTD_getErrorCode(size) == ZSTD_error_srcSize_wrong) break;
-      expect(!ZSTD_isError(size), ZSTD_getErrorName(size));
-      const auto bytes =
-          std::min<std::uint64_t>(ZSTD_getFrameContentSize(rest.data(), size), largest_event);
-      take(json::parse(unpacked(rest.substr(0, size), static_cast<Index>(bytes))));
-      rest.remove_prefix(size);
-    }
+  void read(std::string_view events, bool may_be_cut) {
+    for_each_event(events, may_be_cut,
+                   [this](const std::string& event) { take(json::parse(event)); });
     for (const auto& [reader, tail] : tails_) blame_for_tail(step(reader), tail);
     for (auto& [number, step] : steps_) {
       // A step that was cut short by a kill may have only a finding.
@@ -228,13 +224,13 @@ class EventReader {
     use.words = bounded(entry.at("words"));
     use.print = entry.at("print");
     use.plain_print = entry.at("plain_print");
-    use.sample = from_hexadecimal(entry.at("sample"));
-    use.stride = bounded(entry.at("stride"));
-    use.from = bounded(entry.at("from"), -address_space);
+    if (entry.contains("sample")) {
+      use.sample = stored(entry.at("sample"));
+      use.stride = bounded(entry.at("stride"), 8);
+      use.from = bounded(entry.at("from"), -address_space);
+    }
     use.data = stored(entry, "data");
-    expect(use.range.covers(use.extent) &&
-               (!use.has_values() ||
-                (use.data ? use.data->bytes : std::ssize(use.sample)) == use.extent.size()),
+    expect(use.range.covers(use.extent) && (!use.data || use.data->bytes == use.extent.size()),
            "a buffer's values do not fit it");
     return use;
   }
@@ -268,6 +264,9 @@ class EventReader {
     made.arguments = from_hexadecimal(entry.value("arguments", ""));
     for (const json& pointer : entry.value("pointers", json::array()))
       made.pointers.push_back(bounded(pointer, 0, std::ssize(made.arguments) - 8));
+    for (const json& handle : entry.value("handles", json::array()))
+      made.handles.push_back(bounded(handle, 0, std::ssize(made.arguments) - 8));
+    made.variables = entry.value("variables", std::uint64_t{0});
     for (const json& use : entry.value("buffers", json::array())) made.uses.push_back(use_in(use));
     for (const json& texture : entry.value("textures", json::array()))
       made.textures.push_back(texture_in(texture));
@@ -337,6 +336,19 @@ const Step& Capture::launch(Index number) const {
       fmt::format("{0} {2} {1}; lockstep info {3} lists its steps", folder.string(), number,
                   found == steps.end() ? "has no step" : "has a copy, not a launch, as step",
                   shell_word(folder)));
+}
+
+void for_each_event(std::string_view rest, bool may_be_cut,
+                    const std::function<void(const std::string&)>& take) {
+  while (!rest.empty()) {
+    const std::size_t size = ZSTD_findFrameCompressedSize(rest.data(), rest.size());
+    if (may_be_cut && ZSTD_getErrorCode(size) == ZSTD_error_srcSize_wrong) break;
+    expect(!ZSTD_isError(size), ZSTD_getErrorName(size));
+    const auto bytes =
+        std::min<std::uint64_t>(ZSTD_getFrameContentSize(rest.data(), size), largest_event);
+    take(unpacked(rest.substr(0, size), static_cast<Index>(bytes)));
+    rest.remove_prefix(size);
+  }
 }
 
 bool is_capture(const Path& folder) {

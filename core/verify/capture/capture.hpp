@@ -95,15 +95,15 @@ struct Use {
   std::uint64_t print = 0;
   std::uint64_t plain_print = 0;  ///< The fingerprint without the words that may be addresses.
   std::uint64_t whole_print = 0;  ///< The fingerprint of `range`.
-  /// With a stride of 0, all of the extent. Otherwise 8 bytes from each stretch of that length, of
-  /// which the first is number `from`, counted from the anchor.
-  std::string sample;
+  /// A larger extent has a sample: 8 bytes from each stretch of `stride` bytes, of which the first
+  /// is number `from`, counted from the anchor.
+  Stored sample;
   Index stride = 0;
   Index from = 0;
   std::optional<Stored> data;
 
-  [[nodiscard]] bool has_values() const { return stride == 0 || data; }
-  [[nodiscard]] std::string values() const { return data ? data->read() : sample; }
+  [[nodiscard]] bool has_values() const { return extent.empty() || data; }
+  [[nodiscard]] std::string values() const { return data ? data->read() : ""; }
 };
 
 struct Texture {
@@ -145,6 +145,8 @@ struct Step {
   Index bytes = 0;  ///< A copy's size.
   std::string arguments;
   std::vector<Index> pointers;  ///< Their offsets within the arguments.
+  std::vector<Index> handles;   ///< The same for textures.
+  std::uint64_t variables = 0;  ///< The fingerprint of the variables that it left alone.
   std::vector<Use> uses;
   std::vector<Texture> textures;
   bool inputs_kept = false;
@@ -204,6 +206,10 @@ struct Capture {
   /// Throws InputError unless that step is a launch.
   [[nodiscard]] const Step& launch(Index number) const;
 };
+
+/// Unpacks each event of a process's file. Throws InputError if one is damaged.
+void for_each_event(std::string_view rest, bool may_be_cut,
+                    const std::function<void(const std::string&)>& take);
 
 bool is_capture(const Path& folder);
 

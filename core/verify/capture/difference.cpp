@@ -25,6 +25,7 @@ struct Result {
   OutputVerdict verdict;
   /// The worst verdict that it leads to, in itself or in later steps.
   Verdict effect = Verdict::identical;
+  double drift = 0;        ///< The largest relative L2 error in it, or in what it was made from.
   bool temporary = false;  ///< It differs, but nothing that matters follows from that.
 
   [[nodiscard]] Verdict own() const { return verdict.report.judgement.verdict; }
@@ -74,13 +75,20 @@ class CaptureComparer {
                                         static_cast<double>(steps_.size()));
       part.report(0);
       if (judged.was_compared()) judged.buffers = match_buffers(*judged.counterpart, *judged.step);
+      const double inherited = drift_into(judged);
+      if (judged.step->kind != Step::Kind::download &&
+          std::ranges::count(judged.step->uses, "destination", &Use::label) == 0 &&
+          !judged.step->is_launch())
+        array_drift_ = std::max(array_drift_, inherited);
       for (const Use& use : judged.step->uses) {
         const Use* other = judged.buffers.contains(&use) ? judged.buffers.at(&use) : nullptr;
         if (use.extent.empty() && (!other || other->extent.empty())) continue;
         Result& result = judged.results.emplace_back(Result{&use, other});
+        result.drift = history.drift = inherited;
         if (!other) continue;
         result.verdict = judge_output({good_flow_, *judged.counterpart, *other},
                                       {bad_flow_, *judged.step, use}, hints, rules, history, part);
+        any_drift_ = std::max(any_drift_, result.drift = history.drift);
         auto& picture = result.verdict.report.snapshot;
         if (picture && !is_divergence(result.own()) && ++pictures > most_pictures) picture.reset();
       }
@@ -143,6 +151,27 @@ class CaptureComparer {
     return *std::ranges::find(judged_of(*write.step).results, write.use, &Result::use);
   }
 
+  /// How far rounding has moved a step's inputs. What comes from the host, or from a step that was
+  /// not seen, may have moved as far as anything has.
+  [[nodiscard]] double drift_into(const Judged& judged) const {
+    const Step& step = *judged.step;
+    if (step.kind == Step::Kind::upload ||
+        (judged.was_compared() && !have_same_numbers(*judged.counterpart, step)))
+      return any_drift_;
+    double drift = step.handles.empty() ? 0 : array_drift_;
+    for (const Use& use : step.uses) {
+      const auto other = judged.buffers.find(&use);
+      const bool same = other != judged.buffers.end() && use.extent.empty() &&
+                        other->second->whole_print == use.whole_print;
+      if (use.fresh || use.label == "destination" || (same && step.is_launch())) continue;
+      if (!bad_flow_.is_whole(step) || (bad_flow_.sources(use).empty() && use.extent.empty()))
+        return any_drift_;
+      for (const Write& write : bad_flow_.within_reach(use))
+        drift = std::max(drift, result_of(write).drift);
+    }
+    return drift;
+  }
+
   /// A library's scratch changes with the toolkit and the GPU, so it counts only through its
   /// readers.
   void weigh(const Judged& judged, Result& result) {
@@ -156,10 +185,20 @@ class CaptureComparer {
     if (same_launch && !result.use->type.empty() && !is_of_a_library(*step.kernel)) return;
     Verdict later = Verdict::identical;
     bool read = false;
-    for (const Step* reader : bad_flow_.readers(*result.use)) {
-      if (reader == &step) continue;
+    std::vector<const Step*> readers = bad_flow_.readers(*result.use);
+    // A write of the values that were already there leaves no trace.
+    for (const Step* reader :
+         good_flow_.readers(result.counterpart ? *result.counterpart : *result.use)) {
+      if (in_bad_.contains(reader)) readers.push_back(in_bad_.at(reader));
+    }
+    for (const Step* reader : readers) {
+      if (reader->number <= step.number) continue;
       read = true;
-      later = std::max(later, judged_of(*reader).effect());
+      // The flags and counters that one call of a library hands on are its own affair.
+      const bool inner = step.is_launch() && reader->is_launch() && is_of_a_library(*step.kernel) &&
+                         is_of_a_library(*reader->kernel) && result.counterpart &&
+                         !result.verdict.real && site_of(step) == site_of(*reader);
+      if (!inner) later = std::max(later, judged_of(*reader).effect());
     }
     if (!result.counterpart) {
       result.effect = later;
@@ -328,6 +367,8 @@ class CaptureComparer {
   Flow bad_flow_;
   std::vector<Judged> steps_;
   std::map<const Step*, const Step*> in_bad_;
+  double any_drift_ = 0;
+  double array_drift_ = 0;  ///< The largest drift of what has been copied to a CUDA array.
 };
 
 }  // namespace

@@ -135,16 +135,24 @@ class CheckReporter {
   }
 
  private:
+  /// Notes something harmless, unless an earlier defect may have caused it.
+  void remark(const Step& step, const std::string& what) {
+    if (!report_.first_divergence()) remarks_[what].push_back(step.number);
+  }
+
   /// Gives a launch's line the first of its findings that counts.
   bool note_finding(const Step& step, StageReport& line) {
     for (const Finding& finding : step.findings) {
+      if (finding.hint == "exchanges") {
+        remark(step, "left integers that depend on the order of its atomic exchanges");
+        continue;
+      }
       if (!finding.alarm && !step.reached) {
-        remarks_[fmt::format(
-                     "left values that {}, but {}",
-                     finding.cause == Cause::race ? "vary from run to run"
-                                                  : "depend on unwritten memory",
-                     step.lost ? "they could not be followed" : "they never reached the host")]
-            .push_back(step.number);
+        remark(step, fmt::format(
+                         "left values that {}, but {}",
+                         finding.cause == Cause::race ? "vary from run to run"
+                                                      : "depend on unwritten memory",
+                         step.lost ? "they could not be followed" : "they never reached the host"));
         continue;
       }
       std::string reason =
@@ -161,14 +169,13 @@ class CheckReporter {
   }
 
   void add(const Step& step) {
-    if (step.unwritten > 0)
-      remarks_["took bytes to the host that nothing had written"].push_back(step.number);
+    if (step.unwritten > 0) remark(step, "took bytes to the host that nothing had written");
     if (!step.is_launch()) return;
     ++counts_.all;
     if (!step.jit.empty()) ++swaps_[step.jit];
     if (step.noticed && capture_.ending && capture_.ending->status == 0) {
       ++counts_.unjudged["failed"];
-      remarks_["never began, which the program noticed"].push_back(step.number);
+      remark(step, "never began, which the program noticed");
       return;
     }
     StageReport line;

@@ -54,6 +54,7 @@ void Flow::link(const Step& step, const Use& use, const std::vector<Write>& live
   std::vector<Write>& sources = sources_[&use];
   for (const Write& write : live) {
     const Addresses& extent = write.use->extent;
+    if (!extent.within(use.range).empty()) within_reach_[&use].push_back(write);
     const bool reached = step.is_launch() && pooled
                              ? extent.holds(use.anchor) || write.use->anchor == use.anchor
                              : !extent.within(use.range).empty();
@@ -79,6 +80,11 @@ const std::vector<Write>& Flow::sources(const Use& use) const {
   static const std::vector<Write> none;
   const auto found = sources_.find(&use);
   return found == sources_.end() ? none : found->second;
+}
+
+const std::vector<Write>& Flow::within_reach(const Use& use) const {
+  const auto found = within_reach_.find(&use);
+  return found == within_reach_.end() ? sources(use) : found->second;
 }
 
 const std::vector<const Step*>& Flow::readers(const Use& use) const {
@@ -125,7 +131,7 @@ std::optional<std::string> Flow::after(const Step& step, const Use& use,
 
 bool Flow::knows_all_sources(const Step& step, const Use& use) const {
   const auto forgotten = first_forgotten_.find({step.process, use.block});
-  return step.number < first_unseen_ && !sources(use).empty() &&
+  return is_whole(step) && !sources(use).empty() &&
          (forgotten == first_forgotten_.end() || step.number < forgotten->second);
 }
 

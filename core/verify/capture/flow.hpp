@@ -21,6 +21,8 @@ class Flow {
   /// The earlier writes that a step may have read through a buffer, oldest first. Nothing tells how
   /// far a kernel reads, so in a pool these are the writes at its pointer.
   [[nodiscard]] const std::vector<Write>& sources(const Use& use) const;
+  /// All earlier writes that still lie in a buffer's range.
+  [[nodiscard]] const std::vector<Write>& within_reach(const Use& use) const;
   [[nodiscard]] const std::vector<const Step*>& readers(const Use& use) const;
 
   /// What some of an allocation held before a launch, or after a step; nothing if it was not kept.
@@ -29,6 +31,8 @@ class Flow {
   [[nodiscard]] std::optional<std::string> after(const Step& step, const Use& use,
                                                  const Addresses& window) const;
 
+  /// Whether the watcher followed every step before this one.
+  [[nodiscard]] bool is_whole(const Step& step) const { return step.number < first_unseen_; }
   /// Whether `sources` has all that was ever written to the source of a copy.
   [[nodiscard]] bool knows_all_sources(const Step& step, const Use& use) const;
   [[nodiscard]] bool is_address(Index value) const;
@@ -41,6 +45,7 @@ class Flow {
   const Capture& capture_;
   std::map<BlockKey, std::vector<Write>> writes_;
   std::map<const Use*, std::vector<Write>> sources_;
+  std::map<const Use*, std::vector<Write>> within_reach_;
   std::map<const Use*, std::vector<const Step*>> readers_;
   std::map<Index, Index> allocations_;
   Index first_unseen_ = std::numeric_limits<Index>::max();

@@ -182,7 +182,7 @@ class OutputJudge {
   OutputVerdict from_samples() {
     const Use& good = sides_[0].use;
     const Use& bad = sides_[1].use;
-    const auto end = [](const Use& use) { return use.from + std::ssize(use.sample) / 8; };
+    const auto end = [](const Use& use) { return use.from + use.sample.bytes / 8; };
     const Index first = std::max(good.from, bad.from);
     const Index count = std::min(end(good), end(bad)) - first;
     OutputVerdict verdict{{.judgement = {.basis = "none"}}};
@@ -191,8 +191,8 @@ class OutputJudge {
       return verdict;
     }
     for (Layout& layout : layouts_) layout = {layout.type, {}, layout.symbol, ""};
-    verdict = conclude({good.sample.substr(8 * (first - good.from), 8 * count),
-                        bad.sample.substr(8 * (first - bad.from), 8 * count)});
+    verdict = conclude({good.sample.read().substr(8 * (first - good.from), 8 * count),
+                        bad.sample.read().substr(8 * (first - bad.from), 8 * count)});
     StageReport& report = verdict.report;
     report.coverage = 8.0 * static_cast<double>(count) / static_cast<double>(bad.extent.size());
     report.elements_checked = report.spec.size();

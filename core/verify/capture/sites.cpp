@@ -38,7 +38,10 @@ std::string plain_name(std::string function) {
 
 /// nvcc gives each kernel a host function of the same name, which launches it.
 bool is_stub(const Frame& frame, const Step& step) {
-  return step.kernel && plain_name(frame.function) == plain_name(step.kernel->name);
+  const auto last_part = [](const std::string& name) {
+    return split(plain_name(name), ':').back();
+  };
+  return step.kernel && last_part(frame.function) == last_part(step.kernel->name);
 }
 
 bool is_plumbing(const Frame& frame) {
@@ -66,14 +69,17 @@ std::vector<Frame> python_frames(const std::string& text) {
 
 }  // namespace
 
-json find_sites(const Capture& capture) {
+json find_sites(const Path& folder) {
   std::map<std::string, std::set<Index>> wanted;
-  std::set<const Stack*> seen;
-  for (const Step& step : capture.steps) {
-    if (!step.stack || !seen.insert(step.stack.get()).second) continue;
-    for (const auto& [binary, address] : step.stack->addresses) {
-      if (!is_library(binary)) wanted[binary].insert(address);
-    }
+  for (const Path& file : files_of(folder)) {
+    if (file.extension() != ".events") continue;
+    for_each_event(read_file(file), true, [&](const std::string& event) {
+      if (!event.starts_with(R"({"event":"stack")")) return;
+      for (const auto& [binary, address] :
+           stack_of(json::parse(event).at("frames"), "", json::object()).addresses) {
+        if (!is_library(binary)) wanted[binary].insert(address);
+      }
+    });
   }
   json sites = json::object();
   const auto addr2line = find_cuda_program("addr2line");
@@ -84,7 +90,7 @@ json find_sites(const Capture& capture) {
     for (const Index address : addresses) command.push_back(fmt::format("{:#x}", address));
     // Each address is followed by a function and a place, and by more of those where it was
     // inlined.
-    Names lines = split(run_to_end(command, capture.directory, {}).printed, '\n');
+    Names lines = split(run_to_end(command, {}, {}).printed, '\n');
     std::erase_if(lines,
                   [](const std::string& line) { return line.find("addr2line: ") != line.npos; });
     std::string key;
@@ -119,9 +125,10 @@ Stack stack_of(const json& frames, const std::string& python, const json& sites)
 std::string site_of(const Step& step) {
   if (!step.stack) return "";
   const auto text = [](const Frame& frame) {
-    return fmt::format(
-        "{} ({})", frame.place,
-        plain_name(frame.function).empty() ? frame.function : plain_name(frame.function));
+    const std::string name = plain_name(frame.function);
+    const bool nameless = name.empty() || name.ends_with("operator") || name == "_FUN" ||
+                          name.find('{') != std::string::npos;
+    return nameless ? frame.place : fmt::format("{} ({})", frame.place, name);
   };
   const auto is_own = [&](const Frame& frame) {
     return !is_plumbing(frame) && !is_stub(frame, step);

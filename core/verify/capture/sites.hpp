@@ -9,7 +9,7 @@ namespace lockstep::capture {
 
 /// Asks addr2line for the functions and lines of a capture's stacks, while its binaries are still
 /// those that ran. Returns the manifest's "sites".
-nlohmann::json find_sites(const Capture& capture);
+nlohmann::json find_sites(const Path& folder);
 
 Stack stack_of(const nlohmann::json& frames, const std::string& python,
                const nlohmann::json& sites);

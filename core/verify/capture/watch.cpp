@@ -164,9 +164,8 @@ Capture watch(const Path& folder, const WatchOptions& options) {
   for (const Path& file : files_of(folder)) {
     if (file.extension() != ".json") manifest["files"][file.filename()] = fs::file_size(file);
   }
-  manifest.update({{"status", ending.status},
-                   {"ending", ending.how},
-                   {"sites", find_sites(open_capture(folder))}});
+  manifest.update(
+      {{"status", ending.status}, {"ending", ending.how}, {"sites", find_sites(folder)}});
   write_manifest(folder, manifest);
   return open_capture(folder);
 }

@@ -126,8 +126,8 @@ std::string reason_words(const std::string& reason) {
 Names coverage_notes(const LaunchCounts& counts, const char* verb) {
   if (counts.all == 0) return {"The program launched no kernel that Lockstep could see."};
   Names notes{fmt::format("{} of {} launch{} {} {}.", counts.judged(), counts.all,
-                          counts.all == 1 ? "" : "es", counts.judged() == 1 ? "was" : "were",
-                          verb)};
+                          counts.all == 1 ? "" : "es",
+                          counts.judged() == 1 || counts.all == 1 ? "was" : "were", verb)};
   for (const auto& [reason, count] : counts.unjudged)
     notes.push_back(fmt::format("Not {}: {} {}.", verb, count, reason_words(reason)));
   return notes;
