@@ -298,6 +298,7 @@ void add_file_commands(CLI::App& app, Arguments& arguments) {
                                        "Describe the arrays in a file or the steps of a capture, "
                                        "or print a stage for a file of kernels");
   info.add_option("FILE", arguments.subject, location)->type_name("");
+  add_launch_options(info, arguments, "Describe this launch of a capture in full");
   add_json_option(info, arguments);
   info.get_option("--json")->expected(0, 1)->default_str("-");
 

@@ -29,7 +29,8 @@ class Commands {
       return api::compare(context_, {planned(), check(), sample(), report()});
     if (command == "check" || command == "capture") return watch();
     if (command == "extract") return api::extract(context_, launch(), given_.output);
-    if ((command == "diagnose" || command == "verify") && capture::is_capture(given_.subject))
+    if ((command == "diagnose" || command == "verify" || command == "info") &&
+        capture::is_capture(given_.subject))
       return on_capture();
     if (given_.launch || !given_.good.empty() || (!given_.buffers.empty() && command != "diff"))
       throw InputError("--launch, --good and --buffer are for a capture, and " + given_.subject +
@@ -128,6 +129,9 @@ class Commands {
   }
 
   [[nodiscard]] api::Result on_capture() const {
+    if (given_.command == "info" && !given_.json.empty())
+      throw InputError("--json is for data; a capture gets a table of its steps");
+    if (given_.command == "info") return api::describe_capture(given_.subject, given_.launch);
     const Overrides& overrides = given_.overrides;
     if (!overrides.inputs.empty() || !overrides.settings.empty() || !overrides.select.empty() ||
         !overrides.skip.empty() || !overrides.until.empty() || !given_.code.empty() ||

@@ -26,6 +26,7 @@ def visible() -> dict[str, list[str]]:
     folders = {
         "cpu_reference": WORKER,
         "gpu": WORKER,
+        "gpu/watch": [],
         "ui": CORE,
         "app": [*CORE, "ui", "cpu_reference"],
     }
@@ -39,7 +40,8 @@ def visible() -> dict[str, list[str]]:
 
 
 def layer_of(path: Path) -> str:
-    return "/".join(path.parts[: 2 if path.parts[0] == "core" else 1])
+    nested = path.parts[0] == "core" or path.parts[:2] == ("gpu", "watch")
+    return "/".join(path.parts[: 2 if nested else 1])
 
 
 def main() -> int:

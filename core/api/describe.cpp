@@ -1,7 +1,6 @@
 #include "core/api/describe.hpp"
 
 #include "core/api/inputs/open.hpp"
-#include "core/api/programs.hpp"
 #include "core/backend/user/code.hpp"
 #include "core/pipeline/user/starter.hpp"
 #include "core/report/json_documents.hpp"
@@ -20,10 +19,7 @@ Result info(const Context& context, const InfoRequest& request) {
     if (request.json) throw InputError("--json is for data; a file of kernels gets a pipeline");
     return {.text = user::starter_for(request.location, context.worker_options())};
   }
-  if (capture::is_capture(request.location)) {
-    if (request.json) throw InputError("--json is for data; a capture gets a table of its steps");
-    return describe_capture(request.location);
-  }
+
   const io::FileContents contents = io::open_data(request.location);
   io::Outputs read;
   read.protect(contents);

@@ -43,15 +43,38 @@ struct Expected {
   std::string values;
 };
 
+/// For each buffer of a launch, what the good run wrote in its place. That may have been another
+/// launch, which the next step to read the buffer tells.
+std::map<const Use*, capture::Write> writes_in(const Capture& good, const Flow& flow,
+                                               const Capture& bad, const capture::Step& step) {
+  const auto pairs = align(good, bad);
+  std::map<const Use*, capture::Write> writes;
+  if (pairs.contains(&step)) {
+    for (const auto& [use, other] : match_buffers(*pairs.at(&step), step))
+      writes[use] = {pairs.at(&step), other};
+  }
+  const Flow own(bad);
+  for (const Use& use : step.uses) {
+    if (writes.contains(&use) || own.readers(use).empty() ||
+        !pairs.contains(own.readers(use).front()))
+      continue;
+    const capture::Step& reader = *own.readers(use).front();
+    for (const auto& [read, other] : match_buffers(*pairs.at(&reader), reader)) {
+      if (read->anchor == use.anchor && flow.sources(*other).size() == 1)
+        writes[&use] = flow.sources(*other).front();
+    }
+  }
+  return writes;
+}
+
 /// Scratch of no known type may differ in any way, so it is no reference.
 std::vector<Expected> results_in(const Capture& good, const Capture& bad,
                                  const capture::Step& step) {
-  const auto pairs = align(good, bad);
-  if (!pairs.contains(&step)) return {};
-  const capture::Step& counterpart = *pairs.at(&step);
   const Flow flow(good);
   std::vector<Expected> results;
-  for (const auto& [use, other] : match_buffers(counterpart, step)) {
+  for (const auto& [use, write] : writes_in(good, flow, bad, step)) {
+    const capture::Step& counterpart = *write.step;
+    const Use* other = write.use;
     const Addresses place = other->extent.shifted(use->anchor - other->anchor);
     if (other->extent.empty() || !use->symbol.empty() || !use->range.covers(place)) continue;
     if (!other->has_values()) {

@@ -167,8 +167,9 @@ CheckResult verify_capture(const Context& context, const ReplayRequest& request)
   return {publication.commit_check(context, reports), reports};
 }
 
-Result describe_capture(const Path& folder) {
-  return {.text = steps_text(capture::open_capture(folder))};
+Result describe_capture(const Path& folder, std::optional<Index> launch) {
+  const Capture run = capture::open_capture(folder);
+  return {.text = launch ? launch_text(run.launch(*launch)) : steps_text(run)};
 }
 
 }  // namespace lockstep::api

@@ -30,7 +30,7 @@ struct ReplayRequest {
 
 CheckResult verify_capture(const Context& context, const ReplayRequest& request);
 
-/// The steps of a capture, as a table.
-Result describe_capture(const Path& folder);
+/// The steps of a capture, as a table, or else one launch in full.
+Result describe_capture(const Path& folder, std::optional<Index> launch);
 
 }  // namespace lockstep::api

@@ -83,7 +83,7 @@ void Graph::add_node(CUgraphNode node, const KernelFinder& find) {
     CU(cuGraphChildGraphNodeGetGraph, node, &child);
     add(child, find);
   } else if (type != CU_GRAPH_NODE_TYPE_EMPTY && type != CU_GRAPH_NODE_TYPE_EVENT_RECORD) {
-    separable = false;
+    separable = std::min(separable, nodes.size());
   }
 }
 
@@ -91,8 +91,10 @@ void Graph::update(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& parameters,
                    const KernelFinder& find) {
   const auto found = std::ranges::find(nodes, node, &Node::handle);
   Launch* earlier = found == nodes.end() ? nullptr : std::get_if<Launch>(&found->work);
-  separable = separable && earlier;
-  if (!earlier) return;
+  if (!earlier) {
+    separable = 0;
+    return;
+  }
   Launch launch = launch_of(parameters, find);
   launch.attributes = earlier->attributes;
   *earlier = launch;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <variant>
 #include <vector>
 
@@ -23,9 +24,9 @@ struct Graph {
               const KernelFinder& find);
 
   std::vector<Node> nodes;
-  /// Its nodes can be run one by one, and then be undone. Those that call the host, wait for
-  /// events, allocate or decide cannot.
-  bool separable = true;
+  /// The nodes before this one can be run one by one, and then be undone. One that calls the host,
+  /// waits for an event, allocates or decides cannot.
+  std::size_t separable = std::numeric_limits<std::size_t>::max();
   int launches = 0;
 
  private:

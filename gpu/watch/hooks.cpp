@@ -229,7 +229,7 @@ Hook hook_for(const std::string& name) {
     return [](Watcher& watcher, const DriverCall& call) -> Sequel {
       if (const auto graph = watcher.graphs.find(call.as<CUgraphExec>());
           graph != watcher.graphs.end())
-        graph->second.separable = false;
+        graph->second.separable = 0;
       return {};
     };
   }

@@ -27,6 +27,7 @@ struct CodeFacts {
   bool reads_clock = false;
   bool writes_surfaces = false;
   bool calls_indirectly = false;
+  bool reads_textures = true;
   bool has_atomics = true;
   bool exchanges = false;  ///< Some of its atomics keep whichever value comes first or last.
   Type stores =

@@ -81,20 +81,23 @@ __device__ void scan_chunk(const Span& span, const Clusters& clusters, Count add
   const bool whole = span.pitch == 0 && offset < span.bytes && span.bytes - offset >= 16;
   const bool pointers[2] = {is_pointer(clusters, now.words[0] | Count{now.words[1]} << 32U),
                             is_pointer(clusters, now.words[2] | Count{now.words[3]} << 32U)};
+  // A word's hash is its product with a key of its position, which costs less than the load does.
+  Count key = mixed(address - span.anchor + 0x9e3779b97f4a7c15ULL);
+  const Count next_key = key >> 29U | key << 35U;
   unsigned marks = 0;
 #pragma unroll
   for (unsigned i = 0; i < 4; ++i) {
-    const Count place = address + Count{4} * i;
-    const std::uint32_t mask = whole ? ~0U : mask_at(span, place);
+    key += next_key;
+    const std::uint32_t mask = whole ? ~0U : mask_at(span, address + Count{4} * i);
     if (mask == 0) continue;
     const std::uint32_t word = now.words[i] & mask;
-    const Count print = mixed((place - span.anchor + 1) * 0x9e3779b97f4a7c15ULL + word);
+    const Count print = (key | 1U) * (word ^ 0x5bd1e995U);
     own.whole_print += print;
     own.nonzero |= word;
     own.poisoned += word == poison;
     own.pointers += pointers[i / 2];
     if (compares ? are_equal(before.words[i] & mask, word, span.refill)
-                 : span.mark == Mark::poisoned && word != poison)
+                 : span.mark == Mark::none || (span.mark == Mark::poisoned && word != poison))
       continue;
     marks |= 1U << i;
     own.marked_print += print;

@@ -28,7 +28,7 @@ struct Refill {
 /// lie outside.
 struct Span {
   /// Which words are counted as marked.
-  enum class Mark : std::uint32_t { all, changed, changed_and_copied, poisoned };
+  enum class Mark : std::uint32_t { all, none, changed, changed_and_copied, poisoned };
 
   Count address = 0;
   Count bytes = 0;

@@ -33,7 +33,8 @@ struct Block {
   std::optional<std::vector<Address>> pointers;
   Mirror shadow;
   bool shadow_is_current = false;
-  bool journalled = false;  ///< The journal tells all that it holds.
+  std::optional<Count> print;  ///< The fingerprint of all of it, if that is known.
+  bool journalled = false;     ///< The journal tells all that it holds.
 
   Mirror twin;  ///< What it would hold if its suspects had gone the other way.
   std::vector<Suspect> suspects;

@@ -111,6 +111,7 @@ std::optional<CodeFacts> ptx_facts(std::string_view ptx, const std::string& symb
   found.has_atomics = holds(reached, "atom.") || holds(reached, "\tred.") ||
                       holds(reached, " red.") || holds(reached, "cp.reduce");
   found.exchanges = holds(reached, ".exch.") || holds(reached, ".cas.");
+  found.reads_textures = holds(reached, "tex.") || holds(reached, "tld4.");
   found.calls_indirectly = holds(reached, ".callprototype");
   for_each_line(ptx, [&](std::string_view line) {
     if (line.starts_with(".extern .func")) {

@@ -14,6 +14,7 @@ class ReachFinder {
   ReachFinder(const Launch& launch, Memory& memory) : launch_(launch), memory_(memory) {}
 
   void follow_arguments(const Textures& textures) {
+    const bool textured = !launch_.kernel->code || launch_.kernel->code->reads_textures;
     const std::vector<Parameter>& parameters = launch_.kernel->parameters;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       const auto& [offset, size, kind, element] = parameters[i];
@@ -23,7 +24,7 @@ class ReachFinder {
         std::memcpy(&value, &launch_.arguments[at], sizeof value);
         const bool typed = kind == Parameter::Kind::pointer;
         if (const auto texture = textures.textures.find(value);
-            !typed && texture != textures.textures.end()) {
+            textured && !typed && texture != textures.textures.end()) {
           reach_.textures.emplace_back(at, texture->second);
           add(texture->second.memory(), "*");
         } else if (add(value,

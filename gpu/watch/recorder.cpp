@@ -6,11 +6,15 @@ namespace lockstep::watch {
 namespace {
 
 void refresh_shadow(Device& device, Block& block) {
-  if (block.is_shared()) block.fresh = block.shadow_is_current = block.journalled = false;
+  if (block.is_shared()) {
+    block.fresh = block.shadow_is_current = block.journalled = false;
+    block.shadow = {};  // It may be on another GPU.
+  }
   if (block.shadow_is_current) return;
   if (!block.shadow) block.shadow = device.mirror(block.range);
   device.copy(block.shadow.of(block.range.begin), block.range.begin, block.range.size());
   block.pointers.reset();
+  block.print.reset();
   block.shadow_is_current = true;
 }
 
@@ -22,6 +26,33 @@ Json buffer_entry(const Block& block, const Range& range, Address anchor) {
   if (!block.symbol.empty()) entry["symbol"] = block.symbol;
   if (block.fresh) entry["fresh"] = true;
   return entry;
+}
+
+/// Brings the shadows up to date. An input's fingerprint shows that it is unchanged in half the
+/// time that its shadow would.
+std::vector<Summary> find_changes(Device& device, const Reach& reach) {
+  const auto against_shadow = [](const Region& region) {
+    return region.span(Span::Mark::changed_and_copied, region.block->shadow);
+  };
+  const auto is_whole = [](const Region& region) {
+    return region.anchor == region.block->range.begin &&
+           region.range.size() == region.block->range.size();
+  };
+  std::vector<Span> spans;
+  spans.reserve(reach.regions.size());
+  for (const Region& region : reach.regions) {
+    const bool input = region.element.constant && region.block->print && is_whole(region);
+    spans.push_back(input ? region.span(Span::Mark::none) : against_shadow(region));
+  }
+  std::vector<Summary> found = device.scan(spans, true);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const Region& region = reach.regions[i];
+    std::optional<Count>& print = region.block->print;
+    if (spans[i].mark == Span::Mark::none && found[i].totals.whole_print != print)
+      found[i] = device.scan({against_shadow(region)}, true).front();
+    print = is_whole(region) ? std::optional(found[i].totals.whole_print) : std::nullopt;
+  }
+  return found;
 }
 
 Json region_entry(const Region& region) {
@@ -125,11 +156,7 @@ bool Recorder::add_values(Device& device, const Summary& summary, Address start,
 
 void Recorder::record_writes(Device& device, const Reach& reach, Json& step) {
   const bool chosen = shared_.journal.settings().keeps(step.at("number"));
-  std::vector<Span> spans;
-  spans.reserve(reach.regions.size());
-  for (const Region& region : reach.regions)
-    spans.push_back(region.span(Span::Mark::changed_and_copied, region.block->shadow));
-  const std::vector<Summary> found = device.scan(spans, true);
+  const std::vector<Summary> found = find_changes(device, reach);
   step.erase("buffers");
   Count variables = 0;
   for (std::size_t i = 0; i < found.size(); ++i) {
@@ -172,6 +199,7 @@ void Recorder::transfer(Device& device, const Transfer& transfer, Json& step) {
         block->pointers.reset();
     }
     if (written) block->fresh = false;
+    if (written) block->print.reset();
     if (written && block->shadow_is_current)
       device.copy(block->shadow.of(rows.range.begin), rows.range.begin, rows.range.size());
     step["buffers"].push_back(std::move(buffer));

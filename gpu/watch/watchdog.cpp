@@ -28,16 +28,23 @@ void Watchdog::let_go(CUstream stream, StepNumber step, double since) {
   unfinished_.push_back(work);
 }
 
+bool Watchdog::has_finished(Unfinished& work) {
+  if (work.finished) return true;
+  const CUresult status = CU_TRY(cuEventQuery, work.event);
+  if (status == CUDA_ERROR_NOT_READY) return false;
+  if (status != CUDA_SUCCESS && status != CUDA_ERROR_DEINITIALIZED && work.step != 0 &&
+      !std::exchange(blamed_, true))
+    journal_.write("failure", {{"step", work.step}, {"failure", describe(status)}});
+  return work.finished = true;
+}
+
 bool Watchdog::is_idle() {
   const std::lock_guard lock(mutex_);
   while (!unfinished_.empty()) {
-    const Unfinished& work = unfinished_.front();
-    const CUresult status = CU_TRY(cuEventQuery, work.event);
-    if (status == CUDA_ERROR_NOT_READY) return false;
-    if (status != CUDA_SUCCESS && status != CUDA_ERROR_DEINITIALIZED && work.step != 0)
-      journal_.write("failure", {{"step", work.step}, {"failure", describe(status)}});
-    CU_TRY(cuEventDestroy, work.event);
+    if (!has_finished(unfinished_.front())) return false;
+    CU_TRY(cuEventDestroy, unfinished_.front().event);
     unfinished_.pop_front();
+    if (!unfinished_.empty()) unfinished_.front().since = seconds_now();
   }
   return true;
 }
@@ -67,18 +74,17 @@ void Watchdog::patrol() {
     if (const StepNumber step = step_; step != 0 && seconds_now() - since_ > 2 * timeout + 60)
       give_up(step, "stuck");
     const std::lock_guard lock(mutex_);
-    for (Unfinished& work : unfinished_) {
-      if (work.step == 0 || work.since == 0) continue;
+    // Later work may be queued behind the first that is unfinished, so only that one is timed.
+    for (auto work = unfinished_.begin(); work != unfinished_.end(); ++work) {
+      if (work->finished) continue;
       // In the default mode, a query would spoil a graph that another thread is capturing.
       CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
       CU_TRY(cuThreadExchangeStreamCaptureMode, &mode);
-      const CUresult status = CU_TRY(cuEventQuery, work.event);
-      if (status == CUDA_ERROR_NOT_READY && seconds_now() - work.since > timeout)
-        give_up(work.step, "hang");
-      if (status == CUDA_ERROR_NOT_READY) continue;
-      if (status != CUDA_SUCCESS && status != CUDA_ERROR_DEINITIALIZED)
-        journal_.write("failure", {{"step", work.step}, {"failure", describe(status)}});
-      work.step = 0;
+      if (!has_finished(*work)) {
+        if (work->step != 0 && seconds_now() - work->since > timeout) give_up(work->step, "hang");
+        break;
+      }
+      if (std::next(work) != unfinished_.end()) std::next(work)->since = seconds_now();
     }
   }
 }

@@ -34,13 +34,16 @@ class Watchdog {
     CUcontext context;
     StepNumber step;
     double since;
+    bool finished = false;
   };
 
+  bool has_finished(Unfinished& work);
   void patrol();
 
   Journal& journal_;
   std::mutex mutex_;
   std::list<Unfinished> unfinished_;
+  bool blamed_ = false;  ///< After a failure, all later work gives the same error.
   std::atomic<StepNumber> step_ = 0;
   std::atomic<std::int64_t> kernel_ = 0;
   std::atomic<double> since_ = 0;

@@ -63,6 +63,7 @@ void Watcher::destroy(CUcontext context) {
     });
   });
   catalog.remove_all(context);
+  if (devices_.size() == devices_.count(context)) textures = {};
   // A block of shared memory may have a shadow in any context.
   for (const auto& [other, device] : devices_) {
     for (Block* block : memory.all(other)) {
@@ -251,7 +252,7 @@ std::size_t Watcher::run_apart(const Graph& graph, std::string& reason) {
   Undo undo(gpu, memory, textures);
   std::size_t done = 0;
   try {
-    for (; done < graph.nodes.size(); ++done) {
+    for (; done < std::min(graph.separable, graph.nodes.size()); ++done) {
       const auto& work = graph.nodes[done].work;
       if (const Launch* launch = std::get_if<Launch>(&work)) {
         undo.prepare(*launch);
@@ -285,7 +286,7 @@ Sequel Watcher::launch_graph(CUgraphExec executable, CUstream stream) {
   if (obstacle == "broken") return {};
   const auto found = graphs.find(executable);
   Graph* graph = found == graphs.end() ? nullptr : &found->second;
-  const bool separable = graph && graph->separable && obstacle.empty();
+  const bool separable = graph && graph->separable > 0 && obstacle.empty();
   const bool wanted = separable && observer_->wants_graph(graph->launches++);
   const double start = seconds_now();
   std::string reason = separable && !wanted ? "sampled" : "graph";

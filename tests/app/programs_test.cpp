@@ -170,8 +170,9 @@ TEST_F(Emulated, NothingIsOverwrittenOrLeftBehind) {
 }
 
 TEST_F(Emulated, AFullDiskIsReportedAndLeavesTheProgramAlone) {
-  const Outcome outcome =
-      capture("good", {"plain", "in-place", "graph"}, {}, "; trap '' XFSZ; ulimit -f 16");
+  const Outcome outcome = cli({"capture", "-o", folder_ / "good", "--", "sh", "-c",
+                               "trap '' XFSZ; ulimit -f 16; $0 plain in-place graph", program()},
+                              setup());
   EXPECT_EQ(outcome.status, 2) << outcome.err;
   EXPECT_THAT(outcome.err,
               testing::AllOf(HasSubstr("File too large"), HasSubstr("exited with status 0")));

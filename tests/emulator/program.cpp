@@ -106,6 +106,10 @@ void scale_coarsely(const float* in, float* out, float gain, int count) {
   for (int i = 0; i < count; ++i) out[i] = gain / 3 * in[i] * 3;
 }
 
+void scale_wrongly(const float* in, float* out, float gain, int count) {
+  scale(in, out, gain + 2e-4F, count);
+}
+
 void increment(float* values) {
   for (int i = 0; i < size; ++i) values[i] += 1;
 }
@@ -300,7 +304,7 @@ Scenes faulty_scenes() {
   return {
       {"wrong-gain", [](float* in, float* out) { __launch(scale, {}, in, out, 1.71F, size); }},
       {"slightly-wrong",
-       [](float* in, float* out) { __launch(scale, {}, in, out, 1.7001F, size); }},
+       [](float* in, float* out) { __launch(scale_wrongly, {}, in, out, 1.7F, size); }},
       {"race", [](float* in, float* out) { __launch(race, {}, in, out); }},
       {"race-in-struct",
        [](float* in, float* out) {

@@ -25,6 +25,22 @@ std::string number_text(std::uint64_t bits, DType type) {
   });
 }
 
+std::map<Index, std::string> number_arguments(const Step& step) {
+  std::map<Index, std::string> numbers;
+  const Signature signature = signature_of(*step.kernel);
+  for (Index i = 0; i < std::ssize(signature.parameters); ++i) {
+    const user::ParameterKind kind = user::classify(signature.parameters[i]);
+    const auto [offset, size] = step.kernel->parameters[i];
+    if (kind.pointer || !kind.element || is_complex(*kind.element) || size > 8 ||
+        offset + size > std::ssize(step.arguments) || std::ranges::count(step.pointers, offset) > 0)
+      continue;
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &step.arguments[offset], size);
+    numbers[i + 1] = number_text(bits, *kind.element);
+  }
+  return numbers;
+}
+
 bool have_same_numbers(const Step& good, const Step& bad) {
   const auto numbers = [](const Step& step) {
     std::string bytes = step.arguments;
@@ -40,31 +56,23 @@ Names changed_arguments(const Step& good, const Step& bad) {
   Names sentences;
   if (!bad.is_launch()) return sentences;
   if (stable_name(good.kernel->name) != stable_name(bad.kernel->name)) {
-    const bool same = name_of(good) == name_of(bad) && good.kernel->name.size() < 80;
-    sentences.push_back(fmt::format("The good run has {} there.",
-                                    same ? stable_name(good.kernel->name) : mention(good)));
+    const std::string name = stable_name(good.kernel->name);
+    const bool same = short_name(name) == short_name(bad.kernel->name);
+    sentences.push_back(
+        same && name.size() > 80
+            ? "Its template arguments are not those of the good run."
+            : fmt::format("The good run has {} there.", same ? name : mention(good)));
   }
   if (good.shape != bad.shape) {
     sentences.push_back(fmt::format("Its grid and block are {}, and were {}.",
                                     fmt::join(bad.shape, " "), fmt::join(good.shape, " ")));
   }
-  if (good.kernel->parameters != bad.kernel->parameters ||
-      good.arguments.size() != bad.arguments.size())
-    return sentences;
-  const Signature signature = signature_of(*bad.kernel);
-  for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
-    const user::ParameterKind kind = user::classify(signature.parameters[i]);
-    const auto [offset, size] = bad.kernel->parameters[i];
-    if (kind.pointer || !kind.element || is_complex(*kind.element) || size > 8 ||
-        offset + size > std::ssize(bad.arguments) || std::ranges::count(bad.pointers, offset) > 0)
-      continue;
-    std::array<std::uint64_t, 2> bits{};
-    std::memcpy(&bits[0], &bad.arguments[offset], size);
-    std::memcpy(&bits[1], &good.arguments[offset], size);
-    if (bits[0] == bits[1]) continue;
-    sentences.push_back(fmt::format("Its argument {} is {}, and was {}.", i + 1,
-                                    number_text(bits[0], *kind.element),
-                                    number_text(bits[1], *kind.element)));
+  if (good.kernel->parameters != bad.kernel->parameters) return sentences;
+  const std::map<Index, std::string> before = number_arguments(good);
+  for (const auto& [number, value] : number_arguments(bad)) {
+    if (before.contains(number) && before.at(number) != value)
+      sentences.push_back(
+          fmt::format("Its argument {} is {}, and was {}.", number, value, before.at(number)));
   }
   return sentences;
 }

@@ -10,6 +10,9 @@ Signature signature_of(const Kernel& kernel);
 /// A number's bits as text that TOML reads back, such as "0.5" or "-3".
 std::string number_text(std::uint64_t bits, DType type);
 
+/// The arguments that a launch's symbol says are numbers, by their places from 1.
+std::map<Index, std::string> number_arguments(const Step& step);
+
 /// Whether two launches had the same arguments and variables, apart from addresses and handles.
 bool have_same_numbers(const Step& good, const Step& bad);
 

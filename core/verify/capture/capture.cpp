@@ -9,6 +9,8 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "core/array/checksum.hpp"
+#include "core/array/make.hpp"
 #include "core/backend/user/signature.hpp"
 #include "core/base/error.hpp"
 #include "core/verify/capture/sites.hpp"
@@ -83,9 +85,8 @@ class EventReader {
         data_size_(static_cast<Index>(fs::file_size(data_))),
         sites_(sites) {}
 
-  void read(std::string_view events, bool may_be_cut) {
-    for_each_event(events, may_be_cut,
-                   [this](const std::string& event) { take(json::parse(event)); });
+  void read(std::string_view events) {
+    for_each_event(events, [this](const std::string& event) { take(json::parse(event)); });
     for (const auto& [reader, tail] : tails_) blame_for_tail(step(reader), tail);
     for (auto& [number, step] : steps_) {
       // A step that was cut short by a kill may have only a finding.
@@ -294,25 +295,26 @@ class EventReader {
   std::vector<std::pair<Index, json>> tails_;
 };
 
-void read_processes(Capture& capture, const json& manifest) {
-  const auto sizes = manifest.value("files", std::map<std::string, Index>());
-  for (const auto& [name, size] : sizes) {
+void read_processes(Capture& capture, const json& manifest, bool with_checksums) {
+  const auto files =
+      manifest.value("files", std::map<std::string, std::pair<Index, std::string>>());
+  for (const auto& [name, recorded] : files) {
+    const auto& [size, sum] = recorded;
+    const Path file = capture.folder / Path(name).filename();
     std::error_code missing;
-    const auto now = static_cast<Index>(fs::file_size(capture.folder / name, missing));
+    const auto now = static_cast<Index>(fs::file_size(file, missing));
     if (missing || now < size) throw InputError(name + (missing ? " is missing" : " is cut short"));
+    if (with_checksums && (size < 0 || checksum_of(file, size) != sum))
+      throw InputError(name + " has changed");
   }
   const json sites = manifest.value("sites", json::object());
   Index process = 0;
   for (Path file : files_of(capture.folder)) {
     if (file.extension() != ".events") continue;
     const std::string events = read_file(file);
-    // A process that was killed, or that outlived the program, may have written half an event.
-    const bool may_be_cut = !capture.ending || capture.ending->status > 128 ||
-                            !sizes.contains(file.filename()) ||
-                            std::ssize(events) > sizes.at(file.filename());
+
     if (!events.empty())
-      EventReader(capture, process++, file.replace_extension(".data"), sites)
-          .read(events, may_be_cut);
+      EventReader(capture, process++, file.replace_extension(".data"), sites).read(events);
   }
   std::ranges::sort(capture.steps, {}, &Step::number);
 }
@@ -338,11 +340,11 @@ const Step& Capture::launch(Index number) const {
                   shell_word(folder)));
 }
 
-void for_each_event(std::string_view rest, bool may_be_cut,
-                    const std::function<void(const std::string&)>& take) {
+void for_each_event(std::string_view rest, const std::function<void(const std::string&)>& take) {
   while (!rest.empty()) {
     const std::size_t size = ZSTD_findFrameCompressedSize(rest.data(), rest.size());
-    if (may_be_cut && ZSTD_getErrorCode(size) == ZSTD_error_srcSize_wrong) break;
+    // A process that was killed may have written half of its last event.
+    if (ZSTD_getErrorCode(size) == ZSTD_error_srcSize_wrong) break;
     expect(!ZSTD_isError(size), ZSTD_getErrorName(size));
     const auto bytes =
         std::min<std::uint64_t>(ZSTD_getFrameContentSize(rest.data(), size), largest_event);
@@ -362,7 +364,17 @@ std::vector<Path> files_of(const Path& folder) {
   return files;
 }
 
-Capture open_capture(const Path& folder) {
+std::string checksum_of(const Path& file, Index bytes) {
+  std::ifstream stream(file, std::ios::binary);
+  const auto read_next = [&stream](const Box& box, const Monitor&) {
+    const Array part(image_spec({box[0].to - box[0].from}, DType::uint8));
+    stream.read(reinterpret_cast<char*>(part.memory().bytes().data()), part.size());
+    return part;
+  };
+  return checksum(Source{image_spec({bytes}, DType::uint8), read_next}, Index{1} << 18, {});
+}
+
+Capture open_capture(const Path& folder, bool with_checksums) {
   if (!is_capture(folder))
     throw InputError(folder.string() + " is not a capture, since it has no capture.json");
   const auto damaged = [&](const std::string& cause) {
@@ -386,7 +398,7 @@ Capture open_capture(const Path& folder) {
     expect(!capture.command.empty(), "it has no command");
     if (manifest.contains("status"))
       capture.ending = {manifest.at("status"), manifest.at("ending")};
-    read_processes(capture, manifest);
+    read_processes(capture, manifest, with_checksums);
     return capture;
   } catch (const std::bad_alloc&) {
     throw;

@@ -208,13 +208,15 @@ struct Capture {
 };
 
 /// Unpacks each event of a process's file. Throws InputError if one is damaged.
-void for_each_event(std::string_view rest, bool may_be_cut,
-                    const std::function<void(const std::string&)>& take);
+void for_each_event(std::string_view rest, const std::function<void(const std::string&)>& take);
 
 bool is_capture(const Path& folder);
 
 /// Throws InputError if it is damaged, or of a newer format.
-Capture open_capture(const Path& folder);
+Capture open_capture(const Path& folder, bool with_checksums = true);
+
+/// The checksum of a file's first bytes.
+std::string checksum_of(const Path& file, Index bytes);
 
 std::vector<Path> files_of(const Path& folder);
 

@@ -88,7 +88,8 @@ class CaptureComparer {
         if (!other) continue;
         result.verdict = judge_output({good_flow_, *judged.counterpart, *other},
                                       {bad_flow_, *judged.step, use}, hints, rules, history, part);
-        any_drift_ = std::max(any_drift_, result.drift = history.drift);
+        result.drift = result.own() == Verdict::identical ? 0 : history.drift;
+        any_drift_ = std::max(any_drift_, result.drift);
         auto& picture = result.verdict.report.snapshot;
         if (picture && !is_divergence(result.own()) && ++pictures > most_pictures) picture.reset();
       }
@@ -96,12 +97,12 @@ class CaptureComparer {
     for (auto judged = steps_.rbegin(); judged != steps_.rend(); ++judged) {
       for (Result& result : judged->results) weigh(*judged, result);
     }
-    for (const Judged& judged : steps_) {
-      if (judged.effect() == Verdict::diverged && judged.counterpart) {
-        blame_earlier_writer(judged);
-        break;
-      }
-    }
+    const auto first = std::ranges::find_if(steps_, [](const Judged& judged) {
+      return std::ranges::any_of(judged.results, [](const Result& result) {
+        return result.counterpart && result.effect == Verdict::diverged;
+      });
+    });
+    if (first != steps_.end()) blame_earlier_writer(*first);
   }
 
   [[nodiscard]] CaptureDifference conclude() const {

@@ -83,8 +83,16 @@ class OutputJudge {
     return (use.*part).shifted(-use.anchor);
   }
 
-  static OutputVerdict reshaped(const std::string& reason) {
-    return {{.judgement = {.verdict = Verdict::diverged, .basis = "none", .reason = reason}}};
+  [[nodiscard]] OutputVerdict reshaped(const std::string& reason) const {
+    OutputVerdict verdict;
+    verdict.report.judgement = {.verdict = Verdict::diverged, .basis = "none", .reason = reason};
+    const Use& good = sides_[0].use;
+    const std::string& type = layouts_[0].type;
+    verdict.real =
+        is_float(type.empty() ? guess_type(good.stride > 0 ? good.sample.read() : good.values(),
+                                           layouts_[0].symbol)
+                              : type);
+    return verdict;
   }
 
   [[nodiscard]] Index image_size() const {
@@ -190,7 +198,7 @@ class OutputJudge {
       doubt(verdict, "its bits differ, and its values were not kept");
       return verdict;
     }
-    for (Layout& layout : layouts_) layout = {layout.type, {}, layout.symbol, ""};
+    for (Layout& layout : layouts_) layout = {.type = layout.type, .symbol = layout.symbol};
     verdict = conclude({good.sample.read().substr(8 * (first - good.from), 8 * count),
                         bad.sample.read().substr(8 * (first - bad.from), 8 * count)});
     StageReport& report = verdict.report;

@@ -73,7 +73,7 @@ json find_sites(const Path& folder) {
   std::map<std::string, std::set<Index>> wanted;
   for (const Path& file : files_of(folder)) {
     if (file.extension() != ".events") continue;
-    for_each_event(read_file(file), true, [&](const std::string& event) {
+    for_each_event(read_file(file), [&](const std::string& event) {
       if (!event.starts_with(R"({"event":"stack")")) return;
       for (const auto& [binary, address] :
            stack_of(json::parse(event).at("frames"), "", json::object()).addresses) {

@@ -52,7 +52,8 @@ double widened(std::uint16_t bits, Half half) {
 }
 
 /// Takes rows of the length, among the launch's numbers, at which the values are smoothest.
-Shape guess_shape(const Array& flat, const std::string& arguments) {
+Shape guess_shape(const Array& flat, const Layout& layout) {
+  const std::string& arguments = layout.arguments;
   std::set<Index> numbers;
   for (Index i = 0; i < std::ssize(arguments) / 4; ++i)
     numbers.insert(value_at<std::int32_t>(arguments, i));
@@ -61,11 +62,14 @@ Shape guess_shape(const Array& flat, const std::string& arguments) {
   for (const Index width : numbers) {
     if (width < 4 || count % width != 0 || count / width < 4) continue;
     double roughness = 0;
-    for (Index i = 0; i + width < count; i += count / 2048 + 1) {
+    double steps = 0;
+    for (Index i = 0; i + width < count; i += count / 2048 + 1, ++steps) {
       if (const double step = std::abs(flat.at(i + width) - flat.at(i)); std::isfinite(step))
-        roughness += step / static_cast<double>(count - width);
+        roughness += step;
     }
+    roughness = (roughness + 1e-300) / steps;
     if (!numbers.contains(count / width)) roughness *= 2;
+    if (width < layout.row_lengths.from || width >= layout.row_lengths.to) roughness *= 1.5;
     best = std::min(best, {roughness, {count / width, width}});
   }
   return best.second;
@@ -113,7 +117,11 @@ void require_used(const BufferHints& hints, const Capture& capture) {
 }
 
 Layout layout_of(const Step& step, const Use& use, const BufferHints& hints) {
-  Layout layout{use.type, {}, step.kernel ? step.kernel->symbol : "", step.arguments};
+  Layout layout{use.type,
+                {},
+                step.kernel ? step.kernel->symbol : "",
+                step.arguments,
+                {(step.shape[0] - 1) * step.shape[3] + 1, step.shape[0] * step.shape[3] + 1}};
   if (layout.type.empty() && step.kernel && !use.extent.empty()) layout.type = step.kernel->stores;
   for (const BufferHint& hint : hints) {
     if (!hint.fits(step, use)) continue;
@@ -161,8 +169,7 @@ Array array_of(std::string_view bytes, const Layout& layout) {
   }
   const ArraySpec stated = image_spec(layout.shape, spec.dtype);
   const bool fits = !layout.shape.empty() && stated.size() == count;
-  return {fits ? stated : image_spec(guess_shape(flat, layout.arguments), spec.dtype),
-          flat.memory()};
+  return {fits ? stated : image_spec(guess_shape(flat, layout), spec.dtype), flat.memory()};
 }
 
 StageReport judge_bytes(std::string_view good, std::string_view bad, Layout& good_layout,

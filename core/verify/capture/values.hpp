@@ -29,6 +29,7 @@ struct Layout {
   Shape shape;
   std::string symbol;     ///< The kernel's name may speak of halves.
   std::string arguments;  ///< Some of the launch's numbers may be the shape.
+  Range row_lengths;      ///< The lengths of row for which its grid would be just wide enough.
 };
 
 Layout layout_of(const Step& step, const Use& use, const BufferHints& hints);

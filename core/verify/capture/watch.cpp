@@ -162,12 +162,14 @@ Capture watch(const Path& folder, const WatchOptions& options) {
   }
   manifest["files"] = nlohmann::json::object();
   for (const Path& file : files_of(folder)) {
-    if (file.extension() != ".json") manifest["files"][file.filename()] = fs::file_size(file);
+    const auto size = static_cast<Index>(fs::file_size(file));
+    if (file.extension() != ".json")
+      manifest["files"][file.filename()] = {size, checksum_of(file, size)};
   }
   manifest.update(
       {{"status", ending.status}, {"ending", ending.how}, {"sites", find_sites(folder)}});
   write_manifest(folder, manifest);
-  return open_capture(folder);
+  return open_capture(folder, false);
 }
 
 StepRanges parse_steps(const std::string& text, const std::string& option) {
@@ -188,7 +190,8 @@ std::string recapture_command(const Capture& capture, const StepRanges& keep, Pa
   Names words;
   for (const auto& [name, value] : capture.variables) {
     const char* now = std::getenv(name.c_str());
-    if (!now || now != value) words.push_back(fmt::format("{}={}", name, shell_word(value)));
+    if (decides_results(name) && (!now || now != value))
+      words.push_back(fmt::format("{}={}", name, shell_word(value)));
   }
   Names ranges;
   for (const auto& [first, last] : keep)

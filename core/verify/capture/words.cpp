@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/backend/user/signature.hpp"
+#include "core/verify/capture/arguments.hpp"
 #include "core/verify/capture/sites.hpp"
 
 namespace lockstep::capture {
@@ -38,9 +39,31 @@ std::string short_name(const std::string& name) {
   return colons == std::string::npos ? outside : outside.substr(colons + 2);
 }
 
+namespace {
+
+/// Thrust runs most algorithms through a few kernels, which only the program's functor tells apart.
+std::string functor_in(const std::string& name) {
+  const std::string stable = stable_name(name);
+  for (std::size_t at = stable.find('<'); at < stable.size();) {
+    const std::size_t end = stable.find_first_of("<>,*& ", ++at);
+    const std::string type = stable.substr(at, end - at);
+    const bool foreign =
+        std::ranges::any_of(std::array{"cub::", "thrust::", "cuda::", "std::", "::", "("},
+                            [&](const char* start) { return type.starts_with(start); });
+    if (!foreign && type != lower_case(type))
+      return "<" + split(split(type, '(').front(), ':').back() + ">";
+    at = end;
+  }
+  return "";
+}
+
+}  // namespace
+
 std::string name_of(const Step& step) {
   constexpr std::array kinds{"launch", "upload", "download", "copy", "fill"};
-  const std::string name = step.kernel ? short_name(step.kernel->name).substr(0, 60) : "";
+  std::string name = step.kernel ? short_name(step.kernel->name).substr(0, 60) : "";
+  if (name == "static_kernel" || name == "transform_kernel" || name == "_kernel_agent")
+    name += functor_in(step.kernel->name);
   return name.empty() ? kinds.at(static_cast<std::size_t>(step.kind)) : name;
 }
 
@@ -143,6 +166,30 @@ Names ending_notes(const Capture& capture, const std::string& whose) {
   for (const std::string& trouble : capture.troubles)
     notes.push_back(as_sentence("the watcher reported: " + trouble));
   return notes;
+}
+
+std::string launch_text(const Step& step) {
+  const std::span shape(step.shape);
+  std::vector<Names> rows{{"kernel", step.kernel->name},
+                          {"grid", fmt::format("{}", fmt::join(shape.first(3), ","))},
+                          {"block", fmt::format("{}", fmt::join(shape.last(3), ","))},
+                          {"shared", counted(step.shared, "byte")}};
+  if (!definition_of(step).empty()) rows.push_back({"defined at", definition_of(step)});
+  if (!step.unjudged.empty()) rows.push_back({"not captured", reason_words(step.unjudged)});
+  if (!step.failure.empty()) rows.push_back({"failure", step.failure});
+  for (const auto& [number, value] : number_arguments(step))
+    rows.push_back({fmt::format("argument {}", number), value});
+  for (const Use& use : step.uses) {
+    std::string text =
+        counted(use.range.end - use.anchor, "byte") + (use.type.empty() ? "" : " of " + use.type);
+    if (!use.extent.empty())
+      text += fmt::format("; it changed bytes {} to {}, with the fingerprint {:016x}",
+                          use.extent.begin - use.anchor, use.extent.end - use.anchor, use.print);
+    rows.push_back(
+        {use.symbol.empty() && use.label != "*" ? "argument " + use.label : buffer_words(use.label),
+         text});
+  }
+  return format_table(rows) + "\nIt was called from:\n  " + join(stack_lines(step), "\n  ") + "\n";
 }
 
 std::string steps_text(const Capture& capture) {

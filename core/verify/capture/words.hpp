@@ -40,6 +40,9 @@ Names ending_notes(const Capture& capture, const std::string& whose);
 /// What an `unjudged` or `unreplayable` reason means.
 std::string reason_words(const std::string& reason);
 
+/// All that is known of one launch.
+std::string launch_text(const Step& step);
+
 /// A table of all steps.
 std::string steps_text(const Capture& capture);
 
