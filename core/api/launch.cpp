@@ -45,15 +45,16 @@ struct Expected {
 
 /// For each buffer of a launch, what the good run wrote in its place. That may have been another
 /// launch, which the next step to read the buffer tells.
-std::map<const Use*, capture::Write> writes_in(const Capture& good, const Flow& flow,
-                                               const Capture& bad, const capture::Step& step) {
-  const auto pairs = align(good, bad);
+std::map<const Use*, capture::Write> writes_in(const Flow& flow, const Capture& bad,
+                                               const capture::Step& step) {
+  const Flow own(bad);
+  const auto pairs = align(flow, own);
   std::map<const Use*, capture::Write> writes;
   if (pairs.contains(&step)) {
     for (const auto& [use, other] : match_buffers(*pairs.at(&step), step))
       writes[use] = {pairs.at(&step), other};
   }
-  const Flow own(bad);
+
   for (const Use& use : step.uses) {
     if (writes.contains(&use) || own.readers(use).empty() ||
         !pairs.contains(own.readers(use).front()))
@@ -72,7 +73,7 @@ std::vector<Expected> results_in(const Capture& good, const Capture& bad,
                                  const capture::Step& step) {
   const Flow flow(good);
   std::vector<Expected> results;
-  for (const auto& [use, write] : writes_in(good, flow, bad, step)) {
+  for (const auto& [use, write] : writes_in(flow, bad, step)) {
     const capture::Step& counterpart = *write.step;
     const Use* other = write.use;
     const Addresses place = other->extent.shifted(use->anchor - other->anchor);

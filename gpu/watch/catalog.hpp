@@ -30,12 +30,14 @@ struct Kernel {
   bool outlasted = false;   ///< That is known because a launch of it did not finish by itself.
   bool undone = false;      ///< It has been run apart from its graph.
   bool strays = false;      ///< It wrote to memory that its arguments do not lead to.
-  bool surveyed = false;    ///< A launch of it has been watched for that.
+  /// The launches that have been watched for that, by which of their pointers lay inside a block.
+  std::set<std::vector<bool>> surveyed;
   bool code_is_kept = false;
 
   /// What `check` remembers between launches.
   std::map<std::array<unsigned, 6>, int> checks_by_shape;
   int checks = 0;
+  int narrow_runs = 0;
   Json explanation;
   std::map<Address, std::string> first_values;
   std::optional<std::string> jit_obstacle;

@@ -67,13 +67,17 @@ std::function<void(Json&)> Checker::launch(Device& device, const Launch& launch,
   if (!due && !suspects_.concern(launch)) return {};
   const auto rerun = std::make_shared<Rerun>(device, shared_, launch, step.at("number"));
   std::optional<StrayWatch> strays;
-  if (!std::exchange(kernel.surveyed, true))
+  std::vector<bool> inside;
+  for (const Region& region : rerun->reach().regions)
+    inside.push_back(region.anchor != region.block->range.begin);
+  if (kernel.surveyed.size() < 4 && kernel.surveyed.insert(inside).second)
     strays.emplace(device, shared_.memory.all(kernel.context), rerun->reach());
   device.finish();
-  return [this, rerun, strays, due](Json& finished) {
+  return [this, rerun, strays, due, inside](Json& finished) {
     if (strays && strays->found_any()) {
       rerun->launch().kernel->strays = true;
-      if (has_plain_arguments(rerun->launch(), rerun->reach()))
+      if (has_plain_arguments(rerun->launch(), rerun->reach()) &&
+          std::ranges::count(inside, true) == 0)
         report(finished, {{"cause", "out_of_bounds_write"}, {"hint", "elsewhere"}}, true);
       throw Obstacle("unreachable");
     }

@@ -60,6 +60,7 @@ Device::Device() {
   CU(cuMemAlloc, &result_, sizeof(PointerList));
   CU(cuMemHostAlloc, reinterpret_cast<void**>(&summaries_), most_spans * sizeof(Summary),
      CU_MEMHOSTALLOC_DEVICEMAP);
+  own_ = {totals_, result_, reinterpret_cast<Address>(summaries_)};
 }
 
 CUfunction Device::function(const std::string& name) {
@@ -95,6 +96,7 @@ Mirror Device::mirror(const Range& range) {
     if (spare_.size() > 256 || !fits()) trim();
     if (!fits() || CU_TRY(cuMemAlloc, &address, bytes) != CUDA_SUCCESS) throw Obstacle("size");
     held_ += bytes;
+    own_.insert(address);
   }
   const auto give_back = [this, bytes](const Address* memory) {
     spare_.emplace(bytes, *std::unique_ptr<const Address>(memory));
@@ -102,10 +104,18 @@ Mirror Device::mirror(const Range& range) {
   return {{new Address(address), give_back}, address - range.begin / 16 * 16};
 }
 
+bool Device::owns(Address address) const {
+  CUdeviceptr base = 0;
+  std::size_t bytes = 0;
+  return CU_TRY(cuMemGetAddressRange, &base, &bytes, address) == CUDA_SUCCESS &&
+         own_.contains(base);
+}
+
 void Device::trim() {
   for (const auto& [bytes, address] : spare_) {
     CU_TRY(cuMemFree, address);
     held_ -= bytes;
+    own_.erase(address);
   }
   spare_.clear();
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -59,6 +60,8 @@ class Device {
   Device& operator=(const Device&) = delete;
 
   [[nodiscard]] CUstream stream() const { return stream_; }
+  [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
+  [[nodiscard]] int shared_bytes() const { return shared_bytes_; }
   [[nodiscard]] int architecture() const { return architecture_; }
   [[nodiscard]] const std::map<std::string, std::string>& facts() const { return facts_; }
 
@@ -66,6 +69,7 @@ class Device {
   Mirror mirror(const Range& range);
   /// Returns the mirrors that are not in use to the driver.
   void trim();
+  [[nodiscard]] bool owns(Address address) const;
   [[nodiscard]] Bytes held() const { return held_; }
 
   void copy(Address to, Address from, Bytes bytes) const;
@@ -99,6 +103,7 @@ class Device {
   CUdeviceptr result_ = 0;
   Summary* summaries_ = nullptr;
   std::multimap<Bytes, Address> spare_;
+  std::set<Address> own_;
   Bytes held_ = 0;
 };
 

@@ -66,7 +66,9 @@ Json find_cause(Rerun& rerun) {
       found.update({{"cause", "race"}, {"hint", "early read"}});
     return found;
   }
-  return {{"cause", "race"}, {"hint", "rare"}};
+  rewind_to_zeros(rerun);
+  const bool scheduled = rerun.can_narrow() && any_real(rerun.run_narrow(0));
+  return {{"cause", "race"}, {"hint", scheduled ? "schedule" : "rare"}};
 }
 
 }  // namespace
@@ -75,7 +77,11 @@ std::vector<Difference> vary_memory(Rerun& rerun) {
   for (const auto& [unwritten, shared] : {std::pair(0U, poison), {moderate, huge}}) {
     rerun.rewind();
     rerun.refill_all(unwritten);
-    std::vector<Difference> differences = rerun.run(shared, {poison, unwritten});
+    // A narrow run is many times slower, so only a kernel's first launches get one.
+    const bool narrow =
+        unwritten != 0 && rerun.can_narrow() && rerun.launch().kernel->narrow_runs++ < 2;
+    std::vector<Difference> differences = narrow ? rerun.run_narrow(shared, {poison, unwritten})
+                                                 : rerun.run(shared, {poison, unwritten});
     if (any_real(differences)) return differences;
   }
   return {};

@@ -100,6 +100,12 @@ void Graph::update(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& parameters,
   *earlier = launch;
 }
 
+void Graph::enable(CUgraphNode node, bool enabled) {
+  const auto found = std::ranges::find(nodes, node, &Node::handle);
+  if (found == nodes.end()) separable = 0;
+  if (found != nodes.end()) found->enabled = enabled;
+}
+
 Transfer transfer_of(const CUDA_MEMSET_NODE_PARAMS& fill) {
   return Transfer::fill(fill.dst, fill.width * fill.elementSize, fill.height, fill.pitch);
 }

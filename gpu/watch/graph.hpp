@@ -14,6 +14,7 @@ struct Graph {
   struct Node {
     CUgraphNode handle = nullptr;
     std::variant<Launch, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS> work;
+    bool enabled = true;
   };
   using KernelFinder = std::function<std::shared_ptr<Kernel>(void* handle)>;
 
@@ -22,6 +23,8 @@ struct Graph {
   /// Gives a kernel's node other parameters.
   void update(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& parameters,
               const KernelFinder& find);
+
+  void enable(CUgraphNode node, bool enabled);
 
   std::vector<Node> nodes;
   /// The nodes before this one can be run one by one, and then be undone. One that calls the host,

@@ -125,6 +125,14 @@ void pin(Watcher& watcher, const void* start, Bytes bytes) {
     watcher.allocate({.range = {address, address + bytes}, .kind = Block::Kind::pinned});
 }
 
+/// Marks the allocation that holds an address.
+void share(Watcher& watcher, Address address) {
+  CUdeviceptr base = 0;
+  std::size_t bytes = 0;
+  CU(cuMemGetAddressRange, &base, &bytes, address);
+  watcher.allocate({.range = {base, base + bytes}, .kind = Block::Kind::foreign});
+}
+
 Sequel release(Watcher& watcher, Address address) {
   watcher.memory.remove(address);
   return {};
@@ -154,6 +162,11 @@ void add_memory(Hooks& hooks) {
   AFTER(cuMemHostAlloc, pin(watcher, *p.pp, p.bytesize));
   AFTER(cuMemAllocHost_v2, pin(watcher, *p.pp, p.bytesize));
   AFTER(cuMemHostRegister_v2, pin(watcher, p.p, p.bytesize));
+  AFTER(cuIpcGetMemHandle, share(watcher, p.dptr));
+  AFTER(cuIpcOpenMemHandle_v2, share(watcher, *p.pdptr));
+  AFTER(cuGraphicsResourceGetMappedPointer_v2, if (p.pDevPtr) share(watcher, *p.pDevPtr));
+  AFTER(cuExternalMemoryGetMappedBuffer, share(watcher, *p.devPtr));
+  HOOK(cuIpcCloseMemHandle, return release(watcher, p.dptr));
   HOOK(cuMemFree_v2, return release(watcher, p.dptr));
   HOOK(cuMemFreeAsync, return release(watcher, p.dptr));
   HOOK(cuMemFreeHost, return release(watcher, reinterpret_cast<Address>(p.p)));
@@ -204,6 +217,10 @@ void add_graphs(Hooks& hooks) {
     if (const auto graph = watcher.graphs.find(p.hGraphExec); graph != watcher.graphs.end())
       graph->second.update(p.hNode, *p.nodeParams, watcher.kernel_finder());
   });
+  AFTER(cuGraphNodeSetEnabled, {
+    if (const auto graph = watcher.graphs.find(p.hGraphExec); graph != watcher.graphs.end())
+      graph->second.enable(p.hNode, p.isEnabled != 0);
+  });
   HOOK(cuGraphExecDestroy, watcher.graphs.erase(p.hGraphExec); return {});
   HOOK(cuGraphLaunch, return watcher.launch_graph(p.hGraph, call.stream(p.hStream)));
 }
@@ -225,7 +242,7 @@ Hook hook_for(const std::string& name) {
   const auto starts = [&name](const char* start) { return name.starts_with(start); };
   // Each of these takes the executable graph first.
   if ((starts("cuGraphExec") && name.find("Set") != std::string::npos) ||
-      starts("cuGraphExecUpdate") || starts("cuGraphNodeSetEnabled")) {
+      starts("cuGraphExecUpdate")) {
     return [](Watcher& watcher, const DriverCall& call) -> Sequel {
       if (const auto graph = watcher.graphs.find(call.as<CUgraphExec>());
           graph != watcher.graphs.end())

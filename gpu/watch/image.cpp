@@ -82,7 +82,9 @@ class Cubin {
         found.variables.push_back({std::string(name), home == ".nv.constant3"});
     }
     if (!defined) return std::nullopt;
-    found.has_effects = found.has_effects || std::ranges::any_of(externals(kernel), has_effects);
+    const std::vector<std::string_view> called = externals(kernel);
+    found.has_effects = found.has_effects || std::ranges::any_of(called, has_effects);
+    found.allocates = std::ranges::any_of(called, allocates);
     return found;
   }
 
@@ -199,6 +201,7 @@ std::optional<CodeFacts> Image::facts(const std::string& symbol, int architectur
   portable->variables = native->variables;
   portable->native = true;
   portable->has_effects = native->has_effects;
+  portable->allocates = native->allocates;
   return portable;
 }
 

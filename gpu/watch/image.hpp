@@ -22,12 +22,14 @@ struct CodeFacts {
   std::vector<Variable> variables;  ///< Those of its whole module.
   bool native = false;              ///< There is machine code for this GPU.
   bool has_effects = false;  ///< It prints, allocates or launches, which cannot be taken back.
+  bool allocates = false;
   /// The rest is known only from PTX.
   bool has_ptx = false;
   bool reads_clock = false;
   bool writes_surfaces = false;
   bool calls_indirectly = false;
   bool reads_textures = true;
+  bool may_wait = true;  ///< One of its blocks might wait for another.
   bool has_atomics = true;
   bool exchanges = false;  ///< Some of its atomics keep whichever value comes first or last.
   Type stores =

@@ -44,7 +44,7 @@ __device__ bool is_pointer(const Clusters& clusters, Count value) {
 /// Whether values of up to 8 bytes are equal. `shift` is the number of bits by which they lie past
 /// the start of a word.
 __device__ bool are_equal(Count earlier, Count later, const Refill& refill, unsigned shift = 0) {
-  if (earlier == later || refill.from == refill.to) return earlier == later;
+  if (refill.from == refill.to || earlier == later) return earlier == later;
   const Count from = (Count{refill.from} << 32U | refill.from) >> shift;
   const Count to = (Count{refill.to} << 32U | refill.to) >> shift;
   const Count other = (earlier ^ from) | (later ^ to);
@@ -70,15 +70,22 @@ struct alignas(16) Chunk {
   std::uint32_t words[4];
 };
 
-/// Adds the 16 bytes at an address to a thread's totals.
-__device__ void scan_chunk(const Span& span, const Clusters& clusters, Count address, Totals& own) {
+__device__ bool compares(const Span& span) {
+  return span.mark == Span::Mark::changed || span.mark == Span::Mark::changed_and_copied;
+}
+
+__device__ Chunk* copy_at(const Span& span, Count address) {
+  return at<Chunk>(span.other + (address - span.address));
+}
+
+/// Adds the 16 bytes at an address to a thread's totals. If they are `whole`, all belong to the
+/// span.
+template <bool whole>
+__device__ void scan_chunk(const Span& span, const Clusters& clusters, Count address,
+                           const Chunk& now, const Chunk& before, Totals& own) {
   using Mark = Span::Mark;
-  const bool compares = span.mark == Mark::changed || span.mark == Mark::changed_and_copied;
-  Chunk* const copy = at<Chunk>(span.other + (address - span.address));
-  const Chunk now = *at<const Chunk>(address);
-  const Chunk before = compares ? *copy : now;
+  Chunk* const copy = copy_at(span, address);
   const Count offset = address - span.address;
-  const bool whole = span.pitch == 0 && offset < span.bytes && span.bytes - offset >= 16;
   const bool pointers[2] = {is_pointer(clusters, now.words[0] | Count{now.words[1]} << 32U),
                             is_pointer(clusters, now.words[2] | Count{now.words[3]} << 32U)};
   // A word's hash is its product with a key of its position, which costs less than the load does.
@@ -94,10 +101,10 @@ __device__ void scan_chunk(const Span& span, const Clusters& clusters, Count add
     const Count print = (key | 1U) * (word ^ 0x5bd1e995U);
     own.whole_print += print;
     own.nonzero |= word;
-    own.poisoned += word == poison;
+
     own.pointers += pointers[i / 2];
-    if (compares ? are_equal(before.words[i] & mask, word, span.refill)
-                 : span.mark == Mark::none || (span.mark == Mark::poisoned && word != poison))
+    if (compares(span) ? are_equal(before.words[i] & mask, word, span.refill)
+                       : span.mark == Mark::none || (span.mark == Mark::poisoned && word != poison))
       continue;
     marks |= 1U << i;
     own.marked_print += print;
@@ -114,7 +121,38 @@ __device__ void scan_chunk(const Span& span, const Clusters& clusters, Count add
   own.marked += __popc(marks);
   const Count first = address + Count{4} * (__ffs(static_cast<int>(marks)) - 1);
   own.not_first = larger(own.not_first, ~(larger(first, span.address) - span.address));
-  own.end = offset + Count{4} * (32 - __clz(static_cast<int>(marks)));
+  own.end = larger(own.end, offset + Count{4} * (32 - __clz(static_cast<int>(marks))));
+}
+
+/// Each thread has the loads of several chunks in flight, which the memory's full rate needs.
+__device__ void scan_span(const Span& span, const Clusters& clusters, Totals& own) {
+  constexpr int batch = 4;
+  const Count start = span.address / 16 * 16;
+  const Count chunks = (span.address + span.bytes - start + 15) / 16;
+  const Count inner = span.pitch == 0 && chunks > 2 ? chunks - 2 : 0;
+  for (Count i = first_thread(); i < inner; i += batch * all_threads()) {
+    Chunk now[batch]{};
+    Chunk before[batch]{};
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      const Count address = start + 16 * (1 + i + k * all_threads());
+      if (i + k * all_threads() >= inner) break;
+      now[k] = *at<const Chunk>(address);
+      if (compares(span)) before[k] = *copy_at(span, address);
+    }
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (i + k * all_threads() < inner)
+        scan_chunk<true>(span, clusters, start + 16 * (1 + i + k * all_threads()), now[k],
+                         before[k], own);
+    }
+  }
+  for (Count i = first_thread(); i < chunks - inner; i += all_threads()) {
+    const Count address = start + 16 * (i == 0 ? 0 : i + inner);
+    const Chunk now = *at<const Chunk>(address);
+    scan_chunk<false>(span, clusters, address, now, compares(span) ? *copy_at(span, address) : now,
+                      own);
+  }
 }
 
 __device__ double value_of(Count bits, Type type) {
@@ -125,6 +163,21 @@ __device__ double value_of(Count bits, Type type) {
   word = (word & 0x8000U) << 16U | (word & 0x7fffU) << 13U |
          ((word & 0x7c00U) == 0x7c00U ? 0x70000000U : 0);
   return __uint_as_float(word) * 0x1p112;
+}
+
+/// The value of a number's lowest bit that is set.
+__device__ double last_place(double value) {
+  const long long bits = __double_as_longlong(fabs(value));
+  return (bits & 0xfffffffffffffLL) == 0 ? fabs(value)
+                                         : fabs(value) - __longlong_as_double(bits & (bits - 1));
+}
+
+/// A sum whose terms cancel keeps their last place, which tells how large they were. Counts and
+/// simple fractions have a coarse one for another reason.
+__device__ double size_of_terms(double a, double b, Type type) {
+  const double place = a == 0 || b == 0 ? last_place(a + b) : fmin(last_place(a), last_place(b));
+  if (!(place < 0x1p-10) || type < Type::float32) return 0;
+  return place * (type == Type::float32 ? 0x1p27 : 0x1p56);
 }
 
 template <class Bits>
@@ -143,7 +196,9 @@ __device__ void contrast_as(const Contrast& task, Deviation& own) {
       if (wanted != wanted && got != got) continue;
       own.implausible += size < 1e-36 || size > 1e36;
       if (fabs(wanted) < 1e150) own.squares += wanted * wanted;
-      if (size < 1e300 && fabs(got - wanted) <= task.tolerance * fmax(size, task.typical)) continue;
+      const double scale =
+          fmax(fmax(size, task.typical), task.sums ? size_of_terms(wanted, got, task.type) : 0);
+      if (size < 1e300 && fabs(got - wanted) <= task.tolerance * scale) continue;
     }
     ++own.off;
     own.not_first = larger(own.not_first, ~(i * sizeof(Bits)));
@@ -157,28 +212,25 @@ __device__ void contrast_as(const Contrast& task, Deviation& own) {
 extern "C" {
 
 /// Adds to each span's totals, which start at zero.
-__global__ void __launch_bounds__(256) lockstep_scan(const Spans task, Totals* all) {
+__global__ void __launch_bounds__(256, 2) lockstep_scan(const Spans task, Totals* all) {
   __shared__ Totals block;
   const Span& span = task.spans[blockIdx.y];
-  const Count start = span.address / 16 * 16;
-  const Count chunks = (span.address + span.bytes - start + 15) / 16;
-  if (Count{blockIdx.x} * blockDim.x >= chunks) return;
+  if (Count{blockIdx.x} * blockDim.x > span.bytes / 16 + 1) return;
   if (threadIdx.x == 0) block = {};
   __syncthreads();
   Totals own{};
-  for (Count i = first_thread(); i < chunks; i += all_threads())
-    scan_chunk(span, task.clusters, start + 16 * i, own);
+  scan_span(span, task.clusters, own);
   add_to(&block.marked, own.marked);
   add_to(&block.marked_print, own.marked_print);
   add_to(&block.plain_print, own.plain_print);
   add_to(&block.whole_print, own.whole_print);
-  add_to(&block.poisoned, own.poisoned);
+
   add_to(&block.pointers, own.pointers);
   add_to(&block.nonzero, own.nonzero != 0);
   raise_to(&block.not_first, own.not_first);
   raise_to(&block.end, own.end);
   __syncthreads();
-  constexpr unsigned sums = 7;
+  constexpr unsigned sums = 6;
   for (unsigned i = threadIdx.x; i < sizeof block / sizeof(Count); i += blockDim.x) {
     const Count value = reinterpret_cast<const Count*>(&block)[i];
     Count* total = reinterpret_cast<Count*>(all + blockIdx.y) + i;

@@ -58,7 +58,7 @@ struct Totals {
   Count
       plain_print;  ///< The same without the words that may be addresses, which vary between runs.
   Count whole_print;
-  Count poisoned;
+
   Count pointers;
   Count nonzero;
   Count
@@ -104,7 +104,8 @@ struct Contrast {
   Refill refill;
   double tolerance = 0;  ///< The limit, as a part of the larger of a value's size and `typical`.
   double typical = 0;
-  Count twin = 0;  ///< Unless this is 0, it gets the values that are off.
+  bool sums = false;  ///< The values may be sums whose terms cancelled.
+  Count twin = 0;     ///< Unless this is 0, it gets the values that are off.
 };
 
 struct Deviation {

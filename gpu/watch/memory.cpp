@@ -89,7 +89,7 @@ const Clusters& Memory::clusters() {
 bool is_readable(const Block& block) {
   CUcontext current = nullptr;
   CU(cuCtxGetCurrent, &current);
-  return block.is_shared() || block.context == current;
+  return block.is_shared() || (block.context == current && block.kind != Block::Kind::foreign);
 }
 
 bool is_known_to_driver(Address address) {

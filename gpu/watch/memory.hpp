@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -19,7 +20,8 @@ struct Suspect {
 
 /// One of the program's allocations, or a variable of its code.
 struct Block {
-  enum class Kind { device, managed, pinned, variable, constant };
+  /// Foreign memory is shared with another process or a graphics library, or belongs to a graph.
+  enum class Kind { device, managed, pinned, foreign, variable, constant };
 
   Range range;
   Kind kind = Kind::device;
@@ -27,7 +29,8 @@ struct Block {
   Bytes guard = 0;  ///< The bytes that follow `range`, and that the program did not ask for.
   std::string symbol;
   std::int64_t id = 0;
-  bool fresh = false;  ///< Nothing has written to it.
+  bool leads_to_heap = false;  ///< It may hold addresses that a kernel has allocated.
+  bool fresh = false;          ///< Nothing has written to it.
 
   /// The addresses that it holds, if they are known. They are known only while `shadow` is current.
   std::optional<std::vector<Address>> pointers;
@@ -70,6 +73,11 @@ class Memory {
   void forget_contents();
 
   const Clusters& clusters();
+
+  /// A stale address in the unused bytes of a struct may lie in what has since become the
+  /// watcher's.
+  std::function<bool(Address)> is_own;
+  bool has_heap = false;  ///< Some block leads to the heap of kernels.
 
  private:
   std::map<Address, Block> blocks_;

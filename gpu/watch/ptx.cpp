@@ -45,6 +45,28 @@ Type stored_type(std::string_view body) {
   return types.contains("f64") ? Type::float64 : Type::unknown;
 }
 
+/// A thread can see another block's progress only through the result of an atomic, or a load that
+/// is ordered or that passes the cache by.
+bool may_wait(std::string_view body) {
+  bool found = holds(body, "%dynamic_smem_size") || holds(body, "%total_smem_size");
+  for_each_line(body, [&](std::string_view line) {
+    const std::string_view operation = line.substr(0, line.find_first_of(" \t"));
+    if (holds(operation, ".shared")) return;
+    for (const char* word : {".volatile", ".acquire", ".relaxed", ".cv", ".cg", "membar", "fence",
+                             "nanosleep", "cluster"})
+      found = found || holds(operation, word);
+    if (!operation.starts_with("atom.")) return;
+    const std::size_t start = line.find_first_not_of(" \t", operation.size());
+    const std::string_view result = line.substr(start, line.find(',') - start);
+    int mentions = 0;
+    for (std::size_t at = body.find(result); at != absent; at = body.find(result, at + 1))
+      mentions += std::isdigit(body[at + result.size()]) == 0;
+    found = found || mentions > 1;
+  });
+  // Inline PTX may stand anywhere in a line.
+  return found || holds(body, "begin inline asm");
+}
+
 /// A body's first ".loc FILE LINE COLUMN" is the kernel's head, and ".file FILE "PATH"" names the
 /// file.
 std::string source_of(std::string_view ptx, std::string_view body) {
@@ -73,8 +95,12 @@ bool is_literal(std::string_view symbol) {
 }
 
 bool has_effects(std::string_view function) {
-  return function == "vprintf" || function == "vfprintf" || function == "malloc" ||
-         function == "free" || holds(function, "aligned_device_malloc") || starts_kernels(function);
+  return function == "vprintf" || function == "vfprintf" || function == "free" ||
+         allocates(function) || starts_kernels(function);
+}
+
+bool allocates(std::string_view function) {
+  return function == "malloc" || holds(function, "aligned_device_malloc");
 }
 
 bool starts_kernels(std::string_view function) {
@@ -112,12 +138,14 @@ std::optional<CodeFacts> ptx_facts(std::string_view ptx, const std::string& symb
                       holds(reached, " red.") || holds(reached, "cp.reduce");
   found.exchanges = holds(reached, ".exch.") || holds(reached, ".cas.");
   found.reads_textures = holds(reached, "tex.") || holds(reached, "tld4.");
+  found.may_wait = calls > named || may_wait(body);
   found.calls_indirectly = holds(reached, ".callprototype");
   for_each_line(ptx, [&](std::string_view line) {
     if (line.starts_with(".extern .func")) {
       line = line.substr(0, line.find_last_not_of("( \t\r") + 1);
       const std::string_view name = line.substr(line.find_last_of(" )") + 1);
       found.has_effects = found.has_effects || (has_effects(name) && holds(reached, name));
+      found.allocates = found.allocates || (allocates(name) && holds(reached, name));
     }
     if (line.starts_with(".visible ") || line.starts_with(".weak ") || line.starts_with(".common "))
       line.remove_prefix(line.find(' ') + 1);

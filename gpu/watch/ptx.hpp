@@ -15,6 +15,8 @@ bool is_literal(std::string_view symbol);
 /// Whether a function of the driver does something that a rerun would do twice.
 bool has_effects(std::string_view function);
 
+bool allocates(std::string_view function);
+
 /// Whether a function launches kernels from the device.
 bool starts_kernels(std::string_view function);
 

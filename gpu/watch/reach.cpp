@@ -31,8 +31,19 @@ class ReachFinder {
                        std::to_string(i + 1) + (size > 8 ? "+" + std::to_string(at - offset) : ""),
                        element)) {
           reach_.pointers.push_back(at);
-        } else if (is_known_to_driver(value)) {
+        } else if (is_known_to_driver(value) && !memory_.is_own(value)) {
+          if (std::getenv("LOCKSTEP_TMP")) {
+            CUdeviceptr b = 0;
+            std::size_t n = 0;
+            unsigned t = 0;
+            CU_TRY(cuMemGetAddressRange, &b, &n, value);
+            CU_TRY(cuPointerGetAttribute, &t, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, value);
+            fprintf(stderr, "TMPDBG %.50s size %zu at %zu: %lx in %llx+%zu type %u\n",
+                    launch_.kernel->symbol.c_str(), size, at - offset, value, b, n, t);
+          }
           throw Obstacle("unreachable");
+        } else if (typed && value != 0) {
+          reach_.adrift = true;
         }
       }
     }
@@ -48,7 +59,8 @@ class ReachFinder {
       if (!pointers) {
         pointers.emplace();
         for (const Block* block : memory_.all(launch_.kernel->context)) {
-          if (block->kind != Block::Kind::pinned) pointers->push_back(block->range.begin);
+          if (block->kind != Block::Kind::pinned && block->kind != Block::Kind::foreign)
+            pointers->push_back(block->range.begin);
         }
       }
       for (const Address pointer : *pointers) {
@@ -84,11 +96,14 @@ class ReachFinder {
     if (!block) return false;
     if (block->kind == Block::Kind::pinned && block->range.size() > most_pinned)
       throw Obstacle("host memory");
-    if (!block->is_shared() && block->context != launch_.kernel->context)
+    if (block->kind == Block::Kind::foreign ||
+        (!block->is_shared() && block->context != launch_.kernel->context))
       throw Obstacle("unreachable");
     if (!anchors_.contains(block)) reach_.blocks.push_back(block);
     // A pointer to an array's end starts no region.
     const bool inside = block->range.holds(pointer);
+    // It may also lie just before the next allocation.
+    reach_.adrift = reach_.adrift || (pointer > block->range.end && element.type != Type::unknown);
     if (!inside && anchors_.contains(block)) return true;
     const Address anchor = inside ? pointer : block->range.begin;
     const auto [entry, is_new] =
@@ -116,6 +131,15 @@ Reach reach_of(const Launch& launch, Memory& memory, const Textures& textures,
   return std::move(finder).finish();
 }
 
+void follow_heap(const Launch& launch, Memory& memory, const Textures& textures) {
+  const bool allocates = launch.kernel->code && launch.kernel->code->allocates;
+  if (!allocates && !memory.has_heap) return;
+  const Reach reach =
+      reach_of(launch, memory, textures, [](const Block&) { return std::vector<Address>(); });
+  if (!allocates && std::ranges::none_of(reach.blocks, &Block::leads_to_heap)) return;
+  for (Block* block : reach.blocks) block->leads_to_heap = memory.has_heap = true;
+}
+
 std::optional<std::vector<Address>> find_pointers(Device& device, const Block& block) {
   if (device.scan({{block.range.begin, block.range.size()}}).front().totals.pointers == 0)
     return std::vector<Address>();
@@ -126,17 +150,19 @@ void require_repeatable(const Launch& launch, const Reach& reach, const Textures
   const std::optional<CodeFacts>& code = launch.kernel->code;
   if (!code) throw Obstacle("code");
   if (code->has_effects) throw Obstacle("effects");
+  launch.kernel->strays = launch.kernel->strays || reach.adrift;
+  if (reach.adrift || std::ranges::any_of(reach.blocks, &Block::leads_to_heap))
+    throw Obstacle("unreachable");
   if (code->has_ptx ? code->writes_surfaces : !textures.surfaces.empty())
     throw Obstacle("unreachable");
-  if (std::ranges::count(reach.blocks, Block::Kind::pinned, &Block::kind) > 0)
-    throw Obstacle("host memory");
 }
 
 StrayWatch::StrayWatch(Device& device, const std::vector<Block*>& all, const Reach& reach)
     : device_(device) {
   Bytes bytes = 0;
   for (const Block* block : all) {
-    if (block->is_shared() || std::ranges::count(reach.blocks, block) > 0) continue;
+    if (block->is_shared() || !is_readable(*block) || std::ranges::count(reach.blocks, block) > 0)
+      continue;
     spans_.push_back({block->range.begin, block->with_guard().size()});
     bytes += block->range.size();
   }

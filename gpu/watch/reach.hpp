@@ -32,6 +32,8 @@ struct Reach {
   std::vector<Region> regions;
   std::vector<std::size_t> pointers;                      ///< Their offsets within the arguments.
   std::vector<std::pair<std::size_t, Texture>> textures;  ///< Each has its handle's offset.
+  bool adrift =
+      false;  ///< A pointer lies outside all blocks, as one to an array that counts from 1 may.
   bool indirect = false;  ///< Some block holds an address of another.
 };
 
@@ -43,6 +45,9 @@ using PointerFinder = std::function<std::optional<std::vector<Address>>(Block&)>
 /// to read.
 Reach reach_of(const Launch& launch, Memory& memory, const Textures& textures,
                const PointerFinder& pointers_in);
+
+/// Marks the blocks in which a launch may leave addresses from malloc.
+void follow_heap(const Launch& launch, Memory& memory, const Textures& textures);
 
 /// Lists a block's addresses, after a quicker scan for whether it has any.
 std::optional<std::vector<Address>> find_pointers(Device& device, const Block& block);

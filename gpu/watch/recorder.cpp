@@ -94,8 +94,9 @@ void Recorder::keep_inputs(Device& device, const Launch& launch, const Reach& re
 
   const auto refuse = [&](const char* reason) { step["unreplayable"] = reason; };
   if (!launch.kernel->code) return refuse("code");
-  if (reach.indirect || (launch.kernel->code->has_ptx ? launch.kernel->code->writes_surfaces
-                                                      : !shared_.textures.surfaces.empty()))
+  if (reach.indirect || reach.adrift || std::ranges::any_of(reach.blocks, &Block::leads_to_heap) ||
+      (launch.kernel->code->has_ptx ? launch.kernel->code->writes_surfaces
+                                    : !shared_.textures.surfaces.empty()))
     return refuse("unreachable");
   if (!launch.attributes.empty()) return refuse("clusters");
   if (!keep_code(*launch.kernel, chosen)) return refuse("not kept");

@@ -39,14 +39,13 @@ Rerun::Rerun(Device& device, const Shared& shared, const Launch& launch, StepNum
       launch_(launch),
       step_(step) {
   reach_ = reach_of(launch, shared.memory, shared.textures, [&](Block& block) {
-    if (block.kind == Block::Kind::pinned) throw Obstacle("host memory");
     Copies& copies = copies_[&block];
     copies.before = device.copy_of(block.with_guard());
     const Totals found =
         device.scan({{block.range.begin, block.range.size(), 0, 0, 0, 0, Span::Mark::poisoned}})
             .front()
             .totals;
-    if (!block.is_variable()) copies.poisoned = extent_of(found, block.range.begin);
+    if (block.kind < Block::Kind::pinned) copies.poisoned = extent_of(found, block.range.begin);
     return found.pointers == 0 ? std::vector<Address>() : device.pointers_in(block.range);
   });
   require_repeatable(launch, reach_, shared.textures);
@@ -67,6 +66,15 @@ std::vector<Summary> Rerun::scan_against(Mirror Copies::* other, const Refill& r
 
 void Rerun::take_result() {
   for (const Summary& summary : scan_against(&Copies::before)) changes_.push_back(summary.totals);
+  // Other threads of the host may be using pinned memory, so it is never written back.
+  for (std::size_t i = changes_.size(); i-- > 0;) {
+    if (reach_.regions[i].block->kind != Block::Kind::pinned) continue;
+    if (changes_[i].marked > 0) throw Obstacle("host memory");
+    const auto at = static_cast<std::ptrdiff_t>(i);
+    reach_.regions.erase(reach_.regions.begin() + at);
+    changes_.erase(changes_.begin() + at);
+    touched_.erase(touched_.begin() + at);
+  }
   for (std::size_t i = 0; i < changes_.size(); ++i) {
     const Block& block = *reach_.regions[i].block;
     Mirror& result = copies_.at(&block).result;
@@ -164,6 +172,43 @@ std::vector<Difference> Rerun::run(std::uint32_t shared, const Refill& refill,
   return differences;
 }
 
+bool Rerun::can_narrow() const {
+  const std::optional<CodeFacts>& code = launch_.kernel->code;
+  return code && !code->may_wait && launch_.attributes.empty() &&
+         launch_.blocks() > device_.multiprocessors();
+}
+
+std::vector<Difference> Rerun::run_narrow(std::uint32_t shared, const Refill& refill) {
+  // A block that takes over half of the shared memory has its multiprocessor to itself.
+  constexpr auto limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+  CUfunction function = launch_.kernel->function;
+  int fixed = 0;
+  int usual = 0;
+  CU(cuFuncGetAttribute, &fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function);
+  CU(cuFuncGetAttribute, &usual, limit, function);
+  const int wanted =
+      std::max(static_cast<int>(launch_.shared), device_.shared_bytes() * 5 / 8 - fixed);
+  if (CU_TRY(cuFuncSetAttribute, function, limit, std::max(usual, wanted)) != CUDA_SUCCESS)
+    return run(shared, refill);
+  const std::shared_ptr<void> put_back(nullptr,
+                                       [&, own = std::exchange(launch_.shared, wanted)](void*) {
+                                         launch_.shared = own;
+                                         CU_TRY(cuFuncSetAttribute, function, limit, usual);
+                                       });
+  return run(shared, refill);
+}
+
+bool Rerun::adds_in_any_order() const {
+  const std::optional<CodeFacts>& code = launch_.kernel->code;
+  return !known_steady_ && (!code || code->has_atomics);
+}
+
+void Rerun::test_steadiness() {
+  rewind();
+  run(0);
+  known_steady_ = repeatable_;
+}
+
 /// Atomics add in any order. The error of a sum grows with the root of its number of terms, which
 /// is at most the launch's threads or the words that it can read, shared among the values that it
 /// wrote.
@@ -171,9 +216,8 @@ double Rerun::tolerance(std::size_t region, Type type) const {
   if (width_of(type) == 2) return type == Type::float16 ? 0x1p-5 : 0x1p-3;
   double terms = 0;
   for (const Block* block : reach_.blocks) terms += static_cast<double>(block->range.size()) / 4;
-  const std::optional<CodeFacts>& code = launch_.kernel->code;
   // Without atomics, a scan that looks back may still group its terms in any way.
-  terms = code && !code->has_atomics
+  terms = !adds_in_any_order()
               ? 1
               : std::max(terms, launch_.threads()) /
                     static_cast<double>(std::max<Count>(1, changes_[region].marked));
@@ -206,6 +250,7 @@ std::optional<Difference> Rerun::judge(std::size_t region, const Range& range,
     if (all.different == 0 || (known == Type::unknown && 2 * all.implausible > all.different))
       continue;
     found.contrast.tolerance = tolerance(region, type);
+    found.contrast.sums = adds_in_any_order();
     found.contrast.typical = std::sqrt(all.squares / static_cast<double>(all.different));
     found.deviation = device_.contrast(found.contrast, found.width);
     if (found.deviation.off == 0) return std::nullopt;

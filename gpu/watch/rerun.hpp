@@ -45,6 +45,21 @@ class Rerun {
   std::vector<Difference> run(std::uint32_t shared, const Refill& refill = {},
                               CUfunction function = nullptr);
 
+  /// Whether the launch can safely run with one block on each multiprocessor, and would then run in
+  /// another order.
+  [[nodiscard]] bool can_narrow() const;
+  /// Like `run`, but in that way.
+  std::vector<Difference> run_narrow(std::uint32_t shared, const Refill& refill = {});
+
+  /// Runs it once more as it was. If that gives the same bits, later runs are held to a close
+  /// limit.
+  void test_steadiness();
+  /// Forgets what the runs so far have shown of that.
+  void forget_steadiness() {
+    known_steady_ = false;
+    repeatable_ = true;
+  }
+
   /// Makes the latest run the baseline.
   void rebase();
   void rebase_on_result();
@@ -82,6 +97,7 @@ class Rerun {
   void patch(std::size_t region, const Range& range, Patch::Where where,
              std::optional<std::uint32_t> word, Mirror Copies::* values);
   std::optional<Difference> judge(std::size_t region, const Range& range, const Refill& refill);
+  [[nodiscard]] bool adds_in_any_order() const;
   [[nodiscard]] double tolerance(std::size_t region, Type type) const;
 
   Device& device_;
@@ -95,6 +111,7 @@ class Rerun {
   std::vector<Summary> latest_;
   std::vector<Range> touched_;  ///< What any run has changed in each region.
   bool repeatable_ = true;
+  bool known_steady_ = false;
 };
 
 /// Whether some of the differences are more than another order.

@@ -55,6 +55,7 @@ void Suspects::follow(Rerun& rerun, StepNumber step) {
   const Reach& reach = rerun.reach();
   const StepNumber origin = likeliest_origin(reach);
   if (origin == 0) return;
+  rerun.test_steadiness();
   rerun.rewind();
   std::map<const Block*, std::vector<Suspect>> earlier;
   for (Block* block : reach.blocks) {
@@ -77,6 +78,7 @@ void Suspects::follow(Rerun& rerun, StepNumber step) {
       block.suspects.push_back({difference.range(), origin});
     if (block.is_shared()) seen_by_host.push_back(block.suspects.back().origin);
   }
+  rerun.forget_steadiness();
   for (const StepNumber seen : seen_by_host) settle(seen, "reached", step);
 }
 

@@ -6,7 +6,7 @@ namespace lockstep::watch {
 
 void Undo::save(const Block& block) {
   if (!saved_.contains(&block) && block.kind != Block::Kind::constant &&
-      block.kind != Block::Kind::pinned)
+      block.kind != Block::Kind::pinned && block.kind != Block::Kind::foreign)
     saved_.emplace(&block, device_.copy_of(block.with_guard()));
 }
 
@@ -17,6 +17,8 @@ void Undo::prepare(const Launch& launch) {
     return find_pointers(device_, block);
   });
   require_repeatable(launch, reach, textures_);
+  if (std::ranges::count(reach.blocks, Block::Kind::pinned, &Block::kind) > 0)
+    throw Obstacle("host memory");
   for (const Block* block : reach.blocks) save(*block);
   if (std::exchange(kernel.undone, true)) return;
   // A kernel's first launch may show that it writes beyond its reach.
@@ -39,7 +41,8 @@ bool Undo::prepare(const Transfer& transfer) {
   }
   const Block* block =
       transfer.to.place == Rows::Place::device ? memory_.find(transfer.to.range.begin) : nullptr;
-  if (!block || block->kind == Block::Kind::pinned || block->kind == Block::Kind::constant)
+  if (!block || !is_readable(*block) || block->kind == Block::Kind::pinned ||
+      block->kind == Block::Kind::constant)
     throw Obstacle("graph");
   save(*block);
   return true;

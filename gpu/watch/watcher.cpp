@@ -25,11 +25,16 @@ CUcontext current_context() {
 
 struct Watcher::Step {
   Json entry;
+  std::string arguments;
   std::shared_ptr<Kernel> kernel;
   std::function<void(Json&)> conclude;
 };
 
 Watcher::Watcher(const std::string& folder) : journal(folder) {
+  memory.is_own = [this](Address address) {
+    return std::ranges::any_of(devices_,
+                               [address](const auto& entry) { return entry.second.owns(address); });
+  };
   const Shared shared{journal, memory, textures, watchdog_};
   if (journal.settings().check) {
     observer_ = std::make_unique<Checker>(shared);
@@ -136,9 +141,10 @@ void Watcher::observe(Json& step, const std::function<void()>& work) {
 }
 
 Watcher::Step Watcher::begin(const Launch& launch) {
-  Step step{launch_entry(launch, launch.kernel->id), launch.kernel, {}};
+  Step step{launch_entry(launch, launch.kernel->id), launch.arguments, launch.kernel, {}};
 
   observe(step.entry, [&] {
+    follow_heap(launch, memory, textures);
     if (launch.kernel->cooperates) throw Obstacle("cooperating");
     step.conclude = observer_->launch(device(), launch, step.entry);
   });
@@ -147,6 +153,11 @@ Watcher::Step Watcher::begin(const Launch& launch) {
 
 void Watcher::end(Step& step, CUresult status, CUstream stream) {
   Json& entry = step.entry;
+  // A program that gives a refused kernel the same arguments again has seen the error.
+  const std::pair attempt(step.kernel, step.arguments);
+  if (status == CUDA_SUCCESS && step.kernel && attempt == refused_)
+    journal.write("noticed", {{"step", last_refused}});
+  refused_ = status == CUDA_SUCCESS ? decltype(refused_)() : attempt;
   if (status != CUDA_SUCCESS) {
     entry.update({{"failure", describe(status)}, {"refused", true}});
   } else if (!step.kernel || step.kernel->cooperates) {
@@ -198,6 +209,10 @@ void Watcher::refuse(const std::string& symbol, const std::string& failure) {
 
 void Watcher::observe_transfer(const Transfer& transfer, Json& step) {
   step["bytes"] = transfer.bytes;
+
+  Block* target = memory.has_heap && transfer.from ? memory.find(transfer.to.range.begin) : nullptr;
+  const Block* source = target ? memory.find(transfer.from->range.begin) : nullptr;
+  if (source && source->leads_to_heap) target->leads_to_heap = true;
   if (!step.contains("unjudged"))
     observe(step, [&] { observer_->transfer(device(), transfer, step); });
   if (step.contains("unjudged")) lose_track();
@@ -240,10 +255,14 @@ Graph::KernelFinder Watcher::kernel_finder() {
 }
 
 void Watcher::read_graph(CUgraphExec executable, CUgraph graph) {
-  const int launches = graphs.contains(executable) ? graphs.at(executable).launches : 0;
+  const auto old = graphs.find(executable);
+  const int launches = old == graphs.end() ? 0 : old->second.launches;
+  // An update leaves nodes disabled, and they have other handles in the new graph.
+  const bool all_enabled =
+      old == graphs.end() || std::ranges::all_of(old->second.nodes, &Graph::Node::enabled);
   graphs.erase(executable);
   // Loading a kernel may wait for the context.
-  if (captures == 0 && watchdog_.is_idle())
+  if (all_enabled && captures == 0 && watchdog_.is_idle())
     graphs.try_emplace(executable, graph, kernel_finder()).first->second.launches = launches;
 }
 
@@ -253,6 +272,7 @@ std::size_t Watcher::run_apart(const Graph& graph, std::string& reason) {
   std::size_t done = 0;
   try {
     for (; done < std::min(graph.separable, graph.nodes.size()); ++done) {
+      if (!graph.nodes[done].enabled) continue;
       const auto& work = graph.nodes[done].work;
       if (const Launch* launch = std::get_if<Launch>(&work)) {
         undo.prepare(*launch);
@@ -295,7 +315,8 @@ Sequel Watcher::launch_graph(CUgraphExec executable, CUstream stream) {
 
   std::vector<Json> rest;
   for (std::size_t i = done; graph && i < graph->nodes.size(); ++i) {
-    if (const Launch* launch = std::get_if<Launch>(&graph->nodes[i].work))
+    if (const Launch* launch = std::get_if<Launch>(&graph->nodes[i].work);
+        launch && graph->nodes[i].enabled)
       rest.push_back(launch_entry(*launch, launch->kernel->id));
   }
   if (!graph) rest.push_back(launch_entry({}, catalog.name("a graph")));
@@ -338,11 +359,11 @@ Bytes Watcher::make_room(Bytes request) {
 }
 
 void Watcher::allocate(Block block, std::optional<CUstream> stream) {
-  if (stream && is_captured(*stream)) return;  // The graph owns it.
+  if (stream && is_captured(*stream)) block.kind = Block::Kind::foreign;
   block.context = current_context();
   block.fresh = true;
   Block& added = memory.add(std::move(block));
-  if (!journal.settings().check || added.kind == Block::Kind::pinned) return;
+  if (!journal.settings().check || added.kind >= Block::Kind::pinned) return;
   if (!obstacle_to_work().empty()) return;
   Device& gpu = device();
   gpu.patch({.target = added.range.begin, .bytes = added.with_guard().size(), .word = poison});

@@ -92,6 +92,8 @@ class Watcher {
   std::unique_ptr<Observer> observer_;
   std::map<CUcontext, Device> devices_;
   std::map<std::int64_t, int> launches_;  ///< How often each kernel has been launched.
+  std::pair<std::shared_ptr<Kernel>, std::string>
+      refused_;  ///< The last launch, if it was refused.
   int threads_ = 0;
 };
 

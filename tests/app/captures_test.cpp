@@ -165,7 +165,7 @@ TEST(Alignment, StepsThatAreAddedOrDroppedLeaveTheRestPaired) {
   };
   const capture::Capture good = run(1);
   const capture::Capture bad = run(2);
-  const auto pairs = align(good, bad);
+  const auto pairs = align(capture::Flow(good), capture::Flow(bad));
   EXPECT_GT(pairs.size(), 2800);
   for (const auto& [now, before] : pairs) ASSERT_EQ(now->number, before->number);
 }

@@ -67,8 +67,8 @@ TEST_P(SoundScene, RaisesNoAlarmAndKeepsItsOutput) {
   EXPECT_EQ(checked.out, alone.out);
   const json unjudged = report()["launches"]["not_judged"];
   EXPECT_EQ(unjudged.empty() ? "" : unjudged.begin().key(), reason);
-  for (const char* name : {"good", "bad"})
-    EXPECT_EQ(capture(name, {scene}, {"--timeout", "1.2"}).out, alone.out);
+  EXPECT_EQ(capture("good", {scene}, {"--timeout", "1.2"}).out, alone.out);
+  capture("bad", {scene}, {"--timeout", "1.2"}, " BACKWARDS=1");
   const Outcome compared = diff();
   EXPECT_EQ(compared.status, 0) << compared.out << compared.err;
 }
@@ -78,6 +78,9 @@ const std::vector<std::pair<std::string, std::string>> sound_scenes{{"plain", ""
                                                                     {"indirect", ""},
                                                                     {"atomics", ""},
                                                                     {"appends", ""},
+                                                                    {"cancels", ""},
+                                                                    {"heap", "effects"},
+                                                                    {"retries", "failed"},
                                                                     {"scratch", ""},
                                                                     {"padding", ""},
                                                                     {"graph", ""},

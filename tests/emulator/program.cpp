@@ -20,10 +20,11 @@
 namespace {
 
 constexpr int size = 1000;
+constexpr const char* atomics = "atom.global.add.f32 %f1, [%rd1], %f2;";
 
 /// Stands for the GPU's schedule, which differs in each launch.
 unsigned schedule() {
-  static std::minstd_rand random;
+  static std::minstd_rand random(std::getenv("BACKWARDS") ? 2 : 1);
   return random();
 }
 
@@ -128,6 +129,16 @@ void add_atomically(const float* in, float* total) {
   for (int i = 0; i < size; ++i) *total += in[(start + i) % size];
 }
 
+void cancel(const float* in, float* total) {
+  const unsigned start = schedule();
+  for (int i = 0; i < 2 * size; ++i) *total += i % 2 == 0 ? in[(start + i / 2) % size] : -in[i / 2];
+}
+
+void allocate_on_heap(float** table) {
+  *table = static_cast<float*>(std::calloc(size, sizeof(float)));
+}
+void copy_from_heap(float** table, float* out) { std::copy_n(*table, size, out); }
+
 void append(const float* in, float* list) {
   std::rotate_copy(in, in + schedule() % size, in + size, list);
 }
@@ -228,9 +239,31 @@ Scenes sound_scenes() {
       {"atomics",
        [](float* in, float* out) {
          cuMemsetD8(address(out), 0, size * sizeof(float));
-         __launch(add_atomically, {}, in, out);
+         __launch(add_atomically, {.body = atomics}, in, out);
        }},
-      {"appends", [](float* in, float* out) { __launch(append, {}, in, out); }},
+      {"cancels",
+       [](float* in, float* out) {
+         auto* total = allocate(1);
+         cuMemsetD8(address(total), 0, sizeof(float));
+         __launch(cancel, {.body = atomics}, in, total);
+         __launch(square, {}, {in, out});
+       }},
+      {"heap",
+       [](float* /*in*/, float* out) {
+         auto* table = allocate<float*>(1);
+         __launch(allocate_on_heap,
+                  {.code = ".extern .func  (.param .b64 result) malloc\n(",
+                   .body = "call.uni (r),\nmalloc,"},
+                  table);
+         __launch(increment_all, {}, table);
+         __launch(copy_from_heap, {}, table, out);
+       }},
+      {"retries",
+       [](float* in, float* out) {
+         for (const unsigned threads : {2048, 1024})
+           __launch(square, {.threads = threads}, {in, out});
+       }},
+      {"appends", [](float* in, float* out) { __launch(append, {.body = atomics}, in, out); }},
       {"scratch",
        [](float* in, float* out) {
          auto* pool = allocate<unsigned>(2 * size);

@@ -1,6 +1,7 @@
 // An ordinary program with one of the gallery's kernels among 200 sound launches.
 // usage: gallery-program EXAMPLE [corrected]
 
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <map>
@@ -264,6 +265,10 @@ const std::map<std::string, void (*)(bool sound, float* in, float* out)> example
      }},
     {"half_pixel",
      [](bool sound, float* in, float* out) {
+       std::vector<float> waves(size);
+       for (int i = 0; i < size; ++i)
+         waves[i] = std::sin(0.05F * (i % width)) + std::cos(0.03F * (i / width));
+       cudaMemcpy(in, waves.data(), size * sizeof(float), cudaMemcpyHostToDevice);
        const auto kernel = sound ? half_pixel::resample<true> : half_pixel::resample<false>;
        kernel<<<tiles, tile>>>(in, out, width, height, 0.3F);
        show(out);

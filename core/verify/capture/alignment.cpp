@@ -18,19 +18,20 @@ struct Traits {
   std::size_t sizes = 0;
   std::size_t largest = 0;  ///< The size of the largest buffer that it wrote to.
   std::size_t prints = 0;
+  std::size_t reader = 0;  ///< The name of the first step to read what it wrote.
 };
 
 /// The steps of one thread.
 using Lane = std::vector<Traits>;
 using Pairs = std::map<const Step*, const Step*>;
 
-std::vector<Lane> lanes_of(const Capture& capture) {
+std::vector<Lane> lanes_of(const Flow& flow) {
   const std::hash<std::string> hash;
   std::map<const Kernel*, std::pair<std::size_t, std::size_t>> names;
   std::map<std::pair<const Stack*, const Kernel*>, std::size_t> sites;
   std::map<std::pair<Index, Index>, std::size_t> places;
   std::vector<Lane> lanes;
-  for (const Step& step : capture.steps) {
+  for (const Step& step : flow.steps()) {
     const Kernel* kernel = step.kernel.get();
     if (kernel && !names.contains(kernel))
       names[kernel] = {hash(stable_name(kernel->name)), hash(short_name(kernel->name))};
@@ -43,6 +44,7 @@ std::vector<Lane> lanes_of(const Capture& capture) {
     for (const Use& use : step.uses) {
       if (use.extent.empty()) continue;
       traits.prints += use.plain_print;
+      if (!flow.readers(use).empty()) traits.reader = hash(name_of(*flow.readers(use).front()));
       if (!step.is_launch()) continue;
       traits.sizes += hash(std::to_string((use.extent.size() + 255) / 256));
       traits.largest = std::max<std::size_t>(traits.largest, use.range.size());
@@ -64,8 +66,8 @@ int likeness(const Traits& a, const Traits& b) {
   if (!a.step->is_launch()) return 1 + shared + 3 * same(&Traits::sizes);
   const bool failed =
       !a.step->failure.empty() || !b.step->failure.empty() || a.step->hung || b.step->hung;
-  return shared + 4 * same(&Traits::name) + 4 * same(&Traits::short_name) + same(&Traits::largest) +
-         failed;
+  return shared + 4 * same(&Traits::name) + 4 * same(&Traits::short_name) +
+         3 * same(&Traits::reader) + same(&Traits::largest) + failed;
 }
 
 /// Needleman and Wunsch's alignment, within a band around the diagonal.
@@ -187,7 +189,7 @@ Names labels_of(const Step& step) {
 
 }  // namespace
 
-Pairs align(const Capture& good, const Capture& bad) {
+Pairs align(const Flow& good, const Flow& bad) {
   const std::vector<Lane> before = lanes_of(good);
   const std::vector<Lane> now = lanes_of(bad);
   std::vector<std::tuple<double, std::size_t, std::size_t>> candidates;

@@ -179,6 +179,7 @@ class EventReader {
                   .stores = entry.value("stores", ""),
                   .jit = entry.value("jit", false)};
     kernel.name = name_in(kernel.symbol);
+    if (entry.contains("atomics")) kernel.atomics = entry.at("atomics").get<bool>();
     for (const json& parameter : entry.value("parameters", json::array()))
       kernel.parameters.emplace_back(bounded(parameter.at(0)), bounded(parameter.at(1)));
     kernels_[entry.at("id")] = std::make_shared<Kernel>(std::move(kernel));

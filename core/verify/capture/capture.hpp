@@ -55,9 +55,10 @@ struct Kernel {
   std::string symbol;
   std::string name;                                 ///< The demangled name, without parameters.
   std::vector<std::pair<Index, Index>> parameters;  ///< Each one's offset and size.
-  std::string source;  ///< Where it is defined, if it was compiled with -lineinfo.
-  std::string stores;  ///< The type of all that its PTX stores, if there is one.
-  bool jit = false;    ///< The driver compiled it.
+  std::string source;           ///< Where it is defined, if it was compiled with -lineinfo.
+  std::string stores;           ///< The type of all that its PTX stores, if there is one.
+  bool jit = false;             ///< The driver compiled it.
+  std::optional<bool> atomics;  ///< Whether it has any, if its PTX tells.
   std::optional<Stored> code;
   std::string form;
 };

@@ -26,6 +26,7 @@ struct Result {
   /// The worst verdict that it leads to, in itself or in later steps.
   Verdict effect = Verdict::identical;
   double drift = 0;        ///< The largest relative L2 error in it, or in what it was made from.
+  bool unordered = false;  ///< It differs in the way that the order of atomics explains.
   bool temporary = false;  ///< It differs, but nothing that matters follows from that.
 
   [[nodiscard]] Verdict own() const { return verdict.report.judgement.verdict; }
@@ -59,7 +60,7 @@ class CaptureComparer {
  public:
   CaptureComparer(const Capture& good, const Capture& bad)
       : good_(good), bad_(bad), good_flow_(good), bad_flow_(bad) {
-    const auto pairs = align(good, bad);
+    const auto pairs = align(good_flow_, bad_flow_);
     for (const Step& step : bad.steps) {
       const Step* counterpart = pairs.contains(&step) ? pairs.at(&step) : nullptr;
       steps_.push_back({&step, counterpart});
@@ -88,6 +89,7 @@ class CaptureComparer {
         if (!other) continue;
         result.verdict = judge_output({good_flow_, *judged.counterpart, *other},
                                       {bad_flow_, *judged.step, use}, hints, rules, history, part);
+        allow_for_atomics(*judged.step, result);
         result.drift = result.own() == Verdict::identical ? 0 : history.drift;
         any_drift_ = std::max(any_drift_, result.drift);
         auto& picture = result.verdict.report.snapshot;
@@ -152,6 +154,29 @@ class CaptureComparer {
     return *std::ranges::find(judged_of(*write.step).results, write.use, &Result::use);
   }
 
+  /// Atomics fill a list and add a sum in any order, and later steps pass that on.
+  void allow_for_atomics(const Step& step, Result& result) const {
+    OutputVerdict& verdict = result.verdict;
+    if (!verdict.reordered && !verdict.cancelled) return;
+    bool inherited = false;
+    for (const Use& use : step.uses) {
+      for (const Write& write : bad_flow_.sources(use))
+        inherited = inherited || result_of(write).unordered;
+    }
+    const bool atomics = step.kernel && step.kernel->atomics.value_or(false);
+    // With no PTX to tell, another order may as well be a wrong index.
+    const bool possible = step.kernel && !step.kernel->atomics && verdict.reordered;
+    if (!atomics && !inherited && !possible) return;
+    result.unordered = true;
+    verdict.report.judgement = {
+        .verdict = atomics || inherited ? Verdict::rounding : Verdict::inconclusive,
+        .basis = "atomics",
+        .reason =
+            verdict.reordered
+                ? "it holds the same values in another order, as atomics may leave them"
+                : "it differs as sums do whose terms cancel, and which atomics add in any order"};
+  }
+
   /// How far rounding has moved a step's inputs. What comes from the host, or from a step that was
   /// not seen, may have moved as far as anything has.
   [[nodiscard]] double drift_into(const Judged& judged) const {
@@ -183,7 +208,9 @@ class CaptureComparer {
       return;
     const bool same_launch =
         result.counterpart && step.is_launch() && step.shape == judged.counterpart->shape;
-    if (same_launch && !result.use->type.empty() && !is_of_a_library(*step.kernel)) return;
+    const bool own = same_launch && !result.use->type.empty() && !is_of_a_library(*step.kernel);
+    // A kernel of another name may do only a part of its counterpart's work.
+    if (own && name_of(step) == name_of(*judged.counterpart)) return;
     Verdict later = Verdict::identical;
     bool read = false;
     std::vector<const Step*> readers = bad_flow_.readers(*result.use);
@@ -205,6 +232,7 @@ class CaptureComparer {
       result.effect = later;
       return;
     }
+    if (!read && own) return;
     if (!read && same_launch && result.verdict.real && !is_of_a_library(*step.kernel) &&
         name_of(step) == name_of(*judged.counterpart))
       return;

@@ -28,6 +28,7 @@ std::string race_evidence(const Finding& finding, const std::string& values) {
         "yet to write, and {} with what that memory held",
         buffer_words(finding.source), values);
   }
+  if (finding.hint == "schedule") return values + " when fewer of its blocks run at once";
   if (finding.hint == "overwritten")
     return values + " from run to run, once the values that it is about to overwrite are cleared";
   return values + (finding.hint == "rare" ? " in one rerun, and in none of the next"

@@ -18,6 +18,8 @@ class Flow {
  public:
   explicit Flow(const Capture& capture);
 
+  [[nodiscard]] const std::vector<Step>& steps() const { return capture_.steps; }
+
   /// The earlier writes that a step may have read through a buffer, oldest first. Nothing tells how
   /// far a kernel reads, so in a pool these are the writes at its pointer.
   [[nodiscard]] const std::vector<Write>& sources(const Use& use) const;

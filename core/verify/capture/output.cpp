@@ -136,7 +136,14 @@ class OutputJudge {
     clear_addresses(values);
     StageReport report =
         judge_bytes(values[0], values[1], layouts_[0], layouts_[1], rules_, history_, monitor_);
-    return {std::move(report), false, is_float(layouts_[1].type)};
+    const bool diverged =
+        is_divergence(report.judgement.verdict) && values[0].size() == values[1].size();
+    return {std::move(report), false,
+            diverged &&
+                are_reordered(values[0], values[1], std::min<Index>(4, width_of(layouts_[1].type))),
+            diverged && are_cancelled_sums(array_of(values[0], layouts_[0]),
+                                           array_of(values[1], layouts_[1]), history_.largest),
+            is_float(layouts_[0].type) || is_float(layouts_[1].type)};
   }
 
   std::optional<OutputVerdict> from_contents(const Addresses& window) {

@@ -15,6 +15,8 @@ struct Output {
 struct OutputVerdict {
   StageReport report;
   bool lacks_data = false;  ///< The bits differ, and the values are not in both captures.
+  bool reordered = false;   ///< It diverges, but holds the same values in another order.
+  bool cancelled = false;   ///< It diverges, but by no more than a sum whose terms cancel may.
   bool real = false;        ///< The values are floats.
 };
 

@@ -10,6 +10,7 @@
 
 #include "core/array/make.hpp"
 #include "core/base/error.hpp"
+#include "core/base/random.hpp"
 #include "core/pipeline/user/buffers.hpp"
 #include "core/verify/capture/words.hpp"
 
@@ -212,6 +213,37 @@ StageReport judge_bytes(std::string_view good, std::string_view bad, Layout& goo
   bad_layout = now;
   history = as_doubles;
   return other;
+}
+
+bool are_reordered(std::string_view good, std::string_view bad, Index width) {
+  const auto sum = [width](std::string_view bytes) {
+    std::uint64_t total = 0;
+    for (Index at = 0; at + width <= std::ssize(bytes); at += width) {
+      std::uint32_t value = 0;
+      std::memcpy(&value, &bytes[at], width);
+      total += Random(1).bits(value);
+    }
+    return total;
+  };
+  return sum(good) == sum(bad);
+}
+
+bool are_cancelled_sums(const Array& good, const Array& bad, Index terms) {
+  if (is_integer(good.spec().dtype) || good.spec().dtype != bad.spec().dtype) return false;
+  const auto last_place = [](double value) {
+    int exponent = 0;
+    const auto digits = static_cast<std::uint64_t>(0x1p53 * std::frexp(std::abs(value), &exponent));
+    return digits == 0 ? HUGE_VAL : std::ldexp(1, exponent - 53 + std::countr_zero(digits));
+  };
+  const double places =
+      256 * std::sqrt(static_cast<double>(terms) / static_cast<double>(good.size()) + 1);
+  const std::vector<double> before = values_of(good);
+  const std::vector<double> now = values_of(bad);
+  return std::ranges::equal(before, now, [&](double a, double b) {
+    if (a == b || !std::isfinite(a) || !std::isfinite(b)) return a == b;
+    const double place = std::min(last_place(a), last_place(b));
+    return place < 0x1p-10 && std::abs(a - b) <= places * place;
+  });
 }
 
 void clear_unchanged(std::string& good, std::string_view good_before, std::string& bad,

@@ -50,6 +50,14 @@ StageReport judge_bytes(std::string_view good, std::string_view bad, Layout& goo
                         Layout& bad_layout, const diff::Rules& rules, diff::History& history,
                         const Monitor& monitor);
 
+/// Whether two versions hold the same values of that width, up to 4 bytes, in any order.
+bool are_reordered(std::string_view good, std::string_view bad, Index width);
+
+/// Whether two versions differ only as sums of that many terms may, if the terms cancel and are
+/// added in another order. Such a sum keeps the last place of its terms, which tells how large they
+/// were.
+bool are_cancelled_sums(const Array& good, const Array& bad, Index terms);
+
 /// Zeroes the values that differ though neither run changed them, since they are stale.
 void clear_unchanged(std::string& good, std::string_view good_before, std::string& bad,
                      std::string_view bad_before, Index width);
