@@ -171,27 +171,28 @@ class Commands {
   const api::Context& context_;
 };
 
-api::Result call_on_terminal(const Arguments& arguments, const std::stop_token& stop,
+api::Result call_on_terminal(const Arguments& arguments, const Interrupt& interrupt,
                              const execute::Communicator& ranks) {
   Terminal terminal;
-  const api::Context context{
-      .installation = use_installation(),
-      .timeout = arguments.timeout,
-      .memory = arguments.memory,
-      .stop = stop,
-      .on_progress = std::bind_front(&Terminal::show, &terminal),
-      .on_print = std::bind_front(&Terminal::print, &terminal),
-      .on_warning = [&](const std::string& stage, const std::string& warning) {
-        terminal.print(fmt::format("warning: {}: {}\n", stage, warning));
-      }};
+  const api::Context context{.installation = use_installation(),
+                             .timeout = arguments.timeout,
+                             .memory = arguments.memory,
+                             .stop = interrupt.token(),
+                             .on_progress = std::bind_front(&Terminal::show, &terminal),
+                             .on_print = std::bind_front(&Terminal::print, &terminal),
+                             .on_warning =
+                                 [&](const std::string& stage, const std::string& warning) {
+                                   terminal.print(fmt::format("warning: {}: {}\n", stage, warning));
+                                 },
+                             .by_ctrl_c = [&interrupt] { return interrupt.by_ctrl_c(); }};
   return Commands(arguments, context).call(ranks);
 }
 
 }  // namespace
 
-ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop,
+ExitStatus run_command(const Arguments& arguments, const Interrupt& interrupt,
                        const execute::Communicator& ranks) {
-  const api::Result result = call_on_terminal(arguments, stop, ranks);
+  const api::Result result = call_on_terminal(arguments, interrupt, ranks);
   // Standard output is left to a watched program, or with `--json -` to the JSON.
   fmt::print(arguments.json == "-" || !arguments.program.empty() ? stderr : stdout, "{}",
              printable(result.text));

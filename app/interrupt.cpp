@@ -33,6 +33,8 @@ Interrupt::Interrupt() {
   std::signal(SIGXFSZ,
               SIG_IGN);  // A file over the size limit is then a write error like any other.
 
+  std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, the statuses of children would be lost.
+
   listener_ = std::jthread([this, signals](const std::stop_token& finished) {
     const std::stop_callback wake(finished,
                                   [self = pthread_self()] { pthread_kill(self, wake_up); });
@@ -47,6 +49,8 @@ Interrupt::Interrupt() {
     }
   });
 }
+
+bool Interrupt::by_ctrl_c() const { return signal_ == SIGINT; }
 
 void Interrupt::pass_on() const {
   if (signal_ != 0) die_of(signal_);

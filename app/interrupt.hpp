@@ -17,6 +17,8 @@ class Interrupt {
   /// If a signal came, dies of it now: a shell leaves its loop only for a program that does.
   void pass_on() const;
 
+  [[nodiscard]] bool by_ctrl_c() const;
+
  private:
   std::stop_source source_;
   std::atomic<int> signal_ = 0;

@@ -9,8 +9,7 @@ int main(int argc, char** argv) {
   const Interrupt interrupt;
   try {
     const auto arguments = parse_command_line(argc, argv);
-    const ExitStatus status =
-        arguments ? run_command(*arguments, interrupt.token()) : ExitStatus::done;
+    const ExitStatus status = arguments ? run_command(*arguments, interrupt) : ExitStatus::done;
     if (std::fflush(stdout) != 0)
       throw InputError("cannot write standard output: " + system_message());
     return static_cast<int>(status);

@@ -66,7 +66,7 @@ int main(int argc, char** argv) {
     int threading = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
     const MpiCommunicator& world = ranks.emplace(interrupt.token());
-    const ExitStatus status = run_command(*arguments, interrupt.token(), world);
+    const ExitStatus status = run_command(*arguments, interrupt, world);
     world.meet();
     MPI_Finalize();
     return static_cast<int>(status);

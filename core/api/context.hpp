@@ -31,6 +31,7 @@ struct Context {
   /// Takes notices, warnings about files and what stages print, in whole lines.
   std::function<void(const std::string&)> on_print;
   std::function<void(const std::string& stage, const std::string& warning)> on_warning;
+  std::function<bool()> by_ctrl_c;  ///< Whether the stop came from that, if the caller knows.
 
   [[nodiscard]] WorkerOptions worker_options() const { return {installation, timeout, stop}; }
   /// The share of one of that many processes on this host.

@@ -89,7 +89,8 @@ Result watch(const Context& context, const WatchRequest& request) {
   const Capture made = capture::watch(folder, {.installation = context.installation,
                                                .command = request.command,
                                                .settings = request.settings,
-                                               .stop = context.stop});
+                                               .stop = context.stop,
+                                               .by_ctrl_c = context.by_ctrl_c});
   Reports reports;
   Result result;
   if (request.settings.check) {

@@ -82,7 +82,8 @@ std::shared_ptr<Kernel> Catalog::kernel(void* handle, CUcontext context, int arc
     entry["parameters"].push_back({parameter.offset, parameter.size});
 
   if (kernel.code) entry.update({{"source", kernel.code->source}, {"jit", !kernel.code->native}});
-  if (kernel.code && kernel.code->has_ptx) entry["atomics"] = kernel.code->has_atomics;
+  if (kernel.code && kernel.code->has_ptx)
+    entry.update({{"atomics", kernel.code->has_atomics}, {"slots", kernel.code->takes_slots}});
   if (kernel.code && kernel.code->stores != Type::unknown)
     entry["stores"] = kernel.code->stores == Type::float32 ? "float32" : "float64";
   journal_.write("kernel", entry);

@@ -62,22 +62,22 @@ std::function<void(Json&)> Checker::launch(Device& device, const Launch& launch,
   Kernel& kernel = *launch.kernel;
   if (kernel.strays) throw Obstacle("unreachable");
   if (kernel.code && kernel.code->reads_clock) throw Obstacle("clock");
+  suspects_.drop_overwritten(device);
   const bool due = is_due(launch);
   if (!due) step["unjudged"] = "sampled";
   if (!due && !suspects_.concern(launch)) return {};
   const auto rerun = std::make_shared<Rerun>(device, shared_, launch, step.at("number"));
-  std::optional<StrayWatch> strays;
-  std::vector<bool> inside;
-  for (const Region& region : rerun->reach().regions)
-    inside.push_back(region.anchor != region.block->range.begin);
-  if (kernel.surveyed.size() < 4 && kernel.surveyed.insert(inside).second)
-    strays.emplace(device, shared_.memory.all(kernel.context), rerun->reach());
+  const StrayWatch strays(device, shared_.memory, launch, rerun->reach());
   device.finish();
-  return [this, rerun, strays, due, inside](Json& finished) {
-    if (strays && strays->found_any()) {
-      rerun->launch().kernel->strays = true;
-      if (has_plain_arguments(rerun->launch(), rerun->reach()) &&
-          std::ranges::count(inside, true) == 0)
+  return [this, rerun, strays, due](Json& finished) {
+    if (const StrayWatch::Found found = strays.look(); found != StrayWatch::Found::nothing) {
+      // A pointer into the middle of a block may be meant for the next.
+      const auto at_start = [](const Region& region) {
+        return region.anchor == region.block->range.begin;
+      };
+      if (found == StrayWatch::Found::on_the_device &&
+          has_plain_arguments(rerun->launch(), rerun->reach()) &&
+          std::ranges::all_of(rerun->reach().regions, at_start))
         report(finished, {{"cause", "out_of_bounds_write"}, {"hint", "elsewhere"}}, true);
       throw Obstacle("unreachable");
     }
@@ -90,6 +90,7 @@ std::function<void(Json&)> Checker::launch(Device& device, const Launch& launch,
       throw;
     }
     rerun->restore();
+    suspects_.remember_contents(rerun->device());
   };
 }
 
@@ -199,7 +200,9 @@ void Checker::compare_with_ptx(Rerun& rerun, Json& step) try {
 
 void Checker::transfer(Device& device, const Transfer& transfer, Json& step) {
   const StepNumber number = step.at("number");
+  suspects_.drop_overwritten(device);
   suspects_.follow(device, transfer, number);
+  suspects_.remember_contents(device);
   if (!transfer.from || transfer.from->place != Rows::Place::device ||
       transfer.to.place != Rows::Place::host)
     return;

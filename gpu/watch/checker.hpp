@@ -11,7 +11,7 @@ class Checker final : public Observer {
 
   std::function<void(Json&)> launch(Device& device, const Launch& launch, Json& step) override;
   void transfer(Device& device, const Transfer& transfer, Json& step) override;
-  void lose_track(CUcontext context) override { suspects_.abandon(context); }
+  void lose_track(const Launch* launch) override { suspects_.lose_track(launch); }
   [[nodiscard]] bool wants_graph(int launches) const override;
   void spend(double seconds) override { spent_ += seconds; }
 

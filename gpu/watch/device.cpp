@@ -86,12 +86,13 @@ Mirror Device::mirror(const Range& range) {
     address = spare->second;
     spare_.erase(spare);
   } else {
-    const auto fits = [bytes] {
+    const auto fits = [this, bytes] {
       std::size_t free = 0;
       std::size_t total = 0;
-      if (bytes < 1U << 20U) return true;
+      if (!short_of_memory_ && (held_ + bytes) >> 22U == held_ >> 22U) return true;
       CU(cuMemGetInfo, &free, &total);
-      return free > bytes + total / 16;
+      short_of_memory_ = free <= bytes + total / 16;
+      return !short_of_memory_;
     };
     if (spare_.size() > 256 || !fits()) trim();
     if (!fits() || CU_TRY(cuMemAlloc, &address, bytes) != CUDA_SUCCESS) throw Obstacle("size");

@@ -105,6 +105,7 @@ class Device {
   std::multimap<Bytes, Address> spare_;
   std::set<Address> own_;
   Bytes held_ = 0;
+  bool short_of_memory_ = false;
 };
 
 }  // namespace lockstep::watch

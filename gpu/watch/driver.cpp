@@ -20,6 +20,12 @@ void* driver_symbol(const char* name) {
   return function;
 }
 
+CUcontext current_context() {
+  CUcontext context = nullptr;
+  CU_TRY(cuCtxGetCurrent, &context);
+  return context;
+}
+
 std::string driver_release() {
   Dl_info info{};
   std::array<char, PATH_MAX> path{};

@@ -33,6 +33,8 @@ std::string describe(CUresult status);
 /// The release in the library's name, such as "580.65.06"; empty if that has none.
 std::string driver_release();
 
+CUcontext current_context();
+
 inline void require(CUresult status, const char* call) {
   if (status != CUDA_SUCCESS) throw DriverError(status, call);
 }

@@ -24,11 +24,28 @@ void rewind_to_zeros(Rerun& rerun) {
   rerun.refill_all(0);
 }
 
+/// A rare race can strike in any one run.
+bool shows_twice(const std::function<bool()>& shows) {
+  return shows() && shows();  // NOLINT(misc-redundant-expression)
+}
+
 bool follows_unwritten(Rerun& rerun, std::size_t region) {
   return std::ranges::any_of(std::array{poison, moderate}, [&](std::uint32_t word) {
-    rewind_to_zeros(rerun);
-    rerun.refill(region, word);
-    return any_real(rerun.run(0, {0, word}));
+    return shows_twice([&] {
+      rewind_to_zeros(rerun);
+      rerun.refill(region, word);
+      return any_real(rerun.run(0, {0, word}));
+    });
+  });
+}
+
+bool follows_shared(Rerun& rerun) {
+  if (!rerun.launch().kernel->uses_shared_memory && rerun.launch().shared == 0) return false;
+  return std::ranges::any_of(std::array{poison, huge}, [&](std::uint32_t word) {
+    return shows_twice([&] {
+      rewind_to_zeros(rerun);
+      return any_real(rerun.run(word));
+    });
   });
 }
 
@@ -51,10 +68,10 @@ Json find_cause(Rerun& rerun) {
     rewind_to_zeros(rerun);
     if (any_real(rerun.run(0))) return {{"cause", "race"}, {"hint", "repeats"}};
   }
-  for (const std::uint32_t word : {poison, huge}) {
-    rewind_to_zeros(rerun);
-    if (any_real(rerun.run(word))) return {{"cause", "uninitialised_shared"}};
-  }
+  if (follows_shared(rerun)) return {{"cause", "uninitialised_shared"}};
+  rewind_to_zeros(rerun);
+  if (rerun.can_narrow() && any_real(rerun.run_narrow(0)))
+    return {{"cause", "race"}, {"hint", "schedule"}};
   for (const std::size_t i :
        regions_where(rerun, [&](std::size_t region) { return !rerun.poisoned(region).empty(); })) {
     if (!follows_unwritten(rerun, i)) continue;
@@ -66,9 +83,7 @@ Json find_cause(Rerun& rerun) {
       found.update({{"cause", "race"}, {"hint", "early read"}});
     return found;
   }
-  rewind_to_zeros(rerun);
-  const bool scheduled = rerun.can_narrow() && any_real(rerun.run_narrow(0));
-  return {{"cause", "race"}, {"hint", scheduled ? "schedule" : "rare"}};
+  return {{"cause", "race"}, {"hint", "rare"}};
 }
 
 }  // namespace

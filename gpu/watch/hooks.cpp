@@ -118,6 +118,10 @@ Sequel allocate(Watcher& watcher, const Parameters& p, Block::Kind kind,
   };
 }
 
+Bytes size_of(const CUDA_ARRAY3D_DESCRIPTOR& array) {
+  return 4 * array.Width * (array.Height + 1) * (array.Depth + 1) * array.NumChannels;
+}
+
 void pin(Watcher& watcher, const void* start, Bytes bytes) {
   CUdeviceptr address = 0;
   if (bytes > 0 &&
@@ -152,11 +156,11 @@ void add_memory(Hooks& hooks) {
     };
   });
   HOOK(cuMemCreate, watcher.make_room(p.size); return {});
-  HOOK(cuArray3DCreate_v2, {
-    const CUDA_ARRAY3D_DESCRIPTOR& shape = *p.pAllocateArray;
-    watcher.make_room(4 * shape.Width * (shape.Height + 1) * (shape.Depth + 1) * shape.NumChannels);
-    return {};
-  });
+  HOOK(cuArrayCreate_v2,
+       watcher.make_room(16 * p.pAllocateArray->Width * (p.pAllocateArray->Height + 1));
+       return {});
+  HOOK(cuArray3DCreate_v2, watcher.make_room(size_of(*p.pAllocateArray)); return {});
+  HOOK(cuMipmappedArrayCreate, watcher.make_room(2 * size_of(*p.pMipmappedArrayDesc)); return {});
   AFTER(cuMemSetAccess, watcher.memory.map({p.ptr, p.ptr + p.size}, current_context()));
   AFTER(cuMemUnmap, watcher.memory.unmap({p.ptr, p.ptr + p.size}));
   AFTER(cuMemHostAlloc, pin(watcher, *p.pp, p.bytesize));

@@ -31,6 +31,8 @@ struct CodeFacts {
   bool reads_textures = true;
   bool may_wait = true;  ///< One of its blocks might wait for another.
   bool has_atomics = true;
+  bool takes_slots =
+      true;  ///< It uses the value that an atomic returns, as to find its place in a list.
   bool exchanges = false;  ///< Some of its atomics keep whichever value comes first or last.
   Type stores =
       Type::unknown;   ///< The type of all of its stores to global memory, if they share one.

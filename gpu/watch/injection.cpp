@@ -173,7 +173,7 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
     injection = new Injection(folder);
     subscribe(*injection);
   } catch (const std::exception& error) {
-    if (injection) injection->watcher.journal.write("trouble", {{"message", error.what()}});
+    if (injection) injection->watcher.journal.write("unwatched", {{"message", error.what()}});
     if (!injection)
       std::fprintf(stderr, "lockstep: this process is not watched: %s\n", error.what());
   }

@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,10 +15,17 @@ namespace {
 int open_file(const std::string& path, int flags) {
   const int file = open(path.c_str(), flags | O_CLOEXEC, 0666);
   if (file < 0) throw std::system_error(errno, std::generic_category(), path);
-  return file;
+  return out_of_the_way(file);
 }
 
 }  // namespace
+
+int out_of_the_way(int file) {
+  const int moved = fcntl(file, F_DUPFD_CLOEXEC, 900);
+  if (moved < 0) return file;
+  close(file);
+  return moved;
+}
 
 bool Settings::keeps(StepNumber step) const {
   return std::ranges::any_of(
@@ -30,6 +38,8 @@ Journal::Journal(const std::string& folder) {
                asked.at("timeout"), asked.at("max_size"), asked.at("keep")};
   const int shared = open_file(folder + "/counters", O_RDWR);
   void* mapped = mmap(nullptr, sizeof(Counters), PROT_READ | PROT_WRITE, MAP_SHARED, shared, 0);
+  // The lock lasts as long as the mapping, and tells Lockstep that this process is alive.
+  flock(shared, LOCK_SH);
   close(shared);
   if (mapped == MAP_FAILED) throw std::system_error(errno, std::generic_category(), folder);
   counters_ = static_cast<Counters*>(mapped);

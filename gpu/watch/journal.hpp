@@ -73,6 +73,9 @@ class Journal {
   Bytes stored_ = 0;
 };
 
+/// Gives a descriptor a high number, which a program that has closed its own will not use again.
+int out_of_the_way(int file);
+
 std::string hexadecimal(std::string_view bytes);
 
 /// Gives an empty string if the file cannot be read.

@@ -193,7 +193,10 @@ __device__ void contrast_as(const Contrast& task, Deviation& own) {
       const double wanted = value_of(expected, task.type);
       const double got = value_of(actual, task.type);
       const double size = fmax(fabs(wanted), fabs(got));
-      if (wanted != wanted && got != got) continue;
+      // A float32 beside a word of poison is NaN as a float64.
+      const bool no_numbers = wanted != wanted && got != got;
+      own.implausible += no_numbers && task.type == Type::float64;
+      if (no_numbers) continue;
       own.implausible += size < 1e-36 || size > 1e36;
       if (fabs(wanted) < 1e150) own.squares += wanted * wanted;
       const double scale =

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 namespace lockstep::watch {
 
 Block& Memory::add(Block block) {
@@ -87,9 +90,21 @@ const Clusters& Memory::clusters() {
 }
 
 bool is_readable(const Block& block) {
-  CUcontext current = nullptr;
-  CU(cuCtxGetCurrent, &current);
-  return block.is_shared() || (block.context == current && block.kind != Block::Kind::foreign);
+  return block.is_shared() ||
+         (block.context == current_context() && block.kind != Block::Kind::foreign);
+}
+
+bool is_pageable(Address address) {
+  unsigned char resident = 0;
+  const Address page = address / getpagesize() * getpagesize();
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  if (address >> 32U == 0 || mincore(reinterpret_cast<void*>(page), 1, &resident) != 0)
+    return false;
+  CUdevice device = 0;
+  int can = 0;
+  CU(cuCtxGetDevice, &device);
+  CU(cuDeviceGetAttribute, &can, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device);
+  return can != 0;
 }
 
 bool is_known_to_driver(Address address) {

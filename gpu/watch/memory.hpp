@@ -16,6 +16,7 @@ namespace lockstep::watch {
 struct Suspect {
   Range range;
   StepNumber origin = 0;
+  std::optional<Count> print;  ///< The fingerprint of what they really hold.
 };
 
 /// One of the program's allocations, or a variable of its code.
@@ -88,6 +89,9 @@ class Memory {
 
 /// Whether kernels of the current context can read a block.
 bool is_readable(const Block& block);
+
+/// Whether an address is of the host's ordinary memory, and the current GPU can use such memory.
+bool is_pageable(Address address);
 
 /// Whether the driver knows an address, which may be of another process or of a graphics library.
 bool is_known_to_driver(Address address);

@@ -31,8 +31,8 @@ class Observer {
   /// Is called after a copy or a memset.
   virtual void transfer(Device& device, const Transfer& transfer, Json& step) = 0;
 
-  /// Is called when work has run that the observer did not see.
-  virtual void lose_track(CUcontext context) = 0;
+  /// Is called when work has run that the observer did not see, with its launch if that is known.
+  virtual void lose_track(const Launch* launch) = 0;
 
   /// Whether the kernels of a graph that has run that often are worth running one by one.
   [[nodiscard]] virtual bool wants_graph(int launches) const = 0;

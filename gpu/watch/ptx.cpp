@@ -45,6 +45,22 @@ Type stored_type(std::string_view body) {
   return types.contains("f64") ? Type::float64 : Type::unknown;
 }
 
+bool takes_slots(std::string_view body) {
+  bool found = false;
+  for_each_line(body, [&](std::string_view line) {
+    if (!holds(line, "atom.")) return;
+    const std::size_t start = line.find_first_not_of(" \t", line.find_first_of(" \t"));
+    const std::string_view result =
+        line.substr(std::min(start, line.size()), line.find(',') - start);
+    int mentions = 0;
+    for (std::size_t at = body.find(result); mentions < 2 && at != absent;
+         at = body.find(result, at + 1))
+      mentions += std::isdigit(body[at + result.size()]) == 0;
+    found = found || mentions > 1;
+  });
+  return found;
+}
+
 /// A thread can see another block's progress only through the result of an atomic, or a load that
 /// is ordered or that passes the cache by.
 bool may_wait(std::string_view body) {
@@ -55,13 +71,6 @@ bool may_wait(std::string_view body) {
     for (const char* word : {".volatile", ".acquire", ".relaxed", ".cv", ".cg", "membar", "fence",
                              "nanosleep", "cluster"})
       found = found || holds(operation, word);
-    if (!operation.starts_with("atom.")) return;
-    const std::size_t start = line.find_first_not_of(" \t", operation.size());
-    const std::string_view result = line.substr(start, line.find(',') - start);
-    int mentions = 0;
-    for (std::size_t at = body.find(result); at != absent; at = body.find(result, at + 1))
-      mentions += std::isdigit(body[at + result.size()]) == 0;
-    found = found || mentions > 1;
   });
   // Inline PTX may stand anywhere in a line.
   return found || holds(body, "begin inline asm");
@@ -138,7 +147,8 @@ std::optional<CodeFacts> ptx_facts(std::string_view ptx, const std::string& symb
                       holds(reached, " red.") || holds(reached, "cp.reduce");
   found.exchanges = holds(reached, ".exch.") || holds(reached, ".cas.");
   found.reads_textures = holds(reached, "tex.") || holds(reached, "tld4.");
-  found.may_wait = calls > named || may_wait(body);
+  found.takes_slots = calls > named ? found.has_atomics : takes_slots(body);
+  found.may_wait = calls > named || found.takes_slots || may_wait(body);
   found.calls_indirectly = holds(reached, ".callprototype");
   for_each_line(ptx, [&](std::string_view line) {
     if (line.starts_with(".extern .func")) {

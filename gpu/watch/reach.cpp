@@ -32,18 +32,9 @@ class ReachFinder {
                        element)) {
           reach_.pointers.push_back(at);
         } else if (is_known_to_driver(value) && !memory_.is_own(value)) {
-          if (std::getenv("LOCKSTEP_TMP")) {
-            CUdeviceptr b = 0;
-            std::size_t n = 0;
-            unsigned t = 0;
-            CU_TRY(cuMemGetAddressRange, &b, &n, value);
-            CU_TRY(cuPointerGetAttribute, &t, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, value);
-            fprintf(stderr, "TMPDBG %.50s size %zu at %zu: %lx in %llx+%zu type %u\n",
-                    launch_.kernel->symbol.c_str(), size, at - offset, value, b, n, t);
-          }
           throw Obstacle("unreachable");
-        } else if (typed && value != 0) {
-          reach_.adrift = true;
+        } else if (typed ? value != 0 : size == 8 && is_pageable(value)) {
+          note_adrift(element);
         }
       }
     }
@@ -91,6 +82,11 @@ class ReachFinder {
   }
 
  private:
+  void note_adrift(const Element& element) {
+    reach_.adrift = true;
+    launch_.kernel->strays = launch_.kernel->strays || !element.constant;
+  }
+
   bool add(Address pointer, std::string label, const Element& element = {}) {
     Block* block = memory_.find(pointer);
     if (!block) return false;
@@ -103,7 +99,7 @@ class ReachFinder {
     // A pointer to an array's end starts no region.
     const bool inside = block->range.holds(pointer);
     // It may also lie just before the next allocation.
-    reach_.adrift = reach_.adrift || (pointer > block->range.end && element.type != Type::unknown);
+    if (pointer > block->range.end && element.type != Type::unknown) note_adrift(element);
     if (!inside && anchors_.contains(block)) return true;
     const Address anchor = inside ? pointer : block->range.begin;
     const auto [entry, is_new] =
@@ -131,11 +127,14 @@ Reach reach_of(const Launch& launch, Memory& memory, const Textures& textures,
   return std::move(finder).finish();
 }
 
+Reach direct_reach(const Launch& launch, Memory& memory, const Textures& textures) {
+  return reach_of(launch, memory, textures, [](const Block&) { return std::vector<Address>(); });
+}
+
 void follow_heap(const Launch& launch, Memory& memory, const Textures& textures) {
   const bool allocates = launch.kernel->code && launch.kernel->code->allocates;
   if (!allocates && !memory.has_heap) return;
-  const Reach reach =
-      reach_of(launch, memory, textures, [](const Block&) { return std::vector<Address>(); });
+  const Reach reach = direct_reach(launch, memory, textures);
   if (!allocates && std::ranges::none_of(reach.blocks, &Block::leads_to_heap)) return;
   for (Block* block : reach.blocks) block->leads_to_heap = memory.has_heap = true;
 }
@@ -146,33 +145,59 @@ std::optional<std::vector<Address>> find_pointers(Device& device, const Block& b
   return device.pointers_in(block.range);
 }
 
+bool writes_surfaces(const Kernel& kernel, const Textures& textures) {
+  return kernel.code && kernel.code->has_ptx ? kernel.code->writes_surfaces
+                                             : !textures.surfaces.empty();
+}
+
 void require_repeatable(const Launch& launch, const Reach& reach, const Textures& textures) {
   const std::optional<CodeFacts>& code = launch.kernel->code;
   if (!code) throw Obstacle("code");
   if (code->has_effects) throw Obstacle("effects");
-  launch.kernel->strays = launch.kernel->strays || reach.adrift;
-  if (reach.adrift || std::ranges::any_of(reach.blocks, &Block::leads_to_heap))
+  if (launch.kernel->strays || std::ranges::any_of(reach.blocks, &Block::leads_to_heap))
     throw Obstacle("unreachable");
-  if (code->has_ptx ? code->writes_surfaces : !textures.surfaces.empty())
-    throw Obstacle("unreachable");
+  if (writes_surfaces(*launch.kernel, textures)) throw Obstacle("unreachable");
 }
 
-StrayWatch::StrayWatch(Device& device, const std::vector<Block*>& all, const Reach& reach)
-    : device_(device) {
-  Bytes bytes = 0;
-  for (const Block* block : all) {
-    if (block->is_shared() || !is_readable(*block) || std::ranges::count(reach.blocks, block) > 0)
-      continue;
+StrayWatch::StrayWatch(Device& device, Memory& memory, const Launch& launch, const Reach& reach)
+    : device_(device), kernel_(launch.kernel) {
+  std::vector<bool> inside;
+  inside.reserve(reach.regions.size());
+  for (const Region& region : reach.regions)
+    inside.push_back(region.anchor != region.block->range.begin);
+  if (kernel_->surveyed.size() >= 4 || !kernel_->surveyed.insert(inside).second) return;
+  for (const Block* block : surveyed_blocks(memory, kernel_->context)) {
+    if (std::ranges::count(reach.blocks, block) > 0) continue;
     spans_.push_back({block->range.begin, block->with_guard().size()});
-    bytes += block->range.size();
+    managed_.push_back(block->is_shared());
   }
-  if (bytes > most_surveyed) spans_.clear();
   before_ = device.scan(spans_);
 }
 
-bool StrayWatch::found_any() const {
-  const auto print = [](const Summary& summary) { return summary.totals.whole_print; };
-  return !std::ranges::equal(device_.scan(spans_), before_, {}, print, print);
+StrayWatch::Found StrayWatch::look() const {
+  Found found = Found::nothing;
+  const std::vector<Summary> after = device_.scan(spans_);
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    if (after[i].totals.whole_print != before_[i].totals.whole_print)
+      found = std::max(found, managed_[i] ? Found::in_managed_memory : Found::on_the_device);
+  }
+  kernel_->strays = kernel_->strays || found != Found::nothing;
+  return found;
+}
+
+std::vector<Block*> surveyed_blocks(Memory& memory, CUcontext context) {
+  // More than this takes too long to read for each new kernel. Managed memory may have to move
+  // first.
+  std::array<Bytes, 2> left{Bytes{4} << 30U, Bytes{256} << 20U};
+  std::vector<Block*> blocks = memory.all(context);
+  std::erase_if(blocks, [&](const Block* block) {
+    Bytes& room = left.at(block->is_shared());
+    if (block->kind == Block::Kind::pinned || !is_readable(*block) || block->range.size() > room)
+      return true;
+    room -= block->range.size();
+    return false;
+  });
+  return blocks;
 }
 
 }  // namespace lockstep::watch

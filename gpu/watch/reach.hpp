@@ -46,29 +46,39 @@ using PointerFinder = std::function<std::optional<std::vector<Address>>(Block&)>
 Reach reach_of(const Launch& launch, Memory& memory, const Textures& textures,
                const PointerFinder& pointers_in);
 
+/// The same without the pointers in memory, which needs no work on the GPU.
+Reach direct_reach(const Launch& launch, Memory& memory, const Textures& textures);
+
 /// Marks the blocks in which a launch may leave addresses from malloc.
 void follow_heap(const Launch& launch, Memory& memory, const Textures& textures);
 
 /// Lists a block's addresses, after a quicker scan for whether it has any.
 std::optional<std::vector<Address>> find_pointers(Device& device, const Block& block);
 
+/// Whether a kernel may write to a CUDA array, which the watcher does not read.
+bool writes_surfaces(const Kernel& kernel, const Textures& textures);
+
 /// Throws Obstacle unless all that a launch does can be taken back.
 void require_repeatable(const Launch& launch, const Reach& reach, const Textures& textures);
 
-/// More memory than this takes too long to read for each new kernel.
-constexpr Bytes most_surveyed = Bytes{4} << 30U;
+/// The blocks that are watched for stray writes, which is all of them unless they are very large.
+std::vector<Block*> surveyed_blocks(Memory& memory, CUcontext context);
 
-/// Notices writes to the blocks beyond a launch's reach, by their fingerprints.
+/// Notices writes to the blocks beyond a launch's reach, by their fingerprints. It watches a
+/// kernel's first launch, and the first whose pointers lie otherwise within their blocks.
 class StrayWatch {
  public:
-  /// Watches nothing if the blocks are too large to read quickly.
-  StrayWatch(Device& device, const std::vector<Block*>& all, const Reach& reach);
+  StrayWatch(Device& device, Memory& memory, const Launch& launch, const Reach& reach);
 
-  [[nodiscard]] bool found_any() const;
+  enum class Found { nothing, in_managed_memory, on_the_device };
+  /// Marks the kernel if it strayed.
+  [[nodiscard]] Found look() const;
 
  private:
   Device& device_;
+  std::shared_ptr<Kernel> kernel_;
   std::vector<Span> spans_;
+  std::vector<bool> managed_;
   std::vector<Summary> before_;
 };
 

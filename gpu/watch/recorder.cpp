@@ -24,6 +24,7 @@ Json buffer_entry(const Block& block, const Range& range, Address anchor) {
              {"range", {range.begin, range.end}},
              {"anchor", anchor}};
   if (!block.symbol.empty()) entry["symbol"] = block.symbol;
+  if (block.is_shared()) entry["shared"] = true;
   if (block.fresh) entry["fresh"] = true;
   return entry;
 }
@@ -70,12 +71,21 @@ std::function<void(Json&)> Recorder::launch(Device& device, const Launch& launch
     if (!block.pointers) block.pointers = find_pointers(device, block);
     return block.pointers;
   });
+  if (launch.kernel->strays || writes_surfaces(*launch.kernel, shared_.textures))
+    throw Obstacle("unreachable");
   step["arguments"] = hexadecimal(launch.arguments);
   step["pointers"] = reach.pointers;
   for (const auto& [offset, texture] : reach.textures) step["handles"].push_back(offset);
   keep_inputs(device, launch, reach, step);
+  const StrayWatch strays(device, shared_.memory, launch, reach);
   device.finish();
-  return [this, &device, reach](Json& finished) { record_writes(device, reach, finished); };
+  return [this, &device, reach, strays](Json& finished) {
+    if (strays.look() != StrayWatch::Found::nothing) {
+      finished.erase("buffers");
+      throw Obstacle("unreachable");
+    }
+    record_writes(device, reach, finished);
+  };
 }
 
 void Recorder::keep_inputs(Device& device, const Launch& launch, const Reach& reach, Json& step) {
@@ -94,9 +104,7 @@ void Recorder::keep_inputs(Device& device, const Launch& launch, const Reach& re
 
   const auto refuse = [&](const char* reason) { step["unreplayable"] = reason; };
   if (!launch.kernel->code) return refuse("code");
-  if (reach.indirect || reach.adrift || std::ranges::any_of(reach.blocks, &Block::leads_to_heap) ||
-      (launch.kernel->code->has_ptx ? launch.kernel->code->writes_surfaces
-                                    : !shared_.textures.surfaces.empty()))
+  if (reach.indirect || reach.adrift || std::ranges::any_of(reach.blocks, &Block::leads_to_heap))
     return refuse("unreachable");
   if (!launch.attributes.empty()) return refuse("clusters");
   if (!keep_code(*launch.kernel, chosen)) return refuse("not kept");

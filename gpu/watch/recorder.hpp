@@ -12,7 +12,7 @@ class Recorder final : public Observer {
 
   std::function<void(Json&)> launch(Device& device, const Launch& launch, Json& step) override;
   void transfer(Device& device, const Transfer& transfer, Json& step) override;
-  void lose_track(CUcontext /*context*/) override { shared_.memory.forget_contents(); }
+  void lose_track(const Launch* /*launch*/) override { shared_.memory.forget_contents(); }
   [[nodiscard]] bool wants_graph(int /*launches*/) const override { return true; }
 
  private:

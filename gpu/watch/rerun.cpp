@@ -70,6 +70,8 @@ void Rerun::take_result() {
   for (std::size_t i = changes_.size(); i-- > 0;) {
     if (reach_.regions[i].block->kind != Block::Kind::pinned) continue;
     if (changes_[i].marked > 0) throw Obstacle("host memory");
+    pinned_.push_back(
+        reach_.regions[i].span(Span::Mark::changed, before(*reach_.regions[i].block)));
     const auto at = static_cast<std::ptrdiff_t>(i);
     reach_.regions.erase(reach_.regions.begin() + at);
     changes_.erase(changes_.begin() + at);
@@ -169,6 +171,9 @@ std::vector<Difference> Rerun::run(std::uint32_t shared, const Refill& refill,
     if (const auto difference = judge(i, extent_of(found[i].totals, region.range.begin), refill))
       differences.push_back(*difference);
   }
+  for (const Summary& summary : device_.scan(differences.empty() ? std::vector<Span>() : pinned_)) {
+    if (summary.totals.marked > 0) throw Obstacle("host memory");
+  }
   return differences;
 }
 
@@ -239,7 +244,8 @@ std::optional<Difference> Rerun::judge(std::size_t region, const Range& range,
     return made;
   };
   Difference exact = measure(Type::integer, (wide.begin | wide.end) % 4 == 0 ? 4 : 1);
-  exact.reordered = exact.deviation.unordered == 0;
+  exact.reordered =
+      exact.deviation.unordered == 0 && launch_.kernel->code && launch_.kernel->code->takes_slots;
   const Type known = type_of(region);
   if (known == Type::integer) return exact;
   std::optional<Difference> likeliest;

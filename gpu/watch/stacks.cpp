@@ -20,7 +20,7 @@ std::string python_stack() {
       reinterpret_cast<void (*)(int, void*)>(dlsym(RTLD_DEFAULT, "_Py_DumpTraceback"));
   void* state = thread_state && dump ? thread_state() : nullptr;
   if (!state) return "";
-  static const int file = memfd_create("lockstep-stack", MFD_CLOEXEC);
+  static const int file = out_of_the_way(memfd_create("lockstep-stack", MFD_CLOEXEC));
   lseek(file, 0, SEEK_SET);
   dump(file, state);
   std::string text(std::max<off_t>(0, lseek(file, 0, SEEK_CUR)), '\0');

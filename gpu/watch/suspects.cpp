@@ -5,6 +5,10 @@
 namespace lockstep::watch {
 namespace {
 
+Count print_of(Device& device, const Suspect& suspect) {
+  return device.scan({{suspect.range.begin, suspect.range.size()}}).front().totals.whole_print;
+}
+
 /// The origin of the suspect that lies nearest after one of the launch's pointers.
 StepNumber likeliest_origin(const Reach& reach) {
   std::pair<Bytes, StepNumber> nearest{~Bytes{0}, 0};
@@ -45,8 +49,7 @@ void Suspects::add(Rerun& rerun, const std::vector<Difference>& differences, Ste
 
 bool Suspects::concern(const Launch& launch) {
   if (open_.empty()) return false;
-  const Reach reach = reach_of(launch, shared_.memory, shared_.textures,
-                               [](const Block&) { return std::vector<Address>(); });
+  const Reach reach = direct_reach(launch, shared_.memory, shared_.textures);
   return std::ranges::any_of(reach.blocks,
                              [](const Block* block) { return !block->suspects.empty(); });
 }
@@ -109,12 +112,13 @@ void Suspects::follow(Device& device, const Transfer& transfer, StepNumber step)
   }
   device.finish();
   if (target) {
+    for (Suspect& suspect : target->suspects) suspect.print.reset();
     std::erase_if(target->suspects, [&](const Suspect& suspect) {
       return suspect.range.within(to).begin == suspect.range.begin && suspect.range.end <= to.end;
     });
   }
   const bool to_host = transfer.to.place == Rows::Place::host || (target && target->is_shared());
-  for (const auto& [range, origin] : moved) {
+  for (const auto& [range, origin, print] : moved) {
     const Address shift = to.begin - transfer.from->range.begin;
     if (plain) target->suspects.push_back({{range.begin + shift, range.end + shift}, origin});
     if (!plain) settle(origin, to_host ? "reached" : "lost", step);
@@ -128,23 +132,51 @@ void Suspects::settle(StepNumber origin, const char* event, StepNumber step) {
 
 void Suspects::dismiss(StepNumber origin) {
   if (open_.erase(origin) == 0) return;
-  CUcontext context = nullptr;
-  CU(cuCtxGetCurrent, &context);
-  for (Block* block : shared_.memory.all(context)) {
+  for (Block* block : shared_.memory.all(current_context())) {
     std::erase_if(block->suspects,
                   [=](const Suspect& suspect) { return suspect.origin == origin; });
     if (block->suspects.empty()) block->twin = {};
   }
 }
 
-void Suspects::abandon(CUcontext context) {
+void Suspects::lose_track(const Launch* launch) {
   if (open_.empty()) return;
-  for (Block* block : shared_.memory.all(context)) {
-    for (const Suspect& suspect : std::exchange(block->suspects, {})) {
-      if (open_.erase(suspect.origin) > 0)
-        shared_.journal.write("lost", {{"step", suspect.origin}, {"by", 0}});
+  in_doubt_ = true;
+  std::optional<Reach> reach;
+  try {
+    if (launch) reach = direct_reach(*launch, shared_.memory, shared_.textures);
+  } catch (const Obstacle&) {  // NOLINT(bugprone-empty-catch): it may have read any of them.
+  }
+  for (const Block* block : shared_.memory.all(current_context())) {
+    for (const Suspect& suspect : block->suspects) {
+      // In a pool, what lies far beyond a pointer is another array.
+      const auto leads_there = [&](const Region& region) {
+        return region.range.overlaps(suspect.range) &&
+               (region.range.size() == block->range.size() ||
+                suspect.range.begin < region.anchor + suspect.range.size());
+      };
+      if ((!reach || std::ranges::any_of(reach->regions, leads_there)) &&
+          lost_.insert(suspect.origin).second)
+        shared_.journal.write("lost", {{"step", suspect.origin}});
     }
-    block->twin = {};
+  }
+}
+
+void Suspects::drop_overwritten(Device& device) {
+  if (!std::exchange(in_doubt_, false)) return;
+  for (Block* block : shared_.memory.all(current_context())) {
+    std::erase_if(block->suspects, [&](const Suspect& suspect) {
+      return !block->twin || suspect.print != print_of(device, suspect);
+    });
+  }
+}
+
+void Suspects::remember_contents(Device& device) {
+  if (open_.empty()) return;
+  for (Block* block : shared_.memory.all(current_context())) {
+    for (Suspect& suspect : block->suspects) {
+      if (!suspect.print) suspect.print = print_of(device, suspect);
+    }
   }
 }
 

@@ -25,8 +25,12 @@ class Suspects {
   /// Follows those of a launch no further.
   void dismiss(StepNumber origin);
 
-  /// Gives up on all of them.
-  void abandon(CUcontext context);
+  /// Notes those that work which was not watched may have read: those at a launch's pointers, or
+  /// with no launch all of them. They are followed further where they have not been overwritten.
+  void lose_track(const Launch* launch);
+  /// Is called before a step, and after one, with nothing running.
+  void drop_overwritten(Device& device);
+  void remember_contents(Device& device);
 
  private:
   void take(Rerun& rerun, const Difference& difference);
@@ -35,6 +39,8 @@ class Suspects {
 
   Shared shared_;
   std::set<StepNumber> open_;
+  std::set<StepNumber> lost_;
+  bool in_doubt_ = false;
 };
 
 }  // namespace lockstep::watch

@@ -22,12 +22,7 @@ void Undo::prepare(const Launch& launch) {
   for (const Block* block : reach.blocks) save(*block);
   if (std::exchange(kernel.undone, true)) return;
   // A kernel's first launch may show that it writes beyond its reach.
-  const std::vector<Block*> all = memory_.all(kernel.context);
-  Bytes bytes = 0;
-  for (const Block* block : all) bytes += block->range.size();
-  for (const Block* block : all) {
-    if (bytes <= most_surveyed && !block->is_shared()) save(*block);
-  }
+  for (const Block* block : surveyed_blocks(memory_, kernel.context)) save(*block);
 }
 
 bool Undo::prepare(const Transfer& transfer) {

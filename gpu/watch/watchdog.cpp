@@ -70,7 +70,14 @@ void Watchdog::patrol() {
   in_watcher = true;
   const double timeout = journal_.settings().timeout;
   while (true) {
+    const double before = seconds_now();
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    // The time for which the process was stopped, as by Ctrl-Z or a debugger, does not count.
+    if (const double paused = seconds_now() - before; paused > 1) {
+      since_ = seconds_now();
+      const std::lock_guard lock(mutex_);
+      for (Unfinished& work : unfinished_) work.since += paused;
+    }
     if (const StepNumber step = step_; step != 0 && seconds_now() - since_ > 2 * timeout + 60)
       give_up(step, "stuck");
     const std::lock_guard lock(mutex_);

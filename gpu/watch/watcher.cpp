@@ -1,6 +1,7 @@
 #include "gpu/watch/watcher.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <unistd.h>
 
@@ -17,16 +18,9 @@ constexpr int python_stacks = 64;
 
 }  // namespace
 
-CUcontext current_context() {
-  CUcontext context = nullptr;
-  CU_TRY(cuCtxGetCurrent, &context);
-  return context;
-}
-
 struct Watcher::Step {
   Json entry;
-  std::string arguments;
-  std::shared_ptr<Kernel> kernel;
+  Launch launch;  ///< It has no kernel if that could not be looked at.
   std::function<void(Json&)> conclude;
 };
 
@@ -93,7 +87,7 @@ std::string Watcher::obstacle_to_work() {
   return "";
 }
 
-void Watcher::lose_track() { observer_->lose_track(current_context()); }
+void Watcher::lose_track() { observer_->lose_track(nullptr); }
 
 CUresult Watcher::settle(CUstream stream, double seconds, StepNumber step) {
   const double since = seconds_now();
@@ -141,7 +135,7 @@ void Watcher::observe(Json& step, const std::function<void()>& work) {
 }
 
 Watcher::Step Watcher::begin(const Launch& launch) {
-  Step step{launch_entry(launch, launch.kernel->id), launch.arguments, launch.kernel, {}};
+  Step step{launch_entry(launch, launch.kernel->id), launch, {}};
 
   observe(step.entry, [&] {
     follow_heap(launch, memory, textures);
@@ -153,20 +147,21 @@ Watcher::Step Watcher::begin(const Launch& launch) {
 
 void Watcher::end(Step& step, CUresult status, CUstream stream) {
   Json& entry = step.entry;
+  const std::shared_ptr<Kernel>& kernel = step.launch.kernel;
   // A program that gives a refused kernel the same arguments again has seen the error.
-  const std::pair attempt(step.kernel, step.arguments);
-  if (status == CUDA_SUCCESS && step.kernel && attempt == refused_)
+  const std::pair attempt(kernel, step.launch.arguments);
+  if (status == CUDA_SUCCESS && kernel && attempt == refused_)
     journal.write("noticed", {{"step", last_refused}});
   refused_ = status == CUDA_SUCCESS ? decltype(refused_)() : attempt;
   if (status != CUDA_SUCCESS) {
     entry.update({{"failure", describe(status)}, {"refused", true}});
-  } else if (!step.kernel || step.kernel->cooperates) {
+  } else if (!kernel || kernel->cooperates) {
     // A collective may wait for its peers for as long as they like.
-    const bool collective = step.kernel && !step.kernel->outlasted;
+    const bool collective = kernel && !kernel->outlasted;
     settle(stream, 0, collective ? 0 : entry.at("number").get<StepNumber>());
   } else if (status = settle(stream, journal.settings().timeout / 6, entry.at("number"));
              status == CUDA_ERROR_NOT_READY) {
-    step.kernel->cooperates = step.kernel->outlasted = true;
+    kernel->cooperates = kernel->outlasted = true;
     entry["unjudged"] = "cooperating";
   } else if (status != CUDA_SUCCESS) {
     entry["failure"] = describe(status);
@@ -174,7 +169,8 @@ void Watcher::end(Step& step, CUresult status, CUstream stream) {
     observe(entry, [&] { step.conclude(entry); });
   }
   step.conclude = {};
-  if (entry.value("unjudged", "sampled") != "sampled") lose_track();
+  if (entry.value("unjudged", "sampled") != "sampled")
+    observer_->lose_track(step.launch.kernel ? &step.launch : nullptr);
   finish_entry(entry, ++launches_[entry.at("kernel")] <= python_stacks);
 }
 
@@ -278,7 +274,8 @@ std::size_t Watcher::run_apart(const Graph& graph, std::string& reason) {
         undo.prepare(*launch);
         Step step = begin(*launch);
         end(step, launch->start(gpu.stream()), gpu.stream());
-        if (CU_TRY(cuStreamQuery, gpu.stream()) != CUDA_SUCCESS) return done + 1;
+        // It must end before it can be undone. If it never does, the watchdog steps in.
+        if (wait_for(gpu.stream(), HUGE_VAL) != CUDA_SUCCESS) return done + 1;
         continue;
       }
       const auto* copy = std::get_if<CUDA_MEMCPY3D>(&work);
@@ -349,10 +346,17 @@ Bytes Watcher::make_room(Bytes request) {
                           : 0;
   std::size_t free = 0;
   std::size_t total = 0;
-  if (request < 1U << 20U || CU_TRY(cuMemGetInfo, &free, &total) != CUDA_SUCCESS) return guard;
+  // Asking takes longer than a small allocation does.
+  unasked_ += request + 512;
+  if (unasked_ < 1U << 20U) return guard;
+  unasked_ = 0;
+  if (CU_TRY(cuMemGetInfo, &free, &total) != CUDA_SUCCESS) return guard;
   if (free < request + total / 16 && memory_held() > 0 && obstacle_to_work().empty()) {
     lose_track();
-    for (Block* block : memory.all(current_context())) block->shadow = {};
+    for (Block* block : memory.all(current_context())) {
+      block->shadow = block->twin = {};
+      block->suspects.clear();
+    }
     device().trim();
   }
   return free < request + total / 8 ? 0 : guard;

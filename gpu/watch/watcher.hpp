@@ -93,10 +93,9 @@ class Watcher {
   std::map<CUcontext, Device> devices_;
   std::map<std::int64_t, int> launches_;  ///< How often each kernel has been launched.
   std::pair<std::shared_ptr<Kernel>, std::string>
-      refused_;  ///< The last launch, if it was refused.
+      refused_;        ///< The last launch, if it was refused.
+  Bytes unasked_ = 0;  ///< What has been allocated since the driver was asked for the free memory.
   int threads_ = 0;
 };
-
-CUcontext current_context();
 
 }  // namespace lockstep::watch

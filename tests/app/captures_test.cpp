@@ -92,7 +92,7 @@ TEST_F(Captures, ALaunchBecomesAPipelineWithTheGoodResultAsItsReference) {
   EXPECT_THAT(
       cli({"run", folder_ / "stage/pipeline.toml", "--backend", "cpu", "-o", folder_ / "out.npy"})
           .err,
-      HasSubstr("GPU"));
+      HasSubstr("is a CUDA kernel"));
 }
 
 TEST_F(Captures, WhatCannotBeDoneIsSaid) {

@@ -79,6 +79,9 @@ const std::vector<std::pair<std::string, std::string>> sound_scenes{{"plain", ""
                                                                     {"atomics", ""},
                                                                     {"appends", ""},
                                                                     {"cancels", ""},
+                                                                    {"disguised-graph", "graph"},
+                                                                    {"slow-graph", "cooperating"},
+                                                                    {"managed", "unreachable"},
                                                                     {"heap", "effects"},
                                                                     {"retries", "failed"},
                                                                     {"scratch", ""},
@@ -118,6 +121,9 @@ TEST_P(FaultyScene, IsNamedWithItsLine) {
 
 const std::vector<Defect> faulty_scenes{{"race", "race", "race"},
                                         {"race-in-struct", "race_in_struct", "race"},
+                                        {"race-in-a-sum", "race_in_struct", "race"},
+                                        {"race-before-a-gap", "race_in_struct", "race"},
+                                        {"shuffles", "shuffle", "race"},
                                         {"early-read", "read_early", "race"},
                                         {"reused-scratch", "read_early_sometimes", "race"},
                                         {"graph-race", "race", "race"},
@@ -163,6 +169,21 @@ TEST_F(Emulated, AnotherProfilerIsNamed) {
   EXPECT_THAT(outcome.err, HasSubstr("one profiler or debugger at a time"));
 }
 
+TEST_F(Emulated, AProcessThatWasNotSeenToItsEndIsNoPass) {
+  for (const char* script : {"$0 plain; EMULATE_PROFILER=1 $0 race",
+                             "$0 plain; $0 plain hang >/dev/null 2>&1 & sleep 0.5"})
+    EXPECT_EQ(cli({"check", "--timeout", "4", "--", "sh", "-c", script, program()}, setup()).status,
+              3)
+        << script;
+}
+
+TEST_F(Emulated, AResultInManagedMemoryIsNoScratch) {
+  capture("good", {"managed"});
+  capture("bad", {"managed"}, {}, " WRONG=1");
+  EXPECT_EQ(diff().status, 1);
+  EXPECT_EQ(first_divergence()["id"], "Reduce");
+}
+
 TEST_F(Emulated, NothingIsOverwrittenOrLeftBehind) {
   EXPECT_EQ(capture("good", {"plain"}).status, 0);
   EXPECT_THAT(capture("good", {"plain"}).err, HasSubstr("is not an empty folder"));
@@ -202,7 +223,8 @@ TEST_F(Emulated, LackingValuesAreCapturedAgainWhenAsked) {
   capture("bad", {"rounded"}, {"--max-size", "0"});
   const Outcome first = diff();
   EXPECT_EQ(first.status, 3);
-  EXPECT_THAT(first.out, HasSubstr("bad-2 --keep 3-4 -- " + program().string() + " rounded"));
+  EXPECT_THAT(first.out,
+              HasSubstr("bad-2 --max-size 0 --keep 3-4 -- " + program().string() + " rounded"));
   EXPECT_EQ(diff({"--require", "identical"}).status, 1);
   EXPECT_EQ(diff({"--rerun"}).status, 0);
   EXPECT_EQ(report()["verdict"], "rounding");

@@ -115,6 +115,15 @@ void increment(float* values) {
   for (int i = 0; i < size; ++i) values[i] += 1;
 }
 
+void increment_slowly(float* values) {
+  increment(values);
+  emulator::wait();
+  std::thread([] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    emulator::release();
+  }).detach();
+}
+
 void increment_all(float** arrays) { increment(arrays[0]); }
 void increment_disguised(std::uintptr_t disguised) {
   increment(reinterpret_cast<float*>(~disguised));
@@ -143,6 +152,8 @@ void append(const float* in, float* list) {
   std::rotate_copy(in, in + schedule() % size, in + size, list);
 }
 
+void shuffle(const float* in, float* list) { append(in, list); }
+
 void use_scratch(Views views, void* scratch) {
   std::generate_n(static_cast<unsigned*>(scratch), 16, schedule);
   square(views);
@@ -153,6 +164,8 @@ void race(const float* in, float* out) {
 }
 
 void race_in_struct(Views views) { race(views.in, views.out); }
+
+void add_up(Views views) { *views.out = std::accumulate(views.in, views.in + size, 0.0F); }
 
 void read_early(const float* in, float* partial, float* out) {
   for (int i = 0; i < size; ++i) out[i] = std::exchange(partial[i], in[i]) + 1;
@@ -263,7 +276,12 @@ Scenes sound_scenes() {
          for (const unsigned threads : {2048, 1024})
            __launch(square, {.threads = threads}, {in, out});
        }},
-      {"appends", [](float* in, float* out) { __launch(append, {.body = atomics}, in, out); }},
+      {"appends",
+       [](float* in, float* out) {
+         __launch(append,
+                  {.body = "atom.global.add.u32 %r1, [%rd1], 1;\nmul.wide.u32 %rd2, %r1, 4;"}, in,
+                  out);
+       }},
       {"scratch",
        [](float* in, float* out) {
          auto* pool = allocate<unsigned>(2 * size);
@@ -286,6 +304,35 @@ Scenes sound_scenes() {
          CUgraphExec graph = nullptr;
          cuGraphInstantiateWithFlags(&graph, emulator::end_graph(), 0);
          for (int i = 0; i < 3; ++i) cuGraphLaunch(graph, nullptr);
+       }},
+      {"disguised-graph",
+       [](float* in, float* out) {
+         emulator::begin_graph();
+         __launch(increment_disguised, {}, ~address(in));
+         CUgraphExec graph = nullptr;
+         cuGraphInstantiateWithFlags(&graph, emulator::end_graph(), 0);
+         for (int i = 0; i < 3; ++i) cuGraphLaunch(graph, nullptr);
+         __launch(square, {}, {in, out});
+       }},
+      {"slow-graph",
+       [](float* in, float* out) {
+         emulator::begin_graph();
+         __launch(increment_slowly, {}, in);
+         CUgraphExec graph = nullptr;
+         cuGraphInstantiateWithFlags(&graph, emulator::end_graph(), 0);
+         cuGraphLaunch(graph, nullptr);
+         cuCtxSynchronize();
+         __launch(square, {}, {in, out});
+       }},
+      {"managed",
+       [](float* in, float* out) {
+         CUdeviceptr shared = 0;
+         cuMemAllocManaged(&shared, size * sizeof(float), 0);
+         auto* values = reinterpret_cast<float*>(shared);  // NOLINT(performance-no-int-to-ptr)
+         std::fill_n(values, size, 1);
+         __launch(increment_disguised, {}, ~shared);
+         __launch(square, {}, {values, out});
+         __launch(cub::CUB_200500_SM_900::Reduce, {}, std::getenv("WRONG") ? in : out, values);
        }},
       {"cooperates",
        [](float* in, float* out) {
@@ -347,6 +394,18 @@ Scenes faulty_scenes() {
          cuMemcpyDtoD(address(copy), address(middle), size * sizeof(float));
          __launch(square, {}, {copy, out});
        }},
+      {"race-in-a-sum",
+       [](float* in, float* out) {
+         auto* middle = allocate();
+         __launch(race_in_struct, {}, {in, middle});
+         __launch(add_up, {}, {middle, out});
+       }},
+      {"race-before-a-gap",
+       [](float* in, float* out) {
+         __launch(race_in_struct, {}, {in, out});
+         __launch(increment_disguised, {}, ~address(in));
+       }},
+      {"shuffles", [](float* in, float* out) { __launch(shuffle, {}, in, out); }},
       {"early-read", [](float* in, float* out) { __launch(read_early, {}, in, allocate(), out); }},
       {"reused-scratch",
        [](float* in, float* out) {

@@ -165,7 +165,7 @@ Code read_kernel(const fs::path& file, const Names& flags, const fs::path& base,
   return code;
 }
 
-std::string fatbin_part(const std::string& fatbin, bool ptx) {
+std::string fatbin_part(const std::string& fatbin, bool ptx, int architecture) {
   // The file's header and each entry's: a tag, the header's length, and the length of what follows.
   struct Header {
     std::uint32_t magic;
@@ -178,6 +178,8 @@ std::string fatbin_part(const std::string& fatbin, bool ptx) {
     std::uint16_t version;
     std::uint32_t length;
     std::uint64_t following;
+    std::array<std::uint32_t, 3> unused;
+    std::uint32_t architecture;
   };
   auto header = read_at<Header>(fatbin, 0);
   if (header.magic != 0xba55ed50 || header.length < sizeof header)
@@ -188,7 +190,9 @@ std::string fatbin_part(const std::string& fatbin, bool ptx) {
     const std::size_t size = entry.length + entry.following;
     if (entry.length < sizeof entry || entry.following > fatbin.size() || size > fatbin.size() - at)
       throw InputError("it is cut short");
-    if (entry.kind == (ptx ? 1 : 2)) kept += fatbin.substr(at, size);
+    const bool fits =
+        ptx || architecture == 0 || static_cast<int>(entry.architecture) / 10 == architecture / 10;
+    if (entry.kind == (ptx ? 1 : 2) && fits) kept += fatbin.substr(at, size);
     at += size;
   }
   if (kept.empty()) return kept;

@@ -19,8 +19,9 @@ Code read_kernel(const std::filesystem::path& file, const Names& flags = {},
                  const std::filesystem::path& base = {}, bool recorded = false);
 
 /// A fatbin with only its PTX, or only its machine code; empty if it has none. Given both, the
-/// driver always takes the machine code.
-std::string fatbin_part(const std::string& fatbin, bool ptx);
+/// driver always takes the machine code. An `architecture` such as 90 leaves out the machine code
+/// of other generations.
+std::string fatbin_part(const std::string& fatbin, bool ptx, int architecture = 0);
 
 /// The code's flags under a tuning.
 Names tuned_flags(const Code& code, const Tuning& tuning);

@@ -133,7 +133,9 @@ class EventReader {
       for (const auto& [name, value] : entry.at("facts").get<Environment>()) {
         if (!value.empty()) capture_.environment.emplace(name, value);
       }
-    } else if (event == "trouble") {
+    } else if (event == "trouble" || event == "unwatched") {
+      if (event == "unwatched")
+        capture_.gap = "one of the program's processes could not be watched";
       if (std::ranges::count(capture_.troubles, entry.at("message").get<std::string>()) == 0)
         capture_.troubles.push_back(entry.at("message"));
     } else if (entry.contains("step")) {
@@ -179,6 +181,7 @@ class EventReader {
                   .stores = entry.value("stores", ""),
                   .jit = entry.value("jit", false)};
     kernel.name = name_in(kernel.symbol);
+    kernel.takes_slots = entry.value("slots", false);
     if (entry.contains("atomics")) kernel.atomics = entry.at("atomics").get<bool>();
     for (const json& parameter : entry.value("parameters", json::array()))
       kernel.parameters.emplace_back(bounded(parameter.at(0)), bounded(parameter.at(1)));
@@ -214,6 +217,7 @@ class EventReader {
             .range = addresses_in(entry.at("range")),
             .anchor = bounded(entry.at("anchor")),
             .fresh = entry.value("fresh", false),
+            .shared = entry.value("shared", false),
             .whole_print = entry.value("whole_print", std::uint64_t{0})};
     expect(use.allocation.covers(use.range) && use.allocation.holds(use.anchor),
            "a buffer lies outside its allocation");
@@ -311,7 +315,9 @@ void read_processes(Capture& capture, const json& manifest, bool with_checksums)
   const json sites = manifest.value("sites", json::object());
   Index process = 0;
   for (Path file : files_of(capture.folder)) {
-    if (file.extension() != ".events") continue;
+    if (file.extension() != ".events" ||
+        (manifest.contains("files") && !files.contains(file.filename())))
+      continue;
     const std::string events = read_file(file);
 
     if (!events.empty())
@@ -361,6 +367,7 @@ bool is_capture(const Path& folder) {
 
 std::vector<Path> files_of(const Path& folder) {
   std::vector<Path> files{fs::directory_iterator(folder), {}};
+  std::erase_if(files, [](const Path& file) { return !fs::is_regular_file(file); });
   std::ranges::sort(files);
   return files;
 }
@@ -399,6 +406,8 @@ Capture open_capture(const Path& folder, bool with_checksums) {
     expect(!capture.command.empty(), "it has no command");
     if (manifest.contains("status"))
       capture.ending = {manifest.at("status"), manifest.at("ending")};
+    if (manifest.value("outlived", false))
+      capture.gap = "a process was still using the GPU when the program ended";
     read_processes(capture, manifest, with_checksums);
     return capture;
   } catch (const std::bad_alloc&) {

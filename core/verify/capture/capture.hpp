@@ -59,6 +59,8 @@ struct Kernel {
   std::string stores;           ///< The type of all that its PTX stores, if there is one.
   bool jit = false;             ///< The driver compiled it.
   std::optional<bool> atomics;  ///< Whether it has any, if its PTX tells.
+  bool takes_slots =
+      false;  ///< It uses the value that an atomic returns, as to find its place in a list.
   std::optional<Stored> code;
   std::string form;
 };
@@ -86,9 +88,10 @@ struct Use {
   Index block = 0;  ///< The allocation's number in its process.
   Addresses allocation;
   Addresses range;
-  Index anchor = 0;    ///< The pointer.
-  bool fresh = false;  ///< Nothing had written to the allocation.
-  Index pitch = 0;     ///< Unless this is 0, a copy takes only `width` bytes of each row.
+  Index anchor = 0;     ///< The pointer.
+  bool fresh = false;   ///< Nothing had written to the allocation.
+  bool shared = false;  ///< The host can read it with no copy.
+  Index pitch = 0;      ///< Unless this is 0, a copy takes only `width` bytes of each row.
   Index width = 0;
 
   Addresses extent;  ///< From the first to the last byte that a launch changed, or that was copied.
@@ -199,6 +202,7 @@ struct Capture {
   Environment environment;
   std::optional<Ending> ending;  ///< It is missing if Lockstep itself was killed.
   Names troubles;
+  std::string gap;          ///< Why some of the program was not seen; empty if all of it was.
   std::vector<Step> steps;  ///< They are in the order of their numbers.
   /// The whole contents of allocations, by process, allocation and the step that they came before.
   std::map<std::array<Index, 3>, Stored> contents;

@@ -16,6 +16,7 @@ namespace lockstep::capture {
 namespace {
 
 constexpr Index most_pictures = 20;
+constexpr Index most_divergences = 10;
 constexpr Index most_wanted_bytes = Index{8} << 30;
 
 /// What is known of one buffer that a step of the bad run wrote, or should have.
@@ -40,8 +41,8 @@ struct Judged {
   std::string blame;  ///< Why it is at fault, though its own results do not show it.
 
   [[nodiscard]] bool was_compared() const {
-    return counterpart && step->unjudged.empty() && counterpart->unjudged.empty() &&
-           step->failure.empty() && counterpart->failure.empty();
+    return counterpart && (step->is_launch() || !step->uses.empty()) && step->unjudged.empty() &&
+           counterpart->unjudged.empty() && step->failure.empty() && counterpart->failure.empty();
   }
   [[nodiscard]] Verdict effect() const {
     Verdict worst = Verdict::identical;
@@ -52,7 +53,7 @@ struct Judged {
 
 bool is_of_a_library(const Kernel& kernel) {
   return std::ranges::any_of(
-      std::array{"cub::", "thrust::", "cutlass", "cublas", "cudnn", "cusolver", "cusparse", "fft"},
+      std::array{"cub::", "thrust::", "cutlass", "cublas", "cudnn", "cusolver", "cusparse"},
       [&](const char* word) { return kernel.name.find(word) != std::string::npos; });
 }
 
@@ -70,7 +71,8 @@ class CaptureComparer {
 
   void judge(const BufferHints& hints, diff::Rules rules, const Monitor& monitor) {
     diff::History history;
-    Index pictures = 0;
+    std::map<bool, Index> pictures;
+    Index divergences = 0;
     for (Judged& judged : steps_) {
       const Monitor part = monitor.part(static_cast<double>(&judged - steps_.data()),
                                         static_cast<double>(steps_.size()));
@@ -87,13 +89,19 @@ class CaptureComparer {
         Result& result = judged.results.emplace_back(Result{&use, other});
         result.drift = history.drift = inherited;
         if (!other) continue;
-        result.verdict = judge_output({good_flow_, *judged.counterpart, *other},
-                                      {bad_flow_, *judged.step, use}, hints, rules, history, part);
+        result.verdict =
+            judge_output({good_flow_, *judged.counterpart, *other},
+                         {bad_flow_, *judged.step, use, divergences > most_divergences}, hints,
+                         rules, history, part);
         allow_for_atomics(*judged.step, result);
+        // Only from a download on is it certain that no scratch is all that differs.
+        if (is_divergence(result.own()) &&
+            (divergences > 0 || judged.step->kind == Step::Kind::download))
+          ++divergences;
         result.drift = result.own() == Verdict::identical ? 0 : history.drift;
         any_drift_ = std::max(any_drift_, result.drift);
         auto& picture = result.verdict.report.snapshot;
-        if (picture && !is_divergence(result.own()) && ++pictures > most_pictures) picture.reset();
+        if (picture && ++pictures[is_divergence(result.own())] > most_pictures) picture.reset();
       }
     }
     for (auto judged = steps_.rbegin(); judged != steps_.rend(); ++judged) {
@@ -131,6 +139,13 @@ class CaptureComparer {
     if (const Index missing = std::ssize(good_.steps) - std::ssize(in_bad_); missing > 0)
       report.notes.push_back(
           fmt::format("The good run has {} that the bad one lacks.", counted(missing, "step")));
+    const auto unordered = std::ranges::find_if(steps_, [](const Judged& judged) {
+      return std::ranges::any_of(judged.results, &Result::unordered);
+    });
+    if (unordered != steps_.end())
+      report.notes.push_back(
+          fmt::format("From {} on, some results differ as the order of atomics can make them.",
+                      mention(*unordered->step)));
     if (temporaries > 0) {
       report.notes.push_back(
           fmt::format("In {}, scratch memory differs with no effect on what follows.",
@@ -163,7 +178,8 @@ class CaptureComparer {
       for (const Write& write : bad_flow_.sources(use))
         inherited = inherited || result_of(write).unordered;
     }
-    const bool atomics = step.kernel && step.kernel->atomics.value_or(false);
+    const bool atomics = step.kernel && (verdict.reordered ? step.kernel->takes_slots
+                                                           : step.kernel->atomics.value_or(false));
     // With no PTX to tell, another order may as well be a wrong index.
     const bool possible = step.kernel && !step.kernel->atomics && verdict.reordered;
     if (!atomics && !inherited && !possible) return;
@@ -204,7 +220,8 @@ class CaptureComparer {
     const Step& step = *judged.step;
     result.effect = result.counterpart ? result.own() : Verdict::identical;
     if (result.counterpart &&
-        (result.own() <= Verdict::rounding || step.kind == Step::Kind::download))
+        (result.own() <= Verdict::rounding || step.kind == Step::Kind::download ||
+         (result.use->shared && bad_flow_.readers(*result.use).empty())))
       return;
     const bool same_launch =
         result.counterpart && step.is_launch() && step.shape == judged.counterpart->shape;
@@ -232,7 +249,7 @@ class CaptureComparer {
       result.effect = later;
       return;
     }
-    if (!read && own) return;
+    if ((!read && own) || (result.use->shared && own)) return;
     if (!read && same_launch && result.verdict.real && !is_of_a_library(*step.kernel) &&
         name_of(step) == name_of(*judged.counterpart))
       return;
@@ -355,6 +372,15 @@ class CaptureComparer {
     if (unchecked != steps_.end())
       reason =
           fmt::format("the good run has nothing like the bad run's {}", mention(*unchecked->step));
+    for (const Judged& judged : steps_) {
+      const bool unseen = std::ranges::any_of(judged.results, [&](const Result& result) {
+        return !result.counterpart && result.use->shared && bad_flow_.readers(*result.use).empty();
+      });
+      if (unseen || (judged.step->kind == Step::Kind::download && judged.counterpart &&
+                     !judged.was_compared()))
+        reason = fmt::format("what {} gave the host could not be compared", mention(*judged.step));
+    }
+    for (const Capture* run : {&good_, &bad_}) reason = run->gap.empty() ? reason : run->gap;
     if (counts.judged() == 0) reason = "no launch could be compared";
     if (!good_.ending || !bad_.ending || good_.ending->status > 128) {
       reason = "a run was cut short";

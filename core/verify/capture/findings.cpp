@@ -123,8 +123,9 @@ class CheckReporter {
           steps.size() > 1 ? fmt::format(", and {} more,", steps.size() - 1) : "", what)));
     }
     std::ranges::move(ending_notes(capture_, "The program"), std::back_inserter(notes));
-    if (counts_.judged() == 0 && !report_.first_divergence())
-      report_.stages.push_back(report_on_end("no launch could be judged"));
+    const std::string doubt = counts_.judged() == 0 ? "no launch could be checked" : capture_.gap;
+    if (!doubt.empty() && !report_.first_divergence())
+      report_.stages.push_back(report_on_end(doubt));
     const StageReport* first = report_.first_divergence();
     if (first && first->iteration) {
       notes.push_back(fmt::format(
@@ -148,7 +149,9 @@ class CheckReporter {
         remark(step, "left integers that depend on the order of its atomic exchanges");
         continue;
       }
-      if (!finding.alarm && !step.reached) {
+      // Floats are seldom a library's bookkeeping.
+      const bool doubtful = step.lost && !finding.alarm && !step.reached && is_float(finding.type);
+      if (!finding.alarm && !step.reached && !doubtful) {
         remark(step, fmt::format(
                          "left values that {}, but {}",
                          finding.cause == Cause::race ? "vary from run to run"
@@ -160,7 +163,12 @@ class CheckReporter {
           fmt::format("{}: {}", in_words(finding.cause), evidence_for(capture_, finding));
       if (step.reached)
         reason += fmt::format(". That reaches the host in {}", step_words(capture_, *step.reached));
-      line.judgement = {.verdict = Verdict::diverged, .basis = "repeats", .reason = reason};
+      if (doubtful)
+        reason +=
+            ". Whether that matters is unknown, since a step that was not judged may have read it";
+      line.judgement = {.verdict = doubtful ? Verdict::inconclusive : Verdict::diverged,
+                        .basis = "repeats",
+                        .reason = reason};
       line.unsteady = finding.cause == Cause::race;
       if (line.launch) line.launch->cause = name_of(finding.cause);
       if (pictures_) illustrate(finding, line);
@@ -229,7 +237,8 @@ std::string check_text(const Report& report) {
   std::string text = "\nLockstep checked " + describe(report.backend) + ".\n";
   Index faults = 0;
   for (const StageReport& stage : report.stages) {
-    if (!is_divergence(stage.judgement.verdict) || ++faults > most_shown) continue;
+    if (stage.judgement.verdict <= Verdict::rounding || !stage.launch || ++faults > most_shown)
+      continue;
     text += fmt::format(
         "\nLaunch {} ({}){}\n{}", stage.iteration.value_or(0), stage.id,
         stage.cases > 1 ? fmt::format(", and {} more of its launches", stage.cases - 1) : "",
@@ -238,9 +247,9 @@ std::string check_text(const Report& report) {
   if (faults > most_shown) text += fmt::format("\n--json lists {} more.\n", faults - most_shown);
   text += "\n";
   for (const std::string& note : report.notes) text += note + "\n";
-  if (faults > 0) return text + headline(report) + "\n";
-  return text + (report.verdict() == Verdict::inconclusive ? "Nothing was checked.\n"
-                                                           : "No defect was found.\n");
+  if (report.verdict() <= Verdict::rounding) return text + "No defect was found.\n";
+  const bool only_the_end = faults == 0 && !report.stages.empty();
+  return text + (only_the_end ? explain(report.stages.back()) : headline(report)) + "\n";
 }
 
 }  // namespace lockstep::capture

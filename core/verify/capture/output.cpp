@@ -55,6 +55,13 @@ class OutputJudge {
       return reshaped(fmt::format("it copied {}, where the good run copied {}",
                                   counted(sides_[1].step.bytes, "byte"), sides_[0].step.bytes));
     }
+    if (sides_[1].by_sample && good.stride > 0 && bad.stride > 0) {
+      OutputVerdict verdict = from_samples();
+      if (verdict.lacks_data)
+        verdict.report.judgement.reason =
+            "its bits differ, and so long after a divergence only a sample was compared";
+      return verdict;
+    }
     if (copied || retyped)
       return good.has_values() && bad.has_values() ? from_extents() : from_samples();
 
@@ -150,7 +157,7 @@ class OutputJudge {
     std::array<std::string, 2> before;
     std::array<std::string, 2> after;
     for (const int side : {0, 1}) {
-      const auto& [flow, step, use] = sides_[side];
+      const auto& [flow, step, use, by_sample] = sides_[side];
       auto then = flow.before(step, use, window.shifted(use.anchor));
       auto now = then ? flow.after(step, use, window.shifted(use.anchor)) : std::nullopt;
       if (!then || !now) return std::nullopt;
@@ -258,7 +265,7 @@ OutputVerdict judge_output(const Output& good, const Output& bad, const BufferHi
     verdict.lacks_data = false;
   }
   // Equal NaNs show that nothing has changed.
-  if (verdict.report.nothing_finite && !verdict.report.judgement.worst)
+  if (verdict.report.nothing_finite && !verdict.lacks_data && !verdict.report.judgement.worst)
     verdict.report.judgement = {.verdict = Verdict::identical, .basis = "same bits"};
   return verdict;
 }

@@ -10,6 +10,8 @@ struct Output {
   const Flow& flow;
   const Step& step;
   const Use& use;
+  bool by_sample =
+      false;  ///< Its sample is enough, as after a divergence that it would only inherit.
 };
 
 struct OutputVerdict {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/backend/user/code.hpp"
 #include "core/backend/worker/client.hpp"
 #include "core/base/error.hpp"
 #include "core/verify/capture/sites.hpp"
@@ -61,7 +62,8 @@ class Replayer {
  private:
   /// Runs machine code if the GPU has some and the program ran some, as the driver would.
   std::optional<Arrays> run(const Step& step, const LaunchStage& stage, const Monitor& monitor) {
-    Call call{.kind = "kernel", .program = stage.program};
+    Call call{.kind = "kernel"};
+    Program& program = call.program.emplace(stage.program);
     Names results;
     for (const Buffer& buffer : stage.program.buffers) {
       if (!buffer.is_result()) continue;
@@ -74,6 +76,16 @@ class Replayer {
       const bool was_jit =
           side == &native_ && step.kernel->jit && stage.program.code.form == Code::Form::ptx;
       if (was_jit || refused_.contains({side, code.file, code.offset})) continue;
+      // A library's fatbin has tens of megabytes, most of them for other GPUs.
+      if (stage.program.code.form == Code::Form::fatbin) {
+        const Environment& facts = side->info().environment;
+        const int architecture =
+            facts.contains("architecture") ? std::atoi(facts.at("architecture").c_str() + 3) : 0;
+        const bool jit = (facts.contains("backend") ? facts.at("backend") : side->info().name)
+                             .starts_with("cuda-jit");
+        program.code.content = user::fatbin_part(stage.program.code.content, jit, architecture);
+        if (program.code.content.empty()) continue;
+      }
       try {
         const HostResult result = side->run(call, stage.inputs, monitor.quiet());
         Arrays outputs;

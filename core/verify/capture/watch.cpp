@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <spawn.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -82,13 +83,26 @@ pid_t start(const WatchOptions& options, const Environment& variables) {
   return child;
 }
 
-Ending wait_for(pid_t child, const std::stop_token& stop) {
+/// Each watched process holds a lock on the counters. A program's helpers may take a moment to
+/// follow it.
+bool is_still_watched(const Path& folder) {
+  const Descriptor counters(open((folder / "counters").c_str(), O_RDWR | O_CLOEXEC));
+  for (const Stopwatch waited;
+       flock(counters.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
+    if (waited.seconds() > 2) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return false;
+}
+
+Ending wait_for(pid_t child, const WatchOptions& options) {
   int status = 0;
   std::optional<Stopwatch> stopping;
   for (bool told = false; waitpid(child, &status, WNOHANG) == 0;) {
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    if (stop.stop_requested() && !stopping) stopping.emplace();
-    // Ctrl-C has reached the program too, but a signal that was sent to us alone has not.
+    if (options.stop.stop_requested() && !stopping && !(options.by_ctrl_c && options.by_ctrl_c()))
+      stopping.emplace();
+    // Another signal may have been sent to us alone.
     if (stopping && stopping->seconds() > 1 && !std::exchange(told, true)) kill(child, SIGTERM);
   }
   if (WIFEXITED(status))
@@ -151,8 +165,9 @@ Capture watch(const Path& folder, const WatchOptions& options) {
     if (made) fs::remove(folder);
     throw;
   }
-  const Ending ending = wait_for(child, options.stop);
+  const Ending ending = wait_for(child, options);
 
+  manifest["outlived"] = is_still_watched(folder);
   Counters counters{};
   read_file(folder / "counters").copy(reinterpret_cast<char*>(counters.data()), sizeof counters);
   fs::remove(folder / "counters");
@@ -163,7 +178,7 @@ Capture watch(const Path& folder, const WatchOptions& options) {
   manifest["files"] = nlohmann::json::object();
   for (const Path& file : files_of(folder)) {
     const auto size = static_cast<Index>(fs::file_size(file));
-    if (file.extension() != ".json")
+    if (file.extension() == ".events" || file.extension() == ".data")
       manifest["files"][file.filename()] = {size, checksum_of(file, size)};
   }
   manifest.update(
@@ -193,14 +208,21 @@ std::string recapture_command(const Capture& capture, const StepRanges& keep, Pa
     if (decides_results(name) && (!now || now != value))
       words.push_back(fmt::format("{}={}", name, shell_word(value)));
   }
+  StepRanges all = capture.settings.keep;
+  all.insert(all.end(), keep.begin(), keep.end());
+  std::string options;
+  if (capture.settings.timeout != Settings().timeout)
+    options += fmt::format(" --timeout {}", capture.settings.timeout);
+  if (capture.settings.max_size != Settings().max_size)
+    options += fmt::format(" --max-size {}", capture.settings.max_size);
   Names ranges;
-  for (const auto& [first, last] : keep)
+  for (const auto& [first, last] : all)
     ranges.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
   const bool elsewhere = capture.directory != std::filesystem::current_path();
   if (folder.empty()) folder = (capture.folder / "").parent_path().string() + "-2";
   if (elsewhere) folder = std::filesystem::absolute(folder);
-  words.push_back(
-      fmt::format("lockstep capture -o {} --keep {} --", shell_word(folder), join(ranges, ",")));
+  words.push_back(fmt::format("lockstep capture -o {}{} --keep {} --", shell_word(folder), options,
+                              join(ranges, ",")));
   for (const std::string& word : capture.command) words.push_back(shell_word(word));
   const std::string line = join(words, " ");
   return elsewhere ? fmt::format("(cd {} && {})", shell_word(capture.directory), line) : line;

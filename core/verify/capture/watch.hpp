@@ -14,6 +14,8 @@ struct WatchOptions {
   Environment variables;
   bool quiet = false;  ///< The program's input and output are /dev/null.
   std::stop_token stop;
+  std::function<bool()>
+      by_ctrl_c;  ///< Whether the stop came from Ctrl-C, which the program gets too.
 };
 
 /// Runs a program with the watcher loaded into each of its processes, and opens what that wrote to

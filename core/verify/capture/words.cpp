@@ -31,9 +31,9 @@ std::string short_name(const std::string& name) {
   std::string outside;
   int depth = 0;
   for (const char c : name) {
-    depth += c == '<' || c == '(';
+    depth += c == '<' || c == '(' || c == '[';
     if (depth == 0) outside += c;
-    depth -= c == '>' || c == ')';
+    depth -= c == '>' || c == ')' || c == ']';
   }
   const std::size_t colons = outside.rfind("::");
   return colons == std::string::npos ? outside : outside.substr(colons + 2);
@@ -180,6 +180,7 @@ std::string launch_text(const Step& step) {
   for (const auto& [number, value] : number_arguments(step))
     rows.push_back({fmt::format("argument {}", number), value});
   for (const Use& use : step.uses) {
+    if (!use.symbol.empty() && use.extent.empty()) continue;
     std::string text =
         counted(use.range.end - use.anchor, "byte") + (use.type.empty() ? "" : " of " + use.type);
     if (!use.extent.empty())
