@@ -64,7 +64,12 @@ class ChartFrame {
 }  // namespace
 
 std::string error_chart(const Report& report) {
-  if (report.stages.size() < 2) return "";
+  const auto has_figure = [](const StageReport& stage) {
+    return !std::isnan(stage.judgement.relative_l2);
+  };
+  if (report.stages.size() < 2 ||
+      (report.launches && std::ranges::none_of(report.stages, has_figure)))
+    return "";
   constexpr std::size_t most_labels = 24;
   const ChartFrame frame(report);
   const std::size_t label_step = (report.stages.size() - 1) / most_labels + 1;

@@ -32,6 +32,8 @@ struct Kernel {
   bool strays = false;      ///< It wrote to memory that its arguments do not lead to.
   /// The launches that have been watched for that, by which of their pointers lay inside a block.
   std::set<std::vector<bool>> surveyed;
+  bool spares_the_host =
+      false;  ///< A launch of it left alone the host memory that it had addresses of.
   bool code_is_kept = false;
 
   /// What `check` remembers between launches.

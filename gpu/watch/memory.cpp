@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 namespace lockstep::watch {
@@ -105,6 +106,21 @@ bool is_pageable(Address address) {
   CU(cuCtxGetDevice, &device);
   CU(cuDeviceGetAttribute, &can, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device);
   return can != 0;
+}
+
+std::string host_bytes_at(const std::vector<Address>& addresses) {
+  constexpr std::size_t length = 256;
+  constexpr Address stack_size = 1U << 20U;
+  std::string bytes(length * addresses.size(), '\0');
+  const auto here = reinterpret_cast<Address>(&bytes);
+  for (std::size_t i = 0; i < addresses.size(); ++i) {
+    if (addresses[i] + stack_size - here < 2 * stack_size) continue;
+    const iovec to{&bytes[length * i], length};
+    const iovec from{reinterpret_cast<void*>(addresses[i]),
+                     length};  // NOLINT(performance-no-int-to-ptr)
+    process_vm_readv(getpid(), &to, 1, &from, 1, 0);
+  }
+  return bytes;
 }
 
 bool is_known_to_driver(Address address) {

@@ -93,6 +93,9 @@ bool is_readable(const Block& block);
 /// Whether an address is of the host's ordinary memory, and the current GPU can use such memory.
 bool is_pageable(Address address);
 
+/// The first bytes at each address of the host, but for those on the calling thread's stack.
+std::string host_bytes_at(const std::vector<Address>& addresses);
+
 /// Whether the driver knows an address, which may be of another process or of a graphics library.
 bool is_known_to_driver(Address address);
 

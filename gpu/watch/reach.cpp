@@ -33,8 +33,9 @@ class ReachFinder {
           reach_.pointers.push_back(at);
         } else if (is_known_to_driver(value) && !memory_.is_own(value)) {
           throw Obstacle("unreachable");
-        } else if (typed ? value != 0 : size == 8 && is_pageable(value)) {
-          note_adrift(element);
+        } else if (typed ? value != 0 : is_pageable(value)) {
+          if (size == 8) note_adrift(element);
+          if (size > 8) reach_.on_the_host.push_back(value);
         }
       }
     }

@@ -32,6 +32,8 @@ struct Reach {
   std::vector<Region> regions;
   std::vector<std::size_t> pointers;                      ///< Their offsets within the arguments.
   std::vector<std::pair<std::size_t, Texture>> textures;  ///< Each has its handle's offset.
+  /// The addresses of the host's ordinary memory in structs, of which most are stale.
+  std::vector<Address> on_the_host;
   bool adrift =
       false;  ///< A pointer lies outside all blocks, as one to an array that counts from 1 may.
   bool indirect = false;  ///< Some block holds an address of another.

@@ -79,7 +79,9 @@ std::function<void(Json&)> Recorder::launch(Device& device, const Launch& launch
   keep_inputs(device, launch, reach, step);
   const StrayWatch strays(device, shared_.memory, launch, reach);
   device.finish();
-  return [this, &device, reach, strays](Json& finished) {
+  return [this, &device, reach, strays, kernel = launch.kernel,
+          on_the_host = host_bytes_at(reach.on_the_host)](Json& finished) {
+    kernel->spares_the_host = host_bytes_at(reach.on_the_host) == on_the_host;
     if (strays.look() != StrayWatch::Found::nothing) {
       finished.erase("buffers");
       throw Obstacle("unreachable");

@@ -50,6 +50,7 @@ Rerun::Rerun(Device& device, const Shared& shared, const Launch& launch, StepNum
   });
   require_repeatable(launch, reach_, shared.textures);
   touched_.resize(reach_.regions.size());
+  host_bytes_ = host_bytes_at(reach_.on_the_host);
 }
 
 std::vector<Summary> Rerun::scan_against(Mirror Copies::* other, const Refill& refill) {
@@ -65,6 +66,8 @@ std::vector<Summary> Rerun::scan_against(Mirror Copies::* other, const Refill& r
 }
 
 void Rerun::take_result() {
+  if (host_bytes_at(reach_.on_the_host) != host_bytes_) throw Obstacle("host memory");
+  launch_.kernel->spares_the_host = true;
   for (const Summary& summary : scan_against(&Copies::before)) changes_.push_back(summary.totals);
   // Other threads of the host may be using pinned memory, so it is never written back.
   for (std::size_t i = changes_.size(); i-- > 0;) {

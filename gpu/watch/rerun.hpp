@@ -109,6 +109,7 @@ class Rerun {
   Reach reach_;
   std::vector<Totals> changes_;
   std::vector<Summary> latest_;
+  std::string host_bytes_;
   std::vector<Span> pinned_;    ///< What it only reads of pinned memory, which the host may change.
   std::vector<Range> touched_;  ///< What any run has changed in each region.
   bool repeatable_ = true;

@@ -17,7 +17,8 @@ void Undo::prepare(const Launch& launch) {
     return find_pointers(device_, block);
   });
   require_repeatable(launch, reach, textures_);
-  if (std::ranges::count(reach.blocks, Block::Kind::pinned, &Block::kind) > 0)
+  if (std::ranges::count(reach.blocks, Block::Kind::pinned, &Block::kind) > 0 ||
+      (!reach.on_the_host.empty() && !kernel.spares_the_host))
     throw Obstacle("host memory");
   for (const Block* block : reach.blocks) save(*block);
   if (std::exchange(kernel.undone, true)) return;

@@ -79,6 +79,7 @@ const std::vector<std::pair<std::string, std::string>> sound_scenes{{"plain", ""
                                                                     {"atomics", ""},
                                                                     {"appends", ""},
                                                                     {"cancels", ""},
+                                                                    {"pageable", "host memory"},
                                                                     {"disguised-graph", "graph"},
                                                                     {"slow-graph", "cooperating"},
                                                                     {"managed", "unreachable"},

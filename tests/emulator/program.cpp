@@ -347,6 +347,12 @@ Scenes sound_scenes() {
          __launch(square, {}, {in, static_cast<float*>(host)});
          __launch(square, {}, {in, out});
        }},
+      {"pageable",
+       [](float* in, float* out) {
+         std::vector<float> values(size, 3);
+         __launch(square, {}, {values.data(), values.data()});
+         __launch(scale, {}, in, out, values[0], size);
+       }},
       {"huge",
        [](float* in, float* out) {
          __launch(increment, {}, allocate(1 << 24));

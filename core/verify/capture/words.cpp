@@ -130,7 +130,7 @@ std::string reason_words(const std::string& reason) {
       {"cooperating",
        "waiting for other work, or running beside a launch that does or that is very long"},
       {"unreachable", "using memory that its arguments do not lead to directly"},
-      {"host memory", "using the host's pinned memory"},
+      {"host memory", "writing to the host's memory, or reading what the host was changing"},
       {"size", "with buffers too large to copy on the GPU"},
       {"effects", "able to print, allocate or launch, which a rerun would do again"},
       {"clock", "reading the clock"},
