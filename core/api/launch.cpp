@@ -113,6 +113,7 @@ Extracted write_stage(const CapturedLaunch& launch, const Path& folder, const Mo
       launch.good.empty() ? std::vector<Expected>()
                           : results_in(capture::open_capture(launch.good), run, step);
   std::vector<Index> written;
+  written.reserve(results.size());
   for (const Expected& result : results) written.push_back(result.use->block);
   for (const Use& use : step.uses) {
     if (std::ranges::none_of(
@@ -176,7 +177,8 @@ DiagnoseResult diagnose_launch(const Context& context, CapturedLaunch launch,
   if (launch.good.empty() && std::filesystem::exists(remembered) &&
       capture::is_capture(read_file(remembered)))
     launch.good = read_file(remembered);
-  Publication(request.report, capture::files_of(launch.capture));
+  // A report must not replace one of the capture's files.
+  std::ignore = Publication(request.report, capture::files_of(launch.capture));
   const TemporaryFolder folder(context.scratch);
   const Extracted stage = write_stage(launch, folder.path(), context.monitor("reading the launch"));
   request.subject = plan_pipeline(read_pipeline(folder.path() / "pipeline.toml"));

@@ -33,7 +33,8 @@ struct Kernel {
   /// The launches that have been watched for that, by which of their pointers lay inside a block.
   std::set<std::vector<bool>> surveyed;
   bool spares_the_host =
-      false;  ///< A launch of it left alone the host memory that it had addresses of.
+      false;           ///< A launch of it left alone the host memory that it had addresses of.
+  int kept_const = 0;  ///< How many launches left their const buffers alone; -1 once one did not.
   bool code_is_kept = false;
 
   /// What `check` remembers between launches.

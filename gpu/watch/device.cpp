@@ -73,7 +73,7 @@ template <class... Arguments>
 void Device::launch(const char* kernel, Bytes items, unsigned rows, Arguments... arguments) {
   const auto blocks = static_cast<unsigned>(
       std::min<Bytes>(items / block_threads + 1, Bytes{6} * multiprocessors_));
-  std::array<void*, sizeof...(Arguments)> pointers{&arguments...};
+  std::array<void*, sizeof...(Arguments)> pointers{static_cast<void*>(&arguments)...};
   CU(cuLaunchKernel, function(kernel), blocks, rows, 1, block_threads, 1, 1, 0, stream_,
      pointers.data(), nullptr);
 }

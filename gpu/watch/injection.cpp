@@ -53,11 +53,12 @@ void on_driver_call(Injection& injection, CUpti_CallbackId id, const CUpti_Callb
   if (in_progress && (entering || nested_calls > 0)) {
     nested_calls += entering ? 1 : -1;
   } else if (entering) {
-    const auto& [hook, per_thread] = injection.hooks.at(id);
+    const Hook& hook = injection.hooks.at(id).first;
+    const bool per_thread = injection.hooks.at(id).second;
     const bool launches = std::string_view(data.functionName).starts_with("cuLaunch");
     launch_came = launch_came || launches;
     CallInProgress call{std::unique_lock(watcher.mutex), {}};
-    as_watcher(watcher, [&, &hook = hook, per_thread = per_thread] {
+    as_watcher(watcher, [&] {
       call.sequel =
           hook(watcher, {data.functionParams, launches ? data.symbolName : nullptr, per_thread});
     });

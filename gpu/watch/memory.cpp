@@ -116,8 +116,8 @@ std::string host_bytes_at(const std::vector<Address>& addresses) {
   for (std::size_t i = 0; i < addresses.size(); ++i) {
     if (addresses[i] + stack_size - here < 2 * stack_size) continue;
     const iovec to{&bytes[length * i], length};
-    const iovec from{reinterpret_cast<void*>(addresses[i]),
-                     length};  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const iovec from{reinterpret_cast<void*>(addresses[i]), length};
     process_vm_readv(getpid(), &to, 1, &from, 1, 0);
   }
   return bytes;

@@ -14,7 +14,8 @@ class ReachFinder {
   ReachFinder(const Launch& launch, Memory& memory) : launch_(launch), memory_(memory) {}
 
   void follow_arguments(const Textures& textures) {
-    const bool textured = !launch_.kernel->code || launch_.kernel->code->reads_textures;
+    const std::optional<CodeFacts>& code = launch_.kernel->code;
+    const bool textured = !code || code->reads_textures;
     const std::vector<Parameter>& parameters = launch_.kernel->parameters;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       const auto& [offset, size, kind, element] = parameters[i];
@@ -133,7 +134,8 @@ Reach direct_reach(const Launch& launch, Memory& memory, const Textures& texture
 }
 
 void follow_heap(const Launch& launch, Memory& memory, const Textures& textures) {
-  const bool allocates = launch.kernel->code && launch.kernel->code->allocates;
+  const std::optional<CodeFacts>& code = launch.kernel->code;
+  const bool allocates = code && code->allocates;
   if (!allocates && !memory.has_heap) return;
   const Reach reach = direct_reach(launch, memory, textures);
   if (!allocates && std::ranges::none_of(reach.blocks, &Block::leads_to_heap)) return;

@@ -18,6 +18,11 @@ void refresh_shadow(Device& device, Block& block) {
   block.shadow_is_current = true;
 }
 
+/// A block that held no addresses still holds none, if a write brought none.
+void forget_pointers(Block& block, const Totals& written) {
+  if (written.pointers > 0 || (block.pointers && !block.pointers->empty())) block.pointers.reset();
+}
+
 Json buffer_entry(const Block& block, const Range& range, Address anchor) {
   Json entry{{"block", block.id},
              {"allocation", {block.range.begin, block.range.end}},
@@ -30,8 +35,12 @@ Json buffer_entry(const Block& block, const Range& range, Address anchor) {
 }
 
 /// Brings the shadows up to date. An input's fingerprint shows that it is unchanged in half the
-/// time that its shadow would.
-std::vector<Summary> find_changes(Device& device, const Reach& reach) {
+/// time that its shadow would, and a kernel that has kept to `const` in its first launches is
+/// believed.
+std::vector<Summary> find_changes(Device& device, Kernel& kernel, const Reach& reach) {
+  constexpr int proof = 8;
+  const bool believed = kernel.kept_const >= proof && !reach.indirect;
+  kernel.kept_const += kernel.kept_const >= 0 && kernel.kept_const < proof;
   const auto against_shadow = [](const Region& region) {
     return region.span(Span::Mark::changed_and_copied, region.block->shadow);
   };
@@ -44,13 +53,17 @@ std::vector<Summary> find_changes(Device& device, const Reach& reach) {
   for (const Region& region : reach.regions) {
     const bool input = region.element.constant && region.block->print && is_whole(region);
     spans.push_back(input ? region.span(Span::Mark::none) : against_shadow(region));
+    if (input && believed) spans.back().bytes = 0;
   }
   std::vector<Summary> found = device.scan(spans, true);
   for (std::size_t i = 0; i < found.size(); ++i) {
     const Region& region = reach.regions[i];
     std::optional<Count>& print = region.block->print;
+    if (spans[i].mark == Span::Mark::none && believed)
+      found[i].totals.whole_print = print.value_or(0);
     if (spans[i].mark == Span::Mark::none && found[i].totals.whole_print != print)
       found[i] = device.scan({against_shadow(region)}, true).front();
+    if (region.element.constant && found[i].totals.marked > 0) kernel.kept_const = -1;
     print = is_whole(region) ? std::optional(found[i].totals.whole_print) : std::nullopt;
   }
   return found;
@@ -86,7 +99,7 @@ std::function<void(Json&)> Recorder::launch(Device& device, const Launch& launch
       finished.erase("buffers");
       throw Obstacle("unreachable");
     }
-    record_writes(device, reach, finished);
+    record_writes(device, *kernel, reach, finished);
   };
 }
 
@@ -165,9 +178,9 @@ bool Recorder::add_values(Device& device, const Summary& summary, Address start,
   return !data.is_null();
 }
 
-void Recorder::record_writes(Device& device, const Reach& reach, Json& step) {
+void Recorder::record_writes(Device& device, Kernel& kernel, const Reach& reach, Json& step) {
   const bool chosen = shared_.journal.settings().keeps(step.at("number"));
-  const std::vector<Summary> found = find_changes(device, reach);
+  const std::vector<Summary> found = find_changes(device, kernel, reach);
   step.erase("buffers");
   Count variables = 0;
   for (std::size_t i = 0; i < found.size(); ++i) {
@@ -182,8 +195,7 @@ void Recorder::record_writes(Device& device, const Reach& reach, Json& step) {
       continue;
     Json buffer = region_entry(region);
     if (!add_values(device, found[i], region.range.begin, chosen, buffer)) block.journalled = false;
-    if (totals.marked > 0 && (totals.pointers > 0 || (block.pointers && !block.pointers->empty())))
-      block.pointers.reset();
+    if (totals.marked > 0) forget_pointers(block, totals);
     step["buffers"].push_back(std::move(buffer));
   }
   for (std::size_t i = 0; i < found.size(); ++i) {
@@ -191,32 +203,32 @@ void Recorder::record_writes(Device& device, const Reach& reach, Json& step) {
   }
 }
 
+void Recorder::record_end(Device& device, const Rows& rows, bool written, bool with_values,
+                          Json& step) {
+  Block* block =
+      rows.place == Rows::Place::device ? shared_.memory.find(rows.range.begin) : nullptr;
+  if (!block || rows.range.end > block->range.end) return;
+  if (!is_readable(*block)) throw Obstacle("unreachable");
+  Json& buffer = step["buffers"].emplace_back(buffer_entry(*block, rows.range, rows.range.begin));
+  buffer["label"] = written ? "destination" : "source";
+  if (rows.pitch != 0) buffer["rows"] = {rows.pitch, rows.width};
+  if (!with_values) return;
+  const Summary found = device.scan({rows.span()}, true).front();
+  const bool kept = add_values(device, found, rows.range.begin,
+                               shared_.journal.settings().keeps(step.at("number")), buffer);
+  if (!written) return;
+  block->journalled = block->journalled && kept;
+  block->fresh = false;
+  block->print.reset();
+  forget_pointers(*block, found.totals);
+  if (block->shadow_is_current)
+    device.copy(block->shadow.of(rows.range.begin), rows.range.begin, rows.range.size());
+}
+
 void Recorder::transfer(Device& device, const Transfer& transfer, Json& step) {
-  const bool chosen = shared_.journal.settings().keeps(step.at("number"));
-  const bool stays = transfer.to.place == Rows::Place::device;
-  const auto add = [&](const Rows& rows, bool written) {
-    if (rows.place != Rows::Place::device) return;
-    Block* block = shared_.memory.find(rows.range.begin);
-    if (!block || rows.range.end > block->range.end) return;
-    if (!is_readable(*block)) throw Obstacle("unreachable");
-    Json buffer = buffer_entry(*block, rows.range, rows.range.begin);
-    buffer["label"] = written ? "destination" : "source";
-    if (rows.pitch != 0) buffer["rows"] = {rows.pitch, rows.width};
-    if (written || !stays) {
-      const Summary found = device.scan({rows.span()}, true).front();
-      const bool kept = add_values(device, found, rows.range.begin, chosen, buffer);
-      if (written && !kept) block->journalled = false;
-      if (written && (found.totals.pointers > 0 || (block->pointers && !block->pointers->empty())))
-        block->pointers.reset();
-    }
-    if (written) block->fresh = false;
-    if (written) block->print.reset();
-    if (written && block->shadow_is_current)
-      device.copy(block->shadow.of(rows.range.begin), rows.range.begin, rows.range.size());
-    step["buffers"].push_back(std::move(buffer));
-  };
-  if (transfer.from) add(*transfer.from, false);
-  add(transfer.to, true);
+  if (transfer.from)
+    record_end(device, *transfer.from, false, transfer.to.place != Rows::Place::device, step);
+  record_end(device, transfer.to, true, true, step);
   device.finish();
 }
 

@@ -18,8 +18,10 @@ class Recorder final : public Observer {
  private:
   void keep_inputs(Device& device, const Launch& launch, const Reach& reach, Json& step);
   bool keep_code(Kernel& kernel, bool chosen);
-  void record_writes(Device& device, const Reach& reach, Json& step);
+  void record_writes(Device& device, Kernel& kernel, const Reach& reach, Json& step);
 
+  /// Adds the source or the destination of a copy.
+  void record_end(Device& device, const Rows& rows, bool written, bool with_values, Json& step);
   /// Adds what a scan marked, with the values if they are kept. Returns whether they are.
   bool add_values(Device& device, const Summary& summary, Address start, bool chosen, Json& buffer);
   /// Returns the reference to a range's bytes, or null if they are beyond the size limit.

@@ -247,8 +247,8 @@ std::optional<Difference> Rerun::judge(std::size_t region, const Range& range,
     return made;
   };
   Difference exact = measure(Type::integer, (wide.begin | wide.end) % 4 == 0 ? 4 : 1);
-  exact.reordered =
-      exact.deviation.unordered == 0 && launch_.kernel->code && launch_.kernel->code->takes_slots;
+  const std::optional<CodeFacts>& code = launch_.kernel->code;
+  exact.reordered = exact.deviation.unordered == 0 && code && code->takes_slots;
   const Type known = type_of(region);
   if (known == Type::integer) return exact;
   std::optional<Difference> likeliest;

@@ -9,6 +9,25 @@ Count print_of(Device& device, const Suspect& suspect) {
   return device.scan({{suspect.range.begin, suspect.range.size()}}).front().totals.whole_print;
 }
 
+/// The parts of a block's suspects that a copy of those rows takes.
+std::vector<Suspect> suspects_in(Device& device, const Block& block, const Rows& rows) {
+  std::vector<Suspect> taken;
+  if (block.suspects.empty()) return taken;
+  const Range read = extent_of(
+      device.scan({rows.span(Span::Mark::changed, block.twin)}).front().totals, rows.range.begin);
+  for (const Suspect& suspect : block.suspects) {
+    if (suspect.range.overlaps(read)) taken.push_back({suspect.range.within(read), suspect.origin});
+  }
+  return taken;
+}
+
+void note_overwritten(Block& block, const Range& range) {
+  for (Suspect& suspect : block.suspects) suspect.print.reset();
+  std::erase_if(block.suspects, [&](const Suspect& suspect) {
+    return suspect.range.begin >= range.begin && suspect.range.end <= range.end;
+  });
+}
+
 /// The origin of the suspect that lies nearest after one of the launch's pointers.
 StepNumber likeliest_origin(const Reach& reach) {
   std::pair<Bytes, StepNumber> nearest{~Bytes{0}, 0};
@@ -87,41 +106,32 @@ void Suspects::follow(Rerun& rerun, StepNumber step) {
 
 void Suspects::follow(Device& device, const Transfer& transfer, StepNumber step) {
   const auto block_of = [&](const Rows& rows) {
-    return rows.place == Rows::Place::device ? shared_.memory.find(rows.range.begin) : nullptr;
+    Block* block =
+        rows.place == Rows::Place::device ? shared_.memory.find(rows.range.begin) : nullptr;
+    return block && is_readable(*block) ? block : nullptr;
   };
-  Block* source = transfer.from ? block_of(*transfer.from) : nullptr;
-  Block* target = block_of(transfer.to);
-  std::vector<Suspect> moved;
-  if (source && !source->suspects.empty() && is_readable(*source)) {
-    const Range read =
-        extent_of(device.scan({transfer.from->span(Span::Mark::changed, source->twin)})[0].totals,
-                  transfer.from->range.begin);
-    for (const Suspect& suspect : source->suspects) {
-      if (suspect.range.overlaps(read))
-        moved.push_back({suspect.range.within(read), suspect.origin});
-    }
-  }
+  const Rows from = transfer.from.value_or(Rows{});
   const Range& to = transfer.to.range;
-  const bool plain = target && !target->is_shared() && is_readable(*target) && transfer.from &&
-                     transfer.from->pitch == 0 && transfer.to.pitch == 0;
+  const Block* source = block_of(from);
+  Block* target = block_of(transfer.to);
+  const std::vector<Suspect> moved =
+      source ? suspects_in(device, *source, from) : std::vector<Suspect>();
+  const bool plain =
+      source && target && !target->is_shared() && from.pitch == 0 && transfer.to.pitch == 0;
   if (plain && !moved.empty()) {
     if (target->suspects.empty()) target->twin = device.copy_of(target->range);
-    device.copy(target->twin.of(to.begin), source->twin.of(transfer.from->range.begin), to.size());
+    device.copy(target->twin.of(to.begin), source->twin.of(from.range.begin), to.size());
   } else if (target && !target->suspects.empty()) {
     device.copy(target->twin.of(to.begin), to.begin, to.size());
   }
   device.finish();
-  if (target) {
-    for (Suspect& suspect : target->suspects) suspect.print.reset();
-    std::erase_if(target->suspects, [&](const Suspect& suspect) {
-      return suspect.range.within(to).begin == suspect.range.begin && suspect.range.end <= to.end;
-    });
-  }
+  if (target) note_overwritten(*target, to);
   const bool to_host = transfer.to.place == Rows::Place::host || (target && target->is_shared());
+  const char* const event = to_host ? "reached" : "lost";
+  const Address shift = to.begin - from.range.begin;
   for (const auto& [range, origin, print] : moved) {
-    const Address shift = to.begin - transfer.from->range.begin;
     if (plain) target->suspects.push_back({{range.begin + shift, range.end + shift}, origin});
-    if (!plain) settle(origin, to_host ? "reached" : "lost", step);
+    if (!plain) settle(origin, event, step);
   }
 }
 

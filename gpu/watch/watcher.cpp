@@ -1,13 +1,11 @@
 #include "gpu/watch/watcher.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include <unistd.h>
 
 #include "gpu/watch/checker.hpp"
 #include "gpu/watch/recorder.hpp"
-#include "gpu/watch/undo.hpp"
 
 namespace lockstep::watch {
 namespace {
@@ -17,12 +15,6 @@ constexpr Bytes guard_bytes = 256;
 constexpr int python_stacks = 64;
 
 }  // namespace
-
-struct Watcher::Step {
-  Json entry;
-  Launch launch;  ///< It has no kernel if that could not be looked at.
-  std::function<void(Json&)> conclude;
-};
 
 Watcher::Watcher(const std::string& folder) : journal(folder) {
   memory.is_own = [this](Address address) {
@@ -108,9 +100,10 @@ Json Watcher::launch_entry(const Launch& launch, std::int64_t kernel) {
 }
 
 void Watcher::finish_entry(Json& step, bool with_python) {
-  step["stack"] =
-      stacks_.here(with_python || step.contains("flagged") || step.contains("failure") ||
-                   journal.settings().keeps(step.at("number")));
+  if (const bool marked = step.contains("flagged") || step.contains("failure");
+      marked || !step.contains("stack"))
+    step["stack"] =
+        stacks_.here(with_python || marked || journal.settings().keeps(step.at("number")));
   if (step.contains("refused")) last_refused = step.at("number");
   journal.write("step", std::move(step));
 }
@@ -148,6 +141,9 @@ Watcher::Step Watcher::begin(const Launch& launch) {
 void Watcher::end(Step& step, CUresult status, CUstream stream) {
   Json& entry = step.entry;
   const std::shared_ptr<Kernel>& kernel = step.launch.kernel;
+  // The stack is read while the kernel runs.
+  entry["stack"] = stacks_.here(++launches_[entry.at("kernel")] <= python_stacks ||
+                                journal.settings().keeps(entry.at("number")));
   // A program that gives a refused kernel the same arguments again has seen the error.
   const std::pair attempt(kernel, step.launch.arguments);
   if (status == CUDA_SUCCESS && kernel && attempt == refused_)
@@ -171,7 +167,7 @@ void Watcher::end(Step& step, CUresult status, CUstream stream) {
   step.conclude = {};
   if (entry.value("unjudged", "sampled") != "sampled")
     observer_->lose_track(step.launch.kernel ? &step.launch : nullptr);
-  finish_entry(entry, ++launches_[entry.at("kernel")] <= python_stacks);
+  finish_entry(entry, false);
 }
 
 Sequel Watcher::launch(const LaunchCall& call) {
@@ -206,9 +202,10 @@ void Watcher::refuse(const std::string& symbol, const std::string& failure) {
 void Watcher::observe_transfer(const Transfer& transfer, Json& step) {
   step["bytes"] = transfer.bytes;
 
-  Block* target = memory.has_heap && transfer.from ? memory.find(transfer.to.range.begin) : nullptr;
-  const Block* source = target ? memory.find(transfer.from->range.begin) : nullptr;
-  if (source && source->leads_to_heap) target->leads_to_heap = true;
+  const Block* source =
+      memory.has_heap && transfer.from ? memory.find(transfer.from->range.begin) : nullptr;
+  Block* target = memory.find(transfer.to.range.begin);
+  if (source && target && source->leads_to_heap) target->leads_to_heap = true;
   if (!step.contains("unjudged"))
     observe(step, [&] { observer_->transfer(device(), transfer, step); });
   if (step.contains("unjudged")) lose_track();
@@ -247,91 +244,6 @@ Sequel Watcher::other_work(CUstream stream, bool writes, bool may_wait) {
 Graph::KernelFinder Watcher::kernel_finder() {
   return [this](void* handle) {
     return catalog.kernel(handle, current_context(), device().architecture());
-  };
-}
-
-void Watcher::read_graph(CUgraphExec executable, CUgraph graph) {
-  const auto old = graphs.find(executable);
-  const int launches = old == graphs.end() ? 0 : old->second.launches;
-  // An update leaves nodes disabled, and they have other handles in the new graph.
-  const bool all_enabled =
-      old == graphs.end() || std::ranges::all_of(old->second.nodes, &Graph::Node::enabled);
-  graphs.erase(executable);
-  // Loading a kernel may wait for the context.
-  if (all_enabled && captures == 0 && watchdog_.is_idle())
-    graphs.try_emplace(executable, graph, kernel_finder()).first->second.launches = launches;
-}
-
-std::size_t Watcher::run_apart(const Graph& graph, std::string& reason) {
-  Device& gpu = device();
-  Undo undo(gpu, memory, textures);
-  std::size_t done = 0;
-  try {
-    for (; done < std::min(graph.separable, graph.nodes.size()); ++done) {
-      if (!graph.nodes[done].enabled) continue;
-      const auto& work = graph.nodes[done].work;
-      if (const Launch* launch = std::get_if<Launch>(&work)) {
-        undo.prepare(*launch);
-        Step step = begin(*launch);
-        end(step, launch->start(gpu.stream()), gpu.stream());
-        // It must end before it can be undone. If it never does, the watchdog steps in.
-        if (wait_for(gpu.stream(), HUGE_VAL) != CUDA_SUCCESS) return done + 1;
-        continue;
-      }
-      const auto* copy = std::get_if<CUDA_MEMCPY3D>(&work);
-      const auto* fill = std::get_if<CUDA_MEMSET_NODE_PARAMS>(&work);
-      const Transfer transfer = copy ? Transfer::of(*copy) : transfer_of(*fill);
-      // What goes to the host is left to the graph itself.
-      if (undo.prepare(transfer) && copy) CU(cuMemcpy3DAsync, copy, gpu.stream());
-      if (fill) start(*fill, gpu.stream());
-      gpu.finish();
-      Json step = entry(transfer.kind());
-      observe_transfer(transfer, step);
-    }
-  } catch (const Obstacle& obstacle) {
-    reason = obstacle.what();
-  } catch (const DriverError& error) {
-    journal.write("trouble", {{"message", error.what()}});
-  }
-  undo.restore();
-  return done;
-}
-
-Sequel Watcher::launch_graph(CUgraphExec executable, CUstream stream) {
-  if (is_captured(stream)) return {};
-  const std::string obstacle = obstacle_to_work();
-  if (obstacle == "broken") return {};
-  const auto found = graphs.find(executable);
-  Graph* graph = found == graphs.end() ? nullptr : &found->second;
-  const bool separable = graph && graph->separable > 0 && obstacle.empty();
-  const bool wanted = separable && observer_->wants_graph(graph->launches++);
-  const double start = seconds_now();
-  std::string reason = separable && !wanted ? "sampled" : "graph";
-  const std::size_t done = wanted ? run_apart(*graph, reason) : 0;
-  if (wanted) observer_->spend((seconds_now() - start) / 4);  // Its steps have counted the rest.
-
-  std::vector<Json> rest;
-  for (std::size_t i = done; graph && i < graph->nodes.size(); ++i) {
-    if (const Launch* launch = std::get_if<Launch>(&graph->nodes[i].work);
-        launch && graph->nodes[i].enabled)
-      rest.push_back(launch_entry(*launch, launch->kernel->id));
-  }
-  if (!graph) rest.push_back(launch_entry({}, catalog.name("a graph")));
-  const bool whole = wanted && done == graph->nodes.size();
-  return [=, this](CUresult status) mutable {
-    const StepNumber last = rest.empty() ? 0 : rest.back().at("number").get<StepNumber>();
-    if (status == CUDA_SUCCESS)
-      status = settle(stream, obstacle.empty() ? journal.settings().timeout / 6 : 0, last);
-    if (status != CUDA_SUCCESS && status != CUDA_ERROR_NOT_READY && !rest.empty())
-      rest.back()["failure"] = describe(status) + ", in it or another kernel of its graph";
-    for (Json& step : rest) {
-      step["unjudged"] = reason;
-      if (reason != "sampled") reason = "graph";
-      finish_entry(step, false);
-    }
-    if (!whole) lose_track();
-    // The graph's own run may differ from the one that was watched in its rounding.
-    if (whole) memory.forget_contents();
   };
 }
 

@@ -66,7 +66,11 @@ class Watcher {
 
  private:
   /// One launch, from just before it starts until its entry is written.
-  struct Step;
+  struct Step {
+    Json entry;
+    Launch launch;  ///< It has no kernel if that could not be looked at.
+    std::function<void(Json&)> conclude;
+  };
 
   Device& device();
   /// Returns why a step cannot run alone now. Otherwise it waits for all earlier work, and
@@ -86,6 +90,9 @@ class Watcher {
   /// Runs a graph's nodes one by one, and undoes them. Returns how many it ran, and gives the
   /// reason if it had to stop.
   std::size_t run_apart(const Graph& graph, std::string& reason);
+
+  /// Waits for a graph, and writes the entries of the launches that were not run apart.
+  void end_graph(std::vector<Json>& rest, CUresult status, CUstream stream, double patience);
 
   Watchdog watchdog_{journal};
   Stacks stacks_{journal};

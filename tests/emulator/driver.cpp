@@ -134,6 +134,7 @@ CUresult run(CUfunction function, unsigned rows, unsigned threads, void** argume
 
 template <class... Arguments>
 void define_own(const char* symbol, void (*kernel)(Arguments...)) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression)
   emulator::define(symbol, {sizeof(Arguments)...}, [kernel](void** values) {
     [&]<std::size_t... i>(std::index_sequence<i...>) {
       kernel(*static_cast<Arguments*>(values[i])...);

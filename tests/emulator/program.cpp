@@ -85,7 +85,7 @@ void __launch(void (*kernel)(Parameters...), const Shape& shape,
     cuModuleLoadData(&module, ptx.c_str());
     cuModuleGetFunction(&loaded[symbol], module, symbol.c_str());
   }
-  std::array<void*, sizeof...(values)> arguments{&values...};
+  std::array<void*, sizeof...(values)> arguments{static_cast<void*>(&values)...};
   cuLaunchKernel(loaded[symbol], shape.blocks, 1, 1, shape.threads, 1, 1, 0, nullptr,
                  arguments.data(), nullptr);
 }
@@ -126,8 +126,8 @@ void increment_slowly(float* values) {
 
 void increment_all(float** arrays) { increment(arrays[0]); }
 void increment_disguised(std::uintptr_t disguised) {
-  increment(reinterpret_cast<float*>(~disguised));
-}  // NOLINT
+  increment(reinterpret_cast<float*>(~disguised));  // NOLINT(performance-no-int-to-ptr)
+}
 void announce(float* values) { std::printf("the kernel says %g\n", values[0]); }
 void square(Views views) {
   for (int i = 0; i < size; ++i) views.out[i] = views.in[i] * views.in[i];
@@ -191,7 +191,7 @@ void count_blocks(const float* in, float* partial, float* out) {
 
 namespace cub::CUB_200500_SM_900 {
 void Reduce(const float* in, void* scratch) {
-  for (int part = 0; part < 4; ++part)
+  for (std::ptrdiff_t part = 0; part < 4; ++part)
     static_cast<float*>(scratch)[part] =
         std::accumulate(in + 250 * part, in + 250 * (part + 1), 0.0F);
 }
@@ -204,7 +204,7 @@ void Finish(const void* scratch, float* out) {
 namespace cub::_V_300001_SM_900 {
 void Prepare(void* scratch) { std::fill_n(static_cast<float*>(scratch), 10, -1.0F); }
 void Reduce(const float* in, void* scratch) {
-  for (int part = 0; part < 10; ++part)
+  for (std::ptrdiff_t part = 0; part < 10; ++part)
     static_cast<float*>(scratch)[part] =
         std::accumulate(in + 100 * part, in + 100 * (part + 1), 0.0F);
 }

@@ -212,9 +212,6 @@ struct Capture {
   [[nodiscard]] const Step& launch(Index number) const;
 };
 
-/// Unpacks each event of a process's file. Throws InputError if one is damaged.
-void for_each_event(std::string_view rest, const std::function<void(const std::string&)>& take);
-
 bool is_capture(const Path& folder);
 
 /// Throws InputError if it is damaged, or of a newer format.

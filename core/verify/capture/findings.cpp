@@ -249,7 +249,9 @@ std::string check_text(const Report& report) {
   for (const std::string& note : report.notes) text += note + "\n";
   if (report.verdict() <= Verdict::rounding) return text + "No defect was found.\n";
   const bool only_the_end = faults == 0 && !report.stages.empty();
-  return text + (only_the_end ? explain(report.stages.back()) : headline(report)) + "\n";
+  return text +
+         (only_the_end ? as_sentence(report.stages.back().judgement.reason) : headline(report)) +
+         "\n";
 }
 
 }  // namespace lockstep::capture

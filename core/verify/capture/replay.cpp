@@ -40,6 +40,7 @@ class Replayer {
   /// Gives nothing if this GPU cannot run the kernel's code.
   std::optional<StageReport> replay(const Step& step, const Monitor& monitor) {
     std::vector<Index> all;
+    all.reserve(step.uses.size());
     for (const Use& use : step.uses) all.push_back(use.block);
     LaunchStage stage = stage_of(flow_, step, options_.hints, all);
     StageReport line = report_on(step);

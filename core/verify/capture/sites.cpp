@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/process.hpp"
+#include "core/verify/capture/events.hpp"
 
 namespace lockstep::capture {
 namespace {
@@ -67,9 +68,8 @@ std::vector<Frame> python_frames(const std::string& text) {
   return frames;
 }
 
-}  // namespace
-
-json find_sites(const Path& folder) {
+/// The addresses of all stacks, by binary.
+std::map<std::string, std::set<Index>> own_addresses(const Path& folder) {
   std::map<std::string, std::set<Index>> wanted;
   for (const Path& file : files_of(folder)) {
     if (file.extension() != ".events") continue;
@@ -81,9 +81,15 @@ json find_sites(const Path& folder) {
       }
     });
   }
+  return wanted;
+}
+
+}  // namespace
+
+json find_sites(const Path& folder) {
   json sites = json::object();
   const auto addr2line = find_cuda_program("addr2line");
-  for (const auto& [binary, addresses] : wanted) {
+  for (const auto& [binary, addresses] : own_addresses(folder)) {
     if (!addr2line) break;
     Names command{*addr2line,  "--addresses", "--functions", "--demangle",
                   "--inlines", "--exe",       binary};
