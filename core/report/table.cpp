@@ -25,6 +25,9 @@ std::string duration(double seconds) {
 
 std::string verdict_cell(const StageReport& stage) {
   if (!stage.mismatch.empty()) return stage.mismatch;
+  // It passes for want of any effect, and may differ by far more than rounding.
+  if (stage.judgement.verdict == Verdict::rounding && stage.judgement.basis == "later steps")
+    return "scratch";
   return fmt::format("{}{}", name_of(stage.judgement.verdict),
                      stage.repeatable || stage.unsteady ? "" : ", not repeatable");
 }

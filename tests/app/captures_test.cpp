@@ -51,6 +51,11 @@ TEST_F(Captures, ASumOfIntegersIsCaughtAtItsFirstLaunch) {
   EXPECT_EQ(step(report, 7)["launch"]["site"], "imaging.cu:65 (main)");
 }
 
+TEST_F(Captures, WhatDiffersGrosslyButIsNeverReadIsNotShownAsRounding) {
+  EXPECT_THAT(cli({"diff", folder_ / "imaging-12", folder_ / "imaging-defect"}).out,
+              testing::ContainsRegex("<ScaleInto>.10. +scratch"));
+}
+
 TEST_F(Captures, OtherNamesTemporariesAndLaunchesAreRounding) {
   const json report = diff("good", "rounded", 0);
   EXPECT_EQ(report["verdict"], "rounding");
