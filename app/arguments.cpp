@@ -461,9 +461,8 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
   if (dashes != words.end() && dashes + 1 != words.end())
     app.get_subcommand(words[1])->get_option("PROGRAM")->required(false);
   if (!parse(app, arguments, static_cast<int>(dashes - words.begin()), argv)) return std::nullopt;
-  if (dashes != words.end()) arguments.program.insert(arguments.program.end(), dashes, words.end());
-  if (dashes != words.end() && arguments.program.front() == "--")
-    arguments.program.erase(arguments.program.begin());
+  if (Names& program = arguments.program; dashes != words.end())
+    program.insert(program.end(), program.empty() ? dashes + 1 : dashes, words.end());
   if (app.got_subcommand("info") && arguments.subject.empty()) {
     // In "info --json FILE", the option has taken the file.
     arguments.subject = std::exchange(arguments.json, "-");

@@ -45,9 +45,8 @@ struct Expected {
 
 /// For each buffer of a launch, what the good run wrote in its place. That may have been another
 /// launch, which the next step to read the buffer tells.
-std::map<const Use*, capture::Write> writes_in(const Flow& flow, const Capture& bad,
+std::map<const Use*, capture::Write> writes_in(const Flow& flow, const Flow& own,
                                                const capture::Step& step) {
-  const Flow own(bad);
   const auto pairs = align(flow, own);
   std::map<const Use*, capture::Write> writes;
   if (pairs.contains(&step)) {
@@ -69,8 +68,7 @@ std::map<const Use*, capture::Write> writes_in(const Flow& flow, const Capture& 
 }
 
 /// Scratch of no known type may differ in any way, so it is no reference.
-std::vector<Expected> results_in(const Capture& good, const Capture& bad,
-                                 const capture::Step& step) {
+std::vector<Expected> results_in(const Capture& good, const Flow& bad, const capture::Step& step) {
   const Flow flow(good);
   std::vector<Expected> results;
   for (const auto& [use, write] : writes_in(flow, bad, step)) {
@@ -109,18 +107,17 @@ Extracted write_stage(const CapturedLaunch& launch, const Path& folder, const Mo
   const Capture run = capture::open_capture(launch.capture);
   const capture::Step& step = replayable_launch(run, launch.number);
   require_used(launch.hints, run);
+  const Flow flow(run);
   const std::vector<Expected> results =
       launch.good.empty() ? std::vector<Expected>()
-                          : results_in(capture::open_capture(launch.good), run, step);
+                          : results_in(capture::open_capture(launch.good), flow, step);
   std::vector<Index> written;
   written.reserve(results.size());
   for (const Expected& result : results) written.push_back(result.use->block);
-  for (const Use& use : step.uses) {
-    if (std::ranges::none_of(
-            step.uses, [&](const Use& one) { return step.writes(one) && one.symbol.empty(); }))
-      written.push_back(use.block);
+  if (std::ranges::none_of(
+          step.uses, [&](const Use& use) { return step.writes(use) && use.symbol.empty(); })) {
+    for (const Use& use : step.uses) written.push_back(use.block);
   }
-  const Flow flow(run);
   const capture::LaunchStage stage = stage_of(flow, step, launch.hints, written);
   const auto save = [&](const std::string& name, const Array& array) {
     io::format_for(name + ".npy")->write(folder / (name + ".npy"), array, {}, monitor);
