@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "app/manual.hpp"
+#include "core/api/context.hpp"
 #include "core/api/run.hpp"
 #include "core/backend/worker/client.hpp"
 #include "core/base/system.hpp"
@@ -383,12 +384,7 @@ bool parse(CLI::App& app, Arguments& arguments, int argc, char** argv) {
 
 }  // namespace
 
-Installation use_installation() {
-  Installation installation = Installation::of_this_program();
-  if (const auto tags = installation.data() / "dicom.dic"; std::filesystem::exists(tags))
-    setenv("DCMDICTPATH", tags.c_str(), 0);
-  return installation;
-}
+Installation use_installation() { return api::adopt(Installation::of_this_program()); }
 
 std::optional<Arguments> parse_command_line(int argc, char** argv) {
   Arguments arguments;

@@ -15,7 +15,11 @@ namespace {
 using namespace lockstep;
 
 std::unique_ptr<Backend> open_backend(const std::string& name) {
-  if (const auto gpu = gpu_named(name)) return load_cuda_backend(*gpu);
+  if (const auto gpu = gpu_named(name)) {
+    // What is under test is this driver's compiler, not what some earlier run left in its cache.
+    if (gpu->jit) setenv("CUDA_CACHE_DISABLE", "1", 1);
+    return load_cuda_backend(*gpu);
+  }
   if (name == "cpu") return cpu::make_backend(Precision::float32);
   if (name == "cpu64") return cpu::make_backend(Precision::float64);
   throw Unavailable(unknown_name("backend", name, {"cuda", "cuda:0", "cuda-jit", "cpu", "cpu64"}));

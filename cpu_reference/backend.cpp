@@ -34,8 +34,11 @@ const std::vector<Implementation>& implementations() {
         {"circular_mask", circular_mask},
         {"coil_maps", coil_maps},
         {"combine_maps", combine_maps},
+        {"encode", encode},
+        {"encode_adjoint", encode_adjoint},
         {"complex_part", complex_part},
         {"convolve", convolve},
+        {"fft_convolve", fft_convolve},
         {"crop", crop},
         {"distance", distance},
         {"equalize", equalize},
@@ -141,7 +144,7 @@ class CpuBackend final : public HostBackend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(Precision precision) {
+std::unique_ptr<GuestBackend> make_backend(Precision precision) {
   cv::setNumThreads(0);  // The stages share out the work themselves.
   Environment environment = host_environment();
   environment["device"] = kernel_figure("/proc/cpuinfo", "model name").value_or("CPU");

@@ -99,6 +99,8 @@ void arrange_kspace(HostTask& task);
 void centred_fft(HostTask& task);
 void coil_maps(HostTask& task);
 void combine_maps(HostTask& task);
+void encode(HostTask& task);
+void encode_adjoint(HostTask& task);
 void root_sum_squares(HostTask& task);
 void undersample(HostTask& task);
 SolverPhases compressed_sensing();
@@ -108,6 +110,7 @@ SolverPhases sense();
 // stages/primitives
 void arithmetic(HostTask& task);
 void convolve(HostTask& task);
+void fft_convolve(HostTask& task);
 void fft2(HostTask& task);
 void histogram(HostTask& task);
 void matmul(HostTask& task);

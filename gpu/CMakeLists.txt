@@ -1,3 +1,9 @@
+# Where the modules look for CUDA's libraries. In a wheel, NVIDIA's wheels and a conda environment come first.
+if(SKBUILD)
+  file(STRINGS ${PROJECT_SOURCE_DIR}/python/cuda_folders.txt cuda_folders)
+endif()
+list(APPEND cuda_folders ${CUDAToolkit_LIBRARY_DIR} /usr/local/cuda/lib64)
+
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/gpu/(backend/compiler|array/dense|watch)/[^/]+$")
@@ -32,7 +38,7 @@ function(add_module name file)
   endif()
   set_target_properties(${name} PROPERTIES
     PREFIX "" OUTPUT_NAME ${file} BUILD_WITH_INSTALL_RPATH ON
-    INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR};/usr/local/cuda/lib64")
+    INSTALL_RPATH "${cuda_folders}")
   add_dependencies(lockstep_modules ${name})
   install(TARGETS ${name} DESTINATION lib/lockstep)
 endfunction()

@@ -8,17 +8,32 @@
 
 #include "core/array/dtype.hpp"
 
-// All work goes to the calling thread's own stream, in order. One thread runs a backend's stages.
+// All work goes to one stream, in order. One thread runs a backend's stages.
 namespace lockstep::gpu {
 
 /// Throws OutOfMemory or StageFailure, naming `what` was being done.
 void check(cudaError_t status, const char* what);
 
+/// The calling thread's own stream, unless a StreamScope has chosen another.
+cudaStream_t stream();
+
+class StreamScope {
+ public:
+  explicit StreamScope(cudaStream_t chosen);
+  StreamScope(const StreamScope&) = delete;
+  StreamScope& operator=(const StreamScope&) = delete;
+  ~StreamScope();
+
+ private:
+  cudaStream_t earlier_;
+};
+
 void synchronize();
 
-/// Whether the GPU has a stream-ordered memory pool; a vGPU slice may have none.
-/// LOCKSTEP_MEMORY_POOL=0 turns the pool off.
-bool has_memory_pool();
+/// Lockstep's own stream-ordered pool on the current GPU, which keeps what is freed so that no
+/// stage waits for the driver to map it again. It is null if the GPU can have none, as a vGPU
+/// slice, or with LOCKSTEP_MEMORY_POOL=0.
+cudaMemPool_t memory_pool();
 
 /// Uninitialised device memory, from that pool if there is one.
 std::shared_ptr<void> allocate(Index bytes);
@@ -32,6 +47,9 @@ class ScratchSource {
   virtual ~ScratchSource();
 
   virtual std::shared_ptr<void> scratch(Index bytes) = 0;
+
+ private:
+  ScratchSource* earlier_;
 };
 
 std::shared_ptr<void> allocate_scratch(Index bytes);

@@ -29,6 +29,7 @@ def visible() -> dict[str, list[str]]:
         "gpu/watch": [],
         "ui": CORE,
         "app": [*CORE, "ui", "cpu_reference"],
+        "python": [*CORE, "cpu_reference"],
     }
     earlier: list[str] = []
     for line in LAYERS:
@@ -47,7 +48,7 @@ def layer_of(path: Path) -> str:
 def main() -> int:
     allowed = visible()
     faults = []
-    for root in ("app", "core", "cpu_reference", "gpu", "ui"):
+    for root in ("app", "core", "cpu_reference", "gpu", "python", "ui"):
         for file in sorted(Path(root).rglob("*")):
             if file.suffix not in (".cpp", ".hpp", ".cu", ".cuh"):
                 continue

@@ -2,6 +2,7 @@
 
 #include "core/api/examples.hpp"
 #include "core/api/inputs/inputs.hpp"
+#include "core/io/formats/dicom_dictionary.hpp"
 #include "core/io/png.hpp"
 #include "core/report/html.hpp"
 #include "core/report/json_documents.hpp"
@@ -41,6 +42,12 @@ void Context::print(const std::string& text) const {
 
 void Context::warn(const std::string& stage, const Names& warnings) const {
   for (const std::string& warning : on_warning ? warnings : Names()) on_warning(stage, warning);
+}
+
+Installation adopt(Installation installation) {
+  if (const Path tags = installation.data() / "dicom.dic"; std::filesystem::exists(tags))
+    io::dicom::use_dictionary(tags);
+  return installation;
 }
 
 Pipeline open_pipeline(const Context& context, const std::string& name,

@@ -43,6 +43,9 @@ struct Context {
   void warn(const std::string& stage, const Names& warnings) const;
 };
 
+/// Points the libraries of the file formats at the installation's data, and returns it.
+Installation adopt(Installation installation);
+
 /// A pipeline whose inputs are open, and which is known to fit them.
 struct PlannedPipeline {
   Pipeline pipeline;

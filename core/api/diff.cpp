@@ -62,8 +62,11 @@ StoredPair baseline_pair(const Path& good, const Path& bad, const CompareOptions
 }
 
 /// Protects both sides' files in `outputs`.
-StoredPair open_pair(const std::string& good, const std::string& bad, const Names& also_good,
-                     const CompareOptions& judges, io::Outputs& outputs) {
+StoredPair open_pair(const DiffRequest& request, const CompareOptions& judges,
+                     io::Outputs& outputs) {
+  const std::string& good = request.good;
+  const std::string& bad = request.bad;
+  const Names& also_good = request.also_good;
   Names all{good, bad};
   all.insert(all.end(), also_good.begin(), also_good.end());
   if (is_for_taps(good) || is_for_taps(bad)) return tap_pair(all, outputs);
@@ -75,8 +78,11 @@ StoredPair open_pair(const std::string& good, const std::string& bad, const Name
     return baseline_pair(good, bad, judges);
   }
   std::vector<Source> arrays;
-  for (const std::string& location : all)
-    outputs.protect(arrays.emplace_back(io::open_array(location)));
+  for (const std::string& location : all) {
+    const auto given = request.in_memory.find(location);
+    outputs.protect(arrays.emplace_back(
+        given == request.in_memory.end() ? io::open_array(location) : source_of(given->second)));
+  }
   const lockstep::diff::Pair pair{arrays[0], arrays[1], {arrays.begin() + 2, arrays.end()}};
   return {[=](const lockstep::diff::Rules& rules, const Monitor& monitor) {
             return compare_arrays({good}, {bad}, pair, rules, monitor);
@@ -92,9 +98,8 @@ DiffResult diff(const Context& context, const DiffRequest& request) {
   if (request.rerun || !request.hints.empty())
     throw InputError("--rerun and --buffer are for captures");
   io::Outputs read;
-  const StoredPair pair =
-      open_pair(request.good, request.bad, request.also_good,
-                CheckSettings{.reference = request.reference}.options(context, "cpu"), read);
+  const StoredPair pair = open_pair(
+      request, CheckSettings{.reference = request.reference}.options(context, "cpu"), read);
   Publication publication(request.report, read.protected_files());
   const Report report = pair.compare(request.rules, context.monitor("comparing"));
   for (const StageReport& stage : report.stages) context.warn(stage.label(), stage.warnings);

@@ -17,6 +17,7 @@ struct DiffRequest {
   capture::BufferHints hints;
   bool rerun =
       false;  ///< The programs of two captures run again, to keep the values that are lacking.
+  Arrays in_memory;  ///< A side that has one of these names is that array.
 };
 
 struct DiffResult : CheckResult {

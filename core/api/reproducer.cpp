@@ -116,6 +116,8 @@ Reproducer ReproducerFolder::write(const lockstep::diagnose::Diagnosis& diagnosi
                                    const FailingCase& failing_case,
                                    const lockstep::diagnose::DiagnoseOptions& options,
                                    const Monitor& monitor) try {
+  if (failing_case.trial.work.stage->in_caller)
+    throw InputError("the stage is a function of this program, which a reproducer cannot hold");
   const Path folder = folder_.path();
   write_arrays(folder, failing_case, monitor);
   write_file(folder / "environment.txt", reproduce::environment_text(diagnosis.report));

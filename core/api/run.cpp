@@ -104,8 +104,11 @@ RunResult run(const Context& context, const RunRequest& request,
   const Result result =
       publication.commit(context, {check ? check->exit_status() : ExitStatus::done, text,
                                    run_json(backend, job.stages, job.passes, check)});
+  std::vector<Array> arrays;
+  for (std::size_t i = 0; files.empty() && i < job.results.size(); ++i)
+    arrays.push_back(job.results[i].read({context.stop}));
   job.clear_up();
-  return {result, backend, job.stages, check};
+  return {result, backend, job.stages, check, arrays};
 }
 
 Report compare_sample(const Context& context, const Plan& plan, const CheckSettings& check,

@@ -10,7 +10,7 @@ inline constexpr const char* every_gpu = "cuda:all";
 
 struct RunRequest {
   PlannedPipeline subject;
-  std::vector<Path> files;  ///< One for each of the plan's targets.
+  std::vector<Path> files;  ///< One for each of the plan's targets, or none to get the arrays.
   /// These backends share the slabs. The default is the GPU, or the CPU if that is missing and
   /// nothing is checked.
   Names backends;
@@ -23,6 +23,7 @@ struct RunResult : Result {
   BackendInfo backend;
   std::vector<StageRun> stages;
   std::optional<Report> check;
+  std::vector<Array> arrays;  ///< The targets, if there are no files.
 };
 
 /// Of several ranks, only the first gets a result and writes the files.

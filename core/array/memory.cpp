@@ -1,5 +1,7 @@
 #include "core/array/memory.hpp"
 
+#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
@@ -51,6 +53,29 @@ Memory::Memory(Index size) {
 }
 
 Memory::Memory(Descriptor file, Index size) { map(std::move(file), size, PROT_READ); }
+
+Memory Memory::borrowed(const void* start, Index size) {
+  Memory memory;
+  memory.bytes_ = {static_cast<std::byte*>(const_cast<void*>(start)),
+                   static_cast<std::size_t>(size)};
+  return memory;
+}
+
+Memory Memory::detached() const {
+  const std::size_t size = bytes_.size();
+  if (std::cmp_less(size, smallest_shared)) {
+    Memory copy(std::ssize(bytes_));
+    std::ranges::copy(bytes_, copy.bytes_.begin());
+    return copy;
+  }
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | (descriptor_ < 0 ? MAP_ANONYMOUS : 0), descriptor_, 0);
+  if (start == MAP_FAILED) refuse(std::ssize(bytes_), system_message());
+  Memory copy = borrowed(start, std::ssize(bytes_));
+  copy.owner_ = {start, [size](void* block) { munmap(block, size); }};
+  if (descriptor_ < 0) std::ranges::copy(bytes_, copy.bytes_.begin());
+  return copy;
+}
 
 void Memory::prepare_for_writing() const {
   const auto pages = whole_pages(bytes_, getpagesize());

@@ -21,6 +21,13 @@ class Memory {
   /// Maps, read-only, a block that another process made.
   Memory(Descriptor file, Index size);
 
+  /// Refers to memory that its owner keeps alive.
+  static Memory borrowed(const void* start, Index size);
+
+  /// The same bytes in a block that may be written to without changing this one. It holds no
+  /// descriptor, of which a process has few. A large block's pages are copied only once written.
+  [[nodiscard]] Memory detached() const;
+
   [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
 
   /// Returns a part of the block. It keeps the whole block alive, and has no descriptor to share.

@@ -22,6 +22,8 @@ struct Source {
   std::vector<std::filesystem::path> other_files = {};  ///< Further files that it reads.
   ReadUnit read_unit = ReadUnit::elements;
   Index buffer = 0;  ///< The extra bytes that any read may need, such as to decompress a chunk.
+  /// Where all the elements lie on a GPU, in the order of `spec`, if a caller lent them.
+  const void* on_device = nullptr;
 
   [[nodiscard]] Array read(const Monitor& monitor) const {
     return read_box(whole_box(spec), monitor);

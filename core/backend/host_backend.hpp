@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/stage/backend.hpp"
+#include "core/stage/guest.hpp"
 
 namespace lockstep {
 
@@ -22,7 +22,7 @@ struct HostTask {
 };
 
 /// The base class of all backends that work in host memory.
-class HostBackend : public Backend {
+class HostBackend : public GuestBackend {
  public:
   explicit HostBackend(BackendInfo info) : info_(std::move(info)) {
     info_.stages.emplace_back("plugin");
@@ -33,8 +33,15 @@ class HostBackend : public Backend {
   Array get(const Handle& handle) override;
   CallResult run(const Call& call, const Handles& inputs, const Monitor& monitor) override;
 
+  Handle borrow(const ArraySpec& spec, const void* elements) override;
+  std::shared_ptr<void> lend(Index bytes) override;
+  void deliver(const Handle& array, void* destination) override;
+  QueuedResult queue(const Call& call, const Handles& inputs, const Provisions& provisions,
+                     const Monitor& monitor) override;
+
  private:
-  HostResult run_built_in(const Call& call, const Arrays& inputs, const Monitor& monitor);
+  HostResult run_built_in(const Call& call, const Arrays& inputs,
+                          const std::vector<void*>& destinations, const Monitor& monitor);
   virtual void compute(HostTask& task) = 0;
 
   BackendInfo info_;

@@ -1,7 +1,5 @@
 #include "core/backend/module.hpp"
 
-#include <cstdlib>
-
 #include <dlfcn.h>
 #include <fmt/format.h>
 
@@ -51,11 +49,10 @@ void* module_symbol(const std::string& module, const char* symbol,
           : doctor::remedy_for_library(error.substr(0, missing)));
 }
 
-std::unique_ptr<Backend> load_cuda_backend(const Gpu& gpu) {
+std::unique_ptr<GuestBackend> load_cuda_backend(const Gpu& gpu, const Installation& installation) {
   const std::optional<doctor::GpuCode> code = doctor::own_code(gpu.jit);
   if (!code) throw built_without_cuda();
-  // What is under test is this driver's compiler, not what some earlier run left in its cache.
-  if (gpu.jit) setenv("CUDA_CACHE_DISABLE", "1", 1);
+
   const doctor::Driver driver = doctor::survey_driver();
   const doctor::Compatibility compatibility =
       doctor::check_compatibility(*code, driver, gpu.ordinal);
@@ -72,9 +69,10 @@ std::unique_ptr<Backend> load_cuda_backend(const Gpu& gpu) {
        {"driver", describe_driver(driver)},
        {"runtime", "CUDA " + doctor::cuda_version(code->toolkit)},
        {"code", compatibility.loading == doctor::Compatibility::Loading::jit ? "JIT" : "native"}});
-  std::unique_ptr<Backend> backend;
-  reinterpret_cast<decltype(&lockstep_open_backend)>(module_symbol(
-      gpu.jit ? "cuda-jit" : "cuda", "lockstep_open_backend"))(gpu, environment, backend);
+  std::unique_ptr<GuestBackend> backend;
+  reinterpret_cast<decltype(&lockstep_open_backend)>(
+      module_symbol(gpu.jit ? "cuda-jit" : "cuda", "lockstep_open_backend", installation))(
+      gpu, environment, installation, backend);
   return backend;
 }
 

@@ -4,13 +4,16 @@
 #include <optional>
 #include <string>
 
-#include "core/stage/backend.hpp"
+#include "core/stage/guest.hpp"
 
 namespace lockstep {
 
 struct Gpu {
   int ordinal = 0;
   bool jit = false;  ///< The driver compiles the kernels from PTX.
+  /// The stream of a program whose guest the backend is. Without one, every call waits for its
+  /// work.
+  std::optional<StreamId> stream;
 };
 
 /// Parses "cuda" or "cuda-jit", with an optional ":N". Returns nothing for any other backend.
@@ -22,7 +25,8 @@ std::string name_of(const Gpu& gpu);
 void* module_symbol(const std::string& module, const char* symbol,
                     const Installation& installation = Installation::of_this_program());
 
-std::unique_ptr<Backend> load_cuda_backend(const Gpu& gpu);
+std::unique_ptr<GuestBackend> load_cuda_backend(
+    const Gpu& gpu, const Installation& installation = Installation::of_this_program());
 
 }  // namespace lockstep
 
@@ -30,4 +34,4 @@ std::unique_ptr<Backend> load_cuda_backend(const Gpu& gpu);
 /// built together with the worker.
 extern "C" [[gnu::visibility("default")]] void lockstep_open_backend(
     const lockstep::Gpu& gpu, const lockstep::Environment& known,
-    std::unique_ptr<lockstep::Backend>& backend);
+    const lockstep::Installation& installation, std::unique_ptr<lockstep::GuestBackend>& backend);

@@ -30,11 +30,19 @@ Descriptor make_log() {
 
 }  // namespace
 
+Names in_folder(const std::filesystem::path& folder, Names command) {
+  if (!folder.empty())
+    command.insert(command.begin(), {"/bin/sh", "-c", R"(cd -P "$0" && exec "$@")",
+                                     std::filesystem::absolute(folder)});
+  return command;
+}
+
 Process::Process(const Names& command, const Descriptor& stream,
                  const std::filesystem::path& folder)
     : printed_(make_log()), oom_kills_at_start_(oom_kills()) {
   std::vector<char*> arguments;
-  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+  const Names words = in_folder(folder, command);
+  for (const std::string& word : words) arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
 
   posix_spawn_file_actions_t actions;
@@ -42,7 +50,7 @@ Process::Process(const Names& command, const Descriptor& stream,
   if (stream) posix_spawn_file_actions_adddup2(&actions, stream.get(), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, (stream ? stream : printed_).get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, printed_.get(), STDERR_FILENO);
-  if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+
   sigset_t none;
   sigemptyset(&none);
   posix_spawnattr_t attributes;
@@ -50,7 +58,7 @@ Process::Process(const Names& command, const Descriptor& stream,
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
   const int error =
-      posix_spawn(&pid_, command.at(0).c_str(), &actions, &attributes, arguments.data(), environ);
+      posix_spawn(&pid_, words.at(0).c_str(), &actions, &attributes, arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {

@@ -11,6 +11,10 @@
 
 namespace lockstep {
 
+/// The command that starts another in a folder, unless that is empty. posix_spawn can do so itself
+/// only from glibc 2.29 on.
+Names in_folder(const std::filesystem::path& folder, Names command);
+
 /// A child in a session of its own: Ctrl-C reaches only the parent, and ending the child ends all
 /// that it started.
 class Process {

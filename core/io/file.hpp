@@ -34,6 +34,7 @@ struct StoredArray {
   /// The order in which stages should get the axes, if the format stores them in another order.
   std::vector<int> stage_order;
   std::string gap;  ///< For a series of files, a description of those that seem missing.
+  const void* on_device = nullptr;  ///< See Source::on_device.
 };
 
 /// The arrays in a file or a series of files, and their roles if they form a scan.

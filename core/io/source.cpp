@@ -147,7 +147,14 @@ Source make_source(const StoredArray& array, const std::vector<Selection>& selec
     return Array(crop(spec, wanted), transpose(selected.read_box(stored, monitor), order).memory());
   };
   const bool turned = array.read_unit == ReadUnit::frames && (order.empty() || order[0] != 0);
-  return {spec, read, file, {}, turned ? ReadUnit::elements : array.read_unit, array.buffer};
+  const bool as_stored = box == whole_box(array.spec) && std::ranges::is_sorted(order);
+  return {spec,
+          read,
+          file,
+          {},
+          turned ? ReadUnit::elements : array.read_unit,
+          array.buffer,
+          as_stored ? array.on_device : nullptr};
 }
 
 }  // namespace lockstep::io

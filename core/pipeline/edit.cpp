@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/pipeline/center.hpp"
 #include "core/pipeline/user/declare.hpp"

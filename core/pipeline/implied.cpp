@@ -79,6 +79,18 @@ std::vector<Step> scaling_of_cast(Step& step, const Plan& plan) {
   return {helper};
 }
 
+/// The reduction that finds how many rows a table of regions needs, unless it is told.
+std::vector<Step> count_of_regions(Step& step, const Plan& plan) {
+  const std::string& labels = step.inputs.at("labels");
+  if (step.parameters.has("count") || step.references.contains("count") ||
+      !plan.specs.contains(labels))
+    return {};
+  const Step helper =
+      helper_of(step, "count", "reduce", labels, {{{"op", "max"}, {"axis", "all"}}});
+  step.references.emplace("count", helper.outputs[0]);
+  return {helper};
+}
+
 bool takes_by_frame(const Step& step, const std::string& parameter) {
   return !step.declaration->reference_spec &&
          find_named(step.declaration->inputs, parameter + "_by_frame") != nullptr;
@@ -89,6 +101,7 @@ bool takes_by_frame(const Step& step, const std::string& parameter) {
 std::vector<Step> implied_steps(Step& step, const Plan& plan) {
   if (is_set_to(step, "frames", "follow")) return steps_for_flats(step, plan);
   if (is_set_to(step, "scale", "automatic")) return scaling_of_cast(step, plan);
+  if (is_set_to(step, "rows", "automatic")) return count_of_regions(step, plan);
   return {};
 }
 

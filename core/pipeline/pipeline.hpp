@@ -13,6 +13,10 @@
 
 namespace lockstep {
 
+namespace io {
+struct FileContents;
+}
+
 /// An entry of a pipeline's [inputs]. Here and below, `origin` is where it was written, for
 /// messages.
 struct InputDefinition {
@@ -34,6 +38,8 @@ struct InputDefinition {
   Shape shape;                    ///< The shape, offset and byte order describe a raw file.
   Index offset = 0;
   bool big_endian = false;
+  /// Arrays that the caller has in memory, in place of a path.
+  std::shared_ptr<const io::FileContents> contents;
 
   /// Sets a key of the input's table. A relative path starts from `base`.
   void set(const std::string& key, const Setting& value, const std::filesystem::path& base);

@@ -194,7 +194,7 @@ Parameters Step::resolve(const std::function<double(const std::string&)>& scalar
 }
 
 void Step::check_backend(const BackendInfo& backend) const {
-  if (std::ranges::count(backend.stages, declaration->name) > 0) return;
+  if (declaration->in_caller || std::ranges::count(backend.stages, declaration->name) > 0) return;
   Unavailable error(
       declaration->name == "kernel"
           ? fmt::format("stage '{}' is a CUDA kernel, which {} cannot run", name, backend.name)

@@ -216,6 +216,7 @@ struct StageDeclaration {
 
   /// Present if, and only if, the stage is a user's code.
   std::optional<ReferenceSpec> reference_spec;
+  bool in_caller = false;  ///< That code is a Callable.
 
   std::optional<Solver> solver;
   /// A solver's phases, once it is in the catalog.

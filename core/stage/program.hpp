@@ -1,12 +1,15 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/array/array.hpp"
 #include "core/array/half.hpp"
 #include "core/array/spec.hpp"
+#include "core/base/monitor.hpp"
 #include "core/base/text.hpp"
 
 // These types describe a user's code with every size worked out. A worker runs such a program, and
@@ -110,7 +113,10 @@ struct KernelLaunch {
   bool operator==(const KernelLaunch&) const = default;
 };
 
-/// A kernel's launches, or a plugin's function, with the buffers that they use.
+/// A function of the calling program, which gives a stage's outputs.
+using Callable = std::function<std::vector<Array>(const Arrays& inputs, const Monitor& monitor)>;
+
+/// A kernel's launches, a plugin's function or a Callable, with the buffers that they use.
 struct Program {
   Code code;
   Tuning tuning;
@@ -119,6 +125,7 @@ struct Program {
   std::vector<KernelLaunch> launches;
   std::string function;    ///< The name of a plugin's function.
   bool host_only = false;  ///< Runs the plugin's CPU version on any backend.
+  Callable callable;       ///< It runs in the caller's process, so no backend sees this program.
 };
 
 /// What a kernel does with the memory that a parameter points to.

@@ -48,11 +48,12 @@ std::vector<Family> families() {
       {"linear systems", {linalg::least_squares, linalg::cgls, linalg::kaczmarz, linalg::mlem}},
       {"mri",
        {mri::arrange_kspace, mri::centred_fft, mri::root_sum_squares, mri::undersample,
-        mri::coil_maps, mri::combine_maps, mri::sense, mri::compressed_sensing,
-        mri::low_rank_sparse}},
+        mri::coil_maps, mri::combine_maps, mri::encode, mri::encode_adjoint, mri::sense,
+        mri::compressed_sensing, mri::low_rank_sparse}},
       {"primitives",
        {primitives::transpose, primitives::reduce, primitives::scan, primitives::histogram,
-        primitives::matmul, primitives::arithmetic, primitives::convolve, primitives::fft2}}};
+        primitives::matmul, primitives::arithmetic, primitives::convolve, primitives::fft_convolve,
+        primitives::fft2}}};
 }
 
 }  // namespace

@@ -138,6 +138,8 @@ StageDeclaration root_sum_squares();
 StageDeclaration undersample();
 StageDeclaration coil_maps();
 StageDeclaration combine_maps();
+StageDeclaration encode();
+StageDeclaration encode_adjoint();
 StageDeclaration sense();
 StageDeclaration compressed_sensing();
 StageDeclaration low_rank_sparse();
@@ -156,6 +158,7 @@ StageDeclaration histogram();
 StageDeclaration matmul();
 StageDeclaration arithmetic();
 StageDeclaration convolve();
+StageDeclaration fft_convolve();
 StageDeclaration fft2();
 
 }  // namespace primitives

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/parallel.hpp"
+#include "core/base/stopwatch.hpp"
 #include "core/stages/catalog.hpp"
 
 namespace lockstep {
@@ -82,10 +83,23 @@ CallResult run_on_ranks(Backend& backend, const Call& call, const ArraySpec& wan
   });
 }
 
+CallResult run_in_caller(Backend& backend, const Callable& callable, const Handles& inputs,
+                         const Monitor& monitor) {
+  Arrays arrays;
+  for (const auto& [port, handle] : inputs) arrays.emplace(port, backend.get(handle));
+  const Stopwatch stopwatch;
+  const std::vector<Array> outputs = callable(arrays, monitor);
+  CallResult result{{.seconds = stopwatch.seconds()}, {}};
+  for (const Array& output : outputs) result.outputs.push_back(backend.put(output));
+  return result;
+}
+
 }  // namespace
 
 CallResult run_call(Backend& backend, const Call& call, const Handles& inputs,
                     const Monitor& monitor) {
+  if (call.program && call.program->callable)
+    return run_in_caller(backend, call.program->callable, inputs, monitor);
   const StageDeclaration* stage = call.stage;
   const DType type = stage ? inputs.at("input")->spec.dtype : DType::float32;
   if (!stage || !is_wide_integer(type)) return backend.run(call, inputs, monitor);

@@ -37,7 +37,7 @@ template <class Work>
 void with_policy(const char* label, Work work) {
   ScratchAllocator allocator;
   try {
-    work(thrust::cuda::par_nosync(allocator).on(cudaStreamPerThread));
+    work(thrust::cuda::par_nosync(allocator).on(stream()));
   } catch (const thrust::system_error& error) {
     check(static_cast<cudaError_t>(error.code().value()), label);
     throw;
@@ -188,7 +188,7 @@ template double greatest_magnitude(const double*, Index, int);
 template Maximum first_maximum(const int*, Index, int);
 template Maximum first_maximum(const float*, Index, int);
 template Maximum first_maximum(const double*, Index, int);
-template Index count_nan(const float*, Index);
+
 template Index count_nan(const double*, Index);
 template Index count_nan(const Complex<double>*, Index);
 template void fill(float*, Index, float);

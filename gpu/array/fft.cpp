@@ -24,7 +24,7 @@ FftPlan::FftPlan(std::vector<long long> sizes, Index batch, cufftType type) {
   std::size_t work = 0;
   cufftResult status = cufftMakePlanMany64(handle_, static_cast<int>(sizes.size()), sizes.data(),
                                            nullptr, 1, 0, nullptr, 1, 0, type, batch, &work);
-  if (status == CUFFT_SUCCESS) status = cufftSetStream(handle_, cudaStreamPerThread);
+  if (status == CUFFT_SUCCESS) status = cufftSetStream(handle_, stream());
   if (status != CUFFT_SUCCESS) cufftDestroy(handle_);
   check_fft(status, "planning a transform");
 }

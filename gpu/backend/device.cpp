@@ -1,8 +1,5 @@
 #include "gpu/backend/device.hpp"
 
-#include <cstdint>
-#include <limits>
-
 #include <cufft.h>
 #include <fmt/format.h>
 
@@ -37,15 +34,7 @@ Device open_device(int ordinal, Environment environment) {
   BuildFacts build;
   require_start(find_build_facts(build));
 
-  if (has_memory_pool()) {
-    // The pool keeps freed memory, so that no stage waits for the driver to map it again.
-    cudaMemPool_t pool = nullptr;
-    std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
-    require_start(cudaDeviceGetDefaultMemPool(&pool, ordinal));
-    require_start(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
-  } else {
-    environment["memory pool"] = "none";
-  }
+  if (!memory_pool()) environment["memory pool"] = "none";
 
   int fft = 0;
   cufftGetVersion(&fft);

@@ -35,8 +35,8 @@ void launch(const Launch& shape, void (*kernel)(Parameters...),
                                static_cast<int>(shape.shared_bytes)),
           shape.label);
   }
-  kernel<<<static_cast<unsigned>(shape.blocks), shape.threads, shape.shared_bytes,
-           cudaStreamPerThread>>>(arguments...);
+  kernel<<<static_cast<unsigned>(shape.blocks), shape.threads, shape.shared_bytes, stream()>>>(
+      arguments...);
   check(cudaGetLastError(), shape.label);
 }
 

@@ -40,6 +40,7 @@ UploadedGeometry::UploadedGeometry(const ct::ProjectionGeometry& geometry)
           geometry.views, [&](const ct::ViewVectors& view) { return is_upright(geometry, view); })),
       views(geometry.views),
       matrices(matrices_of(geometry)),
+      planar(geometry.planar),
       device{views.data(),
              matrices.data(),
              geometry.divergent,
@@ -52,11 +53,12 @@ UploadedGeometry::UploadedGeometry(const ct::ProjectionGeometry& geometry)
              geometry.voxel,
              geometry.magnification} {}
 
-LinearOperator<float> operators::projector(const ct::ProjectionGeometry& geometry,
+LinearOperator<float> operators::projector(const UploadedGeometry& uploaded,
                                            const LaunchProgress& progress) {
-  const UploadedGeometry uploaded(geometry);
-  const bool planar = geometry.planar;
-  return {geometry.voxels(), geometry.rays(),
+  const DeviceGeometry& geometry = uploaded.device;
+  const bool planar = uploaded.planar;
+  return {Index{geometry.depth} * geometry.height * geometry.width,
+          Index{geometry.count} * geometry.rows * geometry.columns,
           [=](const float* volume, float* scan) {
             (planar ? project_slices : project_volume)(uploaded.device, volume, scan, progress);
           },

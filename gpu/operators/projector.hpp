@@ -34,11 +34,12 @@ struct DeviceGeometry {
 
 /// A DeviceGeometry with the tables that it points to. Copies share the tables.
 struct UploadedGeometry {
-  explicit UploadedGeometry(const ct::ProjectionGeometry& geometry);
+  UploadedGeometry(const ct::ProjectionGeometry& geometry);
 
   bool upright;  ///< A voxel's column does not depend on its z, and no ray steps along z.
   DeviceBuffer<ct::ViewVectors> views;
   DeviceBuffer<ProjectionMatrix> matrices;
+  bool planar;  ///< Each slice has a detector row of its own.
   DeviceGeometry device;
 };
 
@@ -58,7 +59,7 @@ void backproject_volume(const DeviceGeometry& geometry, bool upright, const floa
 namespace operators {
 
 /// The projector of Joseph (1982), from a volume to a scan. Values that are not finite count as 0.
-LinearOperator<float> projector(const ct::ProjectionGeometry& geometry,
+LinearOperator<float> projector(const UploadedGeometry& uploaded,
                                 const LaunchProgress& progress = {});
 
 }  // namespace operators

@@ -1,7 +1,7 @@
 #include "gpu/stage/task.hpp"
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
 #include "core/backend/module.hpp"
 #include "gpu/array/convert.hpp"
@@ -16,8 +16,12 @@ DeviceMemory converted(const DeviceMemory& memory, const ArraySpec& spec, DType 
 }
 
 Task::Task(const Call& call, const Handles& inputs, const Monitor& monitor,
-           BackendResources& resources)
-    : call_(call), monitor_(monitor), resources_(resources), inspection_(call.checks) {
+           BackendResources& resources, const Provisions* provisions)
+    : call_(call),
+      monitor_(monitor),
+      resources_(resources),
+      provisions_(provisions),
+      inspection_(call.checks) {
   resources.plans.drop_if_many();
   for (const auto& [name, handle] : inputs) {
     inputs_.try_emplace(name, handle->spec,
@@ -26,8 +30,12 @@ Task::Task(const Call& call, const Handles& inputs, const Monitor& monitor,
   const std::vector<Port>& ports = call.stage->outputs;
   for (std::size_t i = 0; i < call.outputs.size(); ++i) {
     const ArraySpec& spec = call.outputs[i];
+    void* given =
+        provisions && i < provisions->destinations.size() ? provisions->destinations[i] : nullptr;
     outputs_.push_back(std::make_shared<DeviceArray>(
-        spec, inspection_.blank(ports.at(i).name, spec.bytes(), &Checks::outputs)));
+        spec, given && is_aligned(given)
+                  ? DeviceMemory(DeviceMemory(), given)
+                  : inspection_.blank(ports.at(i).name, spec.bytes(), &Checks::outputs)));
   }
   if (!call.stage->counters.empty()) clear(tallies_.data(), most_tallies * sizeof(Tally));
   if (call.checks) synchronize();
@@ -36,7 +44,17 @@ Task::Task(const Call& call, const Handles& inputs, const Monitor& monitor,
 }
 
 const void* Task::input_as(const std::string& name, DType dtype) {
-  const DeviceArray& array = inputs_.at(name);
+  DeviceArray& array = inputs_.at(name);
+  if (replacement_ && name == "input") {
+    converted_.push_back(array.memory);
+    with_real_type(array.spec.dtype, [&]<class T>(T) {
+      const ChosenInput<T> chosen{static_cast<const T*>(replacement_->usual),
+                                  static_cast<const T*>(replacement_->other),
+                                  replacement_->takes_other};
+      array.memory = DeviceMemory(array.memory, const_cast<T*>(settle(chosen, array.spec.size())));
+    });
+    replacement_.reset();
+  }
   if (array.spec.dtype == dtype) return array.memory.get();
   return converted_
       .emplace_back(inspection_.input(name, converted(array.memory, array.spec, dtype),
@@ -77,8 +95,9 @@ void Task::clear_outputs() const {
 
 DenseLibrary& Task::dense() {
   if (!resources_.dense)
-    reinterpret_cast<decltype(&lockstep_open_dense)>(module_symbol("dense", "lockstep_open_dense"))(
-        resources_.dense);
+    reinterpret_cast<decltype(&lockstep_open_dense)>(
+        module_symbol("dense", "lockstep_open_dense", resources_.installation))(
+        {stream(), allocate}, resources_.dense);
   used_dense_ = true;
   return *resources_.dense;
 }
@@ -97,23 +116,40 @@ Tally* Task::tally(const std::string& name) {
   return tallies_.data() + slot;
 }
 
-void Task::progress(Index done, Index total) const {
+void Task::long_progress(Index done, Index total) const {
   synchronize();
+  progress(done, total);
+}
+
+void Task::progress(Index done, Index total) const {
+  if (waits()) synchronize();
   monitor_.report(static_cast<double>(done) / static_cast<double>(total));
 }
 
-CallResult Task::finish() {
-  std::array<Tally, most_tallies> totals{};
+QueuedResult Task::finish() {
   for (const auto& [index, type, memory] : pending_)
     convert(memory.get(), type, output_memory(index), call_.outputs[index].dtype,
             call_.outputs[index].size());
-  synchronize();
-  if (!tally_names_.empty()) copy_to_host(totals.data(), tallies_.data(), sizeof totals);
-  CallResult result{{.counts = counts_, .seconds = stopwatch_.seconds()},
-                    {outputs_.begin(), outputs_.end()}};
-  for (std::size_t i = 0; i < tally_names_.size(); ++i) {
-    result.counts[tally_names_[i]] = static_cast<Index>(totals[i]);
+  if (waits()) synchronize();
+  QueuedResult result{{{.counts = counts_}, {outputs_.begin(), outputs_.end()}}, {}};
+  if (!tally_names_.empty()) {
+    static_assert(most_tallies * sizeof(Tally) == PinnedBlocks::block_bytes);
+    const std::shared_ptr<void> totals = resources_.pinned->take();
+    check(cudaMemcpyAsync(totals.get(), tallies_.data(), PinnedBlocks::block_bytes,
+                          cudaMemcpyDeviceToHost, stream()),
+          "counting");
+    result.late_counts = [totals, names = tally_names_, known = counts_] {
+      Counts counts = known;
+      for (std::size_t i = 0; i < names.size(); ++i)
+        counts[names[i]] = static_cast<Index>(static_cast<const Tally*>(totals.get())[i]);
+      return counts;
+    };
   }
+  if (result.late_counts && !provisions_) {
+    synchronize();
+    result.counts = std::exchange(result.late_counts, {})();
+  }
+  result.seconds = stopwatch_.seconds();
   if (used_dense_) result.compiler = resources_.dense->versions();
   result.faults = inspection_.faults();
   return result;

@@ -10,6 +10,8 @@
 #include "gpu/array/real_array.hpp"
 #include "gpu/array/vectors.hpp"
 #include "gpu/base/progress.hpp"
+#include "gpu/stage/chosen_input.hpp"
+#include "gpu/stage/guest.hpp"
 #include "gpu/stage/inspection.hpp"
 
 namespace lockstep::gpu {
@@ -31,20 +33,46 @@ DeviceMemory converted(const DeviceMemory& memory, const ArraySpec& spec, DType 
 /// What a backend keeps from call to call.
 struct BackendResources {
   Backend& backend;
+  Installation installation;
+  bool waits = true;  ///< Every call waits for its work, as in a worker.
   FftPlans plans;
   std::unique_ptr<DenseLibrary> dense;
+  std::shared_ptr<PinnedBlocks> pinned = std::make_shared<PinnedBlocks>();
 };
+
+/// Whether memory is aligned as kernels take their arrays to be.
+inline bool is_aligned(const void* memory) {
+  return reinterpret_cast<std::uintptr_t>(memory) % 64 == 0;
+}
 
 /// A call as a stage on the GPU sees it.
 class Task {
  public:
-  Task(const Call& call, const Handles& inputs, const Monitor& monitor,
-       BackendResources& resources);
+  Task(const Call& call, const Handles& inputs, const Monitor& monitor, BackendResources& resources,
+       const Provisions* provisions = nullptr);
 
   [[nodiscard]] const Call& call() const { return call_; }
   [[nodiscard]] const Parameters& parameters() const { return call_.parameters; }
   [[nodiscard]] FftPlans& plans() const { return resources_.plans; }
   [[nodiscard]] InputSpecs specs() const;
+  [[nodiscard]] bool waits() const { return resources_.waits; }
+
+  /// What `make` gives, which a prepared call keeps for the calls after it. It must not depend on
+  /// the first input's values.
+  template <class Make>
+  auto prepared(Make make) {
+    using Value = decltype(make());
+    Prepared* slot = provisions_ ? provisions_->prepared : nullptr;
+    if (!slot) return make();
+    const std::scoped_lock lock(slot->mutex);
+    if (!slot->value) {
+      const LastingScratch lasting;
+      const auto value = std::make_shared<const Value>(make());
+      synchronize();  // Later calls may be on other streams.
+      slot->value = value;
+    }
+    return *std::static_pointer_cast<const Value>(slot->value);
+  }
 
   [[nodiscard]] bool has(const std::string& name) const { return inputs_.contains(name); }
   [[nodiscard]] const ArraySpec& spec(const std::string& name = "input") const {
@@ -67,11 +95,19 @@ class Task {
         name, complex ? complex_of(dtype_of<T>()) : in_precision(spec(name).dtype, dtype_of<T>())));
   }
 
-  /// Gives the stage other elements for an input. They must outlive the task's work.
-  void replace_input(const std::string& name, void* elements) {
-    DeviceMemory& memory = inputs_.at(name).memory;
-    converted_.push_back(memory);
-    memory = DeviceMemory(memory, elements);
+  /// Gives the stage other elements for its first input. They must outlive the task's work.
+  template <class T>
+  void replace_input(const ChosenInput<T>& elements) {
+    replacement_ = {elements.usual, elements.other, elements.takes_other};
+    inputs_.at("input").spec.dtype = dtype_of<T>();
+  }
+
+  /// The first input, for a kernel that can follow a choice itself, which spares a copy.
+  template <class T>
+  ChosenInput<T> chosen_input() {
+    if (!replacement_) return {input<T>()};
+    return {static_cast<const T*>(replacement_->usual), static_cast<const T*>(replacement_->other),
+            replacement_->takes_other};
   }
 
   /// A scalar input. It waits for the device.
@@ -114,7 +150,7 @@ class Task {
 
   /// The progress of a kernel that does `work` operations for each element.
   [[nodiscard]] LaunchProgress launch_progress(Index work) const {
-    return {work, std::bind_front(&Task::progress, this)};
+    return {work, std::bind_front(&Task::long_progress, this)};
   }
 
   /// An output's memory is uninitialised: the stage must write every element.
@@ -137,11 +173,13 @@ class Task {
   /// Sets one of the stage's declared counters from the host.
   void count(const std::string& name, Index value) { counts_[name] = value; }
 
-  /// Waits for the work so far, then reports it. Long stages call this between launches.
+  /// Reports the work so far, which a worker first waits for. Stages call this between launches.
   void progress(Index done, Index total) const;
+  /// The same after about a second of work. A guest waits too, so that it can be cancelled.
+  void long_progress(Index done, Index total) const;
 
-  /// Waits for the work, and gives the outputs and counts.
-  CallResult finish();
+  /// Gives the outputs and counts.
+  QueuedResult finish();
 
  private:
   static constexpr Index most_tallies = 8;
@@ -151,7 +189,9 @@ class Task {
   const Call& call_;
   const Monitor& monitor_;
   BackendResources& resources_;
+  const Provisions* provisions_;
   bool used_dense_ = false;
+  std::optional<ChosenInput<void>> replacement_;
   Inspection inspection_;
   Stopwatch stopwatch_;
   std::map<std::string, DeviceArray> inputs_;

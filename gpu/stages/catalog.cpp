@@ -123,6 +123,8 @@ const std::vector<StageFunction>& stage_functions() {
       {"undersample", undersample},
       {"coil_maps", coil_maps},
       {"combine_maps", combine_maps},
+      {"encode", encode},
+      {"encode_adjoint", encode_adjoint},
       {"transpose", transpose},
       {"reduce", reduce},
       {"scan", scan},
@@ -130,6 +132,7 @@ const std::vector<StageFunction>& stage_functions() {
       {"matmul", matmul},
       {"arithmetic", arithmetic},
       {"convolve", convolve},
+      {"fft_convolve", fft_convolve},
       {"fft2", fft2}};
   return all;
 }

@@ -144,6 +144,8 @@ void root_sum_squares(Task& task);
 void undersample(Task& task);
 void coil_maps(Task& task);
 void combine_maps(Task& task);
+void encode(Task& task);
+void encode_adjoint(Task& task);
 
 // Primitives
 void transpose(Task& task);
@@ -153,6 +155,7 @@ void histogram(Task& task);
 void matmul(Task& task);
 void arithmetic(Task& task);
 void convolve(Task& task);
+void fft_convolve(Task& task);
 void fft2(Task& task);
 
 }  // namespace lockstep::gpu

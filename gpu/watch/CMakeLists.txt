@@ -32,6 +32,9 @@ target_link_libraries(lockstep_watch PRIVATE nlohmann_json::nlohmann_json ${ZSTD
 target_link_options(lockstep_watch PRIVATE -static-libstdc++ LINKER:--no-undefined,--gc-sections,-z,nodelete
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(lockstep_watch PROPERTIES PREFIX "" OUTPUT_NAME watch)
+if(SKBUILD)
+  set_target_properties(lockstep_watch PROPERTIES INSTALL_RPATH "${cuda_folders}")
+endif()
 
 add_dependencies(lockstep_modules lockstep_watch)
 install(TARGETS lockstep_watch DESTINATION lib/lockstep)

@@ -5,6 +5,10 @@
 //   lockstep-bench [cpu] [cuda] [beams] [filters] [processing]
 //
 // The first three are tomography. The others are the other stages, on the CPU and on the GPU.
+//
+//   lockstep-bench call KIND IMAGES SIDE
+//
+// This prints the seconds of one whole call on the GPU, as the median of 200, for python_calls.py.
 
 #include <algorithm>
 #include <cstdio>
@@ -13,6 +17,7 @@
 #include <omp.h>
 
 #include "core/backend/module.hpp"
+#include "core/base/stopwatch.hpp"
 #include "cpu_reference/backend.hpp"
 #include "tests/bench/copy_rate.hpp"
 #include "tests/bench/timing.hpp"
@@ -107,9 +112,32 @@ void bench_cpu() {
   }
 }
 
+void bench_call(const std::string& kind, Index images, Index side) {
+  const auto backend = load_cuda_backend({});
+  const Handle input =
+      backend->put(random_array({.axes = {{"z", images}, {"y", side}, {"x", side}}}, 1));
+  const StageDeclaration& stage = find_stage(kind);
+  Parameters parameters;
+  if (find_named(stage.parameters, "dimensions")) parameters.values["dimensions"] = Index{2};
+  const Call call = make_call(stage, {{"input", input->spec}}, stage.with_defaults(parameters),
+                              Precision::float32);
+  std::vector<double> seconds(200);
+  for (double& one : seconds) {
+    const Stopwatch stopwatch;
+    backend->run(call, {{"input", input}}, {});
+    one = stopwatch.seconds();
+  }
+  std::ranges::sort(seconds);
+  fmt::print("{}\n", seconds[seconds.size() / 2]);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
+  if (argc == 5 && argv[1] == std::string_view("call")) {
+    bench_call(argv[2], std::stoll(argv[3]), std::stoll(argv[4]));
+    return 0;
+  }
   const Names all{"cpu", "cuda", "beams", "filters", "processing"};
   for (const std::string& name : argc > 1 ? Names(argv + 1, argv + argc) : all) {
     if (std::ranges::count(all, name) == 0) throw InputError(unknown_name("benchmark", name, all));

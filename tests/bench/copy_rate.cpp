@@ -12,13 +12,13 @@ double device_copy_rate() {
   constexpr Index bytes = Index{1} << 30;
   const auto from = gpu::allocate(bytes);
   const auto to = gpu::allocate(bytes);
-  gpu::check(cudaMemsetAsync(from.get(), 0x5a, bytes, cudaStreamPerThread), "filling");
+  gpu::check(cudaMemsetAsync(from.get(), 0x5a, bytes, gpu::stream()), "filling");
   const auto seconds_for = [&](int copies) {
     const Stopwatch stopwatch;
     for (int i = 0; i < copies; ++i) {
-      gpu::check(cudaMemcpyAsync(to.get(), from.get(), bytes, cudaMemcpyDeviceToDevice,
-                                 cudaStreamPerThread),
-                 "copying");
+      gpu::check(
+          cudaMemcpyAsync(to.get(), from.get(), bytes, cudaMemcpyDeviceToDevice, gpu::stream()),
+          "copying");
     }
     gpu::synchronize();
     return stopwatch.seconds();

@@ -74,7 +74,7 @@ std::vector<StageExample> hard_examples(const StageDeclaration& stage) {
   add({"histogram"}, {{"input", noise({3000, 1500}, DType::uint8)}}, {{"bins", whole(200000)}});
   add({"otsu", "equalize"}, {{"input", image}}, {{"bins", whole(65536)}});
   add({"regions"}, {{"input", image}, {"labels", noise({40, 50}, DType::int32)}}, {{"count", 1e5}});
-  add({"convolve"}, {{"input", image}, {"weights", noise({201, 203})}});
+  add({"convolve", "fft_convolve"}, {{"input", image}, {"weights", noise({201, 203})}});
   add({"metrics"}, {{"input", noise({300, 400})}, {"truth", noise({300, 400})}});
   add({"find_drift"}, {{"input", noise({{"t", 2}, {"y", 200}, {"x", 301}})}});
   add({"backproject", "fourier_backproject"}, {{"input", scan(8, 1, 300)}});

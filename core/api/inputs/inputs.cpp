@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/api/inputs/flats.hpp"
 #include "core/api/inputs/kspace.hpp"
@@ -38,6 +39,7 @@ struct ArrayInFile {
 };
 
 FileContents open_input(const InputDefinition& input) {
+  if (input.contents) return *input.contents;
   if (input.values) return open_values(*input.values, input.type.value_or(DType::float32));
   if (input.path.empty()) throw InputError("it has no path");
   if (!input.type && input.shape.empty() && input.offset == 0 && !input.big_endian)
@@ -107,7 +109,8 @@ class InputOpener {
     source.other_files = files_;
     if (flats && !flats->file.empty()) set_flat_times(sources, selections);
     for (const auto& [part, name] : contents_.parts) {
-      if (contents_.file.empty() && !sources.contains(input_.name + "." + part))
+      if ((contents_.file.empty() || input_.contents) &&
+          !sources.contains(input_.name + "." + part))
         sources[input_.name + "." + part] = make_source(*contents_.part(part), {}, {});
     }
     if (!flats && is_sinogram(scan.spec)) {
@@ -147,7 +150,7 @@ class InputOpener {
  private:
   std::optional<ArrayInFile> find_part(const std::string& part) {
     const InputDefinition* given = find_named(given_, part);
-    if (!given || (given->path.empty() && !given->values))
+    if (!given || (given->path.empty() && !given->values && !given->contents))
       return contents_.part(part) ? std::optional(part_or_main(contents_, part)) : std::nullopt;
     if (const auto level = part == "angles" ? std::nullopt : level_of(*given))
       return ArrayInFile{
@@ -156,8 +159,8 @@ class InputOpener {
       const FileContents contents = open_input(*given);
       files_.push_back(contents.file);
       files_.insert(files_.end(), contents.other_files.begin(), contents.other_files.end());
-      const bool whole_file =
-          given->dataset.empty() && contents.file == given->folder / given->path;
+      const bool whole_file = given->dataset.empty() &&
+                              (given->contents || contents.file == given->folder / given->path);
       return part_or_main(contents, whole_file ? part : "");
     } catch (const InputError& error) {
       throw InputError(fmt::format("its {}: {}", part, error.what()));

@@ -256,6 +256,7 @@ Source centred_kspace(const Source& kspace, const Parameters& parameters, bool o
       traits.set(attribute::field_of_view, "folded");
   }
   Source result = with_attributes(changes.empty() ? kspace : recentred(kspace, moves), traits);
+  if (!changes.empty()) result.on_device = nullptr;
   result.read_box = [=, read = result.read_box](const Box& box, const Monitor& monitor) {
     if (!changes.empty())
       monitor.warn(fmt::format("{}: {}", kspace.file.string(), join(changes, "; ")));

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include <dcmtk/dcmdata/dcdeftag.h>
+#include <dcmtk/dcmdata/dcdict.h>
 #include <dcmtk/dcmdata/dcfilefo.h>
 #include <dcmtk/dcmdata/dcmetinf.h>
 #include <dcmtk/dcmdata/dcpixel.h>
@@ -14,6 +15,8 @@
 #include <dcmtk/dcmjpls/djdecode.h>
 #include <fmt/format.h>
 
+#include "core/io/formats/dicom_dictionary.hpp"
+
 namespace lockstep::io::dicom {
 
 void require_good(const OFCondition& status) {
@@ -22,9 +25,25 @@ void require_good(const OFCondition& status) {
         fmt::format("it is damaged or cut short, or no DICOM file; DCMTK says: {}", status.text()));
 }
 
+namespace {
+
+/// DCMTK has one dictionary for the whole process.
+Path& own_dictionary() {
+  static Path file;
+  return file;
+}
+
+}  // namespace
+
+void use_dictionary(const Path& file) { own_dictionary() = file; }
+
 std::unique_ptr<DcmFileFormat> load(const Path& file, OFCondition* status) {
   [[maybe_unused]] static const bool prepared = [] {
     OFLog::configure(OFLogger::OFF_LOG_LEVEL);
+    if (!own_dictionary().empty()) {
+      dcmDataDict.wrlock().loadDictionary(own_dictionary().c_str());
+      dcmDataDict.wrunlock();
+    }
 
     dcmEnableUnknownVRConversion.set(OFTrue);  // Archives leave tags that they do not know as UN.
     DcmRLEDecoderRegistration::registerCodecs();

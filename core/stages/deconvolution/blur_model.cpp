@@ -8,21 +8,10 @@
 #include "core/stages/deconvolution/definitions.hpp"
 #include "core/stages/images/definitions.hpp"
 #include "core/stages/images/volumes.hpp"
+#include "core/stages/primitives/fft_convolve.hpp"
 
 namespace lockstep::deconvolution {
 namespace {
-
-/// The next even length with no prime factor above 7.
-Index quick_length(Index least) {
-  if (least == 1) return 1;
-  for (Index length = least + least % 2;; length += 2) {
-    Index rest = length;
-    for (const Index prime : {2, 3, 5, 7}) {
-      while (rest % prime == 0) rest /= prime;
-    }
-    if (rest == 1) return length;
-  }
-}
 
 void take_psf(BlurLayout& layout, ArraySpec psf, const ArraySpec& image) {
   const auto channels = psf.find_axis("c");
@@ -141,7 +130,7 @@ BlurLayout layout_of(const InputSpecs& inputs, const Parameters& parameters) {
   Volumes& grid = layout.grid = layout.image;
   if (parameters.choice("border") == "periodic") return layout;
   for (const auto axis : {&Volumes::depth, &Volumes::height, &Volumes::width})
-    grid.*axis = quick_length(grid.*axis + layout.psf.*axis - 1);
+    grid.*axis = fast_fft_length(grid.*axis + layout.psf.*axis - 1);
   return layout;
 }
 

@@ -118,7 +118,12 @@ StageDeclaration regions() {
                        .help = "The table, as float64; a .csv file gets its heading.",
                        .role = Port::Role::given,
                        .open_ended = true}},
-          .parameters = {real("count", "1", {0, 2e9}, "The greatest label: \"@label.count\"."),
+          .parameters = {real("count", "what `rows` gives", {0, 2e9},
+                              "The greatest label: \"@label.count\"."),
+                         added(choice("rows", {"automatic", "counted"},
+                                      "Without a count, automatic finds the greatest label, and "
+                                      "counted takes it to be 1."),
+                               "counted"),
                          added(choice("table", {"full", "pixels"},
                                       "The columns of the table. With pixels, it has only sizes, "
                                       "positions and intensities."),

@@ -21,6 +21,12 @@ struct KspaceLayout {
   [[nodiscard]] Volumes unknowns() const { return images.times(images.count * sets); }
 };
 
+/// The input that says where k-space was measured: "kspace" if there is one, or else the first.
+template <class Value>
+const Value& kspace_of(const std::map<std::string, Value>& inputs) {
+  return inputs.at(inputs.contains("kspace") ? "kspace" : "input");
+}
+
 /// The layout of a reconstruction's k-space, with the number of sets in its maps.
 KspaceLayout layout_of(const InputSpecs& inputs);
 

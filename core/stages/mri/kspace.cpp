@@ -26,7 +26,7 @@ KspaceLayout layout_of(const ArraySpec& kspace) {
 }
 
 KspaceLayout layout_of(const InputSpecs& inputs) {
-  KspaceLayout layout = layout_of(inputs.at("input"));
+  KspaceLayout layout = layout_of(kspace_of(inputs));
   if (const Axis* sets =
           inputs.contains("maps") ? find_named(inputs.at("maps").axes, "map") : nullptr)
     layout.sets = sets->size;
@@ -35,7 +35,7 @@ KspaceLayout layout_of(const InputSpecs& inputs) {
 
 ArraySpec solution_of(const InputSpecs& inputs) {
   const KspaceLayout layout = layout_of(inputs);
-  ArraySpec spec = image_spec_of(inputs.at("input"));
+  ArraySpec spec = image_spec_of(kspace_of(inputs));
   if (layout.sets > 1)
     spec.axes.insert(spec.axes.end() - layout.images.dimensions, {"map", layout.sets});
   return spec;

@@ -12,7 +12,7 @@ namespace lockstep::mri {
 namespace {
 
 void check_maps(const InputSpecs& inputs) {
-  const ArraySpec& spec = inputs.at("input");
+  const ArraySpec& spec = kspace_of(inputs);
   const KspaceLayout layout = layout_of(inputs);
   const ArraySpec wanted{spec.dtype, axes_of_maps(spec, layout.sets), {}};
   if (!inputs.contains("maps")) {
@@ -35,7 +35,7 @@ void check_maps(const InputSpecs& inputs) {
 StageDeclaration reconstructing(StageDeclaration stage) {
   stage.definition +=
       "\nA multiplies an image by each coil's map, takes `centred_fft`, and keeps the\n"
-      "places where any coil's sample in the input b is not 0. Each slice has its own\n"
+      "places where any coil's sample in the k-space b is not 0. Each slice has its own\n"
       "maps. With several sets of maps there is an image for each set, and A sums\n"
       "them.";
   stage.inputs = {{"input", "K-space, from `arrange_kspace`."},
@@ -49,7 +49,8 @@ StageDeclaration reconstructing(StageDeclaration stage) {
     const ArraySpec image = solution_of(inputs);
     // A wavelet level has a band for each corner of a cell, of the image's size.
     const Volumes shape = layout_of(inputs).unknowns();
-    const Index arrays = 8 * (inputs.at("input").size() + (3 << shape.dimensions) * shape.size());
+    const Index arrays = 8 * ((inputs.contains("kspace") ? 2 : 1) * kspace_of(inputs).size() +
+                              (3 << shape.dimensions) * shape.size());
     return Derivation{.outputs = std::vector(count, image),
                       .mixed_axes = last_axes(image, image.rank()),
                       .scratch = transform_scratch(shape.longest(), arrays)};

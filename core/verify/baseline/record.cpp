@@ -32,6 +32,10 @@ Pipeline pack_code(Pipeline pipeline, const Plan& plan, std::vector<RecordedCode
     for (const auto& [port, key] : step.inputs) specs[port] = plan.specs.at(key);
     const std::optional<Program> program = step.declaration->derive(specs, step.parameters).program;
     if (!program) continue;
+    if (program->callable)
+      throw InputError("stage '" + step.name +
+                       "' is a function of this program, which a baseline cannot hold; record the "
+                       "stages before it, or tap its result");
     Setting& table = find_named(pipeline.stages, step.name)->code;
     if (Setting* reference = find_named(table.members, "reference"))
       pack_plugin(*reference, step.name + ".reference.so", packed);

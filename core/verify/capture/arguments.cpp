@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/backend/user/signature.hpp"
 #include "core/verify/capture/words.hpp"

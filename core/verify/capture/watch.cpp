@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "core/base/error.hpp"
+#include "core/base/process.hpp"
 #include "core/base/stopwatch.hpp"
 #include "core/verify/capture/sites.hpp"
 
@@ -63,8 +64,7 @@ pid_t start(const WatchOptions& options, const Environment& variables) {
   posix_spawn_file_actions_init(&actions);
   for (int stream = 0; options.quiet && stream < 3; ++stream)
     posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
-  if (!options.directory.empty())
-    posix_spawn_file_actions_addchdir_np(&actions, options.directory.c_str());
+  const Names command = in_folder(options.directory, options.command);
   sigset_t signals;
   sigemptyset(&signals);
   posix_spawnattr_t attributes;
@@ -74,8 +74,8 @@ pid_t start(const WatchOptions& options, const Environment& variables) {
   posix_spawnattr_setsigdefault(&attributes, &signals);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   pid_t child = -1;
-  const int error = posix_spawnp(&child, options.command.at(0).c_str(), &actions, &attributes,
-                                 pointers(options.command).data(), pointers(settings).data());
+  const int error = posix_spawnp(&child, command.at(0).c_str(), &actions, &attributes,
+                                 pointers(command).data(), pointers(settings).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0)

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/backend/user/code.hpp"
 #include "core/backend/user/compiler.hpp"

@@ -19,7 +19,7 @@ struct MriProblem {
 
   explicit MriProblem(const HostTask& task)
       : layout(mri::layout_of(specs_of(task.inputs))),
-        samples(load<C>(task, "input")),
+        samples(load<C>(mri::kspace_of(task.inputs))),
         maps(shared(task.inputs.contains("maps")
                         ? load<C>(task, "maps")
                         : Vector<C>(layout.slices * layout.images.voxels(), 1))),

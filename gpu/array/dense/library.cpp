@@ -6,6 +6,7 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/base/error.hpp"
 #include "gpu/runtime.hpp"
@@ -48,18 +49,29 @@ void in_workspace(const char* what, Size size, Run run) {
     throw StageFailure(fmt::format("cuSOLVER gave up while {} (info {})", what, code));
 }
 
+/// While this lives, the module works on the backend's stream and in its memory.
+class HostScope final : public ScratchSource {
+ public:
+  explicit HostScope(const DenseHost& host) : host_(host), stream_(host.stream) {}
+  std::shared_ptr<void> scratch(Index bytes) override { return host_.allocate(bytes); }
+
+ private:
+  DenseHost host_;
+  StreamScope stream_;
+};
+
 class CudaLibraries final : public DenseLibrary {
  public:
-  CudaLibraries() {
+  explicit CudaLibraries(const DenseHost& host) : host_(host) {
     constexpr const char* what = "starting";
     cublasHandle_t blas = nullptr;
     require(cublasCreate(&blas), what);
     blas_.reset(blas);
-    require(cublasSetStream(blas, cudaStreamPerThread), what);
+    require(cublasSetStream(blas, host.stream), what);
     cusolverDnHandle_t solver = nullptr;
     require(cusolverDnCreate(&solver), what);
     solver_.reset(solver);
-    require(cusolverDnSetStream(solver, cudaStreamPerThread), what);
+    require(cusolverDnSetStream(solver, host.stream), what);
     cusolverDnParams_t settings = nullptr;
     require(cusolverDnCreateParams(&settings), what);
     settings_.reset(settings);
@@ -90,6 +102,7 @@ class CudaLibraries final : public DenseLibrary {
   }
 
   void diagonalise(ColumnMajor matrix, double* values) override {
+    const HostScope scope(host_);
     const auto call = [&](auto routine) {
       return [&, routine](auto... rest) {
         return routine(solver_.get(), settings_.get(), CUSOLVER_EIG_MODE_VECTOR,
@@ -101,6 +114,7 @@ class CudaLibraries final : public DenseLibrary {
   }
 
   void factor_qr(ColumnMajor matrix, bool keep_q) override {
+    const HostScope scope(host_);
     const DeviceBuffer<double> scales(2 * matrix.columns);
     const auto call = [&](auto routine) {
       return [&, routine](auto... rest) {
@@ -134,6 +148,7 @@ class CudaLibraries final : public DenseLibrary {
             "orthonormalising");
   }
 
+  DenseHost host_;
   std::unique_ptr<cublasContext, decltype(&cublasDestroy)> blas_{nullptr, cublasDestroy};
   std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)> solver_{nullptr,
                                                                            cusolverDnDestroy};
@@ -144,6 +159,7 @@ class CudaLibraries final : public DenseLibrary {
 }  // namespace
 }  // namespace lockstep::gpu
 
-void lockstep_open_dense(std::unique_ptr<lockstep::gpu::DenseLibrary>& library) {
-  library = std::make_unique<lockstep::gpu::CudaLibraries>();
+void lockstep_open_dense(const lockstep::gpu::DenseHost& host,
+                         std::unique_ptr<lockstep::gpu::DenseLibrary>& library) {
+  library = std::make_unique<lockstep::gpu::CudaLibraries>(host);
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/array/dtype.hpp"
+#include "gpu/runtime.hpp"
 
 namespace lockstep::gpu {
 
@@ -37,8 +38,14 @@ class DenseLibrary {
   virtual void factor_qr(ColumnMajor matrix, bool keep_q) = 0;
 };
 
+/// The module has its own copy of the runtime's state, so the backend lends it these.
+struct DenseHost {
+  cudaStream_t stream;
+  std::shared_ptr<void> (*allocate)(Index bytes);
+};
+
 }  // namespace lockstep::gpu
 
 /// The one symbol of the module, which is always built together with the CUDA backend.
 extern "C" [[gnu::visibility("default")]] void lockstep_open_dense(
-    std::unique_ptr<lockstep::gpu::DenseLibrary>& library);
+    const lockstep::gpu::DenseHost& host, std::unique_ptr<lockstep::gpu::DenseLibrary>& library);

@@ -110,8 +110,8 @@ class Launcher {
     const auto [grid, block] = std::pair(launch.grid, launch.block);
     const std::string doing = "running " + launch.entry;
     check(LOCKSTEP_DRIVER(cuLaunchKernel)(function, grid[0], grid[1], grid[2], block[0], block[1],
-                                          block[2], launch.shared, cudaStreamPerThread,
-                                          pointers.data(), nullptr),
+                                          block[2], launch.shared, stream(), pointers.data(),
+                                          nullptr),
           doing);
     check(cudaDeviceSynchronize(), doing.c_str());
     return stopwatch.seconds();

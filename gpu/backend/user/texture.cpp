@@ -28,7 +28,7 @@ std::shared_ptr<cudaArray> copy_to_array(void* memory, const ArraySpec& spec) {
   copy.dstArray = made;
   copy.extent = {extent(1, 1), extent(2, 1), extent(3, 1)};
   copy.kind = cudaMemcpyDeviceToDevice;
-  check(cudaMemcpy3DAsync(&copy, cudaStreamPerThread), doing);
+  check(cudaMemcpy3DAsync(&copy, stream()), doing);
   return array;
 }
 

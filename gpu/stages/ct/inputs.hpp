@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/stages/ct/definitions.hpp"
+#include "gpu/operators/projector.hpp"
 #include "gpu/stage/task.hpp"
 #include "gpu/stages/ct/scan.hpp"
 
@@ -21,6 +22,13 @@ inline ct::ProjectionGeometry projection_geometry(Task& task, const ArraySpec& s
       scan, volume, task.parameters(),
       task.has("vectors") ? fetch(task.input<double>("vectors"), task.spec("vectors").size())
                           : std::vector<double>());
+}
+
+inline LinearOperator<float> prepared_projector(Task& task, const ArraySpec& scan,
+                                                const ArraySpec& volume) {
+  return operators::projector(
+      task.prepared([&] { return UploadedGeometry(projection_geometry(task, scan, volume)); }),
+      task.launch_progress(1));
 }
 
 }  // namespace lockstep::gpu

@@ -7,8 +7,7 @@ namespace lockstep::gpu {
 void project(Task& task) {
   const auto* volume = task.input<float>();
   keep_finite(volume, task.spec().size(), nullptr, task.tally("not_finite"));
-  operators::projector(projection_geometry(task, task.call().outputs[0], task.spec()),
-                       task.launch_progress(1))
+  prepared_projector(task, task.call().outputs[0], task.spec())
       .forward(volume, task.output<float>());
 }
 

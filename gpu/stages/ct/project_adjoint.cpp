@@ -7,9 +7,7 @@ namespace lockstep::gpu {
 void project_adjoint(Task& task) {
   const auto* scan = task.input<float>();
   keep_finite(scan, task.spec().size(), nullptr, task.tally("not_finite"));
-  operators::projector(projection_geometry(task, task.spec(), task.call().outputs[0]),
-                       task.launch_progress(1))
-      .adjoint(scan, task.output<float>());
+  prepared_projector(task, task.spec(), task.call().outputs[0]).adjoint(scan, task.output<float>());
 }
 
 }  // namespace lockstep::gpu

@@ -23,12 +23,12 @@ void gaussian(Task& task) {
   const auto half = [](double sigma) { return gaussian_half(sigma, std::lround(4 * sigma)); };
   const Images images = images_of(task);
   with_precision(task, [&]<class T>(T) {
-    const T* in = task.input<T>();
+    ChosenInput<T> in = task.chosen_input<T>();
     const DeviceBuffer<T> slices(images.dimensions == 3 ? images.size() : 1);
     if (images.dimensions == 3) {
-      Separable<T>::convolve(in, slices.data(), images,
+      Separable<T>::convolve(task.input<T>(), slices.data(), images,
                              half(images::sigma_along_z(task.spec(), task.parameters())), 2);
-      in = slices.data();
+      in = {slices.data()};
     }
     Separable<T>::convolve_images(in, task.output<T>(), images,
                                   half(task.parameters().real("sigma")));

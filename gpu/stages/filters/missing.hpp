@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/stages/images/volumes.hpp"
-#include "gpu/base/progress.hpp"
 
 namespace lockstep::gpu {
 
@@ -15,8 +14,10 @@ template <class T>
 struct Missing {
   const T* in;
   Volumes shape;
+  int* found;  ///< `search` sets it to 1 if there is any. Otherwise the other two do nothing.
 
-  void fill(Index reach, T* out, const LaunchProgress& progress) const;
+  void search() const;
+  void fill(Index reach, T* out) const;
   void restore(T* out) const;
 };
 

@@ -36,8 +36,9 @@ __device__ void convolve_run(const float (&in)[Count + 2 * Reach], float (&out)[
 
 template <int Reach>
 __global__ void __launch_bounds__(block_threads)
-    tiled_blur_kernel(const float* __restrict__ in, float* __restrict__ out, Images images,
+    tiled_blur_kernel(ChosenInput<float> input, float* __restrict__ out, Images images,
                       HalfWeights weights) {
+  const float* in = input.get();
   constexpr int width = block_threads - 2 * Reach;
   constexpr int run = width / (block_threads / blur_rows);
   __shared__ float tile[blur_rows][block_threads + 1];
@@ -52,12 +53,12 @@ __global__ void __launch_bounds__(block_threads)
   if (x >= 0 && top >= Reach && top + blur_rows + Reach <= images.height) {
     const float* source = in + image + (top - Reach) * images.width + x;
 #pragma unroll
-    for (int j = 0; j < blur_rows + 2 * Reach; ++j) column[j] = source[j * images.width];
+    for (int j = 0; j < blur_rows + 2 * Reach; ++j) column[j] = __ldg(source + j * images.width);
   } else if (x >= 0) {
 #pragma unroll
     for (int j = 0; j < blur_rows + 2 * Reach; ++j) {
       const Index y = fold(top + j - Reach, images.height, images.border);
-      if (y >= 0) column[j] = in[image + y * images.width + x];
+      if (y >= 0) column[j] = __ldg(in + image + y * images.width + x);
     }
   }
   float sums[blur_rows];
@@ -115,7 +116,7 @@ void Separable<T>::convolve(const T* in, T* out, Images images, const std::vecto
 }
 
 template <class T>
-void Separable<T>::convolve_images(const T* in, T* out, Images images,
+void Separable<T>::convolve_images(ChosenInput<T> in, T* out, Images images,
                                    const std::vector<double>& half) {
   if constexpr (std::is_same_v<T, float>) {
     if (const int radius = static_cast<int>(half.size()) - 1; radius <= widest_tiled) {
@@ -130,7 +131,7 @@ void Separable<T>::convolve_images(const T* in, T* out, Images images,
     }
   }
   const DeviceBuffer<T> between(images.size());
-  convolve(in, between.data(), images, half, 1);
+  convolve(settle(in, images.size()), between.data(), images, half, 1);
   convolve(between.data(), out, images, half, 0);
 }
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "gpu/stage/chosen_input.hpp"
 #include "gpu/stages/filters/images.hpp"
 
 namespace lockstep::gpu {
@@ -14,7 +15,8 @@ struct Separable {
                        int axis);
 
   /// The same symmetric filter along y and then x.
-  static void convolve_images(const T* in, T* out, Images images, const std::vector<double>& half);
+  static void convolve_images(ChosenInput<T> in, T* out, Images images,
+                              const std::vector<double>& half);
 
   static void extreme(const T* in, T* out, Images images, int radius, bool greatest, int axis);
 };

@@ -18,7 +18,7 @@ CoilLayout coil_layout_of(const Task& task) {
 
 KspaceProblem::KspaceProblem(Task& task)
     : layout(coil_layout_of(task)),
-      samples(task.parts<float>("input", true)),
+      samples(task.parts<float>(task.has("kspace") ? "kspace" : "input", true)),
       maps(task.has("maps") ? samples_of(task, "maps") : nullptr),
       model(operators::sense(task.plans(), layout, maps, as_complex(samples))) {}
 

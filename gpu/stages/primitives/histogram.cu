@@ -31,11 +31,11 @@ void count_with_cub(const float* in, int size, Bins bins, Tally* counts) {
   const DeviceBuffer<unsigned> narrow(bins.count);
   std::size_t bytes = 0;
   const auto run = [&](void* scratch) {
-    check(cub::DeviceHistogram::HistogramEven(
-              scratch, bytes, thrust::make_transform_iterator(in, BinPosition{bins}), narrow.data(),
-              static_cast<int>(bins.count) + 1, 0.0F, static_cast<float>(bins.count), size,
-              cudaStreamPerThread),
-          "counting");
+    check(
+        cub::DeviceHistogram::HistogramEven(
+            scratch, bytes, thrust::make_transform_iterator(in, BinPosition{bins}), narrow.data(),
+            static_cast<int>(bins.count) + 1, 0.0F, static_cast<float>(bins.count), size, stream()),
+        "counting");
   };
   run(nullptr);
   run(DeviceBuffer<std::byte>(static_cast<Index>(bytes)).data());

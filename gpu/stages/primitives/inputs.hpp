@@ -28,7 +28,7 @@ template <class Work>
 void in_batches(const Task& task, Index count, Index products_per_item, Work work) {
   const Index step = std::max<Index>(1024, (Index{1} << 38) / products_per_item);
   for (Index first = 0; first < count; first += step) {
-    if (first > 0) task.progress(first, count);
+    if (first > 0) task.long_progress(first, count);
     work(first, std::min(step, count - first));
   }
 }

@@ -1,0 +1,52 @@
+"""Reconstructs images on a GPU or a CPU, and checks the one against the other."""
+
+import atexit as _atexit
+import os as _os
+
+from . import _core, _errors, _messages, operators, stages, testing
+from ._array import Array
+from ._commands import compare, diagnose, diff, pipelines, record, run, verify
+from ._errors import Error, InputError, LockstepWarning, OutOfMemory, StageFailure, Unavailable
+from ._files import read, write
+from ._local import release_memory, synchronize
+from ._messages import Progress, show_progress
+from ._pipeline import Pipeline
+from ._report import Report, StageReport
+from ._taps import tap, taps
+
+__version__: str = _core.version
+
+__all__ = [
+    "Array",
+    "Error",
+    "InputError",
+    "LockstepWarning",
+    "OutOfMemory",
+    "Pipeline",
+    "Progress",
+    "Report",
+    "StageFailure",
+    "StageReport",
+    "Unavailable",
+    "compare",
+    "diagnose",
+    "diff",
+    "operators",
+    "pipelines",
+    "read",
+    "record",
+    "release_memory",
+    "run",
+    "show_progress",
+    "stages",
+    "synchronize",
+    "tap",
+    "taps",
+    "testing",
+    "verify",
+    "write",
+]
+
+_core.start(_os.path.dirname(_core.__file__), _messages.on_message, _messages.on_progress, _errors)
+# Warnings of work that is still queued must not be lost.
+_atexit.register(synchronize)
