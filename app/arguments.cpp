@@ -398,12 +398,13 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
   app.require_subcommand(1);
 
   app.add_flag_callback(
-      "--manual",
-      [&app] {
-        fmt::print("{}", manual_page(app));
-        throw CLI::Success();
-      },
-      "Print the manual page, for man -l -");
+         "--manual",
+         [&app] {
+           fmt::print("{}", manual_page(app));
+           throw CLI::Success();
+         },
+         "Print the manual page, for man -l -")
+      ->trigger_on_parse();
 
   CLI::App& run = add_run_command(app, arguments);
   add_sampling_options(run, "--check", arguments);

@@ -28,6 +28,12 @@ void choose_platform(bool screenshot) {
   qputenv("QT_QPA_PLATFORM", "offscreen");
 }
 
+/// The tarball's Fontconfig would look for its settings where it was built.
+void use_system_font_settings() {
+  if (qEnvironmentVariableIsEmpty("FONTCONFIG_PATH") && QDir("/etc/fonts").exists())
+    qputenv("FONTCONFIG_PATH", "/etc/fonts");
+}
+
 /// The tarball brings a font, for hosts that have none.
 void use_bundled_font() {
   const QDir fonts(QApplication::applicationDirPath() + "/../share/lockstep/fonts");
@@ -105,6 +111,7 @@ int main(int argc, char** argv) {
     const auto arguments = parse_window_line(argc, argv);
     if (!arguments) return 0;
     choose_platform(!arguments->screenshot.empty());
+    use_system_font_settings();
     int name_only = 1;
     const QApplication application(name_only, argv);
     QApplication::setApplicationName("Lockstep");

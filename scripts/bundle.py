@@ -106,17 +106,19 @@ def add_data(root: Path, origin: Origin) -> None:
 def bundle(root: Path, origin: Origin, cuda_folders: list[str]) -> tuple[int, int]:
     libraries = root / "lib/lockstep"
     binaries = [file for file in sorted(root.rglob("*")) if is_elf(file)]
-    glibc = (0, 0)
+    glibc = (2, 28)  # No older one is tried.
     for binary in binaries:  # The list grows as libraries are found.
         elf = Elf(binary)
         elf.lower_versions(RUNTIME_VERSIONS)
         elf.weaken_unique_symbols()
         glibc = max(glibc, elf.newest_glibc())
+        # RHEL 8 has libgcc_s from GCC 8, which lacks Qt's conversions of half precision.
+        newer_gcc = any(re.match(r"GCC_\d\d", version.name) for version in elf.versions())
         binary.write_bytes(elf.data)
         # Debian 12's patchelf mixes up the names if it is given several changes at once.
         patch = functools.partial(output_of, "patchelf", binary)
         for library in patch("--print-needed").split():
-            if FROM_THE_HOST.fullmatch(library):
+            if FROM_THE_HOST.fullmatch(library) and not (newer_gcc and "gcc_s" in library):
                 continue
             patch("--replace-needed", library, own_name(library))
             if (copy := libraries / own_name(library)) not in binaries:

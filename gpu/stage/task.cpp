@@ -51,7 +51,10 @@ const void* Task::input_as(const std::string& name, DType dtype) {
       const ChosenInput<T> chosen{static_cast<const T*>(replacement_->usual),
                                   static_cast<const T*>(replacement_->other),
                                   replacement_->takes_other};
-      array.memory = DeviceMemory(array.memory, const_cast<T*>(settle(chosen, array.spec.size())));
+      const T* elements = may_wait_for_choice_
+                              ? (fetch(chosen.takes_other) == 0 ? chosen.usual : chosen.other)
+                              : settle(chosen, array.spec.size());
+      array.memory = DeviceMemory(array.memory, const_cast<T*>(elements));
     });
     replacement_.reset();
   }

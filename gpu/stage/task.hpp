@@ -95,9 +95,11 @@ class Task {
         name, complex ? complex_of(dtype_of<T>()) : in_precision(spec(name).dtype, dtype_of<T>())));
   }
 
-  /// Gives the stage other elements for its first input. They must outlive the task's work.
+  /// Gives the stage other elements for its first input. They must outlive the task's work. With
+  /// `may_wait`, a stage that needs the choice made waits for it, where it would else make a copy.
   template <class T>
-  void replace_input(const ChosenInput<T>& elements) {
+  void replace_input(const ChosenInput<T>& elements, bool may_wait) {
+    may_wait_for_choice_ = may_wait;
     replacement_ = {elements.usual, elements.other, elements.takes_other};
     inputs_.at("input").spec.dtype = dtype_of<T>();
   }
@@ -192,6 +194,7 @@ class Task {
   const Provisions* provisions_;
   bool used_dense_ = false;
   std::optional<ChosenInput<void>> replacement_;
+  bool may_wait_for_choice_ = false;
   Inspection inspection_;
   Stopwatch stopwatch_;
   std::map<std::string, DeviceArray> inputs_;

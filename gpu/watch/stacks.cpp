@@ -1,6 +1,7 @@
 #include "gpu/watch/stacks.hpp"
 
 #include <climits>
+#include <span>
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -28,16 +29,39 @@ std::string python_stack() {
   return text;
 }
 
+struct CodeLocation {
+  Address address;
+  const char* file = nullptr;  ///< Null if no file holds the address, and empty for the program.
+  Address base = 0;
+};
+
+/// Unlike dladdr, this does not wait for a thread that is running a library's constructors.
+CodeLocation locate_code(Address address) {
+  CodeLocation place{address};
+  const auto holds = [](dl_phdr_info* object, std::size_t /*size*/, void* data) {
+    CodeLocation& wanted = *static_cast<CodeLocation*>(data);
+    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      if (segment.p_type != PT_LOAD ||
+          wanted.address - object->dlpi_addr - segment.p_vaddr >= segment.p_memsz)
+        continue;
+      wanted = {wanted.address, object->dlpi_name, object->dlpi_addr};
+      return 1;
+    }
+    return 0;
+  };
+  dl_iterate_phdr(holds, &place);
+  return place;
+}
+
 /// Each frame as its file and its address there, without those of the driver and the watcher.
 Json frames_of(const std::vector<void*>& addresses) {
   std::string program(PATH_MAX, '\0');
   program.resize(std::max<ssize_t>(0, readlink("/proc/self/exe", program.data(), program.size())));
   Json frames = Json::array();
   for (void* address : addresses) {
-    dl_find_object object{};
-    if (_dl_find_object(address, &object) != 0) continue;
-    const link_map& map = *object.dlfo_link_map;
-    std::string file = *map.l_name != '\0' ? map.l_name : program;
+    const CodeLocation place = locate_code(reinterpret_cast<Address>(address));
+    if (!place.file) continue;
+    std::string file = *place.file != '\0' ? place.file : program;
     if (std::string whole(PATH_MAX, '\0');
         !file.starts_with('/') && realpath(file.c_str(), whole.data()))
       file = whole.c_str();
@@ -45,7 +69,7 @@ Json frames_of(const std::vector<void*>& addresses) {
         file.find("/libcupti.so") != std::string::npos)
       continue;
     // A return address follows its call.
-    frames.push_back({file, reinterpret_cast<Address>(address) - map.l_addr - 1});
+    frames.push_back({file, place.address - place.base - 1});
   }
   return frames;
 }

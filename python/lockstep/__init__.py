@@ -1,9 +1,8 @@
 """Reconstructs images on a GPU or a CPU, and checks the one against the other."""
 
 import atexit as _atexit
-import os as _os
 
-from . import _core, _errors, _messages, operators, stages, testing
+from . import _core, operators, stages, testing
 from ._array import Array
 from ._commands import compare, diagnose, diff, pipelines, record, run, verify
 from ._errors import Error, InputError, LockstepWarning, OutOfMemory, StageFailure, Unavailable
@@ -47,6 +46,5 @@ __all__ = [
     "write",
 ]
 
-_core.start(_os.path.dirname(_core.__file__), _messages.on_message, _messages.on_progress, _errors)
 # Warnings of work that is still queued must not be lost.
 _atexit.register(synchronize)

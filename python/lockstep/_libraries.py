@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from typing import Any
 
@@ -17,6 +18,11 @@ LEGACY_STREAM = 1  # DLPack's number for CUDA's default stream.
 _STAND_INS = {"bool": "uint8", "float16": "float32", "bfloat16": "float32"}
 
 
+@functools.cache
+def _name_of(dtype: Any) -> str:
+    return str(getattr(dtype, "name", dtype)).removeprefix("torch.")
+
+
 class Library:
     """NumPy, and all that it can make an array of. The other libraries override this."""
 
@@ -28,7 +34,7 @@ class Library:
         return LEGACY_STREAM
 
     def type_of(self, array: Any) -> str:
-        return str(getattr(array, "dtype", "float64"))
+        return _name_of(getattr(array, "dtype", "float64"))
 
     def lend(self, array: Any, stream: int | None = None) -> _core.Operand:
         """Offers a dense array to the library's current stream, or else to `stream`."""
@@ -97,15 +103,14 @@ class _Torch(Library):
         return None
 
     def stream_on(self, gpu: int) -> int:
-        return int(self.torch.cuda.current_stream(gpu).cuda_stream) or LEGACY_STREAM
-
-    def type_of(self, array: Any) -> str:
-        return str(array.dtype).removeprefix("torch.")
+        # Triton launches by this call too. The public one takes a fifth of a small stage's time.
+        return int(self.torch._C._cuda_getCurrentRawStream(gpu)) or LEGACY_STREAM
 
     def _dense(self, array: Any) -> Any:
         if array.layout != self.torch.strided:
             raise InputError("the tensor is sparse; give tensor.to_dense()")
-        array = array.detach().resolve_conj().resolve_neg()
+        if array.requires_grad or array.is_conj() or array.is_neg():
+            array = array.detach().resolve_conj().resolve_neg()
         if stand_in := _STAND_INS.get(self.type_of(array)):
             array = array.to(getattr(self.torch, stand_in))
         return array.contiguous()
@@ -163,10 +168,6 @@ class _CuPy(Library):
     def stream_on(self, gpu: int) -> int:
         return int(self.cupy.cuda.get_current_stream(gpu).ptr) or LEGACY_STREAM
 
-    def type_of(self, array: Any) -> str:
-        kind = array.dtype
-        return "float32" if kind.char == "f" else str(kind)
-
     def lend(self, array: Any, stream: int | None = None) -> _core.Operand:
         stand_in = _STAND_INS.get(self.type_of(array))
         if stand_in or not array.flags.c_contiguous:
@@ -178,12 +179,13 @@ class _CuPy(Library):
         return _core.Operand(self.writable(array), self.stream_on(array.data.device_id))
 
     def empty(self, spec: _core.Spec, like: Any, venue: _core.Venue) -> Any:
+        if like.data.device_id == self.cupy.cuda.runtime.getDevice():
+            return self.cupy.ndarray(spec.shape, spec.dtype)
         with like.device:
-            return self.cupy.empty(spec.shape, spec.dtype)
+            return self.cupy.ndarray(spec.shape, spec.dtype)
 
     def writable(self, array: Any) -> Any:
-        with array.device:
-            return array.__dlpack__(stream=-1)  # -1 asks for no synchronisation.
+        return array.__dlpack__(stream=-1)  # -1 asks for no synchronisation.
 
     def to_host(self, array: Any) -> NDArray[Any]:
         return super().to_host(array.get())

@@ -7,20 +7,21 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from . import _core
+from . import _core, _errors, _messages
 from ._array import Array, described, operand_of, values_of
 from ._errors import InputError
 from ._libraries import LEGACY_STREAM, library_of
 
+_core.start(os.path.dirname(_core.__file__), _messages.on_message, _messages.on_progress, _errors)
+_runner = _core.StageRunner()
+
 
 def spelled(value: Any) -> str:
     """A parameter's value as the command line spells it."""
-    if isinstance(value, str):
-        return value
+    if type(value) in (str, int, float) or isinstance(value, str):
+        return str(value)
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, (int, float)):
-        return str(value)
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     if isinstance(value, slice) and value.step in (None, 1):
@@ -29,6 +30,8 @@ def spelled(value: Any) -> str:
         return ",".join(map(spelled, value))
     if hasattr(values_of(value), "tolist"):
         return spelled(values_of(value).tolist())
+    if isinstance(value, numbers.Integral):
+        return str(int(value))
     if isinstance(value, numbers.Real):
         return str(float(value))
     raise InputError(f"a parameter must be a number, a text or a list of those, not {value!r}")
@@ -50,8 +53,6 @@ class Call:
         wide = on_host and self.library.type_of(self.like) in (
             "float64",
             "complex128",
-            ">f8",
-            ">c16",
         )
         self.venue = _core.Venue(self.gpu, self.stream, wide)
         self.out = values_of(out)
@@ -96,7 +97,7 @@ def run_stage(
         for port, array in inputs.items()
         if array is not None or port == "input"
     }
-    mark = _core.run_stage(
+    mark = _runner.run(
         kind, operands, spellings(parameters), all_outputs is not None, call.venue, call.allocate
     )
     results = call.results(mark, isinstance(first, Array))

@@ -1,6 +1,7 @@
 #include "python/src/local.hpp"
 
 #include "core/api/local/operator.hpp"
+#include "core/api/local/run_here.hpp"
 #include "python/src/casters.hpp"
 #include "python/src/job.hpp"
 
@@ -30,17 +31,14 @@ Mark run_at(const api::Venue& venue, const nb::callable& allocate, const Work& w
   return mark;
 }
 
-Mark run_stage(const std::string& kind, const Operands& operands, const api::Spellings& parameters,
-               bool all_outputs, const api::Venue& venue, const nb::callable& allocate) {
+Mark run_stage(api::StageRunner& runner, std::string kind, const nb::dict& operands,
+               api::Spellings parameters, bool all_outputs, const api::Venue& venue,
+               const nb::callable& allocate) {
+  api::StageRequest request{std::move(kind), std::move(parameters), all_outputs, {}};
+  for (const auto [port, operand] : operands)
+    request.inputs.emplace(nb::cast<std::string>(port), nb::cast<const Operand&>(operand).input);
   return run_at(venue, allocate, [&](Caller& caller, const api::Allocator& allocator) {
-    const api::LentInputs inputs = lent_inputs(operands);
-    const Pipeline pipeline = api::one_stage(kind, parameters, inputs, session(), venue);
-    std::vector<Wire> targets;
-    for (const Port& port : pipeline.stages[0].declaration->outputs) {
-      if (all_outputs || targets.empty()) targets.push_back({kind + "." + port.name, ""});
-    }
-    return api::run_here(caller.context, session(), venue,
-                         api::plan_pipeline(pipeline, targets).plan, inputs, allocator);
+    return runner.run(caller.context, venue, request, allocator);
   });
 }
 
@@ -99,8 +97,10 @@ void bind_local(nb::module_& module) {
                   "parameters"_a)
       .def("input", &api::Operator::input, "adjoint"_a, nb::rv_policy::copy)
       .def("apply", apply_operator, "adjoint"_a, "array"_a, "operands"_a, "venue"_a, "allocate"_a);
-  module.def("run_stage", run_stage, "kind"_a, "operands"_a, "parameters"_a, "all_outputs"_a,
-             "venue"_a, "allocate"_a);
+  nb::class_<api::StageRunner>(module, "StageRunner")
+      .def("__init__", [](api::StageRunner* self) { new (self) api::StageRunner(session()); })
+      .def("run", run_stage, "kind"_a, "operands"_a, "parameters"_a, "all_outputs"_a, "venue"_a,
+           "allocate"_a);
   module.def("run_here", run_job_here, "job"_a, "targets"_a, "venue"_a, "allocate"_a);
   module.def("lend_memory", lend_memory, "spec"_a, "venue"_a);
   module.def("synchronize", [] {

@@ -8,7 +8,7 @@
 //
 //   lockstep-bench call KIND IMAGES SIDE
 //
-// This prints the seconds of one whole call on the GPU, as the median of 200, for python_calls.py.
+// This prints the seconds of one whole call on the GPU, as five medians of 40, for python_calls.py.
 
 #include <algorithm>
 #include <cstdio>
@@ -117,18 +117,19 @@ void bench_call(const std::string& kind, Index images, Index side) {
   const Handle input =
       backend->put(random_array({.axes = {{"z", images}, {"y", side}, {"x", side}}}, 1));
   const StageDeclaration& stage = find_stage(kind);
-  Parameters parameters;
-  if (find_named(stage.parameters, "dimensions")) parameters.values["dimensions"] = Index{2};
-  const Call call = make_call(stage, {{"input", input->spec}}, stage.with_defaults(parameters),
-                              Precision::float32);
-  std::vector<double> seconds(200);
-  for (double& one : seconds) {
-    const Stopwatch stopwatch;
-    backend->run(call, {{"input", input}}, {});
-    one = stopwatch.seconds();
+
+  const Call call =
+      make_call(stage, {{"input", input->spec}}, stage.with_defaults({}), Precision::float32);
+  for (int round = 0; round < 5; ++round) {
+    std::vector<double> seconds(40);
+    for (double& one : seconds) {
+      const Stopwatch stopwatch;
+      backend->run(call, {{"input", input}}, {});
+      one = stopwatch.seconds();
+    }
+    std::ranges::sort(seconds);
+    fmt::print("{}\n", seconds[seconds.size() / 2]);
   }
-  std::ranges::sort(seconds);
-  fmt::print("{}\n", seconds[seconds.size() / 2]);
 }
 
 }  // namespace

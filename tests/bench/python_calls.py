@@ -1,12 +1,13 @@
 """Times what the installed Python package adds to its kernels: python_calls.py LOCKSTEP_BENCH.
 
-Each figure is the median of repeated calls, each with the wait for its end.
+Each figure is the median of repeated calls, each with the wait for its end. For a stage it is the
+least of five such medians, on both sides.
 """
 
 import functools
 import importlib
-import inspect
 import math
+import re
 import statistics
 import subprocess
 import sys
@@ -28,16 +29,20 @@ def seconds_of(work: Callable[[], object], repeats: int) -> float:
 
 
 def stage_call(program: str, kind: str, images: int, side: int) -> None:
-    in_cpp = float(subprocess.check_output([program, "call", kind, str(images), str(side)]))
     stage = getattr(lockstep.stages, kind)
-    options = {"dimensions": 2} if "dimensions" in inspect.signature(stage).parameters else {}
     array = cupy.random.default_rng(1).random((images, side, side), cupy.float32)
-    ours = seconds_of(functools.partial(stage, array, **options), 200)
+    in_cpp = min(
+        map(float, subprocess.check_output([program, "call", kind, str(images), str(side)]).split())
+    )
+    ours = min(seconds_of(functools.partial(stage, array), 40) for _ in range(5))
     work = f"{kind}, {images} x {side}^2"
     print(f"  {work:<36}{1e6 * in_cpp:>10.0f}{1e6 * ours:>10.0f}{1e6 * (ours - in_cpp):>+10.0f} us")
 
 
-def projector_pass(shape: tuple[int, ...], batch: int, views: int, **geometry: object) -> None:
+def projector_pass(
+    shape: tuple[int, ...], batch: int, views: int, **geometry: object
+) -> Callable[[], None]:
+    """Times the pass, and returns what times its kernels. The profiler slows all later launches."""
     angles = numpy.linspace(0, (2 if geometry else 1) * math.pi, views, endpoint=False)
     projector = lockstep.operators.Projector(shape, angles, **geometry)
     volume = torch.rand(batch, *shape, device="cuda", requires_grad=True)
@@ -46,24 +51,19 @@ def projector_pass(shape: tuple[int, ...], batch: int, views: int, **geometry: o
     def both() -> None:
         torch.autograd.grad(projector(volume), volume, gradient)
 
-    seconds = seconds_of(both, 9)
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        seconds_of(both, 3)
-    kernels = (
-        1e-6
-        / 3
-        * sum(
-            event.device_time
-            for event in profile.events()
-            if "project_" in event.name
-            and "_kernel" in event.name
-            and "each_kernel" not in event.name
+    seconds = seconds_of(both, 5 if math.prod(shape) > 1e7 else 50)
+
+    def report() -> None:
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+            seconds_of(both, 3)
+        own = (event for event in profile.events() if re.search(r"project_\w+_kernel", event.name))
+        kernels = 1e-6 / 3 * sum(event.device_time for event in own)
+        work = f"{geometry.get('beam', 'parallel')}, {batch} x {shape}, {views} views"
+        print(
+            f"  {work:<46}{1e3 * kernels:>10.2f}{1e3 * seconds:>10.2f} ms{seconds / kernels - 1:>+8.1%}"
         )
-    )
-    work = f"{geometry.get('beam', 'parallel')}, {batch} x {shape}, {views} views"
-    print(
-        f"  {work:<46}{1e3 * kernels:>10.2f}{1e3 * seconds:>10.2f} ms{seconds / kernels - 1:>+8.1%}"
-    )
+
+    return report
 
 
 def main() -> None:
@@ -72,17 +72,15 @@ def main() -> None:
         for images, side in ((1, 256), (64, 2048)):
             stage_call(sys.argv[1], kind, images, side)
     print("A projector's two kernels, and its forward and backward pass in PyTorch")
-    projector_pass((64, 2048, 2048), 1, 1536)
-    cone = {
-        "source_distance": 1500,
-        "detector_distance": 2250,
-        "pixel": 1,
-        "rows": 768,
-        "columns": 768,
-    }
-    projector_pass((512, 512, 512), 1, 720, beam="cone", **cone)
-    projector_pass((512, 512), 32, 720)
-    projector_pass((256, 256), 8, 180)
+    cone = {"source_distance": 1500, "detector_distance": 2250, "pixel": 1}
+    for report in [
+        projector_pass((64, 2048, 2048), 1, 1536),
+        projector_pass((512, 512, 512), 1, 720, beam="cone", rows=768, columns=768, **cone),
+        projector_pass((1024, 1024), 16, 720),
+        projector_pass((512, 512), 32, 720),
+        projector_pass((256, 256), 8, 180),
+    ]:
+        report()
 
 
 if __name__ == "__main__":

@@ -6,10 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import lockstep
 import numpy as np
 import pytest
-
-import lockstep
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 CHECKOUT = Path(__file__).resolve().parents[2]

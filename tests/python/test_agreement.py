@@ -1,11 +1,10 @@
+import lockstep
 import numpy as np
 import pytest
 import scipy.ndimage
 import scipy.special
 import torch
 import torch.nn.functional as F
-
-import lockstep
 from lockstep.testing import assert_agrees, check
 
 

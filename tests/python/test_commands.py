@@ -4,12 +4,11 @@ import pickle
 from pathlib import Path
 
 import h5py
+import lockstep
 import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_array_equal
-
-import lockstep
 
 SMALL = "sample:ct-parallel-60x4x64"
 pytestmark = pytest.mark.filterwarnings("ignore::lockstep.LockstepWarning")

@@ -1,10 +1,9 @@
 import threading
 
+import lockstep
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-
-import lockstep
 
 JOB = {"inputs": {"scan": "sample:ct-parallel-60x4x64"}, "backend": "cpu"}
 CT = lockstep.Pipeline("ct-parallel")

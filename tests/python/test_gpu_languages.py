@@ -1,10 +1,8 @@
 """assert_agrees on kernels in Triton, CuPy and Numba."""
 
-import numpy as np
 import pytest
 import scipy.special
 import torch
-
 from lockstep.testing import assert_agrees
 
 pytestmark = pytest.mark.usefixtures("gpu")

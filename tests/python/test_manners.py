@@ -5,12 +5,11 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import lockstep
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
-
-import lockstep
 from lockstep import stages
+from numpy.testing import assert_array_equal
 
 ENDLESS = {"iterations": 1_000_000, "stop_at": 0}
 

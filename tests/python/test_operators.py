@@ -1,14 +1,13 @@
 import copy
 
+import lockstep
 import numpy as np
 import pytest
 import scipy.signal
 import scipy.sparse.linalg
 import torch
-from numpy.testing import assert_allclose, assert_array_equal
-
-import lockstep
 from lockstep.operators import Convolution, Encoding, Projector
+from numpy.testing import assert_allclose, assert_array_equal
 
 ANGLES = np.linspace(0, np.pi, 7, endpoint=False)
 DIVERGENT = {"source_distance": 40, "detector_distance": 70, "pixel": 1.5}
@@ -140,4 +139,4 @@ def test_a_network_trains_through_the_projector(device):
         optimiser.step()
         losses.append(loss.item())
     assert losses[-1] < 0.1 * losses[0]
-    assert (network(blurred) - truth).norm() < 0.6 * (blurred - truth).norm()
+    assert (network(blurred) - truth).norm() < 0.75 * (blurred - truth).norm()

@@ -1,14 +1,13 @@
 import inspect
 import pydoc
 
+import lockstep
 import numpy as np
 import pytest
 import scipy.ndimage
 import torch
-from numpy.testing import assert_allclose, assert_array_equal
-
-import lockstep
 from lockstep import stages
+from numpy.testing import assert_allclose, assert_array_equal
 
 
 def by_command_line(command, backend, kind, inputs, **parameters):

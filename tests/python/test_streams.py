@@ -3,11 +3,10 @@
 import gc
 from concurrent.futures import ThreadPoolExecutor
 
+import lockstep
 import numpy as np
 import pytest
 import torch
-
-import lockstep
 from lockstep import stages
 from lockstep.operators import Convolution, Encoding, Projector
 

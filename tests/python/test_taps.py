@@ -1,9 +1,8 @@
 import os
 
+import lockstep
 import pytest
 import torch
-
-import lockstep
 
 
 def program(image, factor):

@@ -155,10 +155,11 @@ std::shared_ptr<const Completion> Operator::apply(const Context& context, Sessio
   GuestBackend& backend = lease.backend();
   const Monitor monitor = context.monitor(main.kind);
   PendingWork pending{.stage = main.kind};
+  LentInputs lent{{"input", {array, {}}}};
   Handles fixed;
   for (const auto& [port, operand] : operands) {
     fixed.emplace(port, backend.borrow(operand.spec, operand.elements));
-    if (operand.owner) pending.held.push_back(operand.owner);
+    lent[port].values = operand;
   }
   std::vector<std::function<Counts()>> counts;
   for (Index turn = 0; turn < turns; ++turn) {
@@ -184,8 +185,7 @@ std::shared_ptr<const Completion> Operator::apply(const Context& context, Sessio
       held = std::move(between);
     }
   }
-  if (array.owner) pending.held.push_back(array.owner);
-  if (counts.empty() && pending.held.empty()) return {};
+  if (counts.empty()) return see_through(session, backend, {}, lent);
   pending.warnings = [counts, stage = main.stage] {
     Counts totals;
     for (const auto& turn : counts) {
@@ -193,9 +193,7 @@ std::shared_ptr<const Completion> Operator::apply(const Context& context, Sessio
     }
     return warnings_from(*stage, totals);
   };
-  std::shared_ptr<const Completion> completion = pending.completion = backend.mark();
-  if (completion) session.defer(std::move(pending));
-  return completion;
+  return see_through(session, backend, std::move(pending), lent);
 }
 
 }  // namespace lockstep::api

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "core/api/local/run_here.hpp"
+#include "core/api/local/stage_runner.hpp"
 
 namespace lockstep::api {
 

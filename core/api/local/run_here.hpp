@@ -1,21 +1,8 @@
 #pragma once
 
-#include "core/api/local/lent.hpp"
+#include "core/api/local/prepared_step.hpp"
 
 namespace lockstep::api {
-
-/// Gives the caller's memory, at the venue, for the result with that index.
-using Allocator = std::function<void*(std::size_t result, const ArraySpec& spec)>;
-
-/// A stage's parameters, by name, as the command line would spell them.
-using Spellings = std::map<std::string, std::string>;
-
-/// Reads them. Throws InputError.
-StageDefinition define_stage(const std::string& kind, const Spellings& parameters);
-
-/// A pipeline of one built-in stage, with an input for each of the ports that `inputs` names.
-Pipeline one_stage(const std::string& kind, const Spellings& parameters, const LentInputs& inputs,
-                   Session& session, const Venue& venue);
 
 /// Whether the pipeline has a kernel or a plugin, which may crash and so runs only in a worker.
 bool needs_worker(const Pipeline& pipeline);

@@ -38,7 +38,7 @@ std::optional<DType> dtype_at(const List& list, typename List::value_type code) 
 class MatFile {
  public:
   explicit MatFile(const Path& file, std::optional<mat_ft> create = {}) {
-    Mat_LogInitFunc("", [](int level, char* message) {
+    Mat_LogInitFunc("", [](int level, auto* message) {
       if (level <= (MATIO_LOG_LEVEL_CRITICAL) && complaint().empty()) complaint() = message;
     });
     hdf5::prepare();

@@ -10,13 +10,17 @@ void run_around_missing(Task& task, void (*filter)(Task&)) {
   const auto filling = filters::filling_of(task.call(), task.specs());
   if (!filling) return filter(task);
   with_precision(task, [&]<class T>(T) {
+    // On an idle stream the wait is only for the search, which takes half as long as a copy.
+    constexpr Index large = Index{1} << 22;
+    const bool may_wait =
+        task.waits() || (filling->shape.size() > large && cudaStreamQuery(stream()) == cudaSuccess);
     const DeviceBuffer<int> found(1);
     const Missing<T> missing{task.input<T>(), filling->shape, found.data()};
     missing.search();
     if (task.waits() && found.front() == 0) return filter(task);
     const DeviceBuffer<T> filled(filling->shape.size());
     missing.fill(filling->reach, filled.data());
-    task.replace_input<T>({missing.in, filled.data(), found.data()});
+    task.replace_input<T>({missing.in, filled.data(), found.data()}, may_wait);
     filter(task);
     if (filling->restores) missing.restore(task.output<T>());
   });
