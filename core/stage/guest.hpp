@@ -20,6 +20,7 @@ class Completion {
  public:
   virtual ~Completion() = default;
 
+  /// Work that failed is done too, and `wait` then throws StageFailure.
   [[nodiscard]] virtual bool is_done() const = 0;
   virtual void wait() const = 0;
   /// Makes another stream's later work wait for it, without holding up the host.

@@ -189,6 +189,7 @@ template Maximum first_maximum(const int*, Index, int);
 template Maximum first_maximum(const float*, Index, int);
 template Maximum first_maximum(const double*, Index, int);
 
+template Index count_nan(const float*, Index);
 template Index count_nan(const double*, Index);
 template Index count_nan(const Complex<double>*, Index);
 template void fill(float*, Index, float);

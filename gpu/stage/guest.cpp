@@ -26,9 +26,7 @@ class Event final : public Completion {
 
   [[nodiscard]] bool is_done() const override {
     const DeviceScope scope(ordinal_);
-    const cudaError_t status = cudaEventQuery(event_);
-    if (status != cudaErrorNotReady) check(status, "running kernels");
-    return status == cudaSuccess;
+    return cudaEventQuery(event_) != cudaErrorNotReady;
   }
 
   void wait() const override {

@@ -48,3 +48,4 @@ __all__ = [
 
 # Warnings of work that is still queued must not be lost.
 _atexit.register(synchronize)
+_atexit.register(_core.end_other_calls)

@@ -14,9 +14,13 @@ class Linear(torch.autograd.Function):
     """An operator or its adjoint, each of which is the other's backward pass."""
 
     @staticmethod
-    def forward(context: Any, array: torch.Tensor, operator: Operator, adjoint: bool) -> Any:
-        context.operator, context.adjoint, context.type = operator, adjoint, array.dtype
-        return operator._apply(array, adjoint, None)
+    def forward(array: torch.Tensor, operator: Operator, adjoint: bool) -> Any:
+        return operator._run(array.detach(), adjoint, None)
+
+    @staticmethod
+    def setup_context(context: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        array, context.operator, context.adjoint = inputs
+        context.type = array.dtype
 
     @staticmethod
     def backward(context: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None, None]:
@@ -24,6 +28,15 @@ class Linear(torch.autograd.Function):
         if gradient.is_complex() and not context.type.is_complex:
             gradient = gradient.real
         return gradient.to(context.type), None, None
+
+    @staticmethod
+    def jvp(context: Any, *tangents: torch.Tensor) -> Any:
+        return context.operator._apply(tangents[0], context.adjoint, None)
+
+    @staticmethod
+    def vmap(info: Any, in_dims: tuple[Any, ...], *arguments: Any) -> tuple[Any, int]:
+        array, operator, adjoint = arguments
+        return operator._apply(array.movedim(in_dims[0], 0), adjoint, None), 0
 
 
 class Replay(torch.autograd.Function):

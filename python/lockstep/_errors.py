@@ -2,7 +2,7 @@
 
 
 class Error(Exception):
-    """The base of Lockstep's exceptions. `stage` is the id of the stage or input at fault, if any."""
+    """The base of Lockstep's exceptions. `stage` is the id of the stage or input at fault."""
 
     __module__ = "lockstep"
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +11,40 @@ from . import _core
 from ._array import Array, described, host_operand
 from ._errors import InputError
 from ._pipeline import Changes, Location, arrays_in, job_of
+
+
+class _FileWork:
+    """Delays a fork while other threads read or write: the child would inherit HDF5's lock."""
+
+    def __init__(self) -> None:
+        self._start()
+        os.register_at_fork(
+            before=self._hold,
+            after_in_parent=lambda: self._gate.release(),
+            after_in_child=self._start,
+        )
+
+    def _start(self) -> None:
+        self._changed = threading.Condition()
+        self._threads: list[int] = []
+        self._gate = threading.RLock()  # A fork that waits lets no further work begin.
+
+    def _hold(self) -> None:
+        self._gate.acquire()
+        with self._changed:
+            self._changed.wait_for(lambda: set(self._threads) <= {threading.get_ident()})
+
+    def __enter__(self) -> None:
+        with self._gate, self._changed:
+            self._threads.append(threading.get_ident())
+
+    def __exit__(self, *exception: object) -> None:
+        with self._changed:
+            self._threads.remove(threading.get_ident())
+            self._changed.notify_all()
+
+
+_file_work = _FileWork()
 
 
 def read(
@@ -34,7 +70,8 @@ def read(
     }
     if arrays_in(changes):
         raise InputError("read takes the locations of flats, darks and angles; Array takes arrays")
-    main, stored = _core.read(job_of(location, changes))
+    with _file_work:
+        main, stored = _core.read(job_of(location, changes))
     array = described(*main)
     array.parts = {role: described(*part) for role, part in stored.items()}
     return array
@@ -45,4 +82,5 @@ def write(file: Location, array: Any) -> None:
 
     The file appears whole or not at all.
     """
-    _core.write(file, host_operand(array))
+    with _file_work:
+        _core.write(file, host_operand(array))

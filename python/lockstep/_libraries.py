@@ -36,6 +36,10 @@ class Library:
     def type_of(self, array: Any) -> str:
         return _name_of(getattr(array, "dtype", "float64"))
 
+    def is_differentiated(self, array: Any) -> bool:
+        """Whether the library is following what is made of the array, for a derivative or vmap."""
+        return False
+
     def lend(self, array: Any, stream: int | None = None) -> _core.Operand:
         """Offers a dense array to the library's current stream, or else to `stream`."""
         return _core.Operand(self.to_host(array))
@@ -77,7 +81,7 @@ class Library:
         return self.to_host(array).copy()
 
     def poison(self, like: Any, sizes: list[int]) -> None:
-        """Leaves NaN in the memory that the next arrays of those sizes in bytes are likely to get."""
+        """Leaves NaN in the memory that the next arrays of that many bytes are likely to get."""
         _ = [numpy.full(size, 255, numpy.uint8) for size in sizes]
 
 
@@ -106,6 +110,14 @@ class _Torch(Library):
         # Triton launches by this call too. The public one takes a fifth of a small stage's time.
         return int(self.torch._C._cuda_getCurrentRawStream(gpu)) or LEGACY_STREAM
 
+    def is_differentiated(self, array: Any) -> bool:
+        torch = self.torch
+        return bool(
+            (array.requires_grad and torch.is_grad_enabled())
+            or torch._C._functorch.is_functorch_wrapped_tensor(array)
+            or torch.autograd.forward_ad.unpack_dual(array).tangent is not None
+        )
+
     def _dense(self, array: Any) -> Any:
         if array.layout != self.torch.strided:
             raise InputError("the tensor is sparse; give tensor.to_dense()")
@@ -116,10 +128,10 @@ class _Torch(Library):
         return array.contiguous()
 
     def lend(self, array: Any, stream: int | None = None) -> _core.Operand:
-        if array.requires_grad and self.torch.is_grad_enabled():
+        if self.is_differentiated(array):
             raise InputError(
-                "the tensor requires a gradient, which only the input of an operator can have; "
-                "give tensor.detach()"
+                "the tensor requires a gradient, which only an operator without out can give, and "
+                "only for its input; give tensor.detach()"
             )
         array = self._dense(array)
         if not array.is_cuda:
@@ -146,10 +158,11 @@ class _Torch(Library):
 
     def imitate(self, values: NDArray[Any], like: Any) -> Any:
         if 0 in like.stride():
-            return self.torch.tensor(values, dtype=like.dtype, device=like.device)
-        return like.new_empty_strided(like.shape, like.stride()).copy_(
-            self.torch.from_numpy(values)
-        )
+            array = self.torch.tensor(values, dtype=like.dtype, device=like.device)
+        else:
+            array = like.new_empty_strided(like.shape, like.stride())
+            array.copy_(self.torch.from_numpy(values))
+        return array.requires_grad_(like.requires_grad)
 
     def copy(self, array: Any) -> Any:
         return array.clone()
@@ -317,5 +330,7 @@ def library_of(array: Any) -> Library:
 def is_array(value: Any) -> bool:
     """Whether it is any library's array, and so neither a number nor a list."""
     return isinstance(value, numpy.ndarray) or (
-        hasattr(value, "shape") and library_of(value) is not NUMPY
+        hasattr(value, "shape")
+        and library_of(value) is not NUMPY
+        and not library_of(value).type_of(value).startswith("key")  # That is JAX's random state.
     )

@@ -7,6 +7,8 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy
+
 from . import _core, _errors, _messages
 from ._array import Array, described, operand_of, values_of
 from ._errors import InputError
@@ -28,6 +30,10 @@ def spelled(value: Any) -> str:
         return f"{value.start or 0}:{'' if value.stop is None else value.stop}"
     if isinstance(value, (list, tuple)):
         return ",".join(map(spelled, value))
+    if isinstance(value, Mapping):
+        return ",".join(f"{name}={spelled(item)}" for name, item in value.items())
+    if isinstance(value, (type, numpy.dtype)):
+        return str(numpy.dtype(value).name)
     if hasattr(values_of(value), "tolist"):
         return spelled(values_of(value).tolist())
     if isinstance(value, numbers.Integral):
@@ -50,10 +56,7 @@ class Call:
         self.gpu = self.library.gpu_of(self.like)
         on_host = self.gpu is None
         self.stream = LEGACY_STREAM if self.gpu is None else self.library.stream_on(self.gpu)
-        wide = on_host and self.library.type_of(self.like) in (
-            "float64",
-            "complex128",
-        )
+        wide = on_host and self.library.type_of(self.like) in ("float64", "complex128")
         self.venue = _core.Venue(self.gpu, self.stream, wide)
         self.out = values_of(out)
         if out is not None and library_of(self.out) is not self.library:
@@ -86,7 +89,7 @@ class Call:
 def run_stage(
     kind: str,
     inputs: dict[str, Any],
-    parameters: dict[str, Any],
+    parameters: Mapping[str, Any],
     out: Any,
     all_outputs: Callable[..., Any] | None,
 ) -> Any:
@@ -97,10 +100,18 @@ def run_stage(
         for port, array in inputs.items()
         if array is not None or port == "input"
     }
-    mark = _runner.run(
-        kind, operands, spellings(parameters), all_outputs is not None, call.venue, call.allocate
-    )
+    spelled_out = spellings(parameters)
+    mark = _runner.run(kind, operands, spelled_out, bool(all_outputs), call.venue, call.allocate)
     results = call.results(mark, isinstance(first, Array))
+    # As in a pipeline, a scan's flats and darks follow its pixels until a stage has used them.
+    if isinstance(first, Array) and "flats" not in inputs and "angle" in results[0].axes:
+        for role, part in first.parts.items():
+            shape = numpy.shape(values_of(part))
+            change = _core.parameters_for_frames(kind, spelled_out, operands["input"].spec, shape)
+            follows = change is not None and role in ("flats", "darks")
+            results[0].parts[role] = (
+                run_stage(kind, {"input": part}, change or {}, None, None) if follows else part
+            )
     return all_outputs(*results) if all_outputs else results[0]
 
 

@@ -50,7 +50,10 @@ def _adapted(function: Function, along: str | None) -> Callable[..., list[_core.
             )
         else:
             result = on_host(values)
-        return [host_operand(result.astype(wanted[0].dtype, casting="same_kind", copy=False))]
+        typed = result.astype(wanted[0].dtype, casting="same_kind", copy=False)
+        if typed.dtype.kind in "iu" and not numpy.array_equal(typed, result):
+            raise OverflowError(f"its result does not fit {typed.dtype}")
+        return [host_operand(typed)]
 
     return call
 

@@ -78,6 +78,9 @@ def tap(name: str, array: T) -> T:
 
 def _tap_all(writer: _core.TapWriter, name: str, value: Any) -> Any:
     """Taps the arrays in a module's result, and returns that with any that were replayed."""
+    if getattr(value, "is_nested", False):
+        writer.tap(name, host_operand(value.to_padded_tensor(0)))  # It is not replayed.
+        return value
     if is_array(value):
         return _tapped(writer, name, value) if 0 not in value.shape else value
     if isinstance(value, (tuple, list)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-import sys
+import warnings
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ import numpy
 
 from . import _core
 from ._array import Array, host_operand, operand_of, values_of
-from ._errors import InputError
+from ._errors import InputError, LockstepWarning
 from ._libraries import library_of
 from ._local import Call, spellings
 
@@ -80,16 +80,17 @@ class Operator:
 
     def _apply(self, array: Any, adjoint: bool, out: Any) -> Any:
         values = values_of(array)
-        if getattr(values, "requires_grad", False) and sys.modules["torch"].is_grad_enabled():
-            if out is not None:
-                raise InputError("a tensor that requires a gradient cannot be given an out")
-            from ._autograd import Linear
+        if out is not None or not library_of(values).is_differentiated(values):
+            return self._run(array, adjoint, out)
+        from ._autograd import Linear
 
-            return Linear.apply(values, self, adjoint)
-        call = Call(values, out)
+        return Linear.apply(values, self, adjoint)
+
+    def _run(self, array: Any, adjoint: bool, out: Any) -> Any:
+        call = Call(array, out)
         operands = self._operands_for(call)
         mark = self._compiled.apply(
-            adjoint, call.operand(values), operands, call.venue, call.allocate
+            adjoint, call.operand(array), operands, call.venue, call.allocate
         )
         return call.results(mark, isinstance(array, Array))[0]
 
@@ -144,6 +145,9 @@ class Projector(Operator):
             if given.ndim != 1 or not given.size or not numpy.isfinite(given).all():
                 raise InputError("views must be a list of angles in radians, or a scan as an Array")
             angles = given.tolist()
+            if (turns := numpy.ptp(given) / math.tau) > 4:
+                message = f"the angles span {turns:.0f} turns; are they in degrees, not radians?"
+                warnings.warn(message, LockstepWarning, stacklevel=2)
         super().__init__({"vectors": vectors}, tuple(shape), angles, scan, spellings(geometry))
 
     def _compile(self, specs: dict[str, _core.Spec], *recipe: Any) -> _core.Operator:

@@ -9,7 +9,7 @@ import numpy
 from numpy.typing import NDArray
 
 from . import _core
-from ._array import host_operand, values_of
+from ._array import Array, host_operand, values_of
 from ._errors import InputError
 from ._libraries import is_array, library_of
 from ._report import Report
@@ -31,10 +31,20 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield values_of(value)
 
 
+def _keys_in(value: Any) -> list[str]:
+    """The keys of the dicts in a nest, in the order of its leaves."""
+    if isinstance(value, Mapping):
+        return [
+            name for key in sorted(value, key=str) for name in (str(key), *_keys_in(value[key]))
+        ]
+    items = value if isinstance(value, (tuple, list)) else ()
+    return [name for item in items for name in _keys_in(item)]
+
+
 def _with_arrays(value: Any, replacements: Mapping[int, Any]) -> Any:
     """The same nest, with the arrays that have those ids replaced."""
     if (replacement := replacements.get(id(values_of(value)))) is not None:
-        return replacement if is_array(value) else value.with_values(replacement)
+        return value.with_values(replacement) if isinstance(value, Array) else replacement
     if not any(id(leaf) in replacements for leaf in _leaves(value)):
         return value
     if isinstance(value, Mapping):
@@ -75,7 +85,7 @@ class _Arguments:
 
     def typed(self) -> Typed:
         return [
-            (port, host_operand(self.values[port]), _half_of(array))
+            (port, host_operand(self.values[port]), _half_of(array) if port == "input" else "")
             for port, array in zip(self.ports, self.arrays, strict=True)
         ]
 
@@ -87,12 +97,26 @@ class _Side:
         self.function, self.arguments, self.as_numpy = function, arguments, as_numpy
         self.sizes: list[int] = []
         results = self._results({port: values.copy() for port, values in arguments.values.items()})
-        self.halves = [_half_of(result) for result in results]
         self.first_results = [self._on_host(result) for result in results]
-        self.sizes = [
-            values.nbytes // (2 if half else 1)
-            for values, half in zip(self.first_results, self.halves, strict=True)
+        self.halves = [
+            self._half_in(*pair) for pair in zip(results, self.first_results, strict=True)
         ]
+        self.sizes = [
+            values.nbytes // (2 if _half_of(result) else 1)
+            for result, values in zip(results, self.first_results, strict=True)
+        ]
+
+    def _half_in(self, result: Any, values: NDArray[Any]) -> str:
+        """A result of 16 bits may have been widened at the end, as by float() or item()."""
+        first = self.arguments.first
+        if _half_of(result) or not _half_of(first) or values.dtype.char != "f" or self.as_numpy:
+            return _half_of(result)
+        if _half_of(first) == "bfloat16":
+            exact = not (values.view(numpy.uint32) & 0xFFFF).any()
+        else:
+            with numpy.errstate(over="ignore"):
+                exact = numpy.array_equal(values.astype(numpy.float16), values, equal_nan=True)
+        return _half_of(first) if exact else ""
 
     def _argument(self, values: NDArray[Any], like: Any) -> Any:
         library = library_of(like)
@@ -110,6 +134,7 @@ class _Side:
         if not self.as_numpy:
             library_of(arguments.first).poison(arguments.first, self.sizes)
         result = self.function(*args, **kwargs)
+        self.keys, self.in_place = _keys_in(result), result is None
         if result is None:
             return list(arrays.values())
         return [leaf for leaf in _leaves(result) if leaf is not None]
@@ -132,21 +157,28 @@ class _Side:
         results = self._results({port: values for port, (values, _) in inputs.items()})
         return [host_operand(self._on_host(result)) for result in results]
 
+    def form(self) -> str:
+        """What the two sides' results must have in common."""
+        shapes = [
+            f"{'complex ' if values.dtype.kind == 'c' else ''}{values.shape}"
+            for values in self.first_results
+        ]
+        return (", ".join(shapes) or "nothing") + (
+            f" under the keys {', '.join(self.keys)}" if self.keys else ""
+        )
+
+    def does_nothing(self) -> bool:
+        if self.in_place:
+            pairs = zip(self.first_results, self.arguments.values.values(), strict=True)
+            return all(numpy.array_equal(*pair, equal_nan=True) for pair in pairs)
+        return not any(values.size for values in self.first_results)
+
     def definition(self) -> tuple[str, _Side, Typed]:
         results = zip(self.first_results, self.halves, strict=True)
         typed = [
             (f"result{i}", host_operand(values), half) for i, (values, half) in enumerate(results)
         ]
         return _name_of(self.function), self, typed
-
-
-def _form_of(results: list[NDArray[Any]]) -> str:
-    return (
-        ", ".join(
-            f"{'complex ' if values.dtype.kind == 'c' else ''}{values.shape}" for values in results
-        )
-        or "nothing"
-    )
 
 
 def check(
@@ -156,6 +188,7 @@ def check(
     *args: Any,
     repeat: int = 3,
     uses_fft: bool = False,
+    tolerance: float | None = None,
     numpy_reference: bool = True,
     **kwargs: Any,
 ) -> Report:
@@ -169,6 +202,9 @@ def check(
         How many of the function's runs are judged.
     uses_fft
         Whether the function's rounding is that of a Fourier transform, though its result is real.
+    tolerance
+        For a method that is known to lose more than its type must: the error that is allowed, as a
+        fraction of the reference's largest magnitude.
     numpy_reference
         Whether the reference gets NumPy arrays, with float32 for 16 bits. Otherwise it gets what
         the function does.
@@ -178,15 +214,17 @@ def check(
     __tracebackhide__ = True
     if repeat < 1:
         raise InputError("repeat must be 1 or more")
+    if tolerance is not None and not tolerance >= 0:
+        raise InputError("tolerance must be 0 or more")
     arguments = _Arguments(args, kwargs)
     tested = _Side(function, arguments, False)
     expected = _Side(reference, arguments, numpy_reference)
-    ours, theirs = _form_of(tested.first_results), _form_of(expected.first_results)
+    ours, theirs = tested.form(), expected.form()
     if ours != theirs:
         raise AssertionError(
             f"{_name_of(function)} gives {ours}, but {_name_of(reference)} gives {theirs}"
         )
-    if not any(values.size for values in tested.first_results):
+    if tested.does_nothing() and expected.does_nothing():
         raise AssertionError(f"{_name_of(function)} gives no values, so nothing could be checked")
     return Report(
         _core.judge_function(
@@ -195,6 +233,7 @@ def check(
             expected.definition(),
             repeat,
             uses_fft,
+            tolerance,
             versions(),
         )
     )

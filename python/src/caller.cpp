@@ -1,5 +1,9 @@
 #include "python/src/caller.hpp"
 
+#include <atomic>
+
+#include <pthread.h>
+
 #include "cpu_reference/backend.hpp"
 #include "python/src/casters.hpp"
 #include "python/src/helper_thread.hpp"
@@ -16,11 +20,31 @@ struct Package {
   nb::object on_message;
   nb::object on_progress;
   nb::object errors;
+  std::atomic<int> calls = 0;  ///< How many are under way.
+  std::atomic<std::thread::id>
+      exiting{};  ///< The thread that is ending the interpreter, if one is.
 };
 
 Package*& package() {
   static Package* started = nullptr;
   return started;
+}
+
+/// Python ends a daemon thread where it next takes the GIL, which would abort the process from
+/// within C++. So once the interpreter is exiting, such a thread's calls raise SystemExit.
+void leave_if_exiting() {
+  const std::thread::id exiting = package()->exiting;
+  if (exiting == std::thread::id() || exiting == std::this_thread::get_id()) return;
+  PyErr_SetNone(PyExc_SystemExit);
+  throw nb::python_error();
+}
+
+void end_other_calls() {
+  constexpr double patience = 5;  // In seconds. A user's function may never return.
+  package()->exiting = std::this_thread::get_id();
+  const nb::gil_scoped_release released;
+  for (const Stopwatch waited; package()->calls > 0 && waited.seconds() < patience;)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 const char* exception_name(const std::exception& error) {
@@ -58,8 +82,12 @@ Caller::Caller()
                   [this](const std::string& stage, const std::string& warning) {
                     take_message("warning: " + stage + ": " + warning + "\n");
                   }} {
+  leave_if_exiting();
   context.stop = stop_.get_token();
+  ++package()->calls;
 }
+
+Caller::~Caller() { --package()->calls; }
 
 void Caller::take_progress(const api::ProgressEvent& event) {
   {
@@ -85,6 +113,7 @@ void Caller::attend() try {
   lock.unlock();
   in_python([&] {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    leave_if_exiting();
     if (!event) return;
     shows_progress_ = true;
     package()->on_progress(nb::make_tuple(
@@ -189,12 +218,14 @@ void Caller::conclude(const std::exception_ptr& failure) {
 void bind_caller(nb::module_& module) {
   using namespace nb::literals;
   nb::register_exception_translator(translate);
+  module.def("end_other_calls", end_other_calls);
   module.def(
       "start",
       [](const std::filesystem::path& root, const nb::callable& on_message,
          const nb::callable& on_progress, const nb::object& errors) {
         package() =
             new Package{{api::adopt({root}), cpu::make_backend}, on_message, on_progress, errors};
+        pthread_atfork(nullptr, nullptr, [] { package()->calls = 0; });
       },
       "root"_a, "on_message"_a, "on_progress"_a, "errors"_a,
       nb::sig(

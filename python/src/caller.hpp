@@ -20,6 +20,7 @@ class Caller {
   Caller();
   Caller(const Caller&) = delete;
   Caller& operator=(const Caller&) = delete;
+  ~Caller();
 
   /// Runs the work on a helper thread, and meanwhile watches for Ctrl-C.
   void wait_for(const std::function<void()>& work);
@@ -60,7 +61,8 @@ class Caller {
 
 api::Session& session();
 
-/// Binds `start`, which the package calls once, with its folder and its callbacks.
+/// Binds `start`, which the package calls once with its folder and its callbacks, and
+/// `end_other_calls`.
 void bind_caller(nb::module_& module);
 
 }  // namespace lockstep::python

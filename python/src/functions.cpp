@@ -24,7 +24,8 @@ api::BufferRule fixed_buffers(const Typed& inputs, const Typed& results) {
 Outcome judge_function(const Typed& inputs,
                        const std::tuple<std::string, nb::callable, Typed>& tested,
                        const std::tuple<std::string, nb::callable, Typed>& reference, Index repeats,
-                       bool uses_fft, const Environment& environment) {
+                       bool uses_fft, std::optional<double> tolerance,
+                       const Environment& environment) {
   Caller caller;
   const auto code_of = [&](const auto& side) {
     return api::FunctionCode{array_function(caller, std::get<1>(side)),
@@ -35,6 +36,7 @@ Outcome judge_function(const Typed& inputs,
                                 {{}, {}, code_of(tested), code_of(reference), uses_fft},
                                 {},
                                 repeats,
+                                tolerance,
                                 environment};
   for (const auto& [port, operand, half] : inputs)
     request.inputs.emplace(request.definition.inputs.emplace_back(port), operand.on_host());
@@ -74,7 +76,7 @@ DType dtype_named(const std::string& name) {
 void bind_functions(nb::module_& module) {
   using namespace nb::literals;
   module.def("judge_function", judge_function, "inputs"_a, "tested"_a, "reference"_a, "repeats"_a,
-             "uses_fft"_a, "environment"_a);
+             "uses_fft"_a, "tolerance"_a.none(), "environment"_a);
 }
 
 }  // namespace lockstep::python

@@ -101,6 +101,8 @@ void bind_local(nb::module_& module) {
       .def("__init__", [](api::StageRunner* self) { new (self) api::StageRunner(session()); })
       .def("run", run_stage, "kind"_a, "operands"_a, "parameters"_a, "all_outputs"_a, "venue"_a,
            "allocate"_a);
+  module.def("parameters_for_frames", api::parameters_for_frames, "kind"_a, "parameters"_a,
+             "scan"_a, "frames"_a);
   module.def("run_here", run_job_here, "job"_a, "targets"_a, "venue"_a, "allocate"_a);
   module.def("lend_memory", lend_memory, "spec"_a, "venue"_a);
   module.def("synchronize", [] {

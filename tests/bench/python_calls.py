@@ -59,9 +59,8 @@ def projector_pass(
         own = (event for event in profile.events() if re.search(r"project_\w+_kernel", event.name))
         kernels = 1e-6 / 3 * sum(event.device_time for event in own)
         work = f"{geometry.get('beam', 'parallel')}, {batch} x {shape}, {views} views"
-        print(
-            f"  {work:<46}{1e3 * kernels:>10.2f}{1e3 * seconds:>10.2f} ms{seconds / kernels - 1:>+8.1%}"
-        )
+        times = f"{1e3 * kernels:>10.2f}{1e3 * seconds:>10.2f} ms"
+        print(f"  {work:<46}{times}{seconds / kernels - 1:>+8.1%}")
 
     return report
 

@@ -85,7 +85,7 @@ def test_each_library_gets_its_own_arrays(library, noise):
     x = library(noise(50, 60))
     assert_agrees(
         scaled,
-        lambda x, pair, *, factor: x * factor + pair[0],
+        lambda x, pair, *, factor: {"sum": x * factor + pair[0]},
         x,
         (library(noise(60)), "text"),
         factor=3,
@@ -112,6 +112,8 @@ def test_a_check_never_passes_for_want_of_values(noise):
     for function, reference, cause in [
         (lambda x: x * np.nan, lambda x: x * np.nan, "inconclusive"),
         (lambda x: x[:0], lambda x: x[:0], "no values"),
+        (lambda x: None, lambda x: None, "no values"),
+        (lambda x: {"mean": x}, lambda x: {"max": x}, "under the keys max"),
         (np.ravel, np.copy, r"gives \(900,\)"),
         (lambda x: x + np.float32(generator.random() < 0.5), np.copy, "diverged"),
     ]:
@@ -128,4 +130,31 @@ def test_the_reference_may_be_pytorchs_too(device, noise):
     x = torch.tensor(noise(20, 40), device=device)
     assert_agrees(
         layer, lambda x: (x[:, None] * layer.weight).sum(-1) + layer.bias, x, numpy_reference=False
+    )
+
+
+def test_what_nudges_would_break(device, noise):
+    chances = torch.tensor(noise(200), device=device).sigmoid()
+    labels = (torch.tensor(noise(200), device=device) > 0).float()
+
+    def by_formula(p, y):
+        assert ((y == 0) | (y == 1)).all()
+        return -np.mean(y * np.log(p) + (1 - y) * np.log1p(-p))
+
+    assert_agrees(F.binary_cross_entropy, by_formula, chances, labels)
+    assert_agrees(lambda x: x[x >= 1], lambda x: x[x >= 1], labels)
+    assert_agrees(lambda x: torch.autograd.grad(x.sin().sum(), x), np.cos, chances.requires_grad_())
+
+
+def test_sixteen_bits_count_only_where_they_are(device, noise):
+    x = torch.tensor(noise(32, 200), device=device)
+    assert_agrees(
+        lambda x: x.softmax(1).float(), lambda x: scipy.special.softmax(x, 1), x.bfloat16()
+    )
+    ones = torch.ones(200, device=device).half()
+    assert not check(
+        lambda x, u: F.gelu(x, approximate="tanh") * u,
+        lambda x, u: x * scipy.special.ndtr(x) * u,
+        x,
+        ones,
     )

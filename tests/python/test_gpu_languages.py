@@ -80,7 +80,8 @@ def test_numba_kernel(noise):
 
     @cuda.jit
     def square(x):
-        if (i := cuda.grid(1)) < x.size:
+        i = cuda.blockIdx.x * cuda.blockDim.x + cuda.threadIdx.x
+        if i < x.size:
             x[i] *= x[i]
 
     def reference(x):

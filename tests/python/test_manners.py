@@ -47,7 +47,8 @@ def test_ctrl_c_cancels_and_progress_shows(library, noise, progress, in_worker):
     image = library(noise(300, 300))
     with pytest.raises(KeyboardInterrupt):
         if in_worker:
-            text = 'format=1\n[inputs]\nx="x"\n[[stage]]\nkind="tv_denoise"\niterations=1000000\nstop_at=0'
+            text = 'format=1\n[inputs]\nx="x"\n[[stage]]\nkind="tv_denoise"\n'
+            text += "".join(f"{name}={value}\n" for name, value in ENDLESS.items())
             lockstep.run(lockstep.Pipeline.from_toml(text), inputs={"x": image}, backend="cpu")
         else:
             stages.tv_denoise(image, **ENDLESS)
@@ -94,6 +95,21 @@ images = numpy.random.rand(4, 300, 300)
 expected = [lockstep.stages.median(image) for image in images]
 with multiprocessing.get_context("fork").Pool(2) as pool:
     assert numpy.array_equal(pool.map(lockstep.stages.median, images), expected)
+""")
+
+
+def test_another_thread_may_be_reading_at_a_fork_and_at_exit(python):
+    python("""
+import lockstep, numpy, os, threading
+lockstep.write("image.h5", numpy.ones((300, 300)))
+def keep_busy():
+    while True:
+        lockstep.stages.median(lockstep.read("image.h5"))
+threading.Thread(target=keep_busy, daemon=True).start()
+for _ in range(40):
+    if os.fork() == 0:
+        os._exit(lockstep.read("image.h5").ndim - 2)
+    assert os.wait()[1] == 0
 """)
 
 

@@ -52,9 +52,18 @@ def test_the_adjoint_is_exact_and_batches_are_separate(library, operator, noise)
 def test_gradients(operator, noise):
     x = torch.tensor(noise(2, *operator.domain_shape, dtype=operator.dtype), requires_grad=True)
     y = torch.tensor(noise(*operator.range_shape, dtype=operator.dtype), requires_grad=True)
-    assert torch.autograd.gradcheck(operator, x)
+    assert torch.autograd.gradcheck(operator, x, check_forward_ad=True)
     assert torch.autograd.gradcheck(operator.adjoint, y)
     assert torch.autograd.gradgradcheck(operator, x.real.detach().requires_grad_(), fast_mode=True)
+
+
+def test_pytorchs_transforms(device):
+    projector = Projector((4, 5), ANGLES)
+    matrix = projector(torch.eye(20, device=device).reshape(20, 4, 5)).movedim(0, -1)
+    for jacobian in (torch.func.jacrev, torch.func.jacfwd):
+        torch.testing.assert_close(
+            jacobian(projector)(torch.ones(4, 5, device=device)).flatten(2), matrix
+        )
 
 
 def test_the_projector_has_the_stages_bits(library, noise):
@@ -110,6 +119,8 @@ def test_mistakes_name_their_cause(noise):
     for action, cause in [
         (lambda: projector(noise(4, 5)), "ends in"),
         (lambda: projector(noise(0, 4, 4)), "empty"),
+        (lambda: projector(lockstep.Array(noise(4, 4), spacing=0.1)), "spacing of 1 along x"),
+        (lambda: projector(lockstep.Array(noise(4, 4), ["x", "y"])), "order"),
         (lambda: Projector((4, 0), ANGLES), "shape"),
         (lambda: Projector((4, 4), ANGLES, colums=3), "did you mean 'columns'"),
         (lambda: Projector((4, 4), ANGLES, beam="fan"), "source_distance"),

@@ -191,3 +191,21 @@ def test_decompositions_run_in_this_process(library, noise):
     matrix = noise(30, 12)
     outputs = stages.svd(library(matrix), rank=12, full_output=True)
     assert_allclose(library.back(outputs.values), np.linalg.svd(matrix)[1], rtol=1e-5)
+
+
+def test_flats_and_darks_follow_their_scan(library):
+    scan = lockstep.read("sample:ct-parallel-20x4x32")
+    whole = stages.flat_field(scan)
+    moved = stages.cast(scan.with_values(library(scan.values)), type=np.float32)
+    moved = stages.flip(stages.crop(moved, select={"row": slice(1, 3)}), axis="column")
+    part = stages.flat_field(moved)
+    assert_allclose(library.back(part.values), whole[:, 1:3, ::-1], rtol=1e-5)
+    assert not part.parts
+
+
+def test_a_parameter_without_effect_is_told(noise):
+    with pytest.warns(lockstep.LockstepWarning, match="sigma_z has no effect"):
+        stages.gaussian(noise(4, 5, 6), sigma_z=2)
+    with pytest.warns(lockstep.LockstepWarning, match="name that axis sample"):
+        stages.to_grey(noise(4, 5, 3))
+    assert stages.to_grey(lockstep.Array(noise(4, 5, 3), ["y", "x", "sample"])).shape == (4, 5)

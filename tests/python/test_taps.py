@@ -64,3 +64,13 @@ def test_every_module_of_a_model(device):
     assert [tap.id for tap in report.stages] == ["0", "1", "2", "3.0", "3.1", "model.0", "model.1"]
     assert [tap.id for tap in report.stages if tap.verdict == "diverged"] == ["2"]
     assert model[0].weight.grad.any() and not model[0]._forward_hooks
+
+
+@pytest.mark.filterwarnings("ignore:The PyTorch API of nested tensors")
+def test_a_transformer_with_padding():
+    layer = torch.nn.TransformerEncoderLayer(8, 2, 16, batch_first=True)
+    model = torch.nn.TransformerEncoder(layer, 1).eval()
+    padding = torch.arange(5) >= torch.tensor([[3], [5]])
+    with torch.no_grad(), lockstep.taps("good", model=model):
+        model(torch.randn(2, 5, 8), src_key_padding_mask=padding)
+    assert lockstep.diff("good", "good")["layers.0"].verdict == "identical"

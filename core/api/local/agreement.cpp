@@ -12,6 +12,7 @@ CheckResult judge_function(const Context& context, const Session& session,
   const Step step{.name = request.tested,
                   .origin = request.tested,
                   .declaration = stage,
+                  .tolerance = request.tolerance,
                   .outputs = request.definition.outputs};
   // The backends only hold the arrays, as both functions run in the caller.
   const auto open = [&](const std::string&) { return session.open({}); };
@@ -23,10 +24,13 @@ CheckResult judge_function(const Context& context, const Session& session,
       {.tested = tested, .reference = reference, .cpu = reference, .repeats = request.repeats},
       context.observer(plan));
   illustrate(trial, {.snapshots = true}, {context.stop});
-  trial.report.against = request.reference;
+  // A report takes sides of one name, such as two lambdas, for the same.
+  const std::string other =
+      request.reference == request.tested ? "another " + request.reference : request.reference;
+  trial.report.against = other;
 
   Report report{.backend = {.name = request.tested, .environment = host_environment()},
-                .reference = {.name = request.reference, .environment = host_environment()},
+                .reference = {.name = other, .environment = host_environment()},
                 .stages = {trial.report},
                 .wording = {.item = "function"}};
   report.backend.environment.insert(request.environment.begin(), request.environment.end());

@@ -13,6 +13,7 @@ struct AgreementRequest {
   FunctionDefinition definition;
   Arrays inputs;
   Index repeats = usual_repeats;
+  std::optional<double> tolerance;
   Environment environment;  ///< What the caller knows of the tested side.
 };
 

@@ -1,6 +1,7 @@
 #include "core/api/local/operator.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -36,12 +37,27 @@ Call swap_of(const ArraySpec& spec, Index first, Index second) {
 }
 
 /// The spec of the result for an array that is a batch of inputs.
-ArraySpec result_for(const ArraySpec& array, const ArraySpec& input, ArraySpec output) {
+ArraySpec result_for(const ArraySpec& array, ArraySpec input, double unstated_spacing,
+                     ArraySpec output) {
+  if (input.axes.back().spacing == 0) input.axes.back().spacing = unstated_spacing;
   const int leading = array.rank() - input.rank();
   const Shape given = array.shape();
   if (leading < 0 || !std::ranges::equal(std::span(given).subspan(leading), input.shape()))
     throw InputError(fmt::format("the operator takes arrays whose shape ends in {}, not {}",
                                  describe_position(input, input.shape()), describe(array)));
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    const Axis& own = array.axes[leading + axis];
+    const Axis& wanted = input.axes[axis];
+    if (own.name != wanted.name && input.find_axis(own.name) &&
+        own.name != unnamed_axes(given)[leading + axis].name)
+      throw InputError(fmt::format("the operator takes the axes in the order of {}, not of {}",
+                                   describe(input), describe(array)));
+    if (own.spacing > 0 && wanted.spacing > 0 && std::abs(own.spacing / wanted.spacing - 1) > 1e-6)
+      throw InputError(
+          fmt::format("the operator takes a spacing of {:g} along {}, not {:g}; make it with the "
+                      "scan, or with pixel and voxel",
+                      wanted.spacing, wanted.name, own.spacing));
+  }
   if (array.size() == 0) throw InputError("the operator's input is empty: " + describe(array));
   for (int axis = leading - 1; axis >= 0; --axis)
     output.axes.insert(output.axes.begin(),
@@ -68,6 +84,17 @@ std::unique_ptr<Operator> Operator::projector(const Shape& volume, const Numbers
   const ArraySpec scan = operands["scan"] =
       output_of(*forward.stage, operands, forward.input, forward.parameters);
   const bool planar = ct::check_geometry(scan, forward.input, operands, forward.parameters);
+
+  if (scan.axes[2].spacing > 0) {
+    const double voxel =
+        operands.contains("vectors")
+            ? forward.parameters.real("voxel", 1)
+            : ct::projection_geometry(scan, forward.input, forward.parameters, {}).voxel;
+    for (Axis& axis : std::span(forward.shown.axes).last(planar || flat ? 2 : 3))
+      axis.spacing = voxel;
+  } else {
+    forward.unstated_spacing = forward.parameters.real("voxel", 1);
+  }
 
   Side adjoint{&find_stage("project_adjoint"), {}, scan};
   for (const auto& [name, value] : forward.parameters.values) {
@@ -134,46 +161,23 @@ std::shared_ptr<Operator::Chain> Operator::chain_for(const Venue& venue, bool ad
   return chains_[key] = chain;
 }
 
-std::shared_ptr<const Completion> Operator::apply(const Context& context, Session& session,
-                                                  const Venue& venue, bool adjoint,
-                                                  const LentArray& array,
-                                                  const std::map<std::string, LentArray>& operands,
-                                                  const Allocator& allocate) {
-  session.collect(context, false);
-  ArraySpec result = result_for(array.spec, input(adjoint), input(!adjoint));
-  const Index count = array.spec.size() / input(adjoint).size();
-  const Index turns = batching_ == Batching::in_turn ? count : 1;
-  const std::shared_ptr<Chain> chain = chain_for(venue, adjoint, array.spec.dtype, count / turns);
-  const Call& main = chain->calls[chain->main];
-  result.dtype = main.outputs[0].dtype;
-  auto* const results = static_cast<std::byte*>(allocate(0, result));
-  // In place, a turn could overwrite what a later one reads.
-  if (array.overlaps(results, result.bytes()))
-    throw InputError("an operator's result cannot share memory with its input");
-
-  const Session::Lease lease(session, venue);
-  GuestBackend& backend = lease.backend();
-  const Monitor monitor = context.monitor(main.kind);
-  PendingWork pending{.stage = main.kind};
-  LentInputs lent{{"input", {array, {}}}};
-  Handles fixed;
-  for (const auto& [port, operand] : operands) {
-    fixed.emplace(port, backend.borrow(operand.spec, operand.elements));
-    lent[port].values = operand;
-  }
+PendingWork Operator::Chain::run(GuestBackend& backend, const Handles& operands,
+                                 const std::byte* inputs, std::byte* results, Index turns,
+                                 const Context& context) {
+  const Call& stage = calls[main];
+  const Monitor monitor = context.monitor(stage.kind);
   std::vector<std::function<Counts()>> counts;
   for (Index turn = 0; turn < turns; ++turn) {
-    const void* from =
-        static_cast<const std::byte*>(array.elements) + turn * (array.spec.bytes() / turns);
+    const void* from = inputs + turn * calls.front().region.whole.bytes();
     std::shared_ptr<void> held;
-    for (const Call& call : chain->calls) {
-      const bool last = &call == &chain->calls.back();
+    for (const Call& call : calls) {
+      const bool last = &call == &calls.back();
       std::shared_ptr<void> between = last ? nullptr : backend.lend(call.outputs[0].bytes());
-      void* to = last ? results + turn * (result.bytes() / turns) : between.get();
-      Handles inputs = &call == &main ? fixed : Handles();
-      inputs["input"] = backend.borrow(call.region.whole, from);
+      void* to = last ? results + turn * call.outputs[0].bytes() : between.get();
+      Handles handles = &call == &stage ? operands : Handles();
+      handles["input"] = backend.borrow(call.region.whole, from);
       const QueuedResult made =
-          backend.queue(call, inputs, {{to}, &chain->prepared},
+          backend.queue(call, handles, {{to}, &prepared},
                         monitor.part(static_cast<double>(turn), static_cast<double>(turns)));
       backend.deliver(made.outputs[0], to);
       if (made.late_counts) {
@@ -185,15 +189,45 @@ std::shared_ptr<const Completion> Operator::apply(const Context& context, Sessio
       held = std::move(between);
     }
   }
-  if (counts.empty()) return see_through(session, backend, {}, lent);
-  pending.warnings = [counts, stage = main.stage] {
-    Counts totals;
-    for (const auto& turn : counts) {
-      for (const auto& [name, number] : turn()) totals[name] += number;
-    }
-    return warnings_from(*stage, totals);
-  };
-  return see_through(session, backend, std::move(pending), lent);
+  if (counts.empty()) return {};
+  return {.stage = stage.kind, .warnings = [counts, declaration = stage.stage] {
+            Counts totals;
+            for (const auto& turn : counts) {
+              for (const auto& [name, number] : turn()) totals[name] += number;
+            }
+            return warnings_from(*declaration, totals);
+          }};
+}
+
+std::shared_ptr<const Completion> Operator::apply(const Context& context, Session& session,
+                                                  const Venue& venue, bool adjoint,
+                                                  const LentArray& array,
+                                                  const std::map<std::string, LentArray>& operands,
+                                                  const Allocator& allocate) {
+  if (venue.gpu) session.collect(context, false);
+  ArraySpec result = result_for(array.spec, input(adjoint),
+                                sides_.at(adjoint ? 1 : 0).unstated_spacing, input(!adjoint));
+  const Index count = array.spec.size() / input(adjoint).size();
+  const Index turns = batching_ == Batching::in_turn ? count : 1;
+  const std::shared_ptr<Chain> chain = chain_for(venue, adjoint, array.spec.dtype, count / turns);
+  result.dtype = chain->calls.back().outputs[0].dtype;
+  void* results = allocate(0, result);
+  // In place, a turn could overwrite what a later one reads.
+  if (array.overlaps(results, result.bytes()))
+    throw InputError("an operator's result cannot share memory with its input");
+
+  const Session::Lease lease(session, venue);
+  GuestBackend& backend = lease.backend();
+  LentInputs lent{{"input", {array, {}}}};
+  Handles fixed;
+  for (const auto& [port, operand] : operands) {
+    fixed.emplace(port, backend.borrow(operand.spec, operand.elements));
+    lent[port].values = operand;
+  }
+  return see_through(session, backend, lent, [&] {
+    return chain->run(backend, fixed, static_cast<const std::byte*>(array.elements),
+                      static_cast<std::byte*>(results), turns, context);
+  });
 }
 
 }  // namespace lockstep::api

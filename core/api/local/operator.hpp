@@ -41,6 +41,8 @@ class Operator {
     Parameters parameters;
     ArraySpec input;
     ArraySpec shown = input;  ///< The input as callers see it.
+    /// If that has no spacing along its last axis, this is the one that the stage assumes, or 0.
+    double unstated_spacing = 0;
   };
 
   /// The calls for one direction, type and size of batch. Each reads the one before.
@@ -48,6 +50,10 @@ class Operator {
     std::vector<Call> calls;
     std::size_t main = 0;  ///< The call that is no transpose.
     Prepared prepared;
+
+    /// Runs them on each of `turns` arrays that lie end to end.
+    PendingWork run(GuestBackend& backend, const Handles& operands, const std::byte* inputs,
+                    std::byte* results, Index turns, const Context& context);
   };
 
   Operator(Side forward, Side adjoint, InputSpecs operands, Batching batching)

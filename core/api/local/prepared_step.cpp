@@ -69,14 +69,23 @@ PendingWork PreparedStep::run(const Context& context, GuestBackend& backend, con
 }
 
 std::shared_ptr<const Completion> see_through(Session& session, GuestBackend& backend,
-                                              PendingWork work, const LentInputs& inputs) {
-  for_each_array(inputs, [&](const LentArray& array) {
-    if (array.owner) work.held.push_back(array.owner);
-  });
-  if (!work.warnings && work.held.empty()) return {};
-  std::shared_ptr<const Completion> completion = work.completion = backend.mark();
-  if (completion) session.defer(std::move(work));
-  return completion;
+                                              const LentInputs& inputs,
+                                              const std::function<PendingWork()>& queue) {
+  const auto defer = [&](PendingWork work) -> std::shared_ptr<const Completion> {
+    for_each_array(inputs, [&](const LentArray& array) {
+      if (array.owner) work.held.push_back(array.owner);
+    });
+    if (!work.warnings && work.held.empty()) return {};
+    std::shared_ptr<const Completion> completion = work.completion = backend.mark();
+    if (completion) session.defer(std::move(work));
+    return completion;
+  };
+  try {
+    return defer(queue());
+  } catch (const std::exception&) {
+    defer({});
+    throw;
+  }
 }
 
 }  // namespace lockstep::api

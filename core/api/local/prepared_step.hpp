@@ -35,9 +35,10 @@ class PreparedStep {
   std::vector<std::size_t> targets_;  ///< Indices of its outputs.
 };
 
-/// Holds the owners of the inputs until the work is complete. Returns its end, if anything waits
-/// for that.
+/// Queues some work, and holds the owners of its inputs until that is complete, even if it throws
+/// halfway. Returns its end, if anything waits for that.
 std::shared_ptr<const Completion> see_through(Session& session, GuestBackend& backend,
-                                              PendingWork work, const LentInputs& inputs);
+                                              const LentInputs& inputs,
+                                              const std::function<PendingWork()>& queue);
 
 }  // namespace lockstep::api

@@ -100,9 +100,9 @@ bool needs_worker(const Pipeline& pipeline) {
 std::shared_ptr<const Completion> run_here(const Context& context, Session& session,
                                            const Venue& venue, const Plan& plan,
                                            const LentInputs& inputs, const Allocator& allocate) {
-  session.collect(context, false);
+  if (venue.gpu) session.collect(context, false);
   LocalRun local(context, session, venue, plan, inputs, allocate);
-  return see_through(session, local.backend(), local.run(), inputs);
+  return see_through(session, local.backend(), inputs, [&] { return local.run(); });
 }
 
 }  // namespace lockstep::api

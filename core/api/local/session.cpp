@@ -60,7 +60,7 @@ void Session::collect(const Context& context, bool wait) {
       work = std::move(pending_.front());
       pending_.pop_front();
     }
-    if (wait) work.completion->wait();
+    if (wait || work.warnings) work.completion->wait();
     if (work.warnings) context.warn(work.stage, work.warnings());
   }
 }

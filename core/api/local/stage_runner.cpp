@@ -68,6 +68,24 @@ StageDefinition define_stage(const std::string& kind, const Spellings& parameter
   return stage;
 }
 
+std::optional<Spellings> parameters_for_frames(const std::string& kind, const Spellings& parameters,
+                                               const ArraySpec& scan, const Shape& frames) {
+  const StageDefinition definition = define_stage(kind, parameters);
+  const StageDeclaration& stage = *definition.declaration;
+  if (!stage.detector_change || std::min<Index>(scan.rank(), std::ssize(frames)) < 2 ||
+      frames.end()[-2] != scan.extent(-2) || frames.back() != scan.extent(-1))
+    return std::nullopt;
+  const std::optional<Parameters> change =
+      stage.detector_change(scan, stage.with_defaults(definition.parameters));
+  if (!change) return std::nullopt;
+  Spellings spelled;
+  for (const auto& [name, value] : change->values) {
+    const auto* text = std::get_if<std::string>(&value);
+    spelled[name] = text ? *text : to_text(value);
+  }
+  return spelled;
+}
+
 std::shared_ptr<const PreparedStep> StageRunner::recall(const StageRequest& request) {
   const auto fits = [](const auto& known, const auto& given) {
     return known.first == given.first && known.second == given.second.values.spec;
@@ -111,8 +129,8 @@ std::shared_ptr<const Completion> StageRunner::run(const Context& context, const
   const auto borrow = [&](const std::string& port, const ArraySpec& spec) {
     return backend.borrow(spec, inputs.at(port).values.elements);
   };
-  return see_through(session_, backend, step->run(context, backend, borrow, inputs, allocate),
-                     inputs);
+  return see_through(session_, backend, inputs,
+                     [&] { return step->run(context, backend, borrow, inputs, allocate); });
 }
 
 }  // namespace lockstep::api

@@ -12,6 +12,11 @@ using Spellings = std::map<std::string, std::string>;
 /// Reads them. Throws InputError.
 StageDefinition define_stage(const std::string& kind, const Spellings& parameters);
 
+/// The parameters with which a stage must run on a scan's flats or darks for those to fit its
+/// result, or none if they fit as they are.
+std::optional<Spellings> parameters_for_frames(const std::string& kind, const Spellings& parameters,
+                                               const ArraySpec& scan, const Shape& frames);
+
 struct StageRequest {
   std::string kind;
   Spellings parameters;

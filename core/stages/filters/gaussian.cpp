@@ -14,6 +14,9 @@ Derivation derive_gaussian(const InputSpecs& inputs, const Parameters& parameter
     sigma = std::max(sigma, images::sigma_along_z(spec, parameters));
   Derivation derived = derive_filter(inputs, parameters, static_cast<Index>(4 * sigma) + 1);
   derived.scratch = {};  // The filter is separable, and copies no band of rows.
+  if (parameters.has("sigma_z") && images::volumes_of(spec, parameters).dimensions < 3)
+    derived.warnings.emplace_back(
+        "sigma_z has no effect, as it works on each image; set dimensions to 3 for volumes");
   return derived;
 }
 

@@ -122,13 +122,13 @@ std::vector<Limit> built_in_limits(const StageCase& work, const StageCase& built
 /// Adds how far a user's CPU function moves its result when its inputs are nudged. One that does
 /// not repeat its bits is left out.
 void add_sensitivity(StageCase work, Side& side, std::vector<Envelope>& envelopes,
-                     std::size_t first, const Monitor& monitor) {
+                     std::size_t first, const Names& ports, const Monitor& monitor) {
   const auto run = [&](const StageCase& given) {
     return side.run(given, Checks::all(poison::zero), monitor.quiet()).outputs;
   };
-  const auto nudge_all = [](StageCase& moved, std::uint64_t& seed) {
+  const auto nudge_all = [&](StageCase& moved, std::uint64_t& seed) {
     for (auto& [port, array] : moved.inputs) {
-      if (!is_integer(array.spec().dtype))
+      if (!is_integer(array.spec().dtype) && std::ranges::count(ports, port) > 0)
         array = nudge(array, part_of(array.spec().dtype), ++seed);
     }
   };
@@ -147,6 +147,19 @@ void add_sensitivity(StageCase work, Side& side, std::vector<Envelope>& envelope
     const std::vector<Array> outputs = run(nudged);
     for (std::size_t i = 0; i < envelopes.size(); ++i)
       envelopes[i].include_nudge(outputs[first + i], plain[first + i]);
+  }
+}
+
+/// A function of the caller's may refuse nudged inputs, such as a probability just above 1, or give
+/// another shape for them. Then only its first input is nudged, or else none.
+void add_sensitivity(const StageCase& work, Side& side, std::vector<Envelope>& envelopes,
+                     std::size_t first, const Monitor& monitor) {
+  for (const Names& ports : {names_of(work.stage->inputs), Names{"input"}}) {
+    try {
+      return add_sensitivity(work, side, envelopes, first, ports, monitor);
+    } catch (const StageFailure&) {
+      if (!work.stage->in_caller) throw;
+    }
   }
 }
 
