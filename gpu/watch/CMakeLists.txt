@@ -9,12 +9,14 @@ endif()
 find_package(nlohmann_json 3.11 REQUIRED)
 find_library(LZ4_LIBRARY lz4 REQUIRED)
 
-# Its kernels have machine code for each generation, and PTX for the oldest.
-list(FILTER supported INCLUDE REGEX "^(${LOCKSTEP_OLDEST_ARCHITECTURE}|.*0)$")
+# Its kernels have machine code for each generation, and PTX for the oldest. Maxwell lacks their atomics on doubles.
+list(FILTER supported EXCLUDE REGEX "^5.$")
+list(GET supported 0 oldest)
+list(FILTER supported INCLUDE REGEX "^(${oldest}|.*0)$")
 list(JOIN supported ",sm_" targets)
-set(targets compute_${LOCKSTEP_OLDEST_ARCHITECTURE},sm_${targets})
+set(targets compute_${oldest},sm_${targets})
 add_custom_command(OUTPUT kernels.c DEPENDS kernels.cu kernels.hpp
-  COMMAND ${CMAKE_CUDA_COMPILER} -fatbin -std=c++20 -arch=compute_${LOCKSTEP_OLDEST_ARCHITECTURE} -code=${targets} -Wno-deprecated-gpu-targets ${LOCKSTEP_CUDA_WARNINGS}
+  COMMAND ${CMAKE_CUDA_COMPILER} -fatbin -std=c++20 -arch=compute_${oldest} -code=${targets} -Wno-deprecated-gpu-targets ${LOCKSTEP_CUDA_WARNINGS}
           -I${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o kernels.fatbin
   COMMAND ${CUDAToolkit_BIN_DIR}/bin2c --const --type longlong --name lockstep_kernels kernels.fatbin > kernels.c)
 
