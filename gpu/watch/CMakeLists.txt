@@ -15,10 +15,12 @@ list(GET supported 0 oldest)
 list(FILTER supported INCLUDE REGEX "^(${oldest}|.*0)$")
 list(JOIN supported ",sm_" targets)
 set(targets compute_${oldest},sm_${targets})
+cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH nvcc_folder)
+find_program(BIN2C bin2c HINTS ${nvcc_folder} ${CUDAToolkit_BIN_DIR} REQUIRED)
 add_custom_command(OUTPUT kernels.c DEPENDS kernels.cu kernels.hpp
   COMMAND ${CMAKE_CUDA_COMPILER} -fatbin -std=c++20 -arch=compute_${oldest} -code=${targets} -Wno-deprecated-gpu-targets ${LOCKSTEP_CUDA_WARNINGS}
           -I${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o kernels.fatbin
-  COMMAND ${CUDAToolkit_BIN_DIR}/bin2c --const --type longlong --name lockstep_kernels kernels.fatbin > kernels.c)
+  COMMAND ${BIN2C} --const --type longlong --name lockstep_kernels kernels.fatbin > kernels.c)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(lockstep_watch MODULE ${sources})
