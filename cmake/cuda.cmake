@@ -64,6 +64,8 @@ if(LOCKSTEP_WERROR)
 endif()
 message(STATUS "CUDA ${CUDAToolkit_VERSION}, architectures ${CMAKE_CUDA_ARCHITECTURES}")
 set(LOCKSTEP_HAVE_CUDA ON)
+# CMake's own CUDAToolkit_LIBRARY_DIR is that of any libcudart, such as a lone one in /usr/local/lib.
+cmake_path(GET CUDA_cufft_LIBRARY PARENT_PATH LOCKSTEP_CUDA_LIBRARY_DIR)
 
 # For doctor, which says what a GPU can run without loading it.
 math(EXPR LOCKSTEP_CUDA_VERSION "1000 * ${CUDAToolkit_VERSION_MAJOR} + 10 * ${CUDAToolkit_VERSION_MINOR}")

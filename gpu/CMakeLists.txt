@@ -2,7 +2,7 @@
 if(SKBUILD)
   file(STRINGS ${PROJECT_SOURCE_DIR}/python/cuda_folders.txt cuda_folders)
 endif()
-list(APPEND cuda_folders ${CUDAToolkit_LIBRARY_DIR} /usr/local/cuda/lib64)
+list(APPEND cuda_folders ${LOCKSTEP_CUDA_LIBRARY_DIR} /usr/local/cuda/lib64)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -72,6 +72,6 @@ endif()
 add_module(lockstep_dense dense array/dense/library.cpp runtime.cpp)
 target_link_libraries(lockstep_dense PRIVATE lockstep_backend CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 
-find_library(NVJITLINK_LIBRARY nvJitLink HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
+find_library(NVJITLINK_LIBRARY nvJitLink HINTS ${LOCKSTEP_CUDA_LIBRARY_DIR} REQUIRED)
 add_module(lockstep_compiler compiler backend/compiler/compile.cpp)
 target_link_libraries(lockstep_compiler PRIVATE lockstep_backend CUDA::toolkit ${CUDA_nvrtc_LIBRARY} ${NVJITLINK_LIBRARY})

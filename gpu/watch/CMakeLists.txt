@@ -1,7 +1,7 @@
 # The library that check and capture load into other programs. It links nothing of core, and has a C++
 # runtime of its own, since a program may bring an older one.
 find_path(CUPTI_INCLUDE_DIR cupti_callbacks.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include)
-find_library(CUPTI_LIBRARY cupti HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/lib64)
+find_library(CUPTI_LIBRARY cupti HINTS ${LOCKSTEP_CUDA_LIBRARY_DIR} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/lib64)
 if(NOT CUPTI_INCLUDE_DIR OR NOT CUPTI_LIBRARY OR CUDAToolkit_VERSION VERSION_LESS 12.4 OR LOCKSTEP_SANITIZE)
   message(STATUS "Building without check and capture, which need CUPTI, CUDA 12.4 and no sanitizer")
   return()
