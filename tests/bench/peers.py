@@ -1,17 +1,19 @@
-"""Times ASTRA, LEAP and ToMoBAR, where installed, on the work that lockstep-bench times.
+"""Times ASTRA, LEAP, nabu, ToMoBAR and tomocupy, where installed, on lockstep-bench's work.
+
+usage: peers.py [BENCHMARK | PEER]...
 
 GPU data is float32, random, and on the device beforehand. Each figure is the median of 5 calls
-after a warm-up.
+after a warm-up. A Fourier method's time is followed by its error on the phantom of phantom.py.
 """
 
-import functools
 import importlib
 import math
-import statistics
 import sys
-import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
+
+from peer_runner import Job, median_seconds, run_jobs
 
 
 class Size(NamedTuple):
@@ -21,16 +23,10 @@ class Size(NamedTuple):
 
 
 def report(what: str, size: Size, work: Callable[[], object], wait: Callable[[], None]) -> None:
-    seconds = []
-    for _ in range(6):
-        start = time.perf_counter()
-        work()
-        wait()
-        seconds.append(time.perf_counter() - start)
-    median = statistics.median(seconds[1:])
+    median = median_seconds(work, wait)
     shape = f"{size.columns}^2 x {size.rows}, {size.views} angles"
     rate = size.columns**2 * size.rows * size.views / median / 1e9
-    print(f"  {what:<30}{shape:<28}{1e3 * median:>10.2f} ms  {rate:.4g} GUPS", flush=True)
+    print(f"  {what:<36}{shape:<28}{1e3 * median:>10.2f} ms  {rate:.4g} GUPS", flush=True)
 
 
 def angles(size: Size, half_turn: float) -> Any:
@@ -52,23 +48,6 @@ def astra_cpu(size: Size) -> None:
     report("ASTRA backproject, 1 core", size, backproject, lambda: None)
 
 
-def astra_gpu(size: Size) -> None:
-    astra = importlib.import_module("astra")
-    torch = importlib.import_module("torch")
-    geometry = astra.create_proj_geom(
-        "parallel3d", 1.0, 1.0, size.rows, size.columns, angles(size, math.pi)
-    )
-    grid = astra.create_vol_geom(size.columns, size.columns, size.rows)
-    projector = astra.create_projector("cuda3d", geometry, grid)
-    scan = torch.rand(size.rows, size.views, size.columns, device="cuda")
-    volume = torch.zeros(size.rows, size.columns, size.columns, device="cuda")
-
-    def backproject() -> None:
-        astra.projector3d.direct_BP(projector, scan, out=volume)
-
-    report("ASTRA backproject", size, backproject, torch.cuda.synchronize)
-
-
 def leap_gpu(size: Size) -> None:
     leap = importlib.import_module("leapctype").tomographicModels()
     torch = importlib.import_module("torch")
@@ -82,19 +61,66 @@ def leap_gpu(size: Size) -> None:
     report("LEAP FBP", size, lambda: leap.FBP(scan, volume), wait)
 
 
+def nabu_gpu(module: str, method: str, size: Size) -> None:
+    backprojector = getattr(importlib.import_module(f"nabu.reconstruction.{module}"), method)
+    cupy = importlib.import_module("cupy")
+    plan = backprojector((size.views, size.columns), filter_name="none")
+    scan = cupy.random.random((size.rows, size.views, size.columns), cupy.float32)
+    volume = cupy.zeros((size.rows, size.columns, size.columns), cupy.float32)
+
+    def backproject() -> None:
+        for sinogram, image in zip(scan, volume, strict=True):
+            plan.backproj(sinogram, output=image)
+
+    report(f"nabu {method}", size, backproject, cupy.cuda.Device().synchronize)
+
+
+def report_fourier(what: str, size: Size, reconstruct: Callable[[Any], Any]) -> None:
+    """Times a method on a CuPy scan of (row, angle, column), which it may overwrite."""
+    cupy = importlib.import_module("cupy")
+    phantom = importlib.import_module("phantom")
+    scan = cupy.random.random((size.rows, size.views, size.columns), cupy.float32)
+    report(what, size, lambda: reconstruct(scan), cupy.cuda.Device().synchronize)
+    scan[...] = cupy.asarray(phantom.sinogram(size.views, size.columns))
+    print(f"    {phantom.describe_error(reconstruct(scan)[-1].get())}", flush=True)
+
+
 def tomobar_fourier(size: Size) -> None:
     tools = importlib.import_module("tomobar.methodsDIR_CuPy").RecToolsDIRCuPy(
         size.columns, 0, size.rows, 0.0, angles(size, math.pi), size.columns, "fourier"
     )
+    report_fourier("ToMoBAR Fourier, its default window", size, tools.FOURIER_INV)
+
+
+def tomocupy_fourier(method: str, size: Size) -> None:
+    """The filter and the back projection, with all the rows in one chunk."""
+    settings = importlib.import_module("tomocupy.global_vars")
+    module = importlib.import_module("tomocupy.reconstruction.backproj_functions")
     cupy = importlib.import_module("cupy")
-    scan = cupy.random.random((size.rows, size.views, size.columns), cupy.float32)
-    report("ToMoBAR Fourier", size, lambda: tools.FOURIER_INV(scan), cupy.cuda.Device().synchronize)
+    vars(settings.args).update(
+        reconstruction_algorithm=method, dtype="float32", fbp_filter="ramp", lamino_angle=0
+    )
+    middle = (size.columns - 1) / 2
+    vars(settings.params).update(n=size.columns, center=middle, centeri=middle)
+    vars(settings.params).update(nproj=size.views, ncproj=size.views, nz=size.rows, ncz=size.rows)
+    settings.params.theta = angles(size, math.pi)
+    functions = module.BackprojFunctions()
+    volume = cupy.zeros((size.rows, size.columns, size.columns), cupy.float32)
+    shifts = cupy.zeros(size.rows, cupy.float32)
+
+    def reconstruct(scan: Any) -> Any:
+        filtered = functions.fbp_filter_center(scan, shifts)
+        functions.cl_rec.backprojection(volume, filtered, cupy.cuda.get_current_stream())
+        return volume
+
+    report_fourier(f"tomocupy filter + {method}", size, reconstruct)
 
 
-def astra_work(what: str, size: Size, geometry: Any, grid: Any) -> None:
+def astra_work(what: str, size: Size, beam: str, geometry: Any) -> None:
     """Its solvers take arrays on the host, so an iteration is a tenth of what ten more add."""
     astra = importlib.import_module("astra")
     torch = importlib.import_module("torch")
+    grid = astra.create_vol_geom(size.columns, size.columns, size.rows)
     scan = torch.rand(*astra.geom_size(geometry), device="cuda")
     volume = torch.rand(*astra.geom_size(grid), device="cuda")
     iterative = what in ("SIRT3D", "CGLS3D")
@@ -107,8 +133,8 @@ def astra_work(what: str, size: Size, geometry: Any, grid: Any) -> None:
     config["VolumeDataId" if what == "FP3D" else "ReconstructionDataId"] = volume_id
     algorithm = astra.algorithm.create(config)
     for iterations in (1, 11) if iterative else (1,):
-        work = functools.partial(astra.algorithm.run, algorithm, iterations)
-        name = f"ASTRA {geometry['type']} {what} x {iterations}"
+        work = partial(astra.algorithm.run, algorithm, iterations)
+        name = f"ASTRA {beam} {what} x {iterations}"
         report(name, size, work, torch.cuda.synchronize)
     astra.algorithm.delete(algorithm)
     astra.data3d.delete([scan_id, volume_id])
@@ -118,40 +144,53 @@ def astra_parallel(what: str, size: Size) -> None:
     astra = importlib.import_module("astra")
     views = angles(size, math.pi)
     geometry = astra.create_proj_geom("parallel3d", 1.0, 1.0, size.rows, size.columns, views)
-    astra_work(what, size, geometry, astra.create_vol_geom(size.columns, size.columns, size.rows))
+    astra_work(what, size, "parallel", geometry)
+
+
+def astra_cone_geometry(size: Size) -> Any:
+    astra = importlib.import_module("astra")
+    views = angles(size, 2 * math.pi)
+    return astra.create_proj_geom("cone", 4 / 3, 4 / 3, 768, 768, views, 1500, 1500)
 
 
 def astra_cone(what: str, size: Size) -> None:
-    astra = importlib.import_module("astra")
-    views = angles(size, 2 * math.pi)
-    geometry = astra.create_proj_geom("cone", 4 / 3, 4 / 3, 768, 768, views, 1500, 1500)
-    astra_work(what, size, geometry, astra.create_vol_geom(size.columns, size.columns, size.rows))
+    astra_work(what, size, "cone", astra_cone_geometry(size))
 
 
-def main(chosen: list[str]) -> None:
-    full = Size(2048, 64, 1536)
-    peers: list[tuple[str, Callable[[Size], None], Size]] = [
-        ("cpu", astra_cpu, Size(1024, 1, 720)),
-        ("cuda", astra_gpu, full),
-        ("cuda", astra_gpu, full._replace(rows=1)),
-        ("cuda", leap_gpu, full),
-        ("beams", tomobar_fourier, full),
-        ("beams", functools.partial(astra_parallel, "FP3D"), full),
-        ("beams", functools.partial(astra_cone, "FDK"), Size(512, 512, 720)),
-        ("beams", functools.partial(astra_cone, "FP3D"), Size(512, 512, 720)),
-        ("beams", functools.partial(astra_cone, "BP3D"), Size(512, 512, 720)),
-        ("beams", functools.partial(astra_parallel, "SIRT3D"), Size(1024, 64, 360)),
-        ("beams", functools.partial(astra_parallel, "CGLS3D"), Size(1024, 64, 360)),
-    ]
-    print("peers")
-    for backend, benchmark, size in peers:
-        if backend not in chosen:
-            continue
-        try:
-            benchmark(size)
-        except ModuleNotFoundError as missing:
-            print(f"  A peer was not timed: {missing.name} is not installed")
+def astra_tilted_cone(what: str, size: Size) -> None:
+    """The cone as vectors, with its detector turned by 2 degrees in its own plane."""
+    geometry = importlib.import_module("astra").geom_2vec(astra_cone_geometry(size))
+    vectors = geometry["Vectors"]
+    u, v = vectors[:, 6:9].copy(), vectors[:, 9:12].copy()
+    cos, sin = math.cos(math.radians(2)), math.sin(math.radians(2))
+    vectors[:, 6:9], vectors[:, 9:12] = cos * u + sin * v, cos * v - sin * u
+    astra_work(what, size, "tilted cone_vec", geometry)
 
+
+FULL = Size(2048, 64, 1536)
+SLICE = FULL._replace(rows=1)
+CONE = Size(512, 512, 720)
+ITERATED = Size(1024, 64, 360)
+
+JOBS = [
+    Job("cpu", "astra-cpu", partial(astra_cpu, Size(1024, 1, 720))),
+    Job("cuda", "nabu", partial(nabu_gpu, "fbp", "CudaBackprojector", FULL)),
+    Job("cuda", "nabu", partial(nabu_gpu, "hbp", "HierarchicalBackprojector", FULL)),
+    Job("cuda", "leap", partial(leap_gpu, FULL)),
+    Job("beams", "tomocupy", partial(tomocupy_fourier, "lprec", FULL)),
+    Job("beams", "tomocupy", partial(tomocupy_fourier, "fourierrec", FULL)),
+    Job("beams", "tomobar", partial(tomobar_fourier, FULL)),
+    Job("beams", "astra", partial(astra_parallel, "FP3D", FULL)),
+    Job("cuda beams", "astra", partial(astra_parallel, "BP3D", FULL)),
+    Job("beams", "astra", partial(astra_parallel, "FP3D", SLICE)),
+    Job("cuda beams", "astra", partial(astra_parallel, "BP3D", SLICE)),
+    Job("beams", "astra", partial(astra_cone, "FP3D", CONE)),
+    Job("beams", "astra", partial(astra_cone, "BP3D", CONE)),
+    Job("beams", "astra", partial(astra_tilted_cone, "BP3D", CONE)),
+    Job("beams", "astra", partial(astra_cone, "FDK", CONE)),
+    Job("beams", "astra-solvers", partial(astra_parallel, "SIRT3D", ITERATED)),
+    Job("beams", "astra-solvers", partial(astra_parallel, "CGLS3D", ITERATED)),
+]
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["cpu", "cuda", "beams"])
+    run_jobs(JOBS, sys.argv[1:])

@@ -1,28 +1,24 @@
-"""Times CuPy, PyTorch and OpenCV, where they are installed, on the work of processing.cpp.
+"""Times NPP, cuCIM, CuPy, PyTorch and OpenCV, where installed, on the work of processing.cpp.
+
+usage: processing_peers.py [BENCHMARK | PEER]...
 
 Data is float32, random, and on the device beforehand. Each figure is the median of 5 calls after a
 warm-up. An iteration is the textbook one, written with the library's own operations.
 """
 
 import importlib
-import statistics
 import sys
-import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
+
+from peer_runner import Job, median_seconds, run_jobs
 
 Work = dict[str, Callable[[], object]]
 
 
-def report(peer: str, rows: Work, wait: Callable[[], None]) -> None:
-    for label, work in rows.items():
-        seconds = []
-        for _ in range(6):
-            start = time.perf_counter()
-            work()
-            wait()
-            seconds.append(time.perf_counter() - start)
-        print(f"  {label:<44}{1e3 * statistics.median(seconds[1:]):>10.3f} ms  {peer}", flush=True)
+def report(label: str, seconds: float, peer: str) -> None:
+    print(f"  {label:<44}{1e3 * seconds:>10.3f} ms  {peer}", flush=True)
 
 
 def disc(xp: Any) -> Any:
@@ -66,6 +62,14 @@ def cupy_images(cp: Any) -> Work:
         "label": lambda: nd.label(mask),
         "regions": lambda: cp.bincount(labels, a.ravel()) / cp.bincount(labels),
     }
+
+
+def cucim_work(cucim: Any) -> Work:
+    """Only the work on volumes, which NPP lacks. On images NPP is faster."""
+    cp = importlib.import_module("cupy")
+    gaussian = importlib.import_module("cucim.skimage.filters").gaussian
+    a = cp.random.random((64, 2048, 2048), cp.float32)
+    return {"gaussian 3-D sigma 1": lambda: gaussian(a, sigma=1, mode="reflect")}
 
 
 def cupy_solvers(cp: Any) -> Work:
@@ -194,28 +198,30 @@ def opencv_work(cv: Any) -> Work:
 
 
 def waiter(name: str, peer: Any) -> Any:
-    if name == "cupy":
-        return peer.cuda.Device().synchronize
+    if name in ("cupy", "cucim"):
+        return importlib.import_module("cupy").cuda.Device().synchronize
     return peer.cuda.synchronize if name == "torch" else lambda: None
 
 
-def main(chosen: list[str]) -> None:
-    peers: list[tuple[str, str, Callable[[Any], Work]]] = [
-        ("filters", "cv2", opencv_work),
-        ("processing", "cupy", cupy_images),
-        ("processing", "cupy", cupy_solvers),
-        ("processing", "torch", torch_work),
-    ]
-    for benchmark, name, work in peers:
-        if benchmark not in chosen:
-            continue
-        try:
-            peer = importlib.import_module(name)
-        except ModuleNotFoundError:
-            print(f"  {name} was not timed: it is not installed")
-            continue
-        report(f"{name} {peer.__version__}", work(peer), waiter(name, peer))
+def time_module(name: str, rows: Callable[[Any], Work]) -> None:
+    peer = importlib.import_module(name)
+    for label, work in rows(peer).items():
+        report(label, median_seconds(work, waiter(name, peer)), f"{name} {peer.__version__}")
 
+
+def time_npp() -> None:
+    for row in importlib.import_module("npp_filters").fastest_routes():
+        report(*row)
+
+
+JOBS = [
+    Job("filters", "opencv", partial(time_module, "cv2", opencv_work)),
+    Job("processing", "npp", time_npp),
+    Job("processing", "cucim", partial(time_module, "cucim", cucim_work)),
+    Job("processing", "cupy", partial(time_module, "cupy", cupy_images)),
+    Job("processing", "cupy", partial(time_module, "cupy", cupy_solvers)),
+    Job("processing", "torch", partial(time_module, "torch", torch_work)),
+]
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["filters", "processing"])
+    run_jobs(JOBS, sys.argv[1:])
