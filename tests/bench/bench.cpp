@@ -9,6 +9,11 @@
 //   lockstep-bench call KIND IMAGES SIDE
 //
 // This prints the seconds of one whole call on the GPU, as five medians of 40, for python_calls.py.
+//
+//   lockstep-bench shapes cpu|cuda [KIND...]
+//
+// This times every stage at ten times its usual size and at awkward shapes, by the least of up to 3
+// calls. With OMP_NUM_THREADS=1 the CPU's figures are processor time, which suits a busy machine.
 
 #include <algorithm>
 #include <cstdio>
@@ -20,6 +25,7 @@
 #include "core/base/stopwatch.hpp"
 #include "cpu_reference/backend.hpp"
 #include "tests/bench/copy_rate.hpp"
+#include "tests/bench/shapes.hpp"
 #include "tests/bench/timing.hpp"
 #include "tests/support/arrays.hpp"
 
@@ -138,6 +144,13 @@ int main(int argc, char** argv) try {
   if (argc == 5 && argv[1] == std::string_view("call")) {
     bench_call(argv[2], std::stoll(argv[3]), std::stoll(argv[4]));
     return 0;
+  }
+  if (argc > 1 && argv[1] == std::string_view("shapes")) {
+    const std::string name = argc > 2 ? argv[2] : "";
+    const Names kinds(argv + std::min(argc, 3), argv + argc);
+    if (name == "cuda") return bench_shapes(*load_cuda_backend({}), true, kinds) > 0 ? 1 : 0;
+    if (name != "cpu") throw InputError(unknown_name("backend", name, {"cpu", "cuda"}));
+    return bench_shapes(*cpu::make_backend(Precision::float32), false, kinds) > 0 ? 1 : 0;
   }
   const Names all{"cpu", "cuda", "beams", "filters", "processing"};
   for (const std::string& name : argc > 1 ? Names(argv + 1, argv + argc) : all) {
