@@ -35,15 +35,17 @@ StageDeclaration find_fan_center() {
   std::erase_if(stage.counters, [](const Counter& counter) { return counter.name == "odd_views"; });
   stage.derive = [parallel = stage.derive](const InputSpecs& inputs, const Parameters& parameters) {
     const ArraySpec& scan = scan_with_angles(inputs);
-    const Conjugates conjugates = conjugates_of(scan);
-    if (conjugates.views.empty()) {
+    const Index row = conjugate_row(scan);
+    const std::vector<double>& angles = scan.attributes[attribute::angles];
+    const SortedAngles sorted(angles);
+    if (conjugate_views(sorted, angles).empty()) {
       throw InputError(
           fmt::format("the views span {:.4g} degrees, and finding the axis takes over 180; check "
                       "the angles, or skip this stage and give the centre as a number",
-                      SortedAngles(scan.attributes[attribute::angles]).span() / degree));
+                      sorted.span() / degree));
     }
     Derivation derived = parallel(inputs, parameters);
-    derived.picks = {1, {conjugates.row}};
+    derived.picks = {1, {row}};
     derived.scratch.shared = 5000 * scan.extent(2);  // This holds the candidates' rays.
     return derived;
   };

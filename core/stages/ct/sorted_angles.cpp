@@ -53,29 +53,35 @@ std::vector<Index> first_half_turn(const std::vector<double>& angles) {
   return views;
 }
 
-Conjugates conjugates_of(const ArraySpec& scan) {
+std::vector<Index> conjugate_views(const SortedAngles& sorted, const std::vector<double>& angles) {
   constexpr Index most_views = 48;
+  std::vector<Index> usable;
+  for (const Index view : sorted.order()) {
+    if (sorted.at(angles[view] + half_turn).first >= 0) usable.push_back(view);
+  }
+  std::vector<Index> views(std::min(most_views, std::ssize(usable)));
+  for (Index i = 0; i < std::ssize(views); ++i)
+    views[i] = usable[(2 * i + 1) * std::ssize(usable) / (2 * std::ssize(views))];
+  return views;
+}
+
+Index conjugate_row(const ArraySpec& scan) {
+  return std::clamp<Index>(std::llround(beam_of(scan, {}).center_row), 0, scan.extent(1) - 1);
+}
+
+Conjugates conjugates_of(const ArraySpec& scan) {
   const Beam beam = beam_of(scan, {});
   const std::vector<double>& angles = scan.attributes[attribute::angles];
   const SortedAngles sorted(angles);
   const Index last = scan.extent(2) - 1;
-  const auto opposite = [&](Index view, Index offset) {
-    const double fan = beam.divergent
-                           ? std::atan(static_cast<double>(offset) / 2 * beam.pixel / beam.detector)
-                           : 0;
-    return sorted.at(angles[view] + half_turn - 2 * fan);
-  };
-  std::vector<Index> usable;
-  for (const Index view : sorted.order()) {
-    if (opposite(view, 0).first >= 0) usable.push_back(view);
-  }
-  Conjugates found{std::clamp<Index>(std::llround(beam.center_row), 0, scan.extent(1) - 1)};
-  const Index count = std::min(most_views, std::ssize(usable));
-  for (Index i = 0; i < count; ++i) {
-    const Index view =
-        found.views.emplace_back(usable[(2 * i + 1) * std::ssize(usable) / (2 * count)]);
-    for (Index offset = -last; offset <= last; ++offset)
-      found.opposite.push_back(opposite(view, offset));
+  std::vector<double> fans(2 * last + 1);
+  for (Index offset = -last; beam.divergent && offset <= last; ++offset)
+    fans[last + offset] = std::atan(static_cast<double>(offset) / 2 * beam.pixel / beam.detector);
+  Conjugates found{conjugate_row(scan), conjugate_views(sorted, angles)};
+  found.opposite.reserve(found.views.size() * fans.size());
+  for (const Index view : found.views) {
+    for (const double fan : fans)
+      found.opposite.push_back(sorted.at(angles[view] + half_turn - 2 * fan));
   }
   return found;
 }

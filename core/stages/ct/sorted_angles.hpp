@@ -41,6 +41,12 @@ class SortedAngles {
 /// The views that stitch_360 keeps.
 std::vector<Index> first_half_turn(const std::vector<double>& angles);
 
+/// The views whose rays find_fan_center matches. Their opposite directions are seen too.
+std::vector<Index> conjugate_views(const SortedAngles& sorted, const std::vector<double>& angles);
+
+/// The row that is level with the source.
+Index conjugate_row(const ArraySpec& scan);
+
 /// The conjugate rays that find_fan_center matches. For each of `views`, and each offset from the
 /// axis of 1 - columns to columns - 1 half columns, `opposite` is the view that measures the same
 /// ray in the other direction.

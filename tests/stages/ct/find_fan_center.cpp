@@ -14,6 +14,11 @@ void finds_the_axis(Backend& backend) {
                 43.3, 0.1)
         << beam << span;
   }
+  // The candidates are taken in blocks, and this axis lies beyond the first.
+  ArraySpec wide = beam_spec("fan", even_angles(180, 360), 1, 640);
+  wide.attributes.set(attribute::center, 430.3);
+  EXPECT_NEAR(applied(backend, "find_fan_center", ct::project_ellipsoids(wide, ellipsoids))[0],
+              430.3, 0.1);
 }
 
 const Registration find_fan_center_suite(drawn("find_fan_center", finds_the_axis));
