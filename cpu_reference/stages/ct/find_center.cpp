@@ -77,32 +77,70 @@ std::vector<T> smoothed_profile(HostTask& task, const ct::ViewInterpolation& est
   return profile;
 }
 
+/// Some pairs of profiles side by side, column by column, so that they are summed as one vector.
+/// Lanes without a pair hold 0.
+template <class T>
+struct PairGroup {
+  static constexpr Index lanes = 64 / sizeof(T);
+  using Values = std::array<T, lanes>;
+
+  std::vector<Values> front;
+  std::vector<Values> back;
+};
+
+template <class T>
+std::vector<PairGroup<T>> in_groups(std::vector<OpposedProfiles<T>> pairs) {
+  std::vector<PairGroup<T>> groups;
+  for (Index pair = 0; pair < std::ssize(pairs); ++pair) {
+    const OpposedProfiles<T> own = std::move(pairs[pair]);
+    const Index lane = pair % PairGroup<T>::lanes;
+    if (lane == 0) groups.emplace_back();
+    PairGroup<T>& group = groups.back();
+    group.front.resize(own.front.size());
+    group.back.resize(own.back.size());
+    for (Index i = 0; i < std::ssize(own.front); ++i) {
+      group.front[i][lane] = own.front[i];
+      group.back[i][lane] = own.back[i];
+    }
+  }
+  return groups;
+}
+
 /// The cost of the centre `twice_center` / 2.
 template <class T>
-T mismatch(const std::vector<OpposedProfiles<T>>& pairs, Index twice_center, T damping) {
+LOCKSTEP_VECTORISED T mismatch(const std::vector<PairGroup<T>>& groups, Index twice_center,
+                               T damping) {
+  constexpr Index lanes = PairGroup<T>::lanes;
   T difference = damping;
   T energy = damping;
-  for (const auto& [front, back] : pairs) {
-    const Index first = std::max<Index>(0, twice_center - std::ssize(front) + 1);
+  for (const PairGroup<T>& group : groups) {
+    const Index first = std::max<Index>(0, twice_center - std::ssize(group.front) + 1);
     const Index last = twice_center - first;
-    T front_mean = 0;
-    T back_mean = 0;
+    std::array<T, lanes> front_mean{}, back_mean{}, pair_difference{}, pair_energy{};
     for (Index i = first; i <= last; ++i) {
-      front_mean += front[i];
-      back_mean += back[i];
+#pragma omp simd
+      for (Index pair = 0; pair < lanes; ++pair) {
+        front_mean[pair] += group.front[i][pair];
+        back_mean[pair] += group.back[i][pair];
+      }
     }
-    front_mean /= static_cast<T>(last - first + 1);
-    back_mean /= static_cast<T>(last - first + 1);
-    T pair_difference = 0;
-    T pair_energy = 0;
+    for (Index pair = 0; pair < lanes; ++pair) {
+      front_mean[pair] /= static_cast<T>(last - first + 1);
+      back_mean[pair] /= static_cast<T>(last - first + 1);
+    }
     for (Index i = first; i <= last; ++i) {
-      const T a = front[i] - front_mean;
-      const T b = back[twice_center - i] - back_mean;
-      pair_difference += (a - b) * (a - b);
-      pair_energy += a * a + b * b;
+#pragma omp simd
+      for (Index pair = 0; pair < lanes; ++pair) {
+        const T a = group.front[i][pair] - front_mean[pair];
+        const T b = group.back[twice_center - i][pair] - back_mean[pair];
+        pair_difference[pair] += (a - b) * (a - b);
+        pair_energy[pair] += a * a + b * b;
+      }
     }
-    difference += pair_difference;
-    energy += pair_energy;
+    for (Index pair = 0; pair < lanes; ++pair) {
+      difference += pair_difference[pair];
+      energy += pair_energy[pair];
+    }
   }
   return energy > 0 ? difference / energy : 1;
 }
@@ -140,11 +178,12 @@ void score_centers(HostTask& task) {
     }
   }
   const T damping = normalise(pairs) / 1000000;
+  const std::vector<PairGroup<T>> groups = in_groups(std::move(pairs));
 
   const Grid grid = grid_of(task.outputs[1].spec());
   const auto cost = task.outputs[1].writable<Stored<T>>();
   parallel_for(std::ssize(cost), task.monitor, [&](Index i) {
-    cost[i] = mismatch(pairs, static_cast<Index>(2 * grid.first) + i, damping);
+    cost[i] = mismatch(groups, static_cast<Index>(2 * grid.first) + i, damping);
   });
 }
 
