@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <span>
 
 #include "cpu_reference/operators/linear_operator.hpp"
 #include "cpu_reference/vectors.hpp"
@@ -22,6 +24,57 @@ template <class E>
   return slope;
 }
 
+/// Neighbouring voxels of one row, which are worked on side by side.
+struct VoxelRun {
+  static constexpr Index most = 256;
+
+  Index number;  ///< Its place among the array's runs.
+  Index first;   ///< The offset of its first voxel.
+  Index size;
+  std::array<AxisView, 3> axes;  ///< Where its first voxel lies.
+
+  static Index count_in_row(const Volumes& shape) { return (shape.width + most - 1) / most; }
+
+  /// The run's voxels from this one on have a neighbour before them along the axis.
+  [[nodiscard]] Index first_with_previous(int axis) const {
+    if (axes[axis].position > 0) return 0;
+    return axis == 0 ? 1 : size;
+  }
+
+  /// This many of the run's voxels have a neighbour after them along the axis.
+  [[nodiscard]] Index count_with_next(int axis) const {
+    const Index left = axes[axis].length - 1 - axes[axis].position;
+    return axis == 0 || left == 0 ? std::min(left, size) : size;
+  }
+};
+
+template <class Body>
+void each_run(const Volumes& shape, Body body) {
+  const Index in_row = VoxelRun::count_in_row(shape);
+  const Index grain = vector_grain / std::min(shape.width, VoxelRun::most);
+  parallel_ranges(shape.rows() * in_row, grain, {}, [&](Range runs) {
+    for (Index number = runs.from; number < runs.to; ++number) {
+      VoxelIndex at = start_of_row(shape, number / in_row);
+      at.x = number % in_row * VoxelRun::most;
+      body(VoxelRun{number, offset_of(shape, at), std::min(VoxelRun::most, shape.width - at.x),
+                    axes_at(shape, at)});
+    }
+  });
+}
+
+/// Writes minus the divergence of a field, at the voxels of a run.
+template <class E, class S>
+void gradient_adjoint_in(const VoxelRun& run, const Volumes& shape, std::span<const S> field,
+                         E* out) {
+  std::fill_n(out, run.size, E{});
+  for (int axis = 0; axis < shape.dimensions; ++axis) {
+    const S* part = &field[axis * shape.size() + run.first];
+    const Index stride = run.axes[axis].stride;
+    for (Index x = run.first_with_previous(axis); x < run.size; ++x) out[x] += part[x - stride];
+    for (Index x = 0, end = run.count_with_next(axis); x < end; ++x) out[x] -= part[x];
+  }
+}
+
 /// Forward differences. The field holds its x, y and z parts in turn, and the adjoint is minus the
 /// divergence.
 template <class E>
@@ -36,15 +89,9 @@ LinearOperator<E> gradient(const Volumes& shape) {
     return field;
   };
   const auto adjoint = [=](const Operand<E>& y) {
-    const Vector<E>& field = y.values();
-    Vector<E> image(shape.size());
-    each_voxel(shape, {}, [&](Index i, const VoxelIndex& at) {
-      const auto axes = axes_at(shape, at);
-      for (int axis = 0; axis < shape.dimensions; ++axis) {
-        const E* part = &field[axis * shape.size() + i];
-        if (axes[axis].position > 0) image[i] += part[-axes[axis].stride];
-        if (axes[axis].position + 1 < axes[axis].length) image[i] -= *part;
-      }
+    Vector<E> image = zeros<E>(shape.size());
+    each_run(shape, [&](const VoxelRun& run) {
+      gradient_adjoint_in(run, shape, std::span(y.values()), &image[run.first]);
     });
     return image;
   };

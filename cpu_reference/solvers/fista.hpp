@@ -8,10 +8,15 @@
 
 namespace lockstep::cpu {
 
+template <class T>
+T fista_momentum(Index k) {
+  return static_cast<T>(k - 1) / static_cast<T>(k + 2);
+}
+
 /// The point from which step k + 1 starts, given the iterates of steps k and k - 1.
 template <class E>
 Vector<E> fista_extrapolation(const Vector<E>& current, const Vector<E>& previous, Index k) {
-  return extrapolate(current, static_cast<Real<E>>(k - 1) / static_cast<Real<E>>(k + 2), previous);
+  return extrapolate(current, fista_momentum<Real<E>>(k), previous);
 }
 
 /// The ports that carry one unknown from step to step.
