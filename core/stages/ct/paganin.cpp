@@ -95,7 +95,7 @@ StageDeclaration paganin() {
             if (scan.axes[2].spacing == 0)
               scan.axes[1].spacing = scan.axes[2].spacing = parameters.real("pixel");
             // A thread takes a view, padded to twice its sides.
-            const Index height = padded_length(scan.extent(1));
+            const Index height = scan.extent(1) == 1 ? 1 : padded_length(scan.extent(1));
             const Index width = padded_length(scan.extent(2));
             Scratch scratch = transform_scratch(std::max(height, width), 4 * height * width);
             scratch.per_thread += 12 * height * width;

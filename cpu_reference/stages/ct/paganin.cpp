@@ -14,7 +14,8 @@ void paganin_filter(HostTask& task) {
   const auto out = task.outputs[0].writable<Stored<T>>();
   const Index rows = scan.extent(1);
   const Index columns = scan.extent(2);
-  const Volumes padded{1, 1, ct::padded_length(rows), ct::padded_length(columns)};
+  // Copies of a single row would add nothing to its spectrum.
+  const Volumes padded{1, 1, rows == 1 ? 1 : ct::padded_length(rows), ct::padded_length(columns)};
   const Index half = padded.half_spectrum().width;
   const ct::PaganinCoefficients blur = ct::paganin_blur(scan, task.parameters());
   const Vector<T> gains = tabulate(padded.height * half, [&](Index i) {
