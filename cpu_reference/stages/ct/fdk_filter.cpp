@@ -32,14 +32,23 @@ class RedundancyWeights {
     const W left = beam.center + 0.5;
     const W right = static_cast<W>(scan.extent(2)) - left;
     if (ct::is_offset(scan, parameters)) overlap_ = left < right ? left : -right;
+    columns_.reserve(scan.extent(2));
+    for (Index column = 0; column < scan.extent(2); ++column) {
+      const W u = static_cast<W>(column) - beam.center;
+      columns_.push_back({beam.divergent ? 2 * std::atan(u * beam.pixel / beam.detector) : 0,
+                          across(u), across(-u)});
+    }
   }
 
-  /// A ray's weight. `u` counts columns from the axis.
-  [[nodiscard]] W of(Index view, W u) const {
-    const W back =
-        turns_[view] + pi - (beam.divergent ? 2 * std::atan(u * beam.pixel / beam.detector) : 0);
-    const W own = along(turns_[view]) * across(u);
-    return ratio(own, own + along(back) * across(-u));
+  /// Calls `take` with each column of a view and the weight of its ray.
+  template <class Take>
+  void each_ray(Index view, Take take) const {
+    const W front = along(turns_[view]);
+    for (Index column = 0; column < std::ssize(columns_); ++column) {
+      const Column& at = columns_[column];
+      const W own = front * at.across;
+      take(column, ratio(own, own + along(turns_[view] + pi - at.twice_fan) * at.mirrored));
+    }
   }
 
   ct::Beam beam;
@@ -48,7 +57,16 @@ class RedundancyWeights {
  private:
   static constexpr W pi = std::numbers::pi_v<W>;
 
-  static W rise(W part) { return std::pow(std::sin(pi / 2 * std::clamp<W>(part, 0, 1)), 2); }
+  /// What a column's rays have in common in all views.
+  struct Column {
+    W twice_fan;  ///< Twice their angle to the axis.
+    W across;
+    W mirrored;  ///< `across` for their opposite rays.
+  };
+
+  static W rise(W part) {
+    return part > 0 && part < 1 ? std::pow(std::sin(pi / 2 * part), 2) : std::clamp<W>(part, 0, 1);
+  }
 
   [[nodiscard]] W along(W turn) const {
     if (angles_.is_closed() || step_ == 0) return 1;
@@ -61,6 +79,7 @@ class RedundancyWeights {
 
   ct::SortedAngles angles_;
   std::vector<W> turns_;
+  std::vector<Column> columns_;
   W step_;
   W overlap_ = 0;  ///< The columns from the nearer edge to the axis.
 };
@@ -75,11 +94,12 @@ void weigh_rays(HostTask& task) {
   const Index columns = scan.extent(2);
   const Index before = ct::columns_before(scan, task.parameters());
   Array weighted(task.outputs[0].spec());
+  const Index widened = weighted.spec().extent(2);
   const auto out = weighted.writable<Stored<T>>();
   parallel_for(scan.extent(0), task.monitor.part(0, 2), [&](Index view) {
-    for (Index column = 0; column < columns; ++column) {
+    redundancy.each_ray(view, [&](Index column, long double weight) {
       const Wide<T> u = static_cast<Wide<T>>(column) - beam.center;
-      const auto share = static_cast<Wide<T>>(redundancy.of(view, u));
+      const auto share = static_cast<Wide<T>>(weight);
       for (Index row = 0; row < rows; ++row) {
         const Wide<T> v =
             beam.cone ? (static_cast<Wide<T>>(row) - beam.center_row) * beam.pixel_height : 0;
@@ -88,10 +108,10 @@ void weigh_rays(HostTask& task) {
                             : beam.detector / std::sqrt(beam.detector * beam.detector +
                                                         u * u * beam.pixel * beam.pixel + v * v);
         const Index line = view * rows + row;
-        out[line * weighted.spec().extent(2) + before + column] =
+        out[line * widened + before + column] =
             in[line * columns + column] * static_cast<T>(share * cosine);
       }
-    }
+    });
   });
   ramp_filter(task, weighted, redundancy.weights);
 }

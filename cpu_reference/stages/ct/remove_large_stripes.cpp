@@ -11,10 +11,9 @@ void repair_stripes(HostTask& task) {
   const Vector<T> in = finite_input<T>(task);
   const auto out = task.outputs[0].writable<Stored<T>>();
   const Index columns = scan.extent(2);
+  const Index frame = scan.stride(0);
   parallel_for(scan.extent(1), task.monitor, [&](Index row) {
-    const auto at = [&](Index view, Index column) {
-      return view * scan.stride(0) + row * columns + column;
-    };
+    const auto at = [&](Index view, Index column) { return view * frame + row * columns + column; };
     std::vector<double> sums(columns);
     std::vector<double> steps(columns);
     for (Index view = 0; view < scan.extent(0); ++view) {
