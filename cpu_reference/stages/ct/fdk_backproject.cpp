@@ -1,3 +1,6 @@
+#include <array>
+#include <tuple>
+
 #include "cpu_reference/interpolation.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/ct/geometry.hpp"
@@ -6,18 +9,81 @@
 namespace lockstep::cpu {
 namespace {
 
+/// A value that changes by `step` from one voxel of a line to the next.
+template <class W>
+struct Linear {
+  W first;
+  W step;
+
+  [[nodiscard]] W at(int x) const { return first + static_cast<W>(x) * step; }
+};
+
+/// The ray through voxel x of a line meets the detector at (row + v / w, column + u / w).
+template <class W>
+struct LineRays {
+  W row;
+  W column;
+  Linear<W> u, v, w;
+};
+
+/// The two samples around each of some positions along a detector's axis, and their weights. A
+/// sample beyond the detector has the weight 0.
 template <class T>
-T bilinear(const T* frame, const ct::ProjectionGeometry& geometry, Wide<T> row, Wide<T> column) {
-  if (!(column > -1 && column < geometry.columns && row > -1 && row < geometry.rows)) return 0;
-  const auto [left, rightwards] = cell_of<T>(column);
-  const auto [top, downwards] = cell_of<T>(row);
-  const auto along = [&, first = left, part = rightwards](Index line) -> T {
-    if (line < 0 || line >= geometry.rows) return 0;
-    const T* values = frame + line * geometry.columns;
-    return (first < 0 ? 0 : (1 - part) * values[first]) +
-           (first + 1 < geometry.columns ? part * values[first + 1] : 0);
-  };
-  return downwards == 0 ? along(top) : (1 - downwards) * along(top) + downwards * along(top + 1);
+struct LinearTaps {
+  static constexpr int most = 128;
+
+  std::array<int, most> before, after;
+  std::array<T, most> before_weight, after_weight;
+
+  /// The positions are overwritten. Each step is a loop of its own, so that none has a branch.
+  void find(std::array<Wide<T>, most>& positions, int count, int length) {
+    const auto end = static_cast<Wide<T>>(length);
+    for (int x = 0; x < count; ++x) positions[x] = positions[x] > -1 ? positions[x] : -1;
+    for (int x = 0; x < count; ++x) positions[x] = positions[x] < end ? positions[x] : end;
+    for (int x = 0; x < count; ++x) {
+      std::tie(before[x], after_weight[x]) = cell_of<T, int>(positions[x]);
+      before_weight[x] = 1 - after_weight[x];
+    }
+    for (int x = 0; x < count; ++x) {
+      const int cell = before[x];
+      before[x] = std::max(0, std::min(cell, length - 1));
+      after[x] = std::min(cell + 1, length - 1);
+      before_weight[x] *= static_cast<T>(1 - std::abs(before[x] - cell));
+      after_weight[x] *= static_cast<T>(after[x] > cell ? 1 : 0);
+    }
+  }
+};
+
+/// Adds one view, interpolated bilinearly and weighted by depth, to a line of voxels.
+template <class T>
+LOCKSTEP_VECTORISED void add_view(const T* frame, const ct::ProjectionGeometry& geometry,
+                                  const LineRays<Wide<T>> rays, T* __restrict line) {
+  using W = Wide<T>;
+  constexpr int most = LinearTaps<T>::most;
+  const Index pitch = geometry.columns;
+  const double magnification = geometry.magnification;
+  for (int first = 0; first < geometry.width; first += most) {
+    const int count = std::min(most, static_cast<int>(geometry.width) - first);
+    std::array<W, most> rows, columns;
+    std::array<T, most> weights;
+    for (int x = 0; x < count; ++x) {
+      const W scale = 1 / rays.w.at(first + x);
+      weights[x] = static_cast<T>(squared(scale / magnification));
+      rows[x] = rays.row + scale * rays.v.at(first + x);
+      columns[x] = rays.column + scale * rays.u.at(first + x);
+    }
+    LinearTaps<T> down, across;
+    down.find(rows, count, static_cast<int>(geometry.rows));
+    across.find(columns, count, static_cast<int>(geometry.columns));
+    for (int x = 0; x < count; ++x) {
+      const auto along = [&](Index row) {
+        return across.before_weight[x] * frame[row * pitch + across.before[x]] +
+               across.after_weight[x] * frame[row * pitch + across.after[x]];
+      };
+      line[first + x] += weights[x] * (down.before_weight[x] * along(down.before[x]) +
+                                       down.after_weight[x] * along(down.after[x]));
+    }
+  }
 }
 
 template <class T>
@@ -47,14 +113,9 @@ void backproject_fdk(HostTask& task) {
                 w = geometry.divergent ? start.dot(depth) : 1;
         const W column = foot.dot(across),
                 row = geometry.planar ? static_cast<W>(z) : foot.dot(down);
-        for (Index x = 0; x < geometry.width; ++x) {
-          const W scale = 1 / (w + static_cast<W>(x) * depth.x);
-          volume[line * geometry.width + x] +=
-              static_cast<T>(squared(scale / geometry.magnification)) *
-              bilinear(&scan[i * geometry.rows * geometry.columns], geometry,
-                       row + scale * (v + static_cast<W>(x) * down.x),
-                       column + scale * (u + static_cast<W>(x) * across.x));
-        }
+        add_view<T>(&scan[i * geometry.rows * geometry.columns], geometry,
+                    {row, column, {u, across.x}, {v, down.x}, {w, depth.x}},
+                    &volume[line * geometry.width]);
       }
     }
   });
