@@ -2,6 +2,7 @@
 
 #include "core/stages/filters/definitions.hpp"
 #include "core/stages/images/definitions.hpp"
+#include "core/stages/images/volumes.hpp"
 
 namespace lockstep::filters {
 namespace {
@@ -25,10 +26,16 @@ StageDeclaration with_structuring_element(StageDeclaration stage, double size, I
   stage.derive = [treatment](const InputSpecs& inputs, const Parameters& parameters) {
     const Index side = parameters.integer("size");
     Derivation derived = derive_filter(inputs, parameters, side - 1);
-    // There are two passes, each of half that reach, and a list of the window's chords.
+    // There are two passes, each of half that reach or of an axis's length if that is less, and a
+    // list of the window's chords.
+    const Volumes shape = images::volumes_of(inputs.at("input"), parameters);
+    const auto margins = [&](Index length) { return 2 * std::min(side / 2, length); };
+    const Index slices = 1 + shape.along_z(margins(shape.depth));
+    const Index rows = std::min(shape.height, std::clamp<Index>(2 * side - 2, 16, 64));
     derived.scratch = derive_filter(inputs, parameters, side / 2).scratch;
-    derived.scratch.shared = 48 * side * (derived.mixed_axes.size() == 3 ? side : 1);
-    derived.scratch.per_thread *= 2;
+    derived.scratch.shared = 48 * slices * (1 + margins(shape.height));
+    derived.scratch.per_thread =
+        8 * slices * (rows + margins(shape.height)) * (shape.width + margins(shape.width));
     derived.integers = treatment;
     return derived;
   };

@@ -106,7 +106,8 @@ void write_medians(HostTask& task, const std::function<void(Range)>& after_row) 
   const std::vector<Exchange> network =
       median_network(side * side * (shape.dimensions == 3 ? side : 1));
   each_band(
-      in, shape, side / 2, border_of(task), task.monitor, [](T value) { return key_of(value); },
+      in, shape, Radii::of_cube(shape, side / 2), border_of(task), task.monitor,
+      [](T value) { return key_of(value); },
       [&](const RowBand<OrderKey<T>>& band) {
         std::vector<OrderKey<T>> medians(band.width + band_lanes);
         for (Index y = 0; y < band.rows; ++y) {

@@ -18,17 +18,27 @@ struct Chord {
   Index reach;
 };
 
+/// The part of the window that matters. Whatever the border, a value that lies further along an
+/// axis than its length is also found nearer.
+Radii radii_of(const HostTask& task) {
+  const Index radius = task.parameters().integer("size") / 2;
+  const Volumes shape = volumes_of(task);
+  return {std::min(shape.along_z(radius), shape.depth), std::min(radius, shape.height),
+          std::min(radius, shape.width)};
+}
+
 /// The window's rows, the widest first.
 std::vector<Chord> chords_of(const HostTask& task) {
   const Index radius = task.parameters().integer("size") / 2;
-  const Index deep = volumes_of(task).along_z(radius);
+  const Radii radii = radii_of(task);
   const bool box = task.parameters().choice("shape") == "box";
   std::vector<Chord> chords;
-  for (Index dz = -deep; dz <= deep; ++dz) {
-    for (Index dy = -radius; dy <= radius; ++dy) {
+  for (Index dz = -radii.z; dz <= radii.z; ++dz) {
+    for (Index dy = -radii.y; dy <= radii.y; ++dy) {
       const Index left = radius * radius - dz * dz - dy * dy;
-      if (box || left >= 0)
-        chords.push_back({dz, dy, box ? radius : static_cast<Index>(std::sqrt(left))});
+      if (!box && left < 0) continue;
+      chords.push_back(
+          {dz, dy, box ? radii.x : std::min(radii.x, static_cast<Index>(std::sqrt(left)))});
     }
   }
   std::ranges::sort(chords, std::greater(), &Chord::reach);
@@ -71,7 +81,7 @@ void take_extremes(const HostTask& task, std::span<const T> in, std::span<T> out
   const std::vector<Chord> chords = chords_of(task);
   const OrderKey<T> flip = dilate ? -1 : 0;
   each_band(
-      in, volumes_of(task), task.parameters().integer("size") / 2, border_of(task), monitor,
+      in, volumes_of(task), radii_of(task), border_of(task), monitor,
       [flip](T value) { return key_of(value) ^ flip; },
       [&](const RowBand<OrderKey<T>>& band) {
         std::vector<OrderKey<T>> least;
