@@ -20,8 +20,9 @@ LOCKSTEP_VECTORISED void weigh_lines(const std::vector<T>& taps, const std::vect
   constexpr Index run = 512;
   for (Index first = 0; first < width; first += run) {
     const Index count = std::min(run, width - first);
-    std::array<T, run> held{};
+    std::array<T, run> held;
     T* sums = held.data();
+    std::fill_n(sums, count, 0);
     std::size_t n = 0;
     for (; n + 4 <= taps.size(); n += 4) {
       const T a = taps[n], b = taps[n + 1], c = taps[n + 2], d = taps[n + 3];

@@ -9,29 +9,40 @@
 namespace lockstep::cpu {
 namespace {
 
-/// The SSIM of the windows that start at `a` and `b`. Their first values are subtracted, so that an
-/// offset costs the covariances no digits.
+constexpr Index most_windows = 64;
+
+/// The SSIM of `windows` windows along x, which start at `a` and `b`. Their first values are
+/// subtracted, so that an offset costs the covariances no digits.
 template <class W>
-W similarity(const W* a, const W* b, const Volumes& shape, W range) {
+LOCKSTEP_VECTORISED void similarities(const W* a, const W* b, Index windows, const Volumes& shape,
+                                      W range, W* __restrict out) {
   constexpr Index side = 7;
   const Index lines = shape.dimensions == 3 ? side * side : side;
-  std::array<W, 4> sums{};
+  std::array<W, most_windows> sum_a{}, sum_b{}, squares{}, products{};
   for (Index line = 0; line < lines; ++line) {
     const Index first = (line / side * shape.height + line % side) * shape.width;
-    for (Index i = first; i < first + side; ++i) {
-      const W x = a[i] - a[0];
-      const W y = b[i] - b[0];
-      sums = {sums[0] + x, sums[1] + y, sums[2] + x * x + y * y, sums[3] + x * y};
+    for (Index k = 0; k < windows; ++k) {
+      for (Index i = 0; i < side; ++i) {
+        const W x = a[first + k + i] - a[k];
+        const W y = b[first + k + i] - b[k];
+        sum_a[k] += x;
+        sum_b[k] += y;
+        squares[k] = squares[k] + x * x + y * y;
+        products[k] += x * y;
+      }
     }
   }
   const auto count = static_cast<W>(lines * side);
-  const W mean_a = a[0] + sums[0] / count;
-  const W mean_b = b[0] + sums[1] / count;
-  const W variances = (sums[2] - (sums[0] * sums[0] + sums[1] * sums[1]) / count) / (count - 1);
-  const W covariance = (sums[3] - sums[0] * sums[1] / count) / (count - 1);
   const W c1 = range * range / 10000;
-  return (2 * mean_a * mean_b + c1) / (mean_a * mean_a + mean_b * mean_b + c1) *
-         ((2 * covariance + 9 * c1) / (variances + 9 * c1));
+  for (Index k = 0; k < windows; ++k) {
+    const W mean_a = a[k] + sum_a[k] / count;
+    const W mean_b = b[k] + sum_b[k] / count;
+    const W variances =
+        (squares[k] - (sum_a[k] * sum_a[k] + sum_b[k] * sum_b[k]) / count) / (count - 1);
+    const W covariance = (products[k] - sum_a[k] * sum_b[k] / count) / (count - 1);
+    out[k] = (2 * mean_a * mean_b + c1) / (mean_a * mean_a + mean_b * mean_b + c1) *
+             ((2 * covariance + 9 * c1) / (variances + 9 * c1));
+  }
 }
 
 template <class W>
@@ -48,8 +59,9 @@ void score(HostTask& task) {
                         shape.width - 6};
   Vector<W> scores(windows.size());
   each_voxel(windows, task.monitor, [&](Index i, const VoxelIndex& at) {
-    scores[i] =
-        similarity(&result[offset_of(shape, at)], &truth[offset_of(shape, at)], shape, range);
+    if (at.x % most_windows != 0) return;
+    similarities(&result[offset_of(shape, at)], &truth[offset_of(shape, at)],
+                 std::min(most_windows, windows.width - at.x), shape, range, &scores[i]);
   });
   store_number(task, "ssim",
                sum_of(windows.size(), [&](Index i) { return scores[i]; }) / windows.size());

@@ -66,20 +66,23 @@ Numbers in_pixels(HostTask& task, const images::RegionTable& layout,
 }
 
 /// How many of an element's two neighbours in that direction lack its label.
-Index sides_exposed(const Array& labels, const Volumes& shape, const VoxelIndex& at, Index dy,
+template <class L>
+Index sides_exposed(std::span<const L> labels, const Volumes& shape, const VoxelIndex& at, Index dy,
                     Index dx) {
   Index count = 0;
   for (const Index way : {-1, 1}) {
     const VoxelIndex near{at.volume, at.z, at.y + way * dy, at.x + way * dx};
     const bool inside = near.y >= 0 && near.x >= 0 && is_within(shape, near);
-    count += inside && labels.at(offset_of(shape, near)) == labels.at(offset_of(shape, at)) ? 0 : 1;
+    count += inside && labels[offset_of(shape, near)] == labels[offset_of(shape, at)] ? 0 : 1;
   }
   return count;
 }
 
+template <class L>
 Shape sum_shapes(const HostTask& task, const images::RegionTable& table) {
   const Array& labels = task.inputs.at("labels");
   Shape sums(table.plain_rows * images::shape_sums);
+  const auto values = labels.values<L>();
   Numbers line(table.shape.width);
   for (Index row = 0; row < table.shape.rows(); ++row) {
     task.monitor.check();
@@ -87,7 +90,7 @@ Shape sum_shapes(const HostTask& task, const images::RegionTable& table) {
     for (VoxelIndex at = start_of_row(table.shape, row); at.x < table.shape.width; ++at.x) {
       if (line[at.x] < 1 || line[at.x] >= static_cast<double>(table.plain_rows)) continue;
       const auto exposed = [&](Index dy, Index dx) {
-        return table.shape.dimensions == 2 ? sides_exposed(labels, table.shape, at, dy, dx) : 0;
+        return table.shape.dimensions == 2 ? sides_exposed(values, table.shape, at, dy, dx) : 0;
       };
       Index* own = &sums[static_cast<Index>(line[at.x]) * images::shape_sums];
       for (const Index term :
@@ -112,7 +115,9 @@ void regions(HostTask& task) {
       return (outer * table.channels + channel) * table.channel_stride + i % table.channel_stride;
     }));
   }
-  const Shape sums = sum_shapes(task, table);
+  Shape sums;
+  with_type(task.inputs.at("labels").spec().dtype,
+            [&]<class L>(L) { sums = sum_shapes<L>(task, table); });
   const Index lead = 2 + table.labels.rank();
   const Index width = task.outputs[0].spec().extent(1);
   const auto out = task.outputs[0].writable<double>();

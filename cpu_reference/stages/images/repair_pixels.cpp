@@ -11,16 +11,29 @@ namespace {
 /// The finite values within `Reach` of a pixel, without its own.
 template <class T, Index Reach>
 struct SortedNeighbours {
+  static constexpr Index most = (2 * Reach + 1) * (2 * Reach + 1) - 1;
+
   SortedNeighbours(const T* image, const Volumes& shape, const VoxelIndex& at) {
+    std::array<T, most> values;
+    values.fill(std::numeric_limits<T>::infinity());
     for (Index y = std::max<Index>(0, at.y - Reach); y < std::min(shape.height, at.y + Reach + 1);
          ++y) {
       for (Index x = std::max<Index>(0, at.x - Reach); x < std::min(shape.width, at.x + Reach + 1);
            ++x) {
         const T other = image[y * shape.width + x];
-        if ((y != at.y || x != at.x) && std::isfinite(other)) sorted[count++] = other + T{0};
+        if ((y != at.y || x != at.x) && std::isfinite(other)) values[count++] = other + T{0};
       }
     }
-    std::sort(sorted.begin(), sorted.begin() + count);
+    // A value's place is the number of lesser ones, which takes no branch on the data. Equal values
+    // leave gaps after their place.
+    sorted.fill(-std::numeric_limits<T>::infinity());
+    for (Index i = 0; i < count; ++i) {
+      int place = 0;
+#pragma omp simd reduction(+ : place)
+      for (Index k = 0; k < most; ++k) place += values[k] < values[i] ? 1 : 0;
+      sorted[place] = values[i];
+    }
+    for (Index i = 1; i < count; ++i) sorted[i] = std::max(sorted[i], sorted[i - 1]);
   }
 
   /// The least and the greatest value, once `beside` values are left out at each end.
@@ -28,7 +41,7 @@ struct SortedNeighbours {
     return {sorted[beside], sorted[count - 1 - beside]};
   }
 
-  std::array<T, 32> sorted{};
+  std::array<T, most> sorted;
   Index count = 0;
 };
 

@@ -14,9 +14,14 @@ class Basins {
   explicit Basins(HostTask& task)
       : task_(task),
         shape_(images::volumes_of(task.input().spec(), task.parameters())),
-        full_(task.parameters().choice("connectivity") == "full"),
         heights_(load<float>(task, "input")),
         links_(task.outputs[0].writable<std::int32_t>()) {
+    const bool full = task.parameters().choice("connectivity") == "full";
+    for (Index k = 9 - shape_.along_z(9); k < 18 + shape_.along_z(9); ++k) {
+      const VoxelIndex step{0, k / 9 - 1, k / 3 % 3 - 1, k % 3 - 1};
+      if (full || std::abs(step.z) + std::abs(step.y) + std::abs(step.x) <= 1)
+        steps_.push_back(step);
+    }
     for (float& height : heights_) height = std::isnan(height) ? 0 : height + 0.0F;
     with_type(task.inputs.at("mask").spec().dtype, [&]<class T>(T) {
       std::ranges::transform(task.inputs.at("mask").values<T>(), links_.begin(),
@@ -93,13 +98,9 @@ class Basins {
   template <class Visit>
   void each_neighbour(std::int32_t i, Visit visit) const {
     const VoxelIndex at = voxel_at(shape_, i);
-    for (Index k = 9 - shape_.along_z(9); k < 18 + shape_.along_z(9); ++k) {
-      const VoxelIndex near{at.volume, at.z + k / 9 - 1, at.y + k / 3 % 3 - 1, at.x + k % 3 - 1};
-      const Index steps =
-          std::abs(near.z - at.z) + std::abs(near.y - at.y) + std::abs(near.x - at.x);
-      if ((steps > 1 && !full_) || std::min({near.z, near.y, near.x}) < 0 ||
-          !is_within(shape_, near))
-        continue;
+    for (const VoxelIndex& step : steps_) {
+      const VoxelIndex near{at.volume, at.z + step.z, at.y + step.y, at.x + step.x};
+      if (std::min({near.z, near.y, near.x}) < 0 || !is_within(shape_, near)) continue;
       if (const Index other = offset_of(shape_, near); links_[other] >= 0)
         visit(static_cast<std::int32_t>(other));
     }
@@ -107,7 +108,7 @@ class Basins {
 
   const HostTask& task_;
   Volumes shape_;
-  bool full_;
+  std::vector<VoxelIndex> steps_;  ///< From an element to itself and to each neighbour.
   Vector<float> heights_;
   std::span<std::int32_t> links_;
 };
