@@ -45,7 +45,11 @@ Derivation derive_fdk_filter(const InputSpecs& inputs, const Parameters& paramet
   scan.attributes.set(attribute::unit, "1/mm");
   scan.attributes.set(attribute::center, beam.center);
   if (offset) scan = widened(scan, parameters);
-  return {.outputs = {scan}, .mixed_axes = {2}, .splits = {{"row", "row"}}, .warnings = warnings};
+  return {.outputs = {scan},
+          .mixed_axes = {2},
+          .splits = {{"row", "row"}},
+          .warnings = warnings,
+          .scratch = {.shared = 48 * scan.extent(2)}};  // Each column has three weights.
 }
 
 StageExample fdk_filter_example(Draw& draw) {

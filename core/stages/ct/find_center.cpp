@@ -16,6 +16,7 @@ Derivation derive_find_center(const InputSpecs& inputs, const Parameters& parame
                   {.axes = {{"candidate", 2 * reach + 1}},
                    .attributes = Grid{static_cast<double>(last - reach) / 2, 0.5}.attributes()}},
       .mixed_axes = {0},
+      .scratch = {.shared = 256 * scan.extent(2)},  // The profiles are regrouped 16 at a time.
       .picks = Picks{1, sampled_rows(scan.extent(1))}};
 }
 
