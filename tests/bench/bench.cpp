@@ -138,6 +138,12 @@ void bench_call(const std::string& kind, Index images, Index side) {
   }
 }
 
+int run_shapes(const std::string& name, const Names& kinds) {
+  if (name == "cuda") return bench_shapes(*load_cuda_backend({}), true, kinds) > 0 ? 1 : 0;
+  if (name != "cpu") throw InputError(unknown_name("backend", name, {"cpu", "cuda"}));
+  return bench_shapes(*cpu::make_backend(Precision::float32), false, kinds) > 0 ? 1 : 0;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -145,13 +151,8 @@ int main(int argc, char** argv) try {
     bench_call(argv[2], std::stoll(argv[3]), std::stoll(argv[4]));
     return 0;
   }
-  if (argc > 1 && argv[1] == std::string_view("shapes")) {
-    const std::string name = argc > 2 ? argv[2] : "";
-    const Names kinds(argv + std::min(argc, 3), argv + argc);
-    if (name == "cuda") return bench_shapes(*load_cuda_backend({}), true, kinds) > 0 ? 1 : 0;
-    if (name != "cpu") throw InputError(unknown_name("backend", name, {"cpu", "cuda"}));
-    return bench_shapes(*cpu::make_backend(Precision::float32), false, kinds) > 0 ? 1 : 0;
-  }
+  if (argc > 1 && argv[1] == std::string_view("shapes"))
+    return run_shapes(argc > 2 ? argv[2] : "", Names(argv + std::min(argc, 3), argv + argc));
   const Names all{"cpu", "cuda", "beams", "filters", "processing"};
   for (const std::string& name : argc > 1 ? Names(argv + 1, argv + argc) : all) {
     if (std::ranges::count(all, name) == 0) throw InputError(unknown_name("benchmark", name, all));

@@ -102,7 +102,8 @@ class Data {
     const Index across = (stack.width + 15) / 16;
     return kept("labels", spec, [&] {
       return array_from(spec, [&](Index i) {
-        return static_cast<double>(1 + i / stack.width / 16 * across + i % stack.width / 16);
+        const Index square = i / stack.width / 16 * across + i % stack.width / 16;
+        return static_cast<double>(1 + square);
       });
     });
   }
