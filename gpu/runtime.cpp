@@ -66,6 +66,15 @@ void check(cudaError_t status, const char* what) {
 
 void synchronize() { check(cudaStreamSynchronize(stream()), "running kernels"); }
 
+Index most_shared_bytes() {
+  int device = 0;
+  int bytes = 0;
+  check(cudaGetDevice(&device), "choosing the GPU");
+  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+        "sizing shared memory");
+  return bytes;
+}
+
 cudaMemPool_t memory_pool() {
   static std::mutex mutex;
   static std::map<int, cudaMemPool_t> pools;

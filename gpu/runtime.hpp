@@ -30,6 +30,9 @@ class StreamScope {
 
 void synchronize();
 
+/// The shared memory that a block can be given on the current GPU.
+Index most_shared_bytes();
+
 /// Lockstep's own stream-ordered pool on the current GPU, which keeps what is freed so that no
 /// stage waits for the driver to map it again. It is null if the GPU can have none, as a vGPU
 /// slice, or with LOCKSTEP_MEMORY_POOL=0.

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "cpu_reference/interpolation.hpp"
+#include "cpu_reference/operators/fourier_slices.hpp"
 #include "cpu_reference/operators/linear_operator.hpp"
 #include "cpu_reference/vectors.hpp"
 
@@ -142,10 +143,30 @@ Vector<T> backproject_rays(const ct::ProjectionGeometry& geometry, const Vector<
   return volume;
 }
 
+template <class T>
+LinearOperator<T> fourier_pair(const ct::ProjectionGeometry& geometry, const Monitor& monitor) {
+  const Index middle_x = geometry.width / 2;
+  const Index middle_y = geometry.height / 2;
+  std::vector<ParallelView<T>> views;
+  for (const ct::ViewVectors& view : geometry.views) {
+    const Wide<T> length = std::hypot(Wide<T>{view.across.x}, Wide<T>{view.across.y});
+    const Wide<T> x = view.across.x / length;
+    const Wide<T> y = view.across.y / length;
+    views.push_back({x, y,
+                     x * (static_cast<Wide<T>>(middle_x) - view.corner.x) +
+                         y * (static_cast<Wide<T>>(middle_y) - view.corner.y),
+                     std::max(std::abs(x), std::abs(y))});
+  }
+  return fourier_slices<T>(views, geometry.columns,
+                           {geometry.depth, 1, geometry.height, geometry.width}, geometry.voxel,
+                           monitor);
+}
+
 }  // namespace
 
 template <class T>
 LinearOperator<T> projector(const ct::ProjectionGeometry& geometry, const Monitor& monitor) {
+  if (geometry.band_limited) return fourier_pair<T>(geometry, monitor);
   const auto held = shared(geometry);
   return {geometry.voxels(), geometry.rays(),
           [=](const Operand<T>& volume) { return project_rays(*held, volume.values(), monitor); },

@@ -29,9 +29,6 @@ FftPlan::FftPlan(std::vector<long long> sizes, Index batch, cufftType type) {
   check_fft(status, "planning a transform");
 }
 
-RealFft::RealFft(Index length, Index batch)
-    : forward_({length}, batch, CUFFT_R2C), inverse_({length}, batch, CUFFT_C2R) {}
-
 cufftHandle FftPlans::plan(const Volumes& shape, cufftType type) {
   std::vector<long long> sizes{shape.depth, shape.height, shape.width};
   sizes.erase(std::remove(sizes.begin(), sizes.end() - 1, 1), sizes.end() - 1);
@@ -63,19 +60,7 @@ void FftPlans::from_half_spectrum(DType precision, const Volumes& shape, void* s
 }
 
 void FftPlans::drop_if_many() {
-  if (real_.size() + volumes_.size() <= 16) return;
-  real_.clear();
-  volumes_.clear();
-}
-
-void RealFft::forward(float* lines) const {
-  check_fft(cufftExecR2C(forward_.handle(), lines, reinterpret_cast<cufftComplex*>(lines)),
-            "transforming");
-}
-
-void RealFft::inverse(float* lines) const {
-  check_fft(cufftExecC2R(inverse_.handle(), reinterpret_cast<cufftComplex*>(lines), lines),
-            "transforming back");
+  if (volumes_.size() > 16) volumes_.clear();
 }
 
 }  // namespace lockstep::gpu

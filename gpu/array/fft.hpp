@@ -2,7 +2,6 @@
 
 #include <map>
 #include <tuple>
-#include <utility>
 #include <vector>
 
 #include <cufft.h>
@@ -25,29 +24,10 @@ class FftPlan {
   cufftHandle handle_ = 0;
 };
 
-/// In-place transforms of `batch` real lines of `length`, stored length + 2 floats apart.
-class RealFft {
- public:
-  RealFft(Index length, Index batch);
-
-  void forward(float* lines) const;
-
-  /// The inverse is unnormalised: forward and then inverse multiplies by the length.
-  void inverse(float* lines) const;
-
- private:
-  FftPlan forward_;
-  FftPlan inverse_;
-};
-
 /// Plans take milliseconds to make, so a backend keeps them. Transforms of volumes are
 /// unnormalised, and `precision` is a real type or its complex one.
 class FftPlans {
  public:
-  const RealFft& real(Index length, Index batch) {
-    return real_.try_emplace({length, batch}, length, batch).first->second;
-  }
-
   /// A complex transform. `out` may be `in`, which is otherwise left as it is.
   void transform(DType precision, const Volumes& shape, const void* in, void* out, bool inverse);
 
@@ -62,7 +42,6 @@ class FftPlans {
  private:
   cufftHandle plan(const Volumes& shape, cufftType type);
 
-  std::map<std::pair<Index, Index>, RealFft> real_;
   std::map<std::tuple<cufftType, Index, Index, Index, Index>, FftPlan> volumes_;
 };
 

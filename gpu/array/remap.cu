@@ -5,20 +5,55 @@
 namespace lockstep::gpu {
 namespace {
 
+constexpr int words_per_thread = 8;
+
 /// `planes` holds the input's plane for each of the output's, or -1; it is null if they are the
-/// same.
+/// same. A thread takes a few words of one row, which lie `threads` apart.
+template <class Word>
+__global__ void __launch_bounds__(block_threads)
+    remap_kernel(const Word* __restrict__ in, Word* __restrict__ out, const Index* planes,
+                 Index rows, Index threads, MappedAxis down, MappedAxis across,
+                 filters::Border border) {
+  const Index row = thread_index() / threads;
+  if (row >= rows) return;
+  const Index first = thread_index() - row * threads;
+  const Index plane = planes ? planes[row / down.to] : row / down.to;
+  const Index y = fold(down.first + down.step * (row % down.to), down.from, border);
+  const Word* source = in + (plane * down.from + y) * across.from;
+  Word* target = out + row * across.to;
+  const Index first_x = across.first + across.step * first;
+  const Index x_step = across.step * threads;
+  Word words[words_per_thread];
+  unsigned inside = 0;
+#pragma unroll
+  for (int k = 0; k < words_per_thread; ++k) {
+    const Index x = first_x + k * x_step;
+    if ((plane | y | x) < 0 || x >= across.from || first + k * threads >= across.to) continue;
+    words[k] = source[x];
+    inside |= 1U << k;
+  }
+#pragma unroll
+  for (int k = 0; k < words_per_thread; ++k) {
+    if (inside >> k & 1) target[first + k * threads] = words[k];
+  }
+#pragma unroll 1
+  for (unsigned outside = ~inside & ((1U << words_per_thread) - 1); outside != 0;
+       outside &= outside - 1) {
+    const int k = __ffs(static_cast<int>(outside)) - 1;
+    if (first + k * threads >= across.to) break;
+    const Index x = fold(first_x + k * x_step, across.from, border);
+    target[first + k * threads] = (plane | y | x) < 0 ? Word{} : source[x];
+  }
+}
+
 template <class Word>
 void remap_planes(const void* in, void* out, const Index* planes, Index count, MappedAxis down,
                   MappedAxis across, filters::Border border) {
-  tabulate_voxels("moving elements", static_cast<Word*>(out), {count, 1, down.to, across.to},
-                  [=] __device__(Index, const Voxel& at) {
-                    const Index plane = planes ? planes[at.volume] : at.volume;
-                    const Index y = fold(down.first + down.step * at.y, down.from, border);
-                    const Index x = fold(across.first + across.step * at.x, across.from, border);
-                    return (plane | y | x) < 0 ? Word{}
-                                               : static_cast<const Word*>(
-                                                     in)[(plane * down.from + y) * across.from + x];
-                  });
+  Index threads = divide_up(across.to, words_per_thread);
+  if (threads > warp_lanes) threads = divide_up(threads, warp_lanes) * warp_lanes;
+  launch(for_each("moving elements", count * down.to * threads), remap_kernel<Word>,
+         static_cast<const Word*>(in), static_cast<Word*>(out), planes, count * down.to, threads,
+         down, across, border);
 }
 
 __global__ void plane_table_kernel(Index* planes, Index count, const MappedAxis* axes, int rank,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 
 #include "core/stages/images/volumes.hpp"
 #include "gpu/array/vectors.hpp"
@@ -91,26 +92,89 @@ void each(const char* label, Index count, Body body) {
   launch(for_each(label, count), each_kernel<Body>, count, body);
 }
 
-/// A block takes 64 x 16 pixels of one image, and a thread four rows of one column.
+/// Divides numbers below 2^31 by a multiplication and a shift (Granlund and Montgomery 1994).
+struct Divisor {
+  explicit Divisor(Index divisor)
+      : value(static_cast<unsigned>(std::max<Index>(divisor, 1))),
+        shift(std::bit_width(value - 1)),
+        factor(static_cast<unsigned>((((std::uint64_t{1} << shift) - value) << 32) / value + 1)) {}
+
+  /// Returns the remainder, and leaves the quotient.
+  __device__ int take_from(unsigned& number) const {
+    const unsigned whole = number;
+    number = (__umulhi(whole, factor) + whole) >> shift;
+    return static_cast<int>(whole - number * value);
+  }
+
+  unsigned value;
+  int shift;
+  unsigned factor;
+};
+
+/// A thread takes four rows of one column, and a block 64 x 16 pixels of one image. Where that
+/// would leave most threads idle, as on a line or on tiny images, they are `packed` one after
+/// another.
 struct Tiling {
   static constexpr int width = 64;
   static constexpr int height = block_threads / width * each_per_thread;
 
-  Volumes shape;
-  unsigned across = static_cast<unsigned>(divide_up(shape.width, width));
-  unsigned down = static_cast<unsigned>(divide_up(shape.height, height));
-  unsigned first_block = 0;
+  explicit Tiling(const Volumes& whole)
+      : shape(whole),
+        across(divide_up(shape.width, width)),
+        down(divide_up(shape.height, height)),
+        slices(shape.depth) {
+    const Index runs = divide_up(shape.height, each_per_thread);
+    packed = 2 * shape.width * runs <= Index{across.value} * down.value * block_threads &&
+             shape.count * shape.depth * shape.width * runs < Index{1} << 30;
+    if (!packed) return;
+    across = Divisor(shape.width);
+    down = Divisor(runs);
+  }
 
-  [[nodiscard]] Index blocks() const { return shape.count * shape.depth * across * down; }
+  [[nodiscard]] Index blocks() const {
+    return divide_up(shape.count * shape.depth * across.value * down.value,
+                     packed ? block_threads : 1);
+  }
 
+  /// It may lie outside the shape.
   [[nodiscard]] __device__ Voxel first_voxel() const {
     const unsigned block = first_block + blockIdx.x;
-    const unsigned image = block / across / down;
-    const auto depth = static_cast<unsigned>(shape.depth);
-    return {
-        image / depth, static_cast<int>(image % depth),
-        static_cast<int>(block / across % down * height + threadIdx.x / width * each_per_thread),
-        static_cast<int>(block % across * width + threadIdx.x % width)};
+    unsigned unit = packed ? block * block_threads + threadIdx.x : block;
+    const int x = across.take_from(unit);
+    const int y = down.take_from(unit);
+    const int z = slices.take_from(unit);
+    if (packed)
+      return {unit, unit < shape.count ? z : static_cast<int>(shape.depth), y * each_per_thread, x};
+    return {unit, z, y * height + static_cast<int>(threadIdx.x / width) * each_per_thread,
+            x * width + static_cast<int>(threadIdx.x % width)};
+  }
+
+  Volumes shape;
+  Divisor across;
+  Divisor down;
+  Divisor slices;
+  unsigned first_block = 0;
+  bool packed;
+};
+
+/// Volumes cut into strips of `rows` pixels of one column, or of one in every `stride`. Neighbours
+/// along x are numbered in turn, so no shape leaves threads idle.
+struct Strips {
+  Volumes shape;
+  int rows;
+  int stride = 1;
+  Index across = divide_up(shape.width, stride);
+  Index down = divide_up(shape.height, rows);
+
+  [[nodiscard]] constexpr Index count() const { return shape.count * shape.depth * down * across; }
+
+  [[nodiscard]] __device__ Voxel top_of(Index strip) const {
+    const Index line = strip / across;
+    const Index image = line / down;
+    const Index volume = image / shape.depth;
+    return {volume, static_cast<int>(image - volume * shape.depth),
+            static_cast<int>(line - image * down) * rows,
+            static_cast<int>(strip - line * across) * stride};
   }
 };
 
@@ -192,10 +256,15 @@ __global__ void sum_kernel(Totals* out, unsigned blocks, Index length, Term term
   const Index start = blockIdx.x / blocks * length;
   const Index first = Index{blockIdx.x % blocks} * block_threads * terms_per_thread + threadIdx.x;
   Totals own;
-#pragma unroll 8
-  for (int k = 0; k < terms_per_thread; ++k) {
-    const Totals one = term(start + min(first + k * block_threads, length - 1));
-    if (first + k * block_threads < length) own = own + one;
+  constexpr int together = 8;
+#pragma unroll 1
+  for (Index from = first; from < min(length, first + terms_per_thread * block_threads);
+       from += together * block_threads) {
+#pragma unroll
+    for (int k = 0; k < together; ++k) {
+      const Totals one = term(start + min(from + k * block_threads, length - 1));
+      if (from + k * block_threads < length) own = own + one;
+    }
   }
   store_totals(own, out);
 }

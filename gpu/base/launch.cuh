@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
 
+#include "gpu/base/progress.hpp"
 #include "gpu/runtime.hpp"
 
 namespace lockstep::gpu {
@@ -30,7 +32,8 @@ void launch(const Launch& shape, void (*kernel)(Parameters...),
   if (shape.blocks > std::numeric_limits<int>::max()) {
     check(cudaErrorInvalidConfiguration, shape.label);
   }
-  if (shape.shared_bytes > 48 * 1024) {
+  // The kernel's own shared memory counts towards the 48 KB that need no asking.
+  if (shape.shared_bytes > 32 * 1024) {
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                static_cast<int>(shape.shared_bytes)),
           shape.label);
@@ -38,6 +41,19 @@ void launch(const Launch& shape, void (*kernel)(Parameters...),
   kernel<<<static_cast<unsigned>(shape.blocks), shape.threads, shape.shared_bytes, stream()>>>(
       arguments...);
   check(cudaGetLastError(), shape.label);
+}
+
+/// Launches a kernel whose last parameter is its first block, in parts of well under a second.
+/// `updates` is a block's work.
+template <class Kernel, class... Arguments>
+void launch_in_parts(const Launch& whole, Index updates, const LaunchProgress& progress,
+                     Kernel kernel, Arguments... arguments) {
+  const Index step = std::max<Index>(2048, (Index{1} << 35) / updates);
+  for (Index first = 0; first < whole.blocks; first += step) {
+    if (first > 0 && progress.report) progress.report(first, whole.blocks);
+    launch({whole.label, std::min(step, whole.blocks - first), whole.threads, whole.shared_bytes},
+           kernel, arguments..., first);
+  }
 }
 
 __device__ inline Index thread_index() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
@@ -58,6 +74,19 @@ __device__ inline float finite_or(float value, float instead, int& count) {
 /// The sum over a full warp, in a fixed order, in every lane.
 __device__ inline double warp_sum(double value) {
   for (int step = warp_lanes / 2; step > 0; step /= 2) value += __shfl_xor_sync(~0U, value, step);
+  return value;
+}
+
+/// The same value, with its origin hidden from the compiler. An address that is added to it then
+/// takes one instruction, where the compiler would work out the whole sum again.
+template <class T>
+__device__ const T* opaque(const T* pointer) {
+  asm("" : "+l"(pointer));
+  return pointer;
+}
+
+__device__ inline unsigned opaque(unsigned value) {
+  asm("" : "+r"(value));
   return value;
 }
 

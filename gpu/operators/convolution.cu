@@ -17,18 +17,24 @@ void TransferFunctions<T>::filter(Complex<T>* values, Volumes grid, bool conjuga
 
 template <class T>
 void wrap_psf(const double* psf, Volumes shape, std::array<Index, 3> centre, Volumes grid, T* out) {
-  each_voxel("placing the PSF", grid.times(1), [=] __device__(Index i, const Voxel& at) {
-    const auto first = [](int position, Index middle, Index length) {
-      return (position + static_cast<unsigned>(middle)) % static_cast<unsigned>(length);
-    };
+  clear(out, grid.voxels() * Index{sizeof(T)});
+  // A PSF that is larger than the grid comes round onto itself.
+  const Volumes reached{1, std::min(shape.depth, grid.depth), std::min(shape.height, grid.height),
+                        std::min(shape.width, grid.width)};
+  each_voxel("placing the PSF", reached, [=] __device__(Index, const Voxel& at) {
     double sum = 0;
-    for (Index z = first(at.z, centre[0], grid.depth); z < shape.depth; z += grid.depth) {
-      for (Index y = first(at.y, centre[1], grid.height); y < shape.height; y += grid.height) {
-        for (Index x = first(at.x, centre[2], grid.width); x < shape.width; x += grid.width)
+    for (Index z = at.z; z < shape.depth; z += grid.depth) {
+      for (Index y = at.y; y < shape.height; y += grid.height) {
+        for (Index x = at.x; x < shape.width; x += grid.width)
           sum += psf[(z * shape.height + y) * shape.width + x];
       }
     }
-    out[i] = static_cast<T>(sum);
+    const auto wrapped = [](int position, Index middle, Index length) {
+      return static_cast<int>((position + length - middle % length) % length);
+    };
+    out[offset_of(grid,
+                  {0, wrapped(at.z, centre[0], grid.depth), wrapped(at.y, centre[1], grid.height),
+                   wrapped(at.x, centre[2], grid.width)})] = static_cast<T>(sum);
   });
 }
 

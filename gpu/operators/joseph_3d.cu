@@ -1,13 +1,10 @@
 // Joseph's projector for cones, tilted detectors and vectors, where rays cross slices.
 //
-// Forward, a thread has one ray and a warp 32 rows of one column. The volume is repacked with z as
-// its fastest axis, so a warp's four reads of a step each touch one or two cache lines. A block has
-// neighbouring columns and views and keeps in step, and blocks go through all views of a band of
-// rows, whose slices then stay in L2. L1's bandwidth and the issue rate bound it.
-//
-// Backward, each voxel gathers the rays that touch it, which is about ten in a view. With upright
-// columns a thread has a stack of 16 voxels, and reads each ray once for the two that it lies
-// between.
+// A warp has 32 rows of one column. The volume is repacked with z as its fastest axis, so each of a
+// step's reads touches one or two cache lines. A block has neighbouring columns and views and keeps
+// in step, so that L1 serves most reads. L1's bandwidth and the issue rate bound it.
+
+#include <climits>
 
 #include "gpu/base/each.cuh"
 #include "gpu/operators/rays.cuh"
@@ -18,21 +15,43 @@ namespace {
 constexpr int band_columns = 4;
 constexpr int band_views = 4;
 constexpr int band_threads = band_columns * band_views * warp_lanes;
+constexpr int views_in_turn = 32;
 constexpr int planes_together = 32;
+
+struct BandPlace {
+  int view;
+  int row;
+  int column;
+};
+
+/// The thread's first ray, in a block that has so many views and rows.
+__device__ BandPlace band_place(const DeviceGeometry& geometry, Index block, int views, int rows) {
+  const int tiles = (geometry.columns + band_columns - 1) / band_columns;
+  const int groups = (geometry.count + views - 1) / views;
+  const int warp = threadIdx.x / warp_lanes;
+  // Blocks that run together have a few columns of many views, which cross the same voxels.
+  const int run = views_in_turn / views;
+  const auto in_band = static_cast<int>(block % (Index{tiles} * groups));
+  const int first_group = in_band / (tiles * run) * run;
+  const int own_groups = min(run, groups - first_group);
+  const int own = in_band - first_group * tiles;
+  return {(first_group + own % own_groups) * views + warp / band_columns,
+          static_cast<int>(block / tiles / groups * rows + threadIdx.x % warp_lanes),
+          own / own_groups * band_columns + warp % band_columns};
+}
+
+Index band_blocks(const DeviceGeometry& geometry, int views, int rows) {
+  return divide_up(geometry.columns, band_columns) * divide_up(geometry.count, views) *
+         divide_up(geometry.rows, rows);
+}
 
 /// `Offset` must hold the packed volume's size.
 template <class Offset>
 __global__ void __launch_bounds__(band_threads)
     project_volume_kernel(DeviceGeometry geometry, const float* __restrict__ packed,
                           float* __restrict__ scan, Index first_block) {
-  const Index block = first_block + blockIdx.x;
-  const int tiles = (geometry.columns + band_columns - 1) / band_columns;
-  const int groups = (geometry.count + band_views - 1) / band_views;
-  const int column =
-      static_cast<int>(block % tiles) * band_columns + threadIdx.x / warp_lanes % band_columns;
-  const int view = static_cast<int>(block / tiles % groups) * band_views +
-                   threadIdx.x / warp_lanes / band_columns;
-  const int row = static_cast<int>(block / tiles / groups) * warp_lanes + threadIdx.x % warp_lanes;
+  const auto [view, row, column] =
+      band_place(geometry, first_block + blockIdx.x, band_views, warp_lanes);
   const bool exists = column < geometry.columns && row < geometry.rows && view < geometry.count;
 
   const Ray ray(geometry, min(view, geometry.count - 1), row, column);
@@ -61,11 +80,11 @@ __global__ void __launch_bounds__(band_threads)
 #pragma unroll 4
     for (; first < stop; ++first, a += a_step, b += b_step, plane += plane_stride) {
       const Offset corner = plane + whole_of(a) * far_stride + whole_of(b) * near_stride;
-      const float* one = packed + corner;
-      const float* other = packed + (corner + far_stride);
+      const float* one = opaque(packed + corner);
+      const float* other = opaque(one + far_stride);
       const float part = fraction_of(b);
-      sum += mix(mix(one[0], one[near_stride], part), mix(other[0], other[near_stride], part),
-                 fraction_of(a));
+      sum += mix(mix(__ldg(one), __ldg(one + near_stride), part),
+                 mix(__ldg(other), __ldg(other + near_stride), part), fraction_of(a));
     }
   };
   for (int until = planes_together; __syncthreads_or(first < end); until += planes_together)
@@ -74,163 +93,95 @@ __global__ void __launch_bounds__(band_threads)
     scan[(Index{view} * geometry.rows + row) * geometry.columns + column] = ray.length * sum;
 }
 
-/// a + factor b
-__device__ float3 plus(float3 a, float factor, float3 b) {
-  return {fmaf(factor, b.x, a.x), fmaf(factor, b.y, a.y), fmaf(factor, b.z, a.z)};
-}
+constexpr int upright_rays = 4;
+constexpr int upright_views = block_threads / warp_lanes / band_columns;
 
-/// The most that v . d can be, for d in a unit square along any two axes.
-__device__ float over_a_square(float3 v) {
-  return fabsf(v.x) + fabsf(v.y) + fabsf(v.z) - fminf(fabsf(v.x), fminf(fabsf(v.y), fabsf(v.z)));
-}
+/// The rays of an upright column cross each plane on one vertical line, so a thread has four of
+/// them, which share all but their z. `packed` has each voxel with its rise to the next slice.
+__global__ void __launch_bounds__(block_threads, 2)
+    project_upright_kernel(DeviceGeometry geometry, const float2* __restrict__ packed,
+                           float* __restrict__ scan, Index first_block) {
+  const auto [view, top, column] =
+      band_place(geometry, first_block + blockIdx.x, upright_views, upright_rays * warp_lanes);
+  const bool exists = column < geometry.columns && view < geometry.count;
+  const auto ray_at = [&, view = view, top = top, column = column](int k) {
+    return Ray(geometry, min(view, geometry.count - 1),
+               min(top + k * warp_lanes, geometry.rows - 1), column);
+  };
+  const Ray highest = ray_at(0);
+  const bool along_x = highest.axis == 0;
+  int enters = 0;
+  int leaves = !exists ? 0 : along_x ? geometry.width : geometry.height;
+  const Crossing far(highest, along_x ? 1 : 0, along_x ? geometry.height : geometry.width, enters,
+                     leaves);
 
-/// A ray is where the planes of its column and its row meet. Solving for the point in the voxel's
-/// own plane gives the two offsets that Joseph's weights come from.
-__global__ void __launch_bounds__(block_threads)
-    backproject_volume_kernel(DeviceGeometry geometry, const float* __restrict__ scan,
-                              const unsigned char* __restrict__ axes, float* __restrict__ volume,
-                              Index first_block) {
-  const Brick brick(geometry, first_block + blockIdx.x, 8, 4);
-  const int i = threadIdx.x % 8;
-  const int j = threadIdx.x / 8 % 8;
-  const int k = threadIdx.x / 64;
-  const float3 d{brick.x.offset(i), brick.y.offset(j), brick.z.offset(k)};
-  float sum = 0;
-  each_view(geometry, brick.middle(), [&](int view, const TileProjection& view_map) {
-    const float w = 1 + inner(view_map.depths, d);
-    const float right = inner(view_map.columns, d) / w;
-    const float below = inner(view_map.rows, d) / w;
-    const float3 columns = plus(view_map.columns, -right, view_map.depths);
-    const float3 rows = plus(view_map.rows, -below, view_map.depths);
-    const float scale = 1 / (w - over_a_square(view_map.depths));
-    const float u = view_map.column_part + right;
-    const float v = view_map.row_part + below;
-    const int left = max(__float2int_ru(u - scale * over_a_square(columns)), -view_map.column);
-    const int last = min(__float2int_rd(u + scale * over_a_square(columns)),
-                         geometry.columns - 1 - view_map.column);
-    const int bottom =
-        min(__float2int_rd(v + scale * over_a_square(rows)), geometry.rows - 1 - view_map.row);
-    for (int r = max(__float2int_ru(v - scale * over_a_square(rows)), -view_map.row); r <= bottom;
-         ++r) {
-      const Index line =
-          (Index{view} * geometry.rows + view_map.row + r) * geometry.columns + view_map.column;
-      const float row_gap = static_cast<float>(r) - v;
-      const float3 q = plus(rows, -row_gap, view_map.depths);
-      for (int c = left; c <= last; ++c) {
-        const float column_gap = static_cast<float>(c) - u;
-        const float3 p = plus(columns, -column_gap, view_map.depths);
-        const int axis = axes[line + c];
-        const float p1 = axis == 0 ? p.y : p.x, p2 = axis == 2 ? p.y : p.z;
-        const float q1 = axis == 0 ? q.y : q.x, q2 = axis == 2 ? q.y : q.z;
-        const float factor = w * __frcp_rn(p1 * q2 - p2 * q1);
-        sum = fmaf(hat((column_gap * q1 - row_gap * p1) * factor) *
-                       hat((column_gap * q2 - row_gap * p2) * factor),
-                   scan[line + c], sum);
+  // The warp takes every plane in which one of its rays is inside.
+  int first = INT_MAX;
+  int end = 0;
+  long long z[upright_rays];
+  long long z_step[upright_rays];
+#pragma unroll
+  for (int k = 0; k < upright_rays; ++k) {
+    int from = enters;
+    int to = leaves;
+    const Crossing rise(ray_at(k), 2, geometry.depth, from, to);
+    if (from < to) first = min(first, from), end = max(end, to);
+    z[k] = rise.at(0);
+    z_step[k] = rise.step();
+  }
+  for (int step = warp_lanes / 2; step > 0; step /= 2) {
+    first = min(first, __shfl_xor_sync(~0U, first, step));
+    end = max(end, __shfl_xor_sync(~0U, end, step));
+  }
+  first = min(first, end);
+#pragma unroll
+  for (int k = 0; k < upright_rays; ++k) z[k] += first * z_step[k];
+
+  const int x_stride = geometry.depth + 2 * margin;
+  const int y_stride = x_stride * (geometry.width + 2 * margin);
+  const int far_stride = along_x ? y_stride : x_stride;
+  const int plane_stride = along_x ? x_stride : y_stride;
+  const long long a_step = far.step();
+  long long a = far.at(first);
+  int plane = (first + margin) * plane_stride;
+  float sums[upright_rays] = {};
+  for (int until = planes_together; __syncthreads_or(first < end); until += planes_together) {
+#pragma unroll 4
+    for (const int stop = min(until, end); first < stop;
+         ++first, a += a_step, plane += plane_stride) {
+      const float2* one = opaque(packed + (plane + whole_of(a) * far_stride));
+      const float2* other = opaque(one + far_stride);
+
+      const float other_weight = fraction_of(a);
+      const float one_weight = 1 - other_weight;
+#pragma unroll
+      for (int k = 0; k < upright_rays; ++k) {
+        const unsigned slice = or_last(whole_of(z[k]), geometry.depth + margin);
+        const float2 p = __ldg(one + slice);
+        const float2 q = __ldg(other + slice);
+        const float part = fraction_of(z[k]);
+        sums[k] = fmaf(one_weight, fmaf(part, p.y, p.x),
+                       fmaf(other_weight, fmaf(part, q.y, q.x), sums[k]));
+        z[k] += z_step[k];
       }
     }
-  });
-  brick.store(geometry, volume, i, j, k, sum);
+  }
+#pragma unroll
+  for (int k = 0; k < upright_rays; ++k) {
+    if (const int row = top + k * warp_lanes; exists && row < geometry.rows)
+      scan[(Index{view} * geometry.rows + row) * geometry.columns + column] =
+          ray_at(k).length * sums[k];
+  }
 }
 
-constexpr int upright_side = 16;
-constexpr int upright_depth = 16;
-
-/// A column's rays where they pass a stack of voxels. They are numbered upwards, from `low` to
-/// `high`, and voxel k lies at ray `start + k step`.
-struct ColumnRays {
-  const float* rays;
-  int stride;
-  int low;
-  int high;
-  float start;
-  float step;
-
-  [[nodiscard]] __device__ float at(int k) const {
-    return fmaf(static_cast<float>(k), step, start);
-  }
-
-  /// Whether at most two rays lie between neighbouring voxels, and all are on the detector.
-  [[nodiscard]] __device__ bool is_plain() const {
-    return step < 1.999F && at(-1) >= static_cast<float>(low) &&
-           at(upright_depth) <= static_cast<float>(high);
-  }
-
-  template <bool Plain>
-  __device__ void add_to(float (&sums)[upright_depth], float weight) const {
-    // Adding this leaves the floor in the low bits, at eight times the rate of a conversion.
-    constexpr float shift = 0x1.8p23F;
-    const float inverse_step = 1 / step;
-    float carried = 0;
-#pragma unroll
-    for (int k = 0; k <= upright_depth; ++k) {
-      float lower = carried;
-      carried = 0;
-      const auto share = [&](float value, float above) {
-        const float part = __saturatef(above * inverse_step);
-        lower = fmaf(1 - part, value, lower);
-        carried = fmaf(part, value, carried);
-      };
-      if constexpr (Plain) {
-        const float behind = __fadd_rd(at(k - 1), shift);
-        const float count = __fadd_rd(at(k), shift) - behind;
-        const float above = behind - (shift - 1) - at(k - 1);
-        const int first = __float_as_int(behind) - __float_as_int(shift - 1);
-        share(count > 0 ? rays[first * stride] : 0, above);
-        share(count > 1 ? rays[(first + 1) * stride] : 0, above + 1);
-      } else {
-        const int last = min(__float2int_rd(at(k)), high);
-#pragma unroll 1
-        for (int r = max(__float2int_rd(at(k - 1)), low - 1); r++ < last;)
-          share(rays[Index{r} * stride], static_cast<float>(r) - at(k - 1));
-      }
-      if (k > 0) sums[k - 1] = fmaf(weight, lower, sums[k - 1]);
-    }
-  }
-};
-
-/// Where no ray steps along z and columns are upright, a column's weight and the axis that it steps
-/// along hold for a whole stack of voxels.
-__global__ void __launch_bounds__(block_threads)
-    backproject_upright_kernel(DeviceGeometry geometry, const float* __restrict__ scan,
-                               const unsigned char* __restrict__ axes, float* __restrict__ volume,
-                               Index first_block) {
-  const Brick brick(geometry, first_block + blockIdx.x, upright_side, upright_depth);
-  const int i = threadIdx.x % 8 + threadIdx.x / 128 * 8;
-  const int j = threadIdx.x / 8 % upright_side;
-  const float3 d{brick.x.offset(i), brick.y.offset(j), brick.z.offset(0)};
-  float sums[upright_depth] = {};
-  each_view(geometry, brick.middle(), [&](int view, const TileProjection& view_map) {
-    const float w = 1 + inner(view_map.depths, d);
-    const float right = inner(view_map.columns, d) / w;
-    const float3 columns = plus(view_map.columns, -right, view_map.depths);
-    const float reach = fmaxf(fabsf(columns.x), fabsf(columns.y)) /
-                        (w - fmaxf(fabsf(view_map.depths.x), fabsf(view_map.depths.y)));
-    const float u = view_map.column_part + right;
-    const int last = min(__float2int_rd(u + reach), geometry.columns - 1 - view_map.column);
-    const Index frame = Index{view} * geometry.rows * geometry.columns + view_map.column;
-    for (int c = max(__float2int_ru(u - reach), -view_map.column); c <= last; ++c) {
-      const float gap = static_cast<float>(c) - u;
-      const bool along_x = axes[frame + c] == 0;
-      const float3 normal = plus(columns, -gap, view_map.depths);
-      const float offset = gap * w / (along_x ? normal.y : normal.x);
-      const float weight = hat(offset);
-      if (weight == 0) continue;
-      // The column's rays cross the voxel's plane here, `step` rows to a voxel.
-      const float3 crossing{d.x + (along_x ? 0 : offset), d.y + (along_x ? offset : 0), d.z};
-      const float scale = 1 / (1 + inner(view_map.depths, crossing));
-      const float v = fmaf(inner(view_map.rows, crossing), scale, view_map.row_part);
-      const float step = view_map.rows.z * scale;
-      const float* rays = scan + frame + c + Index{view_map.row} * geometry.columns;
-      const int bottom = geometry.rows - 1 - view_map.row;
-      const ColumnRays column_rays =
-          step > 0 ? ColumnRays{rays, geometry.columns, -view_map.row, bottom, v, step}
-                   : ColumnRays{rays, -geometry.columns, -bottom, view_map.row, -v, -step};
-      column_rays.is_plain() ? column_rays.add_to<true>(sums, weight)
-                             : column_rays.add_to<false>(sums, weight);
-    }
-  });
-#pragma unroll
-  for (int k = 0; k < upright_depth; ++k) brick.store(geometry, volume, i, j, k, sums[k]);
+/// A voxel of the volume with its margin.
+__device__ float turned_voxel(const DeviceGeometry& geometry, const float* volume, int x, int y,
+                              int z) {
+  x -= margin, y -= margin, z -= margin;
+  const bool inside =
+      x >= 0 && x < geometry.width && y >= 0 && y < geometry.height && z >= 0 && z < geometry.depth;
+  return inside ? zero_unless_finite(volume[(Index{z} * geometry.height + y) * geometry.width + x])
+                : 0.0F;
 }
 
 }  // namespace
@@ -239,47 +190,30 @@ void project_volume(const DeviceGeometry& geometry, const float* volume, float* 
                     const LaunchProgress& progress) {
   const Volumes shape{1, geometry.height + 2 * margin, geometry.width + 2 * margin,
                       geometry.depth + 2 * margin};
-  const DeviceBuffer<float> packed(shape.size());
-  tabulate_voxels(
-      "turning the volume", packed.data(), shape, [=] __device__(Index, const Voxel& at) {
-        const int x = at.y - margin, y = at.z - margin, z = at.x - margin;
-        const bool inside = x >= 0 && x < geometry.width && y >= 0 && y < geometry.height &&
-                            z >= 0 && z < geometry.depth;
-        return inside ? zero_unless_finite(
-                            volume[(Index{z} * geometry.height + y) * geometry.width + x])
-                      : 0.0F;
-      });
-  launch_in_parts(
-      {"projecting",
-       divide_up(geometry.columns, band_columns) * divide_up(geometry.count, band_views) *
-           divide_up(geometry.rows, warp_lanes),
-       band_threads},
-      Index{band_threads} * geometry.width, progress,
-      shape.size() < Index{1} << 31 ? project_volume_kernel<int> : project_volume_kernel<Index>,
-      geometry, packed.data(), scan);
-}
 
-void backproject_volume(const DeviceGeometry& geometry, bool upright, const float* scan,
-                        float* volume, const LaunchProgress& progress) {
-  const Volumes shape{1, geometry.count, geometry.rows, geometry.columns};
-  const DeviceBuffer<float> weighted(shape.size());
-  const DeviceBuffer<unsigned char> axes(shape.size());
-  each_voxel(
-      "weighting rays", shape,
-      [=, values = weighted.data(), codes = axes.data()] __device__(Index i, const Voxel& at) {
-        const Ray ray(geometry, at.z, at.y, at.x);
-        values[i] = ray.length * zero_unless_finite(scan[i]);
-        codes[i] = static_cast<unsigned char>(ray.axis);
-      });
-  if (upright) {
-    return launch_in_parts({"back-projecting", Brick::count(geometry, upright_side, upright_depth)},
-                           Index{block_threads} * geometry.count * 8 * upright_depth, progress,
-                           backproject_upright_kernel, geometry, weighted.data(), axes.data(),
-                           volume);
+  const bool small = shape.size() < Index{1} << 31;
+  constexpr int rows = upright_rays * warp_lanes;
+  // Four rays a thread pay unless they add over a third to the rows.
+  if (geometry.upright && small && 3 * rows * divide_up(geometry.rows, rows) <= 4 * geometry.rows) {
+    const DeviceBuffer<float2> packed(shape.size());
+    tabulate_voxels(
+        "turning the volume", packed.data(), shape, [=] __device__(Index, const Voxel& at) {
+          const float value = turned_voxel(geometry, volume, at.y, at.z, at.x);
+          return float2{value, turned_voxel(geometry, volume, at.y, at.z, at.x + 1) - value};
+        });
+    return launch_in_parts({"projecting", band_blocks(geometry, upright_views, rows)},
+                           Index{block_threads} * upright_rays * geometry.width, progress,
+                           project_upright_kernel, geometry, packed.data(), scan);
   }
-  launch_in_parts({"back-projecting", Brick::count(geometry, 8, 4)},
-                  Index{block_threads} * geometry.count * 8, progress, backproject_volume_kernel,
-                  geometry, weighted.data(), axes.data(), volume);
+  const DeviceBuffer<float> packed(shape.size());
+  tabulate_voxels("turning the volume", packed.data(), shape,
+                  [=] __device__(Index, const Voxel& at) {
+                    return turned_voxel(geometry, volume, at.y, at.z, at.x);
+                  });
+  launch_in_parts({"projecting", band_blocks(geometry, band_views, warp_lanes), band_threads},
+                  Index{band_threads} * geometry.width, progress,
+                  small ? project_volume_kernel<int> : project_volume_kernel<Index>, geometry,
+                  packed.data(), scan);
 }
 
 }  // namespace lockstep::gpu

@@ -55,18 +55,46 @@ __global__ void line_sums_kernel(const Stored* __restrict__ entries, MatrixLines
 #pragma unroll 8
     for (Index i = from + threadIdx.x % lines.lanes; i < to; i += lines.lanes)
       sum += widened<E>(entries[i]) * vector[i - from];
+  } else if (term != Term::square) {
+    // An entry outside the span reads the first value and drops it, so that no branch delays the
+    // reads.
+#pragma unroll 4
+    for (Index i = from + threadIdx.x % lines.lanes; i < to; i += lines.lanes) {
+      const E value = widened<E>(entries[i]);
+      const Index index = lines.indices[i] - lines.lowest;
+      const bool within = index >= 0 && index < lines.span;
+      const E product = (term == Term::product ? value : conj(value)) * vector[within ? index : 0];
+      sum += within ? product : E{};
+    }
   } else {
 #pragma unroll 2
     for (Index i = from + threadIdx.x % lines.lanes; i < to; i += lines.lanes) {
       const E value = widened<E>(entries[i]);
       const Index index = (lines.starts ? lines.indices[i] : i - from) - lines.lowest;
-      if (index >= 0 && index < lines.span)
-        sum += (term == Term::product ? value : conj(value)) *
-               (term == Term::square ? value : vector[index]);
+      if (index >= 0 && index < lines.span) sum += conj(value) * value;
     }
   }
   sum = group_sum(sum, lines.lanes);
   if (item < lines.count && threadIdx.x % lines.lanes == 0) out[item] = sum;
+}
+
+/// A block takes a long dense row.
+template <class Stored, class E>
+__global__ void __launch_bounds__(block_threads)
+    long_row_kernel(const Stored* __restrict__ entries, Index length, const E* __restrict__ vector,
+                    E* __restrict__ out) {
+  __shared__ alignas(16) double parts[block_threads / warp_lanes * 2];
+  const Stored* row = entries + blockIdx.x * length;
+  E sum{};
+#pragma unroll 16
+  for (Index i = threadIdx.x; i < length; i += block_threads) sum += widened<E>(row[i]) * vector[i];
+  sum = group_sum(sum, warp_lanes);
+  auto* warps = reinterpret_cast<E*>(parts);
+  if (threadIdx.x % warp_lanes == 0) warps[threadIdx.x / warp_lanes] = sum;
+  __syncthreads();
+  if (threadIdx.x > 0) return;
+  for (int warp = 1; warp < block_threads / warp_lanes; ++warp) sum += warps[warp];
+  out[blockIdx.x] = sum;
 }
 
 template <class Stored, class E>
@@ -148,7 +176,13 @@ MatrixLines rows_of(const DeviceMatrix& matrix, Index first, Index count) {
 }  // namespace
 
 void DeviceMatrix::apply(const double* x, double* y, Index first, Index count) const {
-  sum_lines(*this, rows_of(*this, first, count), Term::product, x, y);
+  if (indices || columns < 16 * block_threads)
+    return sum_lines(*this, rows_of(*this, first, count), Term::product, x, y);
+  with_types(*this, [&]<class Stored, class E>(const Stored*, E*) {
+    launch({"multiplying by the matrix", count}, long_row_kernel<Stored, E>,
+           static_cast<const Stored*>(entries) + first * columns, columns,
+           reinterpret_cast<const E*>(x), reinterpret_cast<E*>(y));
+  });
 }
 
 void DeviceMatrix::adjoint(const double* y, double* x, Index first, Index count) const {
@@ -156,8 +190,7 @@ void DeviceMatrix::adjoint(const double* y, double* x, Index first, Index count)
     return sum_lines(*this, {column_starts, indices + stored, stored, 0, columns, first, count, 0},
                      Term::adjoint, y, x);
   constexpr Index wanted_threads = Index{1} << 18;
-  const Index band =
-      std::max({Index{32}, divide_up(count, 256), divide_up(count * columns, wanted_threads)});
+  const Index band = std::max({Index{32}, divide_up(count * columns, wanted_threads)});
   const Index bands = divide_up(count, band);
   const Index length = columns * parts;
   const DeviceBuffer<double> sums(bands * length);
@@ -166,10 +199,14 @@ void DeviceMatrix::adjoint(const double* y, double* x, Index first, Index count)
            static_cast<const Stored*>(entries) + first * columns, count, columns, band,
            reinterpret_cast<const E*>(y), reinterpret_cast<E*>(sums.data()));
   });
-  each("summing bands", length, [=, partial = sums.data()] __device__(Index i) {
+  // A warp takes each sum, as a tall matrix has many bands.
+  each("summing bands", length * warp_lanes, [=, partial = sums.data()] __device__(Index thread) {
     double sum = 0;
-    for (Index k = 0; k < bands; ++k) sum += partial[k * length + i];
-    x[i] = sum;
+#pragma unroll 4
+    for (Index k = thread % warp_lanes; k < bands; k += warp_lanes)
+      sum += partial[k * length + thread / warp_lanes];
+    sum = warp_sum(sum);
+    if (thread % warp_lanes == 0) x[thread / warp_lanes] = sum;
   });
 }
 

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <array>
+#include <optional>
+
 #include "core/stages/ct/projection_geometry.hpp"
 #include "gpu/base/progress.hpp"
+#include "gpu/operators/fourier_slices.hpp"
 #include "gpu/operators/linear_operator.hpp"
 
 namespace lockstep::gpu {
@@ -15,6 +19,17 @@ struct ProjectionMatrix {
   double row;
   Vec depths;
   double depth;
+  /// No ray's direction, from the source to its pixel, is longer. The normals of its column's and
+  /// its row's planes have that direction for their cross product, over this and `ray_scale`.
+  double longest_ray;
+  double ray_scale;
+};
+
+/// The most of the detector that a block of backproject_upright reads in a view. It has no columns
+/// if that kernel does not take the geometry.
+struct SheetWindow {
+  int columns = 0;
+  int rows = 0;
 };
 
 /// A projection geometry as kernels take it.
@@ -22,6 +37,8 @@ struct DeviceGeometry {
   const ct::ViewVectors* views;
   const ProjectionMatrix* matrices;
   bool divergent;
+  bool upright;  ///< A voxel's column does not depend on its z, and no ray steps along z.
+  std::array<bool, 3> may_step_along;
   int count;  ///< The number of views.
   int rows;
   int columns;
@@ -30,17 +47,19 @@ struct DeviceGeometry {
   int width;
   double voxel;
   double magnification;
+  double pixel;  ///< From one column to the next in the first view, in voxels.
+  SheetWindow sheet_window = {};
 };
 
 /// A DeviceGeometry with the tables that it points to. Copies share the tables.
 struct UploadedGeometry {
   UploadedGeometry(const ct::ProjectionGeometry& geometry);
 
-  bool upright;  ///< A voxel's column does not depend on its z, and no ray steps along z.
   DeviceBuffer<ct::ViewVectors> views;
   DeviceBuffer<ProjectionMatrix> matrices;
   bool planar;  ///< Each slice has a detector row of its own.
   DeviceGeometry device;
+  std::optional<FourierSlices> fourier;  ///< Present if the geometry is band-limited.
 };
 
 void project_slices(const DeviceGeometry& geometry, const float* volume, float* scan,
@@ -53,8 +72,8 @@ void backproject_slices(const DeviceGeometry& geometry, bool transposing, const 
                         float* volume, const LaunchProgress& progress);
 
 /// The adjoint of project_volume.
-void backproject_volume(const DeviceGeometry& geometry, bool upright, const float* scan,
-                        float* volume, const LaunchProgress& progress);
+void backproject_volume(const DeviceGeometry& geometry, const float* scan, float* volume,
+                        const LaunchProgress& progress);
 
 namespace operators {
 

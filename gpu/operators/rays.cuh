@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "gpu/base/launch.cuh"
 #include "gpu/operators/projector.hpp"
 
@@ -64,7 +62,7 @@ struct Crossing {
 __device__ inline int whole_of(long long position) { return static_cast<int>(position >> 32); }
 
 __device__ inline float fraction_of(long long position) {
-  return __uint_as_float(0x3f800000U | static_cast<unsigned>(position) >> 9) - 1;
+  return __uint_as_float(__funnelshift_r(static_cast<unsigned>(position), 0x7fU, 9)) - 1;
 }
 
 /// A projection matrix about a tile's middle. A voxel at d from there, with w = 1 + depths . d,
@@ -135,11 +133,12 @@ struct Brick {
 
   [[nodiscard]] __device__ Vec middle() const { return {x.middle(), y.middle(), z.middle()}; }
 
-  __device__ void store(const DeviceGeometry& geometry, float* volume, int i, int j, int k,
-                        float value) const {
-    if (i < x.count && j < y.count && k < z.count)
-      volume[(Index{z.first + k} * geometry.height + y.first + j) * geometry.width + x.first + i] =
-          value;
+  /// A voxel of the brick, or null if it lies outside the volume.
+  __device__ float* voxel(const DeviceGeometry& geometry, float* volume, int i, int j,
+                          int k) const {
+    if (i >= x.count || j >= y.count || k >= z.count) return nullptr;
+    return volume + (Index{z.first + k} * geometry.height + y.first + j) * geometry.width +
+           x.first + i;
   }
 
   TileSpan x;
@@ -151,34 +150,58 @@ __device__ inline float inner(float3 a, float3 b) {
   return fmaf(a.x, b.x, fmaf(a.y, b.y, a.z * b.z));
 }
 
+__device__ inline float3 magnitudes(float3 v) { return {fabsf(v.x), fabsf(v.y), fabsf(v.z)}; }
+
 __device__ inline float mix(float a, float b, float part) { return fmaf(part, b - a, a); }
 
-/// Calls `body` with each view and its projection about `middle`. All of a block's threads must
-/// call this together.
-template <class Body>
-__device__ void each_view(const DeviceGeometry& geometry, Vec middle, Body body) {
-  __shared__ TileProjection projections[block_threads];
-  for (int first = 0; first < geometry.count; first += block_threads) {
-    const int count = min(block_threads, geometry.count - first);
+/// Calls `body` with each view and what `prepare` makes of its projection matrix, which one thread
+/// works out for the block. All of a block's threads must call this together.
+template <int Unrolled = 1, class Prepare, class Body>
+__device__ void each_view(const DeviceGeometry& geometry, Prepare prepare, Body body) {
+  using View = decltype(prepare(*geometry.matrices));
+  constexpr int together = sizeof(View) <= 32 ? block_threads : 64;
+  __shared__ View prepared[together];
+  for (int first = 0; first < geometry.count; first += together) {
+    const int count = min(together, geometry.count - first);
     __syncthreads();
     if (static_cast<int>(threadIdx.x) < count)
-      projections[threadIdx.x] = TileProjection(geometry.matrices[first + threadIdx.x], middle);
+      prepared[threadIdx.x] = prepare(geometry.matrices[first + threadIdx.x]);
     __syncthreads();
-    for (int i = 0; i < count; ++i) body(first + i, projections[i]);
+#pragma unroll Unrolled
+    for (int i = 0; i < count; ++i) body(first + i, prepared[i]);
   }
 }
 
-/// Launches a kernel whose last parameter is its first block, in parts of well under a second.
-/// `updates` is a block's work.
-template <class Kernel, class... Arguments>
-void launch_in_parts(const Launch& whole, Index updates, const LaunchProgress& progress,
-                     Kernel kernel, Arguments... arguments) {
-  const Index step = std::max<Index>(2048, (Index{1} << 35) / updates);
-  for (Index first = 0; first < whole.blocks; first += step) {
-    if (first > 0 && progress.report) progress.report(first, whole.blocks);
-    launch({whole.label, std::min(step, whole.blocks - first), whole.threads}, kernel, arguments...,
-           first);
+__device__ inline auto projection_about(Vec middle) {
+  return [middle](const ProjectionMatrix& view) { return TileProjection(view, middle); };
+}
+
+/// A position below 2^22 in magnitude, split at eight times the rate of a conversion.
+struct SplitPosition {
+  static constexpr float rounder = 0x1.8p23F;  ///< After it is added, the low bits are the floor.
+
+  __device__ explicit SplitPosition(float place) {
+    const float floored = __fadd_rd(place, rounder);
+    bits = __float_as_uint(floored);
+    whole = __float_as_int(floored) - __float_as_int(rounder);
+    floor = floored - rounder;
+    part = place - floor;
   }
+
+  /// base + whole stride, in one instruction where `base` is that of many positions.
+  [[nodiscard]] __device__ int steps_from(int base, int stride) const {
+    return static_cast<int>(bits * stride + opaque(base - __float_as_uint(rounder) * stride));
+  }
+
+  unsigned bits;
+  int whole;
+  float floor;
+  float part;
+};
+
+/// An index, or `last` if it lies before 0 or beyond that. Zeros from `last` on serve both ends.
+__device__ inline unsigned or_last(int index, int last) {
+  return min(static_cast<unsigned>(index), static_cast<unsigned>(last));
 }
 
 }  // namespace lockstep::gpu

@@ -22,8 +22,9 @@ struct TotalVariation {
   void step(Index k, const E* dual, const E* extrapolated, E* next_dual,
             E* next_extrapolated) const;
 
-  /// ||D'(before - after)||^2 and ||D'after||^2
-  [[nodiscard]] DeviceBuffer<Totals> change(const E* before, const E* after) const;
+  /// The same into other fields. It gives ||D'(next_dual - dual)||^2 and ||D'next_dual||^2.
+  [[nodiscard]] DeviceBuffer<Totals> measured_step(Index k, const E* dual, const E* extrapolated,
+                                                   E* next_dual, E* next_extrapolated) const;
 };
 
 }  // namespace lockstep::gpu

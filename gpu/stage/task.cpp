@@ -21,6 +21,7 @@ Task::Task(const Call& call, const Handles& inputs, const Monitor& monitor,
       monitor_(monitor),
       resources_(resources),
       provisions_(provisions),
+      first_input_(inputs.contains("input") ? inputs.at("input") : nullptr),
       inspection_(call.checks) {
   resources.plans.drop_if_many();
   for (const auto& [name, handle] : inputs) {

@@ -21,6 +21,7 @@ struct DeviceArray : BackendArray {
       : BackendArray(array_spec), memory(std::move(elements)) {}
 
   DeviceMemory memory;
+  mutable bool known_without_nan = false;  ///< A solver searches its input once, not in each step.
 };
 
 inline const DeviceMemory& memory_of(const Handle& handle) {
@@ -72,6 +73,11 @@ class Task {
       slot->value = value;
     }
     return *std::static_pointer_cast<const Value>(slot->value);
+  }
+
+  /// The first input as the backend holds it, which outlives the task.
+  [[nodiscard]] const DeviceArray& held_input() const {
+    return dynamic_cast<const DeviceArray&>(*first_input_);
   }
 
   [[nodiscard]] bool has(const std::string& name) const { return inputs_.contains(name); }
@@ -192,6 +198,7 @@ class Task {
   const Monitor& monitor_;
   BackendResources& resources_;
   const Provisions* provisions_;
+  Handle first_input_;
   bool used_dense_ = false;
   std::optional<ChosenInput<void>> replacement_;
   bool may_wait_for_choice_ = false;

@@ -18,10 +18,16 @@ void bench_parallel(Backend& backend, Index rows) {
   const Handle scan = backend.put(random_array(scan_spec(even_angles(1536), rows, 2048), 1));
   const Timing filter = time_stage(backend, "fbp_filter", {{"input", scan}});
   const Timing fourier = time_stage(backend, "fourier_backproject", {{"input", filter.output}});
+  line("fbp_filter", size, filter.seconds);
   line("fbp_filter + fourier", size, filter.seconds + fourier.seconds);
   line("project", size,
        time_stage(backend, "project", {{"input", fourier.output}, {"scan", scan}}).seconds);
   line("project_adjoint", size, time_stage(backend, "project_adjoint", {{"input", scan}}).seconds);
+  const ParameterValues pair{{"projector", "fourier"}};
+  line("project, fourier", size,
+       time_stage(backend, "project", {{"input", fourier.output}, {"scan", scan}}, pair).seconds);
+  line("project_adjoint, fourier", size,
+       time_stage(backend, "project_adjoint", {{"input", scan}}, pair).seconds);
 }
 
 /// The difference between 11 iterations and 1, over 10.
@@ -43,16 +49,23 @@ void bench_cone(Backend& backend) {
   spec.attributes.set(attribute::geometry, "cone");
   spec.attributes.set(attribute::source_distance, 1500);
   spec.attributes.set(attribute::detector_distance, 3000);
-  const Handle scan = backend.put(random_array(spec, 1));
+  const Array values = random_array(spec, 1);
+  const Handle scan = backend.put(values);
   const ParameterValues grid{{"size", Index{512}}, {"slices", Index{512}}, {"voxel", 1.0}};
   const Timing filter = time_stage(backend, "fdk_filter", {{"input", scan}});
-  const Timing smear = time_stage(backend, "fdk_backproject", {{"input", filter.output}}, grid);
+  const Timing volume = time_stage(backend, "fdk_backproject", {{"input", filter.output}}, grid);
   line("fdk_filter", size, filter.seconds);
-  line("fdk_filter + fdk_backproject", size, filter.seconds + smear.seconds);
+  line("fdk_filter + fdk_backproject", size, filter.seconds + volume.seconds);
   line("project", size,
-       time_stage(backend, "project", {{"input", smear.output}, {"scan", scan}}).seconds);
+       time_stage(backend, "project", {{"input", volume.output}, {"scan", scan}}).seconds);
   line("project_adjoint", size,
        time_stage(backend, "project_adjoint", {{"input", scan}}, grid).seconds);
+  spec.attributes.set(attribute::tilt, 2);
+  const Handle tilted = backend.put(Array(spec, values.memory()));
+  line("project, tilted", size,
+       time_stage(backend, "project", {{"input", volume.output}, {"scan", tilted}}).seconds);
+  line("project_adjoint, tilted", size,
+       time_stage(backend, "project_adjoint", {{"input", tilted}}, grid).seconds);
 }
 
 }  // namespace

@@ -97,6 +97,12 @@ TEST_F(OperatorOnCuda, Projectors) {
   }
 }
 
+TEST_F(OperatorOnCuda, TheFourierPair) {
+  ct::ProjectionGeometry geometry = circular_scan(true, false);
+  geometry.band_limited = true;
+  expect_adjoint(operators::projector(geometry), Field::real);
+}
+
 TEST_F(OperatorOnCuda, Masks) {
   const DeviceBuffer support(std::vector<float>{1, 0, 2, NAN, 1, 1, 0});
   const LinearOperator<float> projector = operators::projector(circular_scan(true, false));
@@ -185,6 +191,17 @@ TEST_F(OperatorOnCuda, DenseMatrices) {
          {whole, operators::matrix(matrix, {13, 50}), scaling, operators::damped(whole, 0.7),
           operators::block_diagonal(operators::compose<double>({whole, scaling}), 3)})
       expect_adjoint(a, field);
+  }
+}
+
+TEST_F(OperatorOnCuda, MatricesWithLongRowsOrColumns) {
+  const DeviceBuffer entries(normal_values<float>(Index{2} * 3 * 4501, 6));
+  for (const auto& [rows, columns] : {std::pair(3, 4501), std::pair(4501, 3)}) {
+    expect_adjoint(operators::matrix({rows, columns, entries.data(), DType::float32, 1}, {1, rows}),
+                   Field::real);
+    expect_adjoint(
+        operators::matrix({rows, columns, entries.data(), DType::complex64, 2}, {0, rows}),
+        Field::complex);
   }
 }
 

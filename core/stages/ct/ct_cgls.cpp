@@ -2,6 +2,7 @@
 
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/iterative.hpp"
+#include "core/stages/ct/projector_choice.hpp"
 #include "core/stages/declarations.hpp"
 #include "core/stages/linalg/definitions.hpp"
 
@@ -21,8 +22,9 @@ StageDeclaration ct_cgls() {
            "cannot obey bounds, so only the start and the result are clamped. Noise grows\n"
            "with the number of iterations.",
        .citations = {"Hestenes and Stiefel (1952), J. Res. Natl. Bur. Stand. 49, 409"},
-       .parameters = {real("damping", 0.0, {0, 1e15}, "The weight of Tikhonov regularisation.")},
-       .example = iterative_example},
+       .parameters = {real("damping", 0.0, {0, 1e15}, "The weight of Tikhonov regularisation."),
+                      projector_parameter(true)},
+       .example = any_projector_example},
       solver);
 }
 

@@ -3,6 +3,7 @@
 #include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/iterative.hpp"
+#include "core/stages/ct/projector_choice.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
@@ -24,8 +25,9 @@ StageDeclaration ct_tv() {
                      "Beck and Teboulle (2009), IEEE Trans. Image Process. 18, 2419"},
        .parameters = {real("weight", 2e-4, {0, 1e3},
                            "The weight of the total variation, relative to the data. A larger one "
-                           "gives flatter regions.")},
-       .example = iterative_example},
+                           "gives flatter regions."),
+                      projector_parameter(true)},
+       .example = any_projector_example},
       {.moving = {{"solution"}, port("ahead", auxiliary), port("dual", auxiliary)},
        .fixed = {port("pace", Port::Role::given), port("amount", Port::Role::given)},
        .state =

@@ -1,10 +1,8 @@
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "core/stages/ct/projection_geometry.hpp"
+#include "core/stages/ct/projector_choice.hpp"
 #include "core/stages/ct/random_scans.hpp"
-#include "core/stages/ct/view_sampling.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
@@ -35,12 +33,7 @@ StageDeclaration fourier_backproject() {
     const double center = derived.outputs[0].attributes[attribute::center].value_or(0);
     if (center < 0 || center > static_cast<double>(inputs.at("input").extent(2) - 1))
       throw InputError(derived.warnings.front());
-    // A thread takes a row: its views' spectra, and a grid of twice the slice's side.
-    const ArraySpec& scan = inputs.at("input");
-    const Index length = padded_length(std::max(scan.extent(2), derived.outputs[0].extent(2)));
-    derived.scratch = {.shared = 4 * scan.size(),
-                       .per_thread = 4 * length * (2 * scan.extent(0) + 3 * length + 100),
-                       .most_threads = scan.extent(1)};
+    derived.scratch = fourier_scratch(inputs.at("input"), derived.outputs[0]);
     return derived;
   };
   stage.citations = {

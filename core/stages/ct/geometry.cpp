@@ -7,6 +7,7 @@
 
 #include "core/base/error.hpp"
 #include "core/stage/declare.hpp"
+#include "core/stages/ct/projector_choice.hpp"
 #include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/ct/view_sampling.hpp"
 
@@ -293,6 +294,7 @@ ProjectionGeometry projection_geometry(const ArraySpec& scan, const ArraySpec& v
     check_view(view, geometry, geometry.views.size());
     geometry.views.push_back(view);
   }
+  geometry.band_limited = takes_fourier_pair(geometry, parameters);
   return geometry;
 }
 

@@ -10,6 +10,7 @@
 #include "core/stage/solver.hpp"
 #include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/geometry.hpp"
+#include "core/stages/ct/projector_choice.hpp"
 #include "core/stages/ct/random_scans.hpp"
 #include "core/stages/ct/scan_spec.hpp"
 
@@ -31,11 +32,15 @@ Derivation derive_iterative(const InputSpecs& inputs, const Parameters& paramete
   }
   if (parameters.real("lower", -HUGE_VAL) > parameters.real("upper", HUGE_VAL))
     throw InputError("lower is above upper");
-  return {.outputs = {volume},
-          .mixed_axes = last_axes(volume, planar ? 2 : 3),
-          .warnings = unless_logged(scan, "line_integrals"),
-          .scratch = {.shared = adjoint_scratch(scan).shared +
-                                4 * (scan.size() + solved_volume(inputs, parameters).size())}};
+  const ArraySpec solved = solved_volume(inputs, parameters);
+  Derivation derived{
+      .outputs = {volume},
+      .mixed_axes = last_axes(volume, planar ? 2 : 3),
+      .warnings = unless_logged(scan, "line_integrals"),
+      .scratch = {.shared = adjoint_scratch(scan).shared + 4 * (scan.size() + solved.size())}};
+  if (parameters.has("projector"))
+    allow_for_fourier_pair(derived, scan, solved, inputs, parameters);
+  return derived;
 }
 
 Derivation derive_by_rows(const InputSpecs& inputs, const Parameters& parameters) {
@@ -121,6 +126,10 @@ StageExample iterative_example(Draw& draw) {
                                         [&](Index i) { return std::floor(levels.at(i)); });
   }
   return example;
+}
+
+StageExample any_projector_example(Draw& draw) {
+  return with_any_projector(draw, iterative_example(draw));
 }
 
 StageExample subsets_example(Draw& draw) {

@@ -21,6 +21,7 @@ Solver row_action_solver(Index iterations);
 ParameterDeclaration relaxation();
 ParameterDeclaration subsets();
 StageExample iterative_example(Draw& draw);
+StageExample any_projector_example(Draw& draw);
 StageExample subsets_example(Draw& draw);
 
 }  // namespace lockstep::ct

@@ -1,4 +1,5 @@
 #include "core/stages/ct/geometry.hpp"
+#include "core/stages/ct/projector_choice.hpp"
 #include "core/stages/ct/random_scans.hpp"
 #include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
@@ -44,12 +45,14 @@ Derivation derive_project(const InputSpecs& inputs, const Parameters& parameters
   if (parameters.has("center")) scan.attributes.set(attribute::center, parameters.real("center"));
   if (!check_geometry(scan, volume, inputs, parameters))
     return {.outputs = {scan}, .mixed_axes = {0, 1, 2}};
-  return {.outputs = {scan}, .mixed_axes = {0, 2}};
+  Derivation derived{.outputs = {scan}, .mixed_axes = {0, 2}};
+  allow_for_fourier_pair(derived, scan, volume, inputs, parameters);
+  return derived;
 }
 
 StageExample project_example(Draw& draw) {
   const ArraySpec scan = any_beam(draw, 40, 60);
-  const ParameterValues parameters = any_placing(draw, scan);
+  const ParameterValues parameters = with_any_projector(draw, scan, any_placing(draw, scan));
   return {
       {{"input", draw.array(volume_of({{"input", scan}}, {parameters}))}, {"scan", Array(scan)}},
       parameters};
@@ -65,7 +68,10 @@ StageDeclaration project() {
           "This is Joseph's projector. A ray steps from one plane of voxels to the next,\n"
           "along the axis that is closest to its direction. In each plane the volume is\n"
           "interpolated linearly, with 0 outside it, and the sum is multiplied by the\n"
-          "length of a step. Values that are not finite count as 0.",
+          "length of a step. Values that are not finite count as 0.\n"
+          "The Fourier projector gives the same without the frequencies that the detector\n"
+          "cannot hold. It is the transpose of `fourier_backproject`, times the voxel's\n"
+          "side, with the response sinc^2(f max(|cos|, |sin|)) at each view's angle.",
       .citations = {"Joseph (1982), IEEE Trans. Med. Imaging 1, 192"},
       .inputs =
           {{"input", "A volume, (z, y, x)."},
@@ -80,7 +86,8 @@ StageDeclaration project() {
                      integer("rows", "the volume's slices", {1, 1e6},
                              "The number of detector rows, if no scan is given."),
                      integer("columns", "the volume's width", {1, 1e6},
-                             "The number of detector columns, if no scan is given.")},
+                             "The number of detector columns, if no scan is given."),
+                     projector_parameter(false)},
       .counters = {not_finite()},
       .comparison = {.interpolated_axes = 3},
       .float32_on_gpu = true,

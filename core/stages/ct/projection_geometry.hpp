@@ -26,6 +26,7 @@ struct ProjectionGeometry {
   double voxel = 1;
   double magnification = 1;  ///< The magnification of what lies on the axis.
   std::vector<ViewVectors> views;
+  bool band_limited = false;  ///< The projector is the Fourier pair.
 
   [[nodiscard]] Index voxels() const { return depth * height * width; }
   [[nodiscard]] Index rays() const { return static_cast<Index>(views.size()) * rows * columns; }

@@ -47,6 +47,21 @@ ParameterValues any_placing(Draw& draw, const ArraySpec& scan) {
           {"x", pixel * draw.real(-1, 1)}};
 }
 
+ParameterValues with_any_projector(Draw& draw, const ArraySpec& scan, ParameterValues parameters) {
+  const Beam beam = beam_of(scan, {});
+  if (beam.divergent || !beam.is_planar() || scan.extent(2) < 4 || draw.integer(0, 1) == 0)
+    return parameters;
+  parameters.erase("voxel");
+  parameters["projector"] = "fourier";
+  return parameters;
+}
+
+StageExample with_any_projector(Draw& draw, StageExample example) {
+  example.parameters =
+      with_any_projector(draw, example.inputs.at("input").spec(), example.parameters);
+  return example;
+}
+
 Array with_object(Draw& draw, const ArraySpec& scan) {
   const double radius = 0.3 * static_cast<double>(scan.extent(2)) * scan.axes[2].spacing /
                         beam_of(scan, {}).magnification();

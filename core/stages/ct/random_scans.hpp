@@ -19,6 +19,10 @@ ArraySpec any_beam(Draw& draw, Index most_views, Index most_columns);
 /// Half of the time, a random centre, voxel size and offset of the volume.
 ParameterValues any_placing(Draw& draw, const ArraySpec& scan);
 
+/// Sometimes chooses the Fourier projector, where the scan allows it.
+ParameterValues with_any_projector(Draw& draw, const ArraySpec& scan, ParameterValues parameters);
+StageExample with_any_projector(Draw& draw, StageExample example);
+
 /// A scan of two ellipsoids, with the case's values as noise on it.
 Array with_object(Draw& draw, const ArraySpec& scan);
 

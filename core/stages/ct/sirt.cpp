@@ -2,6 +2,7 @@
 
 #include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/iterative.hpp"
+#include "core/stages/ct/projector_choice.hpp"
 #include "core/stages/declarations.hpp"
 
 namespace lockstep::ct {
@@ -16,8 +17,8 @@ StageDeclaration sirt() {
                        "side.",
                        least_weight),
        .citations = {"Gilbert (1972), J. Theor. Biol. 36, 105"},
-       .parameters = {relaxation()},
-       .example = iterative_example,
+       .parameters = {relaxation(), projector_parameter(true)},
+       .example = any_projector_example,
        .derive = derive_by_rows},
       row_action_solver(100));
 }

@@ -45,9 +45,12 @@ void remove_hot_pixels(std::span<double> psf, const Volumes& shape) {
 void unwrap(std::span<double> psf, Index length, Index stride) {
   const bool is_line = length == std::ssize(psf);
   Numbers profile(length, -HUGE_VAL);
-  for (Index run = 0; run * stride < std::ssize(psf); ++run)
-    profile[run % length] =
-        std::max(profile[run % length], std::ranges::max(psf.subspan(run * stride, stride)));
+  for (Index first = 0; first < std::ssize(psf);) {
+    for (double& most : profile) {
+      most = std::max(most, std::ranges::max(psf.subspan(first, stride)));
+      first += stride;
+    }
+  }
   const Index peak = std::ranges::max_element(profile) - profile.begin();
   if (length < 4) return;
   // The light falls from the peak to the seam, and on beyond it; a mirror image would not.
@@ -72,12 +75,13 @@ void remove_offset(std::span<double> psf, const Volumes& shape) {
   if (inset == 0) return;
   Numbers edge;
   Numbers further_in;
-  for (Index i = 0; i < shape.voxels(); ++i) {
-    const Index y = i / shape.width % shape.height;
-    const Index x = i % shape.width;
-    const Index depth = std::min({y, x, shape.height - 1 - y, shape.width - 1 - x});
-    if (depth == 0) edge.push_back(psf[i]);
-    if (depth == inset) further_in.push_back(psf[i]);
+  for (Index row = 0; row < shape.depth * shape.height; ++row) {
+    const Index y = row % shape.height;
+    for (Index x = 0; x < shape.width; ++x) {
+      const Index depth = std::min({y, x, shape.height - 1 - y, shape.width - 1 - x});
+      if (depth == 0) edge.push_back(psf[row * shape.width + x]);
+      if (depth == inset) further_in.push_back(psf[row * shape.width + x]);
+    }
   }
   const double offset = value_at_rank(edge, 0.5);
   // The upper half of the noise is intact, even where another program clipped the values at 0.

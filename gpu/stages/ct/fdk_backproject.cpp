@@ -14,7 +14,7 @@ void fdk_backproject(Task& task) {
   auto* volume = task.output<float>();
   if (geometry.planar)
     return backproject_slices(uploaded.device, false, scan, volume, task.launch_progress(1));
-  backproject_fdk(uploaded.device, uploaded.upright, scan, volume, task.launch_progress(1));
+  backproject_fdk(uploaded.device, scan, volume, task.launch_progress(1));
 }
 
 }  // namespace lockstep::gpu

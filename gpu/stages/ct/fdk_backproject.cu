@@ -1,7 +1,7 @@
 // FDK's back projection. A block has 16 x 16 x 32 voxels, and a thread the 32 along z, which share
 // their column and their weight in each view. The part of the next view that the block falls on is
-// copied to shared memory while this one is summed. An update is four reads of that and about
-// twelve other instructions, so the two bound it about equally. Voxels so large that their window
+// copied to shared memory while this one is summed. An update is four reads of that and eleven
+// other instructions, so the two bound it about equally. Voxels so large that their window
 // does not fit read the scan itself.
 
 #include <cuda_pipeline.h>
@@ -14,20 +14,22 @@ namespace lockstep::gpu {
 namespace {
 
 constexpr int side = 16;
-constexpr int deep = 32;
+constexpr int full_depth = 32;
+constexpr int thin_depth = 4;
 constexpr int window_columns = 48;  // Neighbouring rows are then half the banks apart.
-constexpr int window_rows = 5 * deep / 2;
+constexpr int window_rows = 5 * full_depth / 2;
 constexpr int views_together = 64;
 
 /// The pixels that a brick reads, counted from the pixel that its middle falls on. The first column
 /// is a multiple of four.
-struct DetectorWindow {
+struct alignas(16) DetectorWindow {
   DetectorWindow() = default;
 
-  __device__ DetectorWindow(const TileProjection& view_map, const Brick& brick, float magnification)
+  __device__ DetectorWindow(const TileProjection& view_map, const Brick& brick, int deep,
+                            float magnification)
       : nearness(1 / (view_map.depth * magnification)) {
     const float3 half{-brick.x.offset(0), -brick.y.offset(0), (deep - 1) + brick.z.offset(0)};
-    const auto most = [&](float3 v) { return inner({fabsf(v.x), fabsf(v.y), fabsf(v.z)}, half); };
+    const auto most = [&](float3 v) { return inner(magnitudes(v), half); };
     const float scale = 1 / (1 - most(view_map.depths));
     const float across = fminf(most(view_map.columns) * scale, 1e4F) + 0.01F;
     const float down = fminf(most(view_map.rows) * scale, 1e4F) + 0.01F;
@@ -42,11 +44,11 @@ struct DetectorWindow {
     return columns <= window_columns && rows <= window_rows;
   }
 
-  float nearness;  ///< The axis's distance from the source, over that of the brick's middle.
   int left;
   int top;
   int columns;
   int rows;
+  float nearness;  ///< The axis's distance from the source, over that of the brick's middle.
 };
 
 /// A scan whose rows are padded with zeros to a multiple of four.
@@ -62,34 +64,31 @@ struct PaddedScan {
 };
 
 __device__ void prefetch_window(const PaddedScan& frames, int view, const TileProjection& view_map,
-                                const DetectorWindow& window, float* into) {
+                                const DetectorWindow window, float* into) {
   constexpr int quads = window_columns / 4;
+  constexpr int rows_together = block_threads / quads;
   const int column = threadIdx.x % quads * 4;
-  if (window.fits() && column < window.columns && threadIdx.x < block_threads / quads * quads) {
-    for (int row = threadIdx.x / quads; row < window.rows; row += block_threads / quads) {
-      float* to = into + row * window_columns + column;
-      if (const float* from = frames.find(view, view_map.row + window.top + row,
-                                          view_map.column + window.left + column)) {
-        __pipeline_memcpy_async(to, from, sizeof(float4));
+  const int row = threadIdx.x / quads;
+  if (window.fits() && column < window.columns && row < rows_together) {
+    const int top = view_map.row + window.top + row;
+    const int left = view_map.column + window.left + column;
+    const unsigned present = left >= 0 && left < frames.pitch ? frames.rows : 0;
+    const float* from =
+        opaque(frames.values + (Index{view} * frames.rows + top) * frames.pitch + left);
+    float* to = into + row * window_columns + column;
+#pragma unroll
+    for (int down = 0; down < window_rows; down += rows_together) {
+      if (row + down >= window.rows) break;
+      if (static_cast<unsigned>(top + down) < present) {
+        __pipeline_memcpy_async(to + down * window_columns, from + Index{down} * frames.pitch,
+                                sizeof(float4));
       } else {
-        *reinterpret_cast<float4*>(to) = {};
+        *reinterpret_cast<float4*>(to + down * window_columns) = {};
       }
     }
   }
   __pipeline_commit();
 }
-
-struct SplitPosition {
-  __device__ explicit SplitPosition(float place) {
-    constexpr float rounder = 0x1.8p23F;  // After it is added, the low bits are the floor.
-    const float floored = __fadd_rd(place, rounder);
-    whole = __float_as_int(floored) - __float_as_int(rounder);
-    part = place - (floored - rounder);
-  }
-
-  int whole;
-  float part;
-};
 
 __device__ __noinline__ float interpolate(PaddedScan frames, int view, int row, int column,
                                           float down, float across) {
@@ -100,26 +99,26 @@ __device__ __noinline__ float interpolate(PaddedScan frames, int view, int row, 
   return mix(mix(at(0, 0), at(0, 1), across), mix(at(1, 0), at(1, 1), across), down);
 }
 
-template <bool Upright>
+template <bool Upright, int Deep>
 __global__ void __launch_bounds__(block_threads, 4)
     fdk_kernel(DeviceGeometry geometry, PaddedScan frames, float* __restrict__ volume,
                Index first_block) {
   __shared__ alignas(16) float pixels[2][window_rows * window_columns];
   __shared__ TileProjection projections[views_together];
   __shared__ DetectorWindow windows[views_together];
-  const Brick brick(geometry, first_block + blockIdx.x, side, deep);
+  const Brick brick(geometry, first_block + blockIdx.x, side, Deep);
   const int i = threadIdx.x % 8 + threadIdx.x / 128 * 8;
   const int j = threadIdx.x / 8 % side;
   const float3 d{brick.x.offset(i), brick.y.offset(j), brick.z.offset(0)};
 
-  float sums[deep] = {};
+  float sums[Deep] = {};
   for (int first = 0; first < geometry.count; first += views_together) {
     const int count = min(views_together, geometry.count - first);
     __syncthreads();
     if (static_cast<int>(threadIdx.x) < count) {
       projections[threadIdx.x] =
           TileProjection(geometry.matrices[first + threadIdx.x], brick.middle());
-      windows[threadIdx.x] = DetectorWindow(projections[threadIdx.x], brick,
+      windows[threadIdx.x] = DetectorWindow(projections[threadIdx.x], brick, Deep,
                                             static_cast<float>(geometry.magnification));
     }
     __syncthreads();
@@ -140,14 +139,18 @@ __global__ void __launch_bounds__(block_threads, 4)
       const float v_step = view_map.rows.z * scale;
       const auto add = [&](auto read) {
 #pragma unroll
-        for (int k = 0; k < deep; ++k)
+        for (int k = 0; k < Deep; ++k)
           read(SplitPosition(fmaf(static_cast<float>(k), v_step, v)),
                SplitPosition(Upright ? u : fmaf(static_cast<float>(k), u_step, u)), sums[k]);
       };
       if (windows[n].fits()) {
-        const float* origin = pixels[n % 2] - windows[n].top * window_columns - windows[n].left;
+        constexpr int bytes = sizeof(float);
+        const int origin =
+            bytes * ((n % 2 * window_rows - windows[n].top) * window_columns - windows[n].left);
         add([&](SplitPosition row, SplitPosition column, float& sum) {
-          const float* p = origin + column.whole + row.whole * window_columns;
+          const auto* p = reinterpret_cast<const float*>(
+              reinterpret_cast<const char*>(pixels) +
+              row.steps_from(column.steps_from(origin, bytes), bytes * window_columns));
           const float right = weight * column.part;
           const float left = weight - right;
           const float above = fmaf(left, p[0], right * p[1]);
@@ -166,12 +169,14 @@ __global__ void __launch_bounds__(block_threads, 4)
     }
   }
 #pragma unroll
-  for (int k = 0; k < deep; ++k) brick.store(geometry, volume, i, j, k, sums[k]);
+  for (int k = 0; k < Deep; ++k) {
+    if (float* voxel = brick.voxel(geometry, volume, i, j, k)) *voxel = sums[k];
+  }
 }
 
 }  // namespace
 
-void backproject_fdk(const DeviceGeometry& geometry, bool upright, const float* scan, float* volume,
+void backproject_fdk(const DeviceGeometry& geometry, const float* scan, float* volume,
                      const LaunchProgress& progress) {
   const Volumes shape{1, geometry.count, geometry.rows, divide_up(geometry.columns, 4) * 4};
   const DeviceBuffer<float> padded(shape.size());
@@ -181,9 +186,11 @@ void backproject_fdk(const DeviceGeometry& geometry, bool upright, const float* 
                      scan[(Index{at.z} * geometry.rows + at.y) * geometry.columns + at.x])
                : 0.0F;
   });
+  const int deep = geometry.depth <= 2 * thin_depth ? thin_depth : full_depth;
+  auto kernel = geometry.upright ? fdk_kernel<true, full_depth> : fdk_kernel<false, full_depth>;
+  if (deep == thin_depth) kernel = fdk_kernel<false, thin_depth>;
   launch_in_parts({"back-projecting", Brick::count(geometry, side, deep)},
-                  Index{block_threads} * deep * geometry.count, progress,
-                  upright ? fdk_kernel<true> : fdk_kernel<false>, geometry,
+                  Index{block_threads} * deep * geometry.count, progress, kernel, geometry,
                   PaddedScan{padded.data(), geometry.rows, static_cast<int>(shape.width)}, volume);
 }
 

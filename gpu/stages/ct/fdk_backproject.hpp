@@ -4,7 +4,7 @@
 
 namespace lockstep::gpu {
 
-void backproject_fdk(const DeviceGeometry& geometry, bool upright, const float* scan, float* volume,
+void backproject_fdk(const DeviceGeometry& geometry, const float* scan, float* volume,
                      const LaunchProgress& progress);
 
 }  // namespace lockstep::gpu

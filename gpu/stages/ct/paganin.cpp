@@ -11,7 +11,9 @@ namespace lockstep::gpu {
 void paganin(Task& task) {
   const Scan scan = scan_of(task);
   const ct::PaganinCoefficients blur = ct::paganin_blur(task.spec(), task.parameters());
-  Volumes shape{1, 1, ct::padded_length(scan.rows), ct::padded_length(scan.columns)};
+  // Copies of a single row would add nothing to its spectrum.
+  Volumes shape{1, 1, scan.rows == 1 ? 1 : ct::padded_length(scan.rows),
+                ct::padded_length(scan.columns)};
   shape.count =
       std::clamp<Index>((Index{1} << 22) / shape.voxels(), 1, scan.views);  // They stay in L2.
   const DeviceBuffer<float> padded(shape.size());

@@ -37,28 +37,20 @@ void ramp_filter(Task& task, Scan scan, const std::vector<float>& scales) {
   const Index length = ct::padded_length(scan.columns);
   const DeviceBuffer window(window_table(task.parameters().choice("window"), length));
   const DeviceBuffer<float> gain(length / 2 + 1);
-  ramp_gain(window.data(), length, gain.data());
+  ramp_gain(task.plans(), window.data(), length, gain.data());
   const DeviceBuffer view_scale(scales);
 
-  // A batch of up to 16 MB stays in the L2 cache through its five passes. Its size depends on the
-  // length alone, so cuFFT picks the same kernels, and gives the same bits, for any region.
-  const Index capacity = std::clamp<Index>((Index{1} << 22) / length, 1, 4096);
-  const RealFft& fft = task.plans().real(length, capacity);
-  const DeviceBuffer<float> padded(capacity * (length + 2));
   const LinePadding padding = std::map<std::string, LinePadding>{
       {"zero", LinePadding::zero},
       {"edge", LinePadding::edge},
       {"fade", LinePadding::fade}}.at(task.parameters().choice("padding"));
+  const RampFilter filter{scan, LineFft(length / 2), padding, gain.data(), view_scale.data()};
   const Index lines = scan.views * scan.rows;
-  for (Index first = 0; first < lines; first += capacity) {
-    if (first / capacity % 256 == 255) task.progress(first, lines);
-    const LineBatch batch{padded.data(), length, capacity, first,
-                          std::min(capacity, lines - first)};
-    pad_lines(scan, batch, padding, task.tally("not_finite"));
-    fft.forward(batch.padded);
-    apply_gain(batch, gain.data());
-    fft.inverse(batch.padded);
-    crop_lines(scan, batch, view_scale.data(), task.output<float>());
+  const Index together = divide_up(Index{1} << 31, length);
+  for (Index first = 0; first < lines; first += together) {
+    if (first > 0) task.progress(first, lines);
+    filter_lines(filter, {first, std::min(first + together, lines)}, task.output<float>(),
+                 task.tally("not_finite"));
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "gpu/array/fft.hpp"
+#include "gpu/array/line_fft.hpp"
 #include "gpu/stages/ct/scan.hpp"
 
 namespace lockstep::gpu {
@@ -10,20 +12,19 @@ class Task;
 void ramp_filter(Task& task, Scan scan, const std::vector<float>& scales);
 
 /// gain[k] = window[k] H[k] / length, for k from 0 to length / 2.
-void ramp_gain(const double* window, Index length, float* gain);
-
-/// Lines of a scan in the layout that RealFft takes.
-struct LineBatch {
-  float* padded;
-  Index length;
-  Index capacity;
-  Index first;  ///< An index among the scan's views x rows lines.
-  Index count;
-};
+void ramp_gain(FftPlans& plans, const double* window, Index length, float* gain);
 
 enum class LinePadding { zero, edge, fade };
-void pad_lines(Scan scan, LineBatch batch, LinePadding padding, Tally* not_finite);
-void apply_gain(LineBatch batch, const float* gain);
-void crop_lines(Scan scan, LineBatch batch, const float* view_scale, float* out);
+
+struct RampFilter {
+  Scan scan;
+  LineFft fft;  ///< Its real lines are the padded ones.
+  LinePadding padding;
+  const float* gain;
+  const float* view_scales;
+};
+
+/// `lines` counts among the scan's views x rows.
+void filter_lines(const RampFilter& filter, Range lines, float* out, Tally* not_finite);
 
 }  // namespace lockstep::gpu

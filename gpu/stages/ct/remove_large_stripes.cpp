@@ -1,5 +1,6 @@
 #include <span>
 
+#include "core/base/parallel.hpp"
 #include "core/stages/ct/repairs.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/ct/detector_columns.hpp"
@@ -13,16 +14,16 @@ void remove_large_stripes(Task& task) {
   const DeviceBuffer<double> measures(2 * pixels);
   measure_columns(scan, measures.data(), measures.data() + pixels);
   const std::vector<double> measured = fetch(measures.data(), 2 * pixels);
-  std::vector<ColumnRepair> all;
-  for (Index first = 0; first < pixels; first += scan.columns) {
-    task.progress(first, pixels);
+  std::vector<ColumnRepair> all(pixels);
+  parallel_for(scan.rows, {}, [&](Index y) {
+    const Index first = y * scan.columns;
     std::vector<ct::ColumnInterpolation> row;
     ct::plan_repairs(std::span(measured).subspan(first, scan.columns),
                      std::span(measured).subspan(pixels + first, scan.columns), scan.views,
                      task.parameters(), row);
-    for (const auto& [left, right, weight, offset] : row)
-      all.push_back({left, right, weight, row[left].offset, row[right].offset});
-  }
+    for (Index i = first; const auto& [left, right, weight, offset] : row)
+      all[i++] = {left, right, weight, row[left].offset, row[right].offset};
+  });
   repair_columns(scan, DeviceBuffer(all).data(), task.output<float>());
 }
 

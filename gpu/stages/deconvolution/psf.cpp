@@ -14,11 +14,9 @@ std::array<Index, 3> position_in(const Volumes& shape, Index i) {
 }
 
 /// A channel's PSF, measured or Gaussian, with no negative value and a sum of 1.
-std::vector<double> psf_of(Task& task, const deconvolution::BlurLayout& layout, Index channel) {
+std::vector<double> psf_of(const Task& task, const deconvolution::BlurLayout& layout,
+                           std::vector<double> psf) {
   const Volumes& shape = layout.psf;
-  std::vector<double> psf =
-      task.has("psf") ? fetch(task.input<double>("psf") + channel * shape.size(), shape.size())
-                      : std::vector<double>();
   if (!std::ranges::all_of(psf, [](double value) { return std::isfinite(value); }))
     deconvolution::refuse_psf();
   if (!psf.empty()) deconvolution::clean_psf(psf, shape, task.parameters());
@@ -44,8 +42,9 @@ std::array<Index, 3> centre_of(const std::vector<double>& psf, const Volumes& sh
   for (Index i = 0; i < shape.size(); ++i) {
     if (psf[i] < deconvolution::peak_level * peak) continue;
     mass += psf[i];
+    const std::array<Index, 3> position = position_in(shape, i);
     for (int axis = 0; axis < 3; ++axis)
-      moments[axis] += psf[i] * static_cast<double>(position_in(shape, i)[axis]);
+      moments[axis] += psf[i] * static_cast<double>(position[axis]);
   }
   std::array<Index, 3> centre{};
   // An even, symmetric PSF has its centroid on a half, which rounding must not tip.
@@ -55,13 +54,21 @@ std::array<Index, 3> centre_of(const std::vector<double>& psf, const Volumes& sh
 
 }  // namespace
 
+GivenPsfs fetch_psfs(Task& task, const deconvolution::BlurLayout& layout) {
+  GivenPsfs given(layout.psfs);
+  for (Index channel = 0; task.has("psf") && channel < layout.psfs; ++channel)
+    given[channel] =
+        fetch(task.input<double>("psf") + channel * layout.psf.size(), layout.psf.size());
+  return given;
+}
+
 template <class T>
-void find_transfer_functions(Task& task, const deconvolution::BlurLayout& layout,
+void find_transfer_functions(Task& task, const deconvolution::BlurLayout& layout, GivenPsfs given,
                              Complex<T>* spectra) {
   const DeviceBuffer<T> wrapped(layout.psfs * layout.grid.voxels());
   Index pedestal = 0;
   for (Index channel = 0; channel < layout.psfs; ++channel) {
-    const std::vector<double> psf = psf_of(task, layout, channel);
+    const std::vector<double> psf = psf_of(task, layout, std::move(given[channel]));
     const auto [least, peak] = std::ranges::minmax(psf);
     pedestal += deconvolution::pedestal_count(std::ssize(psf), least / peak);
     wrap_psf(DeviceBuffer(psf).data(), layout.psf, centre_of(psf, layout.psf), layout.grid,
@@ -72,8 +79,10 @@ void find_transfer_functions(Task& task, const deconvolution::BlurLayout& layout
                                 spectra);
 }
 
-template void find_transfer_functions(Task&, const deconvolution::BlurLayout&, Complex<float>*);
-template void find_transfer_functions(Task&, const deconvolution::BlurLayout&, Complex<double>*);
+template void find_transfer_functions(Task&, const deconvolution::BlurLayout&, GivenPsfs,
+                                      Complex<float>*);
+template void find_transfer_functions(Task&, const deconvolution::BlurLayout&, GivenPsfs,
+                                      Complex<double>*);
 
 void write_cropped(Task& task, const deconvolution::BlurLayout& layout, const void* grid_values) {
   const Volumes& from = layout.grid;

@@ -27,7 +27,7 @@ void start_estimate(Task& task) {
   const auto layout = deconvolution::layout_of(task.specs(), task.parameters());
   task.clear_outputs();
   Complex<T>* transfer = as_complex(task.result<T>("transfer"));
-  find_transfer_functions(task, layout, transfer);
+  find_transfer_functions(task, layout, fetch_psfs(task, layout), transfer);
   const RichardsonLucy<T> passes = passes_of(task, layout, transfer);
   T* weights = task.result<T>("weight");
   const Volumes volume = layout.grid.times(1);
@@ -58,11 +58,14 @@ void improve_estimate(Task& task) {
   blur.forward(from, work);
   const DeviceBuffer<Totals> misfit = passes.divide(work, levels);
   blur.adjoint(work, work);
-  passes.correct(work, from, task.input<T>("weight"), levels, task.parameters().real("tv"));
+  const T* weight = task.input<T>("weight");
+  const double tv = task.parameters().real("tv");
+  const bool corrects_later = is_accelerated(task) && tv == 0;
+  if (!corrects_later) passes.correct(work, from, weight, levels, tv);
   if (is_accelerated(task)) {
-    T* change = task.result<T>("change");
-    Vectors<T>::axpby(change, blur.domain, 1, work, -1, from);
-    passes.extrapolate(work, task.input<T>("estimate"), change, task.input<T>("change"),
+    passes.extrapolate(work, task.input<T>("estimate"),
+                       passes.measure_change(work, from, corrects_later ? weight : nullptr,
+                                             task.input<T>("change"), task.result<T>("change")),
                        task.result<T>("ahead"));
   } else {
     for (const char* unused : {"ahead", "change"}) clear(task.result<T>(unused), sizeof(T));

@@ -12,6 +12,47 @@ __device__ T at_least(T value, T least) {
   return value < least ? least : value;
 }
 
+template <class T>
+__device__ T corrected(T correction, T from, T seen, const Floors& floors) {
+  const auto least = static_cast<T>(floors.weight);
+  return at_least(from * (correction + at_least(least - seen, T{0})) / at_least(seen, least), T{0});
+}
+
+constexpr int changes_per_thread = 8;
+
+/// Each volume has so many `blocks`.
+template <class T>
+__global__ void __launch_bounds__(block_threads)
+    change_kernel(RichardsonLucy<T> passes, unsigned blocks, T* next, const T* from,
+                  const T* weight, const T* earlier_change, T* change, Totals* totals) {
+  const Index voxels = passes.grid.voxels();
+  const Index start = blockIdx.x / blocks * voxels;
+  const Index first = Index{blockIdx.x % blocks} * block_threads * changes_per_thread + threadIdx.x;
+  if (weight) weight += passes.transfer.offset_for(start, voxels);
+  T after[changes_per_thread];
+  T before[changes_per_thread];
+  T earlier[changes_per_thread];
+  T seen[changes_per_thread];
+#pragma unroll
+  for (int k = 0; k < changes_per_thread; ++k) {
+    const Index i = min(first + k * block_threads, voxels - 1);
+    after[k] = first + k * block_threads < voxels ? next[start + i] : 0;
+    before[k] = from[start + i];
+    earlier[k] = earlier_change[start + i];
+    seen[k] = weight ? weight[i] : 0;
+  }
+  Totals own;
+#pragma unroll
+  for (int k = 0; k < changes_per_thread; ++k) {
+    if (first + k * block_threads >= voxels) break;
+    const Index i = start + first + k * block_threads;
+    if (weight) next[i] = after[k] = corrected(after[k], before[k], seen[k], passes.floors);
+    change[i] = after[k] - before[k];
+    own = own + Totals{double{after[k] - before[k]} * earlier[k], power(earlier[k])};
+  }
+  store_totals(own, totals);
+}
+
 }  // namespace
 
 template <class T>
@@ -52,14 +93,10 @@ DeviceBuffer<Totals> RichardsonLucy<T>::divide(T* blurred, const T* levels) cons
 template <class T>
 void RichardsonLucy<T>::correct(T* correction, const T* from, const T* weight, const T* levels,
                                 double tv) const {
-  tabulate("correcting", correction, grid.size(),
-           [=, voxels = grid.voxels(), psfs = transfer,
-            least = static_cast<T>(floors.weight)] __device__(Index i) {
-             const T seen = weight[psfs.offset_for(i, voxels)];
-             return at_least(
-                 from[i] * (correction[i] + at_least(least - seen, T{0})) / at_least(seen, least),
-                 T{0});
-           });
+  tabulate("correcting", correction, grid.size(), [=, self = *this] __device__(Index i) {
+    return corrected(correction[i], from[i],
+                     weight[self.transfer.offset_for(i, self.grid.voxels())], self.floors);
+  });
   if (tv == 0) return;
   const DeviceBuffer<T> buffer(grid.dimensions * grid.size());
   T* normals = buffer.data();
@@ -80,12 +117,19 @@ void RichardsonLucy<T>::correct(T* correction, const T* from, const T* weight, c
 }
 
 template <class T>
-void RichardsonLucy<T>::extrapolate(const T* estimate, const T* before, const T* change,
-                                    const T* earlier_change, T* extrapolated) const {
-  const auto sums =
-      sum_segments("comparing steps", grid.count, grid.voxels(), [=] __device__(Index i) {
-        return Totals{double{change[i]} * earlier_change[i], power(earlier_change[i])};
-      });
+DeviceBuffer<Totals> RichardsonLucy<T>::measure_change(T* next, const T* from, const T* weight,
+                                                       const T* earlier_change, T* change) const {
+  const Index blocks = divide_up(grid.voxels(), block_threads * changes_per_thread);
+  const DeviceBuffer<Totals> partials(grid.count * blocks);
+  launch({"comparing steps", grid.count * blocks}, change_kernel<T>, *this,
+         static_cast<unsigned>(blocks), next, from, weight, earlier_change, change,
+         partials.data());
+  return sum_partials(partials, grid.count, blocks);
+}
+
+template <class T>
+void RichardsonLucy<T>::extrapolate(const T* estimate, const T* before,
+                                    const DeviceBuffer<Totals>& sums, T* extrapolated) const {
   tabulate_voxels(
       "extrapolating", extrapolated, grid,
       [=, totals = sums.data(), least = static_cast<T>(floors.extrapolated)] __device__(

@@ -35,8 +35,15 @@ struct RichardsonLucy {
   /// Replaces the correction by the next estimate.
   void correct(T* correction, const T* from, const T* weight, const T* levels, double tv) const;
 
-  /// Writes the start of the next step, by the acceleration of Biggs and Andrews (1997).
-  void extrapolate(const T* estimate, const T* before, const T* change, const T* earlier_change,
+  /// Writes next - from, and gives each volume's product of that with the earlier change, and the
+  /// earlier change's square. With a `weight`, `next` is the correction, and is first replaced as
+  /// `correct` would with no total variation.
+  [[nodiscard]] DeviceBuffer<Totals> measure_change(T* next, const T* from, const T* weight,
+                                                    const T* earlier_change, T* change) const;
+
+  /// Writes the start of the next step from those sums, by the acceleration of Biggs and Andrews
+  /// (1997).
+  void extrapolate(const T* estimate, const T* before, const DeviceBuffer<Totals>& sums,
                    T* extrapolated) const;
 };
 

@@ -9,19 +9,24 @@ void wiener(Task& task) {
   const auto layout = deconvolution::layout_of(task.specs(), task.parameters());
   const Volumes psfs = layout.grid.times(layout.psfs);
   with_precision(task, [&]<class T>(T) {
-    const DeviceBuffer<Complex<T>> spectra(psfs.half_spectrum().size());
-    find_transfer_functions(task, layout, spectra.data());
-    make_wiener_filter(spectra.data(), psfs, task.parameters().real("balance"));
-    // Wiener's filter has the conjugate of H, so it is this convolution's adjoint.
-    const auto filter = operators::convolution<T>(
-        task.plans(), layout.grid, {spectra.data(), layout.psfs, layout.volumes_per_psf});
+    GivenPsfs given = fetch_psfs(task, layout);
     const auto background = static_cast<T>(task.parameters().real("background"));
-    if (layout.grid.size() == layout.image.size() && background == 0)
-      return filter.adjoint(task.input<T>(), task.output<T>());
-    const DeviceBuffer<T> work(layout.grid.size());
-    reflect_onto_grid(task.input<T>(), layout.image, layout.grid, background, work.data());
-    filter.adjoint(work.data(), work.data());
-    write_cropped(task, layout, work.data());
+    const bool as_it_is = layout.grid.size() == layout.image.size() && background == 0;
+    const DeviceBuffer<T> work(as_it_is ? 1 : layout.grid.size());
+    if (!as_it_is)
+      reflect_onto_grid(task.input<T>(), layout.image, layout.grid, background, work.data());
+    // The GPU transforms the images while the host cleans the PSFs.
+    const DeviceBuffer<Complex<T>> spectra(layout.grid.half_spectrum().size());
+    task.plans().to_half_spectrum(dtype_of<T>(), layout.grid,
+                                  as_it_is ? task.input<T>() : work.data(), spectra.data());
+    const DeviceBuffer<Complex<T>> filter(psfs.half_spectrum().size());
+    find_transfer_functions(task, layout, std::move(given), filter.data());
+    make_wiener_filter(filter.data(), psfs, task.parameters().real("balance"));
+    TransferFunctions<T>{filter.data(), layout.psfs, layout.volumes_per_psf}.filter(
+        spectra.data(), layout.grid, true);
+    task.plans().from_half_spectrum(dtype_of<T>(), layout.grid, spectra.data(),
+                                    as_it_is ? task.output<T>() : work.data());
+    if (!as_it_is) write_cropped(task, layout, work.data());
   });
 }
 

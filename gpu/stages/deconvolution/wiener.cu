@@ -6,14 +6,17 @@ namespace lockstep::gpu {
 
 template <class T>
 void make_wiener_filter(Complex<T>* transfer, Volumes grid, double balance) {
-  each_voxel(
-      "making a Wiener filter", grid.half_spectrum(), [=] __device__(Index i, const Voxel& at) {
-        double laplacian = 0;
-        for (int axis = 0; axis < grid.dimensions; ++axis) {
-          const AxisPosition view = axis_at(grid, at, axis);
-          laplacian += power(2 * sinpi(static_cast<double>(view.position) / view.length));
-        }
-        transfer[i] = transfer[i] / static_cast<T>(power(transfer[i]) + balance * power(laplacian));
+  const Index longest = grid.longest();
+  const DeviceBuffer<double> terms(3 * longest);
+  tabulate("making a Wiener filter", terms.data(), 3 * longest, [=] __device__(Index i) {
+    return power(2 * sinpi(static_cast<double>(i % longest) /
+                           axis_at(grid, {}, static_cast<int>(i / longest)).length));
+  });
+  tabulate_voxels(
+      "making a Wiener filter", transfer, grid.half_spectrum(),
+      [=, term = terms.data()] __device__(Index i, const Voxel& at) {
+        const double laplacian = term[at.x] + term[longest + at.y] + term[2 * longest + at.z];
+        return transfer[i] / static_cast<T>(power(transfer[i]) + balance * power(laplacian));
       });
 }
 

@@ -26,8 +26,8 @@ void gaussian(Task& task) {
     ChosenInput<T> in = task.chosen_input<T>();
     const DeviceBuffer<T> slices(images.dimensions == 3 ? images.size() : 1);
     if (images.dimensions == 3) {
-      Separable<T>::convolve(task.input<T>(), slices.data(), images,
-                             half(images::sigma_along_z(task.spec(), task.parameters())), 2);
+      Separable<T>::convolve_slices(in, slices.data(), images,
+                                    half(images::sigma_along_z(task.spec(), task.parameters())));
       in = {slices.data()};
     }
     Separable<T>::convolve_images(in, task.output<T>(), images,

@@ -8,7 +8,7 @@ namespace lockstep::gpu {
 void run_around_missing(Task& task, void (*filter)(Task&)) {
   if (!task.parameters().has("missing")) return filter(task);
   const auto filling = filters::filling_of(task.call(), task.specs());
-  if (!filling) return filter(task);
+  if (!filling || task.held_input().known_without_nan) return filter(task);
   with_precision(task, [&]<class T>(T) {
     // On an idle stream the wait is only for the search, which takes half as long as a copy.
     constexpr Index large = Index{1} << 22;
@@ -17,7 +17,10 @@ void run_around_missing(Task& task, void (*filter)(Task&)) {
     const DeviceBuffer<int> found(1);
     const Missing<T> missing{task.input<T>(), filling->shape, found.data()};
     missing.search();
-    if (task.waits() && found.front() == 0) return filter(task);
+    if (task.waits() && found.front() == 0) {
+      task.held_input().known_without_nan = task.call().stage->is_phase;
+      return filter(task);
+    }
     const DeviceBuffer<T> filled(filling->shape.size());
     missing.fill(filling->reach, filled.data());
     task.replace_input<T>({missing.in, filled.data(), found.data()}, may_wait);

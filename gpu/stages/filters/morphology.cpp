@@ -1,37 +1,31 @@
 #include "gpu/stages/filters/morphology.hpp"
 
 #include "gpu/stages/catalog.hpp"
-#include "gpu/stages/filters/padded.hpp"
-#include "gpu/stages/filters/separable.hpp"
+#include "gpu/stages/filters/extremes.hpp"
 #include "gpu/stages/filters/window.hpp"
 
 namespace lockstep::gpu {
 namespace {
 
-/// Erodes, or with `greatest` dilates. `out` may be `in`.
+/// Erodes, or with `greatest` dilates.
 template <class T>
-void take_extremes(const Task& task, const T* in, T* out, bool greatest) {
-  const Images images = images_of(task);
-  const int radius = radius_of(task, "size");
-  if (task.parameters().choice("shape") == "ball")
-    return Padded(in, images, radius)
-        .ball_extreme(out, greatest, task.launch_progress(window_of(task, radius)));
-  const DeviceBuffer<T> first(images.size());
-  Separable<T>::extreme(in, first.data(), images, radius, greatest, 0);
-  if (images.dimensions == 2)
-    return Separable<T>::extreme(first.data(), out, images, radius, greatest, 1);
-  const DeviceBuffer<T> second(images.size());
-  Separable<T>::extreme(first.data(), second.data(), images, radius, greatest, 1);
-  Separable<T>::extreme(second.data(), out, images, radius, greatest, 2);
+void take_extremes(const Task& task, ChosenInput<T> in, T* out, bool greatest) {
+  const Extremes<T> extremes{images_of(task), radius_of(task, "size"), greatest};
+  if (task.parameters().choice("shape") == "box") return extremes.in_box(in, out);
+  extremes.in_ball(settle(in, extremes.images.size()), out,
+                   task.launch_progress(window_of(task, extremes.radius)));
 }
 
 }  // namespace
 
 void apply_morphology(Task& task, const std::string& op) {
   with_precision(task, [&]<class T>(T) {
-    take_extremes(task, task.input<T>(), task.output<T>(), op == "dilate" || op == "close");
-    if (op == "open" || op == "close")
-      take_extremes(task, task.output<T>(), task.output<T>(), op == "open");
+    const ChosenInput<T> in = task.chosen_input<T>();
+    if (op == "erode" || op == "dilate")
+      return take_extremes(task, in, task.output<T>(), op == "dilate");
+    const DeviceBuffer<T> between(task.spec().size());
+    take_extremes(task, in, between.data(), op == "close");
+    take_extremes<T>(task, {between.data()}, task.output<T>(), op == "open");
   });
 }
 

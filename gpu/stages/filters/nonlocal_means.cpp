@@ -1,5 +1,6 @@
+#include "gpu/stages/filters/nonlocal_means.hpp"
+
 #include "gpu/stages/catalog.hpp"
-#include "gpu/stages/filters/padded.hpp"
 #include "gpu/stages/filters/window.hpp"
 
 namespace lockstep::gpu {
@@ -10,9 +11,9 @@ void nonlocal_means(Task& task) {
   const int patch = radius_of(task, "patch");
   const int reach = radius_of(task, "window");
   with_precision(task, [&]<class T>(T) {
-    Padded(task.input<T>(), images_of(task), patch + reach)
-        .nonlocal_means(task.output<T>(), patch, noise, task.parameters().real("strength"),
-                        task.launch_progress(window_of(task, patch) * window_of(task, reach)));
+    average_by_patches(Padded(task.input<T>(), images_of(task), patch + reach), patch, noise,
+                       task.parameters().real("strength"), task.output<T>(),
+                       task.launch_progress(window_of(task, patch) * window_of(task, reach)));
   });
 }
 

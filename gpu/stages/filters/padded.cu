@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "gpu/base/order.cuh"
 #include "gpu/stages/filters/padded.cuh"
 
 namespace lockstep::gpu {
@@ -25,31 +24,9 @@ __device__ void within_ball(const Neighbourhood<T>& near, const T* own, Visit vi
 }
 
 template <class T>
-__device__ T patch_distance(const Neighbourhood<T>& near, const T* a, const T* b, int radius,
-                            T scale) {
-  const int deep = min(radius, near.radius_z);
-  T sum = 0;
-  for (int dz = -deep; dz <= deep; ++dz) {
-    for (int dy = -radius; dy <= radius; ++dy) {
-      const Index row = near.step(dz, dy);
-      for (int dx = -radius; dx <= radius; ++dx) {
-        const T difference = (a[row + dx] - b[row + dx]) * scale;
-        sum += difference * difference;
-      }
-    }
-  }
-  return sum;
-}
-
-template <class T>
 void copy_with_border(const T* in, T* out, Images images, Volumes outer, int radius) {
   tabulate_voxels("padding", out, outer, [=] __device__(Index, const Voxel& at) {
-    const Index z = fold(at.z - images.along_z(radius), images.depth, images.border);
-    const Index y = fold(at.y - radius, images.height, images.border);
-    const Index x = fold(at.x - radius, images.width, images.border);
-    return (z | y | x) < 0
-               ? T{0}
-               : in[((at.volume * images.depth + z) * images.height + y) * images.width + x];
+    return value_with_border(in, images, radius, at);
   });
 }
 
@@ -89,20 +66,6 @@ void Padded<T>::sobel(T* out) const {
 }
 
 template <class T>
-void Padded<T>::ball_extreme(T* out, bool greatest, const LaunchProgress& progress) const {
-  const Key<T> flip = greatest ? ~Key<T>{0} : 0;
-  each_voxel(
-      "taking extremes", inner,
-      [=, near = Neighbourhood(*this)] __device__(Index i, const Voxel& at) {
-        Key<T> least = ~Key<T>{0};
-        within_ball(near, near.around(at),
-                    [&](int, T value) { least = min(least, to_key(value) ^ flip); });
-        out[i] = from_key(least ^ flip);
-      },
-      progress);
-}
-
-template <class T>
 void Padded<T>::bilateral(T* out, double sigma, double sigma_range,
                           const LaunchProgress& progress) const {
   const auto far = static_cast<T>(0.5 / (sigma * sigma));
@@ -119,36 +82,6 @@ void Padded<T>::bilateral(T* out, double sigma, double sigma_range,
           sum += weight * value;
           weights += weight;
         });
-        out[i] = sum / weights;
-      },
-      progress);
-}
-
-template <class T>
-void Padded<T>::nonlocal_means(T* out, int patch_radius, double noise, double strength,
-                               const LaunchProgress& progress) const {
-  const auto scale =
-      static_cast<T>(std::pow(2 * patch_radius + 1, -0.5 * inner.dimensions) / (strength * noise));
-  const auto expected = static_cast<T>(2 / (strength * strength));
-  const int reach = radius - patch_radius;
-  each_voxel(
-      "comparing patches", inner,
-      [=, near = Neighbourhood(*this)] __device__(Index i, const Voxel& at) {
-        const T* own = near.around(at);
-        const int deep = min(reach, near.radius_z);
-        T sum = 0;
-        T weights = 0;
-        for (int dz = -deep; dz <= deep; ++dz) {
-          for (int dy = -reach; dy <= reach; ++dy) {
-            for (int dx = -reach; dx <= reach; ++dx) {
-              const T* other = own + near.step(dz, dy, dx);
-              const T excess = patch_distance(near, own, other, patch_radius, scale) - expected;
-              const T weight = excess <= 0 ? 1 : exp(-excess);
-              sum += weight * *other;
-              weights += weight;
-            }
-          }
-        }
         out[i] = sum / weights;
       },
       progress);

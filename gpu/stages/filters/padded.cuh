@@ -1,9 +1,21 @@
 #pragma once
 
 #include "gpu/base/each.cuh"
+#include "gpu/base/order.cuh"
 #include "gpu/stages/filters/padded.hpp"
 
 namespace lockstep::gpu {
+
+/// A voxel of the images with a border that is `radius` wide.
+template <class T>
+__device__ T value_with_border(const T* in, const Images& images, int radius, const Voxel& at) {
+  const Index z = fold(at.z - images.along_z(radius), images.depth, images.border);
+  const Index y = fold(at.y - radius, images.height, images.border);
+  const Index x = fold(at.x - radius, images.width, images.border);
+  return (z | y | x) < 0
+             ? T{0}
+             : in[((at.volume * images.depth + z) * images.height + y) * images.width + x];
+}
 
 /// What a kernel needs of a padded copy.
 template <class T>

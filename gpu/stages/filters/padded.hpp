@@ -17,10 +17,8 @@ struct Padded {
   DeviceBuffer<T> values;
 
   void sobel(T* out) const;
-  void ball_extreme(T* out, bool greatest, const LaunchProgress& progress) const;
+
   void bilateral(T* out, double sigma, double sigma_range, const LaunchProgress& progress) const;
-  void nonlocal_means(T* out, int patch_radius, double noise, double strength,
-                      const LaunchProgress& progress) const;
 };
 
 }  // namespace lockstep::gpu

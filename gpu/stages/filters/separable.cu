@@ -3,6 +3,8 @@
 // The tiled blur does both passes on 256 columns by 32 rows, less a halo. A thread first filters a
 // column in registers; through shared memory it then takes a run of one row. Memory bounds it.
 
+#include <array>
+
 #include "gpu/base/each.cuh"
 #include "gpu/base/order.cuh"
 #include "gpu/stages/filters/separable.hpp"
@@ -23,14 +25,14 @@ template <int Reach, int Count>
 __device__ void convolve_run(const float (&in)[Count + 2 * Reach], float (&out)[Count],
                              const HalfWeights& weights) {
 #pragma unroll
-  for (int i = 0; i < Count; ++i) out[i] = weights.at[0] * in[i + Reach];
+  for (int i = 0; i < Count; ++i) out[i] = __fmul_rn(weights.at[0], in[i + Reach]);
 #pragma unroll
   for (int n = 1; n <= Reach; ++n) {
     if (n > weights.radius) break;
 #pragma unroll
-    for (int i = 0; i < Count; ++i) out[i] += weights.at[n] * in[i + Reach - n];
+    for (int i = 0; i < Count; ++i) out[i] = fmaf(weights.at[n], in[i + Reach - n], out[i]);
 #pragma unroll
-    for (int i = 0; i < Count; ++i) out[i] += weights.at[n] * in[i + Reach + n];
+    for (int i = 0; i < Count; ++i) out[i] = fmaf(weights.at[n], in[i + Reach + n], out[i]);
   }
 }
 
@@ -85,6 +87,51 @@ __global__ void __launch_bounds__(block_threads)
   for (int j = 0; j < rows; ++j) target[j * images.width] = tile[j][threadIdx.x];
 }
 
+/// A thread filters a run of one pixel's slices in registers. `lines` has slices for its rows.
+template <int Reach>
+__global__ void __launch_bounds__(block_threads)
+    blur_slices_kernel(ChosenInput<float> input, float* __restrict__ out, Images lines,
+                       HalfWeights weights) {
+  const Index runs = divide_up(lines.height, blur_rows);
+  const Index run = thread_index() / lines.width;
+  if (run >= lines.count * runs) return;
+  const Index top = run % runs * blur_rows;
+  const Index first = run / runs * lines.height * lines.width + thread_index() % lines.width;
+  const auto count = static_cast<int>(min(Index{blur_rows}, lines.height - top));
+  const float* in = input.get() + first;
+  float column[blur_rows + 2 * Reach] = {};
+#pragma unroll
+  for (int j = 0; j < blur_rows + 2 * Reach; ++j) {
+    const Index z = top + j - Reach;
+    if (j >= Reach - weights.radius && j < Reach + count + weights.radius && z >= 0 &&
+        z < lines.height)
+      column[j] = __ldg(in + z * lines.width);
+  }
+  if (top < weights.radius || top + count + weights.radius > lines.height) {
+#pragma unroll
+    for (int j = 0; j < blur_rows + 2 * Reach; ++j) {
+      const Index z = top + j - Reach;
+      if (j < Reach - weights.radius || j >= Reach + count + weights.radius ||
+          (z >= 0 && z < lines.height))
+        continue;
+      const Index source = fold_outside(z, lines.height, lines.border);
+      if (source >= 0) column[j] = __ldg(in + source * lines.width);
+    }
+  }
+  float sums[blur_rows];
+  convolve_run<Reach>(column, sums, weights);
+#pragma unroll
+  for (int j = 0; j < blur_rows; ++j) {
+    if (j < count) out[first + (top + j) * lines.width] = sums[j];
+  }
+}
+
+HalfWeights in_registers(const std::vector<double>& half) {
+  HalfWeights weights{{}, static_cast<int>(half.size()) - 1};
+  std::copy(half.begin(), half.end(), weights.at);
+  return weights;
+}
+
 /// Calls `take` with each offset and its value, in order.
 template <class T, class Take>
 __device__ void along_axis(const T* own, AxisPosition view, int radius, filters::Border border,
@@ -108,9 +155,20 @@ void Separable<T>::convolve(const T* in, T* out, Images images, const std::vecto
   const DeviceBuffer<T> weights(std::vector<T>(half.begin(), half.end()));
   const int radius = static_cast<int>(half.size()) - 1;
   each_voxel("filtering", images, [=, taps = weights.data()] __device__(Index i, const Voxel& at) {
-    T sum = 0;
-    along_axis(in + i, axis_at(images, at, axis), radius, images.border,
-               [&](int n, T value) { sum = fma(taps[abs(n)], value, sum); });
+    const AxisPosition view = axis_at(images, at, axis);
+    const auto value = [&](int n) {
+      const Index source = fold(view.position + n, view.length, images.border);
+      return source < 0 ? T{0} : in[i + (source - view.position) * view.stride];
+    };
+    // The order is that of convolve_run, so a slab has the same bits by either kernel.
+    T sum = taps[0] * in[i];
+    if (view.position >= radius && view.position + radius < view.length) {
+#pragma unroll 4
+      for (int n = 1; n <= radius; ++n)
+        sum = fma(taps[n], in[i + n * view.stride], fma(taps[n], in[i - n * view.stride], sum));
+    } else {
+      for (int n = 1; n <= radius; ++n) sum = fma(taps[n], value(n), fma(taps[n], value(-n), sum));
+    }
     out[i] = sum;
   });
 }
@@ -119,15 +177,18 @@ template <class T>
 void Separable<T>::convolve_images(ChosenInput<T> in, T* out, Images images,
                                    const std::vector<double>& half) {
   if constexpr (std::is_same_v<T, float>) {
-    if (const int radius = static_cast<int>(half.size()) - 1; radius <= widest_tiled) {
-      HalfWeights weights{{}, radius};
-      std::copy(half.begin(), half.end(), weights.at);
-      const int reach = radius <= 8 ? 8 : widest_tiled;
+    if (const int radius = static_cast<int>(half.size()) - 1;
+        radius <= widest_tiled &&
+        std::min<Index>(images.width, block_threads) * std::min<Index>(images.height, blur_rows) >=
+            512) {
+      const int reach = radius <= 4 ? 4 : radius <= 8 ? 8 : widest_tiled;
       const Index tiles = images.count * images.depth * divide_up(images.height, blur_rows) *
                           divide_up(images.width, block_threads - 2 * reach);
       return launch({"blurring", tiles},
-                    reach == 8 ? tiled_blur_kernel<8> : tiled_blur_kernel<widest_tiled>, in, out,
-                    images, weights);
+                    reach == 4   ? tiled_blur_kernel<4>
+                    : reach == 8 ? tiled_blur_kernel<8>
+                                 : tiled_blur_kernel<widest_tiled>,
+                    in, out, images, in_registers(half));
     }
   }
   const DeviceBuffer<T> between(images.size());
@@ -136,9 +197,28 @@ void Separable<T>::convolve_images(ChosenInput<T> in, T* out, Images images,
 }
 
 template <class T>
+void Separable<T>::convolve_slices(ChosenInput<T> in, T* out, Images images,
+                                   const std::vector<double>& half) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (half.size() <= 9) {
+      const Images lines{{images.count, 1, images.depth, images.height * images.width},
+                         images.border};
+      return launch(
+          for_each("blurring", lines.count * divide_up(lines.height, blur_rows) * lines.width),
+          half.size() <= 5 ? blur_slices_kernel<4> : blur_slices_kernel<8>, in, out, lines,
+          in_registers(half));
+    }
+  }
+  convolve(settle(in, images.size()), out, images, half, 2);
+}
+
+template <class T>
 void Separable<T>::extreme(const T* in, T* out, Images images, int radius, bool greatest,
                            int axis) {
   const Key<T> flip = greatest ? ~Key<T>{0} : 0;
+  // A window that reaches past both ends of the axis gains no values by reaching further.
+  radius = static_cast<int>(
+      std::min<Index>(radius, std::array{images.width, images.height, images.depth}.at(axis)));
   each_voxel("taking extremes", images, [=] __device__(Index i, const Voxel& at) {
     Key<T> least = ~Key<T>{0};
     along_axis(in + i, axis_at(images, at, axis), radius, images.border,

@@ -18,6 +18,10 @@ struct Separable {
   static void convolve_images(ChosenInput<T> in, T* out, Images images,
                               const std::vector<double>& half);
 
+  /// A symmetric filter along z.
+  static void convolve_slices(ChosenInput<T> in, T* out, Images images,
+                              const std::vector<double>& half);
+
   static void extreme(const T* in, T* out, Images images, int radius, bool greatest, int axis);
 };
 

@@ -18,12 +18,9 @@ void tv_denoise_start(Task& task) { task.clear_outputs(); }
 
 void tv_denoise_step(Task& task) {
   with_precision(task, [&]<class T>(T) {
-    const TotalVariation<T> problem = denoising_problem<T>(task);
-    const T* dual = task.input<T>("dual");
-    T* next = task.result<T>("dual");
-    problem.step(task.parameters().integer("iteration"), dual, task.input<T>("ahead"), next,
-                 task.result<T>("ahead"));
-    task.set_residual(problem.change(dual, next));
+    task.set_residual(denoising_problem<T>(task).measured_step(
+        task.parameters().integer("iteration"), task.input<T>("dual"), task.input<T>("ahead"),
+        task.result<T>("dual"), task.result<T>("ahead")));
   });
 }
 

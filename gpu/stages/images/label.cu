@@ -11,8 +11,16 @@
 namespace lockstep::gpu {
 namespace {
 
-__device__ int root_of(const volatile int* parents, int i) {
-  for (int up = parents[i]; up != i; up = parents[i]) i = up;
+/// A long path is halved on the way, or an object that is one line would take quadratic time.
+__device__ int root_of(int* parents, int i) {
+  constexpr int short_path = 8;
+  const volatile int* current = parents;
+  for (int up = current[i], steps = 0; up != i; ++steps) {
+    const int further = current[up];
+    if (steps >= short_path && further != up) atomicMin(&parents[i], further);
+    i = up;
+    up = further;
+  }
   return i;
 }
 

@@ -84,7 +84,10 @@ Svd::Svd(Task& task, const DenseMatrix& matrix, DenseMatrix start, Index passes)
   for (Index pass = 0; pass < passes; ++pass) {
     const DenseMatrix image = product(task, tall_, basis);
     if (pass == 0) require_finite(image);
-    basis = orthonormal(task, product(task, tall_, orthonormal(task, image), Adjoint::left));
+    // Two products in double lose only what lies below float32's rounding.
+    const bool single = task.call().precision == Precision::float32;
+    basis = orthonormal(
+        task, product(task, tall_, single ? image : orthonormal(task, image), Adjoint::left));
   }
   right_ = product(task, decompose(product(task, tall_, basis)), basis, Adjoint::right);
 }

@@ -23,6 +23,12 @@ void unpair_vectors(const double* in, Index side, int parts, double* out) {
   });
 }
 
+void fill_with_draws(double* out, Index count, int parts, Random random) {
+  each("drawing", count * parts, [=] __device__(Index i) {
+    out[i] = i % parts == 0 ? 2 * random.uniform(i / parts) - 1 : 0;
+  });
+}
+
 void fill_diagonal(double* square, Index side, int parts, double value) {
   each("filling", side, [=] __device__(Index i) { square[i * (side + 1) * parts] = value; });
 }

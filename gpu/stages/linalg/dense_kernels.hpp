@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/random.hpp"
 #include "gpu/runtime.hpp"
 
 namespace lockstep::gpu {
@@ -13,5 +14,8 @@ void pair_triangle(const double* in, Index rows, Index side, int parts, double* 
 void unpair_vectors(const double* in, Index side, int parts, double* out);
 
 void fill_diagonal(double* square, Index side, int parts, double value);
+
+/// The real draws of linalg::random_matrix, as elements of so many parts.
+void fill_with_draws(double* out, Index count, int parts, Random random);
 
 }  // namespace lockstep::gpu

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "gpu/stages/linalg/dense_kernels.hpp"
+
 namespace lockstep::gpu {
 
 linalg::MatrixShape matrix_shape_of(const Task& task) {
@@ -34,9 +36,8 @@ void set_residual(Task& task, const DenseMatrix& other, const DenseMatrix& whole
 Svd sketched_svd(Task& task, const DenseMatrix& matrix, Index directions, Index passes) {
   const Index side = matrix_shape_of(task).shorter();
   const DenseMatrix start{side, std::min(side, directions), matrix.parts};
-  start.fill_from(
-      DeviceBuffer(linalg::random_matrix({start.rows, start.columns}, task.parameters())).data(),
-      DType::float64);
+  fill_with_draws(start.data(), start.size(), start.parts,
+                  Random(task.parameters().integer("seed")));
   return {task, matrix, start, passes};
 }
 

@@ -19,6 +19,7 @@ std::vector<Case> filter_cases() {
       {"faded", noise_scan(even_angles(3), 2, 75), {{"padding", "fade"}}},
       {"a length of 3 x 2^k", noise_scan(even_angles(3), 1, 181), {{"padding", "edge"}}},
       {"a length of 5 x 2^k", noise_scan(even_angles(3), 1, 597), {}},
+      {"a line too long for shared memory", noise_scan(even_angles(2), 1, 33000), {}},
       {"smooth data",
        {{"input", project_discs(scan_spec(even_angles(7), 1, 301), 150, {{9, 4, 120, 0.01}})}},
        {}},

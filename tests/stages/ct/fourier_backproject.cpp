@@ -40,6 +40,7 @@ void sums_the_spectra(Backend& backend) {
 
 std::vector<Case> many_slices() {
   return {{"13 slices", {{"input", random_array(scan_spec(even_angles(5), 13, 9), 1)}}, {}},
+          {"19 wide slices", {{"input", random_array(scan_spec(even_angles(23), 19, 75), 1)}}, {}},
           {"NaN",
            {{"input", with_values(random_array(scan_spec({0, 45, 90}, 2, 9), 1), {{4, nan}})}},
            {{"center", 3.2}, {"size", Index{12}}}}};

@@ -30,6 +30,30 @@ void projects_the_chords(Backend& backend) {
   }
 }
 
+void the_fourier_pair_projects_the_chords(Backend& backend) {
+  ArraySpec scan = beam_spec("parallel", {0, 45, 90, 17, 135, 200, 300}, 1, 64);
+  scan.attributes.set(attribute::center, 30.2);
+  const ArraySpec volume{.axes = {{"z", 1, 0.5}, {"y", 27, 0.5}, {"x", 34, 0.5}}};
+  const Arrays inputs{{"input", ellipsoids_on(volume, true, {0.3, -0.2, 0})},
+                      {"scan", Array(scan)}};
+  const auto error_by = [&](const char* projector) {
+    return error_of(
+        run_stage(backend, "project", inputs, {{"x", 0.3}, {"y", -0.2}, {"projector", projector}})
+            .outputs[0],
+        ct::project_ellipsoids(scan, ellipsoids));
+  };
+  EXPECT_LT(error_by("joseph"), 0.04);
+  EXPECT_LT(error_by("fourier"), 1.05 * error_by("joseph"));
+  for (const auto& [name, value, lack] :
+       {std::tuple<const char*, ParameterValue, const char*>{"voxel", 0.4, "as large as"},
+        {"x", 17.0, "fall on the detector"},
+        {"tilt", 1.0, "no tilt"}}) {
+    const ParameterValues given{{name, value}, {"projector", "fourier"}};
+    EXPECT_THAT(refusal([&] { run_stage(backend, "project", inputs, given); }),
+                testing::HasSubstr(lack));
+  }
+}
+
 void vectors_can_be_a_circle(Backend& backend) {
   const Array volume = random_array(image_spec({5, 8, 8}), 2);
   const ParameterValues detector{
@@ -51,6 +75,7 @@ void vectors_can_be_a_circle(Backend& backend) {
 const Registration project_suite({"project",
                                   [] { return drawn_cases("project", awkward_volumes); },
                                   {{"chords", projects_the_chords},
+                                   {"the Fourier pair", the_fourier_pair_projects_the_chords},
                                    {"vectors", vectors_can_be_a_circle}}});
 
 }  // namespace

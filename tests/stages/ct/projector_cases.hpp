@@ -64,6 +64,29 @@ inline std::vector<Case> with_vectors() {
                      {{"input", random_array(tall, 7, -1, 1)}},
                      {{"voxel", voxel}, {"size", Index{17}}}});
   }
+  ArraySpec tilted = beam_spec("cone", even_angles(9, 360), 23, 41);
+  tilted.attributes.set(attribute::tilt, 7);
+  for (const double voxel : {0.2, 0.47, 1.1})
+    cases.push_back({fmt::format("a tilted cone with voxels of {}", voxel),
+                     {{"input", random_array(tilted, 7, -1, 1)}},
+                     {{"voxel", voxel}, {"size", Index{19}}}});
+  cases.push_back(
+      {"a cone of several blocks",
+       {{"input", random_array(beam_spec("cone", even_angles(13, 360), 70, 141), 7, -1, 1)}},
+       {{"size", Index{35}}, {"x", 9.0}}});
+  for (const char* beam : {"parallel", "fan"})
+    cases.push_back(
+        {std::string(beam) + " on many small slices",
+         {{"input", random_array(beam_spec(beam, even_angles(5, 360), 103, 9), 7, -1, 1)}},
+         {}});
+  cases.push_back(
+      {"rays for four warps",
+       {{"input", random_array(beam_spec("cone", even_angles(5, 360), 101, 9), 7, -1, 1)}},
+       {{"z", 4.0}}});
+  cases.push_back(
+      {"the Fourier pair",
+       {{"input", random_array(beam_spec("parallel", even_angles(13, 360), 5, 75), 7, -1, 1)}},
+       {{"projector", "fourier"}, {"center", 30.2}, {"x", 1.3}}});
   ArraySpec flipped = scan_spec(even_angles(2), 71, 19);
   flipped.attributes = {{"geometry", "cone"}};
   const Array downwards = array_of({2, 12}, {0,  60, 0, 0,   -40, 0, 1, 0,  0, 0, 0, -1,  //

@@ -18,6 +18,9 @@ std::vector<Case> gaussian_cases() {
       {"NaN", {{"input", with_values(random_images({31, 37}).at("input"), {{500, nan}})}}, {}},
       {"several tiles", random_images({2, 111, 521}), {{"sigma", 1.7}}},
       {"several tiles of a wide one", random_images({131, 479}), {{"sigma", 3.3}}},
+      {"several runs of slices",
+       random_images({75, 3, 5}),
+       {{"sigma", 1.9}, {"dimensions", Index{3}}}},
       {"integers", random_images({13, 17}, DType::int32, 1e6), {}},
       {"one pixel", random_images({1, 1}), {}}};
   for (const std::string_view border : filters::border_names) {

@@ -1,4 +1,6 @@
-#include "tests/stages/suites.hpp"
+#include <fmt/format.h>
+
+#include "tests/stages/filters/windows.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -18,7 +20,26 @@ void opened_and_closed(Backend& backend) {
   EXPECT_THAT(applied(backend, "morphology", small, erode), ElementsAre(0, 0, 0, 0, 0, 0));
 }
 
-const Registration morphology_suite(drawn("morphology", opened_and_closed));
+std::vector<Case> windows_of_every_width() {
+  std::vector<Case> cases;
+  for (std::size_t turn = 0; const Index size : {3, 5, 7, 13, 29, 31, 51, 129, 131}) {
+    const std::string border(filters::border_names.at(turn++ % filters::border_names.size()));
+    const Array signed_values =
+        random_array(image_spec({37, 301}, size == 13 ? DType::float64 : DType::float32), 5, -1, 9);
+    for (const char* shape : {"box", "ball"}) {
+      if (size > 51 && shape == std::string_view("ball")) continue;
+      cases.push_back({fmt::format("a {} of {}", shape, size),
+                       {{"input", signed_values}},
+                       {{"op", size > 31 ? "dilate" : "open"},
+                        {"size", size},
+                        {"shape", shape},
+                        {"border", border}}});
+    }
+  }
+  return cases;
+}
+
+const Registration morphology_suite(drawn("morphology", opened_and_closed, windows_of_every_width));
 
 }  // namespace
 }  // namespace lockstep::test

@@ -14,7 +14,20 @@ void means_of_two_pixels(Backend& backend) {
       near({part, 1 - part}, 1e-6));
 }
 
-const Registration nonlocal_means_suite(drawn("nonlocal_means", means_of_two_pixels, with_nan));
+std::vector<Case> patches_of_every_width() {
+  std::vector<Case> cases = with_nan();
+  for (const Index patch : {1, 5, 15})
+    cases.push_back({"a patch of " + std::to_string(patch),
+                     random_images({2, 19, 61}),
+                     {{"noise", 0.25}, {"patch", patch}, {"window", Index{3}}}});
+  cases.push_back({"a volume in float64",
+                   random_images({4, 9, 31}, DType::float64),
+                   {{"noise", 0.25}, {"window", Index{3}}, {"dimensions", Index{3}}}});
+  return cases;
+}
+
+const Registration nonlocal_means_suite(drawn("nonlocal_means", means_of_two_pixels,
+                                              patches_of_every_width));
 
 }  // namespace
 }  // namespace lockstep::test

@@ -14,7 +14,11 @@ void labelled(Backend& backend) {
 std::vector<Case> long_parts() {
   const Array comb = array_from(image_spec({301, 523}, DType::uint8),
                                 [](Index i) { return i % 523 % 2 == 0 || i / 523 == 300 ? 1 : 0; });
-  return {{"teeth that join only at the bottom", {{"input", comb}}, {}}};
+  return {{"teeth that join only at the bottom", {{"input", comb}}, {}},
+          {"one long line",
+           {{"input", array_from(image_spec({1, 50001}, DType::uint8),
+                                 [](Index i) { return i == 40000 ? 0 : 1; })}},
+           {}}};
 }
 
 const Registration label_suite(drawn("label", labelled, long_parts));

@@ -1,0 +1,78 @@
+#include "core/stages/ct/projector_choice.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.hpp"
+#include "core/stage/declare.hpp"
+#include "core/stages/ct/geometry.hpp"
+#include "core/stages/ct/view_sampling.hpp"
+
+namespace lockstep::ct {
+namespace {
+
+/// With fewer views or columns, Joseph's projector is about as fast.
+constexpr Index least_for_fourier = 256;
+
+/// What the Fourier pair needs that the geometry lacks, or null.
+const char* lack_for_fourier(const ProjectionGeometry& geometry) {
+  if (geometry.divergent || !geometry.planar) return "a parallel beam, with no tilt and no vectors";
+  const Vec middle{static_cast<double>(geometry.width - 1) / 2,
+                   static_cast<double>(geometry.height - 1) / 2, 0};
+  for (const ViewVectors& view : geometry.views) {
+    if (std::abs(view.across.dot(view.across) - 1) > 1e-12) return "voxels as large as the pixels";
+    // Lines are periodic, so a shadow that lay further off would come round again.
+    const double column = view.across.dot(middle - view.corner);
+    if (column < -1 || column > static_cast<double>(geometry.columns))
+      return "the volume's middle to fall on the detector in every view";
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+ParameterDeclaration projector_parameter(bool of_solver) {
+  const char* pair =
+      "The projector. fourier is for a parallel beam with voxels as large as the pixels, and is "
+      "much faster on large slices.";
+  const char* solver =
+      "The projector, as in project. automatic is fourier where that applies and there are at "
+      "least 256 views and columns, and otherwise joseph.";
+  return declare::added(
+      of_solver ? declare::choice("projector", {"automatic", "joseph", "fourier"}, solver)
+                : declare::choice("projector", {"joseph", "fourier"}, pair),
+      "joseph");
+}
+
+bool takes_fourier_pair(const ProjectionGeometry& geometry, const Parameters& parameters) {
+  if (!parameters.has("projector") || parameters.choice("projector") == "joseph") return false;
+  const char* lack = lack_for_fourier(geometry);
+  if (parameters.choice("projector") == "automatic")
+    return !lack && std::min({std::ssize(geometry.views), geometry.columns, 2 * geometry.width}) >=
+                        least_for_fourier;
+  if (lack)
+    throw InputError(std::string("the Fourier projector needs ") + lack +
+                     "; set projector to joseph");
+  return true;
+}
+
+Scratch fourier_scratch(const ArraySpec& scan, const ArraySpec& volume) {
+  // A thread takes a row: its views' spectra, and a grid of twice the slice's side.
+  const Index length =
+      padded_length(std::max({scan.extent(2), volume.extent(1), volume.extent(2)}));
+  return {.shared = 4 * (scan.size() + volume.size()),
+          .per_thread = 4 * length * (2 * scan.extent(0) + 3 * length + 100),
+          .most_threads = scan.extent(1)};
+}
+
+void allow_for_fourier_pair(Derivation& derived, const ArraySpec& scan, const ArraySpec& volume,
+                            const InputSpecs& inputs, const Parameters& parameters) {
+  if (inputs.contains("vectors") ? !takes_fourier_pair({.planar = false}, parameters)
+                                 : !projection_geometry(scan, volume, parameters, {}).band_limited)
+    return;
+  const Index shared = derived.scratch.shared;
+  derived.scratch = fourier_scratch(scan, volume);
+  derived.scratch.shared += shared;
+}
+
+}  // namespace lockstep::ct

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "gpu/base/complex.hpp"
+#include "gpu/runtime.hpp"
+
+namespace lockstep::gpu {
+
+/// The tables of a transform of `length` complex values, or of twice as many real ones.
+struct LinePlan {
+  int length;
+  int line_bits;          ///< A block holds 2 to this power of lines.
+  std::uint64_t radices;  ///< Four bits for each pass, the first lowest: its radix less 1.
+  int passes;
+  const Complex<float>* twiddles;
+  const Complex<float>* half_turn;  ///< exp(-i pi k / length)
+  const int* places;                ///< Where the forward transform leaves each frequency.
+};
+
+/// Fourier transforms that a kernel makes between its own loads and stores (line_fft.cuh), which
+/// spares the passes through memory that cuFFT needs on either side. A line's bits do not depend on
+/// the other lines. Copies share the tables.
+class LineFft {
+ public:
+  /// The length must be 1, 3 or 5 times a power of two.
+  explicit LineFft(Index length);
+
+  [[nodiscard]] const LinePlan& plan() const { return plan_; }
+
+ private:
+  DeviceBuffer<Complex<float>> factors_;
+  DeviceBuffer<int> places_;
+  LinePlan plan_;
+};
+
+}  // namespace lockstep::gpu
