@@ -135,6 +135,8 @@ CLI::App& add_run_command(CLI::App& app, Arguments& arguments) {
       ->type_name("FILE");
   add_list(run, "--save", arguments.save, "ID=FILE", "Write another stage's output");
   add_memory_option(run, arguments);
+  add_size_option(run, "--gpu-memory", arguments.gpu_memory,
+                  "Work in parts that take no more of each GPU's memory (default: most of it)");
   run.add_flag("--resume", arguments.resume,
                "Continue from the slabs that an earlier run finished");
   add_json_option(run, arguments);
@@ -329,6 +331,7 @@ void check_values(const CLI::App& command, const Arguments& arguments) {
   if (arguments.html == "-" || arguments.junit == "-")
     throw InputError("only --json writes to standard output; give --html and --junit a file");
   if (arguments.memory.value_or(1) < 1) throw InputError("--memory must be above 0");
+  if (arguments.gpu_memory.value_or(1) < 1) throw InputError("--gpu-memory must be above 0");
   if (arguments.sampling.parts < 0 || arguments.sampling.parts > 1'000'000)
     throw InputError("--parts must be from 0 to 1000000");
   const bool shares = command.get_name() == "run" ? arguments.sweep.empty() : arguments.sample;

@@ -26,6 +26,7 @@ struct Arguments {
   std::string output;
   Names save;
   std::optional<Index> memory;
+  std::optional<Index> gpu_memory;
   bool resume = false;
   bool sample = false;  ///< Parts of the run are checked.
   SampleDesign sampling;

@@ -177,6 +177,7 @@ api::Result call_on_terminal(const Arguments& arguments, const Interrupt& interr
   const api::Context context{.installation = use_installation(),
                              .timeout = arguments.timeout,
                              .memory = arguments.memory,
+                             .gpu_memory = arguments.gpu_memory,
                              .stop = interrupt.token(),
                              .on_progress = std::bind_front(&Terminal::show, &terminal),
                              .on_print = std::bind_front(&Terminal::print, &terminal),

@@ -13,6 +13,7 @@ namespace lockstep::api {
 execute::MemoryLimit Context::memory_limit(Index processes) const {
   execute::MemoryLimit limit = execute::memory_limit(memory, processes);
   limit.scratch = scratch;
+  limit.device = gpu_memory;
   return limit;
 }
 

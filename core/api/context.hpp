@@ -23,8 +23,9 @@ struct ProgressEvent {
 /// What every command is told by its caller. The library itself neither prints nor exits.
 struct Context {
   Installation installation;
-  double timeout = 60;          ///< Seconds without progress after which a worker has hung.
-  std::optional<Index> memory;  ///< Bytes of the host; by default most of what is free.
+  double timeout = 60;              ///< Seconds without progress after which a worker has hung.
+  std::optional<Index> memory;      ///< Bytes of the host; by default most of what is free.
+  std::optional<Index> gpu_memory;  ///< Bytes of each GPU that a run may take; by default most.
   Path scratch;  ///< Where arrays go that exceed that; by default the temporary folder.
   std::stop_token stop;
   std::function<void(const ProgressEvent&)> on_progress;

@@ -100,7 +100,9 @@ RunResult run(const Context& context, const RunRequest& request,
                         format_table(describe_attributes(result), "  "));
   }
   std::optional<Report> check;
-  if (sampler) text += "\n" + report_text(check.emplace(sampler->report(job.stages, job.resumed)));
+  if (sampler)
+    text +=
+        "\n" + report_text(check.emplace(sampler->report(job.stages, job.resumed, job.streamed)));
   const Result result =
       publication.commit(context, {check ? check->exit_status() : ExitStatus::done, text,
                                    run_json(backend, job.stages, job.passes, check)});
@@ -117,14 +119,15 @@ Report compare_sample(const Context& context, const Plan& plan, const CheckSetti
   const execute::WorkerPool pool = start_workers(context, {backend}, check, true, alone);
   Sampler sampler(plan, check.options(context, pool.info().name), sample, pool.info());
   std::vector<StageRun> completed;
+  Names streamed;
   try {
     io::Outputs none;
-    run_watched(context, {plan}, pool, &sampler, none, completed);
+    streamed = run_watched(context, {plan}, pool, &sampler, none, completed).streamed;
   } catch (const StageFailure& failure) {
     if (failure.stage().empty()) throw;
     sampler.note_failure(failure);
   }
-  return sampler.report(completed);
+  return sampler.report(completed, {}, streamed);
 }
 
 }  // namespace lockstep::api

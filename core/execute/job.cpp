@@ -16,11 +16,19 @@ void Job::learn(const std::string& key, double number) {
   derive_all();
 }
 
+void Job::settle(const Step& step, ParameterValues values) {
+  settled_[step.name] = std::move(values);
+}
+
 Parameters Job::parameters(const Step& step) const {
   const bool known = std::ranges::all_of(
       step.references, [&](const auto& reference) { return numbers_.contains(reference.second); });
-  if (!known) return step.parameters;
-  return step.resolve([&](const std::string& key) { return numbers_.at(key); });
+  Parameters all = known ? step.resolve([&](const std::string& key) { return numbers_.at(key); })
+                         : step.parameters;
+  if (const auto settled = settled_.find(step.name); settled != settled_.end()) {
+    for (const auto& [name, value] : settled->second) all.values[name] = value;
+  }
+  return all;
 }
 
 Precision Job::precision_of(const Step& step) const {

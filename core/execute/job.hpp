@@ -16,6 +16,9 @@ class Job {
 
   void learn(const std::string& key, double number);
 
+  /// Gives a step the parameters that its survey has found, or those that stand in for them.
+  void settle(const Step& step, ParameterValues values);
+
   /// Parameters that come from other stages are absent until all of them are known.
   [[nodiscard]] Parameters parameters(const Step& step) const;
   [[nodiscard]] Derivation derive(const Step& step) const;
@@ -37,6 +40,7 @@ class Job {
 
   Precision precision_;
   std::map<std::string, double> numbers_;
+  std::map<std::string, ParameterValues> settled_;
 };
 
 /// Every step on all of its input.

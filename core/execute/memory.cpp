@@ -12,24 +12,41 @@ namespace lockstep::execute {
 
 namespace {
 
+InputSpecs specs_within(const Slab& slab) {
+  InputSpecs specs;
+  for (const auto& [port, spec] : slab.wholes) specs[port] = crop(spec, slab.inputs.at(port));
+  return specs;
+}
+
+/// The bytes, in float32, of that many copies of a solver's moving state and of its fixed state.
+Index state_bytes(const Solver& solver, const Slab& slab, Index moving, Index fixed) {
+  const std::vector<ArraySpec> state = solver.state(specs_within(slab), slab.parameters);
+  Index bytes = 0;
+  for (std::size_t i = 0; i < state.size(); ++i)
+    bytes += state[i].as(in_precision(state[i].dtype, DType::float32)).bytes() *
+             (i < solver.moving.size() ? moving : fixed);
+  return bytes;
+}
+
+/// What a GPU takes for a step beside its inputs and outputs, which are `touched` bytes.
+Index gpu_scratch(const Step& step, const Slab& slab, Index touched) {
+  const std::optional<Solver>& solver = step.declaration->solver;
+  if (!solver) return touched;
+  // A solver holds its state, the next one, and what a step works in. A margin can make that state
+  // far larger than the output.
+  return std::max(5 * touched, 2 * touched + state_bytes(*solver, slab, 2, 1));
+}
+
 /// What the CPU takes for a step beside its inputs and outputs, which are `touched` bytes.
 Index cpu_scratch(const Job& job, const SlabStep& slab_step, Index touched) {
   const Step& step = job.plan.steps[slab_step.step];
   const StageDeclaration& stage = *step.declaration;
-  InputSpecs specs;
-  for (const auto& [port, spec] : slab_step.slab.wholes)
-    specs[port] = crop(spec, slab_step.slab.inputs.at(port));
+  const InputSpecs specs = specs_within(slab_step.slab);
   const Derivation derived = stage.derive(specs, slab_step.slab.parameters);
   const auto [shared, per_thread, most_threads] = derived.scratch;
   Index bytes = shared + per_thread * std::min(most_threads, thread_count());
-  if (stage.solver) {
-    // A step holds the moving state twice, as it was and as it becomes, and works on copies of
-    // both.
-    const std::vector<ArraySpec> state = stage.solver->state(specs, slab_step.slab.parameters);
-    for (std::size_t i = 0; i < state.size(); ++i)
-      bytes += state[i].as(in_precision(state[i].dtype, DType::float32)).bytes() *
-               (i < stage.solver->moving.size() ? 4 : 2);
-  }
+  // A step holds the moving state twice, as it was and as it becomes, and works on copies of both.
+  if (stage.solver) bytes += state_bytes(*stage.solver, slab_step.slab, 4, 2);
   const bool in_float64 = job.precision_of(step) != Precision::float32;
   const DType given = specs.at("input").dtype;
   if (is_wide_integer(given) && derived.integers != Integers::rounded)
@@ -71,8 +88,6 @@ Index overhead_of(const Job& job, bool checked) {
 }  // namespace
 
 MemoryEstimate estimate_memory(const Job& job, const SlabPlan& slab_plan) {
-  constexpr Index solver_copies =
-      5;  // A solver holds its state, the next one, and what a step works in.
   const Plan& plan = job.plan;
   const auto bytes = [&](const std::string& key, const Box& box, std::optional<DType> type = {}) {
     Index count = size_of(type.value_or(plan.specs.at(key).dtype));
@@ -106,9 +121,7 @@ MemoryEstimate estimate_memory(const Job& job, const SlabPlan& slab_plan) {
         need.moved += bytes(key, held[key]);
     }
     need.arrays = std::max(need.arrays, all_held());
-    need.working =
-        std::max(need.working,
-                 all_held() + copies + touched * (step.declaration->solver ? solver_copies : 1));
+    need.working = std::max(need.working, all_held() + copies + gpu_scratch(step, slab, touched));
     need.on_cpu =
         std::max(need.on_cpu, all_held() + copies + cpu_scratch(job, slab_plan.steps[i], touched));
     std::erase_if(held, [&](const auto& entry) {
@@ -144,6 +157,8 @@ Index Budget::host_bytes(const MemoryEstimate& need, bool overlapped) const {
 bool Budget::holds(const MemoryEstimate& need, bool overlapped) const {
   return host_bytes(need, overlapped) <= host && need.working <= device.value_or(need.working);
 }
+
+Index Budget::room_for_parts() const { return std::min(host / 2, device.value_or(host)); }
 
 Budget less_overhead(Budget budget, const Job& job, bool checked, bool strict) {
   constexpr Index allowance = 150'000'000;

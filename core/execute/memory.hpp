@@ -13,6 +13,7 @@ struct MemoryLimit {
   /// Work that is estimated not to fit is refused. Otherwise it is tried, if it cannot be split.
   bool strict = false;
   std::filesystem::path scratch;  ///< Empty for the temporary folder.
+  std::optional<Index> device;    ///< The most that a job may take of each GPU.
 
   /// Whether an array of that size which exceeds the limit goes to scratch. Unless the limit is
   /// strict, it stays in memory if the folder lacks the room.
@@ -42,10 +43,18 @@ struct Budget {
   bool on_host = false;         ///< Some worker computes in the host's memory.
   Index workers = 1;
   Index copies = 1;  ///< A check takes this many times what a run takes of the host.
+  /// Less of the GPU is free than `device` says, so a stage that can work in parts should.
+  bool crowded = false;
+  /// A check has no room to redo a stage whole, so one that a survey lets be split should be.
+  bool checks_slabs = false;
 
   /// With `overlapped`, one slab is read and another written while a third is computed.
   [[nodiscard]] Index host_bytes(const MemoryEstimate& need, bool overlapped) const;
   [[nodiscard]] bool holds(const MemoryEstimate& need, bool overlapped) const;
+
+  /// The bytes that each worker has for the parts of a streamed stage. At least half of the host's
+  /// are left for the arrays that such a stage keeps.
+  [[nodiscard]] Index room_for_parts() const;
 };
 
 /// Takes off what unpacking the job's inputs needs and, if it is `checked`, what the reference

@@ -1,9 +1,12 @@
 #include "core/execute/run_in_slabs.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include <fmt/format.h>
 
+#include "core/base/stopwatch.hpp"
+#include "core/execute/streamed_step.hpp"
 #include "core/execute/workspace.hpp"
 #include "core/io/raw_array.hpp"
 
@@ -55,7 +58,7 @@ class SlabRun {
       if (ranks_.leads()) claim_folders(monitor);
       if (ranks_.leads()) require_space();
       for (const auto& [key, source] : request_.plan.sources) learn(key);
-      for (Pass& pass : passes_) run_pass(pass = refitted(job_, budget, pass));
+      for (Pass& pass : passes_) run_or_stream(pass = refitted(job_, budget, pass), budget);
       if (ranks_.leads()) deliver(outputs);
     } catch (const InputChanged&) {
       remover()();  // The finished slabs came from data that has since changed.
@@ -160,7 +163,59 @@ class SlabRun {
     return journal;
   }
 
-  void run_pass(const Pass& pass) {
+  /// Only trying shows whether a whole stage fits what other programs have left of a GPU.
+  void run_or_stream(Pass& pass, const Budget& budget) {
+    if (pass.input == Pass::Input::surveyed) return survey(pass, budget);
+    try {
+      run_pass(pass, budget);
+    } catch (const OutOfMemory&) {
+      const auto is_alive = [](const WorkerSlot& slot) { return slot.worker.is_alive(); };
+      if (pass.axis || pass.steps.empty() || pass.input != Pass::Input::as_it_is ||
+          !budget.device || ranks_.size > 1 || !std::ranges::all_of(slots_, is_alive) ||
+          !job_.derive(step_of(pass)).streaming)
+        throw;
+      pass.input = Pass::Input::streamed;
+      run_pass(pass, budget);
+    }
+  }
+
+  [[nodiscard]] const Step& step_of(const Pass& pass) const {
+    return job_.plan.steps[pass.steps.back()];
+  }
+
+  [[nodiscard]] Monitor begin(const Pass& pass) const {
+    return observer_.begin(
+        pass.steps.empty() ? 0 : pass.steps.back(),
+        fmt::format("pass {} of {}", &pass - passes_.data() + 1, passes_.size()));
+  }
+
+  [[nodiscard]] StreamSetting setting_of(const Pass& pass, const Budget& budget) const {
+    return {job_, step_of(pass), budget, slots_, sources_, workspace_->folder(), begin(pass)};
+  }
+
+  /// The first rank surveys, and tells the others what it has found.
+  void survey(const Pass& pass, const Budget& budget) {
+    const Stopwatch stopwatch;
+    Names words;
+    if (ranks_.leads()) {
+      for (const auto& [name, value] : survey_step(setting_of(pass, budget)))
+        words.push_back(fmt::format("{}={}", name, std::bit_cast<Index>(std::get<double>(value))));
+    }
+    ParameterValues found;
+    for (const std::string& word : split(ranks_.gather(join(words, " "))[0], ' ')) {
+      if (const Names sides = split(word, '='); sides.size() == 2)
+        found[sides[0]] = std::bit_cast<double>(parse_integer(sides[1]).value_or(0));
+    }
+    const Step& step = step_of(pass);
+    job_.settle(step, found);
+    stage_totals_[step.name].seconds += stopwatch.seconds();
+    Names facts;
+    for (const auto& [name, value] : found)
+      facts.push_back(fmt::format("{} {:.7g}", name, std::get<double>(value)));
+    if (!found.empty()) result_.passes.push_back(step.name + ": surveyed for " + join(facts));
+  }
+
+  void run_pass(const Pass& pass, const Budget& budget) {
     std::vector<PassFile> places = files_of(pass);
     Journal before;
     before.read(
@@ -171,15 +226,23 @@ class SlabRun {
 
     Journal own;
     std::mutex adding;
-    const auto keep = [&](Range range, const std::vector<Portions>& arrays,
-                          const TotalsByStage& stage_totals) {
-      for (const auto& [array, output, index] : places)
-        array.write(pass.place_of(array.spec, range), arrays[index]);
+    const auto note = [&](Range range, const TotalsByStage& stage_totals) {
       const Journal news{.finished = {range}, .stage_totals = stage_totals};
       if (!places.empty()) workspace_->note(pass.kept.front(), ranks_.rank, news);
       const std::scoped_lock lock(adding);
       own.read(news.text());
       progressed_ = true;
+    };
+    const auto keep = [&](Range range, const std::vector<Portions>& arrays,
+                          const TotalsByStage& stage_totals) {
+      for (const auto& [array, output, index] : places)
+        array.write(pass.place_of(array.spec, range), arrays[index]);
+      note(range, stage_totals);
+    };
+    const auto write = [&](std::size_t index, const Box& box, const Array& values) {
+      for (const PassFile& place : places) {
+        if (place.index == index) place.array.write(box, portions_of(values));
+      }
     };
     const auto prepare = [&](Range range) {
       for (const PassFile& place : places)
@@ -187,11 +250,14 @@ class SlabRun {
     };
     const std::unique_ptr<Backend> cpu =
         pass.input == Pass::Input::mapped && ranks_.leads() ? request_.start_cpu() : nullptr;
-    execute::run_pass(
-        job_, pass, share_of(left, ranks_.rank, ranks_.size),
-        cpu ? std::vector<WorkerSlot>{{*cpu}} : slots_, {sources_, keep, request_.inspect, prepare},
-        observer_.begin(pass.steps.empty() ? 0 : pass.steps.back(),
-                        fmt::format("pass {} of {}", &pass - passes_.data() + 1, passes_.size())));
+    const std::vector<Range> share = share_of(left, ranks_.rank, ranks_.size);
+    if (pass.input != Pass::Input::streamed) {
+      execute::run_pass(job_, pass, share, cpu ? std::vector<WorkerSlot>{{*cpu}} : slots_,
+                        {sources_, keep, request_.inspect, prepare}, begin(pass));
+    } else if (!share.empty()) {
+      note(share[0], {{step_of(pass).name, stream_step(setting_of(pass, budget), write)}});
+    }
+    if (pass.input == Pass::Input::streamed) result_.streamed.push_back(step_of(pass).name);
 
     result_.passes.push_back(describe_pass(pass, before));
     for (const auto& [id, totals] : before.stage_totals) result_.resumed.push_back(id);
@@ -230,6 +296,8 @@ class SlabRun {
       text += fmt::format(": {} picked along {}", length, axis);
     } else if (pass.axis) {
       text += fmt::format(": {} along {}, {} to a slab", length, axis, pass.thickness);
+    } else if (pass.input == Pass::Input::streamed) {
+      text += ": streamed";
     } else {
       text += pass.input == Pass::Input::mapped ? ": whole, on the CPU" : ": whole";
     }

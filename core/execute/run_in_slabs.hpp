@@ -27,9 +27,10 @@ struct JobRequest {
 struct JobResult {
   std::vector<StageRun> stages;
   std::vector<Source>
-      results;    ///< One for each target. They last until `clear_up` is called or destroyed.
-  Names passes;   ///< A description of each pass, if the job ran in slabs.
-  Names resumed;  ///< The stages that an earlier run did some or all of.
+      results;     ///< One for each target. They last until `clear_up` is called or destroyed.
+  Names passes;    ///< A description of each pass, if the job ran in slabs.
+  Names resumed;   ///< The stages that an earlier run did some or all of.
+  Names streamed;  ///< The stages that were streamed, of which a check sees nothing.
 
   /// Removes the scratch. It is to be called once the outputs are committed.
   std::function<void()> clear_up = [] {};

@@ -1,5 +1,7 @@
 #include "core/execute/run_job.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "core/execute/workspace.hpp"
@@ -40,6 +42,31 @@ bool prefers_slabs(const JobRequest& request, const Job& job, const Budget& budg
   return !unknown && gains_from_slabs(job, budget, static_cast<Index>(room));
 }
 
+/// A check redoes a stage that cannot be split whole. If it lacks the room for that, surveys may
+/// let it redo parts.
+Budget budget_for(const JobRequest& request, const WorkerPool& pool, const Job& job) {
+  const bool checked = request.inspect != nullptr;
+  try {
+    return less_overhead(pool.budget, job, checked, pool.limit.strict);
+  } catch (const OutOfMemory&) {
+    Job surveyed = job;
+    for (const Step& step : job.plan.steps) {
+      if (const auto survey = job.derive(step).survey) surveyed.settle(step, survey->assumed);
+    }
+    Budget budget = less_overhead(pool.budget, surveyed, checked, pool.limit.strict);
+    budget.checks_slabs = true;
+    return budget;
+  }
+}
+
+/// A solver's estimate on a GPU can be twice what it takes, and streaming it is slower.
+bool may_fit_anyway(const WorkerPool& pool, const Budget& budget, MemoryEstimate need,
+                    const std::vector<Pass>& passes) {
+  need.working /= 2;
+  return !budget.on_host && !pool.limit.device && budget.holds(need, false) &&
+         std::ranges::count(passes, Pass::Input::streamed, &Pass::input) > 0;
+}
+
 }  // namespace
 
 JobResult run_job(const JobRequest& request, const WorkerPool& pool, io::Outputs& outputs,
@@ -48,31 +75,37 @@ JobResult run_job(const JobRequest& request, const WorkerPool& pool, io::Outputs
   Backend& first = *pool.workers.front();
   const Job job(request.plan, pool.info().precision);
   const MemoryEstimate need = estimate_memory(job, whole_slab_plan(job));
-  const Budget budget =
-      less_overhead(pool.budget, job, request.inspect != nullptr, pool.limit.strict);
+  Budget budget = budget_for(request, pool, job);
   const bool alone = budget.workers == 1;
   const bool begun =
       request.resume && std::filesystem::exists(unfinished_folder(request.files.at(0)));
   if (pool.limit.strict) require_formats_fit(request, job, budget);
-  bool tried = false;
-  if (alone && !begun && budget.holds(need, false) && !prefers_slabs(request, job, budget)) {
+  const auto try_in_memory = [&]() -> std::optional<JobResult> {
+    if (!alone || begun || budget.checks_slabs || budget.crowded) return std::nullopt;
     try {
       return run_in_memory(request, first, outputs, observer, on_stage);
     } catch (const OutOfMemory&) {
       // Only trying shows how much of a GPU other programs have left.
       if (budget.on_host || !first.is_alive()) throw;
-      tried = true;
+      budget.crowded = true;
+      return std::nullopt;
     }
+  };
+  if (alone && budget.holds(need, false) && !prefers_slabs(request, job, budget)) {
+    if (auto result = try_in_memory()) return *result;
   }
   std::vector<Pass> passes;
   try {
     require_formats_fit(request, job, budget);
     passes = schedule(job, budget);
   } catch (const OutOfMemory&) {
-    if (pool.limit.strict || tried || !alone ||
+    if (pool.limit.strict || pool.limit.device || budget.crowded || !alone ||
         !budget.holds({need.moved, 0, need.arrays, need.arrays}, false))
       throw;
     return run_in_memory(request, first, outputs, observer, on_stage);
+  }
+  if (may_fit_anyway(pool, budget, need, passes)) {
+    if (auto result = try_in_memory()) return *result;
   }
   JobResult result = run_in_slabs(request, passes, pool, budget, outputs, observer);
   for (const StageRun& stage : result.stages) on_stage(stage);

@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "core/execute/streamed_step.hpp"
+
 namespace lockstep::execute {
 namespace {
 
@@ -34,21 +36,26 @@ struct Option {
 
 class Scheduler {
  public:
-  Scheduler(const Job& job, const Budget& budget) : job_(job), plan_(job.plan), budget_(budget) {
+  Scheduler(Job job, const Budget& budget)
+      : job_(std::move(job)), plan_(job_.plan), budget_(budget) {
     stored_.insert(plan_.targets.begin(), plan_.targets.end());
     for (const Step& step : plan_.steps) {
       for (const auto& [parameter, key] : step.references) stored_.insert(key);
       // Neighbouring bands overlap widely, so what leads up to them would be done many times.
-      if (job.derive(step).band && !plan_.sources.contains(step.inputs.at("input")))
+      if (job_.derive(step).band && !plan_.sources.contains(step.inputs.at("input")))
         stored_.insert(step.inputs.at("input"));
     }
   }
 
   /// A pass may have to store what another has already taken in, so it goes round until that ends.
   std::vector<Pass> passes() {
+    for (std::size_t index = 0; index < plan_.steps.size(); ++index) consider_survey(index);
     for (std::size_t count = stored_.size();; count = stored_.size()) {
       backwards_.clear();
-      for (std::size_t index = plan_.steps.size(); index-- > 0;) add_step(index);
+      for (std::size_t index = plan_.steps.size(); index-- > 0;) {
+        add_step(index);
+        if (surveyed_.contains(index)) add(in_parts(index, Pass::Input::surveyed));
+      }
       for (const auto& [key, source] : plan_.sources) {
         if (stored_.contains(key)) add(best_of(key, copies(key, {.key = key, .kept = {key}})));
       }
@@ -69,6 +76,71 @@ class Scheduler {
     stored_.insert(option.reads.begin(), option.reads.end());
   }
 
+  /// Checks of a single stage take it as it is, so that they run the kernels that they judge.
+  [[nodiscard]] bool may_take_parts() const { return budget_.copies == 1; }
+
+  [[nodiscard]] bool has_room(const Step& step, Index least_room) const {
+    return least_bytes(job_, step, least_room) <= budget_.room_for_parts();
+  }
+
+  [[nodiscard]] Option whole_step(std::size_t index) const {
+    const Step& step = plan_.steps[index];
+    return measured({step.outputs.front(), step.outputs, {index}});
+  }
+
+  /// A survey costs a pass, so a step gets one only if it has a use for the splits.
+  void consider_survey(std::size_t index) {
+    const Step& step = plan_.steps[index];
+    const std::optional<Survey> survey = job_.derive(step).survey;
+    const auto is_needed = [&](const std::string& key) {
+      return stored_.contains(key) || plan_.needed_after(index, key);
+    };
+    if (!survey || !may_take_parts() || !has_room(step, survey->least_room) ||
+        std::any_of(step.outputs.begin() + 1, step.outputs.end(), is_needed))
+      return;
+    if (budget_.workers == 1 && !budget_.crowded && !budget_.checks_slabs &&
+        budget_.holds(whole_step(index).need, false))
+      return;
+    job_.settle(step, survey->assumed);
+    surveyed_.insert(index);
+  }
+
+  /// The pass of a step that reads boxes of its own choice.
+  [[nodiscard]] Option in_parts(std::size_t index, Pass::Input input) const {
+    const Step& step = plan_.steps[index];
+    Option option{{.key = step.outputs.front(),
+                   .kept = input == Pass::Input::streamed ? step.outputs : Names(),
+                   .steps = {index},
+                   .input = input}};
+    for (const auto& [port, key] : step.inputs) {
+      const auto source = plan_.sources.find(key);
+      if (source == plan_.sources.end() || source->second.read_unit != ReadUnit::elements)
+        option.reads.insert(key);
+    }
+    return option;
+  }
+
+  /// Adds the best of the options. If none fits, the step is streamed if it can be.
+  void add_best(std::size_t index, const std::vector<Option>& options) {
+    const Step& step = plan_.steps[index];
+    const std::string subject = "stage '" + step.name + "'";
+    const bool cut = options.front().pass.axis.has_value();
+    const std::optional<Streaming> streaming = job_.derive(step).streaming;
+    if (!streaming || !may_take_parts() || std::ranges::any_of(options, [&](const Option& option) {
+          return budget_.holds(option.need, cut);
+        }))
+      return add(best_of(subject, options));
+    if (has_room(step, streaming->least_room)) return add(in_parts(index, Pass::Input::streamed));
+    const Index least = least_bytes(job_, step, streaming->least_room);
+    const MemoryEstimate need{.moved = 2 * least, .working = least};
+    const MemoryEstimate& otherwise = options.front().need;
+    // A refusal names the lesser of the two needs.
+    if (budget_.on_host ? budget_.host_bytes(otherwise, cut) <= need.moved
+                        : otherwise.working <= least)
+      return add(best_of(subject, options));
+    refuse(subject + " needs, for its smallest part,", need, false);
+  }
+
   void add_step(std::size_t index) {
     const Step& step = plan_.steps[index];
     const auto is_stored = [&](const std::string& key) { return stored_.contains(key); };
@@ -84,14 +156,14 @@ class Scheduler {
       if (!option.pass.steps.empty()) options.push_back(option);
     }
     if (options.empty()) return add_whole(index);
-    add(best_of("stage '" + step.name + "'", options));
+    add_best(index, options);
   }
 
   void add_whole(std::size_t index) {
     const Step& step = plan_.steps[index];
     const std::string& input = step.inputs.at("input");
     const Derivation derived = job_.derive(step);
-    Option whole = measured({step.outputs.front(), step.outputs, {index}});
+    Option whole = whole_step(index);
     Pass copy{.key = input, .kept = {copied_input(step)}};
     std::vector<Option> options;
     if (const auto& picks = derived.picks;
@@ -100,12 +172,12 @@ class Scheduler {
       copy.axis = picks->axis;
       copy.picks = picks->indices;
       options = {along(copy, {})};
-    } else if (derived.tallies && budget_.copies == 1 && !budget_.holds(whole.need, false)) {
+    } else if (derived.tallies && may_take_parts() && !budget_.holds(whole.need, false)) {
       whole.pass.input = Pass::Input::mapped;
       copy.type = job_.working_type(step, "input");
       options = copies(input, copy);
     }
-    if (options.empty()) return add(best_of("stage '" + step.name + "'", {whole}));
+    if (options.empty()) return add_best(index, {whole});
     whole.reads.erase(input);
     add(whole);
     add(best_of("the input of stage '" + step.name + "'", options));
@@ -173,7 +245,9 @@ class Scheduler {
     const MemoryEstimate least =
         std::ranges::min(options, {}, [](const Option& one) { return one.need.working; }).need;
     std::erase_if(options, [&](const Option& option) { return !budget_.holds(option.need, cut); });
-    if (options.empty()) refuse(subject, least, cut);
+    if (options.empty())
+      refuse(subject + (cut ? " needs, for its thinnest slab," : " cannot be split, and needs"),
+             least, cut);
     Option best = std::ranges::min(options, {}, [&](const Option& option) {
       Index bytes = 0;
       for (const std::string& key : option.reads)
@@ -206,22 +280,22 @@ class Scheduler {
     return low / group * group;
   }
 
-  [[noreturn]] void refuse(const std::string& subject, const MemoryEstimate& need, bool cut) const {
+  [[noreturn]] void refuse(const std::string& opening, const MemoryEstimate& need, bool cut) const {
     const Index host = budget_.host_bytes(need, cut);
     const bool on_device = host <= budget_.host;
     throw OutOfMemory(fmt::format(
-        "{} {} about {} of {} memory, and a worker has {}; {}--select takes part of the data",
-        subject, cut ? "needs, for its thinnest slab," : "cannot be split, and needs",
+        "{} about {} of {} memory, and a worker has {}; {}--select takes part of the data", opening,
         format_bytes(static_cast<double>(on_device ? need.working : host)),
         on_device ? "GPU" : "host",
         format_bytes(static_cast<double>(on_device ? budget_.device.value_or(0) : budget_.host)),
         on_device ? "" : "--memory allows more, and "));
   }
 
-  const Job& job_;
+  Job job_;  ///< Its surveyed steps have the parameters that their surveys assume.
   const Plan& plan_;
   const Budget& budget_;
   Keys stored_;
+  std::set<std::size_t> surveyed_;
   std::vector<Pass> backwards_;
 };
 

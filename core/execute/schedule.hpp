@@ -13,8 +13,10 @@ namespace lockstep::execute {
 struct Pass {
   enum class Input {
     as_it_is,
-    picked,  ///< Its step reads `copied_input`, the part that it needs.
-    mapped,  ///< Its step reads all of `copied_input`, on the CPU, from a mapped file.
+    picked,    ///< Its step reads `copied_input`, the part that it needs.
+    mapped,    ///< Its step reads all of `copied_input`, on the CPU, from a mapped file.
+    surveyed,  ///< It keeps nothing, and finds the parameters with which its step can be split.
+    streamed,  ///< Its step reads and writes parts by its own method.
   };
 
   std::string key;  ///< The array that it computes or copies.

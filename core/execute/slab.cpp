@@ -27,6 +27,7 @@ Slab narrowed(Slab slab, const Split& split, int axis, Range wanted) {
     const auto own = spec.find_axis(split.input_axis);
     if (own && spec.extent(*own) == size) slab.inputs[port][*own] = slab.made[axis];
   }
+  for (const auto& [port, own] : split.others) slab.inputs.at(port)[own] = slab.made[axis];
   return slab;
 }
 

@@ -20,9 +20,10 @@ WorkerPool::WorkerPool(std::vector<std::shared_ptr<Backend>> started, MemoryLimi
   const Index host = limit.bytes;
   Names own;
   for (const auto& worker : workers) {
-    own.push_back(
-        fmt::format("{} {} {} {}", host / std::ssize(workers), device_bytes(worker->info()),
-                    static_cast<int>(worker->info().precision), fact_of(*worker, "uuid")));
+    const Index device = device_bytes(worker->info());
+    own.push_back(fmt::format(
+        "{} {} {} {}", host / std::ssize(workers), std::min(device, limit.device.value_or(device)),
+        static_cast<int>(worker->info().precision), fact_of(*worker, "uuid")));
   }
   std::vector<Names> all;
   for (const std::string& line : split(join(ranks.gather(join(own, "\n")), "\n"), '\n'))

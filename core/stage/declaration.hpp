@@ -69,12 +69,31 @@ struct Split {
   Index overlap = 0;
   bool first_input_only =
       false;  ///< If this is false, every input that has the axis at the same length is cut.
+  /// Further inputs that are cut as the output is, each with the number of its own axis.
+  std::map<std::string, int> others = {};
+  /// A GPU may order its sums by the array's shape, so its slabs agree with the whole to rounding.
+  bool reorders = false;
 };
 
 /// The rows of a scan that some slices are made from, and the parameters that give just those.
 struct Band {
   Range rows;
   Parameters parameters;
+};
+
+struct Stream;
+
+/// Automatic parameters that follow from all of the input, and with which the stage has splits.
+struct Survey {
+  ParameterValues assumed;  ///< Values that stand in for them while passes are planned.
+  Index least_room = 0;     ///< The bytes that its smallest part takes, in float32.
+  ParameterValues (*measure)(Stream&) = nullptr;
+};
+
+/// A method that gives all of the stage's outputs while a backend sees only parts of its arrays.
+struct Streaming {
+  Index least_room = 0;  ///< The bytes that its smallest part takes, in float32.
+  void (*run)(Stream&) = nullptr;
 };
 
 /// Indices along one axis.
@@ -129,6 +148,8 @@ struct Derivation {
   std::optional<Picks>
       picks;             ///< The only indices that it reads, which alone give the same result.
   bool tallies = false;  ///< It goes through its input in order, and keeps only counts.
+  std::optional<Survey> survey;
+  std::optional<Streaming> streaming;
 };
 
 /// Specs by input name; an optional input that is not wired is absent.

@@ -259,7 +259,7 @@ double SolverDriver::fraction() const {
 bool SolverDriver::converged() const { return stop_at_ == 0 || residuals_.back() <= stop_at_; }
 
 void SolverDriver::take_residual(double residual) {
-  if (!(residual < diverged_residual)) {
+  if (!(residual < (any_residual_ ? HUGE_VAL : diverged_residual))) {
     throw InputError(fmt::format(
         "it blew up in iteration {}, where its residual is {:.3g}; look for NaN, infinity or "
         "values beyond its type's range in its inputs",
@@ -284,6 +284,7 @@ CallResult run_solver(Backend& backend, const Call& call, Handles values, const 
   if (call.stage->steps_of) return run_steps(backend, call, std::move(values), monitor);
   const Stopwatch stopwatch;
   SolverDriver driver(*call.stage, values.at("input")->spec, call.parameters);
+  if (call.region.whole.size() > values.at("input")->spec.size()) driver.allow_any_residual();
   // Progress within a phase serves only as a sign of life; the fraction counts iterations.
   const Monitor alive{monitor.stop, [&](double) { monitor.report(driver.fraction()); }};
   std::vector<Fault> faults;

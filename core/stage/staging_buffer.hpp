@@ -35,6 +35,17 @@ class StagingBuffer {
   /// Returns a stream of the array's portions. Nothing is copied until the stream is called.
   Portions get(const Handle& handle);
 
+  /// Gives access to some bytes of an array, from the offset `first` on. Several threads may call
+  /// it at once.
+  using Visitor = std::function<void(Index first, const Memory& bytes)>;
+
+  /// Sends an array whose bytes `fill` writes straight into the buffer. Each of its calls gets a
+  /// whole number of units, and a unit's bytes must fit a slot.
+  Handle put(const ArraySpec& spec, Index unit, const Visitor& fill, const Monitor& monitor);
+
+  /// Fetches an array, and shows its bytes to `take` in such units.
+  void get(const Handle& handle, Index unit, const Visitor& take, const Monitor& monitor);
+
   /// Allocates an array on the backend, whose elements are yet to be copied in.
   virtual Handle make(const ArraySpec& spec) = 0;
 
@@ -42,7 +53,7 @@ class StagingBuffer {
   virtual void copy(const Handle& handle, const Transfer& transfer) = 0;
 
  private:
-  void each_transfer(Index bytes, bool inwards, const Monitor& monitor,
+  void each_transfer(Index bytes, Index unit, bool inwards, const Monitor& monitor,
                      const std::function<void(const Transfer&)>& transfer_one);
 
   Memory buffer_;

@@ -11,6 +11,14 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
+std::string iterative_pipeline(const Folder& folder, const std::string& beam,
+                               const std::string& kind) {
+  return folder.write("p.toml", "format = 1\ninputs.scan = 'sample:ct-" + beam +
+                                    "-8x64x33'\nstage = [{kind = 'line_integrals'}, {id = 'recon', "
+                                    "iterations = 2, kind = '" +
+                                    kind + "'}]");
+}
+
 class Slabs : public testing::TestWithParam<std::string> {
  protected:
   /// Runs it in memory and with the further options, to whole.h5 and cut.h5. Returns the passes.
@@ -79,6 +87,19 @@ TEST_P(Slabs, AreCroppedTurnedAndProjected) {
   EXPECT_THAT(run_both({"run", pipeline, "--backend", GetParam()}, cutting("700kB")),
               testing::Each(HasSubstr("to a slab")));
   EXPECT_TRUE(same_bits(whole_, cut_));
+}
+
+TEST_P(Slabs, OfIterativeReconstructionsAgreeWithTheWhole) {
+  if (!have_backend(GetParam())) return;
+  const auto job = [&](const std::string& beam, const std::string& kind) {
+    return Names{"run", iterative_pipeline(folder_, beam, kind), "--backend", GetParam()};
+  };
+  const Names limit{GetParam() == "cpu" ? "--memory" : "--gpu-memory", "1500kB"};
+  EXPECT_THAT(run_both(job("parallel", "ct_tv"), limit),
+              testing::IsSupersetOf({HasSubstr("recon: surveyed for"), HasSubstr("to a slab")}));
+  EXPECT_LT(judge(cut_, whole_, {}).relative_l2, 2e-6);
+  EXPECT_THAT(run_both(job("cone", "sirt"), limit), testing::Contains("recon: streamed"));
+  EXPECT_LT(judge(cut_, whole_, {}).relative_l2, 1e-5);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Slabs, testing::Values("cpu", "cuda"),
@@ -156,6 +177,32 @@ TEST_F(Streaming, TakesThinnerSlabsWhenAGpuRunsOut) {
   const Outcome cut = cli(job + Names{test_worker("backproject:small"), "-o", folder_ / "cut.npy"});
   ASSERT_EQ(cut.status, 0) << cut.err;
   EXPECT_TRUE(same_bits(load(folder_ / "whole.npy"), load(folder_ / "cut.npy")));
+}
+
+TEST_F(Streaming, ChecksSurveyedSlabsAndSaysThatItChecksNoStreamedStage) {
+  const auto check = [&](const std::string& kind) {
+    return cli({"run", iterative_pipeline(folder_, "parallel", kind), "--backend",
+                test_worker("median:small"), "--gpu-memory", "1500kB", "--check", "--parts", "0",
+                "-o", folder_ / "out.npy"});
+  };
+  const Outcome surveyed = check("osem");
+  EXPECT_EQ(surveyed.status, 0) << surveyed.out << surveyed.err;
+  EXPECT_THAT(surveyed.out, HasSubstr("surveyed for level"));
+  const Outcome streamed = check("ct_cgls");
+  EXPECT_EQ(streamed.status, 3) << streamed.err;
+  EXPECT_THAT(streamed.out, HasSubstr("it was streamed"));
+}
+
+TEST_F(Streaming, ResumesAfterAStreamedStage) {
+  const std::string pipeline = folder_.write("p.toml", R"(format = 1
+    inputs.image = "sample:noise-50x60x70"
+    stage = [{kind = "threshold", level = 0.7}, {kind = "label"}, {kind = "rescale"}, {kind = "gaussian"}])");
+  const Names job{"run", pipeline, "--backend"};
+  const Names cut{"--memory", "1MB", "--resume", "-o", folder_ / "cut.npy"};
+  ASSERT_EQ(cli(job + Names{test_worker("gaussian:error")} + cut).status, 1);
+  EXPECT_THAT(cli(job + Names{test_worker()} + cut).out, HasSubstr("label: streamed; done before"));
+  cli(job + Names{test_worker(), "-o", folder_ / "whole.npy"});
+  EXPECT_TRUE(same_bits(load(folder_ / "cut.npy"), load(folder_ / "whole.npy")));
 }
 
 TEST_F(Streaming, RefusesBeforeItStarts) {

@@ -2,9 +2,11 @@
 
 usage: scale.py LOCKSTEP memory
        scale.py LOCKSTEP whole BACKEND [VIEWSxROWSxCOLUMNS]
+       scale.py LOCKSTEP cone BACKEND [VIEWSxROWSxCOLUMNS]
 """
 
 import importlib
+import json
 import os
 import subprocess
 import sys
@@ -89,8 +91,34 @@ def against_dd(lockstep: str, folder: Path, backend: str, size: str = "1536x2048
     print(f"dd: {reading:.2f} s to read, {dd_seconds(volume, True, written):.2f} s to write")
 
 
+def streamed_cone(lockstep: str, folder: Path, backend: str, size: str = "720x768x768") -> None:
+    """Times an iteration of SIRT in memory, and with a quarter of the data's size on the GPU."""
+
+    def run(source: str, stage: str, *options: str) -> float:
+        (folder / "p.toml").write_text(f"format = 1\ninputs.scan = '{source}'\nstage = [{stage}]")
+        words = [lockstep, "run", "p.toml", "--backend", backend, "--json", "report.json"]
+        measure([[*words, *options]], folder)
+        return float(json.loads((folder / "report.json").read_text())["stages"][0]["seconds"])
+
+    def sirt(iterations: int, *options: str) -> float:
+        return run("scan.h5", f"{{kind = 'sirt', iterations = {iterations}}}", *options)
+
+    run(f"sample:ct-cone-{size}", "{kind = 'line_integrals'}", "-o", "scan.h5")
+    views, rows, columns = map(int, size.split("x"))
+    quarter = rows * columns * (views + columns)  # Bytes, as an element has four.
+    limit = ["--memory" if backend == "cpu" else "--gpu-memory", str(quarter)]
+    for name, options in (("whole", []), ("streamed", limit)):
+        few, many = (sirt(count, "-o", f"{name}.npy", *options) for count in (2, 8))
+        print(f"{name}: {(many - few) / 6:.3f} s an iteration, {many:.2f} s for 8")
+    whole, streamed = (np.load(folder / f"{name}.npy") for name in ("whole", "streamed"))
+    print(f"they differ by {np.abs(streamed - whole).max() / np.abs(whole).max():.1e} of the peak")
+
+
 if __name__ == "__main__":
     program, mode, *more = sys.argv[1:]
-    with tempfile.TemporaryDirectory(dir={"memory": "/var/tmp", "whole": "/dev/shm"}[mode]) as made:
-        bench = within_memory if mode == "memory" else against_dd
-        bench(str(Path(program).resolve()), Path(made), *more)
+    with tempfile.TemporaryDirectory(dir="/var/tmp" if mode == "memory" else "/dev/shm") as made:
+        program = str(Path(program).resolve())
+        if mode == "memory":
+            within_memory(program, Path(made))
+        else:
+            {"whole": against_dd, "cone": streamed_cone}[mode](program, Path(made), *more)

@@ -2,10 +2,21 @@
 
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/iterative.hpp"
+#include "core/stages/ct/streamed_solvers.hpp"
 #include "core/stages/declarations.hpp"
 #include "core/stages/linalg/definitions.hpp"
 
 namespace lockstep::ct {
+namespace {
+
+/// Every step length is a sum over all slices, so it has no splits.
+Derivation derive_ct_cgls(const InputSpecs& inputs, const Parameters& parameters) {
+  Derivation derived = derive_iterative(inputs, parameters);
+  derived.streaming = streamed_cgls(inputs, parameters, is_planar(derived));
+  return derived;
+}
+
+}  // namespace
 
 StageDeclaration ct_cgls() {
   Solver solver =
@@ -22,7 +33,8 @@ StageDeclaration ct_cgls() {
            "with the number of iterations.",
        .citations = {"Hestenes and Stiefel (1952), J. Res. Natl. Bur. Stand. 49, 409"},
        .parameters = {real("damping", 0.0, {0, 1e15}, "The weight of Tikhonov regularisation.")},
-       .example = iterative_example},
+       .example = iterative_example,
+       .derive = derive_ct_cgls},
       solver);
 }
 

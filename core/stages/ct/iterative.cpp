@@ -12,6 +12,7 @@
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/random_scans.hpp"
 #include "core/stages/ct/scan_spec.hpp"
+#include "core/stages/ct/streamed_solvers.hpp"
 
 namespace lockstep::ct {
 
@@ -40,10 +41,25 @@ Derivation derive_iterative(const InputSpecs& inputs, const Parameters& paramete
 
 Derivation derive_by_rows(const InputSpecs& inputs, const Parameters& parameters) {
   Derivation derived = derive_iterative(inputs, parameters);
-  if (derived.mixed_axes.size() == 2 && parameters.real("stop_at") == 0 &&
-      !inputs.contains("start") && !inputs.contains("mask"))
-    derived.splits = {{"row", "z"}};
+  derived.streaming = streamed_sart(inputs, parameters, is_planar(derived));
+  if (const auto split = split_by_rows(inputs, parameters); split && is_planar(derived))
+    derived.splits = {*split};
   return derived;
+}
+
+std::optional<Split> split_by_rows(const InputSpecs& inputs, const Parameters& parameters) {
+  if (parameters.real("stop_at") != 0) return std::nullopt;
+  Split split{.input_axis = "row", .output_axis = "z", .first_input_only = true};
+  for (const char* port : {"start", "mask"}) {
+    if (!inputs.contains(port)) continue;
+    const ArraySpec& given = inputs.at(port);
+    const Index slices = given.size() / (given.extent(-2) * given.extent(-1));
+    if (slices == 1) continue;
+    const auto along = std::ranges::find(given.axes, slices, &Axis::size) - given.axes.begin();
+    if (along >= given.rank() - 2) return std::nullopt;
+    split.others[port] = static_cast<int>(along);
+  }
+  return split;
 }
 
 StageDeclaration iterative_reconstruction(StageDeclaration stage, const Solver& solver) {
@@ -69,7 +85,6 @@ StageDeclaration iterative_reconstruction(StageDeclaration stage, const Solver& 
   stage.counters = {not_finite()};
   stage.comparison.transform = true;
   stage.float32_on_gpu = true;
-  if (!stage.derive) stage.derive = derive_iterative;
   return iterative(stage, solver);
 }
 

@@ -1,6 +1,7 @@
 #include "core/stages/declarations.hpp"
 #include "core/stages/images/definitions.hpp"
 #include "core/stages/images/random_masks.hpp"
+#include "core/stages/images/streamed_label.hpp"
 
 namespace lockstep::images {
 
@@ -34,6 +35,7 @@ StageDeclaration label() {
             // pixel.
             derived.scratch = {.per_thread = 3 * shape.height * shape.width,
                                .most_threads = shape.count * shape.depth};
+            derived.streaming = streamed_label(shape);
             return derived;
           }};
 }

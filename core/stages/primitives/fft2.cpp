@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/stages/declarations.hpp"
+#include "core/stages/primitives/streamed_fft2.hpp"
 
 namespace lockstep::primitives {
 namespace {
@@ -13,9 +14,13 @@ Derivation derive_fft2(const InputSpecs& inputs, const Parameters& /*parameters*
   const std::vector<int> axes = last_axes(spec, 2);
   for (const int transformed : axes) spec.axes[transformed].spacing = 0;
   const Index longest = std::max(spec.extent(axes.front()), spec.extent(-1));
-  return {.outputs = {spec},
-          .mixed_axes = axes,
-          .scratch = transform_scratch(longest, 8 * spec.size())};
+  Derivation derived{.outputs = {spec},
+                     .mixed_axes = axes,
+                     .splits = splits_except(spec, axes),
+                     .scratch = transform_scratch(longest, 8 * spec.size())};
+  for (Split& split : derived.splits) split.reorders = true;
+  if (spec.rank() > 1) derived.streaming = streamed_fft2(spec);
+  return derived;
 }
 
 StageExample fft2_example(Draw& draw) {

@@ -1,6 +1,7 @@
 #include "core/stages/declarations.hpp"
 #include "core/stages/primitives/definitions.hpp"
 #include "core/stages/primitives/reduction.hpp"
+#include "core/stages/primitives/streamed_lines.hpp"
 
 namespace lockstep::primitives {
 namespace {
@@ -13,7 +14,8 @@ Derivation derive_reduce(const InputSpecs& inputs, const Parameters& parameters)
   return {.outputs = {spec},
           .splits = splits_between_lines(inputs.at("input"), parameters),
           .exact = selects(parameters),
-          .integers = selects(parameters) ? Integers::ranked : Integers::rounded};
+          .integers = selects(parameters) ? Integers::ranked : Integers::rounded,
+          .streaming = streamed_reduce(inputs.at("input"), parameters)};
 }
 
 StageExample reduce_example(Draw& draw) {

@@ -17,7 +17,9 @@ bool selects(const Parameters& parameters) {
 
 std::vector<Split> splits_between_lines(const ArraySpec& spec, const Parameters& parameters) {
   const auto along = working_axis(spec, parameters);
-  return along && selects(parameters) ? splits_except(spec, {*along}) : std::vector<Split>();
+  std::vector<Split> splits = along ? splits_except(spec, {*along}) : std::vector<Split>();
+  for (Split& split : splits) split.reorders = !selects(parameters);
+  return splits;
 }
 
 StageExample lines_example(Draw& draw, const Names& operations, Index longest) {

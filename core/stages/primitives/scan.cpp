@@ -1,6 +1,7 @@
 #include "core/stages/declarations.hpp"
 #include "core/stages/primitives/definitions.hpp"
 #include "core/stages/primitives/reduction.hpp"
+#include "core/stages/primitives/streamed_lines.hpp"
 
 namespace lockstep::primitives {
 namespace {
@@ -12,7 +13,8 @@ Derivation derive_scan(const InputSpecs& inputs, const Parameters& parameters) {
           .mixed_axes = along ? std::vector{*along} : last_axes(spec, 1),
           .splits = splits_between_lines(spec, parameters),
           .exact = selects(parameters),
-          .integers = selects(parameters) ? Integers::ranked : Integers::rounded};
+          .integers = selects(parameters) ? Integers::ranked : Integers::rounded,
+          .streaming = streamed_scan(spec, parameters)};
 }
 
 StageExample scan_example(Draw& draw) {

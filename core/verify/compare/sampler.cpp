@@ -160,7 +160,8 @@ void Sampler::note_failure(const StageFailure& failure) {
   found_[failure.stage()] = failed;
 }
 
-Report Sampler::report(const std::vector<StageRun>& stages, const Names& resumed) const {
+Report Sampler::report(const std::vector<StageRun>& stages, const Names& resumed,
+                       const Names& streamed) const {
   Report report = blank_;
   report.notes = {fmt::format(
       "Parts were checked: the first and last index of each slab, and {} drawn with the seed {}.",
@@ -183,13 +184,16 @@ Report Sampler::report(const std::vector<StageRun>& stages, const Names& resumed
       stage.judgement.verdict = Verdict::inconclusive;
       stage.judgement.reason = "an earlier run did slabs of it, which this one has not checked";
     }
+    const bool unseen = std::ranges::count(streamed, step.name) > 0;
+    if (unseen)
+      stage.judgement.reason = "it was streamed, so it has no part that the reference could redo";
     stage.id = step.name;
     stage.kind = step.declaration->name;
     stage.reference_seconds = not_measured;
     stage.seconds = run ? run->seconds : not_measured;
     if (run) stage.value = run->value();
     if (run) stage.warnings = run->warnings;
-    if (step.declaration->solver)
+    if (step.declaration->solver && !unseen)
       report.notes.push_back(step.name +
                              " is a solver, so its parts were run again by themselves.");
     report.stages.push_back(stage);

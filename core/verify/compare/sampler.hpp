@@ -25,8 +25,10 @@ class Sampler {
   void inspect(const StepEvent& event, const Monitor& monitor);
   void note_failure(const StageFailure& failure);
 
-  /// `stages` are those that the run completed. It took over slabs of the `resumed` ones unseen.
-  [[nodiscard]] Report report(const std::vector<StageRun>& stages, const Names& resumed = {}) const;
+  /// `stages` are those that the run completed. It took over slabs of the `resumed` ones unseen,
+  /// and showed nothing of the `streamed` ones.
+  [[nodiscard]] Report report(const std::vector<StageRun>& stages, const Names& resumed = {},
+                              const Names& streamed = {}) const;
 
  private:
   struct Findings {

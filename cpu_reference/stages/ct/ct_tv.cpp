@@ -8,17 +8,21 @@
 namespace lockstep::cpu {
 namespace {
 
-/// The port "pace" holds the step size, 1 / max(A'A 1), and "amount" that times the weight of TV.
+/// The port "pace" holds the step size, and "amount" that times the weight of TV.
 void start_ct_tv(HostTask& task) {
   with_scan_problem(task, Phase::start, [&]<class T>(const ScanProblem<T>& problem) {
     start_from_zero(task);
     const LinearOperator<T>& a = problem.system;
-    const auto step_size = ratio<Wide<T>>(1, greatest_magnitude(a.adjoint(problem.ray_lengths())));
+    const Parameters& given = task.parameters();
+    const Wide<T> step_size =
+        given.has("step_size")
+            ? given.real("step_size")
+            : ratio<Wide<T>>(1, greatest_magnitude(a.adjoint(problem.ray_lengths())));
+    const Wide<T> scale = given.has("data_scale") ? given.real("data_scale")
+                                                  : greatest_magnitude(a.adjoint(problem.scan));
     for (const char* port : {"solution", "ahead"}) store(task, port, problem.first_guess(0));
     store_number(task, "pace", step_size);
-    store_number(
-        task, "amount",
-        step_size * task.parameters().real("weight") * greatest_magnitude(a.adjoint(problem.scan)));
+    store_number(task, "amount", step_size * given.real("weight") * scale);
   });
 }
 

@@ -6,7 +6,7 @@
 namespace lockstep::cpu {
 namespace {
 
-/// The first guess is the constant whose projections have the scan's sum.
+/// Unless a level is given, the first guess is the constant whose projections have the scan's sum.
 void start_osem(HostTask& task) {
   with_scan_problem(task, Phase::start, [&]<class T>(const ScanProblem<T>& problem) {
     const Vector<T> lengths = problem.ray_lengths();
@@ -14,8 +14,10 @@ void start_osem(HostTask& task) {
       return sum_of(std::ssize(values),
                     [&](Index i) { return Wide<T>{std::max<T>(0, values[i])}; });
     };
-    start_ordered_subsets(task, problem, lengths,
-                          static_cast<T>(ratio(total(problem.scan), total(lengths))));
+    const Wide<T> level = task.parameters().has("level")
+                              ? task.parameters().real("level")
+                              : ratio(total(problem.scan), total(lengths));
+    start_ordered_subsets(task, problem, lengths, static_cast<T>(level));
   });
 }
 

@@ -21,10 +21,14 @@ void ct_tv_start(Task& task) {
   // A has no negative entry, so the greatest element of A'A 1 bounds its squared norm.
   const DeviceBuffer<float> lengths(problem.model.range);
   problem.ray_lengths(lengths.data());
-  const double step_size = quotient(1.0, greatest_backprojected(lengths.data()));
+  const Parameters& given = task.parameters();
+  const double step_size = given.has("step_size")
+                               ? given.real("step_size")
+                               : quotient(1.0, greatest_backprojected(lengths.data()));
+  const double scale =
+      given.has("data_scale") ? given.real("data_scale") : greatest_backprojected(problem.scan);
   task.set("pace", {step_size});
-  task.set("amount",
-           {step_size * task.parameters().real("weight") * greatest_backprojected(problem.scan)});
+  task.set("amount", {step_size * given.real("weight") * scale});
   problem.first_guess(task, 0, x);
   problem.first_guess(task, 0, task.result<float>("ahead"));
 }

@@ -74,8 +74,8 @@ void start_ordered_subsets(Task& task, Update update) {
       .adjoint(ones(rays).data(), task.result<float>("coverage"));
   const Totals sums =
       update == Update::multiplicative ? positive_sums(problem.scan, lengths, rays) : Totals();
-  problem.first_guess(task, static_cast<float>(quotient(sums.first, sums.second)),
-                      task.result<float>("solution"));
+  const double level = task.parameters().real("level", quotient(sums.first, sums.second));
+  problem.first_guess(task, static_cast<float>(level), task.result<float>("solution"));
 }
 
 void step_ordered_subsets(Task& task, Update update) {
