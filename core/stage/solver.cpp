@@ -1,5 +1,6 @@
 #include "core/stage/solver.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -259,7 +260,8 @@ double SolverDriver::fraction() const {
 bool SolverDriver::converged() const { return stop_at_ == 0 || residuals_.back() <= stop_at_; }
 
 void SolverDriver::take_residual(double residual) {
-  if (!(residual < (any_residual_ ? HUGE_VAL : diverged_residual))) {
+  const double first = residuals_.empty() ? residual : residuals_.front();
+  if (!(residual < diverged_residual * (by_growth_ ? std::max(1.0, first) : 1))) {
     throw InputError(fmt::format(
         "it blew up in iteration {}, where its residual is {:.3g}; look for NaN, infinity or "
         "values beyond its type's range in its inputs",
@@ -284,7 +286,7 @@ CallResult run_solver(Backend& backend, const Call& call, Handles values, const 
   if (call.stage->steps_of) return run_steps(backend, call, std::move(values), monitor);
   const Stopwatch stopwatch;
   SolverDriver driver(*call.stage, values.at("input")->spec, call.parameters);
-  if (call.region.whole.size() > values.at("input")->spec.size()) driver.allow_any_residual();
+  if (call.region.whole.size() > values.at("input")->spec.size()) driver.judge_by_growth();
   // Progress within a phase serves only as a sign of life; the fraction counts iterations.
   const Monitor alive{monitor.stop, [&](double) { monitor.report(driver.fraction()); }};
   std::vector<Fault> faults;

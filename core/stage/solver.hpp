@@ -43,9 +43,9 @@ class SolverDriver {
   SolverDriver(const StageDeclaration& solver, const ArraySpec& input,
                const Parameters& parameters);
 
-  /// Lets a residual be as large as it likes, if it is finite. A slab's residual is relative to
+  /// Takes only growth from the first residual for divergence. A slab's residual is relative to
   /// that slab's data, which may be all but 0.
-  void allow_any_residual() { any_residual_ = true; }
+  void judge_by_growth() { by_growth_ = true; }
 
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] const StageDeclaration& stage() const { return phase_of(solver_, phase_); }
@@ -86,7 +86,7 @@ class SolverDriver {
   const StageDeclaration& solver_;
   Parameters parameters_;
   double stop_at_;
-  bool any_residual_ = false;
+  bool by_growth_ = false;
   Phase phase_ = Phase::start;
   std::vector<double> residuals_;
 };

@@ -171,6 +171,13 @@ TEST_P(InParts, SlicesOfNearlyNothingDoNotBlowUp) {
                    rounding());
 }
 
+TEST_P(InParts, SlabsThatDivergeAreRefused) {
+  Plan plan = plan_of_one_stage("ct_tv", {{"input", ramped_scan("parallel", {9, 45, 14})}},
+                                {{"step_size", 1.0}, {"iterations", Index{6}}});
+  plan.targets = {plan.steps[0].outputs[0]};
+  EXPECT_THAT(refusal([&] { run(plan, 110'000); }), HasSubstr("it blew up"));
+}
+
 TEST_P(InTiles, ConesAreStreamed) {
   const Array scan = ramped_scan("cone", {7, 100, 10}, {{"center_row", 41.3}});
   for (const std::string& kind : ct_solvers) {

@@ -149,12 +149,11 @@ class StreamedProblem {
   static TiledProjector::Take<T> taking(Index length, Take take) {
     return [=](Index first, const T* line) {
       double total = 0;
-      for (Index i = 0; i < length; ++i) {
-        if constexpr (std::is_void_v<decltype(take(first, *line))>) {
-          take(first + i, line[i]);
-        } else {
-          total += take(first + i, line[i]);
-        }
+      if constexpr (std::is_void_v<decltype(take(first, *line))>) {
+        for (Index i = 0; i < length; ++i) take(first + i, line[i]);
+      } else {
+#pragma omp simd reduction(+ : total)
+        for (Index i = 0; i < length; ++i) total += take(first + i, line[i]);
       }
       return total;
     };
