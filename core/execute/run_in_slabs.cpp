@@ -269,6 +269,11 @@ class SlabRun {
       const double earlier = stage_totals_[id].seconds;
       (stage_totals_[id] = totals).seconds += earlier;
     }
+    adopt(pass, places);
+  }
+
+  /// Makes a finished pass's files the sources of later ones.
+  void adopt(const Pass& pass, const std::vector<PassFile>& places) {
     for (const auto& [array, output, index] : places) {
       const std::string& name = pass.kept[index];
       const bool copy = index == 0 && name != pass.key;

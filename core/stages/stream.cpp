@@ -113,7 +113,8 @@ void StreamWorker::overlap(Index count, const std::function<Handles(Index)>& sen
   });
   std::future<void> taking;
   {
-    const auto closers = {sent.closer(), computed.closer()};
+    const auto stop_sending = sent.closer();
+    const auto stop_taking = computed.closer();
     taking = std::async(std::launch::async, [&] {
       const auto closer = computed.closer();
       while (auto result = computed.peek()) {

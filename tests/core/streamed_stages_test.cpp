@@ -208,7 +208,7 @@ TEST_P(InParts, AHelixIsStreamed) {
   for (Index view = 0; view < views; ++view) {
     const double s = std::sin(0.5 * static_cast<double>(view));
     const double c = std::cos(0.5 * static_cast<double>(view));
-    const double z = 2.5 * static_cast<double>(view - views / 2);
+    const double z = 2.5 * static_cast<double>(view) - 50;
     numbers.insert(numbers.end(), {60 * s, 60 * c, z, -30 * s, -30 * c, z + 1, 1.5 * c, -1.5 * s,
                                    0.2, 0.1 * c, 0, 1.5});
   }
@@ -256,10 +256,10 @@ TEST_P(InParts, FourierTransforms) {
   expect_agreement("fft2", {{"input", random_array(image_spec({20, 30, 41}), 1, -1, 1)}}, {},
                    kilobytes(100), "20 along z", rounding());
   // The room grows with the threads, each of which transforms some lines.
-  const Index room = kilobytes(200) + 2 * 256 * 300 * thread_count();
-  const Index height = std::clamp<Index>(room / 16 / 250, 200, 300);
-  const Arrays image{
-      {"input", random_array(image_spec({height, 250}, DType::complex64), 2, -1, 1)}};
+  const Index side = 100 + 24 * thread_count();
+  const Index room = 100'000 + side * (300 + 384 * thread_count());
+  const ArraySpec spec = image_spec({side - 7, side}, DType::complex64);
+  const Arrays image{{"input", random_array(spec, 2, -1, 1)}};
   for (const char* norm : {"backward", "ortho"}) {
     expect_agreement("fft2", image, {{"direction", "inverse"}, {"norm", norm}}, room, "streamed",
                      rounding());

@@ -185,7 +185,7 @@ void denoise_slab(const Stream& stream, const StreamedProblem<T>& problem,
     return slice >= own.from && slice < own.to;
   };
   const auto put = [&](const ArraySpec& spec, auto value, bool overlaps) {
-    const Handle sent = worker.put(spec, [&](Index line, std::byte* bytes) {
+    Handle sent = worker.put(spec, [&](Index line, std::byte* bytes) {
       const bool wanted = overlaps || is_own(line);
       const Index first = first_of(line);
       for (Index i = 0; i < geometry.width; ++i)
