@@ -1,5 +1,6 @@
 #include "core/stages/stream.hpp"
 
+#include <algorithm>
 #include <condition_variable>
 #include <future>
 #include <optional>
@@ -166,6 +167,11 @@ void Stream::share(Index count, const std::function<void(const StreamWorker&, Ra
 
 std::vector<Box> Stream::parts_of(const ArraySpec& spec, Index bytes_each) const {
   return consecutive_boxes(spec, host_room / bytes_each * size_of(spec.dtype));
+}
+
+Index Stream::thread_scratch(Index busy) const {
+  if (std::ranges::all_of(workers, &StreamWorker::upload)) return 0;
+  return stage.derive(inputs, parameters).scratch.per_thread * std::min(busy, thread_count());
 }
 
 Array reshaped(const Array& array, const Shape& shape) {

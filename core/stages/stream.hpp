@@ -69,6 +69,10 @@ struct Stream {
   /// element takes that many bytes.
   [[nodiscard]] std::vector<Box> parts_of(const ArraySpec& spec, Index bytes_each) const;
 
+  /// What the stage's threads take on a worker that computes on the host, if at most that many of
+  /// them have work.
+  [[nodiscard]] Index thread_scratch(Index busy) const;
+
   /// Reports that `done` of `count` equal parts are done.
   void report(std::size_t done, std::size_t count) const {
     monitor.report(static_cast<double>(done) / static_cast<double>(count));

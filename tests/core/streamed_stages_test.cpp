@@ -157,6 +157,7 @@ TEST_P(InParts, SlicesOfParallelAndFanBeamsAreSolvedInSlabs) {
 
 TEST_P(InTiles, SlicesDecideTogetherWhenToStop) {
   const Arrays inputs{{"input", ramped_scan("parallel", {9, 45, 14})}};
+  workers_ = 2;
   for (const std::string& kind : ct_solvers) {
     expect_agreement(kind, inputs, few_steps(kind, {{"iterations", Index{6}}, {"stop_at", 0.3}}),
                      kilobytes(110), "streamed", rounding());

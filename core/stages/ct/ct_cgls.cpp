@@ -12,7 +12,7 @@ namespace {
 /// Every step length is a sum over all slices, so it has no splits.
 Derivation derive_ct_cgls(const InputSpecs& inputs, const Parameters& parameters) {
   Derivation derived = derive_iterative(inputs, parameters);
-  derived.streaming = streamed_cgls(inputs, parameters, is_planar(derived));
+  derived.streaming = streamed_cgls(inputs, parameters, derived);
   return derived;
 }
 

@@ -12,13 +12,13 @@ namespace {
 
 Derivation derive_ct_tv(const InputSpecs& inputs, const Parameters& parameters) {
   Derivation derived = derive_iterative(inputs, parameters);
-  derived.streaming = streamed_tv(inputs, parameters, is_planar(derived));
+  derived.streaming = streamed_tv(inputs, parameters, derived);
   const std::optional<Split> split = split_by_rows(inputs, parameters);
   if (!split || !is_planar(derived)) return derived;
   if (parameters.has("step_size") && parameters.has("data_scale")) {
     derived.splits = {*split};
   } else {
-    derived.survey = tv_survey(inputs, parameters);
+    derived.survey = tv_survey(inputs, parameters, derived.scratch);
   }
   return derived;
 }

@@ -41,7 +41,7 @@ Derivation derive_iterative(const InputSpecs& inputs, const Parameters& paramete
 
 Derivation derive_by_rows(const InputSpecs& inputs, const Parameters& parameters) {
   Derivation derived = derive_iterative(inputs, parameters);
-  derived.streaming = streamed_sart(inputs, parameters, is_planar(derived));
+  derived.streaming = streamed_sart(inputs, parameters, derived);
   if (const auto split = split_by_rows(inputs, parameters); split && is_planar(derived))
     derived.splits = {*split};
   return derived;

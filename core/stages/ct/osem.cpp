@@ -11,13 +11,13 @@ namespace {
 
 Derivation derive_osem(const InputSpecs& inputs, const Parameters& parameters) {
   Derivation derived = derive_iterative(inputs, parameters);
-  derived.streaming = streamed_osem(inputs, parameters, is_planar(derived));
+  derived.streaming = streamed_osem(inputs, parameters, derived);
   const std::optional<Split> split = split_by_rows(inputs, parameters);
   if (!split || !is_planar(derived)) return derived;
   if (parameters.has("level") || inputs.contains("start")) {
     derived.splits = {*split};
   } else {
-    derived.survey = osem_survey(inputs, parameters);
+    derived.survey = osem_survey(inputs, parameters, derived.scratch);
   }
   return derived;
 }

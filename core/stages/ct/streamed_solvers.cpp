@@ -1,6 +1,7 @@
 #include "core/stages/ct/streamed_solvers.hpp"
 
 #include "core/stages/ct/definitions.hpp"
+#include "core/stages/ct/iterative.hpp"
 #include "core/stages/ct/streamed_problem.hpp"
 
 namespace lockstep::ct {
@@ -282,29 +283,35 @@ void stream_tv(Stream& stream) {
 }
 
 /// The smallest tile is one slice and the rows of one view that can meet it.
-Index least_tile_room(const InputSpecs& inputs, const Parameters& parameters, bool planar) {
+Index least_tile_room(const InputSpecs& inputs, const Parameters& parameters,
+                      const Derivation& derived) {
   const ArraySpec& scan = inputs.at("input");
-  return tile_room(solved_volume(inputs, parameters).stride(0), scan.stride(planar ? 1 : 0));
+  return derived.scratch.per_thread + tile_room(solved_volume(inputs, parameters).stride(0),
+                                                scan.stride(is_planar(derived) ? 1 : 0));
 }
 
 }  // namespace
 
-Streaming streamed_sart(const InputSpecs& inputs, const Parameters& parameters, bool planar) {
-  return {least_tile_room(inputs, parameters, planar), stream_sart};
+Streaming streamed_sart(const InputSpecs& inputs, const Parameters& parameters,
+                        const Derivation& derived) {
+  return {least_tile_room(inputs, parameters, derived), stream_sart};
 }
 
-Streaming streamed_osem(const InputSpecs& inputs, const Parameters& parameters, bool planar) {
-  return {least_tile_room(inputs, parameters, planar), stream_osem};
+Streaming streamed_osem(const InputSpecs& inputs, const Parameters& parameters,
+                        const Derivation& derived) {
+  return {least_tile_room(inputs, parameters, derived), stream_osem};
 }
 
-Streaming streamed_cgls(const InputSpecs& inputs, const Parameters& parameters, bool planar) {
-  return {least_tile_room(inputs, parameters, planar), stream_cgls};
+Streaming streamed_cgls(const InputSpecs& inputs, const Parameters& parameters,
+                        const Derivation& derived) {
+  return {least_tile_room(inputs, parameters, derived), stream_cgls};
 }
 
-Streaming streamed_tv(const InputSpecs& inputs, const Parameters& parameters, bool planar) {
+Streaming streamed_tv(const InputSpecs& inputs, const Parameters& parameters,
+                      const Derivation& derived) {
   const ArraySpec volume = solved_volume(inputs, parameters);
-  const Index slices = std::min(volume.extent(0), 1 + 2 * variation_overlap(planar));
-  return {std::max(least_tile_room(inputs, parameters, planar),
+  const Index slices = std::min(volume.extent(0), 1 + 2 * variation_overlap(is_planar(derived)));
+  return {std::max(least_tile_room(inputs, parameters, derived),
                    variation_bytes * slices * volume.stride(0)),
           stream_tv};
 }

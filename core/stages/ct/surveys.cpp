@@ -30,7 +30,9 @@ void start_each_slab(const Stream& stream, const Parameters& parameters, const S
   const Split split = split_by_rows(stream.inputs, parameters).value_or(Split());
   const Index rows = stream.inputs.at("input").extent(1);
   Index thickness = 32;
-  while (thickness > 1 && start_room(stream.inputs, parameters, thickness) > stream.host_room)
+  while (thickness > 1 &&
+         start_room(stream.inputs, parameters, thickness) + stream.thread_scratch(thickness) >
+             stream.host_room)
     thickness /= 2;
   std::atomic<std::size_t> done = 0;
   stream.share(rows, [&](const StreamWorker& worker, Range own) {
@@ -103,13 +105,14 @@ ParameterValues measure_steps(Stream& stream) {
 
 }  // namespace
 
-Survey osem_survey(const InputSpecs& inputs, const Parameters& parameters) {
-  return {{{"level", 1.0}}, start_room(inputs, parameters, 1), measure_level};
+Survey osem_survey(const InputSpecs& inputs, const Parameters& parameters, const Scratch& scratch) {
+  return {{{"level", 1.0}}, start_room(inputs, parameters, 1) + scratch.per_thread, measure_level};
 }
 
-Survey tv_survey(const InputSpecs& inputs, const Parameters& parameters) {
-  return {
-      {{"step_size", 1.0}, {"data_scale", 1.0}}, start_room(inputs, parameters, 1), measure_steps};
+Survey tv_survey(const InputSpecs& inputs, const Parameters& parameters, const Scratch& scratch) {
+  return {{{"step_size", 1.0}, {"data_scale", 1.0}},
+          start_room(inputs, parameters, 1) + scratch.per_thread,
+          measure_steps};
 }
 
 }  // namespace lockstep::ct

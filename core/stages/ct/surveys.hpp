@@ -7,9 +7,9 @@
 namespace lockstep::ct {
 
 /// Finds `level`.
-Survey osem_survey(const InputSpecs& inputs, const Parameters& parameters);
+Survey osem_survey(const InputSpecs& inputs, const Parameters& parameters, const Scratch& scratch);
 
 /// Finds `step_size` and `data_scale`.
-Survey tv_survey(const InputSpecs& inputs, const Parameters& parameters);
+Survey tv_survey(const InputSpecs& inputs, const Parameters& parameters, const Scratch& scratch);
 
 }  // namespace lockstep::ct

@@ -82,7 +82,7 @@ void TiledProjector::choose_sizes() {
   const Index frame = geometry_.rows * geometry_.columns;
   const Index sinogram = geometry_.rays() / geometry_.rows;
   const auto fits = [&](Index slices, Index rays) {
-    return tile_room(slices * slice, rays) <= stream_.room;
+    return tile_room(slices * slice, rays) + stream_.thread_scratch(slices) <= stream_.room;
   };
   const Index thickest =
       greatest_fitting(parts_needed(geometry_.depth, std::ssize(stream_.workers)), [&](Index n) {
@@ -101,8 +101,8 @@ void TiledProjector::choose_sizes() {
 
 std::vector<TiledProjector::ViewRun> TiledProjector::runs_of(Views views) const {
   const Index all = std::ssize(geometry_.views);
-  const Index longest =
-      parts_needed(parts_needed(all - views.first, views.stride), std::ssize(stream_.workers));
+  const Index longest = parts_needed(parts_needed(all - views.first, views.stride),
+                                     geometry_.planar ? 1 : std::ssize(stream_.workers));
   std::vector<ViewRun> runs;
   for (Index view = views.first; view < all; view += views.stride) {
     std::vector<Range> own;
@@ -182,6 +182,8 @@ Parameters TiledProjector::parameters_for(const StageDeclaration& stage, Range s
     all["z"] = stream_.parameters.real("z", 0) + shift * geometry_.voxel;
   }
   std::erase_if(all, [&](const auto& one) { return !find_named(stage.parameters, one.first); });
+  // A choice that the solver makes for the whole problem must not be left to each tile.
+  for (const auto& [name, value] : all) find_named(stage.parameters, name)->check(value);
   return {all};
 }
 
@@ -195,10 +197,13 @@ double TiledProjector::forward(Views views, const Fill<T>& volume, T* sums,
   const auto is_met = [](std::span<const Range> bands, Index row) {
     return std::ranges::any_of(bands, [=](Range band) { return has_row(band, row); });
   };
-  // Workers share the views, so that no two of them add to one ray.
-  stream_.share(std::ssize(runs), [&](const StreamWorker& worker, Range own) {
+  // No two workers may add to one ray, so they share the views unless each slab has its own rows.
+  const Index shared = geometry_.planar ? std::ssize(slabs_) : std::ssize(runs);
+  stream_.share(shared, [&](const StreamWorker& worker, Range own) {
     const std::vector<Tile> tiles =
-        tiles_of(std::span(runs).subspan(own.from, own.size()), {0, std::ssize(slabs_)});
+        geometry_.planar
+            ? tiles_of(runs, own)
+            : tiles_of(std::span(runs).subspan(own.from, own.size()), {0, std::ssize(slabs_)});
     Handle slab;
     const auto send = [&](Index i) {
       const auto& [run, index] = tiles[i];
