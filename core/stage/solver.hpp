@@ -43,6 +43,10 @@ class SolverDriver {
   SolverDriver(const StageDeclaration& solver, const ArraySpec& input,
                const Parameters& parameters);
 
+  /// Takes only growth from the first residual for divergence. A slab's residual is relative to
+  /// that slab's data, which may be all but 0.
+  void judge_by_growth() { by_growth_ = true; }
+
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] const StageDeclaration& stage() const { return phase_of(solver_, phase_); }
 
@@ -82,6 +86,7 @@ class SolverDriver {
   const StageDeclaration& solver_;
   Parameters parameters_;
   double stop_at_;
+  bool by_growth_ = false;
   Phase phase_ = Phase::start;
   std::vector<double> residuals_;
 };

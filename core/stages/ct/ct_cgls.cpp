@@ -3,10 +3,21 @@
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/iterative.hpp"
 #include "core/stages/ct/projector_choice.hpp"
+#include "core/stages/ct/streamed_solvers.hpp"
 #include "core/stages/declarations.hpp"
 #include "core/stages/linalg/definitions.hpp"
 
 namespace lockstep::ct {
+namespace {
+
+/// Every step length is a sum over all slices, so it has no splits.
+Derivation derive_ct_cgls(const InputSpecs& inputs, const Parameters& parameters) {
+  Derivation derived = derive_iterative(inputs, parameters);
+  derived.streaming = streamed_cgls(inputs, parameters, derived);
+  return derived;
+}
+
+}  // namespace
 
 StageDeclaration ct_cgls() {
   Solver solver =
@@ -24,7 +35,8 @@ StageDeclaration ct_cgls() {
        .citations = {"Hestenes and Stiefel (1952), J. Res. Natl. Bur. Stand. 49, 409"},
        .parameters = {real("damping", 0.0, {0, 1e15}, "The weight of Tikhonov regularisation."),
                       projector_parameter(true)},
-       .example = any_projector_example},
+       .example = any_projector_example,
+       .derive = derive_ct_cgls},
       solver);
 }
 
