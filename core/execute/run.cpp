@@ -89,42 +89,61 @@ void run_slab(const Plan& plan, const SlabPlan& slab_plan, Backend& backend,
   }
 }
 
-std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& observer,
-                            const std::function<void(const StageRun&)>& on_stage,
-                            const Inspector& inspect) {
-  plan.check_backend(backend.info());
-  Arrays fetched;  // The targets, and the scalars that may become parameters.
-  const auto value = [&](const std::string& key) {
-    return fetched.contains(key) ? fetched.at(key) : plan.sources.at(key).read({observer.stop});
-  };
-  const auto read = [&](const std::string& key, std::size_t step) {
-    const Array array = plan.sources.at(key).read(observer.begin(step, "reading " + key, 0, 0));
-    return BackendPiece{backend.put(array), whole_box(array.spec())};
+void run_whole(const Plan& plan, Backend& backend, const Observer& observer,
+               const std::function<Handle(const std::string& key, std::size_t step)>& read,
+               const Inspector& on_step) {
+  Arrays scalars;  // They may become parameters.
+  const auto read_whole = [&](const std::string& key, std::size_t step) {
+    const Handle handle = read(key, step);
+    return BackendPiece{handle, whole_box(handle->spec)};
   };
   const auto parameters = [&](std::size_t step) {
-    return plan.steps[step].resolve([&](const std::string& key) { return value(key).at(0); });
+    return plan.steps[step].resolve([&](const std::string& key) {
+      return (scalars.contains(key) ? scalars.at(key) : plan.sources.at(key).read({observer.stop}))
+          .at(0);
+    });
   };
   const auto monitor = [&](std::size_t step) {
     return observer.begin(step, "on " + backend.info().name);
   };
-  const auto on_step = [&](const StepEvent& event, const Monitor& own) {
-    if (inspect) inspect(event, own);
+  const auto after_step = [&](const StepEvent& event, const Monitor& own) {
     const Names& keys = plan.steps[event.step].outputs;
     for (std::size_t i = 0; i < keys.size(); ++i) {
       if (const std::optional<Array>& scalar = event.run.outputs[i]) {
-        fetched[keys[i]] = *scalar;
-      } else if (event.outputs[i]->spec.size() == 1 ||
-                 std::ranges::count(plan.targets, keys[i]) > 0) {
-        fetched[keys[i]] = backend.get(event.outputs[i]);
+        scalars[keys[i]] = *scalar;
+      } else if (event.outputs[i]->spec.size() == 1) {
+        scalars[keys[i]] = backend.get(event.outputs[i]);
       }
     }
-    if (on_stage) on_stage(event.run);
+    on_step(event, own);
   };
   SlabPlan whole;
   for (std::size_t step = 0; step < plan.steps.size(); ++step) whole.steps.push_back({step, {}});
-  run_slab(plan, whole, backend, {read, parameters, monitor, on_step});
-  std::vector<Array> targets(plan.targets.size());
-  std::ranges::transform(plan.targets, targets.begin(), value);
+  run_slab(plan, whole, backend, {read_whole, parameters, monitor, after_step});
+}
+
+std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& observer,
+                            const std::function<void(const StageRun&)>& on_stage,
+                            const Inspector& inspect) {
+  plan.check_backend(backend.info());
+  Arrays fetched;
+  const auto read = [&](const std::string& key, std::size_t step) {
+    return backend.put(plan.sources.at(key).read(observer.begin(step, "reading " + key, 0, 0)));
+  };
+  run_whole(plan, backend, observer, read, [&](const StepEvent& event, const Monitor& own) {
+    if (inspect) inspect(event, own);
+    const Names& keys = plan.steps[event.step].outputs;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (std::ranges::count(plan.targets, keys[i]) > 0)
+        fetched[keys[i]] = backend.get(event.outputs[i]);
+    }
+    if (on_stage) on_stage(event.run);
+  });
+  std::vector<Array> targets;
+  targets.reserve(plan.targets.size());
+  for (const std::string& key : plan.targets)
+    targets.push_back(fetched.contains(key) ? fetched.at(key)
+                                            : plan.sources.at(key).read({observer.stop}));
   return targets;
 }
 

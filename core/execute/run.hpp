@@ -74,7 +74,12 @@ struct SlabHooks {
 void run_slab(const Plan& plan, const SlabPlan& slab_plan, Backend& backend,
               const SlabHooks& hooks);
 
-/// Runs all of a plan as one slab, and returns its targets.
+/// Runs all of a plan as one slab. `read` gives a source, when it is first needed.
+void run_whole(const Plan& plan, Backend& backend, const Observer& observer,
+               const std::function<Handle(const std::string& key, std::size_t step)>& read,
+               const Inspector& on_step);
+
+/// Does that with sources on the host, and returns the targets.
 std::vector<Array> run_plan(const Plan& plan, Backend& backend, const Observer& observer = {},
                             const std::function<void(const StageRun&)>& on_stage = {},
                             const Inspector& inspect = {});

@@ -135,7 +135,8 @@ struct Derivation {
   std::vector<int> mixed_axes;
   std::vector<Split> splits;
   Names warnings;
-  bool exact = false;  ///< With these parameters it only selects, whatever its usual rule.
+  bool exact = false;      ///< With these parameters it only selects, whatever its usual rule.
+  bool transform = false;  ///< With these parameters it uses an FFT, as in Comparison::transform.
   Integers integers = Integers::rounded;
   std::vector<Correction>
       corrections;  ///< The corrections that bear on these inputs and parameters.

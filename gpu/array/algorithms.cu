@@ -7,7 +7,6 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/scan.h>
 #include <thrust/sequence.h>
-#include <thrust/sort.h>
 #include <thrust/system_error.h>
 #include <thrust/transform_reduce.h>
 
@@ -174,11 +173,6 @@ void fill_with_indices(int* out, Index count) {
 void prefix_sum(int* counts, Index size) {
   with_policy("summing counts",
               [&](auto policy) { thrust::inclusive_scan(policy, counts, counts + size, counts); });
-}
-
-void stable_sort_by_key(float* keys, int* values, Index count) {
-  with_policy("sorting",
-              [&](auto policy) { thrust::stable_sort_by_key(policy, keys, keys + count, values); });
 }
 
 template Extremes finite_extremes(const float*, Index);

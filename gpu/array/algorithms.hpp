@@ -51,7 +51,4 @@ void fill_with_indices(int* out, Index count);
 /// Replaces each count by the sum of it and all before it.
 void prefix_sum(int* counts, Index size);
 
-/// Sorts the keys, and their values with them. Equal keys keep their order.
-void stable_sort_by_key(float* keys, int* values, Index count);
-
 }  // namespace lockstep::gpu

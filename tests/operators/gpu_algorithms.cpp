@@ -38,13 +38,5 @@ TEST_F(AlgorithmOnCuda, ZerosOfEitherSignTie) {
   EXPECT_EQ(first_maximum(values.data(), 3).index, 1);
 }
 
-TEST_F(AlgorithmOnCuda, SortKeepsTheOrderOfEqualKeys) {
-  const DeviceBuffer keys(std::vector<float>{2, 1, 2, 1, 0});
-  const DeviceBuffer<int> order(5);
-  fill_with_indices(order.data(), 5);
-  stable_sort_by_key(keys.data(), order.data(), 5);
-  EXPECT_THAT(fetch(order.data(), 5), testing::ElementsAre(4, 1, 3, 0, 2));
-}
-
 }  // namespace
 }  // namespace lockstep::gpu

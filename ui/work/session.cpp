@@ -172,8 +172,10 @@ void Session::submit(Queue queue, const std::function<void(const Task&)>& work,
         const QString scratch = QStandardPaths::writableLocation(QStandardPaths::CacheLocation);
         QDir().mkpath(scratch);
         work({job, explorer_, fresh, chosen,
-              job.context(
-                  {chosen.installation, chosen.timeout, chosen.memory, scratch.toStdString()})});
+              job.context({.installation = chosen.installation,
+                           .timeout = chosen.timeout,
+                           .memory = chosen.memory,
+                           .scratch = scratch.toStdString()})});
         publishEngine(job);
       },
       onFailure);

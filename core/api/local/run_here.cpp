@@ -49,30 +49,16 @@ class LocalRun {
   }
 
   void run_all() {
-    Arrays scalars;
     std::map<std::string, Handle> results;
-    const auto parameters = [&](std::size_t step) {
-      return plan_.steps[step].resolve([&](const std::string& key) {
-        return (scalars.contains(key) ? scalars.at(key) : plan_.sources.at(key).read({})).at(0);
-      });
-    };
+
     const auto on_step = [&](const StepEvent& event, const Monitor&) {
       const Names& keys = plan_.steps[event.step].outputs;
       for (std::size_t i = 0; i < keys.size(); ++i) {
-        if (event.outputs[i]->spec.size() == 1) scalars[keys[i]] = backend_.get(event.outputs[i]);
         if (std::ranges::count(plan_.targets, keys[i]) > 0) results[keys[i]] = event.outputs[i];
       }
       context_.warn(event.run.id, event.run.warnings);
     };
-    SlabPlan whole;
-    for (std::size_t step = 0; step < plan_.steps.size(); ++step) whole.steps.push_back({step, {}});
-    run_slab(plan_, whole, backend_,
-             {[&](const std::string& key, std::size_t step) {
-                return BackendPiece{read(key, step), whole_box(plan_.specs.at(key))};
-              },
-              parameters,
-              [&](std::size_t step) { return observer_.begin(step, "on " + backend_.info().name); },
-              on_step});
+    run_whole(plan_, backend_, observer_, std::bind_front(&LocalRun::read, this), on_step);
     for (std::size_t i = 0; i < plan_.targets.size(); ++i) {
       const std::string& key = plan_.targets[i];
       const Handle result = results.contains(key) ? results.at(key) : read(key, 0);

@@ -73,6 +73,7 @@ void allow_for_fourier_pair(Derivation& derived, const ArraySpec& scan, const Ar
   const Index shared = derived.scratch.shared;
   derived.scratch = fourier_scratch(scan, volume);
   derived.scratch.shared += shared;
+  derived.transform = true;
 }
 
 }  // namespace lockstep::ct

@@ -15,7 +15,7 @@ bool takes_fourier_pair(const ProjectionGeometry& geometry, const Parameters& pa
 /// The CPU's scratch for the Fourier method, in either direction.
 Scratch fourier_scratch(const ArraySpec& scan, const ArraySpec& volume);
 
-/// Adds what the Fourier pair needs, if the stage takes it.
+/// Adds the Fourier pair's scratch and its kind of rounding, if the stage takes it.
 void allow_for_fourier_pair(Derivation& derived, const ArraySpec& scan, const ArraySpec& volume,
                             const InputSpecs& inputs, const Parameters& parameters);
 

@@ -104,8 +104,10 @@ std::vector<Limit> built_in_limits(const StageCase& work, const StageCase& built
                                    const std::vector<Array>& reference, const Sides& sides,
                                    const Suffices& suffices, const Monitor& monitor) {
   Comparison comparison = built_in.stage->comparison;
-  comparison.transform = comparison.transform || work.stage->comparison.transform;
-  if (comparison.rule == Rule::exact || built_in.derive().exact) {
+  const Derivation derived = built_in.derive();
+  comparison.transform =
+      comparison.transform || work.stage->comparison.transform || derived.transform;
+  if (comparison.rule == Rule::exact || derived.exact) {
     return {built_in.stage->outputs.size(), {.basis = "exact"}};
   }
   const Precision judged = judged_precision(work, sides);

@@ -120,7 +120,7 @@ Key<T> flip_for(bool greatest) {
 
 /// The extremes along y and x. A wide box is a chain of narrower ones.
 template <class T>
-void in_squares(const Extremes<T>& how, ChosenInput<T> in, T* out) {
+void in_squares(const WindowExtremes<T>& how, ChosenInput<T> in, T* out) {
   const auto& [images, radius, greatest] = how;
   if (radius > widest_box_radius) {
     const DeviceBuffer<T> between(images.size());
@@ -182,7 +182,7 @@ __global__ void __launch_bounds__(block_threads)
 }  // namespace
 
 template <class T>
-void Extremes<T>::in_box(ChosenInput<T> in, T* out) const {
+void WindowExtremes<T>::in_box(ChosenInput<T> in, T* out) const {
   if (images.dimensions == 2) return in_squares(*this, in, out);
   const DeviceBuffer<T> slices(images.size());
   in_squares(*this, in, slices.data());
@@ -190,7 +190,7 @@ void Extremes<T>::in_box(ChosenInput<T> in, T* out) const {
 }
 
 template <class T>
-void Extremes<T>::in_ball(const T* in, T* out, const LaunchProgress& progress) const {
+void WindowExtremes<T>::in_ball(const T* in, T* out, const LaunchProgress& progress) const {
   const Strips strips{images, ball_run};
   const Volumes outer{images.count, images.depth + 2 * images.along_z(radius),
                       strips.down * ball_run + 2 * radius, images.width + 2 * radius,
@@ -205,7 +205,7 @@ void Extremes<T>::in_ball(const T* in, T* out, const LaunchProgress& progress) c
                   progress, ball_kernel<T>, keys.data(), outer, radius, strips, out, flip);
 }
 
-template struct Extremes<float>;
-template struct Extremes<double>;
+template struct WindowExtremes<float>;
+template struct WindowExtremes<double>;
 
 }  // namespace lockstep::gpu

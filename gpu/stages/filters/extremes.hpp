@@ -8,7 +8,7 @@ namespace lockstep::gpu {
 
 /// The least value around each pixel, or with `greatest` the greatest, in IEEE 754 total order.
 template <class T>
-struct Extremes {
+struct WindowExtremes {
   Images images;
   int radius;
   bool greatest;

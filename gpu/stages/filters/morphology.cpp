@@ -10,7 +10,7 @@ namespace {
 /// Erodes, or with `greatest` dilates.
 template <class T>
 void take_extremes(const Task& task, ChosenInput<T> in, T* out, bool greatest) {
-  const Extremes<T> extremes{images_of(task), radius_of(task, "size"), greatest};
+  const WindowExtremes<T> extremes{images_of(task), radius_of(task, "size"), greatest};
   if (task.parameters().choice("shape") == "box") return extremes.in_box(in, out);
   extremes.in_ball(settle(in, extremes.images.size()), out,
                    task.launch_progress(window_of(task, extremes.radius)));
