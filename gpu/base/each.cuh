@@ -87,6 +87,31 @@ void tabulate(const char* label, T* out, Index count, Make make) {
          make);
 }
 
+template <class T, class Make>
+__global__ void tabulate_segments_kernel(T* out, unsigned blocks, Index length, Make make) {
+  const unsigned segment = blockIdx.x / blocks;
+  const Index first = Index{blockIdx.x % blocks} * blockDim.x * each_per_thread + threadIdx.x;
+  const auto element = make(Index{segment});
+  T values[each_per_thread];
+#pragma unroll
+  for (int k = 0; k < each_per_thread; ++k)
+    values[k] = element(min(first + k * blockDim.x, length - 1));
+#pragma unroll
+  for (int k = 0; k < each_per_thread; ++k) {
+    if (first + k * blockDim.x < length) out[segment * length + first + k * blockDim.x] = values[k];
+  }
+}
+
+/// The same for runs of `length`, where make(segment) gives the function of a place in that run.
+template <class T, class Make>
+void tabulate_segments(const char* label, T* out, Index segments, Index length, Make make) {
+  const Index blocks = divide_up(length, block_threads * each_per_thread);
+  const auto threads =
+      static_cast<int>(std::min<Index>(divide_up(length, each_per_thread), block_threads));
+  launch({label, segments * blocks, threads}, tabulate_segments_kernel<T, Make>, out,
+         static_cast<unsigned>(blocks), length, make);
+}
+
 template <class Body>
 void each(const char* label, Index count, Body body) {
   launch(for_each(label, count), each_kernel<Body>, count, body);

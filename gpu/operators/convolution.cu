@@ -9,10 +9,14 @@ template <class T>
 void TransferFunctions<T>::filter(Complex<T>* values, Volumes grid, bool conjugate) const {
   const Index size = grid.half_spectrum().voxels();
   const T scale = 1 / static_cast<T>(grid.voxels());
-  tabulate("filtering spectra", values, grid.count * size, [=, self = *this] __device__(Index i) {
-    const Complex<T> factor = self.spectra[self.offset_for(i, size)] * scale;
-    return values[i] * (conjugate ? conj(factor) : factor);
-  });
+  tabulate_segments("filtering spectra", values, grid.count, size,
+                    [=, self = *this] __device__(Index volume) {
+                      return [=, own = values + volume * size,
+                              gains = self.spectra + self.psf_of(volume) * size](Index i) {
+                        const Complex<T> factor = gains[i] * scale;
+                        return own[i] * (conjugate ? conj(factor) : factor);
+                      };
+                    });
 }
 
 template <class T>

@@ -15,10 +15,9 @@ struct TransferFunctions {
   Index count = 1;
   Index volumes_per_psf = 1;
 
-  /// Turns an offset among volumes of `size` elements into the offset among their PSFs.
-  [[nodiscard]] constexpr Index offset_for(Index i, Index size) const {
-    if (i < size) return i;
-    return count == 1 ? i % size : i / size / volumes_per_psf % count * size + i % size;
+  /// The PSF that a volume has.
+  [[nodiscard]] constexpr Index psf_of(Index volume) const {
+    return count == 1 ? 0 : volume / volumes_per_psf % count;
   }
 
   /// Multiplies the half spectra of a grid by these or their conjugates, and normalises them.

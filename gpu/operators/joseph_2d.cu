@@ -184,7 +184,22 @@ struct alignas(16) ParallelView {
   float nearness;  ///< The voxels from one ray to the next, along the axis that they do not step
                    ///< along.
   int column;
+
+  /// The weight of the ray that is so many columns after the one below `u`.
+  [[nodiscard]] __device__ float weight(int ray, const SplitPosition& u) const {
+    return __saturatef(fmaf(-fabsf(static_cast<float>(ray) - u.part), nearness, 1));
+  }
 };
+
+__device__ auto parallel_view_about(Vec middle, int rays) {
+  return [=](const ProjectionMatrix& view) {
+    const TileProjection map(view, middle);
+    return ParallelView{{map.columns.x, map.columns.y},
+                        map.column_part,
+                        1 / fmaxf(fabsf(map.columns.x), fabsf(map.columns.y)),
+                        map.column + rays / 2 + 1};
+  };
+}
 
 /// A pixel gathers as many rays as there are zeros beside a row, which with `Narrow` is two.
 template <class Slices, int Packs, bool Narrow>
@@ -195,27 +210,45 @@ __global__ void __launch_bounds__(block_threads)
   rows.bins += Index{pixel.group} * geometry.count * Packs * rows.pitch;
   const int rays = Narrow ? 2 : rows.zeros;
   Slices sums[Packs] = {};
-  each_view<Packs == 1 ? 8 : 1>(
-      geometry,
-      [&](const ProjectionMatrix& view) {
-        const TileProjection map(view, pixel.middle());
-        return ParallelView{{map.columns.x, map.columns.y},
-                            map.column_part,
-                            1 / fmaxf(fabsf(map.columns.x), fabsf(map.columns.y)),
-                            map.column + rays / 2 + 1};
-      },
+  each_view<Packs == 1 ? 4 : 1>(
+      geometry, parallel_view_about(pixel.middle(), rays),
       [&](int index, const ParallelView& view) {
         const SplitPosition u(
             fmaf(view.columns.x, pixel.x, fmaf(view.columns.y, pixel.y, view.column_part)));
         const Slices* bins = rows.bins + Index{index} * (Packs * rows.pitch) +
                              or_last(u.whole + view.column, rows.pitch - rays);
         for (int ray = 0; ray < rays; ++ray)
-          add_bins(sums,
-                   __saturatef(fmaf(-fabsf(static_cast<float>(ray + 1 - rays / 2) - u.part),
-                                    view.nearness, 1)),
-                   bins + ray, rows.pitch);
+          add_bins(sums, view.weight(ray + 1 - rays / 2, u), bins + ray, rows.pitch);
       });
   pixel.store(geometry, sums, slices, volume);
+}
+
+constexpr int lone_pixels = 4;
+
+/// The same sums for a single slice, where a thread takes several pixels of a row, which share the
+/// view.
+__global__ void __launch_bounds__(block_threads / lone_pixels)
+    backproject_lone_kernel(DeviceGeometry geometry, PackedRows<Pack<float, 1>> rows,
+                            int /*slices*/, float* __restrict__ volume, Index first_block) {
+  TilePixel pixel(geometry, first_block + blockIdx.x);
+  float x[lone_pixels];
+#pragma unroll
+  for (int k = 0; k < lone_pixels; ++k) x[k] = pixel.across.offset(pixel.i + 4 * k);
+  Pack<float, 1> sums[lone_pixels][1] = {};
+  each_view<2>(
+      geometry, parallel_view_about(pixel.middle(), 2), [&](int index, const ParallelView& view) {
+        const float* bins = opaque(rows.bins[Index{index} * rows.pitch].at);
+        const float start = fmaf(view.columns.y, pixel.y, view.column_part);
+#pragma unroll
+        for (int k = 0; k < lone_pixels; ++k) {
+          const SplitPosition u(fmaf(view.columns.x, x[k], start));
+          const float* pair = bins + or_last(u.steps_from(view.column, 1), rows.pitch - 2);
+          float& sum = sums[k][0].at[0];
+          sum = fmaf(view.weight(1, u), __ldg(pair + 1), fmaf(view.weight(0, u), __ldg(pair), sum));
+        }
+      });
+#pragma unroll
+  for (int k = 0; k < lone_pixels; ++k, pixel.i += 4) pixel.store(geometry, sums[k], 1, volume);
 }
 
 /// With `Transposing` a ray has Joseph's weight, and otherwise that of FDK's interpolation.
@@ -294,11 +327,17 @@ int backproject_some(const DeviceGeometry& geometry, bool transposing, int first
   if (parallel)
     kernel = zeros == 2 ? backproject_parallel_kernel<Slices, Packs, true>
                         : backproject_parallel_kernel<Slices, Packs, false>;
-  launch_in_parts({"back-projecting", groups * divide_up(geometry.width, pixel_tile) *
-                                          divide_up(geometry.height, pixel_tile)},
-                  Index{block_threads} * Packs * geometry.count, progress, kernel, geometry,
-                  PackedRows<Slices>{packed.data(), zeros, pitch}, slices,
-                  volume + Index{first} * geometry.height * geometry.width);
+  int threads = block_threads;
+  if constexpr (slices_in<Slices> == 1) {
+    if (parallel && zeros == 2) kernel = backproject_lone_kernel, threads /= lone_pixels;
+  }
+  launch_in_parts(
+      {"back-projecting",
+       groups * divide_up(geometry.width, pixel_tile) * divide_up(geometry.height, pixel_tile),
+       threads},
+      Index{block_threads} * Packs * geometry.count, progress, kernel, geometry,
+      PackedRows<Slices>{packed.data(), zeros, pitch}, slices,
+      volume + Index{first} * geometry.height * geometry.width);
   return slices;
 }
 

@@ -40,8 +40,8 @@ std::vector<ProjectionMatrix> matrices_of(const ct::ProjectionGeometry& geometry
   for (const ct::ViewVectors& view : geometry.views) {
     const auto& [source, corner, across, down] = view;
     double longest = 0;
-    for (const Vec ray : corner_rays(geometry, view))
-      longest = std::max(longest, 1.001 * std::sqrt(ray.dot(ray)));
+    for (const Vec ray : corner_rays(geometry, view)) longest = std::max(longest, ray.dot(ray));
+    longest = 1.001 * std::sqrt(longest);
     const Vec ray = geometry.divergent ? corner - source : source;
     const Vec from = geometry.divergent ? source : corner;
     const double scale = 1 / ray.dot(across.cross(down));
@@ -110,10 +110,11 @@ UploadedGeometry::UploadedGeometry(const ct::ProjectionGeometry& geometry)
       device{views.data(),
              matrices.data(),
              geometry.divergent,
-             std::ranges::all_of(
-                 geometry.views,
-                 [&](const ct::ViewVectors& view) { return is_upright(geometry, view); }),
-             stepped_axes(geometry),
+             !planar && std::ranges::all_of(geometry.views,
+                                            [&](const ct::ViewVectors& view) {
+                                              return is_upright(geometry, view);
+                                            }),
+             planar ? std::array{true, true, false} : stepped_axes(geometry),
              static_cast<int>(geometry.views.size()),
              static_cast<int>(geometry.rows),
              static_cast<int>(geometry.columns),
@@ -123,7 +124,7 @@ UploadedGeometry::UploadedGeometry(const ct::ProjectionGeometry& geometry)
              geometry.voxel,
              geometry.magnification,
              std::sqrt(geometry.views[0].across.dot(geometry.views[0].across))} {
-  if (device.upright && !planar) device.sheet_window = sheet_window_of(geometry);
+  if (device.upright) device.sheet_window = sheet_window_of(geometry);
   if (!geometry.band_limited) return;
   const Index middle_x = geometry.width / 2;
   const Index middle_y = geometry.height / 2;

@@ -37,7 +37,8 @@ struct DeviceGeometry {
   const ct::ViewVectors* views;
   const ProjectionMatrix* matrices;
   bool divergent;
-  bool upright;  ///< A voxel's column does not depend on its z, and no ray steps along z.
+  bool upright;  ///< Rays cross slices but never step along z, and a voxel's column does not depend
+                 ///< on z.
   std::array<bool, 3> may_step_along;
   int count;  ///< The number of views.
   int rows;

@@ -159,7 +159,7 @@ __device__ inline float mix(float a, float b, float part) { return fmaf(part, b 
 template <int Unrolled = 1, class Prepare, class Body>
 __device__ void each_view(const DeviceGeometry& geometry, Prepare prepare, Body body) {
   using View = decltype(prepare(*geometry.matrices));
-  constexpr int together = sizeof(View) <= 32 ? block_threads : 64;
+  constexpr int together = 64;
   __shared__ View prepared[together];
   for (int first = 0; first < geometry.count; first += together) {
     const int count = min(together, geometry.count - first);

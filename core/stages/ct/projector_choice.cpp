@@ -5,6 +5,7 @@
 
 #include "core/base/error.hpp"
 #include "core/stage/declare.hpp"
+#include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/view_sampling.hpp"
 
@@ -54,6 +55,16 @@ bool takes_fourier_pair(const ProjectionGeometry& geometry, const Parameters& pa
     throw InputError(std::string("the Fourier projector needs ") + lack +
                      "; set projector to joseph");
   return true;
+}
+
+double least_ray_weight(const ProjectionGeometry& geometry) {
+  return least_weight * geometry.voxel *
+         static_cast<double>(geometry.band_limited ? geometry.width : 1);
+}
+
+double least_voxel_weight(const ProjectionGeometry& geometry) {
+  return least_weight * geometry.voxel *
+         static_cast<double>(geometry.band_limited ? geometry.views.size() : 1);
 }
 
 Scratch fourier_scratch(const ArraySpec& scan, const ArraySpec& volume) {

@@ -12,6 +12,12 @@ ParameterDeclaration projector_parameter(bool of_solver);
 /// Whether a stage takes the Fourier pair. Throws InputError if it is told to and cannot.
 bool takes_fourier_pair(const ProjectionGeometry& geometry, const Parameters& parameters);
 
+/// What SIRT's divisors A 1 and A'1 count as at least. The Fourier pair rings beyond the edge of a
+/// shadow, where small divisors would make the method diverge, so its floors are a share of a whole
+/// ray's and a whole scan's sums.
+double least_ray_weight(const ProjectionGeometry& geometry);
+double least_voxel_weight(const ProjectionGeometry& geometry);
+
 /// The CPU's scratch for the Fourier method, in either direction.
 Scratch fourier_scratch(const ArraySpec& scan, const ArraySpec& volume);
 

@@ -2,6 +2,7 @@
 
 #include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/iterative.hpp"
+#include "core/stages/ct/projector_choice.hpp"
 #include "core/stages/ct/streamed_problem.hpp"
 
 namespace lockstep::ct {
@@ -40,7 +41,8 @@ template <class T, class Prepare, class Compare, class Update>
 void solve_by_subsets(const Stream& stream, StreamedProblem<T>& problem, std::span<T> image,
                       T level, Prepare prepare, Compare compare, Update update) {
   const Index subsets = subsets_of(stream.inputs.at("input"), stream.parameters);
-  const auto least = static_cast<T>(least_weight * problem.projector.geometry().voxel);
+  const auto least = static_cast<T>(least_voxel_weight(problem.projector.geometry()));
+  const auto least_length = static_cast<T>(least_ray_weight(problem.projector.geometry()));
   const std::span<T> scan = problem.scan;
   const double scan_norm = squared_norm_of(problem, scan);
   const std::span<T> x = problem.allocate(problem.voxels);
@@ -55,7 +57,7 @@ void solve_by_subsets(const Stream& stream, StreamedProblem<T>& problem, std::sp
       misfit += problem.forward(
           views, [=](Index i) { return prepare(x[i]); }, image,
           [=](Index i, T projected) {
-            image[i] = compare(i, projected, least);
+            image[i] = compare(i, projected, least_length);
             return squared_in_double(scan[i] - projected);
           });
       problem.adjoint(views, reading(image), [=, &problem](Index i, T change) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/stages/ct/definitions.hpp"
+#include "core/stages/ct/projector_choice.hpp"
 #include "cpu_reference/operators/projector.hpp"
 #include "cpu_reference/stages/ct/scan_problem.hpp"
 #include "cpu_reference/vectors.hpp"
@@ -31,7 +32,8 @@ void step_ordered_subsets(HostTask& task, const ScanProblem<T>& problem, Prepare
   const Vector<T>& scan = problem.scan;
   const Index subsets = ct::subsets_of(task.input().spec(), task.parameters());
   const Index frame = geometry.rows * geometry.columns;
-  const auto least = static_cast<T>(ct::least_weight * geometry.voxel);
+  const auto least = static_cast<T>(ct::least_voxel_weight(geometry));
+  const auto least_length = static_cast<T>(ct::least_ray_weight(geometry));
   const Vector<T> lengths = load<T>(task, "lengths");
   Vector<T> x = load<T>(task, "solution");
   Wide<T> misfit = 0;
@@ -42,7 +44,7 @@ void step_ordered_subsets(HostTask& task, const ScanProblem<T>& problem, Prepare
     const Vector<T> projected = a.forward(x);
     misfit += sum_of(a.range, [&](Index i) { return squared(scan[ray(i)] - projected[i]); });
     const Vector<T> change = a.adjoint(tabulate(a.range, [&](Index i) -> T {
-      return compare(scan[ray(i)], projected[i], std::max(lengths[ray(i)], least));
+      return compare(scan[ray(i)], projected[i], std::max(lengths[ray(i)], least_length));
     }));
     const Vector<T> coverage =
         subsets == 1 ? load<T>(task, "coverage") : a.adjoint(Vector<T>(a.range, 1));

@@ -7,14 +7,16 @@ namespace lockstep::gpu {
 
 void fdk_backproject(Task& task) {
   const auto* scan = task.input<float>();
-  keep_finite(scan, task.spec().size(), nullptr, task.tally("not_finite"));
+
   const ct::ProjectionGeometry geometry =
       projection_geometry(task, task.spec(), task.call().outputs[0]);
   const UploadedGeometry uploaded(geometry);
   auto* volume = task.output<float>();
-  if (geometry.planar)
-    return backproject_slices(uploaded.device, false, scan, volume, task.launch_progress(1));
-  backproject_fdk(uploaded.device, scan, volume, task.launch_progress(1));
+  Tally* not_finite = task.tally("not_finite");
+  if (!geometry.planar)
+    return backproject_fdk(uploaded.device, scan, volume, not_finite, task.launch_progress(1));
+  keep_finite(scan, task.spec().size(), nullptr, not_finite);
+  backproject_slices(uploaded.device, false, scan, volume, task.launch_progress(1));
 }
 
 }  // namespace lockstep::gpu

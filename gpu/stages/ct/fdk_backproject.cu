@@ -177,20 +177,24 @@ __global__ void __launch_bounds__(block_threads, 4)
 }  // namespace
 
 void backproject_fdk(const DeviceGeometry& geometry, const float* scan, float* volume,
-                     const LaunchProgress& progress) {
+                     Tally* not_finite, const LaunchProgress& progress) {
   const Volumes shape{1, geometry.count, geometry.rows, divide_up(geometry.columns, 4) * 4};
   const DeviceBuffer<float> padded(shape.size());
-  tabulate_voxels("aligning rows", padded.data(), shape, [=] __device__(Index, const Voxel& at) {
-    return at.x < geometry.columns
-               ? zero_unless_finite(
-                     scan[(Index{at.z} * geometry.rows + at.y) * geometry.columns + at.x])
-               : 0.0F;
-  });
+  const bool aligned = shape.width == geometry.columns;
+  keep_finite(scan, shape.rows() * geometry.columns, aligned ? padded.data() : nullptr, not_finite);
+  if (!aligned) {
+    tabulate_voxels("aligning rows", padded.data(), shape, [=] __device__(Index, const Voxel& at) {
+      return at.x < geometry.columns
+                 ? zero_unless_finite(
+                       scan[(Index{at.z} * geometry.rows + at.y) * geometry.columns + at.x])
+                 : 0.0F;
+    });
+  }
   const int deep = geometry.depth <= 2 * thin_depth ? thin_depth : full_depth;
   auto kernel = geometry.upright ? fdk_kernel<true, full_depth> : fdk_kernel<false, full_depth>;
   if (deep == thin_depth) kernel = fdk_kernel<false, thin_depth>;
   launch_in_parts({"back-projecting", Brick::count(geometry, side, deep)},
-                  Index{block_threads} * deep * geometry.count, progress, kernel, geometry,
+                  Index{block_threads} * deep * geometry.count / 4, progress, kernel, geometry,
                   PaddedScan{padded.data(), geometry.rows, static_cast<int>(shape.width)}, volume);
 }
 

@@ -5,6 +5,6 @@
 namespace lockstep::gpu {
 
 void backproject_fdk(const DeviceGeometry& geometry, const float* scan, float* volume,
-                     const LaunchProgress& progress);
+                     Tally* not_finite, const LaunchProgress& progress);
 
 }  // namespace lockstep::gpu

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/stages/ct/projector_choice.hpp"
 #include "gpu/array/algorithms.hpp"
 #include "gpu/array/remap.hpp"
 #include "gpu/operators/mask.hpp"
@@ -84,7 +85,7 @@ void step_ordered_subsets(Task& task, Update update) {
   const bool multiplying = update == Update::multiplicative;
   const Index voxels = geometry.voxels();
   const Index subsets = ct::subsets_of(task.spec(), task.parameters());
-  const auto least = static_cast<float>(ct::least_weight * geometry.voxel);
+  const auto least = static_cast<float>(ct::least_voxel_weight(geometry));
   const auto* from = task.input<float>("solution");
   auto* x = task.result<float>("solution");
   const DeviceBuffer<float> change(voxels);
@@ -101,8 +102,8 @@ void step_ordered_subsets(Task& task, Update update) {
     const Totals own = misfit_of(subset, problem.scan, image.data());
     misfit = {misfit.first + own.first, misfit.second + own.second};
     task.progress(0, 1);
-    weigh_misfit(subset, problem.scan, multiplying ? nullptr : task.input<float>("lengths"), least,
-                 image.data());
+    weigh_misfit(subset, problem.scan, multiplying ? nullptr : task.input<float>("lengths"),
+                 static_cast<float>(ct::least_ray_weight(geometry)), image.data());
     a.adjoint(image.data(), change.data());
     if (subsets > 1) a.adjoint(ones(a.range).data(), coverage.data());
     move_solution(problem.constraints, std::exchange(from, x), change.data(),

@@ -18,6 +18,36 @@ __device__ T corrected(T correction, T from, T seen, const Floors& floors) {
   return at_least(from * (correction + at_least(least - seen, T{0})) / at_least(seen, least), T{0});
 }
 
+constexpr int divided_rows = 8;
+
+template <class T>
+__global__ void __launch_bounds__(block_threads)
+    divide_kernel(RichardsonLucy<T> passes, Strips strips, T* blurred, const T* levels,
+                  Totals* totals) {
+  Totals own;
+  if (thread_index() < strips.count()) {
+    const Voxel top = strips.top_of(thread_index());
+    T* column = blurred + offset_of(passes.grid, top);
+    const T* given = passes.input + offset_of(passes.image, top);
+    const Index seen = is_within(passes.image, top) ? passes.image.height - top.y : 0;
+    const T least = static_cast<T>(passes.floors.blurred) * levels[top.volume];
+    T data[divided_rows];
+    T model[divided_rows];
+#pragma unroll
+    for (int k = 0; k < divided_rows; ++k) {
+      data[k] = k < seen ? at_least(given[k * passes.image.width], T{0}) : 0;
+      model[k] = k < seen ? column[k * passes.grid.width] + passes.background : 0;
+    }
+#pragma unroll
+    for (int k = 0; k < divided_rows; ++k) {
+      if (top.y + k >= passes.grid.height) break;
+      column[k * passes.grid.width] = k < seen ? quotient(data[k], at_least(model[k], least)) : 0;
+      own = own + Totals{power(model[k] - data[k]), power(data[k])};
+    }
+  }
+  store_totals(own, totals);
+}
+
 constexpr int changes_per_thread = 8;
 
 /// Each volume has so many `blocks`.
@@ -28,7 +58,7 @@ __global__ void __launch_bounds__(block_threads)
   const Index voxels = passes.grid.voxels();
   const Index start = blockIdx.x / blocks * voxels;
   const Index first = Index{blockIdx.x % blocks} * block_threads * changes_per_thread + threadIdx.x;
-  if (weight) weight += passes.transfer.offset_for(start, voxels);
+  if (weight) weight += passes.transfer.psf_of(blockIdx.x / blocks) * voxels;
   T after[changes_per_thread];
   T before[changes_per_thread];
   T earlier[changes_per_thread];
@@ -77,26 +107,24 @@ void RichardsonLucy<T>::start_flat(T* levels, T* estimate) const {
 
 template <class T>
 DeviceBuffer<Totals> RichardsonLucy<T>::divide(T* blurred, const T* levels) const {
-  return sum_voxels("dividing", grid, [=, self = *this] __device__(Index i, const Voxel& at) {
-    if (!is_within(self.image, at)) {
-      blurred[i] = 0;
-      return Totals{};
-    }
-    const T data = at_least(self.input[offset_of(self.image, at)], T{0});
-    const T model = blurred[i] + self.background;
-    blurred[i] =
-        quotient(data, at_least(model, static_cast<T>(self.floors.blurred) * levels[at.volume]));
-    return Totals{power(model - data), power(data)};
-  });
+  const Strips strips{grid, divided_rows};
+  const Launch whole = for_each("dividing", strips.count());
+  const DeviceBuffer<Totals> partials(whole.blocks);
+  launch(whole, divide_kernel<T>, *this, strips, blurred, levels, partials.data());
+  return sum_partials(partials, 1, whole.blocks);
 }
 
 template <class T>
 void RichardsonLucy<T>::correct(T* correction, const T* from, const T* weight, const T* levels,
                                 double tv) const {
-  tabulate("correcting", correction, grid.size(), [=, self = *this] __device__(Index i) {
-    return corrected(correction[i], from[i],
-                     weight[self.transfer.offset_for(i, self.grid.voxels())], self.floors);
-  });
+  const Index voxels = grid.voxels();
+  tabulate_segments("correcting", correction, grid.count, voxels,
+                    [=, psfs = transfer, limits = floors] __device__(Index volume) {
+                      return [=, first = volume * voxels,
+                              seen = weight + psfs.psf_of(volume) * voxels](Index i) {
+                        return corrected(correction[first + i], from[first + i], seen[i], limits);
+                      };
+                    });
   if (tv == 0) return;
   const DeviceBuffer<T> buffer(grid.dimensions * grid.size());
   T* normals = buffer.data();
