@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <stdexcept>
 
 #include "gpu/operators/convolution.hpp"
@@ -94,6 +95,51 @@ TEST_F(OperatorOnCuda, Projectors) {
     for (const auto& geometry : {circular_scan(true, divergent), circular_scan(false, divergent),
                                  circular_scan(false, divergent, 0.2)})
       expect_adjoint(operators::projector(geometry), Field::real);
+  }
+}
+
+/// The two directions share no kernel, and these cones reach every kernel that each has.
+TEST_F(OperatorOnCuda, ProjectorsOfRandomCones) {
+  for (int trial = 0; trial < 60; ++trial) {
+    SCOPED_TRACE(trial);
+    Index drawn = 0;
+    const auto real = [&](double low, double high) {
+      return low + (high - low) * Random(trial).uniform(drawn++);
+    };
+    const auto size = [&](double most) { return static_cast<Index>(real(1, most)); };
+    ct::ProjectionGeometry geometry{false,    trial % 7 != 0, size(150), size(70),
+                                    size(90), size(40),       size(40)};
+    const Vec middle =
+        Vec{static_cast<double>(geometry.width), static_cast<double>(geometry.height),
+            static_cast<double>(geometry.depth)} *
+        0.5;
+    const double distance = real(70, 300);
+    const double pixel = std::exp(real(-1.2, 1));
+    const double lean = trial % 3 == 0 ? real(-0.5, 0.5) : 0;
+    for (int view = 0; view < (trial % 20 == 1 ? 70 : 7); ++view) {
+      const double angle = view == 0 ? std::numbers::pi / 4 : real(0, 7);
+      const Vec ray{std::sin(angle), std::cos(angle), 0};
+      const Vec across = Vec{ray.y, -ray.x, 0} * (view % 3 == 1 ? -pixel : pixel);
+      const Vec down = Vec{0, 0, view % 2 == 0 ? pixel : -pixel} + across * lean;
+      const Vec aim = middle + Vec{real(-2, 2), real(-2, 2), real(-2, 2)};
+      geometry.views.push_back({geometry.divergent ? aim - ray * distance : ray,
+                                aim - across * (static_cast<double>(geometry.columns) / 2) -
+                                    down * (static_cast<double>(geometry.rows) / 2),
+                                across, down});
+    }
+    const LinearOperator<float> a = operators::projector(geometry);
+    // Positive values do not cancel, so the products agree only if no ray is lost.
+    std::vector<float> x = normal_values<float>(a.domain, 1);
+    std::vector<float> y = normal_values<float>(a.range, 2);
+    for (std::vector<float>* values : {&x, &y}) {
+      for (float& value : *values) value *= value;
+    }
+    const auto inner = [](const std::vector<float>& one, const std::vector<float>& other) {
+      return std::inner_product(one.begin(), one.end(), other.begin(), 0.0);
+    };
+    const double forward = inner(applied(a, x), y);
+    EXPECT_GT(forward, 0);
+    EXPECT_NEAR(inner(x, applied(operators::adjoint_of(a), y)), forward, 1e-6 * forward);
   }
 }
 
