@@ -34,8 +34,11 @@ void launch(const Launch& shape, void (*kernel)(Parameters...),
   }
   // The kernel's own shared memory counts towards the 48 KB that need no asking.
   if (shape.shared_bytes > 32 * 1024) {
+    // Every thread asks for the most, so that none lowers the limit under another's launch.
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel), shape.label);
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               static_cast<int>(shape.shared_bytes)),
+                               static_cast<int>(most_shared_bytes() - attributes.sharedSizeBytes)),
           shape.label);
   }
   kernel<<<static_cast<unsigned>(shape.blocks), shape.threads, shape.shared_bytes, stream()>>>(

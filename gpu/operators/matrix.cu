@@ -1,6 +1,6 @@
 // A product with a user's matrix reads it once and sums in double, in a fixed order; memory bounds
-// it. Some lanes of a warp share each row, or each column of a sparse matrix. A dense adjoint gives
-// a thread a column of a band of rows.
+// it. Some lanes of a warp share each row, or each column of a sparse matrix, and a block shares a
+// long dense row. A dense adjoint gives a thread a column of a band of rows.
 
 #include <algorithm>
 

@@ -12,7 +12,9 @@
 namespace lockstep::ct {
 namespace {
 
-/// With fewer views or columns, Joseph's projector is about as fast.
+/// With fewer views or columns, Joseph's projector is about as fast. It is also the better for a
+/// slice that is much narrower than the detector, since the Fourier grid follows the wider of the
+/// two.
 constexpr Index least_for_fourier = 256;
 
 /// What the Fourier pair needs that the geometry lacks, or null.
@@ -37,8 +39,9 @@ ParameterDeclaration projector_parameter(bool of_solver) {
       "The projector. fourier is for a parallel beam with voxels as large as the pixels, and is "
       "much faster on large slices.";
   const char* solver =
-      "The projector, as in project. automatic is fourier where that applies and there are at "
-      "least 256 views and columns, and otherwise joseph.";
+      "The projector, as in project. automatic is fourier where that applies, there are at "
+      "least 256 views and columns, and a slice with its margin is at least half as wide as the "
+      "detector.";
   return declare::added(
       of_solver ? declare::choice("projector", {"automatic", "joseph", "fourier"}, solver)
                 : declare::choice("projector", {"joseph", "fourier"}, pair),
@@ -49,8 +52,8 @@ bool takes_fourier_pair(const ProjectionGeometry& geometry, const Parameters& pa
   if (!parameters.has("projector") || parameters.choice("projector") == "joseph") return false;
   const char* lack = lack_for_fourier(geometry);
   if (parameters.choice("projector") == "automatic")
-    return !lack && std::min({std::ssize(geometry.views), geometry.columns, 2 * geometry.width}) >=
-                        least_for_fourier;
+    return !lack && std::min(std::ssize(geometry.views), geometry.columns) >= least_for_fourier &&
+           2 * geometry.width >= geometry.columns;
   if (lack)
     throw InputError(std::string("the Fourier projector needs ") + lack +
                      "; set projector to joseph");

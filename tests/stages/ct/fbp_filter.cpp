@@ -19,7 +19,7 @@ std::vector<Case> filter_cases() {
       {"faded", noise_scan(even_angles(3), 2, 75), {{"padding", "fade"}}},
       {"a length of 3 x 2^k", noise_scan(even_angles(3), 1, 181), {{"padding", "edge"}}},
       {"a length of 5 x 2^k", noise_scan(even_angles(3), 1, 597), {}},
-      {"a line too long for shared memory", noise_scan(even_angles(2), 1, 33000), {}},
+
       {"smooth data",
        {{"input", project_discs(scan_spec(even_angles(7), 1, 301), 150, {{9, 4, 120, 0.01}})}},
        {}},
@@ -95,9 +95,24 @@ void edge_padding_of_a_constant(Backend& backend) {
   EXPECT_NEAR(apply_stage(backend, "fbp_filter", flat, {{"padding", "edge"}}).at(0), 0, 2e-3);
 }
 
+/// The line is too long for a GPU's shared memory. A lone view has the weight pi.
+void a_point_on_a_long_line_gives_the_taps(Backend& backend) {
+  constexpr Index columns = 33000;
+  constexpr Index point = 20001;
+  const Array scan = with_values(Array(scan_spec({0}, 2, columns)), {{columns + point, 1}});
+  const Array filtered =
+      apply_stage(backend, "fbp_filter", scan, {{"window", "ramp"}, {"padding", "zero"}});
+  const Array taps = array_from(scan.spec(), [](Index i) {
+    const auto n = static_cast<double>(i - columns - point);
+    return i < columns ? 0 : n == 0 ? pi / 4 : std::fmod(n, 2) == 0 ? 0 : -1 / (pi * n * n);
+  });
+  EXPECT_LT(error_of(filtered, taps), 1e-6);
+}
+
 const Registration fbp_filter_suite({"fbp_filter",
                                      filter_cases,
-                                     {{"kernels", kernels_in_space},
+                                     {{"a long line", a_point_on_a_long_line_gives_the_taps},
+                                      {"kernels", kernels_in_space},
                                       {"windows", gains_at_a_quarter_cycle},
                                       {"weights", view_weights},
                                       {"padding", edge_padding_of_a_constant}}});
