@@ -56,23 +56,23 @@ class KeptArrays {
 };
 
 void run_with_room(const StreamSetting& setting, Index room, Index least,
-                   const std::function<void(Stream&)>& method) {
+                   const std::function<void(StreamedCall&)>& method) {
   const auto& [job, step, budget, slots, sources, scratch, monitor] = setting;
   // What passes to a GPU through its staging buffers takes none of the host's room.
   const Index host_room = budget.on_host ? room : std::clamp(budget.host / 8, least, room);
   const Index width = least_bytes(job, step, 1);
   KeptArrays kept((budget.host - host_room) * std::ssize(slots), scratch);
   std::mutex reading;
-  Stream stream{.stage = *step.declaration,
-                .inputs = job.plan.inputs_of(step),
-                .parameters = job.parameters(step),
-                .outputs = job.derive(step).outputs,
-                .precision = job.precision_of(step),
-                .monitor = monitor,
-                .room = room / width,
-                .host_room = host_room / width,
-                .allocate = std::bind_front(&KeptArrays::allocate, &kept),
-                .release = std::bind_front(&KeptArrays::release, &kept)};
+  StreamedCall stream{.stage = *step.declaration,
+                      .inputs = job.plan.inputs_of(step),
+                      .parameters = job.parameters(step),
+                      .outputs = job.derive(step).outputs,
+                      .precision = job.precision_of(step),
+                      .monitor = monitor,
+                      .room = room / width,
+                      .host_room = host_room / width,
+                      .allocate = std::bind_front(&KeptArrays::allocate, &kept),
+                      .release = std::bind_front(&KeptArrays::release, &kept)};
   stream.read = [&](const std::string& port, const Box& box) {
     const std::scoped_lock lock(reading);
     const Source& source = setting.sources.at(setting.step.inputs.at(port));
@@ -85,7 +85,7 @@ void run_with_room(const StreamSetting& setting, Index room, Index least,
 }
 
 void run_method(const StreamSetting& setting, Index least_room,
-                const std::function<void(Stream&)>& method) {
+                const std::function<void(StreamedCall&)>& method) {
   const Budget& budget = setting.budget;
   const Index least = least_bytes(setting.job, setting.step, least_room);
   const auto is_alive = [](const WorkerSlot& slot) { return slot.worker.is_alive(); };
@@ -113,7 +113,7 @@ ParameterValues survey_step(const StreamSetting& setting) {
   ParameterValues found;
   if (survey)
     run_method(setting, survey->least_room,
-               [&](Stream& stream) { found = survey->measure(stream); });
+               [&](StreamedCall& stream) { found = survey->measure(stream); });
   return found;
 }
 
@@ -123,7 +123,7 @@ StageTotals stream_step(const StreamSetting& setting,
   if (!streaming) throw std::logic_error(setting.step.name + " cannot be streamed");
   const Stopwatch stopwatch;
   Counts counts;
-  run_method(setting, streaming->least_room, [&](Stream& stream) {
+  run_method(setting, streaming->least_room, [&](StreamedCall& stream) {
     stream.write = write;
     streaming->run(stream);
     counts = stream.counts;

@@ -81,19 +81,19 @@ struct Band {
   Parameters parameters;
 };
 
-struct Stream;
+struct StreamedCall;
 
 /// Automatic parameters that follow from all of the input, and with which the stage has splits.
 struct Survey {
   ParameterValues assumed;  ///< Values that stand in for them while passes are planned.
   Index least_room = 0;     ///< The bytes that its smallest part takes, in float32.
-  ParameterValues (*measure)(Stream&) = nullptr;
+  ParameterValues (*measure)(StreamedCall&) = nullptr;
 };
 
 /// A method that gives all of the stage's outputs while a backend sees only parts of its arrays.
 struct Streaming {
   Index least_room = 0;  ///< The bytes that its smallest part takes, in float32.
-  void (*run)(Stream&) = nullptr;
+  void (*run)(StreamedCall&) = nullptr;
 };
 
 /// Indices along one axis.

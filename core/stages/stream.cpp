@@ -138,8 +138,8 @@ void StreamWorker::overlap(Index count, const std::function<Handles(Index)>& sen
   taking.get();
 }
 
-std::vector<Handle> Stream::run(const StreamWorker& worker, const StageDeclaration& kind,
-                                const Handles& part, const Parameters& given) const {
+std::vector<Handle> StreamedCall::run(const StreamWorker& worker, const StageDeclaration& kind,
+                                      const Handles& part, const Parameters& given) const {
   monitor.check();
   InputSpecs specs;
   for (const auto& [port, handle] : part) specs[port] = handle->spec;
@@ -147,14 +147,15 @@ std::vector<Handle> Stream::run(const StreamWorker& worker, const StageDeclarati
   return run_call(worker.backend, call, part, {monitor.stop}).outputs;
 }
 
-std::vector<Array> Stream::run(const StageDeclaration& kind, const Arrays& part,
-                               const Parameters& given) const {
+std::vector<Array> StreamedCall::run(const StageDeclaration& kind, const Arrays& part,
+                                     const Parameters& given) const {
   monitor.check();
   const Call call = make_call(kind, specs_of(part), kind.with_defaults(given), precision);
   return run_on(workers.front().backend, call, part, {monitor.stop}).outputs;
 }
 
-void Stream::share(Index count, const std::function<void(const StreamWorker&, Range)>& work) const {
+void StreamedCall::share(Index count,
+                         const std::function<void(const StreamWorker&, Range)>& work) const {
   const Index sharers = std::min(count, std::ssize(workers));
   const auto do_share = [&](Index i) {
     work(workers[i], {count * i / sharers, count * (i + 1) / sharers});
@@ -165,11 +166,11 @@ void Stream::share(Index count, const std::function<void(const StreamWorker&, Ra
   for (std::future<void>& other : others) other.get();
 }
 
-std::vector<Box> Stream::parts_of(const ArraySpec& spec, Index bytes_each) const {
+std::vector<Box> StreamedCall::parts_of(const ArraySpec& spec, Index bytes_each) const {
   return consecutive_boxes(spec, host_room / bytes_each * size_of(spec.dtype));
 }
 
-Index Stream::thread_scratch(Index busy) const {
+Index StreamedCall::thread_scratch(Index busy) const {
   if (std::ranges::all_of(workers, &StreamWorker::upload)) return 0;
   return stage.derive(inputs, parameters).scratch.per_thread * std::min(busy, thread_count());
 }

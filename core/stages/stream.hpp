@@ -32,7 +32,7 @@ struct StreamWorker {
 };
 
 /// One call of a stage whose arrays are too large for a backend.
-struct Stream {
+struct StreamedCall {
   const StageDeclaration& stage;
   InputSpecs inputs;
   Parameters parameters;

@@ -21,7 +21,7 @@ inline double share_or_zero(double dividend, double divisor) {
 template <class T>
 class StreamedProblem {
  public:
-  explicit StreamedProblem(Stream& stream)
+  explicit StreamedProblem(StreamedCall& stream)
       : projector(stream),
         voxels(projector.geometry().voxels()),
         rays(projector.geometry().rays()),
@@ -175,7 +175,7 @@ class StreamedProblem {
     return all;
   }
 
-  Stream& stream_;
+  StreamedCall& stream_;
   std::vector<Array> kept_;
   T lower_;
   T upper_;
@@ -185,7 +185,7 @@ class StreamedProblem {
 
 /// Calls `solve` with the stream's problem in its working type.
 template <class Solve>
-void with_streamed_problem(Stream& stream, Solve solve) {
+void with_streamed_problem(StreamedCall& stream, Solve solve) {
   with_real_type(storage_of(stream.precision), [&]<class T>(T) {
     StreamedProblem<T> problem(stream);
     solve(problem);

@@ -38,7 +38,7 @@ double measure_rays(const StreamedProblem<T>& problem, std::span<T> lengths) {
 /// - `compare(i, projected, least)` is what ray i projects back;
 /// - `update(x, correction, uncovered)` is a voxel's new value.
 template <class T, class Prepare, class Compare, class Update>
-void solve_by_subsets(const Stream& stream, StreamedProblem<T>& problem, std::span<T> image,
+void solve_by_subsets(const StreamedCall& stream, StreamedProblem<T>& problem, std::span<T> image,
                       T level, Prepare prepare, Compare compare, Update update) {
   const Index subsets = subsets_of(stream.inputs.at("input"), stream.parameters);
   const auto least = static_cast<T>(least_voxel_weight(problem.projector.geometry()));
@@ -70,7 +70,7 @@ void solve_by_subsets(const Stream& stream, StreamedProblem<T>& problem, std::sp
   problem.write(x);
 }
 
-void stream_sart(Stream& stream) {
+void stream_sart(StreamedCall& stream) {
   with_streamed_problem(stream, [&]<class T>(StreamedProblem<T>& problem) {
     const auto relaxation = static_cast<T>(stream.parameters.real("relaxation"));
     const std::span<T> image = problem.allocate(problem.rays);
@@ -85,7 +85,7 @@ void stream_sart(Stream& stream) {
   });
 }
 
-void stream_osem(Stream& stream) {
+void stream_osem(StreamedCall& stream) {
   with_streamed_problem(stream, [&]<class T>(StreamedProblem<T>& problem) {
     const std::span<T> scan = problem.scan;
     const std::span<T> image = problem.allocate(problem.rays);
@@ -106,7 +106,7 @@ void stream_osem(Stream& stream) {
 }
 
 /// CGLS solves for the departure from the first guess, and its residual takes the scan's place.
-void stream_cgls(Stream& stream) {
+void stream_cgls(StreamedCall& stream) {
   with_streamed_problem(stream, [&]<class T>(StreamedProblem<T>& problem) {
     const double penalty = squared_in_double(stream.parameters.real("damping"));
     const std::span<T> residual = problem.scan;
@@ -167,7 +167,7 @@ struct VariationState {
 /// Denoises, clamps and extrapolates some slices. That is what the backend's own step does if its
 /// step size is 0, so that its scan, of one blank view, plays no part.
 template <class T>
-void denoise_slab(const Stream& stream, const StreamedProblem<T>& problem,
+void denoise_slab(const StreamedCall& stream, const StreamedProblem<T>& problem,
                   const StreamWorker& worker, const VariationState<T>& state, Range own,
                   double amount, Index iteration) {
   const TiledProjector& projector = problem.projector;
@@ -237,7 +237,7 @@ double greatest_back_projected(const StreamedProblem<T>& problem, std::span<T> r
   return std::ranges::max(of_lines);
 }
 
-void stream_tv(Stream& stream) {
+void stream_tv(StreamedCall& stream) {
   with_streamed_problem(stream, [&]<class T>(StreamedProblem<T>& problem) {
     const Parameters& parameters = stream.parameters;
     const ProjectionGeometry& geometry = problem.projector.geometry();

@@ -25,7 +25,8 @@ Index start_room(const InputSpecs& inputs, const Parameters& parameters, Index r
 using SlabStart =
     std::function<void(Range, const Array&, const std::function<Array(const char*)>&)>;
 
-void start_each_slab(const Stream& stream, const Parameters& parameters, const SlabStart& take) {
+void start_each_slab(const StreamedCall& stream, const Parameters& parameters,
+                     const SlabStart& take) {
   const StageDeclaration& start = phase_of(stream.stage, Phase::start);
   const Split split = split_by_rows(stream.inputs, parameters).value_or(Split());
   const Index rows = stream.inputs.at("input").extent(1);
@@ -68,7 +69,7 @@ void add_positive_values(const Array& part, DType type, Range rows, std::vector<
   }
 }
 
-ParameterValues measure_level(Stream& stream) {
+ParameterValues measure_level(StreamedCall& stream) {
   const DType type = storage_of(stream.precision);
   std::vector<double> measured(stream.inputs.at("input").extent(1));
   std::vector<double> lengths = measured;
@@ -83,7 +84,7 @@ ParameterValues measure_level(Stream& stream) {
 
 /// With a weight of 1, a slab's `amount` is its step size times its scale. A slab that the mask
 /// leaves empty has a step size of 0, and no say.
-ParameterValues measure_steps(Stream& stream) {
+ParameterValues measure_steps(StreamedCall& stream) {
   Parameters unweighted = stream.parameters;
   unweighted.values["weight"] = 1.0;
   unweighted.values.erase("step_size");

@@ -67,7 +67,7 @@ Index tile_room(Index voxels, Index rays) {
   return 4 * (6 * voxels + 5 * rays) + adjoint_scratch({.axes = {{"ray", rays}}}).shared;
 }
 
-TiledProjector::TiledProjector(const Stream& stream)
+TiledProjector::TiledProjector(const StreamedCall& stream)
     : stream_(stream),
       volume_(solved_volume(stream.inputs, stream.parameters).as(storage_of(stream.precision))) {
   if (stream.inputs.contains("vectors"))

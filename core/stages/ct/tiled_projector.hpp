@@ -23,7 +23,7 @@ struct Views {
 /// its tiles pass through. Every sum has a fixed order, so the results repeat bit for bit.
 class TiledProjector {
  public:
-  explicit TiledProjector(const Stream& stream);
+  explicit TiledProjector(const StreamedCall& stream);
 
   /// Writes one line of the volume or of the scan, given the offset of its first element.
   template <class T>
@@ -65,7 +65,7 @@ class TiledProjector {
   [[nodiscard]] Index first_ray(const Tile& tile, Index line) const;
   [[nodiscard]] static std::vector<Tile> tiles_of(std::span<const ViewRun> runs, Range slabs);
 
-  const Stream& stream_;
+  const StreamedCall& stream_;
   ArraySpec volume_;
   std::vector<double> vectors_;
   ProjectionGeometry geometry_;

@@ -40,7 +40,7 @@ void join_layers(const Label* own, Index height, Index width, Index reach, std::
 
 /// The parts follow each other in memory and each continues the numbering, so a component's least
 /// label is that of its first element, and the least labels are in the order of the final ones.
-void stream_label(Stream& stream) {
+void stream_label(StreamedCall& stream) {
   const ArraySpec& spec = stream.inputs.at("input");
   const Volumes shape = volumes_of(spec, stream.parameters);
   Parameters parameters = stream.parameters;

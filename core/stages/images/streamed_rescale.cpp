@@ -14,7 +14,7 @@ constexpr Index rescale_bytes = 24;
 constexpr Index least_rescale_room = 1024 * rescale_bytes;
 
 /// The parts of a box that follow each other in memory.
-std::vector<Box> parts_within(const Stream& stream, const Box& frame) {
+std::vector<Box> parts_within(const StreamedCall& stream, const Box& frame) {
   std::vector<Box> boxes = stream.parts_of(crop(stream.inputs.at("input"), frame), rescale_bytes);
   for (Box& box : boxes) {
     for (std::size_t axis = 0; axis < box.size(); ++axis)
@@ -24,7 +24,7 @@ std::vector<Box> parts_within(const Stream& stream, const Box& frame) {
 }
 
 /// The parameters with which any of the boxes is mapped as all of them together would be.
-ParameterValues range_of(const Stream& stream, const std::vector<Box>& boxes,
+ParameterValues range_of(const StreamedCall& stream, const std::vector<Box>& boxes,
                          const Monitor& monitor) {
   double least = HUGE_VAL;
   double greatest = -HUGE_VAL;
@@ -47,12 +47,12 @@ ParameterValues range_of(const Stream& stream, const std::vector<Box>& boxes,
   return {{"low", 0.0}, {"high", 1.0}, {"to_high", stream.parameters.real("to_low")}};
 }
 
-ParameterValues measure_range(Stream& stream) {
+ParameterValues measure_range(StreamedCall& stream) {
   return range_of(stream, parts_within(stream, whole_box(stream.inputs.at("input"))),
                   stream.monitor);
 }
 
-void stream_rescale(Stream& stream) {
+void stream_rescale(StreamedCall& stream) {
   const ArraySpec& spec = stream.inputs.at("input");
   const ArraySpec frames = derive_measure(spec, stream.parameters, spec.dtype).outputs[0];
   for (Index index = 0; index < frames.size(); ++index) {

@@ -18,7 +18,7 @@ Index table_bytes(const Planes& planes) {
 }
 
 /// Every normalisation of an image is the product of those of a row and of a column.
-void stream_fft2(Stream& stream) {
+void stream_fft2(StreamedCall& stream) {
   const ArraySpec& output = stream.outputs[0];
   const Planes planes = planes_of(output);
   const Index elements = (stream.host_room - table_bytes(planes)) / fft_element_bytes;

@@ -20,7 +20,7 @@ Array elements_of(const Array& line, Index first, Index count) {
 
 /// Calls `advance` with each part of the line behind the running value, and returns the last value
 /// that it gave.
-Array run_through(const Stream& stream, const std::string& op,
+Array run_through(const StreamedCall& stream, const std::string& op,
                   const std::function<Array(const Box&, const Array&)>& advance) {
   const DType type = stream.outputs[0].dtype;
   // An exclusive scan begins with the value that changes nothing.
@@ -38,7 +38,7 @@ Array run_through(const Stream& stream, const std::string& op,
   return running;
 }
 
-void stream_reduce(Stream& stream) {
+void stream_reduce(StreamedCall& stream) {
   const bool mean = stream.parameters.choice("op") == "mean";
   const std::string op = mean ? "sum" : stream.parameters.choice("op");
   Array result = run_through(stream, op, [&](const Box&, const Array& joined) {
@@ -52,7 +52,7 @@ void stream_reduce(Stream& stream) {
   stream.write(0, whole_box(stream.outputs[0]), result);
 }
 
-void stream_scan(Stream& stream) {
+void stream_scan(StreamedCall& stream) {
   const std::string op = stream.parameters.choice("op");
   const Index first = stream.parameters.choice("mode") == "inclusive" ? 1 : 0;
   run_through(stream, op, [&](const Box& box, const Array& joined) {
@@ -65,7 +65,7 @@ void stream_scan(Stream& stream) {
 }
 
 std::optional<Streaming> if_one_line(const ArraySpec& spec, const Parameters& parameters,
-                                     void (*run)(Stream&)) {
+                                     void (*run)(StreamedCall&)) {
   if (lines_of(spec, parameters).length < spec.size()) return std::nullopt;
   return Streaming{1024 * line_element_bytes, run};
 }
