@@ -12,9 +12,8 @@
 namespace lockstep::ct {
 namespace {
 
-/// With fewer views or columns, Joseph's projector is about as fast. It is also the better for a
-/// slice that is much narrower than the detector, since the Fourier grid follows the wider of the
-/// two.
+/// A scan with fewer views or columns keeps Joseph's projector. So does a slice that is much
+/// narrower than the detector, since the Fourier grid follows the wider of the two.
 constexpr Index least_for_fourier = 256;
 
 /// What the Fourier pair needs that the geometry lacks, or null.
