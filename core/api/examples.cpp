@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/stages/deconvolution/optics.hpp"
+
 namespace lockstep::api {
 namespace {
 
@@ -42,6 +44,8 @@ bool can_be_planned(const Pipeline& pipeline, const execute::PartialPlan& data) 
     sources[own ? pipeline.inputs.front().name + key.substr(length) : key] = source;
   }
   make_plan(pipeline, [&](const Pipeline&) { return sources; });
+  return true;
+} catch (const deconvolution::UnknownOptics&) {
   return true;
 } catch (const InputError&) {
   return false;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/array/kspace.hpp"
+#include "core/array/optics.hpp"
 #include "core/array/placement.hpp"
 
 namespace lockstep {
@@ -87,6 +89,13 @@ ArraySpec resampled(ArraySpec spec, int axis, Resampling along) {
   if (before.name == "angle") resample_list(known, attribute::angles, along);
   if (before.name == "angle" || before.name == "frame")
     resample_list(known, attribute::views_before, along);
+  if (before.name == "z" || before.name == "y" || before.name == "x")
+    known.erase(attribute::k_origin);
+  if (before.name == "c") {
+    for (const auto key : {attribute::wavelength, attribute::excitation})
+      resample_list(known, key, along);
+    resample_list(known, attribute::microscope, along);
+  }
   if (before.name == "t") {
     resample_progression(known, attribute::time_start, attribute::time_step, along);
     resample_list(known, attribute::time_points, along);

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/pipeline/implied.hpp"
 #include "core/stages/linalg/definitions.hpp"
 
 namespace lockstep::execute {
@@ -116,6 +117,14 @@ PartialPlan Planner::operator()(const Pipeline& pipeline) {
   }
   plan_stages(partial_plan);
   for (const Step& step : partial_plan.plan.steps) {
+    // A PSF that the plan made follows from its stage's parameters, its image and any file.
+    if (const auto made = partial_plan.plan.sources.find(psf_key(step.name));
+        made != partial_plan.plan.sources.end()) {
+      Step alone = step;
+      alone.inputs.erase("psf");
+      partial_plan.fingerprints[made->first] =
+          hash(fmt::format("{} {}", print_of(alone, partial_plan), made->second.file.string()));
+    }
     const std::size_t print = partial_plan.fingerprints[step.name] = print_of(step, partial_plan);
     for (std::size_t i = 0; i < step.outputs.size(); ++i)
       partial_plan.fingerprints[step.outputs[i]] = hash(fmt::format("{}.{}", print, i));

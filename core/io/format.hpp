@@ -76,6 +76,7 @@ std::vector<Format> matrix_market_formats();
 std::vector<Format> table_formats();
 Format tiff_format();
 Format hdf5_format();
+Format ismrmrd_format();
 Format matlab_format();
 Format bart_format();
 Format mrc_format();

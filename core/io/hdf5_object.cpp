@@ -63,6 +63,28 @@ void write_texts(hid_t owner, const char* name, Names texts, const Shape& shape)
   write_attribute(owner, name, type.id(), shape, static_cast<const void*>(pointers.data()));
 }
 
+/// The strings that `read` stores as that type; none if it is not a type of strings.
+Names read_strings(const Object& type, std::size_t count, const std::function<void(void*)>& read) {
+  if (H5Tget_class(type.id()) != H5T_STRING) return {};
+  Names texts;
+  if (H5Tis_variable_str(type.id()) > 0) {
+    std::vector<char*> pointers(count);
+    read(static_cast<void*>(pointers.data()));
+    for (char* pointer : pointers) {
+      texts.emplace_back(pointer ? pointer : "");
+      H5free_memory(pointer);
+    }
+    return texts;
+  }
+  const std::size_t width = H5Tget_size(type.id());
+  std::string block(width * count, '\0');
+  read(block.data());
+  for (std::size_t at = 0; at < block.size(); at += width) {
+    texts.emplace_back(&block[at], strnlen(&block[at], width));
+  }
+  return texts;
+}
+
 Object fixed_string_type(const std::string& text) {
   Object type(H5Tcopy(H5T_C_S1), "making a string type");
   H5Tset_size(type.id(), std::max<std::size_t>(1, text.size()));
@@ -180,27 +202,21 @@ void check(std::int64_t status, const std::string& doing) {
 
 Names Object::texts(const char* name) const {
   const auto found = open_attribute(id_, name);
-  if (!found || H5Tget_class(found->type.id()) != H5T_STRING) return {};
-  const auto read = [&](void* into) {
+  if (!found) return {};
+  return read_strings(found->type, found->count, [&](void* into) {
     check(H5Aread(found->attribute.id(), found->type.id(), into), std::string("reading ") + name);
-  };
-  Names texts;
-  if (H5Tis_variable_str(found->type.id()) > 0) {
-    std::vector<char*> pointers(found->count);
-    read(static_cast<void*>(pointers.data()));
-    for (char* pointer : pointers) {
-      texts.emplace_back(pointer ? pointer : "");
-      H5free_memory(pointer);
-    }
-    return texts;
-  }
-  const std::size_t width = H5Tget_size(found->type.id());
-  std::string block(width * found->count, '\0');
-  read(block.data());
-  for (std::size_t at = 0; at < block.size(); at += width) {
-    texts.emplace_back(&block[at], strnlen(&block[at], width));
-  }
-  return texts;
+  });
+}
+
+std::string read_text(const Object& dataset) {
+  const Object type(H5Dget_type(dataset.id()), "reading a text");
+  const Shape shape = shape_of(dataset);
+  if (std::ranges::count(shape, 1) != std::ssize(shape) ||
+      H5Tget_size(type.id()) > H5Dget_storage_size(dataset.id()))
+    return "";
+  return join(read_strings(type, 1, [&](void* into) {
+    check(H5Dread(dataset.id(), type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT, into), "reading a text");
+  }));
 }
 
 std::vector<double> Object::numbers(const char* name) const {

@@ -89,6 +89,9 @@ Object write_dataset(const Object& group, const std::string& name, const Array& 
                      const Monitor& monitor);
 Object write_text(const Object& group, const std::string& name, const std::string& text);
 
+/// The one string that a dataset holds, or an empty one if it holds something else.
+std::string read_text(const Object& dataset);
+
 Shape shape_of(const Object& dataset);
 
 Object native_type(DType dtype);

@@ -7,6 +7,8 @@
 #include "core/base/text.hpp"
 #include "core/stages/catalog.hpp"
 #include "core/stages/ct/definitions.hpp"
+#include "core/stages/deconvolution/optics.hpp"
+#include "core/stages/deconvolution/psf_source.hpp"
 
 namespace lockstep {
 namespace {
@@ -91,6 +93,18 @@ std::vector<Step> count_of_regions(Step& step, const Plan& plan) {
   return {helper};
 }
 
+/// The step that arranges a separate calibration scan, if the k-space of `step` came with one.
+std::vector<Step> calibration_of_maps(Step& step, const Plan& plan) {
+  std::string& input = step.inputs.at("input");
+  const Step* arranged = find_named(plan.steps, split(input, '.').front());
+  if (!arranged || !arranged->declaration->takes_raw_kspace) return {};
+  const std::string lines = arranged->inputs.at("input") + ".calibration";
+  if (!plan.sources.contains(lines)) return {};
+  const Step helper = helper_of(step, "calibration", arranged->declaration->name, lines, {});
+  input = helper.outputs[0];
+  return {helper};
+}
+
 bool takes_by_frame(const Step& step, const std::string& parameter) {
   return !step.declaration->reference_spec &&
          find_named(step.declaration->inputs, parameter + "_by_frame") != nullptr;
@@ -102,7 +116,34 @@ std::vector<Step> implied_steps(Step& step, const Plan& plan) {
   if (is_set_to(step, "frames", "follow")) return steps_for_flats(step, plan);
   if (is_set_to(step, "scale", "automatic")) return scaling_of_cast(step, plan);
   if (is_set_to(step, "rows", "automatic")) return count_of_regions(step, plan);
+  if (step.declaration == share_stage("coil_maps")) return calibration_of_maps(step, plan);
   return {};
+}
+
+void supply_psf(Step& step, Plan& plan) {
+  if (!deconvolution::takes_psf(*step.declaration)) return;
+  if (step.references.contains("sigma")) step.parameters.values["microscope"] = "none";
+  for (const ParameterDeclaration& parameter : deconvolution::optics_parameters()) {
+    if (step.references.contains(parameter.name))
+      throw InputError(parameter.name + " must be a number, and not another stage's result");
+  }
+  const std::string key = psf_key(step.name);
+  std::string& wire = step.inputs.at("psf");
+  const auto given = plan.sources.find(wire);
+  const bool from_stage = given == plan.sources.end() && plan.specs.contains(wire);
+  if (!from_stage && !plan.sources.contains(key)) {
+    if (const auto made = deconvolution::psf_for(
+            plan.specs.at(step.inputs.at("input")),
+            given == plan.sources.end() ? nullptr : &given->second, step.parameters))
+      plan.specs[key] = (plan.sources[key] = *made).spec;
+  }
+  if (plan.sources.contains(key)) {
+    wire = key;
+    step.parameters.values["psf_cleaning"] = "none";
+  }
+  if (std::ranges::count(plan.targets, key) > 0 && !plan.specs.contains(wire))
+    throw InputError("its PSF is a Gaussian, which it makes itself, so there is none to save");
+  std::ranges::replace(plan.targets, key, wire);
 }
 
 void settle_scopes(std::vector<Step>& steps) {

@@ -10,6 +10,7 @@
 #include "core/array/placement.hpp"
 #include "core/pipeline/implied.hpp"
 #include "core/stages/catalog.hpp"
+#include "core/stages/deconvolution/psf_source.hpp"
 #include "core/stages/linalg/definitions.hpp"
 
 namespace lockstep {
@@ -64,6 +65,8 @@ class Wiring {
       keys_[key] = key;
       roots_[key] = roots_[input];
     }
+    if (deconvolution::takes_psf(*stage.declaration))
+      keys_[psf_key(stage.name)] = psf_key(stage.name);
     above_ = keys_[stage.name] = step.outputs.front();
     steps.push_back(std::move(step));
   }
@@ -120,7 +123,8 @@ void keep_needed(std::vector<Step>& steps, const Names& targets) {
   std::set<std::string> needed(targets.begin(), targets.end());
   for (auto step = steps.end(); step != steps.begin();) {
     --step;
-    if (std::ranges::none_of(step->outputs,
+    if (!needed.contains(psf_key(step->name)) &&
+        std::ranges::none_of(step->outputs,
                              [&](const auto& key) { return needed.contains(key); })) {
       step = steps.erase(step);
     } else {
@@ -267,6 +271,7 @@ Plan make_plan(const Pipeline& pipeline, const std::function<Sources(const Pipel
         derive_specs(helper, plan.specs);
         plan.steps.push_back(helper);
       }
+      supply_psf(step, plan);
       derive_specs(step, plan.specs);
       plan.steps.push_back(step);
     } catch (const PlacedError&) {

@@ -52,7 +52,7 @@ ParameterValue Setting::as_parameter(const ParameterDeclaration& parameter) cons
   std::optional<ParameterValue> value;
   if (parameter.type == ParameterType::choice || parameter.type == ParameterType::text) {
     value = text;
-    if (!text && parameter.type == ParameterType::text && (integer || is_list)) {
+    if (!text && parameter.type == ParameterType::text && (number || is_list)) {
       Names words;
       for (const Setting& item : as_list()) words.push_back(item.text.value_or(item.shown));
       value = join(words, ",");

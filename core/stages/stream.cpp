@@ -7,6 +7,7 @@
 
 #include "core/array/source.hpp"
 #include "core/base/parallel.hpp"
+#include "core/stage/solver.hpp"
 #include "core/stages/run_call.hpp"
 
 namespace lockstep {
@@ -164,6 +165,19 @@ void StreamedCall::share(Index count,
   for (Index i = 1; i < sharers; ++i) others.push_back(std::async(std::launch::async, do_share, i));
   if (sharers > 0) do_share(0);
   for (std::future<void>& other : others) other.get();
+}
+
+void StreamedCall::iterate(const Monitor& progress, const std::function<double(Index)>& step) {
+  SolverDriver driver(stage, inputs.at("input"), parameters);
+  std::map<std::string, double> no_state;
+  driver.advance(no_state, {}, std::identity());
+  while (driver.phase() != Phase::finish) {
+    if (progress.on_status) progress.on_status(driver.status());
+    progress.report(driver.fraction());
+    driver.advance(no_state, {step(driver.iteration())}, std::identity());
+  }
+  write(outputs.size() - 1, whole_box(outputs.back()), driver.residuals(outputs.back()));
+  counts["unconverged"] = driver.converged() ? 0 : driver.iteration();
 }
 
 std::vector<Box> StreamedCall::parts_of(const ArraySpec& spec, Index bytes_each) const {

@@ -65,6 +65,10 @@ struct StreamedCall {
   /// Gives each worker an equal share of `count` items, and waits for all of them.
   void share(Index count, const std::function<void(const StreamWorker&, Range)>& work) const;
 
+  /// Takes a solver's steps until its driver is content, and writes its residuals. `step` gets its
+  /// number from 1, and returns its residual.
+  void iterate(const Monitor& progress, const std::function<double(Index)>& step);
+
   /// Cuts an array into boxes that follow each other in memory, and that fit the host's room if an
   /// element takes that many bytes.
   [[nodiscard]] std::vector<Box> parts_of(const ArraySpec& spec, Index bytes_each) const;

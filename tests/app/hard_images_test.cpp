@@ -86,7 +86,7 @@ assert np.isnan(rows[2, 2:]).all())");
 TEST_P(OnHardData, NanDoesNotSpreadThroughFilters) {
   check(
       R"(values = np.full((3, 40, 50), 7, 'f4'); values[1, 10:14, 20:30] = values[2, 0, 0] = np.nan; np.save('in.npy', values)
-for stage, level in ('gaussian', 7), ('gaussian"; dimensions = 3 #', 7), ('unsharp', 7), ('bilateral', 7), ('nonlocal_means', 7), ('morphology', 7), ('top_hat', 0), ('gradient_magnitude', 0), ('bandpass', 0), ('tv_denoise', 7), ('wiener', 7), ('richardson_lucy', 7):
+for stage, level in ('gaussian', 7), ('gaussian"; dimensions = 3 #', 7), ('unsharp', 7), ('bilateral', 7), ('nonlocal_means', 7), ('morphology', 7), ('top_hat', 0), ('gradient_magnitude', 0), ('bandpass', 0), ('tv_denoise', 7), ('wiener"; sigma = 1.5 #', 7), ('richardson_lucy"; sigma = 1.5 #', 7):
     ok('run', pipeline('in.npy', f'kind = "{stage}"'), '--backend', backend, '-o', 'out.npy')
     assert np.allclose(np.load('out.npy'), values - 7 + level, atol=1e-3, equal_nan=True), stage)");
 }

@@ -139,8 +139,8 @@ TEST_F(Solvers, AHyperstacksChannelsAreDeconvolvedApart) {
   py("import tifffile; a = np.zeros((2, 6, 2, 9, 8), 'f4'); a[1, 3, 0, 4, 4] = 9\n"
      "tifffile.imwrite('a.tif', a, imagej=True, metadata={'axes': 'TZCYX'})");
   ASSERT_EQ(cli({"run", "data/pipelines/deconvolve.toml", "--backend", "cpu", "--input",
-                 "image=" + folder_ / "a.tif", "--set", "deconvolve.iterations=2", "-o",
-                 folder_ / "b.tif"})
+                 "image=" + folder_ / "a.tif", "--set", "deconvolve.iterations=2", "--set",
+                 "deconvolve.sigma=1.5", "-o", folder_ / "b.tif"})
                 .status,
             0);
   EXPECT_EQ(py("import tifffile; b = tifffile.imread('b.tif'); print(b.shape, b.any((1, 3, "
@@ -176,10 +176,10 @@ TEST_F(Solvers, EachMistakeGetsItsMessage) {
               says("2", "complete_matrix fills in"));
   EXPECT_THAT(run("deconvolve", "--input", {"psf=" + folder_ / "zero.npy"}), says("2", "all zero"));
   EXPECT_THAT(run("deconvolve", "--input", {"image=" + folder_ / "a.tif"}),
-              says("0", "it has no PSF"));
+              says("2", "it has no PSF"));
   EXPECT_THAT(
       run("deconvolve", "--input", {"image=" + folder_ / "a.tif", "psf=" + folder_ / "psf.tif"}),
-      says("2", "along x is 0.05 um and the image's is 0.1 um"));
+      says("0", "along x is 0.05 um and the image's is 0.1 um, so the PSF is resampled"));
   EXPECT_THAT(run("mri-sense", "--input", {"maps=sample:noise-5x5-complex64"}),
               says("2", "its maps must be (coil 8, y 96, x 96)"));
   EXPECT_THAT(run("mri-sense", "--input", {"kspace=" + folder_ / "zero.npy"}),

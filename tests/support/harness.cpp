@@ -66,7 +66,7 @@ bool have_data() {
 
 std::string data_file(const std::string& name) {
   const char* folder = std::getenv("LOCKSTEP_TEST_DATA");
-  return Path(folder ? folder : "../shared/data") / name;
+  return std::filesystem::absolute(folder ? folder : "../shared/data") / name;
 }
 
 Array load(const std::string& location) { return io::open_array(location).read({}); }

@@ -135,6 +135,14 @@ class InputOpener {
     scan = with_attributes(scan, traits_by_edges(scan, used ? &flats->second : nullptr));
   }
 
+  /// Adds the separate calibration scan of raw MRI data, from which its coil maps are then made.
+  void add_calibration(Sources& sources, std::vector<Selection> selections) const {
+    const StoredArray* lines = find_named(contents_.arrays, "calibration");
+    if (!lines || contents_.format != "ISMRMRD" || main_.array.name != "kspace") return;
+    selections.insert(selections.begin(), input_.select.begin(), input_.select.end());
+    sources[input_.name + ".calibration"] = make_source(*lines, selections, main_.file);
+  }
+
   /// Adds the arrays of a sparse matrix. Its entries are read now, since nothing else gives their
   /// number.
   void add_sparse_parts(Sources& sources) const {
@@ -367,7 +375,10 @@ Sources open_inputs(const Pipeline& pipeline) {
       InputOpener opener(input, own_parts);
       opener.add_to(sources, pipeline.select);
       opener.add_traits(sources, pipeline);
-      find_kspace_origin(sources.at(input.name), pipeline, input.name);
+      opener.add_calibration(sources, pipeline.select);
+      for (const std::string& key : {input.name, input.name + ".calibration"}) {
+        if (sources.contains(key)) find_kspace_origin(sources.at(key), pipeline, input.name);
+      }
       if (sparse) opener.add_sparse_parts(sources);
     } catch (const PlacedError&) {
       throw;

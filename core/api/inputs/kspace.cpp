@@ -13,6 +13,7 @@
 
 #include "core/api/inputs/flats.hpp"
 #include "core/api/inputs/scan_traits.hpp"
+#include "core/array/kspace.hpp"
 #include "core/array/make.hpp"
 #include "core/base/error.hpp"
 #include "core/stages/mri/definitions.hpp"
@@ -228,12 +229,14 @@ bool require_cartesian(const ArraySpec& spec, const std::vector<int>& space,
 Source centred_kspace(const Source& kspace, const Parameters& parameters, bool own_maps) {
   constexpr double folded_edge = 0.06;
   const std::vector<int> space = mri::space_axes(kspace.spec, parameters);
-  const std::vector<Numbers> profiles = energy_profiles(kspace);
-  if (!require_cartesian(kspace.spec, space, profiles)) return kspace;
+  const bool stated = kspace.spec.attributes.has(attribute::k_origin.name);
+  const std::vector<Numbers> profiles = stated ? std::vector<Numbers>() : energy_profiles(kspace);
+  if (!stated && !require_cartesian(kspace.spec, space, profiles)) return kspace;
   std::vector<Recentring> moves;
   Names changes;
   for (const int axis : space) {
-    const Recentring& move = moves.emplace_back(recentring_of(axis, profiles[axis]));
+    const Recentring& move = moves.emplace_back(stated ? Recentring{axis, kspace.spec.extent(axis)}
+                                                       : recentring_of(axis, profiles[axis]));
     if (move.length != kspace.spec.extent(axis) || move.wraps)
       changes.push_back(fmt::format("k = 0 is at index {} of {}, and is moved to the middle of {}",
                                     (move.length / 2 + move.shift) % move.length,
@@ -244,7 +247,7 @@ Source centred_kspace(const Source& kspace, const Parameters& parameters, bool o
     std::vector<std::pair<double, double>> shares(space.size());
     std::ranges::transform(space, shares.begin(),
                            [&](int axis) { return edge_and_middle(*block, space, axis); });
-    const bool cornered = !own_maps && std::ranges::all_of(shares, [](const auto& own) {
+    const bool cornered = !own_maps && !stated && std::ranges::all_of(shares, [](const auto& own) {
       return own.first > 4 * own.second;
     });
     for (Recentring& move : moves) move.alternates = cornered;

@@ -2,6 +2,7 @@
 
 #include "core/io/formats/hdf5.hpp"
 
+#include "core/io/formats/ismrmrd.hpp"
 #include "core/io/source.hpp"
 
 namespace lockstep::io {
@@ -26,6 +27,7 @@ FileContents open_hdf5(const Path& file, const std::string& dataset) {
   const bool fill_gaps = wanted.ends_with(fill);
   if (fill_gaps) wanted.resize(wanted.size() - fill.size());
   if (wanted.ends_with('/')) wanted.pop_back();
+  if (auto raw_data = ismrmrd::open_raw_data(file, wanted)) return *raw_data;
   Listing listing(file, wanted, fill_gaps);
   FileContents& contents = listing.contents;
   listing.require_open(wanted);

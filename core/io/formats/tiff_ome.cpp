@@ -7,22 +7,15 @@
 #include <fmt/format.h>
 #include <pugixml.hpp>
 
+#include "core/io/formats/ome_optics.hpp"
 #include "core/io/formats/tiff.hpp"
 #include "core/io/layout.hpp"
 #include "core/io/source.hpp"
 #include "core/io/stamp.hpp"
+#include "core/io/xml.hpp"
 
 namespace lockstep::io::tiff {
 namespace {
-
-/// The child elements of that name, with any namespace prefix.
-std::vector<pugi::xml_node> elements(const pugi::xml_node& parent, const std::string& name) {
-  std::vector<pugi::xml_node> found;
-  for (const pugi::xml_node& child : parent) {
-    if (split(child.name(), ':').back() == name) found.push_back(child);
-  }
-  return found;
-}
 
 class OmeSet {
  public:
@@ -164,7 +157,9 @@ FileContents open_ome(const Path& file, const Pages& pages) {
       const std::string name =
           fmt::format("image{}", contents.arrays.size() + contents.problems.size());
       try {
-        contents.arrays.emplace_back(set.image(pixels)).name = name;
+        StoredArray& array = contents.arrays.emplace_back(set.image(pixels));
+        array.name = name;
+        read_ome_optics(image, array.spec);
       } catch (const InputError& error) {
         contents.problems[name] = error.what();
       }

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/array/make.hpp"
-#include "core/base/parallel.hpp"
 #include "core/stage/solver.hpp"
 #include "core/stages/ct/tiled_projector.hpp"
+#include "core/stages/streamed_sum.hpp"
 
 namespace lockstep::ct {
 
@@ -69,47 +68,17 @@ class StreamedProblem {
                                 taking(geometry.width, take));
   }
 
-  /// The sum of `term(i)` from 0 to `count`, in a fixed order. A term may touch a few arrays.
   template <class Term>
   double sum(Index count, Term term) const {
-    constexpr Index grain = Index{1} << 12;
-    const Index batch = std::max<Index>(1, stream_.host_room / 32 / grain) * grain;
-    std::vector<double> sums((count + grain - 1) / grain);
-    for (Index first = 0; first < count; first += batch) {
-      parallel_ranges(std::min(batch, count - first), grain, {stream_.monitor.stop},
-                      [&](Range run) {
-                        double own = 0;
-                        for (Index i = first + run.from; i < first + run.to; ++i) own += term(i);
-                        sums[(first + run.from) / grain] = own;
-                      });
-      stream_.release();
-    }
-    return std::accumulate(sums.begin(), sums.end(), 0.0);
+    return streamed_sum(stream_, count, term);
   }
 
   template <class Body>
   void each(Index count, Body body) const {
-    sum(count, [&](Index i) {
-      body(i);
-      return 0.0;
-    });
+    streamed_loop(stream_, count, body);
   }
 
-  /// Takes steps until the solver's driver is content. `step` gets its number from 1, and returns
-  /// its residual.
-  void iterate(const std::function<double(Index)>& step) {
-    SolverDriver driver(stream_.stage, stream_.inputs.at("input"), stream_.parameters);
-    std::map<std::string, double> no_state;
-    driver.advance(no_state, {}, std::identity());
-    while (driver.phase() != Phase::finish) {
-      if (stream_.monitor.on_status) stream_.monitor.on_status(driver.status());
-      stream_.monitor.report(driver.fraction());
-      driver.advance(no_state, {step(driver.iteration())}, std::identity());
-    }
-    const ArraySpec& residuals = stream_.outputs.back();
-    stream_.write(stream_.outputs.size() - 1, whole_box(residuals), driver.residuals(residuals));
-    stream_.counts["unconverged"] = driver.converged() ? 0 : driver.iteration();
-  }
+  void iterate(const std::function<double(Index)>& step) { stream_.iterate(stream_.monitor, step); }
 
   /// Writes the middle of the solved volume, which may have a margin, to the first output.
   void write(std::span<const T> solution) const {

@@ -1,11 +1,13 @@
 #include "core/stages/deconvolution/blur_model.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "core/stages/deconvolution/definitions.hpp"
+#include "core/stages/deconvolution/optics.hpp"
 #include "core/stages/images/definitions.hpp"
 #include "core/stages/images/volumes.hpp"
 #include "core/stages/primitives/fft_convolve.hpp"
@@ -36,43 +38,81 @@ void take_psf(BlurLayout& layout, ArraySpec psf, const ArraySpec& image) {
   layout.volumes_per_psf = image.stride(*own) / layout.image.voxels();
 }
 
-Derivation derive_deconvolution(const InputSpecs& inputs, const Parameters& parameters) {
+/// A plan computes or resamples the PSF before it comes here, unless a stage makes it.
+void require_fitting_psf(const InputSpecs& inputs, const Parameters& parameters, int dimensions,
+                         Names& warnings) {
+  const ArraySpec& image = inputs.at("input");
+  if (!inputs.contains("psf")) {
+    if (!is_gaussian(parameters)) throw InputError("it needs a psf, or sigma for a Gaussian");
+    return;
+  }
+  const std::array<double, 3> ratios = voxel_ratios(image, inputs.at("psf"), dimensions);
+  if (std::ranges::count(ratios, 1.0) == 3) return;
+  const std::string misfit = describe_misfit(image, inputs.at("psf"), ratios);
+  if (parameters.choice("psf_cleaning") == "none") return warnings.push_back(misfit);
+  throw InputError(misfit +
+                   "; give the PSF as an input to have it resampled, correct the `spacing` of the "
+                   "input that is wrong, or take the PSF as it is with psf_cleaning = \"none\"");
+}
+
+Derivation derive_deconvolution(const InputSpecs& inputs, const Parameters& parameters,
+                                TiledMethod in_tiles) {
   const ArraySpec& spec = inputs.at("input");
   const BlurLayout layout = layout_of(inputs, parameters);
   const int rank = layout.image.dimensions;
-  // The PSF is summed, and folded onto the grid, in long double.
-  const Index arrays = (20 + 8 * layout.psfs) * (layout.psf.voxels() + layout.grid.voxels()) +
-                       12 * layout.grid.size();
-  Derivation result{.outputs = {spec},
-                    .mixed_axes = last_axes(spec, rank),
-                    .scratch = transform_scratch(layout.grid.longest(), arrays)};
-  if (!inputs.contains("psf")) {
-    if (!parameters.has("sigma"))
-      result.warnings.emplace_back(
-          "it has no PSF, so it takes a Gaussian of 1.5 pixels; give one with --input psf=FILE, or "
-          "set sigma");
-    return result;
+  Derivation result{
+      .outputs = {spec}, .mixed_axes = last_axes(spec, rank), .scratch = blur_scratch(layout)};
+  require_fitting_psf(inputs, parameters, rank, result.warnings);
+  // A residual at which to stop is that of all the volumes together.
+  if (parameters.real("stop_at", 0) == 0) result.splits = leading_splits(spec, spec.rank() - rank);
+  for (Split& split : result.splits) {
+    split.first_input_only = split.input_axis != "c";
+    split.reorders = true;
   }
-  for (int back = 1; back <= rank; ++back) {
-    const Axis& ours = spec.axes.end()[-back];
-    const double theirs = inputs.at("psf").axes.end()[-back].spacing;
-    if (ours.spacing == 0 || theirs == 0 || std::abs(theirs / ours.spacing - 1) < 0.01) continue;
-    const std::string misfit =
-        fmt::format("the PSF's voxel size along {} is {:g} um and the image's is {:g} um",
-                    ours.name, 1e3 * theirs, 1e3 * ours.spacing);
-    if (parameters.choice("psf_cleaning") != "none") {
-      throw InputError(misfit +
-                       "; put a `resize` stage on the PSF, correct the `spacing` of the input "
-                       "that is wrong, or take the PSF as it is with psf_cleaning = \"none\"");
-    }
-    result.warnings.push_back(misfit);
-  }
+  result.streaming = in_tiles(layout, parameters);
   return result;
 }
 
 }  // namespace
 
-StageDeclaration deconvolving(StageDeclaration stage) {
+bool is_gaussian(const Parameters& parameters) {
+  return parameters.has("sigma") || parameters.choice("microscope") == "none";
+}
+
+std::array<double, 3> voxel_ratios(const ArraySpec& image, const ArraySpec& psf, int dimensions) {
+  std::array ratios{1.0, 1.0, 1.0};
+  for (int back = 1; back <= dimensions; ++back) {
+    const double ours = image.axes.end()[-back].spacing;
+    const double theirs = psf.axes.end()[-back].spacing;
+    if (ours > 0 && theirs > 0 && std::abs(theirs / ours - 1) >= 0.01)
+      ratios.end()[-back] = ours / theirs;
+  }
+  return ratios;
+}
+
+std::string describe_misfit(const ArraySpec& image, const ArraySpec& psf,
+                            const std::array<double, 3>& ratios) {
+  int back = 1;
+  while (back < 3 && ratios.end()[-back] == 1) ++back;
+  const Axis& ours = image.axes.end()[-back];
+  return fmt::format("the PSF's voxel size along {} is {:g} um and the image's is {:g} um",
+                     ours.name, 1e3 * psf.axes.end()[-back].spacing, 1e3 * ours.spacing);
+}
+
+Volumes padded_grid(Volumes image, const Volumes& psf) {
+  for (const auto axis : {&Volumes::depth, &Volumes::height, &Volumes::width})
+    image.*axis = fast_fft_length(image.*axis + psf.*axis - 1);
+  return image;
+}
+
+Scratch blur_scratch(const BlurLayout& layout) {
+  // The PSF is summed, and folded onto the grid, in long double.
+  const Index arrays = (20 + 8 * layout.psfs) * (layout.psf.voxels() + layout.grid.voxels()) +
+                       12 * layout.grid.size();
+  return transform_scratch(layout.grid.longest(), arrays);
+}
+
+StageDeclaration deconvolving(StageDeclaration stage, TiledMethod in_tiles) {
   stage.definition +=
       "\nH convolves with the PSF. Its positive values are scaled to sum to 1, and\n"
       "centred on the pixel nearest the centroid of those within 1% of its peak. With\n"
@@ -84,7 +124,7 @@ StageDeclaration deconvolving(StageDeclaration stage) {
   stage.inputs = {images::images_port(),
                   {"psf",
                    "The point spread function, of any size, or one for each channel. A volume "
-                   "makes the stage 3-D.",
+                   "makes the stage 3-D. Without one, it is computed from the microscope's optics.",
                    true, Port::Role::given}};
   stage.outputs = {{"output", "The sharpened images."}};
   stage.parameters.insert(
@@ -93,20 +133,22 @@ StageDeclaration deconvolving(StageDeclaration stage) {
               "Whether opposite edges are kept apart by padding, or are joined."),
        real("background", 0.0, {0}, "The level that is there without any object.",
             "in the input's unit"),
-       real("sigma", "1.5", {0.1, 100},
-            "The standard deviation of the Gaussian that is used if no PSF is given. It is cut at "
-            "4 sigma.",
+       real("sigma", "1.5 if microscope is none", {0.1, 100},
+            "The standard deviation of a Gaussian to use if no PSF is given. It is cut at 4 sigma.",
             "pixels"),
        images::sigma_z(), images::dimensions(true),
        added(choice("psf_cleaning", {"automatic", "none"},
                     "Whether hot pixels, a camera's offset and an origin in a corner are corrected "
-                    "in the PSF, and one of another voxel size than the image's is refused."),
+                    "in the PSF, and one of another voxel size than the image's is resampled."),
              "none")});
+  std::ranges::move(optics_parameters(), std::back_inserter(stage.parameters));
   stage.counters = {{"pedestal",
                      "none of its PSF's {} values is below 1% of the peak; if that is the camera's "
                      "offset, subtract it"}};
   stage.comparison.transform = true;
-  stage.derive = derive_deconvolution;
+  stage.derive = [in_tiles](const InputSpecs& inputs, const Parameters& parameters) {
+    return derive_deconvolution(inputs, parameters, in_tiles);
+  };
   return stage;
 }
 
@@ -127,10 +169,8 @@ BlurLayout layout_of(const InputSpecs& inputs, const Parameters& parameters) {
     const auto side = [](double width) { return 2 * std::lround(4 * width) + 1; };
     layout.psf = {1, side(layout.sigma[0]), side(sigma), side(sigma), layout.image.dimensions};
   }
-  Volumes& grid = layout.grid = layout.image;
-  if (parameters.choice("border") == "periodic") return layout;
-  for (const auto axis : {&Volumes::depth, &Volumes::height, &Volumes::width})
-    grid.*axis = fast_fft_length(grid.*axis + layout.psf.*axis - 1);
+  const bool periodic = parameters.choice("border") == "periodic";
+  layout.grid = periodic ? layout.image : padded_grid(layout.image, layout.psf);
   return layout;
 }
 

@@ -4,6 +4,7 @@
 #include "core/stages/declarations.hpp"
 #include "core/stages/deconvolution/blur_model.hpp"
 #include "core/stages/deconvolution/definitions.hpp"
+#include "core/stages/deconvolution/tiles.hpp"
 #include "core/stages/filters/definitions.hpp"
 #include "core/stages/images/definitions.hpp"
 #include "core/stages/images/volumes.hpp"
@@ -60,7 +61,8 @@ StageDeclaration richardson_lucy() {
                        "iterations."),
                 real("tv", 0.0, {0, 0.1},
                      "The weight of the total variation, which holds noise down; 0.002 is usual.")},
-           .example = richardson_lucy_example}),
+           .example = richardson_lucy_example},
+          streamed_richardson_lucy),
       {.moving = {{"estimate"},
                   {"ahead"},
                   {.name = "change", .role = Port::Role::auxiliary, .floor = "estimate"}},

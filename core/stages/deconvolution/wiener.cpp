@@ -1,5 +1,6 @@
 #include "core/stages/declarations.hpp"
 #include "core/stages/deconvolution/blur_model.hpp"
+#include "core/stages/deconvolution/tiles.hpp"
 #include "core/stages/filters/definitions.hpp"
 
 namespace lockstep::deconvolution {
@@ -22,7 +23,8 @@ StageDeclaration wiener() {
        .citations = {"Orieux, Giovannelli and Rodet (2010), J. Opt. Soc. Am. A 27, 1593"},
        .parameters = {real("balance", 0.01, {1e-12},
                            "The weight of the regularisation. A larger one smooths more.")},
-       .example = wiener_example}));
+       .example = wiener_example},
+      streamed_wiener));
 }
 
 }  // namespace lockstep::deconvolution

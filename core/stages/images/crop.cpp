@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
+#include "core/array/kspace.hpp"
 #include "core/array/selection.hpp"
 #include "core/stages/declarations.hpp"
 #include "core/stages/images/definitions.hpp"
@@ -17,9 +19,30 @@ struct Kept {
   std::vector<int> named;
 };
 
+bool is_prescribed(const Parameters& parameters) {
+  return parameters.has("select") && parameters.choice("select") == "prescribed";
+}
+
+/// The middle of each oversampled axis. An image's origin stays at the index N / 2.
+Kept prescribed_part(const ArraySpec& spec) {
+  Kept kept{whole_box(spec)};
+  for (int axis = 0; axis < spec.rank(); ++axis) {
+    const std::string name = fmt::format("{}.{}", attribute::oversampling, spec.axes[axis].name);
+    const double ratio = spec.attributes[AttributeKey<double>{name}].value_or(1);
+    if (ratio <= 1) continue;
+    const Index length =
+        std::max<Index>(1, std::lround(static_cast<double>(spec.extent(axis)) / ratio));
+    const Index from = spec.extent(axis) / 2 - length / 2;
+    kept.box[axis] = {from, from + length};
+    kept.named.push_back(axis);
+  }
+  return kept;
+}
+
 Kept kept_part(const ArraySpec& spec, const Parameters& parameters) {
   Box box = whole_box(spec);
   if (!parameters.has("select")) return {box};
+  if (is_prescribed(parameters)) return prescribed_part(spec);
   std::vector<int> named;
   for (const std::string& part : split(parameters.choice("select"), ',')) {
     const Selection selection = Selection::parse(part, "select");
@@ -68,7 +91,8 @@ StageDeclaration crop() {
        .summary = "Keeps a box of an array.",
        .definition =
            "Along each axis that `select` names, the output keeps the indices from FROM up\n"
-           "to but not including TO.",
+           "to but not including TO. With \"prescribed\", it keeps the field of view that an\n"
+           "MRI scan was meant to have, and drops what oversampling added.",
        .inputs = {{"input", "Any array."}},
        .parameters = {text("select", "all", "The ranges to keep, as in \"y=10:200,x=:64\".")},
        .example = crop_example,
@@ -76,8 +100,9 @@ StageDeclaration crop() {
        .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
          const ArraySpec& spec = inputs.at("input");
          const Kept kept = kept_part(spec, parameters);
-         return Derivation{.outputs = {crop(spec, kept.box)},
-                           .splits = splits_except(spec, kept.named)};
+         ArraySpec output = crop(spec, kept.box);
+         if (is_prescribed(parameters)) output.attributes.erase(attribute::oversampling);
+         return Derivation{.outputs = {output}, .splits = splits_except(spec, kept.named)};
        }});
 }
 

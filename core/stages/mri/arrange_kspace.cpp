@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/array/kspace.hpp"
 #include "core/array/placement.hpp"
 #include "core/stages/declarations.hpp"
 #include "core/stages/mri/definitions.hpp"
@@ -21,6 +22,8 @@ struct Roles {
 };
 
 Roles roles_of(const ArraySpec& spec, const Parameters& parameters) {
+  if (const std::string& trajectory = spec.attributes[attribute::trajectory]; !trajectory.empty())
+    throw InputError(fmt::format("it is not Cartesian k-space: its trajectory is {}", trajectory));
   Roles roles;
   const bool series = parameters.choice("series") == "yes";
   const auto is_named = [&](const char* name) { return spec.find_axis(name).has_value(); };
@@ -36,11 +39,12 @@ Roles roles_of(const ArraySpec& spec, const Parameters& parameters) {
       roles.coil = axis;
     } else if (named && (name == "t" || name == "frame")) {
       roles.time = axis;
-    } else if (from_bart && name != "z" && name != "y" && name != "x") {
+    } else if (from_bart ? name != "z" && name != "y" && name != "x"
+                         : name == "echo" || name == "set" || name == "repetition") {
       throw InputError(
-          fmt::format("BART's dimension '{0}' is no axis of k-space, and it has {1}; --select "
+          fmt::format("{2} '{0}' is no axis of k-space, and it has {1}; --select "
                       "{0}=0:1 takes one",
-                      name, spec.extent(axis)));
+                      name, spec.extent(axis), from_bart ? "BART's dimension" : "the counter"));
     } else {
       roles.space.push_back(axis);
     }

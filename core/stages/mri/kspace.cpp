@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/array/kspace.hpp"
 #include "core/array/placement.hpp"
 #include "core/stages/images/definitions.hpp"
 #include "core/stages/images/volumes.hpp"
@@ -50,8 +51,8 @@ std::vector<Axis> axes_of_maps(const ArraySpec& kspace, Index sets) {
 }
 
 Attributes acquisition_of(const ArraySpec& spec) {
-  return spec.attributes.only(
-      {attribute::bart_dimensions.name, "time", "place", "direction", "offsets"});
+  return spec.attributes.only({attribute::bart_dimensions.name, attribute::oversampling, "time",
+                               "place", "direction", "offsets"});
 }
 
 ArraySpec image_spec_of(const ArraySpec& kspace) {
