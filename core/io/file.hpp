@@ -55,6 +55,10 @@ struct FileContents {
   /// If the file mixes a scan's views with other frames, this marks the frames that are views.
   std::vector<bool> is_view;
 
+  /// This is set if the scan's views are mirrored or moved as they are read. Other "flats" or
+  /// "darks" lie as the stored views do, so it gives the scan with those applied first.
+  std::function<StoredArray(const Sources& frames)> scan_with_frames;
+
   /// Sets `main`, unless it is set, to the array of that name, or for an empty name to the only
   /// array.
   void choose(const std::string& name);

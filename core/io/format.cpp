@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/io/layout.hpp"
+#include "core/io/scanners/scanners.hpp"
 #include "core/io/stamp.hpp"
 #include "core/io/views.hpp"
 
@@ -52,6 +53,7 @@ const std::vector<Format>& formats() {
                              mrc_format(),    bart_format(), raw_format()};
     for (const auto family : {numpy_formats, nifti_formats, matrix_market_formats, table_formats})
       std::ranges::move(family(), std::back_inserter(list));
+    list.insert(list.end(), {nikon_format(), bruker_format(), zeiss_format()});
     return list;
   }();
   return all;

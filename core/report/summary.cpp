@@ -31,6 +31,15 @@ struct ArraySummary {
   std::string role;
 };
 
+/// The size of a fan's or a cone's pixel where the axis is, or 0.
+double pixel_at_axis(const ArraySpec& scan) {
+  const auto columns = scan.find_axis("column");
+  const double detector = scan.attributes[attribute::detector_distance].value_or(0);
+  if (!columns || detector <= 0) return 0;
+  return scan.axes[*columns].spacing * scan.attributes[attribute::source_distance].value_or(0) /
+         detector;
+}
+
 }  // namespace
 
 std::string summarize(const FileContents& contents) {
@@ -46,6 +55,8 @@ std::string summarize(const FileContents& contents) {
       continue;
     }
     std::vector<Names> details = describe_attributes(described.spec);
+    if (const double voxel = pixel_at_axis(array.spec); voxel > 0)
+      details.push_back({"voxel", fmt::format("{:.8g} mm, a pixel at the axis", voxel)});
     for (const std::string& warning : described.warnings) details.push_back({"problem", warning});
     text += fmt::format(
         "{}{}: {}, {}\n{}", array.name.empty() ? "array" : array.name,

@@ -39,7 +39,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   // The other formats are parsed by their libraries alone.
   const Names ours{"npy",    "npz", "csv", "txt", "mtx",  "mtx.gz", "mrc", "nii",
                    "nii.gz", "tif", "hdr", "raw", "toml", "ptx",    "cu"};
-  if (ending.size() == input.size() || std::ranges::count(ours, file) == 0 ||
+  const Names scanners{"xtekct", "log", "txrm"};
+  if (ending.size() == input.size() ||
+      std::ranges::count(ours, file) + std::ranges::count(scanners, file) == 0 ||
       ending.find('/') != std::string::npos)
     return -1;
   const std::string bytes = input.substr(ending.size() + 1);

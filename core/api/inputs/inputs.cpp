@@ -92,6 +92,7 @@ class InputOpener {
 
   void add_to(Sources& sources, const std::vector<Selection>& everywhere) {
     StoredArray& scan = main_.array;
+    if (contents_.scan_with_frames) apply_given_frames();
     if (!input_.axes.empty()) name_axes(scan, input_.axes);
     const std::optional<ArrayInFile> flats = find_part("flats");
     attach_angles(flats);
@@ -165,6 +166,14 @@ class InputOpener {
     } catch (const InputError& error) {
       throw InputError(fmt::format("its {}: {}", part, error.what()));
     }
+  }
+
+  void apply_given_frames() {
+    Sources stored{{input_.name, make_source(main_.array, {}, {})}};
+    for (const std::string part : {"flats", "darks"}) {
+      if (find_named(given_, part)) add_frames(stored, part, find_part(part), {});
+    }
+    if (stored.size() > 1) main_.array = contents_.scan_with_frames(stored);
   }
 
   /// Guesses the unit of a scan of floats. The whole scan decides, whatever part of it is selected.

@@ -5,11 +5,13 @@
 
 #include <fmt/format.h>
 
+#include "core/array/scanner_attributes.hpp"
 #include "core/base/error.hpp"
 #include "core/stage/declare.hpp"
 #include "core/stages/ct/projector_choice.hpp"
 #include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/ct/view_sampling.hpp"
+#include "core/stages/ct/volume_level.hpp"
 
 namespace lockstep::ct {
 namespace {
@@ -19,8 +21,9 @@ constexpr declare::Bounds any_offset{-1e9, 1e9};
 
 double middle_of(Index count) { return static_cast<double>(count - 1) / 2; }
 
-Vec offset_of(const Parameters& parameters) {
-  return {parameters.real("x", 0), parameters.real("y", 0), parameters.real("z", 0)};
+Vec offset_of(const ArraySpec& scan, const Parameters& parameters, bool vectors) {
+  return {parameters.real("x", 0), parameters.real("y", 0),
+          volume_level(scan, parameters, vectors)};
 }
 
 double voxel_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& parameters,
@@ -133,7 +136,7 @@ std::vector<ParameterDeclaration> placing_parameters(bool sizes) {
       real("x", 0.0, any_offset, "The x of the volume's middle, measured from the axis.", unit));
   all.push_back(
       real("y", 0.0, any_offset, "The y of the volume's middle, measured from the axis.", unit));
-  all.push_back(real("z", 0.0, any_offset,
+  all.push_back(real("z", "0, or level with the rows of a lab scanner's scan", any_offset,
                      "The z of the volume's middle, measured from the source's plane. It applies "
                      "only with a cone, a tilt or vectors.",
                      unit));
@@ -184,6 +187,15 @@ Beam beam_of(const ArraySpec& scan, const Parameters& parameters) {
   return beam;
 }
 
+double volume_level(const ArraySpec& scan, const Parameters& parameters, bool vectors) {
+  if (parameters.has("z")) return parameters.real("z");
+  if (vectors || scan.attributes[attribute::volume] != "rows") return 0;
+  const Beam beam = beam_of(scan, parameters);
+  return beam.is_planar() ? 0
+                          : (middle_of(scan.extent(1)) - beam.center_row) * beam.pixel_height /
+                                beam.magnification();
+}
+
 ArraySpec volume_of(const InputSpecs& inputs, const Parameters& parameters) {
   const bool vectors = inputs.contains("vectors");
   const ArraySpec& scan = vectors ? scan_of(inputs) : scan_with_angles(inputs);
@@ -216,7 +228,7 @@ ArraySpec solved_volume(const InputSpecs& inputs, const Parameters& parameters) 
   const ArraySpec& scan = inputs.at("input");
   const Beam beam = beam_of(scan, parameters);
   const double voxel = voxel_of(scan, volume, parameters, false);
-  const Vec offset = offset_of(parameters);
+  const Vec offset = offset_of(scan, parameters, false);
   const double aside = std::max(std::abs(offset.x), std::abs(offset.y));
   double radius = static_cast<double>(scan.extent(2)) / 2 * beam.pixel / beam.magnification();
   if (scan.attributes[attribute::detector] == "offset") radius *= 2;
@@ -278,9 +290,8 @@ ProjectionGeometry projection_geometry(const ArraySpec& scan, const ArraySpec& v
                                  geometry.rows));
   const Vec middle{middle_of(geometry.width), middle_of(geometry.height),
                    middle_of(geometry.depth)};
-  const auto place = [&](Vec point) {
-    return (point - offset_of(parameters)) * (1 / geometry.voxel) + middle;
-  };
+  const Vec offset = offset_of(scan, parameters, !vectors.empty());
+  const auto place = [&](Vec point) { return (point - offset) * (1 / geometry.voxel) + middle; };
   for (Index i = 0; i < scan.extent(0); ++i) {
     const ViewVectors world = vectors.empty()
                                   ? circular_view(beam, scan.attributes[attribute::angles].at(i))
@@ -324,7 +335,7 @@ Band band_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& p
   const double shift =
       static_cast<double>(slices.from) + middle_of(slices.size()) - middle_of(geometry.depth);
   band.parameters.values["slices"] = slices.size();
-  band.parameters.values["z"] = offset_of(parameters).z + shift * geometry.voxel;
+  band.parameters.values["z"] = volume_level(scan, parameters, false) + shift * geometry.voxel;
   return band;
 }
 

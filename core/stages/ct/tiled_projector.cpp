@@ -8,6 +8,7 @@
 #include "core/base/parallel.hpp"
 #include "core/stages/catalog.hpp"
 #include "core/stages/ct/definitions.hpp"
+#include "core/stages/ct/volume_level.hpp"
 
 namespace lockstep::ct {
 namespace {
@@ -180,7 +181,8 @@ Parameters TiledProjector::parameters_for(const StageDeclaration& stage, Range s
   if (!geometry_.planar) {
     const double shift = static_cast<double>(slices.from + slices.to - geometry_.depth) / 2;
     all["slices"] = slices.size();
-    all["z"] = stream_.parameters.real("z", 0) + shift * geometry_.voxel;
+    all["z"] = volume_level(stream_.inputs.at("input"), stream_.parameters, !vectors_.empty()) +
+               shift * geometry_.voxel;
   }
   std::erase_if(all, [&](const auto& one) { return !find_named(stage.parameters, one.first); });
   // A choice that the solver makes for the whole problem must not be left to each tile.
