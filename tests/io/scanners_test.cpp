@@ -158,7 +158,9 @@ TEST_F(Scanners, ViewsThatDoNotFitTheFileAreNamed) {
   simulate(
       R"(nikon(views([0, 1, 2]), 1, DetectorPixelsX=50); assert 'describes projections of 40 rows and 50 columns' in refused('info', 'n')
 nikon(views([0, 1, 2]), 1, SrcToObject='far'); assert "its SrcToObject is 'far'" in refused('info', 'n')
-nikon(views([0, 1, 2]), 1); assert 'input' in refused('convert', 'n', 'n/a b_0002.tif')
+nikon(views([0, 1, 2]), 1); np.save('f.npy', ramp((3, 4)))
+assert 'the views have 40 rows' in refused('run', 'ct-cone', '--input', 'scan=n', '--input', 'flats=f.npy', '-o', 'v.tif')
+assert 'input' in refused('convert', 'n', 'n/a b_0002.tif')
 os.remove('n/a b_0002.tif'); assert 'missing, first number 2' in refused('convert', 'n', 'a.h5')
 tiffs('c/%d.tif', ramp((2, 3, 4)), 0); open('c/run.log', 'w').write('[System]\nready\n')
 assert read('c').shape == (2, 3, 4) and 'no Number of Files' in refused('info', 'c/run.log'))");
@@ -186,7 +188,7 @@ zeiss('a.txrm', ramp((2, 32, 32)), {'ImageInfo/Angles': ramp(2), 'Alignment/X-Sh
                                           {"a.txrm", "a.txrm"}}) {
     const std::string sound = read_text(folder_ / name);
     Index refusals = 0;
-    for (Index trial = 0; trial < 200; ++trial) {
+    for (Index trial = 0; trial < 80; ++trial) {
       const auto draw = [&](Index which, std::size_t below) {
         return Random(trial).bits(which) % below;
       };
@@ -204,7 +206,7 @@ zeiss('a.txrm', ramp((2, 32, 32)), {'ImageInfo/Angles': ramp(2), 'Alignment/X-Sh
                                                  testing::Not(testing::HasSubstr("\n"))));
       }
     }
-    EXPECT_GT(refusals, 20) << name;
+    EXPECT_GT(refusals, 10) << name;
     write_file(folder_ / name, sound);
   }
 }

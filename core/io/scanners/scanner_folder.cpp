@@ -37,9 +37,8 @@ Path scanner_file_in(const Path& folder) {
   for (const Path& file : files) {
     if (const auto views = views_named_by(file, files)) found.emplace_back(file, *views);
   }
-  const auto lacks_views = [](const auto& one) { return !one.second.found; };
-  if (!found.empty() && (!std::ranges::all_of(found, lacks_views) || holds_images(folder)))
-    std::erase_if(found, lacks_views);
+  if (!found.empty() && holds_images(folder))
+    std::erase_if(found, [](const auto& one) { return !one.second.found; });
 
   // Each reconstruction leaves a copy of the scan's own file, under a longer name.
   std::ranges::stable_sort(found, {}, [](const auto& one) {

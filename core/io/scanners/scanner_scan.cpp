@@ -60,16 +60,13 @@ StoredArray constant_frame(double level, ArraySpec views) {
 StoredArray given_frames(const Source& given, const std::string& part, const ArraySpec& views) {
   const Index rows = views.extent(1);
   const Index columns = views.extent(2);
-  if (given.spec.rank() < 2 || given.spec.rank() > 3 || is_complex(given.spec.dtype) ||
-      given.spec.extent(-2) != rows || given.spec.extent(-1) != columns) {
+  const Index count = given.spec.size() / (rows * columns);
+  const auto frames = with_axes(given, {{"frame", count}, {"row", rows}, {"column", columns}});
+  if (!frames || is_complex(given.spec.dtype)) {
     throw InputError(fmt::format("the {} are {}, but the views have {} rows and {} columns", part,
                                  describe(given.spec), rows, columns));
   }
-  const Source frames = with_axes(given, {{"frame", given.spec.size() / (rows * columns)},
-                                          {"row", rows},
-                                          {"column", columns}})
-                            .value();
-  return {.spec = frames.spec, .read = frames.read_box};
+  return {.spec = frames->spec, .read = frames->read_box};
 }
 
 }  // namespace
