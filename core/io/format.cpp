@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/io/layout.hpp"
+#include "core/io/scanners/scanners.hpp"
 #include "core/io/stamp.hpp"
 #include "core/io/views.hpp"
 
@@ -53,6 +54,7 @@ const std::vector<Format>& formats() {
     list.push_back(ismrmrd_format());
     for (const auto family : {numpy_formats, nifti_formats, matrix_market_formats, table_formats})
       std::ranges::move(family(), std::back_inserter(list));
+    list.insert(list.end(), {nikon_format(), bruker_format(), zeiss_format()});
     return list;
   }();
   return all;
