@@ -152,6 +152,49 @@ void add_sweep_options(CLI::App& run, Arguments& arguments) {
   run.get_option("--slice")->needs("--sweep");
 }
 
+void add_batch_command(CLI::App& app, Arguments& arguments) {
+  CLI::App& batch =
+      *app.add_subcommand("batch", "Run a pipeline on many inputs, and skip those that are done");
+  add_pipeline_options(batch, arguments);
+  batch
+      .add_option("INPUT", arguments.items,
+                  "Files, folders that are scans, or globs of them; each is one item")
+      ->type_name("");
+  batch.get_option("--backend")
+      ->type_name("B...")
+      ->description(
+          "cuda (the default), cuda:N, cuda:all, cuda-jit, cpu, cpu64 or worker:COMMAND; several "
+          "share the items");
+  batch.get_option("--input")->description(
+      "Read a further input; PATH may have fields, as -o does");
+  batch
+      .add_option("-o,--output", arguments.output,
+                  "Each item's output, as in 'out/{name}.h5'; the fields are {name}, {folder}, "
+                  "{parent} and the table's columns")
+      ->type_name("TEMPLATE");
+  add_list(batch, "--save", arguments.save, "ID=TEMPLATE", "Write another stage's output");
+  batch.add_option("--list", arguments.list, "Take the items from a text file, one on each line")
+      ->type_name("FILE");
+  batch
+      .add_option("--table", arguments.table,
+                  "A CSV or TSV file with a row for each item, and columns such as scan, flats "
+                  "and recon.center")
+      ->type_name("FILE");
+  batch
+      .add_option("--each", arguments.each,
+                  "The pipeline's input that the items are (default: scan, or else its first)")
+      ->type_name("NAME");
+  batch.add_flag("-n,--dry-run", arguments.dry_run, "List what would be done, and do nothing");
+  batch.add_flag("--redo", arguments.redo, "Do the items that are up to date too");
+  batch.add_flag("--overwrite", arguments.overwrite, "Replace files that this batch did not write");
+  add_memory_option(batch, arguments);
+  add_size_option(batch, "--gpu-memory", arguments.gpu_memory,
+                  "Work in parts that take no more of each GPU's memory (default: most of it)");
+  add_json_option(batch, arguments);
+  batch.add_option("--csv", arguments.csv, "Write the table of what happened as CSV")
+      ->type_name("FILE");
+}
+
 void add_launch_options(CLI::App& app, Arguments& arguments, const char* help) {
   app.add_option("--launch", arguments.launch, help)->type_name("N");
 }
@@ -334,11 +377,15 @@ void check_values(const CLI::App& command, const Arguments& arguments) {
   if (arguments.gpu_memory.value_or(1) < 1) throw InputError("--gpu-memory must be above 0");
   if (arguments.sampling.parts < 0 || arguments.sampling.parts > 1'000'000)
     throw InputError("--parts must be from 0 to 1000000");
-  const bool shares = command.get_name() == "run" ? arguments.sweep.empty() : arguments.sample;
+  if (arguments.csv == "-")
+    throw InputError("only --json writes to standard output; give --csv a file");
+  const bool runs = command.get_name() == "run" || command.get_name() == "batch";
+  const bool shares = runs ? arguments.sweep.empty() : arguments.sample;
   for (const std::string& backend : arguments.backends) {
     if (backend != api::every_gpu) check_backend_name(backend);
     if (backend == api::every_gpu && !shares)
-      throw InputError("cuda:all shares the slabs of run or compare --sample; name one GPU here");
+      throw InputError(
+          "cuda:all shares the work of run, batch or compare --sample; name one GPU here");
   }
   if (arguments.backends.size() > 1 && !arguments.sweep.empty())
     throw InputError("--sweep takes one --backend");
@@ -347,7 +394,7 @@ void check_values(const CLI::App& command, const Arguments& arguments) {
       !command.get_option("--backend")->get_type_name().ends_with("..."))
     throw InputError(
         command.get_name() +
-        " takes one --backend; run, compare, verify, selftest and doctor take several");
+        " takes one --backend; run, batch, compare, verify, selftest and doctor take several");
 }
 
 /// Names the nearest option or command to the first word that nothing took.
@@ -412,6 +459,7 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
   CLI::App& run = add_run_command(app, arguments);
   add_sampling_options(run, "--check", arguments);
   add_sweep_options(run, arguments);
+  add_batch_command(app, arguments);
 
   CLI::App& compare = *app.add_subcommand("compare", "Run on two backends and compare each stage");
   add_pipeline_options(compare, arguments);
@@ -475,13 +523,16 @@ std::optional<Arguments> parse_command_line(int argc, char** argv) {
 }
 
 std::optional<Arguments> parse_mpi_line(int argc, char** argv) {
-  Arguments arguments{.command = "run"};
+  Arguments arguments;
   CLI::App app(
-      "Shares a run among the ranks of an MPI job, as in: mpirun -n 4 lockstep-mpi run ...",
+      "Shares a run or a batch among the ranks of an MPI job, as in: mpirun -n 4 lockstep-mpi run "
+      "...",
       "lockstep-mpi");
   app.require_subcommand(1);
   add_run_command(app, arguments);
+  add_batch_command(app, arguments);
   if (!parse(app, arguments, argc, argv)) return std::nullopt;
+  arguments.command = app.get_subcommands().front()->get_name();
   return arguments;
 }
 

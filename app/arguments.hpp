@@ -54,6 +54,14 @@ struct Arguments {
   bool rerun = false;
   std::optional<Index> launch;
   std::string good;
+  Names items;  ///< The files, folders and globs of a batch.
+  std::string list;
+  std::string table;
+  std::string each;
+  bool dry_run = false;
+  bool redo = false;
+  bool overwrite = false;
+  std::string csv;
 
   /// The backend of a command that takes only one.
   [[nodiscard]] std::string backend_or(const std::string& usual) const {

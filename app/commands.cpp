@@ -4,6 +4,7 @@
 
 #include "app/terminal.hpp"
 #include "core/api/baselines.hpp"
+#include "core/api/batch/batch.hpp"
 #include "core/api/convert.hpp"
 #include "core/api/describe.hpp"
 #include "core/api/diff.hpp"
@@ -25,6 +26,7 @@ class Commands {
   [[nodiscard]] api::Result call(const execute::Communicator& ranks) const {
     const std::string& command = given_.command;
     if (command == "run") return given_.sweep.empty() ? run(ranks) : sweep();
+    if (command == "batch") return batch(ranks);
     if (command == "compare")
       return api::compare(context_, {planned(), check(), sample(), report()});
     if (command == "check" || command == "capture") return watch();
@@ -94,6 +96,22 @@ class Commands {
                     {api::plan_pipeline(written, targets), files, given_.backends, given_.resume,
                      sample(), report()},
                     ranks);
+  }
+
+  [[nodiscard]] api::Result batch(const execute::Communicator& ranks) const {
+    std::vector<api::BatchOutput> outputs;
+    if (!given_.output.empty()) outputs.push_back({{}, given_.output});
+    for (const std::string& text : given_.save) {
+      const std::string origin = "--save " + text;
+      const auto [id, name] =
+          split_assignment(text, '=', origin, "ID=TEMPLATE, as in 'minus_log=out/{name}_log.h5'");
+      outputs.push_back({{id, origin}, name});
+    }
+    return api::batch(context_,
+                      {api::open_pipeline(context_, given_.subject), given_.overrides, given_.items,
+                       given_.list, given_.table, given_.each, outputs, given_.backends,
+                       given_.dry_run, given_.redo, given_.overwrite, report().json, given_.csv},
+                      ranks);
   }
 
   [[nodiscard]] api::Result sweep() const {
@@ -198,6 +216,11 @@ ExitStatus run_command(const Arguments& arguments, const Interrupt& interrupt,
   fmt::print(arguments.json == "-" || !arguments.program.empty() ? stderr : stdout, "{}",
              printable(result.text));
   if (arguments.json == "-") fmt::print("{}", printable(result.json));
+  // A batch that is interrupted still gives its table, and then ends as other commands do.
+  if (arguments.command == "batch" && interrupt.token().stop_requested()) {
+    std::fflush(stdout);
+    throw Cancelled();
+  }
   return result.status;
 }
 

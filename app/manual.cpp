@@ -46,7 +46,7 @@ std::string manual_page(const CLI::App& app) {
   return page + fmt::format(
                     ".SH EXIT STATUS\n{}\n.SH SEE ALSO\n"
                     "\\fBlockstep\\-gui\\fR is the window, and \\fBlockstep\\-mpi\\fR shares a run "
-                    "among hosts. "
+                    "or a batch among hosts. "
                     "The manual is in share/doc/lockstep, and pipelines are in share/lockstep.\n",
                     roff(app.get_footer()));
 }

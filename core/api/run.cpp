@@ -7,9 +7,7 @@
 #include "core/verify/doctor.hpp"
 
 namespace lockstep::api {
-namespace {
 
-/// Ranks on one host take its GPUs in turn.
 Names workers_named(const Names& backends, const execute::Communicator& ranks,
                     const WorkerOptions& options) {
   Names names;
@@ -24,6 +22,8 @@ Names workers_named(const Names& backends, const execute::Communicator& ranks,
   }
   return names;
 }
+
+namespace {
 
 /// With no backend named, and nothing to check, the CPU stands in for a missing GPU.
 execute::WorkerPool start_workers(const Context& context, const Names& backends,
@@ -64,14 +64,10 @@ execute::JobResult run_watched(const Context& context, execute::JobRequest job,
   });
 }
 
-}  // namespace
-
-void tell_why_not_cuda(const Context& context, const std::string& reason) {
-  if (!reason.empty()) context.print("notice: using cpu, because " + reason + "\n");
-}
-
-RunResult run(const Context& context, const RunRequest& request,
-              const execute::Communicator& ranks) {
+/// `start` is called once the outputs are known to be writable.
+RunResult run_with(const Context& context, const RunRequest& request,
+                   const execute::Communicator& ranks,
+                   const std::function<execute::WorkerPool()>& start) {
   const auto& [pipeline, plan] = request.subject;
   const std::vector<Path>& files = request.files;
   Publication publication(ranks.leads() ? request.report : ReportFiles(),
@@ -79,8 +75,7 @@ RunResult run(const Context& context, const RunRequest& request,
   for (std::size_t i = 0; ranks.leads() && i < files.size(); ++i)
     publication.outputs.reserve_array(files[i], plan.specs.at(plan.targets.at(i)));
   const CheckSettings settings{request.backends};
-  const execute::WorkerPool pool = start_workers(context, settings.backends_or("cuda"), settings,
-                                                 request.check.has_value(), ranks);
+  const execute::WorkerPool pool = start();
   const BackendInfo& backend = pool.info();
   std::optional<Sampler> sampler;
   if (request.check)
@@ -111,6 +106,26 @@ RunResult run(const Context& context, const RunRequest& request,
     arrays.push_back(job.results[i].read({context.stop}));
   job.clear_up();
   return {result, backend, job.stages, check, arrays};
+}
+
+}  // namespace
+
+void tell_why_not_cuda(const Context& context, const std::string& reason) {
+  if (!reason.empty()) context.print("notice: using cpu, because " + reason + "\n");
+}
+
+RunResult run(const Context& context, const RunRequest& request,
+              const execute::Communicator& ranks) {
+  return run_with(context, request, ranks, [&] {
+    const CheckSettings settings{request.backends};
+    return start_workers(context, settings.backends_or("cuda"), settings, request.check.has_value(),
+                         ranks);
+  });
+}
+
+RunResult run_on_workers(const Context& context, const RunRequest& request,
+                         const execute::WorkerPool& pool) {
+  return run_with(context, request, pool.ranks, [&] { return pool; });
 }
 
 Report compare_sample(const Context& context, const Plan& plan, const CheckSettings& check,

@@ -30,6 +30,14 @@ struct RunResult : Result {
 RunResult run(const Context& context, const RunRequest& request,
               const execute::Communicator& ranks = {});
 
+/// Does the same on workers that are already started, in place of the request's backends.
+RunResult run_on_workers(const Context& context, const RunRequest& request,
+                         const execute::WorkerPool& pool);
+
+/// The workers that the backends stand for. Ranks on one host take its GPUs in turn.
+Names workers_named(const Names& backends, const execute::Communicator& ranks,
+                    const WorkerOptions& options);
+
 /// Runs a plan on all of its data, on one backend or on every GPU together, and checks parts.
 Report compare_sample(const Context& context, const Plan& plan, const CheckSettings& check,
                       const SampleDesign& sample, const std::string& backend);

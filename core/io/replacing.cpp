@@ -42,6 +42,15 @@ void copy_over(const Path& hidden, const Path& target) {
   fs::remove(hidden, ignored);
 }
 
+/// How the hidden names that are to become a target begin.
+std::string hidden_prefix(const Path& target) {
+  return fmt::format(".lockstep-{:016x}-", std::hash<std::string>()(target.filename()));
+}
+
+Path hidden_for(const Path& target, const Path& folder) {
+  return folder / fmt::format("{}{:08x}.part", hidden_prefix(target), std::random_device()());
+}
+
 }  // namespace
 
 Path hidden_in(const Path& folder) {
@@ -49,11 +58,21 @@ Path hidden_in(const Path& folder) {
 }
 
 Path create_hidden_for(const Path& target) {
-  Path hidden = hidden_in(target.parent_path());
+  Path hidden = hidden_for(target, target.parent_path());
   const mode_t mode = access(target.c_str(), F_OK) == 0 ? 0600 : 0666;
   if (!Descriptor(open(hidden.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)))
     throw InputError(system_message());
   return hidden;
+}
+
+void remove_hidden_for(const Path& target) {
+  const std::string prefix = hidden_prefix(target);
+  std::error_code absent;
+  for (const Path& folder : {target.parent_path(), target}) {
+    for (const auto& entry : fs::directory_iterator(folder, absent)) {
+      if (entry.path().filename().string().starts_with(prefix)) fs::remove_all(entry, absent);
+    }
+  }
 }
 
 bool take_permissions(const Path& file, const Path& model) {
@@ -79,7 +98,7 @@ void replace_file(const Path& hidden, const Path& target) {
 
 Path create_hidden_folder_for(const Path& target) {
   const bool exists = access(target.c_str(), F_OK) == 0;
-  Path hidden = hidden_in(exists ? target : target.parent_path());
+  Path hidden = hidden_for(target, exists ? target : target.parent_path());
   if (mkdir(hidden.c_str(), exists ? 0700 : 0777) != 0) throw InputError(system_message());
   return hidden;
 }

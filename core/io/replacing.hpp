@@ -13,6 +13,9 @@ Path hidden_in(const Path& folder);
 /// so only the owner can read the new file.
 Path create_hidden_for(const Path& target);
 
+/// Removes the hidden files and folders that a killed program has left for `target`.
+void remove_hidden_for(const Path& target);
+
 /// Gives a file the owner, group, mode and access list of another. Returns false if it could not
 /// set the owner and the group.
 bool take_permissions(const Path& file, const Path& model);

@@ -4,12 +4,10 @@
 
 #include "core/base/error.hpp"
 #include "core/pipeline/center.hpp"
-#include "core/pipeline/pipeline.hpp"
+#include "core/pipeline/further_inputs.hpp"
 
 namespace lockstep {
-namespace {
 
-/// The inputs that may be given although the pipeline does not list them.
 Names further_inputs(const Pipeline& pipeline) {
   Names names = scan_parts();
   for (const StageDefinition& stage : pipeline.stages) {
@@ -23,6 +21,8 @@ Names further_inputs(const Pipeline& pipeline) {
   std::erase_if(names, [&](const std::string& name) { return find_named(pipeline.inputs, name); });
   return names;
 }
+
+namespace {
 
 /// Finds the input of that name, or adds one of the further inputs, which then replaces any stage
 /// of the same name.

@@ -8,10 +8,7 @@
 #include "core/io/views.hpp"
 
 namespace lockstep::io {
-namespace {
 
-/// Formats text as a cell: on one line, quoted as in RFC 4180 if a reader could split it, and never
-/// as a formula.
 std::string text_cell(std::string text, char separator, bool must_look_like_text) {
   std::ranges::replace_if(
       text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
@@ -25,6 +22,8 @@ std::string text_cell(std::string text, char separator, bool must_look_like_text
   for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
   return quoted + "\"";
 }
+
+namespace {
 
 /// The line of column names; empty if the table has none.
 std::string heading_line(const Attributes& known, Index width, bool named_rows, char separator) {
