@@ -155,6 +155,9 @@ void add_sweep_options(CLI::App& run, Arguments& arguments) {
 void add_batch_command(CLI::App& app, Arguments& arguments) {
   CLI::App& batch =
       *app.add_subcommand("batch", "Run a pipeline on many inputs, and skip those that are done");
+  batch.footer(
+      "Exit status: 0 every item is done or skipped; 1 a stage crashed or hung;\n"
+      "2 bad usage, or an item has a bad file; 3 could not run some items.");
   add_pipeline_options(batch, arguments);
   batch
       .add_option("INPUT", arguments.items,

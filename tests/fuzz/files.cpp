@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "core/api/batch/item_rows.hpp"
 #include "core/api/inputs/open.hpp"
 #include "core/backend/user/signature.hpp"
 #include "core/io/file.hpp"
@@ -29,6 +30,15 @@ void read_data(const std::string& location) {
   }
 }
 
+void read_items(const io::Path& table) {
+  const Pipeline pipeline = parse_pipeline(
+      "format = 1\ninputs.scan = 'a.h5'\nstage = [{id = 'recon', kind = 'backproject'}]", "a.toml");
+  for (const batch::ItemRow& row : batch::read_item_rows(table, pipeline, "scan", {"sample"})) {
+    if (row.fields.contains("note"))
+      std::ignore = batch::NameTemplate(row.fields.at("note")).fill(row.fields);
+  }
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -39,7 +49,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   // The other formats are parsed by their libraries alone.
   const Names ours{"npy",    "npz", "csv", "txt", "mtx",  "mtx.gz", "mrc", "nii",
                    "nii.gz", "tif", "hdr", "raw", "toml", "ptx",    "cu"};
-  if (ending.size() == input.size() || std::ranges::count(ours, file) == 0 ||
+  const bool items = file == "items";
+  if (ending.size() == input.size() || (std::ranges::count(ours, file) == 0 && !items) ||
       ending.find('/') != std::string::npos)
     return -1;
   const std::string bytes = input.substr(ending.size() + 1);
@@ -48,6 +59,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     if (file == "toml") {
       pipeline_text(parse_pipeline(bytes, folder.path() / "a.toml"));
+    } else if (items) {
+      read_items(folder.path() / "a.items");
     } else if (file == "ptx" || file == "cu") {
       file == "ptx" ? user::ptx_signatures(bytes) : user::source_signatures(bytes);
     } else {

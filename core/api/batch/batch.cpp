@@ -47,9 +47,7 @@ BatchItem state_before(const BatchRequest& request, const Item& item,
   try {
     plan_item(request, item);
   } catch (const std::exception& error) {
-    state.state = ItemState::failed;
-    state.status = exit_status_of(error);
-    state.message = message_of(error);
+    note_failure(state, error);
   }
   return state;
 }

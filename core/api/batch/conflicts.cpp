@@ -98,7 +98,7 @@ class ConflictFinder {
     files.push_back(output);
     for (const Path& file : files) {
       if (const auto input = inputs_.find(key_of(file)); input != inputs_.end())
-        refuse_output(file, "it is an input of " + input->second);
+        refuse_output(output, "it is an input of " + input->second);
     }
     const Path target = io::target_of(output);
     for (auto [glob, end] = globs_.equal_range(target.parent_path()); glob != end; ++glob) {

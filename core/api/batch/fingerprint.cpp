@@ -39,14 +39,15 @@ bool has_same_data(const BatchRequest& request, const Item& item, const Pipeline
   // The headers that a kernel includes are known only once it is planned.
   if (pipeline.code_files().empty() && stamps_digest(before.watched) == before.watched_stamps)
     return true;
-  return fingerprint_of(request, plan_item(request, item)).data == before.data;
+  return fingerprint_of(request, plan_item(request, item), {}).data == before.data;
 } catch (const std::exception&) {
   return false;
 }
 
 }  // namespace
 
-Fingerprint fingerprint_of(const BatchRequest& request, const api::PlannedPipeline& planned) {
+Fingerprint fingerprint_of(const BatchRequest& request, const api::PlannedPipeline& planned,
+                           std::filesystem::file_time_type opened) {
   const auto& [pipeline, plan] = planned;
   std::set<std::string> files;
   std::set<std::string> watched;
@@ -56,7 +57,7 @@ Fingerprint fingerprint_of(const BatchRequest& request, const api::PlannedPipeli
     for (const Path& file : read) {
       if (file.empty()) continue;
       std::error_code absent;
-      const Path whole = resolved(file.parent_path() / ".") / file.filename();
+      const Path whole = entry_of(file);
       if (std::filesystem::is_regular_file(whole, absent)) files.insert(whole);
       for (const Path& part : with_sidecar(whole)) watched.insert(part);
       // An input of several files may gain one, which changes their folder.
@@ -73,7 +74,14 @@ Fingerprint fingerprint_of(const BatchRequest& request, const api::PlannedPipeli
       data = digest_of(data + program->code.content);
   }
   const Names listed(watched.begin(), watched.end());
-  return {settings_digest(request, pipeline), data, listed, stamps_digest(listed)};
+  // A folder's date may already be that of a file which came too late to be read. Some file
+  // systems round dates to two seconds.
+  const bool settled = std::ranges::none_of(listed, [&](const std::string& path) {
+    std::error_code absent;
+    return std::filesystem::is_directory(path, absent) &&
+           std::filesystem::last_write_time(path, absent) + std::chrono::seconds(2) > opened;
+  });
+  return {settings_digest(request, pipeline), data, listed, settled ? stamps_digest(listed) : ""};
 }
 
 std::string why_outdated(const BatchRequest& request, const Item& item, const Record& record) {

@@ -80,8 +80,8 @@ class ItemLister {
     if (!request_.list.empty())
       std::ranges::move(read_list(request_.list), std::back_inserter(all));
     std::set<Path> seen;
-    std::erase_if(all, [&](const std::string& one) { return !seen.insert(resolved(one)).second; });
-    const OwnFiles own(request_);
+    std::erase_if(all, [&](const std::string& one) { return !seen.insert(entry_of(one)).second; });
+    const OwnFiles own(request_, seen);
     const auto left_out = static_cast<Index>(std::erase_if(
         all, [&](const std::string& location) { return own.holds(file_at(location)); }));
     if (all.empty())
@@ -103,14 +103,14 @@ class ItemLister {
             fmt::format("{}: it needs a column 'name' or '{}' to say which row is whose",
                         request_.table.string(), each_));
       }
-      by_key.emplace(row.input.empty() ? row.fields.at("name") : resolved(row.input).string(),
+      by_key.emplace(row.input.empty() ? row.fields.at("name") : entry_of(row.input).string(),
                      &row);
     }
     std::vector<ItemRow> all;
     std::set<const ItemRow*> taken;
     for (const std::string& location : locations) {
       const std::size_t before = all.size();
-      for (const std::string& key : {fields_of(location).at("name"), resolved(location).string()}) {
+      for (const std::string& key : {fields_of(location).at("name"), entry_of(location).string()}) {
         for (auto [row, end] = by_key.equal_range(key); row != end; ++row) {
           taken.insert(row->second);
           all.emplace_back(*row->second).input = location;
@@ -185,6 +185,16 @@ std::vector<Wire> targets_of(const BatchRequest& request) {
   std::vector<Wire> targets(request.outputs.size());
   std::ranges::transform(request.outputs, targets.begin(), &api::BatchOutput::target);
   return targets;
+}
+
+void note_failure(BatchItem& state, const std::exception& error) {
+  state.state = ItemState::failed;
+  state.status = exit_status_of(error);
+  state.message = message_of(error);
+  // Nobody typed the option that gives an item's input.
+  const auto* own = dynamic_cast<const Error*>(&error);
+  if (own && !own->stage().empty() && state.message.starts_with("--input "))
+    state.message = fmt::format("input '{}': {}", own->stage(), own->cause());
 }
 
 }  // namespace lockstep::batch

@@ -23,4 +23,7 @@ std::vector<Item> list_items(const api::Context& context, const BatchRequest& re
 
 std::vector<Wire> targets_of(const BatchRequest& request);
 
+/// Gives an item the state, status and message of a failure.
+void note_failure(BatchItem& state, const std::exception& error);
+
 }  // namespace lockstep::batch

@@ -95,8 +95,8 @@ class RowReader {
       valid.insert(valid.end(), {"name", "select", "note"});
       const Names parts = split(heading, '.');
       throw InputError(fmt::format(
-          "{}. A column is an input, ID.PARAM or a field of a template, or has a heading such as "
-          "'note {}'",
+          "{} (A column is an input, ID.PARAM or a field of a template; one that is headed "
+          "'note {}' is ignored.)",
           parts.size() == 2 ? unknown_name("stage", parts[0], names_of(pipeline_.stages))
                             : unknown_name("column", heading, valid),
           heading));

@@ -84,4 +84,9 @@ Path resolved(const Path& path) {
   return whole.has_filename() ? whole : whole.parent_path();
 }
 
+Path entry_of(const Path& path) {
+  const Path named = path.has_filename() ? path : path.parent_path();
+  return (resolved(named.parent_path() / ".") / named.filename()).lexically_normal();
+}
+
 }  // namespace lockstep::batch

@@ -39,4 +39,7 @@ class NameTemplate {
 /// The absolute path without links, as far as it exists, and without a final slash.
 Path resolved(const Path& path);
 
+/// Resolves only the path's folder, so two links to one file stay apart.
+Path entry_of(const Path& path);
+
 }  // namespace lockstep::batch

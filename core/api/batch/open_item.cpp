@@ -9,8 +9,9 @@ namespace lockstep::batch {
 OpenItem::OpenItem(const BatchRequest& request, const Item& item, const execute::Budget& budget,
                    Precision precision) {
   try {
+    const auto opened = std::filesystem::file_time_type::clock::now();
     planned_ = plan_item(request, item);
-    made_from = fingerprint_of(request, planned_);
+    made_from = fingerprint_of(request, planned_, opened);
     const execute::Job job(planned_.plan, precision);
     const execute::MemoryEstimate estimate = estimate_memory(job, whole_slab_plan(job));
     Index beside = 0;

@@ -6,7 +6,8 @@
 
 namespace lockstep::batch {
 
-OwnFiles::OwnFiles(const BatchRequest& request) {
+OwnFiles::OwnFiles(const BatchRequest& request, const std::set<Path>& inputs)
+    : pipeline_(request.pipeline.file.filename()), inputs_(inputs) {
   for (const api::BatchOutput& output : request.outputs)
     templates_.emplace_back(output.name_template);
   for (const Path& file :
@@ -31,11 +32,12 @@ bool OwnFiles::holds(const Path& path) const {
 
 bool OwnFiles::is_output(const Path& path) const {
   const std::optional<Record> record = read_record(path);
-  return record && record->claimed &&
-         std::ranges::any_of(templates_, [&](const NameTemplate& output) {
-           return (record->name_template.empty() || record->name_template == output.last_part()) &&
-                  output.could_give(path);
-         });
+  if (!record || !record->claimed) return false;
+  if (record->pipeline == pipeline_ && inputs_.contains(record->input)) return true;
+  return std::ranges::any_of(templates_, [&](const NameTemplate& output) {
+    return (record->name_template.empty() || record->name_template == output.last_part()) &&
+           output.could_give(path);
+  });
 }
 
 bool OwnFiles::is_output_folder(const Path& folder) const {

@@ -7,11 +7,12 @@
 
 namespace lockstep::batch {
 
-/// Tells a batch's own files from its inputs, where a glob matches both. The outputs of a batch
-/// with other templates are not its own, so one batch can follow another.
+/// Tells a batch's own files from its inputs, where a glob matches both. An output is its own if
+/// its template gave it, or if its pipeline made it from one of the `inputs`. The outputs of
+/// another batch are not, so one batch can follow another.
 class OwnFiles {
  public:
-  explicit OwnFiles(const BatchRequest& request);
+  OwnFiles(const BatchRequest& request, const std::set<Path>& inputs);
 
   /// Whether it is the batch's table, list or report, an output of an earlier start, finished or
   /// not, or a folder of nothing else.
@@ -21,6 +22,8 @@ class OwnFiles {
   [[nodiscard]] bool is_output(const Path& path) const;
   [[nodiscard]] bool is_output_folder(const Path& folder) const;
 
+  std::string pipeline_;
+  const std::set<Path>& inputs_;
   std::vector<NameTemplate> templates_;
   std::set<Path> named_;
 };

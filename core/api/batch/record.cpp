@@ -11,8 +11,8 @@
 namespace lockstep::batch {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint, settings, data, watched, watched_stamps)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, claimed, done, name_template, input, table, made_from,
-                                   output_stamps, outcome)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, claimed, done, name_template, pipeline, input, table,
+                                   made_from, output_stamps, outcome)
 
 std::string digest_of(const std::string& text) {
   const Index size = std::ssize(text) + 1;
@@ -41,7 +41,8 @@ std::string record_text(const Record& record) { return packed(record); }
 Record claim_for(const BatchRequest& request, const Item& item, std::size_t output) {
   const bool from_table = request.inputs.empty() && request.list.empty();
   return {.name_template = NameTemplate(request.outputs[output].name_template).last_part(),
-          .input = item.input.starts_with("sample:") ? Path(item.input) : resolved(item.input),
+          .pipeline = request.pipeline.file.filename(),
+          .input = item.input.starts_with("sample:") ? Path(item.input) : entry_of(item.input),
           .table = from_table ? resolved(request.table) : Path()};
 }
 

@@ -22,7 +22,8 @@ struct Record {
   bool claimed = true;  ///< False if the item has failed, and has never written the output.
   bool done = false;
   std::string name_template;  ///< The last part of the template that named the output.
-  std::string input;          ///< The item's, resolved.
+  std::string pipeline;       ///< The name of its file.
+  std::string input;          ///< The item's, with its folder resolved.
   std::string table;          ///< The table that named that input, if one did.
   // Only an item's first output has the rest.
   Fingerprint made_from;

@@ -122,7 +122,7 @@ class WorkerLoop {
     const BatchItem before = queue_.state_of(taken.index);
     BatchItem state = before;
     state.state = ItemState::running;
-    state.backend = info_.name;
+    if (!taken.item.has_failed()) state.backend = info_.name;
     queue_.update(state);
     const Stopwatch stopwatch;
     try {
@@ -130,12 +130,11 @@ class WorkerLoop {
       failures_ = 0;
     } catch (const std::exception& error) {
       if (work_.context.stop.stop_requested()) return queue_.update(before);
-      state.state = ItemState::failed;
-      state.status = is_general(error) ? ExitStatus::unable : exit_status_of(error);
-      state.message = message_of(error);
+      note_failure(state, error);
       state.seconds = stopwatch.seconds();
       queue_.print(fmt::format("failed: {}: {}\n", state.name, state.message));
       if (is_general(error)) queue_.close(state.message);
+      if (is_general(error) && !is_a<CodeError>(error)) state.status = ExitStatus::unable;
       if (worker_ && (blames_worker(error) || !worker_->is_alive())) worker_.reset();
       if (is_a<StageFailure>(error) && ++failures_ == most_failures)
         retire(fmt::format("{} failed {} items in a row", info_.name, failures_));
