@@ -4,6 +4,7 @@ import atexit as _atexit
 
 from . import _core, operators, stages, testing
 from ._array import Array
+from ._batch import BatchItem, BatchReport, batch
 from ._commands import compare, diagnose, diff, pipelines, record, run, verify
 from ._errors import Error, InputError, LockstepWarning, OutOfMemory, StageFailure, Unavailable
 from ._files import read, write
@@ -17,6 +18,8 @@ __version__: str = _core.version
 
 __all__ = [
     "Array",
+    "BatchItem",
+    "BatchReport",
     "Error",
     "InputError",
     "LockstepWarning",
@@ -27,6 +30,7 @@ __all__ = [
     "StageFailure",
     "StageReport",
     "Unavailable",
+    "batch",
     "compare",
     "diagnose",
     "diff",

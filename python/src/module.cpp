@@ -1,3 +1,4 @@
+#include "python/src/batch.hpp"
 #include "python/src/caller.hpp"
 #include "python/src/casters.hpp"
 #include "python/src/commands.hpp"
@@ -15,6 +16,7 @@ NB_MODULE(_core, module) {
   bind_caller(module);
   bind_job(module);
   bind_commands(module);
+  bind_batch(module);
   bind_local(module);
   bind_functions(module);
   bind_files(module);

@@ -120,6 +120,7 @@ TEST_F(Batches, RedoOnlyWhatHasChanged) {
   std::ignore = folder_.write("t.csv", "name,s.sigma\nb,2\n");
   std::ignore = folder_.write("out/d.h5", "cut short");
   EXPECT_EQ(states(all_ + "--table t.csv"), "skipped, done, skipped, done");
+  EXPECT_EQ(states("--table t.csv --input 'image={name}.npy' -o 'out/{name}.h5'"), "skipped");
   EXPECT_EQ(states(all_ + "--set s.sigma=2 -n"), "to do, skipped, to do, to do");
   EXPECT_EQ(states(all_ + "--backend cpu64 -n"), "to do, to do, to do, to do");
   EXPECT_EQ(states(all_ + "--table t.csv --redo -n"), "to do, to do, to do, to do");
@@ -171,6 +172,7 @@ TEST_F(Batches, RefuseBeforeAnyWork) {
            {"?.npy --save 'x={name}.h5'", "'x'"},
            {"?.npy -o 'new/{name}.h5' --table t.csv", "line 2: 'x' is none of the inputs"},
            {"?.npy -o 'new/{name}.h5' --input flats=f.tif", "f.tif: there is no such file"},
+           {"--table t.csv -o 'new/{name}.h5'", "nothing gives its image"},
            {"'*.mat' -o 'new/{name}.h5'", "nothing matches it"}})
     EXPECT_THAT(states(words, 2), HasSubstr(cause));
   EXPECT_THAT(states("?.npy -o 'new/{name}.h5' --backend worker:false", 3),

@@ -33,7 +33,7 @@ class ItemLister {
       outputs_.push_back(use(output.name_template));
     for (const std::string& text : request.overrides.inputs) {
       const auto [name, path] = split_assignment(text, '=', text, "NAME=PATH");
-      inputs_.emplace_back(name, use(path));
+      inputs_.insert_or_assign(name, use(path));
     }
     if (common_.inputs.empty())
       throw InputError(common_.file.string() + ": the pipeline has no [inputs]");
@@ -136,26 +136,35 @@ class ItemLister {
     return row;
   }
 
+  /// The pipeline's own input never stands in for an item, or a forgotten glob would give every
+  /// row that input's result.
+  [[nodiscard]] std::string input_of(const ItemRow& row) const {
+    const auto given = inputs_.find(each_);
+    if (row.input.empty() == (given != inputs_.end()))
+      return row.input.empty() ? given->second.fill(row.fields) : row.input;
+    throw InputError(
+        row.input.empty()
+            ? fmt::format("nothing gives its {0}; add a column '{0}', name the files, or give "
+                          "--input {0}=TEMPLATE",
+                          each_)
+            : fmt::format(
+                  "the items are the input '{}', so --input cannot give it; --each names another",
+                  each_));
+  }
+
   [[nodiscard]] Item item_of(const ItemRow& row) const {
-    Item item{.input = row.input, .overrides = request_.overrides};
-    if (const InputDefinition* own = find_named(common_.inputs, each_); own && row.input.empty())
-      item.input =
-          own->path.starts_with("sample:") ? own->path : (own->folder / own->path).string();
+    Item item{.input = input_of(row), .overrides = request_.overrides};
     Fields fields = row.fields;
+    fields.erase("folder");
     if (fields["name"].empty()) fields.erase("name");
     fields.merge(fields_of(item.input));
     item.name = fields.at("name");
     item.origin = row.origin.empty() ? item.input : row.origin;
 
     Overrides& all = item.overrides;
-    all.inputs.clear();
-    for (const auto& [name, path] : inputs_) {
-      if (name == each_ && !row.input.empty()) {
-        throw InputError(fmt::format(
-            "the items are the input '{}', so --input cannot give it; --each names another",
-            each_));
-      }
-      all.inputs.push_back(name + "=" + path.fill(fields));
+    for (std::string& text : all.inputs) {
+      const std::string name = text.substr(0, text.find('='));
+      text = name + "=" + (name == each_ ? item.input : inputs_.at(name).fill(fields));
     }
     if (!row.input.empty()) all.inputs.push_back(each_ + "=" + row.input);
     for (const auto list : {&Overrides::inputs, &Overrides::settings, &Overrides::select})
@@ -172,7 +181,7 @@ class ItemLister {
   std::string each_;
   Names used_;
   std::vector<NameTemplate> outputs_;
-  std::vector<std::pair<std::string, NameTemplate>> inputs_;
+  std::map<std::string, NameTemplate> inputs_;
 };
 
 }  // namespace

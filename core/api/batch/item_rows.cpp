@@ -68,7 +68,8 @@ class RowReader {
     const std::string word = lower_case(heading);
     const std::string input = spelled(heading, inputs_);
     if (!input.empty()) return TableColumn{input == each_ ? Role::item : Role::input, input};
-    if (word == "input" || word == "file" || word == "path") return TableColumn{Role::item, each_};
+    if (std::ranges::count(Names{"input", "file", "folder", "path"}, word) > 0)
+      return TableColumn{Role::item, each_};
     if (word == "select") return TableColumn{Role::select, word};
     if (const Names parts = split(heading, '.'); parts.size() == 2 && is_identifier(parts[1])) {
       std::string id = spelled(parts[0], names_of(pipeline_.stages));
@@ -82,7 +83,8 @@ class RowReader {
     }
     const std::string first = split(word, ' ').front();
     if (word == "name" || std::ranges::count(used_, word) > 0 ||
-        std::ranges::count(Names{"note", "notes", "comment", "comments"}, first) > 0)
+        std::ranges::count(Names{"note", "notes", "comment", "comments", "remark", "remarks"},
+                           first) > 0)
       return TableColumn{Role::label, word};
     return std::nullopt;
   }
