@@ -140,7 +140,7 @@ TEST_F(Batches, RedoAFolderThatGainsAnImageButNotALog) {
 }
 
 TEST_F(Batches, DoNotTakeTheirOutputsForInputs) {
-  ASSERT_EQ(sh("mkdir in && cp ?.npy in").status, 0);
+  ASSERT_EQ(sh("mkdir in && cp ?.npy a.npy.json in").status, 0);
   const std::string words =
       "'in/*' -o '{folder}/{name}_s.npy' --save 's=in/more/{name}/' --csv in/r.csv";
   EXPECT_EQ(states(words), "done, done, done");
@@ -208,6 +208,12 @@ TEST_F(Batches, StopWhenTheBackendOrTheDiskIsGone) {
   EXPECT_EQ(states(all_ + workers({"lockstep-test-worker gaussian:crash", "false"}), 1),
             "failed, not run, not run");
   EXPECT_THAT(report_["stopped"].dump(), HasSubstr("is unavailable"));
+  ASSERT_EQ(sh("for i in $(seq 11); do ln -s a.npy l$i.npy; done").status, 0);
+  states("l*.npy -o 'out/{name}.h5' " + workers({"lockstep-test-worker gaussian:error"}), 1);
+  EXPECT_THAT(last_.err, HasSubstr("10 failed, 1 not run"));
+  EXPECT_THAT(
+      states("l*.npy -o 'out/{name}.h5' " + workers({"lockstep-test-worker gaussian:error"}), 1),
+      testing::EndsWith("not run, failed"));
   for (const char* name : {"a.npy", "b.npy", "c.npy"}) make(name, {200, 200});
   for (const char* ending : {".h5", ".tif", ".npy", ".nii.gz", "/"}) {
     EXPECT_EQ(

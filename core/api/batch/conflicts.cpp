@@ -107,11 +107,14 @@ class ConflictFinder {
     }
     const io::Format* format = io::format_for(output);
     if (output.has_filename() && (!format || !format->is_image)) return;
-    const Path beside = target.parent_path();
-    if (const auto input = inputs_.find(key_of(beside)); input != inputs_.end()) {
+    // A scan's views and flats may lie in subfolders.
+    for (Path above = target.parent_path(); above.has_relative_path();
+         above = above.parent_path()) {
+      const auto input = inputs_.find(key_of(above));
+      if (input == inputs_.end()) continue;
       refuse_output(output,
                     fmt::format("it would be mixed up with the images of {}, an input of {}",
-                                beside.filename().string(), input->second));
+                                above.filename().string(), input->second));
     }
   }
 

@@ -71,7 +71,7 @@ Fingerprint fingerprint_of(const BatchRequest& request, const api::PlannedPipeli
     if (!step.declaration->reference_spec) continue;
     if (const auto program =
             step.declaration->derive(plan.inputs_of(step), step.parameters).program)
-      data = digest_of(data + program->code.content);
+      data += digest_of(program->code.content);
   }
   const Names listed(watched.begin(), watched.end());
   // A folder's date may already be that of a file which came too late to be read. Some file

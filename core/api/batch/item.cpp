@@ -8,6 +8,7 @@
 #include "core/api/batch/item_rows.hpp"
 #include "core/api/batch/locations.hpp"
 #include "core/api/batch/own_files.hpp"
+#include "core/api/batch/record.hpp"
 #include "core/pipeline/further_inputs.hpp"
 
 namespace lockstep::batch {
@@ -81,6 +82,13 @@ class ItemLister {
       std::ranges::move(read_list(request_.list), std::back_inserter(all));
     std::set<Path> seen;
     std::erase_if(all, [&](const std::string& one) { return !seen.insert(entry_of(one)).second; });
+    // A wide glob matches both files of a pair, such as a.cfl and a.hdr.
+    std::set<Path> sidecars;
+    for (const Path& file : seen) {
+      if (const std::vector<Path> pair = with_sidecar(file); pair.size() > 1)
+        sidecars.insert(pair[1]);
+    }
+    std::erase_if(all, [&](const std::string& one) { return sidecars.contains(entry_of(one)); });
     const OwnFiles own(request_, seen);
     const auto left_out = static_cast<Index>(std::erase_if(
         all, [&](const std::string& location) { return own.holds(file_at(location)); }));
