@@ -38,7 +38,7 @@ void add_pipeline_options(CLI::App& app, Arguments& arguments) {
   add_list(app, "--input", overrides.inputs, "NAME=PATH",
            "Read an input from FILE or FILE:DATASET");
   add_list(app, "--set", overrides.settings, "ID.PARAM=VALUE", "Change a stage or an input");
-  add_list(app, "--select", overrides.select, "AXIS=FROM:TO",
+  add_list(app, "--select", overrides.select, "AXIS=FROM:TO[:STEP]",
            "Take part of the inputs; TO is excluded");
   add_list(app, "--skip", overrides.skip, "ID", "Leave a stage out");
   app.add_option("--until", overrides.until, "Stop after this stage")->type_name("ID");
@@ -313,7 +313,7 @@ void add_file_commands(CLI::App& app, Arguments& arguments) {
                   "A file, whose ending gives its format, or DIR/ for TIFF slices")
       ->type_name("")
       ->required();
-  add_list(convert, "--select", arguments.overrides.select, "AXIS=FROM:TO",
+  add_list(convert, "--select", arguments.overrides.select, "AXIS=FROM:TO[:STEP]",
            "Take part of the array; TO is excluded");
 }
 

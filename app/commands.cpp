@@ -91,7 +91,7 @@ class Commands {
     }
     if (files.empty()) throw InputError("run needs somewhere to write: -o FILE or --save ID=FILE");
     return api::run(context_,
-                    {api::plan_pipeline(written, targets), files, given_.backends, given_.resume,
+                    {api::plan_run(written, targets), files, given_.backends, given_.resume,
                      sample(), report()},
                     ranks);
   }

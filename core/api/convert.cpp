@@ -7,6 +7,7 @@
 #include "core/api/inputs/open.hpp"
 #include "core/io/angles.hpp"
 #include "core/io/retype.hpp"
+#include "core/io/selected.hpp"
 #include "core/io/source.hpp"
 #include "core/io/views.hpp"
 #include "core/pipeline/pipeline.hpp"
@@ -16,8 +17,8 @@ namespace {
 
 Array read_selected(const io::StoredArray& array, const Path& file,
                     const std::vector<Selection>& selections, const Monitor& monitor) {
-  return {crop(array.spec, io::box_of(array.spec, selections)),
-          io::watched(array, file).read_box(io::box_of(array.spec, selections), monitor).memory()};
+  const io::StoredArray part = io::picked(array, io::ranges_of(array.spec, selections));
+  return {part.spec, io::watched(part, file).read(monitor).memory()};
 }
 
 Array unchanged_as(const Array& array, DType type, const Path& to, const Monitor& monitor) {
@@ -78,7 +79,7 @@ ArraySpec convert_file(const std::string& from, const Path& to,
       std::ranges::count(Names{"TIFF", "NIfTI", "PNG"}, io::format_to_write(to).name) > 0)
     array = io::transposed(array, std::vector(array.stage_order));
   io::require_axes(array.spec, selections);
-  const ArraySpec spec = crop(array.spec, io::box_of(array.spec, selections));
+  const ArraySpec spec = picked(array.spec, io::ranges_of(array.spec, selections));
   DType type = outputs.reserve_array(to, spec);
   const io::Format& format = io::format_to_write(to);
   if (array.read_sparse && format.write_sparse && selections.empty()) {

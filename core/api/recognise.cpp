@@ -3,6 +3,7 @@
 #include "core/api/inputs/open.hpp"
 #include "core/api/tap_folder.hpp"
 #include "core/backend/user/code.hpp"
+#include "core/io/folder/frame_names.hpp"
 #include "core/verify/baseline/file.hpp"
 
 namespace lockstep::api {
@@ -27,7 +28,8 @@ std::vector<InputDefinition> guess_scan_parts(const Names& paths) {
   std::vector<InputDefinition> inputs{{.name = "scan"}};
   for (const std::string& path : paths) {
     const std::string name = lower_case(Path(path).filename());
-    std::string part = "scan";
+    const io::FrameRole named = io::role_in(io::words_in_name(Path(path).stem()));
+    std::string part = named.alone && !named.part.empty() ? named.part : "scan";
     for (const auto& [role, words] : clues) {
       if (std::ranges::any_of(words,
                               [&](const auto& word) { return name.find(word) != name.npos; }))

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/api/inputs/inputs.hpp"
+#include "core/execute/run_series.hpp"
 #include "core/report/json_documents.hpp"
 #include "core/report/run_text.hpp"
 #include "core/verify/doctor.hpp"
@@ -57,11 +59,13 @@ execute::JobResult run_watched(const Context& context, execute::JobRequest job,
   if (sampler) job.inspect = std::bind_front(&Sampler::inspect, sampler);
   Observer observer = context.observer(job.plan);
   if (!pool.ranks.leads()) observer.on_activity = {};
-  return run_job(job, pool, outputs, observer, [&](const StageRun& stage) {
+  const auto on_stage = [&](const StageRun& stage) {
     if (std::ranges::count(stages, stage.id, &StageRun::id) == 0)
       context.warn(stage.id, stage.warnings);
     stages.push_back(stage);
-  });
+  };
+  return job.plan.series ? run_series(job, *job.plan.series, pool, outputs, observer, on_stage)
+                         : run_job(job, pool, outputs, observer, on_stage);
 }
 
 }  // namespace
@@ -70,14 +74,31 @@ void tell_why_not_cuda(const Context& context, const std::string& reason) {
   if (!reason.empty()) context.print("notice: using cpu, because " + reason + "\n");
 }
 
+PlannedPipeline plan_run(const Pipeline& pipeline, const std::vector<Wire>& targets) {
+  std::optional<io::InputSeries> inputs;
+  Plan plan = make_plan(
+      pipeline, [&](const Pipeline& own) { return io::open_inputs_or_series(own, &inputs); },
+      targets);
+  if (inputs) {
+    const auto plan_at = [pipeline, targets, at = inputs->at](Index t) {
+      return make_plan(pipeline, [&](const Pipeline&) { return at(t); }, targets);
+    };
+    plan.series = {inputs->times, plan_at, inputs->shares_angles};
+  }
+  return {pipeline, plan};
+}
+
 RunResult run(const Context& context, const RunRequest& request,
               const execute::Communicator& ranks) {
   const auto& [pipeline, plan] = request.subject;
   const std::vector<Path>& files = request.files;
   Publication publication(ranks.leads() ? request.report : ReportFiles(),
                           files_read(pipeline, plan.sources));
-  for (std::size_t i = 0; ranks.leads() && i < files.size(); ++i)
-    publication.outputs.reserve_array(files[i], plan.specs.at(plan.targets.at(i)));
+  for (std::size_t i = 0; ranks.leads() && i < files.size(); ++i) {
+    const ArraySpec& spec = plan.specs.at(plan.targets.at(i));
+    publication.outputs.reserve_array(
+        files[i], plan.series ? execute::series_spec(*plan.series, spec) : spec);
+  }
   const CheckSettings settings{request.backends};
   const execute::WorkerPool pool = start_workers(context, settings.backends_or("cuda"), settings,
                                                  request.check.has_value(), ranks);
@@ -90,7 +111,7 @@ RunResult run(const Context& context, const RunRequest& request,
       context, {plan, files, {pipeline_text(pipeline), backend.environment}, request.resume}, pool,
       sampler ? &*sampler : nullptr, publication.outputs, completed);
   if (!ranks.leads()) return {};
-  std::string text = run_text(backend, job.stages);
+  std::string text = run_text(backend, job.stages) + volumes_text(job.volumes);
   if (!job.passes.empty())
     text += fmt::format("\nIn slabs, by {}:\n  {}\n", counted(pool.budget.workers, "worker"),
                         join(job.passes, "\n  "));
@@ -105,7 +126,7 @@ RunResult run(const Context& context, const RunRequest& request,
         "\n" + report_text(check.emplace(sampler->report(job.stages, job.resumed, job.streamed)));
   const Result result =
       publication.commit(context, {check ? check->exit_status() : ExitStatus::done, text,
-                                   run_json(backend, job.stages, job.passes, check)});
+                                   run_json(backend, job.stages, job.passes, check, job.volumes)});
   std::vector<Array> arrays;
   for (std::size_t i = 0; files.empty() && i < job.results.size(); ++i)
     arrays.push_back(job.results[i].read({context.stop}));

@@ -26,6 +26,9 @@ struct RunResult : Result {
   std::vector<Array> arrays;  ///< The targets, if there are no files.
 };
 
+/// Plans a pipeline for `run`, which alone takes a series of scans.
+PlannedPipeline plan_run(const Pipeline& pipeline, const std::vector<Wire>& targets);
+
 /// Of several ranks, only the first gets a result and writes the files.
 RunResult run(const Context& context, const RunRequest& request,
               const execute::Communicator& ranks = {});

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/array/placement.hpp"
+#include "core/array/selection.hpp"
 
 namespace lockstep {
 namespace {
@@ -35,6 +36,8 @@ void resample_detector(ArraySpec& spec, const Axis& axis, Resampling along) {
   if (!center && axis.name == "row" && (known[attribute::geometry] == "cone" || tilt))
     center = static_cast<double>(axis.size - 1) / 2;
   if (center) known.set(key, (*center - along.first) / along.step);
+  if (const auto middle = known[attribute::middle]; middle && axis.name == "column")
+    known.set(attribute::middle, (*middle - along.first) / along.step);
 }
 
 void resample_progression(Attributes& known, AttributeKey<double> first, AttributeKey<double> step,

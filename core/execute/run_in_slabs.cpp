@@ -11,9 +11,7 @@
 #include "core/io/raw_array.hpp"
 
 namespace lockstep::execute {
-namespace {
 
-/// All that decides the result's bits, but the hardware; a line for each fact.
 std::string identity_of(const JobRequest& request, const BackendInfo& backend) {
   Names lines{"Lockstep " + version(), "backend " + split(backend.name, ':').front(),
               fmt::format("precision {}", static_cast<int>(backend.precision)),
@@ -33,6 +31,8 @@ std::string identity_of(const JobRequest& request, const BackendInfo& backend) {
   }
   return join(lines, "\n");
 }
+
+namespace {
 
 class SlabRun {
  public:

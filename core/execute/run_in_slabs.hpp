@@ -32,9 +32,15 @@ struct JobResult {
   Names resumed;   ///< The stages that an earlier run did some or all of.
   Names streamed;  ///< The stages that were streamed, of which a check sees nothing.
 
+  /// For a series, the stages of each scan that was run, by its index.
+  std::map<Index, std::vector<StageRun>> volumes;
+
   /// Removes the scratch. It is to be called once the outputs are committed.
   std::function<void()> clear_up = [] {};
 };
+
+/// All that decides the result's bits, but the hardware; a line for each fact.
+std::string identity_of(const JobRequest& request, const BackendInfo& backend);
 
 /// Runs the passes, with all ranks. The first rank gets the results ready in `outputs`. If it
 /// throws, the finished slabs stay beside the files, for a request that resumes.

@@ -75,7 +75,7 @@ void Workspace::claim(const std::string& job, bool resume, const Monitor& monito
     monitor.warn(folder_.string() + " is started afresh; --resume would have continued it");
   io::writing(folder_, [&] {
     for (const auto& entry : fs::directory_iterator(folder_)) {
-      if (entry.path() != mark) fs::remove(entry);
+      if (entry.path() != mark) fs::remove_all(entry);
     }
     write_file(mark, job);
     io::sync_to_disk(lock_);

@@ -35,6 +35,8 @@ struct StoredArray {
   std::vector<int> stage_order;
   std::string gap;  ///< For a series of files, a description of those that seem missing.
   const void* on_device = nullptr;  ///< See Source::on_device.
+  /// The number of leading axes of which one index can be read without reading its neighbours.
+  int separable_axes = 0;
 };
 
 /// The arrays in a file or a series of files, and their roles if they form a scan.

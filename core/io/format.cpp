@@ -50,6 +50,7 @@ const std::vector<Format>& formats() {
     std::vector<Format> list{matlab_format(), hdf5_format(), tiff_format(),
                              png_format(),    jpeg_format(), dicom_format(),
                              mrc_format(),    bart_format(), raw_format()};
+    list.insert(list.end(), {edf_format(), fits_format()});
     for (const auto family : {numpy_formats, nifti_formats, matrix_market_formats, table_formats})
       std::ranges::move(family(), std::back_inserter(list));
     return list;

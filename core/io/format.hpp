@@ -79,6 +79,8 @@ Format hdf5_format();
 Format matlab_format();
 Format bart_format();
 Format mrc_format();
+Format edf_format();
+Format fits_format();
 Format dicom_format();
 Format png_format();
 Format jpeg_format();

@@ -204,9 +204,12 @@ StoredArray laid_out(const std::function<Bytes()>& open, const StorageLayout& la
     return from_stream(open, layout);
   }
   require_room(layout.spec, needed, bytes.size - layout.offset);
-  return filled_by(layout.spec, [=](const Box& box, const Array& into, const Monitor& monitor) {
-    read_runs(open(), layout, box, into, monitor);
-  });
+  StoredArray array =
+      filled_by(layout.spec, [=](const Box& box, const Array& into, const Monitor& monitor) {
+        read_runs(open(), layout, box, into, monitor);
+      });
+  array.separable_axes = layout.spec.rank();
+  return array;
 }
 
 }  // namespace lockstep::io

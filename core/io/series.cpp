@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <set>
 
 #include <fmt/format.h>
 #include <fnmatch.h>
 #include <unistd.h>
 
-#include "core/base/parallel.hpp"
+#include "core/io/folder/frame_stack.hpp"
+#include "core/io/folder/scan_files.hpp"
+#include "core/io/folder/scan_folder.hpp"
 #include "core/io/format.hpp"
 #include "core/io/numbering.hpp"
 #include "core/io/slices.hpp"
@@ -28,14 +29,6 @@ void refuse_damaged_slices(const std::vector<Path>& slices, const std::vector<Pa
       throw InputError(file.filename().string() +
                        " is named like its slices, but is empty, cut short or no DICOM file");
   }
-}
-
-/// Whether the files are one OME-TIFF set, each file of which describes all of it.
-bool is_one_set(const FileContents& first, const std::vector<Path>& files) {
-  const std::set<Path> others(first.other_files.begin(), first.other_files.end());
-  return first.format == "OME-TIFF" && files.size() > 1 &&
-         std::all_of(files.begin() + 1, files.end(),
-                     [&](const Path& file) { return others.contains(file); });
 }
 
 void name_stack(ArraySpec& spec) {
@@ -73,7 +66,7 @@ std::pair<const Format*, std::vector<Path>> images_in(const Path& path, bool glo
   }
   if (found.empty())
     throw InputError(glob ? "no image matches it"
-                          : "the folder holds no TIFF, PNG, JPEG or DICOM images");
+                          : "the folder holds no TIFF, EDF, FITS, PNG, JPEG or DICOM images");
   // Images take priority over any text files that a wide glob happens to match.
   const auto& most = *std::ranges::max_element(found, {}, [](const auto& group) {
     return std::pair(group.first->is_image, group.second.size());
@@ -116,7 +109,7 @@ bool is_glob(const Path& path) {
 }
 
 bool holds_images(const Path& folder) try {
-  return images_in(folder, false).first != nullptr;
+  return find_scan_files(folder, files_two_deep(folder), "") || images_in(folder, false).first;
 } catch (const InputError&) {
   return false;
 }
@@ -124,7 +117,11 @@ bool holds_images(const Path& folder) try {
 FileContents open_series(const Path& path, const std::string& named) {
   std::error_code unreadable;
   const bool glob = !std::filesystem::is_directory(path, unreadable);
+  if (auto scan = glob ? std::nullopt : open_scan_folder(path, path, files_two_deep(path), named))
+    return *scan;
   const auto [format, found] = naming(path, [&] { return images_in(path, glob); });
+  if (auto scan = glob ? open_scan_folder(path, path.parent_path(), found, named) : std::nullopt)
+    return *scan;
   std::vector<NumberedFile> members = in_natural_order(found);
   Names warnings;
   if (!glob && format->name != "DICOM")
@@ -149,20 +146,11 @@ FileContents open_series(const Path& path, const std::string& named) {
   } else {
     const std::string gap = find_gap(members);
     if (!gap.empty()) warnings.push_back(gap);
-    std::vector<StoredArray> frames(files.size());
-    std::vector<std::vector<Path>> sources(files.size());
-    parallel_for(std::ssize(files), {}, [&](Index i) {
-      const FileContents one = open_file(files[i], dataset);
-      frames[i] = one.main_array();
-      sources[i] = one.other_files;
-    });
+    const OpenedFiles opened = open_each(files, dataset);
+    const std::vector<StoredArray>& frames = opened.arrays;
     require_alike(frames, files);
-    for (std::size_t i = 0; i < files.size(); ++i) {
-      std::ranges::move(sources[i], std::back_inserter(contents.other_files));
-      for (const std::string& warning : frames[i].warnings) {
-        if (warnings.size() < 8) warnings.push_back(files[i].filename().string() + ": " + warning);
-      }
-    }
+    contents.other_files = opened.other_files;
+    warnings.insert(warnings.end(), opened.warnings.begin(), opened.warnings.end());
     StoredArray& stack = contents.arrays.emplace_back(stacked(frames, {{"", std::ssize(frames)}}));
     name_stack(stack.spec);
     describe_stack(stack.spec, frames);

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "core/io/selected.hpp"
 #include "core/io/views.hpp"
 
 namespace lockstep::io {
@@ -36,6 +37,17 @@ std::optional<int> place_in_frames(const Axis& axis) {
   if (axis.name == "row") return 1;
   if (axis.name == "column") return 2;
   return std::nullopt;
+}
+
+void note_detector_steps(ArraySpec& spec, const std::vector<Axis>& axes,
+                         const std::vector<SteppedRange>& ranges) {
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    const std::string& name = axes[axis].name;
+    if (ranges[axis].step == 1 || (name != "row" && name != "column")) continue;
+    const AttributeKey<double> key = name == "row" ? attribute::row_step : attribute::column_step;
+    spec.attributes.set(key,
+                        spec.attributes[key].value_or(1) * static_cast<double>(ranges[axis].step));
+  }
 }
 
 }  // namespace
@@ -97,25 +109,6 @@ void apply_description(StoredArray& array, const std::string& name, const Names&
   }
 }
 
-Box box_of(const ArraySpec& spec, const std::vector<Selection>& selections) {
-  Box box = whole_box(spec);
-  for (const Selection& selection : selections) {
-    const auto axis = spec.find_axis(selection.axis);
-    if (!axis) continue;
-    const Index size = spec.extent(*axis);
-    const Range range{selection.from, selection.to.value_or(size)};
-    if (selection.to && range.size() <= 0) {
-      throw InputError(selection.origin + " selects nothing, as the end is excluded");
-    }
-    if (range.size() <= 0 || range.to > size) {
-      throw InputError(fmt::format("{} asks for {}:{}, but {} runs 0:{} (the end is excluded)",
-                                   selection.origin, range.from, range.to, selection.axis, size));
-    }
-    box[*axis] = range;
-  }
-  return box;
-}
-
 void require_axes(const ArraySpec& spec, const std::vector<Selection>& selections) {
   for (const Selection& selection : selections) {
     if (!spec.find_axis(selection.axis))
@@ -126,7 +119,7 @@ void require_axes(const ArraySpec& spec, const std::vector<Selection>& selection
 Source make_source(const StoredArray& array, const std::vector<Selection>& selections,
                    const Path& file) {
   if (array.spec.size() == 0) throw InputError("it is empty: " + describe(array.spec));
-  const Box box = box_of(array.spec, selections);
+  const std::vector<SteppedRange> ranges = ranges_of(array.spec, selections);
   const std::vector<Axis>& axes = array.spec.axes;
   const bool frames =
       array.spec.find_axis("column") &&
@@ -135,10 +128,11 @@ Source make_source(const StoredArray& array, const std::vector<Selection>& selec
       array.stage_order.empty() ? colour_order(array.spec, false) : array.stage_order;
   if (frames) std::ranges::sort(order, {}, [&](int axis) { return place_in_frames(axes[axis]); });
 
-  const Source selected = crop(watched(array, file), box);
+  const Source selected = watched(picked(array, ranges), file);
   ArraySpec spec = transpose(selected.spec, order);
   const bool one_row = frames && !spec.find_axis("row");
   if (one_row) spec.axes.insert(spec.axes.end() - 1, {"row", 1, spec.axes.back().spacing});
+  note_detector_steps(spec, axes, ranges);
   const auto read = [=](const Box& wanted, const Monitor& monitor) {
     Box part = wanted;
     if (one_row) part.erase(part.end() - 2);
@@ -147,13 +141,13 @@ Source make_source(const StoredArray& array, const std::vector<Selection>& selec
     return Array(crop(spec, wanted), transpose(selected.read_box(stored, monitor), order).memory());
   };
   const bool turned = array.read_unit == ReadUnit::frames && (order.empty() || order[0] != 0);
-  const bool as_stored = box == whole_box(array.spec) && std::ranges::is_sorted(order);
+  const bool as_stored = selected.spec.size() == array.spec.size() && std::ranges::is_sorted(order);
   return {spec,
           read,
           file,
           {},
           turned ? ReadUnit::elements : array.read_unit,
-          array.buffer,
+          selected.buffer,
           as_stored ? array.on_device : nullptr};
 }
 

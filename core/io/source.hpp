@@ -22,10 +22,6 @@ void apply_description(StoredArray& array, const std::string& name, const Names&
 /// Makes a source whose first read passes on the array's warnings, and warns of NaN and infinity.
 Source watched(const StoredArray& array, const Path& file);
 
-/// The box that the selections keep. The last one for an axis wins, and those of absent axes are
-/// ignored.
-Box box_of(const ArraySpec& spec, const std::vector<Selection>& selections);
-
 void require_axes(const ArraySpec& spec, const std::vector<Selection>& selections);
 
 /// Makes a source of the selected part, with a scan's axes in the order (angle or frame, row,

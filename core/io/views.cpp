@@ -17,6 +17,7 @@ StoredArray described_as(StoredArray view, const StoredArray& original) {
   view.warnings = original.warnings;
   view.read_unit = original.read_unit;
   view.buffer = original.buffer;
+  view.separable_axes = original.separable_axes;
   return view;
 }
 
@@ -104,7 +105,12 @@ StoredArray transposed(const StoredArray& array, const std::vector<int>& order) 
     for (std::size_t axis = 0; axis < box.size(); ++axis) stored[order[axis]] = box[axis];
     return transpose(read_stored(stored, monitor), order);
   };
-  return described_as({.spec = transpose(array.spec, order), .read = read}, array);
+  StoredArray view = described_as({.spec = transpose(array.spec, order), .read = read}, array);
+  view.separable_axes = 0;
+  while (view.separable_axes < array.separable_axes &&
+         order[view.separable_axes] == view.separable_axes)
+    ++view.separable_axes;
+  return view;
 }
 
 StoredArray column_major(const StoredArray& array) {
@@ -191,6 +197,7 @@ StoredArray stacked(const std::vector<StoredArray>& arrays, const std::vector<Ax
   if (!arrays.front().fill || arrays.front().read_unit == ReadUnit::whole)
     all.read_unit = ReadUnit::frames;
   all.buffer = arrays.front().buffer * std::min(thread_count(), std::ssize(arrays));
+  all.separable_axes = grid.rank() + arrays.front().separable_axes;
   return all;
 }
 

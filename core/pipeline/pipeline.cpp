@@ -75,6 +75,8 @@ void describe_elements(InputDefinition& input, const std::string& key, const Set
     for (const Setting& item : value.as_list()) input.shape.push_back(count(item, 1));
   } else if (key == "offset") {
     input.offset = count(value, 0);
+  } else if (key == "views_per_volume") {
+    input.views_per_volume = count(value, 2);
   } else {
     input.big_endian = value.as_flag(key);
   }
@@ -93,7 +95,8 @@ void InputDefinition::set(const std::string& key, const Setting& value,
   } else if (key == "values") {
     values = value;
     path.clear();
-  } else if (key == "type" || key == "shape" || key == "offset" || key == "big_endian") {
+  } else if (key == "type" || key == "shape" || key == "offset" || key == "big_endian" ||
+             key == "views_per_volume") {
     describe_elements(*this, key, value);
   } else if (key == "dataset") {
     dataset = value.as_text(key);
@@ -119,10 +122,10 @@ void InputDefinition::set(const std::string& key, const Setting& value,
       select.push_back(Selection::parse(item.as_text(key), value.origin));
     }
   } else {
-    value.refuse(
-        unknown_name("input key", key,
-                     {"path", "dataset", "axes", "spacing", "select", "unit", "start", "stop",
-                      "endpoint", "values", "type", "shape", "offset", "big_endian"}));
+    value.refuse(unknown_name(
+        "input key", key,
+        {"path", "dataset", "axes", "spacing", "select", "unit", "start", "stop", "endpoint",
+         "values", "type", "shape", "offset", "big_endian", "views_per_volume"}));
   }
 }
 

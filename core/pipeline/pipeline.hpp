@@ -40,6 +40,7 @@ struct InputDefinition {
   bool big_endian = false;
   /// Arrays that the caller has in memory, in place of a path.
   std::shared_ptr<const io::FileContents> contents;
+  Index views_per_volume = 0;  ///< If this is set, the scan is a series of scans of that length.
 
   /// Sets a key of the input's table. A relative path starts from `base`.
   void set(const std::string& key, const Setting& value, const std::filesystem::path& base);
@@ -117,7 +118,7 @@ std::string saved_text(const Pipeline& pipeline, const std::filesystem::path& fo
 struct Overrides {
   Names inputs;    ///< Each is NAME=PATH.
   Names settings;  ///< Each is ID.KEY=VALUE.
-  Names select;    ///< Each is AXIS=FROM:TO.
+  Names select;    ///< Each is AXIS=FROM:TO or AXIS=FROM:TO:STEP.
   Names skip;
   std::string until;
 };

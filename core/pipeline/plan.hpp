@@ -38,12 +38,22 @@ struct Step {
                                const Counts& counts) const;
 };
 
+struct Plan;
+
+/// Scans that follow each other in time, and that go through a pipeline one by one.
+struct Series {
+  ArraySpec times;  ///< Its only axis is t, and its attributes give the times.
+  std::function<Plan(Index t)> plan_at;
+  bool shares_angles = true;
+};
+
 /// A pipeline that has been checked against its data's shapes, before any element is read.
 struct Plan {
   Sources sources;
   std::vector<Step> steps;
   std::map<std::string, ArraySpec> specs;  ///< The spec of every key.
   Names targets;                           ///< The key of each output that was asked for.
+  std::optional<Series> series;  ///< If this is set, the plan is that of the series' first scan.
 
   /// Whether a step after the one at `index` reads a key.
   [[nodiscard]] bool needed_after(std::size_t index, const std::string& key) const;

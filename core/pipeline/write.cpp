@@ -45,6 +45,8 @@ std::string input_text(const InputDefinition& input, const fs::path& home) {
   add_list("spacing", input.spacing, [](double size) { return fmt::to_string(size); });
   add_list("select", input.select,
            [](const Selection& selection) { return toml_string(selection.text()); });
+  if (input.views_per_volume > 0)
+    keys.push_back(fmt::format("views_per_volume = {}", input.views_per_volume));
   add_text("unit", input.unit);
   if (input.start) keys.push_back(fmt::format("start = {}", *input.start));
   if (input.stop) keys.push_back(fmt::format("stop = {}", *input.stop));

@@ -187,8 +187,14 @@ std::string doctor_json(const doctor::DoctorReport& report) {
 }
 
 std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& stages,
-                     const Names& passes, const std::optional<Report>& check) {
+                     const Names& passes, const std::optional<Report>& check,
+                     const std::map<Index, std::vector<StageRun>>& volumes) {
   Json document = run_entry(backend, stages);
+  for (const auto& [t, own] : volumes) {
+    Json entry{{"t", t}, {"stages", run_entry(backend, own)["stages"]}};
+    for (Json& stage : entry["stages"]) stage.erase("result");
+    document["volumes"].push_back(entry);
+  }
   if (!passes.empty()) document["passes"] = passes;
   if (check) document["check"] = report_entry({*check});
   return text_of(document);

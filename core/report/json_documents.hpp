@@ -17,7 +17,8 @@ std::string diagnosis_json(const diagnose::Diagnosis& diagnosis);
 std::string doctor_json(const doctor::DoctorReport& report);
 
 std::string run_json(const BackendInfo& backend, const std::vector<StageRun>& stages,
-                     const Names& passes = {}, const std::optional<Report>& check = {});
+                     const Names& passes = {}, const std::optional<Report>& check = {},
+                     const std::map<Index, std::vector<StageRun>>& volumes = {});
 
 std::string sweep_json(const BackendInfo& backend, const std::vector<StageRun>& stages,
                        const execute::Sweep& sweep);

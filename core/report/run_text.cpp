@@ -12,4 +12,17 @@ std::string run_text(const BackendInfo& backend, const std::vector<StageRun>& st
   return describe(backend) + "\n" + format_table(rows, "  ");
 }
 
+std::string volumes_text(const std::map<Index, std::vector<StageRun>>& volumes) {
+  if (volumes.size() < 2) return "";
+  std::vector<Names> rows;
+  for (const auto& [t, stages] : volumes) {
+    rows.push_back({"t " + std::to_string(t)});
+    for (const StageRun& stage : stages) {
+      if (stage.value()) rows.back().push_back(stage.id + ": " + stage.summary());
+    }
+  }
+  return "\nThe times are those of " + counted(std::ssize(volumes), "scan") + ", run one by one" +
+         (rows[0].size() > 1 ? ":\n" + format_table(rows, "  ") : ".\n");
+}
+
 }  // namespace lockstep

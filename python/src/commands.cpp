@@ -40,7 +40,11 @@ nb::list run_in_workers(const Job& job, const Names& targets, const std::vector<
   Caller caller;
   api::RunResult result;
   caller.wait_for([&] {
-    result = api::run(caller.context, {job.plan(caller, targets), files, check.backends});
+    job.limit(caller);
+    std::vector<Wire> wires;
+    for (const std::string& target : targets) wires.push_back({target, "outputs"});
+    result = api::run(caller.context,
+                      {api::plan_run(job.pipeline(caller), wires), files, check.backends});
   });
   nb::list arrays;
   for (const Array& array : result.arrays) arrays.append(to_python(array));

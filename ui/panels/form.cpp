@@ -165,7 +165,8 @@ void Form::buildInput(const InputDefinition& input) {
     addText("stop", "The last angle.");
     addText("endpoint", "Set this to false if the last view is one step before stop.");
   } else {
-    addText("select", "Part of the data, such as row=10:20, with the end excluded.", "all of it");
+    addText("select", "Part of the data, such as row=10:20 or angle=::2, with the end excluded.",
+            "all of it");
     addText("axes", "The names of the axes, in the file's order.", "as in the file");
     addText("spacing", "Millimetres between samples, along each axis.", "as in the file");
   }

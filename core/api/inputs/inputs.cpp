@@ -1,7 +1,6 @@
 #include "core/api/inputs/inputs.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,10 +8,13 @@
 #include "core/api/inputs/flats.hpp"
 #include "core/api/inputs/kspace.hpp"
 #include "core/api/inputs/open.hpp"
+#include "core/api/inputs/scan_series.hpp"
 #include "core/api/inputs/scan_traits.hpp"
 #include "core/api/inputs/values.hpp"
 #include "core/array/make.hpp"
 #include "core/io/angles.hpp"
+#include "core/io/folder/esrf.hpp"
+#include "core/io/selected.hpp"
 #include "core/io/source.hpp"
 #include "core/io/views.hpp"
 #include "core/stages/ct/scan_spec.hpp"
@@ -30,7 +32,17 @@ std::vector<double> angle_range(const InputDefinition& input, Index count) {
   for (Index i = 0; i < count; ++i) {
     angles[i] = *input.start + (*input.stop - *input.start) * static_cast<double>(i) / steps;
   }
-  return in_radians(std::move(angles), input.unit);
+  return angles;
+}
+
+/// Converts angles to radians. Those of a series may span many turns, so with no stated unit, the
+/// first `views` of them decide.
+Numbers scan_angles(const Numbers& angles, std::string unit, Index views) {
+  if (unit.empty() && views > 0 && views < std::ssize(angles)) {
+    const Numbers first(angles.begin(), angles.begin() + views);
+    unit = in_radians(first, "") == first ? "radians" : "degrees";
+  }
+  return in_radians(angles, unit);
 }
 
 struct ArrayInFile {
@@ -84,30 +96,51 @@ bool is_automatic(const Pipeline& pipeline, const std::string& parameter) {
 class InputOpener {
  public:
   /// `given` holds the inputs that were given as this one's flats, darks or angles.
-  InputOpener(const InputDefinition& input, const std::vector<InputDefinition>& given)
-      : input_(input),
-        given_(given),
-        contents_(open_input(input)),
-        main_(part_or_main(contents_, "scan")) {}
-
-  void add_to(Sources& sources, const std::vector<Selection>& everywhere) {
+  InputOpener(InputDefinition input, std::vector<InputDefinition> given, const Pipeline& pipeline)
+      : input_(std::move(input)),
+        given_(std::move(given)),
+        selections_(input_.select),
+        contents_(open_input(input_)),
+        main_(part_or_main(contents_, "scan")),
+        one_by_one_(takes_one_scan(pipeline)) {
+    // --select does not cut values written in the pipeline.
+    if (!input_.values)
+      selections_.insert(selections_.end(), pipeline.select.begin(), pipeline.select.end());
     StoredArray& scan = main_.array;
     if (!input_.axes.empty()) name_axes(scan, input_.axes);
-    const std::optional<ArrayInFile> flats = find_part("flats");
-    attach_angles(flats);
+    flats_ = find_part("flats");
+    attach_angles(flats_);
     apply_description(scan, input_.name, input_.axes, input_.spacing, input_.unit);
-    if (!flats) recognise_unit();
+    darks_ = find_part("darks");
+    ArraySpec selectable = scan.spec;
+    if (input_.views_per_volume > 0 ||
+        (one_by_one_ && scan.spec.find_axis("t") && scan.spec.find_axis("angle"))) {
+      series.emplace(scan, input_.views_per_volume, series_angles_, selections_);
+      scan = series->scan(0);
+      selectable.axes.push_back({"t"});
+    }
+    require_axes(selectable, input_.select);
+    if (!flats_) recognise_unit();
+  }
 
-    std::vector<Selection> selections = input_.select;
-    selections.insert(selections.end(), everywhere.begin(), everywhere.end());
-    // --select does not cut values written in the pipeline.
-    if (input_.values) selections = input_.select;
-    require_axes(scan.spec, input_.select);
+  /// This is set if the input is a series of scans, which go through the pipeline one by one.
+  std::optional<ScanSeries> series;
+
+  /// Adds the input and its parts, and of a series the scan at `t`.
+  void add_to(Sources& sources, Index t) const {
+    StoredArray scan = t > 0 && series ? series->scan(t) : main_.array;
+    scan.spec.attributes.set(attribute::unit, main_.array.spec.attributes[attribute::unit]);
+    const auto frames_at_t = [&](std::optional<ArrayInFile> frames) {
+      if (frames && series) frames->array = series->frames(frames->array, t);
+      return frames;
+    };
+    const std::optional<ArrayInFile> flats = frames_at_t(flats_);
+    std::vector<Selection> selections = selections_;
     Source& source = sources[input_.name] = make_source(scan, selections, main_.file);
     add_frames(sources, "flats", flats, selections);
-    add_frames(sources, "darks", find_part("darks"), selections);
-    source.other_files = files_;
-    if (flats && !flats->file.empty()) set_flat_times(sources, selections);
+    add_frames(sources, "darks", frames_at_t(darks_), selections);
+    if (t == 0) source.other_files = files_;
+    if (flats && !flats->file.empty()) set_flat_times(sources, t);
     for (const auto& [part, name] : contents_.parts) {
       if ((contents_.file.empty() || input_.contents) &&
           !sources.contains(input_.name + "." + part))
@@ -123,16 +156,16 @@ class InputOpener {
 
   /// Detects an offset detector and an object wider than the detector. That reads some views, so it
   /// is done only for a pipeline that uses the result.
-  void add_traits(Sources& sources, const Pipeline& pipeline) const {
-    Source& scan = sources.at(input_.name);
+  [[nodiscard]] Attributes find_traits(const Sources& sources, const Pipeline& pipeline) const {
+    const Source& scan = sources.at(input_.name);
     const Numbers& angles = scan.spec.attributes[attribute::angles];
     if (angles.empty() || scan.file.empty() ||
         !(is_automatic(pipeline, "margin") ||
           (is_automatic(pipeline, "detector") && ct::SortedAngles(angles).is_closed())))
-      return;
+      return {};
     const auto flats = sources.find(input_.name + ".flats");
     const bool used = flats != sources.end() && !ct::is_normalized(scan.spec, {});
-    scan = with_attributes(scan, traits_by_edges(scan, used ? &flats->second : nullptr));
+    return traits_by_edges(scan, used ? &flats->second : nullptr);
   }
 
   /// Adds the arrays of a sparse matrix. Its entries are read now, since nothing else gives their
@@ -161,7 +194,11 @@ class InputOpener {
       files_.insert(files_.end(), contents.other_files.begin(), contents.other_files.end());
       const bool whole_file = given->dataset.empty() &&
                               (given->contents || contents.file == given->folder / given->path);
-      return part_or_main(contents, whole_file ? part : "");
+      ArrayInFile found = part_or_main(contents, whole_file ? part : "");
+      const Path& first = contents.other_files.empty() ? contents.file : contents.other_files[0];
+      if (part == "darks" && esrf::is_summed_dark(first))
+        found.array = esrf::mean_dark(found.array, first);
+      return found;
     } catch (const InputError& error) {
       throw InputError(fmt::format("its {}: {}", part, error.what()));
     }
@@ -183,7 +220,7 @@ class InputOpener {
                     unit == "transmission" ? "greater" : "less", input_.name));
   }
 
-  void set_flat_times(Sources& sources, const std::vector<Selection>& selections) const {
+  void set_flat_times(Sources& sources, Index t) const {
     Source& scan = sources.at(input_.name);
     Source& flats = sources.at(input_.name + ".flats");
     const ArraySpec& whole = main_.array.spec;
@@ -191,12 +228,15 @@ class InputOpener {
     if (!axis || flats.spec.attributes.has(attribute::views_before.name) ||
         !flats.spec.find_axis("frame") || !has_two_halves(flats))
       return;
-    const Range kept = box_of(whole, selections)[*axis];
+    // Flats that are shared by a series of scans are from before and after all of it.
+    const bool shared = series && flats_ && flats_->array.spec.rank() < 4;
+    const SteppedRange kept = ranges_of(whole, selections_)[*axis];
     Numbers views(kept.size());
-    std::iota(views.begin(), views.end(), static_cast<double>(kept.from));
+    for (Index i = 0; i < kept.size(); ++i)
+      views[i] = static_cast<double>(kept.at(i) + (shared ? series->views_before(t) : 0));
     Numbers frames(flats.spec.extent(0));
     std::fill(frames.begin() + std::ssize(frames) / 2, frames.end(),
-              static_cast<double>(whole.extent(*axis)));
+              static_cast<double>(shared ? series->all_views() : whole.extent(*axis)));
     scan = with_attributes(scan, {{attribute::views_before.name, views}});
     flats = with_attributes(flats, {{attribute::views_before.name, frames}});
     flats.read_box = [read = flats.read_box, file = flats.file](const Box& box,
@@ -213,6 +253,15 @@ class InputOpener {
   /// image with a range of angles is a sinogram, with a line for each view.
   void infer_axes(Index angles, bool range, const std::optional<ArrayInFile>& flats) {
     const Shape shape = main_.array.spec.shape();
+    if (one_by_one_ && shape.size() == 4 && has_plain_axes(main_.array.spec)) {
+      const bool fits_flats = flats && flats->array.spec.rank() >= 2 &&
+                              flats->array.spec.extent(-2) == shape[2] &&
+                              flats->array.spec.extent(-1) == shape[3];
+      const bool listed =
+          angles == shape[0] * shape[1] || (angles == shape[1] && angles != shape[0] &&
+                                            (fits_flats || std::ranges::count(shape, angles) == 1));
+      if (listed) name_axes(main_.array, ct::scan_axes(4));
+    }
     if (!has_plain_axes(main_.array.spec) || shape.size() < 2 || shape.size() > 3) return;
     bool views_first = shape[0] == angles && std::ranges::count(shape, angles) == 1;
     if (shape.size() == 2 && (range || shape[0] == angles)) views_first = true;
@@ -230,11 +279,19 @@ class InputOpener {
     const InputDefinition* given = find_named(given_, "angles");
     const bool range = given && (given->start || given->stop);
     std::vector<double> angles;
+    std::string unit = given ? given->unit : "";
     if (const auto stored = range ? std::nullopt : find_part("angles")) {
       StoredArray list = stored->array;
       if (list.spec.rank() == 1 && list.spec.size() == std::ssize(contents_.is_view))
         list = frames_of(list, indices_of(contents_.is_view));
-      angles = read_angles(list, given ? given->unit : "");
+      // A series may have a row of angles for each of its scans.
+      const Shape shape = main_.array.spec.shape();
+      if (shape.size() == 4 && list.spec.shape() == Shape{shape[0], shape[1]})
+        list = in_memory(
+            {{list.spec.dtype, {{"x", list.spec.size()}}, list.spec.attributes.only({"unit"})},
+             list.read(whole_box(list.spec), {}).memory()});
+      angles = read_angles(list, "radians");
+      if (unit.empty()) unit = list.spec.attributes[attribute::unit];
     }
     infer_axes(std::ssize(angles), range, flats);
 
@@ -258,6 +315,12 @@ class InputOpener {
     }
     if (range) angles = angle_range(*given, spec.extent(*axis));
     if (angles.empty()) return;
+    const auto t = one_by_one_ ? spec.find_axis("t") : std::nullopt;
+    angles = scan_angles(angles, unit, t ? spec.extent(*axis) : input_.views_per_volume);
+    if (t && std::ssize(angles) == spec.extent(*t) * spec.extent(*axis)) {
+      series_angles_ = angles;
+      return;
+    }
     if (std::ssize(angles) != spec.extent(*axis)) {
       throw InputError(
           fmt::format("it has {} frames but {} angles; if its axes are not ({}), name them with "
@@ -309,11 +372,16 @@ class InputOpener {
     if (given) sources[part] = source;
   }
 
-  const InputDefinition& input_;
-  const std::vector<InputDefinition>& given_;
+  InputDefinition input_;
+  std::vector<InputDefinition> given_;
+  std::vector<Selection> selections_;
   FileContents contents_;
   ArrayInFile main_;
   std::vector<Path> files_ = contents_.other_files;
+  bool one_by_one_;  ///< The pipeline takes one scan at a time.
+  std::optional<ArrayInFile> flats_;
+  std::optional<ArrayInFile> darks_;
+  Numbers series_angles_;  ///< The angles of all scans, if each has its own.
 };
 
 /// Centres the k-space that an arrange_kspace stage reads, if its origin is "automatic". Coil maps
@@ -333,8 +401,9 @@ void find_kspace_origin(Source& source, const Pipeline& pipeline, const std::str
   }
 }
 
-void check_selections(const Pipeline& pipeline, const Sources& sources) {
+void check_selections(const Pipeline& pipeline, const Sources& sources, bool series) {
   Names axes;
+  if (series) axes.emplace_back("t");
   for (const auto& [name, source] : sources) {
     for (const Axis& axis : source.spec.axes) {
       if (std::ranges::count(axes, axis.name) == 0) axes.push_back(axis.name);
@@ -348,7 +417,9 @@ void check_selections(const Pipeline& pipeline, const Sources& sources) {
 
 }  // namespace
 
-Sources open_inputs(const Pipeline& pipeline) {
+Sources open_inputs(const Pipeline& pipeline) { return open_inputs_or_series(pipeline, nullptr); }
+
+Sources open_inputs_or_series(const Pipeline& pipeline, std::optional<InputSeries>* series) {
   std::vector<InputDefinition> parts;
   std::vector<InputDefinition> others;
   for (const InputDefinition& input : pipeline.inputs)
@@ -361,14 +432,28 @@ Sources open_inputs(const Pipeline& pipeline) {
   });
 
   Sources sources;
+  std::shared_ptr<const InputOpener> of_series;
+  std::string series_name;
+  Attributes series_traits;
   for (const InputDefinition& input : others) {
     const auto own_parts = &input == (scan ? scan : &others.front()) ? parts : decltype(parts)();
     try {
-      InputOpener opener(input, own_parts);
-      opener.add_to(sources, pipeline.select);
-      opener.add_traits(sources, pipeline);
+      const auto opener = std::make_shared<InputOpener>(input, own_parts, pipeline);
+      if (const auto& scans = opener->series;
+          scans && scans->times().size() > 1 && (!series || of_series)) {
+        throw InputError(
+            fmt::format("it is a series of {} scans, and only run takes a series, in one input; "
+                        "--select t=0:1 takes one scan",
+                        scans->times().size()));
+      }
+      opener->add_to(sources, 0);
+      const Attributes traits = opener->find_traits(sources, pipeline);
+      if (!traits.entries().empty())
+        sources[input.name] = with_attributes(sources.at(input.name), traits);
       find_kspace_origin(sources.at(input.name), pipeline, input.name);
-      if (sparse) opener.add_sparse_parts(sources);
+      if (sparse) opener->add_sparse_parts(sources);
+      if (opener->series && !of_series)
+        std::tie(of_series, series_name, series_traits) = std::tuple(opener, input.name, traits);
     } catch (const PlacedError&) {
       throw;
     } catch (InputError& error) {
@@ -376,7 +461,18 @@ Sources open_inputs(const Pipeline& pipeline) {
       throw;
     }
   }
-  check_selections(pipeline, sources);
+  check_selections(pipeline, sources, of_series != nullptr);
+  if (!series || !of_series || !of_series->series) return sources;
+  // The first scan's traits hold for all, so that their volumes have one size.
+  const auto at = [=, first = std::make_shared<const Sources>(sources)](Index t) {
+    if (t == 0) return *first;
+    Sources own;
+    of_series->add_to(own, t);
+    own[series_name] = with_attributes(own.at(series_name), series_traits);
+    for (const auto& [name, source] : *first) own.try_emplace(name, source);
+    return own;
+  };
+  *series = {of_series->series->times(), at, of_series->series->shares_angles()};
   return sources;
 }
 

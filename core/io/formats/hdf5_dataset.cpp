@@ -161,6 +161,7 @@ void inspect(const Object& dataset, StoredArray& array, const DatasetInspection&
   const Object layout = layout_of(dataset);
   const H5D_layout_t kind = H5Pget_layout(layout.id());
   if (kind == H5D_VIRTUAL) {
+    array.separable_axes = std::min(1, array.spec.rank());
     inspect_virtual(dataset, array, inspection);
   } else if (array.spec.size() == 0) {
     return;
@@ -174,6 +175,7 @@ void inspect(const Object& dataset, StoredArray& array, const DatasetInspection&
     if (stored == 0)
       throw NeverWritten(fmt::format("it has the shape of {}, but no data was ever written to it",
                                      describe(array.spec)));
+    array.separable_axes = array.spec.rank();
     if (kind == H5D_CHUNKED) {
       find_missing_chunks(dataset, array, inspection);
     } else {

@@ -140,6 +140,8 @@ void find_missing_chunks(const Object& dataset, StoredArray& array,
     chunk_bytes *= chunk[axis];
   }
   if (H5Pget_nfilters(layout.id()) > 0) {
+    array.separable_axes = static_cast<int>(
+        std::ranges::find_if(chunk, [](Index side) { return side > 1; }) - chunk.begin());
     array.buffer = 3 * chunk_bytes;  // The stored chunk, and a buffer that grows by doubling.
     if (grid.rank() > 2 && 4 * chunk[1] > array.spec.extent(1)) array.read_unit = ReadUnit::frames;
   }

@@ -116,6 +116,7 @@ class SourceFinder {
     name_errors(array, *file);
     whole_.read_unit = array.read_unit;
     whole_.buffer = std::max(whole_.buffer, array.buffer);
+    whole_.separable_axes = std::min(whole_.separable_axes, array.separable_axes);
     for (const std::string& warning : array.warnings)
       whole_.warnings.push_back(
           fmt::format("its source {}: {}", file->filename().string(), warning));

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "core/array/selection.hpp"
 #include "core/base/error.hpp"
 #include "core/stages/ct/find_axis.hpp"
 #include "core/stages/ct/view_sampling.hpp"
@@ -316,7 +317,8 @@ FoundAxis search_axis(const InputSpecs& inputs, const Call& call, AxisProbe& pro
   const ArraySpec& scan = inputs.at("input");
   const ArraySpec& curve = call.outputs.back();
   const auto stated = scan.attributes[attribute::center];
-  const double usual = stated.value_or(static_cast<double>(scan.extent(2) - 1) / 2);
+  const double usual = stated.value_or(
+      scan.attributes[attribute::middle].value_or(static_cast<double>(scan.extent(2) - 1) / 2));
   FoundAxis found{.center = parameters.real("center", usual),
                   .cost = Numbers(curve.size(), 1),
                   .counts = {{"at_edge", 0}, {"odd_views", 0}, {"weak", 0}}};

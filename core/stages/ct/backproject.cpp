@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/array/selection.hpp"
 #include "core/stages/ct/random_scans.hpp"
 #include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/declarations.hpp"
@@ -16,7 +17,8 @@ Derivation derive_backproject(const InputSpecs& inputs, const Parameters& parame
   const auto last = static_cast<double>(column.size - 1);
   const Index size = parameters.has("size") ? parameters.integer("size") : column.size;
   const auto before = scan.attributes[attribute::columns_before];
-  double center = before ? scan.attributes[attribute::center].value_or(0) : last / 2;
+  double center = before ? scan.attributes[attribute::center].value_or(0)
+                         : scan.attributes[attribute::middle].value_or(last / 2);
   if (parameters.has("center")) center = parameters.real("center") + before.value_or(0);
   Names warnings;
   if (scan.attributes[attribute::tilt].value_or(0) != 0)

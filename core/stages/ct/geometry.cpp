@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/array/selection.hpp"
 #include "core/base/error.hpp"
 #include "core/stage/declare.hpp"
 #include "core/stages/ct/projector_choice.hpp"
@@ -101,11 +102,15 @@ ArraySpec with_beam(ArraySpec scan, const Parameters& parameters) {
   for (const char* name : {"source_distance", "detector_distance", "center_row", "tilt"}) {
     if (parameters.has(name)) attributes.set(std::string("beam.") + name, parameters.real(name));
   }
-  double& width = scan.axes[2].spacing;
-  double& height = scan.axes[1].spacing;
-  if (parameters.has("pixel") && height == width) height = 0;
+  const double across = attributes[attribute::column_step].value_or(1);
+  const double down = attributes[attribute::row_step].value_or(1);
+  double width = scan.axes[2].spacing / across;
+  double height = scan.axes[1].spacing / down;
+  if (parameters.has("pixel") && std::abs(height - width) <= 1e-15 * width) height = 0;
   width = parameters.real("pixel", width);
   height = parameters.real("pixel_height", height > 0 ? height : width);
+  scan.axes[2].spacing = width * across;
+  scan.axes[1].spacing = height * down;
   return scan;
 }
 
@@ -154,10 +159,12 @@ Beam beam_of(const ArraySpec& scan, const Parameters& parameters) {
   Beam beam{.cone = attributes[attribute::geometry] == "cone"};
   beam.divergent = beam.cone || attributes[attribute::geometry] == "fan";
   if (scan.axes[2].spacing > 0) beam.pixel = scan.axes[2].spacing;
-  beam.pixel_height =
-      scan.axes[1].spacing > 0 && scan.axes[2].spacing > 0 ? scan.axes[1].spacing : beam.pixel;
-  beam.center =
-      parameters.real("center", attributes[attribute::center].value_or(middle_of(scan.extent(2))));
+  beam.pixel_height = scan.axes[1].spacing > 0 && scan.axes[2].spacing > 0
+                          ? scan.axes[1].spacing
+                          : beam.pixel * attributes[attribute::row_step].value_or(1) /
+                                attributes[attribute::column_step].value_or(1);
+  const double middle = attributes[attribute::middle].value_or(middle_of(scan.extent(2)));
+  beam.center = parameters.real("center", attributes[attribute::center].value_or(middle));
   beam.center_row = attributes[attribute::center_row].value_or(middle_of(scan.extent(1)));
   beam.tilt = attributes[attribute::tilt].value_or(0) * degree;
   if (parameters.has("center")) beam.center += attributes[attribute::columns_before].value_or(0);

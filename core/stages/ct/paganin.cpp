@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/array/selection.hpp"
 #include "core/stages/ct/definitions.hpp"
 #include "core/stages/ct/random_scans.hpp"
 #include "core/stages/ct/scan_spec.hpp"
@@ -38,7 +39,9 @@ PaganinCoefficients paganin_blur(const ArraySpec& scan, const Parameters& parame
   std::map<std::string, double> known;
   if (const auto energy = scan.attributes[attribute::energy]) known["energy"] = *energy;
   if (const auto distance = scan.attributes[attribute::distance]) known["distance"] = *distance;
-  if (scan.axes[2].spacing > 0) known["pixel"] = scan.axes[2].spacing;
+  const double across = scan.attributes[attribute::column_step].value_or(1);
+  const double down = scan.attributes[attribute::row_step].value_or(1);
+  if (scan.axes[2].spacing > 0) known["pixel"] = scan.axes[2].spacing / across;
   Names missing;
   for (const char* name : {"energy", "distance", "pixel"}) {
     if (parameters.has(name)) known[name] = parameters.real(name);
@@ -51,9 +54,10 @@ PaganinCoefficients paganin_blur(const ArraySpec& scan, const Parameters& parame
   if (parameters.choice("units") == "checked") require_likely_units(known);
   const double area = std::numbers::pi * millimetres_by_kev / known["energy"] * known["distance"] *
                       parameters.real("delta_beta");
-  const double height =
-      parameters.has("pixel") || scan.axes[1].spacing == 0 ? known["pixel"] : scan.axes[1].spacing;
-  return {area / (known["pixel"] * known["pixel"]), area / (height * height)};
+  const double height = parameters.has("pixel") || scan.axes[1].spacing == 0 ? known["pixel"] * down
+                                                                             : scan.axes[1].spacing;
+  const double width = known["pixel"] * across;
+  return {area / (width * width), area / (height * height)};
 }
 
 StageDeclaration paganin() {
@@ -92,8 +96,11 @@ StageDeclaration paganin() {
               throw InputError(
                   "it takes counts or transmission, so it goes before minus_log, and its input is "
                   "line integrals");
-            if (scan.axes[2].spacing == 0)
-              scan.axes[1].spacing = scan.axes[2].spacing = parameters.real("pixel");
+            if (scan.axes[2].spacing == 0) {
+              const double pixel = parameters.real("pixel");
+              scan.axes[1].spacing = pixel * scan.attributes[attribute::row_step].value_or(1);
+              scan.axes[2].spacing = pixel * scan.attributes[attribute::column_step].value_or(1);
+            }
             // A thread takes a view, padded to twice its sides.
             const Index height = scan.extent(1) == 1 ? 1 : padded_length(scan.extent(1));
             const Index width = padded_length(scan.extent(2));

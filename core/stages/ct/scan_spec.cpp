@@ -47,6 +47,7 @@ Port scan_port() { return {"input", "A scan, (angle, row, column)."}; }
 Counter not_finite() { return {"not_finite", "{} values are NaN or infinite; they count as 0"}; }
 
 Names scan_axes(int rank) {
+  if (rank == 4) return {"t", "angle", "row", "column"};
   return rank == 2 ? Names{"angle", "column"} : Names{"angle", "row", "column"};
 }
 

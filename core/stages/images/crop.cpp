@@ -11,37 +11,40 @@
 namespace lockstep::images {
 namespace {
 
-/// The box that `select` keeps, and the axes that it names.
+/// The ranges that `select` keeps, and the axes that it names.
 struct Kept {
-  Box box;
+  std::vector<SteppedRange> ranges;
   std::vector<int> named;
 };
 
 Kept kept_part(const ArraySpec& spec, const Parameters& parameters) {
-  Box box = whole_box(spec);
-  if (!parameters.has("select")) return {box};
-  std::vector<int> named;
+  Kept kept;
+  for (const Range& range : whole_box(spec)) kept.ranges.push_back({range});
+  if (!parameters.has("select")) return kept;
   for (const std::string& part : split(parameters.choice("select"), ',')) {
     const Selection selection = Selection::parse(part, "select");
     const int axis = primitives::axis_named(spec, selection.axis);
-    named.push_back(axis);
-    box[axis] = {selection.from, selection.to.value_or(spec.extent(axis))};
-    if (box[axis].size() > 0 && box[axis].to <= spec.extent(axis)) continue;
+    kept.named.push_back(axis);
+    const Range range{selection.from, selection.to.value_or(spec.extent(axis))};
+    kept.ranges[axis] = {range, selection.step};
+    if (range.size() > 0 && range.to <= spec.extent(axis)) continue;
     throw InputError(
         fmt::format("{} is not a part of {} (the end is excluded)", part, describe(spec)));
   }
-  return {box, named};
+  return kept;
 }
 
 /// Flats have other leading axes than their scan, so the detector's are numbered from the end.
 std::optional<Parameters> crop_of_flats(const ArraySpec& input, const Parameters& parameters) {
   if (input.rank() < 2) return std::nullopt;
-  const Box box = kept_part(input, parameters).box;
-  const Range rows = box.end()[-2];
-  const Range columns = box.back();
-  if (rows.size() == input.extent(-2) && columns.size() == input.extent(-1)) return std::nullopt;
-  return Parameters{
-      {{"select", fmt::format("-2={}:{},-1={}:{}", rows.from, rows.to, columns.from, columns.to)}}};
+  const std::vector<SteppedRange> ranges = kept_part(input, parameters).ranges;
+  if (ranges.end()[-2].size() == input.extent(-2) && ranges.back().size() == input.extent(-1))
+    return std::nullopt;
+  const auto text_of = [&](int axis) {
+    const auto [range, step] = ranges.end()[axis];
+    return Selection{std::to_string(axis), range.from, range.to, "", step}.text();
+  };
+  return Parameters{{{"select", text_of(-2) + "," + text_of(-1)}}};
 }
 
 StageExample crop_example(Draw& draw) {
@@ -57,8 +60,8 @@ StageExample crop_example(Draw& draw) {
 
 std::vector<AxisMap> crop_maps(const ArraySpec& spec, const Parameters& parameters) {
   std::vector<AxisMap> maps(spec.axes.size());
-  std::ranges::transform(kept_part(spec, parameters).box, maps.begin(),
-                         [](Range range) { return AxisMap{range.from}; });
+  std::ranges::transform(kept_part(spec, parameters).ranges, maps.begin(),
+                         [](SteppedRange kept) { return AxisMap{kept.range.from, kept.step}; });
   return maps;
 }
 
@@ -68,15 +71,15 @@ StageDeclaration crop() {
        .summary = "Keeps a box of an array.",
        .definition =
            "Along each axis that `select` names, the output keeps the indices from FROM up\n"
-           "to but not including TO.",
+           "to but not including TO, or every STEP-th of those.",
        .inputs = {{"input", "Any array."}},
-       .parameters = {text("select", "all", "The ranges to keep, as in \"y=10:200,x=:64\".")},
+       .parameters = {text("select", "all", "The ranges to keep, as in \"y=10:200,x=:64:2\".")},
        .example = crop_example,
        .detector_change = crop_of_flats,
        .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
          const ArraySpec& spec = inputs.at("input");
          const Kept kept = kept_part(spec, parameters);
-         return Derivation{.outputs = {crop(spec, kept.box)},
+         return Derivation{.outputs = {picked(spec, kept.ranges)},
                            .splits = splits_except(spec, kept.named)};
        }});
 }
