@@ -10,10 +10,6 @@ add_layer(io array)
 target_include_directories(lockstep_io SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(lockstep_io PUBLIC HDF5::HDF5
   PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB pugixml::pugixml)
-find_library(CFITSIO_LIBRARY cfitsio REQUIRED)
-find_path(CFITSIO_INCLUDE_DIR fitsio.h PATH_SUFFIXES cfitsio REQUIRED)
-target_include_directories(lockstep_io SYSTEM PRIVATE ${CFITSIO_INCLUDE_DIR})
-target_link_libraries(lockstep_io PRIVATE ${CFITSIO_LIBRARY})
 # Their CMake files are absent from Debian, or ask for programs that are not installed with them.
 foreach(name lzf matio nifti2 zip dcmdata dcmjpeg dcmjpls oflog ofstd)
   find_library(${name}_LIBRARY ${name} REQUIRED)

@@ -108,10 +108,12 @@ bool is_glob(const Path& path) {
   return path.filename().string().find_first_of("*?[") != std::string::npos;
 }
 
-bool holds_images(const Path& folder) try {
-  return find_scan_files(folder, files_two_deep(folder), "") || images_in(folder, false).first;
-} catch (const InputError&) {
-  return false;
+bool holds_images(const Path& folder) {
+  try {
+    return images_in(folder, false).first != nullptr;
+  } catch (const InputError&) {
+    return holds_scan(folder);
+  }
 }
 
 FileContents open_series(const Path& path, const std::string& named) {

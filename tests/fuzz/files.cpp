@@ -39,7 +39,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   // The other formats are parsed by their libraries alone.
   const Names ours{"npy",    "npz", "csv", "txt", "mtx",  "mtx.gz", "mrc", "nii",
                    "nii.gz", "tif", "hdr", "raw", "toml", "ptx",    "cu"};
-  const bool is_ours = std::ranges::count(ours, file) > 0 || file == "edf";
+  const bool is_ours = std::ranges::count(ours, file) > 0 || file == "edf" || file == "fits";
   if (ending.size() == input.size() || !is_ours || ending.find('/') != std::string::npos) return -1;
   const std::string bytes = input.substr(ending.size() + 1);
   write_file(folder.path() / ("a." + file), bytes);

@@ -317,6 +317,9 @@ class InputOpener {
     if (angles.empty()) return;
     const auto t = one_by_one_ ? spec.find_axis("t") : std::nullopt;
     angles = scan_angles(angles, unit, t ? spec.extent(*axis) : input_.views_per_volume);
+    if (const Index views = input_.views_per_volume; std::ssize(angles) == views) {
+      for (Index i = views; i < spec.extent(*axis); ++i) angles.push_back(angles[i % views]);
+    }
     if (t && std::ssize(angles) == spec.extent(*t) * spec.extent(*axis)) {
       series_angles_ = angles;
       return;
@@ -442,8 +445,8 @@ Sources open_inputs_or_series(const Pipeline& pipeline, std::optional<InputSerie
       if (const auto& scans = opener->series;
           scans && scans->times().size() > 1 && (!series || of_series)) {
         throw InputError(
-            fmt::format("it is a series of {} scans, and only run takes a series, in one input; "
-                        "--select t=0:1 takes one scan",
+            fmt::format("it is a series of {} scans, which only a plain run takes, and only in one "
+                        "input; --select t=0:1 takes one scan",
                         scans->times().size()));
       }
       opener->add_to(sources, 0);

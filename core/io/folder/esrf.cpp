@@ -80,9 +80,10 @@ Numbers view_numbers(const std::vector<NumberedFile>& members, Index frames) {
         return member.numbers.empty();
       }))
     return numbers;
+  Numbers named(frames);
   for (Index i = 0; i < frames; ++i)
-    numbers[i] = members[i].numbers.back() - members[0].numbers.back();
-  return numbers;
+    named[i] = members[i].numbers.back() - members[0].numbers.back();
+  return std::ranges::adjacent_find(named, std::greater_equal()) == named.end() ? named : numbers;
 }
 
 /// With no .info file, the last flats' name or the motor's turning back shows where the scan ends.

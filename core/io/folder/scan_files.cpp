@@ -68,7 +68,8 @@ void measure(FileGroup& group, const std::string& dataset) {
     const ArraySpec spec = open_file(group.members[0].file, dataset).main_array().spec;
     if (spec.rank() < 2 || spec.size() == 0) return;
     group.frame = {spec.dtype, unnamed_axes({spec.extent(-2), spec.extent(-1)}), {}};
-    if (!spec.find_axis(colour_axis)) group.frames *= spec.size() / group.frame.size();
+    group.grey = spec.rank() <= 3 && !spec.find_axis(colour_axis);
+    if (group.grey) group.frames *= spec.size() / group.frame.size();
   } catch (const InputError&) {
     return;  // The cause is reported if the file is used.
   }
@@ -184,6 +185,20 @@ void share_out(const FileGroups& groups, ScanFiles& scan) {
   if (unclear) scan.views.members.clear();
 }
 
+/// One image with no number and a name such as "reference" or "bg" may lie beside any stack.
+bool shows_scan(const ScanFiles& scan) {
+  if (scan.views.members.empty()) return false;
+  FileGroups parts = scan.flats;
+  parts.insert(parts.end(), scan.darks.begin(), scan.darks.end());
+  if (std::ranges::any_of(parts, [](const FileGroup& part) { return part.role.plain; }))
+    return true;
+  const bool numbered = std::ranges::any_of(parts, [](const FileGroup& part) {
+    return part.frames > 1 || !part.members[0].numbers.empty();
+  });
+  return scan.views.frames > 1 &&
+         (numbered || parts.size() > 1 || !scan.angles.empty() || !scan.infos.empty());
+}
+
 void find_lists(const Path& folder, const std::vector<Path>& files, ScanFiles& scan) {
   for (const Path& file : files) {
     const std::string subfolder = subfolder_of(file, folder);
@@ -248,17 +263,12 @@ std::optional<ScanFiles> find_scan_files(const Path& folder, const std::vector<P
   }
   join_single_images(groups);
   const std::optional<FileGroup> views = take_views(groups);
-  if (!views) return std::nullopt;
+  if (!views || !views->grey) return std::nullopt;
   for (FileGroup& group : groups) group.role = role_of(group, views->words, views->subfolder);
   ScanFiles scan{*views};
   share_out(groups, scan);
   find_lists(folder, files, scan);
-  const auto is_plain = [](const FileGroup& group) { return group.role.plain; };
-  if (scan.views.members.empty() || (views->frames == 1 && std::ranges::none_of(groups, is_plain)))
-    return std::nullopt;
-  if (scan.flats.empty() && scan.darks.empty() && scan.angles.empty() && scan.infos.empty())
-    return std::nullopt;
-  return scan;
+  return shows_scan(scan) ? std::optional(scan) : std::nullopt;
 }
 
 }  // namespace lockstep::io

@@ -17,6 +17,7 @@ struct FileGroup {
   FrameRole role;
   Index frames = 0;  ///< This is an estimate, from the first file.
   ArraySpec frame;   ///< It has no axes if the first file cannot be read.
+  bool grey = true;  ///< The first file holds one grey frame or a stack of them.
 
   /// A glob that matches the files, and their number.
   [[nodiscard]] std::string describe() const;

@@ -66,6 +66,12 @@ class ScanFolder {
     views_ = stack.array;
     contents_.other_files = stack.files;
     std::ranges::copy(files_.warnings, std::back_inserter(views_.warnings));
+    if (const Index files = std::ssize(files_.views.members);
+        files > 1 && files_.views.frames > files && files_.views.frames == view_count())
+      views_.warnings.push_back(
+          fmt::format("the frames of its {} files are joined; if each file is a scan, say so with "
+                      "--set scan.views_per_volume={}",
+                      files, view_count() / files));
     if (!one_counter_) views_.gap = find_gap(files_.views.members);
     if (!views_.gap.empty()) views_.warnings.push_back(views_.gap);
     if (files_.views.format->name == "EDF") follow_esrf();
@@ -205,6 +211,12 @@ class ScanFolder {
 };
 
 }  // namespace
+
+bool holds_scan(const Path& folder) try {
+  return find_scan_files(folder, files_two_deep(folder), "").has_value();
+} catch (const InputError&) {
+  return true;
+}
 
 std::optional<FileContents> open_scan_folder(const Path& path, const Path& folder,
                                              const std::vector<Path>& files,

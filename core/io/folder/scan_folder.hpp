@@ -12,4 +12,7 @@ std::optional<FileContents> open_scan_folder(const Path& path, const Path& folde
                                              const std::vector<Path>& files,
                                              const std::string& named);
 
+/// Whether the names in a folder and in its subfolders show a scan, or several.
+bool holds_scan(const Path& folder);
+
 }  // namespace lockstep::io

@@ -1,231 +1,134 @@
-// A FITS file is a sequence of header and data units (FITS Standard 4.0). CFITSIO reads the headers
-// and decompresses tiles. Plain images are read directly, on all cores. Rows keep their stored
-// order.
+// A FITS file is a sequence of units. Each is a header of 80-column cards followed by big-endian
+// data, both padded to blocks of 2880 bytes. Rows keep the order in which they are stored.
+// CFITSIO is not used, since some damaged headers make it divide by zero or hang.
+
+#include "core/io/formats/fits.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
-#include <fitsio.h>
 #include <fmt/format.h>
 
 #include "core/io/format.hpp"
-#include "core/io/layout.hpp"
+#include "core/io/formats/lines.hpp"
 #include "core/io/views.hpp"
 
 namespace lockstep::io {
+namespace fits {
 namespace {
 
-class FitsFile {
- public:
-  /// fits_open_diskfile takes a name as it is: as no URL, filter or template. The library unpacks
-  /// any archive into memory, so it gets only a file that begins as FITS does.
-  explicit FitsFile(const Path& file) {
-    if (!plain_bytes(file).text(0, 9).starts_with("SIMPLE  ="))
-      throw InputError("it does not begin with a FITS header");
-    fitsfile* opened = nullptr;
-    call(fits_open_diskfile_of, &opened, std::filesystem::absolute(file).c_str());
-    handle_.reset(opened);
+constexpr Index block_bytes = 2880;
+
+/// A string is in quotes, within which a quote is doubled. A slash begins a comment.
+std::string value_in(std::string_view field) {
+  field = trimmed(field);
+  if (!field.starts_with('\'')) return std::string(trimmed(field.substr(0, field.find('/'))));
+  std::string text;
+  for (std::size_t i = 1; i < field.size(); ++i) {
+    if (field[i] == '\'' && !field.substr(++i).starts_with('\'')) break;
+    text += field[i];
   }
+  return std::string(trimmed(text));
+}
 
-  /// Calls one of the library's functions on the current unit.
-  template <class Function, class... Arguments>
-  void ask(Function function, Arguments... arguments) const {
-    call(function, handle_.get(), arguments...);
-  }
-
-  /// Moves to a unit, of which the first is 0. Returns false if the file ends before it.
-  [[nodiscard]] bool move_to(int unit) const {
-    int status = 0;
-    if (fits_movabs_hdu(handle_.get(), unit + 1, nullptr, &status) == END_OF_FILE) return false;
-    require(status);
-    return true;
-  }
-
-  [[nodiscard]] bool is_compressed() const {
-    int status = 0;
-    return fits_is_compressed_image(handle_.get(), &status) != 0;
-  }
-
-  /// The result is empty if the key is absent.
-  [[nodiscard]] std::string text(const std::string& key) const {
-    std::array<char, FLEN_VALUE> value{};
-    int status = 0;
-    fits_read_key(handle_.get(), TSTRING, key.c_str(), value.data(), nullptr, &status);
-    return value.data();
-  }
-
-  [[nodiscard]] std::optional<double> number(const std::string& key) const {
-    if (text(key).empty()) return std::nullopt;
-    double value = 0;
-    ask(ffgkyd, key.c_str(), &value, nullptr);
-    return value;
-  }
-
- private:
-  static int fits_open_diskfile_of(fitsfile** file, const char* name, int* status) {
-    return fits_open_diskfile(file, name, READONLY, status);
-  }
-
-  static void require(int status) {
-    if (status <= 0) return;
-    if (status == END_OF_FILE || status == READ_ERROR) throw InputError("it is cut short");
-    std::array<char, FLEN_STATUS> cause{};
-    fits_get_errstatus(status, cause.data());
-    throw InputError(fmt::format("it is damaged: {}", cause.data()));
-  }
-
-  template <class Function, class... Arguments>
-  static void call(Function function, Arguments... arguments) {
-    int status = 0;
-    function(arguments..., &status);
-    require(status);
-  }
-
-  static void close(fitsfile* file) {
-    int status = 0;
-    fits_close_file(file, &status);
-  }
-
-  std::unique_ptr<fitsfile, void (*)(fitsfile*)> handle_{nullptr, close};
-};
-
-struct FitsType {
-  int bitpix;
-  int code;  ///< CFITSIO's name for the type in memory.
-  DType stored;
-  DType shifted;  ///< The type of the other signedness, which `zero` as BZERO stands for.
-  double zero;
-};
-
-constexpr std::array<FitsType, 6> fits_types{{{8, TBYTE, DType::uint8, DType::int8, -0x1p7},
-                                              {16, TSHORT, DType::int16, DType::uint16, 0x1p15},
-                                              {32, TINT, DType::int32, DType::uint32, 0x1p31},
-                                              {64, TLONGLONG, DType::int64, DType::uint64, 0x1p63},
-                                              {-32, TFLOAT, DType::float32, DType::float32, 0},
-                                              {-64, TDOUBLE, DType::float64, DType::float64, 0}}};
-
-StoredArray tiled_image(const Path& file, int unit, const FitsFile& fits, const ArraySpec& spec,
-                        int code) {
-  // The library's other decoders trust the sizes that they find in a tile.
-  const std::string method = fits.text("ZCMPTYPE");
-  if (std::ranges::count(Names{"RICE_1", "RICE_ONE", "GZIP_1", "GZIP_2"}, method) == 0)
-    throw InputError(
-        fmt::format("its tiles are compressed by {}; funpack decompresses it", printable(method)));
-  constexpr Index best_ratio = 40000;
-  require_room(spec, spec.bytes(), plain_bytes(file).size, best_ratio);
-  StoredArray array = filled_by(spec, [=](const Box& box, const Array& into, const Monitor&) {
-    const FitsFile own(file);
-    if (!own.move_to(unit)) throw InputError("it is cut short");
-    std::vector<long> first;
-    std::vector<long> last;
-    for (auto range = box.rbegin(); range != box.rend(); ++range) {
-      first.push_back(range->from + 1);
-      last.push_back(range->to);
+/// Reads the header at `offset`. Returns nothing if no extension begins there, since cameras may
+/// add other bytes after the image.
+std::optional<Unit> unit_at(const Bytes& bytes, Index offset) {
+  constexpr Index card_bytes = 80;
+  std::string block = bytes.text(offset, block_bytes);
+  if (offset == 0 && !block.starts_with("SIMPLE  ="))
+    throw InputError("it does not begin with a FITS header");
+  if (offset > 0 &&
+      (block.empty() || !std::string_view("XTENSION").starts_with(block.substr(0, 8))))
+    return std::nullopt;
+  Unit unit;
+  for (;; block = bytes.text(offset, block_bytes)) {
+    if (std::ssize(block) < block_bytes) throw InputError("its header is cut short, or has no END");
+    offset += block_bytes;
+    for (Index at = 0; at < block_bytes; at += card_bytes) {
+      const std::string_view card = std::string_view(block).substr(at, card_bytes);
+      const std::string key(trimmed(card.substr(0, 8)));
+      if (card[8] == '=') unit.keys.emplace(key, value_in(card.substr(9)));
+      if (key != "END") continue;
+      const ArraySpec spec = unit.spec("");
+      const Index heap = claimed_spec(spec.dtype, {unit.count("PCOUNT", 0)}).bytes();
+      if (unit.count("GCOUNT", 1) > 1)
+        throw InputError("it holds random groups, which are no image");
+      unit.data = {offset, offset + (spec.rank() > 0 ? spec.bytes() : 0) + heap};
+      require_room(spec, unit.data.size(), bytes.size - offset);
+      return unit;
     }
-    std::vector<long> steps(box.size(), 1);
-    // Quantised floats mark NaN by an integer, which is translated only if a value is given for it.
-    float no_float = NAN;
-    double no_double = NAN;
-    void* missing = nullptr;
-    if (code == TFLOAT) missing = &no_float;
-    if (code == TDOUBLE) missing = &no_double;
-    int any_missing = 0;
-    own.ask(ffpscl, 1.0, 0.0);
-    own.ask(ffgsv, code, first.data(), last.data(), steps.data(), missing,
-            into.memory().bytes().data(), &any_missing);
-  });
-  Index tile = 1;
-  for (int axis = 0; axis < spec.rank(); ++axis) {
-    const auto length = static_cast<double>(spec.extent(axis));
-    const double side = fits.number(fmt::format("ZTILE{}", spec.rank() - axis))
-                            .value_or(axis + 1 == spec.rank() ? length : 1);
-    tile *= static_cast<Index>(std::clamp(side, 1.0, length));
-    if (tile == 1) ++array.separable_axes;
   }
-  array.buffer = 4 * tile * size_of(spec.dtype);
-  return array;
 }
 
 /// Adding half of an integer type's range inverts the top bit.
 StoredArray with_other_sign(const StoredArray& stored, DType type) {
-  StoredArray array = filled_by(
-      stored.spec.as(type), [=](const Box& box, const Array& into, const Monitor& monitor) {
-        read_into(stored, box, into.memory(), monitor);
-        const std::span<std::byte> bytes = into.memory().bytes();
-        for (Index width = size_of(type), i = width - 1; i < std::ssize(bytes); i += width)
-          bytes[i] ^= std::byte{0x80};
-      });
-  array.buffer = stored.buffer;
-  array.separable_axes = stored.separable_axes;
+  StoredArray array = stored;
+  array.spec.dtype = type;
+  array.fill = [=](const Box& box, const Array& into, const Monitor& monitor) {
+    read_into(stored, box, into.memory(), monitor);
+    const std::span<std::byte> bytes = into.memory().bytes();
+    for (Index width = size_of(type), i = width - 1; i < std::ssize(bytes); i += width)
+      bytes[i] ^= std::byte{0x80};
+  };
+  array.read = filled_by(array.spec, array.fill).read;
   return array;
 }
 
 /// The physical value is BZERO + BSCALE x the stored one, and the integer BLANK stands for none.
-StoredArray physical_values(const StoredArray& stored, const FitsType& type, const FitsFile& fits) {
-  const double scale = fits.number("BSCALE").value_or(1);
-  const double zero = fits.number("BZERO").value_or(0);
-  if (scale == 1 && zero == type.zero && zero != 0) return with_other_sign(stored, type.shifted);
-  const auto blank = type.bitpix > 0 ? fits.number("BLANK") : std::nullopt;
-  if (!blank) return scale == 1 && zero == 0 ? stored : scaled(stored, scale, zero);
+/// Table 11 has the values of BZERO that stand for the integers of the other signedness.
+StoredArray physical_values(const StoredArray& stored, const Unit& unit) {
+  const double scale = unit.number("BSCALE").value_or(1);
+  const double zero = unit.number("BZERO").value_or(0);
+  for (const auto& [own, other, shift] : {std::tuple(DType::uint8, DType::int8, -0x1p7),
+                                          {DType::int16, DType::uint16, 0x1p15},
+                                          {DType::int32, DType::uint32, 0x1p31},
+                                          {DType::int64, DType::uint64, 0x1p63}}) {
+    if (stored.spec.dtype == own && scale == 1 && zero == shift)
+      return with_other_sign(stored, other);
+  }
+  const auto blank = unit.number(unit.keys.contains("BLANK") ? "BLANK" : "ZBLANK");
+  if (!blank || !is_integer(stored.spec.dtype))
+    return scale == 1 && zero == 0 ? stored : scaled(stored, scale, zero);
   StoredArray floats = scaled(stored, 1, 0);
-  floats.read = [read = floats.read, blank](const Box& box, const Monitor& monitor) {
+  floats.read = [read = floats.read, none = *blank](const Box& box, const Monitor& monitor) {
     Array values = read(box, monitor);
     with_real_type(values.spec().dtype, [&]<class T>(T) {
-      std::ranges::replace(values.writable<T>(), *blank, static_cast<T>(NAN));
+      std::ranges::replace(values.writable<T>(), none, static_cast<T>(NAN));
     });
     return values;
   };
   return scaled(floats, scale, zero);
 }
 
-/// The image in the current unit, if it has one.
-std::optional<StoredArray> fits_image(const Path& file, int unit, const FitsFile& fits) {
-  int kind = 0;
-  fits.ask(ffghdt, &kind);
-  if (kind != IMAGE_HDU) return std::nullopt;
-  int rank = 0;
-  int bitpix = 0;
-  fits.ask(ffgidm, &rank);
-  std::vector<LONGLONG> sides(std::max(0, rank));
-  fits.ask(ffgiprll, rank, &bitpix, &rank, sides.data());
-  if (sides.empty() || std::ranges::count(sides, 0) > 0) return std::nullopt;
-  const auto* const type = std::ranges::find(fits_types, bitpix, &FitsType::bitpix);
-  if (type == fits_types.end()) throw InputError(fmt::format("its BITPIX, {}, is unknown", bitpix));
-  const ArraySpec spec = claimed_spec(type->stored, Shape(sides.rbegin(), sides.rend()));
-  LONGLONG start = 0;
-  fits.ask(ffghadll, nullptr, &start, nullptr);
-  StoredArray array = physical_values(
-      fits.is_compressed() ? tiled_image(file, unit, fits, spec, type->code)
-                           : laid_out([file] { return plain_bytes(file); }, {spec, start, true}),
-      *type, fits);
-  array.spec.attributes.set(attribute::unit, valid_utf8(fits.text("BUNIT")));
-  return array;
+std::optional<StoredArray> image_in(const Path& file, const Unit& unit) {
+  const bool tiled = unit.text("XTENSION") == "BINTABLE" && unit.text("ZIMAGE") == "T";
+  if (!tiled && unit.keys.contains("XTENSION") && unit.text("XTENSION") != "IMAGE")
+    return std::nullopt;
+  const ArraySpec spec = unit.spec(tiled ? "Z" : "");
+  if (spec.rank() == 0 || spec.size() == 0) return std::nullopt;
+  StoredArray image = physical_values(
+      tiled ? tiled_image(file, unit)
+            : laid_out([file] { return open_bytes(file); }, {spec, unit.data.from, true}),
+      unit);
+  image.spec.attributes.set(attribute::unit, valid_utf8(unit.text("BUNIT")));
+  return image;
 }
 
 FileContents open_fits(const Path& file, const std::string& dataset) {
-  const FitsFile fits(file);
-  const Index size = plain_bytes(file).size;
+  const Bytes bytes = open_bytes(file);
   FileContents contents{.format = "FITS"};
-  for (int unit = 0;; ++unit) {
-    if (std::optional<StoredArray> image = fits_image(file, unit, fits)) {
-      const std::string numbered = fmt::format("hdu{}", unit);
-      image->name = valid_utf8(fits.text("EXTNAME"));
-      if (image->name.empty() || dataset == numbered || find_named(contents.arrays, image->name))
-        image->name = numbered;
-      if (unit == 0 && dataset.empty()) contents.main = image->name;
-      contents.arrays.push_back(*image);
-    }
-    LONGLONG start = 0;
-    LONGLONG end = 0;
-    fits.ask(ffghadll, nullptr, &start, &end);
-    // Cameras may leave out the padding at the end, or add bytes that are no unit.
-    constexpr Index block = 2880;
-    if (end < start || end - block >= size) throw InputError("it is cut short");
-    if (const std::string next = plain_bytes(file).text(std::min<Index>(end, size), 8);
-        next.empty() || !std::string_view("XTENSION").starts_with(next))
-      break;
-    if (!fits.move_to(unit + 1)) throw InputError("it is cut short");
+  Index offset = 0;
+  for (Index number = 0; const std::optional<Unit> unit = unit_at(bytes, offset); ++number) {
+    offset = (unit->data.to + block_bytes - 1) / block_bytes * block_bytes;
+    std::optional<StoredArray> image = image_in(file, *unit);
+    if (!image) continue;
+    const std::string numbered = fmt::format("hdu{}", number);
+    image->name = valid_utf8(unit->text("EXTNAME"));
+    if (image->name.empty() || dataset == numbered || find_named(contents.arrays, image->name))
+      image->name = numbered;
+    if (number == 0 && dataset.empty()) contents.main = image->name;
+    contents.arrays.push_back(*image);
   }
   if (contents.arrays.size() == 1 && dataset.empty()) contents.main = contents.arrays[0].name = "";
   return contents;
@@ -233,11 +136,48 @@ FileContents open_fits(const Path& file, const std::string& dataset) {
 
 }  // namespace
 
+std::string Unit::text(const std::string& key) const {
+  const auto found = keys.find(key);
+  return found == keys.end() ? "" : found->second;
+}
+
+std::optional<double> Unit::number(const std::string& key) const {
+  if (text(key).empty()) return std::nullopt;
+  const auto value = parse_written(text(key));
+  if (!value || !std::isfinite(*value))
+    throw InputError(fmt::format("its {} is {}, not a number", key, excerpt(text(key))));
+  return value;
+}
+
+Index Unit::count(const std::string& key, std::optional<Index> usual) const {
+  if (usual && text(key).empty()) return *usual;
+  const double value = number(key).value_or(-1);
+  if (value < 0 || value > 0x1p53 || value != std::floor(value))
+    throw InputError(fmt::format("its {} is {}, not a count", key, excerpt(text(key))));
+  return static_cast<Index>(value);
+}
+
+ArraySpec Unit::spec(const std::string& prefix) const {
+  const std::map<double, DType> types{{8, DType::uint8},     {16, DType::int16},
+                                      {32, DType::int32},    {64, DType::int64},
+                                      {-32, DType::float32}, {-64, DType::float64}};
+  const auto type = types.find(number(prefix + "BITPIX").value_or(0));
+  if (type == types.end())
+    throw InputError(
+        fmt::format("its {}BITPIX, {}, is unknown", prefix, excerpt(text(prefix + "BITPIX"))));
+  Shape shape;
+  for (Index axis = count(prefix + "NAXIS"); axis > 0; --axis)
+    shape.push_back(count(fmt::format("{}NAXIS{}", prefix, axis)));
+  return claimed_spec(type->second, shape);
+}
+
+}  // namespace fits
+
 Format fits_format() {
   return {.name = "FITS",
-          .endings = {".fits", ".fit", ".fts", ".fz"},
+          .endings = {".fits", ".fit", ".fts", ".fz", ".fits.gz"},
           .magic = {{0, "SIMPLE  ="}},
-          .open = open_fits,
+          .open = fits::open_fits,
           .is_image = true};
 }
 
