@@ -26,8 +26,9 @@ def spelled(value: Any) -> str:
         return str(value).lower()
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
-    if isinstance(value, slice) and value.step in (None, 1):
-        return f"{value.start or 0}:{'' if value.stop is None else value.stop}"
+    if isinstance(value, slice):
+        step = "" if value.step in (None, 1) else f":{value.step}"
+        return f"{value.start or 0}:{'' if value.stop is None else value.stop}{step}"
     if isinstance(value, (list, tuple)):
         return ",".join(map(spelled, value))
     if isinstance(value, Mapping):

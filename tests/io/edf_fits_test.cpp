@@ -23,6 +23,7 @@ write('a.edf.gz', gzip.compress(edf(a[0], Size=80) + bytes(10) + edf(a[1], Title
 write('long.edf', edf(a.astype('u8'), DataType='UnsignedLong'))
 write('general.edf', b'{\nEDF_DataFormatVersion = 2.40 ;\nByteOrder = HighByteFirst ;\n}\n' + edf(a.astype('>u2')).replace(b'ByteOrder', b'Something'))
 for name in 'cube.EDF', 'a.edf.gz', 'long.edf', 'general.edf': same(read(name), a)
+write('plain.edf', gzip.decompress(open('a.edf.gz', 'rb').read())); same(read('plain.edf', '--select', 'x=1::2'), a[..., 1::2])
 write('two.edf', edf(a[0]) + edf(a[1].astype('f4')))
 assert 'series0 (5x7), series1' in refused('convert', 'two.edf', 'x.npy')
 for keys, cause in ({'Compression': 'ZCompression'}, 'compressed by'), ({'Size': 6}, 'header is wrong'), ({'ByteOrder': ''}, 'ByteOrder'), ({'Dim_1': 3, 'Size': 60}, 'a size in it is wrong'):

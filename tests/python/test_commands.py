@@ -26,7 +26,7 @@ def test_write_is_the_inverse_of_read():
     for part in ("values", "angles", "flats", "darks"):
         assert_array_equal(getattr(again, part), getattr(scan, part))
     assert_array_equal(
-        lockstep.read("scan.h5", select={"row": slice(1, 3)}).flats, scan.flats[:, 1:3]
+        lockstep.read("scan.h5", select={"row": slice(0, 3, 2)}).flats, scan.flats[:, 0:3:2]
     )
     assert pickle.loads(pickle.dumps(scan)).attributes == scan.attributes
 

@@ -141,26 +141,57 @@ std::vector<EdfFrame> edf_frames(const Path& file) {
   return frames;
 }
 
+/// The frames' values with no headers between them, so that a compressed file is read in one pass.
+/// The last frame runs on to the end of the file, where the checksum is.
+Bytes values_alone(const Path& file, const Shape& starts, Index frame_bytes) {
+  Bytes bytes = open_bytes(file);
+  bytes.read_some = [=, read = bytes.read_some](Index offset, std::span<std::byte> out) {
+    Index done = 0;
+    for (Index count = 1; count > 0 && done < std::ssize(out); done += count) {
+      const Index frame = std::min((offset + done) / frame_bytes, std::ssize(starts) - 1);
+      const Index within = offset + done - frame * frame_bytes;
+      const Index wanted = std::ssize(out) - done;
+      count = read(
+          starts[frame] + within,
+          out.subspan(done, frame + 1 < std::ssize(starts) ? std::min(wanted, frame_bytes - within)
+                                                           : wanted));
+    }
+    return done;
+  };
+  return bytes;
+}
+
+StoredArray edf_series(const Path& file, const std::vector<StorageLayout>& frames) {
+  const auto open = [file] { return open_bytes(file); };
+  if (frames.size() == 1) return laid_out(open, frames[0]);
+  const Axis leading{"", std::ssize(frames)};
+  if (std::ranges::count(frames, frames[0].swapped, &StorageLayout::swapped) < leading.size) {
+    std::vector<StoredArray> arrays;
+    arrays.reserve(frames.size());
+    for (const StorageLayout& frame : frames) arrays.push_back(laid_out(open, frame));
+    return stacked(arrays, {leading});
+  }
+  Shape starts(frames.size());
+  std::ranges::transform(frames, starts.begin(), &StorageLayout::offset);
+  ArraySpec spec = frames[0].spec;
+  spec.axes.insert(spec.axes.begin(), leading);
+  return laid_out(std::bind_front(values_alone, file, starts, frames[0].spec.bytes()),
+                  {spec, 0, frames[0].swapped});
+}
+
 FileContents open_edf(const Path& file, const std::string& /*dataset*/) {
   // Frames of one type and shape are a series, as the pages of a TIFF file are.
-  std::vector<std::vector<StoredArray>> series;
+  std::vector<std::vector<StorageLayout>> series;
   for (const EdfFrame& frame : edf_frames(file)) {
     const auto own = std::ranges::find(series, frame.layout.spec,
                                        [](const auto& frames) { return frames[0].spec; });
-    (own == series.end() ? series.emplace_back() : *own)
-        .push_back(laid_out([file] { return open_bytes(file); }, frame.layout));
+    (own == series.end() ? series.emplace_back() : *own).push_back(frame.layout);
   }
   FileContents contents{.format = "EDF"};
-  for (const std::vector<StoredArray>& frames : series) {
-    StoredArray array =
-        frames.size() == 1 ? frames[0] : stacked(frames, {{"", std::ssize(frames)}});
+  for (const std::vector<StorageLayout>& frames : series) {
+    StoredArray& array = contents.arrays.emplace_back(edf_series(file, frames));
     name_as_image(array.spec, false);
-    if (frames[0].read_unit == ReadUnit::whole) {
-      array.read_unit = ReadUnit::whole;
-      array.separable_axes = 0;
-    }
-    if (series.size() > 1) array.name = fmt::format("series{}", contents.arrays.size());
-    contents.arrays.push_back(array);
+    if (series.size() > 1) array.name = fmt::format("series{}", contents.arrays.size() - 1);
   }
   return contents;
 }
