@@ -67,8 +67,8 @@ class SeriesRun {
 
  private:
   void claim_folders(const Monitor& monitor) {
-    std::vector<Path> folders;
-    for (const Path& file : request_.files) folders.push_back(unfinished_folder(file));
+    std::vector<Path> folders(request_.files.size());
+    std::ranges::transform(request_.files, folders.begin(), unfinished_folder);
     if (temporary_) folders.push_back(temporary_->path());
     for (const Path& folder : folders) {
       const auto workspace = std::make_shared<Workspace>(folder);

@@ -87,7 +87,7 @@ for i, frame in enumerate(ramp((12, 3, 5), 'u2')):
     t.imwrite(f'gap/p{i + (i > 6)}.tif', frame)
     t.imwrite(f'odd/p{i}.tif', frame[:, :4] if i == 0 else frame)
     t.imwrite(f'two/p{i}.tif', frame)
-    t.imwrite(f'two/flat{i}.tif', frame + 1)
+    t.imwrite(f'two/rock{i}.tif', frame + 1)
 for name in ['notes.txt', '._p1.tif', 'Thumbs.db']: open('s: ü/' + name, 'w').write('x'))");
   for (const char* name : {"s: ü", "s: ü/", "s: ü/p*", "gap", "two/p*.tif"})
     EXPECT_EQ(ramp_in(name), "uint16 (z 12, y 3, x 5)") << name;
@@ -95,7 +95,7 @@ for name in ['notes.txt', '._p1.tif', 'Thumbs.db']: open('s: ü/' + name, 'w').w
   EXPECT_EQ(warnings_of("gap"), "the numbering has a gap between p6.tif and p8.tif");
   EXPECT_THAT(problem_with("odd"),
               HasSubstr("p0.tif: it is uint16 (y 3, x 4), unlike the 11 frames"));
-  EXPECT_THAT(problem_with("two"), HasSubstr("two/flat*.tif' (12 files)"));
+  EXPECT_THAT(problem_with("two"), HasSubstr("two/rock*.tif' (12 files)"));
   EXPECT_THAT(problem_with("two/q*"), HasSubstr("no image matches"));
 }
 

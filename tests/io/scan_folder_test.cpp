@@ -35,6 +35,7 @@ TEST_F(ScanFolders, PartsAreToldApartByTheirNames) {
     for name, frames in zip(names.split(), (views, flats, darks)): put(f'{n}/{name}', frames)
     is_sound(n)
 put('8/recon/slice_{}.tif', np.zeros((30, 3, 8), 'u2')); put('8/preview.tif', views[:1]); is_sound(8)
+put('0/mine.tif', [np.zeros((30, 3, 8), 'f4')]); is_sound(0)
 put('pages/tomo_{}.tif', [views[:7], views[7:]]); put('pages/flat.tif', [flats]); put('pages/dark.tif', [darks]); is_sound('pages')
 is_sound('0/*.tif'); same(read('0:darks'), darks); same(read('pages', '--select', 'angle=5:9'), views[5:9]))");
   const api::DataFile file = api::recognise_data(folder_ / "8");

@@ -43,6 +43,7 @@ np.save('turns.npy', np.concatenate([*a, a[0, :1]])); np.save('radians.npy', np.
 given = '--input', 'scan=turns.npy', '--input', 'angles=radians.npy', '--set', 'scan.views_per_volume=60', '--select', 't=1:4'
 assert ok(*ct(*given, '-o', 'v.npy', pipeline='ct-plain')).count('no volume takes its last 1 view') == 1
 follows_the_blob(np.load('v.npy'), [1, 2, 3])
+assert 'over all turns' in refused(*ct(*given, '--set', 'scan.axes=angle,row,column', '--set', 'angles.start=0', '--set', 'angles.stop=180', '-o', 'v.npy'))
 gain = np.array([1, 0.5, 0.25])[:, None, None, None]
 np.save('a.npy', (a[:3] * gain).astype('u2')); np.save('flats.npy', np.full((3, 1, 2, 32), 5e4) * gain); np.save('table.npy', degrees[:3])
 follows_the_blob(volumes('--input', 'scan=a.npy', '--input', 'angles=table.npy', '--input', 'flats=flats.npy', pipeline='ct-plain'), range(3))

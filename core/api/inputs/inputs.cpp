@@ -35,16 +35,6 @@ std::vector<double> angle_range(const InputDefinition& input, Index count) {
   return angles;
 }
 
-/// Converts angles to radians. Those of a series may span many turns, so with no stated unit, the
-/// first `views` of them decide.
-Numbers scan_angles(const Numbers& angles, std::string unit, Index views) {
-  if (unit.empty() && views > 0 && views < std::ssize(angles)) {
-    const Numbers first(angles.begin(), angles.begin() + views);
-    unit = in_radians(first, "") == first ? "radians" : "degrees";
-  }
-  return in_radians(angles, unit);
-}
-
 struct ArrayInFile {
   StoredArray array;
   Path file;
@@ -253,15 +243,9 @@ class InputOpener {
   /// image with a range of angles is a sinogram, with a line for each view.
   void infer_axes(Index angles, bool range, const std::optional<ArrayInFile>& flats) {
     const Shape shape = main_.array.spec.shape();
-    if (one_by_one_ && shape.size() == 4 && has_plain_axes(main_.array.spec)) {
-      const bool fits_flats = flats && flats->array.spec.rank() >= 2 &&
-                              flats->array.spec.extent(-2) == shape[2] &&
-                              flats->array.spec.extent(-1) == shape[3];
-      const bool listed =
-          angles == shape[0] * shape[1] || (angles == shape[1] && angles != shape[0] &&
-                                            (fits_flats || std::ranges::count(shape, angles) == 1));
-      if (listed) name_axes(main_.array, ct::scan_axes(4));
-    }
+    if (one_by_one_ &&
+        is_plain_series(main_.array.spec, angles, flats ? &flats->array.spec : nullptr))
+      return name_axes(main_.array, ct::scan_axes(4));
     if (!has_plain_axes(main_.array.spec) || shape.size() < 2 || shape.size() > 3) return;
     bool views_first = shape[0] == angles && std::ranges::count(shape, angles) == 1;
     if (shape.size() == 2 && (range || shape[0] == angles)) views_first = true;
@@ -284,13 +268,7 @@ class InputOpener {
       StoredArray list = stored->array;
       if (list.spec.rank() == 1 && list.spec.size() == std::ssize(contents_.is_view))
         list = frames_of(list, indices_of(contents_.is_view));
-      // A series may have a row of angles for each of its scans.
-      const Shape shape = main_.array.spec.shape();
-      if (shape.size() == 4 && list.spec.shape() == Shape{shape[0], shape[1]})
-        list = in_memory(
-            {{list.spec.dtype, {{"x", list.spec.size()}}, list.spec.attributes.only({"unit"})},
-             list.read(whole_box(list.spec), {}).memory()});
-      angles = read_angles(list, "radians");
+      angles = read_angles(as_one_list(list, main_.array.spec), "radians");
       if (unit.empty()) unit = list.spec.attributes[attribute::unit];
     }
     infer_axes(std::ssize(angles), range, flats);
@@ -314,21 +292,31 @@ class InputOpener {
                       main_.array.gap));
     }
     if (range) angles = angle_range(*given, spec.extent(*axis));
-    if (angles.empty()) return;
+    if (!angles.empty()) set_angles(angles, unit, *axis, range);
+  }
+
+  void set_angles(Numbers angles, const std::string& unit, int axis, bool range) {
+    ArraySpec& spec = main_.array.spec;
     const auto t = one_by_one_ ? spec.find_axis("t") : std::nullopt;
-    angles = scan_angles(angles, unit, t ? spec.extent(*axis) : input_.views_per_volume);
-    if (const Index views = input_.views_per_volume; std::ssize(angles) == views) {
-      for (Index i = views; i < spec.extent(*axis); ++i) angles.push_back(angles[i % views]);
+    const Index views = input_.views_per_volume;
+    angles = in_radians_by_first(angles, unit, t ? spec.extent(axis) : views);
+    if (range && views > 0 && views < std::ssize(angles) &&
+        std::abs(angles[views] - angles[0]) < 170 * degree)
+      throw InputError(
+          "the range of angles leaves a volume under half a turn; start and stop are those of all "
+          "the views, over all turns");
+    if (std::ssize(angles) == views) {
+      for (Index i = views; i < spec.extent(axis); ++i) angles.push_back(angles[i % views]);
     }
-    if (t && std::ssize(angles) == spec.extent(*t) * spec.extent(*axis)) {
+    if (t && std::ssize(angles) == spec.extent(*t) * spec.extent(axis)) {
       series_angles_ = angles;
       return;
     }
-    if (std::ssize(angles) != spec.extent(*axis)) {
+    if (std::ssize(angles) != spec.extent(axis)) {
       throw InputError(
           fmt::format("it has {} frames but {} angles; if its axes are not ({}), name them with "
                       "--set {}.axes=...",
-                      spec.extent(*axis), angles.size(), join(names_of(spec.axes)), input_.name));
+                      spec.extent(axis), angles.size(), join(names_of(spec.axes)), input_.name));
     }
     spec.attributes.set(attribute::angles, angles);
   }
@@ -404,6 +392,28 @@ void find_kspace_origin(Source& source, const Pipeline& pipeline, const std::str
   }
 }
 
+/// The sources of one input for each of its scans, if it is a series. The first scan's traits hold
+/// for all, so that their volumes have one size.
+std::optional<InputSeries> series_of(const std::shared_ptr<const InputOpener>& opener,
+                                     const std::string& name, const Attributes& traits,
+                                     bool allowed) {
+  const std::optional<ScanSeries>& scans = opener->series;
+  if (!scans) return std::nullopt;
+  if (!allowed && scans->times().size() > 1) {
+    throw InputError(
+        fmt::format("it is a series of {} scans, which only a plain run takes, and only in one "
+                    "input; --select t=0:1 takes one scan",
+                    scans->times().size()));
+  }
+  const auto at = [=](Index t) {
+    Sources own;
+    opener->add_to(own, t);
+    own[name] = with_attributes(own.at(name), traits);
+    return own;
+  };
+  return InputSeries{scans->times(), at, scans->shares_angles()};
+}
+
 void check_selections(const Pipeline& pipeline, const Sources& sources, bool series) {
   Names axes;
   if (series) axes.emplace_back("t");
@@ -435,28 +445,19 @@ Sources open_inputs_or_series(const Pipeline& pipeline, std::optional<InputSerie
   });
 
   Sources sources;
-  std::shared_ptr<const InputOpener> of_series;
-  std::string series_name;
-  Attributes series_traits;
+  std::optional<InputSeries> found;
   for (const InputDefinition& input : others) {
     const auto own_parts = &input == (scan ? scan : &others.front()) ? parts : decltype(parts)();
     try {
       const auto opener = std::make_shared<InputOpener>(input, own_parts, pipeline);
-      if (const auto& scans = opener->series;
-          scans && scans->times().size() > 1 && (!series || of_series)) {
-        throw InputError(
-            fmt::format("it is a series of {} scans, which only a plain run takes, and only in one "
-                        "input; --select t=0:1 takes one scan",
-                        scans->times().size()));
-      }
       opener->add_to(sources, 0);
       const Attributes traits = opener->find_traits(sources, pipeline);
       if (!traits.entries().empty())
         sources[input.name] = with_attributes(sources.at(input.name), traits);
       find_kspace_origin(sources.at(input.name), pipeline, input.name);
       if (sparse) opener->add_sparse_parts(sources);
-      if (opener->series && !of_series)
-        std::tie(of_series, series_name, series_traits) = std::tuple(opener, input.name, traits);
+      if (auto own = series_of(opener, input.name, traits, series && !found); own && !found)
+        found = own;
     } catch (const PlacedError&) {
       throw;
     } catch (InputError& error) {
@@ -464,18 +465,14 @@ Sources open_inputs_or_series(const Pipeline& pipeline, std::optional<InputSerie
       throw;
     }
   }
-  check_selections(pipeline, sources, of_series != nullptr);
-  if (!series || !of_series || !of_series->series) return sources;
-  // The first scan's traits hold for all, so that their volumes have one size.
-  const auto at = [=, first = std::make_shared<const Sources>(sources)](Index t) {
-    if (t == 0) return *first;
-    Sources own;
-    of_series->add_to(own, t);
-    own[series_name] = with_attributes(own.at(series_name), series_traits);
-    for (const auto& [name, source] : *first) own.try_emplace(name, source);
-    return own;
+  check_selections(pipeline, sources, found.has_value());
+  if (!series || !found) return sources;
+  found->at = [own_at = found->at, first = std::make_shared<const Sources>(sources)](Index t) {
+    Sources all = t == 0 ? Sources() : own_at(t);
+    all.insert(first->begin(), first->end());
+    return all;
   };
-  *series = {of_series->series->times(), at, of_series->series->shares_angles()};
+  *series = found;
   return sources;
 }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/io/angles.hpp"
 #include "core/io/selected.hpp"
 #include "core/io/source.hpp"
 #include "core/io/views.hpp"
@@ -43,6 +44,30 @@ bool takes_one_scan(const Pipeline& pipeline) {
   });
 }
 
+bool is_plain_series(const ArraySpec& spec, Index angles, const ArraySpec* flats) {
+  const Shape shape = spec.shape();
+  if (shape.size() != 4 || shape[1] < 2 || !has_plain_axes(spec)) return false;
+  const bool fits_flats =
+      flats && flats->rank() >= 2 && flats->extent(-2) == shape[2] && flats->extent(-1) == shape[3];
+  return angles == shape[0] * shape[1] || (angles == shape[1] && angles != shape[0] &&
+                                           (fits_flats || std::ranges::count(shape, angles) == 1));
+}
+
+StoredArray as_one_list(const StoredArray& angles, const ArraySpec& scans) {
+  const ArraySpec& table = angles.spec;
+  if (scans.rank() != 4 || table.shape() != Shape{scans.extent(0), scans.extent(1)}) return angles;
+  const ArraySpec list{table.dtype, {{"x", table.size()}}, table.attributes.only({"unit"})};
+  return in_memory({list, angles.read(whole_box(table), {}).memory()});
+}
+
+Numbers in_radians_by_first(const Numbers& angles, std::string unit, Index views) {
+  if (unit.empty() && views > 0 && views < std::ssize(angles)) {
+    const Numbers first(angles.begin(), angles.begin() + views);
+    unit = in_radians(first, "") == first ? "radians" : "degrees";
+  }
+  return in_radians(angles, unit);
+}
+
 ScanSeries::ScanSeries(StoredArray whole, Index views_per_volume, Numbers angles,
                        const std::vector<Selection>& selections)
     : whole_(std::move(whole)),
@@ -57,6 +82,10 @@ ScanSeries::ScanSeries(StoredArray whole, Index views_per_volume, Numbers angles
         "views_per_volume needs one scan of {} views or more, with its angles, and this is {}",
         views_, describe(spec)));
   }
+  // A folder's hint at the key is answered.
+  std::erase_if(whole_.warnings, [](const std::string& warning) {
+    return contains_word(warning, "views_per_volume");
+  });
   if (!is_cut_) views_ = spec.extent(*angle);
   ArraySpec all{.axes = {{"t", t ? spec.extent(*t) : spec.extent(*angle) / views_}},
                 .attributes = spec.attributes.only({"time"})};

@@ -8,6 +8,17 @@ namespace lockstep::io {
 /// Whether any enabled stage takes exactly one scan, (angle, row, column).
 bool takes_one_scan(const Pipeline& pipeline);
 
+/// Whether that many angles show an array with plain axes to be (t, angle, row, column). `flats`
+/// may be null.
+bool is_plain_series(const ArraySpec& spec, Index angles, const ArraySpec* flats);
+
+/// Joins a table with a row of angles for each scan of a 4-D array. Any other is returned as it is.
+StoredArray as_one_list(const StoredArray& angles, const ArraySpec& scans);
+
+/// Converts angles to radians. Those of a series may span many turns, so with no stated unit, the
+/// first `views` of them decide.
+Numbers in_radians_by_first(const Numbers& angles, std::string unit, Index views);
+
 /// Scans that follow each other in time: the indices of an axis t, or equal runs of one scan's
 /// views.
 class ScanSeries {

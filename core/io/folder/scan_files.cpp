@@ -125,8 +125,8 @@ std::optional<FileGroup> take_views(FileGroups& groups) {
              other.frame.shape() == group.frame.shape();
     });
     return std::tuple(group.role.part.empty() || !group.role.alone, group.frames > 1,
-                      group.role.part.empty(), !is_result(group), fits, group.frames,
-                      group.subfolder.empty());
+                      group.role.part.empty(), !is_result(group), fits, group.members.size() > 1,
+                      group.frames, group.subfolder.empty());
   };
   const auto best = std::ranges::max_element(groups, {}, merit);
   if (!std::get<0>(merit(*best))) return std::nullopt;
@@ -143,7 +143,11 @@ bool rivals(const FileGroup& other, const FileGroup& views) {
   const auto in_views_folder = [](const FileGroup& group) {
     return names_views(words_in_name(group.subfolder));
   };
-  if (other.frames < 2 || other.frame != views.frame || (is_result(other) && !is_result(views)))
+  // A volume from a square detector has the views' size, but is one file of floats.
+  const bool volume =
+      other.members.size() == 1 && !is_integer(other.frame.dtype) && is_integer(views.frame.dtype);
+  if (other.frames < 2 || other.frame.shape() != views.frame.shape() || volume ||
+      (is_result(other) && !is_result(views)))
     return false;
   return other.subfolder == views.subfolder || in_views_folder(other) ||
          (!views.subfolder.empty() && !in_views_folder(views));
