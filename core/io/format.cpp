@@ -48,13 +48,12 @@ const Format& format_to_open(const Path& file, const std::string& dataset) {
 
 const std::vector<Format>& formats() {
   static const std::vector<Format> all = [] {
-    std::vector<Format> list{matlab_format(), hdf5_format(), tiff_format(),
-                             png_format(),    jpeg_format(), dicom_format(),
-                             mrc_format(),    bart_format(), raw_format()};
-    list.push_back(ismrmrd_format());
+    std::vector<Format> list{matlab_format(), hdf5_format(),    tiff_format(), png_format(),
+                             jpeg_format(),   dicom_format(),   mrc_format(),  bart_format(),
+                             raw_format(),    ismrmrd_format(), edf_format(),  fits_format(),
+                             nikon_format(),  bruker_format(),  zeiss_format()};
     for (const auto family : {numpy_formats, nifti_formats, matrix_market_formats, table_formats})
       std::ranges::move(family(), std::back_inserter(list));
-    list.insert(list.end(), {nikon_format(), bruker_format(), zeiss_format()});
     return list;
   }();
   return all;

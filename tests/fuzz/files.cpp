@@ -47,8 +47,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string ending = input.substr(0, input.find('\n'));
   const std::string file = ending.substr(0, ending.find(':'));
   // The other formats are parsed by their libraries alone.
-  const Names ours{"npy", "npz", "csv",  "txt", "mtx", "mtx.gz", "mrc", "nii",  "nii.gz", "tif",
-                   "hdr", "raw", "toml", "ptx", "cu",  "xtekct", "log", "txrm", "items"};
+  const Names ours{"npy", "npz",    "csv", "txt",  "mtx",   "mtx.gz", "mrc",
+                   "nii", "nii.gz", "tif", "hdr",  "raw",   "toml",   "ptx",
+                   "cu",  "xtekct", "log", "txrm", "items", "edf",    "fits"};
   if (ending.size() == input.size() || std::ranges::count(ours, file) == 0 ||
       ending.find('/') != std::string::npos)
     return -1;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/api/run.hpp"
+
 namespace lockstep::batch {
 namespace {
 
@@ -101,7 +103,7 @@ std::string why_outdated(const BatchRequest& request, const Item& item, const Re
 }
 
 api::PlannedPipeline plan_item(const BatchRequest& request, const Item& item) {
-  return api::plan_pipeline(with_overrides(request.pipeline, item.overrides), targets_of(request));
+  return api::plan_run(with_overrides(request.pipeline, item.overrides), targets_of(request));
 }
 
 }  // namespace lockstep::batch

@@ -25,6 +25,7 @@ OpenItem::OpenItem(const BatchRequest& request, const Item& item, const execute:
     in_memory_ = budget.holds(estimate, false) &&
                  !gains_from_slabs(job, budget, std::numeric_limits<Index>::max());
     need_ = std::min(budget.host, beside + budget.host_bytes(estimate, !in_memory_));
+    if (planned_.plan.series) need_ = budget.host;
     in_memory_ = in_memory_ && need_ < budget.host;
   } catch (const std::exception&) {
     error_ = std::current_exception();
