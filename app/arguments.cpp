@@ -130,8 +130,9 @@ CLI::App& add_run_command(CLI::App& app, Arguments& arguments) {
       ->description(
           "cuda (the default), cuda:N, cuda:all, cuda-jit, cpu, cpu64 or worker:COMMAND; several "
           "share the slabs");
-  run.add_option("-o,--output", arguments.output,
-                 "The last stage's output: .h5, .tif, .npy and others, or DIR/ for TIFF slices")
+  run.add_option(
+         "-o,--output", arguments.output,
+         "The last stage's output: .h5, .tif, .npy, .ome.zarr and others, or DIR/ for TIFF slices")
       ->type_name("FILE");
   add_list(run, "--save", arguments.save, "ID=FILE", "Write another stage's output");
   add_memory_option(run, arguments);

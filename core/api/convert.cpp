@@ -95,6 +95,12 @@ ArraySpec convert_file(const std::string& from, const Path& to,
   const io::StoredArray* views = contents.part("scan");
   if (!views || views->name == array.name)
     extras.parts = carry_parts(contents, array, format.keeps_parts, selections, monitor);
+  if (format.write_store) {
+    const Source selected =
+        crop(io::watched(array, contents.file), io::box_of(array.spec, selections));
+    outputs.write(to, selected, monitor, extras);
+    return selected.spec;
+  }
   const Array values = unchanged_as(
       read_selected(array, contents.file, selections, monitor.part(0, 2)), type, to, monitor);
   outputs.write(to, values, monitor.part(1, 2), extras);

@@ -86,9 +86,15 @@ RunResult run(const Context& context, const RunRequest& request,
   if (request.check)
     sampler.emplace(plan, settings.options(context, backend.name), *request.check, backend);
   std::vector<StageRun> completed;
-  const execute::JobResult job = run_watched(
-      context, {plan, files, {pipeline_text(pipeline), backend.environment}, request.resume}, pool,
-      sampler ? &*sampler : nullptr, publication.outputs, completed);
+  const execute::JobResult job =
+      run_watched(context,
+                  {plan,
+                   files,
+                   {.pipeline = pipeline_text(pipeline),
+                    .environment = backend.environment,
+                    .room = pool.budget.host},
+                   request.resume},
+                  pool, sampler ? &*sampler : nullptr, publication.outputs, completed);
   if (!ranks.leads()) return {};
   std::string text = run_text(backend, job.stages);
   if (!job.passes.empty())

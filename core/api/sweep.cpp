@@ -44,7 +44,9 @@ Result sweep(const Context& context, const SweepRequest& request) {
   const Source stack =
       run_sweep(explorer, limit, pipeline, values, key, slices, context.monitor("sweeping"));
   publication.outputs.write(output, stack, context.monitor("writing " + output.string()),
-                            {values.comment() + pipeline_text(pipeline), backend.environment});
+                            {.pipeline = values.comment() + pipeline_text(pipeline),
+                             .environment = backend.environment,
+                             .room = limit.bytes});
   std::vector<Names> rows;
   for (const std::string& value : values.values)
     rows.push_back({std::to_string(rows.size()),
@@ -65,10 +67,12 @@ ArraySpec export_array(const Context& context, const ExportRequest& request) {
     execute::require_format_fits(output, partial_plan.plan.specs.at(key), limit.bytes);
   const Source array = explorer.get_within(limit, partial_plan, key, std::nullopt,
                                            context.observer(partial_plan.plan));
-  outputs.write(output, array, context.monitor("writing " + output.string()),
-                {pipeline_text(partial_plan.pipeline),
-                 partial_plan.maker(key) ? explorer.backend({context.stop}).environment
-                                         : host_environment()});
+  outputs.write(
+      output, array, context.monitor("writing " + output.string()),
+      {.pipeline = pipeline_text(partial_plan.pipeline),
+       .environment = partial_plan.maker(key) ? explorer.backend({context.stop}).environment
+                                              : host_environment(),
+       .room = limit.bytes});
   outputs.commit({context.stop});
   return array.spec;
 }

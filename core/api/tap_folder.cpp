@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/api/inputs/open.hpp"
+#include "core/io/formats/zarr/store.hpp"
 #include "core/io/series.hpp"
 
 namespace lockstep::api {
@@ -27,6 +28,7 @@ Environment read_environment(const Path& file) {
 }  // namespace
 
 bool is_for_taps(const Path& path) {
+  if (io::zarr::is_store(path)) return false;
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(path, absent)) {
     if (lower_case(entry.path().extension()) == ".npy" &&

@@ -8,6 +8,21 @@
 
 namespace lockstep {
 
+namespace {
+
+/// A folder's own time does not change with the files in it, such as the chunks of a Zarr array.
+std::string folder_stamp(const std::filesystem::path& folder) {
+  std::error_code absent;
+  std::size_t stamps = 0;
+  for (std::filesystem::recursive_directory_iterator entry(folder, absent), end; entry != end;
+       entry.increment(absent)) {
+    if (!entry->is_directory(absent)) stamps += std::hash<std::string>()(file_stamp(entry->path()));
+  }
+  return fmt::format("{}, with the fingerprint {:x} of its files\n", folder.string(), stamps);
+}
+
+}  // namespace
+
 std::string file_stamp(const std::filesystem::path& file) {
   std::error_code absent;
   return fmt::format("{}, {} bytes, modified {}\n", file.string(),
@@ -17,7 +32,10 @@ std::string file_stamp(const std::filesystem::path& file) {
 
 std::string file_stamps(const Source& source) {
   std::string stamps = file_stamp(source.file);
-  for (const auto& file : source.other_files) stamps += file_stamp(file);
+  for (const auto& file : source.other_files) {
+    std::error_code absent;
+    stamps += std::filesystem::is_directory(file, absent) ? folder_stamp(file) : file_stamp(file);
+  }
   return stamps;
 }
 

@@ -365,12 +365,14 @@ JobResult run_in_slabs(const JobRequest& request, const std::vector<Pass>& passe
 
 void require_format_fits(const Path& file, const ArraySpec& spec, Index memory) {
   constexpr Index copies = 3;  // An array is held as it is read, reordered and converted.
-  if (io::grows_in_place(file, spec) || !file.has_filename() || copies * spec.bytes() <= memory)
+  if (io::grows_in_place(file, spec) || !file.has_filename() || io::names_store(file) ||
+      copies * spec.bytes() <= memory)
     return;
-  throw OutOfMemory(fmt::format(
-      "{} is written all at once, which needs about {} of memory; .h5, .npy, DIR/ and a plain "
-      "stack as .tif are written slab by slab",
-      file.string(), format_bytes(static_cast<double>(copies * spec.bytes()))));
+  throw OutOfMemory(
+      fmt::format("{} is written all at once, which needs about {} of memory; .h5, .npy, .zarr, "
+                  "DIR/ and a plain "
+                  "stack as .tif are written slab by slab",
+                  file.string(), format_bytes(static_cast<double>(copies * spec.bytes()))));
 }
 
 }  // namespace lockstep::execute

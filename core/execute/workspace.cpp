@@ -39,10 +39,11 @@ void Journal::read(const std::string& lines) {
 Path unfinished_folder(const Path& output) {
   const Path target = io::target_of(output);
   Path beside = Path(target) += ".unfinished";
-  // A folder that exists may be the only place with room, or with the right to write.
+  // A folder that exists may be the only place with room, or with the right to write. A store is
+  // replaced whole.
   std::error_code absent;
-  const bool inside =
-      std::filesystem::is_directory(target, absent) && !std::filesystem::exists(beside, absent);
+  const bool inside = !io::names_store(output) && std::filesystem::is_directory(target, absent) &&
+                      !std::filesystem::exists(beside, absent);
   return inside ? target / ".unfinished" : beside;
 }
 

@@ -11,7 +11,7 @@ target_include_directories(lockstep_io SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(lockstep_io PUBLIC HDF5::HDF5
   PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB pugixml::pugixml)
 # Their CMake files are absent from Debian, or ask for programs that are not installed with them.
-foreach(name lzf matio nifti2 zip dcmdata dcmjpeg dcmjpls oflog ofstd)
+foreach(name blosc lz4 zstd lzf matio nifti2 zip dcmdata dcmjpeg dcmjpls oflog ofstd)
   find_library(${name}_LIBRARY ${name} REQUIRED)
   target_link_libraries(lockstep_io PRIVATE ${${name}_LIBRARY})
 endforeach()

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "core/io/formats/zarr/store.hpp"
 #include "core/io/layout.hpp"
 #include "core/io/stamp.hpp"
 #include "core/io/views.hpp"
@@ -21,6 +22,7 @@ bool has_ending(const Path& file, const Names& endings) {
 
 const Format& format_to_open(const Path& file, const std::string& dataset) {
   if (access(file.c_str(), R_OK) != 0) throw InputError(system_message());
+  if (zarr::is_store(file)) return *format_for("any.zarr");
   if (!std::filesystem::is_regular_file(file)) throw InputError("it is not a plain file");
   if (std::filesystem::file_size(file) == 0) throw InputError("the file is empty");
   if (describes_raw(dataset)) return *format_for("any.raw");
@@ -52,6 +54,7 @@ const std::vector<Format>& formats() {
                              mrc_format(),    bart_format(), raw_format()};
     for (const auto family : {numpy_formats, nifti_formats, matrix_market_formats, table_formats})
       std::ranges::move(family(), std::back_inserter(list));
+    std::ranges::move(zarr_formats(), std::back_inserter(list));
     return list;
   }();
   return all;
@@ -61,6 +64,11 @@ const Format* format_for(const Path& file) {
   const auto found = std::ranges::find_if(
       formats(), [&](const Format& format) { return has_ending(file, format.endings); });
   return found == formats().end() ? nullptr : &*found;
+}
+
+bool names_store(const Path& file) {
+  const Format* format = format_for(file.has_filename() ? file : file.parent_path());
+  return format && format->write_store;
 }
 
 const Format* format_inside(const Path& file) {
@@ -88,9 +96,10 @@ std::string known_endings(bool to_write) {
 FileContents open_file(const Path& file, const std::string& dataset) {
   const FileStamp stamp(file);
   FileContents contents = naming(file, [&] {
-    FileContents opened = format_to_open(file, dataset).open(file, dataset);
+    const Format& format = format_to_open(file, dataset);
+    FileContents opened = format.open(file, dataset);
     if (opened.arrays.empty()) throw InputError("it holds no array of numbers");
-    if (!describes_raw(dataset)) opened.choose(dataset);
+    if (!describes_raw(dataset) && !format.write_store) opened.choose(dataset);
     return opened;
   });
   contents.file = file;

@@ -11,8 +11,9 @@ namespace lockstep::io {
 struct Extras {
   std::string pipeline;
   Environment environment;
-  Arrays parts;        ///< A scan's "flats" and "darks".
-  bool exact = false;  ///< The array already has the type that it must be stored in.
+  Arrays parts;                 ///< A scan's "flats" and "darks".
+  bool exact = false;           ///< The array already has the type that it must be stored in.
+  Index room = Index{1} << 29;  ///< The bytes of memory that a store's writer may take.
 };
 
 /// A file format. Its functions throw InputError with only the cause, and callers add the path.
@@ -49,6 +50,11 @@ struct Format {
   /// contiguously.
   Index (*write_header)(const Path& file, const ArraySpec& spec, const Extras& extras) = nullptr;
 
+  /// This is set for a format whose file is a store: a folder that is written part by part, and
+  /// replaced whole. It fills the empty `folder`, and its messages name the store as `shown`.
+  void (*write_store)(const Path& folder, const Path& shown, const Source& array,
+                      const Extras& extras, const Monitor& monitor) = nullptr;
+
   bool is_image = false;  ///< A folder of such files is read as a stack.
   bool keeps_parts = false;
   /// `holds` then gives only the type that the format's usual readers can open.
@@ -59,6 +65,9 @@ const std::vector<Format>& formats();
 
 /// Finds a format by the file's ending, in any letter case. Returns null for an unknown ending.
 const Format* format_for(const Path& file);
+
+/// Whether the name has a store's ending. A shell adds a / to it if the store exists.
+bool names_store(const Path& file);
 
 /// Finds a format by the file's first bytes. Returns null if they match none.
 const Format* format_inside(const Path& file);
@@ -74,6 +83,7 @@ std::vector<Format> numpy_formats();
 std::vector<Format> nifti_formats();
 std::vector<Format> matrix_market_formats();
 std::vector<Format> table_formats();
+std::vector<Format> zarr_formats();
 Format tiff_format();
 Format hdf5_format();
 Format matlab_format();

@@ -9,6 +9,7 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "core/io/formats/zarr/store.hpp"
 #include "core/io/raw_array.hpp"
 #include "core/io/replacing.hpp"
 #include "core/io/retype.hpp"
@@ -42,7 +43,20 @@ Path create_hidden_folder(const Path& folder) {
   return hidden;
 }
 
-bool names_folder(const Path& file) { return !file.empty() && !file.has_filename(); }
+Path create_hidden_store(const Path& store) {
+  Path hidden;
+  writing(store, [&, target = target_of(store)] { hidden = create_hidden_store_for(target); });
+  return hidden;
+}
+
+bool names_folder(const Path& file) {
+  return !file.empty() && !file.has_filename() && !names_store(file);
+}
+
+/// Both paths must be canonical.
+bool lies_in(const Path& file, const Path& folder) {
+  return std::ranges::mismatch(folder, file).in1 == folder.end();
+}
 
 /// Flushes a file or a folder to the disk. Network file systems report a full disk only then.
 bool flush_to_disk(const Path& file) {
@@ -90,7 +104,9 @@ bool grows_in_place(const Path& file, const ArraySpec& spec) {
 }
 
 const Format& format_to_write(const Path& file) {
-  const Format* format = format_for(names_folder(file) ? "slice.tif" : file);
+  const Format* format = format_for(names_folder(file)    ? "slice.tif"
+                                    : file.has_filename() ? file
+                                                          : file.parent_path());
   if (!format || !format->write)
     refuse(file, fmt::format("its name must end in one of {}, or in / for a folder of slices",
                              known_endings(true)));
@@ -139,13 +155,28 @@ void Outputs::reserve_target(const Path& file) {
     std::error_code absent;
     if (fs::equivalent(input, target, absent)) refuse(file, "it is an input");
   }
+  for (Path above = target.parent_path(); above.has_relative_path(); above = above.parent_path()) {
+    const auto is_above = [&](const Path& input) {
+      std::error_code absent;
+      return fs::equivalent(input, above, absent);
+    };
+    if (zarr::has_metadata(above) && std::ranges::any_of(inputs_, is_above))
+      refuse(file, fmt::format("it is inside {}, which is an input", above.string()));
+  }
   for (const char* stream : {"/proc/self/fd/1", "/proc/self/fd/2"}) {
     std::error_code closed;
     if (fs::equivalent(stream, target, closed)) refuse(file, "this program's messages go there");
   }
   if (std::ranges::count(reserved_, target) > 0) refuse(file, "it is named for two outputs");
+  for (const Path& other : reserved_) {
+    if ((names_store(other) && lies_in(target, other)) ||
+        (names_store(file) && lies_in(other, target)))
+      refuse(file, "one output would be inside another");
+  }
   if (fs::exists(target) && access(target.c_str(), W_OK) != 0) refuse(file, system_message());
-  fs::remove(names_folder(file) ? create_hidden_folder(file) : create_hidden(file));
+  fs::remove(names_store(file)    ? create_hidden_store(file)
+             : names_folder(file) ? create_hidden_folder(file)
+                                  : create_hidden(file));
   reserved_.push_back(target);
 }
 
@@ -162,6 +193,18 @@ void Outputs::reserve_folder(const Path& folder) {
   }
 }
 
+void Outputs::reserve_store(const Path& store) {
+  const Path target = target_of(store);
+  reserve_target(store);
+  for (const Path& input : inputs_) {
+    std::error_code absent;
+    if (!input.empty() &&
+        lies_in(fs::weakly_canonical(fs::absolute(input, absent), absent), target))
+      refuse(store, "it holds an input");
+  }
+  writing(store, [&] { zarr::require_replaceable(target); });
+}
+
 DType Outputs::reserve_array(const Path& file, const ArraySpec& spec) {
   const Format& format = format_to_write(file);
   const ArraySpec stored = transpose(spec, colour_order(spec, true));
@@ -171,7 +214,9 @@ DType Outputs::reserve_array(const Path& file, const ArraySpec& spec) {
     if (format.holds) type = format.holds(stored);
     if (format.sidecar) sidecar = format.sidecar(file, stored, {}).file;
   });
-  names_folder(file) ? reserve_folder(file) : reserve(file);
+  format.write_store   ? reserve_store(file)
+  : names_folder(file) ? reserve_folder(file)
+                       : reserve(file);
   if (!sidecar.empty()) reserve(sidecar);
   return type;
 }
@@ -184,6 +229,15 @@ Path Outputs::begin(const Path& file) {
 void Outputs::write(const Path& file, const std::function<void(const Path&)>& writer) {
   const Path path = begin(file);
   writing(file, [&] { writer(path); });
+}
+
+void Outputs::write_store(const Path& store, const Source& array, const Monitor& monitor,
+                          const Extras& extras) {
+  const Path hidden = pending_
+                          .emplace_back(PendingFile{create_hidden_store(store), target_of(store),
+                                                    store, false, true})
+                          .hidden;
+  format_to_write(store).write_store(hidden, store, array, extras, monitor);
 }
 
 void Outputs::write_slices(const Path& folder, const Source& array, bool exact,
@@ -216,6 +270,7 @@ void Outputs::write_slices(const Path& folder, const Source& array, bool exact,
 void Outputs::write(const Path& file, const Array& array, const Monitor& monitor,
                     const Extras& extras) {
   const Format& format = format_to_write(file);
+  if (format.write_store) return write_store(file, source_of(array), monitor, extras);
   Retyped stored{transpose(array, colour_order(array.spec(), true)), ""};
   if (format.holds && !extras.exact)
     writing(file, [&] {
@@ -229,6 +284,7 @@ void Outputs::write(const Path& file, const Array& array, const Monitor& monitor
 
 void Outputs::write(const Path& file, const Source& array, const Monitor& monitor,
                     const Extras& extras) {
+  if (names_store(file)) return write_store(file, array, monitor, extras);
   if (names_folder(file) && !array.spec.find_axis(colour_axis))
     return write_slices(file, array, extras.exact, monitor);
   constexpr Index portion = Index{1} << 24;
@@ -270,12 +326,14 @@ void Outputs::write(const Path& file, const std::string& text) {
 void Outputs::commit(const Monitor& monitor) {
   for (const PendingFile& file : pending_) {
     if (!flush_to_disk(file.hidden)) refuse(file.shown, system_message());
+    if (file.is_store) writing(file.shown, [&] { zarr::require_replaceable(file.target); });
   }
   monitor.check();
   for (; !pending_.empty(); pending_.pop_back()) {
     const Path& shown = pending_.back().shown;
     const std::vector<Path> outdated = names_folder(shown) ? slices_in(shown) : std::vector<Path>();
     writing(shown, [&, &file = pending_.back()] {
+      if (file.is_store) return replace_store(file.hidden, file.target);
       names_folder(file.shown) ? replace_files(file.hidden, file.target, outdated)
                                : replace_file(file.hidden, file.target);
     });

@@ -69,10 +69,14 @@ class Outputs {
     Path target;
     Path shown;
     bool adopted = false;
+    bool is_store = false;
   };
 
   void reserve_target(const Path& file);
   void reserve_folder(const Path& folder);
+  void reserve_store(const Path& store);
+  void write_store(const Path& store, const Source& array, const Monitor& monitor,
+                   const Extras& extras);
   void write_slices(const Path& folder, const Source& array, bool exact, const Monitor& monitor);
   void write_sidecar(const Path& file, const ArraySpec& spec);
 

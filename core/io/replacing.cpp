@@ -110,4 +110,29 @@ void replace_files(const Path& hidden, const Path& target, const std::vector<Pat
   fs::remove_all(hidden, ignored);
 }
 
+Path create_hidden_store_for(const Path& target) {
+  Path hidden = hidden_in(target.parent_path());
+  struct stat earlier{};
+  struct stat parent{};
+  const bool exists = stat(target.c_str(), &earlier) == 0;
+  if (exists && stat(target.parent_path().c_str(), &parent) == 0 && earlier.st_dev != parent.st_dev)
+    throw InputError("it is a mount point, which cannot be replaced; name a store inside it");
+  if (mkdir(hidden.c_str(), exists ? 0700 : 0777) != 0) throw InputError(system_message());
+  return hidden;
+}
+
+void replace_store(const Path& hidden, const Path& target) {
+  const Path aside = hidden_in(target.parent_path());
+  take_permissions(hidden, target);
+  if (std::rename(target.c_str(), aside.c_str()) != 0 && errno != ENOENT)
+    throw InputError(system_message());
+  std::error_code ignored;
+  if (std::rename(hidden.c_str(), target.c_str()) != 0) {
+    const std::string cause = system_message();
+    fs::rename(aside, target, ignored);
+    throw InputError(cause);
+  }
+  fs::remove_all(aside, ignored);
+}
+
 }  // namespace lockstep::io

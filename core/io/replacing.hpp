@@ -29,4 +29,11 @@ Path create_hidden_folder_for(const Path& target);
 /// folder itself stays. If a move fails, the earlier files are put back.
 void replace_files(const Path& hidden, const Path& target, const std::vector<Path>& outdated);
 
+/// Creates an empty hidden folder that is to become the folder `target`, beside it.
+Path create_hidden_store_for(const Path& target);
+
+/// Renames the folder `hidden` to `target`, and removes any earlier one. If that fails, the earlier
+/// one is put back.
+void replace_store(const Path& hidden, const Path& target);
+
 }  // namespace lockstep::io

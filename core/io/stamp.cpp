@@ -48,7 +48,11 @@ void FileStamp::check() const {
   if (now.content == opened_.content &&
       (now.changed == opened_.changed || now.access != opened_.access))
     return;
-  throw InputChanged(file_.string() +
+  refuse_changed(file_);
+}
+
+void refuse_changed(const Path& file) {
+  throw InputChanged(file.string() +
                      " changed while it was being read; run again when nothing is writing to it");
 }
 

@@ -28,6 +28,8 @@ class FileStamp {
   State opened_;
 };
 
+[[noreturn]] void refuse_changed(const Path& file);
+
 /// Runs a read and then checks the stamps. They are checked after a failure too, since a change to
 /// the file explains it better.
 template <class Reading>

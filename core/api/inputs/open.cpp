@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/io/format.hpp"
+#include "core/io/formats/zarr/store.hpp"
 #include "core/io/series.hpp"
 #include "core/stages/phantoms/patterns.hpp"
 #include "core/stages/phantoms/samples.hpp"
@@ -98,6 +99,7 @@ FileContents open_data(const std::string& location, const Path& folder,
   const auto open = [&](const std::string& path, const std::string& name) {
     const Path file = folder / path;
     const std::string& wanted = dataset.empty() ? name : dataset;
+    if (zarr::is_store(file)) return as_described(open_file(file, wanted));
     if (exists(path) ? std::filesystem::is_directory(file, unreadable) : is_glob(file))
       return as_described(open_series(file, wanted));
     return is_baseline(file) ? baseline_contents(file, wanted)
