@@ -370,8 +370,7 @@ void require_format_fits(const Path& file, const ArraySpec& spec, Index memory) 
     return;
   throw OutOfMemory(
       fmt::format("{} is written all at once, which needs about {} of memory; .h5, .npy, .zarr, "
-                  "DIR/ and a plain "
-                  "stack as .tif are written slab by slab",
+                  "DIR/ and a plain stack as .tif are written slab by slab",
                   file.string(), format_bytes(static_cast<double>(copies * spec.bytes()))));
 }
 

@@ -40,6 +40,9 @@ const Format& format_to_open(const Path& file, const std::string& dataset) {
                                  named->name, inside->name, inside->endings.front()));
   }
   if (named || inside) return named ? *named : *inside;
+  if (zarr::has_metadata(file.parent_path()))
+    throw InputError(
+        "its format is unknown; to open the Zarr store that it is in, name the folder");
   throw InputError(fmt::format(
       "its format is unknown. Lockstep reads {}, and bare numbers as FILE:uint16,480x640",
       known_endings(false)));

@@ -104,9 +104,8 @@ bool grows_in_place(const Path& file, const ArraySpec& spec) {
 }
 
 const Format& format_to_write(const Path& file) {
-  const Format* format = format_for(names_folder(file)    ? "slice.tif"
-                                    : file.has_filename() ? file
-                                                          : file.parent_path());
+  const Path name = file.has_filename() ? file : file.parent_path();
+  const Format* format = format_for(names_folder(file) ? "slice.tif" : name);
   if (!format || !format->write)
     refuse(file, fmt::format("its name must end in one of {}, or in / for a folder of slices",
                              known_endings(true)));
@@ -214,9 +213,11 @@ DType Outputs::reserve_array(const Path& file, const ArraySpec& spec) {
     if (format.holds) type = format.holds(stored);
     if (format.sidecar) sidecar = format.sidecar(file, stored, {}).file;
   });
-  format.write_store   ? reserve_store(file)
-  : names_folder(file) ? reserve_folder(file)
-                       : reserve(file);
+  if (format.write_store) {
+    reserve_store(file);
+  } else {
+    names_folder(file) ? reserve_folder(file) : reserve(file);
+  }
   if (!sidecar.empty()) reserve(sidecar);
   return type;
 }
@@ -233,10 +234,9 @@ void Outputs::write(const Path& file, const std::function<void(const Path&)>& wr
 
 void Outputs::write_store(const Path& store, const Source& array, const Monitor& monitor,
                           const Extras& extras) {
-  const Path hidden = pending_
-                          .emplace_back(PendingFile{create_hidden_store(store), target_of(store),
-                                                    store, false, true})
-                          .hidden;
+  const Path hidden = create_hidden_store(store);
+  pending_.push_back(
+      {.hidden = hidden, .target = target_of(store), .shown = store, .is_store = true});
   format_to_write(store).write_store(hidden, store, array, extras, monitor);
 }
 

@@ -1,9 +1,13 @@
-"""Times loading a TIFF folder and an HDF5 scan, beside tifffile and h5py.
+"""Times loading a TIFF folder and an HDF5 scan, beside tifffile and h5py, and OME-Zarr.
+
+If zarr-python 3 is installed, it reads the same store, and writes its finest level alone.
 
 usage: files.py LOCKSTEP_BENCH_READ [FOLDER]
 """
 
+import functools
 import importlib
+import importlib.util
 import statistics
 import subprocess
 import sys
@@ -29,6 +33,30 @@ def seconds(work: Callable[[], object]) -> float:
 def read_rows(file: Path, rows: slice) -> object:
     with h5py.File(file) as opened:
         return opened["exchange/data"][:, rows]
+
+
+def time_store(bench: str, folder: Path) -> None:
+    # Eight bits of noise on a level compress about as well as a camera's frames do.
+    volume = np.random.default_rng(1).integers(900, 1156, SHAPE, dtype=np.uint16)
+    plain, store, copy = folder / "volume.npy", folder / "volume.zarr", folder / "copy.zarr"
+    np.save(plain, volume)
+    zarr = importlib.import_module("zarr") if importlib.util.find_spec("zarr") else None
+
+    def peer(writes: bool) -> object:
+        assert zarr
+        level = zarr.open_array(store / "0", mode="r")
+        if not writes:
+            return level[...]
+        like = {"chunks": level.chunks, "compressors": level.compressors, "zarr_format": 2}
+        return zarr.create_array(copy, data=volume, overwrite=True, **like)
+
+    for label, files, writes in ("written", [plain, store], True), ("read", [store], False):
+        ours = [float(subprocess.check_output([bench, *files])) for _ in range(RUNS)]
+        line = f"{'OME-Zarr, ' + label:24}Lockstep {1e3 * statistics.median(ours):6.1f} ms"
+        if zarr:
+            theirs = [seconds(functools.partial(peer, writes)) for _ in range(RUNS)]
+            line += f"   peer {1e3 * statistics.median(theirs):6.1f} ms"
+        print(line)
 
 
 def main(bench: str, folder: Path) -> None:
@@ -62,3 +90,4 @@ def main(bench: str, folder: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(dir=sys.argv[2] if len(sys.argv) > 2 else None) as scratch:
         main(sys.argv[1], Path(scratch))
+        time_store(sys.argv[1], Path(scratch))

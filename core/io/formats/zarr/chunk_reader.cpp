@@ -183,6 +183,15 @@ void read_chunks(const ChunkedArray& array, const Box& box, const Array& into,
   });
 }
 
+/// Whether each chunk is much of a frame or of a few, so that slabs across the frames would each
+/// decompress far more than they hold.
+bool is_stack_of_frames(const ArraySpec& spec, const Shape& chunk) {
+  const int rank = spec.rank();
+  return rank >= 3 && spec.size() > 0 && spec.stride(rank - 3) * spec.extent(-3) == spec.size() &&
+         chunk[rank - 3] <= std::min<Index>(4, spec.extent(-3) - 1) &&
+         chunk[rank - 2] > std::min<Index>(128, spec.extent(-2) / 4);
+}
+
 bool has_chunks(const Path& folder) {
   std::error_code unreadable;
   for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
@@ -203,10 +212,7 @@ StoredArray open_chunks(const Path& store, const Node& array, bool complete) {
         if (into.size() > 0) read_chunks(*chunked, box, into, monitor);
       });
   stored.buffer = chunked->most_readers() * chunked->bytes_per_reader();
-  // Slabs across a stack of whole frames would each decompress most of it.
-  if (spec.rank() > 2 && chunked->chunk[0] < spec.extent(0) && chunked->chunk[1] > 1 &&
-      4 * chunked->chunk[1] > spec.extent(1))
-    stored.read_unit = ReadUnit::frames;
+  if (is_stack_of_frames(spec, chunked->chunk)) stored.read_unit = ReadUnit::frames;
   if (spec.size() > 0 && !complete && !has_chunks(array.folder))
     stored.warnings.emplace_back("it has no chunks, so every element is its fill value");
   return stored;

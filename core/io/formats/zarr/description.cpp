@@ -10,7 +10,6 @@
 
 #include "core/array/placement.hpp"
 #include "core/array/spec_json.hpp"
-#include "core/io/formats/zarr/grid.hpp"
 #include "core/io/formats/zarr/multiscales.hpp"
 #include "core/io/units.hpp"
 #include "core/io/views.hpp"

@@ -2,6 +2,7 @@
 // images lie below them, so one walk serves all.
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -22,14 +23,13 @@ class StoreListing {
     const Node top(folder_of(name));
     contents_.format = fmt::format("Zarr {}", top.version);
     reading_metadata([&] { top.is_array ? add_lone_array(name, top) : add_group(name, top, 0); });
-    if (contents_.arrays.empty() && !contents_.problems.empty())
-      throw InputError(fmt::format("{}: {}", contents_.problems.begin()->first,
-                                   contents_.problems.begin()->second));
     const Names names = names_of(contents_.arrays);
     const Names& candidates = images_.empty() ? names : images_;
-    const bool clear =
-        candidates.size() == 1 && (top.ome().contains("multiscales") || contents_.problems.empty());
+    const bool clear = candidates.size() == 1 && !lost_member_;
     contents_.main = clear ? candidates[0] : name;
+    for (const auto& [failed, cause] : contents_.problems) {
+      if (names.empty() || failed == contents_.main) throw InputError(failed + ": " + cause);
+    }
     if (clear) contents_.other_files.push_back(folder_of(contents_.main));
     return std::move(contents_);
   }
@@ -45,20 +45,18 @@ class StoreListing {
 
   /// What cannot be read does not affect the rest of the store.
   template <class Work>
-  void attempt(const std::string& name, const Work& work) {
-    try {
-      reading_metadata(work);
-    } catch (const InputError& error) {
-      contents_.problems[name] = error.what();
-    }
+  bool attempt(const std::string& name, const Work& work) try {
+    reading_metadata(work);
+    return true;
+  } catch (const InputError& error) {
+    contents_.problems[name] = error.what();
+    return false;
   }
 
   void add_array(const std::string& name, const Node& node, const Node* image = nullptr,
                  const OmeLevel* level = nullptr) {
-    const Node& owner = image ? *image : node;
-    StoredArray array = open_chunks(store_, node,
-                                    !fill_gaps_ && owner.attributes.contains("lockstep") &&
-                                        node.attributes.contains("lockstep"));
+    StoredArray array =
+        open_chunks(store_, node, !fill_gaps_ && node.attributes.contains("lockstep"));
     array.name = name;
     std::vector<FileStamp> stamps = node.stamps;
     if (image) {
@@ -88,21 +86,19 @@ class StoreListing {
     add_array(name, node);
   }
 
-  /// Only the image that was asked for has all of its levels listed, as a plate has thousands.
+  /// An image further down has only its finest level listed, as a plate has thousands.
   void add_image(const std::string& name, const Node& group, const std::vector<OmeLevel>& levels,
                  int depth) {
-    for (const OmeLevel& level : std::span(levels).first(depth == 0 ? levels.size() : 1)) {
+    std::set<std::string> paths;
+    for (const OmeLevel& level : std::span(levels).first(depth <= 1 ? levels.size() : 1)) {
       const std::string path = below(name, level.path);
-      if (find_named(contents_.arrays, path)) continue;
+      if (!paths.insert(path).second) continue;
       attempt(path, [&] {
         if (!std::filesystem::exists(folder_of(path))) throw InputError("that level is missing");
         add_array(path, Node(folder_of(path)), &group, &level);
       });
     }
-    const std::string finest = below(name, levels[0].path);
-    if (depth == 0 && contents_.problems.contains(finest))
-      throw InputError(fmt::format("{}: {}", finest, contents_.problems[finest]));
-    if (labels_depth_ == 0) images_.push_back(finest);
+    if (labels_depth_ == 0) images_.push_back(below(name, levels[0].path));
     if (!has_metadata(group.folder / "labels")) return;
     ++labels_depth_;
     add_member(below(name, "labels"), depth + 1);
@@ -128,16 +124,18 @@ class StoreListing {
     constexpr int deepest = 16;
     constexpr Index most_nodes = 50000;
     if (depth > deepest || ++nodes_ > most_nodes) return;
-    attempt(name, [&] {
+    const bool read = attempt(name, [&] {
       const Node node(folder_of(name));
       node.is_array ? add_array(name, node) : add_group(name, node, depth);
     });
+    lost_member_ = lost_member_ || (!read && labels_depth_ == 0);
   }
 
   Path store_;
   bool fill_gaps_;
   FileContents contents_;
-  Names images_;  ///< The finest level of each image that is no other image's labels.
+  Names images_;              ///< The finest level of each image that is no other image's labels.
+  bool lost_member_ = false;  ///< A member that cannot be read may be the one that is wanted.
   int labels_depth_ = 0;
   Index nodes_ = 0;
 };

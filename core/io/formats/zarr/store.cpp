@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "core/io/formats/zarr/node.hpp"
+#include "core/io/series.hpp"
+
 namespace lockstep::io {
 namespace zarr {
 namespace {
@@ -17,11 +20,11 @@ bool is_part_of_store(const std::filesystem::directory_entry& entry, bool in_arr
          (name.starts_with('.') || name == "zarr.json" || name == "METADATA.ome.xml");
 }
 
-bool holds_array(const Path& folder) {
-  const Path metadata = folder / "zarr.json";
-  return std::filesystem::exists(folder / ".zarray") ||
-         (std::filesystem::is_regular_file(metadata) &&
-          read_file(metadata).find("\"chunk_grid\"") != std::string::npos);
+/// An array whose metadata is damaged can still be replaced.
+bool holds_array(const Path& folder) try {
+  return Node(folder).is_array;
+} catch (const InputError&) {
+  return has_metadata(folder) && !std::filesystem::exists(folder / ".zgroup");
 }
 
 void require_only_zarr(const Path& store, const Path& folder) {
@@ -64,7 +67,8 @@ bool has_metadata(const Path& folder) {
 
 bool is_store(const Path& path) {
   std::error_code absent;
-  return std::filesystem::is_directory(path, absent) && (has_metadata(path) || names_store(path));
+  return std::filesystem::is_directory(path, absent) &&
+         (has_metadata(path) || (names_store(path) && !holds_images(path)));
 }
 
 void require_replaceable(const Path& folder) try {
@@ -81,7 +85,7 @@ void require_replaceable(const Path& folder) try {
 
 std::vector<Format> zarr_formats() {
   return {zarr::format_of<3>("OME-Zarr 0.5",
-                             {".v0.5.ome.zarr", "_v0.5.ome.zarr", ".v0.5.zarr", "_v0.5.zarr"}),
+                             {".v0.5.ome.zarr", ".v0.5.zarr", "_v0.5.ome.zarr", "_v0.5.zarr"}),
           zarr::format_of<2>("OME-Zarr", {".ome.zarr", ".zarr"})};
 }
 

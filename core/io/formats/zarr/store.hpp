@@ -9,7 +9,8 @@ namespace lockstep::io::zarr {
 /// Whether the folder has the metadata of a Zarr group or array.
 bool has_metadata(const Path& folder);
 
-/// Whether the path is a folder that is to be opened as a store, by its metadata or by its name.
+/// Whether the path is a folder that is to be opened as a store, by its metadata or, if it holds no
+/// images, by its name.
 bool is_store(const Path& path);
 
 /// Throws InputError unless the folder is empty, or is a store that holds nothing else.
