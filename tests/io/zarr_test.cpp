@@ -36,6 +36,17 @@ class Zarr : public InFolder {
     write_file(folder_ / file, json.dump());
   }
 
+  /// Expects a refusal to be one line that names the store.
+  bool is_read(const std::string& name) try {
+    const Source source = io::open_array(folder_ / name);
+    if (source.spec.size() < 10000) source.read_box(whole_box(source.spec), {});
+    return true;
+  } catch (const InputError& error) {
+    EXPECT_THAT(error.what(), testing::AllOf(testing::StartsWith(folder_ / name + ": "),
+                                             testing::Not(HasSubstr("\n"))));
+    return false;
+  }
+
   static Array ramp(const Shape& shape, DType type = DType::float32) {
     return array_from({type, unnamed_axes(shape)}, [](Index i) { return i; });
   }
@@ -172,14 +183,9 @@ TEST_F(Zarr, MutatedAndCutFilesAreReadOrRefusedInOneLine) {
           edit(file, std::next(leaves.begin(), at % leaves.size()).key(),
                values[random.bits(++draw) % values.size()]);
         }
-        try {
-          const Source source = io::open_array(folder_ / name);
-          if (source.spec.size() < 10000) source.read_box(whole_box(source.spec), {});
-          EXPECT_TRUE(trial % 3 != 0 || at + 1 == bytes.size()) << file << " cut to " << at;
-        } catch (const InputError& error) {
-          EXPECT_THAT(error.what(), testing::AllOf(testing::StartsWith(folder_ / name + ": "),
-                                                   testing::Not(HasSubstr("\n"))));
-        }
+        // A file of metadata is whole without its last line feed.
+        const bool cut = trial % 3 == 0 && at + 1 < bytes.size();
+        EXPECT_FALSE(is_read(name) && cut) << file << " cut to " << at;
       }
       write_file(folder_ / file, bytes);
     }

@@ -134,17 +134,19 @@ void read_sharding(const Json& codec, ChunkLayout& layout) {
   const Json& location = setting(codec, "index_location");
   if (!location.is_null() && location != "start" && location != "end")
     refuse_metadata("its index_location is neither start nor end");
-  const Json& codecs = list_in(setting(codec, "index_codecs"), "index_codecs");
+  const auto& codecs = list_in(setting(codec, "index_codecs"), "index_codecs");
   for (std::size_t i = 0; i < codecs.size(); ++i) {
     if (i > 1 || name_in(codecs[i]) != (i == 0 ? "bytes" : "crc32c"))
       refuse_codec(name_in(codecs[i]) + " of a shard's index");
   }
-  layout.index = {strides_of(layout.per_file, layout.order), is_big_endian(codecs.at(0)),
-                  codecs.size() > 1, location == "start"};
+  layout.index = {strides_of(layout.per_file, layout.order),
+                  is_big_endian(setting(codec, "index_codecs").at(0)), codecs.size() > 1,
+                  location == "start"};
 }
 
-void read_codecs(const Json& codecs, ChunkLayout& layout) {
-  auto codec = list_in(codecs, "codecs").begin();
+void read_codecs(const Json& listed, ChunkLayout& layout) {
+  const auto& codecs = list_in(listed, "codecs");
+  auto codec = codecs.begin();
   for (; codec != codecs.end() && name_in(*codec) == "transpose"; ++codec) {
     std::vector<int> order = order_in(setting(*codec, "order"), layout.order.size());
     for (int& axis : order) axis = layout.order[axis];

@@ -18,6 +18,21 @@ DisplayRanges::DisplayRanges(const Shape& shape, std::optional<int> channel_axis
   while (std::gcd(sampling_, size) != 1) ++sampling_;
 }
 
+template <class T>
+void DisplayRanges::Seen::add(const T* line, Index length, Index first, Index step) {
+  double low = least;
+  double high = greatest;
+  for (Index i = 0; i < length; ++i) {
+    const auto value = static_cast<double>(line[i]);
+    if (value < low && value != -INFINITY) low = value;
+    if (value > high && value != INFINITY) high = value;
+  }
+  std::tie(least, greatest) = std::pair(low, high);
+  for (Index i = first; i < length; i += step) {
+    if (std::isfinite(line[i])) samples.push_back(static_cast<double>(line[i]));
+  }
+}
+
 void DisplayRanges::add(const Box& box, const Array& values, const Monitor& monitor) {
   const Index length = box.back().size();
   Shape cell(box.size(), 1);
@@ -31,18 +46,8 @@ void DisplayRanges::add(const Box& box, const Array& values, const Monitor& moni
           std::inner_product(position.begin(), position.end(), strides_.begin(), box.back().from);
       Seen& seen = found[channel_axis_ ? position[*channel_axis_] : 0];
       with_type(values.spec().dtype, [&]<class T>(T) {
-        const T* in = &values.values<T>()[line * length];
-        double least = seen.least;
-        double greatest = seen.greatest;
-        for (Index i = 0; i < length; ++i) {
-          const auto value = static_cast<double>(in[i]);
-          if (value < least && value != -INFINITY) least = value;
-          if (value > greatest && value != INFINITY) greatest = value;
-        }
-        std::tie(seen.least, seen.greatest) = std::pair(least, greatest);
-        for (Index i = (sampling_ - first % sampling_) % sampling_; i < length; i += sampling_) {
-          if (std::isfinite(in[i])) seen.samples.push_back(static_cast<double>(in[i]));
-        }
+        seen.add(&values.values<T>()[line * length], length,
+                 (sampling_ - first % sampling_) % sampling_, sampling_);
       });
     }
     const std::scoped_lock lock(mutex_);

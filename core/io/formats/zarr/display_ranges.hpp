@@ -32,6 +32,10 @@ class DisplayRanges {
     double least = INFINITY;
     double greatest = -INFINITY;
     Numbers samples;
+
+    /// Takes the extremes of a line, and its samples from `first` on.
+    template <class T>
+    void add(const T* line, Index length, Index first, Index step);
   };
 
   Shape strides_;

@@ -35,7 +35,8 @@ void apply_transformations(const Json& owner, OmeLevel& level) {
     if (type == "identity") continue;
     if (type != "scale" && type != "translation")
       refuse_metadata(fmt::format("an image may not have the transformation '{}'", type));
-    const Numbers numbers = list_in(member(transformation, type.c_str()), type);
+    const auto& listed = list_in(member(transformation, type.c_str()), type);
+    const Numbers numbers(listed.begin(), listed.end());
     if (numbers.size() != level.axes.size())
       refuse_metadata(fmt::format("it has {} axes, and its {} has {}", level.axes.size(), type,
                                   counted(std::ssize(numbers), "number")));

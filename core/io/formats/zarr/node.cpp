@@ -83,9 +83,9 @@ const Json& member(const Json& object, const char* name) {
   return object.contains(name) ? object[name] : absent;
 }
 
-const Json& list_in(const Json& value, const std::string& what) {
+const Json::array_t& list_in(const Json& value, const std::string& what) {
   if (!value.is_array()) refuse_metadata(fmt::format("'{}' is no list", what));
-  return value;
+  return value.get_ref<const Json::array_t&>();
 }
 
 Shape integers_in(const Json& value, const std::string& what, Index least) {

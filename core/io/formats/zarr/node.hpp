@@ -28,7 +28,7 @@ struct Node {
 const Json& member(const Json& object, const char* name);
 
 /// Throws InputError unless the value is a list.
-const Json& list_in(const Json& value, const std::string& what);
+const Json::array_t& list_in(const Json& value, const std::string& what);
 
 /// Throws InputError unless the value is a list of integers that are `least` or more.
 Shape integers_in(const Json& value, const std::string& what, Index least);

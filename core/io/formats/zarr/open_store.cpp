@@ -28,7 +28,8 @@ class StoreListing {
     const bool clear = candidates.size() == 1 && !lost_member_;
     contents_.main = clear ? candidates[0] : name;
     for (const auto& [failed, cause] : contents_.problems) {
-      if (names.empty() || failed == contents_.main) throw InputError(failed + ": " + cause);
+      if (names.empty() || failed == contents_.main)
+        throw InputError(fmt::format("{}: {}", failed, cause));
     }
     if (clear) contents_.other_files.push_back(folder_of(contents_.main));
     return std::move(contents_);
