@@ -21,9 +21,12 @@ void choose_platform(bool screenshot) {
   for (const char* variable : {"DISPLAY", "QT_QPA_PLATFORM"}) {
     if (!qEnvironmentVariableIsEmpty(variable)) return;
   }
+  if (!screenshot && !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY"))
+    return void(qputenv("QT_QPA_PLATFORM", "wayland"));
   if (!screenshot)
     throw Unavailable(
-        "there is no X display; use lockstep compare or --screenshot FILE, or name another Qt "
+        "there is no X or Wayland display; use lockstep compare or --screenshot FILE, or name "
+        "another Qt "
         "platform in QT_QPA_PLATFORM");
   qputenv("QT_QPA_PLATFORM", "offscreen");
 }

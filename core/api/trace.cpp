@@ -104,6 +104,33 @@ Names lineage(const execute::PartialPlan& partial_plan, std::string key) {
   return keys;
 }
 
+std::optional<LabelledImage> labelled_image(const execute::PartialPlan& partial_plan,
+                                            const std::string& key) {
+  const Plan& plan = partial_plan.plan;
+  // Labels come from a stage that also counts them, and a cast keeps them.
+  const auto origin_of = [&](std::string labels) {
+    for (const Step* step = nullptr;
+         (step = partial_plan.maker(labels)) && step->declaration == share_stage("cast");)
+      labels = step->inputs.at("input");
+    return labels;
+  };
+  const std::string labels = origin_of(key);
+  const Step* maker = partial_plan.maker(labels);
+  if (!maker || maker->outputs.front() != labels || !is_integer(plan.specs.at(key).dtype) ||
+      !find_named(maker->declaration->outputs, "count"))
+    return std::nullopt;
+  LabelledImage found;
+  for (const std::string& above : lineage(partial_plan, labels)) {
+    if (above == labels || !found.image.empty()) break;
+    if (plan.specs.at(above).shape() == plan.specs.at(key).shape()) found.image = above;
+  }
+  for (const Step& step : plan.steps) {
+    if (step.declaration == share_stage("regions") && origin_of(step.inputs.at("labels")) == labels)
+      found.table = step.outputs.front();
+  }
+  return found;
+}
+
 std::pair<view::PlaneCut, Box> matching_plane(const ArraySpec& spec, const Box& region,
                                               const ArraySpec& other) {
   Box box = whole_box(other);

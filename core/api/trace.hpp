@@ -33,6 +33,16 @@ Names optional_stages(execute::Explorer& explorer, const execute::PartialPlan& p
 /// leads to likewise.
 Names lineage(const execute::PartialPlan& partial_plan, std::string key);
 
+/// What goes with an array of labels. Each key is empty if the plan has no such array.
+struct LabelledImage {
+  std::string image;  ///< The earliest array of the same shape that the labels were made from.
+  std::string table;  ///< Their table of regions.
+};
+
+/// Returns nothing unless the key holds the labels of objects.
+std::optional<LabelledImage> labelled_image(const execute::PartialPlan& partial_plan,
+                                            const std::string& key);
+
 /// The elements of another stage's array that belong with a region: the same indices along axes
 /// that both have, and for a reconstructed region the detector rows and columns that see it.
 /// The plane that shows them comes first.

@@ -1,10 +1,16 @@
 #include "core/api/trust.hpp"
 
+#include "core/backend/user/code.hpp"
+
 namespace lockstep::api {
 
 Names Trust::lacking(const Pipeline& pipeline) const {
   Names files = everything_ ? Names() : pipeline.code_files();
-  std::erase_if(files, [&](const std::string& file) { return files_.contains(file); });
+  std::erase_if(files, [&](const std::string& file) {
+    const bool shipped = file.starts_with(user::example_prefix) &&
+                         is_identifier(file.substr(user::example_prefix.size()));
+    return shipped || files_.contains(file);
+  });
   return files;
 }
 

@@ -13,7 +13,8 @@ class Trust {
   explicit Trust(bool everything) : everything_(everything) {}
 
   void add(const Names& files) { files_.insert(files.begin(), files.end()); }
-  /// The files of a pipeline's code that are not trusted.
+  /// The files of a pipeline's code that are not trusted. The examples that are installed with
+  /// Lockstep always are.
   [[nodiscard]] Names lacking(const Pipeline& pipeline) const;
   /// Whether no stage down to the one that makes the key has such code.
   [[nodiscard]] bool covers(const execute::PartialPlan& partial_plan, const std::string& key) const;

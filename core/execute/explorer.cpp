@@ -100,15 +100,14 @@ class Explorer::Request {
     return {held->handle, held->box};
   }
 
-  /// The indices that the step reads of its input, if they are a small part of a large array.
+  /// The indices that the step reads of its input, if they are at most half of it.
   std::optional<Picks> picks_of(const Step& step, const Parameters& parameters) {
     const std::string& key = step.inputs.at("input");
     const ArraySpec& spec = partial_plan_.plan.specs.at(key);
-    if (spec.bytes() <= std::min(small, cache_.limit() / 4) || !is_planned(key))
-      return std::nullopt;
+    if (!is_planned(key)) return std::nullopt;
     const auto picks =
         step.declaration->derive(partial_plan_.plan.inputs_of(step), parameters).picks;
-    return picks && 4 * std::ssize(picks->indices) <= spec.extent(picks->axis) ? picks
+    return picks && 2 * std::ssize(picks->indices) <= spec.extent(picks->axis) ? picks
                                                                                : std::nullopt;
   }
 

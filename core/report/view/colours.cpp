@@ -5,12 +5,12 @@
 #include <cmath>
 
 #include "core/base/parallel.hpp"
+#include "core/report/view/colour_tables.hpp"
 
 namespace lockstep::view {
 namespace {
 
-/// The evenly spaced colours that define a map. Viridis and inferno are van der Walt and Smith's,
-/// which are in the public domain.
+/// The evenly spaced colours that define a map.
 std::vector<Colour> anchors_of(ColourMap map) {
   switch (map) {
     case ColourMap::grey:
@@ -18,11 +18,9 @@ std::vector<Colour> anchors_of(ColourMap map) {
     case ColourMap::inverted:
       return {0xffffff, 0x000000};
     case ColourMap::viridis:
-      return {0x440154, 0x482878, 0x3e4989, 0x31688e, 0x26828e,
-              0x1f9e89, 0x35b779, 0x6ece58, 0xb5de2b, 0xfde725};
+      return {viridis_table.begin(), viridis_table.end()};
     case ColourMap::inferno:
-      return {0x000004, 0x1b0c41, 0x4a0c6b, 0x781c6d, 0xa52c60,
-              0xcf4446, 0xed6925, 0xfb9b06, 0xf7d13d, 0xfcffa4};
+      return {inferno_table.begin(), inferno_table.end()};
     case ColourMap::cyclic:
       return {0x202030, 0x3c78c8, 0xf0f0f0, 0xc85a3c, 0x202030};
     case ColourMap::diverging:

@@ -131,6 +131,7 @@ void Comparer::follow_reference(const Step& step, const StepPart& part, StageTri
       }
       std::ranges::transform(run_reference(work, sides(), monitor.quiet()).outputs, own.begin(),
                              std::bind_front(&StageCase::trimmed, &work));
+      if (!slab) trial.unaffected = own[0];
     }
   } catch (const Cancelled&) {
     throw;

@@ -24,6 +24,8 @@ struct StageTrial {
   Counts counts;
   Index slabs = 0;  ///< How many it was judged in, if it was cut. Its arrays are then mapped files.
   std::string drift_warning;  ///< Why the reference's own chain stopped here, if it did.
+  /// The first output of the reference's own chain, if that had other inputs and is in one piece.
+  std::optional<Array> unaffected;
   std::optional<Step> phase;  ///< If this is set, the fields above describe that phase of a solver.
   std::vector<Array> carried;  ///< The reference's results for the whole solver, if `phase` is set.
 };
