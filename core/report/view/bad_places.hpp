@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/monitor.hpp"
 #include "core/report/view/plane.hpp"
 
 namespace lockstep::view {
