@@ -63,13 +63,13 @@ class SolverDriver {
   template <class Value, class Number>
   void advance(std::map<std::string, Value>& values, std::vector<Value> outputs, Number number) {
     const std::vector<Port>& ports = stage().outputs;
+    std::size_t count = outputs.size();
     if (phase_ == Phase::step) {
-      take_residual(number(outputs.back()));
-      outputs.pop_back();
+      take_residual(number(outputs.at(--count)));
     } else {
       phase_ = Phase::step;
     }
-    for (std::size_t i = 0; i < outputs.size(); ++i) values[ports[i].name] = outputs[i];
+    for (std::size_t i = 0; i < count; ++i) values[ports[i].name] = outputs[i];
   }
 
   /// Returns text such as "iteration 12, residual 0.0031".
