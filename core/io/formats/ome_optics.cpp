@@ -80,7 +80,7 @@ void read_ome_optics(const pugi::xml_node& image, ArraySpec& spec) {
                                         const typename List::value_type& unknown, auto read) {
     List list(channels.size());
     std::ranges::transform(channels, list.begin(), read);
-    if (list != List(list.size(), unknown)) known.set(key, list);
+    if (std::ranges::count(list, unknown) < std::ssize(list)) known.set(key, list);
   };
   set_list(attribute::microscope, "unknown", microscope_of);
   set_list(attribute::wavelength, 0, [](const pugi::xml_node& channel) {

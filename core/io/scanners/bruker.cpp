@@ -161,7 +161,8 @@ FileContents open_bruker(const Path& file, const std::string& dataset) {
   for (Index i = 0; i < parts; ++i) {
     const std::string name = name_of_part(i);
     if (parts > 1 && wanted.starts_with("part") && wanted != name) continue;
-    const auto part = parts == 1 ? std::nullopt : std::optional(i);
+    std::optional<Index> part;
+    if (parts != 1) part = i;
     const ViewNames names = log.view_names(part);
     // Some scanners count their preview, PREFIX_arc.tif, among the files.
     const ViewFiles opened = open_views(names, log.shape(), 1);
