@@ -5,10 +5,18 @@
 #include "core/backend/user/code.hpp"
 #include "core/io/folder/frame_names.hpp"
 #include "core/verify/baseline/file.hpp"
+#include "core/verify/capture/capture.hpp"
 
 namespace lockstep::api {
 
+Path capture_folder(const Path& path) {
+  const Path folder =
+      path.filename() == "capture.json" ? std::filesystem::absolute(path).parent_path() : path;
+  return !folder.empty() && capture::is_capture(folder) ? folder : Path();
+}
+
 FileKind kind_of_file(const Path& path) {
+  if (!capture_folder(path).empty()) return FileKind::capture;
   if (user::kernel_form(path)) return FileKind::kernel;
   if (io::is_baseline(path)) return FileKind::baseline;
   std::error_code absent;
@@ -18,8 +26,10 @@ FileKind kind_of_file(const Path& path) {
 }
 
 bool is_pair_to_diff(const Names& paths) {
+  const auto is_capture = [](const Path& path) { return !capture_folder(path).empty(); };
   return paths.size() == 2 &&
-         (std::ranges::all_of(paths, is_for_taps) || std::ranges::all_of(paths, io::is_baseline));
+         (std::ranges::any_of(paths, is_capture) || std::ranges::all_of(paths, is_for_taps) ||
+          std::ranges::all_of(paths, io::is_baseline));
 }
 
 std::vector<InputDefinition> guess_scan_parts(const Names& paths) {

@@ -6,11 +6,14 @@ namespace lockstep::api {
 
 // What the files are that a user opens without saying.
 
-enum class FileKind { kernel, baseline, pipeline, data };
+enum class FileKind { kernel, baseline, pipeline, capture, data };
 
 FileKind kind_of_file(const Path& path);
 
-/// Whether they are two baselines or two folders of taps, which are opened to be compared.
+/// The capture whose folder or capture.json that is; empty if it is neither.
+Path capture_folder(const Path& path);
+
+/// Whether they are two baselines, captures or folders of taps, which are opened to be compared.
 bool is_pair_to_diff(const Names& paths);
 
 /// A scan and its flats, darks and angles, told apart by the files' names. Several files of one

@@ -211,6 +211,10 @@ CaptureDifference compare_captures(const Capture& good, const Capture& bad,
   require_used(hints, bad);
   Comparison all(good, bad);
   judge_steps(all, hints, rules, monitor);
+  return report_difference(all);
+}
+
+CaptureDifference report_difference(const Comparison& all) {
   return DifferenceReporter(all).conclude();
 }
 

@@ -15,4 +15,9 @@ CaptureDifference compare_captures(const Capture& good, const Capture& bad,
                                    const BufferHints& hints, const diff::Rules& rules,
                                    const Monitor& monitor);
 
+struct Comparison;
+
+/// The report on two runs whose steps have been judged.
+CaptureDifference report_difference(const Comparison& all);
+
 }  // namespace lockstep::capture

@@ -136,6 +136,11 @@ class CheckReporter {
     return std::move(report_);
   }
 
+  std::optional<StageReport> line_for(const Step& launch) && {
+    add(launch);
+    return report_.stages.empty() ? std::nullopt : std::optional(std::move(report_.stages.front()));
+  }
+
  private:
   /// Notes something harmless, unless an earlier defect may have caused it.
   void remark(const Step& step, const std::string& what) {
@@ -230,6 +235,10 @@ class CheckReporter {
 
 Report check_report(const Capture& capture, bool pictures) {
   return CheckReporter(capture, pictures).conclude();
+}
+
+std::optional<StageReport> check_line(const Capture& capture, const Step& launch) {
+  return CheckReporter(capture, false).line_for(launch);
 }
 
 std::string check_text(const Report& report) {

@@ -9,7 +9,10 @@ namespace lockstep::capture {
 /// the kernel's sound launches.
 Report check_report(const Capture& capture, bool pictures);
 
-/// That report for a terminal, which has the findings and the counts alone.
+/// What `check` found in one launch; nothing if it was not judged.
+std::optional<StageReport> check_line(const Capture& capture, const Step& launch);
+
+/// The report of `check` for a terminal, which has the findings and the counts alone.
 std::string check_text(const Report& report);
 
 }  // namespace lockstep::capture

@@ -78,11 +78,18 @@ class OutputJudge {
       window = {0, stated};
     } else if (2 * window.size() >= room.size() && room.begin == 0) {
       window = room;
+    } else {
+      window = Addresses{window.begin & ~Index{15}, (window.end + 7) & ~Index{7}}.within(room);
     }
-    window = Addresses{window.begin & ~Index{15}, (window.end + 7) & ~Index{7}}.within(room);
     if (const auto verdict = from_contents(window)) return *verdict;
     const bool alike = relative(good, &Use::extent) == relative(bad, &Use::extent);
     return alike && good.has_values() && bad.has_values() ? from_extents() : from_samples();
+  }
+
+  std::optional<std::array<Array, 2>> arrays() {
+    keeps_arrays_ = true;
+    judge();
+    return arrays_;
   }
 
  private:
@@ -143,6 +150,12 @@ class OutputJudge {
     clear_addresses(values);
     StageReport report =
         judge_bytes(values[0], values[1], layouts_[0], layouts_[1], rules_, history_, monitor_);
+    if (keeps_arrays_) {
+      const auto array = [&](int side) {
+        return array_of(values[side], {.type = layouts_[side].type, .shape = report.spec.shape()});
+      };
+      arrays_ = {array(0), array(1)};
+    }
     const bool diverged =
         is_divergence(report.judgement.verdict) && values[0].size() == values[1].size();
     return {std::move(report), false,
@@ -215,6 +228,8 @@ class OutputJudge {
     for (Layout& layout : layouts_) layout = {.type = layout.type, .symbol = layout.symbol};
     verdict = conclude({good.sample.read().substr(8 * (first - good.from), 8 * count),
                         bad.sample.read().substr(8 * (first - bad.from), 8 * count)});
+    for (Array& array : arrays_ ? std::span<Array>(*arrays_) : std::span<Array>())
+      array = {{array.spec().dtype, {{"sample", array.size()}}, {}}, array.memory()};
     StageReport& report = verdict.report;
     report.coverage = 8.0 * static_cast<double>(count) / static_cast<double>(bad.extent.size());
     report.elements_checked = report.spec.size();
@@ -237,9 +252,17 @@ class OutputJudge {
   const diff::Rules& rules_;
   diff::History& history_;
   const Monitor& monitor_;
+  bool keeps_arrays_ = false;
+  std::optional<std::array<Array, 2>> arrays_;
 };
 
 }  // namespace
+
+std::optional<std::array<Array, 2>> arrays_of(const Output& good, const Output& bad,
+                                              const BufferHints& hints, const Monitor& monitor) {
+  diff::History history;
+  return OutputJudge(good, bad, hints, {}, history, monitor).arrays();
+}
 
 OutputVerdict judge_output(const Output& good, const Output& bad, const BufferHints& hints,
                            const diff::Rules& rules, diff::History& history,

@@ -27,4 +27,9 @@ OutputVerdict judge_output(const Output& good, const Output& bad, const BufferHi
                            const diff::Rules& rules, diff::History& history,
                            const Monitor& monitor);
 
+/// The good and the bad array that `judge_output` would judge, even if their bits are the same.
+/// There are none if the values were not kept, or do not line up. A sample's axis is "sample".
+std::optional<std::array<Array, 2>> arrays_of(const Output& good, const Output& bad,
+                                              const BufferHints& hints, const Monitor& monitor);
+
 }  // namespace lockstep::capture

@@ -100,8 +100,9 @@ BufferHint BufferHint::parse(const std::string& text) {
 }
 
 bool BufferHint::fits(const Step& of, const Use& use) const {
-  return (step == std::to_string(of.number) || step == name_of(of)) &&
-         (label == use.label || (!of.is_launch() && label == "1"));
+  return (label == use.label || (!of.is_launch() && label == "1")) &&
+         (step == std::to_string(of.number) || step == name_of(of) ||
+          (of.kernel && step == stable_name(of.kernel->name)));
 }
 
 void require_used(const BufferHints& hints, const Capture& capture) {

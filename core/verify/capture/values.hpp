@@ -8,7 +8,7 @@ namespace lockstep::capture {
 
 /// A type and a shape that the user gave, as in "blur:2=float32,200x301".
 struct BufferHint {
-  std::string step;  ///< A step's number, or a kernel's name.
+  std::string step;  ///< A step's number, or a kernel's short or stable name.
   std::string label;
   std::string type;
   Shape shape;

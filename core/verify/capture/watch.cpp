@@ -16,6 +16,7 @@
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
 #include "core/base/stopwatch.hpp"
+#include "core/verify/capture/print_log.hpp"
 #include "core/verify/capture/sites.hpp"
 
 namespace lockstep::capture {
@@ -50,8 +51,15 @@ void write_manifest(const Path& folder, const nlohmann::json& manifest) {
   std::filesystem::rename(folder / ".capture.json", folder / "capture.json");
 }
 
-/// The program stays in our process group, so that it has the terminal and gets its signals.
-pid_t start(const WatchOptions& options, const Environment& variables) {
+Counters read_counters(const Path& folder) {
+  Counters counters{};
+  read_file(folder / "counters").copy(reinterpret_cast<char*>(counters.data()), sizeof counters);
+  return counters;
+}
+
+/// Unless it prints to a log, the program stays in our process group, so that it has the terminal
+/// and gets its signals.
+pid_t start(const WatchOptions& options, const Environment& variables, const PrintLog* log) {
   Names settings;
   for (const auto& [name, value] : variables) settings.push_back(fmt::format("{}={}", name, value));
   const auto pointers = [](const Names& words) {
@@ -62,8 +70,13 @@ pid_t start(const WatchOptions& options, const Environment& variables) {
   };
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  for (int stream = 0; options.quiet && stream < 3; ++stream)
-    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+  for (int stream = 0; (options.quiet || log) && stream < 3; ++stream) {
+    if (log && stream != STDIN_FILENO) {
+      posix_spawn_file_actions_adddup2(&actions, log->descriptor(), stream);
+    } else {
+      posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+    }
+  }
   const Names command = in_folder(options.directory, options.command);
   sigset_t signals;
   sigemptyset(&signals);
@@ -72,7 +85,8 @@ pid_t start(const WatchOptions& options, const Environment& variables) {
   posix_spawnattr_setsigmask(&attributes, &signals);
   sigaddset(&signals, SIGXFSZ);
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  constexpr short flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+  posix_spawnattr_setflags(&attributes, log ? flags | POSIX_SPAWN_SETSID : flags);
   pid_t child = -1;
   const int error = posix_spawnp(&child, command.at(0).c_str(), &actions, &attributes,
                                  pointers(command).data(), pointers(settings).data());
@@ -95,6 +109,13 @@ bool is_still_watched(const Path& folder) {
   return false;
 }
 
+Ending ending_of(int status) {
+  if (WIFEXITED(status))
+    return {WEXITSTATUS(status), fmt::format("exited with status {}", WEXITSTATUS(status))};
+  return {128 + WTERMSIG(status), fmt::format("was killed by signal {} ({})", WTERMSIG(status),
+                                              strsignal(WTERMSIG(status)))};
+}
+
 Ending wait_for(pid_t child, const WatchOptions& options) {
   int status = 0;
   std::optional<Stopwatch> stopping;
@@ -105,10 +126,28 @@ Ending wait_for(pid_t child, const WatchOptions& options) {
     // Another signal may have been sent to us alone.
     if (stopping && stopping->seconds() > 1 && !std::exchange(told, true)) kill(child, SIGTERM);
   }
-  if (WIFEXITED(status))
-    return {WEXITSTATUS(status), fmt::format("exited with status {}", WEXITSTATUS(status))};
-  return {128 + WTERMSIG(status), fmt::format("was killed by signal {} ({})", WTERMSIG(status),
-                                              strsignal(WTERMSIG(status)))};
+  return ending_of(status);
+}
+
+/// A program that is asked to stop has two seconds to do so by itself.
+Ending follow(pid_t child, const Path& folder, const WatchOptions& options, PrintLog& log) {
+  std::optional<Stopwatch> stopping;
+  // The child is left unreaped, so that its number still names its process group.
+  for (siginfo_t ended{}; ended.si_pid == 0 && (!stopping || stopping->seconds() < 2);) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    if (waitid(P_PID, child, &ended, WEXITED | WNOHANG | WNOWAIT) != 0) break;
+    std::error_code absent;
+    const bool counts = std::filesystem::exists(folder / "counters", absent);
+    options.follow(log.take(), counts ? read_counters(folder)[0] : 0);
+    if (!options.stop.stop_requested() || stopping) continue;
+    stopping.emplace();
+    kill(-child, SIGTERM);
+  }
+  if (stopping) kill(-child, SIGKILL);
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return ending_of(status);
 }
 
 }  // namespace
@@ -145,6 +184,8 @@ Capture watch(const Path& folder, const WatchOptions& options) {
   const auto refuse = [&](const std::string& cause) {
     return InputError(fmt::format("cannot write the capture {}: {}", folder.string(), cause));
   };
+  std::optional<PrintLog> log;
+  if (options.follow) log.emplace();
   std::error_code error;
   const bool made = fs::create_directory(folder, error);
   if (error || !fs::is_empty(folder, error))
@@ -159,17 +200,16 @@ Capture watch(const Path& folder, const WatchOptions& options) {
     } catch (const InputError& cause) {
       throw refuse(cause.what());
     }
-    child = start(options, variables);
+    child = start(options, variables, log ? &*log : nullptr);
   } catch (const InputError&) {
     for (const Path& file : files_of(folder)) fs::remove(file);
     if (made) fs::remove(folder);
     throw;
   }
-  const Ending ending = wait_for(child, options);
+  const Ending ending = log ? follow(child, folder, options, *log) : wait_for(child, options);
 
   manifest["outlived"] = is_still_watched(folder);
-  Counters counters{};
-  read_file(folder / "counters").copy(reinterpret_cast<char*>(counters.data()), sizeof counters);
+  const Counters counters = read_counters(folder);
   fs::remove(folder / "counters");
   if (counters[2] != 0) {
     throw refuse(fmt::format("{}; it holds the steps up to then, and the program {}",

@@ -16,6 +16,10 @@ struct WatchOptions {
   std::stop_token stop;
   std::function<bool()>
       by_ctrl_c;  ///< Whether the stop came from Ctrl-C, which the program gets too.
+  /// Takes the last of what the program has printed since the call before, and its number of steps,
+  /// ten times a second. With this the program has no input and a session of its own, all of which
+  /// a request to stop ends.
+  std::function<void(const std::string& printed, Index steps)> follow;
 };
 
 /// Runs a program with the watcher loaded into each of its processes, and opens what that wrote to
