@@ -71,6 +71,7 @@ ExitStatus show_window(const Arguments& arguments, const std::stop_token& stop) 
                       arguments.repeats,   arguments.trust,     arguments.memory,
                       use_installation()};
   if (arguments.memory) chosen.memoryLimit = *arguments.memory / 2;
+  chosen.other = arguments.other;
   ui::MainWindow window(chosen);
   ui::Workbench& bench = window.bench();
   if (arguments.compare) {

@@ -13,6 +13,7 @@
 #include <QToolButton>
 
 #include "ui/commands/commands.hpp"
+#include "ui/icons.hpp"
 #include "ui/strings.hpp"
 
 namespace lockstep::ui {
@@ -73,7 +74,10 @@ MainWindow::MainWindow(Settings settings) {
   bench.add(*file, "quit", "&Quit", {"Ctrl+Q"}, [this] { close(); });
   addEditing(bench, *opening_, *menuBar()->addMenu("&Edit"));
   addViewMenu(*menuBar()->addMenu("&View"));
-  addRunning(bench, *menuBar()->addMenu("&Run"));
+  addMarking(bench, *menuBar()->addMenu("Re&gion"));
+  QMenu* run = menuBar()->addMenu("&Run");
+  addRunning(bench, *run);
+  addPrograms(bench, *opening_, *run);
   addTracing(bench, *menuBar()->addMenu("&Trace"));
   addHelp(bench, *menuBar()->addMenu("&Help"));
   bench.start->offer({bench.action("open"), bench.action("openFolder"), bench.action("openScan"),
@@ -95,8 +99,12 @@ MainWindow::MainWindow(Settings settings) {
   connect(&document.history, &QUndoStack::cleanChanged, this, &MainWindow::showPage);
   connect(&bench.checks, &Checks::changed, this, &MainWindow::showPage);
   connect(bench.results, &Results::wanted, results_, &QWidget::show);
+  connect(bench.results, &Results::emptied, results_, &QWidget::hide);
   showPage();
-  if (!settings.subject.empty()) opening_->open({settings.subject}, settings.overrides);
+  if (!settings.other.empty())
+    bench.checks.difference(settings.subject, settings.other);
+  else if (!settings.subject.empty())
+    opening_->open({settings.subject}, settings.overrides);
 }
 
 MainWindow::~MainWindow() {
@@ -165,7 +173,11 @@ void MainWindow::addViewMenu(QMenu& menu) {
   view.hold->setShortcut(Qt::Key_H);
   view.hold->setIconText("Hold");
   view.hold->setToolTip("Keep this stage in view while you change others: H");
-  menu.addActions({view.beforeAfter, view.hold});
+  view.cleanChain->setObjectName("cleanChain");
+  view.cleanChain->setShortcut(Qt::Key_U);
+  view.cleanChain->setToolTip(
+      "Set the result against the reference's own run, which never had the faulty input: U");
+  menu.addActions({view.beforeAfter, view.hold, view.cleanChain});
   menu.addSeparator();
   view.viewer->bar->addTo(menu);
   menu.addSeparator();
@@ -212,9 +224,15 @@ void MainWindow::addTools() {
   QToolBar* tools = addToolBar("Commands");
   tools->setObjectName("commands");
   tools->setMovable(false);
+  tools->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  tools->setIconSize(QSize(1, 1) * fontMetrics().height());
   for (const QString name :
-       {"open", "add", "", "run", "compare", "diagnose", "", "beforeAfter", "hold", "pin", ""})
-    name.isEmpty() ? void(tools->addSeparator()) : tools->addAction(bench_->action(name));
+       {"open", "add", "", "run", "compare", "diagnose", "", "beforeAfter", "hold", "pin", ""}) {
+    QAction* action = name.isEmpty() ? tools->addSeparator() : bench_->action(name);
+    action->setIcon(actionIcon(name));
+    action->setIconVisibleInMenu(false);
+    tools->addAction(action);
+  }
   Session& session = bench_->session;
   QComboBox* backend = backendChoice(*tools, "&Backend", "Backend");
   QComboBox* reference = backendChoice(*tools, "&against", "Reference");

@@ -5,6 +5,7 @@
 #include <QStyle>
 
 #include "ui/strings.hpp"
+#include "ui/wording.hpp"
 
 namespace lockstep::ui {
 namespace {
@@ -118,7 +119,7 @@ QLabel* errorLabel(const QString& name) {
 }
 
 void showText(QLabel* label, const std::string& text) {
-  label->setText(qt(text));
+  label->setText(qt(withoutOptions(text)));
   label->setVisible(!text.empty());
 }
 

@@ -19,7 +19,8 @@ int suitability(const PipelineExample& example, const Source& data, bool plans) 
   if (input == "scan" && (beam == "fan" || beam == "cone"))
     return plans ? 4 + static_cast<int>(example.name.ends_with(beam)) : 0;
   if (input == "scan")
-    return scan ? 4 + static_cast<int>(plans) : 0;  // What it lacks is asked for later.
+    return scan ? 4 + 2 * static_cast<int>(plans) + static_cast<int>(example.name == "ct-parallel")
+                : 0;  // What it lacks is asked for later.
   if (input == "kspace")
     return plans && complex
                ? 4 + static_cast<int>(series == contains_word(example.summary, "series"))

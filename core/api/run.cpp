@@ -76,26 +76,29 @@ RunResult run_with(const Context& context, const RunRequest& request,
   const std::vector<Path>& files = request.files;
   Publication publication(ranks.leads() ? request.report : ReportFiles(),
                           files_read(pipeline, plan.sources));
+  std::vector<ArraySpec> written;
   for (std::size_t i = 0; ranks.leads() && i < files.size(); ++i) {
-    const ArraySpec& spec = plan.specs.at(plan.targets.at(i));
-    publication.outputs.reserve_array(
-        files[i], plan.series ? execute::series_spec(*plan.series, spec) : spec);
+    const ArraySpec spec = request.storage.spec_for(plan.specs.at(plan.targets.at(i)));
+    written.push_back(plan.series ? execute::series_spec(*plan.series, spec) : spec);
+    publication.outputs.reserve_array(files[i], written[i]);
   }
   const CheckSettings settings{request.backends};
-  const execute::WorkerPool pool = start();
+  execute::WorkerPool pool = start();
+  // Integers are written once all values are known. Until then, results wait beside their files.
+  const bool converted = request.storage.bits > 0 && !files.empty();
+  if (converted) pool.limit.scratch = io::target_of(files.front()).parent_path();
+  for (std::size_t i = 0; converted && pool.limit.strict && i < written.size(); ++i)
+    execute::require_format_fits(files[i], written[i], pool.budget.host);
   const BackendInfo& backend = pool.info();
   std::optional<Sampler> sampler;
   if (request.check)
     sampler.emplace(plan, settings.options(context, backend.name), *request.check, backend);
   std::vector<StageRun> completed;
+  const io::Extras extras{.pipeline = pipeline_text(pipeline),
+                          .environment = backend.environment,
+                          .room = pool.budget.host};
   const execute::JobResult job =
-      run_watched(context,
-                  {plan,
-                   files,
-                   {.pipeline = pipeline_text(pipeline),
-                    .environment = backend.environment,
-                    .room = pool.budget.host},
-                   request.resume},
+      run_watched(context, {plan, converted ? std::vector<Path>() : files, extras, request.resume},
                   pool, sampler ? &*sampler : nullptr, publication.outputs, completed);
   if (!ranks.leads()) return {};
   std::string text = run_text(backend, job.stages) + volumes_text(job.volumes);
@@ -103,7 +106,9 @@ RunResult run_with(const Context& context, const RunRequest& request,
     text += fmt::format("\nIn slabs, by {}:\n  {}\n", counted(pool.budget.workers, "worker"),
                         join(job.passes, "\n  "));
   for (std::size_t i = 0; i < files.size(); ++i) {
-    const ArraySpec& result = job.results[i].spec;
+    const ArraySpec result = converted ? write_stored(context, publication.outputs, files[i],
+                                                      job.results[i], request.storage, extras)
+                                       : job.results[i].spec;
     text += fmt::format("\n{}: {}\n{}", files[i].string(), describe(result),
                         format_table(describe_attributes(result), "  "));
   }

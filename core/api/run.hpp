@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/api/check.hpp"
+#include "core/api/storage.hpp"
 #include "core/execute/run_job.hpp"
 
 namespace lockstep::api {
@@ -17,6 +18,7 @@ struct RunRequest {
   bool resume = false;
   std::optional<SampleDesign> check;  ///< Parts of each stage's result are checked on the CPU.
   ReportFiles report;
+  Storage storage;  ///< This applies to the files.
 };
 
 struct RunResult : Result {

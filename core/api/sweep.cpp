@@ -57,24 +57,4 @@ Result sweep(const Context& context, const SweepRequest& request) {
                 .json = sweep_json(backend, stages, values)});
 }
 
-ArraySpec export_array(const Context& context, const ExportRequest& request) {
-  const auto& [explorer, partial_plan, key, output, inputs] = request;
-  io::Outputs outputs(files_read(partial_plan.pipeline, partial_plan.plan.sources));
-  outputs.protect(inputs);
-  outputs.reserve_array(output, partial_plan.plan.specs.at(key));
-  const execute::MemoryLimit limit = limit_beside(context, explorer.cache);
-  if (limit.strict)
-    execute::require_format_fits(output, partial_plan.plan.specs.at(key), limit.bytes);
-  const Source array = explorer.get_within(limit, partial_plan, key, std::nullopt,
-                                           context.observer(partial_plan.plan));
-  outputs.write(
-      output, array, context.monitor("writing " + output.string()),
-      {.pipeline = pipeline_text(partial_plan.pipeline),
-       .environment = partial_plan.maker(key) ? explorer.backend({context.stop}).environment
-                                              : host_environment(),
-       .room = limit.bytes});
-  outputs.commit({context.stop});
-  return array.spec;
-}
-
 }  // namespace lockstep::api

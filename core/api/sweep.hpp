@@ -17,15 +17,4 @@ struct SweepRequest {
 
 Result sweep(const Context& context, const SweepRequest& request);
 
-/// Writes any array of a pipeline that is being explored, with what the explorer already holds.
-struct ExportRequest {
-  execute::Explorer& explorer;
-  const execute::PartialPlan& partial_plan;
-  std::string key;
-  Path output;
-  std::vector<Path> inputs;  ///< Further files that it must not replace.
-};
-
-ArraySpec export_array(const Context& context, const ExportRequest& request);
-
 }  // namespace lockstep::api

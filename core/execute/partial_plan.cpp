@@ -30,6 +30,19 @@ std::size_t print_of(const Step& step, const PartialPlan& partial_plan) {
   return std::hash<std::string>()(text);
 }
 
+/// The automatic parameters that are settled from the data while the inputs are opened.
+std::string asked_of_inputs(const Pipeline& pipeline) {
+  std::string asked;
+  for (const char* name : {"margin", "detector", "origin"}) {
+    const auto asks = [&](const StageDefinition& stage) {
+      const Parameters all = stage.declaration->with_defaults(stage.parameters);
+      return stage.enabled && all.has(name) && all.values.at(name) == ParameterValue("automatic");
+    };
+    if (std::ranges::any_of(pipeline.stages, asks)) asked += name;
+  }
+  return asked;
+}
+
 void plan_stages(PartialPlan& partial_plan) {
   Pipeline part = partial_plan.pipeline;
   const auto enabled = [](const StageDefinition& stage) { return stage.enabled; };
@@ -93,7 +106,7 @@ void Planner::open(const Pipeline& pipeline) {
     return stage.enabled && linalg::takes_sparse(*stage.declaration);
   });
   const std::string text = pipeline_text({.inputs = pipeline.inputs, .select = pipeline.select}) +
-                           (sparse ? "sparse" : "");
+                           (sparse ? "sparse" : "") + asked_of_inputs(pipeline);
   if (text == opened_ && stamps_ == file_stamps()) return;
   sources_ = pipeline.inputs.empty() ? Sources() : open_(pipeline);
   opened_ = text;

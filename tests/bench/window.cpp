@@ -57,6 +57,32 @@ void time_viewing(ui::MainWindow& window, const std::string& what) {
   });
 }
 
+void time_turning(ui::MainWindow& window) {
+  const ui::ViewBar& bar = *window.bench().view->viewer->bar;
+  auto& volume = *window.bench().view->viewer->findChild<ui::VolumeView*>();
+  const auto finish = [&] {
+    while (volume.isBusy()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    settle(window);
+  };
+  for (const auto& [name, action] :
+       {std::pair<std::string, QAction*>("maximum", bar.solid), {"shaded", bar.shaded}}) {
+    action->trigger();
+    settle(window);
+    finish();
+    time("512^3, " + name + ": a turn", 40, [&](int) {
+      QEventLoop frame;
+      QObject::connect(&volume, &ui::VolumeView::rendered, &frame, &QEventLoop::quit);
+      volume.turn(0.05, 0.02);
+      frame.exec();
+      settle(window);
+    });
+    time("512^3, " + name + ": the fine picture", 3, [&](int) {
+      volume.turn(0.4, 0.2);
+      finish();
+    });
+  }
+}
+
 void time_all(const std::string& backend, const std::filesystem::path& folder) {
   time("from the program's start to its window", 9,
        [](int) { QProcess::execute(QApplication::applicationFilePath(), {"--appear"}); });
@@ -80,6 +106,7 @@ void time_all(const std::string& backend, const std::filesystem::path& folder) {
     settle(*window);
     time_viewing(*window, "both and their difference");
   }
+  time_turning(*open("image = 'sample:noise-512x512x512'"));
   const auto window = open(
       "scan = 'sample:ct-parallel-1536x4x2048'\n[[stage]]\nkind = 'flat_field'\n[[stage]]\nkind = "
       "'minus_log'\n[[stage]]\nkind = 'fbp_filter'\n[[stage]]\nkind = 'backproject'");

@@ -1,4 +1,6 @@
 #include "core/api/baselines.hpp"
+#include "core/api/captures/following.hpp"
+#include "core/api/export.hpp"
 #include "core/api/recognise.hpp"
 #include "core/api/run.hpp"
 #include "core/array/checksum.hpp"
@@ -86,6 +88,28 @@ TEST_F(Library, WritesALargeSourcePartByPart) {
   EXPECT_LT(largest, array.spec().bytes());
 }
 
-}  // namespace
+TEST_F(Library, AnExportToIntegersKeepsLabelsAndSpreadsAnyOtherRange) {
+  const auto exported = [&](const Array& array, const api::Storage& storage) {
+    api::export_array(context_, {.held = array, .output = folder_ / "a.npy", .storage = storage});
+    return python("import numpy; print(numpy.load('a.npy').ravel().tolist())", folder_ / "");
+  };
+  EXPECT_EQ(exported(array_of({1, 3}, {0, 7, 300}, DType::int32), {.bits = 16}), "[0, 7, 300]\n");
+  EXPECT_EQ(exported(array_of({1, 4}, {-1, NAN, 0, 4}), {.bits = 8}), "[0, 0, 51, 255]\n");
+  EXPECT_THAT(values_of(load(folder_ / "a.npy")),
+              testing::Pointwise(testing::DoubleNear(1e-6), Numbers{-1, -1, 0, 4}));
+  EXPECT_EQ(exported(array_of({1, 3}, {-1, 0.2, 4}), {8, false, 0, 1}), "[0, 51, 255]\n");
+  EXPECT_THAT(refusal([&] { exported(array_of({1, 1}, {0}), {8, false, 1, 1}); }),
+              testing::HasSubstr("must end above"));
+}
 
+TEST(TypedCommand, IsSplitAsAShellWouldAndRefusesWhatOnlyAShellDoes) {
+  const api::FollowRequest request =
+      api::parse_command(R"(A='1 2' ./p "my \"scan\"" '$x' a\ b B=1 '')");
+  EXPECT_EQ(request.variables, (Environment{{"A", "1 2"}}));
+  EXPECT_THAT(request.command, testing::ElementsAre("./p", "my \"scan\"", "$x", "a b", "B=1", ""));
+  for (const char* line : {"p | q", "p $HOME", "p *.h5", "p ~/a", "p > f"})
+    EXPECT_THAT(refusal([&] { api::parse_command(line); }), testing::HasSubstr("No shell")) << line;
+}
+
+}  // namespace
 }  // namespace lockstep::test

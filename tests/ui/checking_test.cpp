@@ -16,6 +16,7 @@ TEST_F(Window, AgreesWithABackendThatRoundsDifferently) {
   EXPECT_THAT(label("verdict"),
               testing::AllOf(HasSubstr("Every stage agrees"), HasSubstr("test-worker")));
   EXPECT_EQ(bench().list->selected(), "recon");
+  click("Chart");
   EXPECT_EQ(find<ui::Plot>("Error of each stage").chart().ticks.size(), 10);
   choose("Reference", "cpu");
   EXPECT_EQ(label("verdict"), "");
@@ -138,6 +139,31 @@ TEST_F(Window, ComparesTwoFoldersOfTaps) {
   EXPECT_EQ(canvases().at(2)->picture().plane.at(4, 5), 1);
 }
 
+TEST_F(Window, OpensWhereTheErrorIsPlainestAndOffersTheCleanChainBelowIt) {
+  start({demo_defect, {.inputs = {"scan=sample:ct-parallel-60x2x200"}}, "cpu"});
+  keys(Qt::Key_F6);
+  ASSERT_THAT(flagged(), ElementsAre("smooth diverged highlighted"));
+  const auto error_here = [&] {
+    const Shape& at = viewer().cut().at;
+    return std::abs(
+        canvases().at(2)->picture().plane.at(at[viewer().cut().down], at[viewer().cut().across]));
+  };
+  const double largest = viewer().item().largestError;
+  EXPECT_NEAR(error_here(), largest, 1e-6 * largest);
+  const Shape first = viewer().cut().at;
+  keys(Qt::Key_N);
+  EXPECT_NE(viewer().cut().at, first);
+  EXPECT_GT(error_here(), largest / 100);
+  EXPECT_EQ(shown<QAbstractButton>("Clean chain"), nullptr);
+
+  select("recon");
+  EXPECT_THAT(label("details"), HasSubstr("Both sides had the faulty input from Smooth."));
+  const double rounding = peak(canvases().at(2)->picture().plane);
+  click("Clean chain");
+  EXPECT_EQ(canvases().at(0)->picture().title, "The reference's clean chain");
+  EXPECT_GT(peak(canvases().at(2)->picture().plane), 100 * rounding);
+}
+
 TEST_F(Window, WritesAReproducer) {
   open(test_worker("minus_log:element"));
   press("reproduce");
@@ -149,12 +175,21 @@ TEST_F(Window, WritesAReproducer) {
 
 TEST(WindowProgram, SavesAScreenshotAndExitsWithTheVerdictButRunsCodeOnlyWithTrust) {
   const Folder folder;
-  Names arguments{demo_defect, "--backend", "cpu",          "--until",
-                  "smooth",    "--compare", "--screenshot", folder / "w.png"};
+  Names arguments{folder.write("p.toml", plugin_pipeline(faulty_plugin(), "print")),
+                  "--backend",
+                  "cpu",
+                  "--screenshot",
+                  folder / "w.png",
+                  "--compare"};
   const Outcome untrusted = RunningProgram("lockstep-gui", arguments).wait();
   EXPECT_EQ(untrusted.status, 2);
   EXPECT_THAT(untrusted.err, HasSubstr("--trust"));
-  arguments.emplace_back("--trust");
+  arguments.back() = "--trust";
+  EXPECT_EQ(RunningProgram("lockstep-gui", arguments).wait().status, 0);
+  // The shipped examples need no trust.
+  arguments.front() = demo_defect;
+  arguments.back() = "--compare";
+  arguments.insert(arguments.end(), {"--until", "smooth"});
   EXPECT_EQ(RunningProgram("lockstep-gui", arguments).wait().status, 1);
   EXPECT_GT(QImage(QString::fromStdString(folder / "w.png")).width(), 700);
   EXPECT_EQ(RunningProgram("lockstep-gui", {ct_plain, "--input", "scan=absent.h5", "--screenshot",
@@ -176,6 +211,25 @@ TEST_P(PlantedInWindow, IsHighlightedAndSelected) {
 
 INSTANTIATE_TEST_SUITE_P(, PlantedInWindow, testing::ValuesIn(planted_defects()),
                          [](const auto& test) { return test_name(test.param.defect); });
+
+TEST_F(Window, ChecksAProgramAndSelectsItsRace) {
+  const Path program = installation().programs() / "lockstep-emulated";
+  if (!std::filesystem::exists(program)) GTEST_SKIP() << "the watcher was not built";
+  start({.backend = "cpu"});
+  press("checkProgram");
+  type("Command", "./absent");
+  accept_dialog();
+  EXPECT_THAT(label("refusal"), HasSubstr("There is no program"));
+  type("Command", "LD_LIBRARY_PATH=" + shell_word(installation().modules() / "tests/emulator") +
+                      " " + shell_word(program) + " plain race");
+  accept_dialog();
+  ASSERT_TRUE(QTest::qWaitFor([&] { return !label("verdict").empty(); }, 60'000))
+      << label("programProblem");
+  settle();
+  EXPECT_THAT(label("verdict"), testing::ContainsRegex("First defect: .*race"));
+  EXPECT_THAT(bench().list->selected(), HasSubstr("race"));
+  EXPECT_EQ(viewer().item().referenceTitle, "First run");
+}
 
 }  // namespace
 }  // namespace lockstep::test

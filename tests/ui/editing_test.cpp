@@ -3,6 +3,7 @@
 #include <QSettings>
 
 #include "tests/ui/fixture.hpp"
+#include "ui/wording.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -184,6 +185,14 @@ TEST_F(Window, RemembersItsThemeAndItsMemoryLimitAndFitsALaptop) {
   start({.backend = "cpu"});
   EXPECT_LT(window_->palette().window().color().lightness(), 100);
   EXPECT_EQ(bench().session.settings().memoryLimit, 64 << 20);
+}
+
+TEST(Wording, NamesFieldsInPlaceOfOptions) {
+  EXPECT_EQ(ui::inWords("psf_cleaning"), "PSF cleaning");
+  EXPECT_EQ(ui::withoutOptions("give --set recon.min_size=3, or --input flats=FILE."),
+            "give “Min size” = 3 under “Recon”, or a file for “Flats”.");
+  EXPECT_EQ(ui::withFewDigits("center 295.83419 in a_1.23456.tif"),
+            "center 295.83 in a_1.23456.tif");
 }
 
 }  // namespace

@@ -7,11 +7,26 @@
 #include <QMimeData>
 #include <QSettings>
 
+#include <fmt/format.h>
+
 #include "ui/strings.hpp"
+#include "ui/work/background.hpp"
 
 namespace lockstep::test {
 
 using ui::qt;
+
+QRgb colour_at(ui::Canvas& canvas, view::Point element) {
+  return canvas.grab().toImage().pixel(canvas.positionOf(element).toPoint());
+}
+
+void drag(ui::Canvas& canvas, view::Point from, view::Point to, Qt::KeyboardModifier key) {
+  const QPoint end = canvas.positionOf(to).toPoint();
+  QTest::mousePress(&canvas, Qt::LeftButton, key, canvas.positionOf(from).toPoint());
+  QTest::mouseMove(&canvas, end);
+  QTest::mouseRelease(&canvas, Qt::LeftButton, key, end);
+  QApplication::processEvents();
+}
 
 Window::Window() {
   QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, qt(home_ / "config"));
@@ -117,6 +132,32 @@ void Window::answer(const std::string& file) {
 void Window::accept_dialog() {
   QTest::keyClick(&find<QDialog>(), Qt::Key_Return);
   settle();
+}
+
+void Window::export_as(const std::string& file) {
+  type("Save as", file);
+  accept_dialog();
+  finish_writing();
+}
+
+void Window::finish_writing() {
+  const auto* background = bench().findChild<ui::Background*>();
+  ASSERT_TRUE(QTest::qWaitFor([&] { return background->pending().empty(); }, 300'000));
+  settle();
+}
+
+std::string Window::write_scan_folder(const std::string& name) {
+  const ct::SimulatedScan sample = ct::simulate_parallel_scan({90, 6, 96});
+  std::filesystem::create_directory(folder_ / name);
+  for (const auto& [stem, frames] :
+       {std::pair("tomo", sample.scan), {"flat", sample.flats}, {"dark", sample.darks}}) {
+    for (Index i = 0; i < (frames.spec().extent(0) == 90 ? 90 : 1); ++i) {
+      const Array frame = crop(frames, {{i, i + 1}, {0, 6}, {0, 96}});
+      save(fmt::format("{}/{}_{:04}.tif", folder_ / name, stem, i),
+           {image_spec({6, 96}, frame.spec().dtype), frame.memory()});
+    }
+  }
+  return folder_ / name;
 }
 
 void Window::click_in_message(int standard_button) {

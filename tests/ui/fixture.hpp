@@ -15,6 +15,9 @@ using ui::StageModel;
 
 inline const std::string demo_defect = "data/pipelines/demo-defect.toml";
 
+QRgb colour_at(ui::Canvas& canvas, view::Point element);
+void drag(ui::Canvas& canvas, view::Point from, view::Point to, Qt::KeyboardModifier key = {});
+
 /// Drives the real widgets by keys and clicks, as a user with no settings yet.
 class Window : public testing::Test {
  protected:
@@ -37,7 +40,13 @@ class Window : public testing::Test {
   void add_stage(const std::string& search);
   void answer(const std::string& file);
   void accept_dialog();
+  /// Names the file in the dialog of an export, and waits until that is written.
+  void export_as(const std::string& file);
+  void finish_writing();
   void click_in_message(int standard_button);
+
+  /// Writes 90 views of 6 rows of 96 columns, a flat and a dark as TIFF files. Returns the folder.
+  std::string write_scan_folder(const std::string& name);
 
   /// The one that shows.
   template <class T>

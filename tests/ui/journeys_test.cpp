@@ -1,5 +1,7 @@
 #include <QMessageBox>
 
+#include <fmt/format.h>
+
 #include "tests/ui/fixture.hpp"
 
 namespace lockstep::test {
@@ -20,13 +22,13 @@ TEST_F(Window, JourneyFromAScanThroughASweepOfTheCentreToAFile) {
   accept_dialog();
   ASSERT_EQ(bench().results->thumbnails->count(), 4);
   click("Export the stack…");
-  answer(folder_ / "stack.npy");
+  export_as(folder_ / "stack.npy");
   QTest::keyClick(bench().results->thumbnails, Qt::Key_Right);
   keys({"["});
   click("Use this one");
   EXPECT_EQ(find<QAbstractSpinBox>("center").text(), "296");
   keys({"Ctrl+E"});
-  answer(folder_ / "slices");
+  export_as(folder_ / "slices.tif");
 
   const Names run{"run", ct_parallel, "--backend",
                   "cpu", "--input",   "scan=" + data_file("ct/tooth.h5")};
@@ -103,12 +105,99 @@ TEST_F(Window, JourneyFromNothingToAPipelineThatTheCommandRuns) {
   EXPECT_FALSE(window_->isWindowModified());
   select("gaussian");
   keys({"Ctrl+E"});
-  answer(folder_ / "window.npy");
+  export_as(folder_ / "window.npy");
   ASSERT_EQ(
       cli({"run", folder_ / "mine.toml", "--backend", "cpu", "-o", folder_ / "command.npy"}).status,
       0);
   EXPECT_TRUE(same_bits(load(folder_ / "window.npy"), load(folder_ / "command.npy")));
   EXPECT_TRUE(window_->close());
+}
+
+TEST_F(Window, JourneyFromAFolderOfTiffsToACroppedStackOf16Bits) {
+  const std::string scan = write_scan_folder("bone");
+  start({.backend = "cpu"});
+  drop({scan});
+  EXPECT_EQ(find<QLineEdit>("Last angle").text(), "180");
+  accept_dialog();
+  EXPECT_THAT(label("scan"),
+              testing::AllOf(HasSubstr("90 views (tomo_"), HasSubstr("1 flat (flat_"),
+                             HasSubstr("1 dark (dark_"), HasSubstr("to 178°")));
+  click("ct-parallel");
+  drag(*canvases().at(0), {20, 20}, {50, 60}, Qt::ShiftModifier);
+  drag(*canvases().at(0), {35, 40}, {45, 45});  // It is moved,
+  drag(*canvases().at(0), {60, 65}, {69, 74});  // and its corner is pulled out.
+  keys(Qt::Key_X);
+  EXPECT_EQ(bench().list->selected(), "crop");
+  keys({"Ctrl+E"});
+  choose("Format", "Folder of TIFF slices");
+  choose("Bit depth", "16 bits");
+  choose("Range", "Contrast in view");
+  EXPECT_THAT(label("size"), HasSubstr("in 6 files"));
+  const view::Levels levels = viewer().shading().levels;
+  export_as(folder_ / "slices/");
+
+  ASSERT_EQ(cli({"run", ct_parallel, "--backend", "cpu", "--input", "scan=" + scan, "--set",
+                 "angles.start=0", "--set", "angles.stop=178", "-o", folder_ / "whole.npy"})
+                .status,
+            0);
+  EXPECT_EQ(python(fmt::format(R"(import glob, numpy, tifffile
+stack = tifffile.imread(sorted(glob.glob('slices/*.tif')))
+low, high = {}, {}
+expected = numpy.clip((numpy.load('whole.npy')[:, 30:70, 25:75] - low) / (high - low), 0, 1) * 65535
+print(stack.dtype, stack.shape, abs(stack - expected).max() < 1, stack.min(), stack.max()))",
+                               levels.low, levels.high),
+                   folder_ / ""),
+            "uint16 (6, 40, 50) True 0 65535\n");
+}
+
+TEST_F(Window, JourneyFromNucleiToColouredLabelsAndATable) {
+  if (!have_data()) return;
+  start({.backend = "cpu"});
+  drop({data_file("microscopy/nuclei_2d.tif")});
+  click("denoise-segment");
+  ui::Canvas& canvas = *canvases().at(0);
+  auto& table = find<QTableView>("objects");
+  const int count = table.model()->rowCount();
+  EXPECT_NEAR(count, 125, 15);
+  const auto label_in_row = [&](int row) { return table.model()->index(row, 0).data().toInt(); };
+
+  table.selectRow(count / 2);
+  settle();
+  const view::Point centre{viewer().cut().at[0], viewer().cut().at[1]};
+  EXPECT_EQ(canvas.overlay().pickedLabel, label_in_row(count / 2));
+  EXPECT_EQ(canvas.picture().labels.value().at(centre.y, centre.x), label_in_row(count / 2));
+  table.selectRow(0);
+  EXPECT_FALSE(qIsGray(colour_at(canvas, centre)));
+  QTest::mouseClick(&canvas, Qt::LeftButton, {}, canvas.positionOf(centre).toPoint());
+  EXPECT_EQ(table.currentIndex().row(), count / 2);
+
+  select("regions");
+  keys({"Ctrl+E"});
+  export_as(folder_ / "nuclei.csv");
+  EXPECT_EQ(load(folder_ / "nuclei.csv").spec().extent(0), count);
+}
+
+TEST_F(Window, JourneyFromACaptureToItsFirstBadLaunch) {
+  start({.backend = "cpu"});
+  press("openCapture");
+  answer(std::filesystem::absolute("tests/data/captures/wrong"));
+  EXPECT_THAT(label("capture"), HasSubstr("launches"));
+  EXPECT_EQ(canvases().size(), 0);  // Its buffers have no known shape, so they are curves.
+  click("Compare with a good one…");
+  answer(std::filesystem::absolute("tests/data/captures/good"));
+  EXPECT_THAT(label("verdict"), testing::ContainsRegex("First divergence: .*scale"));
+  EXPECT_THAT(label("details"), HasSubstr("Its argument 3 is 1.71, and was 1.7."));
+
+  keys(Qt::Key_Y);
+  type("Shape", "50 x 40");
+  accept_dialog();
+  EXPECT_THAT(label("refusal"), HasSubstr("take 8000 bytes"));
+  type("Shape", "25 x 40");
+  accept_dialog();
+  ASSERT_EQ(canvases().size(), 3);
+  const double good = canvases()[0]->picture().plane.at(12, 7);
+  EXPECT_NEAR(canvases()[1]->picture().plane.at(12, 7) / good, 1.71 / 1.7, 1e-6);
+  EXPECT_EQ(bench().outcome, ExitStatus::diverged);
 }
 
 }  // namespace

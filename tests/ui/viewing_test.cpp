@@ -5,18 +5,6 @@
 namespace lockstep::test {
 namespace {
 
-QRgb colour_at(ui::Canvas& canvas, view::Point element) {
-  return canvas.grab().toImage().pixel(canvas.positionOf(element).toPoint());
-}
-
-void drag(ui::Canvas& canvas, view::Point from, view::Point to, Qt::KeyboardModifier key) {
-  const QPoint end = canvas.positionOf(to).toPoint();
-  QTest::mousePress(&canvas, Qt::LeftButton, key, canvas.positionOf(from).toPoint());
-  QTest::mouseMove(&canvas, end);
-  QTest::mouseRelease(&canvas, Qt::LeftButton, key, end);
-  QApplication::processEvents();
-}
-
 TEST_F(Window, ReadsMeasuresAndSlicesAVolume) {
   save(folder_ / "ramp.npy", array_from(image_spec({4, 10, 10}), [](Index i) {
          return i == 211 ? NAN : static_cast<double>(i);
@@ -59,8 +47,8 @@ TEST_F(Window, FollowsItsDataAndExportsOnlyWhatWasShown) {
   keys({"Ctrl+E"});
   write(2);
   EXPECT_TRUE(QTest::qWaitFor([&] { return canvases().at(0)->picture().plane.at(4, 4) == 2; }));
-  answer(folder_ / "b.npy");
-  EXPECT_THAT(label("error"), HasSubstr("Nothing was exported"));
+  export_as(folder_ / "b.npy");
+  EXPECT_THAT(label("refusal"), HasSubstr("Nothing was exported"));
 }
 
 TEST_F(Window, KeepsASweepApartFromAVolumeOfItsShape) {
@@ -92,6 +80,7 @@ TEST_F(Window, ShowsNumbersCurvesTablesAndComplexParts) {
   choose("output", "solve.residuals");
   EXPECT_TRUE(find<ui::Plot>("curve").chart().logarithmic);
   keys(Qt::Key_F6);
+  click("Chart");
   EXPECT_GT(find<ui::Plot>("Error of each iteration").chart().curves.at(1).values.at(2), 0);
 
   open("cpu", "data/pipelines/denoise-segment.toml");
@@ -175,6 +164,60 @@ TEST_F(Window, TracesAChangeARegionAndEachOptionalStage) {
   click("Use this one");
   EXPECT_EQ(status("remove_outliers"), "skipped");
   EXPECT_EQ(canvases().at(0)->picture().plane.at(45, 45), shown);
+}
+
+TEST_F(Window, TurnsAVolumeByTheMouse) {
+  // A rod along x, which is a dot when it is seen from its end.
+  save(folder_ / "rod.npy",
+       array_from(image_spec({21, 21, 21}), [](Index i) { return i / 21 == 220 ? 5 : 1; }));
+  open("cpu", folder_ / "rod.npy");
+  keys(Qt::Key_3);
+  auto& volume = find<ui::VolumeView>("volume");
+  const auto bright_pixels = [&] {
+    EXPECT_TRUE(QTest::qWaitFor([&] { return !volume.isBusy(); }, 60'000));
+    return std::ranges::count_if(sample(volume.picture().plane),
+                                 [](double value) { return value > 3; });
+  };
+  const Index from_the_side = bright_pixels();
+  EXPECT_GT(from_the_side, 100);
+  EXPECT_EQ(volume.shading().levels, (view::Levels{1, 5}));
+  const QPoint middle = volume.rect().center();
+  const QPoint end = middle + QPoint(std::min(volume.width(), volume.height()) / 3, 0);
+  QTest::mousePress(&volume, Qt::LeftButton, {}, middle);
+  QTest::mouseMove(&volume, end);
+  QTest::mouseRelease(&volume, Qt::LeftButton, {}, end);
+  EXPECT_LT(bright_pixels(), from_the_side / 2);
+  keys(Qt::Key_S);
+  EXPECT_GT(bright_pixels(), 0);
+  EXPECT_EQ(volume.picture().title, "data, shaded");
+  keys(Qt::Key_3);
+  EXPECT_EQ(canvases().at(0)->picture().plane.width, 21);
+}
+
+TEST_F(Window, BlendsChannelsInColour) {
+  ArraySpec spec = image_spec({2, 8, 8});
+  spec.axes[0].name = "c";
+  save(folder_ / "two.h5",
+       array_from(spec, [](Index i) { return i < 64 ? i % 8 < 4 : i % 64 < 32; }));
+  open("cpu", folder_ / "two.h5");
+  ui::Canvas& canvas = *canvases().at(0);
+  const QRgb first = colour_at(canvas, {6, 1});
+  const QRgb second = colour_at(canvas, {1, 6});
+  EXPECT_NE(first, second);
+  EXPECT_FALSE(qIsGray(first));
+  EXPECT_EQ(colour_at(canvas, {1, 1}), first | second);
+  EXPECT_EQ(colour_at(canvas, {6, 6}), qRgb(0, 0, 0));
+  keys(Qt::Key_M);
+  EXPECT_TRUE(qIsGray(colour_at(canvas, {6, 1})));
+}
+
+TEST_F(Window, GivesThePictureMostOfASmallScreen) {
+  open("cpu", demo_defect);
+  window_->resize(1366, 720);
+  settle();
+  EXPECT_GE(canvases().at(0)->height(), 0.6 * window_->height());
+  keys(Qt::Key_F6);
+  EXPECT_GE(canvases().at(0)->height(), 0.6 * window_->height());
 }
 
 }  // namespace

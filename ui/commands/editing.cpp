@@ -117,11 +117,7 @@ void Editing::connectWidgets() {
             });
           });
   connect(bench_.form, &Form::textAsked, this, [this] { opening_.editAsText(); });
-  connect(bench_.form, &Form::scanAsked, this, [this] {
-    askForScan(&bench_.window, bench_.pipeline().inputs, [this](const Inputs& inputs) {
-      change("complete the scan", [&](Pipeline& pipeline) { pipeline.inputs = inputs; });
-    });
-  });
+  connect(bench_.form, &Form::scanAsked, this, [this] { opening_.correctScan(); });
   connect(bench_.form, &Form::fileAsked, this,
           [this](const std::string& name, const std::string& key) {
             askToOpen(&bench_.window, "Choose a file", [=, this](const std::string& path) {

@@ -3,7 +3,6 @@
 #include <QSettings>
 
 #include "core/api/describe.hpp"
-#include "core/api/recognise.hpp"
 #include "core/pipeline/edit.hpp"
 #include "ui/panels/dialogs.hpp"
 #include "ui/strings.hpp"
@@ -43,8 +42,10 @@ Opening::Opening(Workbench& bench, QMenu& menu)
     showPipeline(example, false);
   });
   connect(&document_, &Document::replaced, this, [this] {
-    for (const char* topic : {"offer", "changed"}) bench_.notices->dismiss(topic);
+    for (const char* topic : {"offer", "scan", "changed"}) bench_.notices->dismiss(topic);
+    offered_.clear();
   });
+  connect(&document_, &Document::changed, this, &Opening::followInputs);
   connect(&recovery.jobs, &Jobs::failed, this,
           [this](ExitStatus, const std::string& message) { bench_.showError(message); });
   fileSettled_.setSingleShot(true);
@@ -81,6 +82,11 @@ void Opening::openOne(const std::string& path, const Overrides& overrides) {
     const api::FileKind kind = api::kind_of_file(path);
     if (kind == api::FileKind::kernel) {
       job.post([=, this] { openKernel(path); });
+    } else if (kind == api::FileKind::capture) {
+      job.post([=, this] {
+        remember(path);
+        bench_.checks.openCaptures(path);
+      });
     } else if (kind == api::FileKind::baseline) {
       job.post([=, this] {
         remember(path);
@@ -88,41 +94,58 @@ void Opening::openOne(const std::string& path, const Overrides& overrides) {
       });
     } else if (kind == api::FileKind::pipeline) {
       const Pipeline written = read_pipeline(path);
-      const Pipeline pipeline = with_overrides(written, overrides);
+      const Pipeline whole = with_overrides(written, overrides);
+      const Pipeline pipeline = api::with_first_scan(whole);
       job.post([=, this, text = read_file(path)] {
         whenSaved([=, this] {
           remember(path);
           document_.onDisk = text;
           // What the command line changed is not to replace the file unasked.
           showPipeline(pipeline, pipeline_text(pipeline) == pipeline_text(written));
+          tellOfSeries(whole, pipeline);
         });
       });
     } else {
-      job.post([=, this] {
-        locate(path, [=, this](const InputDefinition& input) {
-          remember(path);
-          Pipeline data = with_overrides({.inputs = {input}}, overrides);
-          std::ranges::copy(data.select, std::back_inserter(data.inputs.front().select));
-          showData(data.inputs);
-        });
-      });
+      openData(path, overrides, job);
     }
   });
+}
+
+void Opening::openData(const std::string& path, const Overrides& overrides, const Job& job) {
+  const auto show = [=, this](const Inputs& inputs) {
+    remember(path);
+    Pipeline data = with_overrides({.inputs = inputs}, overrides);
+    std::ranges::copy(data.select, std::back_inserter(data.inputs.front().select));
+    showData(data.inputs);
+  };
+  try {
+    const api::DataFile file = api::recognise_data(path);
+    job.post([=, this] { chooseArray(file, [=](const InputDefinition& input) { show({input}); }); });
+  } catch (const InputError& error) {
+    if (!api::is_ambiguity(error.what()) || !QFileInfo(qt(path)).isDir()) throw;
+    const api::ScanReview review{.problem = error.what(), .candidates = api::part_candidates(path)};
+    job.post([=, this] {
+      askForScan(&bench_.window, api::likeliest_parts(review.candidates), show, review);
+    });
+  }
 }
 
 void Opening::locate(const std::string& path,
                      const std::function<void(const InputDefinition&)>& then) {
   bench_.session.jobs.submit(Jobs::Queue::open, [=, this](const Job& job) {
-    const api::DataFile file = api::recognise_data(path);
-    const auto chosen = bench_.guarded([=](const std::string& dataset) {
-      InputDefinition input = file.input;
-      input.dataset = dataset;
-      then(input);
-    });
-    job.post([=, this] {
-      file.choices.empty() ? chosen("") : askForArray(&bench_.window, path, file.choices, chosen);
-    });
+    job.post([=, this, file = api::recognise_data(path)] { chooseArray(file, then); });
   });
+}
+
+void Opening::chooseArray(const api::DataFile& file,
+                          const std::function<void(const InputDefinition&)>& then) {
+  const auto chosen = bench_.guarded([=](const std::string& dataset) {
+    InputDefinition input = file.input;
+    input.dataset = dataset;
+    then(input);
+  });
+  file.choices.empty() ? chosen("")
+                       : askForArray(&bench_.window, file.input.path, file.choices, chosen);
 }
 
 void Opening::openKernel(const std::string& path) {
@@ -156,44 +179,10 @@ void Opening::showPipeline(const Pipeline& pipeline, bool savesToItsFile) {
 
 void Opening::showData(const Inputs& inputs) {
   whenSaved([=, this] {
-    const Pipeline previous = document_.pipeline();
+    previous_ = document_.pipeline();
     showPipeline({.inputs = inputs}, false);
-    offerPipelines(previous);
+    offerPipelines(true);
   });
-}
-
-void Opening::offerPipelines(const Pipeline& previous) {
-  bench_.session.submit(Jobs::Queue::open, [=, this](const Task& task) {
-    std::vector<api::PipelineExample> suited =
-        api::examples_for(task.context.installation, task.partial_plan);
-    suited.resize(std::min<std::size_t>(4, suited.size()));
-    if (!previous.stages.empty() && !previous.inputs.empty())
-      suited.insert(suited.begin(),
-                    {"The last pipeline", join(names_of(previous.stages)), previous});
-    Notice offer{"offer", "Process it with", {}, {}};
-    for (const auto& [name, summary, pipeline] : suited)
-      offer.buttons.push_back(
-          {name, std::bind_front(&Opening::apply, this, name, pipeline), summary});
-    offer.buttons.push_back({"Stages of my own…", [this] { bench_.action("add")->trigger(); }});
-    const auto data = task.partial_plan.plan.specs.find("data");
-    if (data != task.partial_plan.plan.specs.end() && data->second.rank() > 1 &&
-        !is_complex(data->second.dtype)) {
-      offer.buttons.push_back({"It is a CT scan…", [this] {
-                                 Inputs inputs = document_.pipeline().inputs;
-                                 inputs.front().name = "scan";
-                                 askForScan(&bench_.window, inputs,
-                                            std::bind_front(&Opening::showData, this));
-                               }});
-    }
-    task.job.post([=, this] { bench_.notices->show(offer); });
-  });
-}
-
-void Opening::apply(const std::string& name, const Pipeline& chosen) {
-  document_.edit("apply " + name,
-                 [&](Pipeline& pipeline) { pipeline = api::on_inputs(chosen, pipeline.inputs); });
-  bench_.notices->dismiss("offer");
-  bench_.list->select(chosen.stages.back().name);
 }
 
 void Opening::remember(const std::string& path) {

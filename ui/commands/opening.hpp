@@ -2,6 +2,7 @@
 
 #include <QFileSystemWatcher>
 
+#include "core/api/recognise.hpp"
 #include "ui/commands/workbench.hpp"
 #include "ui/panels/questions.hpp"
 #include "ui/work/recovery.hpp"
@@ -19,6 +20,9 @@ class Opening : public QObject {
   /// Asks which array, if that is unclear.
   void locate(const std::string& path, const std::function<void(const InputDefinition&)>& then);
 
+  /// Shows the parts of the document's scan, to be changed.
+  void correctScan();
+
   /// Asks what to do with unsaved work, and goes on unless the user cancels.
   void whenSaved(const Workbench::Command& then);
 
@@ -29,10 +33,16 @@ class Opening : public QObject {
 
  private:
   void openOne(const std::string& path, const Overrides& overrides);
+  void chooseArray(const api::DataFile& file, const std::function<void(const InputDefinition&)>& then);
   void openKernel(const std::string& path);
   void showPipeline(const Pipeline& pipeline, bool savesToItsFile);
   void showData(const Inputs& inputs);
-  void offerPipelines(const Pipeline& previous);
+  void openData(const std::string& path, const Overrides& overrides, const Job& job);
+  void offerPipelines(bool justOpened);
+  void describeScan(const api::ScanReview& review, bool justOpened);
+  void askForParts(const api::ScanReview& review);
+  void followInputs();
+  void tellOfSeries(const Pipeline& whole, const Pipeline& first) const;
   void apply(const std::string& name, const Pipeline& chosen);
   void offerRecovery();
   void remember(const std::string& path);
@@ -46,6 +56,8 @@ class Opening : public QObject {
   Document& document_;
   QMenu* recent_ = nullptr;
   std::vector<api::PipelineExample> examples_;
+  Pipeline previous_;    ///< The document before data was last opened.
+  std::string offered_;  ///< The inputs of the scan that pipelines are offered for, as text.
   QFileSystemWatcher file_;
   QTimer fileSettled_;
 };

@@ -2,12 +2,14 @@
 
 #include "ui/commands/commands.hpp"
 #include "ui/panels/dialogs.hpp"
+#include "ui/wording.hpp"
 
 namespace lockstep::ui {
 namespace {
 
 Notice verdictNotice(Workbench& bench) {
   const Check& check = bench.checks.check();
+  if (check.program) return programNotice(bench);
   const Report& report = check.report;
   const auto button = [&](const std::string& text, const char* action) {
     return Notice::Button{text, [=, &bench] { bench.action(action)->trigger(); }};
@@ -21,6 +23,8 @@ Notice verdictNotice(Workbench& bench) {
   Notice notice{"verdict", headline(report) + "\n" + join(lines, " "), report.verdict()};
   if (check.kind == Check::Kind::backends && report.first_divergence())
     notice.buttons.push_back(button("Diagnose", "diagnose"));
+  notice.buttons.push_back(
+      {"Chart", [&bench] { bench.results->revealErrors(); }, "The error of each stage"});
   notice.buttons.push_back(button("Export the report…", "exportReport"));
   if (check.kind == Check::Kind::stored) notice.buttons.push_back(button("Close", "close"));
   if (check.kind != Check::Kind::pin) return notice;
@@ -41,7 +45,7 @@ void showVerdict(Workbench& bench) {
   bench.view->hold->setChecked(false);
   bench.list->select(first->label());
   bench.view->closeSeries();
-  bench.view->viewer->goToWorst(false);
+  bench.view->viewer->goToBadPlace(0);
 }
 
 void askForTrust(Workbench& bench) {
@@ -62,7 +66,7 @@ std::string suspect(const Workbench& bench) {
 
 void askForPair(Workbench& bench) {
   auto* dialog = new FormDialog(&bench.window, "Compare stored results",
-                                "Two folders of taps, two baselines or two arrays.");
+                                "Two captures, folders of taps, baselines or arrays.");
   const QLineEdit* good = dialog->addPath("Known &good", "");
   const QLineEdit* bad = dialog->addPath("In &question", "");
   dialog->ask([=, &bench] {
@@ -88,11 +92,9 @@ void connectChecks(Workbench& bench) {
     bench.failure = partial_plan.problem;
     if (partial_plan.culprit.empty()) return bench.showError(partial_plan.problem);
     if (partial_plan.culprit == bench.list->selected()) return;
-    bench.notices->show(
-        {"error",
-         partial_plan.culprit + ": " + partial_plan.problem,
-         Verdict::failed,
-         {{"Go there", [&bench, name = partial_plan.culprit] { bench.list->select(name); }}}});
+    bench.notices->show({"error", inWords(partial_plan.culprit) + ": " + partial_plan.problem,
+                         Verdict::failed,
+                         bench.remedies(partial_plan.problem, partial_plan.culprit)});
   });
   QObject::connect(
       &bench.checks, &Checks::untrustedBaseline, &bench,
@@ -151,7 +153,7 @@ void addRunning(Workbench& bench, QMenu& menu) {
       [&](const std::string& file) { checks.verify(file, bench.session.settings().trustAll); });
   bench.add(menu, "verify", "&Verify a baseline…", {},
             [=] { askToOpen(window, "Verify a baseline", verify, "Baselines (*.h5)"); });
-  bench.add(menu, "diff", "Compare &taps, baselines or arrays…", {},
+  bench.add(menu, "diff", "Compare captures, &taps or arrays…", {},
             [&bench] { askForPair(bench); });
   bench.add(menu, "selftest", "&Self-test of the backend", {}, [&checks] { checks.selfTest(); });
   connectChecks(bench);

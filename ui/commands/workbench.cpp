@@ -20,6 +20,7 @@ Workbench::Workbench(QMainWindow& mainWindow, Settings settings)
   });
   connect(results, &Results::linePicked, this,
           [this](Index line) { list->select(checks.check().report.stages[line].label()); });
+  connect(form, &Form::fieldAsked, this, &Workbench::goTo);
   connect(&session.jobs, &Jobs::failed, this, &Workbench::fail);
   connect(&session, &Session::viewFailed, this, [this](const std::string& message) {
     showError(message);
@@ -68,7 +69,23 @@ void Workbench::showError(const std::string& message) const {
   if (lines.size() > mostLines || std::ssize(message) > mostLetters)
     results->reveal(results->messages);
   lines.resize(std::min(lines.size(), mostLines));
-  notices->show({"error", qt(join(lines, "\n")).left(mostLetters).toStdString(), Verdict::failed});
+  notices->show({"error", qt(join(lines, "\n")).left(mostLetters).toStdString(), Verdict::failed,
+                 remedies(message, "")});
+}
+
+std::vector<Notice::Button> Workbench::remedies(const std::string& message,
+                                                const std::string& culprit) const {
+  if (const auto field = isEditing() ? fieldToMend(message, pipeline(), culprit) : std::nullopt)
+    return {{goToText(*field), [this, field] { goTo(*field); }}};
+  if (culprit.empty()) return {};
+  return {{"Go there", [this, culprit] { list->select(culprit); }}};
+}
+
+void Workbench::goTo(const FieldPlace& field) const {
+  if (!find_named(model.rows(), field.row)) return Q_EMIT form->scanAsked();
+  list->select(field.row);
+  form->parentWidget()->show();
+  form->focusField(field.key);
 }
 
 void Workbench::tell(const std::string& message) const {

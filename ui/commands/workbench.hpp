@@ -34,6 +34,10 @@ class Workbench : public QObject {
 
   void fail(ExitStatus status, const std::string& message);
   void showError(const std::string& message) const;
+  /// The button that goes to the field which mends what a message says, or else to its culprit.
+  [[nodiscard]] std::vector<Notice::Button> remedies(const std::string& message,
+                                                     const std::string& culprit) const;
+  void goTo(const FieldPlace& field) const;
   void tell(const std::string& message) const;
   void updateActions() const;
 

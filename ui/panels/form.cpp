@@ -27,6 +27,14 @@ void Form::select(const std::string& name) {
   refresh();
 }
 
+void Form::focusField(const std::string& key) {
+  QWidget* editor = widget()->findChild<QWidget*>(qt(key));
+  if (!editor) return;
+  editor->setFocus(Qt::ShortcutFocusReason);
+  // A new page has its size only after the next round of events.
+  QTimer::singleShot(0, editor, [this, editor] { ensureWidgetVisible(editor); });
+}
+
 void Form::commit() {
   for (const FormField& field : std::vector(fields_)) {
     if (typing_.erase(field.key) > 0) enter(field, typed(field.line), false);
@@ -58,8 +66,8 @@ bool Form::eventFilter(QObject* watched, QEvent* event) {
 
 void Form::addWide(QWidget* widget) { grid_->addWidget(widget, grid_->rowCount(), 0, 1, 3); }
 
-QWidget* Form::button(const QString& text, const std::string& tip,
-                      const std::function<void()>& press) {
+QToolButton* Form::button(const QString& text, const std::string& tip,
+                          const std::function<void()>& press) {
   auto* made = new QToolButton;
   made->setText(text);
   made->setObjectName(qt(tip));
@@ -74,15 +82,17 @@ QWidget* Form::button(const QString& text, const std::string& tip,
 
 void Form::addField(FormField field, QWidget* editor, const std::string& help, QWidget* beside) {
   const int row = grid_->rowCount();
-  auto* label = new QLabel(asCaption(field.key));
+  auto* label = new QLabel(asCaption(inWords(field.key)));
+  label->setToolTip(asTip(field.key));
   label->setTextFormat(Qt::PlainText);
   label->setBuddy(editor);
   editor->setObjectName(qt(field.key));
-  editor->setAccessibleName(qt(field.key));
+  editor->setAccessibleName(qt(inWords(field.key)));
   editor->setAccessibleDescription(qt(help));
   grid_->addWidget(label, row, 0);
   grid_->addWidget(editor, row, 1, 1, beside ? 1 : 2);
   if (beside) grid_->addWidget(beside, row, 2);
+  if (field.slider) grid_->addWidget(field.slider, row + 1, 1, 1, 2);
   addWide(field.error = errorLabel(qt(field.key + " error")));
   QLabel* hint = hintLabel(qt(help));
   hint->setContentsMargins(0, 0, 0, 5);
@@ -122,19 +132,27 @@ void Form::addParameter(const ParameterDeclaration& parameter) {
   if (parameter.type == ParameterType::choice) {
     QComboBox* choice = addChoice(key, parameter.help, false, sweep);
     if (!parameter.default_value) choice->addItem(qt(parameter.automatic), "");
-    for (const std::string& word : parameter.choices) choice->addItem(qt(word), qt(word));
+    for (const std::string& word : parameter.choices)
+      choice->addItem(qt(word).replace('_', ' '), qt(word));
     return;
   }
   auto* number = new NumberField(parameter);
   const std::string unit = parameter.unit.empty() ? "" : " (" + parameter.unit + ")";
-  addField({key, number->lineEdit()}, number,
-           parameter.help + " " + as_sentence(parameter.allowed() + unit), sweep);
+  NumberSlider* slider = NumberSlider::suits(parameter) ? new NumberSlider(parameter) : nullptr;
+  std::string help = parameter.help;
+  help.insert(help.size() - (help.ends_with('.') ? 1 : 0), unit);
+  addField({.key = key, .line = number->lineEdit(), .slider = slider}, number, help, sweep);
   number->current = [=, this] { return session_.valueOf(name_, parameter); };
   number->onStep = [this, field = fields_.back()](const std::string& text) {
     typing_.erase(field.key);
     enter(field, text, true);
   };
   connect(number, &NumberField::editingFinished, this, &Form::commit);
+  if (!slider) return;
+  slider->setObjectName(qt(key + " slider"));
+  slider->setAccessibleName(qt(inWords(key)));
+  connect(slider, &QSlider::valueChanged, this,
+          [number, slider] { number->onStep(slider->text()); });
 }
 
 void Form::buildStage(const StageDefinition& stage) {
@@ -150,9 +168,35 @@ void Form::buildStage(const StageDefinition& stage) {
               button("File…", "Take " + port.name + " from a file",
                      [this, key = port.name] { Q_EMIT fileAsked(name_, key); }));
   }
+  buildDetails(declared);
+}
+
+void Form::buildDetails(const StageDeclaration& declared) {
+  auto* details = new QWidget;
+  auto* disclosure = new QToolButton;
+  disclosure->setObjectName("Details");
+  disclosure->setText("Formula, limits and tolerance");
+  disclosure->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  disclosure->setAutoRaise(true);
+  addWide(disclosure);
+  addWide(details);
+  const auto disclose = [=, this](bool open) {
+    disclosure->setArrowType(open ? Qt::DownArrow : Qt::RightArrow);
+    details->setVisible(showsDetails_ = open);
+  };
+  disclose(showsDetails_);
+  connect(disclosure, &QToolButton::clicked, this, [=, this] { disclose(!showsDetails_); });
+
+  QGridLayout* page = std::exchange(grid_, new QGridLayout(details));
+  grid_->setContentsMargins({});
+  if (!declared.definition.empty()) addWide(hintLabel(qt(declared.definition).simplified()));
+  for (const ParameterDeclaration& parameter : declared.parameters) {
+    if (parameter.type != ParameterType::text && parameter.type != ParameterType::choice)
+      addWide(hintLabel(qt(inWords(parameter.name) + " is " + parameter.allowed() + ".")));
+  }
   addText("tolerance", "Replaces the derived limit with this fraction of the largest value.",
           "automatic");
-  if (!declared.definition.empty()) addWide(hintLabel(qt(declared.definition).simplified()));
+  grid_ = page;
 }
 
 void Form::buildInput(const InputDefinition& input) {
@@ -188,6 +232,9 @@ void Form::rebuild() {
   addWide(heading_ = plainLabel("heading"));
   heading_->setContentsMargins(0, 0, 0, 5);
   addWide(problem_ = errorLabel("problem"));
+  addWide(remedy_ = button("", "Go to the field that mends this", [this] {
+            if (toMend_) Q_EMIT fieldAsked(FieldPlace(*toMend_));
+          }));
   if (stage) buildStage(*stage);
   if (input) buildInput(*input);
   grid_->setRowStretch(grid_->rowCount(), 1);
@@ -208,8 +255,20 @@ void Form::listSources(const FormField& field, const StageDefinition& stage) con
   if (!wired.empty() && std::ranges::count(sources, wired) == 0) sources.push_back(wired);
   field.choice->clear();
   field.choice->addItem(
-      found ? qt("automatic: " + step->inputs.at(field.key)).remove(".output") : "automatic", "");
-  for (const std::string& source : sources) field.choice->addItem(qt(source), qt(source));
+      found ? qt("automatic: " + step->inputs.at(field.key)).remove(".output").replace('_', ' ')
+            : "automatic",
+      "");
+  for (const std::string& source : sources)
+    field.choice->addItem(qt(source).replace('_', ' '), qt(source));
+}
+
+void Form::showProblem() {
+  const execute::PartialPlan& partial_plan = session_.partial_plan();
+  const std::string problem = partial_plan.culprit == name_ ? partial_plan.problem : "";
+  showText(problem_, problem);
+  toMend_ = fieldToMend(problem, session_.document.pipeline(), name_);
+  remedy_->setVisible(toMend_.has_value());
+  if (toMend_) remedy_->setText(asCaption(goToText(*toMend_)));
 }
 
 void Form::refresh() {
@@ -222,14 +281,16 @@ void Form::refresh() {
     layout.push_back(join(names_of(stage->declaration->inputs)));
   }
   if (std::exchange(layout_, layout) != layout) rebuild();
-  const execute::PartialPlan& partial_plan = session_.partial_plan();
-  showText(heading_, stage ? stage->declaration->name + ": " + stage->declaration->summary : "");
-  showText(problem_, partial_plan.culprit == name_ ? partial_plan.problem : "");
+  showText(heading_,
+           stage ? inWords(stage->declaration->name) + ": " + stage->declaration->summary : "");
+  showProblem();
   if (!stage && !input) return;
   for (const FormField& field : fields_) {
     const QString text =
         qt(stage ? edit::text_of(*stage, field.key) : edit::text_of(*input, field.key));
     if (field.isPort && stage) listSources(field, *stage);
+    if (const auto number = field.slider ? parse_number(text.toStdString()) : std::nullopt)
+      field.slider->showNumber(*number);
     if (field.choice) field.choice->setCurrentIndex(field.choice->findData(text));
     if (!field.line || typing_.contains(field.key) || field.line->text() == text) continue;
     field.line->setText(text);

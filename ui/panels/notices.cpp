@@ -6,6 +6,7 @@
 
 #include "ui/strings.hpp"
 #include "ui/theme.hpp"
+#include "ui/wording.hpp"
 
 namespace lockstep::ui {
 
@@ -28,7 +29,7 @@ void Notices::show(const Notice& notice) {
     icon->setPixmap(verdictIcon(*notice.tone).pixmap(24));
     row->addWidget(icon);
   }
-  QLabel* text = plainLabel(notice.topic, qt(notice.text));
+  QLabel* text = plainLabel(notice.topic, qt(withoutOptions(notice.text)));
   row->addWidget(text, 1);
   for (const Notice::Button& choice : notice.buttons) {
     auto* button = new QPushButton(asCaption(choice.text));

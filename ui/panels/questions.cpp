@@ -1,12 +1,10 @@
 #include "ui/panels/questions.hpp"
 
-#include <QCheckBox>
 #include <QComboBox>
 #include <QHeaderView>
 #include <QShortcut>
 #include <QTreeWidget>
 
-#include "core/pipeline/edit.hpp"
 #include "core/stages/catalog.hpp"
 #include "core/stages/manual.hpp"
 #include "ui/panels/dialogs.hpp"
@@ -91,63 +89,6 @@ void askForArray(QWidget* parent, const std::string& file,
   dialog->resize(720, 420);
   dialog->ask([=] { then(chosenIn(list)); });
   list->setFocus();
-}
-
-void askForScan(QWidget* parent, const Inputs& inputs,
-                const std::function<void(const Inputs&)>& then) {
-  auto* dialog =
-      new FormDialog(parent, "A scan in parts",
-                     "Each part may be a file, FILE:NAME, a folder of images or a pattern "
-                     "such as proj_*.tif. What is left empty comes from the projections' file.");
-  const auto part = [inputs](const std::string& name) {
-    const InputDefinition* given = find_named(inputs, name);
-    return given ? *given : InputDefinition{.name = name};
-  };
-  const std::string scan =
-      inputs.empty() || find_named(inputs, "scan") ? "scan" : inputs.front().name;
-  struct ScanField {
-    std::string input;
-    std::string key;
-    QLineEdit* field;
-  };
-  std::vector<ScanField> entries;
-  for (const auto& [name, label] : {std::pair<std::string, QString>(scan, "&Projections"),
-                                    {"flats", "&Flats"},
-                                    {"darks", "&Darks"},
-                                    {"angles", "&Angles"}})
-    entries.push_back({name, "path", dialog->addPath(label, part(name).path)});
-  const auto addText = [&](const QString& label, const std::string& name, const std::string& key,
-                           const QString& placeholder) {
-    auto* field = dialog->add(label, new QLineEdit(qt(edit::text_of(part(name), key))));
-    field->setPlaceholderText(placeholder);
-    entries.push_back({name, key, field});
-  };
-  addText("F&irst angle", "angles", "start",
-          "degrees, for evenly spaced angles in place of a file");
-  addText("&Last angle", "angles", "stop", "degrees");
-  auto* endpoint = new QCheckBox("The last &view is at that angle, not one step before it");
-  endpoint->setChecked(part("angles").endpoint);
-  dialog->rows->addRow("", endpoint);
-  addText("A&xes", scan, "axes", "in the file's order, if unclear: angle, row, column");
-  dialog->setMinimumWidth(680);
-  dialog->ask([=] {
-    Pipeline edited{.inputs = inputs};
-    for (const auto& [input, key, field] : entries) {
-      if (!find_named(edited.inputs, input)) edited.inputs.push_back(part(input));
-      edit::set(edited, input, key, typed(field));
-    }
-    InputDefinition& angles = *find_named(edited.inputs, "angles");
-    angles.endpoint = endpoint->isChecked() || !angles.start;
-    if (angles.start.has_value() != angles.stop.has_value() ||
-        (angles.start && !angles.path.empty()))
-      throw InputError("Give either a file of angles, or both the first and the last.");
-    if (find_named(edited.inputs, scan)->path.empty())
-      throw InputError("The projections are needed.");
-    std::erase_if(edited.inputs, [](const InputDefinition& input) {
-      return input.path.empty() && !input.values && !input.start && input.unit.empty();
-    });
-    then(edited.inputs);
-  });
 }
 
 void askForSweep(QWidget* parent, const std::string& stage, const ParameterDeclaration& parameter,

@@ -2,6 +2,7 @@
 
 #include <QWidget>
 
+#include "core/api/scan_review.hpp"
 #include "core/execute/sweep.hpp"
 
 // Dialogs about pipelines and data. Their callbacks may throw InputError, which the dialog then
@@ -17,9 +18,10 @@ void askForArray(QWidget* parent, const std::string& file,
                  const std::vector<std::pair<std::string, ArraySpec>>& arrays,
                  const std::function<void(const std::string& name)>& then);
 
-/// Asks for the files of a scan and of its flats, darks and angles.
+/// Asks for the files of a scan and of its flats, darks and angles. It offers what the review has
+/// found and suggests.
 void askForScan(QWidget* parent, const Inputs& inputs,
-                const std::function<void(const Inputs&)>& then);
+                const std::function<void(const Inputs&)>& then, const api::ScanReview& review = {});
 
 /// Asks for the values of a sweep. `outputs` lists the stages whose result can be viewed, with the
 /// default first.

@@ -7,6 +7,7 @@
 
 #include "ui/panels/dialogs.hpp"
 #include "ui/strings.hpp"
+#include "ui/wording.hpp"
 
 namespace lockstep::ui {
 namespace {
@@ -63,7 +64,7 @@ Results::Results(Session& session, Checks& checks)
   addTab(environments_, "Environments");
   addTab(messages, "Messages");
   connect(&checks, &Checks::changed, this, &Results::showCheck);
-  connect(&checks, &Checks::completed, this, [this] { reveal(errors_); });
+  connect(&checks, &Checks::completed, this, [this] { setCurrentWidget(errors_); });
   connect(&checks, &Checks::diagnosed, this, [=, this] {
     showCheck();
     reproduce->setEnabled(checks_.diagnosis()->examined);
@@ -79,9 +80,14 @@ void Results::reveal(QWidget* tab) {
   Q_EMIT wanted();
 }
 
+void Results::showTab(QWidget* tab, bool filled) {
+  if (!filled && currentWidget() == tab) Q_EMIT emptied();
+  setTabVisible(indexOf(tab), filled);
+}
+
 void Results::addMessage(const std::string& text) const {
   messages->moveCursor(QTextCursor::End);
-  messages->insertPlainText(qt(text));
+  messages->insertPlainText(qt(withoutOptions(text)));
 }
 
 void Results::showThumbnails(const std::vector<Thumbnail>& pictures) {
@@ -92,15 +98,16 @@ void Results::showThumbnails(const std::vector<Thumbnail>& pictures) {
     icon.addPixmap(QPixmap::fromImage(image), QIcon::Selected);
     thumbnails->addItem(new QListWidgetItem(icon, qt(label)));
   }
-  setTabVisible(indexOf(thumbnails), !pictures.empty());
+  showTab(thumbnails, !pictures.empty());
   if (!pictures.empty()) reveal(thumbnails);
 }
 
 void Results::showCheck() {
   const Check& check = checks_.check();
   Chart chart{"Relative error of", {{"its own"}, {"drift so far"}}, true};
+  const StageReport* first = check.report.first_divergence();
   for (const StageReport& stage : check.report.stages) {
-    if (&stage == check.report.first_divergence()) chart.marked = chart.ticks.size();
+    if (&stage == first) chart.marked = chart.ticks.size();
     chart.ticks << qt(stage.label());
     chart.curves[0].values.push_back(stage.judgement.relative_l2);
     chart.curves[1].values.push_back(stage.drift);
@@ -114,9 +121,9 @@ void Results::showCheck() {
                                    ? causeFirst(*diagnosis)
                                    : "Nothing diverges, so there is nothing to diagnose."));
   }
-  setTabVisible(indexOf(errors_), check.kind != Check::Kind::none);
-  setTabVisible(indexOf(environments_), check.complete);
-  setTabVisible(indexOf(diagnosis_), diagnosis.has_value());
+  showTab(errors_, check.kind != Check::Kind::none);
+  showTab(environments_, check.complete);
+  showTab(diagnosis_, diagnosis.has_value());
 }
 
 void Results::selectLine(std::optional<std::size_t> line) {

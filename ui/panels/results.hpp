@@ -30,16 +30,19 @@ class Results : public QTabWidget {
   void showThumbnails(const std::vector<Thumbnail>& pictures);
   void addMessage(const std::string& text) const;
   void reveal(QWidget* tab);
+  void revealErrors() { reveal(errors_); }
 
   QListWidget* const thumbnails = new QListWidget;
   QPlainTextEdit* const messages;
 
  Q_SIGNALS:
   void wanted();
+  void emptied();  ///< The tab in view has nothing more to show.
   void linePicked(Index line);
   void reproducerAsked();
 
  private:
+  void showTab(QWidget* tab, bool filled);
   void showCheck();
   void showEnvironments(const Report& report);
 

@@ -30,7 +30,6 @@ class RowDelegate : public QStyledItemDelegate {
 
 StageList::StageList(StageModel& model) : model_(model) {
   setObjectName("stages");
-  setAccessibleName("Inputs and stages");
   setModel(&model);
   setItemDelegate(new RowDelegate(this));
   setRootIsDecorated(false);
@@ -44,7 +43,21 @@ StageList::StageList(StageModel& model) : model_(model) {
   header()->setMinimumSectionSize(20);
   header()->setSectionResizeMode(QHeaderView::ResizeToContents);
   header()->setSectionResizeMode(StageModel::Name, QHeaderView::Stretch);
+  header()->setSectionResizeMode(StageModel::Site, QHeaderView::Stretch);
   connect(&model, &StageModel::modelReset, this, [this] { select(selected_); });
+  connect(&model, &StageModel::headerDataChanged, this, &StageList::showColumns);
+  showColumns();
+}
+
+void StageList::showColumns() {
+  const bool program = model_.listsProgram();
+  setColumnHidden(StageModel::Time, program);
+  setColumnHidden(StageModel::ReferenceTime, program);
+  setColumnHidden(StageModel::Site, !program);
+  setColumnHidden(StageModel::Status,
+                  program && std::ranges::all_of(model_.rows(), &std::string::empty, &StageModel::Row::status));
+  setAccessibleName(program ? "Launches and copies" : "Inputs and stages");
+  setTextElideMode(program ? Qt::ElideMiddle : Qt::ElideRight);
 }
 
 void StageList::select(const std::string& name) {

@@ -25,6 +25,8 @@ class StageList : public QTreeView {
   void keyPressEvent(QKeyEvent* event) override;
 
  private:
+  void showColumns();
+
   StageModel& model_;
   std::string selected_;
   int row_ = -1;

@@ -2,11 +2,15 @@
 
 #include <QBoxLayout>
 #include <QSplitter>
+#include <cmath>
 
 #include <fmt/format.h>
 
+#include "core/api/marks.hpp"
+#include "core/pipeline/edit.hpp"
 #include "core/verify/diff/arrays.hpp"
 #include "ui/strings.hpp"
+#include "ui/wording.hpp"
 
 namespace lockstep::ui {
 namespace {
@@ -26,10 +30,23 @@ void setAgainst(ViewItem& item, const ViewItem& other) {
   };
 }
 
+/// Has the labels of `item` come with the image that they are drawn over.
+void setOver(ViewItem& item, const ViewItem& image) {
+  item.version += " over " + image.subject + image.version;
+  item.fetch = [own = item.fetch, image](const Box& box, const ViewItem::Receiver& receive) {
+    own(box, [=](const Frame& labels) {
+      image.fetch(box, [=](const Frame& beneath) {
+        receive({.result = labels.result, .beneath = beneath.result});
+      });
+    });
+  };
+}
+
 std::string specText(const ArraySpec& spec) {
   Names facts{describe(spec)};
-  for (const Names& row : describe_attributes(spec)) facts.push_back(join(row, " "));
-  return join(facts, "; ");
+  for (const Names& row : describe_attributes(spec))
+    facts.push_back(qt(row[0]).replace('_', ' ').replace('.', ' ').toStdString() + " " + row[1]);
+  return withFewDigits(join(facts, "; "));
 }
 
 }  // namespace
@@ -40,16 +57,17 @@ StageView::StageView(Session& session, Checks& checks, StageModel& model)
   outputs_->setAccessibleName("Output");
   outputs_->setToolTip("Which of the stage's outputs shows");
   outputs_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-  details_->setMinimumHeight(2 * fontMetrics().lineSpacing());
   auto* top = new QHBoxLayout;
   top->addWidget(details_, 1);
+  top->addWidget(clean_);
   top->addWidget(outputs_);
   auto* sides = new QSplitter;
   sides->addWidget(before_);
   sides->addWidget(viewer);
+  sides->addWidget(objects_);
   sides->setChildrenCollapsible(false);
   sides->setHandleWidth(10);
-  sides->setSizes({1000, 1000});
+  sides->setSizes({1000, 1000, 550});
   before_->hide();
   auto* column = new QVBoxLayout(this);
   column->setContentsMargins({});
@@ -57,7 +75,10 @@ StageView::StageView(Session& session, Checks& checks, StageModel& model)
   column->addLayout(top);
   column->addWidget(sides, 1);
 
-  for (QAction* action : {beforeAfter, hold}) action->setCheckable(true);
+  for (QAction* action : {beforeAfter, hold, cleanChain}) action->setCheckable(true);
+  clean_->setDefaultAction(cleanChain);
+  clean_->setObjectName("Clean chain");
+  connect(cleanChain, &QAction::toggled, this, &StageView::refresh);
   connect(beforeAfter, &QAction::toggled, this, &StageView::closeSeries);
   connect(hold, &QAction::toggled, this, [this](bool on) {
     held_ = on ? selected_ : "";
@@ -72,7 +93,11 @@ StageView::StageView(Session& session, Checks& checks, StageModel& model)
   connect(viewer, &Viewer::drawn, this, [this] {
     if (const auto* row = find_named(model_.rows(), shown()))
       details_->setText(qt(detailsOf(*row)));
+    showObjects();
   });
+  connect(viewer, &Viewer::labelPicked, objects_, &ObjectTable::selectLabel);
+  connect(objects_, &ObjectTable::picked, viewer, &Viewer::pickLabel);
+  connect(&session, &Session::ran, this, &StageView::showAxis);
   connect(&checks, &Checks::changed, this, &StageView::refresh);
   connect(&session.document, &Document::changed, this, &StageView::closeSeries);
   connect(&session.document, &Document::replaced, this, [this] {
@@ -133,7 +158,16 @@ std::string StageView::detailsOf(const StageModel::Row& row) const {
   Names warnings;
   if (row.line) {
     const StageReport& stage = checks_.check().report.stages[*row.line];
-    sentences.push_back(explain(stage));
+    sentences.push_back(checks_.check().account(*row.line));
+    if (const std::string fault = checks_.faultAbove(*row.line); !fault.empty()) {
+      if (cleanChain->isEnabled() && cleanChain->isChecked()) {
+        sentences.back() =
+            "The clean chain is the reference's own run from the data on, without the fault of " +
+            inWords(fault) + ".";
+      } else {
+        sentences.push_back("Both sides had the faulty input from " + inWords(fault) + ".");
+      }
+    }
     sentences.push_back(provenance(stage));
     warnings = stage.warnings;
   } else if (const Session::Run* run = session_.runOf(row.name)) {
@@ -142,9 +176,10 @@ std::string StageView::detailsOf(const StageModel::Row& row) const {
   for (const std::string& warning : warnings) sentences.push_back("Warning: " + warning + ".");
   std::erase(sentences, "");
   const bool hasArray = !viewer->item().subject.empty();
-  return fmt::format("{}{}\n{}", row.name,
+  return fmt::format("{}{}{}{}",
+                     row.kind == StageModel::Row::Kind::stored ? row.name : inWords(row.name),
                      hasArray && !standsIn ? ": " + specText(viewer->item().spec) : "",
-                     join(sentences, " "));
+                     sentences.empty() ? "" : ". ", withoutOptions(join(sentences, " ")));
 }
 
 ViewItem StageView::liveItem(const StageModel::Row& row, std::optional<ViewItem>& before) {
@@ -169,8 +204,53 @@ ViewItem StageView::liveItem(const StageModel::Row& row, std::optional<ViewItem>
                       "", pinned.spec(), Frame{piece_of(pinned)}});
     item.title = "Now";
     if (row.line) item.worst = checks_.check().report.stages[*row.line].judgement.worst;
+  } else if (const auto labels = api::labelled_image(session_.partial_plan(), key_);
+             labels && !labels->image.empty()) {
+    setOver(item, session_.item(labels->image, Jobs::Queue::view));
   }
   return item;
+}
+
+ViewItem StageView::checkedItem(const Check::Item& checked) {
+  if (checked.clean && cleanChain->isEnabled() && cleanChain->isChecked()) return *checked.clean;
+  Names outputs;
+  for (const ViewItem& output : checked.outputs) outputs.push_back(output.subject);
+  return checked.outputs[chooseOutput(outputs, checked.judged)];
+}
+
+void StageView::showObjects() {
+  const bool plain =
+      !key_.empty() && !series_ && before_->isHidden() && viewer->item().referenceTitle.empty();
+  const auto labels = plain && session_.isSurveyed()
+                          ? api::labelled_image(session_.partial_plan(), key_)
+                          : std::nullopt;
+  if (!labels || labels->table.empty() || !session_.canShow(labels->table))
+    return objects_->showNothing();
+  objects_->showTable(session_.item(labels->table, Jobs::Queue::before), viewer->item().spec);
+}
+
+/// The axis is drawn once it is known: as a number, or from a search that has run.
+void StageView::showAxis() {
+  const execute::PartialPlan& planned = session_.partial_plan();
+  const auto known = [&](const Step& step, const std::string& name) -> std::optional<double> {
+    const ParameterDeclaration* parameter = find_named(step.declaration->parameters, name);
+    const auto search = step.references.find(name);
+    if (!parameter ||
+        (search != step.references.end() && !session_.runOf(split(search->second, '.').front())))
+      return std::nullopt;
+    return session_.valueOf(step.name, *parameter);
+  };
+  const Step* last = series_ ? nullptr : api::stage_with_axis(planned, key_);
+  const std::optional<double> column = last ? known(*last, "center") : std::nullopt;
+  if (!column) return viewer->setRotationAxis({});
+  RotationAxis axis{*column};
+  // The axis leans in the arrays above the stage that stands it upright.
+  const Step* maker = planned.maker(key_);
+  for (const Step& step : planned.plan.steps) {
+    if (step.declaration == share_stage("align_axis") && (!maker || maker < &step))
+      axis.slope = std::tan(known(step, "tilt").value_or(0) * degree);
+  }
+  viewer->setRotationAxis(axis);
 }
 
 void StageView::present(const std::optional<ViewItem>& item,
@@ -197,10 +277,11 @@ void StageView::refresh() {
   std::optional<ViewItem> before;
   const Check::Item* checked = row && row->line ? &checks_.check().items[*row->line] : nullptr;
   const bool stored = row && row->kind == StageModel::Row::Kind::stored;
+  cleanChain->setEnabled(!item && checked && checked->clean && !beforeAfter->isChecked() &&
+                         !checks_.faultAbove(row->line.value_or(0)).empty());
+  clean_->setVisible(cleanChain->isEnabled());
   if (!item && checked && !checked->outputs.empty() && (stored || !beforeAfter->isChecked())) {
-    Names outputs;
-    for (const ViewItem& output : checked->outputs) outputs.push_back(output.subject);
-    item = checked->outputs[chooseOutput(outputs, checked->judged)];
+    item = checkedItem(*checked);
   } else if (!item && row && !stored) {
     Names keys;
     for (Index i = row - model_.rows().data(); i >= 0 && keys.empty(); --i)
@@ -212,6 +293,9 @@ void StageView::refresh() {
   }
   outputs_->setVisible(outputs_->count() > 1);
   present(item, before);
+  showAxis();
+  if (!viewer->isReady() || !item) objects_->setEnabled(false);
+  if (!item) objects_->showNothing();
   details_->setText(row ? qt(detailsOf(*row)) : "");
   Q_EMIT changed();
 }

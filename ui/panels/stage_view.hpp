@@ -1,5 +1,8 @@
 #pragma once
 
+#include <QToolButton>
+
+#include "ui/panels/object_table.hpp"
 #include "ui/viewer/viewer.hpp"
 #include "ui/work/stage_model.hpp"
 
@@ -26,6 +29,7 @@ class StageView : public QWidget {
   Viewer* const viewer = new Viewer("viewer");
   QAction* const beforeAfter = new QAction("&Before against after", this);
   QAction* const hold = new QAction("&Hold this stage in view", this);
+  QAction* const cleanChain = new QAction("Against the clean &chain", this);
 
  Q_SIGNALS:
   void seriesClosed();
@@ -36,7 +40,10 @@ class StageView : public QWidget {
   [[nodiscard]] std::size_t chooseOutput(const Names& outputs, std::size_t usual);
   [[nodiscard]] std::string detailsOf(const StageModel::Row& row) const;
   [[nodiscard]] ViewItem liveItem(const StageModel::Row& row, std::optional<ViewItem>& before);
+  [[nodiscard]] ViewItem checkedItem(const Check::Item& checked);
   void present(const std::optional<ViewItem>& item, const std::optional<ViewItem>& before);
+  void showObjects();
+  void showAxis();
   void refresh();
 
   Session& session_;
@@ -49,6 +56,8 @@ class StageView : public QWidget {
   std::optional<ViewItem> series_;
 
   Viewer* before_ = new Viewer("before");
+  ObjectTable* objects_ = new ObjectTable;
+  QToolButton* clean_ = new QToolButton;
   QComboBox* outputs_ = new QComboBox;
   QLabel* details_ = plainLabel("details");
 };

@@ -9,10 +9,21 @@
 #include "ui/theme.hpp"
 
 namespace lockstep::ui {
+namespace {
+
+QPushButton* startButton(QAction* action) {
+  auto* button = new QPushButton(action->text().remove('&'));
+  button->setObjectName(button->text());
+  QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
+  return button;
+}
+
+}  // namespace
 
 StartPage::StartPage()
     : health_(plainLabel("health", "Looking for a GPU…")),
       buttons_(new QHBoxLayout),
+      programs_(new QHBoxLayout),
       footer_(new QHBoxLayout) {
   auto* icon = new QLabel;
   icon->setPixmap(applicationIcon().pixmap(56));
@@ -23,7 +34,7 @@ StartPage::StartPage()
   auto* words = new QVBoxLayout;
   words->addWidget(name);
   words->addWidget(plainLabel(
-      "", "Drop data, a pipeline or a baseline anywhere on this window, or open an example."));
+      "", "Drop data, a pipeline, a baseline or a capture anywhere on this window, or open an example."));
   auto* head = new QHBoxLayout;
   head->addWidget(icon);
   head->addLayout(words, 1);
@@ -55,17 +66,30 @@ StartPage::StartPage()
   column->setSpacing(14);
   column->addLayout(head);
   column->addLayout(buttons_);
+  column->addLayout(programs_);
   column->addLayout(lists, 1);
   column->addLayout(footer_);
 }
 
 void StartPage::offer(const QList<QAction*>& actions, QAction* doctor) {
-  for (QAction* action : actions + QList{doctor}) {
-    auto* button = new QPushButton(action->text().remove('&'));
-    connect(button, &QPushButton::clicked, action, &QAction::trigger);
-    (action == doctor ? footer_ : buttons_)->addWidget(button);
-  }
+  for (QAction* action : actions) buttons_->addWidget(startButton(action));
   buttons_->addStretch();
+  footer_->addWidget(startButton(doctor));
+  // Tab follows the rows, in whatever order they were filled.
+  QWidget* previous = nullptr;
+  const auto next = [&](QWidget* part) {
+    if (part && previous) setTabOrder(previous, part);
+    if (part) previous = part;
+  };
+  for (const QHBoxLayout* row : {buttons_, programs_}) {
+    for (int i = 0; i < row->count(); ++i) next(row->itemAt(i)->widget());
+  }
+  for (QWidget* part : std::initializer_list<QWidget*>{examples_, recent_, footer_->itemAt(1)->widget()}) next(part);
+}
+
+void StartPage::offerForPrograms(const QList<QAction*>& actions) {
+  for (QAction* action : actions) programs_->addWidget(startButton(action));
+  programs_->addStretch();
 }
 
 void StartPage::setExamples(const std::vector<api::PipelineExample>& examples) {

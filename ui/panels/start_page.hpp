@@ -16,6 +16,8 @@ class StartPage : public QWidget {
 
   /// Adds a button for each action.
   void offer(const QList<QAction*>& actions, QAction* doctor);
+  /// The same for the row below, which is about CUDA programs. It must be filled first.
+  void offerForPrograms(const QList<QAction*>& actions);
 
   void setExamples(const std::vector<api::PipelineExample>& examples);
   void setRecent(const QStringList& files);
@@ -30,6 +32,7 @@ class StartPage : public QWidget {
   QTreeWidget* recent_ = new QTreeWidget;
   QLabel* health_;
   QHBoxLayout* buttons_;
+  QHBoxLayout* programs_;
   QHBoxLayout* footer_;
 };
 

@@ -11,17 +11,30 @@ double roundBelow(double value) {
   return power * (value >= 5 * power ? 5 : value >= 2 * power ? 2 : 1);
 }
 
-void paintColourBar(QPainter& painter, const QRectF& room, const view::Shading& shading) {
+void paintColourBar(QPainter& painter, const QRectF& room, const view::Shading& shading,
+                    std::optional<view::Colour> channel) {
   QImage colours(256, 1, QImage::Format_RGB32);
   for (int i = 0; i < colours.width(); ++i)
     colours.setPixel(i, 0, colour_at(shading.map, i / 255.0));
   const QRectF bar(room.topLeft(), QSizeF(room.width(), 7));
-  painter.drawImage(bar, colours);
+  QLinearGradient ramp(bar.topLeft(), bar.topRight());
+  ramp.setStops({{0, Qt::black}, {1, QColor(channel.value_or(0))}});
+  channel ? painter.fillRect(bar, ramp) : painter.drawImage(bar, colours);
   const QRectF labels = room.adjusted(0, bar.height() + 1, 0, 0);
   painter.drawText(labels, Qt::AlignLeft, brief(shading.levels.low));
   painter.drawText(labels, Qt::AlignRight, brief(shading.levels.high));
   if (room.width() > 3 * painter.fontMetrics().horizontalAdvance("-0.000e-00 "))
     painter.drawText(labels, Qt::AlignHCenter, brief(shading.value(0.5)));
+}
+
+void paintTag(QPainter& painter, const QRectF& room, QPointF middle, const QString& text) {
+  QRectF plate(QPointF(), painter.fontMetrics().size(0, text) + QSize(8, 0));
+  plate.moveCenter(middle);
+  plate.moveTo(std::max(room.left(), std::min(plate.left(), room.right() - plate.width())),
+               std::max(room.top(), std::min(plate.top(), room.bottom() - plate.height())));
+  painter.fillRect(plate, QColor(0, 0, 0, 170));
+  painter.setPen(Qt::white);
+  painter.drawText(plate, Qt::AlignCenter, text);
 }
 
 void paintScaleBar(QPainter& painter, const QRectF& room, double zoom, double millimetres) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "ui/strings.hpp"
+#include "ui/wording.hpp"
 
 namespace lockstep::ui {
 namespace {
@@ -74,16 +75,22 @@ int ArrayTable::columnCount(const QModelIndex& parent) const {
 }
 
 QVariant ArrayTable::data(const QModelIndex& index, int role) const {
-  if (!index.isValid() || role != Qt::DisplayRole) return {};
+  if (role == Qt::TextAlignmentRole) return static_cast<int>(Qt::AlignRight | Qt::AlignVCenter);
+  if (!index.isValid() || (role != Qt::DisplayRole && role != Qt::UserRole)) return {};
   const Shape at =
       frame_.result.whole.position(Index{index.row()} * columnCount() + index.column());
-  return qt(elementText(frame_.result, at));
+  if (role == Qt::UserRole) return partAt(frame_.result, at, view::Part::real);
+  return qt(withFewDigits(elementText(frame_.result, at)));
 }
 
 QVariant ArrayTable::headerData(int section, Qt::Orientation way, int role) const {
   if (role != Qt::DisplayRole || section < 0) return {};
   if (way == Qt::Vertical) return section;
   return section < columnCount() ? qt(frame_.result.whole.attributes[attribute::columns][section])
+                                       .replace("_um", " µm")
+                                       .replace('_', ' ')
+                                       .replace("m2", "m²")
+                                       .replace("m3", "m³")
                                  : QVariant();
 }
 

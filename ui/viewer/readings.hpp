@@ -16,7 +16,7 @@ std::string readingAt(const ViewItem& item, const Frame& frame, const Shape& ind
 
 std::string statisticsText(const view::Statistics& found);
 
-/// A table model of an array whose last axis has named columns.
+/// A table model of an array whose last axis has named columns. Qt::UserRole gives the numbers.
 class ArrayTable : public QAbstractTableModel {
  public:
   using QAbstractTableModel::QAbstractTableModel;

@@ -1,9 +1,16 @@
 #include "ui/viewer/view_bar.hpp"
 
+#include "ui/icons.hpp"
+
 namespace lockstep::ui {
 
 ViewBar::ViewBar() {
   setAccessibleName("How the array is shown");
+  setIconSize(QSize(1, 1) * fontMetrics().height());
+  for (QAction* action : {blend, labels, solid, shaded}) {
+    action->setChecked(action == blend || action == labels);
+    connect(action, &QAction::triggered, this, &ViewBar::valuesChanged);
+  }
   connect(part_, &QComboBox::currentIndexChanged, this, &ViewBar::valuesChanged);
   connect(logarithmic, &QAction::triggered, this, &ViewBar::valuesChanged);
   for (QComboBox* choice : {map_, gap_})
@@ -21,6 +28,8 @@ QAction* ViewBar::add(const char* name, const QString& text, const QString& shor
   action->setCheckable(checkable);
   action->setToolTip(QString("%1: %2").arg(action->toolTip(), keys.left(1)));
   action->setIconText(shortText);
+  action->setIcon(actionIcon(name));
+  action->setIconVisibleInMenu(false);
   keys_.append({action, keys});
   if (!shortText.isEmpty()) addAction(action);
   return action;
@@ -45,7 +54,15 @@ void ViewBar::addTo(QMenu& menu) {
   }
 }
 
-void ViewBar::offer(bool picture, bool curve, bool volume, bool complex, bool compared) {
+void ViewBar::offer(const Traits& array) {
+  const auto& [picture, curve, volume, complex, compared, channels, labelled, hasWorst, badPlaces,
+               isSolid] = array;
+  // A comparison has too many controls for each to have its word.
+  setToolButtonStyle(compared ? Qt::ToolButtonIconOnly : Qt::ToolButtonTextBesideIcon);
+  blend->setVisible(channels);
+  labels->setVisible(labelled);
+  worst->setVisible(hasWorst);
+  nextBad->setVisible(badPlaces);
   for (QAction* action : {holders_[map_], automatic, line, region, fit, zoomIn, zoomOut})
     action->setVisible(picture);
   for (QAction* action : {flicker, single, difference, sameScale})
@@ -54,6 +71,10 @@ void ViewBar::offer(bool picture, bool curve, bool volume, bool complex, bool co
   holders_[part_]->setVisible(complex && (picture || curve));
   holders_[gap_]->setVisible(compared && (picture || curve));
   orthogonal->setVisible(volume);
+  solid->setVisible(volume && !compared);
+  shaded->setVisible(isSolid);
+  for (QAction* action : {orthogonal, line, region, blend, labels, logarithmic})
+    action->setEnabled(!isSolid);
 }
 
 view::ColourMap ViewBar::map() const { return static_cast<view::ColourMap>(map_->currentIndex()); }

@@ -4,6 +4,7 @@
 
 #include <QBoxLayout>
 
+#include "core/report/view/overlay.hpp"
 #include "ui/strings.hpp"
 
 namespace lockstep::ui {
@@ -12,6 +13,7 @@ Viewer::Viewer(const QString& name) {
   setObjectName(name);
   auto* row = new QHBoxLayout(pictures_);
   row->setContentsMargins({});
+  row->setSpacing(2);
   for (Pane& pane : panes_) {
     row->addWidget(pane.canvas);
     connectPane(pane);
@@ -23,7 +25,7 @@ Viewer::Viewer(const QString& name) {
   table_->setModel(rows_);
   table_->setAccessibleName("Table");
   table_->setTabKeyNavigation(false);
-  for (QWidget* page : std::initializer_list<QWidget*>{number_, pictures_, curve_, table_})
+  for (QWidget* page : std::initializer_list<QWidget*>{number_, pictures_, volume_, curve_, table_})
     pages_->addWidget(page);
   auto* shown = new QVBoxLayout(figure_);
   shown->setContentsMargins({});
@@ -59,9 +61,17 @@ Viewer::Viewer(const QString& name) {
   });
   connect(histogram_, &Histogram::adjusted, this, [this](view::Levels levels) {
     shading_.levels = levels;
+    if (blendedAxis() >= 0 && ready_) channelLevels_.at(cut().at[blendedAxis()]) = levels;
     levelsByHand_ = true;
     drawShading();
   });
+  connect(volume_, &VolumeView::levelsFound, this, [this](view::Levels levels) {
+    if (!levelsByHand_) shading_.levels = levels;
+    drawShading();
+  });
+  volume_->setContextMenuPolicy(Qt::CustomContextMenu);
+  connect(volume_, &QWidget::customContextMenuRequested, this,
+          [this](QPoint at) { Q_EMIT menuAsked(volume_->mapToGlobal(at)); });
   connectBar();
   showNothing();
 }
@@ -79,14 +89,17 @@ void Viewer::connectBar() {
   connect(bar, &ViewBar::lookChanged, this, &Viewer::refresh);
   on(bar->automatic, relevel);
   on(bar->fit, [this] {
-    for (const Pane& pane : panes_) pane.canvas->setViewport(state_.viewport = {});
+    state_.viewport = {};
+    volume_->setViewport({});
+    shareViewport();
     Q_EMIT moved();
   });
-  on(bar->zoomIn, [this] { panes_[1].canvas->zoomBy(1.5); });
-  on(bar->zoomOut, [this] { panes_[1].canvas->zoomBy(1 / 1.5); });
+  on(bar->zoomIn, [this] { frontCanvas().zoomBy(1.5); });
+  on(bar->zoomOut, [this] { frontCanvas().zoomBy(1 / 1.5); });
   on(bar->next, [this] { slicer_->step(1); });
   on(bar->previous, [this] { slicer_->step(-1); });
   on(bar->worst, [this] { goToWorst(true); });
+  on(bar->nextBad, [this] { goToBadPlace(badPlace_ + 1); });
   on(bar->flicker, [this] {
     flickered_ = !flickered_;
     bar->difference->setChecked(false);
@@ -95,8 +108,7 @@ void Viewer::connectBar() {
   for (QAction* tool : {bar->line, bar->region}) {
     on(tool, [this] {
       for (const Pane& pane : panes_) pane.canvas->tool = bar->tool();
-      state_.mark = {};
-      drawMarks();
+      clearMark();
     });
   }
 }
@@ -111,14 +123,28 @@ void Viewer::connectPane(Pane& pane) {
     index[pane.across] = element.x;
     return index;
   };
-  connect(pane.canvas, &Canvas::moved, this, [=, this, &pane] {
-    if (!isMain()) return;
-    state_.viewport = pane.canvas->viewport();
-    for (const Pane& other : panes_) {
-      if (!isOrthogonal()) other.canvas->setViewport(state_.viewport);
-    }
+  connect(pane.canvas, &Canvas::moved, this, [this, &pane] {
+    takeViewport(pane);
+    shareViewport();
     Q_EMIT moved();
   });
+  connect(pane.canvas, &Canvas::axisMoved, this, [this, &pane](double column) {
+    const bool sinogram = item_.spec.axes[pane.down].name != "row";
+    const double row =
+        static_cast<double>(cut().at[1]) - static_cast<double>(item_.spec.extent(1) - 1) / 2;
+    Q_EMIT axisMoved(column - (sinogram && axis_ ? axis_->slope * row : 0));
+  });
+  pane.canvas->setContextMenuPolicy(Qt::CustomContextMenu);
+  connect(pane.canvas, &QWidget::customContextMenuRequested, this,
+          [this, &pane](QPoint at) { Q_EMIT menuAsked(pane.canvas->mapToGlobal(at)); });
+  pane.canvas->sharedFit = [this, &pane] {
+    double zoom = pane.canvas->zoomToFit();
+    for (const Pane& other : panes_) {
+      if (other.canvas->picture().plane.read)
+        zoom = std::min(zoom, other.canvas->zoomToFit() / zoomFactor(other) * zoomFactor(pane));
+    }
+    return zoom;
+  };
   connect(pane.canvas, &Canvas::hovered, this, [=, this](std::optional<view::Point> element) {
     if (!ready_) return;
     reading_->setText(element || state_.probed
@@ -128,6 +154,7 @@ void Viewer::connectPane(Pane& pane) {
   connect(pane.canvas, &Canvas::clicked, this, [=, this](view::Point element) {
     if (!ready_) return;
     state_ = {{cut().down, cut().across, indexOf(element)}, state_.viewport, true};
+    pickAtProbe();
     refresh();
   });
   connect(pane.canvas, &Canvas::marked, this, [=, this](const Mark& mark) {
@@ -137,6 +164,61 @@ void Viewer::connectPane(Pane& pane) {
   });
   connect(pane.canvas, &Canvas::stepped, this,
           [this, &pane](QPoint step, bool extending) { stepProbe(pane, step, extending); });
+}
+
+double Viewer::zoomFactor(const Pane& pane) const {
+  const double own = pane.canvas->picture().spacingAcross;
+  const double main = panes_[1].canvas->picture().spacingAcross;
+  return own > 0 && main > 0 ? own / main : 1;
+}
+
+/// A plane at right angles gives its zoom, and its place along the axis that it shares.
+void Viewer::takeViewport(const Pane& pane) {
+  const Viewport& own = pane.canvas->viewport();
+  const QPointF centre = panes_[1].canvas->actual().centre;
+  state_.viewport = own.zoom == 0
+                        ? Viewport()
+                        : Viewport{own.zoom / zoomFactor(pane),
+                                   {pane.across == cut().across ? own.centre.x() : centre.x(),
+                                    pane.down == cut().down ? own.centre.y() : centre.y()}};
+}
+
+void Viewer::shareViewport() {
+  for (const Pane& pane : panes_) {
+    if (!pane.canvas->picture().plane.read ||
+        std::max(pane.down, pane.across) >= std::ssize(cut().at))
+      continue;
+    Viewport own = state_.viewport;
+    own.zoom *= zoomFactor(pane);
+    if (pane.across != cut().across)
+      own.centre.setX(static_cast<double>(cut().at[pane.across]) + 0.5);
+    if (pane.down != cut().down) own.centre.setY(static_cast<double>(cut().at[pane.down]) + 0.5);
+    pane.canvas->setViewport(own.zoom == 0 ? Viewport() : own);
+  }
+}
+
+void Viewer::pickAtProbe() {
+  if (!frame_.beneath || !frame_.result.covers(view::PlaneCut{.at = cut().at}.box(item_.spec)))
+    return;
+  pickedLabel_ = std::lround(plane_of(frame_.result, {.at = cut().at}, view::Part::real).at(0, 0));
+  Q_EMIT labelPicked(pickedLabel_);
+}
+
+void Viewer::pickLabel(Index label, const Shape& place) {
+  if (std::exchange(pickedLabel_, label) == label || place.size() != cut().at.size()) return;
+  state_.cut.at = place;
+  state_.probed = false;
+  revealDue_ = true;
+  refresh();
+}
+
+void Viewer::setRotationAxis(std::optional<RotationAxis> axis) {
+  if (std::exchange(axis_, axis) != axis) drawMarks();
+}
+
+void Viewer::clearMark() {
+  state_.mark = {};
+  drawMarks();
 }
 
 void Viewer::stepProbe(const Pane& pane, QPoint step, bool extending) {
@@ -151,6 +233,7 @@ void Viewer::stepProbe(const Pane& pane, QPoint step, bool extending) {
   if (extending)
     state_.mark = {kind, continues ? state_.mark.from : from, {at[cut().down], at[cut().across]}};
   state_.probed = true;
+  pickAtProbe();
   refresh();
   pane.canvas->reveal({at[pane.down], at[pane.across]}, false);
 }
@@ -192,6 +275,8 @@ void Viewer::show(ViewItem item) {
   hasFrame_ = item_.frame.has_value();
   frame_ = item_.frame.value_or(Frame());
   flickered_ = scaledToWorst_ = false;
+  pickedLabel_ = 0;
+  badPlace_ = 0;
   ++request_;
   refresh();
 }
@@ -205,14 +290,14 @@ void Viewer::showNothing() {
   ++request_;
   waited_.stop();
   for (const Pane& pane : panes_) pane.canvas->setPicture({});
+  volume_->clear();
   pages_->setCurrentWidget(number_);
   number_->clear();
   reading_->setText(" ");
   for (QWidget* part : std::initializer_list<QWidget*>{lower_, histogram_, statistics_})
     part->hide();
   slicer_->show({}, {}, {}, false);
-  bar->offer(false, false, false, false, false);
-  bar->worst->setVisible(false);
+  bar->offer({});
 }
 
 void Viewer::explainAbsence(const QString& text) {
@@ -231,7 +316,7 @@ void Viewer::follow(const Viewer& other) {
   state_ = other.state_;
   const QSignalBlocker quiet(this);
   if (!samePlane) return refresh();
-  for (const Pane& pane : panes_) pane.canvas->setViewport(state_.viewport);
+  shareViewport();
   drawMarks();
 }
 
@@ -247,21 +332,50 @@ void Viewer::goToWorst(bool closely) {
   refresh();
 }
 
+void Viewer::goToBadPlace(std::size_t number) {
+  if (item_.badPlaces.empty()) return goToWorst(false);
+  badPlace_ = number % item_.badPlaces.size();
+  state_.cut.at = item_.badPlaces[badPlace_];
+  state_.probed = revealDue_ = true;
+  levelsDue_ = !levelsByHand_;
+  scaledToWorst_ = false;
+  refresh();
+}
+
+int Viewer::blendedAxis() const {
+  const int axis = view::channel_axis(item_.spec);
+  const bool alone = item_.referenceTitle.empty() && !frame_.beneath && !isSolid();
+  return bar->blend->isChecked() && alone && cut().down >= 0 && axis != cut().down &&
+                 axis != cut().across
+             ? axis
+             : -1;
+}
+
 int Viewer::thirdAxis() const {
   for (int axis = item_.spec.rank() - 1; axis >= 0 && item_.labels.empty(); --axis) {
-    if (axis != cut().down && axis != cut().across && item_.spec.extent(axis) > 1) return axis;
+    if (axis != cut().down && axis != cut().across && item_.spec.extent(axis) > 1 &&
+        axis != view::channel_axis(item_.spec))
+      return axis;
   }
   return -1;
 }
 
-bool Viewer::isOrthogonal() const { return bar->orthogonal->isChecked() && thirdAxis() >= 0; }
+bool Viewer::isOrthogonal() const {
+  return bar->orthogonal->isChecked() && thirdAxis() >= 0 && !isSolid();
+}
+
+bool Viewer::isSolid() const {
+  return bar->solid->isChecked() && cut().down >= 0 && thirdAxis() >= 0 &&
+         item_.referenceTitle.empty() && !isTable();
+}
 
 bool Viewer::isTable() const { return is_table_of_measures(item_.spec); }
 
 Box Viewer::needed() const {
   if (isTable() || item_.spec.size() == 0) return whole_box(item_.spec);
   Box box = cut().box(item_.spec);
-  if (isOrthogonal()) box[thirdAxis()] = {0, item_.spec.extent(thirdAxis())};
+  if (isOrthogonal() || isSolid()) box[thirdAxis()] = {0, item_.spec.extent(thirdAxis())};
+  if (blendedAxis() >= 0) box[blendedAxis()] = {0, item_.spec.extent(blendedAxis())};
   return box;
 }
 
@@ -280,7 +394,8 @@ Box Viewer::regionFor(const ArraySpec& spec) const {
 void Viewer::refresh() {
   if (item_.subject.empty()) return;
   slicer_->show(isTable() ? ArraySpec() : item_.spec, cut(), item_.labels, isOrthogonal());
-  ready_ = hasFrame_ && frame_.result.covers(needed());
+  ready_ = hasFrame_ && frame_.result.covers(needed()) &&
+           (!frame_.beneath || frame_.beneath->covers(needed()));
   if (ready_) {
     draw();
   } else {
@@ -290,7 +405,8 @@ void Viewer::refresh() {
       frame_ = frame;
       hasFrame_ = true;
       adopt(frame.result.whole);
-      if (frame.result.covers(needed())) refresh();
+      if (frame.result.covers(needed()) && (!frame.beneath || frame.beneath->covers(needed())))
+        refresh();
     });
   }
   Q_EMIT moved();

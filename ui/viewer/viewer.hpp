@@ -12,6 +12,7 @@
 #include "ui/viewer/readings.hpp"
 #include "ui/viewer/slicer.hpp"
 #include "ui/viewer/view_bar.hpp"
+#include "ui/viewer/volume_view.hpp"
 
 namespace lockstep::ui {
 
@@ -38,9 +39,22 @@ class Viewer : public QWidget {
   void slide(int axis, Index index);
   void goToWorst(bool closely);
 
+  /// Goes to one of the item's bad places, or to its worst element if it has none.
+  void goToBadPlace(std::size_t number);
+
+  /// Outlines the object with that label, and brings the element at `place` into view.
+  void pickLabel(Index label, const Shape& place);
+
+  /// The axis is drawn on planes of a scan that have its columns across.
+  void setRotationAxis(std::optional<RotationAxis> axis);
+
   [[nodiscard]] const ViewItem& item() const { return item_; }
   [[nodiscard]] const view::PlaneCut& cut() const { return state_.cut; }
   [[nodiscard]] const view::Shading& shading() const { return shading_; }
+  [[nodiscard]] bool hasRegion() const { return ready_ && state_.mark.kind == Mark::Kind::region; }
+  /// Whether the shading is that of the image beneath the item's labels.
+  [[nodiscard]] bool showsLabels() const { return frame_.beneath && bar->labels->isChecked(); }
+  void clearMark();
   [[nodiscard]] bool isReady() const { return ready_; }
 
   /// cutFor gives the plane that the user last saw in an array of that shape. regionFor gives the
@@ -56,6 +70,10 @@ class Viewer : public QWidget {
  Q_SIGNALS:
   void moved();
   void drawn();
+  void markChanged();
+  void labelPicked(Index label);
+  void axisMoved(double column);
+  void menuAsked(QPoint onScreen);
 
  private:
   enum class Layer { reference, result, difference };
@@ -79,11 +97,13 @@ class Viewer : public QWidget {
   };
 
   void connectBar();
+  [[nodiscard]] Canvas& frontCanvas() const { return isSolid() ? *volume_ : *panes_[1].canvas; }
   void connectPane(Pane& pane);
   [[nodiscard]] ViewState stateFor(const ArraySpec& spec, bool series = false) const;
   void adopt(const ArraySpec& spec, bool series = false);
   [[nodiscard]] int thirdAxis() const;
   [[nodiscard]] bool isOrthogonal() const;
+  [[nodiscard]] bool isSolid() const;
   [[nodiscard]] bool isTable() const;
   [[nodiscard]] Box needed() const;
   [[nodiscard]] view::Part part() const;
@@ -92,10 +112,22 @@ class Viewer : public QWidget {
   [[nodiscard]] view::Shading differenceShading(const view::Plane& plane) const;
   [[nodiscard]] Chart chartOf(
       const std::function<std::vector<double>(const view::Plane&)>& read) const;
+  /// The axis of the channels that are blended, or -1.
+  [[nodiscard]] int blendedAxis() const;
+  [[nodiscard]] view::Plane imagePlane(Layer layer, const view::PlaneCut& cut) const;
+  [[nodiscard]] Canvas::Picture pictureOf(const Pane& pane) const;
+
+  /// A pane's zoom over the main pane's, when they show lengths at one scale.
+  [[nodiscard]] double zoomFactor(const Pane& pane) const;
+  void takeViewport(const Pane& pane);
+  void shareViewport();
+  void chooseLevels(const view::Plane& plane, const std::vector<double>& values);
+  void pickAtProbe();
   void stepProbe(const Pane& pane, QPoint step, bool extending);
   void refresh();
   void draw();
   void drawPictures();
+  void drawVolume();
   void drawCurves();
   void drawShading();
   void drawMarks();
@@ -109,6 +141,11 @@ class Viewer : public QWidget {
   ArrayKind kind_;
   std::map<ArrayKind, ViewState> states_;
   view::Shading shading_;
+  std::vector<view::Levels> channelLevels_;
+  std::optional<RotationAxis> axis_;
+  Index pickedLabel_ = 0;
+  std::size_t badPlace_ = 0;
+  bool revealDue_ = false;
   bool levelsByHand_ = false;
   bool levelsDue_ = true;
   bool flickered_ = false;
@@ -121,6 +158,7 @@ class Viewer : public QWidget {
   QStackedWidget* pages_ = new QStackedWidget;
   QWidget* pictures_ = new QWidget;
   std::array<Pane, 3> panes_;
+  VolumeView* volume_ = new VolumeView;
   Plot* curve_ = new Plot("curve");
   Plot* lower_ = new Plot("profile");
   QLabel* number_ = plainLabel("number");

@@ -5,9 +5,12 @@
 
 #include <fmt/format.h>
 
+#include "core/array/placement.hpp"
+#include "core/report/view/overlay.hpp"
 #include "core/verify/compare/envelope.hpp"
 #include "ui/strings.hpp"
 #include "ui/viewer/viewer.hpp"
+#include "ui/wording.hpp"
 
 namespace lockstep::ui {
 namespace {
@@ -20,6 +23,17 @@ std::vector<double> firstRow(const view::Plane& plane) {
   return values;
 }
 
+/// The letters of the anatomical directions at an axis's first and last index, if they are known.
+QString directionsOf(const ArraySpec& spec, const Axis& axis) {
+  const std::optional<Vec> way = direction_of(spec, axis.name);
+  if (!way || spec.attributes[attribute::space].empty()) return {};
+  const std::array<double, 3> parts{way->x, way->y, way->z};
+  const auto most = std::ranges::max_element(parts, {}, [](double part) { return std::abs(part); });
+  QString letters = QString("LRPAIS").mid(2 * (most - parts.begin()), 2);
+  if (*most < 0) std::ranges::reverse(letters);
+  return letters;
+}
+
 }  // namespace
 
 view::Part Viewer::part() const {
@@ -30,6 +44,53 @@ view::Plane Viewer::planeOf(Layer layer, const view::PlaneCut& cut) const {
   if (layer == Layer::result || !frame_.reference) return plane_of(frame_.result, cut, part());
   if (layer == Layer::reference) return plane_of(*frame_.reference, cut, part());
   return difference_of(frame_.result, *frame_.reference, frame_.limit, cut, part(), bar->gap());
+}
+
+view::Plane Viewer::imagePlane(Layer layer, const view::PlaneCut& cut) const {
+  if (!frame_.beneath || !showsLabels()) return planeOf(layer, cut);
+  return plane_of(
+      *frame_.beneath, cut,
+      is_complex(frame_.beneath->whole.dtype) ? view::Part::magnitude : view::Part::real);
+}
+
+Canvas::Picture Viewer::pictureOf(const Pane& pane) const {
+  const ArraySpec& spec = item_.spec;
+  const Axis& rows = spec.axes[pane.down];
+  const Axis& columns = spec.axes[pane.across];
+  view::PlaneCut own{pane.down, pane.across, cut().at};
+  Canvas::Picture picture{
+      .title =
+          titleOf(pane.layer) + (isOrthogonal() ? qt(": " + rows.name + ", " + columns.name) : ""),
+      .plane = imagePlane(pane.layer, own),
+      .spacingDown = rows.spacing,
+      .spacingAcross = columns.spacing,
+      .axes = {qt(rows.name), qt(columns.name)},
+      .directions = {directionsOf(spec, rows), directionsOf(spec, columns)}};
+  if (showsLabels()) picture.labels.emplace(planeOf(pane.layer, own)).peaks = true;
+  for (Index channel = 0; blendedAxis() >= 0 && channel < spec.extent(blendedAxis()); ++channel) {
+    own.at[blendedAxis()] = channel;
+    picture.channels.emplace_back(planeOf(pane.layer, own), view::channel_colour(spec, channel));
+  }
+  return picture;
+}
+
+/// Each channel has its own levels, but the colours of a photograph share theirs.
+void Viewer::chooseLevels(const view::Plane& plane, const std::vector<double>& values) {
+  const auto& channels = panes_[1].canvas->picture().channels;
+  if (std::exchange(levelsDue_, false) || channelLevels_.size() != channels.size()) {
+    shading_.levels = part() == view::Part::phase
+                          ? view::Levels{-std::numbers::pi, std::numbers::pi}
+                          : robust_levels(plane, values, shading_.logarithmic);
+    channelLevels_.clear();
+    view::Levels all = shading_.levels;
+    for (const auto& [channel, colour] : channels) {
+      const view::Levels& own = channelLevels_.emplace_back(
+          robust_levels(channel, sample(channel), shading_.logarithmic));
+      if (colour != 0) all = {std::min(all.low, own.low), std::max(all.high, own.high)};
+    }
+    if (item_.spec.find_axis("sample")) std::ranges::fill(channelLevels_, all);
+  }
+  if (!channels.empty()) shading_.levels = channelLevels_[cut().at[blendedAxis()]];
 }
 
 QString Viewer::titleOf(Layer layer) const {
@@ -73,12 +134,21 @@ void Viewer::draw() {
   const bool plain = !isTable() && spec.size() > 0;
   const bool picture = plain && cut().down >= 0;
   const bool curve = plain && !picture && cut().across >= 0;
-  bar->offer(picture, curve, picture && thirdAxis() >= 0, is_complex(spec.dtype),
-             frame_.reference.has_value());
-  bar->worst->setVisible(item_.worst && spec.rank() > 0);
+  bar->offer(
+      {.picture = picture,
+       .curve = curve,
+       .volume = picture && thirdAxis() >= 0,
+       .complex = is_complex(spec.dtype),
+       .compared = frame_.reference.has_value(),
+       .channels = picture && view::channel_axis(spec) >= 0 && !frame_.reference && !frame_.beneath,
+       .labels = picture && frame_.beneath,
+       .worst = item_.worst && spec.rank() > 0,
+       .badPlaces = item_.badPlaces.size() > 1,
+       .solid = picture && isSolid()});
   histogram_->setVisible(picture);
+  if (!isSolid()) volume_->clear();
   if (picture) {
-    drawPictures();
+    isSolid() ? drawVolume() : drawPictures();
   } else if (curve) {
     drawCurves();
   } else if (isTable()) {
@@ -112,46 +182,50 @@ void Viewer::drawPictures() {
   const bool three = isOrthogonal() || (compared && !bar->single->isChecked());
   for (std::size_t i = 0; i < panes_.size(); ++i) {
     Pane& pane = panes_[i];
-    const bool turned =
-        pane.down != get<1>(arrangement[i]) || pane.across != get<2>(arrangement[i]);
     std::tie(pane.layer, pane.down, pane.across) = arrangement[i];
     pane.canvas->setVisible(three || i == 1);
     pane.canvas->setStale(false);
-    if (pane.canvas->isHidden()) {
-      pane.canvas->setPicture({});
-      continue;
-    }
-    const Axis& rows = item_.spec.axes[pane.down];
-    const Axis& columns = item_.spec.axes[pane.across];
-    pane.canvas->setPicture(
-        {titleOf(pane.layer) + (isOrthogonal() ? qt(": " + rows.name + ", " + columns.name) : ""),
-         planeOf(pane.layer, {pane.down, pane.across, cut().at}), rows.spacing, columns.spacing});
-    if (i == 1 || !isOrthogonal()) pane.canvas->setViewport(state_.viewport);
-    if (i != 1 && isOrthogonal() && turned) pane.canvas->setViewport({});
+    pane.canvas->setPicture(pane.canvas->isHidden() ? Canvas::Picture() : pictureOf(pane));
   }
-  const view::Plane plane = planeOf(Layer::result, cut());
+  shareViewport();
+  const view::Plane plane = imagePlane(Layer::result, cut());
   std::vector<double> values = sample(plane);
   const bool phase = part() == view::Part::phase;
   shading_.map = phase ? view::ColourMap::cyclic : bar->map();
   shading_.logarithmic = bar->logarithmic->isChecked() && !phase;
-  if (std::exchange(levelsDue_, false)) {
-    shading_.levels = phase ? view::Levels{-std::numbers::pi, std::numbers::pi}
-                            : robust_levels(plane, values, shading_.logarithmic);
-  }
+  chooseLevels(plane, values);
   histogram_->setSample(std::move(values));
   drawShading();
   pages_->setCurrentWidget(pictures_);
-  if (std::exchange(closeUpDue_, false))
-    panes_[1].canvas->reveal({cut().at[down], cut().at[across]}, true);
+  const bool closely = std::exchange(closeUpDue_, false);
+  if (std::exchange(revealDue_, false) || closely)
+    panes_[1].canvas->reveal({cut().at[down], cut().at[across]}, closely);
+}
+
+void Viewer::drawVolume() {
+  const bool shaded = bar->shaded->isChecked();
+  for (const Pane& pane : panes_) pane.canvas->setPicture({});
+  volume_->showVolume({item_.subject + item_.version,
+                       titleOf(Layer::result) + (shaded ? ", shaded" : ", maximum intensity"),
+                       frame_.result, cut(), thirdAxis(), part(),
+                       shaded ? view::Rendering::shaded : view::Rendering::maximum});
+  shading_ = {shading_.levels, bar->map()};
+  histogram_->setSample(sample(planeOf(Layer::result, cut())));
+  if (std::exchange(levelsDue_, false)) volume_->suggestLevels();
+  drawShading();
+  pages_->setCurrentWidget(volume_);
 }
 
 void Viewer::drawShading() {
   histogram_->setShading(shading_);
+  volume_->shadeWith(shading_);
+  std::vector<view::Shading> channels(channelLevels_.size(), shading_);
+  for (std::size_t i = 0; i < channels.size(); ++i) channels[i].levels = channelLevels_[i];
   for (const Pane& pane : panes_) {
     const view::Plane& plane = pane.canvas->picture().plane;
     if (plane.read)
-      pane.canvas->setShading(pane.layer == Layer::difference ? differenceShading(plane)
-                                                              : shading_);
+      pane.canvas->setShading(pane.layer == Layer::difference ? differenceShading(plane) : shading_,
+                              channels);
   }
 }
 
@@ -179,8 +253,16 @@ void Viewer::drawMarks() {
     if (!picture) break;
     const view::Point probe{cut().at[pane.down], cut().at[pane.across]};
     const bool main = pane.down == cut().down && pane.across == cut().across;
-    pane.canvas->setOverlay(state_.probed || isOrthogonal() ? std::optional(probe) : std::nullopt,
-                            main ? mark : Mark());
+    std::optional<RotationAxis> axis =
+        item_.spec.axes[pane.across].name == "column" ? axis_ : std::nullopt;
+    if (axis && item_.spec.axes[pane.down].name != "row") {
+      // A sinogram is of one row.
+      axis->column +=
+          std::exchange(axis->slope, 0) *
+          (static_cast<double>(cut().at[1]) - static_cast<double>(item_.spec.extent(1) - 1) / 2);
+    }
+    pane.canvas->setOverlay({state_.probed || isOrthogonal() ? std::optional(probe) : std::nullopt,
+                             isOrthogonal(), main ? mark : Mark(), axis, pickedLabel_});
   }
   reading_->setText(state_.probed ? qt(readingAt(item_, frame_, cut().at)) : " ");
   lower_->setVisible(mark.kind == Mark::Kind::line ||
@@ -199,7 +281,8 @@ void Viewer::drawMarks() {
         "{}: {}", titleOf(layer).toStdString(),
         statisticsText(statistics(planeOf(layer, cut()), mark.rows(), mark.columns()))));
   }
-  showText(statistics_, join(lines, "\n"));
+  showText(statistics_, withFewDigits(join(lines, "\n")));
+  Q_EMIT markChanged();
 }
 
 }  // namespace lockstep::ui

@@ -6,7 +6,9 @@
 
 #include "core/api/baselines.hpp"
 #include "core/api/diff.hpp"
+#include "core/api/recognise.hpp"
 #include "core/array/store.hpp"
+#include "core/report/view/bad_places.hpp"
 
 namespace lockstep::ui {
 namespace {
@@ -18,6 +20,33 @@ ArrayStore storeOf(const Task& task) {
 void markWorst(ViewItem& item, const StageReport& stage) {
   item.worst = stage.judgement.worst;
   item.largestError = stage.judgement.max_abs_error;
+}
+
+void markBadPlaces(ViewItem& item, const Monitor& monitor) {
+  if (item.frame && item.frame->reference)
+    item.badPlaces =
+        view::bad_places(item.frame->result, *item.frame->reference, item.frame->limit, monitor);
+}
+
+/// What the result would have been, had no stage above it diverged.
+std::optional<ViewItem> againstCleanChain(const StageTrial& trial, const ViewItem& judged,
+                                          ArrayStore& store, const Monitor& monitor) {
+  if (!trial.unaffected || !judged.frame ||
+      !diff::comparable(trial.unaffected->spec(), judged.spec))
+    return std::nullopt;
+  const Array clean{judged.spec.as(trial.unaffected->spec().dtype), trial.unaffected->memory()};
+  return ViewItem{
+      judged.subject,
+      "",
+      judged.title,
+      "The reference's clean chain",
+      judged.spec,
+      Frame{judged.frame->result, piece_of(store.keep(clean, monitor)), judged.frame->limit},
+      {},
+      {},
+      not_measured,
+      {},
+      judged.making};
 }
 
 Frame frameOf(const StageTrial& trial, std::size_t output, ArrayStore& store,
@@ -58,6 +87,10 @@ ViewItem viewItemOf(const diff::Pair& pair, const StageReport& stage, const Word
 
 }  // namespace
 
+std::string Check::account(std::size_t line) const {
+  return program ? program->steps.at(line).account : explain(report.stages.at(line));
+}
+
 Checks::Checks(Session& session) : session_(session) {
   connect(&session.document, &Document::replaced, this, [this] {
     pin_.reset();
@@ -93,8 +126,9 @@ void Checks::begin(const Job& job, Check check) {
 void Checks::add(const Job& job, const StageReport& stage, const Check::Item& item) {
   job.post([=, this] {
     check_.report.stages.push_back(stage);
-    for (ViewItem& output : check_.items.emplace_back(item).outputs)
-      output.version = fmt::format("check {}", serial_);
+    Check::Item& added = check_.items.emplace_back(item);
+    for (ViewItem& output : added.outputs) output.version = fmt::format("check {}", serial_);
+    if (added.clean) added.clean->version = fmt::format("check {} clean", serial_);
     if (check_.items.size() < 100) Q_EMIT changed();  // Taps come in thousands.
   });
 }
@@ -114,7 +148,7 @@ void Checks::finish(const Job& job, const Report& report) {
 
 TrialCallback Checks::keeper(const Task& task, bool ofDocument, const std::string& tested,
                              const std::string& reference) {
-  return [=, this, &task, store = storeOf(task)](const StageTrial& trial) mutable {
+  return [=, this, &task, store = storeOf(task), below = false](const StageTrial& trial) mutable {
     const std::string& id = trial.report.id;
 
     Check::Item item{ofDocument ? task.partial_plan.fingerprints.at(id) : 0};
@@ -126,6 +160,11 @@ TrialCallback Checks::keeper(const Task& task, bool ofDocument, const std::strin
       if (item.print != 0) item.outputs.back().making = {pipeline_text(task.partial_plan.pipeline)};
     }
     if (ran) markWorst(item.outputs.at(item.judged = trial.judged), trial.report);
+    const bool diverged = is_divergence(trial.report.judgement.verdict);
+    if (ran && diverged) markBadPlaces(item.outputs[item.judged], {task.job.stop});
+    if (ran && below)
+      item.clean = againstCleanChain(trial, item.outputs.front(), store, {task.job.stop});
+    below = below || diverged;
     add(task.job, trial.report, item);
   };
 }
@@ -227,6 +266,8 @@ void Checks::verify(const io::Path& baseline, bool trust) {
 void Checks::difference(const std::string& good, const std::string& bad) {
   session_.jobs.cancel({Jobs::Queue::check});
   session_.submit(Jobs::Queue::check, [=, this](const Task& task) {
+    if (!api::capture_folder(good).empty() || !api::capture_folder(bad).empty())
+      return task.job.post(std::bind_front(&Checks::openCaptures, this, bad, good));
     const api::DiffResult pair = api::diff(
         task.context,
         {good, bad, {}, {task.settings.requireIdentical, {}, true}, task.settings.reference});
@@ -254,7 +295,7 @@ void Checks::selfTest() {
 }
 
 void Checks::exportReport(const io::Path& file) {
-  Report report = check_.report;
+  Report report = check_.program ? check_.program->report.value() : check_.report;
   if (diagnosis_) report.notes = notes_of({report, diagnosis_->annotated_report()});
   session_.submit(Jobs::Queue::save, [=, this, read = check_.files,
                                       title = "lockstep " + check_.title](const Task& task) {
@@ -264,6 +305,18 @@ void Checks::exportReport(const io::Path& file) {
     api::Publication(files, task.inputs(read)).commit_check(task.context, {report});
     task.job.post(std::bind_front(&Checks::done, this, "Wrote " + file.string() + "."));
   });
+}
+
+std::string Checks::faultAbove(std::size_t line) const {
+  const StageReport* first = check_.report.first_divergence();
+  const StageReport& stage = check_.report.stages.at(line);
+  if (check_.kind != Check::Kind::backends || !first || first >= &stage ||
+      first->judgement.verdict == Verdict::failed)
+    return "";
+  const Step* step = find_named(session_.partial_plan().plan.steps, stage.id);
+  if (!step) return "";
+  const Plan above = session_.partial_plan().plan_for(step->outputs.front());
+  return find_named(above.steps, first->id) ? first->id : "";
 }
 
 std::optional<std::size_t> Checks::lineOf(const std::string& id) const {
@@ -279,6 +332,7 @@ std::optional<std::size_t> Checks::lineOf(const std::string& id) const {
 }
 
 bool Checks::isCurrent() const {
+  if (check_.program) return check_.program->report.has_value();
   if (!check_.complete || check_.kind == Check::Kind::stored) return check_.complete;
   const std::vector<Step>& steps = session_.partial_plan().plan.steps;
   return steps.size() == check_.items.size() && std::ranges::all_of(steps, [&](const Step& step) {

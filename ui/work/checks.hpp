@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/api/captures/listing.hpp"
 #include "core/api/trace.hpp"
 #include "core/io/outputs.hpp"
 #include "core/verify/diagnose/diagnosis.hpp"
@@ -13,7 +14,7 @@ struct Check {
     none,
     backends,
     pin,
-    stored,  ///< It checks a baseline, taps, two arrays or the card, and not the document.
+    stored,  ///< It is of a baseline, taps, arrays, a program or the card, not the document.
   };
 
   /// What belongs to a line of the report.
@@ -21,6 +22,8 @@ struct Check {
     std::size_t print = 0;
     std::vector<ViewItem> outputs;
     std::size_t judged = 0;
+    /// Below a divergence, this sets the result against the reference's own chain.
+    std::optional<ViewItem> clean;
   };
 
   Kind kind = Kind::none;
@@ -31,6 +34,11 @@ struct Check {
   std::string backend;  ///< This and the reference are as the user named them.
   std::string reference;
   std::vector<io::Path> files;  ///< The files that a stored check read.
+  /// The steps of a watched program, one for each line. It is null in any other check.
+  std::shared_ptr<const api::CaptureListing> program;
+
+  /// A line's result in a few sentences.
+  [[nodiscard]] std::string account(std::size_t line) const;
 };
 
 /// Does what the checking commands do, and holds the latest result.
@@ -51,6 +59,13 @@ class Checks : public QObject {
   void difference(const std::string& good, const std::string& bad);
   void selfTest();
 
+  /// These list a program's steps, and judge them by those of the good capture if there is one.
+  void openCaptures(const io::Path& run, const io::Path& good = {});
+  void showCaptures(const api::OpenCaptures& captures);
+  /// Judges the steps again with that type and shape, which a kernel's argument keeps from now on.
+  /// With no type, they are found as they were at first.
+  void setBuffer(const capture::BufferHint& hint, bool ofKernel);
+
   void unpin();
   void clear();
 
@@ -64,18 +79,24 @@ class Checks : public QObject {
   /// The line of the report for a stage, unless the stage or what it reads has changed since.
   [[nodiscard]] std::optional<std::size_t> lineOf(const std::string& id) const;
 
-  /// Whether it is complete, and all of it still holds.
+  /// The first stage that diverged, if the stage of that line depends on its result.
+  [[nodiscard]] std::string faultAbove(std::size_t line) const;
+
+  /// Whether it has a whole report, all of which still holds.
   [[nodiscard]] bool isCurrent() const;
 
  Q_SIGNALS:
   void changed();
   void completed();
+  void listed();  ///< A program's steps have been opened.
   void diagnosed();
   void untrustedBaseline(const std::filesystem::path& file, const Names& code);
   void done(const std::string& what);
 
  private:
   void compareBackends(const Task& task);
+  void listSteps(const std::function<api::OpenCaptures()>& open, const capture::BufferHints& hints,
+                 bool isNew);
   void begin(const Job& job, Check check);
   void add(const Job& job, const StageReport& stage, const Check::Item& item);
   void finish(const Job& job, const Report& report);
@@ -86,7 +107,8 @@ class Checks : public QObject {
   Check check_;
   std::optional<diagnose::Diagnosis> diagnosis_;
   std::shared_ptr<const api::Pin> pin_;
-  int serial_ = 0;  ///< Tells one check's items from the next one's.
+  capture::BufferHints hints_;  ///< The types and shapes that the listed steps were judged with.
+  int serial_ = 0;              ///< Tells one check's items from the next one's.
 };
 
 }  // namespace lockstep::ui

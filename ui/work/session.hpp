@@ -29,6 +29,7 @@ struct Settings {
 
   /// Half is for the cache, and a quarter each for a comparison's arrays and a pin's.
   Index memoryLimit = execute::usual_memory_limit();
+  std::string other;  ///< What is compared with the subject, which is then the good one.
 };
 
 /// What work on the jobs' thread starts from.

@@ -4,8 +4,11 @@
 #include <QMimeData>
 #include <cmath>
 
+#include <fmt/format.h>
+
 #include "ui/strings.hpp"
 #include "ui/theme.hpp"
+#include "ui/wording.hpp"
 
 namespace lockstep::ui {
 namespace {
@@ -13,10 +16,11 @@ namespace {
 constexpr const char* stageMime = "application/x-lockstep-stage";
 
 QString cellText(const StageModel::Row& row, int column) {
-  if (column == StageModel::Name) return qt(row.name);
+  if (column == StageModel::Name) return qt(row.title);
+  if (column == StageModel::Site) return qt(shortSite(row.site));
   if (column == StageModel::Status) return qt(row.status);
   const double seconds = column == StageModel::Time ? row.seconds : row.referenceSeconds;
-  return std::isfinite(seconds) ? qt(format_seconds(seconds)) : "";
+  return std::isfinite(seconds) ? qt(briefTime(seconds)) : "";
 }
 
 }  // namespace
@@ -50,8 +54,9 @@ void StageModel::addVerdict(Row& row, std::size_t line) const {
 }
 
 StageModel::Row StageModel::rowOf(const StageDefinition& stage) const {
-  Row row{Row::Kind::stage, stage.name, stage.declaration->name + ": " + stage.declaration->summary,
-          stage.enabled ? "" : "skipped", stage.enabled};
+  Row row{Row::Kind::stage, stage.name, stage.declaration->summary, stage.enabled ? "" : "skipped",
+          stage.enabled};
+  if (stage.declaration->name != stage.name) row.tip.insert(0, stage.declaration->name + ": ");
   if (!stage.enabled) return row;
   if (const Session::Run* run = session_.runOf(stage.name); run && run->failure.empty()) {
     row.status = !run->stage.warnings.empty() ? "warning" : run->whole ? "done" : "preview";
@@ -65,12 +70,36 @@ StageModel::Row StageModel::rowOf(const StageDefinition& stage) const {
   return row;
 }
 
+StageModel::Row StageModel::rowOfStep(std::size_t line) const {
+  const StageReport& stage = program_->lines.stages[line];
+  const api::ListedStep& listed = program_->steps[line];
+  Row row{.kind = Row::Kind::stored,
+          .name = stage.label(),
+          .tip = listed.account,
+          .status = listed.status,
+          .line = line,
+          .title = "The program's end"};
+  if (listed.judged) row.mark = stage.judgement.verdict;
+  if (!listed.step || !stage.launch) return row;
+  const bool isLaunch = listed.step->is_launch();
+  row.title = fmt::format("{}  {}", listed.step->number, isLaunch ? stage.id : inWords(stage.id));
+  row.site = stage.launch->site;
+  if (isLaunch) row.tip.insert(0, stage.launch->kernel.substr(0, 400) + "\n");
+  return row;
+}
+
 std::vector<StageModel::Row> StageModel::currentRows() const {
   std::vector<Row> rows;
   const Check& check = checks_.check();
-  if (check.kind == Check::Kind::stored) {
+  if (program_) {
+    for (std::size_t line = 0; line < program_->steps.size(); ++line)
+      rows.push_back(rowOfStep(line));
+  } else if (check.kind == Check::Kind::stored) {
     for (const StageReport& stage : check.report.stages) {
-      rows.push_back({Row::Kind::stored, stage.label(), stage.kind});
+      rows.push_back({.kind = Row::Kind::stored,
+                      .name = stage.label(),
+                      .tip = stage.kind,
+                      .title = stage.label()});
       addVerdict(rows.back(), rows.size() - 1);
     }
   } else {
@@ -83,6 +112,10 @@ std::vector<StageModel::Row> StageModel::currentRows() const {
       culprit->mark = Verdict::failed;
       culprit->tip = session_.partial_plan().problem;
     }
+    for (Row& row : rows) {
+      row.title = inWords(row.name);
+      row.tip.insert(0, row.name + "\n");
+    }
   }
   const StageReport* first = check.report.first_divergence();
   for (Row& row : rows)
@@ -92,6 +125,8 @@ std::vector<StageModel::Row> StageModel::currentRows() const {
 }
 
 void StageModel::refresh() {
+  const auto& program = checks_.check().program;
+  if (std::exchange(program_, program) == program && program) return;
   std::vector<Row> rows = currentRows();
   if (names_of(rows) != names_of(rows_)) {
     beginResetModel();
@@ -116,12 +151,13 @@ QVariant StageModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
   const Row& row = rows_[index.row()];
   const int column = index.column();
+  if (role == Qt::EditRole && column == Name) return qt(row.name);
   if (role == Qt::DisplayRole || role == Qt::EditRole) return cellText(row, column);
   if (role == Qt::ToolTipRole) return asTip(row.tip);
   if (role == Qt::DecorationRole && column == Status && row.mark) return verdictIcon(*row.mark);
   if (role == Qt::CheckStateRole && column == Name && row.kind == Row::Kind::stage)
     return row.enabled ? Qt::Checked : Qt::Unchecked;
-  if (role == Qt::TextAlignmentRole && column >= Time)
+  if (role == Qt::TextAlignmentRole && (column == Time || column == ReferenceTime))
     return static_cast<int>(Qt::AlignRight | Qt::AlignVCenter);
   if (role == Qt::BackgroundRole && row.first) return verdictColor(Verdict::diverged);
   if (role == Qt::ForegroundRole && row.first) return QColor(Qt::white);
@@ -136,7 +172,7 @@ QVariant StageModel::data(const QModelIndex& index, int role) const {
 QVariant StageModel::headerData(int section, Qt::Orientation way, int role) const {
   if (way != Qt::Horizontal || role != Qt::DisplayRole || section < 0 || section >= Columns)
     return {};
-  return QStringList{"Stage", "Result", "Time", "Ref."}[section];
+  return QStringList{program_ ? "Step" : "Stage", "Result", "Time", "Ref.", "Called from"}[section];
 }
 
 Qt::ItemFlags StageModel::flags(const QModelIndex& index) const {

@@ -11,7 +11,7 @@ class StageModel : public QAbstractTableModel {
   Q_OBJECT
 
  public:
-  enum Column { Name, Status, Time, ReferenceTime, Columns };
+  enum Column { Name, Status, Time, ReferenceTime, Site, Columns };
 
   struct Row {
     enum class Kind { input, stage, stored };
@@ -25,11 +25,15 @@ class StageModel : public QAbstractTableModel {
     std::optional<std::size_t> line;  ///< The stage's index in the check's report.
     double seconds = not_measured;
     double referenceSeconds = not_measured;
+    std::string title;  ///< What the list shows for the name.
+    std::string site;   ///< The line of a watched program that the step comes from.
   };
 
   StageModel(Session& session, Checks& checks);
 
   [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
+  /// Whether the rows are a program's steps, which have call sites and no times.
+  [[nodiscard]] bool listsProgram() const { return program_ != nullptr; }
 
   [[nodiscard]] int rowCount(const QModelIndex& parent = {}) const override;
   [[nodiscard]] int columnCount(const QModelIndex& parent = {}) const override;
@@ -54,11 +58,13 @@ class StageModel : public QAbstractTableModel {
   void refresh();
   [[nodiscard]] std::vector<Row> currentRows() const;
   [[nodiscard]] Row rowOf(const StageDefinition& stage) const;
+  [[nodiscard]] Row rowOfStep(std::size_t line) const;
   void addVerdict(Row& row, std::size_t line) const;
 
   Session& session_;
   Checks& checks_;
   std::vector<Row> rows_;
+  std::shared_ptr<const api::CaptureListing> program_;  ///< What the rows were made from.
   std::string running_;
 };
 

@@ -14,6 +14,7 @@ struct Frame {
   Piece result;
   std::optional<Piece> reference;
   Limit limit;
+  std::optional<Piece> beneath;  ///< The image over which a result that is labels is drawn.
 };
 
 /// What a viewer is asked to show.
@@ -32,8 +33,9 @@ struct ViewItem {
 
   std::optional<WorstElement> worst;
   double largestError = not_measured;
-  Names labels;       ///< A label for each index of the first axis.
-  io::Extras making;  ///< What a file of its frame should say of where that came from.
+  Names labels;                  ///< A label for each index of the first axis.
+  io::Extras making;             ///< What a file of its frame should say of where that came from.
+  std::vector<Shape> badPlaces;  ///< The elements whose errors are plainest to see.
 };
 
 }  // namespace lockstep::ui

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/api/context.hpp"
+#include "core/api/storage.hpp"
 #include "core/execute/worker_pool.hpp"
 
 // One pipeline over many inputs (docs/batches.md).
@@ -48,6 +48,7 @@ struct BatchRequest {
   /// Hears of every item before the work, and then of each change in its state. This and the
   /// context's callbacks are called from several threads, one at a time.
   std::function<void(const BatchItem&)> on_item;
+  Storage storage;
 };
 
 struct BatchResult : Result {

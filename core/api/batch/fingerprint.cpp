@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/format.h>
+
 #include "core/api/run.hpp"
 
 namespace lockstep::batch {
@@ -17,6 +19,8 @@ std::string settings_digest(const BatchRequest& request, Pipeline pipeline) {
   }
   std::string text = version() + "\n" + pipeline_text(pipeline);
   for (const api::BatchOutput& output : request.outputs) text += "\n" + output.target.source;
+  if (const auto& [bits, percentiles, low, high] = request.storage; bits > 0)
+    text += fmt::format("\n{} {} {} {}", bits, percentiles, low, high);
   return digest_of(text);
 }
 

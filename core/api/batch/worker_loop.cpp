@@ -172,7 +172,9 @@ class WorkerLoop {
     context.print(taken.item.printed);
     used_ = true;
     own_code_ = !planned.pipeline.code_files().empty();
-    const api::RunResult result = api::run_on_workers(context, {planned, item.outputs}, pool());
+    const api::RunResult result = api::run_on_workers(
+        context, {.subject = planned, .files = item.outputs, .storage = work_.request.storage},
+        pool());
     state.state = ItemState::done;
     state.values = values_in(result.stages);
     state.seconds = stopwatch.seconds();
