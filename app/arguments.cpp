@@ -544,11 +544,18 @@ std::optional<Arguments> parse_window_line(int argc, char** argv) {
   Arguments arguments;
   CLI::App app("Builds, explores and compares pipelines in a window.", "lockstep-gui");
   add_pipeline_options(app, arguments);
-  app.get_option("PIPELINE")->required(false)->description("A pipeline, a baseline, a capture or a data file");
-  CLI::Option* other = app.add_option("BAD", arguments.other, "A second capture, baseline or array, to compare with the first, which is the good one")->type_name("");
+  app.get_option("PIPELINE")
+      ->required(false)
+      ->description("A pipeline, a baseline, a capture or a data file");
+  CLI::Option* other = app.add_option("BAD", arguments.other,
+                                      "A second capture, baseline or array, to compare with the "
+                                      "first, which is the good one")
+                           ->type_name("");
   add_comparison_options(app, arguments);
   add_memory_option(app, arguments);
-  app.add_flag("--compare", arguments.compare, "Compare at once")->needs("PIPELINE")->excludes(other);
+  app.add_flag("--compare", arguments.compare, "Compare at once")
+      ->needs("PIPELINE")
+      ->excludes(other);
   app.add_flag("--trust", arguments.trust, "Run a pipeline's kernels and plugins without asking");
   app.add_option("--screenshot", arguments.screenshot,
                  "Save the window as a picture and exit, after the comparison if there is one")

@@ -100,7 +100,7 @@ std::string withoutOptions(const std::string& message) {
       .replace("--select the ", "select the ")
       .replace("--select", "the input's “Select”")
       .replace(", or start with --trust", "")
-      .replace(QRegularExpression("[;,] (or )?give --overwrite[^.;]*"), "")
+      .replace(QRegularExpression("; --overwrite [^.;]*"), "")
       .toStdString();
 }
 

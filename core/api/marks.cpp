@@ -73,6 +73,19 @@ std::size_t place_of(const Pipeline& pipeline, const std::string& name) {
   return &pipeline.stage(name, "the region") - pipeline.stages.data();
 }
 
+/// A stage whose slices are centred on the axis makes the least of those that hold the region.
+std::string crop_within_centred(Pipeline& pipeline, MarkedRegion region) {
+  const Index size = region.planned.plan.specs.at(region.key).extent(2);
+  Index margin = size;
+  for (const int axis : region.axes)
+    margin = std::min({margin, region.box[axis].from, size - region.box[axis].to});
+  for (const int axis : region.axes)
+    region.box[axis] = {region.box[axis].from - margin, region.box[axis].to - margin};
+  find_named(pipeline.stages, region.planned.maker(region.key)->name)->parameters.values["size"] =
+      size - 2 * margin;
+  return crop_to(pipeline, region);
+}
+
 }  // namespace
 
 std::string crop_to(Pipeline& pipeline, const MarkedRegion& region) {
@@ -108,9 +121,7 @@ std::string take_air_from(Pipeline& pipeline, const MarkedRegion& region) {
   if (!remover) throw InputError("no stage removes the beam's change from this scan");
   const std::string scan = edit::source_of_stage(pipeline, place_of(pipeline, remover->name));
   const std::string before = split(remover->inputs.at("decay"), '.').front();
-  StageDefinition& user = *find_named(pipeline.stages, remover->name);
-  user.inputs["input"] = {scan, ""};
-  user.inputs.erase("decay");
+  find_named(pipeline.stages, remover->name)->inputs.erase("decay");
   // The earlier measure goes, with the stages of an earlier region.
   for (const std::string& name : Names{before, "air_rows", "air"}) {
     const StageDefinition* stage = find_named(pipeline.stages, name);
@@ -125,6 +136,7 @@ std::string take_air_from(Pipeline& pipeline, const MarkedRegion& region) {
   measures[0].inputs["input"] = {scan, ""};
   const auto place =
       pipeline.stages.begin() + static_cast<Index>(place_of(pipeline, remover->name));
+  place->inputs["input"] = {scan, ""};
   place->inputs["decay"] = {measures[2].name, ""};
   pipeline.stages.insert(place, measures.begin(), measures.end());
   return measures[2].name;
@@ -133,7 +145,8 @@ std::string take_air_from(Pipeline& pipeline, const MarkedRegion& region) {
 bool takes_volume_of_interest(const execute::PartialPlan& planned, const std::string& key) {
   const Step* maker = planned.maker(key);
   return maker && maker->outputs.front() == key && !maker->declaration->reference_spec &&
-         find_named(maker->declaration->parameters, "voxel") &&
+         find_named(maker->declaration->parameters, "size") &&
+         planned.plan.specs.at(maker->inputs.at("input")).find_axis("angle") &&
          planned.plan.specs.at(key).find_axis("z") == 0;
 }
 
@@ -142,6 +155,8 @@ std::string reconstruct_only(Pipeline& pipeline, const MarkedRegion& region) {
   const ArraySpec& spec = region.planned.plan.specs.at(region.key);
   if (region.axes != std::vector{1, 2})
     throw InputError("draw a volume of interest on a slice, in y and x");
+  if (!find_named(maker.declaration->parameters, "voxel"))
+    return crop_within_centred(pipeline, region);
   const Index size = std::max(region.box[1].size(), region.box[2].size());
   const double voxel =
       maker.parameters.real("voxel", spec.axes[2].spacing > 0 ? spec.axes[2].spacing : 1);

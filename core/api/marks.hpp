@@ -27,7 +27,8 @@ std::string take_air_from(Pipeline& pipeline, const MarkedRegion& region);
 /// Whether the array is a volume whose stage can reconstruct a part of it.
 bool takes_volume_of_interest(const execute::PartialPlan& planned, const std::string& key);
 
-/// Has that stage reconstruct the least square prism around the region, and returns its name.
+/// Has that stage reconstruct the least square prism around the region, and returns its name. A
+/// stage whose prism is centred on the axis is followed by a `crop`, whose name is returned.
 std::string reconstruct_only(Pipeline& pipeline, const MarkedRegion& region);
 
 /// The last stage that is told where the rotation axis lies on the detector of that scan, or null.

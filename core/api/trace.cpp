@@ -104,6 +104,21 @@ Names lineage(const execute::PartialPlan& partial_plan, std::string key) {
   return keys;
 }
 
+bool is_made_by_sinograms(const execute::PartialPlan& partial_plan, const std::string& key) {
+  const Plan& plan = partial_plan.plan;
+  const ArraySpec& spec = plan.specs.at(key);
+  if (spec.rank() != 3 || spec.find_axis("angle") != 0) return false;
+  for (const Step* step = partial_plan.maker(key); step && step->inputs.contains("input");
+       step = partial_plan.maker(step->inputs.at("input"))) {
+    const auto splits = step->declaration->derive(plan.inputs_of(*step), step->parameters).splits;
+    const auto cuts = [&](const char* axis) {
+      return std::ranges::count(splits, axis, &Split::output_axis) > 0;
+    };
+    if (cuts("row") && !cuts("angle")) return true;
+  }
+  return false;
+}
+
 std::optional<LabelledImage> labelled_image(const execute::PartialPlan& partial_plan,
                                             const std::string& key) {
   const Plan& plan = partial_plan.plan;

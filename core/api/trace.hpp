@@ -33,6 +33,10 @@ Names optional_stages(execute::Explorer& explorer, const execute::PartialPlan& p
 /// leads to likewise.
 Names lineage(const execute::PartialPlan& partial_plan, std::string key);
 
+/// Whether the key is a scan of which a stage needs all views for any one, so that a sinogram is
+/// far less work than a projection.
+bool is_made_by_sinograms(const execute::PartialPlan& partial_plan, const std::string& key);
+
 /// What goes with an array of labels. Each key is empty if the plan has no such array.
 struct LabelledImage {
   std::string image;  ///< The earliest array of the same shape that the labels were made from.

@@ -120,7 +120,7 @@ TEST_F(Window, SaysThatAStageMustComeFirstAndDeletesOnlyFromTheList) {
   select("center");
   press("down");
   press("down");
-  EXPECT_THAT(label("error"), HasSubstr("remove_stripes: stage 'center' must come before"));
+  EXPECT_THAT(label("error"), HasSubstr("Remove stripes: stage 'center' must come before"));
 }
 
 TEST_F(Window, DoesNotSaveTheCommandLinesChangesOverTheFileUnasked) {

@@ -35,7 +35,6 @@ TEST_F(Window, TheAxisIsDraggedAndMovesWithACropOfTheScan) {
 
 TEST_F(Window, ARegionOfAirHasNoAttenuationInAnyView) {
   open("cpu");
-  select("minus_log");
   for (const Index last : {2, 4}) {
     select("minus_log");
     drag(*canvases().at(0), {10, 0}, {30, last}, Qt::ShiftModifier);
@@ -48,26 +47,32 @@ TEST_F(Window, ARegionOfAirHasNoAttenuationInAnyView) {
   const Array levelled = load(folder_ / "levelled.npy");
   for (const Index view : {0, 50, 119}) {
     const Numbers air = values_of(crop(levelled, {{view, view + 1}, {0, 3}, {0, 5}}));
-    EXPECT_NEAR(std::accumulate(air.begin(), air.end(), 0.0), 0, 1e-5);
+    EXPECT_NEAR(std::accumulate(air.begin(), air.end(), 0.0), 0, 1e-5)
+        << pipeline_text(bench().pipeline());
   }
 }
 
 TEST_F(Window, AVolumeOfInterestHasTheValuesOfTheWhole) {
-  open("cpu");
-  for (const view::Point corner : {view::Point{20, 44}, {5, 2}}) {
+  const auto zoom_to = [&](view::Point corner, Index size) {
     const double before = canvases().at(0)->picture().plane.at(corner.y + 3, corner.x + 7);
-    const Index size = corner.y == 20 ? 30 : 11;
     drag(*canvases().at(0), corner, {corner.y + size - 1, corner.x + size - 1}, Qt::ShiftModifier);
     keys(Qt::Key_V);
-    EXPECT_THAT(viewer().item().spec.shape(), ElementsAre(3, size, size));
+    EXPECT_EQ(viewer().item().spec.extent(2), size);
     EXPECT_NEAR(canvases().at(0)->picture().plane.at(3, 7), before, 1e-4 * std::abs(before));
-  }
+  };
+  open("cpu");
+  zoom_to({20, 44}, 30);
+  EXPECT_EQ(bench().session.partial_plan().plan.specs.at("recon.output").extent(2), 56);
+  start({"data/pipelines/ct-cone.toml", {.inputs = {"scan=sample:ct-cone-40x16x64"}}, "cpu"});
+  zoom_to({14, 24}, 21);
+  zoom_to({5, 2}, 10);
 }
 
 TEST_F(Window, AChangeOfTheRingRemovalRerunsOnlyTheRowInView) {
   start({ct_parallel, {.inputs = {"scan=sample:ct-parallel-40x64x65"}}, "cpu"});
   select("remove_stripes");
-  EXPECT_EQ(status("minus_log"), "preview");
+  EXPECT_EQ(find<QComboBox>("plane").currentText(), "angle, column");
+  type("center", "30");
   select("recon");
   for (const char* stage : {"flat_field", "remove_stripes", "recon"})
     EXPECT_EQ(status(stage), "preview") << stage;

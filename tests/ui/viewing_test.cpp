@@ -188,7 +188,8 @@ TEST_F(Window, TurnsAVolumeByTheMouse) {
   QTest::mouseRelease(&volume, Qt::LeftButton, {}, end);
   EXPECT_LT(bright_pixels(), from_the_side / 2);
   keys(Qt::Key_S);
-  EXPECT_GT(bright_pixels(), 0);
+  bright_pixels();
+  EXPECT_GT(peak(volume.picture().plane), 1.5);
   EXPECT_EQ(volume.picture().title, "data, shaded");
   keys(Qt::Key_3);
   EXPECT_EQ(canvases().at(0)->picture().plane.width, 21);

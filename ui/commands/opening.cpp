@@ -120,7 +120,8 @@ void Opening::openData(const std::string& path, const Overrides& overrides, cons
   };
   try {
     const api::DataFile file = api::recognise_data(path);
-    job.post([=, this] { chooseArray(file, [=](const InputDefinition& input) { show({input}); }); });
+    job.post(
+        [=, this] { chooseArray(file, [=](const InputDefinition& input) { show({input}); }); });
   } catch (const InputError& error) {
     if (!api::is_ambiguity(error.what()) || !QFileInfo(qt(path)).isDir()) throw;
     const api::ScanReview review{.problem = error.what(), .candidates = api::part_candidates(path)};

@@ -33,7 +33,8 @@ class Opening : public QObject {
 
  private:
   void openOne(const std::string& path, const Overrides& overrides);
-  void chooseArray(const api::DataFile& file, const std::function<void(const InputDefinition&)>& then);
+  void chooseArray(const api::DataFile& file,
+                   const std::function<void(const InputDefinition&)>& then);
   void openKernel(const std::string& path);
   void showPipeline(const Pipeline& pipeline, bool savesToItsFile);
   void showData(const Inputs& inputs);

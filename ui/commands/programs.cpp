@@ -15,7 +15,8 @@ namespace {
 
 const api::ListedStep* stepInView(const Workbench& bench) {
   const auto& program = bench.checks.check().program;
-  const StageModel::Row* row = program ? find_named(bench.model.rows(), bench.view->shown()) : nullptr;
+  const StageModel::Row* row =
+      program ? find_named(bench.model.rows(), bench.view->shown()) : nullptr;
   if (!row || !row->line || *row->line >= program->steps.size()) return nullptr;
   const api::ListedStep& listed = program->steps[*row->line];
   return listed.step ? &listed : nullptr;
@@ -35,14 +36,15 @@ void askForLayout(Workbench& bench) {
   if (!buffer) throw InputError("This step has no values to give a type and a shape.");
   const bool ofKernel = stepInView(bench)->step->is_launch();
   const ViewItem& shown = bench.view->viewer->item();
-  askForBuffer(&bench.window,
-               fmt::format("{}, has {}. What you set holds for {}.", shown.subject,
-                           counted(buffer->most_bytes, "byte"),
-                           ofKernel ? "this argument in every launch of the kernel, and is remembered"
-                                    : "this copy alone"),
-               *buffer, shown.spec, [&bench, ofKernel](const capture::BufferHint& hint) {
-                 bench.checks.setBuffer(hint, ofKernel);
-               });
+  askForBuffer(
+      &bench.window,
+      fmt::format("{}, has {}. What you set holds for {}.", shown.subject,
+                  counted(buffer->most_bytes, "byte"),
+                  ofKernel ? "this argument in every launch of the kernel, and is remembered"
+                           : "this copy alone"),
+      *buffer, shown.spec, [&bench, ofKernel](const capture::BufferHint& hint) {
+        bench.checks.setBuffer(hint, ofKernel);
+      });
 }
 
 void watchProgram(Workbench& bench, Opening& opening, const api::FollowRequest& request) {
@@ -50,11 +52,13 @@ void watchProgram(Workbench& bench, Opening& opening, const api::FollowRequest& 
   const QString scratch = QStandardPaths::writableLocation(QStandardPaths::CacheLocation);
   QDir().mkpath(scratch);
   auto* run = new ProgramRun(&bench.window,
-                             {.installation = settings.installation, .timeout = settings.timeout,
+                             {.installation = settings.installation,
+                              .timeout = settings.timeout,
                               .scratch = scratch.toStdString()},
                              request);
   QObject::connect(run, &ProgramRun::ended, &bench,
-                   [&bench, &opening, folder = request.output](const api::OpenCaptures& captures, const std::string& printed) {
+                   [&bench, &opening, folder = request.output](const api::OpenCaptures& captures,
+                                                               const std::string& printed) {
                      bench.results->addMessage(printed);
                      if (folder.empty()) return bench.checks.showCaptures(captures);
                      bench.tell("Wrote " + folder.string() + ".");
@@ -92,7 +96,8 @@ void addStepCommands(Workbench& bench, QMenu& menu) {
           menu, "stepDetails", "The step's &arguments and calls", {"Alt+Return"},
           [&bench] {
             const capture::Step& step = *stepInView(bench)->step;
-            showDocument(&bench.window, QString("Step %1").arg(step.number), api::step_details(step));
+            showDocument(&bench.window, QString("Step %1").arg(step.number),
+                         api::step_details(step));
           },
           [&bench] { return stepInView(bench) != nullptr; })};
   // The list's menu has these in place of the commands that edit a pipeline.
@@ -117,16 +122,19 @@ Notice programNotice(Workbench& bench) {
   Notice notice{listing.report ? "verdict" : "capture",
                 qt(listing.headline).left(300).toStdString() + (notes.empty() ? "" : "\n" + notes)};
   if (listing.report) notice.tone = listing.report->verdict();
-  notice.buttons.push_back({"Type and shape…", [&bench] { askForLayout(bench); }, "Say what the buffer in view holds: Y"});
+  notice.buttons.push_back({"Type and shape…", [&bench] { askForLayout(bench); },
+                            "Say what the buffer in view holds: Y"});
   const api::OpenCaptures& captures = listing.captures;
   if (captures.good) {
-    notice.buttons.push_back({"Swap",
-                              [&bench, captures] { bench.checks.showCaptures({captures.good, captures.run}); },
-                              fmt::format("Take {} as the good run, and not {}", captures.run->folder.string(), captures.good->folder.string())});
+    notice.buttons.push_back(
+        {"Swap", [&bench, captures] { bench.checks.showCaptures({captures.good, captures.run}); },
+         fmt::format("Take {} as the good run, and not {}", captures.run->folder.string(),
+                     captures.good->folder.string())});
   } else if (!listing.report) {
-    const auto compare = bench.guarded([&bench, run = captures.run->folder](const std::string& good) {
-      bench.checks.openCaptures(run, good);
-    });
+    const auto compare =
+        bench.guarded([&bench, run = captures.run->folder](const std::string& good) {
+          bench.checks.openCaptures(run, good);
+        });
     notice.buttons.push_back({"Compare with a good one…", [&bench, compare] {
                                 askForFolder(&bench.window, "Choose the good capture", compare);
                               }});
@@ -139,7 +147,8 @@ Notice programNotice(Workbench& bench) {
 void addPrograms(Workbench& bench, Opening& opening, QMenu& menu) {
   const auto ask = [&](bool check) {
     return [&bench, &opening, check] {
-      askForProgram(&bench.window, check, std::bind_front(watchProgram, std::ref(bench), std::ref(opening)));
+      askForProgram(&bench.window, check,
+                    std::bind_front(watchProgram, std::ref(bench), std::ref(opening)));
     };
   };
   const auto open = bench.guarded([&opening](const std::string& folder) {

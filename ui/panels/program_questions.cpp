@@ -30,7 +30,8 @@ QLineEdit* addBrowsed(FormDialog& dialog, const QString& label, const QString& t
       field->setText(qt(folder ? path : shell_word(path) + " "));
       field->setFocus();
     };
-    folder ? askForFolder(parent, field->objectName(), fill) : askToOpen(parent, "Choose a program", fill);
+    folder ? askForFolder(parent, field->objectName(), fill)
+           : askToOpen(parent, "Choose a program", fill);
   });
   auto* row = new QHBoxLayout;
   row->addWidget(field, 1);
@@ -41,7 +42,8 @@ QLineEdit* addBrowsed(FormDialog& dialog, const QString& label, const QString& t
   return field;
 }
 
-QSpinBox* addAmount(FormDialog& dialog, const QString& label, const QString& unit, int least, double value) {
+QSpinBox* addAmount(FormDialog& dialog, const QString& label, const QString& unit, int least,
+                    double value) {
   auto* field = dialog.add(label, new QSpinBox);
   field->setRange(least, 10'000'000);
   field->setSuffix(" " + unit);
@@ -62,7 +64,8 @@ Shape parseShape(const QString& text) {
   for (const QString& size : text.split(QRegularExpression(R"([\s xX×*]+)"), Qt::SkipEmptyParts))
     shape.push_back(parse_integer(size.toStdString()).value_or(0));
   if (shape.size() > 8 || std::ranges::any_of(shape, [](Index size) { return size < 1; }))
-    throw InputError("A shape is up to eight sizes, with the length of a row last, as in 200 × 301.");
+    throw InputError(
+        "A shape is up to eight sizes, with the length of a row last, as in 200 × 301.");
   return shape;
 }
 
@@ -79,11 +82,14 @@ void askForProgram(QWidget* parent, bool check,
   dialog->setMinimumWidth(680);
   const QSettings stored;
   const capture::Settings usual;
-  QLineEdit* command = addBrowsed(*dialog, "Co&mmand", stored.value("program/command").toString(), false);
+  QLineEdit* command =
+      addBrowsed(*dialog, "Co&mmand", stored.value("program/command").toString(), false);
   command->setPlaceholderText("./program --size 512 \"my scan.h5\"");
-  dialog->rows->addRow("", hintLabel("No shell runs it. Quotes hold a word together, and NAME=VALUE before it sets a variable."));
-  const QLineEdit* directory = addBrowsed(
-      *dialog, "&Working folder", stored.value("program/folder", QDir::currentPath()).toString(), true);
+  dialog->rows->addRow("", hintLabel("No shell runs it. Quotes hold a word together, and "
+                                     "NAME=VALUE before it sets a variable."));
+  const QLineEdit* directory =
+      addBrowsed(*dialog, "&Working folder",
+                 stored.value("program/folder", QDir::currentPath()).toString(), true);
   const QLineEdit* output = nullptr;
   const QSpinBox* room = nullptr;
   const QCheckBox* all = nullptr;
@@ -93,15 +99,21 @@ void askForProgram(QWidget* parent, bool check,
     jit = dialog->add("&Driver's compiler", new QCheckBox("Also run each kernel from its PTX"));
   } else {
     output = addBrowsed(*dialog, "Folder to w&rite", unusedCaptureName(directory->text()), true);
-    dialog->rows->addRow("", hintLabel("A new or empty folder. A name alone puts it in the working folder."));
-    room = addAmount(*dialog, "Room for &buffers", "MB", 0, static_cast<double>(usual.max_size) / 1e6);
+    dialog->rows->addRow(
+        "", hintLabel("A new or empty folder. A name alone puts it in the working folder."));
+    room =
+        addAmount(*dialog, "Room for &buffers", "MB", 0, static_cast<double>(usual.max_size) / 1e6);
   }
   const QSpinBox* timeout = addAmount(*dialog, "&Longest launch", "s", 1, usual.timeout);
-  dialog->findChild<QDialogButtonBox*>()->button(QDialogButtonBox::Ok)->setText(check ? "Check" : "Capture");
+  dialog->findChild<QDialogButtonBox*>()
+      ->button(QDialogButtonBox::Ok)
+      ->setText(check ? "Check" : "Capture");
   dialog->ask([=] {
     api::FollowRequest request = api::parse_command(typed(command));
     request.directory = QDir(qt(typed(directory))).absolutePath().toStdString();
-    request.settings = {.check = check, .jit = check && jit->isChecked(), .all = check && all->isChecked(),
+    request.settings = {.check = check,
+                        .jit = check && jit->isChecked(),
+                        .all = check && all->isChecked(),
                         .timeout = static_cast<double>(timeout->value())};
     if (!check) {
       if (typed(output).empty()) throw InputError("Name the folder to write.");
@@ -124,10 +136,12 @@ void askForBuffer(QWidget* parent, const std::string& introduction, const api::L
   type->addItem("Automatic");
   for (const std::string& name : api::buffer_types()) type->addItem(qt(name));
   type->setCurrentText(qt(buffer.hint.type.empty() ? name_of(shown.dtype) : buffer.hint.type));
-  auto* shape = dialog->add("&Shape", new QLineEdit(qt(fmt::format("{}", fmt::join(buffer.hint.shape, " × ")))));
+  auto* shape = dialog->add(
+      "&Shape", new QLineEdit(qt(fmt::format("{}", fmt::join(buffer.hint.shape, " × ")))));
   shape->setPlaceholderText(qt(fmt::format("Automatic: {}", fmt::join(shown.shape(), " × "))));
   dialog->rows->addRow("", hintLabel("The length of a row comes last, as in 200 x 301."));
-  QObject::connect(type, &QComboBox::currentIndexChanged, shape, [shape](int index) { shape->setEnabled(index > 0); });
+  QObject::connect(type, &QComboBox::currentIndexChanged, shape,
+                   [shape](int index) { shape->setEnabled(index > 0); });
   dialog->ask([=] {
     capture::BufferHint hint{buffer.hint.step, buffer.hint.label};
     if (type->currentIndex() > 0) {

@@ -54,8 +54,9 @@ void StageList::showColumns() {
   setColumnHidden(StageModel::Time, program);
   setColumnHidden(StageModel::ReferenceTime, program);
   setColumnHidden(StageModel::Site, !program);
-  setColumnHidden(StageModel::Status,
-                  program && std::ranges::all_of(model_.rows(), &std::string::empty, &StageModel::Row::status));
+  setColumnHidden(
+      StageModel::Status,
+      program && std::ranges::all_of(model_.rows(), &std::string::empty, &StageModel::Row::status));
   setAccessibleName(program ? "Launches and copies" : "Inputs and stages");
   setTextElideMode(program ? Qt::ElideMiddle : Qt::ElideRight);
 }

@@ -33,8 +33,9 @@ StartPage::StartPage()
   name->setFont(large);
   auto* words = new QVBoxLayout;
   words->addWidget(name);
-  words->addWidget(plainLabel(
-      "", "Drop data, a pipeline, a baseline or a capture anywhere on this window, or open an example."));
+  words->addWidget(plainLabel("",
+                              "Drop data, a pipeline, a baseline or a capture anywhere on this "
+                              "window, or open an example."));
   auto* head = new QHBoxLayout;
   head->addWidget(icon);
   head->addLayout(words, 1);
@@ -84,7 +85,9 @@ void StartPage::offer(const QList<QAction*>& actions, QAction* doctor) {
   for (const QHBoxLayout* row : {buttons_, programs_}) {
     for (int i = 0; i < row->count(); ++i) next(row->itemAt(i)->widget());
   }
-  for (QWidget* part : std::initializer_list<QWidget*>{examples_, recent_, footer_->itemAt(1)->widget()}) next(part);
+  for (QWidget* part :
+       std::initializer_list<QWidget*>{examples_, recent_, footer_->itemAt(1)->widget()})
+    next(part);
 }
 
 void StartPage::offerForPrograms(const QList<QAction*>& actions) {

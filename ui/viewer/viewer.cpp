@@ -56,7 +56,7 @@ Viewer::Viewer(const QString& name) {
   });
   connect(slicer_, &Slicer::slid, this, &Viewer::slide);
   connect(slicer_, &Slicer::turned, this, [this](int down, int across) {
-    state_ = {{down, across, state_.cut.at}, {}, state_.probed};
+    state_ = {{down, across, state_.cut.at}, {}, state_.probed, {}, true};
     refresh();
   });
   connect(histogram_, &Histogram::adjusted, this, [this](view::Levels levels) {
@@ -153,7 +153,8 @@ void Viewer::connectPane(Pane& pane) {
   });
   connect(pane.canvas, &Canvas::clicked, this, [=, this](view::Point element) {
     if (!ready_) return;
-    state_ = {{cut().down, cut().across, indexOf(element)}, state_.viewport, true};
+    state_ = {
+        {cut().down, cut().across, indexOf(element)}, state_.viewport, true, {}, state_.turned};
     pickAtProbe();
     refresh();
   });
@@ -265,6 +266,8 @@ void Viewer::show(ViewItem item) {
   if (sameSubject && item.version == item_.version) return;
   adopt(item.spec, !item.labels.empty());
   std::swap(item, item_);
+  if (item_.bySinograms && !state_.turned && cut().down == 1)
+    state_ = {{0, 2, cut().at}, {}, state_.probed};
 
   if (!sameSubject) {
     levelsByHand_ = false;

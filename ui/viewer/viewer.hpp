@@ -87,6 +87,7 @@ class Viewer : public QWidget {
     Viewport viewport;
     bool probed = false;  ///< `cut.at` is an element that the user chose.
     Mark mark;
+    bool turned = false;  ///< The user chose the plane's axes.
   };
 
   struct Pane {

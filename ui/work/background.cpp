@@ -44,7 +44,8 @@ void Background::startFirst() {
     base.memory = *settings.memory - std::min(settings.memoryLimit, *settings.memory / 2);
   const Work& work = pending_.front();
   const auto run = [=, this](const Job& job) {
-    const std::stop_callback shutDown(job.stop, [&] { std::stop_source(work.stop).request_stop(); });
+    const std::stop_callback shutDown(job.stop,
+                                      [&] { std::stop_source(work.stop).request_stop(); });
     api::Context context = job.context(base);
     context.stop = work.stop.get_token();
     context.on_warning = [&context](const std::string& stage, const std::string& warning) {

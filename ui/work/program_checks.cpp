@@ -27,7 +27,8 @@ capture::BufferHints rememberedHints() {
 void rememberHints(const capture::BufferHints& hints) {
   QStringList texts;
   for (const auto& [kernel, label, type, shape] : hints)
-    texts << qt(fmt::format("{}:{}={}{}{}", kernel, label, type, shape.empty() ? "" : ",", fmt::join(shape, "x")));
+    texts << qt(fmt::format("{}:{}={}{}{}", kernel, label, type, shape.empty() ? "" : ",",
+                            fmt::join(shape, "x")));
   QSettings().setValue(hintsKey, texts);
 }
 
@@ -71,12 +72,17 @@ Check checkOfProgram(api::CaptureListing listing, Jobs& jobs) {
     sides = {"Bad (" + title + ")", "Good (" + captureName(*good) + ")"};
     title = "diff " + captureName(*good) + " " + title;
   }
-  Check check{.kind = Check::Kind::stored, .title = title, .report = listing.lines, .complete = true, .files = listing.files};
+  Check check{.kind = Check::Kind::stored,
+              .title = title,
+              .report = listing.lines,
+              .complete = true,
+              .files = listing.files};
   for (std::size_t line = 0; line < listing.steps.size(); ++line) {
     const api::ListedStep& step = listing.steps[line];
     Check::Item& item = check.items.emplace_back(Check::Item{.judged = step.usual});
     for (const api::ListedBuffer& buffer : step.buffers) {
-      ViewItem& shown = item.outputs.emplace_back(bufferItem(buffer, listing.lines.stages[line].id, jobs));
+      ViewItem& shown =
+          item.outputs.emplace_back(bufferItem(buffer, listing.lines.stages[line].id, jobs));
       std::tie(shown.title, shown.referenceTitle) = sides;
       if (!buffer.compared && !good) shown.title = shown.subject;
     }
@@ -122,7 +128,8 @@ void Checks::showCaptures(const api::OpenCaptures& captures) {
 void Checks::setBuffer(const capture::BufferHint& hint, bool ofKernel) {
   if (ofKernel) rememberHints(withHint(rememberedHints(), hint));
   if (!check_.program) return;
-  listSteps([captures = check_.program->captures] { return captures; }, withHint(hints_, hint), false);
+  listSteps([captures = check_.program->captures] { return captures; }, withHint(hints_, hint),
+            false);
 }
 
 }  // namespace lockstep::ui

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/api/inputs/inputs.hpp"
+#include "core/api/trace.hpp"
 #include "core/backend/user/code.hpp"
 #include "core/backend/worker/client.hpp"
 #include "core/pipeline/edit.hpp"
@@ -252,6 +253,7 @@ ViewItem Session::item(const std::string& key, Queue queue) {
   ViewItem shown{
       key, fmt::format("{} {}", partial_plan_.fingerprints.at(key), maker ? settings_.backend : ""),
       maker && maker->outputs.front() == key ? maker->name : key, "", spec};
+  shown.bySinograms = api::is_made_by_sinograms(partial_plan_, key);
   shown.fetch = [this, key, queue](const Box& box, const ViewItem::Receiver& receive) {
     if (!surveyed_ || !canShow(key)) return;
     const auto get = [=, this](const Task& task) {

@@ -36,6 +36,7 @@ struct ViewItem {
   Names labels;                  ///< A label for each index of the first axis.
   io::Extras making;             ///< What a file of its frame should say of where that came from.
   std::vector<Shape> badPlaces;  ///< The elements whose errors are plainest to see.
+  bool bySinograms = false;      ///< One projection of this scan takes as long as all of them.
 };
 
 }  // namespace lockstep::ui
