@@ -54,7 +54,7 @@ std::vector<StageExample> hard_examples(const StageDeclaration& stage) {
   add({"wiener", "richardson_lucy"}, {{"input", volume}, {"psf", noise({41, 43, 45})}},
       {{"border", "periodic"}});
   add({"richardson_lucy"}, {{"input", noise({30, 60, 60})}},
-      {{"acceleration", "biggs"}, {"tv", 0.002}});
+      {{"sigma", 1.5}, {"acceleration", "biggs"}, {"tv", 0.002}});
   add({"gaussian", "unsharp"}, {{"input", image}}, {{"sigma", 200.0}});
   add({"gaussian", "unsharp"}, {{"input", noise({40, 30, 200})}}, {{"sigma", 30.0}, in_3d});
   add({"median", "remove_outliers"}, {{"input", noise({2, 3, 20})}}, {{"size", whole(15)}, in_3d});
