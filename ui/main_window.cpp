@@ -89,7 +89,8 @@ MainWindow::MainWindow(Settings settings) {
   if (!restoreGeometry(stored.value("geometry").toByteArray()))
     resize(QGuiApplication::platformName() == "offscreen"
                ? usualSize
-               : usualSize.boundedTo(screen()->availableSize()));
+               : usualSize.expandedTo(0.85 * screen()->availableSize())
+                     .boundedTo(screen()->availableSize()));
   arrange();
   layout_ = stored.value("layout", saveState(layoutVersion)).toByteArray();
   for (QDockWidget* dock : {stages_, form_, results_}) dock->hide();
@@ -147,8 +148,11 @@ void MainWindow::showPage() {
                      ? qt(stored ? check.title : document.name()).replace("[*]", "[*][*]") + "[*]"
                      : "Lockstep[*]");
   setWindowModified(document.isModified());
-  if (std::exchange(showsStored_, stored) != stored)
+  if (std::exchange(showsStored_, stored) != stored) {
     bench_->form->select(stored ? "" : bench_->list->selected());
+    stages_->setWindowTitle(stored ? "Steps" : stages_->objectName());
+    form_->setHidden(stored);  // Stored results have no settings.
+  }
   for (QAction* action : {bench_->view->beforeAfter, bench_->view->hold})
     action->setEnabled(bench_->isEditing());
   const bool same = working == (pages_->currentWidget() == bench_->view);
@@ -157,6 +161,7 @@ void MainWindow::showPage() {
   if (same) return;
   if (working) {
     if (!restoreState(layout_, layoutVersion)) arrange();
+    if (stored) form_->hide();
     return results_->hide();
   }
   layout_ = saveState(layoutVersion);
@@ -323,6 +328,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     }
   }
   event->accept();
+  if (showsStored_) form_->show();
   QSettings stored;
   stored.setValue("geometry", saveGeometry());
   stored.setValue("layout",

@@ -133,11 +133,24 @@ class Explorer::Request {
            !picks_of(step, parameters_of(step));
   }
 
+  /// A plan's specs lack the attributes that come from a stage's result, such as a found centre.
+  InputSpecs inputs_of(const Step& step) {
+    InputSpecs inputs = partial_plan_.plan.inputs_of(step);
+    const auto main = step.inputs.find("input");
+    const Step* maker = main == step.inputs.end() ? nullptr : partial_plan_.maker(main->second);
+    if (maker && maker->outputs.front() == main->second) {
+      inputs.at("input").attributes =
+          maker->declaration->derive(inputs_of(*maker), parameters_of(*maker))
+              .outputs[0]
+              .attributes;
+    }
+    return inputs;
+  }
+
   Slab slab_of(const Step& step, const Box& wanted) {
     const std::string& key = step.outputs.front();
     if (!is_planned(key) || wanted == whole_box(partial_plan_.plan.specs.at(key))) return {};
-    const Slab slab = slab_for(*step.declaration, partial_plan_.plan.inputs_of(step),
-                               parameters_of(step), wanted);
+    const Slab slab = slab_for(*step.declaration, inputs_of(step), parameters_of(step), wanted);
     return slab.is_whole() ? Slab() : slab;
   }
 

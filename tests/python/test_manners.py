@@ -38,6 +38,7 @@ assert "libcuda" not in open("/proc/self/maps").read()
 @pytest.mark.parametrize("in_worker", [False, True])
 def test_ctrl_c_cancels_and_progress_shows(library, noise, progress, in_worker):
     """The signal comes from another thread, which runs only if the GIL is free."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     seen = []
     begun = threading.Event()
     progress(lambda event: (seen.append(event), begun.set()))

@@ -183,6 +183,7 @@ TEST_F(Window, JourneyFromACaptureToItsFirstBadLaunch) {
   answer(std::filesystem::absolute("tests/data/captures/wrong"));
   EXPECT_THAT(label("capture"), HasSubstr("launches"));
   EXPECT_EQ(canvases().size(), 0);  // Its buffers have no known shape, so they are curves.
+  EXPECT_FALSE(bench().form->isVisible());
   click("Compare with a good one…");
   answer(std::filesystem::absolute("tests/data/captures/good"));
   EXPECT_THAT(label("verdict"), testing::ContainsRegex("First divergence: .*scale"));
@@ -198,6 +199,10 @@ TEST_F(Window, JourneyFromACaptureToItsFirstBadLaunch) {
   const double good = canvases()[0]->picture().plane.at(12, 7);
   EXPECT_NEAR(canvases()[1]->picture().plane.at(12, 7) / good, 1.71 / 1.7, 1e-6);
   EXPECT_EQ(bench().outcome, ExitStatus::diverged);
+
+  click("Close");
+  keys(QKeySequence::New);
+  EXPECT_TRUE(bench().form->isVisible());
 }
 
 }  // namespace

@@ -61,7 +61,9 @@ TEST_F(Window, AVolumeOfInterestHasTheValuesOfTheWhole) {
     EXPECT_NEAR(canvases().at(0)->picture().plane.at(3, 7), before, 1e-4 * std::abs(before));
   };
   open("cpu");
+  const std::optional<double> center = viewer().item().spec.attributes[attribute::center];
   zoom_to({20, 44}, 30);
+  EXPECT_EQ(viewer().item().spec.attributes[attribute::center], center);
   EXPECT_EQ(bench().session.partial_plan().plan.specs.at("recon.output").extent(2), 56);
   start({"data/pipelines/ct-cone.toml", {.inputs = {"scan=sample:ct-cone-40x16x64"}}, "cpu"});
   zoom_to({14, 24}, 21);

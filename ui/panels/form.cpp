@@ -94,7 +94,7 @@ void Form::addField(FormField field, QWidget* editor, const std::string& help, Q
   if (beside) grid_->addWidget(beside, row, 2);
   if (field.slider) grid_->addWidget(field.slider, row + 1, 1, 1, 2);
   addWide(field.error = errorLabel(qt(field.key + " error")));
-  QLabel* hint = hintLabel(qt(help));
+  QLabel* hint = hintLabel(qt(help).remove('`'));
   hint->setContentsMargins(0, 0, 0, 5);
   addWide(hint);
   fields_.push_back(field);

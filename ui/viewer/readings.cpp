@@ -34,10 +34,14 @@ std::string readingAt(const ViewItem& item, const Frame& frame, const Shape& ind
   if (!frame.reference)
     return fmt::format("{}{} {}", place, elementText(frame.result, index),
                        spec.attributes[attribute::unit]);
-  std::string text = fmt::format("{}{}: {}   {}: {}", place, item.referenceTitle,
-                                 elementText(*frame.reference, index), item.title,
-                                 elementText(frame.result, index));
   const DType theirs = frame.reference->whole.dtype;
+  // Nine digits tell any two float32 numbers apart.
+  const std::string expected =
+      theirs == DType::float64 && spec.dtype == DType::float32
+          ? fmt::format("{:.9g}", partAt(*frame.reference, index, view::Part::real))
+          : elementText(*frame.reference, index);
+  std::string text = fmt::format("{}{}: {}   {}: {}", place, item.referenceTitle, expected,
+                                 item.title, elementText(frame.result, index));
   const DType coarser =
       !is_integer(theirs) && size_of(theirs) < size_of(spec.dtype) ? theirs : spec.dtype;
   double apart = 0;
