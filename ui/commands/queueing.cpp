@@ -3,6 +3,8 @@
 #include <QDialogButtonBox>
 #include <QSettings>
 
+#include <fmt/format.h>
+
 #include "core/api/batch_like.hpp"
 #include "core/pipeline/edit.hpp"
 #include "ui/panels/dialogs.hpp"
@@ -37,8 +39,8 @@ std::vector<Selection> queuedSelections(const Workbench& bench) {
 
 std::string sharingText(const InputDefinition& part) {
   if (part.start && part.stop)
-    return "Give each scan the angles " + brief(*part.start).toStdString() + "° to " +
-           brief(*part.stop).toStdString() + "°, in place of any of its own";
+    return fmt::format("Give each scan the angles {:g}° to {:g}°, in place of any of its own",
+                       *part.start, *part.stop);
   if (part.path.empty() && !part.values) return "";
   return "Give each scan these " + part.name + ", in place of any of its own" +
          (part.path.empty() ? "" : ": " + io::Path(part.path).filename().string());

@@ -118,11 +118,6 @@ QLineEdit* FormDialog::addPath(const QString& label, const std::string& path,
 
 void FormDialog::ask(std::function<void()> onAccept) {
   onAccept_ = std::move(onAccept);
-  // Qt would take the height that wrapped text needs in a dialog narrower than the least width.
-  if (!testAttribute(Qt::WA_Resized) && hasHeightForWidth()) {
-    const int wide = std::max(minimumWidth(), sizeHint().width());
-    resize(wide, heightForWidth(wide));
-  }
   open();
   if (QWidget* first = findChild<QLineEdit*>()) first->setFocus();
 }

@@ -52,6 +52,12 @@ QSpinBox* addAmount(FormDialog& dialog, const QString& label, const QString& uni
   return field;
 }
 
+void addHint(FormDialog& dialog, const QString& text) {
+  QLabel* hint = hintLabel(text);
+  hint->setMinimumWidth(400);  // A form is as tall as its text would be at the least width.
+  dialog.rows->addRow("", hint);
+}
+
 QString unusedCaptureName(const QDir& folder) {
   QString name = "capture";
   for (int count = 2; folder.exists(name); ++count) name = QString("capture-%1").arg(count);
@@ -85,8 +91,9 @@ void askForProgram(QWidget* parent, bool check,
   QLineEdit* command =
       addBrowsed(*dialog, "Co&mmand", stored.value("program/command").toString(), false);
   command->setPlaceholderText("./program --size 512 \"my scan.h5\"");
-  dialog->rows->addRow("", hintLabel("No shell runs it. Quotes hold a word together, and "
-                                     "NAME=VALUE before it sets a variable."));
+  addHint(*dialog,
+          "No shell runs it. Quotes hold a word together, and "
+          "NAME=VALUE before it sets a variable.");
   const QLineEdit* directory =
       addBrowsed(*dialog, "&Working folder",
                  stored.value("program/folder", QDir::currentPath()).toString(), true);
@@ -139,7 +146,7 @@ void askForBuffer(QWidget* parent, const std::string& introduction, const api::L
   auto* shape = dialog->add(
       "&Shape", new QLineEdit(qt(fmt::format("{}", fmt::join(buffer.hint.shape, " × ")))));
   shape->setPlaceholderText(qt(fmt::format("Automatic: {}", fmt::join(shown.shape(), " × "))));
-  dialog->rows->addRow("", hintLabel("The length of a row comes last, as in 200 x 301."));
+  addHint(*dialog, "The length of a row comes last, as in 200 x 301.");
   QObject::connect(type, &QComboBox::currentIndexChanged, shape,
                    [shape](int index) { shape->setEnabled(index > 0); });
   dialog->ask([=] {

@@ -21,8 +21,10 @@ class RowDelegate : public QStyledItemDelegate {
     QStyledItemDelegate::initStyleOption(option, index);
     // Qt derives a check box's outline from this colour.
     option->palette.setColor(QPalette::Window, QColor(0xd0d0d0));
-    if (option->backgroundBrush.style() != Qt::NoBrush)
-      option->palette.setColor(QPalette::Highlight, option->backgroundBrush.color().darker(125));
+    if (option->backgroundBrush.style() == Qt::NoBrush) return;
+    // The tick has the text's colour, which is white here.
+    for (const QPalette::ColorRole role : {QPalette::Highlight, QPalette::Base})
+      option->palette.setColor(role, option->backgroundBrush.color().darker(125));
   }
 };
 

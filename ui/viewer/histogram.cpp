@@ -25,7 +25,7 @@ Histogram::Histogram() {
   high_->setObjectName("high");
   high_->setAccessibleName("Value of the highest colour");
   for (QLineEdit* end : {low_, high_}) {
-    end->setFixedWidth(fontMetrics().horizontalAdvance("-0.000e-00") + 6);
+    end->setFixedWidth(fontMetrics().horizontalAdvance("-0.0000000") + 12);
     connect(end, &QLineEdit::editingFinished, this, [=, this] {
       if (!end->isModified()) return;
       view::Levels levels = shading_.levels;
