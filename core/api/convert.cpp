@@ -4,13 +4,16 @@
 
 #include <fmt/format.h>
 
+#include "core/api/inputs/kspace.hpp"
 #include "core/api/inputs/open.hpp"
+#include "core/api/inputs/scan_series.hpp"
 #include "core/io/angles.hpp"
 #include "core/io/retype.hpp"
 #include "core/io/selected.hpp"
 #include "core/io/source.hpp"
 #include "core/io/views.hpp"
 #include "core/pipeline/pipeline.hpp"
+#include "core/stages/ct/scan_spec.hpp"
 
 namespace lockstep::api {
 namespace {
@@ -40,6 +43,27 @@ Array unchanged_as(const Array& array, DType type, const Path& to, const Monitor
   return *same;
 }
 
+bool is_raw_kspace(const io::FileContents& contents, const io::StoredArray& array) {
+  return contents.format == "ISMRMRD" && array.name == "kspace";
+}
+
+/// Gives a 4-D scan the axes that a run would, so that its angles and rows can be told.
+void name_series_axes(io::FileContents& contents, io::StoredArray& array) {
+  const io::StoredArray* angles = contents.part("angles");
+  const io::StoredArray* flats = contents.part("flats");
+  if (!angles ||
+      !io::is_plain_series(array.spec, angles->spec.size(), flats ? &flats->spec : nullptr))
+    return;
+  io::name_axes(array, ct::scan_axes(4));
+  const Names names{"t", "frame", "row", "column"};
+  for (const auto& [role, name] : contents.parts) {
+    io::StoredArray* frames = find_named(contents.arrays, name);
+    const int rank = frames && (role == "flats" || role == "darks") ? frames->spec.rank() : 0;
+    if (rank >= 2 && rank <= 4 && io::has_plain_axes(frames->spec))
+      io::name_axes(*frames, {names.end() - rank, names.end()});
+  }
+}
+
 /// Says what stays behind.
 Arrays carry_parts(const io::FileContents& contents, io::StoredArray& scan, bool keeps_parts,
                    const std::vector<Selection>& selections, const Monitor& monitor) {
@@ -61,8 +85,16 @@ Arrays carry_parts(const io::FileContents& contents, io::StoredArray& scan, bool
         carried = false;  // With no unit, they could not be stored as radians.
       }
     }
-    if (!carried) left.push_back(fmt::format("{} (:{})", role, part->name));
+    if (!carried && role != "angles" && part->spec.size() == 1) {
+      monitor.warn(fmt::format("{}: its {} are one level, so give the copy --input {}={:g}",
+                               contents.file.string(), role, role,
+                               part->read(whole_box(part->spec), {}).at(0)));
+    } else if (!carried) {
+      left.push_back(fmt::format("{} (:{})", role, part->name));
+    }
   }
+  if (is_raw_kspace(contents, scan) && find_named(contents.arrays, "calibration"))
+    left.emplace_back("calibration scan (:calibration)");
   if (!left.empty())
     monitor.warn(fmt::format("{}: convert its {} separately", contents.file.string(), join(left)));
   return parts;
@@ -71,13 +103,14 @@ Arrays carry_parts(const io::FileContents& contents, io::StoredArray& scan, bool
 ArraySpec convert_file(const std::string& from, const Path& to,
                        const std::vector<Selection>& selections, io::Outputs& outputs,
                        const Monitor& monitor) {
-  const io::FileContents contents = io::open_data(from);
+  io::FileContents contents = io::open_data(from);
   io::StoredArray array = contents.main_array();
   outputs.protect(contents);
   // Formats for images have fixed places for the axes of space, as stages do.
   if (!array.stage_order.empty() &&
       std::ranges::count(Names{"TIFF", "NIfTI", "PNG"}, io::format_to_write(to).name) > 0)
     array = io::transposed(array, std::vector(array.stage_order));
+  name_series_axes(contents, array);
   io::require_axes(array.spec, selections);
   const ArraySpec spec = picked(array.spec, io::ranges_of(array.spec, selections));
   DType type = outputs.reserve_array(to, spec);
@@ -96,14 +129,15 @@ ArraySpec convert_file(const std::string& from, const Path& to,
   const io::StoredArray* views = contents.part("scan");
   if (!views || views->name == array.name)
     extras.parts = carry_parts(contents, array, format.keeps_parts, selections, monitor);
+  io::StoredArray part = io::picked(array, io::ranges_of(array.spec, selections));
+  if (is_raw_kspace(contents, array)) io::correct_voxels(part.spec, array.spec, selections);
   if (format.write_store) {
-    const Source selected =
-        io::watched(io::picked(array, io::ranges_of(array.spec, selections)), contents.file);
+    const Source selected = io::watched(part, contents.file);
     outputs.write(to, selected, monitor, extras);
     return selected.spec;
   }
-  const Array values = unchanged_as(
-      read_selected(array, contents.file, selections, monitor.part(0, 2)), type, to, monitor);
+  const Array values =
+      unchanged_as(read_selected(part, contents.file, {}, monitor.part(0, 2)), type, to, monitor);
   outputs.write(to, values, monitor.part(1, 2), extras);
   return values.spec();
 }

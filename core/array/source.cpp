@@ -8,9 +8,6 @@
 
 namespace lockstep {
 
-namespace {
-
-/// A folder's own time does not change with the files in it, such as the chunks of a Zarr array.
 std::string folder_stamp(const std::filesystem::path& folder) {
   std::error_code absent;
   std::size_t stamps = 0;
@@ -20,8 +17,6 @@ std::string folder_stamp(const std::filesystem::path& folder) {
   }
   return fmt::format("{}, with the fingerprint {:x} of its files\n", folder.string(), stamps);
 }
-
-}  // namespace
 
 std::string file_stamp(const std::filesystem::path& file) {
   std::error_code absent;

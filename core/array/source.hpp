@@ -35,6 +35,9 @@ using Sources = std::map<std::string, Source>;
 
 /// A stamp is a line with a file's path, size and modification time, so it changes with the file.
 std::string file_stamp(const std::filesystem::path& file);
+
+/// The same for all the files below a folder, whose own time does not change with them.
+std::string folder_stamp(const std::filesystem::path& folder);
 std::string file_stamps(const Source& source);
 
 /// Wraps an array that is already in memory.

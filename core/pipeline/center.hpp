@@ -14,7 +14,13 @@ inline void set_with_center(Pipeline& pipeline, StageDefinition& stage, const st
     if (one.parameters.has(key)) return one.parameters.values.at(key);
     return std::nullopt;
   };
-  const auto before = key == "center" ? center_of(stage) : std::nullopt;
+  auto before = key == "center" ? center_of(stage) : std::nullopt;
+  // With none of its own, a stage has the centre that the filter above it wrote on the scan.
+  if (key == "center" && !before && &stage != pipeline.stages.data() &&
+      !stage.inputs.contains("input")) {
+    const StageDefinition& filter = *std::prev(&stage);
+    if (filter.enabled && filter.declaration->name == "fdk_filter") before = center_of(filter);
+  }
   for (StageDefinition& above : pipeline.stages) {
     if (&above == &stage) break;
     if (!before) continue;

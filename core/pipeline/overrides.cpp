@@ -37,7 +37,9 @@ InputDefinition& input_named(Pipeline& pipeline, const std::string& name, const 
     return pipeline.inputs.emplace_back(InputDefinition{.name = name, .origin = origin});
   }
   for (const InputDefinition& input : pipeline.inputs) also_valid.push_back(input.name);
-  also_valid.insert(also_valid.end(), further.begin(), further.end());
+  for (const std::string& one : further) {
+    if (std::ranges::count(also_valid, one) == 0) also_valid.push_back(one);
+  }
   throw InputError(origin + ": " + unknown_name(what, name, also_valid));
 }
 

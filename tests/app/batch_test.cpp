@@ -119,11 +119,22 @@ TEST_F(Batches, RedoOnlyWhatHasChanged) {
   expect_as_run("out/a.h5", "--input image=a.npy");
   std::ignore = folder_.write("t.csv", "name,s.sigma\nb,2\n");
   std::ignore = folder_.write("out/d.h5", "cut short");
-  EXPECT_EQ(states(all_ + "--table t.csv"), "skipped, done, skipped, done");
+  EXPECT_EQ(states(all_ + "--table t.csv", 2), "skipped, done, skipped, failed");
+  EXPECT_EQ(read_text(folder_ / "out/d.h5"), "cut short");
+  EXPECT_EQ(states(all_ + "--table t.csv --overwrite"), "skipped, skipped, skipped, done");
   EXPECT_EQ(states("--table t.csv --input 'image={name}.npy' -o 'out/{name}.h5'"), "skipped");
   EXPECT_EQ(states(all_ + "--set s.sigma=2 -n"), "to do, skipped, to do, to do");
   EXPECT_EQ(states(all_ + "--backend cpu64 -n"), "to do, to do, to do, to do");
   EXPECT_EQ(states(all_ + "--table t.csv --redo -n"), "to do, to do, to do, to do");
+}
+
+TEST_F(Batches, RedoAStoreWhoseChunksChange) {
+  make("a.zarr");
+  const std::string words = "a.zarr -o 'out/{name}.h5'";
+  EXPECT_EQ(states(words), "done");
+  EXPECT_EQ(states(words), "skipped");
+  ASSERT_EQ(sh("find a.zarr/0 -type f ! -name '.*' -exec touch -d tomorrow {} +").status, 0);
+  EXPECT_EQ(states(words), "done");
 }
 
 TEST_F(Batches, RedoAFolderThatGainsAnImageButNotALog) {

@@ -92,7 +92,10 @@ TEST_P(OnHardData, AnOffsetScanIsWeightedAtAnyOverlap) {
 for name, source, more in ('ct-parallel', 1e9, []), ('ct-fan', 200, fan):
     for center in 5.4, 30.2, 66.3, 88.6:
         image = run(name, *scan(lines(rod(58), whole, center, source=source), whole), *more)[0]
-        assert image.shape == (192, 192) and off(image, rod(58)) < 0.07, (name, center, off(image, rod(58))))");
+        assert image.shape == (192, 192) and off(image, rod(58)) < 0.07, (name, center, off(image, rod(58)))
+        assert off(run(name, '--input', 'scan=scan.h5', *more, '--set', f'recon.center={center}', '--skip', 'center')[0], rod(58)) < 0.07, (name, center)
+    assert 'off the detector' in refused('run', name, '--input', 'scan=scan.h5', *more, '--set', 'recon.center=101', '-o', 'out.npy')
+assert run('ct-fan', '--select', 'column=150:').shape[-1] == 468)");
 }
 
 TEST_P(OnHardData, ALeaningAxisIsSetUprightAlsoInSlabs) {

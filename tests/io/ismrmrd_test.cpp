@@ -79,6 +79,16 @@ assert read('a.h5:calibration').shape == (32, 4, 64) and not read('a.h5')[1::2].
 assert misfit(sense(write([line(measured[:, k], k - 6) for k in range(6, 32)], (64, 26), [], (32, 26)))) < 0.06)");
 }
 
+TEST_F(Ismrmrd, VoxelsKeepTheirSizeAcrossSlicesAndSelections) {
+  holds(ismrmrd_writer + R"(import nibabel
+write([line(measured[:, k], k, slice=i, position=(0, 0, 8 * i)) for i in range(3) for k in range(32)], (64, 32), [16], (32, 32))
+for select, shape, voxel in ('x=0:', (32, 32), (2, 2)), ('x=16:48', (16, 32), (4, 2)), ('x=::2', (32, 32), (2, 2)), ('y=8:24', (32, 16), (2, 4)):
+    ok('run', 'mri-sense', '--backend', 'cpu', '--input', 'kspace=a.h5', '--select', select, '-o', 'v.nii'); image = nibabel.load('v.nii')
+    assert image.shape == (*shape, 3) and image.header.get_zooms() == (*voxel, 8), (select, image.shape, image.header.get_zooms())
+    ok('convert', 'a.h5', 'part.h5', '--select', select); ok('run', 'mri-sense', '--backend', 'cpu', '--input', 'kspace=part.h5', '-o', 'v.nii')
+    assert nibabel.load('v.nii').header.get_zooms() == (*voxel, 8), select)");
+}
+
 TEST_F(Ismrmrd, NavigatorsRemoveTheGhostOfReversedLines) {
   holds(ismrmrd_writer + R"(skewed = centred(coils * body * np.exp(0.6j + 0.05j * x), (1, 2))
 def echo(k, backwards, *flags): return line(skewed[:, k, ::-1], k, flags=[22, *flags]) if backwards else line(measured[:, k], k, flags=flags)

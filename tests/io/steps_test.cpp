@@ -68,6 +68,29 @@ assert open('b.csv').read().split() == ['name,a,c', 'p,1,3', 'r,7,9']
 for step in '0', '-1', '1.5', '2:2': assert 'FROM:TO:STEP' in refused('convert', 'a.csv', 'b.csv', '--select', 'y=::' + step))");
 }
 
+TEST_F(Steps, ASelectionLeavesAPsfWhole) {
+  holds(
+      R"(random = np.random.default_rng(1); np.save('image.npy', random.uniform(1, 2, (20, 24, 30)).astype('f4'))
+z, y, x = np.ogrid[-5:6, -5:6, -5:6]; np.save('psf.npy', np.exp(-(x * x + y * y + z * z) / 4).astype('f4'))
+def sharp(*more):
+    ok('run', 'deconvolve', '--backend', 'cpu', '--input', 'image=image.npy', '--input', 'psf=psf.npy', '--set', 'deconvolve.iterations=2', '-o', 'v.npy', *more)
+    return np.load('v.npy')
+for select in 'z=0:4', 'x=14:30':
+    assert np.array_equal(sharp('--select', select), sharp('--set', 'image.select=' + select))
+assert np.array_equal(sharp('--select', 'x=4::2'), sharp('--set', 'image.select=x=4::2', '--set', 'psf.select=x=1::2')))");
+}
+
+TEST_F(Steps, AConvertedSeriesKeepsItsAnglesAndIsSelectedByItsRows) {
+  holds(R"(import h5py
+with h5py.File('a.h5', 'w') as file:
+    file['exchange/data'] = np.full((2, 12, 5, 16), 100, 'u2'); file['exchange/data_white'] = np.full((3, 5, 16), 200, 'u2'); file['exchange/theta'] = np.arange(12) * 15.0
+    file['exchange/theta'].attrs['units'] = 'degrees'
+ok('convert', 'a.h5', 'b.h5', '--select', 'row=1:3')
+for name, more in ('a', ['--select', 'row=1:3']), ('b', []):
+    ok('run', 'ct-plain', '--backend', 'cpu', '--input', f'scan={name}.h5', '--set', 'recon.center=7.5', '--skip', 'center', '-o', name + '.npy', *more)
+assert np.load('b.npy').shape == (2, 2, 16, 16) and np.array_equal(np.load('a.npy'), np.load('b.npy')))");
+}
+
 TEST_F(Steps, AGivenPixelAndTheMiddleAreTheDetectorsOwn) {
   holds(R"(angle, row, column = np.ogrid[:90, :48, :64]
 u, v, t = 0.2 * (column - 31.5), 0.2 * (row - 23.5), np.radians(4 * angle)
@@ -83,7 +106,9 @@ ok('run', 'p.toml', '--backend', 'cpu', '-o', 'v.npy'); v = np.load('v.npy')
 z, y, x = np.ogrid[-6:7, -10:11, -10:11]
 truth = np.exp(-((x / 4 - 1) ** 2 + (y / 4 - 0.5) ** 2 + (z / 4 - 0.5) ** 2) / 0.5)
 assert abs(v - truth).max() < 0.1, abs(v - truth).max()
-for index in x, y, z: assert abs((v * index).sum() / v.sum() - (truth * index).sum() / truth.sum()) < 0.05)");
+for index in x, y, z: assert abs((v * index).sum() / v.sum() - (truth * index).sum() / truth.sum()) < 0.05
+text = open('p.toml').read(); open('p.toml', 'w').write(text.replace(', voxel = 0.25, size = 21, slices = 13', ''))
+ok('run', 'p.toml', '--backend', 'cpu', '-o', 'v.npy'); assert np.load('v.npy').shape == (24, 32, 32))");
 }
 
 }  // namespace

@@ -165,7 +165,8 @@ TEST_F(Window, JourneyFromNucleiToColouredLabelsAndATable) {
   settle();
   const view::Point centre{viewer().cut().at[0], viewer().cut().at[1]};
   EXPECT_EQ(canvas.overlay().pickedLabel, label_in_row(count / 2));
-  EXPECT_EQ(canvas.picture().labels.value().at(centre.y, centre.x), label_in_row(count / 2));
+  EXPECT_EQ(canvas.picture().labels.value_or(canvas.picture().plane).at(centre.y, centre.x),
+            label_in_row(count / 2));
   table.selectRow(0);
   EXPECT_FALSE(qIsGray(colour_at(canvas, centre)));
   QTest::mouseClick(&canvas, Qt::LeftButton, {}, canvas.positionOf(centre).toPoint());

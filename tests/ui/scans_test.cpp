@@ -17,13 +17,14 @@ TEST_F(Window, TheAxisIsDraggedAndMovesWithACropOfTheScan) {
   };
   select("minus_log");
   ui::Canvas& canvas = *canvases().at(0);
-  const double found = canvas.overlay().axis.value().column;
+  const auto axis = canvas.overlay().axis;
+  const double found = axis ? axis->column : 0;
   drag(canvas, {60, std::lround(found)}, {60, 55});
   settle();
-  EXPECT_NEAR(parse_number(centre("recon")).value(), 55, 0.3);
+  EXPECT_NEAR(parse_number(centre("recon")).value_or(0), 55, 0.3);
   EXPECT_EQ(centre("fbp_filter"), centre("recon"));
 
-  const double dragged = parse_number(centre("recon")).value();
+  const double dragged = parse_number(centre("recon")).value_or(0);
   select("scan");
   drag(*canvases().at(0), {10, 8}, {30, 90}, Qt::ShiftModifier);
   keys(Qt::Key_X);

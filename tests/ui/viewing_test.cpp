@@ -166,6 +166,11 @@ TEST_F(Window, TracesAChangeARegionAndEachOptionalStage) {
   EXPECT_EQ(canvases().at(0)->picture().plane.at(45, 45), shown);
 }
 
+TEST_F(Window, OpensAShippedPipelineByItsName) {
+  start({"ct-plain", {.inputs = {"scan=sample:ct-parallel-40x2x65"}}, "cpu"});
+  EXPECT_THAT(viewer().item().spec.shape(), ElementsAre(2, 65, 65));
+}
+
 TEST_F(Window, TurnsAVolumeByTheMouse) {
   // A rod along x, which is a dot when it is seen from its end.
   save(folder_ / "rod.npy",

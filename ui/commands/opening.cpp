@@ -78,9 +78,18 @@ void Opening::open(const Names& paths, const Overrides& overrides) {
 }
 
 void Opening::openOne(const std::string& path, const Overrides& overrides) {
+  const Installation installation = bench_.session.settings().installation;
   bench_.session.jobs.submit(Jobs::Queue::open, [=, this](const Job& job) {
     const api::FileKind kind = api::kind_of_file(path);
-    if (kind == api::FileKind::kernel) {
+    std::error_code absent;
+    const auto shipped = std::filesystem::exists(path, absent) ? std::vector<api::PipelineExample>()
+                                                               : api::examples(installation);
+    if (const api::PipelineExample* example = find_named(shipped, path)) {
+      job.post(
+          [this, pipeline = api::with_first_scan(with_overrides(example->pipeline, overrides))] {
+            whenSaved([=, this] { showPipeline(pipeline, false); });
+          });
+    } else if (kind == api::FileKind::kernel) {
       job.post([=, this] { openKernel(path); });
     } else if (kind == api::FileKind::capture) {
       job.post([=, this] {

@@ -28,6 +28,7 @@ void Canvas::paintPlane(QPainter& painter) {
   const view::Area area{seen.left(), seen.top(), seen.width(), seen.height()};
   if (rastered_ != area || pixels_ != pixels.size()) {
     std::vector<view::Plane> planes;
+    planes.reserve(picture_.channels.size() + 2);
     for (const auto& [plane, colour] : picture_.channels) planes.push_back(plane);
     if (planes.empty()) planes.push_back(picture_.plane);
     if (picture_.labels) planes.push_back(*picture_.labels);

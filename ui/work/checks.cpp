@@ -295,7 +295,7 @@ void Checks::selfTest() {
 }
 
 void Checks::exportReport(const io::Path& file) {
-  Report report = check_.program ? check_.program->report.value() : check_.report;
+  Report report = check_.program ? check_.program->report.value_or(check_.report) : check_.report;
   if (diagnosis_) report.notes = notes_of({report, diagnosis_->annotated_report()});
   session_.submit(Jobs::Queue::save, [=, this, read = check_.files,
                                       title = "lockstep " + check_.title](const Task& task) {

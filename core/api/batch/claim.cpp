@@ -28,6 +28,11 @@ void remove_unfinished(const Path& output) {
 }  // namespace
 
 Claim::Claim(const BatchRequest& request, const Item& item) : item_(item) {
+  for (const Path& output : item.outputs) {
+    if (!request.overwrite && has_changed(output))
+      throw InputError(output.string() +
+                       " has changed since the batch wrote it; --overwrite replaces such files");
+  }
   for (std::size_t i = 0; i < item.outputs.size(); ++i) {
     const Path& output = item.outputs[i];
     const std::optional<Record> before = read_record(output);
@@ -62,10 +67,10 @@ Claim::~Claim() {
 void Claim::finish(const Fingerprint& made_from, const BatchItem& outcome) {
   Record& first = records_.front();
   first.made_from = made_from;
-  first.output_stamps = output_stamps(item_.outputs);
   first.outcome = outcome;
   for (std::size_t i = 0; i < records_.size(); ++i) {
     records_[i].done = true;
+    records_[i].output_stamps = output_stamps(item_.outputs[i]);
     io::writing(item_.outputs[i], [&] { write_record(files_[i], records_[i]); });
   }
 }

@@ -57,7 +57,13 @@ Fingerprint fingerprint_of(const BatchRequest& request, const api::PlannedPipeli
   const auto& [pipeline, plan] = planned;
   std::set<std::string> files;
   std::set<std::string> watched;
+  std::set<Path> stores;  // The date of a folder of chunks does not change with them.
   for (const auto& [key, source] : plan.sources) {
+    std::ranges::copy_if(source.other_files, std::inserter(stores, stores.end()),
+                         [](const Path& file) {
+                           std::error_code absent;
+                           return std::filesystem::is_directory(file, absent);
+                         });
     std::vector<Path> read = source.other_files;
     read.push_back(source.file);
     for (const Path& file : read) {
@@ -73,6 +79,7 @@ Fingerprint fingerprint_of(const BatchRequest& request, const api::PlannedPipeli
   }
   for (const std::string& file : pipeline.code_files()) files.insert(file);
   std::string data = stamps_digest({files.begin(), files.end()});
+  for (const Path& store : stores) data += digest_of(folder_stamp(resolved(store)));
   for (const Step& step : plan.steps) {
     if (!step.declaration->reference_spec) continue;
     if (const auto program =
@@ -82,11 +89,12 @@ Fingerprint fingerprint_of(const BatchRequest& request, const api::PlannedPipeli
   const Names listed(watched.begin(), watched.end());
   // A folder's date may already be that of a file which came too late to be read. Some file
   // systems round dates to two seconds.
-  const bool settled = std::ranges::none_of(listed, [&](const std::string& path) {
-    std::error_code absent;
-    return std::filesystem::is_directory(path, absent) &&
-           std::filesystem::last_write_time(path, absent) + std::chrono::seconds(2) > opened;
-  });
+  const bool settled =
+      stores.empty() && std::ranges::none_of(listed, [&](const std::string& path) {
+        std::error_code absent;
+        return std::filesystem::is_directory(path, absent) &&
+               std::filesystem::last_write_time(path, absent) + std::chrono::seconds(2) > opened;
+      });
   return {settings_digest(request, pipeline), data, listed, settled ? stamps_digest(listed) : ""};
 }
 
@@ -98,11 +106,9 @@ std::string why_outdated(const BatchRequest& request, const Item& item, const Re
     return "its pipeline or settings changed";
   if (!could_run_on(request, record.outcome.backend))
     return "it was run on " + record.outcome.backend;
-  if (output_stamps(item.outputs) != record.output_stamps) {
-    const auto is_missing = [](const Path& output) { return files_of_output(output).empty(); };
-    return std::ranges::any_of(item.outputs, is_missing) ? "its output is missing"
-                                                         : "its output changed";
-  }
+  if (std::ranges::any_of(item.outputs, has_changed)) return "its output changed";
+  const auto is_missing = [](const Path& output) { return files_of_output(output).empty(); };
+  if (std::ranges::any_of(item.outputs, is_missing)) return "its output is missing";
   return has_same_data(request, item, pipeline, record.made_from) ? "" : "its input changed";
 }
 

@@ -79,14 +79,18 @@ std::vector<Path> files_of_output(const Path& output) {
   return files;
 }
 
-std::string output_stamps(const std::vector<Path>& outputs) {
+std::string output_stamps(const Path& output) {
+  // The folder is left out, so that it can be moved.
+  const std::size_t folder = resolved(output).parent_path().string().size();
   std::string stamps;
-  for (const Path& output : outputs) {
-    // The folder is left out, so that it can be moved.
-    const std::size_t folder = resolved(output).parent_path().string().size();
-    for (const Path& file : files_of_output(output)) stamps += file_stamp(file).erase(0, folder);
-  }
+  for (const Path& file : files_of_output(output)) stamps += file_stamp(file).erase(0, folder);
   return digest_of(stamps);
+}
+
+bool has_changed(const Path& output) {
+  const std::optional<Record> record = read_record(output);
+  return record && record->done && record->output_stamps != output_stamps(output) &&
+         !files_of_output(output).empty();
 }
 
 }  // namespace lockstep::batch

@@ -25,9 +25,9 @@ struct Record {
   std::string pipeline;       ///< The name of its file.
   std::string input;          ///< The item's, with its folder resolved.
   std::string table;          ///< The table that named that input, if one did.
+  std::string output_stamps;
   // Only an item's first output has the rest.
   Fingerprint made_from;
-  std::string output_stamps;
   BatchItem outcome;
 };
 
@@ -48,7 +48,10 @@ std::vector<Path> with_sidecar(const Path& file);
 /// The files that an output consists of now.
 std::vector<Path> files_of_output(const Path& output);
 
-/// A digest of the sizes and dates of the files of all these outputs.
-std::string output_stamps(const std::vector<Path>& outputs);
+/// A digest of the sizes and dates of an output's files.
+std::string output_stamps(const Path& output);
+
+/// Whether an output is there, but not as the batch that finished it left it.
+bool has_changed(const Path& output);
 
 }  // namespace lockstep::batch

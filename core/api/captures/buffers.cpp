@@ -33,7 +33,7 @@ std::optional<Array> input_array(const capture::Output& input, capture::Layout& 
   const auto values = flow.before(step, use, {use.anchor, use.anchor + bytes});
   if (!values) return std::nullopt;
   if (layout.type.empty()) layout.type = capture::guess_type(*values, layout.symbol);
-  const Array array = capture::array_of(*values, layout);
+  Array array = capture::array_of(*values, layout);
   layout.shape = array.spec().shape();
   return array;
 }
@@ -92,8 +92,9 @@ ListedBuffer listed_buffer(const SharedSource& source, const capture::Step& step
 
 /// The two runs of a launch that `check` found to vary.
 ListedBuffer rerun_buffer(const SharedSource& source, const capture::Step& step,
-                          const capture::Finding& finding) {
-  const Index bytes = finding.actual.value().bytes;
+                          const capture::Finding& finding, const capture::Stored& expected,
+                          const capture::Stored& actual) {
+  const Index bytes = actual.bytes;
   ListedBuffer buffer{.name = capture::buffer_words(finding.buffer),
                       .compared = true,
                       .hint = {capture::stable_name(step.kernel->name), finding.buffer},
@@ -106,11 +107,11 @@ ListedBuffer rerun_buffer(const SharedSource& source, const capture::Step& step,
     layout.shape = buffer.hint.shape = hint.shape;
   }
   buffer.spec = image_spec({bytes / capture::width_of(layout.type)});
-  buffer.read = [source, &finding, layout](const Monitor&) {
-    const Array first = capture::array_of(finding.expected.value().read(), layout);
-    return BufferValues{capture::array_of(finding.actual.value().read(),
-                                          {.type = layout.type, .shape = first.spec().shape()}),
-                        first};
+  buffer.read = [source, &expected, &actual, layout](const Monitor&) {
+    const Array first = capture::array_of(expected.read(), layout);
+    return BufferValues{
+        capture::array_of(actual.read(), {.type = layout.type, .shape = first.spec().shape()}),
+        first};
   };
   return buffer;
 }
@@ -120,6 +121,14 @@ void add_buffer(ListedStep& listed, ListedBuffer buffer) {
   for (int count = 2; find_named(listed.buffers, buffer.name); ++count)
     buffer.name = fmt::format("{} ({})", name, count);
   listed.buffers.push_back(std::move(buffer));
+}
+
+void list_reruns(const SharedSource& source, ListedStep& listed) {
+  const capture::Step& step = *listed.step;
+  for (const capture::Finding& finding : step.findings) {
+    if (step.kernel && finding.expected && finding.actual)
+      add_buffer(listed, rerun_buffer(source, step, finding, *finding.expected, *finding.actual));
+  }
 }
 
 }  // namespace
@@ -145,13 +154,7 @@ std::string ListedBuffer::misfit(const std::string& type, const Shape& shape) co
 void list_buffers(const SharedSource& source, const capture::StepResult* judged,
                   ListedStep& listed) {
   const capture::Step& step = *listed.step;
-  if (source->captures.run->settings.check) {
-    for (const capture::Finding& finding : step.findings) {
-      if (step.kernel && finding.expected && finding.actual)
-        add_buffer(listed, rerun_buffer(source, step, finding));
-    }
-    return;
-  }
+  if (source->captures.run->settings.check) return list_reruns(source, listed);
   std::tuple<Verdict, bool, Index> worst{Verdict::identical, false, -1};
   for (const Use& use : step.uses) {
     const bool is_bystander = use.extent.empty() && (!step.is_launch() || !use.symbol.empty());

@@ -10,10 +10,10 @@ struct BufferSource {
   OpenCaptures captures;
   capture::BufferHints hints;
   std::optional<capture::Comparison> comparison;
-  std::optional<capture::Flow> lone_flow;  ///< It is set if there is no comparison.
+  std::unique_ptr<capture::Flow> lone_flow;  ///< It is set if there is no comparison.
 
   [[nodiscard]] const capture::Flow& flow() const {
-    return comparison ? comparison->bad_flow : lone_flow.value();
+    return comparison ? comparison->bad_flow : *lone_flow;
   }
 };
 

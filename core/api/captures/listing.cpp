@@ -36,6 +36,14 @@ std::string deed_of(const capture::Step& step) {
   return fmt::format("It ran on a grid of {}, with blocks of {}.", sizes(0), sizes(3));
 }
 
+std::string why_unjudged(const capture::Step& step, const capture::StepResult* result) {
+  std::string reason = step.unjudged;
+  if (reason.empty() && result)
+    reason = result->counterpart ? result->counterpart->unjudged : "unmatched";
+  if (reason.empty() && !step.failure.empty()) reason = "failed";
+  return reason;
+}
+
 /// Adds a step with its verdict, if it has one.
 void add_step(CaptureListing& listing, const std::shared_ptr<const BufferSource>& source,
               const capture::Step& step, std::optional<StageReport> verdict,
@@ -52,10 +60,7 @@ void add_step(CaptureListing& listing, const std::shared_ptr<const BufferSource>
     sentences.push_back(explain(line));
   } else {
     line.judgement = {.basis = "none"};
-    std::string reason = step.unjudged;
-    if (reason.empty() && result)
-      reason = result->counterpart ? result->counterpart->unjudged : "unmatched";
-    if (reason.empty() && !step.failure.empty()) reason = "failed";
+    const std::string reason = why_unjudged(step, result);
     sentences.push_back(deed_of(step));
     if (!reason.empty()) {
       listed.status = lone ? "not captured" : "not judged";
@@ -138,7 +143,7 @@ CaptureListing list_steps(const Context& context, const OpenCaptures& captures,
     compare_runs(listing, *source, rules, context.monitor("comparing"));
     listing.files = capture::files_of(captures.good->folder);
   } else {
-    source->lone_flow.emplace(run);
+    source->lone_flow = std::make_unique<capture::Flow>(run);
     if (run.settings.check) listing.report = check_report(run, rules.snapshots);
   }
   std::ranges::copy(capture::files_of(run.folder), std::back_inserter(listing.files));
@@ -154,10 +159,10 @@ CaptureListing list_steps(const Context& context, const OpenCaptures& captures,
   for (std::size_t i = 0; i < run.steps.size(); ++i) {
     monitor.report(static_cast<double>(i) / static_cast<double>(run.steps.size()));
     const capture::Step& step = run.steps[i];
-    if (source->comparison) {
+    if (const auto& comparison = source->comparison) {
+      const capture::StepResult* result = &comparison->steps[i];
       const bool has_line = next != whole.stages.end() && next->iteration == step.number;
-      add_step(listing, source, step, has_line ? std::optional(*next++) : std::nullopt,
-               &source->comparison->steps[i]);
+      add_step(listing, source, step, has_line ? std::optional(*next++) : std::nullopt, result);
     } else {
       add_step(listing, source, step, run.settings.check ? check_line(run, step) : std::nullopt,
                nullptr);

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "core/api/inputs/flats.hpp"
+#include "core/api/inputs/kernels.hpp"
 #include "core/api/inputs/kspace.hpp"
 #include "core/api/inputs/open.hpp"
 #include "core/api/inputs/scan_series.hpp"
@@ -82,6 +83,18 @@ bool is_automatic(const Pipeline& pipeline, const std::string& parameter) {
   });
 }
 
+/// The arrange_kspace stage that reads an input, or null.
+const StageDefinition* kspace_stage(const Pipeline& pipeline, const std::string& name) {
+  for (const StageDefinition& stage : pipeline.stages) {
+    const auto wire = stage.inputs.find("input");
+    const bool first = &stage == pipeline.stages.data() && name == pipeline.inputs.front().name;
+    if (stage.enabled && stage.declaration->takes_raw_kspace &&
+        (wire == stage.inputs.end() ? first : wire->second.source == name))
+      return &stage;
+  }
+  return nullptr;
+}
+
 /// Opens one input together with its flats, darks and angles.
 class InputOpener {
  public:
@@ -92,11 +105,13 @@ class InputOpener {
         selections_(input_.select),
         contents_(open_input(input_)),
         main_(part_or_main(contents_, "scan")),
+        is_kspace_(input_.name != "maps" && kspace_stage(pipeline, input_.name) != nullptr),
         one_by_one_(takes_one_scan(pipeline)) {
     // --select does not cut values written in the pipeline.
-    if (!input_.values)
-      selections_.insert(selections_.end(), pipeline.select.begin(), pipeline.select.end());
     StoredArray& scan = main_.array;
+    for (const Selection& selection : input_.values ? std::vector<Selection>() : pipeline.select)
+      selections_.push_back(is_kernel(pipeline, input_.name) ? for_kernel(selection, scan.spec)
+                                                             : selection);
     if (contents_.scan_with_frames) apply_given_frames();
     if (!input_.axes.empty()) name_axes(scan, input_.axes);
     flats_ = find_part("flats");
@@ -128,6 +143,7 @@ class InputOpener {
     const std::optional<ArrayInFile> flats = frames_at_t(flats_);
     std::vector<Selection> selections = selections_;
     Source& source = sources[input_.name] = make_source(scan, selections, main_.file);
+    if (is_kspace_) correct_voxels(source.spec, scan.spec, selections);
     add_frames(sources, "flats", flats, selections);
     add_frames(sources, "darks", frames_at_t(darks_), selections);
     if (t == 0) source.other_files = files_;
@@ -150,7 +166,7 @@ class InputOpener {
   [[nodiscard]] Attributes find_traits(const Sources& sources, const Pipeline& pipeline) const {
     const Source& scan = sources.at(input_.name);
     const Numbers& angles = scan.spec.attributes[attribute::angles];
-    if (angles.empty() || scan.file.empty() ||
+    if (angles.empty() ||
         !(is_automatic(pipeline, "margin") ||
           (is_automatic(pipeline, "detector") && ct::SortedAngles(angles).is_closed())))
       return {};
@@ -163,7 +179,9 @@ class InputOpener {
   void add_calibration(Sources& sources) const {
     const StoredArray* lines = find_named(contents_.arrays, "calibration");
     if (!lines || contents_.format != "ISMRMRD" || main_.array.name != "kspace") return;
-    sources[input_.name + ".calibration"] = make_source(*lines, selections_, main_.file);
+    Source& source = sources[input_.name + ".calibration"] =
+        make_source(*lines, selections_, main_.file);
+    correct_voxels(source.spec, lines->spec, selections_);
   }
 
   /// Adds the arrays of a sparse matrix. Its entries are read now, since nothing else gives their
@@ -385,6 +403,7 @@ class InputOpener {
   FileContents contents_;
   ArrayInFile main_;
   std::vector<Path> files_ = contents_.other_files;
+  bool is_kspace_;
   bool one_by_one_;  ///< The pipeline takes one scan at a time.
   std::optional<ArrayInFile> flats_;
   std::optional<ArrayInFile> darks_;
@@ -393,18 +412,15 @@ class InputOpener {
 
 /// Centres the k-space that an arrange_kspace stage reads, if its origin is "automatic". Coil maps
 /// are left as they are.
-void find_kspace_origin(Source& source, const Pipeline& pipeline, const std::string& name) {
-  if (name == "maps" || source.file.empty() || !is_complex(source.spec.dtype)) return;
-  for (const StageDefinition& stage : pipeline.stages) {
-    const auto wire = stage.inputs.find("input");
-    const bool first = &stage == pipeline.stages.data() && name == pipeline.inputs.front().name;
-    if (!stage.enabled || !stage.declaration->takes_raw_kspace ||
-        !(wire == stage.inputs.end() ? first : wire->second.source == name))
-      continue;
-    const Parameters parameters = stage.declaration->with_defaults(stage.parameters);
-    if (parameters.choice("origin") == "automatic")
+void find_kspace_origins(Sources& sources, const Pipeline& pipeline, const std::string& name) {
+  const StageDefinition* stage = name == "maps" ? nullptr : kspace_stage(pipeline, name);
+  if (!stage) return;
+  const Parameters parameters = stage->declaration->with_defaults(stage->parameters);
+  if (parameters.choice("origin") != "automatic") return;
+  for (auto& [key, source] : sources) {
+    if ((key == name || key == name + ".calibration") && !source.file.empty() &&
+        is_complex(source.spec.dtype))
       source = centred_kspace(source, parameters, find_named(pipeline.inputs, "maps") != nullptr);
-    return;
   }
 }
 
@@ -471,9 +487,7 @@ Sources open_inputs_or_series(const Pipeline& pipeline, std::optional<InputSerie
       if (!traits.entries().empty())
         sources[input.name] = with_attributes(sources.at(input.name), traits);
       opener->add_calibration(sources);
-      for (const std::string& key : {input.name, input.name + ".calibration"}) {
-        if (sources.contains(key)) find_kspace_origin(sources.at(key), pipeline, input.name);
-      }
+      find_kspace_origins(sources, pipeline, input.name);
       if (sparse) opener->add_sparse_parts(sources);
       if (auto own = series_of(opener, input.name, traits, series && !found); own && !found)
         found = own;

@@ -40,14 +40,30 @@ GridAxis grid_axis(const std::vector<GridLines>& groups, int axis, Index matrix)
   return {matrix, std::clamp(matrix / 2, -least, matrix - 1 - most)};
 }
 
+double height_of(const Acquisition& head, const Acquisition& first) {
+  return std::inner_product(head.position.begin(), head.position.end(),
+                            first.slice_direction.begin(), 0.0);
+}
+
+/// The distance from each slice to the next, or 0 if it varies.
+double slice_spacing(const std::vector<GridLine>& lines, const std::map<Index, Index>& indices) {
+  Numbers heights(indices.size());
+  for (const GridLine& line : lines)
+    heights[indices.at(line.head.counters.slice)] = height_of(line.head, lines[0].head);
+  const double mean = (heights.back() - heights.front()) / static_cast<double>(heights.size() - 1);
+  const auto is_uneven = [&](double below, double above) {
+    return !(std::abs(above - below - mean) < 0.01 * mean);
+  };
+  return std::ranges::adjacent_find(heights, is_uneven) == heights.end() ? mean : 0;
+}
+
 /// The index along its axis of each value of a counter. Slices are numbered as they were measured,
 /// often interleaved, so they are put in the order of their positions.
 std::map<Index, Index> indices_of_counter(const std::vector<GridLine>& lines, Counter counter) {
   std::map<Index, double> places;
   for (const GridLine& line : lines) {
     const Acquisition& head = line.head;
-    const double height = std::inner_product(head.position.begin(), head.position.end(),
-                                             lines[0].head.slice_direction.begin(), 0.0);
+    const double height = height_of(head, lines[0].head);
     const bool placed = counter == &Acquisition::Counters::slice && std::isfinite(height);
     places.emplace(head.counters.*counter, placed ? height : 0);
   }
@@ -76,7 +92,8 @@ void add_counters(ArraySpec& spec, std::vector<StoredLine>& stored,
                                       {"t", &Counters::phase}}) {
     const std::map<Index, Index> indices = indices_of_counter(lines, counter);
     if (indices.size() == 1) continue;
-    spec.axes.push_back({name, std::ssize(indices)});
+    spec.axes.push_back({name, std::ssize(indices),
+                         counter == &Counters::slice ? slice_spacing(lines, indices) : 0});
     for (StoredLine& one : stored) one.at.push_back(indices.at(one.line.head.counters.*counter));
   }
 }

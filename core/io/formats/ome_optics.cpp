@@ -45,7 +45,7 @@ double immersion_of(const pugi::xml_node& settings, const pugi::xml_node& object
 
 /// The kind of microscope as the deconvolutions name it, or in OME's word if they have no model.
 std::string microscope_of(const pugi::xml_node& channel) {
-  const std::string mode = channel.attribute("AcquisitionMode").value();
+  std::string mode = channel.attribute("AcquisitionMode").value();
   const std::string lighting = channel.attribute("IlluminationType").value();
   if (lighting == "Transmitted") return "transmitted light";
   if (mode == "WideField") return "widefield";

@@ -87,10 +87,10 @@ void draw_labels(const Raster& labels, Index picked, std::span<Colour> pixels) {
         const Index reach = chosen ? 2 : 1;
         const bool edge = label_at(y - reach, x) != label || label_at(y + reach, x) != label ||
                           label_at(y, x - reach) != label || label_at(y, x + reach) != label;
-        const Colour own = edge && chosen ? 0xffffffff : label_colour(static_cast<Index>(label));
+        const Colour above = edge && chosen ? 0xffffffff : label_colour(static_cast<Index>(label));
         const double cover = edge ? 1 : chosen ? 0.6 : 0.3;
         Colour& pixel = pixels[y * labels.width + x];
-        pixel = mixed(pixel, 1 - cover, own, cover);
+        pixel = mixed(pixel, 1 - cover, above, cover);
       }
     }
   });

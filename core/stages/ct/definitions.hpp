@@ -35,6 +35,8 @@ bool is_offset(const ArraySpec& scan, const Parameters& parameters);
 /// The number of zero columns that such a filter puts before the scan's first.
 Index columns_before(const ArraySpec& scan, const Parameters& parameters);
 
+void require_on_detector(const ArraySpec& scan, double center);
+
 /// The spec of a filtered offset scan, which has twice the columns.
 ArraySpec widened(ArraySpec scan, const Parameters& parameters);
 

@@ -38,9 +38,7 @@ Derivation derive_fbp_filter(const InputSpecs& inputs, const Parameters& paramet
   scan.attributes.set(attribute::unit, scan.axes[2].spacing > 0 ? "1/mm" : "1/pixel");
   std::vector<Split> splits = leading_splits(scan, 2);
   if (is_offset(scan, parameters)) {
-    const auto before = static_cast<double>(columns_before(scan, parameters));
     scan = widened(scan, parameters);
-    scan.attributes.set(attribute::columns_before, before);
     splits.erase(splits.begin());
   }
   return {.outputs = {scan}, .mixed_axes = {2}, .splits = splits, .warnings = warnings};

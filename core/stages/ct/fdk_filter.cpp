@@ -27,9 +27,7 @@ Derivation derive_fdk_filter(const InputSpecs& inputs, const Parameters& paramet
   const double needed = 180 + 2 * std::atan(near * beam.pixel / beam.detector) / degree;
   const double span = sorted.span() / degree;
   const bool offset = is_offset(scan, parameters);
-  if (near < 0)
-    throw InputError(fmt::format("the centre, {:g}, is off the detector (columns 0 to {:g})",
-                                 beam.center, last));
+  require_on_detector(scan, beam.center);
 
   Names warnings;
   if (!sorted.is_closed() && span < needed) {

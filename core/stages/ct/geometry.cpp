@@ -212,7 +212,14 @@ ArraySpec volume_of(const InputSpecs& inputs, const Parameters& parameters) {
         "slices is for a cone, a tilt or vectors; here each row gives one, and select takes fewer");
   const Index seen = scan.extent(2) * (scan.attributes[attribute::detector] == "offset" ? 2 : 1);
   const Index size = parameters.has("size") ? parameters.integer("size") : seen;
-  const Index slices = parameters.has("slices") ? parameters.integer("slices") : scan.extent(1);
+  // Voxels are as tall as a selected column is wide.
+  const double height = planar || vectors ? 1
+                                          : scan.attributes[attribute::row_step].value_or(1) /
+                                                scan.attributes[attribute::column_step].value_or(1);
+  const Index slices =
+      parameters.has("slices")
+          ? parameters.integer("slices")
+          : std::max<Index>(1, std::lround(height * static_cast<double>(scan.extent(1))));
   ArraySpec volume{.axes = {{"z", slices}, {"y", size}, {"x", size}}};
   const bool metric = scan.axes[2].spacing > 0;
   const double voxel = metric ? voxel_of(scan, volume, parameters, vectors) : 0;

@@ -19,13 +19,22 @@ Index columns_before(const ArraySpec& scan, const Parameters& parameters) {
   return is_offset(scan, parameters) && left ? scan.extent(2) : 0;
 }
 
+void require_on_detector(const ArraySpec& scan, double center) {
+  if (const auto last = static_cast<double>(scan.extent(2) - 1); center < 0 || center > last)
+    throw InputError(
+        fmt::format("the centre, {:g}, is off the detector (columns 0 to {:g})", center, last));
+}
+
 ArraySpec widened(ArraySpec scan, const Parameters& parameters) {
   if (const SortedAngles sorted(scan.attributes[attribute::angles]); !sorted.is_closed())
     throw InputError(
         fmt::format("an offset detector needs a whole turn, but the views span {:.4g} degrees",
                     sorted.span() / degree));
-  scan.attributes.set(attribute::center, beam_of(scan, parameters).center +
-                                             static_cast<double>(columns_before(scan, parameters)));
+  const double center = beam_of(scan, parameters).center;
+  require_on_detector(scan, center);
+  const auto before = static_cast<double>(columns_before(scan, parameters));
+  scan.attributes.set(attribute::center, center + before);
+  scan.attributes.set(attribute::columns_before, before);
   scan.attributes.erase(attribute::detector);
   scan.axes[2].size *= 2;
   return scan;

@@ -21,15 +21,21 @@ struct Roles {
   std::vector<int> space;
 };
 
-Roles roles_of(const ArraySpec& spec, const Parameters& parameters) {
-  if (const std::string& trajectory = spec.attributes[attribute::trajectory]; !trajectory.empty())
-    throw InputError(fmt::format("it is not Cartesian k-space: its trajectory is {}", trajectory));
-  Roles roles;
-  const bool series = parameters.choice("series") == "yes";
+bool is_from_bart(const ArraySpec& spec) {
+  return spec.attributes.has(attribute::bart_dimensions.name);
+}
+
+/// Whether the names of the axes tell the coils and the time from space.
+bool has_telling_names(const ArraySpec& spec) {
   const auto is_named = [&](const char* name) { return spec.find_axis(name).has_value(); };
-  const bool from_bart = spec.attributes.has(attribute::bart_dimensions.name);
-  const bool named = from_bart || is_named("slice") || is_named("coil") || is_named("c") ||
-                     is_named("frame") || (is_named("t") && !is_named("z"));
+  return is_from_bart(spec) || is_named("slice") || is_named("coil") || is_named("c") ||
+         is_named("frame") || (is_named("t") && !is_named("z"));
+}
+
+Roles roles_by_name(const ArraySpec& spec) {
+  Roles roles;
+  const bool from_bart = is_from_bart(spec);
+  const bool named = has_telling_names(spec);
   for (int axis = 0; axis < spec.rank(); ++axis) {
     const std::string& name = spec.axes[axis].name;
     if (spec.extent(axis) == 1) continue;
@@ -49,6 +55,13 @@ Roles roles_of(const ArraySpec& spec, const Parameters& parameters) {
       roles.space.push_back(axis);
     }
   }
+  return roles;
+}
+
+Roles roles_of(const ArraySpec& spec, const Parameters& parameters) {
+  if (const std::string& trajectory = spec.attributes[attribute::trajectory]; !trajectory.empty())
+    throw InputError(fmt::format("it is not Cartesian k-space: its trajectory is {}", trajectory));
+  Roles roles = roles_by_name(spec);
   std::vector<int>& rest = roles.space;
   const auto take = [&](std::optional<int>& role) {
     if (role || rest.size() < 3) return;
@@ -57,8 +70,8 @@ Roles roles_of(const ArraySpec& spec, const Parameters& parameters) {
     role = last ? rest.back() : rest.front();
     std::erase(rest, *role);
   };
-  if (series && !from_bart) take(roles.time);
-  if (!named) take(roles.coil);
+  if (parameters.choice("series") == "yes" && !is_from_bart(spec)) take(roles.time);
+  if (!has_telling_names(spec)) take(roles.coil);
   if (rest.size() < 2 || rest.size() > 3) {
     throw InputError(
         fmt::format("which axes of {} are which? Name them in the file's order, as in --set "
@@ -85,6 +98,7 @@ Derivation derive_arranged(const InputSpecs& inputs, const Parameters& parameter
        {std::pair("map", roles.map), {"t", roles.time}, {"slice", roles.slice}}) {
     if (axis) result.axes.insert(result.axes.begin(), {name, length(axis)});
   }
+  if (roles.slice) result.axes[0].spacing = spec.axes[*roles.slice].spacing;
   result.attributes.set(attribute::field_of_view, spec.attributes[attribute::field_of_view]);
   Shape lengths;
   for (const int axis : roles.space) lengths.push_back(spec.extent(axis));
