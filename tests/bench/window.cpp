@@ -57,6 +57,25 @@ void time_viewing(ui::MainWindow& window, const std::string& what) {
   });
 }
 
+void time_ring_removal(const std::string& backend) {
+  ui::MainWindow window({.subject = "ct-parallel",
+                         .overrides = {.inputs = {"scan=sample:ct-parallel-900x128x1024"}},
+                         .backend = backend,
+                         .installation = Installation::of_this_program()});
+  window.resize(1920, 1080);
+  window.show();
+  settle(window);
+  ui::Workbench& bench = window.bench();
+  bench.view->hold->trigger();
+  bench.list->select("remove_stripes");
+  settle(window);
+  time("1024^2 of 128 rows: a new ring removal", 9, [&](int) {
+    window.findChild<QAbstractSpinBox*>("widest")->stepUp();
+    settle(window);
+    if (!bench.view->viewer->isReady()) throw StageFailure("no slice came");
+  });
+}
+
 void time_turning(ui::MainWindow& window) {
   const ui::ViewBar& bar = *window.bench().view->viewer->bar;
   auto& volume = *window.bench().view->viewer->findChild<ui::VolumeView*>();
@@ -106,7 +125,8 @@ void time_all(const std::string& backend, const std::filesystem::path& folder) {
     settle(*window);
     time_viewing(*window, "both and their difference");
   }
-  time_turning(*open("image = 'sample:noise-512x512x512'"));
+  time_turning(*open("image = 'sample:noise-512x512x512'\n[[stage]]\nkind = 'crop'"));
+  time_ring_removal(backend);
   const auto window = open(
       "scan = 'sample:ct-parallel-1536x4x2048'\n[[stage]]\nkind = 'flat_field'\n[[stage]]\nkind = "
       "'minus_log'\n[[stage]]\nkind = 'fbp_filter'\n[[stage]]\nkind = 'backproject'");
