@@ -227,9 +227,12 @@ TEST_F(Batches, StopWhenTheBackendOrTheDiskIsGone) {
       testing::EndsWith("not run, failed"));
   for (const char* name : {"a.npy", "b.npy", "c.npy"}) make(name, {200, 200});
   for (const char* ending : {".h5", ".tif", ".npy", ".nii.gz", "/"}) {
-    EXPECT_EQ(
-        states(fmt::format("?.npy -o 'full{0}/{{name}}{0}'", ending), 3, "ulimit -f 64; lockstep"),
-        "failed, not run, not run");
+    // HDF5 does not free the last error of a thread that ends.
+    const std::string program =
+        ending == std::string(".h5") ? "ASAN_OPTIONS=detect_leaks=0 lockstep" : "lockstep";
+    EXPECT_EQ(states(fmt::format("?.npy -o 'full{0}/{{name}}{0}'", ending), 3,
+                     "ulimit -f 64; " + program),
+              "failed, not run, not run");
   }
   EXPECT_EQ(sh("find full* -type f -size +1k").out, "");
 }
