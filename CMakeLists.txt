@@ -29,6 +29,10 @@ file(WRITE ${PROJECT_BINARY_DIR}/cuda-version "${cuda_major}") # Packages are na
 add_custom_target(lockstep_modules) # All that a worker loads.
 add_subdirectory(core)
 add_subdirectory(cpu_reference)
+if(LOCKSTEP_SANITIZE)
+  target_compile_options(lockstep_array PRIVATE -O1)
+  target_compile_options(lockstep_cpu PRIVATE -O1)
+endif()
 if(LOCKSTEP_HAVE_CUDA)
   add_subdirectory(gpu)
 endif()
