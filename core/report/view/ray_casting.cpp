@@ -14,6 +14,16 @@ constexpr float no_voxel = std::numeric_limits<float>::infinity();
 
 Vec unit_length(Vec way) { return way * (1 / std::sqrt(way.dot(way))); }
 
+/// It goes plane by plane, so that a picture which is no longer wanted does not hold up the next.
+float least_of(const Array& voxels, const Monitor& monitor) {
+  const Index area = voxels.spec().stride(0);
+  std::vector<float> least(voxels.spec().extent(0));
+  parallel_for(std::ssize(least), {monitor.stop}, [&](Index z) {
+    least[z] = std::ranges::min(voxels.values<float>().subspan(z * area, area));
+  });
+  return std::ranges::min(least);
+}
+
 /// Gathers the finite elements of the planes that make one plane of voxels.
 class VoxelBins {
  public:
@@ -220,7 +230,7 @@ Array voxels_of(const Piece& piece, const PlaneCut& cut, int depth, Part part, R
       bins.add(plane_of(piece, own, part));
     bins.finish();
   });
-  const float least = std::ranges::min(values);
+  const float least = least_of(voxels, monitor);
   std::ranges::replace(values, no_voxel, least == no_voxel ? 0 : least);
   return voxels;
 }
@@ -244,8 +254,7 @@ Array cast_rays(const Array& voxels, Rendering rendering, const Camera& camera,
   for (Axis& axis : spec.axes) axis.spacing = pixel;
   Array picture(spec);
   const std::span<float> pixels = picture.writable<float>();
-  const float ground =
-      rendering == Rendering::maximum ? std::ranges::min(voxels.values<float>()) : 0;
+  const float ground = rendering == Rendering::maximum ? least_of(voxels, monitor) : 0;
   const auto offset = [&](Index i) { return pixel * static_cast<double>(2 * i + 1 - side) / 2; };
   parallel_for(side, monitor, [&](Index y) {
     for (Index x = 0; x < side; ++x) {
