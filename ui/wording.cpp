@@ -82,6 +82,7 @@ std::string withFewDigits(const std::string& text) {
 }
 
 std::string withoutOptions(const std::string& message) {
+  if (message.find("--") == std::string::npos) return message;
   std::string text = replaced(message, settingOption, [](const QRegularExpressionMatch& match) {
     const QString value = match.captured(3);
     const bool example =

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "core/api/inputs/kspace.hpp"
 #include "core/api/inputs/open.hpp"
+#include "core/api/inputs/raw_kspace.hpp"
 #include "core/api/inputs/scan_series.hpp"
 #include "core/io/angles.hpp"
 #include "core/io/retype.hpp"
@@ -41,10 +41,6 @@ Array unchanged_as(const Array& array, DType type, const Path& to, const Monitor
                              io::format_to_write(to).holds_any_type ? "ImageJ" : "its format",
                              name_of(array.spec().dtype), name_of(type)));
   return *same;
-}
-
-bool is_raw_kspace(const io::FileContents& contents, const io::StoredArray& array) {
-  return contents.format == "ISMRMRD" && array.name == "kspace";
 }
 
 /// Gives a 4-D scan the axes that a run would, so that its angles and rows can be told.
@@ -93,7 +89,7 @@ Arrays carry_parts(const io::FileContents& contents, io::StoredArray& scan, bool
       left.push_back(fmt::format("{} (:{})", role, part->name));
     }
   }
-  if (is_raw_kspace(contents, scan) && find_named(contents.arrays, "calibration"))
+  if (io::is_raw_kspace(contents, scan) && find_named(contents.arrays, "calibration"))
     left.emplace_back("calibration scan (:calibration)");
   if (!left.empty())
     monitor.warn(fmt::format("{}: convert its {} separately", contents.file.string(), join(left)));
@@ -130,7 +126,7 @@ ArraySpec convert_file(const std::string& from, const Path& to,
   if (!views || views->name == array.name)
     extras.parts = carry_parts(contents, array, format.keeps_parts, selections, monitor);
   io::StoredArray part = io::picked(array, io::ranges_of(array.spec, selections));
-  if (is_raw_kspace(contents, array)) io::correct_voxels(part.spec, array.spec, selections);
+  if (io::is_raw_kspace(contents, array)) io::correct_voxels(part.spec, array.spec, selections);
   if (format.write_store) {
     const Source selected = io::watched(part, contents.file);
     outputs.write(to, selected, monitor, extras);

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/pipeline/automatic.hpp"
 #include "core/pipeline/implied.hpp"
 #include "core/stages/linalg/definitions.hpp"
 
@@ -34,11 +35,7 @@ std::size_t print_of(const Step& step, const PartialPlan& partial_plan) {
 std::string asked_of_inputs(const Pipeline& pipeline) {
   std::string asked;
   for (const char* name : {"margin", "detector", "origin"}) {
-    const auto asks = [&](const StageDefinition& stage) {
-      const Parameters all = stage.declaration->with_defaults(stage.parameters);
-      return stage.enabled && all.has(name) && all.values.at(name) == ParameterValue("automatic");
-    };
-    if (std::ranges::any_of(pipeline.stages, asks)) asked += name;
+    if (is_automatic(pipeline, name)) asked += name;
   }
   return asked;
 }

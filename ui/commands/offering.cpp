@@ -2,7 +2,6 @@
 
 #include "ui/commands/opening.hpp"
 #include "ui/strings.hpp"
-#include "ui/wording.hpp"
 
 namespace lockstep::ui {
 
@@ -19,7 +18,7 @@ void Opening::offerPipelines(bool justOpened) {
     for (const auto& [name, summary, pipeline] : suited)
       offer.buttons.push_back(
           {name, std::bind_front(&Opening::apply, this, name, pipeline), summary});
-    offer.buttons.push_back({"Stages of my own…", [this] { bench_.action("add")->trigger(); }});
+    offer.buttons.push_back(bench_.button("Stages of my own…", "add"));
     const auto data = task.partial_plan.plan.specs.find("data");
     if (data != task.partial_plan.plan.specs.end() && data->second.rank() > 1 &&
         !is_complex(data->second.dtype)) {
@@ -42,7 +41,7 @@ void Opening::describeScan(const api::ScanReview& review, bool justOpened) {
   offered_ = pipeline_text({.inputs = document_.pipeline().inputs});
   const bool complete = review.problem.empty() && !review.suggested_angles;
   bench_.notices->show({"scan",
-                        review.problem.empty() ? review.summary : withoutOptions(review.problem),
+                        review.problem.empty() ? review.summary : review.problem,
                         complete ? std::nullopt : std::optional(Verdict::inconclusive),
                         {{complete ? "Correct…" : "Complete it…", [this] { correctScan(); },
                           "Choose the projections, flats, darks and angles"}}});
@@ -91,7 +90,7 @@ void Opening::tellOfSeries(const Pipeline& whole, const Pipeline& first) const {
                         "This is the first scan of a series. Select another t in the input's "
                         "settings to see that one, or use the queue to write all of them.",
                         {},
-                        {{"Queue…", [this] { bench_.action("queue")->trigger(); }}}});
+                        {bench_.button("Queue…", "queue")}});
 }
 
 }  // namespace lockstep::ui

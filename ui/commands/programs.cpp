@@ -1,7 +1,5 @@
 // This file has the commands that watch a program, and those for the list of its steps.
 
-#include <QStandardPaths>
-
 #include <fmt/format.h>
 
 #include "core/api/recognise.hpp"
@@ -49,12 +47,10 @@ void askForLayout(Workbench& bench) {
 
 void watchProgram(Workbench& bench, Opening& opening, const api::FollowRequest& request) {
   const Settings& settings = bench.session.settings();
-  const QString scratch = QStandardPaths::writableLocation(QStandardPaths::CacheLocation);
-  QDir().mkpath(scratch);
   auto* run = new ProgramRun(&bench.window,
                              {.installation = settings.installation,
                               .timeout = settings.timeout,
-                              .scratch = scratch.toStdString()},
+                              .scratch = scratchFolder()},
                              request);
   QObject::connect(run, &ProgramRun::ended, &bench,
                    [&bench, &opening, folder = request.output](const api::OpenCaptures& captures,
@@ -115,9 +111,6 @@ void addStepCommands(Workbench& bench, QMenu& menu) {
 
 Notice programNotice(Workbench& bench) {
   const api::CaptureListing& listing = *bench.checks.check().program;
-  const auto button = [&](const std::string& text, const char* action) {
-    return Notice::Button{text, [=, &bench] { bench.action(action)->trigger(); }};
-  };
   const std::string notes = join(listing.lines.notes, " ");
   Notice notice{listing.report ? "verdict" : "capture",
                 qt(listing.headline).left(300).toStdString() + (notes.empty() ? "" : "\n" + notes)};
@@ -139,8 +132,8 @@ Notice programNotice(Workbench& bench) {
                                 askForFolder(&bench.window, "Choose the good capture", compare);
                               }});
   }
-  if (listing.report) notice.buttons.push_back(button("Export the report…", "exportReport"));
-  notice.buttons.push_back(button("Close", "close"));
+  if (listing.report) notice.buttons.push_back(bench.button("Export the report…", "exportReport"));
+  notice.buttons.push_back(bench.button("Close", "close"));
   return notice;
 }
 

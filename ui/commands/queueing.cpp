@@ -10,7 +10,6 @@
 #include "ui/panels/dialogs.hpp"
 #include "ui/panels/questions.hpp"
 #include "ui/strings.hpp"
-#include "ui/wording.hpp"
 
 namespace lockstep::ui {
 namespace {
@@ -67,9 +66,7 @@ QueueDialog::QueueDialog(Workbench& bench, Background& background,
   queueButton("F&older…", *where, [this] {
     askForFolder(this, "Write into", [this](const std::string& to) { folder_->setText(qt(to)); });
   });
-  auto* caption = new QLabel("&Write into");
-  caption->setBuddy(folder_);
-  rows->addRow(caption, where);
+  addCaptioned(*rows, "&Write into", where);
   fields_ = new StorageFields(*rows, [&bench, inView] {
     const execute::PartialPlan& planned = bench.session.partial_plan();
     const bool last = !planned.plan.steps.empty() &&
@@ -238,7 +235,7 @@ void QueueDialog::start() try {
   setRunning(true);
   stop_->setFocus();
 } catch (const std::exception& error) {
-  showText(problem_, withoutOptions(message_of(error)));
+  showText(problem_, message_of(error));
 }
 
 void QueueDialog::end(ExitStatus status, const std::string& message) {
@@ -255,8 +252,8 @@ void QueueDialog::end(ExitStatus status, const std::string& message) {
   }
   if (!message.empty()) {
     const bool foreign = message.find("--overwrite") != std::string::npos;
-    showText(problem_, withoutOptions(message) +
-                           (foreign ? ". Choose another folder, or allow it to be replaced." : ""));
+    showText(problem_,
+             message + (foreign ? ". Choose another folder, or allow it to be replaced." : ""));
   }
   bench_.failure = "The queue has ended: " + totals + ".";
   bench_.notices->show(

@@ -11,9 +11,6 @@ Notice verdictNotice(Workbench& bench) {
   const Check& check = bench.checks.check();
   if (check.program) return programNotice(bench);
   const Report& report = check.report;
-  const auto button = [&](const std::string& text, const char* action) {
-    return Notice::Button{text, [=, &bench] { bench.action(action)->trigger(); }};
-  };
   Names lines{fmt::format("{} against {}.", describe(report.backend),
                           report.over_time ? describe(report.reference) : report.reference.name)};
   if (check.kind != Check::Kind::pin && report.backend.name == "cpu" &&
@@ -22,11 +19,11 @@ Notice verdictNotice(Workbench& bench) {
   std::ranges::copy(notes_of({report}), std::back_inserter(lines));
   Notice notice{"verdict", headline(report) + "\n" + join(lines, " "), report.verdict()};
   if (check.kind == Check::Kind::backends && report.first_divergence())
-    notice.buttons.push_back(button("Diagnose", "diagnose"));
+    notice.buttons.push_back(bench.button("Diagnose", "diagnose"));
   notice.buttons.push_back(
       {"Chart", [&bench] { bench.results->revealErrors(); }, "The error of each stage"});
-  notice.buttons.push_back(button("Export the report…", "exportReport"));
-  if (check.kind == Check::Kind::stored) notice.buttons.push_back(button("Close", "close"));
+  notice.buttons.push_back(bench.button("Export the report…", "exportReport"));
+  if (check.kind == Check::Kind::stored) notice.buttons.push_back(bench.button("Close", "close"));
   if (check.kind != Check::Kind::pin) return notice;
   const StageReport* first = report.first_difference();
   notice.text = first ? "The first stage that differs from the pinned run: " + first->id

@@ -194,13 +194,12 @@ void Tracing::showSeries(int index) {
     bench_.session.document.edit("use " + series.item.labels[chosen], series.changes[chosen]);
   };
   if (!bench_.view->showsSeries() || bench_.view->viewer->item().version != series_->item.version) {
-    bench_.notices->show(
-        {"series",
-         series_->prompt + " Step through it with the slider or the arrow keys.",
-         {},
-         {{"Use this one", take},
-          {"Export the stack…", [this] { bench_.action("exportData")->trigger(); }},
-          {"Back", [this] { bench_.view->closeSeries(); }}}});
+    bench_.notices->show({"series",
+                          series_->prompt + " Step through it with the slider or the arrow keys.",
+                          {},
+                          {{"Use this one", take},
+                           bench_.button("Export the stack…", "exportData"),
+                           {"Back", [this] { bench_.view->closeSeries(); }}}});
     const QSignalBlocker quiet(bench_.view->viewer);
     bench_.view->showSeries(series_->item);
   }

@@ -38,6 +38,10 @@ class Workbench : public QObject {
   [[nodiscard]] std::vector<Notice::Button> remedies(const std::string& message,
                                                      const std::string& culprit) const;
   void goTo(const FieldPlace& field) const;
+  /// A notice's button for the action of that name.
+  [[nodiscard]] Notice::Button button(const std::string& text, const char* name) const {
+    return {text, [this, name] { action(name)->trigger(); }};
+  }
   void tell(const std::string& message) const;
   void updateActions() const;
 

@@ -76,6 +76,12 @@ void showDocument(QWidget* parent, const QString& title, const std::string& text
   dialog->show();
 }
 
+void addCaptioned(QFormLayout& rows, const QString& label, QLayout* widgets) {
+  auto* caption = new QLabel(label);
+  caption->setBuddy(widgets->itemAt(0)->widget());
+  rows.addRow(caption, widgets);
+}
+
 FormDialog::FormDialog(QWidget* parent, const QString& title, const std::string& introduction)
     : QDialog(parent) {
   setAttribute(Qt::WA_DeleteOnClose);
@@ -110,9 +116,7 @@ QLineEdit* FormDialog::addPath(const QString& label, const std::string& path,
     });
     row->addWidget(browse);
   }
-  auto* caption = new QLabel(label);
-  caption->setBuddy(field);
-  rows->addRow(caption, row);
+  addCaptioned(*rows, label, row);
   return field;
 }
 

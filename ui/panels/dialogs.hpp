@@ -27,6 +27,9 @@ QPlainTextEdit* textView(const QString& name);
 
 void showDocument(QWidget* parent, const QString& title, const std::string& text);
 
+/// Adds a row of several widgets to a form. Its label's key goes to the first.
+void addCaptioned(QFormLayout& rows, const QString& label, QLayout* widgets);
+
 /// A dialog with rows of fields. If `onAccept` throws, the dialog stays open and shows the error.
 class FormDialog : public QDialog {
  public:

@@ -22,9 +22,7 @@ ExportDialog::ExportDialog(QWidget* parent, Subject subject,
   auto* row = new QHBoxLayout;
   row->addWidget(name_, 1);
   row->addWidget(browse);
-  auto* caption = new QLabel("&Save as");
-  caption->setBuddy(name_);
-  rows->addRow(caption, row);
+  addCaptioned(*rows, "&Save as", row);
   fields_ = new StorageFields(*rows, subject_.inView);
   fields_->setArray(subject_.spec);
   rows->addRow("Size", size_);

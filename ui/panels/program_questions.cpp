@@ -36,9 +36,7 @@ QLineEdit* addBrowsed(FormDialog& dialog, const QString& label, const QString& t
   auto* row = new QHBoxLayout;
   row->addWidget(field, 1);
   row->addWidget(browse);
-  auto* caption = new QLabel(label);
-  caption->setBuddy(field);
-  dialog.rows->addRow(caption, row);
+  addCaptioned(*dialog.rows, label, row);
   return field;
 }
 
@@ -106,8 +104,7 @@ void askForProgram(QWidget* parent, bool check,
     jit = dialog->add("&Driver's compiler", new QCheckBox("Also run each kernel from its PTX"));
   } else {
     output = addBrowsed(*dialog, "Folder to w&rite", unusedCaptureName(directory->text()), true);
-    dialog->rows->addRow(
-        "", hintLabel("A new or empty folder. A name alone puts it in the working folder."));
+    addHint(*dialog, "A new or empty folder. A name alone puts it in the working folder.");
     room =
         addAmount(*dialog, "Room for &buffers", "MB", 0, static_cast<double>(usual.max_size) / 1e6);
   }

@@ -69,11 +69,9 @@ StorageFields::StorageFields(QFormLayout& rows, LevelsInView inView)
   auto* limits = new QHBoxLayout;
   for (QWidget* part : std::initializer_list<QWidget*>{range_, low_, to_, high_})
     limits->addWidget(part, part == to_ ? 0 : 1);
-  auto* caption = new QLabel("&Range");
-  caption->setBuddy(range_);
   rows.addRow("&Format", format_);
   rows.addRow("Bit &depth", depth_);
-  rows.addRow(caption, limits);
+  addCaptioned(rows, "&Range", limits);
   rows.addRow("", hint_);
 
   const QSettings stored;

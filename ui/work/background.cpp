@@ -1,8 +1,5 @@
 #include "ui/work/background.hpp"
 
-#include <QDir>
-#include <QStandardPaths>
-
 namespace lockstep::ui {
 
 Background::Background(const Session& session, QObject* parent)
@@ -33,12 +30,9 @@ void Background::cancelAll() {
 
 void Background::startFirst() {
   const Settings& settings = session_.settings();
-  // The temporary folder is often memory.
-  const QString scratch = QStandardPaths::writableLocation(QStandardPaths::CacheLocation);
-  QDir().mkpath(scratch);
   api::Context base{.installation = settings.installation,
                     .timeout = settings.timeout,
-                    .scratch = scratch.toStdString()};
+                    .scratch = scratchFolder()};
   // The window's own results keep their share.
   if (settings.memory)
     base.memory = *settings.memory - std::min(settings.memoryLimit, *settings.memory / 2);

@@ -38,6 +38,12 @@ std::vector<io::Path> Task::inputs(const std::vector<io::Path>& others) const {
   return files;
 }
 
+std::string scratchFolder() {
+  const QString folder = QStandardPaths::writableLocation(QStandardPaths::CacheLocation);
+  QDir().mkpath(folder);
+  return folder.toStdString();
+}
+
 Session::Session(Settings settings)
     : settings_(std::move(settings)),
       trust_(settings_.trustAll),
@@ -169,14 +175,11 @@ void Session::submit(Queue queue, const std::function<void(const Task&)>& work,
         explorer_.use(chosen.backend);
         const execute::PartialPlan fresh = explorer_.partial_plan(pipeline);
         job.post(std::bind_front(&Session::adopt, this, fresh, revision));
-        // The temporary folder is often memory.
-        const QString scratch = QStandardPaths::writableLocation(QStandardPaths::CacheLocation);
-        QDir().mkpath(scratch);
         work({job, explorer_, fresh, chosen,
               job.context({.installation = chosen.installation,
                            .timeout = chosen.timeout,
                            .memory = chosen.memory,
-                           .scratch = scratch.toStdString()})});
+                           .scratch = scratchFolder()})});
         publishEngine(job);
       },
       onFailure);

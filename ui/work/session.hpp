@@ -32,6 +32,9 @@ struct Settings {
   std::string other;  ///< What is compared with the subject, which is then the good one.
 };
 
+/// Makes the folder for scratch files. It is the cache, as the temporary folder is often memory.
+std::string scratchFolder();
+
 /// What work on the jobs' thread starts from.
 struct Task {
   const Job& job;

@@ -7,8 +7,8 @@
 
 #include "core/api/inputs/flats.hpp"
 #include "core/api/inputs/kernels.hpp"
-#include "core/api/inputs/kspace.hpp"
 #include "core/api/inputs/open.hpp"
+#include "core/api/inputs/raw_kspace.hpp"
 #include "core/api/inputs/scan_series.hpp"
 #include "core/api/inputs/scan_traits.hpp"
 #include "core/api/inputs/values.hpp"
@@ -18,6 +18,7 @@
 #include "core/io/selected.hpp"
 #include "core/io/source.hpp"
 #include "core/io/views.hpp"
+#include "core/pipeline/automatic.hpp"
 #include "core/stages/ct/scan_spec.hpp"
 #include "core/stages/ct/sorted_angles.hpp"
 #include "core/stages/linalg/definitions.hpp"
@@ -74,27 +75,6 @@ std::optional<double> level_of(const InputDefinition& frames) {
                                                                       : parse_number(frames.path);
 }
 
-/// Whether any enabled stage has a parameter of that name set to "automatic".
-bool is_automatic(const Pipeline& pipeline, const std::string& parameter) {
-  return std::ranges::any_of(pipeline.stages, [&](const StageDefinition& stage) {
-    const Parameters all = stage.declaration->with_defaults(stage.parameters);
-    return stage.enabled && all.has(parameter) &&
-           all.values.at(parameter) == ParameterValue("automatic");
-  });
-}
-
-/// The arrange_kspace stage that reads an input, or null.
-const StageDefinition* kspace_stage(const Pipeline& pipeline, const std::string& name) {
-  for (const StageDefinition& stage : pipeline.stages) {
-    const auto wire = stage.inputs.find("input");
-    const bool first = &stage == pipeline.stages.data() && name == pipeline.inputs.front().name;
-    if (stage.enabled && stage.declaration->takes_raw_kspace &&
-        (wire == stage.inputs.end() ? first : wire->second.source == name))
-      return &stage;
-  }
-  return nullptr;
-}
-
 /// Opens one input together with its flats, darks and angles.
 class InputOpener {
  public:
@@ -105,10 +85,10 @@ class InputOpener {
         selections_(input_.select),
         contents_(open_input(input_)),
         main_(part_or_main(contents_, "scan")),
-        is_kspace_(input_.name != "maps" && kspace_stage(pipeline, input_.name) != nullptr),
+        is_kspace_(kspace_stage(pipeline, input_.name) != nullptr),
         one_by_one_(takes_one_scan(pipeline)) {
-    // --select does not cut values written in the pipeline.
     StoredArray& scan = main_.array;
+    // --select does not cut values written in the pipeline.
     for (const Selection& selection : input_.values ? std::vector<Selection>() : pipeline.select)
       selections_.push_back(is_kernel(pipeline, input_.name) ? for_kernel(selection, scan.spec)
                                                              : selection);
@@ -178,7 +158,7 @@ class InputOpener {
   /// Adds the separate calibration scan of raw MRI data, from which its coil maps are then made.
   void add_calibration(Sources& sources) const {
     const StoredArray* lines = find_named(contents_.arrays, "calibration");
-    if (!lines || contents_.format != "ISMRMRD" || main_.array.name != "kspace") return;
+    if (!lines || !is_raw_kspace(contents_, main_.array)) return;
     Source& source = sources[input_.name + ".calibration"] =
         make_source(*lines, selections_, main_.file);
     correct_voxels(source.spec, lines->spec, selections_);
@@ -409,20 +389,6 @@ class InputOpener {
   std::optional<ArrayInFile> darks_;
   Numbers series_angles_;  ///< The angles of all scans, if each has its own.
 };
-
-/// Centres the k-space that an arrange_kspace stage reads, if its origin is "automatic". Coil maps
-/// are left as they are.
-void find_kspace_origins(Sources& sources, const Pipeline& pipeline, const std::string& name) {
-  const StageDefinition* stage = name == "maps" ? nullptr : kspace_stage(pipeline, name);
-  if (!stage) return;
-  const Parameters parameters = stage->declaration->with_defaults(stage->parameters);
-  if (parameters.choice("origin") != "automatic") return;
-  for (auto& [key, source] : sources) {
-    if ((key == name || key == name + ".calibration") && !source.file.empty() &&
-        is_complex(source.spec.dtype))
-      source = centred_kspace(source, parameters, find_named(pipeline.inputs, "maps") != nullptr);
-  }
-}
 
 /// The sources of one input for each of its scans, if it is a series. The first scan's traits hold
 /// for all, so that their volumes have one size.

@@ -16,7 +16,6 @@
 #include "core/array/kspace.hpp"
 #include "core/array/make.hpp"
 #include "core/base/error.hpp"
-#include "core/io/selected.hpp"
 #include "core/stages/mri/definitions.hpp"
 
 namespace lockstep::io {
@@ -226,23 +225,6 @@ bool require_cartesian(const ArraySpec& spec, const std::vector<int>& space,
 }
 
 }  // namespace
-
-void correct_voxels(ArraySpec& selected, const ArraySpec& whole,
-                    const std::vector<Selection>& selections) {
-  const std::vector<SteppedRange> ranges = ranges_of(whole, selections);
-  for (const std::string name : {"z", "y", "x"}) {
-    const auto from = whole.find_axis(name);
-    const auto to = selected.find_axis(name);
-    if (!from || !to || selected.extent(*to) == whole.extent(*from)) continue;
-    const auto step = static_cast<double>(ranges[*from].step);
-    const double field =
-        whole.axes[*from].spacing * static_cast<double>(whole.extent(*from)) / step;
-    selected.axes[*to].spacing = field / static_cast<double>(selected.extent(*to));
-    const std::string key = fmt::format("{}.{}", attribute::oversampling, name);
-    if (const auto ratio = whole.attributes[AttributeKey<double>{key}])
-      selected.attributes.set(key, std::max(1.0, *ratio / step));
-  }
-}
 
 Source centred_kspace(const Source& kspace, const Parameters& parameters, bool own_maps) {
   constexpr double folded_edge = 0.06;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/array/selection.hpp"
 #include "core/array/source.hpp"
 #include "core/stage/parameters.hpp"
 
@@ -11,10 +10,5 @@ namespace lockstep::io {
 /// InputError if it is clearly not Cartesian. The parameters are those of arrange_kspace. With
 /// `own_maps`, the user's coil maps fix the image's position, so it is not shifted.
 Source centred_kspace(const Source& kspace, const Parameters& parameters, bool own_maps);
-
-/// Corrects a selection of k-space, whose spacing is that of its image: a range makes the voxels
-/// larger, and a step makes the field of view smaller.
-void correct_voxels(ArraySpec& selected, const ArraySpec& whole,
-                    const std::vector<Selection>& selections);
 
 }  // namespace lockstep::io
