@@ -85,8 +85,8 @@ Derivation derive_steps(const StageDeclaration& stage, InputSpecs inputs,
   return derived;
 }
 
-CallResult run_phase(Backend& backend, const Call& whole, const StageDeclaration& phase,
-                     const Parameters& parameters, const Handles& values, const Monitor& monitor) {
+Call call_of_phase(const Call& whole, const StageDeclaration& phase, const Parameters& parameters,
+                   const Handles& values) {
   InputSpecs specs;
   for (const auto& [port, handle] : values) specs.emplace(port, handle->spec);
   Call part = make_call(phase, specs, parameters, whole.precision);
@@ -94,8 +94,57 @@ CallResult run_phase(Backend& backend, const Call& whole, const StageDeclaration
   // Wide guards cost a small step many times its own work.
   if (part.checks && parameters.integer("iteration") > single_steps)
     part.checks->host_guard_bytes = 1024;
-  return backend.run(part, values, monitor);
+  return part;
 }
+
+/// Keeps a device busy while the host prepares a step, and waits for a residual.
+class StepPipeline {
+ public:
+  StepPipeline(Backend& backend, const Call& whole, const StepQueue& queue, const Monitor& monitor)
+      : backend_(backend), whole_(whole), queue_(queue), monitor_(monitor) {}
+
+  QueuedStep take(const SolverDriver& driver, const Handles& values) {
+    // A long step must be waited for in parts, since its silence would be taken for a hang.
+    const bool quick = std::exchange(since_last_, {}).seconds() < quick_seconds;
+    std::optional<QueuedStep> step = std::exchange(ahead_, std::nullopt);
+    Parameters parameters = driver.parameters();
+    const auto call_on = [&](const Handles& state) {
+      return call_of_phase(whole_, driver.stage(), parameters, state);
+    };
+    if (driver.phase() != Phase::step) return {backend_.run(call_on(values), values, monitor_), {}};
+    const bool queues = queue_ && !whole_.checks && quick && driver.iteration() > 1;
+    if (!step)
+      step = queues ? queue_(call_on(values), values, monitor_) : run(call_on(values), values);
+    if (!queues || driver.iteration() == parameters.integer("iterations")) return *step;
+    Handles next = values;
+    Index bytes = 0;
+    for (std::size_t i = 0; i + 1 < step->result.outputs.size(); ++i)
+      bytes += (next[driver.stage().outputs[i].name] = step->result.outputs[i])->spec.bytes();
+    parameters.values["iteration"] = driver.iteration() + 1;
+    try {
+      if (bytes <= small_state) ahead_ = queue_(call_on(next), next, monitor_);
+    } catch (const Error&) {
+      ahead_.reset();  // It fails again if that step is needed.
+    }
+    return *step;
+  }
+
+ private:
+  static constexpr double quick_seconds = 0.01;
+  static constexpr Index small_state = Index{1} << 26;
+
+  QueuedStep run(const Call& call, const Handles& values) {
+    const CallResult result = backend_.run(call, values, monitor_);
+    return {result, [this, scalar = result.outputs.back()] { return backend_.get(scalar).at(0); }};
+  }
+
+  Backend& backend_;
+  const Call& whole_;
+  const StepQueue& queue_;
+  const Monitor& monitor_;
+  Stopwatch since_last_;
+  std::optional<QueuedStep> ahead_;
+};
 
 CallResult run_steps(Backend& backend, const Call& call, Handles values, const Monitor& monitor) {
   const StageDeclaration& solver = *call.stage->steps_of;
@@ -113,8 +162,8 @@ CallResult run_steps(Backend& backend, const Call& call, Handles values, const M
     for (const auto& [port, stack] : given) values[port] = backend.put(layer_of(stack, step));
     parameters.values["iteration"] = call.parameters.integer("iteration") + step;
     const CallResult result =
-        run_phase(backend, call, phase_of(solver, Phase::step), parameters, values,
-                  monitor.part(static_cast<double>(step), static_cast<double>(count)));
+        backend.run(call_of_phase(call, phase_of(solver, Phase::step), parameters, values), values,
+                    monitor.part(static_cast<double>(step), static_cast<double>(count)));
     if (all.faults.empty()) all.faults = result.faults;
     for (std::size_t i = 0; i < layers.size(); ++i)
       layers[i].push_back(backend.get(result.outputs[i]));
@@ -282,13 +331,15 @@ Array SolverDriver::residuals(const ArraySpec& spec) const {
       spec, [&](Index i) { return i < std::ssize(residuals_) ? residuals_[i] : std::nan(""); });
 }
 
-CallResult run_solver(Backend& backend, const Call& call, Handles values, const Monitor& monitor) {
+CallResult run_solver(Backend& backend, const Call& call, Handles values, const Monitor& monitor,
+                      const StepQueue& queue) {
   if (call.stage->steps_of) return run_steps(backend, call, std::move(values), monitor);
   const Stopwatch stopwatch;
   SolverDriver driver(*call.stage, values.at("input")->spec, call.parameters);
   if (call.region.whole.size() > values.at("input")->spec.size()) driver.judge_by_growth();
   // Progress within a phase serves only as a sign of life; the fraction counts iterations.
   const Monitor alive{monitor.stop, [&](double) { monitor.report(driver.fraction()); }};
+  StepPipeline pipeline(backend, call, queue, alive);
   std::vector<Fault> faults;
   std::string libraries;
   Counts counts;
@@ -296,14 +347,14 @@ CallResult run_solver(Backend& backend, const Call& call, Handles values, const 
   while (true) {
     if (monitor.on_status) monitor.on_status(driver.status());
     monitor.report(driver.fraction());
-    CallResult result =
-        run_phase(backend, call, driver.stage(), driver.parameters(), values, alive);
+    QueuedStep taken = pipeline.take(driver, values);
+    CallResult& result = taken.result;
     if (faults.empty()) faults = result.faults;
     for (const auto& [name, count] : result.counts) counts[name] += count;
     if (libraries.empty()) libraries = result.compiler;
     if (driver.phase() != Phase::finish) {
       driver.advance(values, std::move(result.outputs),
-                     [&](const Handle& scalar) { return backend.get(scalar).at(0); });
+                     [&](const Handle&) { return taken.residual(); });
       continue;
     }
     result.outputs.push_back(backend.put(driver.residuals(call.outputs.back())));

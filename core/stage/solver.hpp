@@ -96,8 +96,17 @@ inline bool is_made_of_phases(const Call& call) {
   return call.stage && (call.stage->solver || call.stage->steps_of);
 }
 
-/// Runs such a call on the backend, a phase at a time.
-CallResult run_solver(Backend& backend, const Call& call, Handles values, const Monitor& monitor);
+/// A step that is under way, with a function that waits for its residual.
+struct QueuedStep {
+  CallResult result;
+  std::function<double()> residual;
+};
+using StepQueue = std::function<QueuedStep(const Call&, const Handles&, const Monitor&)>;
+
+/// Runs such a call on the backend, a phase at a time. With a `queue`, quick steps of a small state
+/// are begun before the residual of the one before is known, and dropped if that has converged.
+CallResult run_solver(Backend& backend, const Call& call, Handles values, const Monitor& monitor,
+                      const StepQueue& queue = {});
 
 /// The number of iterations that were run, given a solver's output `residuals`.
 Index iterations_in(const Array& residuals);

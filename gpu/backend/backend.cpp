@@ -130,13 +130,33 @@ class CudaBackend final : public GuestBackend {
                       : run_program(call, *program, inputs, libraries_, monitor),
               {}};
     }
-    if (is_made_of_phases(call)) return {run_solver(*this, call, inputs, monitor), {}};
+    if (is_made_of_phases(call))
+      return {
+          run_solver(*this, call, inputs, monitor, std::bind_front(&CudaBackend::queue_step, this)),
+          {}};
     const StageFunction* stage = find_named(stage_functions(), call.kind);
     if (!stage) throw Unavailable("the CUDA backend has no stage " + call.kind);
     if (auto result = run_by_frame(*this, call, inputs, monitor)) return {*result, {}};
     Task task(call, inputs, monitor, resources_, provisions);
     run_around_missing(task, stage->run);
     return task.finish();
+  }
+
+  QueuedStep queue_step(const Call& call, const Handles& inputs, const Monitor& monitor) {
+    const std::shared_ptr<void> restore(
+        nullptr, [this, waits = std::exchange(resources_.waits, false)](void*) {
+          resources_.waits = waits;
+        });
+    const CallResult result = compute(call, inputs, monitor);
+    const ArraySpec& spec = call.outputs.back();
+    const std::shared_ptr<void> block = resources_.pinned->take();
+    check(cudaMemcpyAsync(block.get(), memory_of(result.outputs.back()).get(), spec.bytes(),
+                          cudaMemcpyDeviceToHost, stream()),
+          "reading a residual");
+    return {result, [=, copied = mark_stream()] {
+              copied->wait();
+              return Array(spec, Memory::borrowed(block.get(), spec.bytes())).at(0);
+            }};
   }
 
   CallResult run_on_host(const Call& call, const Handles& inputs, const Monitor& monitor) {

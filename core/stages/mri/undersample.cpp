@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "core/base/parallel.hpp"
 #include "core/stages/declarations.hpp"
 #include "core/stages/images/definitions.hpp"
 #include "core/stages/mri/definitions.hpp"
@@ -28,7 +29,7 @@ std::vector<std::uint8_t> kept_lines(const ArraySpec& spec, const Parameters& pa
   const Index wanted = std::max(center, (lines + step - 1) / step);
   const Random random(parameters.integer("seed"));
   std::vector<std::uint8_t> kept(frames * lines);
-  for (Index frame = 0; frame < frames; ++frame) {
+  parallel_for(frames, {}, [&](Index frame) {
     // Each line waits an exponential time at its own rate. Keeping the shortest times is a weighted
     // draw without replacement.
     std::vector<std::pair<double, Index>> times;
@@ -41,10 +42,10 @@ std::vector<std::uint8_t> kept_lines(const ArraySpec& spec, const Parameters& pa
           central ? -1 : -std::log(1 - random.uniform(frame * lines + y)) / (near * near), y);
       kept[frame * lines + y] = central || (y - middle - frame) % step == 0 ? 1 : 0;
     }
-    if (parameters.choice("pattern") == "regular") continue;
+    if (parameters.choice("pattern") == "regular") return;
     std::ranges::nth_element(times, times.begin() + wanted);
     for (Index i = 0; i < lines; ++i) kept[frame * lines + times[i].second] = i < wanted ? 1 : 0;
-  }
+  });
   return kept;
 }
 
