@@ -33,7 +33,10 @@ int as_int(Index length) {
   return static_cast<int>(length);
 }
 
-cudaDataType type_of(const ColumnMajor& matrix) { return matrix.complex ? CUDA_C_64F : CUDA_R_64F; }
+cudaDataType type_of(const ColumnMajor& matrix) {
+  if (matrix.single) return matrix.complex ? CUDA_C_32F : CUDA_R_32F;
+  return matrix.complex ? CUDA_C_64F : CUDA_R_64F;
+}
 
 /// Asks `size` for a routine's workspaces, and runs it in them.
 template <class Size, class Run>
@@ -89,16 +92,18 @@ class CudaLibraries final : public DenseLibrary {
 
   void multiply(ColumnMajor a, bool adjoint_a, ColumnMajor b, bool adjoint_b, double factor,
                 ColumnMajor out) override {
-    const cuDoubleComplex alpha{factor, 0};
-    const cuDoubleComplex beta{0, 0};
+    const cuDoubleComplex wide{factor, 0};
+    const cuComplex narrow{static_cast<float>(factor), 0};
+    const void* alpha = out.single ? static_cast<const void*>(&narrow) : &wide;
+    const cuDoubleComplex beta{0, 0};  // Its first bytes are a float's 0 too.
     const cudaDataType type = type_of(out);
-    require(
-        cublasGemmEx(blas_.get(), adjoint_a ? CUBLAS_OP_C : CUBLAS_OP_N,
-                     adjoint_b ? CUBLAS_OP_C : CUBLAS_OP_N, as_int(out.rows), as_int(out.columns),
-                     as_int(adjoint_a ? a.rows : a.columns), &alpha, a.parts, type, as_int(a.rows),
-                     b.parts, type, as_int(b.rows), &beta, out.parts, type, as_int(out.rows),
-                     CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT),
-        "multiplying");
+    require(cublasGemmEx(
+                blas_.get(), adjoint_a ? CUBLAS_OP_C : CUBLAS_OP_N,
+                adjoint_b ? CUBLAS_OP_C : CUBLAS_OP_N, as_int(out.rows), as_int(out.columns),
+                as_int(adjoint_a ? a.rows : a.columns), alpha, a.parts, type, as_int(a.rows),
+                b.parts, type, as_int(b.rows), &beta, out.parts, type, as_int(out.rows),
+                out.single ? CUBLAS_COMPUTE_32F_PEDANTIC : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT),
+            "multiplying");
   }
 
   void diagonalise(ColumnMajor matrix, double* values) override {

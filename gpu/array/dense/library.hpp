@@ -8,12 +8,13 @@
 
 namespace lockstep::gpu {
 
-/// A matrix of doubles on the device, column by column.
+/// A matrix on the device, column by column.
 struct ColumnMajor {
-  double* parts;
+  void* parts;
   Index rows;
   Index columns;
   bool complex;
+  bool single = false;  ///< It is of floats and not doubles, which only products take.
 };
 
 /// The routines of cuBLAS and cuSOLVER that the stages use.

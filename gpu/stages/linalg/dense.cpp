@@ -21,6 +21,29 @@ DType type_of(const DenseMatrix& matrix) {
   return matrix.parts == 2 ? DType::complex128 : DType::float64;
 }
 
+/// A matrix of floats, row by row, as those libraries see it.
+ColumnMajor transposed(const float* values, Index rows, Index columns, int parts) {
+  return {const_cast<float*>(values), columns, rows, parts == 2, true};
+}
+
+DeviceBuffer<float> rounded(const DenseMatrix& matrix) {
+  DeviceBuffer<float> values(matrix.length());
+  matrix.write_to(values.data(), in_precision(type_of(matrix), DType::float32));
+  return values;
+}
+
+/// All three are transposed, so the factors change places.
+void multiply(Task& task, ColumnMajor left, ColumnMajor right, Adjoint adjoint, double factor,
+              ColumnMajor out) {
+  const auto work = [&](DenseLibrary& dense) {
+    dense.multiply(right, adjoint == Adjoint::right, left, adjoint == Adjoint::left, factor, out);
+  };
+  constexpr double many_products = 1e11;  // A second on a card with little float64.
+  const double products =
+      static_cast<double>(left.rows * left.columns) * static_cast<double>(out.rows);
+  products > many_products ? task.run_long_call(work) : work(task.dense());
+}
+
 DenseMatrix orthonormal(Task& task, const DenseMatrix& tall) {
   const DenseMatrix columns = tall.adjoint();
   task.run_long_call([&](DenseLibrary& dense) { dense.factor_qr(transposed(columns), true); });
@@ -59,14 +82,15 @@ DenseMatrix product(Task& task, const DenseMatrix& left, const DenseMatrix& righ
                     double factor) {
   DenseMatrix result{adjoint == Adjoint::left ? left.columns : left.rows,
                      adjoint == Adjoint::right ? right.rows : right.columns, left.parts};
-  const auto multiply = [&](DenseLibrary& dense) {
-    dense.multiply(transposed(right), adjoint == Adjoint::right, transposed(left),
-                   adjoint == Adjoint::left, factor, transposed(result));
-  };
-  constexpr double many_products = 1e11;  // A second on a card with little float64.
-  const double products = static_cast<double>(left.size()) * static_cast<double>(result.columns);
-  products > many_products ? task.run_long_call(multiply) : multiply(task.dense());
+  multiply(task, transposed(left), transposed(right), adjoint, factor, transposed(result));
   return result;
+}
+
+void write_single_product(Task& task, const DenseMatrix& left, const DenseMatrix& right,
+                          float* out) {
+  multiply(task, transposed(rounded(left).data(), left.rows, left.columns, left.parts),
+           transposed(rounded(right).data(), right.rows, right.columns, left.parts),
+           Adjoint::neither, 1, transposed(out, left.rows, right.columns, left.parts));
 }
 
 Svd::Svd(Task& task, const DenseMatrix& matrix, By by)
@@ -120,12 +144,43 @@ DenseMatrix Svd::decompose(const DenseMatrix& tall, By by) {
   return right;
 }
 
-DenseMatrix Svd::thresholded(double amount, Index rank, int exponent) const {
+std::vector<double> Svd::kept_shares(double amount, Index rank, int exponent) const {
   std::vector<double> factors;
   for (const double value : std::span(values_).first(rank)) {
     if (value > amount) factors.push_back(1 - std::pow(amount / value, exponent));
   }
   if (factors.empty()) factors.push_back(0);
+  return factors;
+}
+
+/// With F for the shares, a tall matrix A becomes (A V) (F V'), and a wide one (V F) (V' A).
+void Svd::write_thresholded(const float* matrix, double amount, float* out) const {
+  const std::vector<double> shares = kept_shares(amount, std::ssize(values_), 1);
+  const Index rank = std::ssize(shares);
+  const DeviceBuffer<float> plain = rounded(leading(rank));
+  const DeviceBuffer<float> shrunk = rounded(leading(rank).rows_times(shares));
+  const DeviceBuffer<float> image(tall_.rows * rank * tall_.parts);
+  const auto vectors = [&](const DeviceBuffer<float>& values) {
+    return transposed(values.data(), rank, tall_.columns, tall_.parts);
+  };
+  const auto along_the_longer = [&](const float* values, Index shorter) {
+    return wide_ ? transposed(values, shorter, tall_.rows, tall_.parts)
+                 : transposed(values, tall_.rows, shorter, tall_.parts);
+  };
+  const ColumnMajor given = along_the_longer(matrix, tall_.columns);
+  const ColumnMajor between = along_the_longer(image.data(), rank);
+  const ColumnMajor result = along_the_longer(out, tall_.columns);
+  if (wide_) {
+    multiply(task_, vectors(plain), given, Adjoint::neither, 1, between);
+    multiply(task_, vectors(shrunk), between, Adjoint::left, 1, result);
+  } else {
+    multiply(task_, given, vectors(plain), Adjoint::right, 1, between);
+    multiply(task_, between, vectors(shrunk), Adjoint::neither, 1, result);
+  }
+}
+
+DenseMatrix Svd::thresholded(double amount, Index rank, int exponent) const {
+  const std::vector<double> factors = kept_shares(amount, rank, exponent);
   const DenseMatrix right = leading(std::ssize(factors));
   const DenseMatrix result =
       product(task_, product(task_, tall_, right, Adjoint::right), right.rows_times(factors));

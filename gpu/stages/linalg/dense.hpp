@@ -2,7 +2,7 @@
 
 #include "gpu/stage/task.hpp"
 
-// Dense linear algebra, which is in double whatever the stage's precision.
+// Dense linear algebra. Decompositions are in double whatever the stage's precision.
 namespace lockstep::gpu {
 
 /// A matrix on the device, stored row by row. Copies share their elements.
@@ -29,6 +29,10 @@ enum class Adjoint { neither, left, right };
 DenseMatrix product(Task& task, const DenseMatrix& left, const DenseMatrix& right,
                     Adjoint adjoint = Adjoint::neither, double factor = 1);
 
+/// Writes left times right in float32, to which both are rounded first.
+void write_single_product(Task& task, const DenseMatrix& left, const DenseMatrix& right,
+                          float* out);
+
 /// A matrix's singular values, greatest first, and their vectors.
 class Svd {
  public:
@@ -48,11 +52,15 @@ class Svd {
   /// max(0, 1 - (amount / v)^exponent).
   [[nodiscard]] DenseMatrix thresholded(double amount, Index rank, int exponent = 1) const;
 
+  /// The same of all components in float32, given the matrix in that type. `out` may be `matrix`.
+  void write_thresholded(const float* matrix, double amount, float* out) const;
+
   /// U and V' of the leading components.
   [[nodiscard]] std::pair<DenseMatrix, DenseMatrix> factors(Index rank) const;
 
  private:
   DenseMatrix decompose(const DenseMatrix& tall, By by = By::precision);
+  [[nodiscard]] std::vector<double> kept_shares(double amount, Index rank, int exponent) const;
   [[nodiscard]] DenseMatrix leading(Index rank) const {
     return {rank, right_.columns, right_.parts, right_.memory};
   }

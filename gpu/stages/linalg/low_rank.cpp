@@ -46,7 +46,10 @@ void write_factors(Task& task, const Svd& svd) {
   const auto [left, right] = svd.factors(task.output_spec("values").size());
   write_matrix(task, "left", left);
   write_matrix(task, "right", right);
-  write_matrix(task, "output", product(task, left, right.rows_times(svd.values())));
+  const DenseMatrix scaled = right.rows_times(svd.values());
+  if (task.call().precision != Precision::float32)
+    return write_matrix(task, "output", product(task, left, scaled));
+  write_single_product(task, left, scaled, task.result<float>("output"));
 }
 
 }  // namespace lockstep::gpu

@@ -13,8 +13,7 @@ namespace {
 void threshold_singular_values(Task& task, float* series, const Volumes& shape, double amount) {
   const DenseMatrix frames{shape.count, shape.voxels(), 2};
   frames.fill_from(series, DType::complex64);
-  const Svd svd(task, frames);
-  svd.thresholded(amount, std::ssize(svd.values())).write_to(series, DType::complex64);
+  Svd(task, frames).write_thresholded(series, amount, series);
 }
 
 /// Soft-thresholds each pixel's spectrum in time.
