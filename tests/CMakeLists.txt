@@ -10,8 +10,8 @@ compile_by_folder(lockstep_test_stages)
 add_executable(lockstep-test-worker support/worker_main.cpp)
 target_link_libraries(lockstep-test-worker PRIVATE lockstep_test_stages)
 
-add_executable(lockstep-bench bench/bench.cpp bench/copy_rate.cpp bench/ct.cpp bench/processing.cpp
-  bench/shapes.cpp)
+add_executable(lockstep-bench bench/bench.cpp bench/copy_rate.cpp bench/ct.cpp bench/nufft.cpp
+  bench/processing.cpp bench/shapes.cpp)
 compile_by_folder(lockstep-bench)
 target_link_libraries(lockstep-bench PRIVATE lockstep_test_stages lockstep_api)
 if(LOCKSTEP_HAVE_CUDA)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/array/kspace.hpp"
 #include "core/stages/deconvolution/optics.hpp"
 
 namespace lockstep::api {
@@ -21,6 +22,8 @@ int suitability(const PipelineExample& example, const Source& data, bool plans) 
   if (input == "scan")
     return scan ? 4 + 2 * static_cast<int>(plans) + static_cast<int>(example.name == "ct-parallel")
                 : 0;  // What it lacks is asked for later.
+  if (example.name == "mri-noncartesian" && complex)
+    return spec.attributes.has(attribute::trajectory.name) ? 6 : 1;
   if (input == "kspace")
     return plans && complex
                ? 4 + static_cast<int>(series == contains_word(example.summary, "series"))

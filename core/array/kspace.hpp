@@ -9,6 +9,16 @@ namespace lockstep::attribute {
 inline constexpr AttributeKey<std::string> k_origin{"kspace.origin"};
 /// The name of a trajectory whose samples are not on a grid.
 inline constexpr AttributeKey<std::string> trajectory{"kspace.trajectory"};
+/// What the header of such a scan says along z, y and x: its matrix, its pixel in millimetres, and
+/// how many of those were asked for. A 0 stands for what it does not say.
+inline constexpr AttributeKey<Numbers> encoded_matrix{"kspace.matrix"};
+inline constexpr AttributeKey<Numbers> encoded_pixel{"kspace.pixel"};
+inline constexpr AttributeKey<Numbers> prescribed_matrix{"kspace.prescribed"};
+/// The size of a trajectory's image, and its pixel in millimetres or 0, in the order of its axes.
+inline constexpr AttributeKey<Numbers> image_size{"image.size"};
+inline constexpr AttributeKey<Numbers> image_pixel{"image.pixel"};
+/// The factors that took a trajectory's stored kx, ky and kz to cycles per pixel.
+inline constexpr AttributeKey<Numbers> trajectory_scale{"image.scale"};
 /// The entry "oversampling.AXIS" is the encoded field of view over the one that was asked for.
 inline constexpr std::string_view oversampling = "oversampling";
 

@@ -9,6 +9,7 @@
 #include "core/stages/ct/definitions.hpp"
 #include "core/stages/deconvolution/optics.hpp"
 #include "core/stages/deconvolution/psf_source.hpp"
+#include "core/stages/mri/definitions.hpp"
 
 namespace lockstep {
 namespace {
@@ -30,18 +31,24 @@ Step helper_of(const Step& step, const std::string& job, const std::string& kind
   return helper;
 }
 
+/// The steps that a key comes through by their first inputs, from the top down.
+std::vector<const Step*> steps_above(std::string key, const Plan& plan) {
+  std::vector<const Step*> above;
+  while (!plan.sources.contains(key)) {
+    above.insert(above.begin(), find_named(plan.steps, split(key, '.').front()));
+    key = above.front()->inputs.at("input");
+  }
+  return above;
+}
+
 /// The steps that take the flats and darks of `step` through all that moved its scan's pixels.
 std::vector<Step> steps_for_flats(Step& step, const Plan& plan) {
-  std::vector<const Step*> above;
-  std::string root = step.inputs.at("input");
+  const std::string& root = step.inputs.at("input");
   if (ct::stated_holding(plan.specs.at(root), step.parameters) != ct::ScanQuantity::unsure &&
       ct::stated_holding(plan.specs.at(root), step.parameters) != ct::ScanQuantity::counts)
     return {};
-  while (!plan.sources.contains(root)) {
-    above.insert(above.begin(), find_named(plan.steps, split(root, '.').front()));
-    root = above.front()->inputs.at("input");
-  }
-  const ArraySpec& scan = plan.specs.at(root);
+  const std::vector<const Step*> above = steps_above(root, plan);
+  const ArraySpec& scan = plan.specs.at(above.empty() ? root : above[0]->inputs.at("input"));
   std::vector<Step> helpers;
   for (const char* port : {"flats", "darks"}) {
     std::string& key = step.inputs.at(port);
@@ -93,16 +100,57 @@ std::vector<Step> count_of_regions(Step& step, const Plan& plan) {
   return {helper};
 }
 
-/// The step that arranges a separate calibration scan, if the k-space of `step` came with one.
+/// Takes `key` through each step of `above` that combines coils, unless it is among `done`.
+void mix_coils_alike(const Step& step, const std::vector<const Step*>& above,
+                     const std::vector<const Step*>& done, std::string& key,
+                     std::vector<Step>& helpers) {
+  for (const Step* earlier : above) {
+    const bool compresses = earlier->declaration == share_stage("compress_coils");
+    const bool whitens =
+        earlier->declaration == share_stage("whiten_coils") && earlier->inputs.contains("noise");
+    const auto repeats = [&](const Step* own) {
+      return own == earlier ||
+             (own->declaration == earlier->declaration && own->name.ends_with("_" + earlier->name));
+    };
+    if (!(compresses || whitens) || std::ranges::any_of(done, repeats)) continue;
+    Step& helper = helpers.emplace_back(
+        helper_of(step, earlier->name, earlier->declaration->name, key, earlier->parameters));
+    if (compresses) helper.inputs["basis"] = earlier->inputs.at("input");
+    for (const auto& [port, own] : earlier->inputs) {
+      if (port != "input") helper.inputs[port] = own;
+    }
+    key = helper.outputs[0];
+  }
+}
+
+/// The steps that arrange a separate calibration scan, if the k-space of `step` came with one, and
+/// that combine its coils as those of the k-space were.
 std::vector<Step> calibration_of_maps(Step& step, const Plan& plan) {
   std::string& input = step.inputs.at("input");
-  const Step* arranged = find_named(plan.steps, split(input, '.').front());
-  if (!arranged || !arranged->declaration->takes_raw_kspace) return {};
-  const std::string lines = arranged->inputs.at("input") + ".calibration";
+  const std::vector<const Step*> above = steps_above(input, plan);
+  const auto keeps_samples = [](const Step* own) {
+    return own->declaration == share_stage("compress_coils") ||
+           own->declaration == share_stage("whiten_coils");
+  };
+  if (above.empty() || !above[0]->declaration->takes_raw_kspace ||
+      !std::all_of(above.begin() + 1, above.end(), keeps_samples))
+    return {};
+  const std::string lines = above[0]->inputs.at("input") + ".calibration";
   if (!plan.sources.contains(lines)) return {};
-  const Step helper = helper_of(step, "calibration", arranged->declaration->name, lines, {});
-  input = helper.outputs[0];
-  return {helper};
+  std::vector helpers{helper_of(step, "calibration", above[0]->declaration->name, lines, {})};
+  input = helpers[0].outputs[0];
+  mix_coils_alike(step, above, {}, input, helpers);
+  return helpers;
+}
+
+/// The steps that combine the coils of a reconstruction's maps as those of its k-space were.
+std::vector<Step> mixing_of_maps(Step& step, const Plan& plan) {
+  std::string& maps = step.inputs.at("maps");
+  std::vector<Step> helpers;
+  if (plan.specs.contains(maps))
+    mix_coils_alike(step, steps_above(mri::kspace_of(step.inputs), plan), steps_above(maps, plan),
+                    maps, helpers);
+  return helpers;
 }
 
 bool takes_by_frame(const Step& step, const std::string& parameter) {
@@ -117,6 +165,9 @@ std::vector<Step> implied_steps(Step& step, const Plan& plan) {
   if (is_set_to(step, "scale", "automatic")) return scaling_of_cast(step, plan);
   if (is_set_to(step, "rows", "automatic")) return count_of_regions(step, plan);
   if (step.declaration == share_stage("coil_maps")) return calibration_of_maps(step, plan);
+  if (!step.declaration->reference_spec && step.inputs.contains("maps") &&
+      plan.specs.contains(mri::kspace_of(step.inputs)))
+    return mixing_of_maps(step, plan);
   return {};
 }
 

@@ -5,8 +5,9 @@
 namespace lockstep {
 
 /// The steps that `step` needs before it and that no pipeline spells out: those that take flats and
-/// darks through the same `bin` or `crop` as their scan, the one that finds a cast's scaling, and
-/// the one that gives `coil_maps` a separate calibration scan. `step` is wired to their results.
+/// darks through the same `bin` or `crop` as their scan, the one that finds a cast's scaling,
+/// those that give `coil_maps` a separate calibration scan, and those that whiten or compress maps
+/// as their k-space was. `step` is wired to their results.
 /// `plan` holds the steps above it.
 std::vector<Step> implied_steps(Step& step, const Plan& plan);
 

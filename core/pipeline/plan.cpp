@@ -147,7 +147,7 @@ void derive_specs(Step& step, std::map<std::string, ArraySpec>& specs) {
   wire_by_frame(step, specs);
   InputSpecs inputs;
   for (const Port& port : step.declaration->inputs) {
-    if (const auto spec = specs.find(step.inputs.at(port.name)); spec != specs.end()) {
+    if (const auto spec = specs.find(step.inputs[port.name]); spec != specs.end()) {
       inputs.emplace(port.name, spec->second);
     } else if (port.optional) {
       step.inputs.erase(port.name);

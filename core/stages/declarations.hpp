@@ -143,6 +143,13 @@ StageDeclaration encode_adjoint();
 StageDeclaration sense();
 StageDeclaration compressed_sensing();
 StageDeclaration low_rank_sparse();
+StageDeclaration arrange_samples();
+StageDeclaration nufft();
+StageDeclaration nufft_adjoint();
+StageDeclaration density_compensation();
+StageDeclaration toeplitz_kernel();
+StageDeclaration whiten_coils();
+StageDeclaration compress_coils();
 
 }  // namespace mri
 

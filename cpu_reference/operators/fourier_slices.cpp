@@ -6,6 +6,7 @@
 #include "core/stages/ct/projection_geometry.hpp"
 #include "core/stages/ct/view_sampling.hpp"
 #include "cpu_reference/fourier.hpp"
+#include "cpu_reference/operators/gridding_kernel.hpp"
 
 namespace lockstep::cpu::operators {
 namespace {
@@ -23,8 +24,8 @@ class Gridding {
         scale_(scale),
         length_(ct::padded_length(std::max(columns, slices.longest()))),
         frequencies_(length_ / 2 + 1),
-        row_gains_(gains_for(slices.height)),
-        column_gains_(gains_for(slices.width)) {}
+        row_gains_(gridding_gains<T>(slices.height, length_)),
+        column_gains_(gridding_gains<T>(slices.width, length_)) {}
 
   void project(const Vector<T>& volume, Index row, Vector<T>& scan, const Monitor& monitor) const {
     Vector<T> wide = zeros<T>(length_ * length_);
@@ -75,29 +76,7 @@ class Gridding {
 
  private:
   static constexpr W pi = std::numbers::pi_v<W>;
-  static constexpr int taps = 7;
-
-  template <class R>
-  static R kernel(R t) {
-    constexpr auto beta = static_cast<R>(ct::gridding_beta);
-    const R inside = 1 - t * t / static_cast<R>(ct::gridding_reach * ct::gridding_reach);
-    return inside > 0 ? std::exp(beta * (std::sqrt(inside) - 1)) - std::exp(-beta) : 0;
-  }
-
-  /// The reciprocal of the kernel's transform at each pixel.
-  [[nodiscard]] Vector<T> gains_for(Index size) const {
-    constexpr int steps = 32;  // In each cell.
-    const Vector<W> values =
-        tabulate(4 * steps, [](Index i) { return kernel(static_cast<W>(i) / steps); });
-    return tabulate(size, [&](Index i) {
-      const Index pixel = i - size / 2;
-      W sum = values[0];
-      for (Index k = 1; k < std::ssize(values); ++k)
-        sum += 2 * values[k] *
-               std::cos(2 * pi * static_cast<W>(k * pixel) / static_cast<W>(steps * length_));
-      return static_cast<T>(steps / sum);
-    });
-  }
+  static constexpr int taps = gridding_taps;
 
   [[nodiscard]] Index wrapped(Index i) const { return i < 0 ? i + length_ : i; }
 
@@ -133,9 +112,10 @@ class Gridding {
     const auto left = static_cast<Index>(std::ceil(x - ct::gridding_reach));
     const auto top = static_cast<Index>(std::ceil(y - ct::gridding_reach));
     std::array<T, taps> across{};
-    for (int i = 0; i < taps; ++i) across[i] = kernel(static_cast<T>(static_cast<W>(left + i) - x));
+    for (int i = 0; i < taps; ++i)
+      across[i] = gridding_kernel(static_cast<T>(static_cast<W>(left + i) - x));
     for (Index row = top; row < top + taps; ++row) {
-      const T down = kernel(static_cast<T>(static_cast<W>(row) - y));
+      const T down = gridding_kernel(static_cast<T>(static_cast<W>(row) - y));
       for (int i = 0; i < taps; ++i) visit(left + i, row, down * across[i]);
     }
   }

@@ -30,19 +30,32 @@ void start_cgls(HostTask& task, const LinearOperator<E>& a, const Vector<E>& b,
   store_number(task, "gain", lsqr ? ratio(std::sqrt(squared_norm(a.forward(gradient))), size) : 0);
 }
 
-/// Takes one step. The port "remainder" holds the residual r = b - A x.
+/// The operator for CGLS on the normal equations, whose right-hand side is A'b: it applies A'A one
+/// way, and nothing the other.
 template <class E>
-void step_cgls(HostTask& task, const LinearOperator<E>& a, Wide<Real<E>> penalty) {
+LinearOperator<E> normal_equations(const LinearOperator<E>& a) {
+  return {a.domain, a.domain, [=](Operand<E> x) { return a.adjoint(a.forward(std::move(x))); },
+          [](Operand<E> x) { return x.take(); }};
+}
+
+/// Takes one step. The port "remainder" holds the residual r = b - A x. With `normal`, the operator
+/// is from normal_equations, and that port holds A'r.
+template <class E>
+void step_cgls(HostTask& task, const LinearOperator<E>& a, Wide<Real<E>> penalty,
+               bool normal = false) {
   using W = Wide<Real<E>>;
   const Vector<E> direction = load<E>(task, "direction");
   const Vector<E> before = load<E>(task, "gradient");
   const Vector<E> image = a.forward(direction);
-  const W slope = sum_of(std::ssize(before), [&](Index i) {
-    return W{std::real(direction[i])} * std::real(before[i]) +
-           W{std::imag(direction[i])} * std::imag(before[i]);
-  });
-  const auto step_size =
-      static_cast<Real<E>>(ratio(slope, squared_norm(image) + penalty * squared_norm(direction)));
+  const auto along_direction = [&](const Vector<E>& other) {
+    return sum_of(std::ssize(other), [&](Index i) {
+      return W{std::real(direction[i])} * std::real(other[i]) +
+             W{std::imag(direction[i])} * std::imag(other[i]);
+    });
+  };
+  const W curvature = normal ? along_direction(image) : squared_norm(image);
+  const auto step_size = static_cast<Real<E>>(
+      ratio(along_direction(before), curvature + penalty * squared_norm(direction)));
   const Vector<E> solution = add(load<E>(task, "solution"), step_size, direction);
   const Vector<E> residual = add(load<E>(task, "remainder"), -step_size, image);
   const Vector<E> gradient = add(a.adjoint(residual), static_cast<Real<E>>(-penalty), solution);

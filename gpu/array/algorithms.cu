@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include <cub/device/device_radix_sort.cuh>
 #include <thrust/execution_policy.h>
 #include <thrust/fill.h>
 #include <thrust/iterator/counting_iterator.h>
@@ -168,6 +169,18 @@ void fill(T* out, Index count, T value) {
 
 void fill_with_indices(int* out, Index count) {
   with_policy("numbering", [&](auto policy) { thrust::sequence(policy, out, out + count); });
+}
+
+void sort_by_keys(const unsigned* keys, const int* values, Index count, int bits,
+                  unsigned* sorted_keys, int* sorted_values) {
+  std::size_t bytes = 0;
+  const auto sort = [&](void* scratch) {
+    check(cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, sorted_keys, values, sorted_values,
+                                          static_cast<int>(count), 0, bits, stream()),
+          "sorting");
+  };
+  sort(nullptr);
+  sort(DeviceBuffer<char>(std::max<Index>(1, static_cast<Index>(bytes))).data());
 }
 
 void prefix_sum(int* counts, Index size) {

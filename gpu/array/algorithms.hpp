@@ -48,6 +48,10 @@ void fill(T* out, Index count, T value);
 /// out[i] = i
 void fill_with_indices(int* out, Index count);
 
+/// Sorts values by the lowest `bits` bits of their keys, and keeps the order of those that tie.
+void sort_by_keys(const unsigned* keys, const int* values, Index count, int bits,
+                  unsigned* sorted_keys, int* sorted_values);
+
 /// Replaces each count by the sum of it and all before it.
 void prefix_sum(int* counts, Index size);
 

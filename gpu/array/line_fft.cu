@@ -29,7 +29,7 @@ void fill_tables(const LinePlan& plan, Complex<float>* factors, int* places) {
 
 }  // namespace
 
-LineFft::LineFft(Index length)
+LineFft::LineFft(Index length, Index block_values)
     : factors_(2 * length), places_(length), plan_{static_cast<int>(length),
                                                    0,
                                                    0,
@@ -45,7 +45,7 @@ LineFft::LineFft(Index length)
       plan_.radices = plan_.radices << 4 | (radix - 1);
   }
 
-  while (plan_.line_bits < 4 && length << (plan_.line_bits + 1) <= 2048) ++plan_.line_bits;
+  while (plan_.line_bits < 4 && length << (plan_.line_bits + 1) <= block_values) ++plan_.line_bits;
   fill_tables(plan_, factors_.data(), places_.data());
 }
 

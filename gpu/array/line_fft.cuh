@@ -153,7 +153,8 @@ __device__ __noinline__ void transform(Complex<float>* scratch, unsigned length,
     __syncthreads();
     [&]<int... Radices>(std::integer_sequence<int, Radices...>) {
       ((radix == Radices && (pass.template operator()<Radices>(), true)) || ...);
-    }(std::integer_sequence<int, 16, 8, 4, 2, 5, 3>());
+    }
+    (std::integer_sequence<int, 16, 8, 4, 2, 5, 3>());
   }
   __syncthreads();
 }
@@ -168,11 +169,21 @@ class Line {
   using Value = Complex<float>;
 
   __device__ Line(const LinePlan& plan, Value* scratch, Index first_line, Index count)
-      : plan_(plan), scratch_(scratch), step_(static_cast<int>(blockDim.x >> plan.line_bits)) {
+      : plan_(plan),
+        scratch_(scratch),
+        step_(static_cast<int>(blockDim.x >> plan.line_bits)),
+        first_line_(first_line),
+        count_(count) {
     const unsigned own = plan.line_bits == 0 ? 0 : threadIdx.x / step_;
-    start_ = own * plan.length;
-    index_ = min(first_line + own, count - 1);
-    first_ = first_line + own < count ? static_cast<int>(threadIdx.x - own * step_) : beyond;
+    take(own, threadIdx.x - own * step_);
+  }
+
+  /// The line that this thread has if neighbouring threads have neighbouring lines. A block may
+  /// change between the two ways across a transform.
+  [[nodiscard]] __device__ Line interleaved() const {
+    Line other = *this;
+    other.take(threadIdx.x & ((1U << plan_.line_bits) - 1), threadIdx.x >> plan_.line_bits);
+    return other;
   }
 
   [[nodiscard]] __device__ Index index() const { return index_; }
@@ -193,7 +204,8 @@ class Line {
   /// After `forward`, calls take(k, its value) for each frequency.
   template <class Take>
   __device__ void read_spectrum(Take take) const {
-    in_batches(plan_.length, [&](int k) { return at_frequency(k); }, take);
+    in_batches(
+        plan_.length, [&](int k) { return at_frequency(k); }, take);
   }
 
   /// After `forward_real`, does the same for the frequencies from 0 to the plan's length.
@@ -218,9 +230,18 @@ class Line {
   template <class Spectrum>
   __device__ void inverse_real(Spectrum spectrum) const {
     in_batches(
-        plan_.length / 2 + 1, [&](int k) { return Pair{spectrum(k), spectrum(plan_.length - k)}; },
+        plan_.length / 2 + 1,
+        [&](int k) {
+          return Pair{spectrum(k), spectrum(plan_.length - k)};
+        },
         [&](int k, Pair pair) { pack(k, pair); });
     transform(true);
+  }
+
+  /// After `forward`, takes the inverse DFT of the spectrum times gain(k).
+  template <class Gain>
+  __device__ void filter(Gain gain) const {
+    inverse([&](int k) { return at_frequency(k) * gain(k); });
   }
 
   /// After `forward_real`, takes the inverse DFT of the spectrum times gain(k).
@@ -259,6 +280,13 @@ class Line {
     Value low;
     Value high;
   };
+
+  /// Takes the block's line `own`, as the thread with that number among the line's.
+  __device__ void take(unsigned own, unsigned thread) {
+    start_ = own * plan_.length;
+    index_ = min(first_line_ + own, count_ - 1);
+    first_ = first_line_ + own < count_ ? static_cast<int>(thread) : beyond;
+  }
 
   [[nodiscard]] __device__ Value& at(int i) const {
     return (Shared ? line_fft::shared_lines() : scratch_)[line_fft::padded(start_ + i)];
@@ -308,6 +336,8 @@ class Line {
   const LinePlan& plan_;
   Value* scratch_;
   int step_;
+  Index first_line_;
+  Index count_;
   unsigned start_;
   Index index_;
   int first_;  ///< Beyond every count if the line does not exist.

@@ -21,8 +21,9 @@ struct LinePlan {
 /// the other lines. Copies share the tables.
 class LineFft {
  public:
-  /// The length must be 1, 3 or 5 times a power of two.
-  explicit LineFft(Index length);
+  /// The length must be 1, 3 or 5 times a power of two. A block holds as many lines as have at most
+  /// `block_values` values.
+  explicit LineFft(Index length, Index block_values = 2048);
 
   [[nodiscard]] const LinePlan& plan() const { return plan_; }
 

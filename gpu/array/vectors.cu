@@ -51,14 +51,21 @@ void Vectors<T>::extrapolate(T* out, Index count, const T* x, double factor, con
 
 template <class T>
 DeviceBuffer<Totals> Vectors<T>::products(const T* x, const T* y, Index count) {
-  return sum_segments("taking an inner product", 1, count,
-                      [=] __device__(Index i) { return Totals{double{x[i]} * y[i], power(y[i])}; });
+  return sum_segments("taking an inner product", 1, count, [=] __device__(Index i) {
+    return Totals{double{x[i]} * y[i], power(y[i])};
+  });
+}
+
+template <class T>
+double Vectors<T>::sum(const T* x, Index count) {
+  return total_of("summing", count, [=] __device__(Index i) { return Totals{x[i]}; }).first;
 }
 
 template <class T>
 DeviceBuffer<Totals> Vectors<T>::distance(const T* x, const T* y, Index count) {
-  return sum_segments("taking a distance", 1, count,
-                      [=] __device__(Index i) { return Totals{power(x[i] - y[i]), power(y[i])}; });
+  return sum_segments("taking a distance", 1, count, [=] __device__(Index i) {
+    return Totals{power(x[i] - y[i]), power(y[i])};
+  });
 }
 
 template <class T>

@@ -39,6 +39,9 @@ struct Vectors {
     return products(x, x, count).front().first;
   }
 
+  /// The sum of the values, after all earlier work.
+  static double sum(const T* x, Index count);
+
   /// ||x - y||^2 and ||y||^2
   static DeviceBuffer<Totals> distance(const T* x, const T* y, Index count);
 

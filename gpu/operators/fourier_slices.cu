@@ -10,6 +10,7 @@
 #include "gpu/array/line_fft.cuh"
 #include "gpu/base/each.cuh"
 #include "gpu/operators/fourier_slices.hpp"
+#include "gpu/operators/gridding_kernel.cuh"
 
 namespace lockstep::gpu {
 namespace {
@@ -47,14 +48,6 @@ void fill_factors(Spokes spokes, double scale, Complex<float>* factors) {
 /// either axis fills whole sectors with its neighbours.
 constexpr Index halfway_at(const Tables& tables, Index slice, int y, int x) {
   return ((slice * divide_up(tables.height, 4) + y / 4) * tables.spokes.half() + x) * 4 + y % 4;
-}
-
-/// A grid's sample for one of `size` pixels, whose middle lies at 0, and the reverse.
-__device__ int sample_of(int pixel, int size, int length) {
-  return pixel - size / 2 + (pixel < size / 2 ? length : 0);
-}
-__device__ int pixel_of(int sample, int size, int length) {
-  return sample + size / 2 - (sample + size / 2 >= length ? length : 0);
 }
 
 __device__ int signed_frequency(int k, int length) { return 2 * k < length ? k : k - length; }

@@ -19,6 +19,7 @@ __device__ E negative_divergence_at(const E* field, const Volumes& shape, Index 
   E sum{};
 #pragma unroll
   for (int axis = 0; axis < 3; ++axis) {
+    if (axis == shape.dimensions) break;
     const AxisPosition view = axis_at(shape, at, axis);
     const E* part = field + axis * shape.size() + i;
     sum += (view.position > 0 ? part[-view.stride] : E{}) -

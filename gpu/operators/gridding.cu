@@ -12,27 +12,13 @@
 #include "core/stages/ct/projection_geometry.hpp"
 #include "gpu/base/each.cuh"
 #include "gpu/operators/gridding.hpp"
+#include "gpu/operators/gridding_kernel.cuh"
 
 namespace lockstep::gpu {
 namespace {
 
 constexpr float float_pi = std::numbers::pi_v<float>;
 constexpr int block_warps = block_threads / warp_lanes;
-
-/// In float this is good to two units in the last place, as exp is, at a tenth of a division's
-/// cost.
-__device__ float reciprocal(float value) { return __fdividef(1, value); }
-__device__ double reciprocal(double value) { return 1 / value; }
-
-template <class T>
-__device__ T gridding_kernel(T t) {
-  constexpr auto beta = static_cast<T>(ct::gridding_beta);
-  const T square =
-      fmin(T{1}, t * t * static_cast<T>(1 / (ct::gridding_reach * ct::gridding_reach)));
-  const T root = (1 - square) * rsqrt(fmax(1 - square, static_cast<T>(1e-30)));
-  // The exponent is beta (root - 1), written so that nothing cancels.
-  return exp(-beta * square * reciprocal(1 + root)) - exp(-beta);
-}
 
 /// How many spokes lie before an angle, counting on through the half turns before and after.
 __device__ int spokes_before(const Spokes& spokes, float angle) {
@@ -158,7 +144,6 @@ __global__ void __launch_bounds__(block_threads, 3)
   }
 }
 
-constexpr int kernel_taps = 7;
 constexpr int interpolated_slices = 16;
 
 /// Frequencies beyond the last are not written.

@@ -24,7 +24,7 @@ void Cgls<T>::start(Task& task, const LinearOperator<T>& a, const T* b, bool str
 }
 
 template <class T>
-void Cgls<T>::step(Task& task, const LinearOperator<T>& a, double penalty) {
+void Cgls<T>::step(Task& task, const LinearOperator<T>& a, double penalty, bool normal) {
   using V = Vectors<T>;
   const T* direction = task.parts<T>("direction");
   T* solution = task.result<T>("solution");
@@ -32,7 +32,7 @@ void Cgls<T>::step(Task& task, const LinearOperator<T>& a, double penalty) {
   T* gradient = task.result<T>("gradient");
 
   a.forward(direction, residual);
-  const auto image = V::products(residual, residual, a.range);
+  const auto image = V::products(normal ? direction : residual, residual, a.range);
   const auto own = penalty > 0 ? V::products(direction, direction, a.domain) : image;
   const auto before = V::products(direction, task.parts<T>("gradient"), a.domain);
   const StepLength length{image.data(), own.data(), before.data(), penalty};
@@ -45,6 +45,17 @@ void Cgls<T>::step(Task& task, const LinearOperator<T>& a, double penalty) {
                                  {task.input<double>("scale"), task.input<double>("gain"),
                                   V::products(residual, residual, a.range).data()},
                                  task.result<T>("residual"));
+}
+
+template <class T>
+LinearOperator<T> Cgls<T>::normal_equations(const LinearOperator<T>& a) {
+  return {a.domain, a.domain,
+          [=](const T* x, T* y) {
+            const DeviceBuffer<T> image(a.range);
+            a.forward(x, image.data());
+            a.adjoint(image.data(), y);
+          },
+          [count = a.domain](const T* y, T* x) { copy_on_device(x, y, count * Index{sizeof(T)}); }};
 }
 
 template struct Cgls<float>;

@@ -14,7 +14,12 @@ struct Cgls {
   /// defines its residual.
   static void start(Task& task, const LinearOperator<T>& a, const T* b, bool strict);
 
-  static void step(Task& task, const LinearOperator<T>& a, double penalty);
+  /// With `normal`, the operator is from normal_equations, and `remainder` holds A'r.
+  static void step(Task& task, const LinearOperator<T>& a, double penalty, bool normal = false);
+
+  /// The operator for the normal equations, whose right-hand side is A'b: it applies A'A one way,
+  /// and nothing the other.
+  static LinearOperator<T> normal_equations(const LinearOperator<T>& a);
 };
 
 }  // namespace lockstep::gpu

@@ -8,7 +8,7 @@ void CglsKernels<T>::advance(T* out, Index count, const T* x, double sign, const
                              StepLength step) {
   each("taking a step", count, [=] __device__(Index i) {
     const double curvature =
-        step.image->second + (step.penalty > 0 ? step.penalty * step.direction->second : 0);
+        step.image->first + (step.penalty > 0 ? step.penalty * step.direction->second : 0);
     out[i] = x[i] + static_cast<T>(sign * quotient(step.before->first, curvature)) * y[i];
   });
 }

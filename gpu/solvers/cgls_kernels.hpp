@@ -7,7 +7,7 @@ namespace lockstep::gpu {
 /// The sums that give a step's length, p's / (||A p||^2 + penalty ||p||^2), for the direction p and
 /// the gradient s. They stay on the device.
 struct StepLength {
-  const Totals* image;      ///< Its second sum is ||A p||^2.
+  const Totals* image;      ///< Its first sum is ||A p||^2.
   const Totals* direction;  ///< Its second sum is ||p||^2, if there is a penalty.
   const Totals* before;     ///< Its sums are p's and ||s||^2.
   double penalty;

@@ -146,6 +146,13 @@ void coil_maps(Task& task);
 void combine_maps(Task& task);
 void encode(Task& task);
 void encode_adjoint(Task& task);
+void arrange_samples(Task& task);
+void nufft(Task& task);
+void nufft_adjoint(Task& task);
+void density_compensation(Task& task);
+void toeplitz_kernel(Task& task);
+void whiten_coils(Task& task);
+void compress_coils(Task& task);
 
 // Primitives
 void transpose(Task& task);

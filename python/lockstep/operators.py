@@ -15,7 +15,7 @@ from ._errors import InputError, LockstepWarning
 from ._libraries import library_of
 from ._local import Call, spellings
 
-__all__ = ["Convolution", "Encoding", "Operator", "Projector"]
+__all__ = ["Convolution", "Encoding", "Nufft", "Operator", "Projector"]
 
 
 def _snapshot(array: Any) -> Any:
@@ -213,6 +213,25 @@ class Encoding(Operator):
 
     def _compile(self, specs: dict[str, _core.Spec], *recipe: Any) -> _core.Operator:
         return _core.Operator.encoding(specs)
+
+
+class Nufft(Operator):
+    """The stages `nufft` and `nufft_adjoint`, from images to their samples along a trajectory.
+
+    shape
+        That of an image, (y, x) or (z, y, x). Coils are a batch.
+    trajectory
+        The place of each sample in cycles per pixel, from -0.5 to 0.5, with kx, ky and perhaps kz
+        along the last axis.
+    """
+
+    dtype = numpy.dtype(numpy.complex128)
+
+    def __init__(self, shape: Sequence[int], trajectory: Any) -> None:
+        super().__init__({"trajectory": trajectory}, tuple(shape))
+
+    def _compile(self, specs: dict[str, _core.Spec], *recipe: Any) -> _core.Operator:
+        return _core.Operator.nufft(recipe[0], specs)
 
 
 class Convolution(Operator):

@@ -93,6 +93,7 @@ void bind_local(nb::module_& module) {
       .def_static("projector", &api::Operator::projector, "volume"_a, "angles"_a, "operands"_a,
                   "parameters"_a)
       .def_static("encoding", &api::Operator::encoding, "operands"_a)
+      .def_static("nufft", &api::Operator::nufft, "image"_a, "operands"_a)
       .def_static("convolution", &api::Operator::convolution, "image"_a, "operands"_a,
                   "parameters"_a)
       .def("input", &api::Operator::input, "adjoint"_a, nb::rv_policy::copy)

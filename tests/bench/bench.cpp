@@ -153,12 +153,13 @@ int main(int argc, char** argv) try {
   }
   if (argc > 1 && argv[1] == std::string_view("shapes"))
     return run_shapes(argc > 2 ? argv[2] : "", Names(argv + std::min(argc, 3), argv + argc));
-  const Names all{"cpu", "cuda", "beams", "filters", "processing"};
+  const Names all{"cpu", "cuda", "beams", "filters", "processing", "nufft"};
   for (const std::string& name : argc > 1 ? Names(argv + 1, argv + argc) : all) {
     if (std::ranges::count(all, name) == 0) throw InputError(unknown_name("benchmark", name, all));
     if (name == "cpu") bench_cpu();
     if (name == "cuda") bench_cuda();
     if (name == "beams") bench_beams(*load_cuda_backend({}));
+    if (name == "nufft") bench_nufft(*load_cuda_backend({}));
     if (name == "filters") bench_processing_on_cpu(*cpu::make_backend(Precision::float32));
     if (name == "processing") bench_processing_on_gpu(*load_cuda_backend({}));
   }

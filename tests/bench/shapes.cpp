@@ -14,6 +14,7 @@
 #include <fmt/ranges.h>
 #include <omp.h>
 
+#include "core/array/kspace.hpp"
 #include "core/base/random.hpp"
 #include "core/base/stopwatch.hpp"
 #include "core/stages/catalog.hpp"
@@ -251,10 +252,10 @@ std::vector<Recipe> image_recipes() {
   const auto beside = [](const std::string& kinds, const Sizes& sizes, const std::string& port,
                          const std::function<Handle(Data&, const Stack&)>& other,
                          const ParameterValues& parameters = {}) {
-    return Recipe{kinds, sizes, [=](Data& data, const Stack& s) {
-                    return Problem{
-                        {{"input", data.images(s)}, {port, other(data, s)}}, s.size(), parameters};
-                  }};
+    return Recipe{
+        kinds, sizes, [=](Data& data, const Stack& s) {
+          return Problem{{{"input", data.images(s)}, {port, other(data, s)}}, s.size(), parameters};
+        }};
   };
   const auto same = [](Data& data, const Stack& s) { return data.images(s); };
   const auto weights = [](Data& data, const Stack&) { return data.noise(image_spec({5, 5})); };
@@ -271,7 +272,9 @@ std::vector<Recipe> image_recipes() {
       on_images("cast", {{"type", "uint16"}}),
       on_images("find_drift", {}, series_sizes),
       beside("undo_drift", image_sizes, "shifts",
-             [](Data& data, const Stack& s) { return data.noise(image_spec({s.images, 2})); }),
+             [](Data& data, const Stack& s) {
+               return data.noise(image_spec({s.images, 2}));
+             }),
       beside("metrics", window_sizes, "truth", same),
       beside("arithmetic", image_sizes, "other", same),
       beside("convolve", image_sizes, "weights", weights),
@@ -309,7 +312,9 @@ std::vector<Recipe> matrix_recipes() {
   const auto cubic = [](const Stack& s) { return s.size() * (s.width + 32); };
   return {
       {"svd svt robust_pca", matrix_sizes,
-       [=](Data& data, const Stack& s) { return Problem{{{"input", matrix(data, s)}}, cubic(s)}; }},
+       [=](Data& data, const Stack& s) {
+         return Problem{{{"input", matrix(data, s)}}, cubic(s)};
+       }},
       {"randomized_svd complete_matrix", matrix_sizes,
        [=](Data& data, const Stack& s) {
          return Problem{{{"input", matrix(data, s)}}, s.size(), {{"rank", Index{4}}}};
@@ -333,10 +338,21 @@ std::vector<Recipe> matrix_recipes() {
        }}};
 }
 
+/// Each frame has a scattered sample for each of its pixels.
+Handle trajectory(Data& data, const Stack& s) {
+  const Numbers size{static_cast<double>(s.height), static_cast<double>(s.width)};
+  return data.noise({DType::float32,
+                     {{"t", s.images}, {"shot", s.height}, {"readout", s.width}, {"k", 2}},
+                     {{attribute::image_size.name, size}}},
+                    -0.5, 0.5);
+}
+
 std::vector<Recipe> mri_recipes() {
   return {
       {"complex_part arrange_kspace centred_fft root_sum_squares undersample", kspace_sizes,
-       [](Data& data, const Stack& s) { return Problem{{{"input", data.kspace(s)}}, s.size()}; }},
+       [](Data& data, const Stack& s) {
+         return Problem{{{"input", data.kspace(s)}}, s.size()};
+       }},
       {"coil_maps", kspace_sizes,
        [](Data& data, const Stack& s) {
          // The frames are averaged, and then each pixel takes 30 power iterations.
@@ -358,6 +374,28 @@ std::vector<Recipe> mri_recipes() {
       {"encode_adjoint sense compressed_sensing", kspace_sizes,
        [](Data& data, const Stack& s) {
          return Problem{{{"input", data.kspace(s)}, {"maps", data.kspace(s, false)}}, s.size()};
+       }},
+      {"whiten_coils compress_coils", kspace_sizes,
+       [](Data& data, const Stack& s) {
+         const ArraySpec noise{DType::complex64, {{"coil", coils}, {"x", 256}}, {}};
+         return Problem{{{"input", data.kspace(s)}, {"noise", data.noise(noise, -1, 1)}}, s.size()};
+       }},
+      {"nufft", kspace_sizes,
+       [](Data& data, const Stack& s) {
+         return Problem{{{"input", data.kspace(s)}, {"trajectory", trajectory(data, s)}}, s.size()};
+       }},
+      {"arrange_samples nufft_adjoint", kspace_sizes,
+       [](Data& data, const Stack& s) {
+         const ArraySpec samples{
+             DType::complex64,
+             {{"t", s.images}, {"coil", coils}, {"shot", s.height}, {"readout", s.width}},
+             {}};
+         return Problem{{{"input", data.noise(samples)}, {"trajectory", trajectory(data, s)}},
+                        s.size()};
+       }},
+      {"density_compensation toeplitz_kernel", kspace_sizes,
+       [](Data& data, const Stack& s) {
+         return Problem{{{"input", trajectory(data, s)}}, s.size()};
        }},
       {"low_rank_sparse", kspace_sizes, [](Data& data, Stack s) {
          // The frames are the columns of a matrix, and it takes at least two.

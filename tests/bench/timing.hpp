@@ -29,6 +29,7 @@ inline Timing time_stage(Backend& backend, const std::string& kind, const Handle
 }
 
 void bench_beams(Backend& backend);
+void bench_nufft(Backend& backend);
 
 /// The stages other than tomography's, on the work that processing_peers.py times.
 void bench_processing_on_gpu(Backend& backend);

@@ -176,6 +176,29 @@ TEST_P(AtFullSize, TheBrainIsSharperThanZeroFilled) {
   EXPECT_GT(edges(image), 1.2 * edges(plain));
 }
 
+TEST_P(AtFullSize, SenseHasFewerStreaksThanGridding) {
+  const Array truth = load("sample:radial:truth");
+  const double gridded = error_of(run("mri-noncartesian", {}, {}, "gridded"), truth);
+  EXPECT_LT(error_of(run("mri-noncartesian"), truth), 0.8 * gridded);
+  EXPECT_LT(gridded, 0.25);
+}
+
+TEST_P(AtFullSize, TheSpiralIsItsExactSum) {
+  if (!have_data()) return;
+  const std::string folder = data_file("mri/spiral/");
+  const Names inputs{"kspace=" + folder + "rawdata_spiral.mat",
+                     "trajectory=" + folder + "ktraj.npy", "weights=" + folder + "dcf.mat"};
+  const Array image =
+      run("mri-noncartesian", inputs, {"samples.field_of_view=384", "samples.size=192"}, "gridded");
+  EXPECT_LT(error_of(image, load(folder + "rss_exact.npy")), 1e-5);
+  EXPECT_DOUBLE_EQ(image.spec().axes[0].spacing, 2);
+  // Its echo lies beyond the calibration block, and yet SENSE must keep all of the phantom.
+  const Array unfolded =
+      run("mri-noncartesian", inputs,
+          {"samples.field_of_view=384", "samples.size=192", "recon.iterations=3", "recon.stop_at=0"});
+  EXPECT_GT(correlation(unfolded, image), 0.95);
+}
+
 TEST_P(AtFullSize, TheHeartHasHalfTheErrorOfZeroFilling) {
   if (!have_data()) return;
   const std::string file = data_file("mri/rat_cardiac_cine.mat:image0");

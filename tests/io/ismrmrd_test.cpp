@@ -108,6 +108,32 @@ ramps = ''.join(f'<userParameterLong><name>{name}</name><value>{us}</value></use
 assert 'ramp-sampled' in not_sense(write([line(values[k], k) for k in range(8)], (8, 8), [4], more=f'<trajectoryDescription>{ramps}</trajectoryDescription>', trajectory='epi')))");
 }
 
+TEST_F(Ismrmrd, SpokesAreGriddedInTheirFramesAndLoseTheirOversampling) {
+  holds(ismrmrd_writer + R"(def spoke(number, **counters):
+    k = np.outer(np.arange(-34, 32) / 64, (np.cos(1.9416 * number), np.sin(1.9416 * number)))
+    samples = np.tensordot(coils * body, np.exp(-2j * np.pi * (x[..., None] * k[:, 0] + y[..., None] * k[:, 1])), 2); samples[:, :2] = 1e6
+    return line(samples * (1 + counters['repetition']), number, traj=np.column_stack([k, np.ones(66)]), discard_pre=2, **counters)
+lines = [spoke(number, repetition=number % 2) for number in range(120)]
+ok('run', 'mri-noncartesian', '--backend', 'cpu', '--input', 'kspace=' + write(lines, (64, 60), [], (32, 32), trajectory='radial'), '-o', 'out.npy')
+first, second = np.load('out.npy'); assert max(misfit(first), misfit(second / 2)) < 0.06 and 'x 2 mm' in ok('info', 'out.npy'), misfit(first)
+assert 'differ in their number of readouts' in refused('convert', write(lines[1:], (64, 60), [], trajectory='radial'), 'b.npy'))");
+}
+
+/// The maps go through the same combination of coils as the data, whether they are given, or made
+/// from the scan or from a separate calibration.
+TEST_F(Ismrmrd, ANoiseScanWhitensTheCoilsAndCompressionKeepsTheImage) {
+  holds(ismrmrd_writer + R"(mixing = 0.01 * (np.eye(4) + np.outer((4, 3j, 0, -3), (1, 0, 0, 0)))
+def hiss(count): return mixing @ noise(4, count)
+lines = [line(measured[:, k] + hiss(64), k) for k in range(32)] + [line(hiss(256), flags=[19]) for _ in range(8)]
+name = write(lines, (64, 32), [16], (32, 32)); np.save('maps.npy', coils.astype('c8'))
+for more in (), ('--input', 'maps=maps.npy'):
+    white, plain = misfit(sense(name, *more)), misfit(sense(name, '--skip', 'whitened', *more)); assert white < 0.8 * plain, (white, plain)
+open('p.toml', 'w').write('format = 1\ninputs.kspace = "a.h5"\nstage = [{kind = "arrange_kspace"}, {id = "few", kind = "compress_coils", coils = 3}, {kind = "coil_maps"}, '
+    '{kind = "sense", input = "few", maps = "coil_maps"}, {kind = "crop", select = "prescribed"}, {kind = "complex_part"}]')
+write([line(measured[:, k], k) for k in range(0, 32, 2)] + [line(3j * measured[:, k], k, flags=[20]) for k in range(4, 28)], (64, 32), [16], (32, 32))
+ok('run', 'p.toml', '--backend', 'cpu', '-o', 'out.npy'); assert misfit(np.load('out.npy')) < 0.08, misfit(np.load('out.npy')))");
+}
+
 TEST_F(Ismrmrd, DamagedFilesAreRefused) {
   holds(ismrmrd_writer + R"(sound = [line(noise(2, 8), k) for k in range(8)]
 def says(lines, **more): return refused('convert', write(sound + lines, (8, 8), [4], name='a.mrd', **more), 'b.npy')

@@ -11,6 +11,7 @@
 #include "cpu_reference/operators/gradient.hpp"
 #include "cpu_reference/operators/mask.hpp"
 #include "cpu_reference/operators/matrix.hpp"
+#include "cpu_reference/operators/nufft.hpp"
 #include "cpu_reference/operators/projector.hpp"
 #include "cpu_reference/operators/wavelet.hpp"
 #include "tests/operators/adjoint.hpp"
@@ -90,6 +91,17 @@ TEST(CpuAdjoint, OfSenseAndEachOfItsFactors) {
     const auto mask = operators::mask<Complex>(every_third_dropped(layout.images.size()),
                                                {layout.images.count, layout.coils, space.voxels()});
     for (const auto& a : {maps, fft, mask, mask * fft * maps}) expect_adjoint_of(a);
+  }
+}
+
+TEST(CpuAdjoint, OfTheNufftAndItsToeplitzForm) {
+  for (const Volumes& space : {odd_images, odd_volumes}) {
+    const mri::Sampling sampling{space.times(4), {2, 2}, 300};
+    const auto points = random_array(image_spec({600, space.dimensions}), 1, -0.5, 0.5);
+    expect_adjoint_of(cpu::NonCartesian<double>::nufft(cpu::coordinates_of(points), sampling, {}));
+    const Array kernels = random_entries({2, mri::nufft_grid(space).size()}, DType::float64);
+    expect_adjoint_of(cpu::NonCartesian<double>::toeplitz(cpu::shared(cpu::load<double>(kernels)),
+                                                          sampling.images, sampling.frames, {}));
   }
 }
 

@@ -10,6 +10,7 @@
 #include "gpu/operators/gradient.hpp"
 #include "gpu/operators/mask.hpp"
 #include "gpu/operators/matrix.hpp"
+#include "gpu/operators/nufft.hpp"
 #include "gpu/operators/projector.hpp"
 #include "gpu/operators/sense.hpp"
 #include "gpu/operators/wavelets.hpp"
@@ -191,6 +192,50 @@ TEST_F(OperatorOnCuda, CoilMapsAndSampling) {
   expect_same_map(operators::sense(plans, layout, maps, nullptr),
                   operators::compose<float>({operators::centred_fft(plans, layout.samples()),
                                              operators::coil_maps(layout, maps)}));
+}
+
+TEST_F(OperatorOnCuda, NonUniformTransforms) {
+  for (const mri::Sampling& sampling : {mri::Sampling{{36, 1, 21, 70}, {2, 18}, 2500},
+                                        mri::Sampling{{2, 9, 20, 11, 3}, {1, 2}, 30000}}) {
+    std::vector<float> points = normal_values<float>(
+        sampling.frames.count * sampling.samples * sampling.images.dimensions, 4);
+    for (float& k : points) k = std::clamp(k * k * k / 40, -0.5F, 0.5F);
+    const DeviceBuffer trajectory(points);
+    expect_adjoint(
+        operators::nufft({trajectory.data(), DType::float32, std::ssize(points)}, sampling),
+        Field::complex);
+    const DeviceBuffer kernels(
+        normal_values<float>(sampling.frames.count * mri::nufft_grid(sampling.images).size(), 5));
+    expect_adjoint(operators::toeplitz(kernels.data(), sampling.images, sampling.frames),
+                   Field::complex);
+  }
+}
+
+/// These have more cells than are held at once, in many frames and in many coils.
+TEST_F(OperatorOnCuda, ANonUniformTransformInBatchesGivesEachImageItsOwnBits) {
+  constexpr Index samples = 500;
+  for (const mri::Frames frames : {mri::Frames{11, 2}, mri::Frames{2, 19}}) {
+    const Volumes images{frames.count * frames.run, 1, 1024, 1024};
+    std::vector<float> points = normal_values<float>(frames.count * samples * 2, 4);
+    for (float& k : points) k = std::clamp(k / 8, -0.5F, 0.5F);
+    const DeviceBuffer trajectory(points);
+    const auto normal = [&](const float* first, const mri::Sampling& sampling) {
+      const auto a = operators::nufft({first, DType::float32, std::ssize(points)}, sampling);
+      return operators::compose<float>({a, operators::adjoint_of(a)});
+    };
+    const std::vector<float> all = normal_values<float>(2 * images.count * samples, 6);
+    const std::vector<float> found =
+        applied(normal(trajectory.data(), {images, frames, samples}), all);
+    for (const Index image : {Index{1}, images.count - 1}) {
+      const auto own = [&](const std::vector<float>& values) {
+        return std::vector(values.begin() + 2 * image * samples,
+                           values.begin() + 2 * (image + 1) * samples);
+      };
+      EXPECT_EQ(own(found), applied(normal(trajectory.data() + 2 * frames.of(image) * samples,
+                                           {images.times(1), {}, samples}),
+                                    own(all)));
+    }
+  }
 }
 
 TEST_F(OperatorOnCuda, Gradients) {

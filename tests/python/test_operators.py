@@ -6,7 +6,7 @@ import pytest
 import scipy.signal
 import scipy.sparse.linalg
 import torch
-from lockstep.operators import Convolution, Encoding, Projector
+from lockstep.operators import Convolution, Encoding, Nufft, Projector
 from numpy.testing import assert_allclose, assert_array_equal
 
 ANGLES = np.linspace(0, np.pi, 7, endpoint=False)
@@ -22,6 +22,8 @@ MAKERS = {
     "vectors": lambda noise: Projector((3, 4, 4), vectors=VECTORS, beam="parallel"),
     "encoding": lambda noise: Encoding(noise(2, 5, 4, dtype=np.complex64), noise(5, 1) > -0.5),
     "frames": lambda noise: Encoding(noise(2, 3, 4, dtype=np.complex64), noise(2, 3, 4) > 0),
+    "nufft": lambda noise: Nufft((5, 4), np.sin(noise(3, 4, 2)) / 2),
+    "nufft 3-D": lambda noise: Nufft((2, 3, 3), np.sin(noise(9, 3)) / 2),
     "convolution": lambda noise: Convolution((5, 6), noise(4, 3)),
     "wrapped": lambda noise: Convolution((3, 4, 5), noise(2, 3, 2), border="wrap"),
 }

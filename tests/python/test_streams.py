@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 from lockstep import stages
-from lockstep.operators import Convolution, Encoding, Projector
+from lockstep.operators import Convolution, Encoding, Nufft, Projector
 
 pytestmark = pytest.mark.usefixtures("gpu")
 ANGLES = np.linspace(0, np.pi, 2000, endpoint=False)
@@ -21,6 +21,7 @@ WORK = {
     "minus_log": lambda: lambda x: stages.minus_log(x.abs() + 0.5),
     "projector": lambda: Projector((64, 64), ANGLES),
     "convolution": lambda: Convolution((64, 64), np.ones((9, 9))),
+    "nufft": lambda: Nufft((64, 64), np.sin(np.arange(600.0).reshape(300, 2)) / 2),
     "encoding": lambda: Encoding(np.ones((2, 64, 64), np.complex64)),
 }
 

@@ -11,6 +11,7 @@
 #include "core/api/inputs/raw_kspace.hpp"
 #include "core/api/inputs/scan_series.hpp"
 #include "core/api/inputs/scan_traits.hpp"
+#include "core/api/inputs/trajectory.hpp"
 #include "core/api/inputs/values.hpp"
 #include "core/array/make.hpp"
 #include "core/io/angles.hpp"
@@ -162,6 +163,23 @@ class InputOpener {
     Source& source = sources[input_.name + ".calibration"] =
         make_source(*lines, selections_, main_.file);
     correct_voxels(source.spec, lines->spec, selections_);
+  }
+
+  /// Adds the noise scan and the trajectory that a file holds beside its k-space.
+  void add_kspace_parts(Sources& sources, const Pipeline& pipeline) const {
+    const StageDefinition* stage = kspace_stage(pipeline, input_.name);
+    if (!stage) return;
+    if (const StoredArray* noise = find_named(contents_.arrays, "noise");
+        noise && contents_.format == "ISMRMRD") {
+      std::vector<Selection> coils = selections_;
+      std::erase_if(coils, [](const Selection& selection) { return selection.axis != "coil"; });
+      sources[input_.name + ".noise"] = make_source(*noise, coils, main_.file);
+    }
+    const std::string& own = main_.array.name;
+    const std::string name = "trajectory" + (own.starts_with("kspace_") ? own.substr(6) : "");
+    if (const StoredArray* points = find_named(contents_.arrays, name);
+        points && takes_trajectory(*stage))
+      sources[input_.name + ".trajectory"] = make_source(*points, selections_, main_.file);
   }
 
   /// Adds the arrays of a sparse matrix. Its entries are read now, since nothing else gives their
@@ -453,6 +471,7 @@ Sources open_inputs_or_series(const Pipeline& pipeline, std::optional<InputSerie
       if (!traits.entries().empty())
         sources[input.name] = with_attributes(sources.at(input.name), traits);
       opener->add_calibration(sources);
+      opener->add_kspace_parts(sources, pipeline);
       find_kspace_origins(sources, pipeline, input.name);
       if (sparse) opener->add_sparse_parts(sources);
       if (auto own = series_of(opener, input.name, traits, series && !found); own && !found)
@@ -465,6 +484,7 @@ Sources open_inputs_or_series(const Pipeline& pipeline, std::optional<InputSerie
     }
   }
   check_selections(pipeline, sources, found.has_value());
+  match_trajectories(sources, pipeline);
   if (!series || !found) return sources;
   found->at = [own_at = found->at, first = std::make_shared<const Sources>(sources)](Index t) {
     Sources all = t == 0 ? Sources() : own_at(t);

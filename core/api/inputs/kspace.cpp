@@ -216,12 +216,12 @@ bool require_cartesian(const ArraySpec& spec, const std::vector<int>& space,
                     "the axes in the file's order, as in --set kspace.axes=slice,coil,y,x",
                     spec.axes[*flat].name, describe(spec)));
   }
-  throw InputError(
-      fmt::format("it is not Cartesian k-space: all its lines along {} are about as strong, as "
-                  "radial spokes and spirals are, and those need their trajectory. "
-                  "If its axes are mistaken, name them with --set kspace.axes=...; if it is "
-                  "Cartesian, set the origin of arrange_kspace to middle",
-                  spec.axes[*flat].name));
+  throw InputError(fmt::format(
+      "it is not Cartesian k-space: all its lines along {} are about as strong, as "
+      "radial spokes and spirals are, and those need mri-noncartesian and their trajectory. "
+      "If its axes are mistaken, name them with --set kspace.axes=...; if it is "
+      "Cartesian, set the origin of arrange_kspace to middle",
+      spec.axes[*flat].name));
 }
 
 }  // namespace

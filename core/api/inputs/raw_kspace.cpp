@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/api/inputs/kspace.hpp"
+#include "core/api/inputs/trajectory.hpp"
 #include "core/array/kspace.hpp"
 #include "core/io/selected.hpp"
 
@@ -26,13 +27,26 @@ const StageDefinition* kspace_stage(const Pipeline& pipeline, const std::string&
 
 void find_kspace_origins(Sources& sources, const Pipeline& pipeline, const std::string& name) {
   const StageDefinition* stage = kspace_stage(pipeline, name);
-  if (!stage) return;
+  if (!stage || takes_trajectory(*stage)) return;
   const Parameters parameters = stage->declaration->with_defaults(stage->parameters);
   if (parameters.choice("origin") != "automatic") return;
   for (auto& [key, source] : sources) {
     if ((key == name || key == name + ".calibration") && !source.file.empty() &&
         is_complex(source.spec.dtype))
       source = centred_kspace(source, parameters, find_named(pipeline.inputs, "maps") != nullptr);
+  }
+}
+
+void match_trajectories(Sources& sources, const Pipeline& pipeline) {
+  for (const InputDefinition& input : pipeline.inputs) {
+    const StageDefinition* stage = kspace_stage(pipeline, input.name);
+    if (!stage || !takes_trajectory(*stage)) continue;
+    try {
+      match_trajectory(sources, *stage, input.name);
+    } catch (InputError& error) {
+      error.locate(stage->name, fmt::format("{}: stage '{}'", stage->origin, stage->name));
+      throw;
+    }
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/array/make.hpp"
 #include "core/stages/ct/geometry.hpp"
+#include "core/stages/mri/trajectory.hpp"
 
 namespace lockstep::api {
 namespace {
@@ -114,6 +115,20 @@ std::unique_ptr<Operator> Operator::encoding(const InputSpecs& operands) {
   const Side adjoint{&find_stage("encode_adjoint"), {}, kspace};
   const Side forward{&find_stage("encode"), {}, output_of(*adjoint.stage, operands, kspace, {})};
   return std::unique_ptr<Operator>(new Operator(forward, adjoint, operands, Batching::in_turn));
+}
+
+std::unique_ptr<Operator> Operator::nufft(const Shape& image, const InputSpecs& operands) {
+  const ArraySpec& trajectory = operands.at("trajectory");
+  require_extents(trajectory.shape());
+  const Parameters size{{{"size", fmt::format("{}", fmt::join(image, "x"))}}};
+  Side forward{&find_stage("nufft"), {}, mri::space_for(trajectory, size)};
+  const std::vector<Axis> frames = mri::frame_axes(trajectory);
+  forward.input.axes.insert(forward.input.axes.begin(), frames.begin(), frames.end());
+  forward.shown = forward.input;
+  const Side adjoint{&find_stage("nufft_adjoint"), size,
+                     output_of(*forward.stage, operands, forward.input, {})};
+  return std::unique_ptr<Operator>(
+      new Operator(forward, adjoint, operands, Batching::leading_axis));
 }
 
 std::unique_ptr<Operator> Operator::convolution(const Shape& image, const InputSpecs& operands,

@@ -16,6 +16,8 @@ class Operator {
                                              InputSpecs operands, const Spellings& parameters);
   /// `encode` and `encode_adjoint`, with the operands "kspace" and "maps".
   static std::unique_ptr<Operator> encoding(const InputSpecs& operands);
+  /// `nufft` and `nufft_adjoint`, with the operand "trajectory".
+  static std::unique_ptr<Operator> nufft(const Shape& image, const InputSpecs& operands);
   /// The two modes of `fft_convolve`, with the operand "weights".
   static std::unique_ptr<Operator> convolution(const Shape& image, const InputSpecs& operands,
                                                const Spellings& parameters);

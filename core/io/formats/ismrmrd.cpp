@@ -7,12 +7,13 @@
 
 #include <fmt/format.h>
 
-#include "core/array/kspace.hpp"
 #include "core/io/format.hpp"
 
 namespace lockstep::io {
 namespace ismrmrd {
 namespace {
+
+constexpr const char* unlike_readouts = "its readouts differ in length or in their coils";
 
 struct Purposes {
   Acquisitions imaging;
@@ -96,13 +97,11 @@ class RawData {
     contents_.arrays.emplace_back(std::move(array)).name = name;
   }
 
-  /// Returns whether the lines make an array.
-  bool add_lines(const std::string& name, const Acquisitions& lines) {
+  void add_lines(const std::string& name, const Acquisitions& lines) {
     if (!are_alike(lines))
-      contents_.problems[name] = "its readouts differ in length or in their coils";
+      contents_.problems[name] = unlike_readouts;
     else
       add(name, stored_lines(table_, lines));
-    return are_alike(lines);
   }
 
   void add_kspace(const std::string& suffix, Purposes sorted) {
@@ -117,15 +116,21 @@ class RawData {
           cartesian_kspace(table_, groups, encoding, sorted.navigators);
       add("kspace" + suffix, arrays.front());
       if (arrays.size() > 1) add("calibration", arrays.back());
-    } else if (add_lines("kspace" + suffix, sorted.imaging)) {
-      contents_.arrays.back().spec.attributes.set(
-          attribute::trajectory, encoding.ramp_sampled ? "ramp-sampled"
-                                 : encoding.trajectory.empty() || encoding.trajectory == "cartesian"
-                                     ? "other"
-                                     : encoding.trajectory);
+      if (sorted.imaging[0].dimensions > 0 && are_alike(sorted.imaging))
+        add("trajectory" + suffix, stored_trajectory(table_, sorted.imaging));
+    } else {
+      add_shots(suffix, sorted.imaging, encoding);
     }
-    if (sorted.imaging[0].dimensions > 0 && are_alike(sorted.imaging))
-      add("trajectory" + suffix, stored_trajectory(table_, sorted.imaging));
+  }
+
+  void add_shots(const std::string& suffix, const Acquisitions& lines,
+                 const Encoding& encoding) try {
+    if (!are_alike(lines)) throw InputError(unlike_readouts);
+    const Shots shots = shots_of(table_, lines, encoding);
+    add("kspace" + suffix, shots.samples);
+    if (shots.trajectory) add("trajectory" + suffix, *shots.trajectory);
+  } catch (const InputError& error) {
+    contents_.problems["kspace" + suffix] = error.what();
   }
 
   /// A separate scan gives one set of coil maps for each slice, so its first frame is used.

@@ -77,6 +77,23 @@ struct AcquisitionTable {
 StoredArray stored_lines(const AcquisitionTable& table, const Acquisitions& lines);
 StoredArray stored_trajectory(const AcquisitionTable& table, const Acquisitions& lines);
 
+/// The axes that the counters make, less those of length one, and each readout's place along them.
+struct CountedAxes {
+  std::vector<Axis> axes;
+  std::vector<Shape> places;
+};
+
+CountedAxes counted_axes(const Acquisitions& lines);
+
+/// Readouts of one length that are not on a grid, with the counted axes before those of
+/// stored_lines and stored_trajectory, and without the samples that are to be discarded.
+struct Shots {
+  StoredArray samples;
+  std::optional<StoredArray> trajectory;
+};
+
+Shots shots_of(const AcquisitionTable& table, const Acquisitions& lines, const Encoding& encoding);
+
 /// A readout on a Cartesian grid.
 struct GridLine {
   Acquisition head;

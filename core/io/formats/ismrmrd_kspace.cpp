@@ -1,9 +1,7 @@
 // This file lays the placed readouts of an ISMRMRD file out as an array of k-space.
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -14,8 +12,6 @@
 
 namespace lockstep::io::ismrmrd {
 namespace {
-
-using Counter = std::uint16_t Acquisition::Counters::*;
 
 /// A spatial axis of the grid, and its index of k = 0.
 struct GridAxis {
@@ -40,63 +36,12 @@ GridAxis grid_axis(const std::vector<GridLines>& groups, int axis, Index matrix)
   return {matrix, std::clamp(matrix / 2, -least, matrix - 1 - most)};
 }
 
-double height_of(const Acquisition& head, const Acquisition& first) {
-  return std::inner_product(head.position.begin(), head.position.end(),
-                            first.slice_direction.begin(), 0.0);
-}
-
-/// The distance from each slice to the next, or 0 if it varies.
-double slice_spacing(const std::vector<GridLine>& lines, const std::map<Index, Index>& indices) {
-  Numbers heights(indices.size());
-  for (const GridLine& line : lines)
-    heights[indices.at(line.head.counters.slice)] = height_of(line.head, lines[0].head);
-  const double mean = (heights.back() - heights.front()) / static_cast<double>(heights.size() - 1);
-  const auto is_uneven = [&](double below, double above) {
-    return !(std::abs(above - below - mean) < 0.01 * mean);
-  };
-  return std::ranges::adjacent_find(heights, is_uneven) == heights.end() ? mean : 0;
-}
-
-/// The index along its axis of each value of a counter. Slices are numbered as they were measured,
-/// often interleaved, so they are put in the order of their positions.
-std::map<Index, Index> indices_of_counter(const std::vector<GridLine>& lines, Counter counter) {
-  std::map<Index, double> places;
-  for (const GridLine& line : lines) {
-    const Acquisition& head = line.head;
-    const double height = height_of(head, lines[0].head);
-    const bool placed = counter == &Acquisition::Counters::slice && std::isfinite(height);
-    places.emplace(head.counters.*counter, placed ? height : 0);
-  }
-  std::set<std::pair<double, Index>> ordered;
-  for (const auto& [value, place] : places) ordered.emplace(place, value);
-  std::map<Index, Index> indices;
-  for (const auto& [place, value] : ordered) indices.emplace(value, std::ssize(indices));
-  return indices;
-}
-
 /// A readout, and its indices along all axes but the coil's. That along x is of its first sample.
 struct StoredLine {
   GridLine line;
   Shape at;
   float weight = 1;
 };
-
-void add_counters(ArraySpec& spec, std::vector<StoredLine>& stored,
-                  const std::vector<GridLine>& lines) {
-  using Counters = Acquisition::Counters;
-  const bool cine = indices_of_counter(lines, &Counters::phase).size() > 1;
-  for (const auto& [name, counter] : {std::pair("slice", &Counters::slice),
-                                      {"echo", &Counters::contrast},
-                                      {"set", &Counters::set},
-                                      {cine ? "repetition" : "t", &Counters::repetition},
-                                      {"t", &Counters::phase}}) {
-    const std::map<Index, Index> indices = indices_of_counter(lines, counter);
-    if (indices.size() == 1) continue;
-    spec.axes.push_back({name, std::ssize(indices),
-                         counter == &Counters::slice ? slice_spacing(lines, indices) : 0});
-    for (StoredLine& one : stored) one.at.push_back(indices.at(one.line.head.counters.*counter));
-  }
-}
 
 void add_space(ArraySpec& spec, std::vector<StoredLine>& stored,
                const std::array<GridAxis, 3>& grid, const Encoding& encoding) {
@@ -178,7 +123,11 @@ StoredArray kspace_of(const AcquisitionTable& table, const GridLines& placed,
       throw InputError(
           fmt::format("acquisition {} has other coils than those before it", line.head.number));
   }
-  add_counters(spec, reader.stored, placed.lines);
+  Acquisitions heads(placed.lines.size());
+  std::ranges::transform(placed.lines, heads.begin(), &GridLine::head);
+  const CountedAxes counters = counted_axes(heads);
+  spec.axes = counters.axes;
+  for (std::size_t i = 0; i < heads.size(); ++i) reader.stored[i].at = counters.places[i];
   add_space(spec, reader.stored, grid, encoding);
   weigh_repeats(reader.stored);
   if (claimed_spec(spec.dtype, spec.shape()).size() / most_undersampling > measured)

@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "core/array/kspace.hpp"
 #include "core/array/placement.hpp"
 #include "core/stages/declarations.hpp"
 #include "core/stages/mri/definitions.hpp"
@@ -59,8 +58,7 @@ Roles roles_by_name(const ArraySpec& spec) {
 }
 
 Roles roles_of(const ArraySpec& spec, const Parameters& parameters) {
-  if (const std::string& trajectory = spec.attributes[attribute::trajectory]; !trajectory.empty())
-    throw InputError(fmt::format("it is not Cartesian k-space: its trajectory is {}", trajectory));
+  require_grid(spec);
   Roles roles = roles_by_name(spec);
   std::vector<int>& rest = roles.space;
   const auto take = [&](std::optional<int>& role) {

@@ -42,6 +42,9 @@ Index sets_of(const ArraySpec& kspace, const Parameters& parameters);
 /// The axes of its input that arrange_kspace takes for axes of space.
 std::vector<int> space_axes(const ArraySpec& spec, const Parameters& parameters);
 
+/// Throws InputError if the array says that its samples are not on a grid.
+void require_grid(const ArraySpec& kspace);
+
 /// The layout of k-space. Throws InputError unless an axis "coil" comes before those of space.
 KspaceLayout layout_of(const ArraySpec& kspace);
 

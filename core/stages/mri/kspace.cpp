@@ -12,7 +12,15 @@
 
 namespace lockstep::mri {
 
+void require_grid(const ArraySpec& kspace) {
+  if (const std::string& trajectory = kspace.attributes[attribute::trajectory]; !trajectory.empty())
+    throw InputError(fmt::format(
+        "it is not Cartesian k-space: its trajectory is {}; the pipeline mri-noncartesian grids it",
+        trajectory));
+}
+
 KspaceLayout layout_of(const ArraySpec& kspace) {
+  require_grid(kspace);
   const auto coil = kspace.find_axis("coil");
   const int space = coil ? kspace.rank() - 1 - *coil : 0;
   if (!coil || space < 2 || space > 3) {

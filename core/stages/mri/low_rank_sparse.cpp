@@ -6,7 +6,7 @@ namespace lockstep::mri {
 namespace {
 
 StageExample low_rank_sparse_example(Draw& draw) {
-  return reconstruction_example(draw, {{"weight", 0.05}, {"sparse_weight", 0.1}});
+  return solver_example(draw, {{"weight", 0.05}, {"sparse_weight", 0.1}});
 }
 
 }  // namespace
@@ -37,10 +37,11 @@ StageDeclaration low_rank_sparse() {
                  "The weight of the wavelets, relative to the data. A larger one smooths more in "
                  "space.")},
        .example = low_rank_sparse_example});
-  return iterative(stage, proximal_gradients(1e-3, {{"background"},
-                                                    {"background_ahead"},
-                                                    part("change", "background"),
-                                                    part("change_ahead", "background_ahead")}));
+  return iterative(on_any_trajectory(stage),
+                   proximal_gradients(1e-3, {{"background"},
+                                             {"background_ahead"},
+                                             part("change", "background"),
+                                             part("change_ahead", "background_ahead")}));
 }
 
 }  // namespace lockstep::mri

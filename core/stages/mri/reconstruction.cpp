@@ -7,6 +7,7 @@
 #include "core/stages/images/volumes.hpp"
 #include "core/stages/mri/definitions.hpp"
 #include "core/stages/mri/kspace.hpp"
+#include "core/stages/mri/trajectory.hpp"
 
 namespace lockstep::mri {
 namespace {
@@ -58,6 +59,34 @@ StageDeclaration reconstructing(StageDeclaration stage) {
   return stage;
 }
 
+StageDeclaration on_any_trajectory(StageDeclaration stage) {
+  stage.definition +=
+      "\nWith `toeplitz`, the input is each coil's image from `nufft_adjoint`, and A has\n"
+      "`nufft` and the roots of the weights in place of the FFT and the mask. The steps\n"
+      "need only A'b and A'A, which is a convolution between the maps.";
+  stage.inputs[0].help = "K-space from `arrange_kspace`, or with `toeplitz` the coils' images.";
+  stage.inputs.push_back({"toeplitz",
+                          "The `toeplitz_kernel` of the trajectory and weights that the input was "
+                          "gridded with, if k-space is not Cartesian.",
+                          true});
+  stage.derive = [cartesian = stage.derive](const InputSpecs& inputs,
+                                            const Parameters& parameters) {
+    Derivation derived = cartesian(inputs, parameters);
+    if (!inputs.contains("toeplitz")) return derived;
+    const Volumes grid = nufft_grid(layout_of(inputs).images);
+    toeplitz_frames(inputs.at("input"), inputs.at("toeplitz"), grid.dimensions);
+    derived.scratch = transform_scratch(grid.longest(),
+                                        derived.scratch.shared + 4 * inputs.at("toeplitz").size() +
+                                            8 * inputs.at("input").size() +
+                                            12 *
+                                                std::clamp(most_grid_cells / grid.size(), Index{1},
+                                                           layout_of(inputs).samples().count) *
+                                                grid.size());
+    return derived;
+  };
+  return stage;
+}
+
 Solver proximal_gradients(double stop_at, std::vector<Port> moving) {
   const std::size_t count = moving.size();
   return {.moving = std::move(moving),
@@ -83,6 +112,21 @@ StageExample reconstruction_example(Draw& draw, ParameterValues parameters) {
   spec.axes[0] = {"map", draw.integer(1, 2)};
   return {{{"input", measured}, {"maps", draw.plain(spec, -1, 1)}},
           few_steps(std::move(parameters))};
+}
+
+StageExample solver_example(Draw& draw, ParameterValues parameters) {
+  StageExample example = reconstruction_example(draw, std::move(parameters));
+  if (draw.integer(0, 2) > 0) return example;
+  const ArraySpec& coils = example.inputs.at("input").spec();
+  const Volumes grid = nufft_grid(layout_of(coils).images);
+  ArraySpec kernel = image_spec({grid.height, grid.width});
+  if (grid.dimensions == 3) {
+    kernel.axes.insert(kernel.axes.begin(), {"z", grid.depth});
+  } else if (draw.integer(0, 1) == 0) {
+    kernel.axes.insert(kernel.axes.begin(), coils.axes[0]);
+  }
+  example.inputs["toeplitz"] = draw.plain(kernel, 0, 2);
+  return example;
 }
 
 }  // namespace lockstep::mri

@@ -9,9 +9,15 @@ namespace lockstep::mri {
 /// Completes a reconstruction from k-space and coil maps.
 StageDeclaration reconstructing(StageDeclaration stage);
 
+/// Lets such a reconstruction, which is a solver, take gridded coils with their Toeplitz kernel.
+StageDeclaration on_any_trajectory(StageDeclaration stage);
+
 /// The state of FISTA, whose moving parts are all images.
 Solver proximal_gradients(double stop_at, std::vector<Port> moving);
 
 StageExample reconstruction_example(Draw& draw, ParameterValues parameters);
+
+/// The same, at times with a Toeplitz kernel.
+StageExample solver_example(Draw& draw, ParameterValues parameters);
 
 }  // namespace lockstep::mri

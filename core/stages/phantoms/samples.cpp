@@ -7,6 +7,7 @@
 #include <complex>
 #include <numbers>
 
+#include "core/array/kspace.hpp"
 #include "core/array/make.hpp"
 #include "core/base/random.hpp"
 
@@ -129,8 +130,15 @@ Complex spectrum_of(const std::vector<Blob>& discs, double ky, double kx) {
   return sum;
 }
 
-/// A coil's sensitivity is a constant plus a slow wave, which shifts the spectrum. The central
-/// lines and about a quarter of the others are measured.
+/// A coil's sensitivity is a constant plus a slow wave, which shifts the spectrum.
+Complex seen_by(Index coil, Index coils, const std::vector<Blob>& discs, double ky, double kx) {
+  const Complex way =
+      std::polar(0.7, 2 * pi * static_cast<double>(coil) / static_cast<double>(coils));
+  return spectrum_of(discs, ky, kx) +
+         Complex(0, 0.9) * spectrum_of(discs, ky - way.imag(), kx - way.real());
+}
+
+/// The central lines and about a quarter of the others are measured.
 Arrays scan(Index frames, Index coils, Index side, Index central) {
   const auto scale = static_cast<double>(side);
   const auto phase = [&](Index frame) {
@@ -156,12 +164,8 @@ Arrays scan(Index frames, Index coils, Index side, Index central) {
                                    : random.uniform(frame * side + line) <
                                          0.6 * std::pow(1 - 2 * std::abs(ky) / scale, 2);
     if (!drawn && 2 * std::abs(ky) > static_cast<double>(central)) continue;
-    const Complex way = std::polar(
-        0.7, 2 * pi * static_cast<double>(i / (side * side) % coils) / static_cast<double>(coils));
-    const std::vector<Blob> discs = body(phase(frame));
     const Complex value =
-        spectrum_of(discs, ky, from_middle(i)) +
-        Complex(0, 0.9) * spectrum_of(discs, ky - way.imag(), from_middle(i) - way.real());
+        seen_by(i / (side * side) % coils, coils, body(phase(frame)), ky, from_middle(i));
     const double norm = scale / std::sqrt(1.81 * static_cast<double>(coils));
     parts[2 * i] = static_cast<float>(norm * value.real() + 0.002 * Random(52).normal(2 * i));
     parts[2 * i + 1] =
@@ -179,6 +183,35 @@ Arrays scan(Index frames, Index coils, Index side, Index central) {
   return {{"data", data}, {"truth", truth}};
 }
 
+/// Spokes at the golden angle, a third as many as the image needs.
+Arrays radial_scan() {
+  constexpr Index coils = 6;
+  constexpr Index side = 64;
+  constexpr Index spokes = 34;
+  constexpr Index readout = 2 * side;
+  const Array trajectory = array_from(
+      {DType::float32,
+       {{"shot", spokes}, {"readout", readout}, {"k", 2}},
+       {{attribute::image_size.name, Numbers{side, side}}}},
+      [](Index i) {
+        const Index spoke = i / 2 / readout;
+        const Index along = i / 2 % readout - side;
+        const double angle = static_cast<double>(spoke) * pi / std::numbers::phi;
+        return static_cast<double>(along) / readout * (i % 2 == 0 ? cos(angle) : sin(angle));
+      });
+  const double norm = side * side / std::sqrt(1.81 * coils);
+  const Array data = array_from(
+      {DType::complex64, {{"coil", coils}, {"shot", spokes}, {"readout", readout}}, {}},
+      [&, discs = body(0), random = Random(53)](Index i) {
+        const Index at = i / 2 % (spokes * readout);
+        const Complex value =
+            seen_by(i / 2 / (spokes * readout), coils, discs, side * trajectory.at(2 * at + 1),
+                    side * trajectory.at(2 * at));
+        return norm * (i % 2 == 0 ? value.real() : value.imag()) + 0.1 * random.normal(i);
+      });
+  return {{"data", data}, {"trajectory", trajectory}, {"truth", scan(1, 1, side, 0).at("truth")}};
+}
+
 }  // namespace
 
 const std::vector<SimulatedDataset>& samples() {
@@ -189,6 +222,7 @@ const std::vector<SimulatedDataset>& samples() {
       {"corrupted", [] { return plaid(0.05, [](double draw) { return 30 * draw - 15; }); }},
       {"incomplete", [] { return plaid(0.7, [](double /*draw*/) { return std::nan(""); }); }},
       {"kspace", [] { return scan(1, 8, 96, 16); }},
+      {"radial", radial_scan},
       {"cine", [] { return scan(8, 4, 64, 6); }}};
   return all;
 }

@@ -7,12 +7,15 @@
 #include "cpu_reference/operators/coil_maps.hpp"
 #include "cpu_reference/operators/linear_operator.hpp"
 #include "cpu_reference/operators/mask.hpp"
+#include "cpu_reference/operators/nufft.hpp"
 #include "cpu_reference/vectors.hpp"
 #include "cpu_reference/voxels.hpp"
 
 namespace lockstep::cpu {
 
-/// What an MRI reconstruction solves: `encoding` x = `samples`.
+/// What an MRI reconstruction solves: `encoding` x = `samples`. With a Toeplitz kernel, the samples
+/// are gridded, and `encoding` gives the gridded samples of an image. Its other direction then only
+/// combines the coils, so that the two in turn are still A'A.
 template <class T>
 struct MriProblem {
   using C = std::complex<T>;
@@ -23,10 +26,39 @@ struct MriProblem {
         maps(shared(task.inputs.contains("maps")
                         ? load<C>(task, "maps")
                         : Vector<C>(layout.slices * layout.images.voxels(), 1))),
-        encoding(sampling_mask() * operators::centred_fft<T>(layout.samples(), task.monitor) *
+        kernels(task.inputs.contains("toeplitz") ? shared(load<T>(task, "toeplitz")) : nullptr),
+        encoding((kernels ? gridded_sampling(task)
+                          : sampling_mask() *
+                                operators::centred_fft<T>(layout.samples(), task.monitor)) *
                  operators::coil_maps(maps, layout)) {}
 
-  /// A bound on the encoding's squared norm: the greatest sum of a set's squares and of its
+  /// The mean gain of the sampling where it is not Cartesian, and else 1.
+  [[nodiscard]] Wide<T> mean_sampling() const {
+    if (!kernels) return 1;
+    return sum_of(std::ssize(*kernels), [&](Index i) { return Wide<T>{(*kernels)[i]}; }) /
+           static_cast<Wide<T>>(kernels->size());
+  }
+
+  /// The same for its greatest gain, with a margin.
+  [[nodiscard]] Wide<T> greatest_sampling(const Monitor& monitor) const {
+    if (!kernels) return 1;
+    const Volumes shape =
+        layout.images.times(std::ssize(*kernels) / mri::nufft_grid(layout.images).size());
+    const auto convolution =
+        NonCartesian<T>::toeplitz(kernels, shape, {shape.count}, {monitor.stop});
+    Vector<C> image(shape.size());
+    for (Index frame = 0; frame < shape.count; ++frame)
+      image[offset_of(shape, {frame, shape.depth / 2, shape.height / 2, shape.width / 2})] = 1;
+    Wide<T> norm = 0;
+    for (int iteration = 0; iteration < mri::norm_iterations; ++iteration) {
+      image = convolution.forward(std::move(image));
+      norm = std::sqrt(squared_norm(image));
+      for (C& value : image) value *= static_cast<T>(ratio<Wide<T>>(1, norm));
+    }
+    return mri::norm_margin * norm;
+  }
+
+  /// A bound on the maps' squared norm: the greatest sum of a set's squares and of its
   /// overlaps with the other sets.
   [[nodiscard]] Wide<T> gain() const {
     const Index voxels = layout.images.voxels();
@@ -49,9 +81,20 @@ struct MriProblem {
   mri::KspaceLayout layout;
   Vector<C> samples;
   std::shared_ptr<const Vector<C>> maps;
+  std::shared_ptr<const Vector<T>> kernels;
   LinearOperator<C> encoding;
 
  private:
+  [[nodiscard]] LinearOperator<C> gridded_sampling(const HostTask& task) const {
+    LinearOperator<C> convolution = NonCartesian<T>::toeplitz(
+        kernels, layout.samples(),
+        mri::toeplitz_frames(task.input().spec(), task.inputs.at("toeplitz").spec(),
+                             layout.images.dimensions),
+        task.monitor);
+    convolution.adjoint = [](Operand<C> x) { return x.take(); };
+    return convolution;
+  }
+
   /// A point of k-space counts as measured if any coil's sample there is not 0.
   [[nodiscard]] LinearOperator<C> sampling_mask() const {
     const Index voxels = layout.images.voxels();
@@ -72,7 +115,7 @@ inline void start_penalised(HostTask& task) {
     const MriProblem<T> problem(task);
     start_from_zero(task);
     store_number(task, "scale", greatest_magnitude(problem.encoding.adjoint(problem.samples)));
-    store_number(task, "gain", problem.gain());
+    store_number(task, "gain", problem.gain() * problem.greatest_sampling(task.monitor));
   });
 }
 

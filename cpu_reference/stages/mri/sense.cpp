@@ -8,14 +8,19 @@ namespace {
 void start_sense(HostTask& task) {
   with_precision(task, [&]<class T>(T) {
     const MriProblem<T> problem(task);
-    start_cgls(task, problem.encoding, problem.samples, CglsResidual::first_gradient);
+    if (!problem.kernels)
+      return start_cgls(task, problem.encoding, problem.samples, CglsResidual::first_gradient);
+    start_cgls(task, normal_equations(problem.encoding), problem.encoding.adjoint(problem.samples),
+               CglsResidual::first_gradient);
   });
 }
 
 void step_sense(HostTask& task) {
   with_precision(task, [&]<class T>(T) {
     const MriProblem<T> problem(task);
-    step_cgls(task, problem.encoding, task.parameters().real("weight") * problem.gain());
+    const bool normal = problem.kernels != nullptr;
+    step_cgls(task, normal ? normal_equations(problem.encoding) : problem.encoding,
+              task.parameters().real("weight") * problem.gain() * problem.mean_sampling(), normal);
   });
 }
 

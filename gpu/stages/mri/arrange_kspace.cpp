@@ -5,7 +5,7 @@
 namespace lockstep::gpu {
 
 void arrange_kspace(Task& task) {
-  transpose_input(task, mri::arranged_order(task.spec(), task.parameters()));
+  transpose_input(task, task.spec(), mri::arranged_order(task.spec(), task.parameters()));
 }
 
 }  // namespace lockstep::gpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/stages/mri/trajectory.hpp"
 #include "gpu/operators/sense.hpp"
 #include "gpu/stage/task.hpp"
 
@@ -10,13 +11,27 @@ inline const Complex64* samples_of(Task& task, const std::string& name = "input"
   return as_complex(task.parts<float>(name, true));
 }
 
-/// The problem A x = b of a reconstruction from k-space, as a task gives it.
+/// A trajectory, in the type that it has.
+inline RealArray points_of(Task& task, const std::string& name) {
+  return real_array_of(task, name, task.spec(name).dtype);
+}
+
+/// The problem A x = b of a reconstruction from k-space, as a task gives it. With a Toeplitz
+/// kernel, the samples are gridded, and the model gives the gridded samples of an image. Its other
+/// direction then only combines the coils, so that the two in turn are still A'A.
 struct KspaceProblem {
   explicit KspaceProblem(Task& task);
+
+  /// The mean gain of the sampling where it is not Cartesian, and else 1.
+  [[nodiscard]] double mean_sampling() const;
+  /// The same for its greatest gain, with a margin.
+  [[nodiscard]] double greatest_sampling() const;
 
   CoilLayout layout;
   const float* samples;         ///< The measured k-space, b.
   const Complex64* maps;        ///< Null if the task has none.
+  const float* kernels;         ///< Null if k-space is Cartesian.
+  mri::Frames frames;           ///< Those of the kernels.
   LinearOperator<float> model;  ///< The SENSE operator, A.
 };
 

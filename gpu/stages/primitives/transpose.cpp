@@ -6,17 +6,17 @@
 
 namespace lockstep::gpu {
 
-void transpose_input(Task& task, const std::vector<int>& order) {
-  const ArraySpec result = transpose(task.spec(), order);
+void transpose_input(Task& task, const ArraySpec& seen, const std::vector<int>& order) {
+  const ArraySpec result = transpose(seen, order);
   std::vector<Stride> axes(order.size());
   for (int axis = 0; axis < result.rank(); ++axis) {
-    axes[axis] = {result.extent(axis), task.spec().stride(order[axis]), result.stride(axis)};
+    axes[axis] = {result.extent(axis), seen.stride(order[axis]), result.stride(axis)};
   }
   reorder(task.input_as("input", result.dtype), task.output_memory(), size_of(result.dtype), axes);
 }
 
 void transpose(Task& task) {
-  transpose_input(task, primitives::axis_order(task.spec(), task.parameters()));
+  transpose_input(task, task.spec(), primitives::axis_order(task.spec(), task.parameters()));
 }
 
 }  // namespace lockstep::gpu
