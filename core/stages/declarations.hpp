@@ -24,6 +24,8 @@ StageDeclaration scan_geometry();
 StageDeclaration line_integrals();
 StageDeclaration find_beam_decay();
 StageDeclaration remove_beam_decay();
+StageDeclaration find_beam_hardening();
+StageDeclaration remove_beam_hardening();
 StageDeclaration remove_rings();
 StageDeclaration remove_large_stripes();
 StageDeclaration normalize_stripes();
@@ -77,6 +79,7 @@ StageDeclaration watershed();
 StageDeclaration select_objects();
 StageDeclaration regions();
 StageDeclaration metrics();
+StageDeclaration render_volume();
 
 }  // namespace images
 

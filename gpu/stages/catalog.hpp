@@ -26,6 +26,8 @@ void line_integrals(Task& task);
 void remove_rings(Task& task);
 void find_beam_decay(Task& task);
 void remove_beam_decay(Task& task);
+void find_beam_hardening(Task& task);
+void remove_beam_hardening(Task& task);
 void normalize_stripes(Task& task);
 void wavelet_stripes(Task& task);
 void find_axis(Task& task);
@@ -82,6 +84,7 @@ void watershed(Task& task);
 void select_objects(Task& task);
 void regions(Task& task);
 void metrics(Task& task);
+void render_volume(Task& task);
 
 // Filters
 void remove_outliers(Task& task);
