@@ -88,14 +88,16 @@ void time_turning(ui::MainWindow& window) {
     action->trigger();
     settle(window);
     finish();
-    time("512^3, " + name + ": a turn", 40, [&](int) {
+    const std::string what = "512^3, " + name + ", on " + window.bench().session.settings().backend;
+    if (!volume.picture().plane.read) throw StageFailure(volume.picture().title.toStdString());
+    time(what + ": a turn", 40, [&](int) {
       QEventLoop frame;
       QObject::connect(&volume, &ui::VolumeView::rendered, &frame, &QEventLoop::quit);
       volume.turn(0.05, 0.02);
       frame.exec();
       settle(window);
     });
-    time("512^3, " + name + ": the fine picture", 3, [&](int) {
+    time(what + ": the fine picture", 3, [&](int) {
       volume.turn(0.4, 0.2);
       finish();
     });

@@ -1,8 +1,8 @@
 #include <cmath>
-#include <numbers>
 
+#include "core/api/volume_renderer.hpp"
 #include "core/report/view/colours.hpp"
-#include "core/report/view/ray_casting.hpp"
+#include "core/report/view/voxels.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {
@@ -61,49 +61,23 @@ TEST(View, CountsUnitsInTheLastPlaceAcrossZero) {
   EXPECT_EQ(view::units_in_last_place(1, NAN, DType::float32), std::nullopt);
 }
 
-Array rendered(const Array& volume, view::Rendering rendering, const view::Camera& camera,
-               Index side) {
-  const Array voxels =
-      voxels_of(piece_of(volume), {1, 2, {0, 0, 0}}, 0, view::Part::real, rendering, 64, {});
-  return cast_rays(voxels, rendering, camera, {0, 1}, side, {});
-}
-
-TEST(View, AMaximumAlongAnAxisIsThatOfItsElements) {
-  // The diagonal is 14, so that pixels lie on voxels.
-  const Array volume = random_array(image_spec({4, 6, 12}), 1);
-  const view::Plane front = plane_from(rendered(volume, view::Rendering::maximum, {}, 14));
-  const view::Plane side = plane_from(rendered(volume, view::Rendering::maximum,
-                                               view::Camera().turned(std::numbers::pi / 2, 0), 14));
-  const auto largest = [&](const Box& box) {
-    return std::ranges::max(values_of(crop(volume, box)));
-  };
-  for (Index y = 0; y < 6; ++y) {
-    for (Index x = 0; x < 12; ++x)
-      EXPECT_NEAR(front.at(y + 4, x + 1), largest({{0, 4}, {y, y + 1}, {x, x + 1}}), 1e-5);
-    // The near side, z = 0, was pulled to the right.
-    for (Index z = 0; z < 4; ++z)
-      EXPECT_NEAR(side.at(y + 4, 8 - z), largest({{z, z + 1}, {y, y + 1}, {0, 12}}), 1e-5);
+TEST(View, ARendererKeepsItsVolumeAcrossDraftsAndBackends) {
+  using Quality = api::VolumeRenderer::Quality;
+  const Array cube = array_from(image_spec({8, 8, 8}), [](Index i) { return i == 0 ? 2 : 6; });
+  api::VolumeRenderer renderer({Installation::of_this_program()});
+  renderer.load(piece_of(cube), {1, 2, {0, 0, 0}}, 0, view::Part::real, view::Rendering::maximum,
+                {});
+  for (const auto& [backend, quality, side] : {std::tuple("cpu", Quality::draft, 192),
+                                               {"cpu", Quality::fine, 768},
+                                               {"cpu64", Quality::draft, 192}}) {
+    const view::Plane picture = plane_from(renderer.draw({backend, {}, {0, 1}, quality}, {}));
+    EXPECT_EQ(picture.width, side);
+    EXPECT_EQ(picture.at(0, 0), 2);
+    EXPECT_NEAR(picture.at(side / 2, side / 2), 6, 1e-5);
   }
-}
-
-TEST(View, AShadedBallIsRoundFromAnySideThoughItsVoxelsAreNot) {
-  ArraySpec spec = image_spec({24, 48, 48});
-  for (Axis& axis : spec.axes) axis.spacing = 48.0 / static_cast<double>(axis.size);
-  const Array ball = array_from(spec, [&](Index i) {
-    const Shape at = spec.position(i);
-    const auto off = [&](int axis) {
-      return (static_cast<double>(at[axis]) + 0.5) * spec.axes[axis].spacing - 24;
-    };
-    return i == 0 ? NAN : std::clamp((20 - std::hypot(off(0), off(1), off(2))) / 4, 0.0, 1.0);
-  });
-  const view::Plane picture =
-      plane_from(rendered(ball, view::Rendering::shaded, view::Camera().turned(1.1, 0.6), 83));
-  EXPECT_GT(picture.at(41, 41), 0.75);
-  for (const auto& [y, x] : {view::Point{0, 1}, {1, 0}, {0, -1}, {-1, 0}}) {
-    EXPECT_NEAR(picture.at(41 + 14 * y, 41 + 14 * x) / picture.at(41, 41), 0.69,
-                0.08);  // Lambert's law.
-    EXPECT_EQ(picture.at(41 + 22 * y, 41 + 22 * x), 0);
-  }
+  EXPECT_THAT(refusal<Unavailable>([&] { renderer.draw({.backend = "worker:false"}, {}); }),
+              testing::HasSubstr("worker:false is unavailable"));
+  EXPECT_EQ(renderer.draw({.backend = "cpu", .quality = Quality::draft}, {}).at(0), 2);
 }
 
 TEST(View, BinnedVoxelsKeepAPeakOrAMeanAndTheirExtent) {

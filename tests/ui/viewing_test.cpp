@@ -196,6 +196,15 @@ TEST_F(Window, TurnsAVolumeByTheMouse) {
   bright_pixels();
   EXPECT_GT(peak(volume.picture().plane), 1.5);
   EXPECT_EQ(volume.picture().title, "data, shaded");
+  // The picture comes from the chosen backend.
+  bench().session.setBackend("worker:false");
+  settle();
+  EXPECT_TRUE(QTest::qWaitFor([&] { return !volume.isBusy(); }, 60'000));
+  EXPECT_THAT(volume.picture().title.toStdString(),
+              testing::HasSubstr("worker:false is unavailable"));
+  bench().session.setBackend("cpu");
+  settle();
+  EXPECT_GT(bright_pixels(), 0);
   keys(Qt::Key_3);
   EXPECT_EQ(canvases().at(0)->picture().plane.width, 21);
 }

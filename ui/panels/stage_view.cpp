@@ -42,6 +42,15 @@ void setOver(ViewItem& item, const ViewItem& image) {
   };
 }
 
+/// A viewer whose 3-D view follows the session's backend.
+Viewer* newViewer(const QString& name, Session& session) {
+  auto* viewer = new Viewer(name, {session.settings().installation, session.settings().timeout});
+  const auto follow = [viewer, &session] { viewer->setBackend(session.settings().backend); };
+  QObject::connect(&session, &Session::backendChanged, viewer, follow);
+  follow();
+  return viewer;
+}
+
 std::string specText(const ArraySpec& spec) {
   Names facts{describe(spec)};
   for (const Names& row : describe_attributes(spec))
@@ -52,7 +61,11 @@ std::string specText(const ArraySpec& spec) {
 }  // namespace
 
 StageView::StageView(Session& session, Checks& checks, StageModel& model)
-    : session_(session), checks_(checks), model_(model) {
+    : viewer(newViewer("viewer", session)),
+      session_(session),
+      checks_(checks),
+      model_(model),
+      before_(newViewer("before", session)) {
   outputs_->setObjectName("output");
   outputs_->setAccessibleName("Output");
   outputs_->setToolTip("Which of the stage's outputs shows");

@@ -26,7 +26,7 @@ class StageView : public QWidget {
   [[nodiscard]] const std::string& shown() const { return held_.empty() ? selected_ : held_; }
   [[nodiscard]] const std::string& key() const { return key_; }
 
-  Viewer* const viewer = new Viewer("viewer");
+  Viewer* const viewer;
   QAction* const beforeAfter = new QAction("&Before against after", this);
   QAction* const hold = new QAction("&Hold this stage in view", this);
   QAction* const cleanChain = new QAction("Against the clean &chain", this);
@@ -55,7 +55,7 @@ class StageView : public QWidget {
   std::string output_;  ///< The output that the user chose.
   std::optional<ViewItem> series_;
 
-  Viewer* before_ = new Viewer("before");
+  Viewer* before_;
   ObjectTable* objects_ = new ObjectTable;
   QToolButton* clean_ = new QToolButton;
   QComboBox* outputs_ = new QComboBox;

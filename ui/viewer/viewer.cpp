@@ -9,7 +9,8 @@
 
 namespace lockstep::ui {
 
-Viewer::Viewer(const QString& name) {
+Viewer::Viewer(const QString& name, const WorkerOptions& workers)
+    : volume_(new VolumeView(workers)) {
   setObjectName(name);
   auto* row = new QHBoxLayout(pictures_);
   row->setContentsMargins({});

@@ -22,7 +22,9 @@ class Viewer : public QWidget {
   Q_OBJECT
 
  public:
-  explicit Viewer(const QString& name);
+  /// The 3-D view starts a worker with those options, on the backend that is set.
+  Viewer(const QString& name, const WorkerOptions& workers);
+  void setBackend(const std::string& name) { volume_->setBackend(name); }
 
   void show(ViewItem item);
   void showNothing();
@@ -159,7 +161,7 @@ class Viewer : public QWidget {
   QStackedWidget* pages_ = new QStackedWidget;
   QWidget* pictures_ = new QWidget;
   std::array<Pane, 3> panes_;
-  VolumeView* volume_ = new VolumeView;
+  VolumeView* volume_;
   Plot* curve_ = new Plot("curve");
   Plot* lower_ = new Plot("profile");
   QLabel* number_ = plainLabel("number");

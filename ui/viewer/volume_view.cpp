@@ -1,20 +1,21 @@
 #include "ui/viewer/volume_view.hpp"
 
 #include <numbers>
+#include <utility>
 
 namespace lockstep::ui {
 namespace {
 
 using Queue = Jobs::Queue;
 
-constexpr Index coarseVoxels = 128;
-constexpr Index coarseSide = 192;
-constexpr Index fineVoxels = 512;
-constexpr Index fineSide = 4 * coarseSide;
+constexpr Index fineSide = api::VolumeRenderer::fine_side;
+/// A fine picture on the CPU cannot be cancelled at once, so it waits for a pause of this length.
+constexpr int restMilliseconds = 150;
 
 }  // namespace
 
-VolumeView::VolumeView() {
+VolumeView::VolumeView(WorkerOptions workers)
+    : renderer_({std::move(workers.installation), workers.timeout, closing_.get_token()}) {
   setObjectName("volume");
   turns = true;
   connect(this, &Canvas::pulled, this, [this](QPointF by) {
@@ -25,9 +26,18 @@ VolumeView::VolumeView() {
     constexpr double perStep = std::numbers::pi / 60;
     turn(step.x() * perStep, step.y() * perStep);
   });
+  resting_.setSingleShot(true);
+  resting_.setInterval(restMilliseconds);
+  connect(&resting_, &QTimer::timeout, this, [this] {
+    if (!jobs_.isBusy(Queue::view)) render(Quality::fine);
+  });
   connect(&jobs_, &Jobs::failed, this, [this](ExitStatus, const std::string& message) {
     setPicture({.title = QString::fromStdString(message)});
   });
+}
+
+void VolumeView::setBackend(const std::string& name) {
+  if (std::exchange(backend_, name) != name) render();
 }
 
 void VolumeView::showVolume(const Subject& subject) {
@@ -39,18 +49,14 @@ void VolumeView::showVolume(const Subject& subject) {
     return std::tuple(of.version, others, of.cut.down, of.cut.across, of.part, of.rendering);
   };
   if (identity(subject) == identity(subject_)) return;
-  jobs_.cancel({Queue::open, Queue::view, Queue::before});
+  cancel();
   subject_ = subject;
-  coarse_ = fine_ = std::nullopt;
   setStale(true);
   jobs_.submit(Queue::open, [this, subject](const Job& job) {
-    const Array fine = voxels_of(subject.piece, subject.cut, subject.depth, subject.part,
-                                 subject.rendering, fineVoxels, {job.stop});
-    const Array coarse = voxels_of(piece_of(fine), {1, 2, {0, 0, 0}}, 0, view::Part::real,
-                                   subject.rendering, coarseVoxels, {job.stop});
+    const view::Levels levels = renderer_.load(subject.piece, subject.cut, subject.depth,
+                                               subject.part, subject.rendering, {job.stop});
     job.post([=, this] {
-      fine_ = fine;
-      coarse_ = coarse;
+      suitedLevels_ = levels;
       suggestLevels();
       render();
     });
@@ -58,14 +64,22 @@ void VolumeView::showVolume(const Subject& subject) {
 }
 
 void VolumeView::clear() {
-  jobs_.cancel({Queue::open, Queue::view, Queue::before});
+  if (!subject_.version.empty()) {
+    cancel();
+    jobs_.submit(Queue::upkeep, [this](const Job&) { renderer_.clear(); });
+  }
   subject_ = {};
-  coarse_ = fine_ = std::nullopt;
   setPicture({});
 }
 
+void VolumeView::cancel() {
+  jobs_.cancel({Queue::open, Queue::view, Queue::before});
+  resting_.stop();
+  suitedLevels_.reset();
+}
+
 void VolumeView::suggestLevels() {
-  if (coarse_) Q_EMIT levelsFound(view::levels_of_voxels(*coarse_));
+  if (suitedLevels_) Q_EMIT levelsFound(*suitedLevels_);
 }
 
 void VolumeView::shadeWith(const view::Shading& shading) {
@@ -79,18 +93,16 @@ void VolumeView::turn(double rightwards, double downwards) {
   render();
 }
 
-void VolumeView::render() {
-  if (!coarse_ || !fine_) return;
-  // A coarse picture is always finished, so that a long drag has its frames.
+void VolumeView::render(Quality quality) {
+  if (!suitedLevels_) return;
+  // A draft is always finished, so that a long drag has its frames.
   jobs_.cancel({Queue::before});
-  for (const auto& [queue, voxels, side] : {std::tuple(Queue::view, *coarse_, coarseSide),
-                                            std::tuple(Queue::before, *fine_, fineSide)}) {
-    jobs_.submit(queue, [this, volume = voxels, pixels = side, rendering = subject_.rendering,
-                         camera = camera_, levels = shading().levels](const Job& job) {
-      job.post(std::bind_front(&VolumeView::present, this,
-                               cast_rays(volume, rendering, camera, levels, pixels, {job.stop})));
-    });
-  }
+  resting_.stop();
+  const api::VolumeRenderer::Request request{backend_, camera_, shading().levels, quality};
+  jobs_.submit(
+      quality == Quality::draft ? Queue::view : Queue::before, [this, request](const Job& job) {
+        job.post(std::bind_front(&VolumeView::present, this, renderer_.draw(request, {job.stop})));
+      });
 }
 
 void VolumeView::present(const Array& image) {
@@ -109,6 +121,7 @@ void VolumeView::present(const Array& image) {
   const double spacing = spaced ? image.spec().axes[0].spacing / static_cast<double>(factor) : 0;
   setPicture({subject_.title, plane, spacing, spacing});
   setStale(false);
+  if (factor > 1) resting_.start();
   Q_EMIT rendered();
 }
 

@@ -1,13 +1,15 @@
 #pragma once
 
-#include "core/report/view/ray_casting.hpp"
+#include <QTimer>
+
+#include "core/api/volume_renderer.hpp"
 #include "ui/viewer/canvas.hpp"
 #include "ui/work/jobs.hpp"
 
 namespace lockstep::ui {
 
-/// Shows a volume that a drag or the arrows turn. Each change is drawn coarsely at once, and then
-/// finely, on a thread of its own.
+/// Shows a volume that a drag or the arrows turn. It draws on a thread and in a worker of its own,
+/// so that a running pipeline does not hold it up. A coarse draft is drawn again finely at rest.
 class VolumeView : public Canvas {
   Q_OBJECT
 
@@ -22,8 +24,11 @@ class VolumeView : public Canvas {
     view::Rendering rendering = view::Rendering::maximum;
   };
 
-  VolumeView();
+  explicit VolumeView(WorkerOptions workers);
+  ~VolumeView() override { closing_.request_stop(); }
 
+  /// An empty name is cuda where that works, and otherwise cpu.
+  void setBackend(const std::string& name);
   void showVolume(const Subject& subject);
   /// Lets go of the volume.
   void clear();
@@ -31,20 +36,26 @@ class VolumeView : public Canvas {
   void suggestLevels();
   void turn(double rightwards, double downwards);
 
-  [[nodiscard]] bool isBusy() const { return jobs_.isBusy(); }
+  [[nodiscard]] bool isBusy() const { return jobs_.isBusy() || resting_.isActive(); }
 
  Q_SIGNALS:
   void levelsFound(view::Levels levels);
   void rendered();
 
  private:
-  void render();
+  using Quality = api::VolumeRenderer::Quality;
+
+  void render(Quality quality = Quality::draft);
+  void cancel();
   void present(const Array& image);
 
   Subject subject_;
-  std::optional<Array> coarse_;
-  std::optional<Array> fine_;
-  view::Camera camera_ = view::Camera().turned(0.5, 0.35);
+  std::optional<view::Levels> suitedLevels_;  ///< Present once the renderer has the volume.
+  std::string backend_;
+  images::Camera camera_ = images::Camera().turned(0.5, 0.35);
+  QTimer resting_;
+  std::stop_source closing_;
+  api::VolumeRenderer renderer_;  ///< Only jobs touch it.
   Jobs jobs_;
 };
 
