@@ -22,9 +22,19 @@ class Ray {
     const auto parts = [](Vec v) { return std::array<W, 3>{v.x, v.y, v.z}; };
     std::array<W, 3> pixel = parts(view.corner);
     std::array<W, 3> along = parts(view.source);
+    // A curved detector leaves its tangent plane by `sag` times the way from there to the source.
+    auto column = static_cast<W>(index % geometry.columns);
+    W sag = 0;
+    if (geometry.is_curved()) {
+      const W angle = (column - geometry.center) * geometry.arc_step;
+      column = geometry.center + std::sin(angle) / geometry.arc_step;
+      sag = 1 - std::cos(angle);
+    }
     for (int i = 0; i < 3; ++i) {
-      pixel[i] += static_cast<W>(index % geometry.columns) * parts(view.across)[i] +
-                  static_cast<W>(planar_ ? 0 : row) * parts(view.down)[i];
+      const W across = parts(view.across)[i];
+      const W inwards = i < 2 ? sag * (along[i] - pixel[i] - geometry.center * across) : 0;
+      pixel[i] +=
+          column * across + static_cast<W>(planar_ ? 0 : row) * parts(view.down)[i] + inwards;
       if (geometry.divergent) along[i] = pixel[i] - along[i];
     }
     for (const int other : {1, 2}) {

@@ -42,7 +42,7 @@ int groups_together(const DeviceGeometry& geometry, int left, int size) {
 
 /// `packed` has each group's slices with x as the slower axis, and then with y. `scan` begins at
 /// their row.
-template <int Lanes>
+template <int Lanes, bool Curved>
 __global__ void __launch_bounds__(ray_columns* ray_views* Lanes, 1)
     project_slices_kernel(DeviceGeometry geometry, const float4* __restrict__ packed, int slices,
                           float* __restrict__ scan, Index first_block) {
@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(ray_columns* ray_views* Lanes, 1)
       static_cast<int>(block % tiles) * ray_columns + threadIdx.x / Lanes % ray_columns;
   const int view = static_cast<int>(block / tiles) * ray_views + threadIdx.x / Lanes / ray_columns;
   const bool exists = column < geometry.columns && view < geometry.count;
-  const Ray ray(geometry, min(view, geometry.count - 1), 0, column);
+  const Ray ray(geometry, min(view, geometry.count - 1), 0, column, std::bool_constant<Curved>());
   const int breadth = ray.axis == 0 ? geometry.height : geometry.width;
   int first = 0;
   int end = !exists ? 0 : ray.axis == 0 ? geometry.width : geometry.height;
@@ -114,8 +114,9 @@ int project_some(const DeviceGeometry& geometry, int first, const float* volume,
       {"projecting",
        groups * divide_up(geometry.columns, ray_columns) * divide_up(geometry.count, ray_views),
        threads},
-      Index{threads} * wide, progress, project_slices_kernel<Lanes>, geometry, packed.data(),
-      slices, scan + Index{first} * geometry.columns);
+      Index{threads} * wide, progress,
+      geometry.arc.views ? project_slices_kernel<Lanes, true> : project_slices_kernel<Lanes, false>,
+      geometry, packed.data(), slices, scan + Index{first} * geometry.columns);
   return slices;
 }
 

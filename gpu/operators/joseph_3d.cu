@@ -46,7 +46,7 @@ Index band_blocks(const DeviceGeometry& geometry, int views, int rows) {
 }
 
 /// `Offset` must hold the packed volume's size.
-template <class Offset>
+template <class Offset, bool Curved>
 __global__ void __launch_bounds__(band_threads)
     project_volume_kernel(DeviceGeometry geometry, const float* __restrict__ packed,
                           float* __restrict__ scan, Index first_block) {
@@ -54,7 +54,7 @@ __global__ void __launch_bounds__(band_threads)
       band_place(geometry, first_block + blockIdx.x, band_views, warp_lanes);
   const bool exists = column < geometry.columns && row < geometry.rows && view < geometry.count;
 
-  const Ray ray(geometry, min(view, geometry.count - 1), row, column);
+  const Ray ray(geometry, min(view, geometry.count - 1), row, column, std::bool_constant<Curved>());
   const Offset x_stride = geometry.depth + 2 * margin;
   const Offset y_stride = x_stride * (geometry.width + 2 * margin);
   int first = 0;
@@ -98,6 +98,7 @@ constexpr int upright_views = block_threads / warp_lanes / band_columns;
 
 /// The rays of an upright column cross each plane on one vertical line, so a thread has four of
 /// them, which share all but their z. `packed` has each voxel with its rise to the next slice.
+template <bool Curved>
 __global__ void __launch_bounds__(block_threads, 2)
     project_upright_kernel(DeviceGeometry geometry, const float2* __restrict__ packed,
                            float* __restrict__ scan, Index first_block) {
@@ -106,7 +107,7 @@ __global__ void __launch_bounds__(block_threads, 2)
   const bool exists = column < geometry.columns && view < geometry.count;
   const auto ray_at = [&, view = view, top = top, column = column](int k) {
     return Ray(geometry, min(view, geometry.count - 1),
-               min(top + k * warp_lanes, geometry.rows - 1), column);
+               min(top + k * warp_lanes, geometry.rows - 1), column, std::bool_constant<Curved>());
   };
   const Ray highest = ray_at(0);
   const bool along_x = highest.axis == 0;
@@ -192,6 +193,7 @@ void project_volume(const DeviceGeometry& geometry, const float* volume, float* 
                       geometry.depth + 2 * margin};
 
   const bool small = shape.size() < Index{1} << 31;
+  const bool curved = geometry.arc.views != nullptr;
   constexpr int rows = upright_rays * warp_lanes;
   // Four rays a thread pay unless they add over a third to the rows.
   if (geometry.upright && small && 3 * rows * divide_up(geometry.rows, rows) <= 4 * geometry.rows) {
@@ -203,17 +205,20 @@ void project_volume(const DeviceGeometry& geometry, const float* volume, float* 
         });
     return launch_in_parts({"projecting", band_blocks(geometry, upright_views, rows)},
                            Index{block_threads} * upright_rays * geometry.width, progress,
-                           project_upright_kernel, geometry, packed.data(), scan);
+                           curved ? project_upright_kernel<true> : project_upright_kernel<false>,
+                           geometry, packed.data(), scan);
   }
   const DeviceBuffer<float> packed(shape.size());
   tabulate_voxels("turning the volume", packed.data(), shape,
                   [=] __device__(Index, const Voxel& at) {
                     return turned_voxel(geometry, volume, at.y, at.z, at.x);
                   });
+  auto kernel = small ? project_volume_kernel<int, false> : project_volume_kernel<Index, false>;
+  if (curved)
+    kernel = small ? project_volume_kernel<int, true> : project_volume_kernel<Index, true>;
   launch_in_parts({"projecting", band_blocks(geometry, band_views, warp_lanes), band_threads},
-                  Index{band_threads} * geometry.width, progress,
-                  small ? project_volume_kernel<int> : project_volume_kernel<Index>, geometry,
-                  packed.data(), scan);
+                  Index{band_threads} * geometry.width, progress, kernel, geometry, packed.data(),
+                  scan);
 }
 
 }  // namespace lockstep::gpu

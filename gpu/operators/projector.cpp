@@ -101,6 +101,23 @@ SheetWindow sheet_window_of(const ct::ProjectionGeometry& geometry) {
   return {static_cast<int>(columns), static_cast<int>(rows) / 4 * 4};
 }
 
+/// The radius of a curved detector, in voxels.
+double radius_of(const ct::ProjectionGeometry& geometry) {
+  return std::hypot(geometry.views[0].across.x, geometry.views[0].across.y) / geometry.arc_step;
+}
+
+std::vector<ArcView> arc_views_of(const ct::ProjectionGeometry& geometry) {
+  const double radius = radius_of(geometry);
+  std::vector<ArcView> all;
+  all.reserve(geometry.views.size());
+  for (const auto& [source, corner, across, down] : geometry.views) {
+    const Vec aside = across * (1 / std::sqrt(across.dot(across)));
+    all.push_back(
+        {source, {aside.y, -aside.x, 0}, aside, (corner.z - source.z) / radius, down.z / radius});
+  }
+  return all;
+}
+
 }  // namespace
 
 UploadedGeometry::UploadedGeometry(const ct::ProjectionGeometry& geometry)
@@ -124,6 +141,11 @@ UploadedGeometry::UploadedGeometry(const ct::ProjectionGeometry& geometry)
              geometry.voxel,
              geometry.magnification,
              std::sqrt(geometry.views[0].across.dot(geometry.views[0].across))} {
+  if (geometry.is_curved()) {
+    device.arc = {arc_views.emplace(arc_views_of(geometry)).data(), geometry.arc_step,
+                  geometry.center, radius_of(geometry) / geometry.magnification, planar};
+    return;
+  }
   if (device.upright) device.sheet_window = sheet_window_of(geometry);
   if (!geometry.band_limited) return;
   const Index middle_x = geometry.width / 2;
@@ -151,6 +173,7 @@ LinearOperator<float> operators::projector(const UploadedGeometry& uploaded,
           },
           [=](const float* scan, float* volume) {
             if (uploaded.fourier) return uploaded.fourier->backproject(scan, volume, progress);
+            if (uploaded.arc_views) return backproject_arc(uploaded.device, scan, volume, progress);
             planar ? backproject_slices(uploaded.device, true, scan, volume, progress)
                    : backproject_volume(uploaded.device, scan, volume, progress);
           }};

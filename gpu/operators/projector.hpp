@@ -32,6 +32,25 @@ struct SheetWindow {
   int rows = 0;
 };
 
+/// A view of a curved detector. The ray to the pixel in `row`, at the angle g from the axis, has
+/// the direction ahead cos g + aside sin g + (0, 0, rise + row row_rise).
+struct ArcView {
+  Vec source;
+  Vec ahead;  ///< This and `aside` are horizontal unit vectors.
+  Vec aside;
+  double rise;
+  double row_rise;
+};
+
+/// A curved detector, whose `views` are null if it is flat.
+struct Arc {
+  const ArcView* views = nullptr;
+  double step = 0;             ///< The angle from one column to the next.
+  double center = 0;           ///< The axis's column.
+  double source_distance = 0;  ///< The distance to the axis, in voxels.
+  bool planar = false;
+};
+
 /// A projection geometry as kernels take it.
 struct DeviceGeometry {
   const ct::ViewVectors* views;
@@ -50,6 +69,7 @@ struct DeviceGeometry {
   double magnification;
   double pixel;  ///< From one column to the next in the first view, in voxels.
   SheetWindow sheet_window = {};
+  Arc arc = {};
 };
 
 /// A DeviceGeometry with the tables that it points to. Copies share the tables.
@@ -60,7 +80,8 @@ struct UploadedGeometry {
   DeviceBuffer<ProjectionMatrix> matrices;
   bool planar;  ///< Each slice has a detector row of its own.
   DeviceGeometry device;
-  std::optional<FourierSlices> fourier;  ///< Present if the geometry is band-limited.
+  std::optional<FourierSlices> fourier;            ///< Present if the geometry is band-limited.
+  std::optional<DeviceBuffer<ArcView>> arc_views;  ///< Present if the detector is curved.
 };
 
 void project_slices(const DeviceGeometry& geometry, const float* volume, float* scan,
@@ -75,6 +96,10 @@ void backproject_slices(const DeviceGeometry& geometry, bool transposing, const 
 /// The adjoint of project_volume.
 void backproject_volume(const DeviceGeometry& geometry, const float* scan, float* volume,
                         const LaunchProgress& progress);
+
+/// The adjoint of either projection, for a curved detector.
+void backproject_arc(const DeviceGeometry& geometry, const float* scan, float* volume,
+                     const LaunchProgress& progress);
 
 namespace operators {
 

@@ -19,10 +19,20 @@ __device__ inline void add_scaled(float4& sum, float weight, float4 value) {
 }
 
 struct Ray {
-  __device__ Ray(const DeviceGeometry& geometry, int view, int row, int column) {
-    const ct::ViewVectors& v = geometry.views[view];
-    pixel = v.corner + v.across * column + v.down * row;
-    along = geometry.divergent ? pixel - v.source : v.source;
+  template <bool Curved = false>
+  __device__ Ray(const DeviceGeometry& geometry, int view, int row, int column,
+                 std::bool_constant<Curved> /*shape*/ = {}) {
+    if constexpr (Curved) {
+      const ArcView& v = geometry.arc.views[view];
+      const double angle = (column - geometry.arc.center) * geometry.arc.step;
+      pixel = v.source;
+      along = v.ahead * cos(angle) + v.aside * sin(angle);
+      along.z = v.rise + row * v.row_rise;
+    } else {
+      const ct::ViewVectors& v = geometry.views[view];
+      pixel = v.corner + v.across * column + v.down * row;
+      along = geometry.divergent ? pixel - v.source : v.source;
+    }
     axis = fabs(along.y) > ct::steeper * fabs(along.x) ? 1 : 0;
     if (fabs(along.z) > ct::steeper * fabs(part(along, axis))) axis = 2;
     length = static_cast<float>(geometry.voxel * sqrt(along.dot(along)) / fabs(part(along, axis)));
@@ -30,7 +40,7 @@ struct Ray {
 
   __device__ static double part(Vec v, int of) { return of == 0 ? v.x : of == 1 ? v.y : v.z; }
 
-  Vec pixel;
+  Vec pixel;  ///< A point of the ray: its pixel, or with a curved detector the source.
   Vec along;
   int axis;      ///< The axis that the ray steps along.
   float length;  ///< The length of a step.

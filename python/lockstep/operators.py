@@ -126,8 +126,8 @@ class Projector(Operator):
     vectors
         Twelve numbers for each view, for a scan that is not circular.
     geometry
-        The parameters of `project`, such as columns, center, voxel, beam, pixel, source_distance
-        and detector_distance.
+        The parameters of `project`, such as columns, center, voxel, beam, pixel, source_distance,
+        detector_distance and detector_shape.
     """
 
     def __init__(

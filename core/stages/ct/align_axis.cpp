@@ -21,6 +21,8 @@ Derivation derive_aligned(const InputSpecs& inputs, const Parameters& parameters
   Index overlap = 0;
   if (const double tilt = parameters.real("tilt") * degree; tilt != 0) {
     const Beam beam = beam_of(scan, parameters);
+    if (beam.curved)
+      throw InputError("the views of a curved detector cannot be turned, so tilt must be 0");
     const auto further = [&](int axis, double pivot) {
       return std::max(pivot, static_cast<double>(scan.extent(axis)) - pivot);
     };
@@ -34,7 +36,8 @@ Derivation derive_aligned(const InputSpecs& inputs, const Parameters& parameters
 }
 
 StageExample align_axis_example(Draw& draw) {
-  const ArraySpec scan = beam_scan(draw, {"cone"}, 3, 3 + draw.size(100));
+  ArraySpec scan = beam_scan(draw, {"cone"}, 3, 3 + draw.size(100));
+  scan.attributes.erase(attribute::detector_shape);
   return {{{"input", draw.array(scan)}}, {{"tilt", draw.real(-4, 4)}, {"sense", -1.0}}};
 }
 

@@ -140,7 +140,7 @@ class OpposedLines {
   void add_fans(Blends& blends, double blur, Range rows) {
     constexpr Index fronts = 48;
     const double slope = views_.beam.pixel / views_.beam.detector;
-    const double fan = 2 * std::atan(slope * last_ / 2);
+    const double fan = 2 * views_.beam.fan_angle(slope * last_ / 2);
     const double span =
         views_.angles.is_closed() ? 2 * std::numbers::pi + fan : views_.angles.span();
     const double surplus = std::min(span - std::numbers::pi, std::numbers::pi);
@@ -155,7 +155,7 @@ class OpposedLines {
       if (!pairs_.empty() && pairs_.back().front.line == line) continue;
       pairs_.push_back({.front = {line, 0, 0, last},
                         .back = {line + std::numbers::pi / step, -2 * slope / step, 0, last},
-                        .bend = slope});
+                        .bend = views_.beam.curved ? 0 : slope});
     }
   }
 

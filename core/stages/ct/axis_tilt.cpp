@@ -167,7 +167,8 @@ void search_tilt(const AxisViews& views, AxisProbe& probe, double sigma, FoundAx
   const double widest = height / 2 * aspect *
                         std::min(std::tan(greatest_tilt),
                                  height * aspect / static_cast<double>(views.scan.extent(2)));
-  if (views.beam.tilt != 0 || views.rows.size() < 8 || widest < 2 * least_shift) return;
+  if (views.beam.tilt != 0 || views.beam.curved) return;
+  if (views.rows.size() < 8 || widest < 2 * least_shift) return;
   if (views.beam.divergent && !views.angles.is_closed())
     return fit_tilt_to_rows(views, probe, sigma, widest, found);
   if (views.opposed_turns(1).empty()) return;

@@ -14,6 +14,7 @@ StageDeclaration fdk_backproject() {
           "Each voxel sums, over the views, the value where its ray meets the detector,\n"
           "interpolated bilinearly and multiplied by\n"
           "  (source_distance / the voxel's depth from the source)^2.\n"
+          "With a curved detector, the depth is the distance within the source's plane.\n"
           "A parallel beam has no such weight. What lies beyond the detector, and values\n"
           "that are not finite, count as 0.",
       .citations = {"Feldkamp, Davis and Kress (1984), J. Opt. Soc. Am. A 1, 612"},

@@ -24,7 +24,7 @@ Derivation derive_fdk_filter(const InputSpecs& inputs, const Parameters& paramet
   const SortedAngles sorted(scan.attributes[attribute::angles]);
   const auto last = static_cast<double>(scan.extent(2) - 1);
   const double near = std::min(beam.center, last - beam.center);
-  const double needed = 180 + 2 * std::atan(near * beam.pixel / beam.detector) / degree;
+  const double needed = 180 + 2 * beam.fan_angle(near * beam.pixel / beam.detector) / degree;
   const double span = sorted.span() / degree;
   const bool offset = is_offset(scan, parameters);
   require_on_detector(scan, beam.center);
@@ -68,7 +68,7 @@ StageDeclaration fdk_filter() {
   stage.name = "fdk_filter";
   stage.summary = "Weights and filters a fan or cone scan, for fdk_backproject.";
   stage.definition = fmt::format(
-      "Multiply each value by the cosine of its ray to the detector's normal, and by\n"
+      "Multiply each value by the cosine of its ray to the central ray, and by\n"
       "the redundancy weight s / (s + s'), where s' is the s of the same ray in the\n"
       "other direction (Noo et al.).\n"
       "On a whole turn s is 1. On a short scan it rises as sin^2 from half a mean\n"
@@ -77,14 +77,18 @@ StageDeclaration fdk_filter() {
       "that edge's mirror image, and zeros on that side double the columns.\n"
       "Then filter each line as `fbp_filter` does, with the pixel's size at the axis.\n"
       "A view's weight is half the gaps to its neighbours around the circle, and a\n"
-      "gap that is a missing wedge counts as a mean step.",
+      "gap that is a missing wedge counts as a mean step.\n"
+      "On a curved detector, the ramp's sample at the angle g is multiplied by\n"
+      "(g / sin g)^2, with g at most 150 degrees (Kak and Slaney).",
       longest_taper);
   stage.inputs[0].help = "Line integrals with their geometry.";
   stage.outputs[0].help = "A scan whose fdk_backproject is attenuation per mm.";
 
   stage.derive = derive_fdk_filter;
-  stage.citations = {"Feldkamp, Davis and Kress (1984), J. Opt. Soc. Am. A 1, 612",
-                     "Noo, Defrise, Clackdoyle and Kudo (2002), Phys. Med. Biol. 47(14)"};
+  stage.citations = {
+      "Feldkamp, Davis and Kress (1984), J. Opt. Soc. Am. A 1, 612",
+      "Noo, Defrise, Clackdoyle and Kudo (2002), Phys. Med. Biol. 47(14)",
+      "Kak and Slaney (1988), Principles of Computerized Tomographic Imaging, 3.4.1"};
   stage.example = fdk_filter_example;
   return stage;
 }

@@ -68,7 +68,7 @@ StageDeclaration find_axis() {
       "mean view of a whole turn is mirrored. On their short scans the tilt is the\n"
       "slope of the rows' centres, if that exceeds five standard errors and, for a\n"
       "cone, an eighth of the fan's angle. A tilt that the scan states is kept, and\n"
-      "the output is then 0.";
+      "the output is then 0, as it is for a curved detector.";
   stage.inputs = {
       {"input", "Line integrals with their geometry."},
       {"vectors",

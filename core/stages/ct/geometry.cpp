@@ -74,6 +74,82 @@ void check_view(const ViewVectors& view, const ProjectionGeometry& geometry, std
   }
 }
 
+void read_distances(const ArraySpec& scan, Beam& beam) {
+  beam.source = scan.attributes[attribute::source_distance].value_or(0);
+  beam.detector = scan.attributes[attribute::detector_distance].value_or(0);
+  Names missing;
+  if (!(beam.source > 0)) missing.emplace_back("source_distance");
+  if (!(beam.detector > 0)) missing.emplace_back("detector_distance");
+  if (scan.axes[2].spacing == 0) missing.emplace_back("pixel");
+  if (!missing.empty()) {
+    throw InputError(
+        fmt::format("the scan does not say its {}; a scan_geometry stage takes that, as in --set "
+                    "geometry.{}=MILLIMETRES",
+                    join(missing), missing.front()));
+  }
+  if (beam.detector < beam.source) {
+    throw InputError(
+        fmt::format("the detector would lie between the source and the axis: detector_distance, "
+                    "{:g}, counts from the source, and source_distance is {:g}",
+                    beam.detector, beam.source));
+  }
+  if (!beam.cone && beam.tilt != 0) throw InputError("a fan has no tilt; is the beam a cone?");
+}
+
+/// A curved detector's rays must run forwards, and be nearer to the horizontal than to z.
+void check_arc(const ArraySpec& scan, const Beam& beam) {
+  constexpr double steepest = 35 * degree;
+  if (!beam.divergent)
+    throw InputError(
+        "a curved detector is centred on the source, so the beam must be a fan or a cone; or set "
+        "detector_shape to flat");
+  if (beam.tilt != 0)
+    throw InputError(
+        "a curved detector cannot have a tilt; set tilt to 0, or detector_shape to flat");
+  const auto furthest = [&](int axis, double from) {
+    return std::max(from, static_cast<double>(scan.extent(axis) - 1) - from);
+  };
+  // An offset detector that a filter has widened need not be filtered again.
+  const double limit = scan.attributes[attribute::columns_before] ? 89 * degree : widest_arc;
+  const double arc = furthest(2, beam.center) * beam.pixel / beam.detector;
+  if (arc > limit)
+    throw InputError(
+        fmt::format("the curved detector reaches {:.4g} degrees from the axis, and the limit is "
+                    "{:.3g}; check pixel, which is a length of arc, detector_distance and center",
+                    arc / degree, limit / degree));
+  const double rise = std::atan(furthest(1, beam.center_row) * beam.pixel_height / beam.detector);
+  if (beam.cone && rise > steepest)
+    throw InputError(
+        fmt::format("the curved detector reaches {:.4g} degrees from the source's plane, and the "
+                    "limit is {:.3g}; check pixel_height, detector_distance and center_row",
+                    rise / degree, steepest / degree));
+}
+
+/// The least and the greatest row that the box from `low` to `high` falls on.
+std::pair<double, double> rows_of_box(const ProjectionGeometry& geometry, const ViewVectors& view,
+                                      Vec low, Vec high) {
+  const Vec normal = view.across.cross(view.down);
+  const auto row_of = [&](Vec point) {
+    const Vec ray = geometry.divergent ? point - view.source : view.source;
+    const Vec hit = geometry.is_curved()
+                        ? view.source + ray * (std::hypot(view.across.x, view.across.y) /
+                                               geometry.arc_step / std::hypot(ray.x, ray.y))
+                        : point + ray * (normal.dot(view.corner - point) / normal.dot(ray));
+    return (hit - view.corner).dot(view.down) / view.down.dot(view.down);
+  };
+  // On a plane, a box's shadow is the hull of its corners' shadows. On a cylinder, its points that
+  // are nearest to the source can fall further out.
+  Numbers rows;
+  for (const double z : {low.z, high.z}) {
+    for (int corner = 0; corner < 4; ++corner)
+      rows.push_back(row_of({corner % 2 == 0 ? low.x : high.x, corner < 2 ? low.y : high.y, z}));
+    if (geometry.is_curved())
+      rows.push_back(row_of(
+          {std::clamp(view.source.x, low.x, high.x), std::clamp(view.source.y, low.y, high.y), z}));
+  }
+  return {std::ranges::min(rows), std::ranges::max(rows)};
+}
+
 }  // namespace
 
 std::vector<ParameterDeclaration> beam_parameters() {
@@ -96,7 +172,12 @@ std::vector<ParameterDeclaration> beam_parameters() {
            "The row that is level with the source.", "0-based row"),
       real("tilt", "the scan's own, or 0", {-45, 45},
            "How far the detector is turned in its plane, its columns rising towards +z.",
-           "degrees")};
+           "degrees"),
+      declare::added(
+          declare::choice("detector_shape", {"automatic", "flat", "curved"},
+                          "A curved detector is part of a cylinder about the source, with its "
+                          "columns at equal angles. automatic is the scan's own, or flat."),
+          "automatic")};
 }
 
 ArraySpec with_beam(ArraySpec scan, const Parameters& parameters) {
@@ -105,6 +186,10 @@ ArraySpec with_beam(ArraySpec scan, const Parameters& parameters) {
   for (const char* name : {"source_distance", "detector_distance", "center_row", "tilt"}) {
     if (parameters.has(name)) attributes.set(std::string("beam.") + name, parameters.real(name));
   }
+  const std::string shape =
+      parameters.has("detector_shape") ? parameters.choice("detector_shape") : "";
+  if (shape == "curved") attributes.set(attribute::detector_shape, shape);
+  if (shape == "flat") attributes.erase(attribute::detector_shape);
   const double across = attributes[attribute::column_step].value_or(1);
   const double down = attributes[attribute::row_step].value_or(1);
   double width = scan.axes[2].spacing / across;
@@ -171,26 +256,12 @@ Beam beam_of(const ArraySpec& scan, const Parameters& parameters) {
   beam.center_row = attributes[attribute::center_row].value_or(middle_of(scan.extent(1)));
   beam.tilt = attributes[attribute::tilt].value_or(0) * degree;
   if (parameters.has("center")) beam.center += attributes[attribute::columns_before].value_or(0);
-  if (!beam.divergent) return beam;
-  beam.source = attributes[attribute::source_distance].value_or(0);
-  beam.detector = attributes[attribute::detector_distance].value_or(0);
-  Names missing;
-  if (!(beam.source > 0)) missing.emplace_back("source_distance");
-  if (!(beam.detector > 0)) missing.emplace_back("detector_distance");
-  if (scan.axes[2].spacing == 0) missing.emplace_back("pixel");
-  if (!missing.empty()) {
-    throw InputError(
-        fmt::format("the scan does not say its {}; a scan_geometry stage takes that, as in --set "
-                    "geometry.{}=MILLIMETRES",
-                    join(missing), missing.front()));
-  }
-  if (beam.detector < beam.source) {
-    throw InputError(
-        fmt::format("the detector would lie between the source and the axis: detector_distance, "
-                    "{:g}, counts from the source, and source_distance is {:g}",
-                    beam.detector, beam.source));
-  }
-  if (!beam.cone && beam.tilt != 0) throw InputError("a fan has no tilt; is the beam a cone?");
+  const std::string& shape = attributes[attribute::detector_shape];
+  beam.curved = shape == "curved";
+  if (!beam.curved && !shape.empty() && shape != "flat")
+    throw InputError("the scan's detector_shape is '" + shape + "', but must be flat or curved");
+  if (beam.divergent) read_distances(scan, beam);
+  if (beam.curved) check_arc(scan, beam);
   return beam;
 }
 
@@ -266,6 +337,8 @@ bool check_geometry(const ArraySpec& scan, const ArraySpec& volume, const InputS
                     const Parameters& parameters) {
   if (!inputs.contains("vectors")) return projection_geometry(scan, volume, parameters, {}).planar;
   const ArraySpec& vectors = inputs.at("vectors");
+  if (scan.attributes[attribute::detector_shape] == "curved")
+    throw InputError("vectors describe a flat detector, but this scan's is curved");
   if (vectors.size() != 12 * scan.extent(0) || vectors.extent(-1) != 12) {
     throw InputError(fmt::format("its vectors must be 12 numbers for each of the {} views, not {}",
                                  scan.extent(0), describe(vectors)));
@@ -299,6 +372,8 @@ ProjectionGeometry projection_geometry(const ArraySpec& scan, const ArraySpec& v
                               volume.extent(2),
                               voxel_of(scan, volume, parameters, !vectors.empty()),
                               vectors.empty() ? beam.magnification() : 1};
+  if (beam.curved) geometry.arc_step = beam.pixel / beam.detector;
+  geometry.center = beam.center;
   if (geometry.planar && geometry.depth != geometry.rows)
     throw InputError(fmt::format("the volume has {} slices, but the scan {} rows", geometry.depth,
                                  geometry.rows));
@@ -323,24 +398,28 @@ ProjectionGeometry projection_geometry(const ArraySpec& scan, const ArraySpec& v
   return geometry;
 }
 
+Range rows_on_arc(const ProjectionGeometry& geometry, const ViewVectors& view, Range slices) {
+  const auto [low, high] =
+      rows_of_box(geometry, view, {-1, -1, static_cast<double>(slices.from - 1)},
+                  {static_cast<double>(geometry.width), static_cast<double>(geometry.height),
+                   static_cast<double>(slices.to)});
+  const auto rows = static_cast<double>(geometry.rows);
+  return {static_cast<Index>(std::clamp(std::floor(low), 0.0, rows)),
+          static_cast<Index>(std::clamp(std::ceil(high) + 1, 0.0, rows))};
+}
+
 Band band_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& parameters,
              Range slices) {
   const ProjectionGeometry geometry = projection_geometry(scan, volume, parameters, {});
   auto low = static_cast<double>(geometry.rows);
   double high = 0;
   for (const ViewVectors& view : geometry.views) {
-    const Vec normal = view.across.cross(view.down);
-    // A box's shadow is the hull of its corners' shadows.
-    for (int corner = 0; corner < 8; ++corner) {
-      const Vec point{static_cast<double>(corner % 2 * (geometry.width - 1)),
-                      static_cast<double>(corner / 2 % 2 * (geometry.height - 1)),
-                      static_cast<double>(corner < 4 ? slices.from : slices.to - 1)};
-      const Vec ray = geometry.divergent ? point - view.source : view.source;
-      const Vec hit = point + ray * (normal.dot(view.corner - point) / normal.dot(ray));
-      const double row = (hit - view.corner).dot(view.down) / view.down.dot(view.down);
-      low = std::min(low, row);
-      high = std::max(high, row);
-    }
+    const auto [least, greatest] =
+        rows_of_box(geometry, view, {0, 0, static_cast<double>(slices.from)},
+                    {static_cast<double>(geometry.width - 1),
+                     static_cast<double>(geometry.height - 1), static_cast<double>(slices.to - 1)});
+    low = std::min(low, least);
+    high = std::max(high, greatest);
   }
   const auto rows = static_cast<double>(geometry.rows);
   Band band{{static_cast<Index>(std::clamp(low - 1, 0.0, rows - 1)),

@@ -1,7 +1,17 @@
 #pragma once
 
+#include <cmath>
+
 #include "core/stage/declaration.hpp"
 #include "core/stages/ct/projection_geometry.hpp"
+
+namespace lockstep::attribute {
+
+/// This is "curved" if the detector is part of a cylinder about the source, and absent if it is
+/// flat.
+inline constexpr AttributeKey<std::string> detector_shape{"beam.detector_shape"};
+
+}  // namespace lockstep::attribute
 
 // These functions turn a scan's attributes and a stage's parameters into rays. They throw
 // InputError, naming what is missing or impossible.
@@ -29,10 +39,14 @@ struct Beam {
   double pixel_height = 1;
   double center = 0;
   double center_row = 0;
-  double tilt = 0;  ///< The detector's tilt in radians.
+  double tilt = 0;      ///< The detector's tilt in radians.
+  bool curved = false;  ///< `pixel` is then a length of arc, at the radius `detector`.
 
   [[nodiscard]] double magnification() const { return divergent ? detector / source : 1; }
   [[nodiscard]] bool is_planar() const { return !cone && tilt == 0; }
+  /// The angle between the axis and the ray that meets the detector `aside` from it, in units of
+  /// the detector's distance.
+  [[nodiscard]] double fan_angle(double aside) const { return curved ? aside : std::atan(aside); }
 };
 
 Beam beam_of(const ArraySpec& scan, const Parameters& parameters);
@@ -55,6 +69,9 @@ Derivation derive_back_projection(const InputSpecs& inputs, const Parameters& pa
 ProjectionGeometry projection_geometry(const ArraySpec& scan, const ArraySpec& volume,
                                        const Parameters& parameters,
                                        const std::vector<double>& vectors);
+
+/// The rows of a curved detector whose rays pass within a voxel of `slices` in one view.
+Range rows_on_arc(const ProjectionGeometry& geometry, const ViewVectors& view, Range slices);
 
 /// The detector rows that the rays through `slices` meet, for a circular cone or tilted scan.
 Band band_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& parameters,

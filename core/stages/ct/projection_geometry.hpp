@@ -27,7 +27,12 @@ struct ProjectionGeometry {
   double magnification = 1;  ///< The magnification of what lies on the axis.
   std::vector<ViewVectors> views;
   bool band_limited = false;  ///< The projector is the Fourier pair.
+  /// The angle in radians from one column of a curved detector to the next, or 0 if it is flat.
+  /// `views` then hold the planes that touch its cylinder along the column `center`.
+  double arc_step = 0;
+  double center = 0;
 
+  [[nodiscard]] bool is_curved() const { return arc_step > 0; }
   [[nodiscard]] Index voxels() const { return depth * height * width; }
   [[nodiscard]] Index rays() const { return static_cast<Index>(views.size()) * rows * columns; }
 
@@ -44,6 +49,9 @@ struct ProjectionGeometry {
 /// A ray steps along y rather than x, or z rather than either, only if its direction is this many
 /// times larger along that axis. Rounding therefore does not decide at 45 degrees.
 constexpr double steeper = 1 + 1e-9;
+
+/// No column of a curved detector lies further from the axis than this, in radians (75 degrees).
+constexpr double widest_arc = 1.309;
 
 /// The Fourier method's kernel is exp(beta (sqrt(1 - (t / reach)^2) - 1)) - exp(-beta), of Barnett,
 /// Magland and af Klinteberg (2019). On a grid twice as fine it is good to 1e-6.

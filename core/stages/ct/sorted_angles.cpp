@@ -76,7 +76,8 @@ Conjugates conjugates_of(const ArraySpec& scan) {
   const Index last = scan.extent(2) - 1;
   std::vector<double> fans(2 * last + 1);
   for (Index offset = -last; beam.divergent && offset <= last; ++offset)
-    fans[last + offset] = std::atan(static_cast<double>(offset) / 2 * beam.pixel / beam.detector);
+    fans[last + offset] =
+        beam.fan_angle(static_cast<double>(offset) / 2 * beam.pixel / beam.detector);
   Conjugates found{conjugate_row(scan), conjugate_views(sorted, angles)};
   found.opposite.reserve(found.views.size() * fans.size());
   for (const Index view : found.views) {

@@ -6,6 +6,7 @@
 
 #include "core/array/make.hpp"
 #include "core/base/random.hpp"
+#include "core/stages/ct/geometry.hpp"
 #include "core/stages/ct/view_sampling.hpp"
 
 namespace lockstep::ct {
@@ -102,17 +103,20 @@ Array project_ellipsoids(const ArraySpec& scan, const std::vector<Ellipsoid>& el
   const double center = known[attribute::center].value_or(static_cast<double>(columns - 1) / 2);
   const double level = known[attribute::center_row].value_or(static_cast<double>(rows - 1) / 2);
   const double row_pitch = known[attribute::geometry] == "fan" ? 0 : scan.axes[1].spacing;
+  const bool curved = known[attribute::detector_shape] == "curved";
   return array_from(scan, [&](Index i) {
     const Index row = i / columns % rows;
     const double across = (static_cast<double>(i % columns) - center) * scan.axes[2].spacing;
     const double down = (static_cast<double>(row) - level) * row_pitch;
-    const double u = across * std::cos(tilt) - down * std::sin(tilt);
+    const double u = curved ? detector * std::sin(across / detector)
+                            : across * std::cos(tilt) - down * std::sin(tilt);
+    const double ahead = curved ? detector * std::cos(across / detector) : detector;
     const double z = across * std::sin(tilt) + down * std::cos(tilt);
     const double c = std::cos(known[attribute::angles][i / (rows * columns)]);
     const double s = std::sin(known[attribute::angles][i / (rows * columns)]);
     const Triple from = source > 0 ? Triple{source * s, source * c, 0} : Triple{u * c, -u * s, z};
     const Triple along =
-        source > 0 ? Triple{u * c - detector * s, -u * s - detector * c, z} : Triple{s, c, 0};
+        source > 0 ? Triple{u * c - ahead * s, -u * s - ahead * c, z} : Triple{s, c, 0};
     double integral = 0;
     for (const Ellipsoid& ellipsoid : ellipsoids)
       integral += ellipsoid.mu * chord(ellipsoid, from, along);

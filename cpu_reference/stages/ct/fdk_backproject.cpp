@@ -18,7 +18,8 @@ struct Linear {
   [[nodiscard]] W at(int x) const { return first + static_cast<W>(x) * step; }
 };
 
-/// The ray through voxel x of a line meets the detector at (row + v / w, column + u / w).
+/// The ray through voxel x of a line meets the detector, or a curved one's tangent plane, at
+/// (row + v / w, column + u / w).
 template <class W>
 struct LineRays {
   W row;
@@ -66,11 +67,22 @@ LOCKSTEP_VECTORISED void add_view(const T* frame, const ct::ProjectionGeometry& 
     const int count = std::min(most, static_cast<int>(geometry.width) - first);
     std::array<W, most> rows, columns;
     std::array<T, most> weights;
-    for (int x = 0; x < count; ++x) {
-      const W scale = 1 / rays.w.at(first + x);
+    const auto place = [&](int x, W scale, W aside) {
       weights[x] = static_cast<T>(squared(scale / magnification));
       rows[x] = rays.row + scale * rays.v.at(first + x);
-      columns[x] = rays.column + scale * rays.u.at(first + x);
+      columns[x] = rays.column + aside;
+    };
+    if (const W step = geometry.arc_step; geometry.is_curved()) {
+      for (int x = 0; x < count; ++x) {
+        const W w = rays.w.at(first + x);
+        const W tangent = step * rays.u.at(first + x) / w;
+        place(x, 1 / (w * std::sqrt(1 + tangent * tangent)), std::atan(tangent) / step);
+      }
+    } else {
+      for (int x = 0; x < count; ++x) {
+        const W scale = 1 / rays.w.at(first + x);
+        place(x, scale, scale * rays.u.at(first + x));
+      }
     }
     LinearTaps<T> down, across;
     down.find(rows, count, static_cast<int>(geometry.rows));

@@ -35,8 +35,8 @@ class RedundancyWeights {
     columns_.reserve(scan.extent(2));
     for (Index column = 0; column < scan.extent(2); ++column) {
       const W u = static_cast<W>(column) - beam.center;
-      columns_.push_back({beam.divergent ? 2 * std::atan(u * beam.pixel / beam.detector) : 0,
-                          across(u), across(-u)});
+      const W aside = beam.divergent ? u * beam.pixel / beam.detector : 0;
+      columns_.push_back({2 * (beam.curved ? aside : std::atan(aside)), across(u), across(-u)});
     }
   }
 
@@ -100,20 +100,22 @@ void weigh_rays(HostTask& task) {
     redundancy.each_ray(view, [&](Index column, long double weight) {
       const Wide<T> u = static_cast<Wide<T>>(column) - beam.center;
       const auto share = static_cast<Wide<T>>(weight);
+      // A pixel lies `ahead` of the source, and seen from above at this distance from it.
+      const Wide<T> ahead =
+          beam.curved ? beam.detector * std::cos(u * beam.pixel / beam.detector) : beam.detector;
+      const Wide<T> radius_squared =
+          beam.detector * beam.detector + (beam.curved ? 0 : u * u * beam.pixel * beam.pixel);
       for (Index row = 0; row < rows; ++row) {
         const Wide<T> v =
             beam.cone ? (static_cast<Wide<T>>(row) - beam.center_row) * beam.pixel_height : 0;
-        const Wide<T> cosine =
-            !beam.divergent ? 1
-                            : beam.detector / std::sqrt(beam.detector * beam.detector +
-                                                        u * u * beam.pixel * beam.pixel + v * v);
+        const Wide<T> cosine = beam.divergent ? ahead / std::sqrt(radius_squared + v * v) : 1;
         const Index line = view * rows + row;
         out[line * widened + before + column] =
             in[line * columns + column] * static_cast<T>(share * cosine);
       }
     });
   });
-  ramp_filter(task, weighted, redundancy.weights);
+  ramp_filter(task, weighted, redundancy.weights, beam.curved ? beam.pixel / beam.detector : 0);
 }
 
 }  // namespace

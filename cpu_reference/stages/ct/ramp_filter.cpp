@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "core/stages/ct/projection_geometry.hpp"
 #include "core/stages/ct/view_sampling.hpp"
 #include "cpu_reference/fourier.hpp"
 
@@ -22,12 +23,14 @@ W window_at(const std::string& window, W f) {
 /// H(f) W(f) / length at the frequencies 0 to length / 2. H comes from the band-limited ramp's
 /// samples in space, not from |f|, which would lose the mean of the image.
 template <class T>
-std::vector<T> response(Index length, const std::string& window) {
+std::vector<T> response(Index length, const std::string& window, double arc_step) {
   using W = Wide<T>;
   std::vector<W> kernel(length);
   kernel[0] = 0.25;
   for (Index n = 1; n <= length / 2; n += 2) {
     kernel[n] = kernel[length - n] = -1 / std::pow(std::numbers::pi_v<W> * static_cast<W>(n), 2);
+    const W angle = std::min<W>(static_cast<W>(n) * arc_step, 2 * ct::widest_arc);
+    if (angle > 0) kernel[n] = kernel[length - n] *= std::pow(angle / std::sin(angle), 2);
   }
   const auto spectrum = Fourier<W>::half_spectrum(kernel, {1, 1, 1, length}, {});
   std::vector<T> result(length / 2 + 1);
@@ -39,7 +42,8 @@ std::vector<T> response(Index length, const std::string& window) {
 }
 
 template <class T>
-void filter_lines(HostTask& task, const Array& given, const std::vector<long double>& scales) {
+void filter_lines(HostTask& task, const Array& given, const std::vector<long double>& scales,
+                  double arc_step) {
   const ArraySpec& scan = given.spec();
   const auto in = given.values<Stored<T>>();
   const auto out = task.outputs[0].writable<Stored<T>>();
@@ -53,7 +57,7 @@ void filter_lines(HostTask& task, const Array& given, const std::vector<long dou
     share[distance] = (1 - t) * (1 - t) * (1 + 2 * t);
   }
 
-  const std::vector<T> gain = response<T>(length, task.parameters().choice("window"));
+  const std::vector<T> gain = response<T>(length, task.parameters().choice("window"), arc_step);
 
   const auto pad_line = [&](Index line, Vector<T>& padded) {
     for (Index i = 0; i < columns; ++i) padded[i] = finite_or_zero(in[line * columns + i]);
@@ -70,8 +74,9 @@ void filter_lines(HostTask& task, const Array& given, const std::vector<long dou
 
 }  // namespace
 
-void ramp_filter(HostTask& task, const Array& lines, const std::vector<long double>& scales) {
-  with_precision(task, [&]<class T>(T) { filter_lines<T>(task, lines, scales); });
+void ramp_filter(HostTask& task, const Array& lines, const std::vector<long double>& scales,
+                 double arc_step) {
+  with_precision(task, [&]<class T>(T) { filter_lines<T>(task, lines, scales, arc_step); });
 }
 
 }  // namespace lockstep::cpu

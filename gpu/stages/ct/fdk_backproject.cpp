@@ -13,9 +13,11 @@ void fdk_backproject(Task& task) {
   const UploadedGeometry uploaded(geometry);
   auto* volume = task.output<float>();
   Tally* not_finite = task.tally("not_finite");
-  if (!geometry.planar)
+  if (!geometry.planar && !geometry.is_curved())
     return backproject_fdk(uploaded.device, scan, volume, not_finite, task.launch_progress(1));
   keep_finite(scan, task.spec().size(), nullptr, not_finite);
+  if (geometry.is_curved())
+    return backproject_fdk_arc(uploaded.device, scan, volume, task.launch_progress(1));
   backproject_slices(uploaded.device, false, scan, volume, task.launch_progress(1));
 }
 

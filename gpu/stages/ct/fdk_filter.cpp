@@ -38,9 +38,10 @@ void fdk_filter(Task& task) {
               std::min(ct::longest_taper, sorted.span() / 4),
               columns > scan.columns ? beam.center - edge : 0, beam.center, beam.center_row,
               quotient(beam.pixel, beam.detector),
-              beam.cone ? beam.pixel_height / beam.detector : 0, before, columns},
+              beam.cone ? beam.pixel_height / beam.detector : 0, before, columns, beam.curved},
              out, task.tally("not_finite"));
-  ramp_filter(task, {out, scan.views, scan.rows, columns}, scales);
+  ramp_filter(task, {out, scan.views, scan.rows, columns}, scales,
+              beam.curved ? beam.pixel / beam.detector : 0);
 }
 
 }  // namespace lockstep::gpu

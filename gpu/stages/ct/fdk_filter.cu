@@ -42,7 +42,8 @@ void weigh_rays(Scan scan, ConeWeights weights, float* out, Tally* not_finite) {
     constexpr double pi = std::numbers::pi;
     const double u = static_cast<double>(i % scan.columns) - weights.center;
     const double turn = weights.turns ? weights.turns[i / scan.columns] : 0;
-    const double back = turn + pi - 2 * atan(u * weights.column_slope);
+    const double aside = u * weights.column_slope;
+    const double back = turn + pi - 2 * (weights.curved ? aside : atan(aside));
     const double own = redundancy_weight(weights, turn, u);
     return own > 0
                ? static_cast<float>(
@@ -51,12 +52,22 @@ void weigh_rays(Scan scan, ConeWeights weights, float* out, Tally* not_finite) {
                : 0.0F;
   });
   const DeviceBuffer<float> cosines(scan.rows * scan.columns);
-  tabulate_voxels(
-      "taking cosines", cosines.data(), {1, 1, scan.rows, scan.columns},
-      [=] __device__(Index, const Voxel& at) {
-        return static_cast<float>(rsqrt(1 + power((at.x - weights.center) * weights.column_slope) +
-                                        power((at.y - weights.center_row) * weights.row_slope)));
-      });
+  const Volumes frame{1, 1, scan.rows, scan.columns};
+  if (weights.curved) {
+    tabulate_voxels("taking cosines", cosines.data(), frame,
+                    [=] __device__(Index, const Voxel& at) {
+                      return static_cast<float>(
+                          cos((at.x - weights.center) * weights.column_slope) *
+                          rsqrt(1 + power((at.y - weights.center_row) * weights.row_slope)));
+                    });
+  } else {
+    tabulate_voxels(
+        "taking cosines", cosines.data(), frame, [=] __device__(Index, const Voxel& at) {
+          return static_cast<float>(rsqrt(1 +
+                                          power((at.x - weights.center) * weights.column_slope) +
+                                          power((at.y - weights.center_row) * weights.row_slope)));
+        });
+  }
 
   launch({"weighting rays", scan.views * scan.rows}, weigh_kernel, scan, weights, shares.data(),
          cosines.data(), out, not_finite);

@@ -15,6 +15,7 @@ struct ConeWeights {
   double row_slope;
   Index before;
   Index columns;  ///< The columns of the result, of which `before` precede the scan.
+  bool curved;    ///< `column_slope` is then the angle between columns.
 };
 
 void weigh_rays(Scan scan, ConeWeights weights, float* out, Tally* not_finite);

@@ -33,11 +33,11 @@ std::vector<double> window_table(const std::string& name, Index length) {
 
 }  // namespace
 
-void ramp_filter(Task& task, Scan scan, const std::vector<float>& scales) {
+void ramp_filter(Task& task, Scan scan, const std::vector<float>& scales, double arc_step) {
   const Index length = ct::padded_length(scan.columns);
   const DeviceBuffer window(window_table(task.parameters().choice("window"), length));
   const DeviceBuffer<float> gain(length / 2 + 1);
-  ramp_gain(task.plans(), window.data(), length, gain.data());
+  ramp_gain(task.plans(), window.data(), length, arc_step, gain.data());
   const DeviceBuffer view_scale(scales);
 
   const LinePadding padding = std::map<std::string, LinePadding>{

@@ -3,15 +3,20 @@
 
 #include <numbers>
 
+#include "core/stages/ct/projection_geometry.hpp"
 #include "gpu/array/line_fft.cuh"
 #include "gpu/base/each.cuh"
 #include "gpu/stages/ct/ramp.hpp"
 
 namespace lockstep::gpu {
 
-void ramp_gain(FftPlans& plans, const double* window, Index length, float* gain) {
-  const auto tap = [] __device__(Index n) {
-    return n == 0 ? 0.25 : n % 2 == 0 ? 0 : -1 / power(std::numbers::pi * static_cast<double>(n));
+void ramp_gain(FftPlans& plans, const double* window, Index length, double arc_step, float* gain) {
+  const auto tap = [arc_step] __device__(Index n) {
+    if (n % 2 == 0) return n == 0 ? 0.25 : 0.0;
+    const double flat = -1 / power(std::numbers::pi * static_cast<double>(n));
+    if (arc_step == 0) return flat;
+    const double angle = fmin(arc_step * static_cast<double>(n), 2 * ct::widest_arc);
+    return flat / power(sin(angle) / angle);
   };
   const DeviceBuffer<Complex<double>> spectrum(length / 2 + 1);
   Complex<double>* ramp = spectrum.data();

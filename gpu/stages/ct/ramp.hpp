@@ -9,10 +9,11 @@ namespace lockstep::gpu {
 class Task;
 
 /// Filters the lines into the output, where they may be already, and scales each view.
-void ramp_filter(Task& task, Scan scan, const std::vector<float>& scales);
+/// `arc_step` is the angle between a curved detector's columns.
+void ramp_filter(Task& task, Scan scan, const std::vector<float>& scales, double arc_step = 0);
 
 /// gain[k] = window[k] H[k] / length, for k from 0 to length / 2.
-void ramp_gain(FftPlans& plans, const double* window, Index length, float* gain);
+void ramp_gain(FftPlans& plans, const double* window, Index length, double arc_step, float* gain);
 
 enum class LinePadding { zero, edge, fade };
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
@@ -48,9 +49,27 @@ void finds_the_tilt_and_the_sense(Backend& backend) {
   }
 }
 
+void pairs_the_rays_of_an_arc(Backend& backend) {
+  for (const double span : {360.0, 250.0}) {
+    ArraySpec stated = wide_arc("cone", even_angles(500, span), 9, 400);
+    stated.axes[1].spacing = stated.axes[2].spacing = 0.125;
+    ArraySpec real = stated;
+    real.attributes.set(attribute::center, 195.2);
+    const Array scan(stated, ct::project_ellipsoids(real, {{7, 5, 0, 2, 2, 40, 0.1}}).memory());
+    EXPECT_THAT(axis_of(backend, scan), near({195.2, 0, 1}, 0.1)) << span;
+    const auto least_cost = [&](const char* shape) {
+      const Array seen = apply_stage(backend, "scan_geometry", scan, {{"detector_shape", shape}});
+      return std::ranges::min(
+          values_of(run_stage(backend, "find_axis", {{"input", seen}}).outputs[3]));
+    };
+    EXPECT_LT(least_cost("curved"), least_cost("flat") / 2) << span;
+  }
+}
+
 const Registration find_axis_suite({"find_axis",
                                     [] { return drawn_cases("find_axis"); },
                                     {{"parallel", finds_a_parallel_axis},
+                                     {"a curved detector", pairs_the_rays_of_an_arc},
                                      {"tilt and sense", finds_the_tilt_and_the_sense}}});
 
 }  // namespace

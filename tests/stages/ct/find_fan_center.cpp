@@ -19,6 +19,11 @@ void finds_the_axis(Backend& backend) {
   wide.attributes.set(attribute::center, 430.3);
   EXPECT_NEAR(applied(backend, "find_fan_center", ct::project_ellipsoids(wide, ellipsoids))[0],
               430.3, 0.1);
+  ArraySpec arc = wide_arc("fan", even_angles(240, 250), 1, 96);
+  arc.attributes.set(attribute::center, 45.2);
+  EXPECT_NEAR(applied(backend, "find_fan_center",
+                      ct::project_ellipsoids(arc, {{6, 5, 0, 2, 2, 40, 0.1}}))[0],
+              45.2, 0.1);
 }
 
 const Registration find_fan_center_suite(drawn("find_fan_center", finds_the_axis));

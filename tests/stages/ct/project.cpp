@@ -30,6 +30,42 @@ void projects_the_chords(Backend& backend) {
   }
 }
 
+void projects_the_chords_onto_an_arc(Backend& backend) {
+  for (const std::string beam : {"fan", "cone"}) {
+    ArraySpec scan = wide_arc(beam, {0, 45, 90, 17, 135, 200, 300}, beam == "cone" ? 12 : 1, 64);
+    scan.attributes.set(attribute::center, 30.2);
+    const ArraySpec volume{
+        .axes = {{"z", beam == "cone" ? 32 : 1, 0.2}, {"y", 52, 0.2}, {"x", 64, 0.2}}};
+    const Arrays inputs{{"input", ellipsoids_on(volume, beam != "cone", {0.3, -0.2, 0})},
+                        {"scan", Array(scan)}};
+    const auto error_as = [&](const char* shape) {
+      const ParameterValues placing{{"x", 0.3}, {"y", -0.2}, {"detector_shape", shape}};
+      return error_of(run_stage(backend, "project", inputs, placing).outputs[0],
+                      ct::project_ellipsoids(scan, ellipsoids));
+    };
+    EXPECT_LT(error_as("automatic"), 0.015) << beam;
+    EXPECT_GT(error_as("flat"), 0.04) << beam;
+  }
+}
+
+void refuses_an_impossible_arc(Backend& backend) {
+  const Arrays inputs{{"input", random_array(image_spec({4, 6, 6}), 2)},
+                      {"scan", Array(wide_arc("cone", {0, 90}, 4, 9))}};
+  for (const auto& [name, value, cause] :
+       {std::tuple<const char*, ParameterValue, const char*>{"tilt", 1.0, "cannot have a tilt"},
+        {"beam", "parallel", "must be a fan or a cone"},
+        {"pixel", 12.0, "85.94 degrees from the axis"},
+        {"pixel_height", 16.0, "36.87 degrees from the source's plane"}}) {
+    const ParameterValues given{{name, value}};
+    EXPECT_THAT(refusal([&] { run_stage(backend, "project", inputs, given); }),
+                testing::HasSubstr(cause));
+  }
+  Arrays helical = inputs;
+  helical["vectors"] = helix(2, true);
+  EXPECT_THAT(refusal([&] { run_stage(backend, "project", helical); }),
+              testing::HasSubstr("vectors describe a flat detector"));
+}
+
 void the_fourier_pair_projects_the_chords(Backend& backend) {
   ArraySpec scan = beam_spec("parallel", {0, 45, 90, 17, 135, 200, 300}, 1, 64);
   scan.attributes.set(attribute::center, 30.2);
@@ -75,6 +111,8 @@ void vectors_can_be_a_circle(Backend& backend) {
 const Registration project_suite({"project",
                                   [] { return drawn_cases("project", awkward_volumes); },
                                   {{"chords", projects_the_chords},
+                                   {"a curved detector", projects_the_chords_onto_an_arc},
+                                   {"impossible arcs", refuses_an_impossible_arc},
                                    {"the Fourier pair", the_fourier_pair_projects_the_chords},
                                    {"vectors", vectors_can_be_a_circle}}});
 

@@ -24,6 +24,25 @@ inline Array helix(Index views, bool cone) {
   return array_of({views, 12}, numbers, DType::float64);
 }
 
+inline std::vector<Case> curved_scans(const std::string& beam) {
+  std::vector<Case> cases;
+  const auto add = [&](const char* label, const ArraySpec& scan, const ParameterValues& placing) {
+    cases.push_back({fmt::format("a curved {} {}", beam, label),
+                     {{"input", random_array(curved(scan), 4, -1, 1)}},
+                     placing});
+  };
+  const std::vector<double> eighths = even_angles(8, 360);
+  add("at 0, 45 and 90", beam_spec(beam, eighths, 37, 21), {});
+  add("with large voxels", beam_spec(beam, eighths, 5, 41), {{"voxel", 1.3}, {"size", Index{7}}});
+  add("with small voxels", beam_spec(beam, {10, 100}, 9, 15), {{"voxel", 0.04}, {"x", 0.6}});
+  add("on 4,201 columns", beam_spec(beam, {0, 33, 90}, 2, 4201),
+      {{"size", Index{40}}, {"x", 500.0}});
+  add("of 107 degrees", wide_arc(beam, even_angles(7, 360), 19, 121),
+      {{"size", Index{35}}, {"voxel", 0.5}, {"center", 52.4}});
+  add("of 101 rows", beam_spec(beam, even_angles(5, 360), 101, 29), {{"size", Index{9}}});
+  return cases;
+}
+
 inline std::vector<Case> awkward_scans() {
   const auto noisy = [](const ArraySpec& spec) {
     return Arrays{{"input", random_array(spec, 4, -1, 1)}};
@@ -45,6 +64,12 @@ inline std::vector<Case> awkward_scans() {
   }
   cases.push_back(
       {"NaN", {{"input", with_values(cases[0].inputs.at("input"), {{3, nan}, {900, inf}})}}, {}});
+  for (const char* beam : {"fan", "cone"}) {
+    const std::vector<Case> arcs = curved_scans(beam);
+    cases.insert(cases.end(), arcs.begin(), arcs.end());
+    cases.push_back(
+        {"NaN", {{"input", with_values(arcs[0].inputs.at("input"), {{3, nan}, {900, inf}})}}, {}});
+  }
   return cases;
 }
 

@@ -23,6 +23,21 @@ inline ArraySpec beam_spec(const std::string& beam, const std::vector<double>& d
   return spec;
 }
 
+/// The same scan on a cylinder about the source.
+inline ArraySpec curved(ArraySpec scan) {
+  scan.attributes.set(attribute::detector_shape, "curved");
+  return scan;
+}
+
+/// A curved detector so near to the source that 64 columns span 57 degrees.
+inline ArraySpec wide_arc(const std::string& beam, const std::vector<double>& degrees, Index rows,
+                          Index columns) {
+  ArraySpec scan = curved(beam_spec(beam, degrees, rows, columns));
+  scan.attributes.set(attribute::source_distance, 16);
+  scan.attributes.set(attribute::detector_distance, 32);
+  return scan;
+}
+
 /// An object with no symmetry, so that a flip or a shift shows.
 inline const std::vector<ct::Ellipsoid> ellipsoids{{0.5, -0.4, 0, 5.5, 4.5, 30, 0.1},
                                                    {2.5, 1, 0.5, 1.6, 1.6, 1.6, 0.2}};
