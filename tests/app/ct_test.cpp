@@ -86,6 +86,31 @@ TEST_P(Ct, TheNeutronSinogramLosesItsDeadColumns) {
   EXPECT_LT(changed, scans[0].size() / 100);
 }
 
+TEST_P(Ct, TheAcrylicDiscLosesItsCupping) {
+  const Array truth = load(data_file("ct/htc2022_ta_full_recon_fbp_seg.mat"));
+  const Array inside =
+      apply_stage(*open_here("cpu"), "morphology", truth, {{"op", "erode"}, {"size", Index{15}}});
+  const auto unevenness = [&](const std::string& enabled) {
+    const Array slice =
+        run(read_pipeline("data/pipelines/ct-fan.toml"),
+            {helsinki("full", "CtDataFull"),
+             {"geometry.source_distance=410.66", "geometry.detector_distance=553.74",
+              "geometry.pixel=0.2", "recon.size=512", "hardening.enabled=" + enabled,
+              "remove_beam_hardening.enabled=" + enabled}})[0];
+    const Array smooth = apply_stage(*backend_, "gaussian", slice, {{"sigma", 2.0}});
+    double count = 0, sum = 0, squares = 0;
+    for (Index i = 0; i < smooth.size(); ++i) {
+      if (inside.at(i) == 0) continue;
+      count += 1;
+      sum += smooth.at(i);
+      squares += smooth.at(i) * smooth.at(i);
+    }
+    return std::sqrt(squares * count / (sum * sum) - 1);
+  };
+  EXPECT_GT(unevenness("false"), 0.09);
+  EXPECT_LT(unevenness("true"), 0.015);
+}
+
 INSTANTIATE_TEST_SUITE_P(, Ct, testing::Values("cpu", "cuda"),
                          [](const auto& test) { return test.param; });
 
@@ -137,7 +162,8 @@ TEST(CtPipelines, AskForWhatAFileLacksAndRefuseWhatIsImpossible) {
 
 TEST(CtPipelines, KeepTheirGeometryInFiles) {
   const Folder folder;
-  const Array scan = load("sample:ct-cone-4x3x5");
+  const Array scan = apply_stage(*open_here("cpu"), "scan_geometry", load("sample:ct-cone-4x3x5"),
+                                 {{"detector_shape", "curved"}});
   for (const char* name : {"a.h5", "a.tif"}) {
     save(folder / name, scan);
     EXPECT_EQ(load(folder / name).spec().attributes.only({"beam"}),

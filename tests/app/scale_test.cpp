@@ -66,13 +66,14 @@ TEST_P(Slabs, AreRegroupedFromProjectionsToSinograms) {
 
 TEST_P(Slabs, OfAConeReadTheirBandsOfRows) {
   if (!have_backend(GetParam())) return;
-  for (const char* tilt : {"geometry.tilt=0", "geometry.tilt=4"}) {
+  for (const char* detector :
+       {"geometry.tilt=0", "geometry.tilt=4", "geometry.detector_shape=curved"}) {
     const Names passes =
         run_both({"run", "data/pipelines/ct-cone.toml", "--input", "scan=sample:ct-cone-40x47x49",
-                  "--set", tilt, "--set", "recon.z=0.37", "--backend", GetParam()},
+                  "--set", detector, "--set", "recon.z=0.37", "--backend", GetParam()},
                  cutting("1MB"));
     EXPECT_THAT(passes.back(), HasSubstr("recon: 47 along z"));
-    EXPECT_LT(judge(cut_, whole_, {}).relative_l2, 2e-6) << tilt;
+    EXPECT_LT(judge(cut_, whole_, {}).relative_l2, 2e-6) << detector;
   }
 }
 
@@ -100,6 +101,55 @@ TEST_P(Slabs, OfIterativeReconstructionsAgreeWithTheWhole) {
   EXPECT_LT(judge(cut_, whole_, {}).relative_l2, 2e-6);
   EXPECT_THAT(run_both(job("cone", "sirt"), limit), testing::Contains("recon: streamed"));
   EXPECT_LT(judge(cut_, whole_, {}).relative_l2, 1e-5);
+}
+
+TEST_P(Slabs, OfAWideArcAgreeWithTheWhole) {
+  if (!have_backend(GetParam())) return;
+  ArraySpec scan = scan_spec(even_angles(8, 360), 160, 33);
+  scan.attributes.set(attribute::unit, "line integral");
+  save(folder_ / "scan.h5", random_array(scan, 1));
+  const auto job = [&](const std::string& recon) {
+    const std::string pipeline = folder_.write("p.toml", R"(format = 1
+      inputs.scan = "scan.h5"
+      [[stage]]
+      kind = "scan_geometry"
+      beam = "cone"
+      detector_shape = "curved"
+      source_distance = 30
+      detector_distance = 60
+      pixel = 2.5
+      pixel_height = 0.5
+      [[stage]]
+      id = "recon"
+      slices = 64
+      voxel = 0.6
+      x = 8
+      )" + recon);
+    return Names{"run", pipeline, "--backend", GetParam()};
+  };
+  EXPECT_THAT(run_both(job("kind = 'fdk_backproject'"), cutting("700kB")).back(),
+              HasSubstr("recon: 64 along z"));
+  EXPECT_LT(judge(cut_, whole_, {}).relative_l2, 2e-6);
+  const Names limit{GetParam() == "cpu" ? "--memory" : "--gpu-memory", "3200kB"};
+  EXPECT_THAT(run_both(job("kind = 'sirt'\niterations = 2"), limit),
+              testing::Contains("recon: streamed"));
+  EXPECT_LT(judge(cut_, whole_, {}).relative_l2, 1e-5);
+}
+
+TEST_P(Slabs, FindBeamHardeningInOneRow) {
+  if (!have_backend(GetParam())) return;
+  const Array lengths = project_discs(scan_spec(even_angles(90), 60, 80), 39.5, {{2, 0, 30, 0.03}});
+  ArraySpec scan = lengths.spec();
+  scan.attributes.set(attribute::unit, "line integral");
+  save(folder_ / "scan.h5", array_from(scan, [&](Index i) { return std::log1p(lengths.at(i)); }));
+  const std::string pipeline = folder_.write("p.toml", R"(format = 1
+    inputs.scan = "scan.h5"
+    stage = [{id = "found", kind = "find_beam_hardening", row = 41},
+             {kind = "remove_beam_hardening", input = "scan", quadratic = "@found", cubic = "@found.cubic"}])");
+  const Names passes = run_both({"run", pipeline, "--backend", GetParam()}, cutting("1500kB"));
+  EXPECT_THAT(passes.back(), HasSubstr("to a slab"));
+  EXPECT_TRUE(same_bits(whole_, cut_));
+  EXPECT_GT(cut_.at(40), 1.4 * std::log1p(lengths.at(40)));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Slabs, testing::Values("cpu", "cuda"),
