@@ -218,6 +218,7 @@ std::vector<Recipe> ct_recipes() {
            }},
           on_scans("minus_log remove_stripes fbp_filter remove_rings "
                    "remove_large_stripes normalize_stripes wavelet_stripes stitch_360"),
+ on_scans("remove_beam_hardening", "parallel", {{"quadratic", 0.1}}),
           on_scans("scan_geometry fdk_filter", "fan"),
           on_scans("paganin", "parallel", {{"energy", 20.0}, {"distance", 50.0}, {"pixel", 0.01}}),
           on_scans("align_axis", "parallel", {{"tilt", 1.0}}),

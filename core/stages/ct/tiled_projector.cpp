@@ -32,6 +32,7 @@ Index parts_needed(Index count, Index each) { return (count + each - 1) / each; 
 /// The rows whose rays pass within a voxel of the slices, which is as far as interpolation reaches.
 Range rows_meeting(const ProjectionGeometry& geometry, const ViewVectors& view, Range slices) {
   if (geometry.planar) return slices;
+  if (geometry.is_curved()) return rows_on_arc(geometry, view, slices);
   const Vec normal = view.across.cross(view.down);
   const Vec upright = normal.cross(view.across);
   double low = HUGE_VAL;
