@@ -19,8 +19,7 @@ class Spreading {
       : points_(points), grid_(grid), samples_(std::ssize(points) / grid.dimensions) {
     layers_.resize(grid.dimensions == 3 ? grid.depth : grid.height);
     for (Index sample = 0; sample < samples_; ++sample)
-      layers_[(first_cell(sample, grid.dimensions - 1) + 2 * layers()) % layers()].push_back(
-          sample);
+      layers_[wrapped(first_cell(sample, grid.dimensions - 1), layers())].push_back(sample);
   }
 
   template <class E>
@@ -48,8 +47,9 @@ class Spreading {
   void spread(const E* values, Index count, E* grids, const Monitor& monitor) const {
     constexpr Index band_layers = 16;
     parallel_ranges(layers(), band_layers, monitor, [&](Range band) {
-      for (Index layer = band.from - gridding_taps + 1; layer < band.to; ++layer) {
-        for (const Index sample : layers_[(layer + layers()) % layers()]) {
+      const Index reaching = std::min(layers(), band.size() + gridding_taps - 1);
+      for (Index layer = band.to - reaching; layer < band.to; ++layer) {
+        for (const Index sample : layers_[wrapped(layer, layers())]) {
           const Footprint around = footprint_of(sample);
           for (Index image = 0; image < count; ++image) {
             E* grid = grids + image * grid_.voxels();
@@ -73,6 +73,8 @@ class Spreading {
   };
   using Footprint = std::array<Taps, 3>;
 
+  static Index wrapped(Index cell, Index length) { return (cell % length + length) % length; }
+
   /// A layer is a plane of a volume, or a row of an image.
   [[nodiscard]] Index layers() const { return std::ssize(layers_); }
 
@@ -93,9 +95,9 @@ class Spreading {
     for (int k = 0; k < grid_.dimensions; ++k) {
       const Index first = first_cell(sample, k);
       const Index length = length_of(k);
-      const Index cell = (first + 2 * length) % length;
+      Index cell = wrapped(first, length);
       for (int i = 0; i < gridding_taps; ++i) {
-        around[k].cells[i] = cell + i < length ? cell + i : cell + i - length;
+        around[k].cells[i] = std::exchange(cell, cell + 1 < length ? cell + 1 : 0);
         around[k].weights[i] =
             gridding_kernel(static_cast<T>(static_cast<Wide<T>>(first + i) - place_of(sample, k)));
       }

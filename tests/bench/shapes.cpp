@@ -218,7 +218,7 @@ std::vector<Recipe> ct_recipes() {
            }},
           on_scans("minus_log remove_stripes fbp_filter remove_rings "
                    "remove_large_stripes normalize_stripes wavelet_stripes stitch_360"),
- on_scans("remove_beam_hardening", "parallel", {{"quadratic", 0.1}}),
+          on_scans("remove_beam_hardening", "parallel", {{"quadratic", 0.1}}),
           on_scans("scan_geometry fdk_filter", "fan"),
           on_scans("paganin", "parallel", {{"energy", 20.0}, {"distance", 50.0}, {"pixel", 0.01}}),
           on_scans("align_axis", "parallel", {{"tilt", 1.0}}),
@@ -226,6 +226,13 @@ std::vector<Recipe> ct_recipes() {
            [](Data& data, const Stack& s) {
              return Problem{{{"input", data.scan(s)}},
                             std::min<Index>(s.images, 32) * s.height * s.width};
+           }},
+          {"find_beam_hardening", scan_sizes,
+           [](Data& data, Stack s) {
+             // It refuses a scan that is too coarse to show cupping.
+             s.height = std::max<Index>(s.height, 64);
+             s.width = std::max<Index>(s.width, 64);
+             return Problem{{{"input", data.scan(s)}}, s.size()};
            }},
           {"remove_beam_decay", scan_sizes,
            [](Data& data, const Stack& s) {
@@ -267,6 +274,10 @@ std::vector<Recipe> image_recipes() {
                 "fft2"),
       on_images("nonlocal_means", {}, {{4, 256, 256}, {16, 512, 512}}),
       on_images("bin resize estimate_noise", {}, window_sizes),
+      {"render_volume", image_sizes,
+       [](Data& data, const Stack& s) {
+         return Problem{{{"input", data.images(s)}}, s.size(), {{"size", Index{512}}}};
+       }},
       on_images("crop", {{"select", "x=1:"}}),
       on_images("pad", {{"width", Index{1}}}, window_sizes),
       on_images("affine", {{"degrees", 10.0}}),

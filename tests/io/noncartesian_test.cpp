@@ -55,7 +55,7 @@ TEST_F(NonCartesian, AStackOfStarsIsAVolume) {
   holds(radial_scan + R"(along = np.array([0.2, 1, 0.7, 0.1]); kz = np.arange(-2, 2)
 stack = np.einsum('csr,p->cpsr', data, np.exp(-2j * np.pi * np.outer(kz, kz) / 4) @ along)
 points = np.array([np.dstack([24 * k, np.full((30, 48), z)]) for z in kz])
-assert off(image('--until', 'gridded', kspace=stack, trajectory=points), along[:, None, None] * body) < 0.1)");
+assert off(image('--until', 'gridded', kspace=stack, trajectory=points), along[:, None, None] * body) < 0.05)");
 }
 
 TEST_F(NonCartesian, ShotsMakeFramesThatTemporalTvSharpens) {

@@ -15,7 +15,7 @@ StageDeclaration density_compensation() {
        .summary = "Finds the area of k-space that each sample of a trajectory stands for.",
        .definition =
            "The weights w start at 1. An iteration spreads them with the kernel of `nufft`\n"
-           "on a grid twice as fine as the image's, interpolates that at the samples, and\n"
+           "on a periodic grid of twice the image's size, interpolates that at the samples, and\n"
            "divides w by the result. They are scaled to areas in cycles per pixel, so that\n"
            "those of a full square sum to 1. A lone sample's area is that of the kernel.",
        .citations = {"Pipe and Menon (1999), Magn. Reson. Med. 41, 179"},

@@ -47,27 +47,19 @@ Frames frames_within(const ArraySpec& images, int dimensions, const std::vector<
   return {product_of(frames), product_of({found.end(), leading.end()})};
 }
 
-template <class Length>
-Volumes grid_by(const Volumes& images, Length length) {
-  return {1, images.dimensions == 3 ? length(images.depth) : 1, length(images.height),
-          length(images.width), images.dimensions};
+Index grid_length(Index size) {
+  for (Index unit = grid_unit / 4;; unit *= 2) {
+    for (const Index length : {4 * unit, 5 * unit, 6 * unit}) {
+      if (length >= 2 * size && length % grid_unit == 0) return length;
+    }
+  }
 }
 
 }  // namespace
 
 Volumes nufft_grid(const Volumes& images) {
-  return grid_by(images, [](Index size) {
-    for (Index unit = grid_unit / 4;; unit *= 2) {
-      for (const Index length : {4 * unit, 5 * unit, 6 * unit}) {
-        if (length >= 2 * size && length % grid_unit == 0) return length;
-      }
-    }
-  });
-}
-
-Volumes density_grid(const Volumes& images) {
-  return grid_by(images,
-                 [](Index size) { return (2 * size + grid_unit - 1) / grid_unit * grid_unit; });
+  return {1, images.dimensions == 3 ? grid_length(images.depth) : 1, grid_length(images.height),
+          grid_length(images.width), images.dimensions};
 }
 
 std::vector<Axis> frame_axes(const ArraySpec& trajectory) {

@@ -30,8 +30,11 @@ struct Sampling {
 /// is a multiple of 32 and at least twice the image.
 Volumes nufft_grid(const Volumes& images);
 
-/// The grid on which densities are measured: twice the image, rounded up to a multiple of 32.
-Volumes density_grid(const Volumes& images);
+/// The images at twice their size along each axis.
+constexpr Volumes doubled(const Volumes& images) {
+  return {images.count, images.depth + images.along_z(images.depth), 2 * images.height,
+          2 * images.width, images.dimensions};
+}
 
 /// Throws InputError unless the images have the trajectory's frames.
 Sampling sampling_of(const ArraySpec& images, const ArraySpec& trajectory);

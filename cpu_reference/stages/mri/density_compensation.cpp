@@ -6,7 +6,7 @@ namespace lockstep::cpu {
 
 void density_compensation(HostTask& task) {
   const mri::Sampling sampling = mri::own_sampling(task.input().spec(), task.parameters());
-  const Volumes grid = mri::density_grid(sampling.images);
+  const Volumes grid = mri::doubled(sampling.images).times(1);
   const Vector<double> points = coordinates_of(task.input());
   const Index samples = sampling.samples;
   const Index iterations = task.parameters().integer("iterations");

@@ -10,8 +10,7 @@ namespace lockstep::gpu {
 void toeplitz_kernel(Task& task) {
   const mri::Sampling sampling = mri::own_sampling(task.spec(), task.parameters());
   const Volumes& shape = sampling.images;
-  const Volumes doubled{shape.count, shape.depth + shape.along_z(shape.depth), 2 * shape.height,
-                        2 * shape.width, shape.dimensions};
+  const Volumes doubled = mri::doubled(shape);
   const DeviceBuffer<Complex64> whole(doubled.size());
   clear(whole.data(), doubled.size() * Index{sizeof(Complex64)});
   {

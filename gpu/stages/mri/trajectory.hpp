@@ -12,6 +12,14 @@ void fill_with_ones(Complex<float>* weights, Index count);
 /// Divides the real parts of the weights by those of the densities.
 void divide_by_density(Complex<float>* weights, const Complex<float>* densities, Index count);
 
+/// Moves the points into one period, and scales them so that on `grid` they fall on the cells that
+/// they would have on the smaller grid `period`. Those that are out of range stay so.
+void shrink_points(RealArray points, const Volumes& period, const Volumes& grid, double* out);
+
+/// Gives each cell of the grids the sum of those that `period` would hold in one cell with it.
+void fold_grids(const Complex<float>* in, const Volumes& grids, const Volumes& period,
+                Complex<float>* out);
+
 void store_real_parts(const Complex<float>* values, Index count, double factor, float* out);
 
 /// Offsets between pixels, along x, y and z.

@@ -5,12 +5,12 @@ namespace {
 
 /// A sample of a full grid stands for its cell, and one of a spoke for its part of a ring.
 void weights_are_areas(Backend& backend) {
-  const Array grid = array_from(image_spec({16, 32, 2}), [](Index i) {
-    const Index place = i % 2 == 0 ? 2 * (i / 2 % 32) : 4 * (i / 64);
+  const Array grid = array_from(image_spec({2, 32, 2}), [](Index i) {
+    const Index place = i % 2 == 0 ? 2 * (i / 2 % 32) : 32 * (i / 64);
     return static_cast<double>(place) / 64 - 0.5;
   });
-  EXPECT_THAT(applied(backend, "density_compensation", grid, {{"size", "16x32"}}),
-              testing::Each(testing::DoubleNear(1.0 / 512, 0.01 / 512)));
+  EXPECT_THAT(applied(backend, "density_compensation", grid, {{"size", "2x32"}}),
+              testing::Each(testing::DoubleNear(1.0 / 64, 0.01 / 64)));
 
   constexpr Index spokes = 60;
   const Array radial = array_from(image_spec({spokes, 64, 2}), [](Index i) {
