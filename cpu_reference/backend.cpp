@@ -133,6 +133,7 @@ const std::vector<Implementation>& implementations() {
     add_solver("robust_pca", robust_pca());
     add_solver("sart", sart());
     add_solver("sense", sense());
+    add_solver("nufft_inverse", nufft_inverse());
     add_solver("sirt", sirt());
     add_solver("tv_denoise", tv_denoise());
     return list;

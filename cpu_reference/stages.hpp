@@ -116,6 +116,7 @@ void undersample(HostTask& task);
 SolverPhases compressed_sensing();
 SolverPhases low_rank_sparse();
 SolverPhases sense();
+SolverPhases nufft_inverse();
 
 // stages/primitives
 void arithmetic(HostTask& task);

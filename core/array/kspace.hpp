@@ -17,6 +17,8 @@ inline constexpr AttributeKey<Numbers> prescribed_matrix{"kspace.prescribed"};
 /// The size of a trajectory's image, and its pixel in millimetres or 0, in the order of its axes.
 inline constexpr AttributeKey<Numbers> image_size{"image.size"};
 inline constexpr AttributeKey<Numbers> image_pixel{"image.pixel"};
+/// The sides of the box around k = 0 that a trajectory covers without gaps, in the same order.
+inline constexpr AttributeKey<Numbers> fully_sampled{"kspace.fully_sampled"};
 /// The factors that took a trajectory's stored kx, ky and kz to cycles per pixel.
 inline constexpr AttributeKey<Numbers> trajectory_scale{"image.scale"};
 /// The entry "oversampling.AXIS" is the encoded field of view over the one that was asked for.

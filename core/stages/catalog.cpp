@@ -51,7 +51,7 @@ std::vector<Family> families() {
         mri::coil_maps, mri::combine_maps, mri::encode, mri::encode_adjoint, mri::sense,
         mri::compressed_sensing, mri::low_rank_sparse, mri::arrange_samples, mri::nufft,
         mri::nufft_adjoint, mri::density_compensation, mri::toeplitz_kernel, mri::whiten_coils,
-        mri::compress_coils}},
+        mri::compress_coils, mri::nufft_inverse}},
       {"primitives",
        {primitives::transpose, primitives::reduce, primitives::scan, primitives::histogram,
         primitives::matmul, primitives::arithmetic, primitives::convolve, primitives::fft_convolve,

@@ -151,6 +151,7 @@ StageDeclaration nufft();
 StageDeclaration nufft_adjoint();
 StageDeclaration density_compensation();
 StageDeclaration toeplitz_kernel();
+StageDeclaration nufft_inverse();
 StageDeclaration whiten_coils();
 StageDeclaration compress_coils();
 

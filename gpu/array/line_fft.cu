@@ -29,6 +29,13 @@ void fill_tables(const LinePlan& plan, Complex<float>* factors, int* places) {
 
 }  // namespace
 
+bool LineFft::takes(Index length) {
+  for (const Index prime : {2, 3, 5, 7}) {
+    while (length % prime == 0) length /= prime;
+  }
+  return length == 1;
+}
+
 LineFft::LineFft(Index length, Index block_values)
     : factors_(2 * length), places_(length), plan_{static_cast<int>(length),
                                                    0,
@@ -38,9 +45,9 @@ LineFft::LineFft(Index length, Index block_values)
                                                    factors_.data() + length,
                                                    places_.data()} {
   if (length > Index{1} << 28) throw StageFailure("a line is too long for the GPU to transform");
-  // An odd radix comes first and 16 last, so every stride is a power of two, and most are of 16.
+  // Odd radices come first and 16 last, so the even ones have strides of powers of two.
   Index rest = length;
-  for (const int radix : {16, 8, 4, 2, 5, 3}) {
+  for (const int radix : {16, 8, 4, 10, 2, 5, 3, 7}) {
     for (; rest % radix == 0; rest /= radix, ++plan_.passes)
       plan_.radices = plan_.radices << 4 | (radix - 1);
   }

@@ -96,7 +96,8 @@ __device__ __forceinline__ void butterflies(Complex<float>* values, unsigned siz
   const unsigned stride = Stride > 0 ? Stride : any_stride;
 #pragma unroll 1
   for (unsigned own = threadIdx.x; own < size / Radix; own += blockDim.x) {
-    const unsigned offset = own & (stride - 1);
+    const unsigned offset =
+        Radix % 2 == 0 || (stride & (stride - 1)) == 0 ? own & (stride - 1) : own % stride;
     const unsigned first = (own - offset) * Radix + offset;
     const auto value = [&](int r) -> Complex<float>& {
       return Stride > 0 ? (values + padded(first))[padded(r * Stride)]
@@ -154,7 +155,7 @@ __device__ __noinline__ void transform(Complex<float>* scratch, unsigned length,
     [&]<int... Radices>(std::integer_sequence<int, Radices...>) {
       ((radix == Radices && (pass.template operator()<Radices>(), true)) || ...);
     }
-    (std::integer_sequence<int, 16, 8, 4, 2, 5, 3>());
+    (std::integer_sequence<int, 16, 8, 4, 10, 2, 5, 3, 7>());
   }
   __syncthreads();
 }
@@ -178,11 +179,14 @@ class Line {
     take(own, threadIdx.x - own * step_);
   }
 
-  /// The line that this thread has if neighbouring threads have neighbouring lines. A block may
-  /// change between the two ways across a transform.
-  [[nodiscard]] __device__ Line interleaved() const {
+  /// The line that this thread has if neighbouring threads have neighbouring lines, up to 2 to that
+  /// power of them. A block may change between the two ways across a transform.
+  [[nodiscard]] __device__ Line interleaved(int most_bits = 4) const {
+    const int bits = min(most_bits, plan_.line_bits);
+    const unsigned group = bits == plan_.line_bits ? 0 : (threadIdx.x >> bits) / step_;
     Line other = *this;
-    other.take(threadIdx.x & ((1U << plan_.line_bits) - 1), threadIdx.x >> plan_.line_bits);
+    other.take((group << bits) + (threadIdx.x & ((1U << bits) - 1)),
+               (threadIdx.x >> bits) - group * step_);
     return other;
   }
 
@@ -260,6 +264,19 @@ class Line {
   /// A sample of the inverse.
   [[nodiscard]] __device__ Value sample(int i) const { return conj(at(i)); }
 
+  /// Calls take(i, read(i)) for the numbers below `count`, with several reads under way at once.
+  template <class Read, class Take>
+  __device__ void each_read(int count, Read read, Take take) const {
+    in_batches(count, read, take);
+  }
+
+  /// After an inverse, takes the DFT of change(i, read(i), its sample i).
+  template <class Read, class Change>
+  __device__ void forward_changed(Read read, Change change) const {
+    in_batches(plan_.length, read, [&](int i, auto own) { at(i) = change(i, own, sample(i)); });
+    transform(false);
+  }
+
   [[nodiscard]] __device__ float real_sample(int i) const {
     const float part = reinterpret_cast<const float*>(&at(i / 2))[i % 2];
     return i % 2 == 0 ? part : -part;
@@ -307,8 +324,16 @@ class Line {
 #pragma unroll
       for (int n = 0; n < batch; ++n) write(first + n * step_, values[n]);
     }
-#pragma unroll 1
-    for (; Shared && first < count; first += step_) write(first, read(first));
+    if (!Shared || first >= count) return;
+    decltype(read(0)) values[batch];
+#pragma unroll
+    for (int n = 0; n < batch - 1; ++n) {
+      if (first + n * step_ < count) values[n] = read(first + n * step_);
+    }
+#pragma unroll
+    for (int n = 0; n < batch - 1; ++n) {
+      if (first + n * step_ < count) write(first + n * step_, values[n]);
+    }
   }
 
   /// A real line's even and odd samples are the parts of a complex one.
@@ -359,7 +384,7 @@ void each_line(const char* label, const LineFft& fft, Index count, Body body) {
   const Index size = Index{plan.length} << plan.line_bits;
   const Index room = line_fft::padded(static_cast<unsigned>(size));
   const Index bytes = room * Index{sizeof(Complex<float>)};
-  const Index blocks = divide_up(count, Index{1} << plan.line_bits);
+  const Index blocks = fft.blocks_for(count);
   const auto threads = static_cast<int>(
       std::min<Index>(divide_up(size, 16 * warp_lanes) * warp_lanes, block_threads));
   if (bytes <= most_shared_bytes())

@@ -21,11 +21,16 @@ struct LinePlan {
 /// the other lines. Copies share the tables.
 class LineFft {
  public:
-  /// The length must be 1, 3 or 5 times a power of two. A block holds as many lines as have at most
-  /// `block_values` values.
+  /// Whether the length has no prime factor above 7, as it must not.
+  static bool takes(Index length);
+
+  /// A block holds as many lines as have at most `block_values` values.
   explicit LineFft(Index length, Index block_values = 2048);
 
   [[nodiscard]] const LinePlan& plan() const { return plan_; }
+  [[nodiscard]] Index blocks_for(Index lines) const {
+    return divide_up(lines, Index{1} << plan_.line_bits);
+  }
 
  private:
   DeviceBuffer<Complex<float>> factors_;

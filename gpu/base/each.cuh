@@ -269,7 +269,7 @@ __device__ inline void store_totals(Totals own, Totals* out) {
   }
   __syncthreads();
   if (threadIdx.x > 0) return;
-  for (int warp = 1; warp < block_threads / warp_lanes; ++warp)
+  for (int warp = 1; warp < blockDim.x / warp_lanes; ++warp)
     own = own + Totals{warps[0][warp], warps[1][warp]};
   out[blockIdx.x] = own;
 }

@@ -5,7 +5,8 @@
 namespace lockstep::gpu {
 namespace {
 
-constexpr int strip_rows = 32;
+/// A strip reads three more rows than it has, so strips are long where there are enough of them.
+int strip_rows(const Volumes& shape) { return shape.size() >= Index{1} << 27 ? 128 : 32; }
 
 /// A whole step on flat images, which reads and writes each array once, so that memory bounds it. A
 /// thread goes down a strip of `Wide` columns, which must divide the width, and works out for
@@ -87,7 +88,7 @@ __global__ void __launch_bounds__(block_threads, 2)
     now_above = projected(row, below, true);
     read(dual + along_y + column + Index{top.y - 1} * width, before_above.y, 2, Wide + 2);
   }
-  const int end = exists ? min(top.y + strip_rows, height) : 0;
+  const int end = exists ? min(top.y + strips.rows, height) : 0;
 #pragma unroll 1
   for (int y = top.y; y < end; ++y) {
     const Index i = column + Index{y} * width;
@@ -184,7 +185,7 @@ DeviceBuffer<Totals> TotalVariation<E>::measured_step(Index k, const E* dual, co
   if constexpr (std::is_floating_point_v<E>) {
     if (shape.dimensions == 2) {
       constexpr int wide = 16 / sizeof(E);
-      const Strips strips{shape, strip_rows, shape.width % wide == 0 ? wide : 1};
+      const Strips strips{shape, strip_rows(shape), shape.width % wide == 0 ? wide : 1};
       const Launch whole = for_each("projecting gradients", strips.count());
       const DeviceBuffer<Totals> partials(whole.blocks);
       launch(whole, strips.stride == 1 ? flat_step_kernel<E, 1> : flat_step_kernel<E, wide>, image,

@@ -18,6 +18,7 @@
 #include "core/base/random.hpp"
 #include "core/base/stopwatch.hpp"
 #include "core/stages/catalog.hpp"
+#include "core/stages/mri/trajectory.hpp"
 #include "tests/support/arrays.hpp"
 
 namespace lockstep::test {
@@ -403,6 +404,13 @@ std::vector<Recipe> mri_recipes() {
              {{"t", s.images}, {"coil", coils}, {"shot", s.height}, {"readout", s.width}},
              {}};
          return Problem{{{"input", data.noise(samples)}, {"trajectory", trajectory(data, s)}},
+                        s.size()};
+       }},
+      {"nufft_inverse", kspace_sizes,
+       [](Data& data, const Stack& s) {
+         const Volumes grid = mri::nufft_grid({1, 1, s.height, s.width});
+         return Problem{{{"input", data.kspace(s)},
+                         {"toeplitz", data.noise(image_spec({grid.height, grid.width}))}},
                         s.size()};
        }},
       {"density_compensation toeplitz_kernel", kspace_sizes,

@@ -116,6 +116,8 @@ TEST_F(Ismrmrd, SpokesAreGriddedInTheirFramesAndLoseTheirOversampling) {
 lines = [spoke(number, repetition=number % 2) for number in range(120)]
 ok('run', 'mri-noncartesian', '--backend', 'cpu', '--input', 'kspace=' + write(lines, (64, 60), [], (32, 32), trajectory='radial'), '-o', 'out.npy')
 first, second = np.load('out.npy'); assert max(misfit(first), misfit(second / 2)) < 0.06 and 'x 2 mm' in ok('info', 'out.npy'), misfit(first)
+ok('run', 'mri-noncartesian', '--backend', 'cpu', '--input', 'kspace=' + write(lines, (64, 64), [], (32, 32), trajectory='radial'), '-o', 'out.npy')
+assert misfit(np.load('out.npy')[0]) < 0.06 and 'x 2 mm' in ok('info', 'out.npy')
 assert 'differ in their number of readouts' in refused('convert', write(lines[1:], (64, 60), [], trajectory='radial'), 'b.npy'))");
 }
 

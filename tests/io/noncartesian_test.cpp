@@ -36,6 +36,40 @@ assert off(image(kspace=data, trajectory=k)[12:36, 12:36], body) < 0.05 and '48 
 assert off(image('--set', 'samples.field_of_view=120', kspace=data, trajectory=k * 200), plain) < 1e-4 and 'x 5 mm' in ok('info', 'out.npy'))");
 }
 
+TEST_F(NonCartesian, AxesOfOneLengthAndFlatSamplesAreToldByTheirEnergy) {
+  holds(
+      radial_scan +
+      R"(k = spokes(48); data = sampled(coils * body, k); plain = image(*size, kspace=data, trajectory=k)
+for samples, points in (data.transpose(0, 2, 1), k), (data.T, k), (data.reshape(3, -1), k), (data, k.reshape(-1, 2)):
+    assert off(image(*size, kspace=samples, trajectory=points), plain) < 1e-4, (samples.shape, points.shape))");
+}
+
+TEST_F(NonCartesian, AnImageNeedNotBeSquareAndKxMayComeLast) {
+  holds(
+      radial_scan +
+      R"(narrow = body[:, 4:20] * np.exp(-(x[:, 4:20] / 6)**4); data = sampled(coils * np.pad(narrow, [(0, 0), (4, 4)]), k)
+tall = '--set', 'samples.size=24x16'
+assert off(image(*tall, kspace=data, trajectory=k * (16, 24)), narrow) < 0.04
+assert 'samples.order=kx_last' in no_image(*tall, kspace=data, trajectory=(k * (16, 24))[..., ::-1])
+assert off(image(*tall, '--set', 'samples.order=kx_last', kspace=data, trajectory=(k * (16, 24))[..., ::-1]), narrow) < 0.04)");
+}
+
+TEST_F(NonCartesian, ASavedTrajectoryGivesTheSameImageAgain) {
+  holds(radial_scan +
+        R"(plain = image(*size, '--save', 'samples.trajectory=saved.cfl', kspace=data, trajectory=k)
+assert off(image(*size, kspace=data, trajectory='saved.cfl'), plain) < 1e-4)");
+}
+
+TEST_F(NonCartesian, ASpiralWithGapsInItsMiddleNeedsMaps) {
+  holds(
+      radial_scan +
+      R"(turn = np.linspace(0, 1, 160); arms = 12 * turn * np.exp(2j * np.pi * (1.5 * turn + np.arange(8)[:, None] / 8))
+data = sampled(coils * body, np.dstack([arms.real, arms.imag]) / 24)
+assert off(image(*size, kspace=data, trajectory=arms), body) < 0.04
+assert '--input maps=FILE' in no_image(*size, kspace=data[:, ::2], trajectory=arms[::2])
+assert off(image(*size, kspace=data[:, ::2], trajectory=arms[::2], maps=coils), body) < 0.1)");
+}
+
 TEST_F(NonCartesian, GivenWeightsGiveTheDirectSums) {
   holds(radial_scan +
         R"(for weights in np.random.default_rng(1).random((30, 48)), np.linspace(1, 2, 48):
@@ -55,7 +89,10 @@ TEST_F(NonCartesian, AStackOfStarsIsAVolume) {
   holds(radial_scan + R"(along = np.array([0.2, 1, 0.7, 0.1]); kz = np.arange(-2, 2)
 stack = np.einsum('csr,p->cpsr', data, np.exp(-2j * np.pi * np.outer(kz, kz) / 4) @ along)
 points = np.array([np.dstack([24 * k, np.full((30, 48), z)]) for z in kz])
-assert off(image('--until', 'gridded', kspace=stack, trajectory=points), along[:, None, None] * body) < 0.05)");
+assert off(image('--until', 'gridded', kspace=stack, trajectory=points), along[:, None, None] * body) < 0.05
+per_metre = points / (0.12, 0.12, 0.012)
+assert off(image('--until', 'gridded', '--set', 'samples.field_of_view=120', kspace=stack, trajectory=per_metre), along[:, None, None] * body) < 0.05
+assert 'z 3 mm, y 5 mm, x 5 mm' in ok('info', 'out.npy'))");
 }
 
 TEST_F(NonCartesian, ShotsMakeFramesThatTemporalTvSharpens) {
@@ -81,7 +118,8 @@ assert 'kspace.axes=' in no_image(kspace=data[:, 1:], trajectory=k) and 'kspace.
 assert 'kx, ky' in no_image(kspace=data, trajectory=k[..., 0]) and 'is complex' in no_image(kspace=abs(data), trajectory=k)
 assert 'does not move' in no_image(kspace=data, trajectory=0 * k) and 'must be finite' in no_image(kspace=data, trajectory=k / (k != 0))
 assert 'does not fit an image' in no_image(*size, '--set', 'samples.unit=cycles_per_pixel', kspace=data, trajectory=24 * k)
-assert 'its weights' in no_image(kspace=data, trajectory=k, weights=np.ones(47)))");
+assert 'no negative coordinates' in no_image(kspace=data, trajectory=k + 0.5)
+assert 'its weights' in no_image(kspace=data, trajectory=k, weights=np.ones(47)) and 'must be positive' in no_image(kspace=data, trajectory=k, weights=-np.ones(48)))");
 }
 
 }  // namespace

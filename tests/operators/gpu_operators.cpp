@@ -8,6 +8,7 @@
 #include "gpu/operators/convolution.hpp"
 #include "gpu/operators/fft.hpp"
 #include "gpu/operators/gradient.hpp"
+#include "gpu/operators/line_convolution.hpp"
 #include "gpu/operators/mask.hpp"
 #include "gpu/operators/matrix.hpp"
 #include "gpu/operators/nufft.hpp"
@@ -258,6 +259,31 @@ TEST_F(OperatorOnCuda, Convolutions) {
   };
   check(0.0F);
   check(0.0);
+}
+
+TEST_F(OperatorOnCuda, ConvolutionsByLinesAreThoseByCufft) {
+  for (const Volumes& grid :
+       {Volumes{4, 1, 9, 4}, Volumes{2, 6, 35, 90, 3}, Volumes{2, 2, 560, 14, 3},
+        Volumes{2, 1, 3, 3780}, Volumes{2, 147, 2, 512, 3}, Volumes{2, 160, 50, 20, 3}}) {
+    ASSERT_TRUE(LineConvolution::takes(grid));
+    std::vector<float> psfs = normal_values<float>(grid.times(2).size(), 5);
+    for (float& value : psfs) value /= std::sqrt(static_cast<float>(grid.voxels()));
+    const DeviceBuffer<Complex64> spectra(grid.times(2).half_spectrum().size());
+    plans.to_half_spectrum(DType::float32, grid.times(2), DeviceBuffer(psfs).data(),
+                           spectra.data());
+    const LineConvolution lines(grid, {spectra.data(), 2, 1});
+    const auto filter = [&](bool conjugate) {
+      return [&, conjugate](const float* in, float* out) {
+        lines.transform_rows(in);
+        lines.filter(grid, conjugate, grid);
+        lines.restore_rows(out);
+      };
+    };
+    const LinearOperator<float> own{grid.size(), grid.size(), filter(false), filter(true)};
+    expect_same_map(own, operators::convolution<float>(plans, grid, {spectra.data(), 2, 1}));
+    expect_adjoint(own, Field::real);
+  }
+  EXPECT_FALSE(LineConvolution::takes({1, 1, 22, 16}));
 }
 
 TEST_F(OperatorOnCuda, Wavelets) {

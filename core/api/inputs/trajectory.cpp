@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "core/api/inputs/trajectory_axes.hpp"
 #include "core/api/inputs/trajectory_unit.hpp"
 #include "core/array/make.hpp"
 #include "core/io/source.hpp"
@@ -72,14 +73,14 @@ int coordinates_axis(const ArraySpec& spec) {
   if (spec.rank() > 1 && named && may_be(spec.axes[*named])) return *named;
   if (spec.rank() < 2 || first == spec.axes.end())
     throw InputError("its trajectory must be kx + i ky, or have an axis of kx, ky and perhaps kz");
-  return may_be(spec.axes.back()) && !spec.attributes.has(attribute::bart_dimensions.name)
-             ? spec.rank() - 1
-             : static_cast<int>(first - spec.axes.begin());
+  const bool as_bart = spec.attributes.has(attribute::bart_dimensions.name) && first->size == 3;
+  return may_be(spec.axes.back()) && !as_bart ? spec.rank() - 1
+                                              : static_cast<int>(first - spec.axes.begin());
 }
 
 /// The trajectory with its coordinates last, less a third that is always 0. BART's go along its
 /// dimensions 0, 1 and 2, which are the image's axes in their order, so the last of them is kx.
-Array points_of(const Source& trajectory) {
+Array points_of(const Source& trajectory, const std::string& stated_order) {
   const Array stored = real_values_of(trajectory, "trajectory");
   std::vector<int> order(stored.spec().axes.size());
   std::iota(order.begin(), order.end(), 0);
@@ -98,64 +99,49 @@ Array points_of(const Source& trajectory) {
   ArraySpec spec = turned.spec();
   spec.attributes = stored.spec().attributes;
   spec.axes.back() = {"k", std::ssize(kept)};
-  if (spec.attributes.has(attribute::bart_dimensions.name) && !spec.attributes.has("image")) {
-    spec.attributes.set(attribute::bart_dimensions, Numbers(kept.begin(), kept.end()));
+  const bool arranged = spec.attributes.has("image");
+  const bool from_bart = spec.attributes.has(attribute::bart_dimensions.name) && count == 3 &&
+                         axis + 1 < spec.rank() && !arranged;
+  if (!arranged)
+    spec.attributes.set(attribute::bart_dimensions,
+                        from_bart ? Numbers(kept.begin(), kept.end()) : Numbers());
+  if (stated_order == "automatic" ? from_bart : stated_order == "kx_last")
     std::ranges::reverse(kept);
-  }
   return array_from(spec, [&, each = std::ssize(kept)](Index i) {
     return values[i / each * count + kept[i % each]];
   });
 }
 
-/// For each of `own`, its place among `all`: by its name, or else its length. Among several ways,
-/// one that keeps the axes side by side and in their order wins, and then one that keeps the order.
-std::optional<std::vector<int>> places_among(const std::vector<Axis>& own,
-                                             const std::vector<Axis>& all) {
-  constexpr std::size_t most_axes = 7;
-  if (own.size() > all.size() || all.size() > most_axes) return std::nullopt;
-  const auto fits = [&](const Axis& axis, int place) {
-    const Axis& other = all[place];
-    const bool by_name = !axis.name.empty() && find_named(all, axis.name) != nullptr;
-    return axis.size == other.size && other.name != "coil" && (!by_name || other.name == axis.name);
-  };
-  std::map<int, std::vector<std::vector<int>>> ways;
-  std::vector<int> order(all.size());
-  std::iota(order.begin(), order.end(), 0);
-  for (bool more = true; more; more = std::ranges::next_permutation(order).found) {
-    const std::vector places(order.begin(), order.begin() + std::ssize(own));
-    if (!std::is_sorted(order.begin() + std::ssize(own), order.end()) ||
-        !std::ranges::equal(own, places, fits))
-      continue;
-    const bool in_order = std::ranges::is_sorted(places);
-    const bool together = places.empty() || places.back() - places.front() + 1 == std::ssize(own);
-    ways[in_order ? (together ? 0 : 1) : 2].push_back(places);
+double narrowest_reach(const Array& points) {
+  Numbers reach(points.spec().extent(-1));
+  for (std::size_t i = 0; const double k : points.values<double>()) {
+    double& own = reach[i++ % reach.size()];
+    own = std::max(own, std::abs(k));
   }
-  if (ways.empty() || ways.begin()->second.size() > 1) return std::nullopt;
-  return ways.begin()->second.front();
+  return std::ranges::min(reach);
 }
 
-/// The readout is the longest of the axes along which the distance from k = 0 changes much.
+/// The readout is the longest of the axes along which the distance from k = 0 changes much, on the
+/// lines through the sample that is nearest to it.
 int readout_axis(const Array& points, const Names& names) {
   if (const auto named = std::ranges::find(names, "readout"); named != names.end())
     return static_cast<int>(named - names.begin());
-  const ArraySpec& spec = points.spec();
-  const std::span<const double> values = points.values<double>();
+  const Numbers radii = radii_of(points);
+  const ArraySpec spec = without_axis(points.spec(), points.spec().rank() - 1);
+  const Index nearest = std::ranges::min_element(radii) - radii.begin();
   Numbers spans(names.size(), -1);
   for (int axis = 0; axis < std::ssize(names); ++axis) {
-    if (names[axis] == "t" || names[axis] == "slice") continue;
-    Numbers radii(spec.extent(axis));
-    for (Index i = 0; i < spec.extent(axis) * spec.extent(-1); ++i) {
-      double& radius = radii[i / spec.extent(-1)];
-      radius =
-          std::hypot(radius, values[i / spec.extent(-1) * spec.stride(axis) + i % spec.extent(-1)]);
-    }
-    spans[axis] = std::ranges::max(radii) - std::ranges::min(radii);
+    const Index first = nearest - spec.position(nearest)[axis] * spec.stride(axis);
+    for (Index i = 0; i < spec.extent(axis) && names[axis] != "t" && names[axis] != "slice"; ++i)
+      spans[axis] = std::max(spans[axis], radii[first + i * spec.stride(axis)] - radii[nearest]);
   }
   const double widest = std::ranges::max(spans);
   if (widest < 0) throw InputError("its trajectory has no axis of samples");
+  // A Cartesian axis may have another unit, so the measure is the narrowest coordinate's reach.
+  const double least = std::min(widest, narrowest_reach(points)) / 8;
   int readout = -1;
   for (int axis = 0; axis < std::ssize(names); ++axis) {
-    if (spans[axis] >= widest / 8 && (readout < 0 || spec.extent(axis) > spec.extent(readout)))
+    if (spans[axis] >= least && (readout < 0 || spec.extent(axis) > spec.extent(readout)))
       readout = axis;
   }
   return readout;
@@ -185,27 +171,6 @@ void name_samples(std::vector<Axis>& axes, const std::vector<int>& places, const
   for (const char* name : {"coil", "shot"}) {
     if (!find_named(axes, name)) axes.push_back({name});
   }
-}
-
-/// The weights for every sample of the trajectory, with a last axis of one.
-Array weights_for(const Source& weights, const ArraySpec& points) {
-  const Array stored = real_values_of(weights, "weights");
-  ArraySpec spec{DType::float64, points.axes, {}};
-  spec.axes.back().size = 1;
-  const auto places = places_among(stored.spec().axes, {spec.axes.begin(), spec.axes.end() - 1});
-  if (!places || stored.spec().find_axis("k"))
-    throw InputError(fmt::format(
-        "its weights, {}, must be real and have the axes of the trajectory's samples, or some of "
-        "them",
-        describe(weights.spec)));
-  std::vector<std::array<Index, 3>> steps;
-  for (int axis = 0; const int place : *places)
-    steps.push_back({spec.stride(place), spec.extent(place), stored.spec().stride(axis++)});
-  return array_from(spec, [&, values = stored.values<double>()](Index i) {
-    Index at = 0;
-    for (const auto& [stride, length, own] : steps) at += i / stride % length * own;
-    return values[at];
-  });
 }
 
 /// Puts values that lie as the trajectory does, with one more axis, in the order of the arranged
@@ -282,26 +247,29 @@ void match_trajectory(Sources& sources, const StageDefinition& stage, const std:
   Source& trajectory = sources.at(key);
   if (!is_complex(samples.spec.dtype))
     throw InputError("k-space is complex, but its input is " + describe(samples.spec));
-  const Array points = points_of(trajectory);
+  const Array stored = points_of(trajectory, parameters.choice("order"));
   std::vector<Axis> axes = telling_axes(samples.spec);
   const std::string question = fmt::format(
-      "which axes of {} are those of its trajectory, {}? They must have the same lengths, and any "
-      "but the coils' must be named, as in --set {}.axes=t,coil,shot,readout",
+      "which axes of {} are those of its trajectory, {}? They must have the same lengths. Name "
+      "them if there is more than one way or more than the coils', as in --set "
+      "{}.axes=t,coil,shot,readout",
       describe(samples.spec), describe(trajectory.spec), name);
-  const auto places =
-      places_among({points.spec().axes.begin(), points.spec().axes.end() - 1}, axes);
-  if (!places) throw InputError(question);
-  name_samples(axes, *places, points, question);
+  const std::optional<MatchedAxes> matched = match_samples(stored, axes, samples);
+  if (!matched) throw InputError(question);
+  const auto& [points, places] = *matched;
+  name_samples(axes, places, points, question);
   samples = in_whole_frames(with_axes(samples, axes).value_or(samples), parameters);
 
   if (const auto weights = sources.find("weights"); weights != sources.end()) {
-    const Array ordered = in_sample_order(weights_for(weights->second, points.spec()), *places,
-                                          samples.spec, parameters);
+    std::vector<Axis> shape = points.spec().axes;
+    shape.back().size = 1;
+    const Array each = weights_for(real_values_of(weights->second, "weights"), stored);
+    const Array ordered = in_sample_order(reshaped(each, shape), places, samples.spec, parameters);
     const std::vector<Axis>& own = ordered.spec().axes;
     weights->second = in_place_of(weights->second, reshaped(ordered, {own.begin(), own.end() - 1}));
   }
   const auto [scaled, note] =
-      in_cycles_per_pixel(in_sample_order(points, *places, samples.spec, parameters),
+      in_cycles_per_pixel(in_sample_order(points, places, samples.spec, parameters),
                           samples.spec.attributes, stage.name, parameters);
   trajectory = with_note(in_place_of(trajectory, scaled), note);
 }

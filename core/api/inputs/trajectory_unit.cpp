@@ -5,12 +5,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/api/inputs/flats.hpp"
+#include "core/api/inputs/trajectory_shape.hpp"
 #include "core/array/kspace.hpp"
 #include "core/array/make.hpp"
 #include "core/base/error.hpp"
@@ -22,99 +21,6 @@ namespace {
 
 using mri::TrajectoryUnit;
 using Length = TrajectoryUnit::Length;
-
-/// One of kx, ky and kz, in the stored unit.
-struct Coordinate {
-  double least = 0;
-  double most = 0;
-  /// Its step if it is a Cartesian axis, as kz is in a stack of stars, or else 0.
-  double gap = 0;
-  double lines = 1;
-
-  [[nodiscard]] double reach() const { return std::max(-least, most); }
-};
-
-Coordinate coordinate_of(const Array& points, Index k) {
-  const std::span<const double> values = points.values<double>();
-  const Index dimensions = points.spec().extent(-1);
-  const Index shot = dimensions * points.spec().extent(-2);
-  Coordinate own;
-  double drift = 0;
-  for (Index i = k; i < points.size(); i += dimensions) {
-    own.least = std::min(own.least, values[i]);
-    own.most = std::max(own.most, values[i]);
-    drift = std::max(drift, std::abs(values[i] - values[i / shot * shot + k]));
-  }
-  if (drift > 1e-5 * own.reach() || shot == dimensions || own.reach() == 0) return own;
-  std::set<double> lines;
-  for (Index i = k; i < points.size(); i += shot) lines.insert(values[i]);
-  double gap = HUGE_VAL;
-  for (double before = *lines.begin(); const double line : lines) {
-    if (line - before > 1e-4 * own.reach()) gap = std::min(gap, line - before);
-    before = line;
-  }
-  const double span = *lines.rbegin() - *lines.begin();
-  if (gap == HUGE_VAL) return own;
-  gap = span / std::round(span / gap);
-  if (std::ranges::all_of(lines, [&](double line) {
-        return std::abs(std::remainder(line - *lines.begin(), gap)) < 0.02 * gap;
-      }))
-    own = {own.least, own.most, gap, static_cast<double>(lines.size())};
-  return own;
-}
-
-/// What a trajectory's shape says, in its stored unit. Cartesian axes are left out of all but
-/// `coordinates`.
-struct TrajectoryShape {
-  explicit TrajectoryShape(const Array& points) {
-    const Index dimensions = points.spec().extent(-1);
-    const Index all = points.size() / dimensions;
-    samples = static_cast<double>(all);
-    for (Index k = 0; k < dimensions; ++k) {
-      const Coordinate& own = coordinates.emplace_back(coordinate_of(points, k));
-      samples /= own.lines;
-      free += own.gap == 0 ? 1 : 0;
-      reach = std::max(reach, own.gap == 0 ? own.reach() : 0);
-    }
-    measure_steps(points);
-  }
-
-  /// How many times more samples a full scan of that size has.
-  [[nodiscard]] double undersampling(double size) const { return std::pow(size, free) / samples; }
-
-  std::vector<Coordinate> coordinates;
-  int free = 0;
-  double samples = 0;
-  double reach = 0;
-  double step = 0;      ///< The median step along a readout.
-  bool spokes = false;  ///< Readouts are straight and evenly sampled.
-
- private:
-  void measure_steps(const Array& points) {
-    constexpr Index most_steps = 1 << 16;
-    const std::span<const double> values = points.values<double>();
-    const Index dimensions = points.spec().extent(-1);
-    const Index readout = points.spec().extent(-2);
-    Numbers steps;
-    Numbers bends;
-    for (Index i = 0; i < std::min(most_steps, points.size() / dimensions); ++i) {
-      if (i % readout < 2) continue;
-      double along = 0;
-      double bend = 0;
-      for (Index at = i * dimensions; at < (i + 1) * dimensions; ++at) {
-        const double last = values[at] - values[at - dimensions];
-        along = std::hypot(along, last);
-        bend = std::hypot(bend, last - values[at - dimensions] + values[at - 2 * dimensions]);
-      }
-      steps.push_back(along);
-      bends.push_back(bend);
-    }
-    if (steps.empty()) return;
-    step = quantile(steps, 0.5);
-    spokes =
-        quantile(steps, 0.1) > 0.98 * quantile(steps, 0.9) && quantile(bends, 0.5) < 2e-3 * step;
-  }
-};
 
 /// The even length whose half is at least that many cycles.
 double length_for(double cycles) { return std::max(2.0, 2 * std::ceil(cycles - 0.01)); }
@@ -136,11 +42,13 @@ class UnitFinder {
         stage_(stage),
         dimensions_(static_cast<int>(points.spec().extent(-1))),
         shape_(points) {
-    if (shape_.reach == 0) throw InputError("its trajectory does not move along a readout");
+    require_middle();
     const Attributes& own = points.spec().attributes;
     if (parameters.has("size")) {
       for (const Index length : mri::parse_size(parameters.choice("size"), dimensions_))
         sizes_.push_back(static_cast<double>(length));
+      one_size_ = parameters.choice("size").find('x') == std::string::npos;
+      require_order();
     } else if (std::ssize(own[attribute::image_size]) == dimensions_) {
       sizes_ = own[attribute::image_size];
     }
@@ -150,9 +58,10 @@ class UnitFinder {
       size_ = stated(attribute::encoded_matrix, 0);
     std::string name = parameters.choice("unit");
     if (name == "automatic" && own.has(attribute::image_size.name)) name = "cycles_per_pixel";
-    if (name == "automatic" && own.has(attribute::bart_dimensions.name)) name = "cycles_per_fov";
+    if (name == "automatic" && own.has(attribute::bart_dimensions.name) && shape_.reach > 2)
+      name = "cycles_per_fov";
     unit_ = name == "automatic" ? guess() : &named(name);
-    guessed_ = name == "automatic" && !(size_ && unit_ && unit_->length != Length::unknown);
+    guessed_ = name == "automatic" && !(size_ && unit_ && reaches_edge(*unit_));
   }
 
   [[nodiscard]] ScaledTrajectory scaled() const {
@@ -164,8 +73,14 @@ class UnitFinder {
     Numbers scales(dimensions_);
     for (int k = 0; k < dimensions_; ++k) {
       const int axis = dimensions_ - 1 - k;
-      const Scaling own = scaling_of_axis(k, *scaling);
-      if (own.scale * shape_.coordinates[k].reach() > 0.75 || own.size > 32768)
+      const Scaling own = shape_.coordinates[k].gap > 0
+                              ? cartesian_scaling(k, unit_->length == Length::field_of_view)
+                              : scaling_of_axis(k, *unit_, *scaling);
+      if (own.size > 32768)
+        throw InputError(fmt::format(
+            "its image would have {:g} pixels along k{}, which is too many", own.size, "xyz"[k]));
+      if (own.scale * shape_.coordinates[k].reach() >
+          (unit_->length == Length::pixel ? 0.75 : 0.54))
         throw InputError(fmt::format(
             "its trajectory reaches {:.4g} {}, which does not fit an image of {:g} pixels",
             shape_.coordinates[k].reach(), unit_->name, own.size));
@@ -181,7 +96,10 @@ class UnitFinder {
     spec.attributes.set(attribute::trajectory_scale, scales);
     if (std::ranges::max(pixels) > 0) spec.attributes.set(attribute::image_pixel, pixels);
     const std::span<const double> values = points_.values<double>();
-    return {array_from(spec, [&](Index i) { return values[i] * scales[i % dimensions_]; }),
+    const Array points =
+        array_from(spec, [&](Index i) { return values[i] * scales[i % dimensions_]; });
+    spec.attributes.set(attribute::fully_sampled, fully_sampled_box(points, sizes));
+    return {{spec, points.memory()},
             guessed_ && !header_.has(attribute::encoded_matrix.name)
                 ? fmt::format("its unit is taken to be {0}, and its image {1} pixels; --set "
                               "{2}.unit and --set {2}.size say otherwise",
@@ -218,24 +136,72 @@ class UnitFinder {
     return Scaling{size_ ? *size_ : std::round(whole / shape_.step), 1 / whole};
   }
 
-  [[nodiscard]] Scaling scaling_of_axis(int k, Scaling common) const {
+  /// A Cartesian axis that is to be several times as long as its lines make it is undersampled.
+  [[nodiscard]] Scaling cartesian_scaling(int k, bool by_field) const {
+    const Coordinate& own = shape_.coordinates[k];
+    const bool given = !sizes_.empty() && !one_size_;
+    if (given && unit_->length == Length::pixel)
+      return {sizes_[dimensions_ - 1 - k], unit_->factor};
+    const double wanted =
+        given ? sizes_[dimensions_ - 1 - k] : stated(attribute::encoded_matrix, k);
+    const bool in_lines = by_field && own.gap <= 8 && std::abs(std::remainder(own.gap, 1)) < 0.01;
+    const double gap =
+        own.gap / std::max(1.0, std::round(in_lines ? own.gap : wanted / own.length_by(own.gap)));
+    const double size = given ? wanted : std::max(wanted, own.length_by(gap));
+    return {size, 1 / (gap * size)};
+  }
+
+  [[nodiscard]] Scaling scaling_of_axis(int k, const TrajectoryUnit& unit, Scaling common) const {
     const Coordinate& own = shape_.coordinates[k];
     const auto size_or = [&](double otherwise) {
       return sizes_.empty() ? otherwise : sizes_[dimensions_ - 1 - k];
     };
-    const bool by_field = unit_->length == Length::field_of_view;
-    if (own.gap > 0 && !(unit_->length == Length::pixel && !sizes_.empty())) {
-      const bool counts_lines = by_field || header_.has(attribute::encoded_matrix.name);
-      const double gap = counts_lines && own.gap >= 1.5 ? 1 : own.gap;
-      const double size =
-          size_or(std::max(stated(attribute::encoded_matrix, k),
-                           std::round(std::max(-2 * own.least / gap, 2 * own.most / gap + 1))));
-      return {size, 1 / (gap * size)};
-    }
-    if (!by_field) return {size_or(common.size), common.scale};
+    if (unit.length != Length::field_of_view) return {size_or(common.size), common.scale};
     const double size =
         size_or(own.reach() < 0.8 * shape_.reach ? length_for(own.reach()) : common.size);
     return {size, 1 / size};
+  }
+
+  /// How far the farthest sample lies from k = 0 in that unit, in cycles per pixel.
+  [[nodiscard]] double farthest_by(const TrajectoryUnit& unit) const {
+    const std::optional<Scaling> scaling = scaling_by(unit);
+    if (!scaling || unit.length == Length::unknown ||
+        (unit.length == Length::millimetre && !field_))
+      return 0;
+    double farthest = 0;
+    for (int k = 0; k < dimensions_; ++k) {
+      if (const Coordinate& own = shape_.coordinates[k]; own.gap == 0)
+        farthest = std::max(farthest, own.reach() * scaling_of_axis(k, unit, *scaling).scale);
+    }
+    return farthest;
+  }
+
+  /// Whether that sample is within about a step of the edge of k-space.
+  [[nodiscard]] bool reaches_edge(const TrajectoryUnit& unit) const {
+    return is_within(farthest_by(unit), 0.49 - 1 / std::max(size_.value_or(0), 10.0), 0.51);
+  }
+
+  void require_middle() const {
+    if (shape_.reach == 0) throw InputError("its trajectory does not move along a readout");
+    if (std::ranges::all_of(shape_.coordinates,
+                            [](const Coordinate& own) { return own.least > -0.05 * own.most; }))
+      throw InputError(
+          "its trajectory has no negative coordinates, but k = 0 must lie in the middle of "
+          "k-space");
+  }
+
+  /// A size that suits the coordinates only in the other order shows that they are in that order.
+  void require_order() const {
+    for (const int k : {0, dimensions_ - 1}) {
+      const Coordinate& own = shape_.coordinates[k];
+      const double length = own.gap > 0 ? own.length_by(own.gap) : length_for(own.reach());
+      if (length > 2 && std::abs(length - sizes_[k]) <= 1 &&
+          std::abs(length - sizes_[dimensions_ - 1 - k]) > 2)
+        throw InputError(fmt::format(
+            "its size suits the trajectory's coordinates only in the other order; if kx is the "
+            "last of them, give --set {}.order=kx_last",
+            stage_));
+    }
   }
 
   [[nodiscard]] double pixel_of(int k, Scaling own, Scaling common) const {
@@ -249,21 +215,24 @@ class UnitFinder {
     return resized ? 0 : stated(attribute::encoded_pixel, k);
   }
 
-  /// With a size, the unit is the one that puts the farthest sample nearest the edge of k-space.
+  /// With a size, the unit is the one that puts the farthest sample at the edge of k-space. If none
+  /// does, the steps may show that the size is not the scan's own.
   [[nodiscard]] const TrajectoryUnit* guess_by_size() const {
-    const TrajectoryUnit* best = &named("relative");
-    double least = std::log(1.44);
     for (const TrajectoryUnit& unit : mri::trajectory_units) {
-      const std::optional<Scaling> scaling = scaling_by(unit);
-      if (!scaling || unit.length == Length::unknown ||
-          (unit.length == Length::millimetre && !field_))
-        continue;
-      if (const double off = std::abs(std::log(2 * scaling->scale * shape_.reach)); off < least) {
-        least = off;
-        best = &unit;
-      }
+      if (reaches_edge(unit)) return &unit;
     }
-    return best;
+    if (const TrajectoryUnit* unit = field_ ? guess_by_field() : nullptr) return unit;
+    if (steps_by_field()) return &named("cycles_per_fov");
+    // The corners of a turned square lie further out.
+    for (const char* name : {"cycles_per_pixel", "radians_per_pixel"}) {
+      if (is_within(farthest_by(named(name)), 0.5, 0.72)) return &named(name);
+    }
+    return &named("relative");
+  }
+
+  [[nodiscard]] bool steps_by_field() const {
+    return shape_.spokes &&
+           (is_within(shape_.step, 0.495, 0.505) || is_within(shape_.step, 0.99, 1.01));
   }
 
   /// With a field of view, it is the only one whose steps and number of samples suit a scan.
@@ -271,10 +240,13 @@ class UnitFinder {
     std::vector<const TrajectoryUnit*> suited;
     for (const TrajectoryUnit& unit : mri::trajectory_units) {
       const std::optional<Scaling> scaling = scaling_by(unit);
-      if (!scaling || scaling->size < 8) continue;
-      const double step = shape_.step * scaling->scale * scaling->size;
-      if (shape_.spokes ? is_within(step, 0.2, 1.05)
-                        : step <= 3 && is_within(shape_.undersampling(scaling->size), 0.1, 80))
+      if (!scaling || unit.length == Length::pixel || unit.length == Length::unknown) continue;
+      const double cycles = scaling->scale * scaling->size;
+      const double matrix = 2 * shape_.reach * cycles;
+      const double step = shape_.step * cycles;
+      if (matrix >= 8 &&
+          (shape_.spokes ? is_within(step, 0.2, 1.05)
+                         : step <= 3 && is_within(shape_.undersampling(matrix), 0.1, 80)))
         suited.push_back(&unit);
     }
     return suited.size() == 1 ? suited[0] : nullptr;
@@ -287,11 +259,8 @@ class UnitFinder {
         return &unit;
     }
     if (field_) return guess_by_field();
-    const double step = shape_.step;
-    if (shape_.spokes)
-      return &named(is_within(step, 0.495, 0.505) || is_within(step, 0.99, 1.01) ? "cycles_per_fov"
-                                                                                 : "relative");
-    const bool by_field = shape_.reach >= 8 && step <= 1.25 &&
+    if (shape_.spokes) return &named(steps_by_field() ? "cycles_per_fov" : "relative");
+    const bool by_field = shape_.reach >= 8 && shape_.step <= 1.25 &&
                           is_within(shape_.undersampling(2 * shape_.reach), 0.2, 10);
     return by_field ? &named("cycles_per_fov") : nullptr;
   }
@@ -316,7 +285,8 @@ class UnitFinder {
   const std::string& stage_;
   int dimensions_;
   TrajectoryShape shape_;
-  Numbers sizes_;  ///< The size that was given for each axis of the image.
+  Numbers sizes_;          ///< The size that was given for each axis of the image.
+  bool one_size_ = false;  ///< One length was given, which is not for a Cartesian axis.
   std::optional<double> size_;
   std::optional<double> field_;
   const TrajectoryUnit* unit_ = nullptr;

@@ -13,6 +13,7 @@ namespace lockstep::io::ismrmrd {
 /// An element `encoding` of the header. Its triples go along z, y and x.
 struct Encoding {
   std::array<Index, 3> matrix{};
+  std::array<Index, 3> wanted_matrix{};
   std::array<double, 3> encoded_field{};  ///< In millimetres, or 0 if it is not known.
   std::array<double, 3> wanted_field{};
   std::array<Index, 2> centre{};  ///< The counters at k = 0, or 0 if they are not stated.

@@ -50,6 +50,8 @@ Encoding encoding_of(const pugi::xml_node& node) {
   for (const int axis : {0, 1, 2}) {
     const std::string size = fmt::format("encodedSpace/matrixSize/{}", "zyx"[axis]);
     encoding.matrix[axis] = std::max<Index>(1, std::lround(header_number(node, size, most)));
+    encoding.wanted_matrix[axis] = std::lround(
+        header_number(node, fmt::format("reconSpace/matrixSize/{}", "zyx"[axis]), most));
     if (axis == 2) continue;
     const std::string centre =
         fmt::format("encodingLimits/kspace_encoding_step_{}/center", 2 - axis);

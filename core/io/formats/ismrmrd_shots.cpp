@@ -55,7 +55,13 @@ StoredArray coordinates_of(const AcquisitionTable& table, const Acquisitions& li
   });
 }
 
-void state_header(ArraySpec& spec, const Encoding& encoding) {
+void state_header(ArraySpec& spec, Encoding encoding) {
+  // An encoded space that is not square may be the numbers of samples and of shots.
+  const bool square = encoding.matrix[1] == encoding.matrix[2];
+  for (int axis = 1; axis < 3 && !square && encoding.wanted_matrix[axis] > 0; ++axis) {
+    encoding.matrix[axis] = encoding.wanted_matrix[axis];
+    encoding.encoded_field[axis] = encoding.wanted_field[axis];
+  }
   Numbers pixel(3);
   Numbers prescribed(3);
   for (const int axis : {0, 1, 2}) {

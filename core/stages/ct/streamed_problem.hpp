@@ -33,10 +33,13 @@ class StreamedProblem {
     if (stream.inputs.contains("start")) start_ = load("start", ignored);
   }
 
-  /// Zeros, which last as long as the problem.
+  /// Zeros, which last as long as the problem. Each array starts at another place in its page: an
+  /// Intel core makes a load wait for a store whose address has the same low bits.
   std::span<T> allocate(Index count) {
-    return kept_.emplace_back(stream_.allocate({dtype_of<T>(), unnamed_axes({count})}))
-        .template writable<T>();
+    const Index skipped = 80 * std::ssize(kept_);
+    return kept_.emplace_back(stream_.allocate({dtype_of<T>(), unnamed_axes({skipped + count})}))
+        .template writable<T>()
+        .subspan(skipped);
   }
 
   [[nodiscard]] bool has_mask() const { return !mask_.empty(); }

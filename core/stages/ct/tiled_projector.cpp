@@ -83,16 +83,21 @@ void TiledProjector::choose_sizes() {
   const Index slice = geometry_.height * geometry_.width;
   const Index frame = geometry_.rows * geometry_.columns;
   const Index sinogram = geometry_.rays() / geometry_.rows;
+  const bool on_gpus = std::ranges::all_of(stream_.workers, &StreamWorker::upload);
   const auto fits = [&](Index slices, Index rays) {
+    // A GPU's forward pass holds the next slab, and this one with a turned copy of twice its size.
+    if (on_gpus) return 16 * ((slices + 2) * slice + rays) <= stream_.room;
     return tile_room(slices * slice, rays) + stream_.thread_scratch(slices) <= stream_.room;
   };
   const Index thickest =
       greatest_fitting(parts_needed(geometry_.depth, std::ssize(stream_.workers)), [&](Index n) {
         return fits(n, geometry_.planar ? n * sinogram : std::max(frame, n * slice / 3));
       });
-  // Slabs are even, and the backends take slices in groups of 8.
+  // Slabs are even. The backends take slices in groups of 8, and a GPU those of a cone by 64.
+  const Index group = on_gpus && !geometry_.planar && thickest >= 64 ? 64 : 8;
   const Index even = parts_needed(geometry_.depth, parts_needed(geometry_.depth, thickest));
-  const Index thickness = std::min(thickest, parts_needed(even, 8) * 8);
+  const Index thickness =
+      std::min(group > 8 ? thickest / group * group : thickest, parts_needed(even, group) * group);
   for (Index from = 0; from < geometry_.depth; from += thickness)
     slabs_.push_back({from, std::min(geometry_.depth, from + thickness)});
   // Transfers overlap kernels only if there are several tiles.

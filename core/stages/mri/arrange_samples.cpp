@@ -99,6 +99,10 @@ StageDeclaration arrange_samples() {
           {choice("unit", units,
                   "The unit that the trajectory is stored in. With relative, its farthest sample "
                   "is at the edge of k-space."),
+           choice("order", {"automatic", "kx_first", "kx_last"},
+                  "The order of the coordinates, of which kx goes with the image's last axis. With "
+                  "automatic it is last in a BART file, and else first. SigPy and torchkbnufft "
+                  "have it last."),
            text("size", "from the file or the trajectory",
                 "The image's size, as in \"256\" or \"64x256x256\"."),
            real("field_of_view", "from the file, or unknown", {1e-3, 1e5},

@@ -26,6 +26,8 @@ inline constexpr std::array trajectory_units{
     TrajectoryUnit{"radians_per_m", TrajectoryUnit::Length::millimetre, std::numbers::inv_pi / 2e3},
     TrajectoryUnit{"cycles_per_cm", TrajectoryUnit::Length::millimetre, 0.1},
     TrajectoryUnit{"cycles_per_mm", TrajectoryUnit::Length::millimetre, 1},
+    TrajectoryUnit{"radians_per_cm", TrajectoryUnit::Length::millimetre, std::numbers::inv_pi / 20},
+    TrajectoryUnit{"radians_per_mm", TrajectoryUnit::Length::millimetre, std::numbers::inv_pi / 2},
     TrajectoryUnit{"relative", TrajectoryUnit::Length::unknown, 1}};
 
 /// What arrange_samples does: it sees its input with the axes of `seen`, and axis i of the result

@@ -1,3 +1,4 @@
+#include "core/array/kspace.hpp"
 #include "core/stages/declarations.hpp"
 #include "core/stages/images/volumes.hpp"
 #include "core/stages/mri/definitions.hpp"
@@ -37,7 +38,9 @@ StageDeclaration centred_fft() {
       .derive = [](const InputSpecs& inputs, const Parameters& parameters) {
         const ArraySpec& spec = inputs.at("input");
         const Volumes shape = space_of(spec, parameters);
-        return Derivation{.outputs = {{complex_of(spec.dtype), spec.axes, acquisition_of(spec)}},
+        ArraySpec result{complex_of(spec.dtype), spec.axes, acquisition_of(spec)};
+        result.attributes.set(attribute::fully_sampled, spec.attributes[attribute::fully_sampled]);
+        return Derivation{.outputs = {result},
                           .mixed_axes = last_axes(spec, shape.dimensions),
                           .scratch = transform_scratch(shape.longest(), 16 * spec.size())};
       }};

@@ -4,7 +4,9 @@
 #include <cstdint>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "core/array/kspace.hpp"
 #include "core/array/placement.hpp"
 #include "core/stages/declarations.hpp"
 #include "core/stages/images/volumes.hpp"
@@ -13,6 +15,22 @@
 
 namespace lockstep::mri {
 namespace {
+
+constexpr std::array box_axes{&Volumes::depth, &Volumes::height, &Volumes::width};
+
+/// Gridded k-space has a value everywhere, so only its trajectory shows where it was not measured.
+/// Gaps further out than this do little harm, as their aliasing is incoherent.
+void require_dense_middle(const ArraySpec& spec) {
+  constexpr Index least_side = 7;
+  const Numbers& sides = spec.attributes[attribute::fully_sampled];
+  for (int back = 1; back <= std::min<Index>(std::ssize(sides), spec.rank()); ++back) {
+    if (std::lround(sides.end()[-back]) < std::min(spec.extent(-back), back == 3 ? 4 : least_side))
+      throw InputError(fmt::format(
+          "coil maps need the middle of k-space without gaps, and the trajectory covers only {} "
+          "places there. Give the maps of another scan with --input maps=FILE",
+          fmt::join(sides, " x ")));
+  }
+}
 
 bool is_sampled(const Volumes& limit, const Volumes& box,
                 const std::vector<std::uint8_t>& sampled) {
@@ -78,22 +96,26 @@ Volumes calibration_limit(const KspaceLayout& layout, const Parameters& paramete
           space.dimensions};
 }
 
-CalibrationRegion find_calibration(const Volumes& limit, const std::vector<std::uint8_t>& sampled,
-                                   const Parameters& parameters) {
-  constexpr std::array axes{&Volumes::depth, &Volumes::height, &Volumes::width};
-  CalibrationRegion found{{.dimensions = limit.dimensions}, {.dimensions = limit.dimensions}};
+Volumes largest_sampled_box(const Volumes& limit, const std::vector<std::uint8_t>& sampled) {
+  Volumes box{.dimensions = limit.dimensions};
   for (bool grown = true; grown;) {
     grown = false;
-    for (const auto axis : axes) {
-      Volumes larger = found.block;
+    for (const auto axis : box_axes) {
+      Volumes larger = box;
       if (++(larger.*axis) > limit.*axis || !is_sampled(limit, larger, sampled)) continue;
-      found.block = larger;
+      box = larger;
       grown = true;
     }
   }
+  return box;
+}
+
+CalibrationRegion find_calibration(const Volumes& limit, const std::vector<std::uint8_t>& sampled,
+                                   const Parameters& parameters) {
+  CalibrationRegion found{largest_sampled_box(limit, sampled), {.dimensions = limit.dimensions}};
   const Index side =
       parameters.has("kernel") ? parameters.integer("kernel") : 10 - 2 * limit.dimensions;
-  for (const auto axis : axes) {
+  for (const auto axis : box_axes) {
     if (found.block.*axis < std::min<Index>(4, limit.*axis)) {
       throw InputError(fmt::format(
           "coil maps need a fully sampled block of at least 4 x 4 in the middle of k-space, and it "
@@ -148,6 +170,7 @@ StageDeclaration coil_maps() {
               throw InputError(fmt::format(
                   "it takes up to 64 coils, but its input is {}; are its axes named rightly?",
                   describe(spec)));
+            if (layout.coils > 1) require_dense_middle(spec);
             const ArraySpec maps{complex_of(spec.dtype),
                                  axes_of_maps(spec, sets_of(spec, parameters)),
                                  spec.attributes.only({attribute::bart_dimensions.name})};

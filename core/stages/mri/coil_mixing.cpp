@@ -34,7 +34,7 @@ primitives::AxisLines noise_lines(const ArraySpec& noise, Index coils) {
   if (!axis || noise.extent(*axis) != coils || !is_complex(noise.dtype))
     throw InputError(fmt::format(
         "its noise must be complex samples with one axis of its {}, but it is {}; name that axis "
-        "coil with --set noise.axes=..., or skip this stage",
+        "coil with --set noise.axes=..., and whiten before any compress_coils",
         counted(coils, "coil"), describe(noise)));
   return lines_around(noise, *axis);
 }

@@ -74,6 +74,9 @@ struct CalibrationRegion {
 /// The largest box of k-space that coil_maps looks at.
 Volumes calibration_limit(const KspaceLayout& layout, const Parameters& parameters);
 
+/// The largest box around k = 0 that has only places for which `sampled` is 1, or one of 1 a side.
+Volumes largest_sampled_box(const Volumes& limit, const std::vector<std::uint8_t>& sampled);
+
 /// Finds the largest fully sampled block. `sampled` is 1 for each place within `limit` that was
 /// measured. Throws InputError if the block is too small.
 CalibrationRegion find_calibration(const Volumes& limit, const std::vector<std::uint8_t>& sampled,

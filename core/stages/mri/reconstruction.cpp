@@ -114,10 +114,7 @@ StageExample reconstruction_example(Draw& draw, ParameterValues parameters) {
           few_steps(std::move(parameters))};
 }
 
-StageExample solver_example(Draw& draw, ParameterValues parameters) {
-  StageExample example = reconstruction_example(draw, std::move(parameters));
-  if (draw.integer(0, 2) > 0) return example;
-  const ArraySpec& coils = example.inputs.at("input").spec();
+Array any_toeplitz_kernel(Draw& draw, const ArraySpec& coils) {
   const Volumes grid = nufft_grid(layout_of(coils).images);
   ArraySpec kernel = image_spec({grid.height, grid.width});
   if (grid.dimensions == 3) {
@@ -125,7 +122,13 @@ StageExample solver_example(Draw& draw, ParameterValues parameters) {
   } else if (draw.integer(0, 1) == 0) {
     kernel.axes.insert(kernel.axes.begin(), coils.axes[0]);
   }
-  example.inputs["toeplitz"] = draw.plain(kernel, 0, 2);
+  return draw.plain(kernel, 0, 2);
+}
+
+StageExample solver_example(Draw& draw, ParameterValues parameters) {
+  StageExample example = reconstruction_example(draw, std::move(parameters));
+  if (draw.integer(0, 2) == 0)
+    example.inputs["toeplitz"] = any_toeplitz_kernel(draw, example.inputs.at("input").spec());
   return example;
 }
 

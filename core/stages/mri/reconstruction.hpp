@@ -17,7 +17,10 @@ Solver proximal_gradients(double stop_at, std::vector<Port> moving);
 
 StageExample reconstruction_example(Draw& draw, ParameterValues parameters);
 
-/// The same, at times with a Toeplitz kernel.
+/// A random kernel for those images of coils, whose first axis is that of their frames.
+Array any_toeplitz_kernel(Draw& draw, const ArraySpec& coils);
+
+/// A reconstruction_example, at times with a Toeplitz kernel.
 StageExample solver_example(Draw& draw, ParameterValues parameters);
 
 }  // namespace lockstep::mri

@@ -135,7 +135,8 @@ ArraySpec space_for(const ArraySpec& trajectory, const Parameters& parameters) {
     image.axes = unnamed_axes(parse_size(parameters.choice("size"), dimensions));
   } else if (std::ssize(stated) == dimensions) {
     image.axes = unnamed_axes(parse_size(fmt::format("{}", fmt::join(stated, "x")), dimensions));
-    image.attributes = trajectory.attributes.only({attribute::oversampling});
+    image.attributes =
+        trajectory.attributes.only({attribute::oversampling, attribute::fully_sampled.name});
   } else {
     throw InputError("its trajectory does not say how large the image is; give it a size");
   }

@@ -13,6 +13,21 @@
 
 namespace lockstep::cpu {
 
+/// Samples the coils' images and grids them again, by the task's Toeplitz kernels. Its other
+/// direction does nothing, as in normal_equations.
+template <class T>
+LinearOperator<std::complex<T>> gridded_sampling(const HostTask& task,
+                                                 const std::shared_ptr<const Vector<T>>& kernels) {
+  const Volumes shape = mri::layout_of(task.input().spec()).samples();
+  LinearOperator<std::complex<T>> convolution = NonCartesian<T>::toeplitz(
+      kernels, shape,
+      mri::toeplitz_frames(task.input().spec(), task.inputs.at("toeplitz").spec(),
+                           shape.dimensions),
+      task.monitor);
+  convolution.adjoint = [](Operand<std::complex<T>> x) { return x.take(); };
+  return convolution;
+}
+
 /// What an MRI reconstruction solves: `encoding` x = `samples`. With a Toeplitz kernel, the samples
 /// are gridded, and `encoding` gives the gridded samples of an image. Its other direction then only
 /// combines the coils, so that the two in turn are still A'A.
@@ -27,7 +42,7 @@ struct MriProblem {
                         ? load<C>(task, "maps")
                         : Vector<C>(layout.slices * layout.images.voxels(), 1))),
         kernels(task.inputs.contains("toeplitz") ? shared(load<T>(task, "toeplitz")) : nullptr),
-        encoding((kernels ? gridded_sampling(task)
+        encoding((kernels ? gridded_sampling(task, kernels)
                           : sampling_mask() *
                                 operators::centred_fft<T>(layout.samples(), task.monitor)) *
                  operators::coil_maps(maps, layout)) {}
@@ -85,16 +100,6 @@ struct MriProblem {
   LinearOperator<C> encoding;
 
  private:
-  [[nodiscard]] LinearOperator<C> gridded_sampling(const HostTask& task) const {
-    LinearOperator<C> convolution = NonCartesian<T>::toeplitz(
-        kernels, layout.samples(),
-        mri::toeplitz_frames(task.input().spec(), task.inputs.at("toeplitz").spec(),
-                             layout.images.dimensions),
-        task.monitor);
-    convolution.adjoint = [](Operand<C> x) { return x.take(); };
-    return convolution;
-  }
-
   /// A point of k-space counts as measured if any coil's sample there is not 0.
   [[nodiscard]] LinearOperator<C> sampling_mask() const {
     const Index voxels = layout.images.voxels();

@@ -1,5 +1,6 @@
 #include "gpu/stages/deconvolution/richardson_lucy.hpp"
 
+#include "gpu/operators/line_convolution.hpp"
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/deconvolution/psf.hpp"
 
@@ -51,17 +52,27 @@ void improve_estimate(Task& task) {
   const RichardsonLucy<T> passes =
       passes_of(task, deconvolution::layout_of(task.specs(), task.parameters()),
                 as_complex(task.parts<T>("transfer")));
-  const LinearOperator<T> blur = operators::convolution(task.plans(), passes.grid, passes.transfer);
   const T* from = task.input<T>(is_accelerated(task) ? "ahead" : "estimate");
   const T* levels = task.input<T>("level");
-  T* work = task.result<T>("estimate");
-  blur.forward(from, work);
-  const DeviceBuffer<Totals> misfit = passes.divide(work, levels);
-  blur.adjoint(work, work);
   const T* weight = task.input<T>("weight");
+  T* work = task.result<T>("estimate");
   const double tv = task.parameters().real("tv");
+  const bool by_lines = std::is_same_v<T, float> && LineConvolution::takes(passes.grid);
   const bool corrects_later = is_accelerated(task) && tv == 0;
-  if (!corrects_later) passes.correct(work, from, weight, levels, tv);
+  const bool corrects_at_once = by_lines && !is_accelerated(task) && tv == 0;
+  const DeviceBuffer<Totals> misfit = [&] {
+    if constexpr (std::is_same_v<T, float>) {
+      if (by_lines)
+        return correction_by_lines(passes, from, levels, corrects_at_once ? weight : nullptr, work);
+    }
+    const LinearOperator<T> blur =
+        operators::convolution(task.plans(), passes.grid, passes.transfer);
+    blur.forward(from, work);
+    DeviceBuffer<Totals> sums = passes.divide(work, levels);
+    blur.adjoint(work, work);
+    return sums;
+  }();
+  if (!corrects_later && !corrects_at_once) passes.correct(work, from, weight, levels, tv);
   if (is_accelerated(task)) {
     passes.extrapolate(work, task.input<T>("estimate"),
                        passes.measure_change(work, from, corrects_later ? weight : nullptr,

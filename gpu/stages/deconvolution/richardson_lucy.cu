@@ -1,22 +1,10 @@
 // Each kernel is one pass over the grid between two of cuFFT's transforms, and memory bounds it.
 
 #include "gpu/operators/gradient.cuh"
-#include "gpu/stages/deconvolution/richardson_lucy.hpp"
+#include "gpu/stages/deconvolution/richardson_lucy.cuh"
 
 namespace lockstep::gpu {
 namespace {
-
-/// The greater of the two. NaN stays, so that it shows in the residual.
-template <class T>
-__device__ T at_least(T value, T least) {
-  return value < least ? least : value;
-}
-
-template <class T>
-__device__ T corrected(T correction, T from, T seen, const Floors& floors) {
-  const auto least = static_cast<T>(floors.weight);
-  return at_least(from * (correction + at_least(least - seen, T{0})) / at_least(seen, least), T{0});
-}
 
 constexpr int divided_rows = 8;
 

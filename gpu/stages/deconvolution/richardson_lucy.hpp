@@ -47,4 +47,10 @@ struct RichardsonLucy {
                    T* extrapolated) const;
 };
 
+/// Writes the correction for the estimate `from`, on a grid that LineConvolution takes, and gives
+/// the sums of `divide`. With a `weight`, it writes what `correct` would make of that with no total
+/// variation.
+DeviceBuffer<Totals> correction_by_lines(const RichardsonLucy<float>& passes, const float* from,
+                                         const float* levels, const float* weight, float* out);
+
 }  // namespace lockstep::gpu

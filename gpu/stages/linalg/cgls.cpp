@@ -11,7 +11,9 @@ void cgls_start(Task& task) {
 }
 
 void cgls_step(Task& task) {
-  Cgls<double>::step(task, LinearSystem(task).a, power(task.parameters().real("damping")));
+  const DeviceMatrix matrix = device_matrix_of(task);
+  Cgls<double>::step(task, operators::matrix(matrix, {0, matrix.rows}),
+                     power(task.parameters().real("damping")));
 }
 
 void cgls_finish(Task& task) { finish_system(task); }

@@ -30,16 +30,19 @@ void mlem_start(Task& task) {
 }
 
 void mlem_step(Task& task) {
-  const LinearSystem system(task);
-  const Index rows = system.matrix.rows;
+  const DeviceMatrix matrix = device_matrix_of(task);
+  const auto as_given = [&](const char* port) {
+    return real_array_of(task, port, task.spec(port).dtype);
+  };
   const double* from = task.input<double>("solution");
-  double* solution = task.result<double>("solution");
-  const DeviceBuffer<double> expected(rows);
-  system.a.forward(from, expected.data());
-  task.set_residual(Vectors<double>::distance(expected.data(), system.rhs, rows));
-  divide_safely(nullptr, system.rhs, expected.data(), rows, expected.data());
-  system.a.adjoint(expected.data(), solution);
-  divide_safely(from, solution, task.input<double>("sensitivity"), system.matrix.columns, solution);
+  const DeviceBuffer<double> expected(matrix.rows);
+  const DeviceBuffer<double> ratios(matrix.rows);
+  const DeviceBuffer<double> corrections(matrix.columns);
+  matrix.apply(from, expected.data(), 0, matrix.rows);
+  task.set_residual(divide_by_expected(as_given("rhs"), expected.data(), ratios.data()));
+  matrix.adjoint(ratios.data(), corrections.data(), 0, matrix.rows);
+  apply_corrections(from, corrections.data(), as_given("sensitivity"), task.output_memory(),
+                    task.call().outputs[0].dtype);
 }
 
 void mlem_finish(Task& task) { finish_system(task); }

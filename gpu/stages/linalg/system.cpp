@@ -5,7 +5,6 @@
 #include "core/stages/linalg/definitions.hpp"
 
 namespace lockstep::gpu {
-namespace {
 
 DeviceMatrix device_matrix_of(Task& task) {
   const auto [rows, columns] = linalg::system_of(task.specs());
@@ -19,8 +18,6 @@ DeviceMatrix device_matrix_of(Task& task) {
   matrix.column_starts = task.input<std::int64_t>("column_starts");
   return matrix;
 }
-
-}  // namespace
 
 LinearSystem::LinearSystem(Task& task)
     : matrix(device_matrix_of(task)),

@@ -5,6 +5,9 @@
 
 namespace lockstep::gpu {
 
+/// The matrix alone, which spares converting the right-hand side.
+DeviceMatrix device_matrix_of(Task& task);
+
 /// A x = b, as a task gives them.
 struct LinearSystem {
   explicit LinearSystem(Task& task);

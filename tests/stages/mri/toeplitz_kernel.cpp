@@ -39,19 +39,8 @@ void kernel_is_the_point_spread(Backend& backend) {
 void solvers_find_the_image(Backend& backend) {
   for (const NufftCase& one :
        {NufftCase{{9, 12}, {{"t", 2}}, 1, 1500}, NufftCase{{3, 5, 4}, {}, 1, 900}}) {
-    const Array points = one.trajectory();
     const Array truth = complex_noise(one.image_axes(), 4);
-    const Array weights = apply_stage(backend, "density_compensation", points, one.size());
-    const Array samples =
-        run_stage(backend, "nufft", {{"input", truth}, {"trajectory", points}}).outputs[0];
-    const Arrays inputs{
-        {"input",
-         run_stage(backend, "nufft_adjoint",
-                   {{"input", samples}, {"trajectory", points}, {"weights", weights}}, one.size())
-             .outputs[0]},
-        {"toeplitz", run_stage(backend, "toeplitz_kernel",
-                               {{"input", points}, {"weights", weights}}, one.size())
-                         .outputs[0]}};
+    const Arrays inputs = one.gridded(backend, truth);
     const auto error = [&](const char* kind, ParameterValues parameters) {
       parameters.insert({{"weight", 0.0}, {"stop_at", 1e-5}, {"iterations", Index{40}}});
       return relative_error(complex_values(run_stage(backend, kind, inputs, parameters).outputs[0]),

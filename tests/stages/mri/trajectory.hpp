@@ -79,6 +79,21 @@ struct NufftCase {
     return {{"size", fmt::format("{}", fmt::join(image, "x"))}};
   }
 
+  /// A solver's inputs for an exact scan of those images.
+  [[nodiscard]] Arrays gridded(Backend& backend, const Array& images) const {
+    const Array points = trajectory();
+    const Array weights = apply_stage(backend, "density_compensation", points, size());
+    const Array values =
+        run_stage(backend, "nufft", {{"input", images}, {"trajectory", points}}).outputs[0];
+    return {{"input",
+             run_stage(backend, "nufft_adjoint",
+                       {{"input", values}, {"trajectory", points}, {"weights", weights}}, size())
+                 .outputs[0]},
+            {"toeplitz", run_stage(backend, "toeplitz_kernel",
+                                   {{"input", points}, {"weights", weights}}, size())
+                             .outputs[0]}};
+  }
+
   /// Visits each term of the sums, with the offsets of its pixel, its sample and its point.
   template <class Visit>
   void each_term(Visit visit) const {

@@ -1,0 +1,30 @@
+#include "core/stages/mri/definitions.hpp"
+#include "gpu/operators/nufft.hpp"
+#include "gpu/solvers/cgls.hpp"
+#include "gpu/stages/catalog.hpp"
+
+namespace lockstep::gpu {
+namespace {
+
+/// A'A one way and nothing the other, as Cgls takes the normal equations.
+LinearOperator<float> regridding(Task& task) {
+  const Volumes shape = mri::layout_of(task.spec()).samples();
+  LinearOperator<float> convolution = operators::toeplitz(
+      task.input<float>("toeplitz"), shape,
+      mri::toeplitz_frames(task.spec(), task.spec("toeplitz"), shape.dimensions));
+  convolution.adjoint = [bytes = convolution.domain * Index{sizeof(float)}](
+                            const float* y, float* x) { copy_on_device(x, y, bytes); };
+  return convolution;
+}
+
+}  // namespace
+
+void nufft_inverse_start(Task& task) {
+  Cgls<float>::start(task, regridding(task), task.parts<float>("input", true), false);
+}
+
+void nufft_inverse_step(Task& task) { Cgls<float>::step(task, regridding(task), 0, true); }
+
+void nufft_inverse_finish(Task& task) { task.pass_on("solution", "output"); }
+
+}  // namespace lockstep::gpu
