@@ -93,7 +93,7 @@ stack[0, 3, 30, 40] = np.nan; np.save('in.npy', stack[0]); np.save('plane.npy', 
 measured = '--input', 'image=in.tif', '--input', 'psf=psf.tif'
 for words, limit in ((*measured, *sets(iterations=4, background=10)), 1e-5), ((*measured, *sets(iterations=4, acceleration='biggs', tv=0.002, stop_at=1e-9)), 1e-3), \
         (('--input', 'image=in.npy', *sets(iterations=2, sigma=1)), 1e-5), *((('--input', 'image=plane.npy', *sets(kind='wiener', sigma=1.5, border=border)), 1e-4) for border in ('padded', 'periodic')):
-    whole = run('deconvolve', *words, '--memory', '1GB'); tiled = run('deconvolve', *words, '--memory', '1GB' if backend != 'cpu' else '8MB', *(('--gpu-memory', '4MB') if backend != 'cpu' else ()))
+    whole = run('deconvolve', *words, '--memory', '1GB'); tiled = run('deconvolve', *words, '--memory', '1GB' if backend != 'cpu' else '8MB', *(('--gpu-memory', '2400kB') if backend != 'cpu' else ()))
     assert 'streamed' in said and np.array_equal(np.isnan(whole), np.isnan(tiled)), said
     assert np.nanmax(abs(tiled - whole)) < limit * np.nanmax(whole), (words, np.nanmax(abs(tiled - whole)) / np.nanmax(whole)))");
 }

@@ -130,7 +130,8 @@ TEST_P(Slabs, OfAWideArcAgreeWithTheWhole) {
   EXPECT_THAT(run_both(job("kind = 'fdk_backproject'"), cutting("700kB")).back(),
               HasSubstr("recon: 64 along z"));
   EXPECT_LT(judge(cut_, whole_, {}).relative_l2, 2e-6);
-  const Names limit{GetParam() == "cpu" ? "--memory" : "--gpu-memory", "3200kB"};
+  const Names limit =
+      GetParam() == "cpu" ? Names{"--memory", "3200kB"} : Names{"--gpu-memory", "2400kB"};
   EXPECT_THAT(run_both(job("kind = 'sirt'\niterations = 2"), limit),
               testing::Contains("recon: streamed"));
   EXPECT_LT(judge(cut_, whole_, {}).relative_l2, 1e-5);
