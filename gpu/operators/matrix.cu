@@ -153,7 +153,9 @@ void sum_lines(const DeviceMatrix& matrix, MatrixLines lines, Term term, const d
   const Index typical = lines.starts
                             ? lines.length / (term == Term::adjoint ? matrix.columns : matrix.rows)
                             : lines.length;
-  for (lines.lanes = 2; lines.lanes < warp_lanes && 4 * lines.lanes < typical;) lines.lanes *= 2;
+  const Index lane_entries = lines.starts ? 2 : 4;
+  for (lines.lanes = 2; lines.lanes < warp_lanes && lane_entries * lines.lanes < typical;)
+    lines.lanes *= 2;
   with_types(matrix, [&]<class Stored, class E>(const Stored*, E*) {
     launch(for_each("multiplying by the matrix", lines.count * lines.lanes),
            line_sums_kernel<Stored, E>,
