@@ -29,6 +29,10 @@ void choose_platform(bool screenshot) {
         "another Qt "
         "platform in QT_QPA_PLATFORM");
   qputenv("QT_QPA_PLATFORM", "offscreen");
+  // That platform warns of each size hint, since it has no window manager.
+  qInstallMessageHandler([](QtMsgType, const QMessageLogContext&, const QString& text) {
+    if (!text.contains("propagateSizeHints")) std::fprintf(stderr, "%s\n", qPrintable(text));
+  });
 }
 
 /// The tarball's Fontconfig would look for its settings where it was built.
@@ -88,7 +92,8 @@ ExitStatus show_window(const Arguments& arguments, const std::stop_token& stop) 
     QObject::connect(&bench.session.jobs, &ui::Jobs::finished, &settled,
                      qOverload<>(&QTimer::start));
   const std::stop_callback on_signal(stop, [] {
-    QMetaObject::invokeMethod(qApp, [] { QApplication::exit(); }, Qt::QueuedConnection);
+    QMetaObject::invokeMethod(
+        qApp, [] { QApplication::exit(); }, Qt::QueuedConnection);
   });
   window.show();
   QApplication::exec();

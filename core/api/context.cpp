@@ -1,5 +1,7 @@
 #include "core/api/context.hpp"
 
+#include <algorithm>
+
 #include "core/api/examples.hpp"
 #include "core/api/inputs/inputs.hpp"
 #include "core/io/formats/dicom_dictionary.hpp"
@@ -53,7 +55,30 @@ Installation adopt(Installation installation) {
 
 Pipeline open_pipeline(const Context& context, const std::string& name,
                        const Overrides& overrides) {
-  return with_overrides(read_pipeline(pipeline_named(context.installation, name)), overrides);
+  Pipeline pipeline =
+      with_overrides(read_pipeline(pipeline_named(context.installation, name)), overrides);
+  warn_of_idle_settings(context, pipeline, overrides);
+  return pipeline;
+}
+
+void warn_of_idle_settings(const Context& context, const Pipeline& pipeline,
+                           const Overrides& overrides) {
+  const auto is_set = [&](const std::string& target) {
+    return std::ranges::any_of(overrides.settings,
+                               [&](const std::string& text) { return text.starts_with(target); });
+  };
+  for (const StageDefinition& stage : pipeline.stages) {
+    if (stage.enabled || is_set(stage.name + ".enabled=") ||
+        std::ranges::count(overrides.skip, stage.name) > 0)
+      continue;
+    const bool fed = std::ranges::any_of(stage.references, [&](const auto& reference) {
+      const StageDefinition* source = find_named(pipeline.stages, reference.second.source);
+      return source && source->enabled && is_set(source->name + ".enabled=");
+    });
+    if (fed || is_set(stage.name + "."))
+      context.warn(stage.name, {"it is skipped, so it changes nothing; add --set " + stage.name +
+                                ".enabled=true"});
+  }
 }
 
 PlannedPipeline plan_pipeline(const Pipeline& pipeline, const std::vector<Wire>& targets) {

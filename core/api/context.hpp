@@ -56,6 +56,12 @@ struct PlannedPipeline {
 /// Reads a pipeline's file, or the shipped pipeline of that name.
 Pipeline open_pipeline(const Context& context, const std::string& name,
                        const Overrides& overrides = {});
+
+/// Warns of each stage that the pipeline skips, although the overrides set one of its keys or
+/// enable the stage that finds its parameters. The pipeline is the one with those overrides.
+void warn_of_idle_settings(const Context& context, const Pipeline& pipeline,
+                           const Overrides& overrides);
+
 PlannedPipeline plan_pipeline(const Pipeline& pipeline, const std::vector<Wire>& targets = {});
 
 /// The files that a command's report goes to. An empty path is not written.

@@ -97,7 +97,9 @@ class Wiring {
     if (!stage || stage->enabled || !keys_.contains(stage->name)) return key_of(wire);
     throw InputError(fmt::format(
         "{}: stage '{}' is skipped, so it has no result{}", wire.origin, stage->name,
-        parameter.empty() ? "" : fmt::format("; give a number, as in --set {}=VALUE", parameter)));
+        parameter.empty()
+            ? ""
+            : fmt::format("; enable it, or give a number, as in --set {}=VALUE", parameter)));
   }
 
   std::vector<Step> steps;
@@ -153,8 +155,8 @@ void derive_specs(Step& step, std::map<std::string, ArraySpec>& specs) {
       step.inputs.erase(port.name);
     } else if (std::ranges::count(scan_parts(), port.name) == 0) {
       throw InputError(
-          fmt::format("nothing gives its input '{0}'; name a file with --input {0}=FILE or under "
-                      "[inputs], or a stage with {0} = \"ID\"",
+          fmt::format("nothing gives its input '{0}'; give --input {0}=FILE, or name one of the "
+                      "pipeline's inputs or stages with {0} = \"ID\"",
                       port.name));
     } else {
       throw InputError(

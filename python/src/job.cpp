@@ -31,7 +31,10 @@ Pipeline Job::pipeline(Caller& caller, const api::Venue& venue) const {
     edit.after.empty() ? api::replace_stage(written, edit.id, stage)
                        : api::insert_after(written, edit.after, edit.id, stage);
   }
-  return api::with_lent_inputs(written, all_overrides(), lent_inputs(arrays), session(), venue);
+  Pipeline pipeline =
+      api::with_lent_inputs(written, all_overrides(), lent_inputs(arrays), session(), venue);
+  api::warn_of_idle_settings(caller.context, pipeline, overrides);
+  return pipeline;
 }
 
 api::PlannedPipeline Job::plan(Caller& caller, const Names& targets,

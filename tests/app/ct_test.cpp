@@ -111,6 +111,23 @@ TEST_P(Ct, TheAcrylicDiscLosesItsCupping) {
   EXPECT_LT(unevenness("true"), 0.015);
 }
 
+TEST(CtSettings, ThatLeaveAStageSkippedAreWarnedOf) {
+  const TemporaryFolder folder;
+  const auto warnings = [&](const Names& more) {
+    Names words{"run", "ct-fan", "--backend", "cpu", "-o", folder.path() / "slice.npy"};
+    words.insert(words.end(), more.begin(), more.end());
+    const Outcome outcome = cli(words);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return outcome.err;
+  };
+  const auto advice = HasSubstr("--set remove_beam_hardening.enabled=true");
+  EXPECT_THAT(warnings({"--set", "hardening.enabled=true"}), advice);
+  EXPECT_THAT(warnings({"--set", "remove_beam_hardening.quadratic=0.1"}), advice);
+  EXPECT_THAT(warnings({}), testing::Not(advice));
+  EXPECT_THAT(warnings({"--set", "hardening.enabled=true", "--skip", "remove_beam_hardening"}),
+              testing::Not(advice));
+}
+
 INSTANTIATE_TEST_SUITE_P(, Ct, testing::Values("cpu", "cuda"),
                          [](const auto& test) { return test.param; });
 

@@ -201,6 +201,9 @@ namespace lockstep::api {
 
 BatchResult batch(const Context& context, const BatchRequest& request,
                   const execute::Communicator& ranks) {
+  if (ranks.rank == 0)
+    warn_of_idle_settings(context, with_overrides(request.pipeline, request.overrides),
+                          request.overrides);
   return lockstep::batch::run_batch(context, request, ranks);
 }
 

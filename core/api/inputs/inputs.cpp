@@ -236,8 +236,8 @@ class InputOpener {
     if (unit.empty()) return;
     scan.spec.attributes.set(attribute::unit, unit);
     scan.warnings.push_back(
-        fmt::format("it has no unit, and is taken for {}, as it is {} towards its edges; --set "
-                    "{}.unit says otherwise",
+        fmt::format("it has no unit, and is taken for {}, as it is {} towards its edges; to change "
+                    "that, use --set {}.unit",
                     unit == "transmission" ? unit : "line integrals",
                     unit == "transmission" ? "greater" : "less", input_.name));
   }

@@ -196,7 +196,7 @@ std::pair<double, double> edge_and_middle(const Array& block, const std::vector<
 /// Throws InputError for k-space that is clearly not Cartesian. Returns whether k = 0 stands out
 /// along every spatial axis.
 bool require_cartesian(const ArraySpec& spec, const std::vector<int>& space,
-                       const std::vector<Numbers>& profiles) {
+                       const std::vector<Numbers>& profiles, const std::string& stage) {
   const auto is_peaked = [&](int axis) { return prominence(profiles[axis]) > 10; };
   const auto flat =
       std::ranges::find_if(space, [&](int axis) { return prominence(profiles[axis]) < 2.5; });
@@ -206,8 +206,8 @@ bool require_cartesian(const ArraySpec& spec, const std::vector<int>& space,
       count_peaks(profiles[most]) > 3)
     throw InputError(fmt::format(
         "it is not Cartesian k-space: it passes k = 0 {} times along {}, as blades or stacked "
-        "slices do. If it is Cartesian, set the origin of arrange_kspace to middle",
-        count_peaks(profiles[most]), spec.axes[most].name));
+        "slices do. If it is Cartesian, give --set {}.origin=middle",
+        count_peaks(profiles[most]), spec.axes[most].name, stage));
   if (flat == space.end() || std::ranges::none_of(space, is_peaked))
     return std::ranges::all_of(space, is_peaked);
   if (std::ranges::count_if(space, is_peaked) == 2) {
@@ -220,18 +220,19 @@ bool require_cartesian(const ArraySpec& spec, const std::vector<int>& space,
       "it is not Cartesian k-space: all its lines along {} are about as strong, as "
       "radial spokes and spirals are, and those need mri-noncartesian and their trajectory. "
       "If its axes are mistaken, name them with --set kspace.axes=...; if it is "
-      "Cartesian, set the origin of arrange_kspace to middle",
-      spec.axes[*flat].name));
+      "Cartesian, give --set {}.origin=middle",
+      spec.axes[*flat].name, stage));
 }
 
 }  // namespace
 
-Source centred_kspace(const Source& kspace, const Parameters& parameters, bool own_maps) {
+Source centred_kspace(const Source& kspace, const std::string& stage, const Parameters& parameters,
+                      bool own_maps) {
   constexpr double folded_edge = 0.06;
   const std::vector<int> space = mri::space_axes(kspace.spec, parameters);
   const bool stated = kspace.spec.attributes.has(attribute::k_origin.name);
   const std::vector<Numbers> profiles = stated ? std::vector<Numbers>() : energy_profiles(kspace);
-  if (!stated && !require_cartesian(kspace.spec, space, profiles)) return kspace;
+  if (!stated && !require_cartesian(kspace.spec, space, profiles, stage)) return kspace;
   std::vector<Recentring> moves;
   Names changes;
   for (const int axis : space) {

@@ -33,7 +33,8 @@ void find_kspace_origins(Sources& sources, const Pipeline& pipeline, const std::
   for (auto& [key, source] : sources) {
     if ((key == name || key == name + ".calibration") && !source.file.empty() &&
         is_complex(source.spec.dtype))
-      source = centred_kspace(source, parameters, find_named(pipeline.inputs, "maps") != nullptr);
+      source = centred_kspace(source, stage->name, parameters,
+                              find_named(pipeline.inputs, "maps") != nullptr);
   }
 }
 

@@ -101,8 +101,8 @@ class UnitFinder {
     spec.attributes.set(attribute::fully_sampled, fully_sampled_box(points, sizes));
     return {{spec, points.memory()},
             guessed_ && !header_.has(attribute::encoded_matrix.name)
-                ? fmt::format("its unit is taken to be {0}, and its image {1} pixels; --set "
-                              "{2}.unit and --set {2}.size say otherwise",
+                ? fmt::format("its unit is taken to be {0}, and its image {1} pixels; to change "
+                              "that, use --set {2}.unit or --set {2}.size",
                               unit_->name, fmt::join(sizes, " x "), stage_)
                 : ""};
   }

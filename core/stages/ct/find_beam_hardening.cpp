@@ -60,7 +60,7 @@ void refuse_hardening(const std::string& reason) {
   throw InputError(
       reason +
       ". If no other row does better, skip this stage and give remove_beam_hardening "
-      "its quadratic as a number, such as that found for a plain piece of the material");
+      "its quadratic, cubic and limit, such as those found for a plain piece of the material");
 }
 
 HardeningSlice::HardeningSlice(const ArraySpec& input, const Parameters& parameters)
