@@ -36,14 +36,17 @@ bool LineFft::takes(Index length) {
   return length == 1;
 }
 
-LineFft::LineFft(Index length, Index block_values)
-    : factors_(2 * length), places_(length), plan_{static_cast<int>(length),
-                                                   0,
-                                                   0,
-                                                   0,
-                                                   factors_.data(),
-                                                   factors_.data() + length,
-                                                   places_.data()} {
+LineFft::LineFft(Index length, Index block_values, int thread_values)
+    : factors_(2 * length),
+      places_(length),
+      plan_{static_cast<int>(length),
+            0,
+            0,
+            0,
+            factors_.data(),
+            factors_.data() + length,
+            places_.data()},
+      thread_values_(thread_values) {
   if (length > Index{1} << 28) throw StageFailure("a line is too long for the GPU to transform");
   // Odd radices come first and 16 last, so the even ones have strides of powers of two.
   Index rest = length;

@@ -385,8 +385,8 @@ void each_line(const char* label, const LineFft& fft, Index count, Body body) {
   const Index room = line_fft::padded(static_cast<unsigned>(size));
   const Index bytes = room * Index{sizeof(Complex<float>)};
   const Index blocks = fft.blocks_for(count);
-  const auto threads = static_cast<int>(
-      std::min<Index>(divide_up(size, 16 * warp_lanes) * warp_lanes, block_threads));
+  const auto threads = static_cast<int>(std::min<Index>(
+      divide_up(size, Index{fft.thread_values()} * warp_lanes) * warp_lanes, block_threads));
   if (bytes <= most_shared_bytes())
     return launch({label, blocks, threads, static_cast<std::size_t>(bytes)},
                   lines_kernel<true, Body>, plan, nullptr, 0, count, body);

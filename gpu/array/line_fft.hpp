@@ -24,10 +24,12 @@ class LineFft {
   /// Whether the length has no prime factor above 7, as it must not.
   static bool takes(Index length);
 
-  /// A block holds as many lines as have at most `block_values` values.
-  explicit LineFft(Index length, Index block_values = 2048);
+  /// A block holds as many lines as have at most `block_values` values, and has a thread for about
+  /// every `thread_values` of those.
+  explicit LineFft(Index length, Index block_values = 2048, int thread_values = 16);
 
   [[nodiscard]] const LinePlan& plan() const { return plan_; }
+  [[nodiscard]] int thread_values() const { return thread_values_; }
   [[nodiscard]] Index blocks_for(Index lines) const {
     return divide_up(lines, Index{1} << plan_.line_bits);
   }
@@ -36,6 +38,7 @@ class LineFft {
   DeviceBuffer<Complex<float>> factors_;
   DeviceBuffer<int> places_;
   LinePlan plan_;
+  int thread_values_;
 };
 
 }  // namespace lockstep::gpu

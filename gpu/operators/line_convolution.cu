@@ -12,6 +12,9 @@ namespace {
 using Value = Complex<float>;
 
 constexpr Index block_values = 4096;
+/// The values for each thread. With fewer, more threads wait in a pass of a high radix.
+constexpr int row_share = 20;
+constexpr int column_share = 32;
 /// Four lines fill a sector. More of them side by side would meet in the banks of shared memory.
 constexpr int sector_bits = 2;
 
@@ -111,9 +114,10 @@ bool LineConvolution::takes(const Volumes& grid) {
 LineConvolution::LineConvolution(const Volumes& grid, const TransferFunctions<float>& transfer)
     : grid_(grid),
       transfer_(transfer),
-      along_x_(grid.width / 2, by_lines::block_values),
-      along_y_(grid.height, by_lines::block_values),
-      along_z_(grid.depth > 1 ? LineFft(grid.depth, by_lines::block_values) : along_y_),
+      along_x_(grid.width / 2, by_lines::block_values, by_lines::row_share),
+      along_y_(grid.height, by_lines::block_values, by_lines::column_share),
+      along_z_(grid.depth > 1 ? LineFft(grid.depth, by_lines::block_values, by_lines::column_share)
+                              : along_y_),
       spectra_(grid.rows() * pitch_of(grid)) {}
 
 void LineConvolution::transform_rows(const float* in) const {
