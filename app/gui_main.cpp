@@ -92,8 +92,7 @@ ExitStatus show_window(const Arguments& arguments, const std::stop_token& stop) 
     QObject::connect(&bench.session.jobs, &ui::Jobs::finished, &settled,
                      qOverload<>(&QTimer::start));
   const std::stop_callback on_signal(stop, [] {
-    QMetaObject::invokeMethod(
-        qApp, [] { QApplication::exit(); }, Qt::QueuedConnection);
+    QMetaObject::invokeMethod(qApp, [] { QApplication::exit(); }, Qt::QueuedConnection);
   });
   window.show();
   QApplication::exec();

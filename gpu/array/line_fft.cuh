@@ -154,8 +154,7 @@ __device__ __noinline__ void transform(Complex<float>* scratch, unsigned length,
     __syncthreads();
     [&]<int... Radices>(std::integer_sequence<int, Radices...>) {
       ((radix == Radices && (pass.template operator()<Radices>(), true)) || ...);
-    }
-    (std::integer_sequence<int, 16, 8, 4, 10, 2, 5, 3, 7>());
+    }(std::integer_sequence<int, 16, 8, 4, 10, 2, 5, 3, 7>());
   }
   __syncthreads();
 }
@@ -208,8 +207,7 @@ class Line {
   /// After `forward`, calls take(k, its value) for each frequency.
   template <class Take>
   __device__ void read_spectrum(Take take) const {
-    in_batches(
-        plan_.length, [&](int k) { return at_frequency(k); }, take);
+    in_batches(plan_.length, [&](int k) { return at_frequency(k); }, take);
   }
 
   /// After `forward_real`, does the same for the frequencies from 0 to the plan's length.
@@ -234,10 +232,7 @@ class Line {
   template <class Spectrum>
   __device__ void inverse_real(Spectrum spectrum) const {
     in_batches(
-        plan_.length / 2 + 1,
-        [&](int k) {
-          return Pair{spectrum(k), spectrum(plan_.length - k)};
-        },
+        plan_.length / 2 + 1, [&](int k) { return Pair{spectrum(k), spectrum(plan_.length - k)}; },
         [&](int k, Pair pair) { pack(k, pair); });
     transform(true);
   }

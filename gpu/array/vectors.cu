@@ -51,9 +51,8 @@ void Vectors<T>::extrapolate(T* out, Index count, const T* x, double factor, con
 
 template <class T>
 DeviceBuffer<Totals> Vectors<T>::products(const T* x, const T* y, Index count) {
-  return sum_segments("taking an inner product", 1, count, [=] __device__(Index i) {
-    return Totals{double{x[i]} * y[i], power(y[i])};
-  });
+  return sum_segments("taking an inner product", 1, count,
+                      [=] __device__(Index i) { return Totals{double{x[i]} * y[i], power(y[i])}; });
 }
 
 template <class T>
@@ -63,9 +62,8 @@ double Vectors<T>::sum(const T* x, Index count) {
 
 template <class T>
 DeviceBuffer<Totals> Vectors<T>::distance(const T* x, const T* y, Index count) {
-  return sum_segments("taking a distance", 1, count, [=] __device__(Index i) {
-    return Totals{power(x[i] - y[i]), power(y[i])};
-  });
+  return sum_segments("taking a distance", 1, count,
+                      [=] __device__(Index i) { return Totals{power(x[i] - y[i]), power(y[i])}; });
 }
 
 template <class T>

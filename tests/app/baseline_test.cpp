@@ -303,8 +303,9 @@ TEST_F(Baselines, AreAStagesReference) {
 
 TEST(ShippedBaselines, HoldTheCpuToARealCardOnEveryStage) {
   Names kinds;
-  for (const std::string name : {"ct-parallel-h100", "stages-h100", "processing-h100", "beams-h100",
-                                 "rings-h200", "corrections-h200", "operators-h200", "scanners-h200", "noncartesian-h200"}) {
+  for (const std::string name :
+       {"ct-parallel-h100", "stages-h100", "processing-h100", "beams-h100", "rings-h200",
+        "corrections-h200", "operators-h200", "scanners-h200", "noncartesian-h200"}) {
     const std::string file = fmt::format("data/baselines/{}.h5", name);
     EXPECT_EQ(cli({"verify", file}, "export CUDA_VISIBLE_DEVICES=-1").status, 3);
     const Outcome outcome =

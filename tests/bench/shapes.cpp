@@ -261,10 +261,10 @@ std::vector<Recipe> image_recipes() {
   const auto beside = [](const std::string& kinds, const Sizes& sizes, const std::string& port,
                          const std::function<Handle(Data&, const Stack&)>& other,
                          const ParameterValues& parameters = {}) {
-    return Recipe{
-        kinds, sizes, [=](Data& data, const Stack& s) {
-          return Problem{{{"input", data.images(s)}, {port, other(data, s)}}, s.size(), parameters};
-        }};
+    return Recipe{kinds, sizes, [=](Data& data, const Stack& s) {
+                    return Problem{
+                        {{"input", data.images(s)}, {port, other(data, s)}}, s.size(), parameters};
+                  }};
   };
   const auto same = [](Data& data, const Stack& s) { return data.images(s); };
   const auto weights = [](Data& data, const Stack&) { return data.noise(image_spec({5, 5})); };
@@ -285,9 +285,7 @@ std::vector<Recipe> image_recipes() {
       on_images("cast", {{"type", "uint16"}}),
       on_images("find_drift", {}, series_sizes),
       beside("undo_drift", image_sizes, "shifts",
-             [](Data& data, const Stack& s) {
-               return data.noise(image_spec({s.images, 2}));
-             }),
+             [](Data& data, const Stack& s) { return data.noise(image_spec({s.images, 2})); }),
       beside("metrics", window_sizes, "truth", same),
       beside("arithmetic", image_sizes, "other", same),
       beside("convolve", image_sizes, "weights", weights),
@@ -325,9 +323,7 @@ std::vector<Recipe> matrix_recipes() {
   const auto cubic = [](const Stack& s) { return s.size() * (s.width + 32); };
   return {
       {"svd svt robust_pca", matrix_sizes,
-       [=](Data& data, const Stack& s) {
-         return Problem{{{"input", matrix(data, s)}}, cubic(s)};
-       }},
+       [=](Data& data, const Stack& s) { return Problem{{{"input", matrix(data, s)}}, cubic(s)}; }},
       {"randomized_svd complete_matrix", matrix_sizes,
        [=](Data& data, const Stack& s) {
          return Problem{{{"input", matrix(data, s)}}, s.size(), {{"rank", Index{4}}}};
@@ -363,9 +359,7 @@ Handle trajectory(Data& data, const Stack& s) {
 std::vector<Recipe> mri_recipes() {
   return {
       {"complex_part arrange_kspace centred_fft root_sum_squares undersample", kspace_sizes,
-       [](Data& data, const Stack& s) {
-         return Problem{{{"input", data.kspace(s)}}, s.size()};
-       }},
+       [](Data& data, const Stack& s) { return Problem{{{"input", data.kspace(s)}}, s.size()}; }},
       {"coil_maps", kspace_sizes,
        [](Data& data, const Stack& s) {
          // The frames are averaged, and then each pixel takes 30 power iterations.

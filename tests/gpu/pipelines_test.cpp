@@ -193,9 +193,9 @@ TEST_P(AtFullSize, TheSpiralIsItsExactSum) {
   EXPECT_LT(error_of(image, load(folder + "rss_exact.npy")), 1e-5);
   EXPECT_DOUBLE_EQ(image.spec().axes[0].spacing, 2);
   // Its echo lies beyond the calibration block, and yet SENSE must keep all of the phantom.
-  const Array unfolded =
-      run("mri-noncartesian", inputs,
-          {"samples.field_of_view=384", "samples.size=192", "recon.iterations=3", "recon.stop_at=0"});
+  const Array unfolded = run(
+      "mri-noncartesian", inputs,
+      {"samples.field_of_view=384", "samples.size=192", "recon.iterations=3", "recon.stop_at=0"});
   EXPECT_GT(correlation(unfolded, image), 0.95);
 }
 

@@ -53,8 +53,7 @@ void solve_by_subsets(const StreamedCall& stream, StreamedProblem<T>& problem, s
     for (const Index subset : subset_order(subsets)) {
       const Views views{subset, subsets};
       if (subsets > 1 || iteration == 1)
-        problem.adjoint(
-            views, [](Index) { return T{1}; }, storing(coverage));
+        problem.adjoint(views, [](Index) { return T{1}; }, storing(coverage));
       misfit += problem.forward(
           views, [=](Index i) { return prepare(x[i]); }, image,
           [=](Index i, T projected) {
@@ -212,8 +211,7 @@ void denoise_slab(const StreamedCall& stream, const StreamedProblem<T>& problem,
   inputs["pace"] = number(0);
   inputs["amount"] = number(amount);
   if (problem.has_mask())
-    inputs["mask"] = put(
-        volume, [&](Index i) { return problem.masked(i, 1); }, false);
+    inputs["mask"] = put(volume, [&](Index i) { return problem.masked(i, 1); }, false);
   const StageDeclaration& step = phase_of(stream.stage, Phase::step);
   Parameters parameters = projector.parameters_for(step, slices);
   parameters.values["iteration"] = iteration;

@@ -35,9 +35,7 @@ DeviceBuffer<Totals> divide_rows(const RichardsonLucy<float>& passes, const Line
                 return quotient(value, at_least(blurred + background, least));
               };
               line.forward_changed(
-                  [&](int i) {
-                    return PixelPair{measured(2 * i), measured(2 * i + 1)};
-                  },
+                  [&](int i) { return PixelPair{measured(2 * i), measured(2 * i + 1)}; },
                   [&](int i, PixelPair values, PixelPair blurred) {
                     return PixelPair{ratio(2 * i, values.re, blurred.re),
                                      ratio(2 * i + 1, values.im, blurred.im)};
@@ -51,27 +49,26 @@ DeviceBuffer<Totals> divide_rows(const RichardsonLucy<float>& passes, const Line
 void correct_rows(const RichardsonLucy<float>& passes, const LineConvolution& blur,
                   const float* from, const float* weight, float* out) {
   const LineConvolution::Rows rows = blur.rows_of(passes.grid);
-  each_line("correcting rows", blur.along_x(), rows.count(),
-            [=, psfs = passes.transfer, floors = passes.floors] __device__(const auto& line) {
-              const PixelPair* spectrum = rows.spectrum_at(line.index());
-              line.inverse_real([&](int k) { return read_only(spectrum + k); });
-              const Index first = line.index() * rows.grid.width;
-              const Index volume = line.index() / (rows.grid.depth * rows.grid.height);
-              const auto* before = reinterpret_cast<const PixelPair*>(from + first);
-              const auto* seen = reinterpret_cast<const PixelPair*>(
-                  weight + first + (psfs.psf_of(volume) - volume) * rows.grid.voxels());
-              auto* after = reinterpret_cast<PixelPair*>(out + first);
-              line.each_read(
-                  static_cast<int>(rows.grid.width / 2),
-                  [&](int i) {
-                    return Pack<PixelPair, 2>{read_only(before + i), read_only(seen + i)};
-                  },
-                  [&](int i, Pack<PixelPair, 2> own) {
-                    const PixelPair change = line.sample(i);
-                    after[i] = {corrected(change.re, own.at[0].re, own.at[1].re, floors),
-                                corrected(change.im, own.at[0].im, own.at[1].im, floors)};
-                  });
+  each_line(
+      "correcting rows", blur.along_x(), rows.count(),
+      [=, psfs = passes.transfer, floors = passes.floors] __device__(const auto& line) {
+        const PixelPair* spectrum = rows.spectrum_at(line.index());
+        line.inverse_real([&](int k) { return read_only(spectrum + k); });
+        const Index first = line.index() * rows.grid.width;
+        const Index volume = line.index() / (rows.grid.depth * rows.grid.height);
+        const auto* before = reinterpret_cast<const PixelPair*>(from + first);
+        const auto* seen = reinterpret_cast<const PixelPair*>(
+            weight + first + (psfs.psf_of(volume) - volume) * rows.grid.voxels());
+        auto* after = reinterpret_cast<PixelPair*>(out + first);
+        line.each_read(
+            static_cast<int>(rows.grid.width / 2),
+            [&](int i) { return Pack<PixelPair, 2>{read_only(before + i), read_only(seen + i)}; },
+            [&](int i, Pack<PixelPair, 2> own) {
+              const PixelPair change = line.sample(i);
+              after[i] = {corrected(change.re, own.at[0].re, own.at[1].re, floors),
+                          corrected(change.im, own.at[0].im, own.at[1].im, floors)};
             });
+      });
 }
 
 }  // namespace

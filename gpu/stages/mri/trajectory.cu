@@ -7,9 +7,8 @@
 namespace lockstep::gpu {
 
 void fill_with_ones(Complex<float>* weights, Index count) {
-  tabulate("starting weights", weights, count, [] __device__(Index) {
-    return Complex<float>{1, 0};
-  });
+  tabulate("starting weights", weights, count,
+           [] __device__(Index) { return Complex<float>{1, 0}; });
 }
 
 void divide_by_density(Complex<float>* weights, const Complex<float>* densities, Index count) {
@@ -44,9 +43,8 @@ void fold_grids(const Complex<float>* in, const Volumes& grids, const Volumes& p
     Complex<float> sum;
     each_alias(at.z, grids.depth, period.depth, [&](int z) {
       each_alias(at.y, grids.height, period.height, [&](int y) {
-        each_alias(at.x, grids.width, period.width, [&](int x) {
-          sum += in[offset_of(grids, {at.volume, z, y, x})];
-        });
+        each_alias(at.x, grids.width, period.width,
+                   [&](int x) { sum += in[offset_of(grids, {at.volume, z, y, x})]; });
       });
     });
     out[i] = sum;
