@@ -47,9 +47,8 @@ StoredArray coordinates_of(const AcquisitionTable& table, const Acquisitions& li
     const std::span<float> to = points.writable<float>();
     for (Index i = 0; i < points.size(); ++i) {
       const Index sample = i / 3;
-      to[i] = i % 3 < 2 || has_kz
-                  ? from[sample * each + i % 3]
-                  : static_cast<float>(lines[sample / spec.extent(1)].counters.step_2 - centre);
+      const Index partition = lines[sample / spec.extent(1)].counters.step_2 - centre;
+      to[i] = i % 3 < 2 || has_kz ? from[sample * each + i % 3] : static_cast<float>(partition);
     }
     return points;
   });
