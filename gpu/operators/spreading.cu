@@ -20,6 +20,13 @@
 #include "gpu/operators/gridding_kernel.cuh"
 #include "gpu/operators/spreading.hpp"
 
+// Before Volta, each thread copies a parameter whose address it takes.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#define LOCKSTEP_GRID_CONSTANT
+#else
+#define LOCKSTEP_GRID_CONSTANT __grid_constant__
+#endif
+
 namespace lockstep::gpu {
 namespace spreading {
 namespace {
@@ -150,7 +157,7 @@ __device__ Value plus_product(Value sum, float weight, Value value) {
 
 template <int Dimensions>
 __global__ void __launch_bounds__(threads)
-    interpolate_kernel(const __grid_constant__ Tables tables, const Job* jobs, unsigned count,
+    interpolate_kernel(const LOCKSTEP_GRID_CONSTANT Tables tables, const Job* jobs, unsigned count,
                        int images, const Value* __restrict__ grids, Value* __restrict__ values) {
   constexpr int most_planes = planes_in(Dimensions);
   const Tile<Dimensions> tile(tables, jobs, count, images);
@@ -299,7 +306,7 @@ struct ScratchTiles {
 /// With no grids, it spreads to the scratch. With them, it takes a crowded bin's sum from there.
 template <int Dimensions>
 __global__ void __launch_bounds__(threads)
-    spread_kernel(const __grid_constant__ Tables tables, const Job* jobs, unsigned count,
+    spread_kernel(const LOCKSTEP_GRID_CONSTANT Tables tables, const Job* jobs, unsigned count,
                   int images, const Value* __restrict__ values, const float* __restrict__ weights,
                   ScratchTiles scratch, Value* __restrict__ grids) {
   constexpr int most_planes = planes_in(Dimensions);
