@@ -30,8 +30,8 @@ void start_cgls(HostTask& task, const LinearOperator<E>& a, const Vector<E>& b,
   store_number(task, "gain", lsqr ? ratio(std::sqrt(squared_norm(a.forward(gradient))), size) : 0);
 }
 
-/// The operator for CGLS on the normal equations, whose right-hand side is A'b: it applies A'A one
-/// way, and nothing the other.
+/// The operator for CGLS on the normal equations, whose right-hand side is A'b. Its `forward` is
+/// A'A, and its `adjoint` is the identity.
 template <class E>
 LinearOperator<E> normal_equations(const LinearOperator<E>& a) {
   return {a.domain, a.domain, [=](Operand<E> x) { return a.adjoint(a.forward(std::move(x))); },

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include <cub/device/device_radix_sort.cuh>
 #include <thrust/execution_policy.h>
@@ -59,10 +58,6 @@ struct Merge {
     return {a.all + b.all, a.below_one + b.below_one};
   }
 
-  __host__ __device__ Maximum operator()(Maximum a, Maximum b) const {
-    return a.value > b.value || (a.value == b.value && a.index < b.index) ? a : b;
-  }
-
   template <class T>
   __host__ __device__ Interval<T> operator()(Interval<T> a, Interval<T> b) const {
     return {fmin(a.least, b.least), fmax(a.greatest, b.greatest)};
@@ -100,14 +95,10 @@ struct SquaredMagnitude {
 };
 
 template <class T>
-struct IndexedValue {
+struct PlainValue {
   const T* values;
-  int stride;
 
-  __host__ __device__ Maximum operator()(Index i) const {
-    const double value = values[stride * i];
-    return isnan(value) ? Maximum{-HUGE_VAL, std::numeric_limits<Index>::max()} : Maximum{value, i};
-  }
+  __host__ __device__ double operator()(Index i) const { return values[i]; }
 };
 
 template <class E>
@@ -148,9 +139,8 @@ double greatest_magnitude(const T* values, Index count, int parts) {
 }
 
 template <class T>
-Maximum first_maximum(const T* values, Index count, int stride) {
-  return reduce_terms("finding a peak", count, IndexedValue<T>{values, stride},
-                      Maximum{-HUGE_VAL, count - 1});
+double greatest_value(const T* values, Index count) {
+  return reduce_terms("finding a peak", count, PlainValue<T>{values}, -HUGE_VAL);
 }
 
 template <class E>
@@ -192,9 +182,9 @@ template Extremes finite_extremes(const float*, Index);
 template Extremes finite_extremes(const double*, Index);
 template double greatest_magnitude(const float*, Index, int);
 template double greatest_magnitude(const double*, Index, int);
-template Maximum first_maximum(const int*, Index, int);
-template Maximum first_maximum(const float*, Index, int);
-template Maximum first_maximum(const double*, Index, int);
+template double greatest_value(const int*, Index);
+template double greatest_value(const float*, Index);
+template double greatest_value(const double*, Index);
 
 template Index count_nan(const float*, Index);
 template Index count_nan(const double*, Index);

@@ -21,15 +21,9 @@ Extremes finite_extremes(const T* values, Index count);
 template <class T>
 double greatest_magnitude(const T* values, Index count, int parts);
 
-struct Maximum {
-  double value;
-  Index index;
-};
-
-/// The first greatest of `count` values that lie `stride` apart. NaN is passed over; if all are
-/// NaN, it gives -infinity at the last index.
+/// NaN is passed over; if all are NaN, it gives -infinity.
 template <class T>
-Maximum first_maximum(const T* values, Index count, int stride = 1);
+double greatest_value(const T* values, Index count);
 
 /// How many real or complex elements have a part that is NaN.
 template <class E>

@@ -178,8 +178,8 @@ class Line {
     take(own, threadIdx.x - own * step_);
   }
 
-  /// The line that this thread has if neighbouring threads have neighbouring lines, up to 2 to that
-  /// power of them. A block may change between the two ways across a transform.
+  /// The line that this thread has if neighbouring threads have neighbouring lines, up to
+  /// 2^most_bits of them. A block may change between the two ways across a transform.
   [[nodiscard]] __device__ Line interleaved(int most_bits = 4) const {
     const int bits = min(most_bits, plan_.line_bits);
     const unsigned group = bits == plan_.line_bits ? 0 : (threadIdx.x >> bits) / step_;
@@ -194,7 +194,7 @@ class Line {
   /// Takes the DFT of sample(i).
   template <class Sample>
   __device__ void forward(Sample sample) const {
-    in_batches(plan_.length, sample, [&](int i, Value value) { at(i) = value; });
+    each_read(plan_.length, sample, [&](int i, Value value) { at(i) = value; });
     transform(false);
   }
 
@@ -207,13 +207,13 @@ class Line {
   /// After `forward`, calls take(k, its value) for each frequency.
   template <class Take>
   __device__ void read_spectrum(Take take) const {
-    in_batches(plan_.length, [&](int k) { return at_frequency(k); }, take);
+    each_read(plan_.length, [&](int k) { return at_frequency(k); }, take);
   }
 
   /// After `forward_real`, does the same for the frequencies from 0 to the plan's length.
   template <class Take>
   __device__ void read_half_spectrum(Take take) const {
-    in_batches(
+    each_read(
         plan_.length / 2 + 1, [&](int k) { return unpacked(k); },
         [&](int k, Pair pair) {
           take(k, pair.low);
@@ -224,14 +224,14 @@ class Line {
   /// Takes the inverse DFT of spectrum(k).
   template <class Spectrum>
   __device__ void inverse(Spectrum spectrum) const {
-    in_batches(plan_.length, spectrum, [&](int k, Value value) { at_frequency(k) = conj(value); });
+    each_read(plan_.length, spectrum, [&](int k, Value value) { at_frequency(k) = conj(value); });
     transform(true);
   }
 
   /// Takes the inverse DFT of a real line's half spectrum.
   template <class Spectrum>
   __device__ void inverse_real(Spectrum spectrum) const {
-    in_batches(
+    each_read(
         plan_.length / 2 + 1, [&](int k) { return Pair{spectrum(k), spectrum(plan_.length - k)}; },
         [&](int k, Pair pair) { pack(k, pair); });
     transform(true);
@@ -246,7 +246,7 @@ class Line {
   /// After `forward_real`, takes the inverse DFT of the spectrum times gain(k).
   template <class Gain>
   __device__ void filter_real(Gain gain) const {
-    in_batches(
+    each_read(
         plan_.length / 2 + 1,
         [&](int k) {
           const Pair pair = unpacked(k);
@@ -262,13 +262,32 @@ class Line {
   /// Calls take(i, read(i)) for the numbers below `count`, with several reads under way at once.
   template <class Read, class Take>
   __device__ void each_read(int count, Read read, Take take) const {
-    in_batches(count, read, take);
+    constexpr int batch = Shared ? 64 / sizeof(decltype(read(0))) : 1;
+    int first = first_;
+#pragma unroll 1
+    for (; first + (batch - 1) * step_ < count; first += batch * step_) {
+      decltype(read(0)) values[batch];
+#pragma unroll
+      for (int n = 0; n < batch; ++n) values[n] = read(first + n * step_);
+#pragma unroll
+      for (int n = 0; n < batch; ++n) take(first + n * step_, values[n]);
+    }
+    if (!Shared || first >= count) return;
+    decltype(read(0)) values[batch];
+#pragma unroll
+    for (int n = 0; n < batch - 1; ++n) {
+      if (first + n * step_ < count) values[n] = read(first + n * step_);
+    }
+#pragma unroll
+    for (int n = 0; n < batch - 1; ++n) {
+      if (first + n * step_ < count) take(first + n * step_, values[n]);
+    }
   }
 
   /// After an inverse, takes the DFT of change(i, read(i), its sample i).
   template <class Read, class Change>
   __device__ void forward_changed(Read read, Change change) const {
-    in_batches(plan_.length, read, [&](int i, auto own) { at(i) = change(i, own, sample(i)); });
+    each_read(plan_.length, read, [&](int i, auto own) { at(i) = change(i, own, sample(i)); });
     transform(false);
   }
 
@@ -305,31 +324,6 @@ class Line {
   }
 
   [[nodiscard]] __device__ Value& at_frequency(int k) const { return at(__ldg(plan_.places + k)); }
-
-  /// Several reads are under way before the first write.
-  template <class Read, class Write>
-  __device__ void in_batches(int count, Read read, Write write) const {
-    constexpr int batch = Shared ? 64 / sizeof(decltype(read(0))) : 1;
-    int first = first_;
-#pragma unroll 1
-    for (; first + (batch - 1) * step_ < count; first += batch * step_) {
-      decltype(read(0)) values[batch];
-#pragma unroll
-      for (int n = 0; n < batch; ++n) values[n] = read(first + n * step_);
-#pragma unroll
-      for (int n = 0; n < batch; ++n) write(first + n * step_, values[n]);
-    }
-    if (!Shared || first >= count) return;
-    decltype(read(0)) values[batch];
-#pragma unroll
-    for (int n = 0; n < batch - 1; ++n) {
-      if (first + n * step_ < count) values[n] = read(first + n * step_);
-    }
-#pragma unroll
-    for (int n = 0; n < batch - 1; ++n) {
-      if (first + n * step_ < count) write(first + n * step_, values[n]);
-    }
-  }
 
   /// A real line's even and odd samples are the parts of a complex one.
   [[nodiscard]] __device__ Pair unpacked(int k) const {

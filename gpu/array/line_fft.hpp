@@ -21,7 +21,7 @@ struct LinePlan {
 /// the other lines. Copies share the tables.
 class LineFft {
  public:
-  /// Whether the length has no prime factor above 7, as it must not.
+  /// A length is supported if its prime factors are at most 7.
   static bool takes(Index length);
 
   /// A block holds as many lines as have at most `block_values` values, and has a thread for about

@@ -96,6 +96,17 @@ __global__ void __launch_bounds__(band_threads)
 constexpr int upright_rays = 4;
 constexpr int upright_views = block_threads / warp_lanes / band_columns;
 
+/// Calls `body` with the least and the greatest bit of `rays` as constants, since registers cannot
+/// be indexed.
+template <int First = 0, int Last = upright_rays - 1, class Body>
+__device__ __forceinline__ void with_span_of(unsigned rays, Body body) {
+  if constexpr (First < Last) {
+    if ((rays >> First & 1) == 0) return with_span_of<First + 1, Last>(rays, body);
+    if ((rays >> Last & 1) == 0) return with_span_of<First, Last - 1>(rays, body);
+  }
+  body(std::integral_constant<int, First>(), std::integral_constant<int, Last>());
+}
+
 /// The rays of an upright column cross each plane on one vertical line, so a thread has four of
 /// them, which share all but their z. `packed` has each voxel with its rise to the next slice.
 template <bool Curved>
@@ -109,63 +120,74 @@ __global__ void __launch_bounds__(block_threads, 2)
     return Ray(geometry, min(view, geometry.count - 1),
                min(top + k * warp_lanes, geometry.rows - 1), column, std::bool_constant<Curved>());
   };
-  const Ray highest = ray_at(0);
-  const bool along_x = highest.axis == 0;
+  const Ray topmost = ray_at(0);
+  const bool along_x = topmost.axis == 0;
   int enters = 0;
   int leaves = !exists ? 0 : along_x ? geometry.width : geometry.height;
-  const Crossing far(highest, along_x ? 1 : 0, along_x ? geometry.height : geometry.width, enters,
+  const Crossing far(topmost, along_x ? 1 : 0, along_x ? geometry.height : geometry.width, enters,
                      leaves);
 
-  // The warp takes every plane in which one of its rays is inside.
+  // For each of a thread's rays, the warp takes the planes in which one of those is inside.
   int first = INT_MAX;
   int end = 0;
-  long long z[upright_rays];
+  int from[upright_rays];
+  int to[upright_rays];
+  long long z_start[upright_rays];
   long long z_step[upright_rays];
 #pragma unroll
   for (int k = 0; k < upright_rays; ++k) {
-    int from = enters;
-    int to = leaves;
-    const Crossing rise(ray_at(k), 2, geometry.depth, from, to);
-    if (from < to) first = min(first, from), end = max(end, to);
-    z[k] = rise.at(0);
+    from[k] = enters;
+    to[k] = top + k * warp_lanes < geometry.rows ? leaves : 0;
+    const Crossing rise(ray_at(k), 2, geometry.depth, from[k], to[k]);
+    if (from[k] >= to[k]) from[k] = INT_MAX, to[k] = 0;
+    first = min(first, from[k]);
+    end = max(end, to[k]);
+    z_start[k] = rise.at(0);
     z_step[k] = rise.step();
   }
   for (int step = warp_lanes / 2; step > 0; step /= 2) {
     first = min(first, __shfl_xor_sync(~0U, first, step));
     end = max(end, __shfl_xor_sync(~0U, end, step));
   }
-  first = min(first, end);
-#pragma unroll
-  for (int k = 0; k < upright_rays; ++k) z[k] += first * z_step[k];
 
   const int x_stride = geometry.depth + 2 * margin;
   const int y_stride = x_stride * (geometry.width + 2 * margin);
   const int far_stride = along_x ? y_stride : x_stride;
   const int plane_stride = along_x ? x_stride : y_stride;
+  const long long a_start = far.at(0);
   const long long a_step = far.step();
-  long long a = far.at(first);
-  int plane = (first + margin) * plane_stride;
   float sums[upright_rays] = {};
   for (int until = planes_together; __syncthreads_or(first < end); until += planes_together) {
-#pragma unroll 4
-    for (const int stop = min(until, end); first < stop;
-         ++first, a += a_step, plane += plane_stride) {
-      const float2* one = opaque(packed + (plane + whole_of(a) * far_stride));
-      const float2* other = opaque(one + far_stride);
-
-      const float other_weight = fraction_of(a);
-      const float one_weight = 1 - other_weight;
+    const int stop = min(until, end);
+    if (first >= stop) continue;
+    unsigned rays = 0;
 #pragma unroll
-      for (int k = 0; k < upright_rays; ++k) {
-        const unsigned slice = or_last(whole_of(z[k]), geometry.depth + margin);
-        const float2 p = __ldg(one + slice);
-        const float2 q = __ldg(other + slice);
-        const float part = fraction_of(z[k]);
-        sums[k] = fmaf(one_weight, fmaf(part, p.y, p.x),
-                       fmaf(other_weight, fmaf(part, q.y, q.x), sums[k]));
-        z[k] += z_step[k];
+    for (int k = 0; k < upright_rays; ++k)
+      rays |= __any_sync(~0U, from[k] < stop && to[k] > first) ? 1U << k : 0;
+    with_span_of(rays, [&](auto lowest, auto highest) {
+      long long z[upright_rays];
+#pragma unroll
+      for (int k = lowest; k <= highest; ++k) z[k] = z_start[k] + first * z_step[k];
+      long long a = a_start + first * a_step;
+      int plane = (first + margin) * plane_stride;
+#pragma unroll 4
+      for (; first < stop; ++first, a += a_step, plane += plane_stride) {
+        const float2* one = opaque(packed + (plane + whole_of(a) * far_stride));
+        const float2* other = opaque(one + far_stride);
+        const float other_weight = fraction_of(a);
+        const float one_weight = 1 - other_weight;
+#pragma unroll
+        for (int k = lowest; k <= highest; ++k) {
+          const unsigned slice = or_last(whole_of(z[k]), geometry.depth + margin);
+          const float2 p = __ldg(one + slice);
+          const float2 q = __ldg(other + slice);
+          const float part = fraction_of(z[k]);
+          sums[k] = fmaf(one_weight, fmaf(part, p.y, p.x),
+                         fmaf(other_weight, fmaf(part, q.y, q.x), sums[k]));
+          z[k] += z_step[k];
+        }
       }
-    }
+    });
   }
 #pragma unroll
   for (int k = 0; k < upright_rays; ++k) {
@@ -195,8 +217,7 @@ void project_volume(const DeviceGeometry& geometry, const float* volume, float* 
   const bool small = shape.size() < Index{1} << 31;
   const bool curved = geometry.arc.views != nullptr;
   constexpr int rows = upright_rays * warp_lanes;
-  // Four rays a thread pay unless they add over a third to the rows.
-  if (geometry.upright && small && 3 * rows * divide_up(geometry.rows, rows) <= 4 * geometry.rows) {
+  if (geometry.upright && small && geometry.rows > warp_lanes) {
     const DeviceBuffer<float2> packed(shape.size());
     tabulate_voxels(
         "turning the volume", packed.data(), shape, [=] __device__(Index, const Voxel& at) {

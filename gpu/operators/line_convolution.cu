@@ -2,6 +2,8 @@
 // back with the filter between, and back along y and x. Lines that are zeros, or that nobody will
 // read, are left out. The spectrum is [volume][z][y][x], with its rows padded to whole sectors.
 
+#include <bit>
+
 #include "gpu/array/line_fft.cuh"
 #include "gpu/operators/line_convolution.hpp"
 
@@ -12,11 +14,17 @@ namespace {
 using Value = Complex<float>;
 
 constexpr Index block_values = 4096;
-/// The values for each thread. With fewer, more threads wait in a pass of a high radix.
 constexpr int row_share = 20;
 constexpr int column_share = 32;
 /// Four lines fill a sector. More of them side by side would meet in the banks of shared memory.
 constexpr int sector_bits = 2;
+
+/// A thread has `share` values, as with fewer, more threads wait in a pass of a high radix. The
+/// passes of a power of two suit 16.
+LineFft transform_of(Index length, int share) {
+  return LineFft(length, block_values,
+                 std::has_single_bit(static_cast<std::uint64_t>(length)) ? 16 : share);
+}
 
 /// Lines of the spectrum along y or z. Each volume has `planes` planes of them.
 struct Columns {
@@ -114,9 +122,9 @@ bool LineConvolution::takes(const Volumes& grid) {
 LineConvolution::LineConvolution(const Volumes& grid, const TransferFunctions<float>& transfer)
     : grid_(grid),
       transfer_(transfer),
-      along_x_(grid.width / 2, by_lines::block_values, by_lines::row_share),
-      along_y_(grid.height, by_lines::block_values, by_lines::column_share),
-      along_z_(grid.depth > 1 ? LineFft(grid.depth, by_lines::block_values, by_lines::column_share)
+      along_x_(by_lines::transform_of(grid.width / 2, by_lines::row_share)),
+      along_y_(by_lines::transform_of(grid.height, by_lines::column_share)),
+      along_z_(grid.depth > 1 ? by_lines::transform_of(grid.depth, by_lines::column_share)
                               : along_y_),
       spectra_(grid.rows() * pitch_of(grid)) {}
 

@@ -92,7 +92,7 @@ double squared_norm_bound(const CoilLayout& layout, const Complex64* maps) {
              }
              return sum;
            });
-  return first_maximum(sums.data(), count).value;
+  return greatest_value(sums.data(), count);
 }
 
 void copy_measured(const CoilLayout& layout, const Complex64* measured, Origin to,

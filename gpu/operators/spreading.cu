@@ -1,9 +1,7 @@
-// Samples are sorted into bins of 16 x 8 x 8 cells, and a block holds a bin's tile in shared
-// memory: the 22 x 14 x 14 cells that its samples touch, or for images 22 x 14 cells of 16 of them.
-// Shared memory's bandwidth bounds both directions.
+// A block holds a bin's tile in shared memory, whose bandwidth bounds both directions.
 //
-// In interpolating, a thread has one sample. Within a bin, samples are sorted by the bank of their
-// first cell, and lane n takes those of bank n, so that no tap has a conflict.
+// In interpolating, a thread has one sample. Lane n takes those whose first cell is in bank n, so
+// that no tap has a conflict.
 //
 // In spreading, a warp has every fourth plane of the tile, and its lanes have a sample's taps in
 // one plane. So a cell's sum is in the samples' order. Tiles overlap their neighbours, and are
@@ -11,14 +9,9 @@
 // = 0, is first spread in parts to scratch tiles, which are summed in their order.
 
 #include <algorithm>
-#include <bit>
 
-#include "core/stages/mri/trajectory.hpp"
-#include "gpu/array/algorithms.hpp"
-#include "gpu/array/real_array.cuh"
 #include "gpu/base/each.cuh"
-#include "gpu/operators/gridding_kernel.cuh"
-#include "gpu/operators/spreading.hpp"
+#include "gpu/operators/spreading_bins.cuh"
 
 // Before Volta, each thread copies a parameter whose address it takes.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
@@ -32,66 +25,14 @@ namespace spreading {
 namespace {
 
 using Value = Complex<float>;
-using Sample = Spreading::Sample;
 using Job = Spreading::Job;
 using Tables = Spreading::Tables;
 
-constexpr int taps = kernel_taps;
-constexpr int bin_width = 16;
-constexpr int bin_side = 8;
-constexpr int tile_width = bin_width + taps - 1;
-constexpr int tile_side = bin_side + taps - 1;
-constexpr int plane_cells = tile_width * tile_side;
-constexpr int banks = 16;  // Shared memory's, for values of eight bytes.
 constexpr int threads = 128;
 constexpr int warps = threads / warp_lanes;
 
 /// The most planes of a tile.
 constexpr int planes_in(int dimensions) { return dimensions == 3 ? tile_side : 16; }
-
-/// A grid's bins along x, y and z.
-struct Bins {
-  constexpr explicit Bins(const Volumes& grid)
-      : across(static_cast<int>(grid.width / bin_width)),
-        down(static_cast<int>(grid.height / bin_side)),
-        deep(grid.dimensions == 3 ? static_cast<int>(grid.depth / bin_side) : 1) {}
-
-  [[nodiscard]] constexpr int in_frame() const { return across * down * deep; }
-
-  int across;
-  int down;
-  int deep;
-};
-
-struct Located {
-  Sample sample;
-  int bin;     ///< In its frame.
-  int beyond;  ///< How many of its coordinates are out of range.
-};
-
-__device__ Located locate(const RealArray& points, Index sample, const Volumes& grid) {
-  int cells[3] = {};
-  float gaps[3] = {};
-  int beyond = 0;
-#pragma unroll
-  for (int k = 0; k < 3; ++k) {
-    if (k == grid.dimensions) break;
-    const auto length = static_cast<int>(k == 0 ? grid.width : k == 1 ? grid.height : grid.depth);
-    const double coordinate = value_at(points, sample * grid.dimensions + k);
-    const bool within = fabs(coordinate) <= mri::farthest_sample;
-    const double place = within ? coordinate * length : 0;
-    const int first = __double2int_ru(place - ct::gridding_reach);
-    gaps[k] = static_cast<float>(first - place);
-    cells[k] = (first + 2 * length) % length;
-    beyond += within ? 0 : 1;
-  }
-  const Bins bins(grid);
-  return {
-      {gaps[0], gaps[1], gaps[2],
-       (cells[2] % bin_side * tile_side + cells[1] % bin_side) * tile_width + cells[0] % bin_width},
-      (cells[2] / bin_side * bins.down + cells[1] / bin_side) * bins.across + cells[0] / bin_width,
-      beyond};
-}
 
 /// A block's job, and where its tile lies. Blocks go through the jobs for each group of images.
 template <int Dimensions>
@@ -109,10 +50,10 @@ struct Tile {
     image = Index{frame} * images + group * (Dimensions == 3 ? 1 : planes_in(2));
   }
 
-  /// Shares the columns among the threads. `visit` gets a column's place in a plane of the tile,
-  /// and a function that gives each plane's offset in the grids.
+  /// Calls `visit` with each cell's place in the tile, its offset in the grids and its value there.
+  /// A thread loads a whole column before it visits any of it, so that the loads overlap.
   template <class Visit>
-  __device__ void each_column(Visit visit) const {
+  __device__ void each_cell(const Value* grids, Visit visit) const {
     const auto wrapped = [](int i, Index length) {
       return i < length ? i : i - static_cast<int>(length);
     };
@@ -122,9 +63,17 @@ struct Tile {
       const Index first = image * grid.voxels() +
                           wrapped(top + at / tile_width, grid.height) * grid.width +
                           wrapped(left + at % tile_width, grid.width);
-      visit(at, [&](int plane) {
+      const auto offset_in = [&](int plane) {
         return first + (Dimensions == 3 ? wrapped(front + plane, grid.depth) : plane) * area;
-      });
+      };
+      Value column[planes_in(Dimensions)];
+#pragma unroll
+      for (int plane = 0; plane < planes_in(Dimensions); ++plane)
+        column[plane] = grids[offset_in(min(plane, planes - 1))];
+#pragma unroll
+      for (int plane = 0; plane < planes_in(Dimensions); ++plane) {
+        if (plane < planes) visit(plane * plane_cells + at, offset_in(plane), column[plane]);
+      }
     }
   }
 
@@ -159,19 +108,9 @@ template <int Dimensions>
 __global__ void __launch_bounds__(threads)
     interpolate_kernel(const LOCKSTEP_GRID_CONSTANT Tables tables, const Job* jobs, unsigned count,
                        int images, const Value* __restrict__ grids, Value* __restrict__ values) {
-  constexpr int most_planes = planes_in(Dimensions);
   const Tile<Dimensions> tile(tables, jobs, count, images);
   Value* cells = shared_tile();
-  tile.each_column([&](int at, auto offset_in) {
-    Value column[most_planes];
-#pragma unroll
-    for (int plane = 0; plane < most_planes; ++plane)
-      column[plane] = grids[offset_in(min(plane, tile.planes - 1))];
-#pragma unroll
-    for (int plane = 0; plane < most_planes; ++plane) {
-      if (plane < tile.planes) cells[plane * plane_cells + at] = column[plane];
-    }
-  });
+  tile.each_cell(grids, [&](int at, Index, Value value) { cells[at] = value; });
   const int* starts = tables.starts + Index{tile.job.bin} * banks + threadIdx.x % banks;
   const int2 own = tile.share(starts, starts + 1);
   Value* out = values + (tile.image - tile.frame) * tables.samples;
@@ -309,7 +248,6 @@ __global__ void __launch_bounds__(threads)
     spread_kernel(const LOCKSTEP_GRID_CONSTANT Tables tables, const Job* jobs, unsigned count,
                   int images, const Value* __restrict__ values, const float* __restrict__ weights,
                   ScratchTiles scratch, Value* __restrict__ grids) {
-  constexpr int most_planes = planes_in(Dimensions);
   __shared__ Batch<Dimensions> batch;
   const Tile<Dimensions> tile(tables, jobs, count, images);
   Value* cells = shared_tile();
@@ -333,17 +271,8 @@ __global__ void __launch_bounds__(threads)
     for (int i = threadIdx.x; i < scratch.cells; i += threads) kept[i] = cells[i];
     return;
   }
-  tile.each_column([&](int at, auto offset_in) {
-    Value column[most_planes];
-#pragma unroll
-    for (int plane = 0; plane < most_planes; ++plane)
-      column[plane] = grids[offset_in(min(plane, tile.planes - 1))];
-#pragma unroll
-    for (int plane = 0; plane < most_planes; ++plane) {
-      if (plane < tile.planes)
-        grids[offset_in(plane)] = column[plane] + cells[plane * plane_cells + at];
-    }
-  });
+  tile.each_cell(grids,
+                 [&](int at, Index offset, Value value) { grids[offset] = value + cells[at]; });
 }
 
 /// Leaves the sum of a crowded bin's parts in the first of them.
@@ -356,48 +285,6 @@ void sum_parts(const Job* parts, Index groups, ScratchTiles scratch) {
     for (Index part = 0; part < job.parts; ++part) sum += scratch.first[i + part * scratch.cells];
     scratch.first[i] = sum;
   });
-}
-
-/// Fills the tables, and returns the first sample of each bin, and after those their number.
-std::vector<int> sort_samples(RealArray points, Index first, Index count, Index samples,
-                              Volumes grid, Sample* sorted, int* order, int* starts) {
-  const Index bins = count / samples * Bins(grid).in_frame();
-  const DeviceBuffer<unsigned> keys(2 * count);
-  const DeviceBuffer<int> indices(count);
-  const DeviceBuffer<Tally> beyond(1);
-  clear(beyond.data(), sizeof(Tally));
-  each("binning samples", count,
-       [=, keys = keys.data(), indices = indices.data(),
-        beyond = beyond.data()] __device__(Index i) {
-         const Located at = locate(points, first + i, grid);
-         const unsigned frame = static_cast<unsigned>(i) / static_cast<unsigned>(samples);
-         keys[i] = (frame * Bins(grid).in_frame() + at.bin) * banks + at.sample.cell % banks;
-         indices[i] = static_cast<int>(i);
-         add_to(beyond, at.beyond);
-       });
-  const unsigned* sorted_keys = keys.data() + count;
-  sort_by_keys(keys.data(), indices.data(), count,
-               std::bit_width(static_cast<std::uint64_t>(bins * banks - 1)), keys.data() + count,
-               order);
-  each("placing samples", count,
-       [=] __device__(Index i) { sorted[i] = locate(points, first + order[i], grid).sample; });
-  const DeviceBuffer<int> bin_starts(bins + 1);
-  each("finding bins", bins * banks + 1, [=, bin_starts = bin_starts.data()] __device__(Index key) {
-    int low = 0;
-    for (auto high = static_cast<int>(count); low < high;) {
-      const int middle = low + (high - low) / 2;
-      if (sorted_keys[middle] < key) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    starts[key] = low;
-    if (key % banks == 0) bin_starts[key / banks] = low;
-  });
-  if (const Tally found = beyond.front(); found > 0)
-    mri::refuse_coordinates(static_cast<Index>(found));
-  return fetch(bin_starts.data(), bins + 1);
 }
 
 /// How the images of a call go into tiles.
@@ -418,42 +305,6 @@ struct Groups {
 
 }  // namespace
 }  // namespace spreading
-
-Spreading::Spreading(RealArray points, Index first, Index frames, Index samples,
-                     const Volumes& grid)
-    : frames_(frames),
-      sorted_(frames * samples),
-      order_(frames * samples),
-      starts_(frames * spreading::Bins(grid).in_frame() * spreading::banks + 1),
-      tables_{grid, static_cast<int>(samples), sorted_.data(), order_.data(), starts_.data()} {
-  list_jobs(spreading::sort_samples(points, first * samples, frames * samples, samples, grid,
-                                    sorted_.data(), order_.data(), starts_.data()));
-}
-
-void Spreading::list_jobs(const std::vector<int>& bin_starts) {
-  const int most_samples = tables_.grid.dimensions == 3 ? 1024 : 256;
-  const spreading::Bins bins(tables_.grid);
-  std::array<std::vector<Job>, lists> own;
-  for (int bin = 0; bin + 1 < std::ssize(bin_starts); ++bin) {
-    const auto parts =
-        static_cast<int>(divide_up(bin_starts[bin + 1] - bin_starts[bin], most_samples));
-    if (parts == 0) continue;
-    const auto slot = static_cast<int>(own[crowded_parts].size());
-    for (int part = 0; part < parts; ++part) {
-      own[every_part].push_back({bin, part, parts, slot});
-      if (parts > 1) own[crowded_parts].push_back({bin, part, parts, slot});
-    }
-    const int row = bin / bins.across;
-    const int colour = bin % 2 + row % 2 * 2 + row / bins.down % bins.deep % 2 * 4;
-    own[first_colour + colour].push_back({bin, 0, parts, slot});
-  }
-  std::vector<Job> all;
-  for (int list = 0; list < lists; ++list) {
-    all.insert(all.end(), own[list].begin(), own[list].end());
-    lists_[list + 1] = std::ssize(all);
-  }
-  jobs_ = DeviceBuffer(all);
-}
 
 void Spreading::interpolate(const Complex<float>* grids, Index images,
                             Complex<float>* values) const {

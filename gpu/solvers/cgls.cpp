@@ -49,13 +49,22 @@ void Cgls<T>::step(Task& task, const LinearOperator<T>& a, double penalty, bool 
 
 template <class T>
 LinearOperator<T> Cgls<T>::normal_equations(const LinearOperator<T>& a) {
-  return {a.domain, a.domain,
-          [=](const T* x, T* y) {
-            const DeviceBuffer<T> image(a.range);
-            a.forward(x, image.data());
-            a.adjoint(image.data(), y);
-          },
-          [count = a.domain](const T* y, T* x) { copy_on_device(x, y, count * Index{sizeof(T)}); }};
+  return from_normal_operator({a.domain,
+                               a.domain,
+                               [=](const T* x, T* y) {
+                                 const DeviceBuffer<T> image(a.range);
+                                 a.forward(x, image.data());
+                                 a.adjoint(image.data(), y);
+                               },
+                               {}});
+}
+
+template <class T>
+LinearOperator<T> Cgls<T>::from_normal_operator(LinearOperator<T> normal) {
+  normal.adjoint = [count = normal.domain](const T* y, T* x) {
+    copy_on_device(x, y, count * Index{sizeof(T)});
+  };
+  return normal;
 }
 
 template struct Cgls<float>;

@@ -14,12 +14,15 @@ struct Cgls {
   /// defines its residual.
   static void start(Task& task, const LinearOperator<T>& a, const T* b, bool strict);
 
-  /// With `normal`, the operator is from normal_equations, and `remainder` holds A'r.
+  /// With `normal`, the operator is from one of the functions below, and `remainder` holds A'r.
   static void step(Task& task, const LinearOperator<T>& a, double penalty, bool normal = false);
 
-  /// The operator for the normal equations, whose right-hand side is A'b: it applies A'A one way,
-  /// and nothing the other.
+  /// The operator for the normal equations, whose right-hand side is A'b. Its `forward` is A'A, and
+  /// its `adjoint` is the identity.
   static LinearOperator<T> normal_equations(const LinearOperator<T>& a);
+
+  /// Makes that operator from one whose `forward` is A'A already.
+  static LinearOperator<T> from_normal_operator(LinearOperator<T> normal);
 };
 
 }  // namespace lockstep::gpu

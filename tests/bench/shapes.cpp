@@ -507,8 +507,8 @@ class ShapeTable {
     const Stopwatch all;
     for (int calls = 1; calls <= 3; ++calls) {
       least.seconds = std::min(least.seconds, seconds_of(call, problem.inputs));
-      // The very first call also loads the stage's code.
-      if (all.seconds() > allowance / 3 && (form != Form::usual || calls > 1)) break;
+      // A first call also loads the stage's code and plans its transforms, which may take a second.
+      if (all.seconds() > (calls == 1 ? std::max(allowance / 3, 2.0) : allowance / 3)) break;
     }
     return least;
   }

@@ -22,7 +22,7 @@ TEST_F(AlgorithmOnCuda, ReductionsPassOverNan) {
   const DeviceBuffer on_device(values);
   const Index count = std::ssize(values);
   EXPECT_THAT(finite_extremes(on_device.data(), count), testing::FieldsAre(-2, 3));
-  EXPECT_THAT(first_maximum(on_device.data(), count), testing::FieldsAre(3, 50'000));
+  EXPECT_EQ(greatest_value(on_device.data(), count), 3);
   EXPECT_EQ(greatest_magnitude(on_device.data(), count, 1), HUGE_VAL);
   EXPECT_EQ(count_nan(on_device.data(), count), 2);
 }
@@ -30,12 +30,7 @@ TEST_F(AlgorithmOnCuda, ReductionsPassOverNan) {
 TEST_F(AlgorithmOnCuda, ReductionsOfNanAloneGiveInfinities) {
   const DeviceBuffer values(std::vector<double>(5, NAN));
   EXPECT_THAT(finite_extremes(values.data(), 5), testing::FieldsAre(HUGE_VAL, -HUGE_VAL));
-  EXPECT_THAT(first_maximum(values.data(), 5), testing::FieldsAre(-HUGE_VAL, 4));
-}
-
-TEST_F(AlgorithmOnCuda, ZerosOfEitherSignTie) {
-  const DeviceBuffer values(std::vector<float>{-1, -0.0F, 0.0F});
-  EXPECT_EQ(first_maximum(values.data(), 3).index, 1);
+  EXPECT_EQ(greatest_value(values.data(), 5), -HUGE_VAL);
 }
 
 }  // namespace

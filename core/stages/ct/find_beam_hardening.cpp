@@ -26,9 +26,9 @@ Derivation derive_hardening(const InputSpecs& inputs, const Parameters& paramete
   const HardeningSlice slice(scan, parameters);
   Shape rows(slice.rows.size());
   std::iota(rows.begin(), rows.end(), slice.rows.from);
-  // The scratch is the sums, two sinograms of parallel rays, and the images.
+  // The scratch is the sums with a mended copy, two sinograms of parallel rays, and the images.
   return {.outputs = {scalar(), scalar(), scalar()},
-          .scratch = {.shared = 24 * slice.bins * (3 * scan.extent(0) + 2 * slice.bins)},
+          .scratch = {.shared = 24 * slice.bins * (5 * scan.extent(0) + 2 * slice.bins)},
           .picks = Picks{1, rows}};
 }
 
@@ -108,12 +108,13 @@ StageDeclaration find_beam_hardening() {
           "It refuses an object that is too thin, is wider than the detector or is not\n"
           "seen from all sides. It also refuses if the RMS misfit is over 5% of the\n"
           "object's level, or if what noise does not explain of it is over a quarter of\n"
-          "what the polynomial removes. Values that are not finite count as 0.",
+          "what the polynomial removes. Values that are not finite count as 0. A bin that\n"
+          "exceeds every median of seven neighbouring views by half takes its own median.",
       .citations = {"Kachelriess, Sourbelle and Kalender (2006), Med. Phys. 33(5), 1269"},
       .inputs = {{"input", "Line integrals with their geometry."}},
       .outputs = {{"quadratic", "The coefficient of q^2, for `remove_beam_hardening`."},
                   {"cubic", "The coefficient of q^3."},
-                  {"limit", "The greatest line integral that was measured."}},
+                  {"limit", "The greatest line integral in the rows that it read."}},
       .parameters = {center_parameter(),
                      integer("row", "the middle one, or that level with the source", {0, 1e6},
                              "A row in which the object is thick, and of one material.",

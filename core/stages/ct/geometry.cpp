@@ -129,13 +129,14 @@ void check_arc(const ArraySpec& scan, const Beam& beam) {
 std::pair<double, double> rows_of_box(const ProjectionGeometry& geometry, const ViewVectors& view,
                                       Vec low, Vec high) {
   const Vec normal = view.across.cross(view.down);
+  const Vec upright = normal.cross(view.across);
   const auto row_of = [&](Vec point) {
     const Vec ray = geometry.divergent ? point - view.source : view.source;
     const Vec hit = geometry.is_curved()
                         ? view.source + ray * (std::hypot(view.across.x, view.across.y) /
                                                geometry.arc_step / std::hypot(ray.x, ray.y))
                         : point + ray * (normal.dot(view.corner - point) / normal.dot(ray));
-    return (hit - view.corner).dot(view.down) / view.down.dot(view.down);
+    return (hit - view.corner).dot(upright) / view.down.dot(upright);
   };
   // On a plane, a box's shadow is the hull of its corners' shadows. On a cylinder, its points that
   // are nearest to the source can fall further out.
@@ -398,7 +399,8 @@ ProjectionGeometry projection_geometry(const ArraySpec& scan, const ArraySpec& v
   return geometry;
 }
 
-Range rows_on_arc(const ProjectionGeometry& geometry, const ViewVectors& view, Range slices) {
+Range rows_meeting(const ProjectionGeometry& geometry, const ViewVectors& view, Range slices) {
+  if (geometry.planar) return slices;
   const auto [low, high] =
       rows_of_box(geometry, view, {-1, -1, static_cast<double>(slices.from - 1)},
                   {static_cast<double>(geometry.width), static_cast<double>(geometry.height),

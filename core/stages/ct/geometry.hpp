@@ -70,8 +70,8 @@ ProjectionGeometry projection_geometry(const ArraySpec& scan, const ArraySpec& v
                                        const Parameters& parameters,
                                        const std::vector<double>& vectors);
 
-/// The rows of a curved detector whose rays pass within a voxel of `slices` in one view.
-Range rows_on_arc(const ProjectionGeometry& geometry, const ViewVectors& view, Range slices);
+/// The rows whose rays pass within a voxel of `slices`, which is as far as interpolation reaches.
+Range rows_meeting(const ProjectionGeometry& geometry, const ViewVectors& view, Range slices);
 
 /// The detector rows that the rays through `slices` meet, for a circular cone or tilted scan.
 Band band_of(const ArraySpec& scan, const ArraySpec& volume, const Parameters& parameters,

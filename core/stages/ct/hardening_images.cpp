@@ -20,13 +20,35 @@ void add_powers(Powers& sum, double weight, const Powers& term) {
   for (int n = 0; n < 3; ++n) sum[n] += weight * term[n];
 }
 
+/// A bin takes the median of the seven views about it if it exceeds every such median by half, as
+/// where a pixel got no photons.
+Numbers without_starved_bins(std::span<const double> sums, const Shape& views, Index bins) {
+  const Index count = std::ssize(views);
+  Shape medians(count * bins);
+  double greatest = 0;
+  for (Index i = 0; i < count * bins; ++i) {
+    std::array<Index, 7> around{};
+    const Index first = std::max<Index>(0, std::min(i / bins - 3, count - 7));
+    for (Index k = 0; k < 7; ++k)
+      around[k] = views[std::min(first + k, count - 1)] * bins + i % bins;
+    std::ranges::stable_sort(around, {}, [&](Index bin) { return sums[3 * bin]; });
+    medians[views[i / bins] * bins + i % bins] = around[3];
+    greatest = std::max(greatest, sums[3 * around[3]]);
+  }
+  Numbers kept(sums.begin(), sums.end());
+  for (Index i = 0; i < count * bins; ++i) {
+    if (sums[3 * i] > 1.5 * greatest) std::copy_n(&sums[3 * medians[i]], 3, &kept[3 * i]);
+  }
+  return kept;
+}
+
 /// The mean powers of q / peak in the bins, less those of air.
 class BinnedScan {
  public:
   BinnedScan(const HardeningSlice& slice, std::span<const double> sums)
       : angles(slice.angles),
         slice_(slice),
-        sums_(sums),
+        sums_(without_starved_bins(sums, angles.order(), slice.bins)),
         views_(std::ssize(slice.angles)),
         count_(static_cast<double>(slice.bin_width * slice.rows.size())),
         center_((slice.beam.center + 0.5) / static_cast<double>(slice.bin_width) - 0.5),
@@ -35,7 +57,7 @@ class BinnedScan {
                   : 0) {
     Numbers greatest(slice.bins);
     for (Index i = 0; i < views_ * slice.bins; ++i)
-      greatest[i % slice.bins] = std::max(greatest[i % slice.bins], sums[3 * i] / count_);
+      greatest[i % slice.bins] = std::max(greatest[i % slice.bins], sums_[3 * i] / count_);
     peak = std::ranges::max(greatest);
     if (!(peak > 1e-6)) refuse_hardening("the rows that it reads show no object");
     measure_air();
@@ -114,7 +136,7 @@ class BinnedScan {
   }
 
   const HardeningSlice& slice_;
-  std::span<const double> sums_;
+  Numbers sums_;
   Index views_;
   double count_;   ///< The pixels in a bin.
   double center_;  ///< The axis's bin.

@@ -31,7 +31,8 @@ ArraySpec beam_scan(Draw& draw, const Names& beams, Index views, Index columns, 
   }
   if (beam != "fan" && draw.integer(0, 3) == 0)
     spec.attributes.set(attribute::tilt, draw.real(-5, 5));
-  // A third of the fans and of the upright cones have a curved detector.
+  // A third of the fans and of the upright cones have a curved detector. The distance decides, as
+  // another draw would change the examples that a seed gives.
   if (spec.attributes[attribute::source_distance] > 257 && !spec.attributes[attribute::tilt])
     spec.attributes.set(attribute::detector_shape, "curved");
   return spec;

@@ -1,7 +1,6 @@
 #include "core/stages/ct/tiled_projector.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "core/array/make.hpp"
@@ -28,31 +27,6 @@ Index greatest_fitting(Index most, const std::function<bool(Index)>& fits) {
 }
 
 Index parts_needed(Index count, Index each) { return (count + each - 1) / each; }
-
-/// The rows whose rays pass within a voxel of the slices, which is as far as interpolation reaches.
-Range rows_meeting(const ProjectionGeometry& geometry, const ViewVectors& view, Range slices) {
-  if (geometry.planar) return slices;
-  if (geometry.is_curved()) return rows_on_arc(geometry, view, slices);
-  const Vec normal = view.across.cross(view.down);
-  const Vec upright = normal.cross(view.across);
-  double low = HUGE_VAL;
-  double high = -HUGE_VAL;
-  // A box's shadow is the hull of its corners' shadows.
-  for (int corner = 0; corner < 8; ++corner) {
-    const Vec point{static_cast<double>(corner % 2 == 0 ? -1 : geometry.width),
-                    static_cast<double>(corner / 2 % 2 == 0 ? -1 : geometry.height),
-                    static_cast<double>(corner < 4 ? slices.from - 1 : slices.to)};
-    const Vec ray = geometry.divergent ? point - view.source : view.source;
-    const Vec hit = point + ray * (normal.dot(view.corner - point) / normal.dot(ray));
-    const double row = (hit - view.corner).dot(upright) / view.down.dot(upright);
-    low = std::min(low, row);
-    high = std::max(high, row);
-  }
-  const auto within = [&](double row) {
-    return static_cast<Index>(std::clamp(row, 0.0, static_cast<double>(geometry.rows)));
-  };
-  return {within(std::floor(low)), within(std::ceil(high) + 1)};
-}
 
 Range hull_of(Range a, Range b) {
   if (a.size() == 0 || b.size() == 0) return a.size() == 0 ? b : a;
@@ -89,15 +63,16 @@ void TiledProjector::choose_sizes() {
     if (on_gpus) return 16 * ((slices + 2) * slice + rays) <= stream_.room;
     return tile_room(slices * slice, rays) + stream_.thread_scratch(slices) <= stream_.room;
   };
-  const Index thickest =
-      greatest_fitting(parts_needed(geometry_.depth, std::ssize(stream_.workers)), [&](Index n) {
-        return fits(n, geometry_.planar ? n * sinogram : std::max(frame, n * slice / 3));
-      });
-  // Slabs are even. The backends take slices in groups of 8, and a GPU those of a cone by 64.
-  const Index group = on_gpus && !geometry_.planar && thickest >= 64 ? 64 : 8;
+  const Index share = parts_needed(geometry_.depth, std::ssize(stream_.workers));
+  Index thickest = greatest_fitting(share, [&](Index n) {
+    return fits(n, geometry_.planar ? n * sinogram : std::max(frame, n * slice / 3));
+  });
+  // The backends take slices in groups of 8, and a GPU those of a cone by 64. Slabs are as even as
+  // whole groups allow.
+  const Index group = on_gpus && !geometry_.planar && thickest >= 64 && thickest < share ? 64 : 8;
+  if (group > 8) thickest -= thickest % group;
   const Index even = parts_needed(geometry_.depth, parts_needed(geometry_.depth, thickest));
-  const Index thickness =
-      std::min(group > 8 ? thickest / group * group : thickest, parts_needed(even, group) * group);
+  const Index thickness = std::min(thickest, parts_needed(even, group) * group);
   for (Index from = 0; from < geometry_.depth; from += thickness)
     slabs_.push_back({from, std::min(geometry_.depth, from + thickness)});
   // Transfers overlap kernels only if there are several tiles.

@@ -13,8 +13,8 @@
 
 namespace lockstep::cpu {
 
-/// Samples the coils' images and grids them again, by the task's Toeplitz kernels. Its other
-/// direction does nothing, as in normal_equations.
+/// Samples the coils' images and grids them again, by the task's Toeplitz kernels. Its `adjoint` is
+/// the identity, as in normal_equations.
 template <class T>
 LinearOperator<std::complex<T>> gridded_sampling(const HostTask& task,
                                                  const std::shared_ptr<const Vector<T>>& kernels) {
@@ -54,7 +54,7 @@ struct MriProblem {
            static_cast<Wide<T>>(kernels->size());
   }
 
-  /// The same for its greatest gain, with a margin.
+  /// The greatest gain of the sampling, with a margin, where it is not Cartesian, and else 1.
   [[nodiscard]] Wide<T> greatest_sampling(const Monitor& monitor) const {
     if (!kernels) return 1;
     const Volumes shape =

@@ -14,7 +14,7 @@ struct ColumnMajor {
   Index rows;
   Index columns;
   bool complex;
-  bool single = false;  ///< It is of floats and not doubles, which only products take.
+  bool single = false;  ///< The elements are floats, which only products accept.
 };
 
 /// The routines of cuBLAS and cuSOLVER that the stages use.

@@ -7,7 +7,7 @@ namespace lockstep::gpu {
 void backproject_fdk(const DeviceGeometry& geometry, const float* scan, float* volume,
                      Tally* not_finite, const LaunchProgress& progress);
 
-/// The same from a curved detector, for a fan or a cone.
+/// Projects back from a curved detector, for a fan or a cone.
 void backproject_fdk_arc(const DeviceGeometry& geometry, const float* scan, float* volume,
                          const LaunchProgress& progress);
 

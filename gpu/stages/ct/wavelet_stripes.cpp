@@ -1,6 +1,8 @@
 
 #include "gpu/stages/ct/wavelet_stripes.hpp"
 
+#include <algorithm>
+
 #include "gpu/stages/catalog.hpp"
 #include "gpu/stages/ct/inputs.hpp"
 
@@ -10,19 +12,20 @@ void wavelet_stripes(Task& task) {
   const Scan scan = scan_of(task);
   const Parameters& given = task.parameters();
   const Volumes mirrored{1, 1, 2 * scan.views, 2 * scan.columns};
-  const Index cells = mirrored.half_spectrum().size();
-  const DeviceBuffer<float> gains(cells);
-  const DeviceBuffer<float> sinogram(mirrored.size());
-  const DeviceBuffer<Complex<float>> spectrum(cells);
+  const Volumes batch =
+      mirrored.times(std::clamp<Index>((Index{1} << 22) / mirrored.size(), 1, scan.rows));
+  const DeviceBuffer<float> gains(mirrored.half_spectrum().size());
+  const DeviceBuffer<float> sinograms(batch.size());
+  const DeviceBuffer<Complex<float>> spectra(batch.half_spectrum().size());
   stripe_gains(mirrored, static_cast<int>(given.integer("levels")),
                static_cast<int>(given.integer("order")), given.real("sigma"), gains.data());
-  for (Index row = 0; row < scan.rows; ++row) {
-    if (row % 64 == 0) task.progress(row, scan.rows);
-    mirror_sinogram(scan, row, sinogram.data());
-    task.plans().to_half_spectrum(DType::float32, mirrored, sinogram.data(), spectrum.data());
-    damp_stripes(spectrum.data(), gains.data(), cells);
-    task.plans().from_half_spectrum(DType::float32, mirrored, spectrum.data(), sinogram.data());
-    crop_sinogram(scan, row, sinogram.data(), task.output<float>());
+  for (Index row = 0; row < scan.rows; row += batch.count) {
+    if (row / batch.count % 64 == 0) task.progress(row, scan.rows);
+    mirror_sinograms(scan, row, batch, sinograms.data());
+    task.plans().to_half_spectrum(DType::float32, batch, sinograms.data(), spectra.data());
+    damp_stripes(batch, gains.data(), spectra.data());
+    task.plans().from_half_spectrum(DType::float32, batch, spectra.data(), sinograms.data());
+    crop_sinograms(scan, row, batch, sinograms.data(), task.output<float>());
   }
 }
 

@@ -36,25 +36,30 @@ void stripe_gains(const Volumes& mirrored, int levels, int order, double sigma, 
       });
 }
 
-void mirror_sinogram(Scan scan, Index row, float* mirrored) {
-  tabulate_voxels(
-      "mirroring", mirrored, {1, 1, 2 * scan.views, 2 * scan.columns},
-      [=] __device__(Index, const Voxel& at) {
-        const Index view = min(Index{at.y}, 2 * scan.views - 1 - at.y);
-        return zero_unless_finite(scan.values[(view * scan.rows + row) * scan.columns +
-                                              min(Index{at.x}, 2 * scan.columns - 1 - at.x)]);
-      });
-}
-
-void damp_stripes(Complex<float>* spectrum, const float* gains, Index count) {
-  tabulate("damping stripes", spectrum, count,
-           [=] __device__(Index i) { return spectrum[i] * gains[i]; });
-}
-
-void crop_sinogram(Scan scan, Index row, const float* mirrored, float* out) {
-  each_voxel("cropping", {1, 1, scan.views, scan.columns}, [=] __device__(Index, const Voxel& at) {
-    out[(at.y * scan.rows + row) * scan.columns + at.x] = mirrored[2 * scan.columns * at.y + at.x];
+void mirror_sinograms(Scan scan, Index first_row, const Volumes& shape, float* mirrored) {
+  tabulate_voxels("mirroring", mirrored, shape, [=] __device__(Index, const Voxel& at) {
+    const Index view = min(Index{at.y}, 2 * scan.views - 1 - at.y);
+    const Index row = min(first_row + at.volume, scan.rows - 1);
+    return zero_unless_finite(scan.values[(view * scan.rows + row) * scan.columns +
+                                          min(Index{at.x}, 2 * scan.columns - 1 - at.x)]);
   });
+}
+
+void damp_stripes(const Volumes& shape, const float* gains, Complex<float>* spectra) {
+  const Volumes half = shape.half_spectrum();
+  tabulate_voxels("damping stripes", spectra, half, [=] __device__(Index i, const Voxel& at) {
+    return spectra[i] * gains[at.y * half.width + at.x];
+  });
+}
+
+void crop_sinograms(Scan scan, Index first_row, const Volumes& shape, const float* mirrored,
+                    float* out) {
+  each_voxel("cropping",
+             {std::min(shape.count, scan.rows - first_row), 1, scan.views, scan.columns},
+             [=] __device__(Index, const Voxel& at) {
+               out[(at.y * scan.rows + first_row + at.volume) * scan.columns + at.x] =
+                   mirrored[offset_of(shape, at)];
+             });
 }
 
 }  // namespace lockstep::gpu

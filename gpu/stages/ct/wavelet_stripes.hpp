@@ -7,8 +7,9 @@
 namespace lockstep::gpu {
 
 void stripe_gains(const Volumes& mirrored, int levels, int order, double sigma, float* gains);
-void mirror_sinogram(Scan scan, Index row, float* mirrored);
-void damp_stripes(Complex<float>* spectrum, const float* gains, Index count);
-void crop_sinogram(Scan scan, Index row, const float* mirrored, float* out);
+void mirror_sinograms(Scan scan, Index first_row, const Volumes& shape, float* mirrored);
+void damp_stripes(const Volumes& shape, const float* gains, Complex<float>* spectra);
+void crop_sinograms(Scan scan, Index first_row, const Volumes& shape, const float* mirrored,
+                    float* out);
 
 }  // namespace lockstep::gpu

@@ -1,66 +1,45 @@
 #include "gpu/stages/images/find_drift.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <span>
 
 #include "core/stages/images/definitions.hpp"
-#include "gpu/array/algorithms.hpp"
 #include "gpu/stages/catalog.hpp"
 
 namespace lockstep::gpu {
 namespace {
 
-/// The position along z, y and x of the greatest real part, refined by a Gaussian's fit.
-template <class T>
-std::array<double, 3> peak_position(const Complex<T>* surface, const Volumes& shape) {
-  const Index peak = first_maximum(reinterpret_cast<const T*>(surface), shape.size(), 2).index;
-  const double top = fetch(surface + peak).re;
-  std::array<double, 3> place{};
-  const std::array lengths{shape.depth, shape.height, shape.width};
-  Index stride = 1;
-  for (int axis = 2; top > 0 && axis >= 3 - shape.dimensions; stride *= lengths[axis--]) {
-    const Index length = lengths[axis];
-    const Index own = peak / stride % length;
-    const auto height = [&](Index index) {
-      return std::log(
-          std::max(fetch(surface + peak + (index % length - own) * stride).re / top, 1e-3));
-    };
-    const double before = height(own + length - 1);
-    const double after = height(own + 1);
-    place[axis] = static_cast<double>(own > length / 2 ? own - length : own) +
-                  quotient(before - after, before + after) / 2;
-  }
-  return place;
-}
-
 template <class T>
 void measure_drift(Task& task) {
   const Volumes series = images::volumes_of(task.spec(), task.parameters());
-  const Volumes shape = series.times(1);
+  const Index voxels = series.voxels();
+  const Index frame_bytes = voxels * Index{sizeof(Complex<T>)};
   const bool chained = task.parameters().choice("reference") == "previous";
-  const T* in = task.input<T>();
-  DeviceBuffer<Complex<T>> reference(shape.size());
-  DeviceBuffer<Complex<T>> spectrum(shape.size());
-  const DeviceBuffer<Complex<T>> surface(shape.size());
-  std::vector<double> shifts(shape.dimensions);
-  for (Index frame = 0; frame < series.count; ++frame) {
-    task.progress(frame, series.count);
-    PhaseCorrelation<T>::window(in + frame * shape.size(), spectrum.data(), shape);
-    task.plans().transform(dtype_of<T>(), shape, spectrum.data(), spectrum.data(), false);
-    if (frame > 0) {
-      const bool finite =
-          PhaseCorrelation<T>::whiten(spectrum.data(), reference.data(), surface.data(), shape,
-                                      images::drift_noise_floor, images::drift_peak_width);
-      task.plans().transform(dtype_of<T>(), shape, surface.data(), surface.data(), true);
-      const std::array<double, 3> place = peak_position(surface.data(), shape);
-      for (const double shift : std::span(place).last(shape.dimensions))
-        shifts.push_back(finite ? shift + (chained ? shifts.end()[-shape.dimensions] : 0)
-                                : std::nan(""));
-    }
-    if (frame == 0 || chained) std::swap(reference, spectrum);
+  // Batches are even, so that they share a plan. The last overlaps the one before.
+  const Index batches = divide_up(series.count, std::max<Index>(1, (Index{1} << 21) / voxels));
+  const Volumes batch = series.times(divide_up(series.count, batches));
+  const DeviceBuffer<Complex<T>> spectra(voxels + batch.size());  // The first is a reference.
+  const DeviceBuffer<Complex<T>> surfaces(batch.size());
+  const DeviceBuffer<double> places(series.count * series.dimensions);
+  Complex<T>* frames = spectra.data() + voxels;
+  for (Index done = 0, before = 0; done < series.count; done += batch.count) {
+    task.progress(done, series.count);
+    const Index first = std::min(done, series.count - batch.count);
+    if (chained && first > 0)
+      copy_on_device(spectra.data(), frames + (first - before - 1) * voxels, frame_bytes);
+    PhaseCorrelation<T>::window(task.input<T>() + first * voxels, frames, batch);
+    task.plans().transform(dtype_of<T>(), batch, frames, frames, false);
+    if (first == 0) copy_on_device(spectra.data(), frames, frame_bytes);
+    PhaseCorrelation<T>::whiten(frames, spectra.data(), chained ? voxels : 0, surfaces.data(),
+                                batch, images::drift_noise_floor, images::drift_peak_width);
+    task.plans().transform(dtype_of<T>(), batch, surfaces.data(), surfaces.data(), true);
+    PhaseCorrelation<T>::locate_peaks(surfaces.data(), batch,
+                                      places.data() + first * series.dimensions);
+    before = first;
   }
+  std::vector<double> shifts = fetch(places.data(), series.count * series.dimensions);
+  std::fill_n(shifts.begin(), series.dimensions, 0);
+  for (Index i = series.dimensions; chained && i < std::ssize(shifts); ++i)
+    shifts[i] += shifts[i - series.dimensions];
   task.set("shifts", shifts);
 }
 

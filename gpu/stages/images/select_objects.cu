@@ -9,7 +9,7 @@ void keep_objects(const std::int32_t* labels, Volumes shape, ObjectFilter filter
                   std::int64_t* count) {
   constexpr unsigned cut = 1U << 31;
   const Index objects =
-      1 + std::max<Index>(0, static_cast<Index>(first_maximum(labels, shape.size()).value));
+      1 + std::max<Index>(0, static_cast<Index>(greatest_value(labels, shape.size())));
   const DeviceBuffer<unsigned> measures(objects);
   unsigned* sizes = measures.data();
   clear(sizes, objects * Index{sizeof(unsigned)});

@@ -52,7 +52,7 @@ class Svd {
   /// max(0, 1 - (amount / v)^exponent).
   [[nodiscard]] DenseMatrix thresholded(double amount, Index rank, int exponent = 1) const;
 
-  /// The same of all components in float32, given the matrix in that type. `out` may be `matrix`.
+  /// Thresholds all components in float32, given the matrix in that type. `out` may be `matrix`.
   void write_thresholded(const float* matrix, double amount, float* out) const;
 
   /// U and V' of the leading components.

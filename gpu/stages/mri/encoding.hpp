@@ -24,7 +24,7 @@ struct KspaceProblem {
 
   /// The mean gain of the sampling where it is not Cartesian, and else 1.
   [[nodiscard]] double mean_sampling() const;
-  /// The same for its greatest gain, with a margin.
+  /// The greatest gain of the sampling, with a margin, where it is not Cartesian, and else 1.
   [[nodiscard]] double greatest_sampling() const;
 
   CoilLayout layout;

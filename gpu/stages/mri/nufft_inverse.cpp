@@ -6,15 +6,11 @@
 namespace lockstep::gpu {
 namespace {
 
-/// A'A one way and nothing the other, as Cgls takes the normal equations.
 LinearOperator<float> regridding(Task& task) {
   const Volumes shape = mri::layout_of(task.spec()).samples();
-  LinearOperator<float> convolution = operators::toeplitz(
+  return Cgls<float>::from_normal_operator(operators::toeplitz(
       task.input<float>("toeplitz"), shape,
-      mri::toeplitz_frames(task.spec(), task.spec("toeplitz"), shape.dimensions));
-  convolution.adjoint = [bytes = convolution.domain * Index{sizeof(float)}](
-                            const float* y, float* x) { copy_on_device(x, y, bytes); };
-  return convolution;
+      mri::toeplitz_frames(task.spec(), task.spec("toeplitz"), shape.dimensions)));
 }
 
 }  // namespace

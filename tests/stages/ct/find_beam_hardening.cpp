@@ -77,6 +77,17 @@ void overlooks_a_grain(Backend& backend) {
   EXPECT_LT(departure_from_a_line(backend, polynomial_of(backend, scan)), 0.004);
 }
 
+void overlooks_starved_pixels(Backend& backend) {
+  const Array clean =
+      scan_of_bodies(beam_spec("fan", even_angles(240, 360), 1, 128), drilled_bar, hardened);
+  const Array scan = array_from(clean.spec(), [&](Index i) {
+    return i == 5 || (i / 128 / 3 == 30 && i % 128 / 6 == 10) ? 12 : clean.at(i);
+  });
+  const ParameterValues found = polynomial_of(backend, scan);
+  EXPECT_LT(departure_from_a_line(backend, found), 0.004);
+  EXPECT_LT(Parameters{found}.real("limit"), 2.5);
+}
+
 void leaves_one_energy_alone(Backend& backend) {
   for (const auto& [name, spec] : hardening_scanners()) {
     for (const auto& [bodies, noise] :
@@ -143,17 +154,16 @@ std::vector<Case> binned_rows() {
   return {{"bins of 2 x 2", {{"input", with_values(scan, {{620, nan}})}}, {}}};
 }
 
-const Registration find_beam_hardening_suite({"find_beam_hardening",
-                                              [] {
-                                                return drawn_cases("find_beam_hardening",
-                                                                   binned_rows);
-                                              },
-                                              {{"a wedge", straightens_a_wedge},
-                                               {"a grain", overlooks_a_grain},
-                                               {"one energy", leaves_one_energy_alone},
-                                               {"cupping", takes_the_cupping_out_of_a_rod},
-                                               {"refusals", refuses_what_cannot_decide},
-                                               {"another row", reads_the_row_that_it_is_given}}});
+const Registration find_beam_hardening_suite(
+    {"find_beam_hardening",
+     [] { return drawn_cases("find_beam_hardening", binned_rows); },
+     {{"a wedge", straightens_a_wedge},
+      {"a grain", overlooks_a_grain},
+      {"overlooks starved pixels", overlooks_starved_pixels},
+      {"one energy", leaves_one_energy_alone},
+      {"cupping", takes_the_cupping_out_of_a_rod},
+      {"refusals", refuses_what_cannot_decide},
+      {"another row", reads_the_row_that_it_is_given}}});
 
 }  // namespace
 }  // namespace lockstep::test

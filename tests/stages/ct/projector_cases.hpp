@@ -89,6 +89,13 @@ inline std::vector<Case> with_vectors() {
                      {{"input", random_array(tall, 7, -1, 1)}},
                      {{"voxel", voxel}, {"size", Index{17}}}});
   }
+  // A slab's shadow lies in the first, the middle or the last of a warp's groups of rows.
+  for (const double z : {-20.0, -3.0, 9.0, 24.0}) {
+    const ArraySpec tall = beam_spec("cone", even_angles(3, 360), 131, 41);
+    cases.push_back({fmt::format("a slab at {}", z),
+                     {{"input", random_array(tall, 7, -1, 1)}},
+                     {{"voxel", 0.47}, {"size", Index{41}}, {"slices", Index{20}}, {"z", z}}});
+  }
   ArraySpec tilted = beam_spec("cone", even_angles(9, 360), 23, 41);
   tilted.attributes.set(attribute::tilt, 7);
   for (const double voxel : {0.2, 0.47, 1.1})

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "core/base/random.hpp"
 #include "tests/stages/suites.hpp"
 
 namespace lockstep::test {
@@ -22,7 +23,18 @@ void drift_of_spots(Backend& backend) {
                 near(shifts, 0.1));
 }
 
-const Registration find_drift_suite(drawn("find_drift", drift_of_spots));
+/// A GPU takes these frames in two batches, which overlap.
+std::vector<Case> long_series() {
+  const ArraySpec spec = image_spec({33, 256, 256});
+  const Array series = array_from(spec, [&](Index i) {
+    const Index frame = i / 256 / 256;
+    return Random(1).uniform((i / 256 + frame) % 256 * 256 + (i + frame * frame % 7) % 256);
+  });
+  return {{"many frames against the first", {{"input", series}}, {{"reference", "first"}}},
+          {"many frames in a chain", {{"input", series}}, {{"reference", "previous"}}}};
+}
+
+const Registration find_drift_suite(drawn("find_drift", drift_of_spots, long_series));
 
 }  // namespace
 }  // namespace lockstep::test
