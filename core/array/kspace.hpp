@@ -19,6 +19,9 @@ inline constexpr AttributeKey<Numbers> image_size{"image.size"};
 inline constexpr AttributeKey<Numbers> image_pixel{"image.pixel"};
 /// The sides of the box around k = 0 that a trajectory covers without gaps, in the same order.
 inline constexpr AttributeKey<Numbers> fully_sampled{"kspace.fully_sampled"};
+/// For spokes whose step gives a narrower field of view than the image, the diameters of that field
+/// in pixels, in the same order. A Cartesian axis has 0.
+inline constexpr AttributeKey<Numbers> readout_field{"kspace.readout_field"};
 /// The factors that took a trajectory's stored kx, ky and kz to cycles per pixel.
 inline constexpr AttributeKey<Numbers> trajectory_scale{"image.scale"};
 /// The entry "oversampling.AXIS" is the encoded field of view over the one that was asked for.

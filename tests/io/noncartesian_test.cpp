@@ -108,11 +108,20 @@ named = image(*size, '--set', 'kspace.axes=coil,t,shot,readout', kspace=data[:, 
 assert off(named, plain) < 1e-5)");
 }
 
+TEST_F(NonCartesian, SpokesWithTooLongAStepLeaveNoFrameAroundTheImage) {
+  holds(
+      radial_scan +
+      R"(angle = np.arange(40) * np.pi / 40; k = np.linspace(-0.5, 0.5, 24)[:, None] * np.stack([np.cos(angle), np.sin(angle)], 1)[:, None]
+body = np.exp(-((x / 7)**2 + (y / 8)**2)**3); error = off(image(*size, kspace=sampled(coils * body, k), trajectory=k), body)
+assert error < 0.03, error)");
+}
+
 TEST_F(NonCartesian, WhatTheDataDoesNotDecideIsAskedFor) {
   holds(
       radial_scan +
       R"(turn = np.linspace(0, 1, 48)**0.7; arms = turn * np.exp(2j * np.pi * (turn + np.arange(30)[:, None] / 30))
 assert 'samples.size=N' in no_image(kspace=data, trajectory=arms / 2) and 'samples.field_of_view=MM' in no_image(kspace=data, trajectory=arms * 250)
+assert 'samples.field_of_view=MM' in no_image(*size, kspace=data, trajectory=arms * 250) and 'unit=relative' in no_image(*size, kspace=data, trajectory=arms * 250)
 assert 'nothing gives its input \'trajectory\'' in no_image(kspace=data)
 assert 'kspace.axes=' in no_image(kspace=data[:, 1:], trajectory=k) and 'kspace.axes=' in no_image(kspace=np.array([data] * 2), trajectory=k)
 assert 'kx, ky' in no_image(kspace=data, trajectory=k[..., 0]) and 'is complex' in no_image(kspace=abs(data), trajectory=k)

@@ -71,6 +71,7 @@ class UnitFinder {
     Numbers sizes(dimensions_);
     Numbers pixels(dimensions_);
     Numbers scales(dimensions_);
+    Numbers fields(dimensions_);
     for (int k = 0; k < dimensions_; ++k) {
       const int axis = dimensions_ - 1 - k;
       const Scaling own = shape_.coordinates[k].gap > 0
@@ -87,6 +88,8 @@ class UnitFinder {
       sizes[axis] = own.size;
       scales[k] = own.scale;
       pixels[axis] = pixel_of(k, own, *scaling);
+      if (shape_.spokes && shape_.coordinates[k].gap == 0)
+        fields[axis] = 1 / (shape_.step * own.scale);
       if (const double wanted = stated(attribute::prescribed_matrix, k);
           sizes_.empty() && wanted > 0 && own.size > 1.001 * wanted)
         spec.attributes.set(fmt::format("{}.{}", attribute::oversampling, "xyz"[k]),
@@ -95,6 +98,11 @@ class UnitFinder {
     spec.attributes.set(attribute::image_size, sizes);
     spec.attributes.set(attribute::trajectory_scale, scales);
     if (std::ranges::max(pixels) > 0) spec.attributes.set(attribute::image_pixel, pixels);
+    spec.attributes.erase(attribute::readout_field);
+    if (!std::ranges::equal(fields, sizes, [](double field, double size) {
+          return field == 0 || field > size - 0.1;
+        }))
+      spec.attributes.set(attribute::readout_field, fields);
     const std::span<const double> values = points_.values<double>();
     const Array points =
         array_from(spec, [&](Index i) { return values[i] * scales[i % dimensions_]; });
@@ -227,7 +235,9 @@ class UnitFinder {
     for (const char* name : {"cycles_per_pixel", "radians_per_pixel"}) {
       if (is_within(farthest_by(named(name)), 0.5, 0.72)) return &named(name);
     }
-    return &named("relative");
+    // Spokes end at the edge. A spiral does so if it was scaled to 1, or has its scanner's matrix.
+    const bool at_edge = shape_.spokes || is_within(shape_.reach, 0.98, 1.001) || sizes_.empty();
+    return at_edge ? &named("relative") : nullptr;
   }
 
   [[nodiscard]] bool steps_by_field() const {
@@ -272,12 +282,12 @@ class UnitFinder {
                       "with --set {}.size=N",
                       stage_));
     throw InputError(fmt::format(
-        "its trajectory reaches {0:.4g}, which does not show its unit or the image's size. Give "
-        "{1}, or the scan's matrix with --set {2}.size=N",
+        "its trajectory reaches {0:.4g}, which does not show its unit. Give {1}. If that is the "
+        "edge of k-space, you can instead give --set {2}.unit=relative{3}",
         shape_.reach,
         field_ ? fmt::format("the unit, as in --set {}.unit=cycles_per_m", stage_)
                : fmt::format("the image's width with --set {}.field_of_view=MM", stage_),
-        stage_));
+        stage_, size_ ? "" : fmt::format(", and the scan's matrix with --set {}.size=N", stage_)));
   }
 
   const Array& points_;

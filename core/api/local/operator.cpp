@@ -121,9 +121,7 @@ std::unique_ptr<Operator> Operator::nufft(const Shape& image, const InputSpecs& 
   const ArraySpec& trajectory = operands.at("trajectory");
   require_extents(trajectory.shape());
   const Parameters size{{{"size", fmt::format("{}", fmt::join(image, "x"))}}};
-  Side forward{&find_stage("nufft"), {}, mri::space_for(trajectory, size)};
-  const std::vector<Axis> frames = mri::frame_axes(trajectory);
-  forward.input.axes.insert(forward.input.axes.begin(), frames.begin(), frames.end());
+  Side forward{&find_stage("nufft"), {}, mri::images_for(trajectory, size)};
   forward.shown = forward.input;
   const Side adjoint{&find_stage("nufft_adjoint"), size,
                      output_of(*forward.stage, operands, forward.input, {})};

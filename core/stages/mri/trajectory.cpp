@@ -92,11 +92,15 @@ Sampling sampling_of(const ArraySpec& images, const ArraySpec& trajectory) {
           product_of(sample_axes(trajectory))};
 }
 
-Sampling own_sampling(const ArraySpec& trajectory, const Parameters& parameters) {
+ArraySpec images_for(const ArraySpec& trajectory, const Parameters& parameters) {
   ArraySpec images = space_for(trajectory, parameters);
   const std::vector<Axis> frames = frame_axes(trajectory);
   images.axes.insert(images.axes.begin(), frames.begin(), frames.end());
-  return sampling_of(images, trajectory);
+  return images;
+}
+
+Sampling own_sampling(const ArraySpec& trajectory, const Parameters& parameters) {
+  return sampling_of(images_for(trajectory, parameters), trajectory);
 }
 
 Frames toeplitz_frames(const ArraySpec& images, const ArraySpec& kernel, int dimensions) {
@@ -135,8 +139,8 @@ ArraySpec space_for(const ArraySpec& trajectory, const Parameters& parameters) {
     image.axes = unnamed_axes(parse_size(parameters.choice("size"), dimensions));
   } else if (std::ssize(stated) == dimensions) {
     image.axes = unnamed_axes(parse_size(fmt::format("{}", fmt::join(stated, "x")), dimensions));
-    image.attributes =
-        trajectory.attributes.only({attribute::oversampling, attribute::fully_sampled.name});
+    image.attributes = trajectory.attributes.only(
+        {attribute::oversampling, attribute::fully_sampled.name, attribute::readout_field.name});
   } else {
     throw InputError("its trajectory does not say how large the image is; give it a size");
   }

@@ -39,7 +39,10 @@ constexpr Volumes doubled(const Volumes& images) {
 /// Throws InputError unless the images have the trajectory's frames.
 Sampling sampling_of(const ArraySpec& images, const ArraySpec& trajectory);
 
-/// The same for one image of each frame, whose size is as for `space_for`.
+/// One image for each frame of a trajectory, whose size is as for `space_for`.
+ArraySpec images_for(const ArraySpec& trajectory, const Parameters& parameters);
+
+/// The sampling of those images.
 Sampling own_sampling(const ArraySpec& trajectory, const Parameters& parameters);
 
 /// The frames of a Toeplitz kernel. Throws InputError unless it is one for those images.

@@ -1,6 +1,9 @@
+#include "core/stages/mri/nufft_inverse.hpp"
+
 #include "cpu_reference/solvers/cgls.hpp"
 #include "cpu_reference/stages.hpp"
 #include "cpu_reference/stages/mri/mri_problem.hpp"
+#include "cpu_reference/voxels.hpp"
 
 namespace lockstep::cpu {
 namespace {
@@ -19,8 +22,14 @@ void step_nufft_inverse(HostTask& task) {
 }
 
 void finish_nufft_inverse(HostTask& task) {
-  task.monitor.check();
-  pass_on(task, "solution", "output");
+  const mri::ReadoutField field(task.input().spec());
+  with_precision(task, [&]<class T>(T) {
+    auto images = load<std::complex<T>>(task, "solution");
+    each_voxel(field.shape, task.monitor, [&](Index i, const VoxelIndex& at) {
+      if (!field.holds(at.z, at.y, at.x)) images[i] = {};
+    });
+    store(task, "output", images);
+  });
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include "gpu/stages/mri/nufft_inverse.hpp"
+
 #include "core/stages/mri/definitions.hpp"
 #include "gpu/operators/nufft.hpp"
 #include "gpu/solvers/cgls.hpp"
@@ -21,6 +23,9 @@ void nufft_inverse_start(Task& task) {
 
 void nufft_inverse_step(Task& task) { Cgls<float>::step(task, regridding(task), 0, true); }
 
-void nufft_inverse_finish(Task& task) { task.pass_on("solution", "output"); }
+void nufft_inverse_finish(Task& task) {
+  keep_readout_field(mri::ReadoutField(task.spec()), task.input<Complex<float>>("solution"),
+                     task.output<Complex<float>>());
+}
 
 }  // namespace lockstep::gpu

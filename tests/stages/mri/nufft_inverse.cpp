@@ -1,3 +1,5 @@
+#include "core/array/kspace.hpp"
+#include "core/stages/mri/definitions.hpp"
 #include "tests/stages/mri/trajectory.hpp"
 
 namespace lockstep::test {
@@ -12,7 +14,22 @@ void samples_give_their_images(Backend& backend) {
   EXPECT_LT(relative_error(complex_values(images), complex_values(truth)), 1e-4);
 }
 
-const Registration nufft_inverse_suite(drawn("nufft_inverse", samples_give_their_images));
+std::vector<Case> narrow_fields() {
+  std::vector<Case> cases = drawn_cases("nufft_inverse");
+  for (Case& one : cases) {
+    const Array& images = one.inputs.at("input");
+    ArraySpec spec = images.spec();
+    spec.attributes.set(attribute::readout_field, mri::layout_of(spec).images.dimensions == 3
+                                                      ? Numbers{0, 7, 9.5}
+                                                      : Numbers{7, 9.5});
+    one.inputs["input"] = Array(spec, images.memory());
+    one.label += ", in a narrow field";
+  }
+  return cases;
+}
+
+const Registration nufft_inverse_suite(drawn("nufft_inverse", samples_give_their_images,
+                                             narrow_fields));
 
 }  // namespace
 }  // namespace lockstep::test
