@@ -109,7 +109,9 @@ __device__ __forceinline__ void with_span_of(unsigned rays, Body body) {
 
 /// The rays of an upright column cross each plane on one vertical line, so a thread has four of
 /// them, which share all but their z. `packed` has each voxel with its rise to the next slice.
-template <bool Curved>
+/// With `Sparing`, a warp leaves out its runs of 32 rows while they are outside the volume. That
+/// costs a tenth if they never are.
+template <bool Curved, bool Sparing>
 __global__ void __launch_bounds__(block_threads, 2)
     project_upright_kernel(DeviceGeometry geometry, const float2* __restrict__ packed,
                            float* __restrict__ scan, Index first_block) {
@@ -132,7 +134,7 @@ __global__ void __launch_bounds__(block_threads, 2)
   int end = 0;
   int from[upright_rays];
   int to[upright_rays];
-  long long z_start[upright_rays];
+  long long z[upright_rays];
   long long z_step[upright_rays];
 #pragma unroll
   for (int k = 0; k < upright_rays; ++k) {
@@ -142,34 +144,36 @@ __global__ void __launch_bounds__(block_threads, 2)
     if (from[k] >= to[k]) from[k] = INT_MAX, to[k] = 0;
     first = min(first, from[k]);
     end = max(end, to[k]);
-    z_start[k] = rise.at(0);
+    z[k] = rise.at(0);
     z_step[k] = rise.step();
   }
   for (int step = warp_lanes / 2; step > 0; step /= 2) {
     first = min(first, __shfl_xor_sync(~0U, first, step));
     end = max(end, __shfl_xor_sync(~0U, end, step));
   }
+  first = min(first, end);
+#pragma unroll
+  for (int k = 0; k < upright_rays; ++k) z[k] += first * z_step[k];
 
   const int x_stride = geometry.depth + 2 * margin;
   const int y_stride = x_stride * (geometry.width + 2 * margin);
   const int far_stride = along_x ? y_stride : x_stride;
   const int plane_stride = along_x ? x_stride : y_stride;
-  const long long a_start = far.at(0);
   const long long a_step = far.step();
+  long long a = far.at(first);
+  int plane = (first + margin) * plane_stride;
   float sums[upright_rays] = {};
   for (int until = planes_together; __syncthreads_or(first < end); until += planes_together) {
     const int stop = min(until, end);
-    if (first >= stop) continue;
     unsigned rays = 0;
 #pragma unroll
     for (int k = 0; k < upright_rays; ++k)
-      rays |= __any_sync(~0U, from[k] < stop && to[k] > first) ? 1U << k : 0;
+      rays |= !Sparing || __any_sync(~0U, from[k] < stop && to[k] > first) ? 1U << k : 0;
     with_span_of(rays, [&](auto lowest, auto highest) {
-      long long z[upright_rays];
 #pragma unroll
-      for (int k = lowest; k <= highest; ++k) z[k] = z_start[k] + first * z_step[k];
-      long long a = a_start + first * a_step;
-      int plane = (first + margin) * plane_stride;
+      for (int k = 0; k < upright_rays; ++k) {
+        if (k < lowest || k > highest) z[k] += max(stop - first, 0) * z_step[k];
+      }
 #pragma unroll 4
       for (; first < stop; ++first, a += a_step, plane += plane_stride) {
         const float2* one = opaque(packed + (plane + whole_of(a) * far_stride));
@@ -218,6 +222,11 @@ void project_volume(const DeviceGeometry& geometry, const float* volume, float* 
   const bool curved = geometry.arc.views != nullptr;
   constexpr int rows = upright_rays * warp_lanes;
   if (geometry.upright && small && geometry.rows > warp_lanes) {
+    const bool sparing =
+        geometry.depth < 2 * rows || 7 * rows * divide_up(geometry.rows, rows) > 8 * geometry.rows;
+    auto kernel =
+        sparing ? project_upright_kernel<false, true> : project_upright_kernel<false, false>;
+    if (curved) kernel = project_upright_kernel<true, true>;
     const DeviceBuffer<float2> packed(shape.size());
     tabulate_voxels(
         "turning the volume", packed.data(), shape, [=] __device__(Index, const Voxel& at) {
@@ -225,8 +234,7 @@ void project_volume(const DeviceGeometry& geometry, const float* volume, float* 
           return float2{value, turned_voxel(geometry, volume, at.y, at.z, at.x + 1) - value};
         });
     return launch_in_parts({"projecting", band_blocks(geometry, upright_views, rows)},
-                           Index{block_threads} * upright_rays * geometry.width, progress,
-                           curved ? project_upright_kernel<true> : project_upright_kernel<false>,
+                           Index{block_threads} * upright_rays * geometry.width, progress, kernel,
                            geometry, packed.data(), scan);
   }
   const DeviceBuffer<float> packed(shape.size());

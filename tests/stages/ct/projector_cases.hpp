@@ -89,6 +89,10 @@ inline std::vector<Case> with_vectors() {
                      {{"input", random_array(tall, 7, -1, 1)}},
                      {{"voxel", voxel}, {"size", Index{17}}}});
   }
+  cases.push_back(
+      {"a cone of two whole blocks of rows",
+       {{"input", random_array(beam_spec("cone", even_angles(3, 360), 250, 150), 7, -1, 1)}},
+       {{"voxel", 0.25}, {"size", Index{17}}, {"slices", Index{256}}}});
   // A slab's shadow lies in the first, the middle or the last of a warp's groups of rows.
   for (const double z : {-20.0, -3.0, 9.0, 24.0}) {
     const ArraySpec tall = beam_spec("cone", even_angles(3, 360), 131, 41);
