@@ -22,6 +22,13 @@ FROM_THE_HOST = re.compile(
 )
 RUNTIME_VERSIONS = ("GLIBCXX_", "CXXABI_", "GOMP_", "OMP_")
 CUDA_MODULES = ("cuda.so", "cuda-jit.so", "dense.so", "compiler.so", "watch.so")
+QT_PLUGINS = (
+    "platforms/libqoffscreen.so",
+    "platforms/libqxcb.so",
+    "platforms/libqwayland*.so",
+    "wayland-decoration-client/libbradient.so",
+    "wayland-shell-integration/libxdg-shell.so",
+)
 HEADERS = ("CLI/CLI.hpp", "eigen3/Eigen/Core", "nlohmann/json.hpp", "toml++/toml.h", "xxhash.h")
 
 
@@ -89,11 +96,9 @@ def add_data(root: Path, origin: Origin) -> None:
     )
     if not (root / "bin/lockstep-gui").exists():
         return
-    for plugin in ("platforms/libqxcb.so", "platforms/libqoffscreen.so"):
-        origin.copy(
-            next(origin.prefix.glob(f"lib/**/qt6/plugins/{plugin}")),
-            root / "lib/lockstep/plugins" / plugin,
-        )
+    plugins = next(origin.prefix.glob("lib/**/qt6/plugins/platforms")).parent
+    for plugin in (path for pattern in QT_PLUGINS for path in plugins.glob(pattern)):
+        origin.copy(plugin, root / "lib/lockstep/plugins" / plugin.relative_to(plugins))
     (root / "bin/qt.conf").write_text("[Paths]\nPlugins = ../lib/lockstep/plugins\n")
     # Compute hosts often have no fonts.
     for font in ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf"):

@@ -85,7 +85,7 @@ if(LOCKSTEP_HAVE_CUDA AND LOCKSTEP_WERROR)
   target_compile_options(lockstep_test_warnings PRIVATE ${LOCKSTEP_CUDA_WARNINGS})
 endif()
 
-add_library(lockstep_fuzz_target OBJECT fuzz/files.cpp)
+add_library(lockstep_fuzz_target OBJECT fuzz/files.cpp fuzz/raw_data.cpp)
 target_link_libraries(lockstep_fuzz_target PUBLIC lockstep_api)
 if(LOCKSTEP_FUZZ)
   add_executable(lockstep-fuzz)

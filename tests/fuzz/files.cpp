@@ -1,6 +1,7 @@
 // libFuzzer's target for the files that users bring. An input is a name's ending, a line feed and
 // the file's bytes. A Zarr store's are files, each a name, a line feed and bytes, with "\n--\n"
-// between them. Anything but an array or an InputError is a finding.
+// between them, and raw_data.hpp describes ISMRMRD's. Anything but an array or an InputError is a
+// finding.
 
 #include <algorithm>
 #include <cstdint>
@@ -12,6 +13,7 @@
 #include "core/io/file.hpp"
 #include "core/pipeline/pipeline.hpp"
 #include "core/report/summary.hpp"
+#include "tests/fuzz/raw_data.hpp"
 
 namespace {
 
@@ -74,14 +76,15 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   // The other formats are parsed by their libraries alone.
-  const Names ours{"npy", "npz",    "csv", "txt",  "mtx",   "mtx.gz", "mrc",
-                   "nii", "nii.gz", "tif", "hdr",  "raw",   "toml",   "ptx",
-                   "cu",  "xtekct", "log", "txrm", "items", "edf",    "fits"};
+  const Names ours{"npy",    "npz",  "csv",   "txt", "mtx",  "mtx.gz", "mrc", "nii",
+                   "nii.gz", "tif",  "hdr",   "raw", "toml", "ptx",    "cu",  "xtekct",
+                   "log",    "txrm", "items", "edf", "fits", "mrd"};
   if (ending.size() == input.size() || std::ranges::count(ours, file) == 0 ||
       ending.find('/') != std::string::npos)
     return -1;
   const std::string bytes = input.substr(ending.size() + 1);
-  write_file(folder.path() / ("a." + file), bytes);
+  file == "mrd" ? test::write_raw_data(folder.path() / "a.mrd", bytes)
+                : write_file(folder.path() / ("a." + file), bytes);
   if (file == "hdr") write_file(folder.path() / "a.cfl", std::string(480, '\1'));
   try {
     if (file == "toml") {
