@@ -31,7 +31,8 @@ Numbers without_starved_bins(std::span<const double> sums, const Shape& views, I
     const Index first = std::max<Index>(0, std::min(i / bins - 3, count - 7));
     for (Index k = 0; k < 7; ++k)
       around[k] = views[std::min(first + k, count - 1)] * bins + i % bins;
-    std::ranges::nth_element(around, around.begin() + 3, {}, [&](Index bin) { return sums[3 * bin]; });
+    std::ranges::nth_element(around, around.begin() + 3, {},
+                             [&](Index bin) { return sums[3 * bin]; });
     medians[views[i / bins] * bins + i % bins] = around[3];
     greatest = std::max(greatest, sums[3 * around[3]]);
   }
