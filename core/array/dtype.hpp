@@ -73,13 +73,17 @@ constexpr decltype(auto) with_real_type(DType dtype, F&& f) {
   return part_of(dtype) == DType::float32 ? f(float{}) : f(double{});
 }
 
+/// It does not compile for a type that is no element's.
 template <class T>
 constexpr DType dtype_of() {
-  auto dtype = DType::int8;
-  while (!with_type(dtype, [](auto zero) { return std::is_same_v<decltype(zero), T>; })) {
-    dtype = static_cast<DType>(static_cast<int>(dtype) + 1);
-  }
-  return dtype;
+  constexpr DType found = [] {
+    auto dtype = DType::int8;
+    while (!with_type(dtype, [](auto zero) { return std::is_same_v<decltype(zero), T>; })) {
+      dtype = static_cast<DType>(static_cast<int>(dtype) + 1);
+    }
+    return dtype;
+  }();
+  return found;
 }
 
 Index size_of(DType dtype);

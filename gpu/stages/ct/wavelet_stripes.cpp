@@ -12,8 +12,8 @@ void wavelet_stripes(Task& task) {
   const Scan scan = scan_of(task);
   const Parameters& given = task.parameters();
   const Volumes mirrored{1, 1, 2 * scan.views, 2 * scan.columns};
-  const Volumes batch =
-      mirrored.times(std::clamp<Index>((Index{1} << 22) / mirrored.size(), 1, scan.rows));
+  // cuFFT's rounding depends on the batch, so that is the same for a slab as for the whole.
+  const Volumes batch = mirrored.times(std::max<Index>((Index{1} << 20) / mirrored.size(), 1));
   const DeviceBuffer<float> gains(mirrored.half_spectrum().size());
   const DeviceBuffer<float> sinograms(batch.size());
   const DeviceBuffer<Complex<float>> spectra(batch.half_spectrum().size());

@@ -24,8 +24,9 @@ void nufft_inverse_start(Task& task) {
 void nufft_inverse_step(Task& task) { Cgls<float>::step(task, regridding(task), 0, true); }
 
 void nufft_inverse_finish(Task& task) {
-  keep_readout_field(mri::ReadoutField(task.spec()), task.input<Complex<float>>("solution"),
-                     task.output<Complex<float>>());
+  keep_readout_field(mri::ReadoutField(task.spec()),
+                     as_complex(task.parts<float>("solution", true)),
+                     as_complex(task.result<float>("output")));
 }
 
 }  // namespace lockstep::gpu

@@ -3,7 +3,7 @@
 namespace lockstep::test {
 namespace {
 
-/// A GPU takes these rows in two batches, of which the last is short.
+/// A GPU takes these rows in five batches, of which the last is short.
 std::vector<Case> many_rows() {
   return {
       {"many rows", {{"input", random_array(scan_spec(even_angles(64, 180), 131, 128), 1)}}, {}}};
