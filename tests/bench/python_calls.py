@@ -56,7 +56,8 @@ def projector_pass(
     def report() -> None:
         with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
             seconds_of(both, 3)
-        own = (event for event in profile.events() if re.search(r"project_\w+_kernel", event.name))
+        names = re.compile(r"(project_\w+|sheet)_kernel")
+        own = (event for event in profile.events() if names.search(event.name))
         kernels = 1e-6 / 3 * sum(event.device_time for event in own)
         work = f"{geometry.get('beam', 'parallel')}, {batch} x {shape}, {views} views"
         times = f"{1e3 * kernels:>10.2f}{1e3 * seconds:>10.2f} ms"
