@@ -1,5 +1,7 @@
 // Raw MRI data in ISMRMRD files: real ones, and those that h5py writes with the format's fields.
 
+#include <future>
+
 #include "tests/io/files.hpp"
 
 namespace lockstep::test {
@@ -119,6 +121,18 @@ first, second = np.load('out.npy'); assert max(misfit(first), misfit(second / 2)
 ok('run', 'mri-noncartesian', '--backend', 'cpu', '--input', 'kspace=' + write(lines, (64, 64), [], (32, 32), trajectory='radial'), '-o', 'out.npy')
 assert misfit(np.load('out.npy')[0]) < 0.06 and 'x 2 mm' in ok('info', 'out.npy')
 assert 'differ in their number of readouts' in refused('convert', write(lines[1:], (64, 60), [], trajectory='radial'), 'b.npy'))");
+}
+
+TEST_F(Ismrmrd, TwoThreadsReadOneFile) {
+  holds(ismrmrd_writer + "write([line(noise(2, 8), y) for y in range(100)], (8, 100), [50])");
+  const Source source = io::open_array(folder_ / "a.h5");
+  const Array alone = source.read({});
+  const auto read_often = [&] {
+    for (int i = 0; i < 100; ++i) EXPECT_TRUE(same_bits(source.read({}), alone));
+  };
+  std::future<void> other = std::async(std::launch::async, read_often);
+  read_often();
+  other.get();
 }
 
 /// The maps go through the same combination of coils as the data, whether they are given, or made

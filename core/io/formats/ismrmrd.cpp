@@ -168,8 +168,9 @@ std::optional<FileContents> open_raw_data(const Path& file, const std::string& w
   const hdf5::Object root = hdf5::open_for_reading(file);
   Names groups = root.children();
   std::erase_if(groups, [&](const std::string& group) {
-    return !has_link(root, group + "/xml") || !has_link(root, group + "/data") ||
-           hdf5::dtype_of(root.open(group + "/data"));
+    if (!has_link(root, group + "/xml") || !has_link(root, group + "/data")) return true;
+    const auto lock = lock_tables();
+    return hdf5::dtype_of(root.open(group + "/data")).has_value();
   });
   const Names path = split(wanted, '/');
   const bool named = !wanted.empty() && std::ranges::count(groups, path[0]) > 0;

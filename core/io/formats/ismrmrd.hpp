@@ -2,6 +2,7 @@
 
 #include <array>
 #include <complex>
+#include <mutex>
 
 #include "core/io/file.hpp"
 #include "core/io/hdf5_object.hpp"
@@ -58,6 +59,10 @@ struct Acquisition {
 };
 
 using Acquisitions = std::vector<Acquisition>;
+
+/// A thread must hold this while it has a table open. HDF5 shares an open dataset among all who
+/// open it, and its lists go through the first one's file handle even after that has been closed.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> lock_tables();
 
 /// The table of a file. Its fields are read by name, since writers pad them in different ways.
 struct AcquisitionTable {

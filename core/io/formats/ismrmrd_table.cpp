@@ -101,7 +101,13 @@ StoredArray by_acquisition(const AcquisitionTable& table, const Acquisitions& li
 
 }  // namespace
 
+std::unique_lock<std::recursive_mutex> lock_tables() {
+  static std::recursive_mutex mutex;
+  return std::unique_lock(mutex);
+}
+
 Acquisitions AcquisitionTable::headers() const {
+  const auto lock = lock_tables();
   const Object dataset = hdf5::open_for_reading(file).open(name);
   const Shape shape = hdf5::shape_of(dataset);
   if (shape.size() != 1 || shape[0] == 0) throw InputError("it holds no acquisitions");
@@ -128,6 +134,7 @@ void AcquisitionTable::read(
     const char* field, const Acquisitions& wanted, const Monitor& monitor,
     const std::function<bool(std::size_t, std::span<const float>)>& take) const {
   constexpr std::size_t batch = 32;
+  const auto lock = lock_tables();
   const Object dataset = hdf5::open_for_reading(file).open(name);
   const Object floats(H5Tvlen_create(H5T_NATIVE_FLOAT), reading_table);
   const Object type = some_members({H5Dget_type(dataset.id()), reading_table}, sizeof(hvl_t),
